@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.18)
+project(hipshake VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "hipshake runs on Linux only")
+endif()
+
+option(HIPSHAKE_TESTS "Build the tests (needs cmocka)" OFF)
+option(HIPSHAKE_WERROR "Treat compiler warnings as errors" OFF)
+option(HIPSHAKE_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE HIPSHAKE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+if(HIPSHAKE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HIPSHAKE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# The worker and softgpu's libraries stand here, where the command looks for them.
+set(HIPSHAKE_HELPERS ${PROJECT_BINARY_DIR}/libexec/hipshake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+foreach(folder base kernels program journal runtime softgpu stress collector supervisor cli)
+  add_subdirectory(${folder})
+endforeach()
+
+if(HIPSHAKE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+add_library(base STATIC error.c file.c lines.c memory.c random.c text.c units.c)

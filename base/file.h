@@ -1,0 +1,21 @@
+/* Whole files and folders. A reader never sees half of a write. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Adds the file's bytes to `text`. A file over `limit` bytes is refused. */
+bool file_read(const char *path, size_t limit, struct text *text, struct error *error);
+/* Replaces the file, by writing beside it and renaming. */
+bool file_write(const char *path, const void *bytes, size_t length, struct error *error);
+bool file_append(const char *path, const void *bytes, size_t length, struct error *error);
+/* Writes it all to a descriptor, or fails with errno set. */
+bool file_write_all(int descriptor, const void *bytes, size_t length);
+/* Makes the folder and its missing parents. */
+bool file_make_folder(const char *path, struct error *error);
+/* Removes a folder and all that it holds, without following links. */
+void file_remove_tree(const char *path);
+bool file_exists(const char *path);
+/* Where hipshake keeps runtimes and compiled code: $HIPSHAKE_CACHE, else hipshake/ in $XDG_CACHE_HOME or ~/.cache.
+ * False if none of those is set. The folder may not exist yet. */
+bool file_cache_folder(char *path, size_t size);

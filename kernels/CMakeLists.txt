@@ -1,0 +1,1 @@
+add_library(kernels STATIC pattern.c)

@@ -1,0 +1,121 @@
+/* One narrow interface to a GPU runtime, with HIP and CUDA behind it.
+ *
+ * Each function is one call of the vendor's, with the arguments passed on unchecked, null outputs included, and
+ * returns the vendor's status. Addresses, handles, streams and events are 64-bit integers; stream 0 is the null
+ * stream. As in HIP, each thread has a current device, 0 at first, and the first call starts the runtime.
+ * Everything is thread-safe once runtime_open has returned. */
+#pragma once
+
+#include "base/error.h"
+#include "runtime/backend.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The statuses that mean the same to both vendors. */
+enum {
+    RUNTIME_OK = 0,
+    RUNTIME_INVALID_VALUE = 1,
+    RUNTIME_OUT_OF_MEMORY = 2,
+    RUNTIME_NO_DEVICE = 100,
+    RUNTIME_NOT_READY = 600,
+    RUNTIME_NOT_SUPPORTED = 801, /* also for a call that the library doesn't export */
+};
+
+struct runtime_options {
+    enum backend backend;
+    const char *library;  /* the path of libamdhip64 or libcuda */
+    const char *helpers;  /* the folder that holds softgpu's libraries */
+    bool import_by_value; /* HIP only: pass an imported descriptor by value, and not by address */
+};
+
+struct runtime_device {
+    char name[256];
+    char target[256]; /* "gfx90a:sramecc+:xnack-", "sm_90" */
+    uint64_t memory;
+};
+
+struct runtime_access {
+    int device;
+    unsigned flags; /* 0 none, 1 read, 3 read and write */
+};
+
+/* Bit 0: the source is on a device. Bit 1: the destination is. */
+enum runtime_direction {
+    RUNTIME_HOST_TO_HOST,
+    RUNTIME_DEVICE_TO_HOST,
+    RUNTIME_HOST_TO_DEVICE,
+    RUNTIME_DEVICE_TO_DEVICE,
+};
+
+/* One launch of a kernel of kernels/source.h. */
+struct runtime_launch {
+    uint64_t address, size, tag, origin;
+    uint64_t verdict; /* check only: a struct kernel_verdict in memory from host_alloc */
+    uint64_t stream;
+};
+
+struct runtime;
+
+struct runtime_calls {
+    int (*version)(struct runtime *, int *major, int *minor, int *patch);
+    int (*device_count)(struct runtime *, int *count);
+    int (*device_properties)(struct runtime *, struct runtime_device *properties, int device);
+    int (*set_device)(struct runtime *, int device);
+    int (*device_sync)(struct runtime *);
+
+    int (*granularity)(struct runtime *, uint64_t *granularity, int device); /* the minimum */
+    int (*reserve)(struct runtime *, uint64_t *address, uint64_t size, uint64_t alignment);
+    int (*address_free)(struct runtime *, uint64_t address, uint64_t size);
+    int (*create)(struct runtime *, uint64_t *handle, uint64_t size, int device, unsigned handle_types);
+    int (*release)(struct runtime *, uint64_t handle);
+    int (*map)(struct runtime *, uint64_t address, uint64_t size, uint64_t handle);
+    int (*unmap)(struct runtime *, uint64_t address, uint64_t size);
+    int (*set_access)(struct runtime *, uint64_t address, uint64_t size, const struct runtime_access *, size_t count);
+    int (*get_access)(struct runtime *, uint64_t *flags, uint64_t address, int device);
+    int (*retain)(struct runtime *, uint64_t *handle, uint64_t address);
+    int (*export_handle)(struct runtime *, int *descriptor, uint64_t handle);
+    int (*import_handle)(struct runtime *, uint64_t *handle, int descriptor);
+
+    int (*device_alloc)(struct runtime *, uint64_t *address, uint64_t size);
+    int (*device_free)(struct runtime *, uint64_t address);
+    /* Pinned, and reached by the host and by every device's kernels at this one address. */
+    int (*host_alloc)(struct runtime *, uint64_t *address, uint64_t size);
+    int (*host_free)(struct runtime *, uint64_t address);
+    int (*set_bytes)(struct runtime *, uint64_t address, uint8_t value, uint64_t size);
+    int (*set_bytes_async)(struct runtime *, uint64_t address, uint8_t value, uint64_t size, uint64_t stream);
+    int (*copy)(struct runtime *, uint64_t to, uint64_t from, uint64_t size, enum runtime_direction);
+    int (*copy_async)(struct runtime *, uint64_t to, uint64_t from, uint64_t size, enum runtime_direction,
+                      uint64_t stream);
+
+    /* flags: 1 is non-blocking. Priority 0 uses the plain call; a lower number is a higher priority. */
+    int (*stream_create)(struct runtime *, uint64_t *stream, unsigned flags, int priority);
+    int (*stream_sync)(struct runtime *, uint64_t stream);
+    int (*stream_destroy)(struct runtime *, uint64_t stream);
+    int (*stream_wait)(struct runtime *, uint64_t stream, uint64_t event);
+    /* flags: 1 is a blocking wait, 2 is no timing. */
+    int (*event_create)(struct runtime *, uint64_t *event, unsigned flags);
+    int (*event_record)(struct runtime *, uint64_t event, uint64_t stream);
+    int (*event_sync)(struct runtime *, uint64_t event);
+    int (*event_destroy)(struct runtime *, uint64_t event);
+
+    /* Loads the kernels on the current device, unless they are there already. The image must outlive the runtime. */
+    int (*load_kernels)(struct runtime *, const void *image);
+    /* On the current device, after load_kernels. */
+    int (*fill)(struct runtime *, const struct runtime_launch *);
+    int (*check)(struct runtime *, const struct runtime_launch *);
+
+    /* "hipErrorInvalidValue"; static storage. It doesn't start the runtime. */
+    const char *(*status_name)(struct runtime *, int status);
+};
+
+struct softgpu_observer;
+
+struct runtime {
+    const struct runtime_calls *calls;
+    const struct softgpu_observer *observer; /* null except on `soft` */
+    struct runtime_options options;          /* its strings stay the caller's */
+};
+
+/* Loads the libraries and makes no call that starts the runtime. A process opens one runtime, and never closes it. */
+struct runtime *runtime_open(const struct runtime_options *options, struct error *error);

@@ -1,0 +1,29 @@
+/* What a runtime can really do, found by doing it in a throwaway process. Plain data, for shared memory. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+#include <limits.h>
+
+/* In the order in which they are tried. */
+enum survey_step { SURVEY_DEVICE, SURVEY_KERNELS, SURVEY_VMM, SURVEY_SHARING, SURVEY_STEPS };
+
+struct survey {
+    /* The runtime may crash in a step, so each is recorded as it passes: `step` is the one being tried, and
+     * SURVEY_STEPS at the end. A step that fails ends the survey, with `why_not` set. */
+    enum survey_step step;
+    char why_not[1024];
+
+    int major, minor, patch;
+    int devices;
+    struct runtime_device device; /* device 0 */
+    char kernels_file[PATH_MAX];  /* compiled with hiprtc; empty where a prebuilt image serves */
+    uint64_t granularity;         /* 0 until VMM has passed */
+    bool import_by_value;
+};
+
+/* SURVEY_KERNELS holds each kernel against its host version, with a planted bad word. */
+void survey_run(struct runtime *runtime, struct survey *survey);
+
+/* The image that the survey chose, for load_kernels. It lives as long as the process. Null on an error. */
+const void *survey_kernel_image(enum backend backend, const struct survey *survey, struct error *error);

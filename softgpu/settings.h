@@ -1,0 +1,49 @@
+/* How softgpu is configured, and the lines that it writes for the collector.
+ * The command checks `--soft` and `--inject` with these parsers, then passes their text on in the environment. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SOFTGPU_LIBRARY "libhsa-runtime64.so.1"
+
+#define SOFTGPU_SHAPE_VARIABLE "HIPSHAKE_SOFT"         /* the text of --soft */
+#define SOFTGPU_INJECT_VARIABLE "HIPSHAKE_SOFT_INJECT" /* the text of each --inject, joined by ';' */
+#define SOFTGPU_SEED_VARIABLE "HIPSHAKE_SOFT_SEED"     /* decimal; seeds this process's injections */
+#define SOFTGPU_SHARED_VARIABLE                                                                                        \
+    "HIPSHAKE_SOFT_SHARED" /* a descriptor: a file, empty at first, that all workers share */
+
+/* Each starts a line on stderr, written whole before its effect. */
+#define SOFTGPU_INJECTED_LINE "softgpu: injected "        /* then "KIND at PLACE"; at least once for each such pair */
+#define SOFTGPU_UNSUPPORTED_LINE "softgpu: unsupported: " /* then what it lacks; the process exits with status 3 */
+#define SOFTGPU_ERROR_LINE "softgpu: error: "             /* then its own failure; likewise */
+
+enum { SOFTGPU_MAX_GPUS = 8, SOFTGPU_MAX_INJECTIONS = 8, SOFTGPU_MAX_PROCESSES = 256 };
+
+struct softgpu_shape {
+    unsigned gpus;
+    bool peer, large_bar;
+    bool va_reuse;     /* whether a freed address range can be handed out again */
+    uint64_t vram;     /* of each GPU, shared by all processes */
+    uint64_t va, gran; /* va: of each process */
+    char isa[48];
+};
+
+enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL };
+enum softgpu_place { SOFTGPU_QUEUE_CREATE, SOFTGPU_DISPATCH, SOFTGPU_COPY, SOFTGPU_ALLOC, SOFTGPU_NOWHERE };
+enum softgpu_sequel { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG };
+
+struct softgpu_injection {
+    enum softgpu_harm harm;
+    enum softgpu_place at;
+    enum softgpu_place neighbour_at; /* while= */
+    enum softgpu_sequel then;
+    double rate;
+    unsigned min_processes;
+};
+
+/* An empty string gives the defaults. */
+bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct error *error);
+bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error);

@@ -1,0 +1,17 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# hipshake_test(NAME LABEL SOURCES ... LIBRARIES ...): one cmocka program.
+# LABEL is `unit` for pure code, and `hip` for a test that needs the HIP releases that scripts/test installs.
+function(hipshake_test name label)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test_${name} ${TEST_SOURCES})
+  target_link_libraries(test_${name} PRIVATE PkgConfig::CMOCKA base ${TEST_LIBRARIES})
+  target_compile_definitions(test_${name} PRIVATE
+    TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_BUILD_DIR="${PROJECT_BINARY_DIR}" TEST_HELPERS_DIR="${HIPSHAKE_HELPERS}")
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+endfunction()
+
+foreach(folder base kernels program journal runtime softgpu collector cli)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+hipshake_test(base unit SOURCES base.c)
