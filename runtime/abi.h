@@ -1,0 +1,164 @@
+/* What we use of the vendors' binary interfaces, declared here so that no vendor package is needed to build.
+ * tests/runtime holds it against their headers. Addresses and handles, pointers or not, are 64-bit integers. */
+#pragma once
+
+#include <stdint.h>
+
+_Static_assert(sizeof(void *) == sizeof(uint64_t), "GPU runtimes are 64-bit");
+
+enum {
+    ABI_ALLOCATION_PINNED = 1,
+    ABI_LOCATION_DEVICE = 1,
+    ABI_HANDLE_DESCRIPTOR = 1,
+    ABI_GRANULARITY_MINIMUM = 0,
+    ABI_HOST_PORTABLE = 1,
+    ABI_HOST_MAPPED = 2,
+    ABI_INVALID_DEVICE = 101,
+};
+
+enum { ABI_HIP_HOST_TO_HOST, ABI_HIP_HOST_TO_DEVICE, ABI_HIP_DEVICE_TO_HOST, ABI_HIP_DEVICE_TO_DEVICE };
+enum { ABI_CUDA_CAPABILITY_MAJOR = 75, ABI_CUDA_CAPABILITY_MINOR = 76 };
+
+struct abi_location {
+    int type, id;
+};
+
+struct abi_access {
+    struct abi_location location;
+    unsigned flags;
+};
+
+union abi_allocation {
+    struct {
+        int type;
+        unsigned handle_types;
+        struct abi_location location;
+        uint64_t zeros[2];
+    } current;
+    struct {
+        int compression;
+        struct abi_location location;
+        unsigned handle_types;
+        int type;
+        int zeros[3];
+    } hip_5_2;
+};
+
+/* The device properties before HIP 6. */
+struct abi_hip_device {
+    char name[256];
+    uint64_t memory;
+    char unused[132];
+    char target[256];
+    char more_unused[140];
+};
+
+struct abi_hip_device_r0600 {
+    char name[256];
+    char identifiers[32];
+    uint64_t memory;
+    char unused[864];
+    char target[256];
+    char more_unused[56];
+};
+
+/* Every function returns a status. */
+
+/* X(our name, HIP's symbol, CUDA's symbol, parameters...) */
+#define ABI_SHARED_FUNCTIONS(X)                                                                                        \
+    X(version, hipRuntimeGetVersion, cuDriverGetVersion, int *)                                                        \
+    X(device_count, hipGetDeviceCount, cuDeviceGetCount, int *)                                                        \
+    X(device_sync, hipDeviceSynchronize, cuCtxSynchronize, void)                                                       \
+    X(granularity, hipMemGetAllocationGranularity, cuMemGetAllocationGranularity, uint64_t *,                          \
+      const union abi_allocation *, int)                                                                               \
+    X(reserve, hipMemAddressReserve, cuMemAddressReserve, uint64_t *, uint64_t, uint64_t, uint64_t, uint64_t)          \
+    X(address_free, hipMemAddressFree, cuMemAddressFree, uint64_t, uint64_t)                                           \
+    X(create, hipMemCreate, cuMemCreate, uint64_t *, uint64_t, const union abi_allocation *, uint64_t)                 \
+    X(release, hipMemRelease, cuMemRelease, uint64_t)                                                                  \
+    X(map, hipMemMap, cuMemMap, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t)                                      \
+    X(unmap, hipMemUnmap, cuMemUnmap, uint64_t, uint64_t)                                                              \
+    X(set_access, hipMemSetAccess, cuMemSetAccess, uint64_t, uint64_t, const struct abi_access *, uint64_t)            \
+    X(get_access, hipMemGetAccess, cuMemGetAccess, uint64_t *, const struct abi_location *, uint64_t)                  \
+    X(retain, hipMemRetainAllocationHandle, cuMemRetainAllocationHandle, uint64_t *, uint64_t)                         \
+    X(export_handle, hipMemExportToShareableHandle, cuMemExportToShareableHandle, int *, uint64_t, int, uint64_t)      \
+    X(import_handle, hipMemImportFromShareableHandle, cuMemImportFromShareableHandle, uint64_t *, uint64_t, int)       \
+    X(device_alloc, hipMalloc, cuMemAlloc_v2, uint64_t *, uint64_t)                                                    \
+    X(device_free, hipFree, cuMemFree_v2, uint64_t)                                                                    \
+    X(host_alloc, hipHostMalloc, cuMemHostAlloc, uint64_t *, uint64_t, unsigned)                                       \
+    X(host_free, hipHostFree, cuMemFreeHost, uint64_t)                                                                 \
+    X(stream_create, hipStreamCreateWithFlags, cuStreamCreate, uint64_t *, unsigned)                                   \
+    X(stream_create_priority, hipStreamCreateWithPriority, cuStreamCreateWithPriority, uint64_t *, unsigned, int)      \
+    X(stream_sync, hipStreamSynchronize, cuStreamSynchronize, uint64_t)                                                \
+    X(stream_destroy, hipStreamDestroy, cuStreamDestroy_v2, uint64_t)                                                  \
+    X(stream_wait, hipStreamWaitEvent, cuStreamWaitEvent, uint64_t, uint64_t, unsigned)                                \
+    X(event_create, hipEventCreateWithFlags, cuEventCreate, uint64_t *, unsigned)                                      \
+    X(event_record, hipEventRecord, cuEventRecord, uint64_t, uint64_t)                                                 \
+    X(event_sync, hipEventSynchronize, cuEventSynchronize, uint64_t)                                                   \
+    X(event_destroy, hipEventDestroy, cuEventDestroy_v2, uint64_t)                                                     \
+    X(module_load, hipModuleLoadData, cuModuleLoadData, uint64_t *, const void *)                                      \
+    X(module_function, hipModuleGetFunction, cuModuleGetFunction, uint64_t *, uint64_t, const char *)                  \
+    X(launch, hipModuleLaunchKernel, cuLaunchKernel, uint64_t, unsigned, unsigned, unsigned, unsigned, unsigned,       \
+      unsigned, unsigned, uint64_t, void **, void **)
+
+/* The rest are X(our name, symbol, parameters...) */
+#define ABI_HIP_FUNCTIONS(X)                                                                                           \
+    X(hip_properties, hipGetDeviceProperties, struct abi_hip_device *, int)                                            \
+    X(hip_set_device, hipSetDevice, int)                                                                               \
+    X(hip_set_bytes, hipMemset, uint64_t, int, uint64_t)                                                               \
+    X(hip_set_bytes_async, hipMemsetAsync, uint64_t, int, uint64_t, uint64_t)                                          \
+    X(hip_copy, hipMemcpy, uint64_t, uint64_t, uint64_t, int)                                                          \
+    X(hip_copy_async, hipMemcpyAsync, uint64_t, uint64_t, uint64_t, int, uint64_t)
+
+#define ABI_HIP_6_FUNCTIONS(X) X(hip_properties_r0600, hipGetDevicePropertiesR0600, struct abi_hip_device_r0600 *, int)
+
+#define ABI_HIPRTC_FUNCTIONS(X)                                                                                        \
+    X(create, hiprtcCreateProgram, uint64_t *, const char *, const char *, int, const char **, const char **)          \
+    X(compile, hiprtcCompileProgram, uint64_t, int, const char **)                                                     \
+    X(log_size, hiprtcGetProgramLogSize, uint64_t, uint64_t *)                                                         \
+    X(log, hiprtcGetProgramLog, uint64_t, char *)                                                                      \
+    X(code_size, hiprtcGetCodeSize, uint64_t, uint64_t *)                                                              \
+    X(code, hiprtcGetCode, uint64_t, char *)                                                                           \
+    X(destroy, hiprtcDestroyProgram, uint64_t *)
+
+#define ABI_CUDA_FUNCTIONS(X)                                                                                          \
+    X(cuda_init, cuInit, unsigned)                                                                                     \
+    X(cuda_status_name, cuGetErrorName, int, const char **)                                                            \
+    X(cuda_device, cuDeviceGet, int *, int)                                                                            \
+    X(cuda_device_name, cuDeviceGetName, char *, int, int)                                                             \
+    X(cuda_device_memory, cuDeviceTotalMem_v2, uint64_t *, int)                                                        \
+    X(cuda_device_attribute, cuDeviceGetAttribute, int *, int, int)                                                    \
+    X(cuda_retain_context, cuDevicePrimaryCtxRetain, uint64_t *, int)                                                  \
+    X(cuda_set_context, cuCtxSetCurrent, uint64_t)                                                                     \
+    X(cuda_set_bytes, cuMemsetD8_v2, uint64_t, uint8_t, uint64_t)                                                      \
+    X(cuda_set_bytes_async, cuMemsetD8Async, uint64_t, uint8_t, uint64_t, uint64_t)                                    \
+    X(cuda_copy, cuMemcpy, uint64_t, uint64_t, uint64_t)                                                               \
+    X(cuda_copy_in, cuMemcpyHtoD_v2, uint64_t, uint64_t, uint64_t)                                                     \
+    X(cuda_copy_out, cuMemcpyDtoH_v2, uint64_t, uint64_t, uint64_t)                                                    \
+    X(cuda_copy_within, cuMemcpyDtoD_v2, uint64_t, uint64_t, uint64_t)                                                 \
+    X(cuda_copy_async, cuMemcpyAsync, uint64_t, uint64_t, uint64_t, uint64_t)                                          \
+    X(cuda_copy_in_async, cuMemcpyHtoDAsync_v2, uint64_t, uint64_t, uint64_t, uint64_t)                                \
+    X(cuda_copy_out_async, cuMemcpyDtoHAsync_v2, uint64_t, uint64_t, uint64_t, uint64_t)                               \
+    X(cuda_copy_within_async, cuMemcpyDtoDAsync_v2, uint64_t, uint64_t, uint64_t, uint64_t)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define ABI_MEMBER(name, symbol, ...) int (*name)(__VA_ARGS__);
+#define ABI_SHARED_MEMBER(name, hip, cuda, ...) int (*name)(__VA_ARGS__);
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Null where the library lacks the symbol. */
+struct abi_functions {
+    ABI_SHARED_FUNCTIONS(ABI_SHARED_MEMBER)
+    ABI_HIP_FUNCTIONS(ABI_MEMBER)
+    ABI_HIP_6_FUNCTIONS(ABI_MEMBER)
+    ABI_CUDA_FUNCTIONS(ABI_MEMBER)
+    const char *(*hip_status_name)(int); /* hipGetErrorName */
+};
+
+struct abi_hiprtc {
+    ABI_HIPRTC_FUNCTIONS(ABI_MEMBER)
+};
+
+/* Fill in `*functions` from `library`, two variables of the caller's. */
+#define ABI_BIND(name, symbol, ...) functions->name = dlsym(library, #symbol);
+#define ABI_BIND_HIP(name, hip, cuda, ...) functions->name = dlsym(library, #hip);
+#define ABI_BIND_CUDA(name, hip, cuda, ...) functions->name = dlsym(library, #cuda);

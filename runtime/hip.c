@@ -1,0 +1,102 @@
+/* What is particular to libamdhip64, on hardware and on softgpu alike. */
+#include "base/text.h"
+#include "runtime/vendor.h"
+
+#include <dlfcn.h>
+
+static const int copy_kinds[] = {
+    [RUNTIME_HOST_TO_HOST] = ABI_HIP_HOST_TO_HOST,
+    [RUNTIME_DEVICE_TO_HOST] = ABI_HIP_DEVICE_TO_HOST,
+    [RUNTIME_HOST_TO_DEVICE] = ABI_HIP_HOST_TO_DEVICE,
+    [RUNTIME_DEVICE_TO_DEVICE] = ABI_HIP_DEVICE_TO_DEVICE,
+};
+
+static int version(struct runtime *runtime, int *major, int *minor, int *patch) {
+    int number = 0;
+    int status = VENDOR_CALL(runtime, version, &number);
+    *major = number / 10000000;
+    *minor = number / 100000 % 100;
+    *patch = number % 100000;
+    return status;
+}
+
+static int device_count(struct runtime *runtime, int *count) {
+    return VENDOR_CALL(runtime, device_count, count);
+}
+
+static void describe(struct runtime_device *device, const char *name, const char *target, uint64_t memory) {
+    TEXT_SET(device->name, "%.255s", name);
+    TEXT_SET(device->target, "%.255s", target);
+    device->memory = memory;
+}
+
+static int old_properties(struct runtime *runtime, struct runtime_device *properties, int device) {
+    /* The structure could grow within HIP 5, so the library gets room to spare. */
+    struct abi_hip_device found[2] = {0};
+    int status = VENDOR_CALL(runtime, hip_properties, properties ? found : NULL, device);
+    if (!status && properties)
+        describe(properties, found->name, found->target, found->memory);
+    return status;
+}
+
+/* The call that a program built against this release would make. */
+static int device_properties(struct runtime *runtime, struct runtime_device *properties, int device) {
+    if (!vendor_of(runtime)->functions.hip_properties_r0600)
+        return old_properties(runtime, properties, device);
+    struct abi_hip_device_r0600 found = {0};
+    int status = VENDOR_CALL(runtime, hip_properties_r0600, properties ? &found : NULL, device);
+    if (!status && properties)
+        describe(properties, found.name, found.target, found.memory);
+    return status;
+}
+
+static int set_device(struct runtime *runtime, int device) {
+    int status = VENDOR_CALL(runtime, hip_set_device, device);
+    if (!status && device >= 0)
+        vendor_current_device = device;
+    return status;
+}
+
+static int set_bytes(struct runtime *runtime, uint64_t address, uint8_t value, uint64_t size) {
+    return VENDOR_CALL(runtime, hip_set_bytes, address, value, size);
+}
+
+static int set_bytes_async(struct runtime *runtime, uint64_t address, uint8_t value, uint64_t size, uint64_t stream) {
+    return VENDOR_CALL(runtime, hip_set_bytes_async, address, value, size, stream);
+}
+
+static int copy(struct runtime *runtime, uint64_t to, uint64_t from, uint64_t size, enum runtime_direction direction) {
+    return VENDOR_CALL(runtime, hip_copy, to, from, size, copy_kinds[direction]);
+}
+
+static int copy_async(struct runtime *runtime, uint64_t to, uint64_t from, uint64_t size,
+                      enum runtime_direction direction, uint64_t stream) {
+    return VENDOR_CALL(runtime, hip_copy_async, to, from, size, copy_kinds[direction], stream);
+}
+
+static const char *status_name(struct runtime *runtime, int status) {
+    const char *(*name)(int) = vendor_of(runtime)->functions.hip_status_name;
+    return name ? name(status) : "hipErrorUnknown";
+}
+
+void hip_bind(struct vendor *vendor) {
+    struct abi_functions *functions = &vendor->functions;
+    void *library = vendor->library;
+    ABI_SHARED_FUNCTIONS(ABI_BIND_HIP)
+    ABI_HIP_FUNCTIONS(ABI_BIND)
+    ABI_HIP_6_FUNCTIONS(ABI_BIND)
+    functions->hip_status_name = dlsym(library, "hipGetErrorName");
+    /* Asking for the version would start the runtime, so an export that came with 5.3 tells the layouts apart. */
+    vendor->hip_5_2_layout = !dlsym(library, "hipDeviceSetLimit");
+
+    struct runtime_calls *calls = &vendor->calls;
+    calls->version = version;
+    calls->device_count = device_count;
+    calls->device_properties = device_properties;
+    calls->set_device = set_device;
+    calls->set_bytes = set_bytes;
+    calls->set_bytes_async = set_bytes_async;
+    calls->copy = copy;
+    calls->copy_async = copy_async;
+    calls->status_name = status_name;
+}

@@ -1,0 +1,51 @@
+/* The survey's first step: which runtime this is, and what it sees. */
+#include "runtime/probe.h"
+#include "runtime/soft.h"
+
+#include <string.h>
+
+static const char *const next_steps[BACKEND_COUNT] = {
+    [BACKEND_HIP] = "Check that you can open /dev/kfd and /dev/dri/renderD* (the render group; in a container, "
+                    "--device), and that HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES don't hide the GPU. "
+                    "With no GPU, use --backend soft",
+    [BACKEND_CUDA] = "Check that nvidia-smi works (in a container, --gpus), and that CUDA_VISIBLE_DEVICES doesn't "
+                     "hide the GPU. With no GPU, use --backend soft",
+    [BACKEND_SOFT] = "Check that this HIP release knows the isa given to --soft, and that HIP_VISIBLE_DEVICES and "
+                     "CUDA_VISIBLE_DEVICES are unset",
+};
+
+static bool count_devices(struct probe *probe) {
+    const struct runtime_options *options = &probe->runtime->options;
+    if (PROBE_CALL(probe, device_count, &probe->survey->devices)) {
+        if (probe->survey->devices > 0)
+            return true;
+        error_format(&probe->error, "it counts none");
+    }
+    struct error cause = probe->error;
+    probe->survey->devices = 0;
+    return error_set(&probe->error, "%s finds no GPU: %s. %s", options->library, cause.message,
+                     next_steps[options->backend]);
+}
+
+static bool count_alike_devices(struct probe *probe) {
+    struct survey *survey = probe->survey;
+    for (survey->alike_devices = 1; survey->alike_devices < survey->devices; survey->alike_devices++) {
+        struct runtime_device other = {0};
+        if (!PROBE_CALL(probe, device_properties, &other, survey->alike_devices))
+            return false;
+        if (strcmp(other.target, survey->device.target) != 0)
+            break;
+    }
+    return true;
+}
+
+bool probe_device(struct probe *probe) {
+    struct survey *survey = probe->survey;
+    if (soft_lacks_imports(vendor_of(probe->runtime), &probe->error))
+        return false;
+    /* With no device, some releases refuse to give even their version: the count has the better message. */
+    int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
+    return count_devices(probe) && probe_accepts(probe, "version", status) &&
+           PROBE_CALL(probe, device_properties, &survey->device, 0) && count_alike_devices(probe) &&
+           PROBE_CALL(probe, set_device, 0);
+}

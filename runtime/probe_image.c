@@ -1,0 +1,50 @@
+/* Choosing the image that holds the kernels for a device. */
+#include "kernels/images.h"
+#include "runtime/hiprtc.h"
+#include "runtime/probe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const void *map_file(const char *path, struct error *error) {
+    void *bytes = MAP_FAILED;
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0)
+        bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        error_format(error, "cannot read the compiled kernels in %s: %s", path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+const void *survey_kernel_image(enum backend backend, const struct survey *survey, struct error *error) {
+    if (backend == BACKEND_CUDA)
+        return images_ptx;
+    if (survey->kernels_file[0])
+        return map_file(survey->kernels_file, error);
+    const struct image *image = images_find_amd(survey->device.target);
+    if (!image)
+        error_format(error, "this build has no kernels for %s", survey->device.target);
+    return image ? image->bytes : NULL;
+}
+
+static bool load_chosen(struct probe *probe) {
+    const void *image = survey_kernel_image(probe->runtime->options.backend, probe->survey, &probe->error);
+    return image && PROBE_CALL(probe, load_kernels, image);
+}
+
+bool probe_load_kernels(struct probe *probe) {
+    if (load_chosen(probe))
+        return true;
+    if (probe->runtime->options.backend == BACKEND_CUDA)
+        return false;
+    if (hiprtc_find_cached(probe->survey) && load_chosen(probe))
+        return true;
+    return hiprtc_compile(probe->runtime, probe->survey, &probe->error) && load_chosen(probe);
+}

@@ -1,0 +1,89 @@
+/* Trying virtual memory management, and sharing its memory by descriptor.
+ * Only kernels touch the mappings: HIP 6.1's copies go to other memory, which is a defect for a soak to report. */
+#include "kernels/pattern.h"
+#include "kernels/source.h"
+#include "runtime/abi.h"
+#include "runtime/probe.h"
+
+#include <unistd.h>
+
+struct window {
+    uint64_t address, size, handle;
+};
+
+static bool reserve(struct probe *probe, struct window *window) {
+    if (!PROBE_CALL(probe, reserve, &window->address, window->size, 0))
+        return false;
+    return window->address ||
+           error_set(&probe->error, "reserve reports success and gives no address, as HIP's stub does before 6.1");
+}
+
+static bool map(struct probe *probe, const struct window *window) {
+    const struct runtime_access read_write = {.device = 0, .flags = 3};
+    return PROBE_CALL(probe, map, window->address, window->size, window->handle) &&
+           PROBE_CALL(probe, set_access, window->address, window->size, &read_write, 1);
+}
+
+static struct runtime_launch launch_on(const struct window *window, enum survey_step step) {
+    return (struct runtime_launch){
+        .address = window->address, .size = window->size, .tag = pattern_tag((struct pattern_source){.seed = step})};
+}
+
+static bool open_filled(struct probe *probe, struct window *window, unsigned handle_types) {
+    if (!reserve(probe, window) || !PROBE_CALL(probe, create, &window->handle, window->size, 0, handle_types) ||
+        !map(probe, window))
+        return false;
+    struct runtime_launch launch = launch_on(window, probe->survey->step);
+    return PROBE_CALL(probe, fill, &launch) && probe_sync(probe);
+}
+
+static bool shows_the_fill(struct probe *probe, const struct window *window) {
+    struct kernel_verdict verdict;
+    if (!probe_check(probe, launch_on(window, probe->survey->step), &verdict))
+        return false;
+    return !verdict.bad || error_set(&probe->error, "a mapping does not hold what a kernel wrote to its memory");
+}
+
+static bool close_window(struct probe *probe, const struct window *window) {
+    return PROBE_CALL(probe, unmap, window->address, window->size) && PROBE_CALL(probe, release, window->handle) &&
+           PROBE_CALL(probe, address_free, window->address, window->size);
+}
+
+bool probe_vmm(struct probe *probe) {
+    struct window window = {0};
+    if (!PROBE_CALL(probe, granularity, &window.size, 0))
+        return false;
+    if (!window.size)
+        return error_set(&probe->error, "the device's granularity is 0");
+    if (!open_filled(probe, &window, 0) || !shows_the_fill(probe, &window) || !close_window(probe, &window))
+        return false;
+    probe->survey->granularity = window.size;
+    return true;
+}
+
+/* By address first: a HIP that wants the value refuses an address, but one that wants an address crashes on a value. */
+static bool import(struct probe *probe, uint64_t *handle, int descriptor) {
+    struct runtime_options *options = &probe->runtime->options;
+    options->import_by_value = false;
+    if (PROBE_CALL(probe, import_handle, handle, descriptor))
+        return true;
+    if (options->backend == BACKEND_CUDA)
+        return false;
+    options->import_by_value = true;
+    probe->survey->import_by_value = PROBE_CALL(probe, import_handle, handle, descriptor);
+    return probe->survey->import_by_value;
+}
+
+bool probe_sharing(struct probe *probe) {
+    struct window original = {.size = probe->survey->granularity}, imported = original;
+    int descriptor = -1;
+    if (!open_filled(probe, &original, ABI_HANDLE_DESCRIPTOR) ||
+        !PROBE_CALL(probe, export_handle, &descriptor, original.handle))
+        return false;
+    if (descriptor < 0)
+        return error_set(&probe->error, "export_handle reports success and gives no descriptor");
+    bool passed = import(probe, &imported.handle, descriptor) && reserve(probe, &imported) && map(probe, &imported) &&
+                  shows_the_fill(probe, &imported) && close_window(probe, &imported) && close_window(probe, &original);
+    close(descriptor);
+    return passed;
+}

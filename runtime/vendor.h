@@ -1,0 +1,42 @@
+/* The inside of a struct runtime. shared.c makes the calls that are alike in HIP and CUDA; hip.c and cuda.c the rest.
+ */
+#pragma once
+
+#include "runtime/abi.h"
+#include "runtime/runtime.h"
+
+enum { VENDOR_MAX_DEVICES = 128 };
+
+struct vendor {
+    struct runtime runtime; /* first, so that a pointer to one is a pointer to the other */
+    struct runtime_calls calls;
+    struct abi_functions functions;
+    void *library;
+    void *softgpu; /* null except on `soft` */
+    bool hip_5_2_layout;
+    /* Readies the calling thread for a call. Null where the library does that itself. */
+    int (*enter)(struct runtime *);
+};
+
+/* The calling thread's device, kept here because asking the runtime would be a call that the program didn't make. */
+extern _Thread_local int vendor_current_device;
+
+static inline struct vendor *vendor_of(struct runtime *runtime) {
+    return (struct vendor *)runtime;
+}
+
+static inline int vendor_enter(struct runtime *runtime) {
+    return vendor_of(runtime)->enter ? vendor_of(runtime)->enter(runtime) : RUNTIME_OK;
+}
+
+/* Calls a member of struct abi_functions, and yields its status. */
+#define VENDOR_CALL_BARE(runtime, name, ...)                                                                           \
+    (vendor_of(runtime)->functions.name ? vendor_of(runtime)->functions.name(__VA_ARGS__) : RUNTIME_NOT_SUPPORTED)
+/* The same, for a call that needs the current device. */
+#define VENDOR_CALL(runtime, name, ...) (vendor_enter(runtime) ?: VENDOR_CALL_BARE(runtime, name, __VA_ARGS__))
+
+/* Each adds its part of `calls`. The last two also look up `functions` in `library`. */
+void shared_bind(struct vendor *vendor);
+void launch_bind(struct vendor *vendor);
+void hip_bind(struct vendor *vendor);
+void cuda_bind(struct vendor *vendor);
