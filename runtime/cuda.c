@@ -124,15 +124,5 @@ void cuda_bind(struct vendor *vendor) {
     ABI_SHARED_FUNCTIONS(ABI_BIND_CUDA)
     ABI_CUDA_FUNCTIONS(ABI_BIND)
     vendor->enter = enter;
-
-    struct runtime_calls *calls = &vendor->calls;
-    calls->version = version;
-    calls->device_count = device_count;
-    calls->device_properties = device_properties;
-    calls->set_device = set_device;
-    calls->set_bytes = set_bytes;
-    calls->set_bytes_async = set_bytes_async;
-    calls->copy = copy;
-    calls->copy_async = copy_async;
-    calls->status_name = status_name;
+    VENDOR_OWN_CALLS(VENDOR_ADD_CALL)
 }

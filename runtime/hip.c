@@ -88,15 +88,5 @@ void hip_bind(struct vendor *vendor) {
     functions->hip_status_name = dlsym(library, "hipGetErrorName");
     /* Asking for the version would start the runtime, so an export that came with 5.3 tells the layouts apart. */
     vendor->hip_5_2_layout = !dlsym(library, "hipDeviceSetLimit");
-
-    struct runtime_calls *calls = &vendor->calls;
-    calls->version = version;
-    calls->device_count = device_count;
-    calls->device_properties = device_properties;
-    calls->set_device = set_device;
-    calls->set_bytes = set_bytes;
-    calls->set_bytes_async = set_bytes_async;
-    calls->copy = copy;
-    calls->copy_async = copy_async;
-    calls->status_name = status_name;
+    VENDOR_OWN_CALLS(VENDOR_ADD_CALL)
 }

@@ -130,30 +130,29 @@ static int event_destroy(struct runtime *runtime, uint64_t event) {
 }
 
 void shared_bind(struct vendor *vendor) {
-    struct runtime_calls *calls = &vendor->calls;
-    calls->device_sync = device_sync;
-    calls->granularity = granularity;
-    calls->reserve = reserve;
-    calls->address_free = address_free;
-    calls->create = create;
-    calls->release = release;
-    calls->map = map;
-    calls->unmap = unmap;
-    calls->set_access = set_access;
-    calls->get_access = get_access;
-    calls->retain = retain;
-    calls->export_handle = export_handle;
-    calls->import_handle = import_handle;
-    calls->device_alloc = device_alloc;
-    calls->device_free = device_free;
-    calls->host_alloc = host_alloc;
-    calls->host_free = host_free;
-    calls->stream_create = stream_create;
-    calls->stream_sync = stream_sync;
-    calls->stream_destroy = stream_destroy;
-    calls->stream_wait = stream_wait;
-    calls->event_create = event_create;
-    calls->event_record = event_record;
-    calls->event_sync = event_sync;
-    calls->event_destroy = event_destroy;
+    vendor->calls.device_sync = device_sync;
+    vendor->calls.granularity = granularity;
+    vendor->calls.reserve = reserve;
+    vendor->calls.address_free = address_free;
+    vendor->calls.create = create;
+    vendor->calls.release = release;
+    vendor->calls.map = map;
+    vendor->calls.unmap = unmap;
+    vendor->calls.set_access = set_access;
+    vendor->calls.get_access = get_access;
+    vendor->calls.retain = retain;
+    vendor->calls.export_handle = export_handle;
+    vendor->calls.import_handle = import_handle;
+    vendor->calls.device_alloc = device_alloc;
+    vendor->calls.device_free = device_free;
+    vendor->calls.host_alloc = host_alloc;
+    vendor->calls.host_free = host_free;
+    vendor->calls.stream_create = stream_create;
+    vendor->calls.stream_sync = stream_sync;
+    vendor->calls.stream_destroy = stream_destroy;
+    vendor->calls.stream_wait = stream_wait;
+    vendor->calls.event_create = event_create;
+    vendor->calls.event_record = event_record;
+    vendor->calls.event_sync = event_sync;
+    vendor->calls.event_destroy = event_destroy;
 }

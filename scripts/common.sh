@@ -1,0 +1,167 @@
+# shellcheck shell=bash
+# What the scripts share: messages, the machine's GPU, and installing packages and runtimes. Source it.
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+
+# The same folder as file_cache_folder in base/file.h.
+runtimes=$(realpath -ms "${HIPSHAKE_CACHE:-${XDG_CACHE_HOME:-${HOME:?set HOME or HIPSHAKE_CACHE}/.cache}/hipshake}/runtimes")
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Status 3 is hipshake's own for "could not test", so that a set-up failure is never read as a finding.
+die() {
+    say "${0##*/}: $*"
+    exit 3
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    say "$output"
+    return 1
+}
+
+# Prints what shows that a real GPU is here, or fails.
+real_gpu() {
+    if [[ -e /dev/kfd ]]; then
+        echo "an AMD GPU (/dev/kfd)"
+    elif [[ -e /dev/nvidiactl && -n $(system_library 'libcuda\.so\.1') ]]; then
+        echo "an NVIDIA GPU (/dev/nvidiactl and its driver)"
+    else
+        return 1
+    fi
+}
+
+# Prints the path of the first library, known to the loader, whose name matches a regular expression.
+system_library() {
+    local folder path folders
+    IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
+    {
+        for folder in "${folders[@]}"; do
+            for path in "$folder"/lib*.so.*; do echo "$path"; done
+        done
+        PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk '/64/ { print $NF }'
+    } | grep -E "/$1\$" | sed -n 1p || true
+}
+
+# Debian packages
+
+missing=()
+
+# need PACKAGE CHECK...: notes the package as missing unless the check passes. PACKAGE can be choices: "new|old".
+need() {
+    "${@:2}" &>/dev/null || missing+=("$1")
+}
+
+# LLVM's programs may be installed under versioned names alone.
+has_versioned() { has "$1" || compgen -c "$1-" | grep -E "^$1-[0-9]+\$"; }
+
+has_module() {
+    local module
+    for module; do pkg-config --exists "$module" && return; done
+    return 1
+}
+
+has_c_compiler() { echo '#include <stdio.h>' | "${CC:-cc}" -E -; }
+
+need_build_packages() {
+    need gcc has "${CC:-cc}"
+    need libc6-dev has_c_compiler
+    need make has make
+    need cmake has cmake
+    need pkg-config has pkg-config
+    need clang has_versioned clang
+    need lld has_versioned lld
+    need libjansson-dev has_module jansson
+    need libdw-dev has_module libdw
+    need libelf-dev has_module libelf
+    need libxxhash-dev has_module libxxhash
+    need 'libmsgpack-c-dev|libmsgpack-dev' has_module msgpack-c msgpack
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+can_install() {
+    has apt-get || return 1
+    ((EUID == 0)) || { has sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; }
+}
+
+apt_get() {
+    quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=120 "$@"
+}
+
+# Prints the first of "a|b" that the distribution has, or fails.
+available_choice() {
+    local package
+    for package in ${1//|/ }; do
+        if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+            echo "$package"
+            return
+        fi
+    done
+    return 1
+}
+
+# Installs what `need` noted. The argument, if any, is advice for a package that the distribution lacks.
+install_missing() {
+    ((${#missing[@]})) || return 0
+    can_install || die "these packages are missing, and installing them takes apt-get, as root or through sudo:
+  ${missing[*]//|/ or }
+Install them, or your distribution's equivalents, and run this again."
+    apt_get update || say "apt-get update failed; trying with the package lists as they are."
+    local choices package packages=()
+    for choices in "${missing[@]}"; do
+        package=$(available_choice "$choices") || die "apt-get finds no ${choices//|/ or }. ${1:-Check its sources.}"
+        packages+=("$package")
+    done
+    say "Installing ${packages[*]}"
+    apt_get install --no-install-recommends "${packages[@]}" || die "apt-get could not install ${packages[*]}"
+    missing=()
+}
+
+# conda-forge packages
+
+# Prints the client's path, or fails. An activated shell holds a function, and passes the path on in a variable.
+conda_client() {
+    local client
+    for client in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
+        type -P "$client" && return
+    done
+    return 1
+}
+
+# conda_install NAME FILE SPEC...: makes $runtimes/NAME, unless it already holds FILE.
+# A conda prefix can't be moved, so it is built under another name, and a link marks it as complete.
+conda_install() (
+    local name=$1 file=$2 prefix=$runtimes/.prefixes/$1 client
+    [[ -e $runtimes/$name/$file ]] && return
+    client=$(conda_client) && mkdir -p "$runtimes/.prefixes" && exec 9>"$prefix.lock" && flock 9 || return
+    [[ -e $runtimes/$name/$file ]] && return
+    say "Installing ${*: -1} from conda-forge into $runtimes/$name"
+    rm -rf "${runtimes:?}/$name" "$prefix" &&
+        quietly "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:3}" &&
+        [[ -e $prefix/$file ]] &&
+        ln -s ".prefixes/$name" "$runtimes/$name"
+)
+
+install_conda_hip() { conda_install "hip-$1" lib/libamdhip64.so.6 "hip-runtime-amd=$1"; }
+
+# CMake
+
+# configure FOLDER OPTION...
+configure() {
+    quietly cmake -S "$root" -B "$root/$1" "${@:2}" || die "CMake could not configure $root/$1"
+}
+
+configure_with_tests() {
+    configure "$@" -DHIPSHAKE_TESTS=ON -DHIPSHAKE_WERROR=ON -DHIPSHAKE_RUNTIMES="$runtimes"
+}
+
+compile() {
+    quietly cmake --build "$root/$1" --parallel "$(nproc)" || die "the build in $root/$1 failed"
+}
