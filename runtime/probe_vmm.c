@@ -54,7 +54,7 @@ bool probe_vmm(struct probe *probe) {
     if (!PROBE_CALL(probe, granularity, &window.size, 0))
         return false;
     if (!window.size)
-        return error_set(&probe->error, "the device's granularity is 0");
+        return error_set(&probe->error, "the granularity is 0, as on a GPU without it and in HIP's stub before 6.1");
     if (!open_filled(probe, &window, 0) || !shows_the_fill(probe, &window) || !close_window(probe, &window))
         return false;
     probe->survey->granularity = window.size;

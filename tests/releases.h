@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct release {
     const char *version;
@@ -26,7 +27,10 @@ static const struct release releases[RELEASE_COUNT] = {
  * The first answer is kept, so ask before changing HIPSHAKE_CACHE. */
 static inline const char *release_library(const struct release *release) {
     static char cache[PATH_MAX], paths[RELEASE_COUNT][PATH_MAX];
-    char *path = paths[release - releases];
+    size_t index = 0; /* found by name, since each file has its own copy of the list */
+    while (index < RELEASE_COUNT - 1 && strcmp(releases[index].version, release->version) != 0)
+        index++;
+    char *path = paths[index];
     if (!cache[0])
         file_cache_folder(cache, sizeof cache);
     text_format(path, PATH_MAX, "%s/runtimes/hip-%s/lib/libamdhip64.so.%d", cache, release->version, release->major);
