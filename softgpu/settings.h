@@ -47,3 +47,7 @@ struct softgpu_injection {
 /* An empty string gives the defaults. */
 bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct error *error);
 bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error);
+
+/* As --inject spells them; static storage. */
+const char *softgpu_harm_name(enum softgpu_harm harm);
+const char *softgpu_place_name(enum softgpu_place place);

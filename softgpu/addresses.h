@@ -1,0 +1,18 @@
+/* GPU addresses. As with the real driver they are taken from the process's own address space, so they never collide
+ * with a host pointer, and the CPU can't touch them until they are opened to it. Needs no lock. */
+#pragma once
+
+#include "softgpu/ranges.h"
+
+#include <stdbool.h>
+
+struct addresses {
+    struct range usable;
+    struct range padded; /* with the guard pages and what alignment skipped */
+};
+
+/* `size` is in whole pages. The hint is followed if it is aligned and free. False if the `va` ceiling is in the way. */
+bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignment, uint64_t hint);
+/* Puts zeroed host memory at the usable range. */
+bool addresses_open_to_cpu(const struct addresses *addresses);
+void addresses_give_back(const struct addresses *addresses);

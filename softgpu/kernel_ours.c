@@ -1,0 +1,56 @@
+/* hipshake's fill and check, run from their one source as a single work-item. */
+#include "kernels/source.h"
+#include "softgpu/kernel.h"
+#include "softgpu/report.h"
+
+#include <inttypes.h>
+
+enum { BYTES, SIZE, TAG, ORIGIN, ITEMS, VERDICT };
+
+struct pattern_work {
+    uint64_t tag, origin;
+    struct kernel_verdict verdict;
+};
+
+/* One work-item would hide a launch that on hardware leaves bytes out. */
+static struct pattern_work begin(const struct kernel_launch *launch) {
+    const uint64_t *grid = launch->grid;
+    uint64_t items = launch->arguments[ITEMS].word;
+    bool groups_fit = launch->group_size == KERNEL_GROUP_SIZE || grid[0] <= launch->group_size;
+    if (grid[0] != items || grid[1] != 1 || grid[2] != 1 || !groups_fit)
+        report_error("a kernel that expects %" PRIu64 " work-items in groups of %d was launched with %" PRIu64
+                     " x %" PRIu64 " x %" PRIu64 " in groups of %" PRIu64,
+                     items, KERNEL_GROUP_SIZE, grid[0], grid[1], grid[2], launch->group_size);
+    return (struct pattern_work){launch->arguments[TAG].word, launch->arguments[ORIGIN].word};
+}
+
+static void fill_span(struct engine_span span, void *context) {
+    const struct pattern_work *work = context;
+    kernel_fill_share(span.bytes, span.size, work->tag, work->origin + span.offset, 0, 1);
+}
+
+static void fill(struct kernel_launch *launch) {
+    struct pattern_work work = begin(launch);
+    engine_write_spans(&launch->engine, launch->arguments[BYTES].word, launch->arguments[SIZE].word, fill_span, &work);
+}
+
+static void check_span(struct engine_span span, void *context) {
+    struct pattern_work *work = context;
+    if (!work->verdict.bad)
+        kernel_check_share(span.bytes, span.size, work->tag, work->origin + span.offset, &work->verdict, 0, 1);
+}
+
+/* As on a GPU, a check that passes writes only `ran`. */
+static void check(struct kernel_launch *launch) {
+    struct pattern_work work = begin(launch);
+    work.verdict.ran = 1;
+    engine_read_spans(&launch->engine, launch->arguments[BYTES].word, launch->arguments[SIZE].word, check_span, &work);
+    engine_store(&launch->engine, launch->arguments[VERDICT].word, &work.verdict,
+                 work.verdict.bad ? sizeof work.verdict : sizeof work.verdict.ran);
+}
+
+const struct kernel kernel_ours[] = {
+    {"hipshake_fill", 5, SOFTGPU_DISPATCH, fill},
+    {"hipshake_check", 6, SOFTGPU_DISPATCH, check},
+    {0},
+};

@@ -1,0 +1,141 @@
+#include "softgpu/ledger.h"
+
+#include "base/clock.h"
+#include "softgpu/machine.h"
+#include "softgpu/report.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define A_MOMENT (50 * MILLISECOND)
+
+struct slot {
+    _Alignas(64) _Atomic uint64_t held[MACHINE_MAX_AGENTS];
+    _Atomic uint64_t last_visit[SOFTGPU_NOWHERE];
+};
+
+/* All zeros is an empty ledger. Byte N of the file carries the lock on slot N. */
+struct ledger {
+    _Atomic unsigned slots_used;
+    struct slot slots[SOFTGPU_MAX_PROCESSES];
+};
+
+static struct ledger lone_ledger;
+static struct ledger *ledger = &lone_ledger;
+static int shared_file = -1;
+static unsigned own;
+static _Atomic uint64_t held[MACHINE_MAX_AGENTS]; /* a private copy of our slot's, for a forked child */
+
+static struct flock lock_on(unsigned slot) {
+    return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = slot, .l_len = 1};
+}
+
+static bool is_alive(unsigned slot) {
+    struct flock lock = lock_on(slot);
+    return slot == own || (fcntl(shared_file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK);
+}
+
+static void move_into(unsigned slot) {
+    own = slot;
+    for (unsigned gpu = 0; gpu < MACHINE_MAX_AGENTS; gpu++)
+        ledger->slots[own].held[gpu] = held[gpu];
+    for (unsigned place = 0; place < SOFTGPU_NOWHERE; place++)
+        ledger->slots[own].last_visit[place] = 0;
+    unsigned used = ledger->slots_used;
+    while (used <= own && !atomic_compare_exchange_weak(&ledger->slots_used, &used, own + 1))
+        ;
+}
+
+static bool claim_slot(struct error *error) {
+    for (unsigned slot = 0; slot < SOFTGPU_MAX_PROCESSES; slot++) {
+        struct flock lock = lock_on(slot);
+        if (fcntl(shared_file, F_SETLK, &lock) == 0) {
+            move_into(slot);
+            return true;
+        }
+        if (errno != EAGAIN && errno != EACCES)
+            return error_set(error, "cannot lock the shared file: %s", strerror(errno));
+    }
+    return error_set(error, "more than %d processes share the software GPU", SOFTGPU_MAX_PROCESSES);
+}
+
+bool ledger_join(int descriptor, struct error *error) {
+    if (descriptor < 0) {
+        move_into(0);
+        return true;
+    }
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return error_set(error, "cannot use descriptor %d: %s", descriptor, strerror(errno));
+    if (status.st_size != 0 && status.st_size != sizeof *ledger)
+        return error_set(error, "descriptor %d is a file with other contents: pass an empty one", descriptor);
+    void *shared = MAP_FAILED;
+    if (ftruncate(descriptor, sizeof *ledger) == 0)
+        shared = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (shared == MAP_FAILED)
+        return error_set(error, "cannot share descriptor %d: %s", descriptor, strerror(errno));
+    ledger = shared;
+    shared_file = descriptor;
+    return claim_slot(error);
+}
+
+void ledger_after_fork(void) {
+    struct error error;
+    if (shared_file >= 0 && !claim_slot(&error))
+        report_error("%s", error.message);
+}
+
+/* Leaving out the dead costs a system call for each process. */
+static uint64_t total_held(unsigned gpu, bool with_the_dead) {
+    uint64_t total = 0;
+    for (unsigned slot = 0; slot < ledger->slots_used; slot++) {
+        uint64_t bytes = ledger->slots[slot].held[gpu];
+        if (bytes && (with_the_dead || is_alive(slot)))
+            total += bytes;
+    }
+    return total;
+}
+
+/* Charging before adding up means that two processes can never both take the last bytes. */
+bool ledger_charge(unsigned gpu, uint64_t bytes) {
+    held[gpu] += bytes;
+    ledger->slots[own].held[gpu] += bytes;
+    if (total_held(gpu, true) <= machine_shape.vram || total_held(gpu, false) <= machine_shape.vram)
+        return true;
+    ledger_refund(gpu, bytes);
+    return false;
+}
+
+void ledger_refund(unsigned gpu, uint64_t bytes) {
+    held[gpu] -= bytes;
+    ledger->slots[own].held[gpu] -= bytes;
+}
+
+uint64_t ledger_free_memory(unsigned gpu) {
+    uint64_t total = total_held(gpu, false);
+    return total < machine_shape.vram ? machine_shape.vram - total : 0;
+}
+
+unsigned ledger_live_processes(void) {
+    unsigned count = 0;
+    for (unsigned slot = 0; slot < ledger->slots_used; slot++)
+        count += is_alive(slot);
+    return count;
+}
+
+void ledger_note_visit(enum softgpu_place place) {
+    if (shared_file >= 0)
+        atomic_store_explicit(&ledger->slots[own].last_visit[place], clock_now(), memory_order_relaxed);
+}
+
+bool ledger_neighbour_was_at(enum softgpu_place place) {
+    uint64_t now = clock_now();
+    for (unsigned slot = 0; slot < ledger->slots_used; slot++)
+        if (slot != own && ledger->slots[slot].last_visit[place] + A_MOMENT > now)
+            return true;
+    return false;
+}

@@ -1,0 +1,23 @@
+/* What the worker processes know of each other: who is alive, the GPU memory that each holds, and where each has been.
+ *
+ * A process writes only its own slot of the shared file, and owns it by a POSIX record lock, which the kernel drops
+ * however the process ends. So no death can wedge the others or leave memory charged. Closing any descriptor of that
+ * file would drop the lock too: the host program must leave it open. */
+#pragma once
+
+#include "softgpu/settings.h"
+
+/* With a negative descriptor the process is alone. */
+bool ledger_join(int descriptor, struct error *error);
+/* A forked child takes a slot of its own, charged with the memory that it inherited. */
+void ledger_after_fork(void);
+
+/* False, with nothing charged, if all live processes together would exceed that GPU's memory. */
+bool ledger_charge(unsigned gpu, uint64_t bytes);
+void ledger_refund(unsigned gpu, uint64_t bytes);
+uint64_t ledger_free_memory(unsigned gpu);
+
+unsigned ledger_live_processes(void);
+void ledger_note_visit(enum softgpu_place place);
+/* Whether another process was at that place a moment ago. */
+bool ledger_neighbour_was_at(enum softgpu_place place);

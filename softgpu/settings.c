@@ -1,0 +1,242 @@
+#include "softgpu/settings.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *const harms[] = {"fault", "corrupt", "hang", "fail", NULL};
+static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", NULL};
+static const char *const sequels[] = {"abort", "error", "hang", NULL};
+
+const char *softgpu_harm_name(enum softgpu_harm harm) {
+    return harms[harm];
+}
+
+const char *softgpu_place_name(enum softgpu_place place) {
+    return place == SOFTGPU_NOWHERE ? "nowhere" : places[place];
+}
+
+static bool parse_choice(const char *word, const char *const *names, unsigned *index, struct error *error) {
+    for (*index = 0; names[*index]; ++*index)
+        if (strcmp(word, names[*index]) == 0)
+            return true;
+    struct text list = {0};
+    for (size_t i = 0; names[i]; i++)
+        text_print(&list, "%s%s", i == 0 ? "" : names[i + 1] ? ", " : " or ", names[i]);
+    error_format(error, "'%s' is not one of %s", word, text_string(&list));
+    text_free(&list);
+    return false;
+}
+
+static bool parse_number(const char *word, unsigned low, unsigned high, unsigned *number, struct error *error) {
+    uint64_t count = 0;
+    if (!units_parse_count(word, low, high, &count, error))
+        return false;
+    *number = (unsigned)count;
+    return true;
+}
+
+static bool parse_size(const char *word, uint64_t low, uint64_t high, uint64_t *size, struct error *error) {
+    if (!units_parse_size(word, size, error))
+        return false;
+    if (*size < low || *size > high)
+        return error_set(error, "'%s' is not a size from %s to %s", word, units_size(low).text, units_size(high).text);
+    return true;
+}
+
+/* Each of these reads one key's value into its field. */
+
+static bool read_switch(const char *word, void *field, struct error *error) {
+    unsigned index = 0;
+    bool known = parse_choice(word, (const char *const[]){"0", "1", NULL}, &index, error);
+    *(bool *)field = index == 1;
+    return known;
+}
+
+static bool read_gpus(const char *word, void *field, struct error *error) {
+    return parse_number(word, 1, SOFTGPU_MAX_GPUS, field, error);
+}
+
+static bool read_processes(const char *word, void *field, struct error *error) {
+    return parse_number(word, 1, SOFTGPU_MAX_PROCESSES, field, error);
+}
+
+static bool read_vram(const char *word, void *field, struct error *error) {
+    return parse_size(word, MIB, TIB, field, error);
+}
+
+static bool read_va(const char *word, void *field, struct error *error) {
+    return parse_size(word, MIB, 64 * TIB, field, error);
+}
+
+static bool read_gran(const char *word, void *field, struct error *error) {
+    uint64_t *size = field;
+    if (!parse_size(word, 4 * KIB, GIB, size, error))
+        return false;
+    return (*size & (*size - 1)) == 0 || error_set(error, "'%s' is not a power of two, such as 64KiB or 2MiB", word);
+}
+
+static bool is_target(const char *word) {
+    if (!text_starts_with(word, "gfx"))
+        return false;
+    size_t digits = strspn(word + 3, "0123456789abcdef");
+    const char *feature = word + 3 + digits;
+    while (*feature == ':') {
+        size_t letters = strspn(feature + 1, "abcdefghijklmnopqrstuvwxyz");
+        if (!letters || (feature[1 + letters] != '+' && feature[1 + letters] != '-'))
+            return false;
+        feature += letters + 2;
+    }
+    return (digits == 3 || digits == 4) && !*feature;
+}
+
+static bool read_isa(const char *word, void *field, struct error *error) {
+    size_t size = sizeof((struct softgpu_shape *)NULL)->isa;
+    if (!is_target(word) || strlen(word) >= size)
+        return error_set(error, "'%s' is not an AMD target, such as gfx1030 or gfx90a:sramecc+:xnack-", word);
+    text_format(field, size, "%s", word);
+    return true;
+}
+
+static bool read_place(const char *word, void *field, struct error *error) {
+    return parse_choice(word, places, field, error);
+}
+
+static bool read_sequel(const char *word, void *field, struct error *error) {
+    return parse_choice(word, sequels, field, error);
+}
+
+static bool read_rate(const char *word, void *field, struct error *error) {
+    char *end;
+    double rate = strtod(word, &end);
+    const char *unit = end + strspn(end, " \t");
+    if (*unit == '%') {
+        rate /= 100;
+        unit++;
+    }
+    if (end == word || *unit || !(rate >= 0 && rate <= 1))
+        return error_set(error, "'%s' is not a chance from 0 to 1, or from 0%% to 100%%", word);
+    *(double *)field = rate;
+    return true;
+}
+
+enum { MAX_KEYS = 8 };
+
+/* A table of keys ends with a nameless one. */
+struct key {
+    const char *name;
+    bool (*read)(const char *word, void *field, struct error *error);
+    size_t offset;
+};
+
+static const struct key shape_keys[MAX_KEYS + 1] = {
+    {"gpus", read_gpus, offsetof(struct softgpu_shape, gpus)},
+    {"peer", read_switch, offsetof(struct softgpu_shape, peer)},
+    {"vram", read_vram, offsetof(struct softgpu_shape, vram)},
+    {"va", read_va, offsetof(struct softgpu_shape, va)},
+    {"gran", read_gran, offsetof(struct softgpu_shape, gran)},
+    {"large-bar", read_switch, offsetof(struct softgpu_shape, large_bar)},
+    {"va-reuse", read_switch, offsetof(struct softgpu_shape, va_reuse)},
+    {"isa", read_isa, offsetof(struct softgpu_shape, isa)},
+};
+
+static const struct key injection_keys[MAX_KEYS + 1] = {
+    {"at", read_place, offsetof(struct softgpu_injection, at)},
+    {"rate", read_rate, offsetof(struct softgpu_injection, rate)},
+    {"min-procs", read_processes, offsetof(struct softgpu_injection, min_processes)},
+    {"while", read_place, offsetof(struct softgpu_injection, neighbour_at)},
+    {"then", read_sequel, offsetof(struct softgpu_injection, then)},
+};
+
+/* Trims the word and puts it in lower case, in place. */
+static char *tidy(char *word) {
+    while (isspace((unsigned char)*word))
+        word++;
+    size_t length = strlen(word);
+    while (length && isspace((unsigned char)word[length - 1]))
+        word[--length] = '\0';
+    for (size_t i = 0; i < length; i++)
+        word[i] = (char)tolower((unsigned char)word[i]);
+    return word;
+}
+
+static bool read_pair(char *pair, const struct key *keys, void *target, struct error *error) {
+    const char *names[MAX_KEYS + 1] = {0};
+    for (size_t i = 0; keys[i].name; i++)
+        names[i] = keys[i].name;
+    const char *name = tidy(strsep(&pair, "="));
+    unsigned index = 0;
+    if (!parse_choice(name, names, &index, error)) {
+        error_prefix(error, "the key ");
+        return false;
+    }
+    if (!pair)
+        return error_set(error, "%s needs a value: write %s=VALUE", name, name);
+    if (keys[index].read(tidy(pair), (char *)target + keys[index].offset, error))
+        return true;
+    error_prefix(error, "%s: ", name);
+    return false;
+}
+
+static bool read_pairs(char *list, const struct key *keys, void *target, struct error *error) {
+    while (list) {
+        char *pair = tidy(strsep(&list, ","));
+        if (*pair && !read_pair(pair, keys, target, error))
+            return false;
+    }
+    return true;
+}
+
+bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct error *error) {
+    *shape = (struct softgpu_shape){
+        .gpus = 1, .peer = true, .va_reuse = true, .vram = 4 * GIB, .va = 16 * TIB, .gran = 4 * KIB, .isa = "gfx1030"};
+    char *copy = memory_copy_string(string);
+    bool read = read_pairs(copy, shape_keys, shape, error);
+    free(copy);
+    if (read && shape->gran > shape->vram)
+        return error_set(error, "gran (%s) is larger than vram (%s)", units_size(shape->gran).text,
+                         units_size(shape->vram).text);
+    return read;
+}
+
+/* Stands in `then` until the text gives one. */
+#define NO_SEQUEL ((enum softgpu_sequel)COUNT_OF(sequels))
+
+static bool makes_sense(const struct softgpu_injection *injection, struct error *error) {
+    bool moves_data = injection->at == SOFTGPU_DISPATCH || injection->at == SOFTGPU_COPY;
+    if (injection->at == SOFTGPU_NOWHERE)
+        return error_set(error, "no place is given: add at=queue-create, at=dispatch, at=copy or at=alloc");
+    if (injection->harm == SOFTGPU_CORRUPT && !moves_data)
+        return error_set(error, "%s writes no data to corrupt: use at=dispatch or at=copy", places[injection->at]);
+    if (injection->harm == SOFTGPU_FAIL && moves_data)
+        return error_set(error,
+                         "a queued %s has no status to fail with: use at=alloc or at=queue-create, or inject a fault",
+                         places[injection->at]);
+    if (injection->harm != SOFTGPU_FAULT && injection->then != NO_SEQUEL)
+        return error_set(error, "then= says what follows a fault, so it doesn't go with %s", harms[injection->harm]);
+    return true;
+}
+
+static bool read_injection(char *list, struct softgpu_injection *injection, struct error *error) {
+    unsigned harm = 0;
+    if (!parse_choice(tidy(strsep(&list, ",")), harms, &harm, error)) {
+        error_prefix(error, "the kind comes first, and ");
+        return false;
+    }
+    injection->harm = harm;
+    return read_pairs(list, injection_keys, injection, error) && makes_sense(injection, error);
+}
+
+bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error) {
+    *injection = (struct softgpu_injection){
+        .at = SOFTGPU_NOWHERE, .neighbour_at = SOFTGPU_NOWHERE, .then = NO_SEQUEL, .rate = 1, .min_processes = 1};
+    char *copy = memory_copy_string(string);
+    bool read = read_injection(copy, injection, error);
+    free(copy);
+    if (injection->then == NO_SEQUEL)
+        injection->then = SOFTGPU_THEN_ABORT;
+    return read;
+}
