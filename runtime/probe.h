@@ -8,7 +8,8 @@ struct probe {
     struct runtime *runtime;
     struct survey *survey;
     struct error error;
-    uint64_t verdict; /* pinned, from the kernels' step on */
+    uint64_t verdict;                            /* pinned, from the kernels' step on */
+    uint64_t original_address, imported_address; /* reserved by the VMM step for the next */
 };
 
 /* False, with the reason in `error`, unless the status is success. */

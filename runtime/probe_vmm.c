@@ -11,11 +11,17 @@ struct window {
     uint64_t address, size, handle;
 };
 
-static bool reserve(struct probe *probe, struct window *window) {
-    if (!PROBE_CALL(probe, reserve, &window->address, window->size, 0))
+static bool reserve(struct probe *probe, uint64_t *address, uint64_t size) {
+    if (!PROBE_CALL(probe, reserve, address, size, 0))
         return false;
-    return window->address ||
+    return *address ||
            error_set(&probe->error, "reserve reports success and gives no address, as HIP's stub does before 6.1");
+}
+
+/* Before any address is freed. HIP 6.3 can keep its record of a freed range that a kernel used, and then loses track
+ * of a new reservation at the same address. */
+static bool reserve_for_sharing(struct probe *probe, uint64_t size) {
+    return reserve(probe, &probe->original_address, size) && reserve(probe, &probe->imported_address, size);
 }
 
 static bool map(struct probe *probe, const struct window *window) {
@@ -30,8 +36,7 @@ static struct runtime_launch launch_on(const struct window *window, enum survey_
 }
 
 static bool open_filled(struct probe *probe, struct window *window, unsigned handle_types) {
-    if (!reserve(probe, window) || !PROBE_CALL(probe, create, &window->handle, window->size, 0, handle_types) ||
-        !map(probe, window))
+    if (!PROBE_CALL(probe, create, &window->handle, window->size, 0, handle_types) || !map(probe, window))
         return false;
     struct runtime_launch launch = launch_on(window, probe->survey->step);
     return PROBE_CALL(probe, fill, &launch) && probe_sync(probe);
@@ -55,7 +60,8 @@ bool probe_vmm(struct probe *probe) {
         return false;
     if (!window.size)
         return error_set(&probe->error, "the granularity is 0, as on a GPU without it and in HIP's stub before 6.1");
-    if (!open_filled(probe, &window, 0) || !shows_the_fill(probe, &window) || !close_window(probe, &window))
+    if (!reserve(probe, &window.address, window.size) || !reserve_for_sharing(probe, window.size) ||
+        !open_filled(probe, &window, 0) || !shows_the_fill(probe, &window) || !close_window(probe, &window))
         return false;
     probe->survey->granularity = window.size;
     return true;
@@ -75,14 +81,15 @@ static bool import(struct probe *probe, uint64_t *handle, int descriptor) {
 }
 
 bool probe_sharing(struct probe *probe) {
-    struct window original = {.size = probe->survey->granularity}, imported = original;
+    struct window original = {probe->original_address, probe->survey->granularity};
+    struct window imported = {probe->imported_address, probe->survey->granularity};
     int descriptor = -1;
     if (!open_filled(probe, &original, ABI_HANDLE_DESCRIPTOR) ||
         !PROBE_CALL(probe, export_handle, &descriptor, original.handle))
         return false;
     if (descriptor < 0)
         return error_set(&probe->error, "export_handle reports success and gives no descriptor");
-    bool passed = import(probe, &imported.handle, descriptor) && reserve(probe, &imported) && map(probe, &imported) &&
+    bool passed = import(probe, &imported.handle, descriptor) && map(probe, &imported) &&
                   shows_the_fill(probe, &imported) && close_window(probe, &imported) && close_window(probe, &original);
     close(descriptor);
     return passed;

@@ -38,8 +38,8 @@ static inline int vendor_enter(struct runtime *runtime) {
 /* hip.c and cuda.c each define these, under the same names. */
 #define VENDOR_OWN_CALLS(X)                                                                                            \
     X(version)                                                                                                         \
-    X(device_count) X(device_properties) X(set_device) X(set_bytes) X(set_bytes_async) X(copy) X(copy_async)           \
-        X(status_name)
+    X(device_count)                                                                                                    \
+    X(device_properties) X(set_device) X(set_bytes) X(set_bytes_async) X(copy) X(copy_async) X(status_name)
 #define VENDOR_ADD_CALL(name) vendor->calls.name = name;
 
 /* Each adds its part of `calls`. The last two also look up `functions` in `library`. */
