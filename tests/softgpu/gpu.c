@@ -1,0 +1,161 @@
+#include "tests/softgpu/gpu.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <sys/param.h>
+
+struct nth {
+    unsigned left;
+    hsa_agent_t found;
+};
+
+static hsa_status_t keep_nth(hsa_agent_t handle, void *context) {
+    struct nth *nth = context;
+    if (nth->left-- == 0)
+        nth->found = handle;
+    return HSA_STATUS_SUCCESS;
+}
+
+hsa_agent_t gpu_agent(unsigned index) {
+    struct nth nth = {index};
+    assert_ok(hsa_iterate_agents(keep_nth, &nth));
+    return nth.found;
+}
+
+hsa_amd_memory_pool_t gpu_pool(unsigned agent) {
+    struct nth nth = {0};
+    assert_ok(hsa_amd_agent_iterate_memory_pools(gpu_agent(agent), keep_nth, &nth));
+    return nth.found;
+}
+
+uint64_t gpu_free_memory(unsigned agent) {
+    uint64_t bytes = 0;
+    assert_ok(hsa_agent_get_info(gpu_agent(agent), HSA_AMD_AGENT_INFO_MEMORY_AVAIL, &bytes));
+    return bytes;
+}
+
+unsigned char *gpu_allocate(unsigned agent, size_t size) {
+    void *address = NULL;
+    assert_ok(hsa_amd_memory_pool_allocate(gpu_pool(agent), size, 0, &address));
+    if (agent == 0)
+        assert_ok(hsa_amd_agents_allow_access(1, (hsa_agent_t[]){gpu_agent(1)}, NULL, address));
+    return address;
+}
+
+unsigned char *gpu_reserve(size_t size) {
+    void *address = NULL;
+    assert_ok(hsa_amd_vmem_address_reserve(&address, size, 0, 0));
+    return address;
+}
+
+hsa_amd_vmem_alloc_handle_t gpu_create(size_t size) {
+    hsa_amd_vmem_alloc_handle_t handle = {0};
+    assert_ok(hsa_amd_vmem_handle_create(gpu_pool(1), size, MEMORY_TYPE_PINNED, 0, &handle));
+    return handle;
+}
+
+hsa_status_t gpu_set_access(void *address, size_t size, hsa_access_permission_t rights) {
+    return hsa_amd_vmem_set_access(address, size, &(hsa_amd_memory_access_desc_t){rights, gpu_agent(1)}, 1);
+}
+
+unsigned char *gpu_map(hsa_amd_vmem_alloc_handle_t handle, size_t size, hsa_access_permission_t rights) {
+    unsigned char *address = gpu_reserve(size);
+    assert_ok(hsa_amd_vmem_map(address, size, 0, handle, 0));
+    assert_ok(gpu_set_access(address, size, rights));
+    return address;
+}
+
+hsa_signal_t gpu_signal(hsa_signal_value_t value) {
+    hsa_signal_t signal = {0};
+    assert_ok(hsa_signal_create(value, 0, NULL, &signal));
+    return signal;
+}
+
+void gpu_finish(hsa_signal_t signal) {
+    assert_int_equal(hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_LT, 1, UINT64_MAX, 0), 0);
+    assert_ok(hsa_signal_destroy(signal));
+}
+
+bool gpu_finishes_soon(hsa_signal_t signal) {
+    return hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_EQ, 0, 20 * MILLISECOND, 0) == 0;
+}
+
+hsa_signal_t gpu_start_copy(void *to, const void *from, size_t size) {
+    hsa_signal_t done = gpu_signal(1);
+    assert_ok(hsa_amd_memory_async_copy(to, gpu_agent(1), from, gpu_agent(1), size, 0, NULL, done));
+    return done;
+}
+
+void gpu_copy(void *to, const void *from, size_t size) {
+    gpu_finish(gpu_start_copy(to, from, size));
+}
+
+hsa_status_t gpu_try_queue(uint32_t size, hsa_queue_t **queue) {
+    return hsa_queue_create(gpu_agent(1), size, 0, NULL, NULL, 0, 0, queue);
+}
+
+hsa_queue_t *gpu_queue(void) {
+    hsa_queue_t *queue = NULL;
+    assert_ok(gpu_try_queue(64, &queue));
+    return queue;
+}
+
+hsa_signal_t gpu_submit(hsa_queue_t *queue, const void *packet) {
+    hsa_kernel_dispatch_packet_t copy;
+    memcpy(&copy, packet, sizeof copy);
+    uint16_t header = copy.header;
+    copy.header = HSA_PACKET_TYPE_INVALID;
+    copy.completion_signal = gpu_signal(1);
+    uint64_t index = hsa_queue_add_write_index_screlease(queue, 1);
+    assert_true(index - hsa_queue_load_read_index_scacquire(queue) < queue->size);
+    hsa_kernel_dispatch_packet_t *slot = (hsa_kernel_dispatch_packet_t *)queue->base_address + index % queue->size;
+    *slot = copy;
+    __atomic_store_n(&slot->header, header, __ATOMIC_RELEASE);
+    hsa_signal_store_screlease(queue->doorbell_signal, (hsa_signal_value_t)index);
+    return copy.completion_signal;
+}
+
+static uint64_t load_kernel(const struct gpu_kernel *kernel) {
+    static hsa_executable_t loaded[64]; /* kept, since the kernel may still be queued */
+    static size_t count;
+    assert_true(count < COUNT_OF(loaded));
+    hsa_executable_t executable = loaded[count++] = gpu_load(kernel, 1);
+    char name[128];
+    TEXT_SET(name, "%s.kd", kernel->name);
+    hsa_executable_symbol_t symbol = {0};
+    uint64_t address = 0;
+    assert_ok(hsa_executable_get_symbol_by_name(executable, name, NULL, &symbol));
+    assert_ok(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &address));
+    return address;
+}
+
+hsa_signal_t gpu_start_kernel(hsa_queue_t *queue, const struct gpu_launch *launch) {
+    hsa_kernel_dispatch_packet_t packet = {
+        .header = HSA_PACKET_TYPE_KERNEL_DISPATCH,
+        .workgroup_size_x = 256,
+        .grid_size_x = MAX(launch->grid[0], 1),
+        .grid_size_y = MAX(launch->grid[1], 1),
+        .grid_size_z = MAX(launch->grid[2], 1),
+        .kernel_object = load_kernel(&launch->kernel),
+        .kernarg_address = memcpy(gpu_allocate(0, sizeof launch->words), launch->words, sizeof launch->words),
+    };
+    return gpu_submit(queue, &packet);
+}
+
+void gpu_run(struct gpu_launch launch) {
+    hsa_queue_t *queue = gpu_queue();
+    gpu_finish(gpu_start_kernel(queue, &launch));
+    assert_ok(hsa_queue_destroy(queue));
+}
+
+struct gpu_launch gpu_fill(void *address, uint64_t size) {
+    return (struct gpu_launch){{"hipshake_fill", 5}, {512}, {(uint64_t)address, size, GPU_TAG, GPU_ORIGIN, 512}};
+}
+
+struct gpu_launch gpu_check(void *address, uint64_t size, void *verdict) {
+    struct gpu_launch launch = gpu_fill(address, size);
+    launch.kernel = (struct gpu_kernel){"hipshake_check", 6};
+    launch.words[5] = (uint64_t)verdict;
+    return launch;
+}

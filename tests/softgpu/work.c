@@ -1,0 +1,234 @@
+/* Signals, queues, the copy engine and kernels. */
+#include "kernels/source.h"
+#include "softgpu/settings.h"
+#include "tests/softgpu/gpu.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define BUILTIN(name) "__amd_rocclr_" name
+
+static bool count_down(hsa_signal_value_t value, void *context) {
+    hsa_signal_t *signals = context;
+    assert_int_equal(value, 7);
+    bool again = hsa_signal_load_relaxed(signals[1]) > 1;
+    hsa_signal_subtract_relaxed(signals[1], 1);
+    return again;
+}
+
+SCENARIO(a_handler_runs_when_its_condition_holds_and_again_if_it_asks, NULL) {
+    hsa_signal_t signals[] = {gpu_signal(0), gpu_signal(3)};
+    assert_ok(hsa_amd_signal_async_handler(signals[0], HSA_SIGNAL_CONDITION_GTE, 5, count_down, signals));
+    hsa_signal_add_relaxed(signals[0], 4);
+    assert_false(gpu_finishes_soon(signals[1]));
+    hsa_signal_add_relaxed(signals[0], 3);
+    gpu_finish(signals[1]);
+}
+
+static hsa_signal_t submit_barrier(hsa_queue_t *queue, hsa_signal_t wait) {
+    return gpu_submit(queue, &(hsa_barrier_and_packet_t){HSA_PACKET_TYPE_BARRIER_AND, .dep_signal[4] = wait});
+}
+
+SCENARIO(a_barrier_holds_up_its_own_queue_only, NULL) {
+    hsa_queue_t *queue = gpu_queue();
+    hsa_signal_t gate = gpu_signal(1);
+    unsigned char *memory = gpu_allocate(0, PAGE);
+    struct gpu_launch fill = gpu_fill(memory, 8);
+    submit_barrier(queue, gate);
+    hsa_signal_t filled = gpu_start_kernel(queue, &fill);
+    gpu_run(gpu_fill(memory + 8, 8));
+    assert_false(gpu_finishes_soon(filled));
+    assert_memory_not_equal(memory, memory + 8, 8);
+    hsa_signal_store_relaxed(gate, 0);
+    gpu_finish(filled);
+    assert_memory_equal(memory, memory + 8, 8);
+}
+
+SCENARIO(a_value_barrier_waits_for_the_masked_value, NULL) {
+    hsa_amd_barrier_value_packet_t packet = {{HSA_PACKET_TYPE_VENDOR_SPECIFIC, HSA_AMD_PACKET_TYPE_BARRIER_VALUE},
+                                             .signal = gpu_signal(0x10),
+                                             .value = 2,
+                                             .mask = 0xf,
+                                             .cond = HSA_SIGNAL_CONDITION_GTE};
+    hsa_signal_t done = gpu_submit(gpu_queue(), &packet);
+    assert_false(gpu_finishes_soon(done));
+    hsa_signal_add_relaxed(packet.signal, 2);
+    gpu_finish(done);
+}
+
+SCENARIO(a_ring_wraps_around_and_a_blocked_queue_can_be_destroyed, NULL) {
+    hsa_queue_t *queue = gpu_queue();
+    for (int i = 0; i < 1000; i++) {
+        hsa_signal_t gate = gpu_signal(i % 2);
+        hsa_signal_t done = submit_barrier(queue, gate);
+        hsa_signal_store_relaxed(gate, 0);
+        gpu_finish(done);
+        gpu_finish(gate);
+    }
+    assert_int_equal(hsa_queue_load_read_index_relaxed(queue), 1000);
+    assert_false(gpu_finishes_soon(submit_barrier(queue, gpu_signal(1))));
+    assert_ok(hsa_queue_destroy(queue));
+}
+
+SCENARIO(a_copy_waits_for_all_its_signals_without_blocking_others, NULL) {
+    unsigned char *memory = gpu_allocate(0, PAGE);
+    memory[0] = 5;
+    hsa_signal_t gates[] = {gpu_signal(1), gpu_signal(0), gpu_signal(1)};
+    hsa_signal_t done = gpu_signal(1);
+    assert_ok(hsa_amd_memory_async_copy(memory + 2, gpu_agent(1), memory + 1, gpu_agent(0), 1, 3, gates, done));
+    hsa_signal_store_relaxed(gates[0], 0);
+    assert_false(gpu_finishes_soon(done));
+    gpu_copy(memory + 1, memory, 1);
+    hsa_signal_store_relaxed(gates[2], 0);
+    gpu_finish(done);
+    assert_int_equal(memory[2], 5);
+}
+
+SCENARIO(our_kernels_agree_with_the_host_across_mappings, NULL) {
+    unsigned char *range = gpu_reserve(2 * MIB);
+    for (size_t i = 0; i < 2; i++)
+        assert_ok(hsa_amd_vmem_map(range + i * MIB, MIB, 0, gpu_create(MIB), 0));
+    assert_ok(gpu_set_access(range, 2 * MIB, HSA_ACCESS_PERMISSION_RW));
+    uint64_t size = 2 * MIB - 11;
+    unsigned char *wanted = gpu_allocate(0, 2 * MIB);
+    unsigned char *found = gpu_allocate(0, 2 * MIB);
+    kernel_fill_share(wanted + 5, size, GPU_TAG, GPU_ORIGIN, 0, 1);
+    gpu_run(gpu_fill(range + 5, size));
+    gpu_copy(found, range, 2 * MIB);
+    assert_memory_equal(found, wanted, 2 * MIB);
+
+    struct kernel_verdict *verdict = (struct kernel_verdict *)gpu_allocate(0, sizeof *verdict);
+    gpu_run(gpu_check(range + 5, size, verdict));
+    assert_true(verdict->ran == 1 && verdict->bad == 0);
+    gpu_copy(range + MIB + 8, gpu_allocate(0, 8), 8);
+    gpu_run(gpu_check(range + 5, size, verdict));
+    assert_int_equal(verdict->bad, 1 + GPU_ORIGIN + MIB + 8 - 5);
+    assert_int_equal(verdict->seal, verdict->bad ^ verdict->actual);
+}
+
+SCENARIO(builtin_kernels_touch_the_bytes_that_their_text_would, NULL) {
+    char *target = (char *)gpu_allocate(0, PAGE);
+    uint64_t to = (uint64_t)target;
+    uint64_t from = (uint64_t)memcpy(gpu_allocate(0, PAGE), "abcdefghijklmnopqrstuvwxyz", 27);
+    const struct {
+        struct gpu_launch launch;
+        const char *result;
+    } cases[] = {
+        {{{BUILTIN("fillBufferAligned"), 8}, {256}, {0, to, 0, 0, from, 1, 1, 3}}, "..ababab................"},
+        {{{BUILTIN("fillBufferAligned"), 8}, {2}, {to, 0, 0, 0, from, 3, 0, 5}}, "abcabc.................."},
+        {{{BUILTIN("fillBufferAligned"), 10}, {2}, {0, 0, to, 0, 0, from, 1, 1, to + 16, 2}},
+         "....abcdabcdabcd........"},
+        {{{BUILTIN("fillBufferAligned"), 6}, {2}, {to, from, 1, 4, to + 9, 2}}, "abcdabcdabcd............"},
+        {{{BUILTIN("fillBufferAligned"), 6}, {2}, {to, from, 1, 2, to + 14, 3}}, "abab..abab..ab.........."},
+        {{{BUILTIN("fillBufferAligned2D"), 10}, {16, 16}, {to, 0, 0, 0, from, 1, 1, 3, 2, 8}},
+         ".aaa.....aaa............"},
+        {{{BUILTIN("copyBuffer"), 6}, {256}, {from, to, 1, 2, 2, 3}}, "..bcdefgh..............."},
+        {{{BUILTIN("copyBuffer"), 9}, {256}, {from, to, 1, 2, 6, 2, 4, to + 6, 256}}, "..bcdefg................"},
+        {{{BUILTIN("copyBuffer"), 7}, {256}, {from, to, 19, 3, 16, to + 16, 256}}, "abcdefghijklmnopqrs....."},
+        {{{BUILTIN("copyBuffer"), 7}, {256}, {from, to, 10, 2, 4, to + 4, 256}}, "abcd....ij.............."},
+        {{{BUILTIN("copyBufferAligned"), 6}, {256}, {from, to, 1, 2, 2, 4}}, "........efghijkl........"},
+        {{{BUILTIN("copyBufferRect"), 5, 2}, {4, 4, 4}, {from, to, 3, 9, 1, 0, 4, 12, 0, 0, 2, 2, 2, 1}},
+         "bc..ef......kl..no......"},
+        {{{BUILTIN("copyBufferRectAligned"), 5, 2}, {4, 4}, {from, to, 1, 0, 0, 0, 2, 0, 1, 0, 1, 2, 1, 4}},
+         "....abcd....efgh........"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        memset(target, '.', strlen(cases[i].result));
+        gpu_run(cases[i].launch);
+        assert_string_equal(target, cases[i].result);
+    }
+}
+
+static struct gpu_launch doomed;
+
+static void launch_doomed(void) {
+    assert_ok(hsa_init());
+    gpu_run(doomed);
+}
+
+static struct rig_child run_doomed(struct gpu_launch launch, int status) {
+    doomed = launch;
+    return rig_run(launch_doomed, (struct rig_settings){0}, status);
+}
+
+TEST(an_unknown_kernel_is_named_with_its_argument_count) {
+    assert_string_equal(run_doomed((struct gpu_launch){{"hipshake_fill", 12}}, COULD_NOT_TEST).log,
+                        SOFTGPU_UNSUPPORTED_LINE "the kernel hipshake_fill with 12 arguments\n");
+}
+
+TEST(a_grid_that_differs_from_the_item_count_is_an_error) {
+    struct gpu_launch launch = gpu_fill(NULL, 0);
+    launch.grid[0] = 256;
+    assert_contains(run_doomed(launch, COULD_NOT_TEST).log, SOFTGPU_ERROR_LINE "a kernel that expects 512");
+}
+
+TEST(a_verdict_in_pageable_memory_is_a_fault) {
+    static struct kernel_verdict verdict;
+    assert_contains(run_doomed(gpu_check(NULL, 0, &verdict), ABORTED).log, NOT_PRESENT);
+}
+
+static void load_future_builtins(void) {
+    const struct gpu_kernel kernels[] = {{BUILTIN("fillBufferAligned"), 7},
+                                         {BUILTIN("copyBuffer"), 7},
+                                         {BUILTIN("copyBufferToImage"), 7},
+                                         {BUILTIN("copyBufferBatch"), 2}};
+    assert_ok(hsa_init());
+    gpu_load(kernels, COUNT_OF(kernels));
+}
+
+TEST(unknown_fill_and_copy_builtins_are_listed_on_loading) {
+    assert_string_equal(rig_run(load_future_builtins, (struct rig_settings){0}, COULD_NOT_TEST).log,
+                        SOFTGPU_UNSUPPORTED_LINE "this HIP release's built-in kernels __amd_rocclr_fillBufferAligned "
+                                                 "with 7 arguments, __amd_rocclr_copyBufferBatch with 2 arguments\n");
+}
+
+SCENARIO(a_file_that_is_no_code_object_is_refused, NULL) {
+    hsa_code_object_reader_t reader = {0};
+    hsa_executable_t executable = {0};
+    assert_ok(hsa_code_object_reader_create_from_memory("\177ELF and no more", 16, &reader));
+    assert_ok(hsa_executable_create_alt(HSA_PROFILE_FULL, 0, NULL, &executable));
+    assert_int_equal(hsa_executable_load_agent_code_object(executable, gpu_agent(1), reader, NULL, NULL),
+                     HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
+    assert_ok(hsa_executable_destroy(executable));
+    assert_ok(hsa_code_object_reader_destroy(reader));
+}
+
+SCENARIO(a_forked_child_has_working_queues_and_its_own_memory, NULL) {
+    hsa_queue_t *queue = gpu_queue();
+    unsigned char *device = gpu_map(gpu_create(PAGE), PAGE, HSA_ACCESS_PERMISSION_RW);
+    unsigned char *host = gpu_allocate(0, PAGE);
+    struct gpu_launch fill = gpu_fill(device, 8);
+    gpu_finish(gpu_start_kernel(queue, &fill));
+    gpu_copy(host, device, 16);
+    pid_t child = fork();
+    if (child == 0) {
+        fill = gpu_fill(device + 8, 8);
+        gpu_finish(gpu_start_kernel(queue, &fill));
+        gpu_copy(host, device, 16);
+        _exit(memcmp(host, host + 8, 8) != 0);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    gpu_copy(host, device, 16);
+    assert_memory_equal(host + 8, (char[8]){0}, 8);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_handler_runs_when_its_condition_holds_and_again_if_it_asks),
+        cmocka_unit_test(a_barrier_holds_up_its_own_queue_only),
+        cmocka_unit_test(a_value_barrier_waits_for_the_masked_value),
+        cmocka_unit_test(a_ring_wraps_around_and_a_blocked_queue_can_be_destroyed),
+        cmocka_unit_test(a_copy_waits_for_all_its_signals_without_blocking_others),
+        cmocka_unit_test(our_kernels_agree_with_the_host_across_mappings),
+        cmocka_unit_test(builtin_kernels_touch_the_bytes_that_their_text_would),
+        cmocka_unit_test(an_unknown_kernel_is_named_with_its_argument_count),
+        cmocka_unit_test(a_grid_that_differs_from_the_item_count_is_an_error),
+        cmocka_unit_test(a_verdict_in_pageable_memory_is_a_fault),
+        cmocka_unit_test(unknown_fill_and_copy_builtins_are_listed_on_loading),
+        cmocka_unit_test(a_file_that_is_no_code_object_is_refused),
+        cmocka_unit_test(a_forked_child_has_working_queues_and_its_own_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
