@@ -117,10 +117,12 @@ hsa_signal_t gpu_submit(hsa_queue_t *queue, const void *packet) {
 }
 
 static uint64_t load_kernel(const struct gpu_kernel *kernel) {
-    static hsa_executable_t loaded[64]; /* kept, since the kernel may still be queued */
+    /* The kernel may stay queued to the end, so these are kept, where the leak checker sees them. */
+    static volatile uint64_t loaded[64];
     static size_t count;
     assert_true(count < COUNT_OF(loaded));
-    hsa_executable_t executable = loaded[count++] = gpu_load(kernel, 1);
+    hsa_executable_t executable = gpu_load(kernel, 1);
+    loaded[count++] = executable.handle;
     char name[128];
     TEXT_SET(name, "%s.kd", kernel->name);
     hsa_executable_symbol_t symbol = {0};

@@ -23,6 +23,7 @@ SCENARIO(a_handler_runs_when_its_condition_holds_and_again_if_it_asks, NULL) {
     assert_false(gpu_finishes_soon(signals[1]));
     hsa_signal_add_relaxed(signals[0], 3);
     gpu_finish(signals[1]);
+    assert_ok(hsa_signal_destroy(signals[0]));
 }
 
 static hsa_signal_t submit_barrier(hsa_queue_t *queue, hsa_signal_t wait) {
@@ -66,8 +67,12 @@ SCENARIO(a_ring_wraps_around_and_a_blocked_queue_can_be_destroyed, NULL) {
         gpu_finish(gate);
     }
     assert_int_equal(hsa_queue_load_read_index_relaxed(queue), 1000);
-    assert_false(gpu_finishes_soon(submit_barrier(queue, gpu_signal(1))));
+    hsa_signal_t shut = gpu_signal(1);
+    hsa_signal_t never = submit_barrier(queue, shut);
+    assert_false(gpu_finishes_soon(never));
     assert_ok(hsa_queue_destroy(queue));
+    assert_ok(hsa_signal_destroy(shut));
+    assert_ok(hsa_signal_destroy(never));
 }
 
 SCENARIO(a_copy_waits_for_all_its_signals_without_blocking_others, NULL) {
@@ -82,6 +87,8 @@ SCENARIO(a_copy_waits_for_all_its_signals_without_blocking_others, NULL) {
     hsa_signal_store_relaxed(gates[2], 0);
     gpu_finish(done);
     assert_int_equal(memory[2], 5);
+    for (size_t i = 0; i < COUNT_OF(gates); i++)
+        gpu_finish(gates[i]);
 }
 
 SCENARIO(our_kernels_agree_with_the_host_across_mappings, NULL) {
