@@ -16,6 +16,10 @@ void *memory_new(size_t count, size_t size) {
     return must(calloc(count ? count : 1, size ? size : 1));
 }
 
+void *memory_new_aligned(size_t alignment, size_t size) {
+    return must(aligned_alloc(alignment, size));
+}
+
 void *memory_resize(void *block, size_t size) {
     return must(realloc(block, size ? size : 1));
 }

@@ -8,6 +8,8 @@
 
 /* Zeroed. */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
+/* Not zeroed. `size` is a multiple of `alignment`. */
+void *memory_new_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 char *memory_copy_string(const char *string) __attribute__((returns_nonnull));
 
@@ -33,5 +35,5 @@ void memory_close_slots(void *items, size_t *count, size_t index, size_t slots, 
 #define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ARRAY_EACH(item, array)                                                                                        \
-    for (__typeof__((array).items) item = (array).items; item && item < (array).items + (array).count; item++)
+    for (__typeof__(*(array).items) *item = (array).items; item && item < (array).items + (array).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */

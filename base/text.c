@@ -61,6 +61,15 @@ void text_add_printable(struct text *text, const char *bytes, size_t length) {
     }
 }
 
+void text_add_shell_word(struct text *text, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=%,./:@";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    text_print(text, "%s", quote);
+    for (const char *at = word; *at; at++)
+        text_add(text, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    text_print(text, "%s", quote);
+}
+
 const char *text_string(const struct text *text) {
     return text->bytes ? text->bytes : "";
 }

@@ -13,6 +13,8 @@ void text_add(struct text *text, const char *bytes, size_t length);
 void text_print(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Adds text from outside, made safe for a terminal and for JSON: control characters and bad UTF-8 become '?'. */
 void text_add_printable(struct text *text, const char *bytes, size_t length);
+/* Adds one word of a shell command, quoted if it needs to be. */
+void text_add_shell_word(struct text *text, const char *word);
 const char *text_string(const struct text *text) __attribute__((returns_nonnull));
 void text_clear(struct text *text);
 void text_free(struct text *text);

@@ -1,0 +1,36 @@
+/* Random programs. The text is a pure function of the request. */
+#pragma once
+
+#include "base/text.h"
+#include "program/rule.h"
+
+struct profile;
+
+const struct profile *profile_find(const char *name); /* null if there is none */
+const struct profile *profile_at(size_t index);       /* null past the last */
+const char *profile_name(const struct profile *profile);
+/* The features without which the profile would be pointless. */
+unsigned profile_needs(const struct profile *profile);
+/* How many threads its programs have when that many are asked for. */
+unsigned profile_threads(const struct profile *profile, unsigned threads);
+
+struct generator_request {
+    uint64_t seed;
+    const struct profile *profile;
+    enum call_class class; /* the worst that the program may hold */
+    unsigned calls;        /* about how many lines, with no loop around them; 0 lets the seed choose both */
+    unsigned threads;
+
+    int devices;
+    unsigned features;
+    uint64_t granularity, memory_budget;
+    /* Rules behind findings that are known already. Most programs leave them alone. */
+    bool avoided[RULE_COUNT];
+
+    unsigned process;
+    const char *start_barrier; /* met before the first call; or null */
+    uint64_t kill_after;       /* nanoseconds; or 0 */
+};
+
+/* Adds one `process` section, with no header. */
+void generator_write(const struct generator_request *request, struct text *text);

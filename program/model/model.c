@@ -1,0 +1,144 @@
+#include "program/model/toolkit.h"
+
+#include <string.h>
+
+void model_init(struct model *model, const struct target *target, unsigned threads) {
+    memset(model, 0, sizeof *model);
+    model->target = *target;
+    model->threads = threads;
+    if (model->target.devices > MAX_DEVICES)
+        model->target.devices = MAX_DEVICES;
+}
+
+void model_free(struct model *model) {
+    for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
+        while (model->live[kind])
+            model_destroy(model, model->live[kind]);
+    order_free(&model->order);
+    ARRAY_FREE(model->in_flight);
+}
+
+/* Calls on separate parts of a reservation are independent, and so are mappings of one handle. */
+static bool is_shared_safely(const struct call *a, enum parameter_id in_a, const struct call *b,
+                             enum parameter_id in_b) {
+    enum object_kind kind = call_object(a, in_a)->kind;
+    if (kind == OBJECT_HANDLE)
+        return a->op != OP_RELEASE && b->op != OP_RELEASE;
+    if (kind == OBJECT_STREAM)
+        return a->op != OP_STREAM_DESTROY && b->op != OP_STREAM_DESTROY;
+    if (kind != OBJECT_RESERVATION || a->op == OP_ADDRESS_FREE || b->op == OP_ADDRESS_FREE)
+        return false;
+    uint64_t first = call_value(a, in_a);
+    uint64_t second = call_value(b, in_b);
+    return first < second ? second - first >= call_value(a, ARG_SIZE)
+                          : first > second && first - second >= call_value(b, ARG_SIZE);
+}
+
+static bool calls_race(const struct call *a, const struct call *b) {
+    if (!operation_get(a->op)->changes && !operation_get(b->op)->changes)
+        return false;
+    for (const enum parameter_id *in_a = operation_get(a->op)->parameters; *in_a; in_a++)
+        for (const enum parameter_id *in_b = operation_get(b->op)->parameters; *in_b; in_b++)
+            if (call_object(a, *in_a) && call_object(a, *in_a) == call_object(b, *in_b) &&
+                !is_shared_safely(a, *in_a, b, *in_b))
+                return true;
+    return false;
+}
+
+static bool uses_spoiled_object(const struct call *call) {
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
+        if (call_object(call, *id) && call_object(call, *id)->spoiled)
+            return true;
+    return false;
+}
+
+void model_judge(struct model *model, struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
+    call->wait_for_device = NO_DEVICE;
+    call->trusted = !model->undefined && !uses_spoiled_object(call);
+    if (operation->needs & ~model->target.features)
+        call->skip = SKIP_UNSUPPORTED;
+    else if (operation->judge)
+        operation->judge(model, call);
+    ARRAY_EACH (other, model->in_flight)
+        if (calls_race(call, *other))
+            call->rule = RULE_RACE;
+    call->ruling = rule_ruling(call->rule, model->target.vendor, model->target.version);
+}
+
+static bool takes_effect(const struct call *call) {
+    return call->ruling.outcome == MUST_SUCCEED || rule_get(call->rule)->takes_effect;
+}
+
+void model_begin(struct model *model, struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    *ARRAY_PUSH(model->in_flight) = call;
+    if (call->ruling.outcome == UNDEFINED) {
+        model->undefined = true;
+        model->epoch++;
+    }
+    if (operation->begin && takes_effect(call))
+        operation->begin(model, call);
+}
+
+static void spoil(struct model *model, struct object *object) {
+    if (!object)
+        return;
+    object->spoiled = model->spoiled = true;
+    ARRAY_EACH (mapping, object->mappings)
+        mapping->handle->spoiled = true;
+}
+
+static void spoil_arguments(struct model *model, const struct call *call) {
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
+        spoil(model, call_object(call, *id));
+}
+
+static enum breach judge_status(const struct call *call) {
+    if (call->trusted && call->ruling.outcome == MUST_SUCCEED && call->status)
+        return BREACH_FALSE_FAILURE;
+    if (call->trusted && call->ruling.outcome == MUST_FAIL && !call->status)
+        return BREACH_FALSE_SUCCESS;
+    return BREACH_NONE;
+}
+
+/* The call was begun, but didn't do its work. */
+static void undo_begin(struct model *model, struct call *call) {
+    struct object *address = call_object(call, ARG_ADDR);
+    if (address && address->live)
+        model_revive(model, address);
+    ARRAY_EACH (span, call->spans)
+        storage_settle(span->storage, call, 0, 0);
+    model->epoch += call->spans.count != 0;
+}
+
+void model_finish(struct model *model, struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    for (size_t i = 0; i < model->in_flight.count; i++)
+        if (model->in_flight.items[i] == call)
+            ARRAY_REMOVE(model->in_flight, i, 1);
+    call->trusted &= !model->undefined;
+    call->breach = judge_status(call);
+    /* With no bytes to move, an unspecified call can't have changed what it names. */
+    bool harmless = call->rule == RULE_ZERO_SIZE;
+    if ((!call->trusted || call->ruling.outcome >= UNSPECIFIED) && !harmless)
+        spoil_arguments(model, call);
+    if (takes_effect(call) && call->status)
+        undo_begin(model, call);
+    else if (takes_effect(call) && operation->finish)
+        operation->finish(model, call);
+    if (!call->trusted || call->ruling.outcome != MUST_SUCCEED)
+        spoil(model, call->made);
+}
+
+bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick) {
+    return clock_tick(&model->order.finished, timeline) >= tick;
+}
+
+int model_busy_device(const struct model *model) {
+    for (unsigned i = 0; i < model->order.count; i++)
+        if (!model_has_finished(model, i, clock_tick(&model->order.timelines[i]->done, i)))
+            return model->order.timelines[i]->device;
+    return NO_DEVICE;
+}

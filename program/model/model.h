@@ -1,0 +1,50 @@
+/* The oracle: one process's objects, bytes and order, and the verdict on each call. It makes no call itself.
+ *
+ *     model_judge    which rule applies; or that the call must be skipped, or must wait first
+ *     model_begin    just before the call is made
+ *     model_finish   with its status and result
+ *
+ * It isn't thread-safe. Hold one lock around each step, and none during the call. */
+#pragma once
+
+#include "program/model/call.h"
+
+struct target {
+    enum vendor vendor;
+    int version; /* major * 100 + minor */
+    int devices;
+    unsigned features; /* enum feature */
+    uint64_t granularity, page_size;
+    uint64_t device_memory; /* of one device */
+    uint64_t memory_budget; /* for this process, on the devices and again on the host */
+};
+
+struct model {
+    struct target target;
+    unsigned threads;
+    struct order order;
+    struct object *live[OBJECT_KINDS];
+    void *ranges; /* a search tree of the live objects that have addresses */
+    ARRAY(struct call *) in_flight;
+    uint64_t epoch; /* what was known of any bytes in an earlier one is void */
+    uint64_t waits; /* how often the host has learnt that work has finished */
+    uint64_t device_bytes, host_bytes;
+    bool spoiled;   /* some object is, so counts of what is alive say nothing */
+    bool undefined; /* an undefined call was made, so no result says anything */
+};
+
+void model_init(struct model *model, const struct target *target, unsigned threads);
+void model_free(struct model *model);
+
+void model_judge(struct model *model, struct call *call);
+void model_begin(struct model *model, struct call *call);
+void model_finish(struct model *model, struct call *call);
+
+/* Whether a host thread has seen this work finish. */
+bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick);
+/* A device with work that no host thread has seen finish, or NO_DEVICE. */
+int model_busy_device(const struct model *model);
+/* Sets up the next call of the clean-up, or returns false when nothing is left. */
+bool model_next_cleanup(struct model *model, struct call *call);
+/* Gives up on what a clean-up call failed to destroy, so that the clean-up goes on. */
+void model_abandon(struct model *model, const struct call *call);

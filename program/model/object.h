@@ -1,0 +1,58 @@
+/* The things that calls make, as the model knows them. An object outlives its destruction for as long as a name or a
+ * call links to it, so that a stale use is seen for what it is, even when the runtime has reused its address. */
+#pragma once
+
+#include "program/model/storage.h"
+
+/* In the order of clean-up. */
+enum object_kind {
+    OBJECT_EVENT,
+    OBJECT_STREAM,
+    OBJECT_RESERVATION,
+    OBJECT_HANDLE,
+    OBJECT_DESCRIPTOR,
+    OBJECT_DEVICE_MEMORY,
+    OBJECT_PINNED_MEMORY,
+    OBJECT_PAGEABLE_MEMORY,
+    OBJECT_KINDS,
+};
+
+struct mapping {
+    uint64_t offset, size;
+    struct object *handle;     /* linked */
+    uint64_t readers, writers; /* a bit for each device */
+};
+
+struct object {
+    enum object_kind kind;
+    unsigned links;
+    bool live;
+    bool spoiled;                   /* an unspecified call touched it, so it goes unchecked */
+    struct object *previous, *next; /* among the live ones of its kind */
+    uint64_t value;                 /* the address, handle or descriptor */
+    uint64_t beneath;               /* the worker's: what stands for it in the layer under the runtime, or 0 */
+    uint64_t size;
+    int device;
+    struct storage *storage; /* linked; of memory, a handle or a descriptor */
+
+    /* A handle. It is live while it has references. */
+    unsigned references, mapped;
+    bool shareable, imported, retained;
+    /* A reservation. */
+    ARRAY(struct mapping) mappings; /* in order */
+    uint64_t unmapped_granules;     /* a bit, modulo 64, for each granule at which a mapping once started */
+    /* A stream; the order owns it. */
+    struct timeline *timeline;
+    /* An event: what its last record followed. Owned. */
+    struct clock *recorded;
+};
+
+struct object *object_link(struct object *object);
+void object_unlink(struct object *object); /* null is fine */
+bool object_has_address(const struct object *object);
+bool object_is_host_memory(const struct object *object);
+
+/* The index of the first mapping that ends after `offset`. */
+size_t object_mapping_index(const struct object *reservation, uint64_t offset);
+/* The mapping that holds `offset`, or null. */
+struct mapping *object_mapping_at(const struct object *reservation, uint64_t offset);

@@ -1,0 +1,145 @@
+/* Streams and events. */
+#include "program/model/toolkit.h"
+#include "program/operations/tables.h"
+
+static void judge_stream_create(struct model *model, struct call *call) {
+    if (call_value(call, ARG_STREAM_FLAGS) > STREAM_NONBLOCKING)
+        call->rule = RULE_BAD_FLAGS;
+    if (order_has_room(&model->order))
+        return;
+    const struct timeline *lingering = order_lingering(&model->order);
+    if (lingering)
+        call->wait_for_device = lingering->device;
+    else
+        call->skip = SKIP_LIMIT;
+}
+
+static void finish_stream_create(struct model *model, struct call *call) {
+    bool blocking = call_value(call, ARG_STREAM_FLAGS) != STREAM_NONBLOCKING;
+    model_make(model, call, OBJECT_STREAM, 0)->timeline = order_new_stream(&model->order, call->device, blocking);
+}
+
+static void judge_stream_sync(struct model *model, struct call *call) {
+    const struct timeline *stream = model_stream(model, call);
+    call->clock.width = 0;
+    if (stream)
+        clock_join(&call->clock, &stream->done);
+}
+
+/* Returns whether the object may be used. */
+static bool judge_object(struct call *call, enum parameter_id parameter) {
+    const struct object *object = call_object(call, parameter);
+    if (!object || !object->live)
+        call->rule = object ? RULE_STALE : RULE_NULL_ARGUMENT;
+    return object && object->live;
+}
+
+static void judge_stream_destroy(struct model *model, struct call *call) {
+    (void)model;
+    judge_object(call, ARG_STREAM);
+}
+
+static void finish_stream_destroy(struct model *model, struct call *call) {
+    call_object(call, ARG_STREAM)->timeline->destroyed = true;
+    model_destroy(model, call_object(call, ARG_STREAM));
+}
+
+static void judge_event(struct model *model, struct call *call) {
+    (void)model;
+    call->clock.width = 0;
+    if (judge_object(call, ARG_EVENT))
+        clock_join(&call->clock, call_object(call, ARG_EVENT)->recorded);
+}
+
+static void judge_stream_wait(struct model *model, struct call *call) {
+    judge_event(model, call);
+    call->stream = model_stream(model, call);
+}
+
+static void finish_stream_wait(struct model *model, struct call *call) {
+    (void)model;
+    clock_join(&call->stream->awaits, &call->clock);
+}
+
+static void judge_event_create(struct model *model, struct call *call) {
+    (void)model;
+    if (call_value(call, ARG_EVENT_FLAGS) > 3)
+        call->rule = RULE_BAD_FLAGS;
+}
+
+static void finish_event_create(struct model *model, struct call *call) {
+    model_make(model, call, OBJECT_EVENT, 0)->recorded = memory_new(1, sizeof(struct clock));
+}
+
+static void judge_event_record(struct model *model, struct call *call) {
+    if (judge_object(call, ARG_EVENT) && call_object(call, ARG_EVENT)->device != call->device)
+        call->rule = RULE_OTHER_DEVICE;
+    call->stream = model_stream(model, call);
+}
+
+static void begin_event_record(struct model *model, struct call *call) {
+    order_begin_work(&model->order, call->stream, &call->clock);
+}
+
+static void finish_event_record(struct model *model, struct call *call) {
+    (void)model;
+    struct clock *recorded = call_object(call, ARG_EVENT)->recorded;
+    order_finish_work(call->stream, &call->clock);
+    recorded->width = 0;
+    clock_join(recorded, &call->clock);
+}
+
+static void finish_event_destroy(struct model *model, struct call *call) {
+    model_destroy(model, call_object(call, ARG_EVENT));
+}
+
+const struct operation stream_operations[OP_COUNT] = {
+    [OP_STREAM_CREATE] = {"stream_create",
+                          FAMILY_STREAM,
+                          TYPE_STREAM,
+                          {ARG_STREAM_FLAGS, ARG_PRIORITY},
+                          .judge = judge_stream_create,
+                          .finish = finish_stream_create},
+    [OP_STREAM_SYNC] = {"stream_sync",
+                        FAMILY_STREAM,
+                        TYPE_NONE,
+                        {ARG_STREAM},
+                        .judge = judge_stream_sync,
+                        .finish = model_finish_wait},
+    [OP_STREAM_DESTROY] = {"stream_destroy",
+                           FAMILY_STREAM,
+                           TYPE_NONE,
+                           {ARG_STREAM},
+                           .changes = true,
+                           .judge = judge_stream_destroy,
+                           .finish = finish_stream_destroy},
+    [OP_STREAM_WAIT] = {"stream_wait",
+                        FAMILY_EVENT,
+                        TYPE_NONE,
+                        {ARG_STREAM, ARG_EVENT},
+                        .judge = judge_stream_wait,
+                        .finish = finish_stream_wait},
+    [OP_EVENT_CREATE] = {"event_create",
+                         FAMILY_EVENT,
+                         TYPE_EVENT,
+                         {ARG_EVENT_FLAGS},
+                         .judge = judge_event_create,
+                         .finish = finish_event_create},
+    [OP_EVENT_RECORD] = {"event_record",
+                         FAMILY_EVENT,
+                         TYPE_NONE,
+                         {ARG_EVENT, ARG_STREAM},
+                         .changes = true,
+                         .judge = judge_event_record,
+                         .begin = begin_event_record,
+                         .finish = finish_event_record},
+    [OP_EVENT_SYNC] =
+        {"event_sync", FAMILY_EVENT, TYPE_NONE, {ARG_EVENT}, .judge = judge_event, .finish = model_finish_wait},
+    [OP_EVENT_DESTROY] = {"event_destroy",
+                          FAMILY_EVENT,
+                          TYPE_NONE,
+                          {ARG_EVENT},
+                          .changes = true,
+                          .judge = judge_event,
+                          .finish = finish_event_destroy},
+};

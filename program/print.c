@@ -1,0 +1,96 @@
+/* A program's canonical text. */
+#include "base/units.h"
+#include "program/program.h"
+
+#include <inttypes.h>
+
+static uint64_t magnitude(int64_t number) {
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+static const char *sign(bool negative, const struct text *text, size_t start) {
+    return negative ? "-" : text->length > start ? "+" : "";
+}
+
+static const char *keyword_for(const struct parameter *parameter, const struct value *value) {
+    for (const struct keyword *word = parameter->keywords; word && word->name; word++)
+        if (word->value == value->number && !value->grans && !value->term_count)
+            return word->name;
+    return NULL;
+}
+
+static void print_number(enum type type, uint64_t number, struct text *text) {
+    if (type == TYPE_NUMBER)
+        text_print(text, "%" PRIu64, number);
+    else
+        text_print(text, "%s", (type == TYPE_DURATION ? units_exact_duration(number) : units_exact_size(number)).text);
+}
+
+static void print_value(const struct program *program, const struct parameter *parameter, const struct value *value,
+                        struct text *text) {
+    size_t start = text->length;
+    const char *keyword = keyword_for(parameter, value);
+    if (keyword) {
+        text_print(text, "%s", keyword);
+        return;
+    }
+    for (const struct term *term = value->terms; term < value->terms + value->term_count; term++) {
+        const struct name *name = &program->names.items[term->name];
+        text_print(text, "%s%s", sign(term->negative, text, start), name->text);
+        if (term->field)
+            text_print(text, ".%s", type_field(name->type));
+    }
+    if (value->grans)
+        text_print(text, "%s%" PRIu64 "gran", sign(value->grans < 0, text, start), magnitude(value->grans));
+    if (!value->number && text->length == start && parameter->type >= TYPE_ADDRESS) {
+        text_print(text, "null");
+    } else if (value->number || text->length == start) {
+        text_print(text, "%s", sign(value->number < 0, text, start));
+        print_number(parameter->type, magnitude(value->number), text);
+    }
+}
+
+void program_print_statement(const struct program *program, const struct statement *statement, struct text *text) {
+    const struct operation *operation = operation_get(statement->op);
+    if (statement->result != NO_NAME)
+        text_print(text, "%s = ", program->names.items[statement->result].text);
+    text_print(text, "%s", operation->name);
+    if (statement->op == OP_BARRIER)
+        text_print(text, " %s", program->barriers.items[statement->partner].name);
+    for (size_t i = 0; operation->parameters[i]; i++) {
+        const struct parameter *parameter = parameter_get(operation->parameters[i]);
+        struct argument argument = statement->arguments[i];
+        for (uint32_t item = 0; item < argument.count; item++) {
+            if (item || statement->op == OP_REPEAT)
+                text_print(text, item ? "," : " ");
+            else
+                text_print(text, " %s=", parameter->name);
+            print_value(program, parameter, &program->values.items[argument.first + item], text);
+        }
+    }
+    if (statement->null_output)
+        text_print(text, " out=null");
+}
+
+void program_print_header(struct text *text) {
+    text_print(text, "hipshake %d\n", PROGRAM_FORMAT);
+}
+
+void program_print_process(const struct program *program, unsigned process, struct text *text) {
+    bool threaded = program_thread_count(program, process) > 1;
+    text_print(text, "process %u\n", process);
+    ARRAY_EACH (section, program->sections) {
+        if (section->process != process)
+            continue;
+        if (threaded || section->thread)
+            text_print(text, "thread %u\n", section->thread);
+        int depth = 0;
+        ARRAY_EACH (statement, section->statements) {
+            depth -= statement->op == OP_END;
+            text_print(text, "%*s", 2 * depth, "");
+            program_print_statement(program, statement, text);
+            text_print(text, "\n");
+            depth += statement->op == OP_REPEAT;
+        }
+    }
+}
