@@ -1,6 +1,7 @@
 #include "softgpu/activity.h"
 
 #include "softgpu/allocations.h"
+#include "softgpu/handles.h"
 #include "softgpu/threads.h"
 
 struct softgpu_census activity_census;
@@ -20,8 +21,8 @@ hsa_status_t activity_out_of_resources(void) {
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 }
 
-void activity_note_release(void) {
-    activity.handles_released++;
+void activity_note_handle(uint64_t handle) {
+    activity.created_handle = handle;
 }
 
 static struct softgpu_activity take_activity(void) {
@@ -44,4 +45,12 @@ static bool is_mapped(uint64_t address) {
     return mapped;
 }
 
-const struct softgpu_observer softgpu_observer = {take_activity, census, is_mapped, allocations_serial};
+static bool handle_is_held(uint64_t id) {
+    threads_lock(LOCK_MEMORY);
+    const struct handle *handle = handles_find((hsa_amd_vmem_alloc_handle_t){id});
+    bool held = handle && handle->referenced;
+    threads_unlock(LOCK_MEMORY);
+    return held;
+}
+
+const struct softgpu_observer softgpu_observer = {take_activity, census, is_mapped, handle_is_held, allocations_serial};

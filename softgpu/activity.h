@@ -11,4 +11,4 @@ extern struct softgpu_census activity_census;
 hsa_status_t activity_judge(const char *call, hsa_status_t status);
 hsa_status_t activity_out_of_resources(void);
 
-void activity_note_release(void);
+void activity_note_handle(uint64_t handle);

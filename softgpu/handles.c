@@ -59,6 +59,7 @@ hsa_status_t hsa_amd_vmem_handle_create(hsa_amd_memory_pool_t pool, size_t size,
     created->backing = (struct backing){.kind = BACKING_PRIVATE, .size = size};
     created->owner = source.owner;
     *handle = publish(created);
+    activity_note_handle(handle->handle);
     return HSA_STATUS_SUCCESS;
 }
 
@@ -74,7 +75,6 @@ hsa_status_t hsa_amd_vmem_handle_release(hsa_amd_vmem_alloc_handle_t handle) {
     struct handle *unused = handles_withdraw_if_unused(found);
     threads_unlock(LOCK_MEMORY);
     handles_destroy(unused);
-    activity_note_release();
     return HSA_STATUS_SUCCESS;
 }
 

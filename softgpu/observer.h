@@ -11,8 +11,8 @@
 struct softgpu_activity {
     const char *refused_call; /* the first hsa_amd_vmem_* call that broke a rule, or null; static storage */
     uint32_t refused_status;
-    bool out_of_resources;     /* an allocation or queue was refused: over the budget, or an injected failure */
-    uint32_t handles_released; /* successful calls of hsa_amd_vmem_handle_release */
+    bool out_of_resources;   /* an allocation or queue was refused: over the budget, or an injected failure */
+    uint64_t created_handle; /* the last from hsa_amd_vmem_handle_create, or 0; never reused */
 };
 
 /* What is alive in this process. */
@@ -28,6 +28,8 @@ struct softgpu_observer {
     struct softgpu_census (*census)(void);
     /* Whether a VMM mapping covers this address. */
     bool (*is_mapped)(uint64_t address);
+    /* Whether HIP has yet to release this created_handle. */
+    bool (*handle_is_held)(uint64_t handle);
     /* The serial number, never 0 and never reused, of the pool allocation that starts here; 0 if none does. */
     uint64_t (*allocation_serial)(uint64_t address);
 };

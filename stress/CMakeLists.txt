@@ -1,0 +1,10 @@
+# The supervisor links `stage` alone, and so never loads a GPU runtime.
+add_library(stage STATIC stage.c)
+target_link_libraries(stage PUBLIC program journal)
+
+add_library(stress STATIC beneath.c checks.c control.c ending.c execute.c perform.c status.c worker.c)
+target_link_libraries(stress PUBLIC stage runtime kernels Threads::Threads rt)
+
+add_executable(hipshake-worker main.c)
+target_link_libraries(hipshake-worker PRIVATE stress)
+set_target_properties(hipshake-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})

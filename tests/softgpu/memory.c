@@ -112,13 +112,16 @@ SCENARIO(the_granularity_rules_sizes_and_addresses, "gran=2MiB") {
 }
 
 SCENARIO(the_observer_reports_the_first_refusal_once, NULL) {
-    assert_ok(hsa_amd_vmem_handle_release(gpu_create(PAGE)));
+    hsa_amd_vmem_alloc_handle_t handle = gpu_create(PAGE);
+    assert_true(softgpu_observer.handle_is_held(handle.handle));
+    assert_ok(hsa_amd_vmem_handle_release(handle));
+    assert_false(softgpu_observer.handle_is_held(handle.handle));
     assert_int_equal(hsa_amd_vmem_address_reserve(&(void *){NULL}, 1, 0, 0), NO_RESOURCES);
     assert_int_equal(hsa_amd_vmem_unmap(NULL, 0), BAD_ARGUMENT);
     struct softgpu_activity activity = softgpu_observer.take_activity();
     assert_string_equal(activity.refused_call, "hsa_amd_vmem_address_reserve");
     assert_int_equal(activity.refused_status, NO_RESOURCES);
-    assert_int_equal(activity.handles_released, 1);
+    assert_int_equal(activity.created_handle, handle.handle);
     assert_false(activity.out_of_resources);
     assert_null(softgpu_observer.take_activity().refused_call);
 }

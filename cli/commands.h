@@ -1,0 +1,12 @@
+/* The subcommands. Each returns the exit status, and sets `error` if there is something to say on stderr. */
+#pragma once
+
+#include "cli/options.h"
+
+enum exit_status command_soak(struct options *options, struct error *error);
+enum exit_status command_replay(struct options *options, struct error *error);
+enum exit_status command_generate(struct options *options, struct error *error);
+enum exit_status command_doctor(struct options *options, struct error *error);
+
+/* Finishes an open campaign, prints its summary, and closes it. */
+enum exit_status outcome_report(struct campaign *campaign, const struct options *options, struct error *error);

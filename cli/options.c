@@ -1,0 +1,261 @@
+#include "cli/options.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "base/units.h"
+#include "softgpu/settings.h"
+#include "supervisor/locate.h"
+
+#include <getopt.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static bool take_backend(struct options *options, const char *value, struct error *error) {
+    options->backend_given = true;
+    for (options->campaign.backend = 0; options->campaign.backend < BACKEND_COUNT; options->campaign.backend++)
+        if (strcasecmp(backend_name(options->campaign.backend), value) == 0)
+            return true;
+    return error_set(error, "'%s' is not one of hip, cuda and soft", value);
+}
+
+static bool take_path(const char **path, const char *value, struct error *error) {
+    *path = value;
+    return *value || error_set(error, "the path is empty");
+}
+
+static bool take_runtime(struct options *options, const char *value, struct error *error) {
+    return take_path(&options->campaign.runtime, value, error);
+}
+
+static bool take_out(struct options *options, const char *value, struct error *error) {
+    return take_path(&options->campaign.out, value, error);
+}
+
+static bool take_soft(struct options *options, const char *value, struct error *error) {
+    struct softgpu_shape shape;
+    if (options->campaign.soft)
+        return error_set(error, "it is given twice: join the settings with commas");
+    options->campaign.soft = value;
+    return softgpu_parse_shape(value, &shape, error);
+}
+
+static bool take_inject(struct options *options, const char *value, struct error *error) {
+    text_print(&options->injections, "%s%s", options->injections.length ? ";" : "", value);
+    options->campaign.inject = text_string(&options->injections);
+    char *all = memory_copy_string(options->campaign.inject);
+    bool good = true;
+    unsigned count = 0;
+    for (char *rest = all, *one; good && (one = strsep(&rest, ";")); count++)
+        good = softgpu_parse_injection(one, &(struct softgpu_injection){0}, error);
+    free(all);
+    return good &&
+           (count <= SOFTGPU_MAX_INJECTIONS || error_set(error, "there can be at most %d", SOFTGPU_MAX_INJECTIONS));
+}
+
+static bool take_small_count(unsigned *count, const char *value, uint64_t most, struct error *error) {
+    uint64_t number;
+    bool good = units_parse_count(value, 1, most, &number, error);
+    *count = (unsigned)number;
+    return good;
+}
+
+static bool take_workers(struct options *options, const char *value, struct error *error) {
+    return take_small_count(&options->campaign.workers, value, MAX_PROCESSES, error);
+}
+
+static bool take_threads(struct options *options, const char *value, struct error *error) {
+    return take_small_count(&options->campaign.threads, value, MAX_THREADS, error);
+}
+
+static bool take_calls(struct options *options, const char *value, struct error *error) {
+    return units_parse_count(value, 1, 500000, &options->calls, error);
+}
+
+static bool take_runs(struct options *options, const char *value, struct error *error) {
+    return units_parse_count(value, 1, 1000000000, &options->campaign.runs, error);
+}
+
+static bool take_seed(struct options *options, const char *value, struct error *error) {
+    return units_parse_count(value, 0, INT64_MAX, &options->campaign.seed, error);
+}
+
+static bool take_duration(uint64_t *duration, const char *value, struct error *error) {
+    return units_parse_duration(value, duration, error) && (*duration || error_set(error, "it must be above zero"));
+}
+
+static bool take_time(struct options *options, const char *value, struct error *error) {
+    return take_duration(&options->campaign.time, value, error);
+}
+
+static bool take_hang_after(struct options *options, const char *value, struct error *error) {
+    return take_duration(&options->campaign.hang_after, value, error);
+}
+
+static bool take_vram(struct options *options, const char *value, struct error *error) {
+    char *end;
+    double percent = strtod(value, &end);
+    bool is_share = strcmp(end + strspn(end, " "), "%") == 0;
+    options->campaign.vram_bytes = 0;
+    options->campaign.vram_share = percent / 100;
+    if (is_share ? percent > 0 && percent <= 100
+                 : units_parse_size(value, &options->campaign.vram_bytes, error) && options->campaign.vram_bytes >= MIB)
+        return true;
+    return error_set(error, "'%s' is neither a share of the device, such as 25%%, nor a size from 1MiB up", value);
+}
+
+static bool take_profile(struct options *options, const char *value, struct error *error) {
+    options->campaign.profile = profile_find(value);
+    if (options->campaign.profile)
+        return true;
+    struct text names = {0};
+    for (size_t i = 0; profile_at(i); i++)
+        text_print(&names, "%s%s", i ? ", " : "", profile_name(profile_at(i)));
+    error_format(error, "'%s' is not one of %s", value, text_string(&names));
+    text_free(&names);
+    return false;
+}
+
+static bool take_class(struct options *options, const char *value, struct error *error) {
+    options->class_given = true;
+    for (options->campaign.class = 0; options->campaign.class < CLASS_COUNT; options->campaign.class ++)
+        if (strcasecmp(call_class_name(options->campaign.class), value) == 0)
+            return true;
+    return error_set(error, "'%s' is not one of valid, invalid and undefined", value);
+}
+
+static bool take_known(struct options *options, const char *value, struct error *error) {
+    struct text text = {0};
+    bool good = file_read(value, 16 * MIB, &text, error) &&
+                known_parse(&options->known, value, text_string(&text), text.length, error);
+    text_free(&text);
+    return good;
+}
+
+enum { RUNS = FOR_SOAK | FOR_REPLAY, PROGRAMS = FOR_SOAK | FOR_GENERATE, ALL = RUNS | FOR_GENERATE | FOR_DOCTOR };
+
+/* An option with no value sets the flag at `flag`. */
+static const struct row {
+    const char *name, *value;
+    unsigned commands;
+    const char *help;
+    bool (*take)(struct options *, const char *value, struct error *);
+    size_t flag;
+} rows[] = {
+    {"backend", "hip|cuda|soft", RUNS | FOR_DOCTOR, "default: the real GPU that is here, never soft", take_backend},
+    {"runtime", "PATH", RUNS | FOR_DOCTOR, "the libamdhip64 or libcuda to test, or its folder", take_runtime},
+    {"workers", "N", FOR_SOAK, "processes at once (8)", take_workers},
+    {"threads", "N", PROGRAMS, "threads in each process (soak: 2, generate: 1)", take_threads},
+    {"time", "DURATION", FOR_SOAK, "how long to run (30m)", take_time},
+    {"profile", "NAME", PROGRAMS, "mixed (default), startup, vmm, streams or alloc", take_profile},
+    {"calls", "N", FOR_GENERATE, "about N calls, with no loop (default: as in a soak)", take_calls},
+    {"runs", "N", FOR_REPLAY, "how often to run each program (1)", take_runs},
+    {"seed", "N", RUNS | FOR_GENERATE, "for programs and injections (default: a new one)", take_seed},
+    {"class", "CLASS", RUNS | FOR_GENERATE, "the worst calls to make: valid, invalid or undefined", take_class},
+    {"allow-undefined", NULL, RUNS, "permit undefined calls on a real GPU", NULL,
+     offsetof(struct options, allow_undefined)},
+    {"known", "FILE", RUNS, "findings that don't fail the run; may be repeated", take_known},
+    {"hang-after", "DURATION", RUNS, "a call that takes longer is a hang (30s)", take_hang_after},
+    {"vram", "SHARE|SIZE", RUNS, "device memory for all workers together (25%)", take_vram},
+    {"soft", "KEY=VALUE,...", RUNS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB", take_soft},
+    {"inject", "KIND,at=PLACE,...", RUNS, "softgpu's faults, such as fault,at=queue-create,rate=0.1", take_inject},
+    {"out", "FOLDER", RUNS, "the run folder (default: a new one in hipshake-runs/)", take_out},
+    {"json", NULL, RUNS | FOR_DOCTOR, "print JSON to stdout, and nothing else there", NULL,
+     offsetof(struct options, json)},
+    {"help", NULL, ALL, "this text", NULL, offsetof(struct options, help)},
+};
+
+enum { FIRST_ROW = 256 };
+
+void options_print_help(enum command_bit command, FILE *stream) {
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        char usage[64];
+        TEXT_SET(usage, "--%s %s", row->name, row->value ? row->value : "");
+        if (row->commands & command)
+            fprintf(stream, "  %-28s%s\n", usage, row->help);
+    }
+}
+
+static bool take_row(struct options *options, const struct row *row, const char *written, struct error *error) {
+    /* An abbreviation that works today would break when an option is added. */
+    if (strcspn(written, "=") != strlen(row->name) + 2)
+        return error_set(error, "unknown option '%s': did you mean --%s?", written, row->name);
+    if (!row->take) {
+        *((bool *)((char *)options + row->flag)) = true;
+        return true;
+    }
+    if (row->take(options, optarg, error))
+        return true;
+    error_prefix(error, "--%s: ", row->name);
+    return false;
+}
+
+static bool take_all(struct options *options, enum command_bit command, int count, char **arguments,
+                     struct error *error) {
+    struct option known[COUNT_OF(rows) + 1] = {{0}};
+    size_t known_count = 0;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].commands & command)
+            known[known_count++] = (struct option){rows[i].name, rows[i].value ? required_argument : no_argument, NULL,
+                                                   FIRST_ROW + (int)i};
+    opterr = 0;
+    for (int code; (code = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+        const char *written = arguments[optind - 1 - (optarg && optarg == arguments[optind - 1])];
+        if (code == 'h')
+            options->help = true;
+        else if (code == ':')
+            return error_set(error, "%s needs a value", written);
+        else if (code < FIRST_ROW && optopt && optopt < FIRST_ROW)
+            return error_set(error, "unknown option '-%c': see 'hipshake %s --help'", optopt, arguments[0]);
+        else if (code < FIRST_ROW)
+            return error_set(error, "%s doesn't take '%s': see 'hipshake %s --help'", arguments[0], written,
+                             arguments[0]);
+        else if (!take_row(options, &rows[code - FIRST_ROW], written, error))
+            return false;
+    }
+    options->operands = arguments + optind;
+    options->operand_count = count - optind;
+    return true;
+}
+
+bool options_parse(struct options *options, enum command_bit command, int count, char **arguments,
+                   struct error *error) {
+    *options = (struct options){0};
+    options->campaign = (struct campaign_options){
+        .known = &options->known,
+        .seed = random_derive(clock_now(), (uint64_t)getpid()) >> 32,
+        .hang_after = 30 * SECOND,
+        .vram_share = 0.25,
+        .profile = profile_find("mixed"),
+        .workers = 8,
+        .threads = command == FOR_SOAK ? 2 : 1,
+        .time = command == FOR_SOAK ? 1800 * SECOND : 0,
+        .runs = 1,
+    };
+    return take_all(options, command, count, arguments, error);
+}
+
+void options_free(struct options *options) {
+    known_free(&options->known);
+    text_free(&options->injections);
+}
+
+enum exit_status options_settle_backend(struct options *options, struct error *error) {
+    struct campaign_options *campaign = &options->campaign;
+    const char *soft_only = campaign->soft ? "--soft" : campaign->inject ? "--inject" : NULL;
+    if (!options->backend_given && soft_only)
+        campaign->backend = BACKEND_SOFT;
+    else if (!options->backend_given && !locate_backend(&campaign->backend, error))
+        return EXIT_COULD_NOT_TEST;
+    if (campaign->backend == BACKEND_SOFT)
+        return EXIT_NOTHING_NEW;
+    if (soft_only)
+        error_format(error, "%s works only with --backend soft", soft_only);
+    else if (campaign->class == CLASS_UNDEFINED && !options->allow_undefined)
+        error_format(error, "--class undefined can crash or hang a GPU that others share: add --allow-undefined, or "
+                            "use --backend soft");
+    else
+        return EXIT_NOTHING_NEW;
+    return EXIT_BAD_INPUT;
+}

@@ -1,0 +1,12 @@
+#include "cli/commands.h"
+
+enum exit_status command_soak(struct options *options, struct error *error) {
+    static struct campaign campaign;
+    enum exit_status status = options_settle_backend(options, error);
+    if (!status)
+        status = campaign_open(&campaign, &options->campaign, "soak", profile_needs(options->campaign.profile), error);
+    if (status)
+        return status;
+    soak_run(&campaign);
+    return outcome_report(&campaign, options, error);
+}

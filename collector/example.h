@@ -1,0 +1,12 @@
+/* The evidence of one hit, as files in the run folder. */
+#pragma once
+
+#include "collector/run.h"
+#include "program/program.h"
+
+/* Writes the folder `name`, whole or not at all, in place of any that is there. */
+bool example_save(const struct run *run, const char *name, const struct evidence *evidence,
+                  const struct incident *incident, struct program_source program, struct error *error);
+
+/* Each thread's last calls, with their lines in `program`, and the address ranges. */
+void journal_print(const struct evidence *evidence, const struct program *program, struct text *text);

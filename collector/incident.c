@@ -1,0 +1,255 @@
+#include "collector/incident.h"
+
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static const struct journal_entry *call_in_flight(const struct journal_thread *thread) {
+    const struct journal_entry *entry = journal_last(thread);
+    return entry && !entry->ended && !entry->may_block ? entry : NULL;
+}
+
+static const struct journal_thread *thread_with(const struct journal *journal, int tid) {
+    for (unsigned i = 0; tid && i < journal->thread_count; i++)
+        if (journal->threads[i].tid == tid)
+            return &journal->threads[i];
+    return NULL;
+}
+
+/* The thread that has been in one call the longest, or null. */
+static const struct journal_thread *slowest_thread(const struct journal *journal) {
+    const struct journal_thread *slowest = NULL;
+    for (const struct journal_thread *thread = journal->threads; thread < journal->threads + journal->thread_count;
+         thread++)
+        if (call_in_flight(thread) && (!slowest || call_in_flight(thread)->began < call_in_flight(slowest)->began))
+            slowest = thread;
+    return slowest;
+}
+
+static void set_finding(struct incident *incident, const char *kind, const char *reason) {
+    incident->fate = FATE_FINDING;
+    signature_set(&incident->signature, FIELD_KIND, kind);
+    signature_set(&incident->signature, FIELD_REASON, reason);
+}
+
+static void set_op(struct incident *incident, enum operation_id op, enum rule_id rule) {
+    incident->op = op < OP_COUNT ? op : OP_NONE;
+    signature_set(&incident->signature, FIELD_OP, operation_get(op)->name);
+    signature_set(&incident->signature, FIELD_RULE, rule_get(rule)->id);
+}
+
+static void set_phase(struct incident *incident, enum journal_phase phase) {
+    signature_set(&incident->signature, FIELD_PHASE, journal_phase_name(phase == PHASE_CLEANUP ? PHASE_RUN : phase));
+}
+
+static void describe_address(const struct evidence *evidence, uint64_t address, uint64_t size, struct text *detail) {
+    const struct journal_range *range = journal_find_range(evidence->journal, address, size);
+    if (!range) {
+        text_print(detail, " The address is in nothing that this worker's program allocated.");
+        return;
+    }
+    text_print(detail, " The address is in %s from %s at %#" PRIx64, units_size(range->size).text,
+               operation_get(range->made_by)->name, range->address);
+    if (range->died)
+        text_print(detail, ", which %s took away %s earlier.", operation_get(range->ended_by)->name,
+                   units_duration(evidence->time - range->died).text);
+    else
+        text_print(detail, ", which is live.");
+}
+
+/* A GPU fails in its own time, so the call in flight is detail. Only start-up is told apart: no kernel has run yet. */
+static void set_gpu_context(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    const struct journal_thread *thread = thread_with(journal, journal->report.tid);
+    thread = thread ? thread : slowest_thread(journal);
+    const struct journal_entry *entry = journal_last(thread ? thread : &journal->threads[0]);
+    set_phase(incident, journal->phase == PHASE_STARTUP ? PHASE_STARTUP : PHASE_RUN);
+    incident->op = entry && entry->op < OP_COUNT ? entry->op : OP_NONE;
+    if (entry)
+        text_print(detail, " The %s was %s.", thread ? "call in flight" : "last call", operation_get(entry->op)->name);
+}
+
+static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct log_facts *log = evidence->log;
+    set_finding(incident, log->kind, log->reason);
+    TEXT_SET(incident->symptom, "%s", log->symptom);
+    text_print(detail, "%s", log->line);
+    set_gpu_context(evidence, incident, detail);
+    if (log->has_address)
+        describe_address(evidence, log->address, 4096, detail);
+}
+
+static void judge_report(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal_report *report = &evidence->journal->report;
+    set_finding(incident, report->kind, report->reason);
+    set_op(incident, report->op, report->rule);
+    text_print(detail, "%s.", report->detail);
+    if (text_starts_with(report->kind, "gpu-"))
+        set_gpu_context(evidence, incident, detail);
+    incident->portability =
+        evidence->vendor == VENDOR_HIP && strcmp(report->kind, "wrong-status") == 0 &&
+        rule_get(report->rule)->hip.authority == BY_CUDA_DOCS &&
+        (rule_get(report->rule)->hip.outcome == MUST_FAIL || strcmp(report->reason, "wrong-result") == 0);
+}
+
+/* Which valid rule a call came under varies with the program. Which misuse it was tells one crash from another. */
+static void set_crash(const struct evidence *evidence, struct incident *incident, const struct journal_thread *thread,
+                      const char *reason, struct text *detail) {
+    const struct journal_entry *entry = thread ? call_in_flight(thread) : NULL;
+    set_finding(incident, "crash", reason);
+    if (!entry) {
+        set_phase(incident, evidence->journal->phase);
+        text_print(detail, ", outside any call of the program's.");
+        return;
+    }
+    bool valid = rule_ruling(entry->rule, evidence->vendor, 0).outcome == MUST_SUCCEED;
+    set_op(incident, entry->op, valid ? RULE_NONE : entry->rule);
+    text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);
+}
+
+struct signal_name {
+    char text[24];
+};
+
+static struct signal_name signal_name(int number) {
+    static const char *const names[] = {
+        [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
+        [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS"};
+    struct signal_name name = {""};
+    if (number > 0 && number < (int)COUNT_OF(names) && names[number])
+        TEXT_SET(name.text, "%s", names[number]);
+    return name;
+}
+
+static void judge_signal(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal_report *report = &evidence->journal->report;
+    const struct frame *culprit = backtrace_culprit(evidence->backtrace, report->tid, report->pc);
+    struct signal_name name = signal_name(report->signal);
+    if (report->sent_from_outside) {
+        incident->fate = FATE_INTERRUPTED;
+        text_print(detail, "another process sent %s", name.text);
+        return;
+    }
+    text_print(detail, "%s", name.text);
+    if (report->signal == SIGSEGV || report->signal == SIGBUS)
+        text_print(detail, " on address %#" PRIx64, report->address);
+    /* After an undefined call the heap is anybody's, and a crash in our code says nothing against our code. */
+    if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, " in hipshake's own code (%s in %s)", culprit->function, culprit->library);
+        return;
+    }
+    set_crash(evidence, incident, thread_with(evidence->journal, report->tid), name.text, detail);
+    if (culprit && !culprit->is_ours) {
+        struct text site = {0};
+        backtrace_print_site(culprit, &site);
+        signature_set(&incident->signature, FIELD_SITE, text_string(&site));
+        text_free(&site);
+    }
+}
+
+static void judge_hang(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    const struct journal_thread *thread = slowest_thread(journal);
+    set_finding(incident, "hang", "no-return");
+    if (thread) {
+        incident->tid = thread->tid;
+        set_op(incident, call_in_flight(thread)->op, RULE_NONE);
+    } else {
+        set_phase(incident, journal->phase);
+    }
+    text_print(detail, "%s had not returned after %s.",
+               thread ? operation_get(incident->op)->name : journal_phase_name(journal->phase),
+               units_duration(evidence->time - (thread ? call_in_flight(thread)->began : journal->phase_began)).text);
+}
+
+/* The worker left no report. */
+static void judge_death(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    int signal = WIFSIGNALED(evidence->wait_status) ? WTERMSIG(evidence->wait_status) : 0;
+    int status = signal ? 0 : WEXITSTATUS(evidence->wait_status);
+    if (signal && *signal_name(signal).text) {
+        text_print(detail, "%s, with the worker's handler out of place", signal_name(signal).text);
+        set_crash(evidence, incident, slowest_thread(journal), signal_name(signal).text, detail);
+    } else if (signal) {
+        incident->fate = signal == SIGKILL && journal->kill_is_planned ? FATE_KILLED : FATE_INTERRUPTED;
+        text_print(detail, "signal %d came from outside%s", signal,
+                   signal == SIGKILL ? ", perhaps for lack of host memory" : "");
+    } else if (!status && journal->phase == PHASE_EXIT) {
+        incident->fate = FATE_FINISHED;
+    } else if (slowest_thread(journal)) {
+        text_print(detail, "The runtime ended the process with status %d", status);
+        set_crash(evidence, incident, slowest_thread(journal), "exit", detail);
+    } else {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, "the worker exited with status %d during %s", status, journal_phase_name(journal->phase));
+    }
+}
+
+/* Whatever follows an injection is marked. Where it is just what was asked for, the injection is its whole identity. */
+static void mark_injected(const struct log_facts *log, struct incident *incident) {
+    static const char *const effects[][3] = {
+        {"fault", "gpu-fault", NULL}, {"corrupt", "wrong-data", "corruption"}, {"hang", "hang", NULL}};
+    struct signature *signature = &incident->signature;
+    signature_set(signature, FIELD_INJECTED, "true");
+    for (size_t i = 0; i < COUNT_OF(effects); i++) {
+        const char *place = log_injected_at(log, effects[i][0]);
+        if (!place || !signature_has(signature, FIELD_KIND, effects[i][1]))
+            continue;
+        *signature->fields[FIELD_RULE] = *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
+        TEXT_SET(signature->fields[FIELD_SITE], "softgpu:%s", place);
+        if (effects[i][2])
+            signature_set(signature, FIELD_REASON, effects[i][2]);
+    }
+}
+
+static void set_fate(struct incident *incident, enum fate fate, const char *why, struct text *detail) {
+    incident->fate = fate;
+    text_print(detail, "%s", why);
+}
+
+/* One GPU fault is one finding, whether an abort, an error code or a hang follows: so its message comes first. */
+static void judge(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal_report *report = &evidence->journal->report;
+    if (*evidence->log->harness_error)
+        set_fate(incident, FATE_HARNESS_ERROR, evidence->log->harness_error, detail);
+    else if (evidence->log->kind)
+        judge_gpu_failure(evidence, incident, detail);
+    else if (report->ending == ENDING_FINDING && signature_is_kind(report->kind))
+        judge_report(evidence, incident, detail);
+    else if (report->ending == ENDING_SIGNAL)
+        judge_signal(evidence, incident, detail);
+    else if (report->ending == ENDING_CUT_SHORT)
+        set_fate(incident, FATE_CUT_SHORT, report->detail, detail);
+    else if (report->ending != ENDING_NONE)
+        set_fate(incident, report->ending == ENDING_REFUSED ? FATE_BAD_PROGRAM : FATE_HARNESS_ERROR, report->detail,
+                 detail);
+    else if (evidence->intervention == INTERVENTION_HANG)
+        judge_hang(evidence, incident, detail);
+    else if (evidence->intervention == INTERVENTION_DEADLOCK)
+        set_fate(incident, FATE_BAD_PROGRAM,
+                 " every section waits for another: check the order of barriers, sends and receives", detail);
+    else if (evidence->intervention == INTERVENTION_ABANDONED)
+        set_fate(incident, FATE_INTERRUPTED, "", detail);
+    else
+        judge_death(evidence, incident, detail);
+}
+
+void incident_judge(const struct evidence *evidence, struct incident *incident) {
+    const struct journal *journal = evidence->journal;
+    struct text detail = {0};
+    struct text printable = {0};
+    *incident = (struct incident){.tid = journal->report.tid};
+    incident->class = journal->worst_class < CLASS_COUNT ? journal->worst_class : CLASS_UNDEFINED;
+    judge(evidence, incident, &detail);
+    if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)
+        mark_injected(evidence->log, incident);
+    text_add_printable(&printable, text_string(&detail),
+                       detail.length < sizeof incident->detail ? detail.length : sizeof incident->detail - 1);
+    TEXT_SET(incident->detail, "%s", text_string(&printable));
+    text_free(&detail);
+    text_free(&printable);
+}

@@ -1,0 +1,58 @@
+/* From all that is left of a worker to what happened to it. Pure: no process, and no file. */
+#pragma once
+
+#include "collector/backtrace.h"
+#include "collector/log.h"
+#include "collector/signature.h"
+#include "journal/journal.h"
+#include "program/rule.h"
+
+/* Why the supervisor ended a worker, if it did. */
+enum intervention {
+    INTERVENTION_NONE,
+    INTERVENTION_HANG,      /* a call, the start or the exit took too long */
+    INTERVENTION_DEADLOCK,  /* every section of its program waits for another */
+    INTERVENTION_ABANDONED, /* the run was over */
+};
+
+/* It borrows everything. */
+struct evidence {
+    unsigned process;
+    int pid;
+    enum vendor vendor;
+    const struct journal *journal; /* a copy */
+    const struct log_facts *log;
+    const struct text *output;
+    const struct backtrace *backtrace;
+    enum intervention intervention;
+    int wait_status;
+    uint64_t time; /* when the supervisor took it */
+};
+
+enum fate {
+    FATE_FINISHED,
+    FATE_KILLED,      /* by its own program */
+    FATE_CUT_SHORT,   /* as a rule, memory ran out */
+    FATE_INTERRUPTED, /* at the end of the run, or by somebody else's signal */
+    FATE_FINDING,
+    FATE_BAD_PROGRAM,
+    FATE_HARNESS_ERROR,
+    FATE_COUNT,
+};
+
+enum { INCIDENT_DETAIL = 1400 };
+
+struct incident {
+    enum fate fate;
+    char detail[INCIDENT_DETAIL]; /* printable */
+    int tid;                      /* of the thread that failed, or 0 */
+
+    /* For a finding. */
+    struct signature signature;
+    enum call_class class;
+    enum operation_id op; /* the signature's, or else the call that was in flight */
+    bool portability;     /* HIP broke a rule that only CUDA documents */
+    char symptom[96];
+};
+
+void incident_judge(const struct evidence *evidence, struct incident *incident);

@@ -1,0 +1,28 @@
+/* Known lists: findings that don't fail a run (docs/findings.md). All zeros is an empty list. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "collector/signature.h"
+#include "program/rule.h"
+
+enum { KNOWN_FORMAT = 1 };
+
+struct known_entry {
+    struct signature pattern; /* an empty field matches anything */
+    char id[SIGNATURE_ID_LENGTH + 1];
+    unsigned vendors;                /* a bit for each */
+    int first_version, last_version; /* major * 100 + minor */
+};
+
+struct known {
+    ARRAY(struct known_entry) entries;
+};
+
+/* Adds a file's entries. An error names `file`, the line and the cause. */
+bool known_parse(struct known *known, const char *file, const char *bytes, size_t length, struct error *error);
+void known_free(struct known *known);
+
+bool known_entry_applies(const struct known_entry *entry, enum vendor vendor, int version);
+/* An injected finding matches only an entry that asks for one, or that gives its id. */
+bool known_matches(const struct known *known, const struct signature *signature, enum vendor vendor, int version);

@@ -1,0 +1,77 @@
+/* A run: its totals, its findings, each once, and the folder that keeps them (docs/findings.md). */
+#pragma once
+
+#include "collector/incident.h"
+#include "collector/known.h"
+#include "program/model/call.h"
+
+#include <limits.h>
+
+enum { RUN_FORMAT = 1, RUN_KEPT_ERRORS = 5, FINDING_RECENT_TRIALS = 256 };
+
+/* What was tested, and how. The strings are borrowed, and null where they don't apply. */
+struct run_setting {
+    const char *command, *backend, *profile, *soft, *inject;
+    const char *runtime_path, *runtime_version, *device;
+    const char *unsupported;  /* what the runtime lacks, and so was skipped */
+    const char *replay_flags; /* quoted for a shell */
+    const char *trial_unit;
+    enum vendor vendor;
+    int version;
+    enum call_class class;
+    unsigned workers, threads;
+    uint64_t seed, granularity;
+};
+
+struct run_totals {
+    uint64_t calls, bytes_checked;
+    uint64_t calls_by_op[OP_COUNT], skipped[SKIP_COUNT];
+    struct journal_note notes[RULE_COUNT];
+};
+
+struct finding {
+    struct signature_id id;
+    struct incident example; /* the hit whose evidence is in the folder */
+    bool known;
+    uint64_t count;
+    uint64_t hits, trials;                         /* for its rate. `trials` is 0 where it means all of the run's */
+    uint64_t recent_trials[FINDING_RECENT_TRIALS]; /* a ring of those that it hit, since trials overlap */
+    uint64_t in_flight[OP_COUNT];
+};
+
+struct run {
+    char folder[PATH_MAX], scratch[PATH_MAX]; /* `scratch` is absolute, and goes with the run */
+    bool made_folder;
+    const struct known *known;
+    struct run_setting setting;
+
+    uint64_t began, ended; /* on the monotonic clock */
+    const char *stopped;   /* why it ended early, or null */
+    bool complete;
+    uint64_t starts, trials, fates[FATE_COUNT];
+    struct run_totals totals;
+    ARRAY(struct finding) findings;
+    char first_details[FATE_COUNT][INCIDENT_DETAIL];
+};
+
+/* Claims a folder that holds no run yet; null picks a new one under hipshake-runs/. The run must start zeroed. */
+bool run_open(struct run *run, const char *folder, const struct known *known, struct error *error);
+/* For a run that never began: gives the folder back as it was. */
+void run_abandon(struct run *run);
+void run_close(struct run *run);
+
+void run_totals_add(struct run_totals *totals, const struct journal *journal, unsigned threads);
+
+/* The text of the program that was running, written only when it is needed. */
+struct program_source {
+    void (*write)(const void *context, struct text *text);
+    const void *context;
+};
+
+/* Counts a worker that has ended, and stores what is worth keeping. `trial` counts from 1. Sets `first_hit` to the
+ * finding if this is its first hit, else to null. */
+bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
+                struct program_source program, const struct finding **first_hit, struct error *error);
+bool run_write_summary(const struct run *run, struct error *error);
+size_t run_new_findings(const struct run *run);
+uint64_t run_trials_of(const struct run *run, const struct finding *finding);

@@ -1,0 +1,114 @@
+#include "stress/beneath.h"
+
+#include "stress/ending.h"
+#include "stress/worker.h"
+
+#include <inttypes.h>
+
+struct beneath_watch beneath_watch(const struct worker *worker, const struct call *call) {
+    struct beneath_watch watch = {0};
+    const struct object *reservation = call_object(call, ARG_ADDR);
+    if (!worker->runtime->observer)
+        return watch;
+    worker->runtime->observer->take_activity();
+    if (call->op == OP_RELEASE) {
+        watch.handle = object_link(call_object(call, ARG_HANDLE));
+    } else if (call->op == OP_UNMAP && reservation) {
+        const struct mapping *mapping = object_mapping_at(reservation, call_value(call, ARG_ADDR) - reservation->value);
+        watch.handle = mapping ? object_link(mapping->handle) : NULL;
+    }
+    return watch;
+}
+
+void beneath_collect(const struct worker *worker, struct beneath_watch *watch) {
+    if (worker->runtime->observer)
+        watch->activity = worker->runtime->observer->take_activity();
+}
+
+static void review_effect(const struct softgpu_observer *observer, const struct call *call,
+                          const struct softgpu_activity *activity) {
+    const struct operation *operation = operation_get(call->op);
+    const char *situation = rule_get(call->rule)->situation;
+    struct finding_claim claim = {"wrong-status", "refused-beneath", call->op, call->rule};
+    if (operation->family == FAMILY_VMM && activity->refused_call)
+        ending_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)", operation->name,
+                            situation, activity->refused_call, activity->refused_status);
+    if ((call->op != OP_MAP && call->op != OP_UNMAP) || call->ruling.outcome != MUST_SUCCEED)
+        return;
+    uint64_t first = call_value(call, ARG_ADDR);
+    bool mapped = call->op == OP_MAP;
+    claim.reason = "no-effect";
+    if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
+        ending_with_finding(claim, "%s succeeded with %s, but beneath HIP the range is %s", operation->name, situation,
+                            mapped ? "not mapped" : "still mapped");
+}
+
+static bool is_being_released(const struct model *model, const struct object *handle) {
+    ARRAY_EACH (other, model->in_flight)
+        if ((*other)->op == OP_RELEASE && call_object(*other, ARG_HANDLE) == handle)
+            return true;
+    return false;
+}
+
+/* The call that shows the missing reference varies with the program, so the finding names the one that owed it. */
+static void review_held_handle(const struct worker *worker, const struct call *call, const struct object *handle) {
+    if (!handle || !handle->references || !handle->beneath || is_being_released(&worker->model, handle) ||
+        worker->runtime->observer->handle_is_held(handle->beneath))
+        return;
+    struct finding_claim claim = {"wrong-status", "freed-early", handle->retained ? OP_RETAIN : call->op,
+                                  handle->retained ? RULE_RETAIN_ADDS_REF : call->rule};
+    ending_with_finding(claim, "%s freed an allocation that the program still holds%s", operation_get(call->op)->name,
+                        handle->retained ? ": an earlier retain took no reference" : "");
+}
+
+/* HIP may keep a freed allocation for as long as a finished command refers to it, so only the end tells. */
+static void track_lingering(struct worker *worker, const struct object *freed) {
+    size_t kept = 0;
+    *ARRAY_PUSH(worker->lingering) = (struct lingering){freed->value, freed->beneath};
+    ARRAY_EACH (allocation, worker->lingering)
+        if (allocation->serial &&
+            worker->runtime->observer->allocation_serial(allocation->address) == allocation->serial)
+            worker->lingering.items[kept++] = *allocation;
+    worker->lingering.count = kept;
+}
+
+void beneath_review(struct worker *worker, const struct call *call, struct beneath_watch *watch) {
+    const struct softgpu_observer *observer = worker->runtime->observer;
+    if (observer && call->trusted && !call->status) {
+        review_effect(observer, call, &watch->activity);
+        review_held_handle(worker, call, watch->handle);
+        if (call->made && call->op == OP_CREATE)
+            call->made->beneath = watch->activity.created_handle;
+        else if (call->made && (call->op == OP_MALLOC || call->op == OP_HOST_ALLOC))
+            call->made->beneath = observer->allocation_serial(call->result);
+        else if ((call->op == OP_FREE || call->op == OP_HOST_FREE) && call->ruling.outcome == MUST_SUCCEED)
+            track_lingering(worker, call_object(call, ARG_ADDR));
+    }
+    object_unlink(watch->handle);
+}
+
+void beneath_review_leaks(const struct worker *worker) {
+    const struct softgpu_observer *observer = worker->runtime->observer;
+    if (!observer)
+        return;
+    struct softgpu_census census = observer->census();
+    uint64_t allocations = 0;
+    ARRAY_EACH (allocation, worker->lingering)
+        allocations += observer->allocation_serial(allocation->address) == allocation->serial;
+    const struct {
+        uint64_t count;
+        const char *what;
+        struct finding_claim claim;
+    } leaks[] = {
+        {census.mappings, "mappings", {"leak", "mapping", OP_UNMAP, RULE_UNMAP_OK}},
+        {census.reservations, "reservations", {"leak", "reservation", OP_ADDRESS_FREE, RULE_FREE_OK}},
+        {census.created_handles, "allocation handles", {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
+        {allocations, "freed allocations", {"leak", "allocation", OP_FREE, RULE_OK}},
+        {census.imported_handles, "imported handles", {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
+    };
+    for (size_t i = 0; i < COUNT_OF(leaks); i++)
+        if (leaks[i].count)
+            ending_with_finding(leaks[i].claim,
+                                "the program gave everything back, but beneath HIP %s live on (%" PRIu64 ")",
+                                leaks[i].what, leaks[i].count);
+}

@@ -1,0 +1,182 @@
+/* One call, from the statement to the oracles. */
+#include "kernels/pattern.h"
+#include "stress/beneath.h"
+#include "stress/ending.h"
+#include "stress/worker.h"
+
+_Static_assert((int)OP_COUNT <= JOURNAL_OPERATIONS && (int)RULE_COUNT <= JOURNAL_RULES &&
+                   (int)SKIP_COUNT <= JOURNAL_SKIPS && (int)MAX_ARGUMENTS <= JOURNAL_ARGUMENTS,
+               "the journal must have room for what programs can say");
+
+enum { MAX_WAITS = MAX_DEVICES + 4 };
+
+/* NOLINTBEGIN(misc-no-recursion): a derived wait never asks for another */
+static void execute_set_device(struct thread *thread, struct call *call, int device) {
+    if (call->device == device)
+        return;
+    call_reset(call, OP_SET_DEVICE);
+    call->arguments[ARG_DEVICE].value = (uint64_t)device;
+    execute_call(thread, call, NULL);
+}
+
+void execute_device_sync(struct thread *thread, int device) {
+    struct call *call = &thread->derived;
+    int current = call->device = thread->call.device;
+    execute_set_device(thread, call, device);
+    call_reset(call, OP_DEVICE_SYNC);
+    execute_call(thread, call, NULL);
+    /* Only after an undefined call does a failure get this far. */
+    if (call->status)
+        ending_with(ENDING_CUT_SHORT, "device_sync failed with status %d", call->status);
+    execute_set_device(thread, call, current);
+}
+
+/* Takes the lock. A call that would pull memory from under running work waits first, unless the runtime promises to. */
+static void judge(struct thread *thread, struct call *call) {
+    struct worker *worker = thread->worker;
+    pthread_mutex_lock(&worker->lock);
+    for (int waits = 0; !call->skip; waits++) {
+        model_judge(&worker->model, call);
+        if (call->skip || call->wait_for_device == NO_DEVICE)
+            return;
+        if (waits == MAX_WAITS) {
+            call->skip = SKIP_OCCUPIED; /* another thread keeps it busy */
+            return;
+        }
+        pthread_mutex_unlock(&worker->lock);
+        execute_device_sync(thread, call->wait_for_device);
+        pthread_mutex_lock(&worker->lock);
+    }
+}
+
+static void admit(struct worker *worker, struct call *call) {
+    enum call_class class = outcome_class(call->ruling.outcome);
+    const struct orders *orders = &worker->stage->orders;
+    if (class > orders->worst_class && orders->refuse_worse)
+        ending_with(ENDING_REFUSED, "%u: %s with %s is of the class '%s' (rule %s)", call->line,
+                    operation_get(call->op)->name, rule_get(call->rule)->situation, call_class_name(class),
+                    rule_get(call->rule)->id);
+    if (class > orders->worst_class)
+        call->skip = SKIP_CLASS;
+    else if (class > worker->journal->worst_class)
+        worker->journal->worst_class = class;
+}
+
+static struct journal_entry *journal_call(struct thread *thread, const struct call *call,
+                                          const struct statement *statement) {
+    const struct operation *operation = operation_get(call->op);
+    struct journal_entry entry = {
+        .statement = statement ? (int32_t)(statement - thread->cursor.section->statements.items) : JOURNAL_DERIVED,
+        .op = call->op,
+        .rule = call->rule,
+        .skip = call->skip,
+        .may_block = operation->family == FAMILY_CONTROL,
+    };
+    for (size_t i = 0; operation->parameters[i]; i++)
+        entry.arguments[i] = call_value(call, operation->parameters[i]);
+    struct journal *journal = thread->worker->journal;
+    bool moves_data = operation->family == FAMILY_COPY || call->op == OP_FILL || call->op == OP_CHECK;
+    if (moves_data && !call->skip && journal->phase == PHASE_STARTUP)
+        journal_set_phase(journal, PHASE_RUN);
+    ++*(call->skip ? &thread->journal->skipped[call->skip] : &thread->journal->calls[call->op]);
+    return journal_begin(thread->journal, entry);
+}
+
+/* For an unmap, before the model forgets the mappings. */
+static void journal_unmapping(struct journal *journal, const struct call *call, uint64_t now) {
+    const struct object *reservation = call_object(call, ARG_ADDR);
+    for (uint64_t done = 0; reservation && done < call_value(call, ARG_SIZE);) {
+        uint64_t address = call_value(call, ARG_ADDR) + done;
+        const struct mapping *mapping = object_mapping_at(reservation, address - reservation->value);
+        if (!mapping)
+            return;
+        journal_end_range(journal, address, OP_MAP, OP_UNMAP, now);
+        done += mapping->size;
+    }
+}
+
+static void journal_ranges(struct journal *journal, const struct call *call, uint64_t now) {
+    static const enum operation_id makers[OP_COUNT] = {[OP_ADDRESS_FREE] = OP_RESERVE,
+                                                       [OP_FREE] = OP_MALLOC,
+                                                       [OP_HOST_FREE] = OP_HOST_ALLOC,
+                                                       [OP_PAGEABLE_FREE] = OP_PAGEABLE_ALLOC};
+    if (operation_get(call->op)->result == TYPE_ADDRESS || call->op == OP_MAP)
+        journal_add_range(journal, call->op == OP_MAP ? call_value(call, ARG_ADDR) : call->result,
+                          call_value(call, ARG_SIZE), call->op, now);
+    else if (call->op == OP_UNMAP)
+        journal_unmapping(journal, call, now);
+    else if (makers[call->op])
+        journal_end_range(journal, call_value(call, ARG_ADDR), makers[call->op], call->op, now);
+}
+
+/* With the lock held, which it drops for the call itself. */
+static void make_call(struct thread *thread, struct call *call, const struct statement *statement) {
+    struct worker *worker = thread->worker;
+    model_begin(&worker->model, call);
+    struct beneath_watch watch = beneath_watch(worker, call);
+    pthread_mutex_unlock(&worker->lock);
+
+    struct journal_entry *entry = journal_call(thread, call, statement);
+    perform_call(thread, call, statement);
+    journal_end(entry, call->status, call->result);
+    beneath_collect(worker, &watch);
+
+    pthread_mutex_lock(&worker->lock);
+    if (!call->status)
+        journal_ranges(worker->journal, call, entry->ended);
+    model_finish(&worker->model, call);
+    atomic_store_explicit(&worker->journal->device_bytes, worker->model.device_bytes, memory_order_relaxed);
+    status_review(thread, call, watch.activity.out_of_resources);
+    beneath_review(worker, call, &watch);
+    checks_review(thread, call);
+}
+
+void execute_call(struct thread *thread, struct call *call, const struct statement *statement) {
+    struct worker *worker = thread->worker;
+    judge(thread, call);
+    if (!call->skip)
+        admit(worker, call);
+    if (call->skip)
+        journal_end(journal_call(thread, call, statement), 0, 0);
+    else
+        make_call(thread, call, statement);
+    if (statement)
+        bindings_assign(&worker->bindings, statement, call);
+    pthread_mutex_unlock(&worker->lock);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* The module is loaded, and verdicts get their memory, no sooner than the program needs them. */
+static void prepare_kernel(struct thread *thread, struct call *call) {
+    struct pattern_source source = {thread->worker->process, thread->journal->number, call_value(call, ARG_SEED),
+                                    thread->cursor.iteration};
+    call->tag = pattern_tag(source);
+    if (call->skip || call_is_on_host(call))
+        return;
+    thread->derived.device = call->device;
+    if (!(thread->devices_with_kernels >> call->device & 1)) {
+        call_reset(&thread->derived, OP_LOAD_KERNELS);
+        execute_call(thread, &thread->derived, NULL);
+    }
+    if (call->op == OP_CHECK)
+        checks_make_room(thread);
+}
+
+void execute_statement(struct thread *thread, const struct statement *statement) {
+    struct worker *worker = thread->worker;
+    struct call *call = &thread->call;
+    if (statement->op == OP_END)
+        return;
+    pthread_mutex_lock(&worker->lock);
+    bindings_evaluate(&worker->bindings, statement, call);
+    pthread_mutex_unlock(&worker->lock);
+    if (call->op == OP_REPEAT) {
+        cursor_enter_loop(&thread->cursor, call);
+        return;
+    }
+    if (call->op == OP_FILL || call->op == OP_CHECK)
+        prepare_kernel(thread, call);
+    execute_call(thread, call, statement);
+    if (call->op == OP_SEND && call->skip && call->skip != SKIP_UNSUPPORTED)
+        control_send(thread, NULL, program_peer(worker->program, statement));
+}

@@ -1,0 +1,57 @@
+/* The worker's executable. Only the supervisor starts it. */
+#include "base/units.h"
+#include "stress/ending.h"
+#include "stress/worker.h"
+
+#include <stdio.h>
+
+static struct runtime *open_runtime(const struct orders *orders) {
+    struct error error;
+    struct runtime_options options = {orders->backend, orders->library, orders->helpers,
+                                      orders->survey.import_by_value};
+    struct runtime *runtime = runtime_open(&options, &error);
+    if (!runtime)
+        ending_with(ENDING_ERROR, "%s", error.message);
+    return runtime;
+}
+
+static void run_program(struct worker *worker) {
+    struct error error;
+    struct program program;
+    if (!program_parse(&program, "the program", stage_text(worker->stage), worker->stage->text_length, &error))
+        ending_with(ENDING_ERROR, "%s", error.message);
+    worker->program = &program;
+    worker_run(worker);
+    worker->program = NULL;
+    program_free(&program);
+}
+
+static bool attach(struct worker *worker, int count, char **arguments, struct error *error) {
+    uint64_t numbers[3];
+    for (int i = 0; i < 3; i++)
+        if (count != 4 || !units_parse_count(arguments[i + 1], 0, INT32_MAX, &numbers[i], error))
+            return error_set(error, "this program is started by hipshake: try 'hipshake --help'");
+    worker->process = (unsigned)numbers[2];
+    worker->stage = stage_attach((int)numbers[0], error);
+    worker->journal = worker->stage ? journal_attach((int)numbers[1], error) : NULL;
+    return worker->journal != NULL;
+}
+
+/* It returns, so that the runtime's own teardown runs as it does in an application. */
+int main(int count, char **arguments) {
+    static struct worker worker;
+    struct error error;
+    if (!attach(&worker, count, arguments, &error)) {
+        fprintf(stderr, WORKER_PROGRAM ": %s\n", error.message);
+        return 3;
+    }
+    ending_install(worker.journal);
+    struct orders *orders = &worker.stage->orders;
+    worker.runtime = open_runtime(orders);
+    if (orders->surveying)
+        survey_run(worker.runtime, &orders->survey);
+    else
+        run_program(&worker);
+    journal_set_phase(worker.journal, PHASE_EXIT);
+    return 0;
+}

@@ -1,0 +1,58 @@
+/* What the supervisor shares with the workers of one trial: their orders, the program, and its barriers.
+ *
+ *     hipshake-worker STAGE-DESCRIPTOR JOURNAL-DESCRIPTOR PROCESS */
+#pragma once
+
+#include "program/model/model.h"
+#include "program/program.h"
+#include "runtime/survey.h"
+
+#include <stdatomic.h>
+
+#define WORKER_PROGRAM "hipshake-worker"
+
+struct orders {
+    enum backend backend;
+    char library[PATH_MAX], helpers[PATH_MAX];
+    bool surveying; /* fill in `survey`, and run no program */
+    struct survey survey;
+    struct target target;
+    enum call_class worst_class;
+    bool refuse_worse; /* a call of a worse class ends the worker; otherwise it is skipped */
+};
+
+enum { MAX_CHANNELS = 256 };
+
+/* A socket pair that carries descriptors one way. Each worker inherits its own ends only. */
+struct channel {
+    unsigned from, to;
+    int sending_end, receiving_end;
+};
+
+struct stage {
+    size_t header_size, size;
+    struct orders orders;
+    unsigned channel_count;
+    struct channel channels[MAX_CHANNELS];
+    size_t text_length, sections, barriers;
+    _Atomic uint32_t changes; /* a futex */
+    /* For each section, whether it is gone; then for each barrier and section, its arrivals; then the text. */
+    _Atomic uint32_t counters[];
+};
+
+/* Opens the program's channels too. The descriptor is the caller's to close. */
+struct stage *stage_create(const struct orders *orders, const struct program *program, const struct text *text,
+                           int *descriptor, struct error *error);
+/* For the supervisor, once the workers have theirs: a channel must close when its worker dies. */
+void stage_close_channels(const struct stage *stage);
+void stage_destroy(struct stage *stage);
+struct stage *stage_attach(int descriptor, struct error *error);
+const char *stage_text(const struct stage *stage);
+/* Null if the program sends and receives nothing between these two. */
+const struct channel *stage_channel(const struct stage *stage, unsigned from, unsigned to);
+
+/* Returns once every other section of the barrier has arrived as often, or is gone; or once `stop` is set. */
+void stage_meet(struct stage *stage, const struct program *program, uint32_t barrier, uint32_t section,
+                const _Atomic bool *stop);
+/* Nobody waits for this section from now on. */
+void stage_leave(struct stage *stage, uint32_t section);

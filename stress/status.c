@@ -1,0 +1,76 @@
+/* The status oracle: what a call's status and result say against its rule. */
+#include "stress/ending.h"
+#include "stress/worker.h"
+
+/* Statuses that tell of an earlier failure on the GPU, whichever call happens to return them. */
+static const struct sticky_status {
+    int status;
+    const char *kind, *reason;
+} sticky_statuses[] = {
+    {700, "gpu-fault", "illegal-address"},
+    {702, "gpu-hang", "launch-timeout"},
+    {214, "gpu-exception", "ecc"},
+    {710, "gpu-exception", "assert"},
+    {714, "gpu-exception", "hardware-stack"},
+    {715, "gpu-exception", "illegal-instruction"},
+    {716, "gpu-exception", "misaligned-address"},
+    {717, "gpu-exception", "invalid-address-space"},
+    {718, "gpu-exception", "invalid-pc"},
+    {719, "gpu-exception", "launch-failure"},
+};
+
+static const char *name_of(const struct thread *thread, int status) {
+    return thread->worker->runtime->calls->status_name(thread->worker->runtime, status);
+}
+
+static void review_sticky(const struct thread *thread, const struct call *call) {
+    for (const struct sticky_status *sticky = sticky_statuses; sticky < sticky_statuses + COUNT_OF(sticky_statuses);
+         sticky++)
+        if (call->status == sticky->status)
+            ending_with_finding((struct finding_claim){sticky->kind, sticky->reason}, "%s returned %s (%d)",
+                                operation_get(call->op)->name, name_of(thread, call->status), call->status);
+}
+
+/* On hardware the neighbours may have taken everything. softgpu says whether it refused, but HIP turns down a request
+ * for a large part of a device by itself. */
+static bool is_out_of_memory(const struct thread *thread, const struct call *call, bool resources_ran_out) {
+    const struct worker *worker = thread->worker;
+    if (!worker->runtime->observer || call->op == OP_PAGEABLE_ALLOC)
+        return call->status == RUNTIME_OUT_OF_MEMORY;
+    bool huge = call_value(call, ARG_SIZE) > worker->model.target.device_memory / 2;
+    return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
+}
+
+static void note_other_code(const struct thread *thread, const struct call *call) {
+    struct journal_note *note = &thread->worker->journal->notes[call->rule];
+    if (call->trusted && call->ruling.outcome == MUST_FAIL && call->ruling.status &&
+        call->status != call->ruling.status)
+        *note = (struct journal_note){note->count + 1, call->status, call->ruling.status};
+}
+
+void status_review(struct thread *thread, const struct call *call, bool resources_ran_out) {
+    const char *name = operation_get(call->op)->name;
+    const char *situation = rule_get(call->rule)->situation;
+    const char *authority = authority_name(call->ruling.authority);
+    struct finding_claim claim = {"wrong-status", NULL, call->op, call->rule};
+    if (call->status == STATUS_NO_PEER)
+        return;
+    review_sticky(thread, call);
+    switch (call->breach) {
+    case BREACH_NONE:
+        note_other_code(thread, call);
+        return;
+    case BREACH_FALSE_SUCCESS:
+        claim.reason = "false-success";
+        ending_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation, authority);
+    case BREACH_FALSE_FAILURE:
+        if (is_out_of_memory(thread, call, resources_ran_out))
+            ending_with(ENDING_CUT_SHORT, "%s returned %s", name, name_of(thread, call->status));
+        claim.reason = "false-failure";
+        ending_with_finding(claim, "%s returned %s (%d) with %s, and must succeed according to %s", name,
+                            name_of(thread, call->status), call->status, situation, authority);
+    case BREACH_WRONG_RESULT:
+        claim.reason = "wrong-result";
+        ending_with_finding(claim, "%s succeeded, but %s", name, call->complaint);
+    }
+}

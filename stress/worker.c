@@ -1,0 +1,116 @@
+#include "stress/worker.h"
+
+#include "stress/beneath.h"
+#include "stress/ending.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A runtime keeps some dozens of descriptors for itself and for each device. */
+enum { DESCRIPTORS_FOR_RUNTIME = 192, DESCRIPTORS_FOR_DEVICE = 64 };
+
+static void *run_section(void *argument) {
+    struct thread *thread = argument;
+    struct worker *worker = thread->worker;
+    void *guard = ending_guard_thread();
+    thread->journal->tid = gettid();
+    for (const struct statement *statement; !worker->journal->stop && (statement = cursor_next(&thread->cursor));)
+        execute_statement(thread, statement);
+    thread->journal->finished = true;
+    stage_leave(worker->stage, thread->section);
+    ending_release_thread(guard);
+    return NULL;
+}
+
+/* The first section runs on the main thread, as a plain application would. */
+static void run_sections(struct thread *threads, unsigned count) {
+    for (unsigned i = 1; i < count; i++) {
+        int failure = pthread_create(&threads[i].handle, NULL, run_section, &threads[i]);
+        if (failure)
+            ending_with(ENDING_ERROR, "cannot start a thread: %s", strerror(failure));
+    }
+    run_section(&threads[0]);
+    for (unsigned i = 1; i < count; i++)
+        pthread_join(threads[i].handle, NULL);
+}
+
+/* The other threads are gone, so the model needs no lock between calls. */
+static void clean_up(struct worker *worker, struct thread *threads, unsigned count) {
+    struct thread *thread = &threads[0];
+    journal_set_phase(worker->journal, PHASE_CLEANUP);
+    for (int device; (device = model_busy_device(&worker->model)) != NO_DEVICE;)
+        execute_device_sync(thread, device);
+    for (unsigned i = 0; i < count; i++)
+        checks_review(&threads[i], &threads[i].call);
+    while (model_next_cleanup(&worker->model, &thread->call)) {
+        execute_call(thread, &thread->call, NULL);
+        if (thread->call.skip || thread->call.status)
+            model_abandon(&worker->model, &thread->call);
+    }
+}
+
+static unsigned count_descriptors(void) {
+    unsigned count = 0;
+    DIR *folder = opendir("/proc/self/fd");
+    while (folder && readdir(folder))
+        count++;
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+/* Descriptors are this process's alone, unlike free memory, so they can be judged on a shared GPU. */
+static void review_descriptors(const struct worker *worker, unsigned before) {
+    unsigned now = count_descriptors();
+    unsigned allowed = DESCRIPTORS_FOR_RUNTIME + DESCRIPTORS_FOR_DEVICE * (unsigned)worker->model.target.devices;
+    if (now > before + allowed)
+        ending_with_finding(
+            (struct finding_claim){"leak", "descriptors"},
+            "%u more descriptors are open than at the start, with everything released; a runtime may keep %u",
+            now - before, allowed);
+}
+
+static struct thread *make_threads(struct worker *worker) {
+    struct thread *threads = memory_new(worker->journal->thread_count, sizeof *threads);
+    unsigned count = 0;
+    ARRAY_EACH (section, worker->program->sections) {
+        if (section->process != worker->process)
+            continue;
+        struct thread *thread = &threads[count];
+        thread->worker = worker;
+        thread->journal = &worker->journal->threads[count++];
+        thread->journal->number = section->thread;
+        thread->section = (uint32_t)(section - worker->program->sections.items);
+        thread->cursor.section = section;
+    }
+    return threads;
+}
+
+void worker_run(struct worker *worker) {
+    const struct target *target = &worker->stage->orders.target;
+    unsigned count = worker->journal->thread_count;
+    unsigned descriptors = count_descriptors();
+    pthread_mutex_init(&worker->lock, NULL);
+    model_init(&worker->model, target, count);
+    bindings_init(&worker->bindings, worker->program, target->granularity);
+    struct thread *threads = make_threads(worker);
+
+    journal_set_phase(worker->journal, PHASE_STARTUP);
+    run_sections(threads, count);
+    clean_up(worker, threads, count);
+    if (!worker->model.spoiled && !worker->model.undefined) {
+        beneath_review_leaks(worker);
+        review_descriptors(worker, descriptors);
+    }
+
+    for (unsigned i = 0; i < count; i++) {
+        call_free(&threads[i].call);
+        call_free(&threads[i].derived);
+        checks_free(&threads[i].checks);
+    }
+    free(threads);
+    bindings_free(&worker->bindings);
+    model_free(&worker->model);
+    ARRAY_FREE(worker->lingering);
+}

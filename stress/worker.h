@@ -1,0 +1,65 @@
+/* One process of a program, run against a runtime with every result held against the model. */
+#pragma once
+
+#include "journal/journal.h"
+#include "program/cursor.h"
+#include "stress/checks.h"
+#include "stress/stage.h"
+
+#include <pthread.h>
+
+/* An allocation that outlived its free, as seen from beneath the runtime. */
+struct lingering {
+    uint64_t address, serial;
+};
+
+struct worker {
+    const struct program *program;
+    unsigned process;
+    struct stage *stage;
+    struct journal *journal;
+    struct runtime *runtime;
+
+    pthread_mutex_t lock; /* guards the rest, and is never held during a call */
+    struct model model;
+    struct bindings bindings;
+    const void *kernel_image;
+    ARRAY(struct lingering) lingering;
+};
+
+struct thread {
+    struct worker *worker;
+    struct journal_thread *journal;
+    uint32_t section;
+    struct cursor cursor;
+    struct call call;
+    struct call derived; /* for those that the worker adds meanwhile. It names no shared object, so it needs no lock */
+    uint64_t devices_with_kernels;
+    struct checks checks;
+    pthread_t handle;
+};
+
+/* worker.c: runs the process's sections, the clean-up and the leak oracles. The first five fields are the caller's.
+ * It returns only if nothing was found. */
+void worker_run(struct worker *worker);
+
+/* execute.c: judges, journals and makes a call. `statement` is null for one that the worker adds. */
+void execute_call(struct thread *thread, struct call *call, const struct statement *statement);
+void execute_statement(struct thread *thread, const struct statement *statement);
+void execute_device_sync(struct thread *thread, int device);
+
+/* perform.c: the bare call; sets its status and result. */
+void perform_call(struct thread *thread, struct call *call, const struct statement *statement);
+
+/* control.c: each returns a status, as the runtime's calls do. */
+int control_barrier(struct thread *thread, const struct statement *statement);
+int control_delay(struct thread *thread, uint64_t nanoseconds);
+int control_kill(struct thread *thread, uint64_t nanoseconds);
+/* A null descriptor tells the receiver that none is coming. */
+int control_send(struct thread *thread, const struct object *descriptor, unsigned to);
+int control_receive(struct thread *thread, struct call *call);
+/* Not a failure of the runtime's: the peer is gone, or had nothing to send. */
+enum { STATUS_NO_PEER = -1 };
+
+/* status.c: the status oracle. It ends the worker if the call broke a rule. */
+void status_review(struct thread *thread, const struct call *call, bool resources_ran_out);

@@ -1,0 +1,261 @@
+#include "supervisor/campaign.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "collector/summary.h"
+
+#include <signal.h>
+#include <string.h>
+
+#define SUMMARY_INTERVAL (10 * SECOND)
+#define GRACE_AFTER_SIGNAL (3 * SECOND)
+
+enum { TOLERATED_ERRORS = 10 };
+
+static void add_flag(struct text *flags, const char *name, const char *value) {
+    if (!value)
+        return;
+    text_print(flags, "%s%s ", flags->length ? " " : "", name);
+    text_add_shell_word(flags, value);
+}
+
+static void describe_run(struct campaign *campaign, const char *command) {
+    const struct campaign_options *options = campaign->options;
+    const struct subject *subject = &campaign->subject;
+    add_flag(&campaign->replay_flags, "--backend", backend_name(options->backend));
+    add_flag(&campaign->replay_flags, "--runtime", options->runtime ? subject->orders.library : NULL);
+    add_flag(&campaign->replay_flags, "--soft", options->soft);
+    add_flag(&campaign->replay_flags, "--inject", options->inject);
+    if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
+        text_print(&campaign->replay_flags, " --allow-undefined");
+    campaign->run.setting = (struct run_setting){
+        .command = command,
+        .backend = backend_name(options->backend),
+        .soft = options->soft,
+        .inject = options->inject,
+        .runtime_path = subject->orders.library,
+        .runtime_version = subject->version,
+        .device = subject->orders.survey.device.name,
+        .unsupported = *subject->unsupported ? subject->unsupported : NULL,
+        .replay_flags = text_string(&campaign->replay_flags),
+        .vendor = subject->orders.target.vendor,
+        .version = subject->orders.target.version,
+        .class = options->class,
+        .seed = options->seed,
+        .granularity = subject->orders.target.granularity,
+    };
+}
+
+static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct subject *subject = &campaign->subject;
+    if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
+        return false;
+    if (needs & ~subject->orders.target.features)
+        return error_set(error, "%s doesn't support %s. Choose another --profile or --runtime", subject->version,
+                         subject->unsupported);
+    struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,
+                                           options->inject, options->seed,         options->hang_after};
+    settings.orders.worst_class = options->class;
+    return supervisor_open(&campaign->supervisor, &settings, error);
+}
+
+enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
+                               unsigned needs, struct error *error) {
+    memset(campaign, 0, sizeof *campaign);
+    campaign->options = options;
+    if (!run_open(&campaign->run, options->out, options->known, error))
+        return EXIT_BAD_INPUT;
+    if (!subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
+        !prepare(campaign, needs, error)) {
+        run_abandon(&campaign->run);
+        return EXIT_COULD_NOT_TEST;
+    }
+    describe_run(campaign, command);
+    progress_init(&campaign->progress);
+    campaign->run.began = campaign->run.ended = clock_now();
+    return EXIT_NOTHING_NEW;
+}
+
+void campaign_set_workers(struct campaign *campaign, unsigned workers) {
+    const struct campaign_options *options = campaign->options;
+    struct target *target = &campaign->supervisor.settings.orders.target;
+    uint64_t total =
+        options->vram_bytes ? options->vram_bytes : (uint64_t)(options->vram_share * (double)target->device_memory);
+    target->memory_budget = total / workers;
+    if (workers > campaign->run.setting.workers)
+        campaign->run.setting.workers = workers;
+}
+
+static void fail(struct campaign *campaign, const struct error *error) {
+    if (campaign->failed)
+        return;
+    campaign->failed = true;
+    campaign->failure = *error;
+    campaign->run.stopped = campaign->failure.message;
+}
+
+void campaign_start(struct campaign *campaign, const struct text *program) {
+    struct error error;
+    if (!supervisor_start(&campaign->supervisor, program, &error))
+        fail(campaign, &error);
+    campaign->run.starts = campaign->supervisor.starts;
+    campaign->run.trials = campaign->supervisor.trials;
+}
+
+struct scene {
+    const struct campaign *campaign;
+    const struct child *child;
+};
+
+static void print_worker(const struct child *child, const char *role, uint64_t now, struct text *text) {
+    text_print(text, "\n# %s, started %s earlier.\n", role,
+               units_duration(now > child->started ? now - child->started : 0).text);
+    program_print_process(&child->trial->program, child->process, text);
+}
+
+static void write_program(const void *context, struct text *text) {
+    const struct scene *scene = context;
+    const struct child *child = scene->child;
+    if (scene->campaign->whole_programs) {
+        text_add(text, text_string(&child->trial->text), child->trial->text.length);
+        return;
+    }
+    program_print_header(text);
+    print_worker(child, "The worker that failed", child->evidence.time, text);
+    ARRAY_EACH (neighbour, scene->campaign->supervisor.children)
+        print_worker(*neighbour, "A neighbour", child->evidence.time, text);
+}
+
+/* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */
+static void stop_if_unwise(struct campaign *campaign, const struct incident *incident) {
+    struct run *run = &campaign->run;
+    struct error error;
+    bool hang = signature_has(&incident->signature, FIELD_KIND, "hang") ||
+                signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
+    if (hang && campaign->options->backend != BACKEND_SOFT && !run->stopped)
+        run->stopped = "after a hang on a real GPU, which others may share";
+    if (campaign->supervisor.unkillable) {
+        error_format(&error, "a worker can't be killed, so it is stuck in the driver: check the kernel log");
+        fail(campaign, &error);
+    }
+    if (run->fates[FATE_HARNESS_ERROR] >= TOLERATED_ERRORS && 2 * run->fates[FATE_HARNESS_ERROR] > run->starts) {
+        error_format(&error, "most workers fail for a reason of hipshake's own");
+        fail(campaign, &error);
+    }
+}
+
+static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
+    struct error error;
+    struct scene scene = {campaign, child};
+    const struct finding *first_hit;
+    incident_judge(&child->evidence, incident);
+    if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
+                    (struct program_source){write_program, &scene}, &first_hit, &error)) {
+        fail(campaign, &error);
+    } else if (first_hit && !first_hit->known && !campaign->whole_programs) {
+        struct text headline = {0};
+        summary_print_headline(first_hit, &headline);
+        progress_say(&campaign->progress, text_string(&headline));
+        text_free(&headline);
+    }
+    stop_if_unwise(campaign, incident);
+}
+
+static void show_progress(struct campaign *campaign) {
+    const struct run *run = &campaign->run;
+    struct run_totals totals = run->totals;
+    struct progress_figures figures = {run->ended - run->began, campaign->options->time, run->starts};
+    ARRAY_EACH (child, campaign->supervisor.children) {
+        run_totals_add(&totals, (*child)->journal, (*child)->threads);
+        figures.device_bytes += (*child)->journal->device_bytes;
+    }
+    figures.calls = totals.calls;
+    figures.new_findings = run_new_findings(run);
+    figures.known_findings = run->findings.count - figures.new_findings;
+    progress_show(&campaign->progress, &figures);
+}
+
+bool campaign_step(struct campaign *campaign, struct incident *incident) {
+    struct run *run = &campaign->run;
+    struct error error;
+    struct child *child = supervisor_wait(&campaign->supervisor);
+    run->ended = clock_now();
+    if (campaign->supervisor.interrupted && !run->stopped)
+        run->stopped = campaign->supervisor.interrupted == SIGINT    ? "SIGINT"
+                       : campaign->supervisor.interrupted == SIGTERM ? "SIGTERM"
+                                                                     : "SIGHUP";
+    if (child) {
+        record(campaign, child, incident);
+        supervisor_release(child);
+    }
+    if (progress_is_due(&campaign->progress, run->ended - run->began))
+        show_progress(campaign);
+    if (run->ended - campaign->summary_written > SUMMARY_INTERVAL) {
+        campaign->summary_written = run->ended;
+        if (!run_write_summary(run, &error))
+            fail(campaign, &error);
+    }
+    return child != NULL;
+}
+
+bool campaign_is_over(const struct campaign *campaign) {
+    return campaign->run.stopped != NULL;
+}
+
+/* When time is up, a worker that is stuck in a call still gets its full --hang-after, or a late hang would be missed.
+ */
+static void wind_down(struct campaign *campaign) {
+    struct supervisor *supervisor = &campaign->supervisor;
+    struct incident incident;
+    uint64_t began = clock_now();
+    uint64_t hurried = 0;
+    bool explained = false;
+    supervisor_ask_to_stop(supervisor);
+    while (supervisor->children.count) {
+        uint64_t now = clock_now();
+        hurried = !hurried && campaign_is_over(campaign) ? now : hurried;
+        if (supervisor->interruptions > 1 || (hurried && now - hurried > GRACE_AFTER_SIGNAL))
+            supervisor_abandon(supervisor);
+        if (!hurried && !explained && now - began > GRACE_AFTER_SIGNAL) {
+            progress_say(&campaign->progress,
+                         "Time is up. Waiting for the last calls to return, or to count as hangs.");
+            explained = true;
+        }
+        campaign_step(campaign, &incident);
+    }
+}
+
+static enum exit_status verdict(const struct campaign *campaign, struct error *error) {
+    const struct run *run = &campaign->run;
+    if (run_new_findings(run))
+        return EXIT_NEW_FINDING;
+    if (campaign->failed)
+        *error = campaign->failure;
+    else if (run->fates[FATE_HARNESS_ERROR])
+        error_format(error, "could not test everything: %.900s", run->first_details[FATE_HARNESS_ERROR]);
+    else if (run->fates[FATE_CUT_SHORT] && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING])
+        error_format(error,
+                     "no program ran to its end, for lack of memory: free some on the device, or use fewer --workers");
+    else if (!run->totals.calls)
+        error_format(error, "no call was made, so nothing was tested");
+    else
+        return EXIT_NOTHING_NEW;
+    return EXIT_COULD_NOT_TEST;
+}
+
+enum exit_status campaign_finish(struct campaign *campaign, struct error *error) {
+    wind_down(campaign);
+    progress_clear(&campaign->progress);
+    campaign->run.complete = true;
+    *error->message = '\0';
+    if (!run_write_summary(&campaign->run, error))
+        fail(campaign, error);
+    return verdict(campaign, error);
+}
+
+void campaign_close(struct campaign *campaign) {
+    supervisor_close(&campaign->supervisor);
+    run_close(&campaign->run);
+    text_free(&campaign->replay_flags);
+}

@@ -1,0 +1,59 @@
+/* What soak and replay have in common: a surveyed runtime, a supervisor, and a run that every ending goes to. */
+#pragma once
+
+#include "collector/run.h"
+#include "program/generator/generator.h"
+#include "supervisor/progress.h"
+#include "supervisor/subject.h"
+
+enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
+
+/* Everything is borrowed. A string that wasn't given is null. */
+struct campaign_options {
+    enum backend backend;
+    const char *runtime, *soft, *inject, *out;
+    const struct known *known;
+    enum call_class class;
+    uint64_t seed, hang_after;
+    uint64_t vram_bytes; /* for all workers together; or 0, and then: */
+    double vram_share;   /* of one device */
+
+    const struct profile *profile; /* soak's */
+    unsigned workers, threads;
+    uint64_t time;
+    uint64_t runs; /* replay's */
+};
+
+struct campaign {
+    const struct campaign_options *options;
+    struct subject subject;
+    struct supervisor supervisor;
+    struct run run;
+    struct progress progress;
+    struct text replay_flags;
+    bool whole_programs; /* a finding keeps its trial's text as it is, and not one section for each live worker */
+    uint64_t summary_written;
+    struct error failure; /* why run.stopped is set, where that is a failure of ours */
+    bool failed;
+};
+
+/* Returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind. `needs` is of enum feature. */
+enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
+                               unsigned needs, struct error *error);
+/* Shares --vram among this many workers. */
+void campaign_set_workers(struct campaign *campaign, unsigned workers);
+void campaign_start(struct campaign *campaign, const struct text *program);
+/* Waits a moment. If a worker ends it is recorded, `incident` says how it ended, and the result is true. */
+bool campaign_step(struct campaign *campaign, struct incident *incident);
+/* Whether to start nothing more. */
+bool campaign_is_over(const struct campaign *campaign);
+/* Winds the workers down, writes the summary, and gives the run's status. The run stays readable until it is closed. */
+enum exit_status campaign_finish(struct campaign *campaign, struct error *error);
+void campaign_close(struct campaign *campaign);
+
+/* soak.c: keeps every worker's place filled with generated programs, for the time given. */
+void soak_run(struct campaign *campaign);
+
+/* replay.c: runs one program `runs` times. False if it is at fault itself. */
+bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
+                struct error *error);

@@ -1,0 +1,138 @@
+#include "supervisor/locate.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "stress/stage.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool locate_has_gpu(enum backend backend) {
+    return backend == BACKEND_HIP ? file_exists("/dev/kfd") : backend == BACKEND_CUDA && file_exists("/dev/nvidiactl");
+}
+
+bool locate_backend(enum backend *backend, struct error *error) {
+    char path[PATH_MAX];
+    /* A machine with an NVIDIA card often has /dev/kfd too, for its processor's graphics, but then seldom HIP. */
+    bool prefer_hip = locate_has_gpu(BACKEND_HIP) &&
+                      (!locate_has_gpu(BACKEND_CUDA) || locate_runtime(BACKEND_HIP, NULL, path, error));
+    *backend = prefer_hip ? BACKEND_HIP : BACKEND_CUDA;
+    return locate_has_gpu(*backend) ||
+           error_set(error,
+                     "there is no GPU here: neither /dev/kfd nor /dev/nvidiactl exists. In a container, pass the "
+                     "device in. To test AMD's runtime without a GPU, add --backend soft");
+}
+
+static const char *const *library_names(enum backend backend) {
+    static const char *const hip[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so",
+                                      NULL};
+    static const char *const cuda[] = {"libcuda.so.1", NULL};
+    return backend == BACKEND_CUDA ? cuda : hip;
+}
+
+static bool find_in_folder(enum backend backend, const char *folder, char path[PATH_MAX]) {
+    char candidate[PATH_MAX];
+    for (const char *const *name = library_names(backend); *name; name++) {
+        TEXT_SET(candidate, "%s/%s", folder, *name);
+        if (realpath(candidate, path))
+            return true;
+    }
+    return false;
+}
+
+static bool find_under_prefix(enum backend backend, const char *prefix, char path[PATH_MAX]) {
+    static const char *const folders[] = {"", "/lib", "/lib64"};
+    char folder[PATH_MAX];
+    for (size_t i = 0; prefix && *prefix && i < COUNT_OF(folders); i++) {
+        TEXT_SET(folder, "%s%s", prefix, folders[i]);
+        if (find_in_folder(backend, folder, path))
+            return true;
+    }
+    return false;
+}
+
+static bool find_in_library_path(enum backend backend, char path[PATH_MAX]) {
+    char folder[PATH_MAX];
+    for (const char *at = getenv("LD_LIBRARY_PATH"); at && *at; at += strspn(at, ":")) {
+        size_t length = strcspn(at, ":");
+        TEXT_SET(folder, "%.*s", (int)length, at);
+        if (length && find_in_folder(backend, folder, path))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static bool is_64_bit(const char *path) {
+    unsigned char start[5] = {0};
+    FILE *file = fopen(path, "rbe");
+    bool is = file && fread(start, sizeof start, 1, file) == 1 && start[4] == 2;
+    if (file)
+        fclose(file);
+    return is;
+}
+
+/* Every format of the loader's cache ends in a table of the libraries' paths. NVIDIA installs a 32-bit one too. */
+static bool find_in_loader_cache(enum backend backend, char path[PATH_MAX]) {
+    struct text cache = {0};
+    struct error ignored;
+    bool found = false;
+    file_read("/etc/ld.so.cache", 64 * MIB, &cache, &ignored);
+    for (const char *const *name = library_names(backend); *name && !found; name++)
+        for (size_t at = 0; at < cache.length && !found; at += strlen(cache.bytes + at) + 1) {
+            const char *entry = cache.bytes + at;
+            found = *entry == '/' && strcmp(strrchr(entry, '/') + 1, *name) == 0 && is_64_bit(entry) &&
+                    realpath(entry, path);
+        }
+    text_free(&cache);
+    return found;
+}
+
+static bool find_installed(char path[PATH_MAX]) {
+    char cache[PATH_MAX];
+    char prefix[PATH_MAX];
+    if (!file_cache_folder(cache, sizeof cache))
+        return false;
+    TEXT_SET(prefix, "%s/runtimes/hip-6.3.3", cache);
+    return find_under_prefix(BACKEND_SOFT, prefix, path);
+}
+
+static bool find_given(enum backend backend, const char *given, char path[PATH_MAX], struct error *error) {
+    struct stat status;
+    if (stat(given, &status) != 0 || !realpath(given, path))
+        return error_set(error, "cannot find the runtime %s: %s. --runtime takes a %s, or the folder that holds it",
+                         given, strerror(errno), backend == BACKEND_CUDA ? "libcuda" : "libamdhip64");
+    return !S_ISDIR(status.st_mode) || find_under_prefix(backend, given, path) ||
+           error_set(error, "there is no %s in %s or its lib/: give --runtime the file itself",
+                     backend == BACKEND_CUDA ? "libcuda" : "libamdhip64", given);
+}
+
+/* On `soft`, the release that scripts/build installed comes before the distribution's, which is often older. */
+bool locate_runtime(enum backend backend, const char *given, char path[PATH_MAX], struct error *error) {
+    if (given)
+        return find_given(backend, given, path, error);
+    if (backend == BACKEND_CUDA)
+        return find_in_library_path(backend, path) || find_in_loader_cache(backend, path) ||
+               error_set(error, "cannot find libcuda.so.1: install NVIDIA's driver, or name the file with --runtime");
+    if (find_under_prefix(backend, getenv("ROCM_PATH"), path) || find_in_library_path(backend, path) ||
+        (backend == BACKEND_SOFT && find_installed(path)) || find_in_loader_cache(backend, path) ||
+        find_under_prefix(backend, "/opt/rocm", path) || find_installed(path))
+        return true;
+    return error_set(error, "cannot find libamdhip64: %s, set ROCM_PATH, or name the file with --runtime",
+                     backend == BACKEND_SOFT ? "run scripts/build --soft" : "install ROCm");
+}
+
+bool locate_helpers(char path[PATH_MAX], struct error *error) {
+    char command[PATH_MAX];
+    char worker[PATH_MAX];
+    if (!realpath("/proc/self/exe", command))
+        return error_set(error, "cannot find hipshake's own folder: %s. Is /proc mounted?", strerror(errno));
+    text_format(path, PATH_MAX, "%s/libexec/hipshake", dirname(command));
+    TEXT_SET(worker, "%s/" WORKER_PROGRAM, path);
+    return file_exists(worker) ||
+           error_set(error, "%s is missing: run scripts/build, and keep libexec/ beside the command", worker);
+}

@@ -1,0 +1,18 @@
+/* A worker's stdout and stderr. Every line is read for what it says, but only the start and the end are kept. */
+#pragma once
+
+#include "base/text.h"
+#include "collector/log.h"
+
+struct output {
+    int descriptor; /* doesn't block; -1 once closed */
+    struct text kept, line;
+    struct log_facts facts;
+    uint64_t failed_at; /* when a line told of a GPU failure, or 0 */
+};
+
+/* Takes what has arrived. */
+void output_read(struct output *output);
+/* Takes the rest, an unfinished last line too. */
+void output_finish(struct output *output);
+void output_free(struct output *output);

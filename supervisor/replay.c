@@ -1,0 +1,86 @@
+/* A replay: one given program at a time, each run in fresh processes. */
+#include "base/units.h"
+#include "supervisor/campaign.h"
+
+#include <string.h>
+
+struct tally {
+    uint64_t runs, failed_runs;
+    uint64_t fates[FATE_COUNT];
+    struct run_totals before;
+};
+
+static void note_shape(struct campaign *campaign, const struct program *program) {
+    struct run_setting *setting = &campaign->run.setting;
+    unsigned processes = 0;
+    for (unsigned process = 0; process < MAX_PROCESSES; process++) {
+        unsigned threads = program_thread_count(program, process);
+        processes += threads > 0;
+        setting->threads = threads > setting->threads ? threads : setting->threads;
+    }
+    campaign_set_workers(campaign, processes);
+    campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
+    setting->trial_unit = "run";
+}
+
+static bool refuse(struct campaign *campaign, const char *file, const struct incident *incident, struct error *error) {
+    bool undefined = strstr(incident->detail, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
+    campaign->run.stopped = "a program was refused";
+    return error_set(
+        error, "%s:%.700s%s", file, incident->detail,
+        undefined ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"
+                  : "");
+}
+
+static bool run_once(struct campaign *campaign, const char *file, const struct text *text, struct tally *tally,
+                     struct error *error) {
+    struct incident incident;
+    uint64_t findings = tally->fates[FATE_FINDING];
+    campaign_start(campaign, text);
+    while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
+        if (!campaign_step(campaign, &incident))
+            continue;
+        if (incident.fate == FATE_BAD_PROGRAM)
+            return refuse(campaign, file, &incident, error);
+        tally->fates[incident.fate]++;
+    }
+    tally->runs++;
+    tally->failed_runs += tally->fates[FATE_FINDING] > findings;
+    return true;
+}
+
+/* A finding's rate counts only the runs of programs that have shown it. */
+static void credit_trials(struct campaign *campaign, uint64_t first_trial, uint64_t runs) {
+    ARRAY_EACH (finding, campaign->run.findings)
+        if (finding->recent_trials[(finding->hits - 1) % FINDING_RECENT_TRIALS] >= first_trial)
+            finding->trials += runs;
+}
+
+static void announce(struct campaign *campaign, const char *file, const struct tally *tally) {
+    const struct run_totals *totals = &campaign->run.totals;
+    struct text line = {0};
+    const char *word = tally->failed_runs                                                            ? "FAIL"
+                       : tally->fates[FATE_HARNESS_ERROR]                                            ? "ERROR"
+                       : totals->skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED] ? "unsupported"
+                       : tally->fates[FATE_CUT_SHORT] || campaign_is_over(campaign)                  ? "cut short"
+                                                                                                     : "pass";
+    text_print(&line, "%s: %s", file, word);
+    if (tally->runs > 1)
+        text_print(&line, " (%s of %s runs had a finding)", units_count(tally->failed_runs).text,
+                   units_count(tally->runs).text);
+    progress_say(&campaign->progress, text_string(&line));
+    text_free(&line);
+}
+
+bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
+                struct error *error) {
+    struct tally tally = {.before = campaign->run.totals};
+    uint64_t first_trial = campaign->run.trials + 1;
+    note_shape(campaign, program);
+    while (tally.runs < campaign->options->runs && !campaign_is_over(campaign))
+        if (!run_once(campaign, file, text, &tally, error))
+            return false;
+    credit_trials(campaign, first_trial, tally.runs);
+    announce(campaign, file, &tally);
+    return true;
+}

@@ -1,0 +1,116 @@
+/* A soak: every place is refilled as its worker ends. Some workers start in step, and some are killed in mid-flight. */
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/units.h"
+#include "collector/summary.h"
+#include "supervisor/campaign.h"
+
+#include <inttypes.h>
+
+#define CHANCE_OF_GROUP 0.1
+#define CHANCE_OF_KILL 0.1
+#define LONGEST_GATHERING (250 * MILLISECOND) /* how long free places stand empty to make up a group */
+
+struct soak {
+    struct campaign *campaign;
+    struct generator_request request;
+    struct random random;
+    uint64_t programs;
+    unsigned group;           /* how many the next start waits for */
+    uint64_t gathering_since; /* or 0 */
+};
+
+static void avoid(struct soak *soak, const struct signature *signature) {
+    enum rule_id rule = rule_find(signature->fields[FIELD_RULE]);
+    soak->request.avoided[rule] = soak->request.avoided[rule_get(rule)->cause] = true;
+}
+
+static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {
+    struct generator_request *request = &soak->request;
+    request->seed = random_derive(soak->campaign->options->seed, soak->programs++);
+    request->process = place;
+    request->start_barrier = barrier;
+    /* From 1 ms to 2 s, with every order of magnitude as likely, so that starts are hit as well as long runs. */
+    struct random fate = {random_derive(request->seed, UINT64_MAX)};
+    bool killed = random_chance(&fate, CHANCE_OF_KILL);
+    uint64_t shortest = UINT64_C(1000) << random_below(&fate, 11);
+    request->kill_after = killed ? random_between(&fate, shortest, 2 * shortest) * MICROSECOND : 0;
+    generator_write(request, text);
+}
+
+static void start_group(struct soak *soak, unsigned count) {
+    const struct supervisor *supervisor = &soak->campaign->supervisor;
+    bool taken[MAX_PROCESSES] = {false};
+    ARRAY_EACH (child, supervisor->children)
+        taken[(*child)->process] = true;
+    char barrier[32];
+    struct text text = {0};
+    TEXT_SET(barrier, "start%" PRIu64, supervisor->trials + 1);
+    program_print_header(&text);
+    for (unsigned place = 0, added = 0; added < count; place++)
+        if (!taken[place]) {
+            add_program(soak, place, count > 1 ? barrier : NULL, &text);
+            added++;
+        }
+    campaign_start(soak->campaign, &text);
+    text_free(&text);
+}
+
+static void fill_places(struct soak *soak, uint64_t now) {
+    struct campaign *campaign = soak->campaign;
+    unsigned workers = campaign->options->workers;
+    for (unsigned vacant;
+         !campaign_is_over(campaign) && (vacant = workers - (unsigned)campaign->supervisor.children.count);) {
+        soak->gathering_since = soak->gathering_since ? soak->gathering_since : now;
+        if (vacant < soak->group && now - soak->gathering_since < LONGEST_GATHERING)
+            return;
+        start_group(soak, vacant < soak->group ? vacant : soak->group);
+        soak->gathering_since = 0;
+        soak->group = workers > 1 && random_chance(&soak->random, CHANCE_OF_GROUP)
+                          ? (unsigned)random_between(&soak->random, 2, workers)
+                          : 1;
+    }
+}
+
+static void announce(struct campaign *campaign) {
+    const struct campaign_options *options = campaign->options;
+    struct text line = {0};
+    text_print(&line, "Soaking ");
+    summary_print_subject(&campaign->run.setting, &line);
+    text_print(&line, "\n  --profile %s --workers %u --threads %u --time %s --seed %" PRIu64,
+               profile_name(options->profile), options->workers, campaign->run.setting.threads,
+               units_exact_duration(options->time).text, options->seed);
+    progress_say(&campaign->progress, text_string(&line));
+    text_free(&line);
+}
+
+void soak_run(struct campaign *campaign) {
+    const struct campaign_options *options = campaign->options;
+    const struct orders *orders = &campaign->supervisor.settings.orders;
+    struct run *run = &campaign->run;
+    campaign_set_workers(campaign, options->workers);
+    run->setting.profile = profile_name(options->profile);
+    run->setting.threads = profile_threads(options->profile, options->threads);
+    run->setting.trial_unit = "start";
+    struct soak soak = {campaign, .random = {options->seed}, .group = options->workers};
+    soak.request = (struct generator_request){
+        .profile = options->profile,
+        .class = options->class,
+        .threads = options->threads,
+        /* On hardware the workers share one GPU, and the visibility variables choose it. */
+        .devices = options->backend == BACKEND_SOFT ? orders->survey.alike_devices : 1,
+        .features = orders->target.features,
+        .granularity = orders->target.granularity,
+        .memory_budget = orders->target.memory_budget,
+    };
+    ARRAY_EACH (entry, options->known->entries)
+        if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
+            avoid(&soak, &entry->pattern);
+    announce(campaign);
+    struct incident incident;
+    do {
+        fill_places(&soak, clock_now());
+        if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
+            avoid(&soak, &incident.signature);
+    } while (!campaign_is_over(campaign) && run->ended - run->began < options->time);
+}

@@ -1,0 +1,76 @@
+#include "supervisor/subject.h"
+
+#include "base/clock.h"
+#include "supervisor/locate.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A first start compiles kernels, on a machine that may be busy. */
+#define SURVEY_PATIENCE (180 * SECOND)
+
+bool subject_locate(struct subject *subject, enum backend backend, const char *library, struct error *error) {
+    *subject = (struct subject){.orders.backend = backend};
+    subject->orders.target.vendor = backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP;
+    return locate_helpers(subject->orders.helpers, error) &&
+           locate_runtime(backend, library, subject->orders.library, error);
+}
+
+/* Where the worker died in a step, what became of it stands in for the step's own explanation. */
+static void take_survey(struct survey *survey, const struct child *child) {
+    struct incident incident;
+    *survey = child->trial->stage->orders.survey;
+    incident_judge(&child->evidence, &incident);
+    if (survey->step < SURVEY_STEPS && !*survey->why_not)
+        TEXT_SET(survey->why_not, "%s%s", incident.fate == FATE_FINDING ? "the runtime failed in a first trial: " : "",
+                 incident.detail);
+}
+
+static bool run_survey(struct supervisor *supervisor, struct survey *survey, struct error *error) {
+    struct text empty = {0};
+    program_print_header(&empty);
+    bool started = supervisor_start(supervisor, &empty, error);
+    text_free(&empty);
+    struct child *child = NULL;
+    while (started && !supervisor->interrupted && !child)
+        child = supervisor_wait(supervisor);
+    if (!child)
+        return started && error_set(error, "interrupted before the run began");
+    take_survey(survey, child);
+    supervisor_release(child);
+    return !supervisor->interrupted || error_set(error, "interrupted before the run began");
+}
+
+static void describe(struct subject *subject) {
+    const struct survey *survey = &subject->orders.survey;
+    struct target *target = &subject->orders.target;
+    if (target->vendor == VENDOR_CUDA)
+        TEXT_SET(subject->version, "CUDA %d.%d", survey->major, survey->minor);
+    else
+        TEXT_SET(subject->version, "HIP %d.%d.%d", survey->major, survey->minor, survey->patch);
+    if (survey->step < SURVEY_STEPS)
+        TEXT_SET(subject->unsupported, "%s (%s)", survey->step == SURVEY_VMM ? "VMM" : "VMM export and import",
+                 survey->why_not);
+    target->version = survey->major * 100 + survey->minor;
+    target->devices = survey->devices;
+    target->features =
+        (survey->step > SURVEY_VMM ? FEATURE_VMM : 0) | (survey->step > SURVEY_SHARING ? FEATURE_SHARING : 0);
+    target->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    target->granularity = survey->granularity ? survey->granularity : target->page_size;
+    target->device_memory = survey->device.memory;
+}
+
+bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error) {
+    struct supervisor supervisor;
+    struct supervisor_settings settings = {subject->orders, scratch, soft, .hang_after = SURVEY_PATIENCE};
+    struct survey *survey = &subject->orders.survey;
+    settings.orders.surveying = true;
+    bool done = supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, error);
+    supervisor_close(&supervisor);
+    if (!done)
+        return false;
+    if (survey->step <= SURVEY_KERNELS)
+        return error_set(error, "%s", survey->why_not);
+    describe(subject);
+    return true;
+}

@@ -1,0 +1,16 @@
+/* The runtime under test: found, then tried in a throwaway worker. */
+#pragma once
+
+#include "supervisor/supervisor.h"
+
+struct subject {
+    struct orders orders;   /* all but the class and the memory budget */
+    char version[48];       /* "HIP 6.3.42134" */
+    char unsupported[1200]; /* empty if nothing is */
+};
+
+/* Finds the library and the helpers. `library` is the user's choice, or null. */
+bool subject_locate(struct subject *subject, enum backend backend, const char *library, struct error *error);
+/* Fails if there is no device or the kernels don't work; a feature that doesn't is noted as unsupported.
+ * `soft` is the text of --soft, or null. Nothing is injected. */
+bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error);

@@ -1,0 +1,71 @@
+/* Runs programs in fresh processes, watches them, and returns the evidence.
+ *
+ * It has one thread and loads no GPU runtime. From supervisor_open on it takes SIGINT, SIGTERM and SIGHUP itself, and
+ * it signals nothing but its own children, which the kernel kills if it dies. */
+#pragma once
+
+#include "collector/incident.h"
+#include "stress/stage.h"
+#include "supervisor/output.h"
+
+#include <sys/types.h>
+
+/* The strings are borrowed. */
+struct supervisor_settings {
+    struct orders orders;
+    const char *scratch;       /* the workers' TMPDIR */
+    const char *soft, *inject; /* or null */
+    uint64_t seed;             /* for injections */
+    uint64_t hang_after;
+};
+
+/* One program's processes, started together. It goes with its last worker. */
+struct trial {
+    uint64_t number;
+    struct text text;
+    struct program program;
+    struct stage *stage;
+    unsigned workers;
+    uint64_t stalled_since, stalled_at_count; /* for the watchdog */
+};
+
+struct child {
+    struct trial *trial;
+    unsigned process, threads;
+    pid_t pid;
+    uint64_t started;
+    struct journal *journal;
+    struct output output;
+    bool has_stopped, has_died;
+
+    /* Once supervisor_wait has returned it. */
+    struct evidence evidence;
+    struct backtrace backtrace;
+    struct journal *journal_copy;
+};
+
+struct supervisor {
+    struct supervisor_settings settings;
+    int signals, soft_shared;
+    int interrupted; /* the signal, or 0 */
+    unsigned interruptions;
+    uint64_t trials, starts;
+    uint64_t last_look, watching_since;
+    ARRAY(struct child *) children;
+    unsigned unkillable; /* workers that outlasted SIGKILL, and were given up on */
+};
+
+bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error);
+/* Kills what is left. */
+void supervisor_close(struct supervisor *supervisor);
+
+/* Starts a worker for each process of the program. */
+bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error);
+/* Returns a worker that has ended, with its evidence; or null, on a signal or after about a tenth of a second. */
+struct child *supervisor_wait(struct supervisor *supervisor);
+/* Frees a worker that supervisor_wait returned. */
+void supervisor_release(struct child *child);
+/* Asks every worker to leave its program and clean up. */
+void supervisor_ask_to_stop(struct supervisor *supervisor);
+/* Has supervisor_wait end every worker now. */
+void supervisor_abandon(struct supervisor *supervisor);

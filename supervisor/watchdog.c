@@ -1,0 +1,74 @@
+#include "supervisor/watchdog.h"
+
+#include "base/clock.h"
+
+/* After a GPU fault, how long a runtime gets to abort or return an error before it is taken to hang. */
+#define GRACE_AFTER_FAULT (1 * SECOND)
+#define PATIENCE_WITH_PEERS (2 * SECOND)
+#define LONGEST_BLINK (2 * SECOND)
+
+static const struct journal_entry *unfinished_entry(const struct journal_thread *thread) {
+    const struct journal_entry *entry = journal_last(thread);
+    return entry && !__atomic_load_n(&entry->ended, __ATOMIC_ACQUIRE) ? entry : NULL;
+}
+
+/* When the oldest thing that must end began: a call, the loading of the runtime, or the exit. */
+static uint64_t busy_since(const struct child *child, uint64_t now) {
+    const struct journal *journal = child->journal;
+    uint32_t phase = journal->phase;
+    uint64_t since = phase == PHASE_LOAD || phase == PHASE_EXIT ? journal->phase_began : now;
+    for (unsigned i = 0; i < child->threads; i++) {
+        const struct journal_entry *entry = unfinished_entry(&journal->threads[i]);
+        if (entry && !entry->may_block && entry->began < since)
+            since = entry->began;
+    }
+    return since;
+}
+
+static bool is_hung(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
+    uint64_t since = busy_since(child, now);
+    since = since > supervisor->watching_since ? since : supervisor->watching_since;
+    return (since < now && now - since > supervisor->settings.hang_after) ||
+           (child->output.failed_at && now > child->output.failed_at + GRACE_AFTER_FAULT);
+}
+
+/* Whether all its unfinished threads wait for peers. Adds up their entries, to show any progress between looks. */
+static bool only_waits(const struct child *child, uint64_t *entries) {
+    bool waits = false;
+    for (unsigned i = 0; i < child->threads; i++) {
+        const struct journal_thread *thread = &child->journal->threads[i];
+        const struct journal_entry *entry = unfinished_entry(thread);
+        if (!thread->finished && (!entry || !entry->may_block || entry->op == OP_DELAY))
+            return false;
+        waits |= !thread->finished;
+        *entries += thread->count;
+    }
+    return waits && !child->journal->kill_is_planned;
+}
+
+static bool is_deadlocked(const struct supervisor *supervisor, struct trial *trial, uint64_t now) {
+    uint64_t entries = trial->workers;
+    bool stalled = true;
+    ARRAY_EACH (child, supervisor->children)
+        stalled = stalled && ((*child)->trial != trial || only_waits(*child, &entries));
+    if (!stalled || entries != trial->stalled_at_count || trial->stalled_since < supervisor->watching_since)
+        trial->stalled_since = now;
+    trial->stalled_at_count = entries;
+    return now - trial->stalled_since > PATIENCE_WITH_PEERS;
+}
+
+void watchdog_look(struct supervisor *supervisor, uint64_t now) {
+    /* If the supervisor itself stood still, as in a paused container, the workers may have too. */
+    if (now - supervisor->last_look > LONGEST_BLINK)
+        supervisor->watching_since = now;
+    supervisor->last_look = now;
+    ARRAY_EACH (entry, supervisor->children) {
+        struct child *child = *entry;
+        if (child->evidence.intervention)
+            continue;
+        if (is_hung(supervisor, child, now))
+            child->evidence.intervention = INTERVENTION_HANG;
+        else if (is_deadlocked(supervisor, child->trial, now))
+            child->evidence.intervention = INTERVENTION_DEADLOCK;
+    }
+}
