@@ -14,12 +14,13 @@ bool backtrace_is_runtime_library(const char *file_name) {
 
 const struct frame *backtrace_culprit(const struct backtrace *backtrace, int tid, uint64_t pc) {
     ARRAY_EACH (stack, backtrace->stacks) {
-        bool past_handler = false;
-        ARRAY_EACH (frame, stack->frames) {
-            past_handler |= stack->tid == tid && frame->pc == pc;
-            if (past_handler && (frame->is_ours || *frame->identity))
-                return frame;
-        }
+        /* The worker's handler stops the process with raise, so after an abort that same pc is the top frame's too. */
+        size_t first = stack->tid == tid ? stack->frames.count : 0;
+        while (first > 0 && stack->frames.items[first - 1].pc != pc)
+            first--;
+        for (size_t i = first; first > 0 && i <= stack->frames.count; i++)
+            if (stack->frames.items[i - 1].is_ours || *stack->frames.items[i - 1].identity)
+                return &stack->frames.items[i - 1];
     }
     return NULL;
 }

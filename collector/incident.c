@@ -92,7 +92,7 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
     incident->portability =
         evidence->vendor == VENDOR_HIP && strcmp(report->kind, "wrong-status") == 0 &&
         rule_get(report->rule)->hip.authority == BY_CUDA_DOCS &&
-        (rule_get(report->rule)->hip.outcome == MUST_FAIL || strcmp(report->reason, "wrong-result") == 0);
+        (text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0);
 }
 
 /* Which valid rule a call came under varies with the program. Which misuse it was tells one crash from another. */

@@ -101,6 +101,10 @@ static bool read_entry(struct known *known, char *line, struct error *error) {
     char *rest;
     for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         char *value = strchr(word, '=');
+        if (word == line && strcasecmp(word, "avoid") == 0) {
+            entry.avoid = true;
+            continue;
+        }
         if (!value && !is_id(word))
             return error_set(error, "'%s' is neither an id nor key=value; a comment starts with #", word);
         if (value)
@@ -108,7 +112,9 @@ static bool read_entry(struct known *known, char *line, struct error *error) {
         if (!read_pair(&entry, value ? word : "id", value ? value : word, error))
             return false;
     }
-    if (!*entry.id && !*entry.pattern.fields[FIELD_KIND])
+    if (entry.avoid && (!*entry.pattern.fields[FIELD_RULE] || *entry.id || *entry.pattern.fields[FIELD_KIND]))
+        return error_set(error, "avoid takes a rule, and perhaps a runtime and version");
+    if (!entry.avoid && !*entry.id && !*entry.pattern.fields[FIELD_KIND])
         return error_set(error, "an entry needs an id or a kind");
     *ARRAY_PUSH(known->entries) = entry;
     return true;
@@ -160,7 +166,7 @@ static bool entry_matches(const struct known_entry *entry, const struct signatur
 
 bool known_matches(const struct known *known, const struct signature *signature, enum vendor vendor, int version) {
     ARRAY_EACH (entry, known->entries)
-        if (known_entry_applies(entry, vendor, version) && entry_matches(entry, signature))
+        if (!entry->avoid && known_entry_applies(entry, vendor, version) && entry_matches(entry, signature))
             return true;
     return false;
 }

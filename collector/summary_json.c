@@ -96,6 +96,11 @@ static void set_setting(json_t *summary, const struct run_setting *setting) {
     set_string(summary, "soft", setting->soft);
     set_string(summary, "inject", setting->inject);
     set_string(summary, "unsupported", setting->unsupported);
+    json_t *avoided = json_array();
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (setting->avoided[rule])
+            json_array_append_new(avoided, json_string(rule_get(rule)->id));
+    json_object_set_new(summary, "avoided", avoided);
     set_count(summary, "granularity", setting->granularity);
     set_string(summary, "profile", setting->profile);
     set_string(summary, "class", call_class_name(setting->class));

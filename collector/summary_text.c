@@ -101,7 +101,9 @@ static void print_remarks(const struct run *run, struct text *text) {
             text_print(text, "Skipped %s call%s %s\n", units_count(run->totals.skipped[skip]).text,
                        plural(run->totals.skipped[skip]), skips[skip]);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
-        if (run->totals.notes[rule].count)
+        if (run->setting.avoided[rule])
+            text_print(text, "Left out, as a known list asks: %s (%s)\n", rule_get(rule)->id, rule_get(rule)->situation);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) if (run->totals.notes[rule].count)
             text_print(text, "Note: %s was refused with status %d, where %d is usual\n", rule_get(rule)->id,
                        run->totals.notes[rule].status, run->totals.notes[rule].expected);
     if (run->fates[FATE_CUT_SHORT])

@@ -1,6 +1,8 @@
 #include "softgpu/activity.h"
 
+#include "base/clock.h"
 #include "softgpu/allocations.h"
+#include "softgpu/handlers.h"
 #include "softgpu/handles.h"
 #include "softgpu/threads.h"
 
@@ -32,6 +34,7 @@ static struct softgpu_activity take_activity(void) {
 }
 
 static struct softgpu_census census(void) {
+ service_catch_up(&handlers_service, 10 * SECOND);
     threads_lock(LOCK_MEMORY);
     struct softgpu_census counts = activity_census;
     threads_unlock(LOCK_MEMORY);

@@ -11,10 +11,13 @@ static uint64_t *census_count(const struct handle *handle) {
     return handle->imported ? &activity_census.imported_handles : &activity_census.created_handles;
 }
 
+/* The driver's handle is an address outside the canonical range, with room for the whole allocation. HIP relies on
+ * that: it files the allocation under its handle, as a range, among its pointers. */
 static hsa_amd_vmem_alloc_handle_t publish(struct handle *handle) {
-    static uint64_t last_id = UINT64_C(1) << 47;
+    static uint64_t next_id = (UINT64_C(1) << 47) + MACHINE_PAGE;
     threads_lock(LOCK_MEMORY);
-    uint64_t id = last_id += MACHINE_PAGE;
+    uint64_t id = next_id;
+    next_id += handle->backing.size + MACHINE_PAGE;
     handle->id = (struct range){id, 1};
     handle->referenced = true;
     ++*census_count(handle);

@@ -25,7 +25,8 @@ struct softgpu_census {
 struct softgpu_observer {
     /* The calling thread's activity since it last asked. */
     struct softgpu_activity (*take_activity)(void);
-    struct softgpu_census (*census)(void);
+    /* It first waits for the handlers of finished work, in which HIP lets go of things. */
+ struct softgpu_census (*census)(void);
     /* Whether a VMM mapping covers this address. */
     bool (*is_mapped)(uint64_t address);
     /* Whether HIP has yet to release this created_handle. */

@@ -16,13 +16,16 @@ struct service {
     const char *name;
     void (*run)(struct service_job *job);
     struct service_job *first, *last;
-    struct threads_event posted;
+    struct threads_event posted, progressed;
+    uint64_t jobs_posted, jobs_done;
     pthread_t thread;
     bool started, stopped;
 };
 
 /* Needs LOCK_SIGNALS. */
 void service_post(struct service *service, struct service_job *job);
+/* Waits for the jobs posted so far, but no longer than `patience`, since a job may be waiting for the caller. */
+void service_catch_up(struct service *service, uint64_t patience);
 /* Waits for the job in hand. The others stay posted. */
 void service_stop(struct service *service);
 /* Goes on after service_stop, or in a forked child, which has lost the thread. */

@@ -173,9 +173,15 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t handle, hsa_signal_con
 void signal_complete(hsa_signal_t handle, uint64_t start_time) {
     if (!handle.handle)
         return;
-    signal_of(handle)->visible.start_ts = start_time;
-    signal_of(handle)->visible.end_ts = clock_now();
-    hsa_signal_subtract_relaxed(handle, 1);
+    struct signal *signal = signal_of(handle);
+    signal->visible.start_ts = start_time;
+    signal->visible.end_ts = clock_now();
+    /* Under the lock, so that whoever sees the value and then takes the lock finds its handlers posted. */
+    threads_lock(LOCK_SIGNALS);
+    atomic_fetch_sub(&signal->visible.value, 1);
+    fire_watches(signal);
+    threads_unlock(LOCK_SIGNALS);
+    threads_wake(&signal->changed);
 }
 
 hsa_status_t hsa_amd_profiling_get_async_copy_time(hsa_signal_t handle, hsa_amd_profiling_async_copy_time_t *time) {

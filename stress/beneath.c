@@ -75,7 +75,8 @@ static void track_lingering(struct worker *worker, const struct object *freed) {
 void beneath_review(struct worker *worker, const struct call *call, struct beneath_watch *watch) {
     const struct softgpu_observer *observer = worker->runtime->observer;
     if (observer && call->trusted && !call->status) {
-        review_effect(observer, call, &watch->activity);
+        worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
+review_effect(observer, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
         if (call->made && call->op == OP_CREATE)
             call->made->beneath = watch->activity.created_handle;
@@ -87,28 +88,60 @@ void beneath_review(struct worker *worker, const struct call *call, struct benea
     object_unlink(watch->handle);
 }
 
-void beneath_review_leaks(const struct worker *worker) {
+struct leak {
+    uint64_t count;
+    const char *what;
+    struct finding_claim claim;
+};
+
+static struct leak find_leak(const struct worker *worker) {
     const struct softgpu_observer *observer = worker->runtime->observer;
-    if (!observer)
-        return;
     struct softgpu_census census = observer->census();
     uint64_t allocations = 0;
     ARRAY_EACH (allocation, worker->lingering)
         allocations += observer->allocation_serial(allocation->address) == allocation->serial;
-    const struct {
-        uint64_t count;
-        const char *what;
-        struct finding_claim claim;
-    } leaks[] = {
+    /* Work that a destroyed stream left behind is another suspect than the free, and so another finding. */
+    uint64_t after_busy_stream = worker->destroyed_busy_stream ? allocations : 0;
+    const struct leak leaks[] = {
         {census.mappings, "mappings", {"leak", "mapping", OP_UNMAP, RULE_UNMAP_OK}},
         {census.reservations, "reservations", {"leak", "reservation", OP_ADDRESS_FREE, RULE_FREE_OK}},
         {census.created_handles, "allocation handles", {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
-        {allocations, "freed allocations", {"leak", "allocation", OP_FREE, RULE_OK}},
+        {after_busy_stream, "freed allocations, after a stream was destroyed with work on it", {"leak", "allocation", OP_STREAM_DESTROY, RULE_STREAM_BUSY}},
+        {allocations, "freed allocations", {"leak", "allocation", OP_FREE}},
         {census.imported_handles, "imported handles", {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
     };
     for (size_t i = 0; i < COUNT_OF(leaks); i++)
         if (leaks[i].count)
-            ending_with_finding(leaks[i].claim,
-                                "the program gave everything back, but beneath HIP %s live on (%" PRIu64 ")",
-                                leaks[i].what, leaks[i].count);
+            return leaks[i];
+    return (struct leak){0};
+}
+
+/* A null stream keeps its last command, and all that this refers to, until the next one. That is bounded, and no leak. */
+static void displace_last_commands(struct thread *thread) {
+    struct call *call = &thread->call;
+    for (int device = 0; device < MAX_DEVICES; device++) {
+        if (!thread->worker->model.order.null_streams[device] && device != call->device)
+            continue;
+        execute_set_device(thread, call, device);
+        call_reset(call, OP_EVENT_CREATE);
+        execute_call(thread, call, NULL);
+        struct object *event = object_link(call->made);
+        static const enum operation_id steps[] = {OP_EVENT_RECORD, OP_EVENT_SYNC, OP_EVENT_DESTROY};
+        for (size_t i = 0; i < COUNT_OF(steps); i++) {
+            call_reset(call, steps[i]);
+            call_set_object(call, ARG_EVENT, event);
+            execute_call(thread, call, NULL);
+        }
+        object_unlink(event);
+        execute_device_sync(thread, device);
+    }
+}
+
+void beneath_review_leaks(struct thread *thread) {
+    if (!thread->worker->runtime->observer || !find_leak(thread->worker).count)
+        return;
+    displace_last_commands(thread);
+    struct leak leak = find_leak(thread->worker);
+    if (leak.count)
+        ending_with_finding(leak.claim, "The program gave everything back, but HIP still holds %" PRIu64 " of its %s", leak.count, leak.what);
 }

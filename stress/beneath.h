@@ -4,6 +4,7 @@
 #include "program/model/call.h"
 #include "softgpu/observer.h"
 
+struct thread;
 struct worker;
 
 struct beneath_watch {
@@ -18,4 +19,4 @@ void beneath_collect(const struct worker *worker, struct beneath_watch *watch);
 void beneath_review(struct worker *worker, const struct call *call, struct beneath_watch *watch);
 
 /* After the clean-up. */
-void beneath_review_leaks(const struct worker *worker);
+void beneath_review_leaks(struct thread *thread);

@@ -63,7 +63,10 @@ static _Noreturn void report(const struct pending_check *check, struct kernel_ve
                content->end - content->start, content->start);
     describe_pattern(&text, content->tag);
     text_print(&text, ", put there by %s", operation_get(content->writer)->name);
-    if (verdict.seal == (verdict.bad ^ verdict.actual)) {
+    bool sealed = verdict.seal == (verdict.bad ^ verdict.actual);
+    if (sealed && (expected ^ verdict.actual) <= 0xff) {
+        text_print(&text, ". Expected the byte %02x, found %02x", (uint8_t)expected, (uint8_t)verdict.actual);
+    } else if (sealed) {
         text_print(&text, ". Expected %016" PRIx64 ", found %016llx: ", expected, verdict.actual);
         describe_stray_word(&text, expected, verdict.actual);
     }
@@ -77,7 +80,7 @@ static void review(struct thread *thread, const struct pending_check *check, str
         return;
     if (!verdict.ran)
         ending_with_finding((struct finding_claim){"wrong-data", "kernel-not-run", OP_CHECK, RULE_DATA},
-                            "a wait returned, and a kernel that it covers had not run");
+                            "a wait returned, and the check of %#" PRIx64 " that it covers had not run", check->expected.start);
     if (verdict.bad)
         report(check, verdict);
     thread->journal->bytes_checked += check->expected.end - check->expected.start;

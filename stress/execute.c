@@ -11,7 +11,7 @@ _Static_assert((int)OP_COUNT <= JOURNAL_OPERATIONS && (int)RULE_COUNT <= JOURNAL
 enum { MAX_WAITS = MAX_DEVICES + 4 };
 
 /* NOLINTBEGIN(misc-no-recursion): a derived wait never asks for another */
-static void execute_set_device(struct thread *thread, struct call *call, int device) {
+void execute_set_device(struct thread *thread, struct call *call, int device) {
     if (call->device == device)
         return;
     call_reset(call, OP_SET_DEVICE);

@@ -100,7 +100,7 @@ void worker_run(struct worker *worker) {
     run_sections(threads, count);
     clean_up(worker, threads, count);
     if (!worker->model.spoiled && !worker->model.undefined) {
-        beneath_review_leaks(worker);
+        beneath_review_leaks(&threads[0]);
         review_descriptors(worker, descriptors);
     }
 

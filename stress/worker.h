@@ -25,6 +25,7 @@ struct worker {
     struct bindings bindings;
     const void *kernel_image;
     ARRAY(struct lingering) lingering;
+ bool destroyed_busy_stream;
 };
 
 struct thread {
@@ -46,6 +47,7 @@ void worker_run(struct worker *worker);
 /* execute.c: judges, journals and makes a call. `statement` is null for one that the worker adds. */
 void execute_call(struct thread *thread, struct call *call, const struct statement *statement);
 void execute_statement(struct thread *thread, const struct statement *statement);
+void execute_set_device(struct thread *thread, struct call *call, int device);
 void execute_device_sync(struct thread *thread, int device);
 
 /* perform.c: the bare call; sets its status and result. */

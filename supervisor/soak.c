@@ -20,9 +20,12 @@ struct soak {
     uint64_t gathering_since; /* or 0 */
 };
 
-static void avoid(struct soak *soak, const struct signature *signature) {
-    enum rule_id rule = rule_find(signature->fields[FIELD_RULE]);
-    soak->request.avoided[rule] = soak->request.avoided[rule_get(rule)->cause] = true;
+static void avoid(struct soak *soak, const struct signature *signature, enum avoidance avoidance) {
+    enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
+    enum rule_id rule = rule_get(found)->cause ? rule_get(found)->cause : found;
+    if (soak->request.avoided[rule] < avoidance)
+        soak->request.avoided[rule] = avoidance;
+    soak->campaign->run.setting.avoided[found] |= avoidance == AVOID_ALWAYS;
 }
 
 static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {
@@ -105,12 +108,12 @@ void soak_run(struct campaign *campaign) {
     };
     ARRAY_EACH (entry, options->known->entries)
         if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
-            avoid(&soak, &entry->pattern);
+            avoid(&soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
     announce(campaign);
     struct incident incident;
     do {
         fill_places(&soak, clock_now());
         if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
-            avoid(&soak, &incident.signature);
+            avoid(&soak, &incident.signature, AVOID_MOSTLY);
     } while (!campaign_is_over(campaign) && run->ended - run->began < options->time);
 }

@@ -38,7 +38,7 @@ unsigned draft_below(struct draft *draft, unsigned limit) {
 }
 
 bool draft_avoids(const struct draft *draft, enum rule_id rule) {
-    return rule && draft->steering && draft->request->avoided[rule];
+    return rule && draft->request->avoided[rule] >= (draft->steering ? AVOID_MOSTLY : AVOID_ALWAYS);
 }
 
 bool draft_spend(struct draft *draft, uint64_t bytes) {

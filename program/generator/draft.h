@@ -21,7 +21,7 @@ enum {
     DRAFT_STREAMS = 10,
     DRAFT_EVENTS = 4,
     DRAFT_BUFFERS = 12,
-    DRAFT_REGIONS = 4,
+    DRAFT_REGIONS = 5,
     DRAFT_HANDLES = 10,
     REGION_GRANS = 8
 };
@@ -54,7 +54,8 @@ struct draft_handle {
 };
 
 struct draft_region {
-    unsigned name;
+ unsigned name;
+ bool kept;
     int grans;
     struct draft_slot {
         struct draft_handle *handle; /* of the mapping that starts at this granule, or null */
@@ -75,6 +76,7 @@ struct draft {
     struct draft_buffer buffers[DRAFT_BUFFERS];
     struct draft_handle handles[DRAFT_HANDLES];
     struct draft_region regions[DRAFT_REGIONS];
+ unsigned import_window; /* a kept reservation's name, or 0 */
 };
 
 /* Memory that a call can use: a buffer, or a run of adjacent mappings. */
@@ -142,5 +144,6 @@ void draft_check_all(struct draft *draft, const struct area *area);
 void draft_free_buffers(struct draft *draft);
 
 /* vmm.c */
+void draft_keep_regions(struct draft *draft);
 bool draft_pick_mapped_area(struct draft *draft, bool writable, struct area *area);
 void draft_free_regions(struct draft *draft);

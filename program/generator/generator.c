@@ -207,6 +207,8 @@ void generator_write(const struct generator_request *request, struct text *text)
             draft_line(&draft, "set_device device=%d", draft.device);
         if (hand_over)
             write_hand_over(&draft);
+        if (request->features & FEATURE_VMM && request->profile->weights[FAMILY_VMM])
+            draft_keep_regions(&draft);
         choose_mix(&draft, &mix);
         write_body(&draft, &mix, lines, rounds);
     }

@@ -14,6 +14,13 @@ unsigned profile_needs(const struct profile *profile);
 /* How many threads its programs have when that many are asked for. */
 unsigned profile_threads(const struct profile *profile, unsigned threads);
 
+/* For the calls that are there for one rule. The plain life cycle of an object is never left out. */
+enum avoidance {
+    AVOID_NEVER,
+    AVOID_MOSTLY, /* it has a known finding: one program in ten may still reach it */
+    AVOID_ALWAYS,
+};
+
 struct generator_request {
     uint64_t seed;
     const struct profile *profile;
@@ -24,8 +31,7 @@ struct generator_request {
     int devices;
     unsigned features;
     uint64_t granularity, memory_budget;
-    /* Rules behind findings that are known already. Most programs leave them alone. */
-    bool avoided[RULE_COUNT];
+    enum avoidance avoided[RULE_COUNT];
 
     unsigned process;
     const char *start_barrier; /* met before the first call; or null */

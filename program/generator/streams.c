@@ -104,7 +104,7 @@ static bool sync_device(struct draft *draft) {
 
 /* A stream may be destroyed with work in flight, which then only the whole device can wait for. */
 static void destroy_stream_at(struct draft *draft, int stream) {
-    bool busy = draft_chance(draft, 0.3);
+    bool busy = draft_chance(draft, 0.3) && !draft_avoids(draft, RULE_STREAM_BUSY);
     if (!busy)
         wait_on_host(draft, stream, false);
     draft_line(draft, "stream_destroy stream=%s", stream_name(draft, stream).text);

@@ -32,6 +32,10 @@ static struct area area_of(const struct draft *draft, struct stretch stretch) {
     return area;
 }
 
+static bool takes_data(const struct draft *draft, const struct draft_region *region) {
+    return region->kept || !draft_avoids(draft, RULE_FREE_USED);
+}
+
 static bool has_access(const struct draft_slot *slot, int access) {
     return slot->handle && (slot->access & access) == access;
 }
@@ -43,12 +47,12 @@ static bool holds_handle(struct stretch stretch, const struct draft_handle *hand
     return false;
 }
 
-/* A random mapping with that access, and perhaps those after it. No handle is in it twice. */
+/* A random mapping with that access, for data unless it is none, and perhaps those after it. No handle is in it twice. */
 static bool pick_stretch(struct draft *draft, int access, double chance_of_more, struct stretch *stretch) {
     unsigned seen = 0;
     for (struct draft_region *region = draft->regions; region < draft->regions + DRAFT_REGIONS; region++)
         for (int start = 0; region->name && start < region->grans; start++)
-            if (has_access(&region->slots[start], access) && draft_below(draft, ++seen) == 0)
+            if (has_access(&region->slots[start], access) && (!access || takes_data(draft, region)) && draft_below(draft, ++seen) == 0)
                 *stretch = (struct stretch){region, start, region->slots[start].handle->grans, 1};
     while (seen && stretch->start + stretch->grans < stretch->region->grans && has_access(end_slot(*stretch), access) &&
            !holds_handle(*stretch, end_slot(*stretch)->handle) && draft_chance(draft, chance_of_more)) {
@@ -71,15 +75,24 @@ static struct draft_region *reserve_region(struct draft *draft) {
     if (slot < 0)
         return NULL;
     struct draft_region *region = &draft->regions[slot];
-    *region = (struct draft_region){++draft->names, 1 + (int)draft_below(draft, REGION_GRANS)};
+    *region = (struct draft_region){++draft->names, false, 1 + (int)draft_below(draft, REGION_GRANS)};
     struct phrase align = {""};
-    if (draft_chance(draft, 0.2))
-        TEXT_SET(align.text, " align=%u", 4096U >> draft_below(draft, 12));
+    if (draft_chance(draft, 0.2) && !draft_avoids(draft, RULE_RESERVE_ALIGN_SMALL)) TEXT_SET(align.text, " align=%u", 4096U >> draft_below(draft, 12));
     else if (draft_chance(draft, 0.02) && !draft_avoids(draft, RULE_RESERVE_ALIGN))
         TEXT_SET(align.text, " align=%ugran", 2U << draft_below(draft, 9));
     draft_line(draft, "%s = reserve size=%dgran%s", draft_name(draft, 'p', region->name).text, region->grans,
                align.text);
     return region;
+}
+
+/* Where no range may be freed after use, the data goes in ranges that last as long as the program. */
+void draft_keep_regions(struct draft *draft) {
+    if (!draft_avoids(draft, RULE_FREE_USED))
+        return;
+    reserve_region(draft)->kept = true;
+    reserve_region(draft)->kept = true;
+    draft->import_window = ++draft->names;
+    draft_line(draft, "%s = reserve size=%dgran", draft_name(draft, 'p', draft->names).text, REGION_GRANS);
 }
 
 static struct draft_handle *create_handle(struct draft *draft, int grans) {
@@ -155,6 +168,8 @@ static bool map(struct draft *draft) {
     if (draft_chance(draft, 0.1))
         return true;
     set_access_of(draft, stretch, ACCESS_READ_WRITE);
+    if (!takes_data(draft, region))
+        return true;
     struct area area = area_of(draft, stretch);
     (handle->written ? draft_check_all : draft_fill_all)(draft, &area);
     handle->written = true;
@@ -164,7 +179,7 @@ static bool map(struct draft *draft) {
 /* Sometimes under running work: the runtime must wait, or else the worker does. */
 static void unmap_stretch(struct draft *draft, struct stretch stretch) {
     struct area area = area_of(draft, stretch);
-    if (stretch.mappings == 1 && first_slot(stretch)->access && draft_chance(draft, 0.7))
+    if (stretch.mappings == 1 && first_slot(stretch)->access && takes_data(draft, stretch.region) && draft_chance(draft, 0.7))
         draft_check_all(draft, &area);
     if (draft_avoids(draft, RULE_UNMAP_DRAINS) || draft_chance(draft, 0.7))
         draft_order(draft, &area, IDLE);
@@ -277,11 +292,12 @@ static bool export_and_import(struct draft *draft) {
         return false;
     struct phrase handle = draft_name(draft, 'h', ++draft->names);
     int grans = original->grans;
-    struct area area = {
-        draft_name(draft, 'p', ++draft->names), DEVICE_MEMORY, {0, 0}, {grans, 0}, {&original->user}, 1};
+    unsigned window = draft->import_window ? draft->import_window : ++draft->names;
+struct area area = {draft_name(draft, 'p', window), DEVICE_MEMORY, {0, 0}, {grans, 0}, {&original->user}, 1};
     draft_line(draft, "%s = import fd=%s", handle.text, descriptor.text);
     draft_line(draft, "close fd=%s", descriptor.text);
-    draft_line(draft, "%s = reserve size=%dgran", area.name.text, grans);
+    if (!draft->import_window)
+ draft_line(draft, "%s = reserve size=%dgran", area.name.text, grans);
     draft_line(draft, "map addr=%s size=%dgran handle=%s", area.name.text, grans, handle.text);
     draft_line(draft, "set_access addr=%s size=%dgran access=rw%s", area.name.text, grans,
                draft_device_argument(draft).text);
@@ -290,7 +306,8 @@ static bool export_and_import(struct draft *draft) {
     draft_order(draft, &area, IDLE);
     draft_line(draft, "unmap addr=%s size=%dgran", area.name.text, grans);
     draft_line(draft, "release handle=%s", handle.text);
-    draft_line(draft, "address_free addr=%s size=%dgran", area.name.text, grans);
+    if (!draft->import_window)
+ draft_line(draft, "address_free addr=%s size=%dgran", area.name.text, grans);
     return true;
 }
 
@@ -298,15 +315,18 @@ static void free_region_at(struct draft *draft, struct draft_region *region) {
     for (int start = 0; start < region->grans; start++)
         if (region->slots[start].handle)
             unmap_stretch(draft, (struct stretch){region, start, region->slots[start].handle->grans, 1});
-    draft_line(draft, "address_free addr=%s size=%dgran", draft_name(draft, 'p', region->name).text, region->grans);
+    if (region->kept)
+ return;
+ draft_line(draft, "address_free addr=%s size=%dgran", draft_name(draft, 'p', region->name).text, region->grans);
     region->name = 0;
 }
 
 static bool free_region(struct draft *draft) {
     int slot = DRAFT_PICK(draft, draft->regions, true);
-    if (slot >= 0)
-        free_region_at(draft, &draft->regions[slot]);
-    return slot >= 0;
+    if (slot < 0 || draft->regions[slot].kept)
+        return false;
+    free_region_at(draft, &draft->regions[slot]);
+    return true;
 }
 
 static bool reserve(struct draft *draft) {
@@ -321,9 +341,32 @@ static bool churn_regions(struct draft *draft) {
     return region != NULL;
 }
 
+/* Whole life cycles back to back, as an allocator's busiest moments have them. */
+static bool burst(struct draft *draft) {
+    int grans = 1 + (int)draft_below(draft, 3);
+    if (draft->request->calls || draft->budget < extent_bytes(draft, (struct extent){grans, 0}))
+        return false;
+    struct phrase address = draft_name(draft, 'p', ++draft->names);
+    struct phrase handle = draft_name(draft, 'h', ++draft->names);
+    struct phrase device = draft_device_argument(draft);
+    draft_line(draft, "repeat %u", 2U << draft_below(draft, 5));
+    draft->depth++;
+    draft_line(draft, "%s = reserve size=%dgran", address.text, grans);
+    draft_line(draft, "%s = create size=%dgran%s", handle.text, grans, device.text);
+    draft_line(draft, "map addr=%s size=%dgran handle=%s", address.text, grans, handle.text);
+    draft_line(draft, "set_access addr=%s size=%dgran access=rw%s", address.text, grans, device.text);
+    draft_line(draft, "unmap addr=%s size=%dgran", address.text, grans);
+    draft_line(draft, "release handle=%s", handle.text);
+    draft_line(draft, "address_free addr=%s size=%dgran", address.text, grans);
+    draft->depth--;
+    draft_line(draft, "end");
+    return true;
+}
+
 void draft_free_regions(struct draft *draft) {
-    while (free_region(draft))
-        ;
+    for (struct draft_region *region = draft->regions; region < draft->regions + DRAFT_REGIONS; region++)
+        if (region->name)
+            free_region_at(draft, region);
     for (struct draft_handle *handle = draft->handles; handle < draft->handles + DRAFT_HANDLES; handle++)
         if (handle->name)
             release_handle(draft, handle);
@@ -336,7 +379,8 @@ const struct move vmm_moves[] = {
     {reserve, FAMILY_VMM, 3},
     {free_region, FAMILY_VMM, 6},
     {churn_regions, FAMILY_VMM, 6},
-    {set_access, FAMILY_VMM, 6},
+    {burst, FAMILY_VMM, 4},
+{set_access, FAMILY_VMM, 6},
     {get_access, FAMILY_VMM, 4},
     {unmap_several, FAMILY_VMM, 2, RULE_UNMAP_MULTI},
     {retain, FAMILY_VMM, 1, RULE_RETAIN_OK},

@@ -138,7 +138,7 @@ bool model_has_finished(const struct model *model, unsigned timeline, uint64_t t
 
 int model_busy_device(const struct model *model) {
     for (unsigned i = 0; i < model->order.count; i++)
-        if (!model_has_finished(model, i, clock_tick(&model->order.timelines[i]->done, i)))
+        if (model->order.timelines[i]->unsynced)
             return model->order.timelines[i]->device;
     return NO_DEVICE;
 }

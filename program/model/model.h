@@ -42,7 +42,7 @@ void model_finish(struct model *model, struct call *call);
 
 /* Whether a host thread has seen this work finish. */
 bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick);
-/* A device with work that no host thread has seen finish, or NO_DEVICE. */
+/* A device with a stream that hasn't been synchronised since its last work, or NO_DEVICE. */
 int model_busy_device(const struct model *model);
 /* Sets up the next call of the clean-up, or returns false when nothing is left. */
 bool model_next_cleanup(struct model *model, struct call *call);

@@ -21,7 +21,7 @@ void clock_join(struct clock *clock, const struct clock *other) {
 
 /* A new stream carries on the old one's ticks, which would wrongly order it after any work still running. */
 static bool is_reusable(const struct order *order, const struct timeline *timeline) {
-    return timeline->destroyed &&
+    return timeline->destroyed && !timeline->unsynced &&
            clock_tick(&order->finished, timeline->index) >= clock_tick(&timeline->done, timeline->index);
 }
 
@@ -49,7 +49,7 @@ struct timeline *order_new_stream(struct order *order, int device, bool blocking
     timeline->index = index;
     timeline->device = device;
     timeline->blocking = blocking;
-    timeline->destroyed = false;
+    timeline->destroyed = timeline->unsynced = false;
     timeline->awaits.width = timeline->done.width = 0;
     clock_advance(&timeline->done, index, clock_tick(&order->finished, index));
     return timeline;
@@ -84,14 +84,20 @@ uint64_t order_finish_work(struct timeline *stream, struct clock *before) {
     uint64_t tick = clock_tick(&stream->done, stream->index) + 1;
     clock_advance(before, stream->index, tick);
     clock_join(&stream->done, before);
+ stream->unsynced = true;
     return tick;
 }
 
-void order_device_work(const struct order *order, int device, struct clock *work) {
+void order_begin_sync(struct timeline *stream, struct clock *work) {
+    clock_join(work, &stream->done);
+    stream->unsynced = false;
+}
+
+void order_begin_device_sync(struct order *order, int device, struct clock *work) {
     work->width = 0;
     for (unsigned i = 0; i < order->count; i++)
         if (order->timelines[i]->device == device)
-            clock_join(work, &order->timelines[i]->done);
+            order_begin_sync(order->timelines[i], work);
 }
 
 void order_free(struct order *order) {

@@ -19,6 +19,7 @@ struct timeline {
     unsigned index;
     int device;
     bool is_null, blocking, destroyed;
+ bool unsynced; /* it got work or a wait after it, or its device, was last synchronised */
     struct clock done;   /* what has finished once all its work has */
     struct clock awaits; /* what its next work will wait for besides */
 };
@@ -46,6 +47,7 @@ struct timeline *order_null_stream(struct order *order, int device);
 void order_begin_work(const struct order *order, const struct timeline *stream, struct clock *before);
 /* Gives that work its tick, which is returned and added to `before`. */
 uint64_t order_finish_work(struct timeline *stream, struct clock *before);
-/* Sets `work` to all that has been put on the device so far. */
-void order_device_work(const struct order *order, int device, struct clock *work);
+/* Adds to `work` all that has been put on the stream so far; or sets it to all on the device. */
+void order_begin_sync(struct timeline *stream, struct clock *work);
+void order_begin_device_sync(struct order *order, int device, struct clock *work);
 void order_free(struct order *order);

@@ -84,8 +84,7 @@ static void judge_reserve(struct model *model, struct call *call) {
                  : size % model->target.page_size   ? RULE_RESERVE_UNALIGNED
                  : align & (align - 1)              ? RULE_RESERVE_BAD_ALIGN
                  : size % model->target.granularity ? RULE_RESERVE_PAGE_ONLY
-                 : align > model->target.page_size  ? RULE_RESERVE_ALIGN
-                                                    : RULE_RESERVE_OK;
+                 : align > model->target.page_size  ? RULE_RESERVE_ALIGN : align && align < model->target.page_size ? RULE_RESERVE_ALIGN_SMALL : RULE_RESERVE_OK;
 }
 
 static void finish_reserve(struct model *model, struct call *call) {
@@ -103,7 +102,7 @@ static void judge_address_free(struct model *model, struct call *call) {
                  : !reservation                                    ? RULE_FREE_UNKNOWN
                  : offset                                          ? RULE_FREE_INTERIOR
                  : call_value(call, ARG_SIZE) != reservation->size ? RULE_FREE_WRONG_SIZE
-                 : reservation->mappings.count                     ? RULE_FREE_STILL_MAPPED
+                 : reservation->mappings.count                     ? RULE_FREE_STILL_MAPPED : reservation->used ? RULE_FREE_USED
                                                                    : RULE_FREE_OK;
     if (call->rule != RULE_FREE_STILL_MAPPED)
         return;

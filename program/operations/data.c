@@ -79,6 +79,9 @@ static void judge_in_place(struct model *model, struct call *call) {
     } else if (pageable && call->rule == RULE_DATA) {
         call->stream = NULL;
         model_require_idle(model, call, object->storage, WAITS_FOR_NOTHING, NO_DEVICE);
+    } else if (operation_get(call->op)->family == FAMILY_COPY && call->rule == RULE_DATA) {
+        uint64_t to_next_word = -call_value(call, ARG_ADDR) % 8;
+        call->rule = call->spans.count > 1 ? RULE_MEMSET_SPAN : call_value(call, ARG_SIZE) < to_next_word ? RULE_MEMSET_SHORT : RULE_DATA;
     }
 }
 
@@ -162,6 +165,9 @@ static void write_span(struct model *model, const struct call *call, const struc
 static void begin_work(struct model *model, struct call *call) {
     if (call->stream)
         order_begin_work(&model->order, call->stream, &call->clock);
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
+        if (call_object(call, *id))
+            call_object(call, *id)->used = true;
     ARRAY_EACH (span, call->spans) {
         if (span->write)
             write_span(model, call, span);

@@ -21,7 +21,7 @@ static void finish_set_device(struct model *model, struct call *call) {
 }
 
 static void begin_sync(struct model *model, struct call *call) {
-    order_device_work(&model->order, call->device, &call->clock);
+    order_begin_device_sync(&model->order, call->device, &call->clock);
 }
 
 const struct operation device_operations[OP_COUNT] = {

@@ -20,10 +20,13 @@ static void finish_stream_create(struct model *model, struct call *call) {
 }
 
 static void judge_stream_sync(struct model *model, struct call *call) {
-    const struct timeline *stream = model_stream(model, call);
+    call->stream = model_stream(model, call);
+}
+
+static void begin_stream_sync(struct model *model, struct call *call) {
+    (void)model;
     call->clock.width = 0;
-    if (stream)
-        clock_join(&call->clock, &stream->done);
+    order_begin_sync(call->stream, &call->clock);
 }
 
 /* Returns whether the object may be used. */
@@ -36,7 +39,8 @@ static bool judge_object(struct call *call, enum parameter_id parameter) {
 
 static void judge_stream_destroy(struct model *model, struct call *call) {
     (void)model;
-    judge_object(call, ARG_STREAM);
+    if (judge_object(call, ARG_STREAM) && call_object(call, ARG_STREAM)->timeline->unsynced)
+ call->rule = RULE_STREAM_BUSY;
 }
 
 static void finish_stream_destroy(struct model *model, struct call *call) {
@@ -59,6 +63,7 @@ static void judge_stream_wait(struct model *model, struct call *call) {
 static void finish_stream_wait(struct model *model, struct call *call) {
     (void)model;
     clock_join(&call->stream->awaits, &call->clock);
+ call->stream->unsynced = true;
 }
 
 static void judge_event_create(struct model *model, struct call *call) {
@@ -104,7 +109,7 @@ const struct operation stream_operations[OP_COUNT] = {
                         FAMILY_STREAM,
                         TYPE_NONE,
                         {ARG_STREAM},
-                        .judge = judge_stream_sync,
+                        .judge = judge_stream_sync, .begin = begin_stream_sync,
                         .finish = model_finish_wait},
     [OP_STREAM_DESTROY] = {"stream_destroy",
                            FAMILY_STREAM,

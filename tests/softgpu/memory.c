@@ -111,6 +111,11 @@ SCENARIO(the_granularity_rules_sizes_and_addresses, "gran=2MiB") {
     assert_int_equal((uint64_t)gpu_reserve(PAGE) % (2 * MIB), 0);
 }
 
+SCENARIO(handles_lie_as_far_apart_as_their_sizes, NULL) {
+    uint64_t first = gpu_create(3 * PAGE).handle;
+    assert_true(gpu_create(PAGE).handle >= first + 3 * PAGE);
+}
+
 SCENARIO(the_observer_reports_the_first_refusal_once, NULL) {
     hsa_amd_vmem_alloc_handle_t handle = gpu_create(PAGE);
     assert_true(softgpu_observer.handle_is_held(handle.handle));
@@ -289,6 +294,7 @@ int main(void) {
         cmocka_unit_test(an_import_shares_the_bytes_and_outlives_the_original),
         cmocka_unit_test(only_an_exported_descriptor_can_be_imported),
         cmocka_unit_test(the_granularity_rules_sizes_and_addresses),
+        cmocka_unit_test(handles_lie_as_far_apart_as_their_sizes),
         cmocka_unit_test(the_observer_reports_the_first_refusal_once),
         cmocka_unit_test(addresses_are_reused_by_default),
         cmocka_unit_test(address_reuse_can_be_turned_off),
