@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define NO_EPOCH UINT64_MAX /* of a check whose verdict counts for nothing */
+
 static void allocate_verdicts(struct thread *thread) {
     call_reset(&thread->derived, OP_HOST_ALLOC);
     thread->derived.arguments[ARG_SIZE].value = CHECK_SLOTS * sizeof(struct kernel_verdict);
@@ -123,9 +125,11 @@ static int launch(struct thread *thread, const struct call *call, struct pending
 }
 
 int checks_perform(struct thread *thread, const struct call *call) {
-    /* Nothing is expected of an undefined check, but its kernel must run: that is how a program asks for a fault. */
-    if (call->ruling.outcome == UNDEFINED && !call_is_on_host(call))
-        return launch(thread, call, new_check(call, (struct content){0, call_value(call, ARG_SIZE)}));
+    /* Where nothing is expected, a kernel still reads the range: the model counts on it to order the streams, and it is
+     * how a program asks for a fault. */
+    struct content anything = {0, call_value(call, ARG_SIZE), .epoch = NO_EPOCH};
+    if (!call->expected.count && anything.end && !call_is_on_host(call))
+        return launch(thread, call, new_check(call, anything));
     int status = RUNTIME_OK;
     for (size_t i = 0; i < call->expected.count && i < CHECK_PIECES && !status; i++)
         if (call_is_on_host(call))
@@ -136,22 +140,22 @@ int checks_perform(struct thread *thread, const struct call *call) {
 }
 
 /* The checks that a call has just launched stand last. Those of a call that failed, or that the model couldn't place
- * on a stream, get an epoch that has passed. */
-static void place_new_checks(struct checks *checks, const struct model *model, const struct call *call) {
+ * on a stream, count for nothing. */
+static void place_new_checks(struct checks *checks, const struct call *call) {
     for (size_t i = checks->pending.count; i > 0 && !checks->pending.items[i - 1].placed; i--) {
         struct pending_check *check = &checks->pending.items[i - 1];
         check->placed = true;
         check->timeline = call->tick ? call->stream->index : 0;
         check->tick = call->tick;
         if (!call->tick)
-            check->expected.epoch = model->epoch - 1;
+            check->expected.epoch = NO_EPOCH;
     }
 }
 
 void checks_review(struct thread *thread, const struct call *call) {
     struct checks *checks = &thread->checks;
     const struct model *model = &thread->worker->model;
-    place_new_checks(checks, model, call);
+    place_new_checks(checks, call);
     if (checks->waits_seen == model->waits)
         return;
     checks->waits_seen = model->waits;

@@ -86,6 +86,7 @@ struct area {
     struct extent start, size;
     int *users[REGION_GRANS];
     unsigned user_count;
+ bool needs_explicit_order; /* the null stream's waiting won't do */
 };
 
 struct move {

@@ -189,6 +189,8 @@ static bool copy(struct draft *draft) {
     bool to_host = to.kind != DEVICE_MEMORY;
     int stream = async ? pick_stream_for(draft, &from) : NULL_STREAM;
     int after = to_host && from.kind != DEVICE_MEMORY ? IDLE : stream;
+    /* NVIDIA's driver can read a pinned source too early: see corpus/defects/cuda-pinned-source-read-early.prog. */
+    from.needs_explicit_order = async && from.kind == PINNED_MEMORY;
     draft_order(draft, &from, after);
     draft_order(draft, &to, after);
     set_user(&from, !async && to_host ? IDLE : stream);

@@ -82,14 +82,18 @@ static void judge_event_record(struct model *model, struct call *call) {
     call->stream = model_stream(model, call);
 }
 
+/* A record is not work: on CUDA it doesn't make the null stream and a blocking stream wait for each other. */
 static void begin_event_record(struct model *model, struct call *call) {
-    order_begin_work(&model->order, call->stream, &call->clock);
+    (void)model;
+    call->clock.width = 0;
+    clock_join(&call->clock, &call->stream->done);
+    clock_join(&call->clock, &call->stream->awaits);
 }
 
 static void finish_event_record(struct model *model, struct call *call) {
     (void)model;
     struct clock *recorded = call_object(call, ARG_EVENT)->recorded;
-    order_finish_work(call->stream, &call->clock);
+    call->stream->unsynced = true;
     recorded->width = 0;
     clock_join(recorded, &call->clock);
 }
