@@ -89,10 +89,9 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
     text_print(detail, "%s.", report->detail);
     if (text_starts_with(report->kind, "gpu-"))
         set_gpu_context(evidence, incident, detail);
-    incident->portability =
-        evidence->vendor == VENDOR_HIP && strcmp(report->kind, "wrong-status") == 0 &&
-        rule_get(report->rule)->hip.authority == BY_CUDA_DOCS &&
-        (text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0);
+    incident->portability = evidence->vendor == VENDOR_HIP && strcmp(report->kind, "wrong-status") == 0 &&
+                            rule_get(report->rule)->hip.authority == BY_CUDA_DOCS &&
+                            (text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0);
 }
 
 /* Which valid rule a call came under varies with the program. Which misuse it was tells one crash from another. */

@@ -9,7 +9,7 @@
 enum { KNOWN_FORMAT = 1 };
 
 struct known_entry {
- bool avoid; /* it matches no finding, and keeps its rule out of generated programs */
+    bool avoid;               /* it matches no finding, and keeps its rule out of generated programs */
     struct signature pattern; /* an empty field matches anything */
     char id[SIGNATURE_ID_LENGTH + 1];
     unsigned vendors;                /* a bit for each */

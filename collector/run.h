@@ -21,7 +21,7 @@ struct run_setting {
     enum call_class class;
     unsigned workers, threads;
     uint64_t seed, granularity;
- bool avoided[RULE_COUNT]; /* never generated, as a known list asks */
+    bool avoided[RULE_COUNT]; /* never generated, as a known list asks */
 };
 
 struct run_totals {

@@ -114,6 +114,7 @@ static void set_totals(json_t *summary, const struct run *run) {
                                                   "finding",  "bad_program", "harness_error"};
     const struct run_totals *totals = &run->totals;
     set_count(summary, "starts", run->starts);
+    set_count(summary, "trials", run->trials);
     json_t *endings = add_object(summary, "endings");
     for (enum fate fate = 0; fate < FATE_COUNT; fate++)
         set_count(endings, fates[fate], run->fates[fate]);

@@ -46,10 +46,11 @@ static void print_finding(const struct run *run, const struct finding *finding, 
     }
     text_print(text, "\n");
     print_wrapped(example->detail, INDENT, text);
-    text_print(text, "%*sIn %s of %s %s%s (95%%: %.2g%% to %.3g%%), with %s calls%s.\n", INDENT, "",
-               units_count(finding->hits).text, units_count(trials).text, run->setting.trial_unit, plural(trials),
-               100 * interval.low, 100 * interval.high, call_class_name(example->class),
-               example->portability ? ". Portability: only CUDA documents this rule" : "");
+    text_print(text, "%*sIn %s of %s trial%s (95%% interval: %.3g%% to %.3g%%), with %s calls.\n", INDENT, "",
+               units_count(finding->hits).text, units_count(trials).text, plural(trials), 100 * interval.low,
+               100 * interval.high, call_class_name(example->class));
+    if (example->portability)
+        print_wrapped("A matter of portability: only CUDA documents this rule.", INDENT, text);
     struct text path = {0};
     text_print(&path, "%s%s/findings/%s/program.prog", *run->folder == '-' ? "./" : "", run->folder, finding->id.text);
     text_print(text, "%*shipshake replay %s ", INDENT, "", run->setting.replay_flags);
@@ -66,6 +67,8 @@ static void print_work(const struct run *run, struct text *text) {
     text_print(text, "%u worker%s for %s: %s start%s", run->setting.workers, plural(run->setting.workers),
                units_duration(time < SECOND ? time : time - time % (SECOND / 10)).text, units_count(run->starts).text,
                plural(run->starts));
+    if (run->trials != run->starts)
+        text_print(text, " in %s trial%s", units_count(run->trials).text, plural(run->trials));
     for (enum fate fate = 0; fate < FATE_COUNT; fate++)
         if (fates[fate] && run->fates[fate])
             text_print(text, ", %s %s", units_count(run->fates[fate]).text, fates[fate]);
@@ -102,8 +105,10 @@ static void print_remarks(const struct run *run, struct text *text) {
                        plural(run->totals.skipped[skip]), skips[skip]);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (run->setting.avoided[rule])
-            text_print(text, "Left out, as a known list asks: %s (%s)\n", rule_get(rule)->id, rule_get(rule)->situation);
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) if (run->totals.notes[rule].count)
+            text_print(text, "Left out, as a known list asks: %s (%s)\n", rule_get(rule)->id,
+                       rule_get(rule)->situation);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (run->totals.notes[rule].count)
             text_print(text, "Note: %s was refused with status %d, where %d is usual\n", rule_get(rule)->id,
                        run->totals.notes[rule].status, run->totals.notes[rule].expected);
     if (run->fates[FATE_CUT_SHORT])

@@ -34,7 +34,7 @@ static struct softgpu_activity take_activity(void) {
 }
 
 static struct softgpu_census census(void) {
- service_catch_up(&handlers_service, 10 * SECOND);
+    service_catch_up(&handlers_service, 10 * SECOND);
     threads_lock(LOCK_MEMORY);
     struct softgpu_census counts = activity_census;
     threads_unlock(LOCK_MEMORY);

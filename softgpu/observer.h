@@ -26,7 +26,7 @@ struct softgpu_observer {
     /* The calling thread's activity since it last asked. */
     struct softgpu_activity (*take_activity)(void);
     /* It first waits for the handlers of finished work, in which HIP lets go of things. */
- struct softgpu_census (*census)(void);
+    struct softgpu_census (*census)(void);
     /* Whether a VMM mapping covers this address. */
     bool (*is_mapped)(uint64_t address);
     /* Whether HIP has yet to release this created_handle. */

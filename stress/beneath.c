@@ -76,7 +76,7 @@ void beneath_review(struct worker *worker, const struct call *call, struct benea
     const struct softgpu_observer *observer = worker->runtime->observer;
     if (observer && call->trusted && !call->status) {
         worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
-review_effect(observer, call, &watch->activity);
+        review_effect(observer, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
         if (call->made && call->op == OP_CREATE)
             call->made->beneath = watch->activity.created_handle;
@@ -106,7 +106,9 @@ static struct leak find_leak(const struct worker *worker) {
         {census.mappings, "mappings", {"leak", "mapping", OP_UNMAP, RULE_UNMAP_OK}},
         {census.reservations, "reservations", {"leak", "reservation", OP_ADDRESS_FREE, RULE_FREE_OK}},
         {census.created_handles, "allocation handles", {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
-        {after_busy_stream, "freed allocations, after a stream was destroyed with work on it", {"leak", "allocation", OP_STREAM_DESTROY, RULE_STREAM_BUSY}},
+        {after_busy_stream,
+         "freed allocations, after a stream was destroyed with work on it",
+         {"leak", "allocation", OP_STREAM_DESTROY, RULE_STREAM_BUSY}},
         {allocations, "freed allocations", {"leak", "allocation", OP_FREE}},
         {census.imported_handles, "imported handles", {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
     };
@@ -116,7 +118,8 @@ static struct leak find_leak(const struct worker *worker) {
     return (struct leak){0};
 }
 
-/* A null stream keeps its last command, and all that this refers to, until the next one. That is bounded, and no leak. */
+/* A null stream keeps its last command, and all that this refers to, until the next one. That is bounded, and no leak.
+ */
 static void displace_last_commands(struct thread *thread) {
     struct call *call = &thread->call;
     for (int device = 0; device < MAX_DEVICES; device++) {
@@ -143,5 +146,6 @@ void beneath_review_leaks(struct thread *thread) {
     displace_last_commands(thread);
     struct leak leak = find_leak(thread->worker);
     if (leak.count)
-        ending_with_finding(leak.claim, "The program gave everything back, but HIP still holds %" PRIu64 " of its %s", leak.count, leak.what);
+        ending_with_finding(leak.claim, "The program gave everything back, but HIP still holds %" PRIu64 " of its %s",
+                            leak.count, leak.what);
 }

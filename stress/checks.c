@@ -82,7 +82,8 @@ static void review(struct thread *thread, const struct pending_check *check, str
         return;
     if (!verdict.ran)
         ending_with_finding((struct finding_claim){"wrong-data", "kernel-not-run", OP_CHECK, RULE_DATA},
-                            "a wait returned, and the check of %#" PRIx64 " that it covers had not run", check->expected.start);
+                            "a wait returned, and the check of %#" PRIx64 " that it covers had not run",
+                            check->expected.start);
     if (verdict.bad)
         report(check, verdict);
     thread->journal->bytes_checked += check->expected.end - check->expected.start;

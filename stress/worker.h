@@ -25,7 +25,7 @@ struct worker {
     struct bindings bindings;
     const void *kernel_image;
     ARRAY(struct lingering) lingering;
- bool destroyed_busy_stream;
+    bool destroyed_busy_stream;
 };
 
 struct thread {

@@ -36,7 +36,7 @@ void progress_show(struct progress *progress, const struct progress_figures *fig
     uint64_t calls = figures->calls > progress->calls_shown ? figures->calls - progress->calls_shown : 0;
     text_print(&line, "%s", whole_seconds(figures->elapsed).text);
     if (figures->planned)
-        text_print(&line, "/%s", units_duration(figures->planned).text);
+        text_print(&line, "/%s", units_exact_duration(figures->planned).text);
     text_print(&line, "  %s starts  %s calls/s  %s memory  findings: %zu new, %zu known",
                units_count(figures->starts).text, units_count((uint64_t)((double)calls / seconds)).text,
                units_size(figures->device_bytes).text, figures->new_findings, figures->known_findings);

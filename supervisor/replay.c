@@ -65,7 +65,7 @@ static void announce(struct campaign *campaign, const char *file, const struct t
                        : tally->fates[FATE_CUT_SHORT] || campaign_is_over(campaign)                  ? "cut short"
                                                                                                      : "pass";
     text_print(&line, "%s: %s", file, word);
-    if (tally->runs > 1)
+    if (tally->runs > 1 && tally->failed_runs)
         text_print(&line, " (%s of %s runs had a finding)", units_count(tally->failed_runs).text,
                    units_count(tally->runs).text);
     progress_say(&campaign->progress, text_string(&line));

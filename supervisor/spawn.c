@@ -98,6 +98,7 @@ static bool fork_worker(const struct supervisor *supervisor, struct child *child
         close(ends[0]);
         return error_set(error, "cannot start a worker: %s; try fewer --workers", strerror(failure));
     }
+    setpgid(child->pid, child->pid); /* as the child does, since either may come first */
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     child->output.descriptor = ends[0];
     return true;

@@ -86,9 +86,15 @@ bool supervisor_start(struct supervisor *supervisor, const struct text *text, st
     return done;
 }
 
+/* A worker that is killed while it is being unwound leaves traced threads, which must be reaped before it can be,
+ * unless libdw has reaped it all. So this waits on the worker's whole process group. */
 static void take_status(struct child *child) {
     int status;
-    while (!child->has_died && waitpid(child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) == child->pid) {
+    for (pid_t pid;
+         !child->has_died && (pid = waitpid(-child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL));) {
+        if (pid > 0 && pid != child->pid)
+            continue;
+        status = pid < 0 ? SIGKILL : status;
         child->has_stopped = WIFSTOPPED(status);
         child->has_died = WIFEXITED(status) || WIFSIGNALED(status);
         child->evidence.wait_status = status;

@@ -54,8 +54,8 @@ struct draft_handle {
 };
 
 struct draft_region {
- unsigned name;
- bool kept;
+    unsigned name;
+    bool kept;
     int grans;
     struct draft_slot {
         struct draft_handle *handle; /* of the mapping that starts at this granule, or null */
@@ -76,7 +76,7 @@ struct draft {
     struct draft_buffer buffers[DRAFT_BUFFERS];
     struct draft_handle handles[DRAFT_HANDLES];
     struct draft_region regions[DRAFT_REGIONS];
- unsigned import_window; /* a kept reservation's name, or 0 */
+    unsigned import_window; /* a kept reservation's name, or 0 */
 };
 
 /* Memory that a call can use: a buffer, or a run of adjacent mappings. */
@@ -86,7 +86,7 @@ struct area {
     struct extent start, size;
     int *users[REGION_GRANS];
     unsigned user_count;
- bool needs_explicit_order; /* the null stream's waiting won't do */
+    bool needs_explicit_order; /* the null stream's waiting won't do */
 };
 
 struct move {

@@ -150,10 +150,12 @@ static bool burst(struct draft *draft) {
 static bool set_bytes(struct draft *draft) {
     static const unsigned values[] = {0, 1, 0x5a, 0x80, 0xff};
     struct area area;
-    if (!pick_area(draft, true, &area) || area.kind != DEVICE_MEMORY || (area.user_count > 1 && draft_avoids(draft, RULE_MEMSET_SPAN)))
+    if (!pick_area(draft, true, &area) || area.kind != DEVICE_MEMORY ||
+        (area.user_count > 1 && draft_avoids(draft, RULE_MEMSET_SPAN)))
         return false;
     struct area part = part_of(draft, area);
-    if (draft_avoids(draft, RULE_MEMSET_SHORT) && part.start.bytes % 8 && !extent_fits((struct extent){0, 8}, part.size))
+    if (draft_avoids(draft, RULE_MEMSET_SHORT) && part.start.bytes % 8 &&
+        !extent_fits((struct extent){0, 8}, part.size))
         return false;
     bool async = draft_chance(draft, 0.7);
     int stream = async ? pick_stream_for(draft, &area) : NULL_STREAM;

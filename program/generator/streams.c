@@ -68,7 +68,8 @@ void draft_order(struct draft *draft, const struct area *area, int stream) {
         if (user == IDLE)
             continue;
         bool on_host = stream == IDLE || area->kind == PAGEABLE_MEMORY;
-        if (!on_host && (user == stream || (!area->needs_explicit_order && are_ordered_by_default(draft, user, stream))))
+        if (!on_host &&
+            (user == stream || (!area->needs_explicit_order && are_ordered_by_default(draft, user, stream))))
             continue;
         if (on_host || draft_chance(draft, 0.15))
             wait_on_host(draft, user, draft_chance(draft, 0.2));

@@ -47,12 +47,14 @@ static bool holds_handle(struct stretch stretch, const struct draft_handle *hand
     return false;
 }
 
-/* A random mapping with that access, for data unless it is none, and perhaps those after it. No handle is in it twice. */
+/* A random mapping with that access, for data unless it is none, and perhaps those after it. No handle is in it twice.
+ */
 static bool pick_stretch(struct draft *draft, int access, double chance_of_more, struct stretch *stretch) {
     unsigned seen = 0;
     for (struct draft_region *region = draft->regions; region < draft->regions + DRAFT_REGIONS; region++)
         for (int start = 0; region->name && start < region->grans; start++)
-            if (has_access(&region->slots[start], access) && (!access || takes_data(draft, region)) && draft_below(draft, ++seen) == 0)
+            if (has_access(&region->slots[start], access) && (!access || takes_data(draft, region)) &&
+                draft_below(draft, ++seen) == 0)
                 *stretch = (struct stretch){region, start, region->slots[start].handle->grans, 1};
     while (seen && stretch->start + stretch->grans < stretch->region->grans && has_access(end_slot(*stretch), access) &&
            !holds_handle(*stretch, end_slot(*stretch)->handle) && draft_chance(draft, chance_of_more)) {
@@ -77,7 +79,8 @@ static struct draft_region *reserve_region(struct draft *draft) {
     struct draft_region *region = &draft->regions[slot];
     *region = (struct draft_region){++draft->names, false, 1 + (int)draft_below(draft, REGION_GRANS)};
     struct phrase align = {""};
-    if (draft_chance(draft, 0.2) && !draft_avoids(draft, RULE_RESERVE_ALIGN_SMALL)) TEXT_SET(align.text, " align=%u", 4096U >> draft_below(draft, 12));
+    if (draft_chance(draft, 0.2) && !draft_avoids(draft, RULE_RESERVE_ALIGN_SMALL))
+        TEXT_SET(align.text, " align=%u", 4096U >> draft_below(draft, 12));
     else if (draft_chance(draft, 0.02) && !draft_avoids(draft, RULE_RESERVE_ALIGN))
         TEXT_SET(align.text, " align=%ugran", 2U << draft_below(draft, 9));
     draft_line(draft, "%s = reserve size=%dgran%s", draft_name(draft, 'p', region->name).text, region->grans,
@@ -179,7 +182,8 @@ static bool map(struct draft *draft) {
 /* Sometimes under running work: the runtime must wait, or else the worker does. */
 static void unmap_stretch(struct draft *draft, struct stretch stretch) {
     struct area area = area_of(draft, stretch);
-    if (stretch.mappings == 1 && first_slot(stretch)->access && takes_data(draft, stretch.region) && draft_chance(draft, 0.7))
+    if (stretch.mappings == 1 && first_slot(stretch)->access && takes_data(draft, stretch.region) &&
+        draft_chance(draft, 0.7))
         draft_check_all(draft, &area);
     if (draft_avoids(draft, RULE_UNMAP_DRAINS) || draft_chance(draft, 0.7))
         draft_order(draft, &area, IDLE);
@@ -293,11 +297,11 @@ static bool export_and_import(struct draft *draft) {
     struct phrase handle = draft_name(draft, 'h', ++draft->names);
     int grans = original->grans;
     unsigned window = draft->import_window ? draft->import_window : ++draft->names;
-struct area area = {draft_name(draft, 'p', window), DEVICE_MEMORY, {0, 0}, {grans, 0}, {&original->user}, 1};
+    struct area area = {draft_name(draft, 'p', window), DEVICE_MEMORY, {0, 0}, {grans, 0}, {&original->user}, 1};
     draft_line(draft, "%s = import fd=%s", handle.text, descriptor.text);
     draft_line(draft, "close fd=%s", descriptor.text);
     if (!draft->import_window)
- draft_line(draft, "%s = reserve size=%dgran", area.name.text, grans);
+        draft_line(draft, "%s = reserve size=%dgran", area.name.text, grans);
     draft_line(draft, "map addr=%s size=%dgran handle=%s", area.name.text, grans, handle.text);
     draft_line(draft, "set_access addr=%s size=%dgran access=rw%s", area.name.text, grans,
                draft_device_argument(draft).text);
@@ -307,7 +311,7 @@ struct area area = {draft_name(draft, 'p', window), DEVICE_MEMORY, {0, 0}, {gran
     draft_line(draft, "unmap addr=%s size=%dgran", area.name.text, grans);
     draft_line(draft, "release handle=%s", handle.text);
     if (!draft->import_window)
- draft_line(draft, "address_free addr=%s size=%dgran", area.name.text, grans);
+        draft_line(draft, "address_free addr=%s size=%dgran", area.name.text, grans);
     return true;
 }
 
@@ -316,8 +320,8 @@ static void free_region_at(struct draft *draft, struct draft_region *region) {
         if (region->slots[start].handle)
             unmap_stretch(draft, (struct stretch){region, start, region->slots[start].handle->grans, 1});
     if (region->kept)
- return;
- draft_line(draft, "address_free addr=%s size=%dgran", draft_name(draft, 'p', region->name).text, region->grans);
+        return;
+    draft_line(draft, "address_free addr=%s size=%dgran", draft_name(draft, 'p', region->name).text, region->grans);
     region->name = 0;
 }
 
@@ -380,7 +384,7 @@ const struct move vmm_moves[] = {
     {free_region, FAMILY_VMM, 6},
     {churn_regions, FAMILY_VMM, 6},
     {burst, FAMILY_VMM, 4},
-{set_access, FAMILY_VMM, 6},
+    {set_access, FAMILY_VMM, 6},
     {get_access, FAMILY_VMM, 4},
     {unmap_several, FAMILY_VMM, 2, RULE_UNMAP_MULTI},
     {retain, FAMILY_VMM, 1, RULE_RETAIN_OK},

@@ -56,7 +56,7 @@ void model_judge(struct model *model, struct call *call) {
     const struct operation *operation = operation_get(call->op);
     call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
     call->wait_for_device = NO_DEVICE;
-    call->trusted = !model->undefined && !uses_spoiled_object(call);
+    call->trusted = !uses_spoiled_object(call);
     if (operation->needs & ~model->target.features)
         call->skip = SKIP_UNSUPPORTED;
     else if (operation->judge)
@@ -118,17 +118,17 @@ void model_finish(struct model *model, struct call *call) {
     for (size_t i = 0; i < model->in_flight.count; i++)
         if (model->in_flight.items[i] == call)
             ARRAY_REMOVE(model->in_flight, i, 1);
+    bool spoils = !call->trusted || call->ruling.outcome >= UNSPECIFIED;
     call->trusted &= !model->undefined;
     call->breach = judge_status(call);
     /* With no bytes to move, an unspecified call can't have changed what it names. */
-    bool harmless = call->rule == RULE_ZERO_SIZE;
-    if ((!call->trusted || call->ruling.outcome >= UNSPECIFIED) && !harmless)
+    if (spoils && call->rule != RULE_ZERO_SIZE)
         spoil_arguments(model, call);
     if (takes_effect(call) && call->status)
         undo_begin(model, call);
     else if (takes_effect(call) && operation->finish)
         operation->finish(model, call);
-    if (!call->trusted || call->ruling.outcome != MUST_SUCCEED)
+    if (spoils)
         spoil(model, call->made);
 }
 

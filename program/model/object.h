@@ -39,8 +39,8 @@ struct object {
     unsigned references, mapped;
     bool shareable, imported, retained;
     /* A reservation. */
-    bool used; /* by a kernel or a copy */
- ARRAY(struct mapping) mappings; /* in order */
+    bool used;                      /* by a kernel or a copy */
+    ARRAY(struct mapping) mappings; /* in order */
     uint64_t unmapped_granules;     /* a bit, modulo 64, for each granule at which a mapping once started */
     /* A stream; the order owns it. */
     struct timeline *timeline;

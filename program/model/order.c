@@ -84,7 +84,7 @@ uint64_t order_finish_work(struct timeline *stream, struct clock *before) {
     uint64_t tick = clock_tick(&stream->done, stream->index) + 1;
     clock_advance(before, stream->index, tick);
     clock_join(&stream->done, before);
- stream->unsynced = true;
+    stream->unsynced = true;
     return tick;
 }
 

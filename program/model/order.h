@@ -19,7 +19,7 @@ struct timeline {
     unsigned index;
     int device;
     bool is_null, blocking, destroyed;
- bool unsynced; /* it got work or a wait after it, or its device, was last synchronised */
+    bool unsynced;       /* it got work or a wait after it, or its device, was last synchronised */
     struct clock done;   /* what has finished once all its work has */
     struct clock awaits; /* what its next work will wait for besides */
 };

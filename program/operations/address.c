@@ -79,12 +79,14 @@ static struct run find_run(const struct model *model, struct call *call) {
 static void judge_reserve(struct model *model, struct call *call) {
     uint64_t size = call_value(call, ARG_SIZE);
     uint64_t align = call_value(call, ARG_ALIGN);
-    call->rule = call->null_output                  ? RULE_RESERVE_NULL_OUT
-                 : !size                            ? RULE_RESERVE_ZERO_SIZE
-                 : size % model->target.page_size   ? RULE_RESERVE_UNALIGNED
-                 : align & (align - 1)              ? RULE_RESERVE_BAD_ALIGN
-                 : size % model->target.granularity ? RULE_RESERVE_PAGE_ONLY
-                 : align > model->target.page_size  ? RULE_RESERVE_ALIGN : align && align < model->target.page_size ? RULE_RESERVE_ALIGN_SMALL : RULE_RESERVE_OK;
+    call->rule = call->null_output                          ? RULE_RESERVE_NULL_OUT
+                 : !size                                    ? RULE_RESERVE_ZERO_SIZE
+                 : size % model->target.page_size           ? RULE_RESERVE_UNALIGNED
+                 : align & (align - 1)                      ? RULE_RESERVE_BAD_ALIGN
+                 : size % model->target.granularity         ? RULE_RESERVE_PAGE_ONLY
+                 : align > model->target.page_size          ? RULE_RESERVE_ALIGN
+                 : align && align < model->target.page_size ? RULE_RESERVE_ALIGN_SMALL
+                                                            : RULE_RESERVE_OK;
 }
 
 static void finish_reserve(struct model *model, struct call *call) {
@@ -102,7 +104,8 @@ static void judge_address_free(struct model *model, struct call *call) {
                  : !reservation                                    ? RULE_FREE_UNKNOWN
                  : offset                                          ? RULE_FREE_INTERIOR
                  : call_value(call, ARG_SIZE) != reservation->size ? RULE_FREE_WRONG_SIZE
-                 : reservation->mappings.count                     ? RULE_FREE_STILL_MAPPED : reservation->used ? RULE_FREE_USED
+                 : reservation->mappings.count                     ? RULE_FREE_STILL_MAPPED
+                 : reservation->used                               ? RULE_FREE_USED
                                                                    : RULE_FREE_OK;
     if (call->rule != RULE_FREE_STILL_MAPPED)
         return;

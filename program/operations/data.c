@@ -81,7 +81,9 @@ static void judge_in_place(struct model *model, struct call *call) {
         model_require_idle(model, call, object->storage, WAITS_FOR_NOTHING, NO_DEVICE);
     } else if (operation_get(call->op)->family == FAMILY_COPY && call->rule == RULE_DATA) {
         uint64_t to_next_word = -call_value(call, ARG_ADDR) % 8;
-        call->rule = call->spans.count > 1 ? RULE_MEMSET_SPAN : call_value(call, ARG_SIZE) < to_next_word ? RULE_MEMSET_SHORT : RULE_DATA;
+        call->rule = call->spans.count > 1                       ? RULE_MEMSET_SPAN
+                     : call_value(call, ARG_SIZE) < to_next_word ? RULE_MEMSET_SHORT
+                                                                 : RULE_DATA;
     }
 }
 

@@ -40,7 +40,7 @@ static bool judge_object(struct call *call, enum parameter_id parameter) {
 static void judge_stream_destroy(struct model *model, struct call *call) {
     (void)model;
     if (judge_object(call, ARG_STREAM) && call_object(call, ARG_STREAM)->timeline->unsynced)
- call->rule = RULE_STREAM_BUSY;
+        call->rule = RULE_STREAM_BUSY;
 }
 
 static void finish_stream_destroy(struct model *model, struct call *call) {
@@ -63,7 +63,7 @@ static void judge_stream_wait(struct model *model, struct call *call) {
 static void finish_stream_wait(struct model *model, struct call *call) {
     (void)model;
     clock_join(&call->stream->awaits, &call->clock);
- call->stream->unsynced = true;
+    call->stream->unsynced = true;
 }
 
 static void judge_event_create(struct model *model, struct call *call) {
@@ -113,7 +113,8 @@ const struct operation stream_operations[OP_COUNT] = {
                         FAMILY_STREAM,
                         TYPE_NONE,
                         {ARG_STREAM},
-                        .judge = judge_stream_sync, .begin = begin_stream_sync,
+                        .judge = judge_stream_sync,
+                        .begin = begin_stream_sync,
                         .finish = model_finish_wait},
     [OP_STREAM_DESTROY] = {"stream_destroy",
                            FAMILY_STREAM,

@@ -1,0 +1,177 @@
+#include "base/clock.h"
+#include "base/memory.h"
+#include "tests/cli/command.h"
+#include "tests/releases.h"
+#include "tests/test.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define KNOWN CORPUS "/known/hip-6.3.3.txt"
+
+static void expect_calls(const char *const *ops) {
+    for (; *ops; ops++)
+        if (!summary_count("calls_by_op", *ops))
+            fail_msg("no %s was made", *ops);
+}
+
+TEST(eight_workers_find_nothing_new_in_hip_6_3_3) {
+    assert_int_equal(
+        command_run("soak --backend soft --workers 8 --threads 1 --time 10s --seed 1 --out run --known %s", KNOWN), 0);
+    expect_calls((const char *[]){"stream_create", "stream_wait", "malloc", "host_alloc", "map", "copy_async", "fill",
+                                  "check", NULL});
+    assert_true(summary_count("starts", NULL) > 8 && summary_count("bytes_checked", NULL) > 0);
+    assert_int_equal(json_object_size(json_object_get(result.summary, "skipped")), 0);
+    assert_contains(text_string(&result.out), "softgpu, with no real GPU");
+    assert_contains(text_string(&result.out), "Left out, as a known list asks: free.used");
+    assert_contains(text_string(&result.err), "Soaking soft: HIP 6.3.");
+}
+
+TEST(several_devices_soak_clean) {
+    assert_int_equal(
+        command_run("soak --soft gpus=3,peer=0 --workers 4 --time 3s --seed 2 --out run --known %s", KNOWN), 0);
+    expect_calls((const char *[]){"set_device", "check", NULL});
+}
+
+TEST(every_release_completes_a_soak_with_what_it_supports) {
+    for (int i = RELEASE_6_1; i < RELEASE_COUNT; i++) {
+        struct text list = {0};
+        struct error error;
+        assert_true(file_read(CORPUS "/known/hip-5.2.3.txt", SIZE_MAX, &list, &error));
+        write_file("known.txt", list.bytes);
+        text_free(&list);
+        int status =
+            command_run("soak --backend soft --workers 4 --time 4s --seed 3 --known known.txt --out run --runtime %s",
+                        release_library(&releases[i]));
+        /* Most uses of HIP 6.1.0's VMM go wrong. */
+        assert_int_equal(status, releases[i].vmm);
+        assert_int_equal(summary_count("calls_by_op", "reserve") > 0, releases[i].vmm);
+        assert_int_equal(summary_count("endings", "harness_error"), 0);
+        expect_calls((const char *[]){"stream_create", "malloc", "check", NULL});
+        assert_contains(text_string(&result.out), "Skipped as unsupported: VMM");
+    }
+}
+
+TEST(a_profile_that_the_runtime_cannot_run_tests_nothing) {
+    assert_int_equal(command_run("soak --backend soft --profile vmm --out run --runtime %s",
+                                 release_library(&releases[RELEASE_6_0])),
+                     3);
+    assert_contains(text_string(&result.err), "doesn't support VMM");
+}
+
+/* Reads the summary of a soak that is still running. */
+static json_t *await_summary(bool (*is_enough)(const json_t *summary)) {
+    for (int tries = 0; tries < 1200; tries++, clock_sleep(100 * MILLISECOND)) {
+        json_t *summary = json_load_file("run/summary.json", 0, NULL);
+        if (summary && is_enough(summary))
+            return summary;
+        json_decref(summary);
+    }
+    return NULL;
+}
+
+static bool has_begun(const json_t *summary) {
+    return json_integer_value(json_object_get(summary, "starts")) > 0;
+}
+
+static bool has_new_finding(const json_t *summary) {
+    const json_t *findings = json_object_get(summary, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (json_is_false(json_object_get(json_array_get(findings, i), "known")))
+            return true;
+    return false;
+}
+
+/* Soaks for as long as it takes, on a machine of any speed, and then sends the signal. */
+static int soak_until(bool (*is_enough)(const json_t *), int number, const char *words, const char *word) {
+    pid_t pid = command_start(words, word);
+    json_t *summary = await_summary(is_enough);
+    json_decref(summary);
+    kill(pid, number);
+    command_wait(pid);
+    assert_non_null(summary);
+    return result.status;
+}
+
+TEST(threads_find_the_address_race_from_valid_programs) {
+    assert_int_equal(soak_until(has_new_finding, SIGTERM,
+                                "soak --backend soft --profile vmm --threads 4 --seed 1 --out run --known %s", KNOWN),
+                     1);
+    for (size_t i = 0; i < finding_count(); i++)
+        assert_string_equal(finding_text(i, "class"), "valid");
+}
+
+static void expect_injected(const char *injection, const char *kind) {
+    assert_int_equal(
+        command_run("soak --profile startup --workers 4 --time 4s --hang-after 3s --seed 1 --out run --inject %s",
+                    injection),
+        1);
+    assert_int_equal(finding_count(), 1);
+    assert_string_equal(finding_text(0, "kind"), kind);
+    assert_true(json_is_true(json_object_get(finding_at(0), "injected")));
+    assert_true(summary_count("starts", NULL) > 4 && summary_count("endings", "finished") > 0);
+}
+
+TEST(an_injected_start_up_fault_is_one_finding_whatever_follows) {
+    static const char *const injections[] = {"fault,at=queue-create,rate=0.3",
+                                             "fault,at=queue-create,rate=0.3,then=error",
+                                             "fault,at=queue-create,rate=0.3,then=hang"};
+    for (size_t i = 0; i < COUNT_OF(injections); i++) {
+        expect_injected(injections[i], "gpu-fault");
+        assert_string_equal(finding_text(0, "op"), "stream_create");
+        assert_string_equal(finding_text(0, "id"), "da79b89c801f");
+    }
+    assert_contains(finding_file(0, "program"), "# A neighbour");
+    char program[PATH_MAX];
+    TEXT_SET(program, "last/%s", finding_text(0, "program"));
+    assert_int_equal(rename("run", "last"), 0);
+    assert_int_equal(command_run("replay --backend soft --out run %s", program), 0);
+    assert_int_equal(command_run("replay --inject fault,at=queue-create --out run %s", program), 1);
+    assert_string_equal(finding_text(0, "id"), "da79b89c801f");
+}
+
+TEST(injected_corruption_and_hangs_are_found_and_the_run_goes_on) {
+    expect_injected("corrupt,at=dispatch,rate=0.3", "wrong-data");
+    expect_injected("corrupt,at=copy,rate=0.3", "wrong-data");
+    expect_injected("hang,at=dispatch,rate=0.3", "hang");
+}
+
+TEST(sigint_and_sigterm_finish_the_report) {
+    static const int signals[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        assert_int_equal(soak_until(has_new_finding, signals[i],
+                                    "soak --profile startup --inject fault,at=alloc,rate=0.5 --out run", NULL),
+                         1);
+        assert_true(json_is_true(json_object_get(result.summary, "complete")));
+        assert_contains(text_string(&result.out), i ? "Stopped early: SIGTERM" : "Stopped early: SIGINT");
+    }
+}
+
+/* As a subreaper, this process inherits the orphans, and so sees each of them die. */
+TEST(no_worker_outlives_a_killed_supervisor) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    assert_int_equal(soak_until(has_begun, SIGKILL,
+                                "soak --profile startup --inject hang,at=queue-create --hang-after 1h --out run", NULL),
+                     -SIGKILL);
+    int orphans = 0;
+    for (int status; wait(&status) > 0; orphans++)
+        assert_true(WIFSIGNALED(status) || WEXITSTATUS(status) == 3);
+    assert_true(orphans > 0);
+    assert_true(json_is_false(json_object_get(result.summary, "complete")));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(eight_workers_find_nothing_new_in_hip_6_3_3),
+        cmocka_unit_test(several_devices_soak_clean),
+        cmocka_unit_test(every_release_completes_a_soak_with_what_it_supports),
+        cmocka_unit_test(a_profile_that_the_runtime_cannot_run_tests_nothing),
+        cmocka_unit_test(threads_find_the_address_race_from_valid_programs),
+        cmocka_unit_test(an_injected_start_up_fault_is_one_finding_whatever_follows),
+        cmocka_unit_test(injected_corruption_and_hangs_are_found_and_the_run_goes_on),
+        cmocka_unit_test(sigint_and_sigterm_finish_the_report),
+        cmocka_unit_test(no_worker_outlives_a_killed_supervisor),
+    };
+    return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
+}

@@ -1,0 +1,170 @@
+#include "collector/incident.h"
+#include "base/clock.h"
+#include "tests/test.h"
+
+#include <signal.h>
+
+#define FAULT(address, reason)                                                                                         \
+    "Memory access fault by GPU node-4 (Agent handle: 0x2793) on address " address ". Reason: " reason "."
+#define NOT_PRESENT FAULT("0x7f0000001000", "Page not present or supervisor privilege")
+
+enum { TID = 100, PC = 0x1000 };
+
+static struct journal *journal;
+static struct log_facts facts;
+static struct backtrace backtrace;
+static struct evidence evidence;
+static struct incident incident;
+
+static int clear(void **state) {
+    (void)state;
+    free(journal);
+    journal = NULL;
+    backtrace_free(&backtrace);
+    return 0;
+}
+
+/* A worker with one thread, in a call. */
+static void start(enum operation_id op, enum rule_id rule) {
+    clear(NULL);
+    journal = memset(memory_new_aligned(_Alignof(struct journal), journal_size(1)), 0, journal_size(1));
+    journal->thread_count = 1;
+    journal->phase = PHASE_RUN;
+    journal->threads[0].tid = TID;
+    journal_begin(&journal->threads[0], (struct journal_entry){.op = op, .rule = rule});
+    facts = (struct log_facts){0};
+    evidence = (struct evidence){.journal = journal, .log = &facts, .backtrace = &backtrace, .time = clock_now()};
+}
+
+/* The frames of the worker's handler, of the C library, and then the one given. */
+static void crash_in(int number, struct frame frame) {
+    journal->report = (struct journal_report){ENDING_SIGNAL, TID, .signal = number, .pc = PC};
+    struct stack *stack = ARRAY_PUSH(backtrace.stacks);
+    stack->tid = TID;
+    *ARRAY_PUSH(stack->frames) = (struct frame){PC, 1, "libc.so.6"};
+    *ARRAY_PUSH(stack->frames) = (struct frame){2, 2, "hipshake-worker", .is_ours = true};
+    *ARRAY_PUSH(stack->frames) = (struct frame){PC, 1, "libc.so.6"};
+    *ARRAY_PUSH(stack->frames) = frame;
+}
+
+static const struct frame in_hip = {0x7f001234, 0x1234, "libamdhip64.so.6.3", "0a0b0c0d"};
+static const struct frame in_softgpu = {0x7f005678, 0x5678, "libhsa-runtime64.so.1", .is_ours = true};
+
+static void expect_finding(const char *fields) {
+    struct text text = {0};
+    incident_judge(&evidence, &incident);
+    assert_int_equal(incident.fate, FATE_FINDING);
+    signature_print_fields(&incident.signature, &text);
+    assert_string_equal(text_string(&text), fields);
+    text_free(&text);
+}
+
+static void expect_fate(enum fate fate) {
+    incident_judge(&evidence, &incident);
+    assert_int_equal(incident.fate, fate);
+}
+
+TEST(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight) {
+    const char *fields = "kind=gpu-fault reason=page-not-present phase=run";
+    start(OP_FILL, RULE_DATA);
+    log_read_line(&facts, "50% done" NOT_PRESENT);
+    crash_in(SIGABRT, in_softgpu);
+    expect_finding(fields);
+    assert_int_equal(incident.op, OP_FILL);
+
+    start(OP_STREAM_SYNC, RULE_OK);
+    log_read_line(&facts,
+                  FAULT("0x7e0000002000(may not be exact address)", "Page not present or supervisor privilege"));
+    journal->report = (struct journal_report){ENDING_FINDING, TID, "gpu-fault", "illegal-address"};
+    expect_finding(fields);
+
+    start(OP_FREE, RULE_OK);
+    log_read_line(&facts, NOT_PRESENT);
+    evidence.intervention = INTERVENTION_HANG;
+    expect_finding(fields);
+}
+
+TEST(each_gpu_message_gives_its_own_reason) {
+    static const char *const cases[][2] = {
+        {FAULT("0x7f0000001000", "Write access to a read-only page"), "kind=gpu-fault reason=read-only-page phase=run"},
+        {FAULT("(nil)", "Unknown"), "kind=gpu-fault reason=unknown-near-null phase=run"},
+        {"HW Exception by GPU node-1 (Agent handle: 0x1) reason :GPU Hang",
+         "kind=gpu-hang reason=hw-exception phase=run"},
+        {":0:rocdevice.cpp :1: 2 us: Callback: Queue 0x1 aborting with error : X: y code: 0x29",
+         "kind=gpu-fault reason=aperture-violation phase=run"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        start(OP_FILL, RULE_DATA);
+        log_read_line(&facts, cases[i][0]);
+        expect_finding(cases[i][1]);
+    }
+}
+
+TEST(a_fault_says_whose_address_it_was) {
+    start(OP_CHECK, RULE_NO_ACCESS);
+    journal_add_range(journal, 0x7f0000001800, 16, OP_MALLOC, evidence.time - 2 * SECOND);
+    journal_end_range(journal, 0x7f0000001800, OP_MALLOC, OP_FREE, evidence.time - SECOND);
+    log_read_line(&facts, NOT_PRESENT);
+    expect_fate(FATE_FINDING);
+    assert_contains(incident.detail, "from malloc at 0x7f0000001800, which free took away 1s earlier");
+}
+
+TEST(a_crash_is_named_by_its_top_frame_in_the_runtime) {
+    start(OP_UNMAP, RULE_UNMAP_TWICE);
+    crash_in(SIGABRT, in_hip);
+    expect_finding("kind=crash reason=SIGABRT rule=unmap.twice op=unmap site=libamdhip64@0a0b0c0d+0x1234");
+    start(OP_UNMAP, RULE_UNMAP_DRAINS);
+    crash_in(SIGSEGV, in_hip);
+    expect_finding("kind=crash reason=SIGSEGV op=unmap site=libamdhip64@0a0b0c0d+0x1234");
+}
+
+TEST(our_own_failures_are_never_findings) {
+    start(OP_MAP, RULE_MAP_OK);
+    crash_in(SIGSEGV, in_softgpu);
+    expect_fate(FATE_HARNESS_ERROR);
+    start(OP_MAP, RULE_MAP_OK);
+    log_read_line(&facts, "softgpu: unsupported: the kernel x with 3 arguments");
+    evidence.wait_status = 3 << 8;
+    expect_fate(FATE_HARNESS_ERROR);
+}
+
+TEST(deaths_that_the_runtime_did_not_cause_are_not_findings) {
+    start(OP_MAP, RULE_MAP_OK);
+    evidence.wait_status = SIGKILL;
+    expect_fate(FATE_INTERRUPTED);
+    journal->kill_is_planned = true;
+    expect_fate(FATE_KILLED);
+    crash_in(SIGSEGV, in_hip);
+    journal->report.sent_from_outside = true;
+    expect_fate(FATE_INTERRUPTED);
+}
+
+TEST(an_exit_from_inside_a_call_is_a_crash) {
+    start(OP_STREAM_CREATE, RULE_OK);
+    expect_finding("kind=crash reason=exit op=stream_create");
+}
+
+TEST(whatever_follows_an_injection_is_marked) {
+    start(OP_STREAM_SYNC, RULE_OK);
+    log_read_line(&facts, "softgpu: injected hang at copy");
+    evidence.intervention = INTERVENTION_HANG;
+    expect_finding("kind=hang reason=no-return injected=true site=softgpu:copy");
+    start(OP_MAP, RULE_MAP_OK);
+    log_read_line(&facts, "softgpu: injected fail at queue-create");
+    crash_in(SIGSEGV, in_hip);
+    expect_finding("kind=crash reason=SIGSEGV op=map injected=true site=libamdhip64@0a0b0c0d+0x1234");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight),
+        cmocka_unit_test(each_gpu_message_gives_its_own_reason),
+        cmocka_unit_test(a_fault_says_whose_address_it_was),
+        cmocka_unit_test(a_crash_is_named_by_its_top_frame_in_the_runtime),
+        cmocka_unit_test(our_own_failures_are_never_findings),
+        cmocka_unit_test(deaths_that_the_runtime_did_not_cause_are_not_findings),
+        cmocka_unit_test(an_exit_from_inside_a_call_is_a_crash),
+        cmocka_unit_test(whatever_follows_an_injection_is_marked),
+    };
+    return cmocka_run_group_tests(tests, NULL, clear);
+}

@@ -1,0 +1,82 @@
+#include "collector/known.h"
+#include "tests/test.h"
+
+static struct error error;
+static const struct signature crash = {
+    {"crash", "SIGSEGV", "unmap.twice", "unmap", "", "", "libamdhip64@5780ff28+0x3697d0"}};
+static const struct signature injected = {{"gpu-fault", "page-not-present", "", "", "", "true", "softgpu:copy"}};
+
+static bool matches(const char *list, const struct signature *signature, int version) {
+    struct known known = {0};
+    if (!known_parse(&known, "k.txt", list, strlen(list), &error))
+        fail_msg("%s", error.message);
+    bool found = known_matches(&known, signature, VENDOR_HIP, version);
+    known_free(&known);
+    return found;
+}
+
+/* Users' lists hold ids, so this one must never change. */
+TEST(an_id_is_the_same_in_every_release) {
+    assert_string_equal(signature_id(&crash).text, "718f04224479");
+}
+
+TEST(an_entry_matches_by_id_or_by_the_fields_that_it_gives) {
+    assert_true(matches("718f04224479 # why", &crash, 603));
+    assert_true(matches("hipshake-known 1\r\nid = 718F04224479\r\n", &crash, 603));
+    assert_true(matches("kind=crash\top=unmap rule=unmap.twice", &crash, 700));
+    assert_false(matches("kind=crash op=map", &crash, 603));
+    assert_false(matches("kind=crash site=libamdhip64@00000000+0x3697d0", &crash, 603));
+    assert_false(matches("000000000000\n# kind=crash", &crash, 603));
+    assert_false(matches("avoid rule=unmap.twice", &crash, 603));
+}
+
+TEST(the_printed_fields_are_an_entry_for_their_finding) {
+    struct text line = {0};
+    signature_print_fields(&injected, &line);
+    assert_true(matches(line.bytes, &injected, 603));
+    assert_false(matches(line.bytes, &crash, 603));
+    text_free(&line);
+}
+
+TEST(an_entry_holds_for_its_runtime_and_versions_only) {
+    assert_true(matches("kind=crash runtime=hip version=6.3.3", &crash, 603));
+    assert_true(matches("kind=crash version=6", &crash, 604));
+    assert_true(matches("kind=crash version=6.1..", &crash, 702));
+    assert_false(matches("kind=crash version=..6.2", &crash, 603));
+    assert_false(matches("kind=crash version=6.1..6.3", &crash, 600));
+    assert_false(matches("kind=crash runtime=cuda", &crash, 603));
+}
+
+TEST(an_entry_for_a_real_fault_does_not_match_an_injected_one) {
+    assert_false(matches("kind=gpu-fault", &injected, 603));
+}
+
+TEST(a_slip_is_refused_with_its_line) {
+    static const char *const cases[][2] = {
+        {"kind=crsh", "kind=crsh"},          {"kind=crash rule=unmap.thrice", "rule=unmap.thrice"},
+        {"kind=crash opp=unmap", "'opp'"},   {"kind=crash version=6.3..6.1", "not a version"},
+        {"version=6.3", "an id or a kind"},  {"718f0422", "neither an id"},
+        {"avoid kind=crash", "avoid takes"}, {"hipshake-known 2", "format 2"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct known known = {0};
+        char list[100];
+        TEXT_SET(list, "# a list\n%s", cases[i][0]);
+        assert_false(known_parse(&known, "k.txt", list, strlen(list), &error));
+        assert_contains(error.message, "k.txt:2: ");
+        assert_contains(error.message, cases[i][1]);
+        known_free(&known);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_id_is_the_same_in_every_release),
+        cmocka_unit_test(an_entry_matches_by_id_or_by_the_fields_that_it_gives),
+        cmocka_unit_test(the_printed_fields_are_an_entry_for_their_finding),
+        cmocka_unit_test(an_entry_holds_for_its_runtime_and_versions_only),
+        cmocka_unit_test(an_entry_for_a_real_fault_does_not_match_an_injected_one),
+        cmocka_unit_test(a_slip_is_refused_with_its_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,146 @@
+#include "program/generator/generator.h"
+#include "base/units.h"
+#include "tests/program/rehearsal.h"
+#include "tests/test.h"
+
+static struct generator_request request_for(const char *profile, uint64_t seed) {
+    return (struct generator_request){seed,
+                                      profile_find(profile),
+                                      .threads = 1,
+                                      .devices = 1,
+                                      .features = FEATURE_ALL,
+                                      .granularity = 2 * MIB,
+                                      .memory_budget = 64 * MIB};
+}
+
+static void rehearse_request(struct rehearsal *rehearsal, const struct generator_request *request) {
+    struct text text = {0};
+    generator_write(request, &text);
+    rehearse(rehearsal, text_string(&text));
+    text_free(&rehearsal->expected);
+    text_free(&text);
+}
+
+TEST(a_request_always_gives_the_same_text_and_another_seed_another) {
+    struct text texts[3] = {{0}};
+    for (int i = 0; i < 3; i++) {
+        struct generator_request request = request_for("mixed", i == 2);
+        generator_write(&request, &texts[i]);
+    }
+    assert_string_equal(texts[0].bytes, texts[1].bytes);
+    assert_string_not_equal(texts[0].bytes, texts[2].bytes);
+    for (int i = 0; i < 3; i++)
+        text_free(&texts[i]);
+}
+
+TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) {
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        struct generator_request request = request_for(profile_name(profile_at(seed % 5)), seed);
+        request.threads = 1 + seed % 3;
+        request.devices = 1 + (int)(seed / 5 % 2);
+        request.avoided[RULE_FREE_USED] = seed % 4 ? AVOID_NEVER : AVOID_ALWAYS;
+        struct rehearsal rehearsal =
+            seed % 2 ? rehearsal_for(VENDOR_HIP, 603, 4096) : rehearsal_for(VENDOR_CUDA, 1300, 2 * MIB);
+        rehearsal.target.memory_budget = request.memory_budget;
+        rehearse_request(&rehearsal, &request);
+        assert_int_equal(rehearsal.classes[CLASS_INVALID] + rehearsal.classes[CLASS_UNDEFINED], 0);
+        assert_int_equal(rehearsal.skips[SKIP_NONE], rehearsal.classes[CLASS_VALID]);
+        for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
+            assert_int_equal(rehearsal.skips[skip], 0);
+        assert_int_equal(rehearsal.left_alive, 0);
+    }
+}
+
+TEST(mixed_programs_use_every_operation_and_check_known_bytes) {
+    struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 603, 4096);
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        struct generator_request request = request_for("mixed", seed);
+        rehearse_request(&rehearsal, &request);
+    }
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        if (!rehearsal.ops[op] && operation_get(op)->family != FAMILY_CONTROL && op != OP_LOAD_KERNELS)
+            fail_msg("no program has %s", operation_get(op)->name);
+    assert_true(rehearsal.bytes_expected > rehearsal.bytes_asked / 10 * 7);
+}
+
+TEST(each_class_adds_its_own_calls_and_no_worse) {
+    for (enum call_class class = CLASS_INVALID; class < CLASS_COUNT; class ++) {
+        struct rehearsal rehearsal = rehearsal_for(VENDOR_CUDA, 1300, 2 * MIB);
+        for (uint64_t seed = 0; seed < 60; seed++) {
+            struct generator_request request = request_for("vmm", seed);
+            request.class = class;
+            request.calls = 300;
+            rehearse_request(&rehearsal, &request);
+        }
+        assert_true(rehearsal.classes[CLASS_INVALID] > 0);
+        assert_int_equal(rehearsal.classes[CLASS_UNDEFINED] > 0, class == CLASS_UNDEFINED);
+    }
+}
+
+TEST(an_avoided_rule_is_never_reached) {
+    static const enum rule_id rules[] = {RULE_FREE_USED,   RULE_UNMAP_MULTI,   RULE_RETAIN_OK,
+                                         RULE_IMPORT_OK,   RULE_MEMSET_SPAN,   RULE_MEMSET_SHORT,
+                                         RULE_STREAM_BUSY, RULE_RESERVE_ALIGN, RULE_RESERVE_ALIGN_SMALL};
+    struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 603, 4096);
+    struct rehearsal steered = free_run;
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        struct generator_request request = request_for(seed % 2 ? "vmm" : "mixed", seed);
+        request.calls = 500;
+        rehearse_request(&free_run, &request);
+        for (size_t i = 0; i < COUNT_OF(rules); i++)
+            request.avoided[rules[i]] = AVOID_ALWAYS;
+        rehearse_request(&steered, &request);
+    }
+    /* The clean-up frees the used ranges last of all, when nothing can take their addresses. */
+    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(120) * 3 &&
+                free_run.rules[RULE_FREE_USED] > UINT64_C(120) * 3);
+    for (size_t i = 1; i < COUNT_OF(rules); i++)
+        if (steered.rules[rules[i]] || !free_run.rules[rules[i]])
+            fail_msg("%s", rule_get(rules[i])->id);
+}
+
+TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        struct generator_request request = request_for("mixed", seed);
+        struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 601, 4096);
+        rehearsal.target.features = request.features = seed % 2 ? FEATURE_VMM : 0;
+        rehearsal.target.memory_budget = request.memory_budget = 8 * KIB;
+        request.calls = 200;
+        rehearse_request(&rehearsal, &request);
+        assert_int_equal(rehearsal.skips[SKIP_UNSUPPORTED] + rehearsal.skips[SKIP_LIMIT], 0);
+    }
+}
+
+TEST(startup_is_the_reported_sequence_with_nothing_before_it) {
+    static const enum operation_id ops[] = {
+        OP_DEVICE_COUNT, OP_DEVICE_PROPERTIES, OP_SET_DEVICE, OP_STREAM_CREATE, OP_MALLOC,
+        OP_FILL,         OP_PAGEABLE_ALLOC,    OP_COPY_ASYNC, OP_STREAM_SYNC,   OP_CHECK};
+    struct generator_request request = request_for("startup", 1);
+    struct text text = {0};
+    struct program program;
+    struct error error;
+    request.threads = 4;
+    program_print_header(&text);
+    generator_write(&request, &text);
+    assert_contains(text.bytes, "stream_create flags=nonblocking\n");
+    assert_true(program_parse(&program, "test", text.bytes, text.length, &error));
+    assert_int_equal(program.sections.count, 1);
+    assert_int_equal(program.sections.items[0].statements.count, COUNT_OF(ops));
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        assert_int_equal(program.sections.items[0].statements.items[i].op, ops[i]);
+    program_free(&program);
+    text_free(&text);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_request_always_gives_the_same_text_and_another_seed_another),
+        cmocka_unit_test(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity),
+        cmocka_unit_test(mixed_programs_use_every_operation_and_check_known_bytes),
+        cmocka_unit_test(each_class_adds_its_own_calls_and_no_worse),
+        cmocka_unit_test(an_avoided_rule_is_never_reached),
+        cmocka_unit_test(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds),
+        cmocka_unit_test(startup_is_the_reported_sequence_with_nothing_before_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,276 @@
+#include "base/units.h"
+#include "tests/program/rehearsal.h"
+#include "tests/test.h"
+
+#define RESERVED "p = reserve size=4gran;"
+#define CREATED RESERVED "h = create size=2gran;"
+#define MAPPED CREATED "map addr=p size=2gran handle=h;"
+#define OPEN MAPPED "set_access addr=p size=2gran access=rw;"
+#define TWICE MAPPED "k = create size=1gran;map addr=p+2gran size=1gran handle=k;"
+#define SHARED "h = create size=1gran shareable=fd;f = export handle=h;"
+#define BUFFER "d = malloc size=64;"
+
+/* The rule of each program's last call. */
+static const char *const cases[][2] = {
+    {"gen.ok", "device_count"},
+    {"gen.data", BUFFER "fill addr=d+63 size=1"},
+    {"gen.no-access", BUFFER "fill addr=d+63 size=2"},
+    {"gen.no-access", BUFFER "free addr=d;check addr=d size=1"},
+    {"gen.no-access", MAPPED "check addr=p size=1"},
+    {"gen.no-access", MAPPED "set_access addr=p size=2gran access=r;fill addr=p size=1"},
+    {"gen.no-access", OPEN "fill addr=p size=2gran+1"},
+    {"gen.no-access", BUFFER "set_device device=1;fill addr=d size=1"},
+    {"gen.overlap", BUFFER "copy dst=d+8 src=d size=9"},
+    {"gen.data", BUFFER "copy dst=d+8 src=d size=8"},
+    {"gen.stale", "s = stream_create;stream_destroy stream=s;stream_sync stream=s"},
+    {"gen.other-device", "s = stream_create;set_device device=1;" BUFFER "fill addr=d size=1 stream=s"},
+    {"gen.null-out", "malloc size=1 out=null"},
+    {"gen.null-argument", "event_sync event=null"},
+    {"gen.zero-size", "malloc size=0"},
+    {"gen.bad-flags", "stream_create flags=2"},
+    {"gen.bad-device", "set_device device=2"},
+    {"memset.span", TWICE "set_access addr=p size=3gran access=rw;memset addr=p+2gran-1 size=2"},
+    {"memset.short-unaligned", BUFFER "memset addr=d+1 size=6"},
+    {"gen.data", BUFFER "memset addr=d+1 size=7"},
+    {"stream.destroy-busy", BUFFER "s = stream_create;fill addr=d size=1 stream=s;stream_destroy stream=s"},
+    {"gen.ok", BUFFER "s = stream_create;fill addr=d size=1 stream=s;device_sync;stream_destroy stream=s"},
+    {"mfree.null", "free addr=null"},
+    {"mfree.foreign", BUFFER "host_free addr=d"},
+    {"mfree.drains", BUFFER "fill addr=d size=1;free addr=d"},
+    {"reserve.ok", RESERVED},
+    {"reserve.null-out", "reserve size=1gran out=null"},
+    {"reserve.zero-size", "reserve size=0"},
+    {"reserve.size-unaligned", "reserve size=1gran+1"},
+    {"reserve.size-page-only", "reserve size=4KiB"},
+    {"reserve.align-not-pow2", "reserve size=1gran align=3"},
+    {"reserve.align-small", "reserve size=1gran align=2"},
+    {"reserve.align-honoured", "reserve size=1gran align=1GiB"},
+    {"free.ok", MAPPED "unmap addr=p size=2gran;address_free addr=p size=4gran"},
+    {"free.used", OPEN "fill addr=p size=1;unmap addr=p size=2gran;address_free addr=p size=4gran"},
+    {"free.null", "address_free addr=null size=1gran"},
+    {"free.zero-size", RESERVED "address_free addr=p size=0"},
+    {"free.wrong-size", RESERVED "address_free addr=p size=1gran"},
+    {"free.interior", RESERVED "address_free addr=p+1gran size=3gran"},
+    {"free.unknown", RESERVED "address_free addr=p size=4gran;address_free addr=p size=4gran"},
+    {"free.still-mapped", MAPPED "address_free addr=p size=4gran"},
+    {"create.ok", CREATED},
+    {"create.null-out", "create size=1gran out=null"},
+    {"create.zero-size", "create size=0"},
+    {"create.size-unaligned", "create size=1gran-1"},
+    {"create.bad-device", "create size=1gran device=-1"},
+    {"create.other-handle-type", "create size=1gran shareable=2"},
+    {"release.ok", CREATED "release handle=h"},
+    {"release.null", "release handle=null"},
+    {"release.while-mapped", MAPPED "release handle=h"},
+    {"release.while-mapped", MAPPED "k = retain addr=p;release handle=k;release handle=h"},
+    {"release.stale", MAPPED "release handle=h;release handle=h"},
+    {"map.ok", MAPPED},
+    {"map.alias", MAPPED "map addr=p+2gran size=2gran handle=h"},
+    {"map.null", CREATED "map addr=null size=2gran handle=h"},
+    {"map.zero-size", CREATED "map addr=p size=0 handle=h"},
+    {"map.null-handle", CREATED "map addr=p size=2gran handle=null"},
+    {"map.unaligned", CREATED "map addr=p+1 size=2gran handle=h"},
+    {"map.not-reserved", CREATED "map addr=p+4gran size=2gran handle=h"},
+    {"map.past-reservation", CREATED "map addr=p+3gran size=2gran handle=h"},
+    {"map.overlap", MAPPED "map addr=p+1gran size=2gran handle=h"},
+    {"map.past-handle", CREATED "map addr=p size=3gran handle=h"},
+    {"map.part-of-handle", CREATED "map addr=p size=1gran handle=h"},
+    {"unmap.ok", MAPPED "unmap addr=p size=2gran"},
+    {"unmap.multi", TWICE "unmap addr=p size=3gran"},
+    {"unmap.drains", OPEN "fill addr=p size=1;unmap addr=p size=2gran"},
+    {"unmap.null", "unmap addr=null size=1gran"},
+    {"unmap.zero-size", MAPPED "unmap addr=p size=0"},
+    {"unmap.partial", MAPPED "unmap addr=p size=2gran-1"},
+    {"unmap.interior", MAPPED "unmap addr=p+1gran size=1gran"},
+    {"unmap.never-mapped", MAPPED "unmap addr=p+2gran size=1gran"},
+    {"unmap.twice", MAPPED "unmap addr=p size=2gran;unmap addr=p size=2gran"},
+    {"unmap.hole", MAPPED "unmap addr=p size=3gran"},
+    {"unmap.foreign", BUFFER "unmap addr=d size=64"},
+    {"access.ok", OPEN},
+    {"access.multi", TWICE "set_access addr=p size=3gran access=r"},
+    {"access.peer", MAPPED "set_access addr=p size=2gran access=rw,r device=0,1"},
+    {"access.null", "set_access addr=null size=1gran access=r"},
+    {"access.zero-size", MAPPED "set_access addr=p size=0 access=r"},
+    {"access.partial", MAPPED "set_access addr=p size=2gran-1 access=r"},
+    {"access.beyond", MAPPED "set_access addr=p size=2gran+1 access=r"},
+    {"access.interior", MAPPED "set_access addr=p+1gran size=1gran access=r"},
+    {"access.unmapped", RESERVED "set_access addr=p size=1gran access=r"},
+    {"access.bad-device", MAPPED "set_access addr=p size=2gran access=r device=2"},
+    {"access.bad-flags", MAPPED "set_access addr=p size=2gran access=2"},
+    {"getaccess.ok", OPEN "get_access addr=p+2gran-1"},
+    {"getaccess.null", OPEN "get_access addr=p out=null"},
+    {"getaccess.unmapped", OPEN "get_access addr=p+2gran"},
+    {"getaccess.bad-location", OPEN "get_access addr=p device=9"},
+    {"retain.ok", MAPPED "release handle=h;retain addr=p+1"},
+    {"retain.null", "retain addr=null"},
+    {"retain.unmapped", RESERVED "retain addr=p"},
+    {"retain.foreign", BUFFER "retain addr=d"},
+    {"export.ok", SHARED},
+    {"export.null-out", SHARED "export handle=h out=null"},
+    {"export.null-handle", "export handle=null"},
+    {"export.wrong-type", CREATED "export handle=h"},
+    {"export.imported", SHARED "k = import fd=f;export handle=k"},
+    {"import.ok", SHARED "release handle=h;import fd=f"},
+    {"import.null-out", SHARED "import fd=f out=null"},
+    {"import.bad-fd", SHARED "close fd=f;import fd=f"},
+};
+
+static struct rehearsal on(enum vendor vendor, int version, void (*tamper)(struct call *), const char *lines) {
+    struct rehearsal rehearsal = rehearsal_for(vendor, version, 2 * MIB);
+    rehearsal.tamper = tamper;
+    rehearse(&rehearsal, lines);
+    text_free(&rehearsal.expected);
+    return rehearsal;
+}
+
+static struct rehearsal on_hip(const char *lines) {
+    return on(VENDOR_HIP, 603, NULL, lines);
+}
+
+TEST(each_situation_gets_its_rule) {
+    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. */
+    bool reached[RULE_COUNT] = {[RULE_NONE] = true,
+                                [RULE_RELEASE_FREES] = true,
+                                [RULE_RETAIN_ADDS_REF] = true,
+                                [RULE_IMPORT_OWN_REF] = true,
+                                [RULE_RACE] = true};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rehearsal rehearsal = on_hip(cases[i][1]);
+        if (rehearsal.skip || strcmp(rule_get(rehearsal.rule)->id, cases[i][0]) != 0)
+            fail_msg("%s: expected %s, got %s %s", cases[i][1], cases[i][0], rule_get(rehearsal.rule)->id,
+                     skip_name(rehearsal.skip));
+        reached[rehearsal.rule] = true;
+    }
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (!reached[rule])
+            fail_msg("no case reaches %s", rule_get(rule)->id);
+}
+
+TEST(rulings_differ_by_vendor_and_version) {
+    assert_int_equal(rule_ruling(RULE_UNMAP_TWICE, VENDOR_HIP, 603).outcome, MUST_FAIL);
+    assert_int_equal(rule_ruling(RULE_UNMAP_TWICE, VENDOR_CUDA, 1300).outcome, UNSPECIFIED);
+    assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_HIP, 603).status, 2);
+    assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_HIP, 700).status, 1);
+}
+
+static void always_succeed(struct call *call) {
+    call->status = 0;
+}
+
+static void refuse_maps(struct call *call) {
+    call->status = call->op == OP_MAP;
+}
+
+static void answer_one_address(struct call *call) {
+    call->result = 6 * MIB;
+}
+
+TEST(a_wrong_status_or_result_is_a_breach) {
+    assert_int_equal(on(VENDOR_HIP, 603, always_succeed, MAPPED "unmap addr=p size=1gran").breach,
+                     BREACH_FALSE_SUCCESS);
+    assert_int_equal(on(VENDOR_HIP, 603, refuse_maps, MAPPED).breach, BREACH_FALSE_FAILURE);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, "malloc size=1").breach, BREACH_NONE);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, "malloc size=1;malloc size=1").breach,
+                     BREACH_WRONG_RESULT);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, "reserve size=1gran align=4MiB").breach,
+                     BREACH_WRONG_RESULT);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, OPEN "get_access addr=p").breach, BREACH_WRONG_RESULT);
+}
+
+TEST(nothing_is_held_against_an_object_after_an_unspecified_call) {
+    const char *program = RESERVED "unmap addr=p size=1gran;address_free addr=p size=4gran";
+    assert_true(on_hip(program).trusted);
+    assert_false(on(VENDOR_CUDA, 1300, always_succeed, program).trusted);
+    assert_int_equal(on_hip(OPEN "unmap addr=p size=3gran;fill addr=p size=1").skip, SKIP_SPOILED);
+    assert_false(on_hip(BUFFER "free addr=d;free addr=d;malloc size=1").trusted);
+}
+
+TEST(a_stale_address_is_used_only_while_nothing_else_can_be_there) {
+    const char *reused = "d = malloc size=1;free addr=d;e = malloc size=1;free addr=d";
+    assert_int_equal(on_hip(reused).skip, SKIP_NONE);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, reused).skip, SKIP_OCCUPIED);
+    assert_int_equal(on_hip("thread 0;thread 1;" CREATED "map addr=p+3gran size=2gran handle=h").skip, SKIP_OCCUPIED);
+}
+
+TEST(calls_that_need_a_failed_result_are_skipped) {
+    assert_int_equal(on_hip("p = reserve size=0;address_free addr=p size=1gran").skip, SKIP_UNBOUND);
+}
+
+TEST(the_worker_waits_wherever_the_runtime_does_not_promise_to) {
+    const char *unmap = OPEN "fill addr=p size=1;unmap addr=p size=2gran";
+    const char *release = BUFFER "fill addr=d size=1;free addr=d";
+    assert_int_equal(on_hip(unmap).added_waits, 0);
+    assert_int_equal(on(VENDOR_HIP, 601, NULL, unmap).added_waits, 1);
+    assert_int_equal(on(VENDOR_CUDA, 1300, NULL, unmap).added_waits, 1);
+    assert_int_equal(
+        on_hip(OPEN "s = stream_create flags=nonblocking;fill addr=p size=1 stream=s;unmap addr=p size=2gran")
+            .added_waits,
+        1);
+    assert_int_equal(on_hip(release).added_waits, 0);
+    assert_int_equal(on(VENDOR_CUDA, 1300, NULL, release).added_waits, 1);
+}
+
+TEST(the_clean_up_gives_everything_back_with_valid_calls) {
+    struct rehearsal rehearsal =
+        on_hip(TWICE "retain addr=p;release handle=k;host_alloc size=1;stream_create;event_create");
+    assert_int_equal(rehearsal.left_alive, 0);
+    assert_int_equal(rehearsal.ops[OP_UNMAP], 2);
+    assert_int_equal(rehearsal.ops[OP_RELEASE], 3);
+    assert_int_equal(
+        rehearsal.ops[OP_STREAM_DESTROY] + rehearsal.ops[OP_EVENT_DESTROY] + rehearsal.ops[OP_ADDRESS_FREE], 3);
+    assert_int_equal(rehearsal.classes[CLASS_INVALID] + rehearsal.classes[CLASS_UNDEFINED], 0);
+}
+
+TEST(the_memory_budget_holds) {
+    assert_int_equal(on_hip("malloc size=1GiB;malloc size=1").skip, SKIP_LIMIT);
+    assert_int_equal(on_hip("d = malloc size=1GiB;free addr=d;malloc size=1").skip, SKIP_NONE);
+}
+
+TEST(any_number_of_streams_can_come_and_go) {
+    struct rehearsal rehearsal =
+        on_hip(BUFFER "repeat 3000;s = stream_create;check addr=d size=1 stream=s;stream_destroy stream=s;end");
+    assert_int_equal(rehearsal.ops[OP_STREAM_CREATE], 3000);
+    assert_in_range(rehearsal.added_waits, 1, 10);
+}
+
+TEST(two_calls_at_once_on_one_object_are_a_race) {
+    static struct model model;
+    static struct call first;
+    static struct call second;
+    struct target target = rehearsal_for(VENDOR_HIP, 603, 4096).target;
+    model_init(&model, &target, 2);
+    call_reset(&first, OP_EVENT_CREATE);
+    model_judge(&model, &first);
+    model_begin(&model, &first);
+    first.result = 1;
+    model_finish(&model, &first);
+    call_reset(&second, OP_EVENT_SYNC);
+    call_set_object(&second, ARG_EVENT, first.made);
+    call_reset(&first, OP_EVENT_DESTROY);
+    call_set_object(&first, ARG_EVENT, call_object(&second, ARG_EVENT));
+    model_judge(&model, &first);
+    assert_int_equal(first.rule, RULE_OK);
+    model_begin(&model, &first);
+    model_judge(&model, &second);
+    assert_int_equal(second.rule, RULE_RACE);
+    call_free(&first);
+    call_free(&second);
+    model_free(&model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_situation_gets_its_rule),
+        cmocka_unit_test(rulings_differ_by_vendor_and_version),
+        cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
+        cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),
+        cmocka_unit_test(a_stale_address_is_used_only_while_nothing_else_can_be_there),
+        cmocka_unit_test(calls_that_need_a_failed_result_are_skipped),
+        cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
+        cmocka_unit_test(the_clean_up_gives_everything_back_with_valid_calls),
+        cmocka_unit_test(the_memory_budget_holds),
+        cmocka_unit_test(any_number_of_streams_can_come_and_go),
+        cmocka_unit_test(two_calls_at_once_on_one_object_are_a_race),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
