@@ -5,7 +5,7 @@
 #include "program/rule.h"
 
 /* From here on, a fatal signal in any thread is reported too. */
-void ending_install(struct journal *journal);
+void ending_install(struct journal *shared);
 /* Lets the calling thread report an overflow of its own stack. Release the result before the thread ends. */
 void *ending_guard_thread(void);
 void ending_release_thread(void *guard);

@@ -39,6 +39,7 @@ static void add_program(struct soak *soak, unsigned place, const char *barrier, 
     uint64_t shortest = UINT64_C(1000) << random_below(&fate, 11);
     request->kill_after = killed ? random_between(&fate, shortest, 2 * shortest) * MICROSECOND : 0;
     generator_write(request, text);
+    request->start_barrier = NULL;
 }
 
 static void start_group(struct soak *soak, unsigned count) {

@@ -72,7 +72,7 @@ static bool start_workers(struct supervisor *supervisor, struct trial *trial, in
 
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error) {
     struct trial *trial = memory_new(1, sizeof *trial);
-    int descriptor;
+    int descriptor = -1;
     trial->number = ++supervisor->trials;
     text_add(&trial->text, text_string(text), text->length);
     if (program_parse(&trial->program, "the generated program", text_string(text), text->length, error))

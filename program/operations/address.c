@@ -65,13 +65,16 @@ static enum fit fit_mappings(struct run *run, uint64_t size) {
 }
 
 static struct run find_run(const struct model *model, struct call *call) {
-    if (!call_value(call, ARG_ADDR) || !call_value(call, ARG_SIZE))
-        return (struct run){call_value(call, ARG_ADDR) ? FIT_EMPTY : FIT_NULL};
-    struct run run = {FIT_FOREIGN};
-    run.reservation = locate_reservation(model, call, &run.offset);
-    if (!run.reservation)
-        return run;
-    judge_overrun(model, call, run.reservation, run.offset);
+    if (!call_value(call, ARG_ADDR))
+        return (struct run){.fit = FIT_NULL};
+    if (!call_value(call, ARG_SIZE))
+        return (struct run){.fit = FIT_EMPTY};
+    uint64_t offset;
+    struct object *reservation = locate_reservation(model, call, &offset);
+    if (!reservation)
+        return (struct run){.fit = FIT_FOREIGN};
+    judge_overrun(model, call, reservation, offset);
+    struct run run = {.reservation = reservation, .offset = offset};
     run.fit = fit_mappings(&run, call_value(call, ARG_SIZE));
     return run;
 }
@@ -159,8 +162,6 @@ static void finish_map(struct model *model, struct call *call) {
 /* Covers every mapping that the range touches, since a runtime may act on them even where it should refuse. */
 static bool require_idle(const struct model *model, struct call *call, const struct run *run, enum patience patience) {
     bool relies = false;
-    if (!run->reservation)
-        return false;
     for (size_t i = object_mapping_index(run->reservation, run->offset); i < run->reservation->mappings.count; i++) {
         const struct mapping *mapping = &run->reservation->mappings.items[i];
         if (mapping->offset > run->offset && mapping->offset - run->offset >= call_value(call, ARG_SIZE))
@@ -177,16 +178,18 @@ static void judge_unmap(struct model *model, struct call *call) {
                                              RULE_UNMAP_PARTIAL,      RULE_UNMAP_OK,        RULE_UNMAP_MULTI};
     struct run run = find_run(model, call);
     call->rule = rules[run.fit];
+    call->clock.width = 0;
+    if (!run.reservation)
+        return;
     if (run.fit == FIT_UNMAPPED &&
         run.reservation->unmapped_granules >> (run.offset / model->target.granularity % 64) & 1)
         call->rule = RULE_UNMAP_TWICE;
     bool drains = run.fit == FIT_ONE && model->target.vendor == VENDOR_HIP && model->target.version >= 602;
-    if (require_idle(model, call, &run, drains ? WAITS_FOR_BLOCKING_STREAMS : WAITS_FOR_NOTHING))
+    if (require_idle(model, call, &run, drains ? WAITS_FOR_BLOCKING_STREAMS : WAITS_FOR_NOTHING)) {
         call->rule = RULE_UNMAP_DRAINS;
-    /* Another thread may add work through an alias meanwhile, so note now what the call waits for. */
-    call->clock.width = 0;
-    if (call->rule == RULE_UNMAP_DRAINS)
-        model_add_work(run.reservation->mappings.items[run.first].handle->storage, &call->clock);
+        /* Another thread may add work through an alias meanwhile, so note now what the call waits for. */
+        model_add_work(object_mapping_at(run.reservation, run.offset)->handle->storage, &call->clock);
+    }
 }
 
 static void finish_unmap(struct model *model, struct call *call) {
@@ -216,8 +219,11 @@ static void judge_set_access(struct model *model, struct call *call) {
                                              RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR,  RULE_ACCESS_BEYOND,
                                              RULE_ACCESS_PARTIAL,  RULE_ACCESS_OK,        RULE_ACCESS_MULTI};
     struct run run = find_run(model, call);
+    call->rule = rules[run.fit];
+    if (!run.reservation)
+        return;
     enum rule_id rule = run.fit >= FIT_ONE ? rule_for_descriptors(model, call, &run) : RULE_NONE;
-    call->rule = rule ? rule : rules[run.fit];
+    call->rule = rule ? rule : call->rule;
     require_idle(model, call, &run, WAITS_FOR_NOTHING);
     /* Nothing says whether the good descriptors of a refused list take effect. */
     if (rule && call_item_count(call) > 1)
@@ -226,7 +232,7 @@ static void judge_set_access(struct model *model, struct call *call) {
 
 static void finish_set_access(struct model *model, struct call *call) {
     struct run run = find_run(model, call);
-    for (size_t m = run.first; run.fit >= FIT_ONE && m < run.first + run.count; m++) {
+    for (size_t m = run.first; run.reservation && run.fit >= FIT_ONE && m < run.first + run.count; m++) {
         struct mapping *mapping = &run.reservation->mappings.items[m];
         for (unsigned i = 0; i < call_item_count(call); i++) {
             uint64_t bit = UINT64_C(1) << call_item(call, ARG_DEVICES, i);

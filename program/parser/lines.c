@@ -25,7 +25,7 @@ static bool read_header(struct parser *parser) {
 static bool check_loops_are_closed(struct parser *parser) {
     if (!parser->open_loops.count)
         return true;
-    parser->line = current_section(parser)->statements.items[parser->open_loops.items[0]].line;
+    parser->line = parser->open_loops.items[0].line;
     return error_set(parser->error, "this repeat has no 'end' in its section");
 }
 
@@ -44,7 +44,7 @@ static bool read_section_number(struct parser *parser, const char *word, uint64_
 }
 
 static bool read_process(struct parser *parser) {
-    uint64_t process;
+    uint64_t process = 0;
     if (!read_section_number(parser, "process", MAX_PROCESSES, &process))
         return false;
     if (program_thread_count(parser->program, (unsigned)process))
@@ -55,7 +55,7 @@ static bool read_process(struct parser *parser) {
 }
 
 static bool read_thread(struct parser *parser) {
-    uint64_t thread;
+    uint64_t thread = 0;
     if (!read_section_number(parser, "thread", MAX_THREADS, &thread))
         return false;
     unsigned process = parser->program->sections.count ? current_section(parser)->process : 0;
@@ -148,7 +148,7 @@ static bool read_arguments(struct parser *parser, struct statement *statement) {
 
 static bool pair_loop(struct parser *parser, struct statement *statement, uint32_t index) {
     if (statement->op == OP_REPEAT) {
-        *ARRAY_PUSH(parser->open_loops) = index;
+        *ARRAY_PUSH(parser->open_loops) = (struct open_loop){index, parser->line};
         return parser->open_loops.count <= MAX_LOOP_DEPTH ||
                error_set(parser->error, "loops nest at most %d deep", MAX_LOOP_DEPTH);
     }
@@ -156,7 +156,7 @@ static bool pair_loop(struct parser *parser, struct statement *statement, uint32
         return true;
     if (!parser->open_loops.count)
         return error_set(parser->error, "this 'end' has no repeat");
-    statement->partner = parser->open_loops.items[--parser->open_loops.count];
+    statement->partner = parser->open_loops.items[--parser->open_loops.count].index;
     current_section(parser)->statements.items[statement->partner].partner = index;
     return true;
 }

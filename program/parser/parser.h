@@ -10,13 +10,18 @@ struct reference {
     char text[MAX_WORD], field[MAX_WORD];
 };
 
+struct open_loop {
+    uint32_t index;
+    unsigned line;
+};
+
 struct parser {
     struct program *program;
     struct error *error;
     unsigned line;
     const char *at; /* the rest of the line */
     ARRAY(struct reference) references;
-    ARRAY(uint32_t) open_loops;
+    ARRAY(struct open_loop) open_loops;
     bool section_is_implied; /* the current section has no `thread` line, and may yet get one */
 };
 

@@ -90,7 +90,9 @@ TEST(a_hung_worker_is_unwound_where_it_waits) {
     command_replay("--inject hang,at=dispatch --hang-after 3s", "d = malloc size=8;fill addr=d size=8;stream_sync");
     expect_one_finding("hang", "injected no-return");
     assert_string_equal(finding_text(0, "op"), "stream_sync");
-    assert_contains(finding_file(0, "backtrace"), "hsa_signal_wait_scacquire");
+    const char *stack = strstr(finding_file(0, "backtrace"), "(the one that failed)");
+    assert_true(stack && strstr(stack, "libamdhip64.so") &&
+                strstr(stack, "libamdhip64.so") < strstr(stack, "in perform_call"));
 }
 
 TEST(data_that_hip_6_1_copies_elsewhere_is_wrong_data) {

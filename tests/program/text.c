@@ -57,8 +57,8 @@ TEST(untidy_text_reads_like_the_clean_form) {
         "hipshake 1\nprocess 0\nd = malloc size=2MiB\nfill addr=d+1gran size=16 seed=7\ndelay time=5ms\n";
     static const char *const forms[] = {
         "\xef\xbb\xbfhipshake 1\r\n\r\nd = malloc size=2mib\r\nfill addr=d+gran size=0x10 seed=7\r\ndelay 5ms",
-        "# first\n\thipshake\t1 \nd=malloc\tsize = 2 MiB # why\n\nFILL seed=7 size=8 + 8 addr = d + 1 gran\ndelay "
-        "time=5 ms\n",
+        ("# first\n\thipshake\t1 \nd=malloc\tsize = 2 MiB # why\n\nFILL seed=7 size=8 + 8 addr = d + 1 gran\ndelay "
+         "time=5 ms\n"),
         "hipshake  1\nprocess 0\nthread 0\nd = malloc size=2048 KiB\nfill addr=d+1gran size=16 seed=7\ndelay 0.005s\n",
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++)
