@@ -192,15 +192,16 @@ static void finish_work(struct model *model, struct call *call) {
     /* A copy within the host may be done on the spot, so it orders nothing else. */
     if (call->stream && between_hosts)
         call->clock.width = 0;
+    /* Before it gets its tick: while the copy ran, other threads may have put work behind it that has a lower one. */
+    if (call->op == OP_COPY && object_is_host_memory(call_object(call, ARG_DST)) && !between_hosts &&
+        !is_copy_between_devices(call))
+        model_finish_wait(model, call);
     if (call->stream)
         call->tick = order_finish_work(call->stream, &call->clock);
     ARRAY_EACH (span, call->spans) {
         bool finished = span->waited_for || !call->stream;
         storage_settle(span->storage, call, finished ? 0 : call->stream->index, finished ? 0 : call->tick);
     }
-    if (call->op == OP_COPY && object_is_host_memory(call_object(call, ARG_DST)) && !between_hosts &&
-        !is_copy_between_devices(call))
-        model_finish_wait(model, call);
 }
 
 #define FILLER .judge = judge_in_place, .begin = begin_fill, .finish = finish_work

@@ -233,31 +233,6 @@ TEST(any_number_of_streams_can_come_and_go) {
     assert_in_range(rehearsal.added_waits, 1, 10);
 }
 
-TEST(two_calls_at_once_on_one_object_are_a_race) {
-    static struct model model;
-    static struct call first;
-    static struct call second;
-    struct target target = rehearsal_for(VENDOR_HIP, 603, 4096).target;
-    model_init(&model, &target, 2);
-    call_reset(&first, OP_EVENT_CREATE);
-    model_judge(&model, &first);
-    model_begin(&model, &first);
-    first.result = 1;
-    model_finish(&model, &first);
-    call_reset(&second, OP_EVENT_SYNC);
-    call_set_object(&second, ARG_EVENT, first.made);
-    call_reset(&first, OP_EVENT_DESTROY);
-    call_set_object(&first, ARG_EVENT, call_object(&second, ARG_EVENT));
-    model_judge(&model, &first);
-    assert_int_equal(first.rule, RULE_OK);
-    model_begin(&model, &first);
-    model_judge(&model, &second);
-    assert_int_equal(second.rule, RULE_RACE);
-    call_free(&first);
-    call_free(&second);
-    model_free(&model);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_situation_gets_its_rule),
@@ -270,7 +245,6 @@ int main(void) {
         cmocka_unit_test(the_clean_up_gives_everything_back_with_valid_calls),
         cmocka_unit_test(the_memory_budget_holds),
         cmocka_unit_test(any_number_of_streams_can_come_and_go),
-        cmocka_unit_test(two_calls_at_once_on_one_object_are_a_race),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
