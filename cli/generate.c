@@ -5,6 +5,7 @@
 
 /* With no runtime to ask, it assumes one device with every feature, and the largest granularity in use. */
 enum exit_status command_generate(struct options *options, struct error *error) {
+    (void)error;
     const struct campaign_options *given = &options->campaign;
     struct generator_request request = {
         .seed = given->seed,
@@ -25,10 +26,7 @@ enum exit_status command_generate(struct options *options, struct error *error) 
         text_print(&text, " --calls %u", request.calls);
     text_print(&text, "\n");
     generator_write(&request, &text);
-    bool written = fputs(text_string(&text), stdout) >= 0 && fflush(stdout) == 0;
+    fputs(text_string(&text), stdout);
     text_free(&text);
-    if (written)
-        return EXIT_NOTHING_NEW;
-    error_format(error, "cannot write the program to stdout");
-    return EXIT_COULD_NOT_TEST;
+    return EXIT_NOTHING_NEW;
 }

@@ -83,7 +83,13 @@ int main(int count, char **arguments) {
     struct error error = {""};
     fill_standard_descriptors();
     enum exit_status status = dispatch(count, arguments, &error);
-    if (status >= EXIT_BAD_INPUT && *error.message) {
+    bool complains = status >= EXIT_BAD_INPUT && *error.message;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !complains) {
+        error_format(&error, "cannot write to stdout: %s", strerror(errno));
+        complains = true;
+        status = status ? status : EXIT_COULD_NOT_TEST;
+    }
+    if (complains) {
         struct text message = {0};
         text_add_printable(&message, error.message, strlen(error.message));
         fprintf(stderr, "hipshake: %s\n", text_string(&message));

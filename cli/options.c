@@ -97,6 +97,7 @@ static bool take_vram(struct options *options, const char *value, struct error *
     char *end;
     double percent = strtod(value, &end);
     bool is_share = strcmp(end + strspn(end, " "), "%") == 0;
+    options->campaign.vram = value;
     options->campaign.vram_bytes = 0;
     options->campaign.vram_share = percent / 100;
     if (is_share ? percent > 0 && percent <= 100
@@ -225,7 +226,7 @@ bool options_parse(struct options *options, enum command_bit command, int count,
     options->campaign = (struct campaign_options){
         .known = &options->known,
         .seed = random_derive(clock_now(), (uint64_t)getpid()) >> 32,
-        .hang_after = 30 * SECOND,
+        .hang_after = DEFAULT_HANG_AFTER,
         .vram_share = 0.25,
         .profile = profile_find("mixed"),
         .workers = 8,

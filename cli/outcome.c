@@ -8,7 +8,6 @@ enum exit_status outcome_report(struct campaign *campaign, const struct options 
     if (!options->json)
         fputs("\n", stderr);
     fputs(text_string(&summary), stdout);
-    fflush(stdout);
     text_free(&summary);
     campaign_close(campaign);
     return status;

@@ -228,6 +228,10 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
                  detail);
     else if (evidence->intervention == INTERVENTION_HANG)
         judge_hang(evidence, incident, detail);
+    else if (evidence->intervention == INTERVENTION_STALL)
+        set_fate(incident, FATE_HARNESS_ERROR, "a worker stood still between two calls", detail);
+    else if (evidence->intervention == INTERVENTION_STOPPED)
+        set_fate(incident, FATE_INTERRUPTED, "another process stopped it", detail);
     else if (evidence->intervention == INTERVENTION_DEADLOCK)
         set_fate(incident, FATE_BAD_PROGRAM,
                  " every section waits for another: check the order of barriers, sends and receives", detail);

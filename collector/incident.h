@@ -11,6 +11,8 @@
 enum intervention {
     INTERVENTION_NONE,
     INTERVENTION_HANG,      /* a call, the start or the exit took too long */
+    INTERVENTION_STALL,     /* it made no call for as long */
+    INTERVENTION_STOPPED,   /* somebody else kept it stopped for as long */
     INTERVENTION_DEADLOCK,  /* every section of its program waits for another */
     INTERVENTION_ABANDONED, /* the run was over */
 };

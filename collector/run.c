@@ -90,6 +90,7 @@ void run_abandon(struct run *run) {
 void run_totals_add(struct run_totals *totals, const struct journal *journal, unsigned threads) {
     for (const struct journal_thread *thread = journal->threads; thread < journal->threads + threads; thread++) {
         totals->bytes_checked += thread->bytes_checked;
+        totals->checks_unjudged += thread->checks_unjudged;
         for (enum operation_id op = 0; op < OP_COUNT; op++) {
             uint64_t calls = operation_get(op)->family == FAMILY_CONTROL ? 0 : thread->calls[op];
             totals->calls += calls;
@@ -98,6 +99,7 @@ void run_totals_add(struct run_totals *totals, const struct journal *journal, un
         for (enum skip skip = 0; skip < SKIP_COUNT; skip++)
             totals->skipped[skip] += thread->skipped[skip];
     }
+    totals->undefined_workers += journal->worst_class == CLASS_UNDEFINED;
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         struct journal_note note = journal->notes[rule];
         if (note.count)

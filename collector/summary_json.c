@@ -121,6 +121,7 @@ static void set_totals(json_t *summary, const struct run *run) {
     set_count(summary, "calls", totals->calls);
     set_counts_by_op(summary, "calls_by_op", totals->calls_by_op);
     set_count(summary, "bytes_checked", totals->bytes_checked);
+    set_count(summary, "checks_unjudged", totals->checks_unjudged);
     json_t *skipped = add_object(summary, "skipped");
     for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
         if (totals->skipped[skip])

@@ -35,6 +35,18 @@ void summary_print_headline(const struct finding *finding, struct text *text) {
     signature_print(&finding->example.signature, text);
 }
 
+/* Different calls can die of one bug in one place. */
+static void print_twin(const struct run *run, const struct finding *finding, struct text *text) {
+    const struct signature *signature = &finding->example.signature;
+    const char *site = signature->fields[FIELD_SITE];
+    for (const struct finding *other = run->findings.items; *site && other < finding; other++)
+        if (signature_has(&other->example.signature, FIELD_SITE, site) &&
+            signature_has(&other->example.signature, FIELD_REASON, signature->fields[FIELD_REASON])) {
+            text_print(text, "%*sAt the same site as %s, so perhaps the same bug.\n", INDENT, "", other->id.text);
+            return;
+        }
+}
+
 static void print_finding(const struct run *run, const struct finding *finding, struct text *text) {
     const struct incident *example = &finding->example;
     uint64_t trials = run_trials_of(run, finding);
@@ -51,6 +63,7 @@ static void print_finding(const struct run *run, const struct finding *finding, 
                100 * interval.high, call_class_name(example->class));
     if (example->portability)
         print_wrapped("A matter of portability: only CUDA documents this rule.", INDENT, text);
+    print_twin(run, finding, text);
     struct text path = {0};
     text_print(&path, "%s%s/findings/%s/program.prog", *run->folder == '-' ? "./" : "", run->folder, finding->id.text);
     text_print(text, "%*shipshake replay %s ", INDENT, "", run->setting.replay_flags);
@@ -61,7 +74,7 @@ static void print_finding(const struct run *run, const struct finding *finding, 
 
 static void print_work(const struct run *run, struct text *text) {
     static const char *const fates[FATE_COUNT] = {
-        [FATE_KILLED] = "killed on purpose", [FATE_CUT_SHORT] = "out of memory", [FATE_INTERRUPTED] = "interrupted"};
+        [FATE_KILLED] = "killed on purpose", [FATE_CUT_SHORT] = "cut short", [FATE_INTERRUPTED] = "interrupted"};
     const struct run_totals *totals = &run->totals;
     uint64_t time = run->ended - run->began;
     text_print(text, "%u worker%s for %s: %s start%s", run->setting.workers, plural(run->setting.workers),
@@ -83,6 +96,18 @@ static void print_work(const struct run *run, struct text *text) {
         separator = ", ";
     }
     text_print(text, "\n");
+}
+
+/* A soak always has some checks of unwritten bytes. In a given program they are likely a surprise. */
+static void print_blind_spots(const struct run *run, struct text *text) {
+    const struct run_totals *totals = &run->totals;
+    if (totals->checks_unjudged && !run->setting.profile)
+        text_print(text,
+                   "Not judged: %s check%s of bytes that were unwritten, unordered, or shared between processes\n",
+                   units_count(totals->checks_unjudged).text, plural(totals->checks_unjudged));
+    if (totals->undefined_workers)
+        text_print(text, "Undefined calls in %s worker%s: after one, only crashes, faults and hangs are judged\n",
+                   units_count(totals->undefined_workers).text, plural(totals->undefined_workers));
 }
 
 static void print_remarks(const struct run *run, struct text *text) {
@@ -112,7 +137,7 @@ static void print_remarks(const struct run *run, struct text *text) {
             text_print(text, "Note: %s was refused with status %d, where %d is usual\n", rule_get(rule)->id,
                        run->totals.notes[rule].status, run->totals.notes[rule].expected);
     if (run->fates[FATE_CUT_SHORT])
-        text_print(text, "The first to run out of memory: %s\n", run->first_details[FATE_CUT_SHORT]);
+        text_print(text, "The first to be cut short: %s\n", run->first_details[FATE_CUT_SHORT]);
     if (*run->first_details[FATE_INTERRUPTED])
         text_print(text, "A worker was interrupted: %s\n", run->first_details[FATE_INTERRUPTED]);
     if (run->fates[FATE_HARNESS_ERROR])
@@ -128,6 +153,7 @@ void summary_print_text(const struct run *run, struct text *text) {
     summary_print_subject(&run->setting, &raw);
     text_print(&raw, "\n");
     print_work(run, &raw);
+    print_blind_spots(run, &raw);
     print_remarks(run, &raw);
     text_print(&raw, "\n");
     for (int known = 0; known <= 1; known++)

@@ -35,7 +35,7 @@ struct journal_thread {
     int32_t tid;
     uint32_t number; /* in the program */
     _Atomic bool finished;
-    uint64_t bytes_checked;
+    uint64_t bytes_checked, checks_unjudged;
     uint64_t calls[JOURNAL_OPERATIONS];
     uint64_t skipped[JOURNAL_SKIPS];
     struct journal_entry entries[JOURNAL_ENTRIES];

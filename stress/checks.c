@@ -78,8 +78,10 @@ static _Noreturn void report(const struct pending_check *check, struct kernel_ve
 
 static void review(struct thread *thread, const struct pending_check *check, struct kernel_verdict verdict) {
     const struct model *model = &thread->worker->model;
-    if (check->expected.epoch != model->epoch || model->undefined)
+    if (check->expected.epoch != model->epoch || model->undefined) {
+        thread->journal->checks_unjudged++;
         return;
+    }
     if (!verdict.ran)
         ending_with_finding((struct finding_claim){"wrong-data", "kernel-not-run", OP_CHECK, RULE_DATA},
                             "a wait returned, and the check of %#" PRIx64 " that it covers had not run",
@@ -131,6 +133,7 @@ int checks_perform(struct thread *thread, const struct call *call) {
     struct content anything = {0, call_value(call, ARG_SIZE), .epoch = NO_EPOCH};
     if (!call->expected.count && anything.end && !call_is_on_host(call))
         return launch(thread, call, new_check(call, anything));
+    thread->journal->checks_unjudged += !call->expected.count;
     int status = RUNTIME_OK;
     for (size_t i = 0; i < call->expected.count && i < CHECK_PIECES && !status; i++)
         if (call_is_on_host(call))

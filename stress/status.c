@@ -1,4 +1,5 @@
 /* The status oracle: what a call's status and result say against its rule. */
+#include "stress/descriptors.h"
 #include "stress/ending.h"
 #include "stress/worker.h"
 
@@ -64,8 +65,10 @@ void status_review(struct thread *thread, const struct call *call, bool resource
         claim.reason = "false-success";
         ending_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation, authority);
     case BREACH_FALSE_FAILURE:
+        descriptors_review_shortage(thread->worker, name);
         if (is_out_of_memory(thread, call, resources_ran_out))
-            ending_with(ENDING_CUT_SHORT, "%s returned %s", name, name_of(thread, call->status));
+            ending_with(ENDING_CUT_SHORT, "%s returned %s: free some memory, or use fewer --workers", name,
+                        name_of(thread, call->status));
         claim.reason = "false-failure";
         ending_with_finding(claim, "%s returned %s (%d) with %s, and must succeed according to %s", name,
                             name_of(thread, call->status), call->status, situation, authority);

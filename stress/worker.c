@@ -1,14 +1,11 @@
 #include "stress/worker.h"
 
 #include "stress/beneath.h"
+#include "stress/descriptors.h"
 #include "stress/ending.h"
 
-#include <dirent.h>
 #include <string.h>
 #include <unistd.h>
-
-/* A runtime keeps some dozens of descriptors for itself and for each device. */
-enum { DESCRIPTORS_FOR_RUNTIME = 192, DESCRIPTORS_FOR_DEVICE = 64 };
 
 static void *run_section(void *argument) {
     struct thread *thread = argument;
@@ -50,27 +47,6 @@ static void clean_up(struct worker *worker, struct thread *threads, unsigned cou
     }
 }
 
-static unsigned count_descriptors(void) {
-    unsigned count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    while (folder && readdir(folder))
-        count++;
-    if (folder)
-        closedir(folder);
-    return count;
-}
-
-/* Descriptors are this process's alone, unlike free memory, so they can be judged on a shared GPU. */
-static void review_descriptors(const struct worker *worker, unsigned before) {
-    unsigned now = count_descriptors();
-    unsigned allowed = DESCRIPTORS_FOR_RUNTIME + DESCRIPTORS_FOR_DEVICE * (unsigned)worker->model.target.devices;
-    if (now > before + allowed)
-        ending_with_finding(
-            (struct finding_claim){"leak", "descriptors"},
-            "%u more descriptors are open than at the start, with everything released; a runtime may keep %u",
-            now - before, allowed);
-}
-
 static struct thread *make_threads(struct worker *worker) {
     struct thread *threads = memory_new(worker->journal->thread_count, sizeof *threads);
     unsigned count = 0;
@@ -90,7 +66,7 @@ static struct thread *make_threads(struct worker *worker) {
 void worker_run(struct worker *worker) {
     const struct target *target = &worker->stage->orders.target;
     unsigned count = worker->journal->thread_count;
-    unsigned descriptors = count_descriptors();
+    worker->descriptors_at_start = descriptors_count();
     pthread_mutex_init(&worker->lock, NULL);
     model_init(&worker->model, target, count);
     bindings_init(&worker->bindings, worker->program, target->granularity);
@@ -101,7 +77,7 @@ void worker_run(struct worker *worker) {
     clean_up(worker, threads, count);
     if (!worker->model.spoiled && !worker->model.undefined) {
         beneath_review_leaks(&threads[0]);
-        review_descriptors(worker, descriptors);
+        descriptors_review_leak(worker);
     }
 
     for (unsigned i = 0; i < count; i++) {

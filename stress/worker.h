@@ -19,6 +19,7 @@ struct worker {
     struct stage *stage;
     struct journal *journal;
     struct runtime *runtime;
+    unsigned descriptors_at_start;
 
     pthread_mutex_t lock; /* guards the rest, and is never held during a call */
     struct model model;

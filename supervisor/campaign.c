@@ -26,6 +26,9 @@ static void describe_run(struct campaign *campaign, const char *command) {
     add_flag(&campaign->replay_flags, "--runtime", options->runtime ? subject->orders.library : NULL);
     add_flag(&campaign->replay_flags, "--soft", options->soft);
     add_flag(&campaign->replay_flags, "--inject", options->inject);
+    add_flag(&campaign->replay_flags, "--vram", options->vram);
+    add_flag(&campaign->replay_flags, "--hang-after",
+             options->hang_after == DEFAULT_HANG_AFTER ? NULL : units_exact_duration(options->hang_after).text);
     if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
         text_print(&campaign->replay_flags, " --allow-undefined");
     campaign->run.setting = (struct run_setting){
@@ -228,15 +231,17 @@ static void wind_down(struct campaign *campaign) {
 
 static enum exit_status verdict(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
+    bool none_ended = !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
     if (run_new_findings(run))
         return EXIT_NEW_FINDING;
     if (campaign->failed)
         *error = campaign->failure;
     else if (run->fates[FATE_HARNESS_ERROR])
         error_format(error, "could not test everything: %.900s", run->first_details[FATE_HARNESS_ERROR]);
-    else if (run->fates[FATE_CUT_SHORT] && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING])
-        error_format(error,
-                     "no program ran to its end, for lack of memory: free some on the device, or use fewer --workers");
+    else if (none_ended && run->fates[FATE_CUT_SHORT])
+        error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_CUT_SHORT]);
+    else if (none_ended && *run->first_details[FATE_INTERRUPTED])
+        error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_INTERRUPTED]);
     else if (!run->totals.calls)
         error_format(error, "no call was made, so nothing was tested");
     else

@@ -1,17 +1,20 @@
 /* What soak and replay have in common: a surveyed runtime, a supervisor, and a run that every ending goes to. */
 #pragma once
 
+#include "base/clock.h"
 #include "collector/run.h"
 #include "program/generator/generator.h"
 #include "supervisor/progress.h"
 #include "supervisor/subject.h"
+
+#define DEFAULT_HANG_AFTER (30 * SECOND)
 
 enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
 
 /* Everything is borrowed. A string that wasn't given is null. */
 struct campaign_options {
     enum backend backend;
-    const char *runtime, *soft, *inject, *out;
+    const char *runtime, *soft, *inject, *out, *vram;
     const struct known *known;
     enum call_class class;
     uint64_t seed, hang_after;

@@ -56,15 +56,24 @@ static void credit_trials(struct campaign *campaign, uint64_t first_trial, uint6
             finding->trials += runs;
 }
 
+static const char *outcome_of(const struct campaign *campaign, const struct tally *tally) {
+    const uint64_t *skipped = campaign->run.totals.skipped;
+    if (tally->failed_runs)
+        return "FAIL";
+    if (tally->fates[FATE_HARNESS_ERROR])
+        return "ERROR";
+    if (skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED])
+        return "unsupported";
+    if (skipped[SKIP_LIMIT] > tally->before.skipped[SKIP_LIMIT])
+        return "incomplete: calls over --vram or the limit on streams were skipped";
+    if (tally->fates[FATE_INTERRUPTED] || campaign_is_over(campaign))
+        return "interrupted";
+    return tally->fates[FATE_CUT_SHORT] ? "cut short" : "pass";
+}
+
 static void announce(struct campaign *campaign, const char *file, const struct tally *tally) {
-    const struct run_totals *totals = &campaign->run.totals;
     struct text line = {0};
-    const char *word = tally->failed_runs                                                            ? "FAIL"
-                       : tally->fates[FATE_HARNESS_ERROR]                                            ? "ERROR"
-                       : totals->skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED] ? "unsupported"
-                       : tally->fates[FATE_CUT_SHORT] || campaign_is_over(campaign)                  ? "cut short"
-                                                                                                     : "pass";
-    text_print(&line, "%s: %s", file, word);
+    text_print(&line, "%s: %s", file, outcome_of(campaign, tally));
     if (tally->runs > 1 && tally->failed_runs)
         text_print(&line, " (%s of %s runs had a finding)", units_count(tally->failed_runs).text,
                    units_count(tally->runs).text);

@@ -95,6 +95,7 @@ static void take_status(struct child *child) {
         if (pid > 0 && pid != child->pid)
             continue;
         status = pid < 0 ? SIGKILL : status;
+        child->switched_at = clock_now();
         child->has_stopped = WIFSTOPPED(status);
         child->has_died = WIFEXITED(status) || WIFSIGNALED(status);
         child->evidence.wait_status = status;
@@ -115,7 +116,7 @@ static bool signal_and_wait(struct child *child, int number, const bool *effect,
 
 static void take_backtrace(const struct supervisor *supervisor, struct child *child) {
     const struct journal_report *report = &child->journal->report;
-    if (child->evidence.intervention > INTERVENTION_HANG || report->ending == ENDING_CUT_SHORT)
+    if (child->evidence.intervention > INTERVENTION_STALL || report->ending == ENDING_CUT_SHORT)
         return;
     if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
         unwind_process(child->pid, supervisor->settings.orders.helpers, report->tid, report->pc, &child->backtrace);

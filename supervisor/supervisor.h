@@ -37,6 +37,7 @@ struct child {
     struct journal *journal;
     struct output output;
     bool has_stopped, has_died;
+    uint64_t switched_at; /* when it last stopped or went on */
 
     /* Once supervisor_wait has returned it. */
     struct evidence evidence;

@@ -25,11 +25,31 @@ static uint64_t busy_since(const struct child *child, uint64_t now) {
     return since;
 }
 
-static bool is_hung(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
-    uint64_t since = busy_since(child, now);
+/* When the worker last began or ended anything; `now` if it is in a call or a wait. */
+static uint64_t idle_since(const struct child *child, uint64_t now) {
+    uint64_t since = child->journal->phase_began;
+    for (unsigned i = 0; i < child->threads; i++) {
+        const struct journal_entry *entry = journal_last(&child->journal->threads[i]);
+        uint64_t last = !entry ? 0 : entry->ended ? entry->ended : now;
+        since = last > since ? last : since;
+    }
+    return since;
+}
+
+static bool is_overdue(const struct supervisor *supervisor, const struct child *child, uint64_t since, uint64_t now) {
     since = since > supervisor->watching_since ? since : supervisor->watching_since;
-    return (since < now && now - since > supervisor->settings.hang_after) ||
-           (child->output.failed_at && now > child->output.failed_at + GRACE_AFTER_FAULT);
+    since = since > child->switched_at ? since : child->switched_at;
+    return since < now && now - since > supervisor->settings.hang_after;
+}
+
+static enum intervention judge_time(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
+    if (child->output.failed_at && now > child->output.failed_at + GRACE_AFTER_FAULT)
+        return INTERVENTION_HANG;
+    if (child->has_stopped)
+        return is_overdue(supervisor, child, 0, now) ? INTERVENTION_STOPPED : INTERVENTION_NONE;
+    if (is_overdue(supervisor, child, busy_since(child, now), now))
+        return INTERVENTION_HANG;
+    return is_overdue(supervisor, child, idle_since(child, now), now) ? INTERVENTION_STALL : INTERVENTION_NONE;
 }
 
 /* Whether all its unfinished threads wait for peers. Adds up their entries, to show any progress between looks. */
@@ -66,9 +86,8 @@ void watchdog_look(struct supervisor *supervisor, uint64_t now) {
         struct child *child = *entry;
         if (child->evidence.intervention)
             continue;
-        if (is_hung(supervisor, child, now))
-            child->evidence.intervention = INTERVENTION_HANG;
-        else if (is_deadlocked(supervisor, child->trial, now))
+        child->evidence.intervention = judge_time(supervisor, child, now);
+        if (!child->evidence.intervention && is_deadlocked(supervisor, child->trial, now))
             child->evidence.intervention = INTERVENTION_DEADLOCK;
     }
 }

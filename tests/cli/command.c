@@ -5,10 +5,12 @@
 #include "tests/test.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct result result;
+unsigned command_descriptor_limit;
 
 static char scratch[PATH_MAX];
 static struct text file_text;
@@ -50,6 +52,8 @@ static pid_t start(const char *words, const char *word) {
     if (pid == 0) {
         dup2(open("stdout", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), STDOUT_FILENO);
         dup2(open("stderr", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), STDERR_FILENO);
+        if (command_descriptor_limit)
+            setrlimit(RLIMIT_NOFILE, &(struct rlimit){command_descriptor_limit, command_descriptor_limit});
         execv(TEST_BUILD_DIR "/hipshake", arguments);
         _exit(127);
     }

@@ -15,6 +15,8 @@ extern struct result {
     json_t *summary; /* run/summary.json, or null */
 } result;
 
+extern unsigned command_descriptor_limit; /* for the commands that follow; 0 leaves it alone */
+
 /* cmocka's group set-up and teardown. */
 int command_set_up(void **state);
 int command_tear_down(void **state);

@@ -1,7 +1,10 @@
+#include "base/clock.h"
 #include "base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
+
+#include <signal.h>
 
 #define MAPPED "p = reserve size=2gran;h = create size=2gran;map addr=p size=2gran handle=h;"
 #define OPEN MAPPED "set_access addr=p size=2gran access=rw;"
@@ -90,6 +93,8 @@ TEST(a_hung_worker_is_unwound_where_it_waits) {
     command_replay("--inject hang,at=dispatch --hang-after 3s", "d = malloc size=8;fill addr=d size=8;stream_sync");
     expect_one_finding("hang", "injected no-return");
     assert_string_equal(finding_text(0, "op"), "stream_sync");
+    assert_contains(text_string(&result.out),
+                    "hipshake replay --backend soft --inject hang,at=dispatch --hang-after 3s run/findings/");
     const char *stack = strstr(finding_file(0, "backtrace"), "(the one that failed)");
     assert_true(stack && strstr(stack, "libamdhip64.so") &&
                 strstr(stack, "libamdhip64.so") < strstr(stack, "in perform_call"));
@@ -162,6 +167,52 @@ TEST(more_checks_than_verdict_slots_are_all_read) {
     assert_int_equal(summary_count("bytes_checked", NULL), 40000);
 }
 
+TEST(running_out_of_descriptors_is_a_leak_only_if_the_program_gave_them_back) {
+    command_descriptor_limit = 400;
+    int hoarding = command_replay("", "h = create size=1gran shareable=fd;repeat 500;export handle=h;end");
+    command_replay(
+        "", "h = create size=1gran shareable=fd;f = export handle=h;repeat 500;k = import fd=f;release handle=k;end");
+    command_descriptor_limit = 0;
+    assert_int_equal(hoarding, 3);
+    expect_one_finding("leak", "descriptors");
+}
+
+TEST(a_pass_says_what_went_unjudged) {
+    assert_int_equal(command_replay("", "d = malloc size=8;check addr=d size=8;copy dst=d src=d+1 size=7"), 0);
+    assert_contains(text_string(&result.out), "Not judged: 1 check of bytes that were unwritten");
+    assert_contains(text_string(&result.out), "Undefined calls in 1 worker");
+    assert_int_equal(command_replay("--vram 1MiB", "device_count;malloc size=2MiB"), 0);
+    assert_contains(text_string(&result.err), "a.prog: incomplete");
+}
+
+/* The first summary is written once the survey is over and the program's worker has started. */
+static pid_t await_worker(pid_t supervisor) {
+    char path[64];
+    struct error error;
+    TEXT_SET(path, "/proc/%d/task/%d/children", supervisor, supervisor);
+    for (int tries = 0; tries < 1200; tries++, clock_sleep(50 * MILLISECOND)) {
+        struct text children = {0};
+        bool running = file_exists("run/summary.txt") && file_read(path, 100, &children, &error);
+        pid_t worker = running ? (pid_t)strtol(text_string(&children), NULL, 10) : 0;
+        text_free(&children);
+        if (worker)
+            return worker;
+    }
+    fail_msg("no worker started");
+    return supervisor;
+}
+
+TEST(a_worker_that_somebody_else_kills_or_stops_is_neither_a_pass_nor_a_finding) {
+    static const int signals[] = {SIGKILL, SIGSTOP, SIGSEGV};
+    write_file("a.prog", "hipshake 1\nrepeat 1000000000000\ndevice_count\nend\n");
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        pid_t supervisor = command_start("replay --backend soft --hang-after 3s --out run a.prog", NULL);
+        kill(await_worker(supervisor), signals[i]);
+        assert_int_equal(command_wait(supervisor), 3);
+        assert_contains(text_string(&result.err), "a.prog: interrupted");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_life_cycle_passes_and_its_data_is_checked),
@@ -179,6 +230,9 @@ int main(void) {
         cmocka_unit_test(barriers_that_can_never_open_are_bad_input),
         cmocka_unit_test(workers_share_one_budget_and_a_killed_one_gives_its_share_back),
         cmocka_unit_test(more_checks_than_verdict_slots_are_all_read),
+        cmocka_unit_test(running_out_of_descriptors_is_a_leak_only_if_the_program_gave_them_back),
+        cmocka_unit_test(a_pass_says_what_went_unjudged),
+        cmocka_unit_test(a_worker_that_somebody_else_kills_or_stops_is_neither_a_pass_nor_a_finding),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }
