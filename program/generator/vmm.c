@@ -273,7 +273,8 @@ static bool retain(struct draft *draft) {
 /* Writes an export, and returns the handle; or null. */
 static struct draft_handle *export_handle(struct draft *draft, struct phrase *descriptor) {
     int slot = DRAFT_PICK(draft, draft->handles, true);
-    if (slot < 0 || !draft->handles[slot].held || !draft->handles[slot].shareable)
+    if (slot < 0 || !draft->handles[slot].held || !draft->handles[slot].shareable ||
+        draft_avoids(draft, RULE_EXPORT_OK))
         return NULL;
     *descriptor = draft_name(draft, 'f', ++draft->names);
     draft_line(draft, "%s = export handle=%s", descriptor->text, handle_name(draft, &draft->handles[slot]).text);
@@ -388,7 +389,7 @@ const struct move vmm_moves[] = {
     {get_access, FAMILY_VMM, 4},
     {unmap_several, FAMILY_VMM, 2, RULE_UNMAP_MULTI},
     {retain, FAMILY_VMM, 1, RULE_RETAIN_OK},
-    {export_and_close, FAMILY_VMM, 3, RULE_EXPORT_OK, FEATURE_SHARING},
+    {export_and_close, FAMILY_VMM, 3, RULE_NONE, FEATURE_SHARING},
     {export_and_import, FAMILY_VMM, 3, RULE_IMPORT_OK, FEATURE_SHARING},
     {0},
 };

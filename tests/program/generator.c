@@ -78,9 +78,10 @@ TEST(each_class_adds_its_own_calls_and_no_worse) {
 }
 
 TEST(an_avoided_rule_is_never_reached) {
-    static const enum rule_id rules[] = {RULE_FREE_USED,   RULE_UNMAP_MULTI,   RULE_RETAIN_OK,
-                                         RULE_IMPORT_OK,   RULE_MEMSET_SPAN,   RULE_MEMSET_SHORT,
-                                         RULE_STREAM_BUSY, RULE_RESERVE_ALIGN, RULE_RESERVE_ALIGN_SMALL};
+    static const enum rule_id rules[] = {
+        RULE_FREE_USED,    RULE_UNMAP_MULTI, RULE_RETAIN_OK,     RULE_IMPORT_OK,           RULE_MEMSET_SPAN,
+        RULE_MEMSET_SHORT, RULE_STREAM_BUSY, RULE_RESERVE_ALIGN, RULE_RESERVE_ALIGN_SMALL, RULE_EXPORT_OK,
+        RULE_ACCESS_MULTI, RULE_MAP_ALIAS,   RULE_MFREE_DRAINS,  RULE_UNMAP_DRAINS,        RULE_RELEASE_MAPPED};
     struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 603, 4096);
     struct rehearsal steered = free_run;
     for (uint64_t seed = 0; seed < 120; seed++) {
