@@ -139,6 +139,8 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
     if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
         incident->fate = FATE_HARNESS_ERROR;
         text_print(detail, " in hipshake's own code (%s in %s)", culprit->function, culprit->library);
+        if (report->signal == SIGABRT)
+            text_print(detail, ". If stderr tells of a damaged heap, the runtime may have done that");
         return;
     }
     set_crash(evidence, incident, thread_with(evidence->journal, report->tid), name.text, detail);
