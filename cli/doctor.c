@@ -2,39 +2,32 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "collector/json.h"
 #include "supervisor/locate.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <string.h>
 
 /* The report is built once, as JSON, and the text is read from it. */
-static void set(json_t *object, const char *key, const char *value) {
-    struct text text = {0};
-    text_add_printable(&text, value, strlen(value));
-    json_object_set_new(object, key, json_string(text_string(&text)));
-    text_free(&text);
-}
-
 static void describe(json_t *report, const struct subject *subject) {
     const struct survey *survey = &subject->orders.survey;
     const struct target *target = &subject->orders.target;
     char line[800];
-    set(report, "version", subject->version);
+    json_set_text(report, "version", subject->version);
     TEXT_SET(line, "%d x %s (%s, %s)", survey->devices, survey->device.name, survey->device.target,
              units_size(survey->device.memory).text);
-    set(report, "devices", line);
-    set(report, "kernels",
-        *survey->kernels_file ? "compiled with hiprtc; they agree with the host's"
-                              : "prebuilt; they agree with the host's");
+    json_set_text(report, "devices", line);
+    json_set_text(report, "kernels",
+                  *survey->kernels_file ? "compiled with hiprtc; they agree with the host's"
+                                        : "prebuilt; they agree with the host's");
     TEXT_SET(line, "works, in granules of %s%s", units_size(target->granularity).text,
              target->features & FEATURE_SHARING ? ", with export and import" : "");
     if (target->features & FEATURE_VMM)
-        set(report, "vmm", line);
+        json_set_text(report, "vmm", line);
     if (*subject->unsupported)
-        set(report, "unsupported", subject->unsupported);
+        json_set_text(report, "unsupported", subject->unsupported);
     if (subject->orders.backend == BACKEND_SOFT && target->version > 603)
-        set(report, "caution", "softgpu is verified only up to HIP 6.3.3");
+        json_set_text(report, "caution", "softgpu is verified only up to HIP 6.3.3");
 }
 
 static bool examine(json_t *report, const struct options *options, enum backend backend, const char *scratch,
@@ -46,7 +39,7 @@ static bool examine(json_t *report, const struct options *options, enum backend 
                          backend == BACKEND_HIP ? "/dev/kfd" : "/dev/nvidiactl");
     if (!subject_locate(&subject, backend, options->campaign.runtime, error))
         return false;
-    set(report, "runtime", subject.orders.library);
+    json_set_text(report, "runtime", subject.orders.library);
     if (!subject_survey(&subject, scratch, options->campaign.soft, error))
         return false;
     describe(report, &subject);
@@ -58,13 +51,14 @@ static void examine_host(json_t *report) {
     struct error error;
     char cache[PATH_MAX];
     file_read("/proc/sys/kernel/yama/ptrace_scope", 16, &scope, &error);
-    set(report, "backtraces",
-        strtol(text_string(&scope), NULL, 10) < 2
-            ? "Yama allows them"
-            : "one frame only, unless run as root: set kernel.yama.ptrace_scope to 1");
+    json_set_text(report, "backtraces",
+                  strtol(text_string(&scope), NULL, 10) < 2
+                      ? "Yama allows them"
+                      : "one frame only, unless run as root: set kernel.yama.ptrace_scope to 1");
     text_free(&scope);
     bool cached = file_cache_folder(cache, sizeof cache) && file_make_folder(cache, &error);
-    set(report, "cache", cached ? cache : "none, so starts on soft are slow: set HIPSHAKE_CACHE to a writable folder");
+    json_set_text(report, "cache",
+                  cached ? cache : "none, so starts on soft are slow: set HIPSHAKE_CACHE to a writable folder");
 }
 
 static void print_facts(json_t *facts) {
@@ -98,7 +92,7 @@ static enum backend examine_all(json_t *backends, const struct options *options,
         bool works = examine(report, options, backend, scratch, &problem);
         json_object_set_new(report, "works", json_boolean(works));
         if (!works)
-            set(report, "problem", problem.message);
+            json_set_text(report, "problem", problem.message);
         json_object_set_new(backends, backend_name(backend), report);
         first = works && first == BACKEND_COUNT ? backend : first;
     }

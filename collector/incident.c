@@ -7,11 +7,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static const struct journal_entry *call_in_flight(const struct journal_thread *thread) {
-    const struct journal_entry *entry = journal_last(thread);
-    return entry && !entry->ended && !entry->may_block ? entry : NULL;
-}
-
 static const struct journal_thread *thread_with(const struct journal *journal, int tid) {
     for (unsigned i = 0; tid && i < journal->thread_count; i++)
         if (journal->threads[i].tid == tid)
@@ -24,7 +19,8 @@ static const struct journal_thread *slowest_thread(const struct journal *journal
     const struct journal_thread *slowest = NULL;
     for (const struct journal_thread *thread = journal->threads; thread < journal->threads + journal->thread_count;
          thread++)
-        if (call_in_flight(thread) && (!slowest || call_in_flight(thread)->began < call_in_flight(slowest)->began))
+        if (journal_call_in_flight(thread) &&
+            (!slowest || journal_call_in_flight(thread)->began < journal_call_in_flight(slowest)->began))
             slowest = thread;
     return slowest;
 }
@@ -97,7 +93,7 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
 /* Which valid rule a call came under varies with the program. Which misuse it was tells one crash from another. */
 static void set_crash(const struct evidence *evidence, struct incident *incident, const struct journal_thread *thread,
                       const char *reason, struct text *detail) {
-    const struct journal_entry *entry = thread ? call_in_flight(thread) : NULL;
+    const struct journal_entry *entry = thread ? journal_call_in_flight(thread) : NULL;
     set_finding(incident, "crash", reason);
     if (!entry) {
         set_phase(incident, evidence->journal->phase);
@@ -158,13 +154,14 @@ static void judge_hang(const struct evidence *evidence, struct incident *inciden
     set_finding(incident, "hang", "no-return");
     if (thread) {
         incident->tid = thread->tid;
-        set_op(incident, call_in_flight(thread)->op, RULE_NONE);
+        set_op(incident, journal_call_in_flight(thread)->op, RULE_NONE);
     } else {
         set_phase(incident, journal->phase);
     }
-    text_print(detail, "%s had not returned after %s.",
-               thread ? operation_get(incident->op)->name : journal_phase_name(journal->phase),
-               units_duration(evidence->time - (thread ? call_in_flight(thread)->began : journal->phase_began)).text);
+    text_print(
+        detail, "%s had not returned after %s.",
+        thread ? operation_get(incident->op)->name : journal_phase_name(journal->phase),
+        units_duration(evidence->time - (thread ? journal_call_in_flight(thread)->began : journal->phase_began)).text);
 }
 
 /* The worker left no report. */

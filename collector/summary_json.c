@@ -1,22 +1,11 @@
 /* Users' scripts read these fields: add to them, and never rename or remove one. */
 #include "base/clock.h"
+#include "collector/json.h"
 #include "collector/rate.h"
 #include "collector/summary.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
-#include <string.h>
-
-/* A field that doesn't apply is left out. */
-static void set_string(json_t *object, const char *key, const char *value) {
-    if (!value || !*value)
-        return;
-    struct text text = {0};
-    text_add_printable(&text, value, strlen(value));
-    json_object_set_new(object, key, json_string(text_string(&text)));
-    text_free(&text);
-}
 
 static void set_count(json_t *object, const char *key, uint64_t value) {
     json_object_set_new(object, key, json_integer((json_int_t)value));
@@ -42,12 +31,12 @@ static void set_counts_by_op(json_t *parent, const char *key, const uint64_t cou
 static void set_signature(json_t *object, const struct signature *signature) {
     struct text text = {0};
     signature_print(signature, &text);
-    set_string(object, "signature", text_string(&text));
+    json_set_text(object, "signature", text_string(&text));
     text_free(&text);
     json_t *fields = add_object(object, "fields");
     set_count(fields, "format", SIGNATURE_FORMAT);
     for (enum signature_field field = 0; field < FIELD_COUNT; field++)
-        set_string(fields, signature_field_name(field), signature->fields[field]);
+        json_set_text(fields, signature_field_name(field), signature->fields[field]);
 }
 
 static void set_files(json_t *object, const struct finding *finding) {
@@ -62,18 +51,18 @@ static void set_files(json_t *object, const struct finding *finding) {
 static json_t *finding_json(const struct run *run, const struct finding *finding) {
     const struct incident *example = &finding->example;
     json_t *object = json_object();
-    set_string(object, "id", finding->id.text);
-    set_string(object, "kind", example->signature.fields[FIELD_KIND]);
+    json_set_text(object, "id", finding->id.text);
+    json_set_text(object, "kind", example->signature.fields[FIELD_KIND]);
     set_signature(object, &example->signature);
-    set_string(object, "op", operation_get(example->op)->name);
-    set_string(object, "rule", example->signature.fields[FIELD_RULE]);
-    set_string(object, "class", call_class_name(example->class));
+    json_set_text(object, "op", operation_get(example->op)->name);
+    json_set_text(object, "rule", example->signature.fields[FIELD_RULE]);
+    json_set_text(object, "class", call_class_name(example->class));
     set_count(object, "count", finding->count);
     json_object_set_new(object, "known", json_boolean(finding->known));
     json_object_set_new(object, "injected", json_boolean(*example->signature.fields[FIELD_INJECTED]));
     json_object_set_new(object, "portability", json_boolean(example->portability));
-    set_string(object, "detail", example->detail);
-    set_string(object, "symptom", example->symptom);
+    json_set_text(object, "detail", example->detail);
+    json_set_text(object, "symptom", example->symptom);
     if (!*example->signature.fields[FIELD_OP] && example->op)
         set_counts_by_op(object, "in_flight", finding->in_flight);
     set_files(object, finding);
@@ -86,24 +75,24 @@ static json_t *finding_json(const struct run *run, const struct finding *finding
 }
 
 static void set_setting(json_t *summary, const struct run_setting *setting) {
-    set_string(summary, "hipshake", HIPSHAKE_VERSION);
-    set_string(summary, "command", setting->command);
-    set_string(summary, "backend", setting->backend);
+    json_set_text(summary, "hipshake", HIPSHAKE_VERSION);
+    json_set_text(summary, "command", setting->command);
+    json_set_text(summary, "backend", setting->backend);
     json_t *runtime = add_object(summary, "runtime");
-    set_string(runtime, "path", setting->runtime_path);
-    set_string(runtime, "version", setting->runtime_version);
-    set_string(summary, "device", setting->device);
-    set_string(summary, "soft", setting->soft);
-    set_string(summary, "inject", setting->inject);
-    set_string(summary, "unsupported", setting->unsupported);
+    json_set_text(runtime, "path", setting->runtime_path);
+    json_set_text(runtime, "version", setting->runtime_version);
+    json_set_text(summary, "device", setting->device);
+    json_set_text(summary, "soft", setting->soft);
+    json_set_text(summary, "inject", setting->inject);
+    json_set_text(summary, "unsupported", setting->unsupported);
     json_t *avoided = json_array();
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (setting->avoided[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
     json_object_set_new(summary, "avoided", avoided);
     set_count(summary, "granularity", setting->granularity);
-    set_string(summary, "profile", setting->profile);
-    set_string(summary, "class", call_class_name(setting->class));
+    json_set_text(summary, "profile", setting->profile);
+    json_set_text(summary, "class", call_class_name(setting->class));
     set_count(summary, "seed", setting->seed);
     set_count(summary, "workers", setting->workers);
     set_count(summary, "threads", setting->threads);
@@ -147,12 +136,12 @@ void summary_print_json(const struct run *run, struct text *text) {
     json_t *summary = json_object();
     set_count(summary, "format", RUN_FORMAT);
     set_setting(summary, &run->setting);
-    set_string(summary, "folder", run->folder);
+    json_set_text(summary, "folder", run->folder);
     json_object_set_new(summary, "complete", json_boolean(run->complete));
-    set_string(summary, "stopped", run->stopped);
+    json_set_text(summary, "stopped", run->stopped);
     set_seconds(summary, "seconds", run->ended - run->began);
     set_totals(summary, run);
-    set_string(summary, "harness_error", run->first_details[FATE_HARNESS_ERROR]);
+    json_set_text(summary, "harness_error", run->first_details[FATE_HARNESS_ERROR]);
     json_t *findings = json_array();
     ARRAY_EACH (finding, run->findings)
         json_array_append_new(findings, finding_json(run, finding));
@@ -164,13 +153,13 @@ void summary_print_incident(const struct run *run, const struct finding *finding
                             const struct incident *incident, uint64_t trial, struct text *text) {
     json_t *line = json_object();
     set_count(line, "format", RUN_FORMAT);
-    set_string(line, "id", finding->id.text);
+    json_set_text(line, "id", finding->id.text);
     set_seconds(line, "seconds", evidence->time - run->began);
     set_count(line, "trial", trial);
     set_count(line, "process", evidence->process);
     set_count(line, "pid", (uint64_t)evidence->pid);
-    set_string(line, "op", operation_get(incident->op)->name);
-    set_string(line, "class", call_class_name(incident->class));
+    json_set_text(line, "op", operation_get(incident->op)->name);
+    json_set_text(line, "class", call_class_name(incident->class));
     if (evidence->log->has_address)
         json_object_set_new(line, "address", json_sprintf("0x%" PRIx64, evidence->log->address));
     print_and_free(line, JSON_COMPACT, text);

@@ -77,6 +77,16 @@ const struct journal_entry *journal_last(const struct journal_thread *thread) {
     return count ? &thread->entries[(count - 1) % JOURNAL_ENTRIES] : NULL;
 }
 
+const struct journal_entry *journal_unfinished(const struct journal_thread *thread) {
+    const struct journal_entry *entry = journal_last(thread);
+    return entry && !__atomic_load_n(&entry->ended, __ATOMIC_ACQUIRE) ? entry : NULL;
+}
+
+const struct journal_entry *journal_call_in_flight(const struct journal_thread *thread) {
+    const struct journal_entry *entry = journal_unfinished(thread);
+    return entry && !entry->may_block ? entry : NULL;
+}
+
 static struct journal_range *range_slot(struct journal *journal, uint64_t address, unsigned step) {
     return &journal->ranges[((address * 0x9e3779b97f4a7c15 >> 40) + step) % JOURNAL_RANGES];
 }

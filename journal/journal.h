@@ -110,6 +110,10 @@ struct journal_entry *journal_begin(struct journal_thread *thread, struct journa
 void journal_end(struct journal_entry *entry, int32_t status, uint64_t result);
 /* The newest entry, or null. */
 const struct journal_entry *journal_last(const struct journal_thread *thread);
+/* The newest entry if it hasn't ended; else null. */
+const struct journal_entry *journal_unfinished(const struct journal_thread *thread);
+/* Likewise, but null for a wait on a peer or on time, which is no call of the runtime's. */
+const struct journal_entry *journal_call_in_flight(const struct journal_thread *thread);
 
 /* One writer at a time. A range is known by its address and the operation that made it. */
 void journal_add_range(struct journal *journal, uint64_t address, uint64_t size, uint16_t op, uint64_t now);

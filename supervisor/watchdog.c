@@ -7,19 +7,14 @@
 #define PATIENCE_WITH_PEERS (2 * SECOND)
 #define LONGEST_BLINK (2 * SECOND)
 
-static const struct journal_entry *unfinished_entry(const struct journal_thread *thread) {
-    const struct journal_entry *entry = journal_last(thread);
-    return entry && !__atomic_load_n(&entry->ended, __ATOMIC_ACQUIRE) ? entry : NULL;
-}
-
 /* When the oldest thing that must end began: a call, the loading of the runtime, or the exit. */
 static uint64_t busy_since(const struct child *child, uint64_t now) {
     const struct journal *journal = child->journal;
     uint32_t phase = journal->phase;
     uint64_t since = phase == PHASE_LOAD || phase == PHASE_EXIT ? journal->phase_began : now;
     for (unsigned i = 0; i < child->threads; i++) {
-        const struct journal_entry *entry = unfinished_entry(&journal->threads[i]);
-        if (entry && !entry->may_block && entry->began < since)
+        const struct journal_entry *entry = journal_call_in_flight(&journal->threads[i]);
+        if (entry && entry->began < since)
             since = entry->began;
     }
     return since;
@@ -57,7 +52,7 @@ static bool only_waits(const struct child *child, uint64_t *entries) {
     bool waits = false;
     for (unsigned i = 0; i < child->threads; i++) {
         const struct journal_thread *thread = &child->journal->threads[i];
-        const struct journal_entry *entry = unfinished_entry(thread);
+        const struct journal_entry *entry = journal_unfinished(thread);
         if (!thread->finished && (!entry || !entry->may_block || entry->op == OP_DELAY))
             return false;
         waits |= !thread->finished;
