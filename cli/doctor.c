@@ -64,7 +64,7 @@ static void examine_host(json_t *report) {
 static void print_facts(json_t *facts) {
     const char *key;
     json_t *value;
-    json_object_foreach(facts, key, value) {
+    json_object_foreach (facts, key, value) {
         if (json_is_string(value))
             printf("  %-12s%s\n", key, json_string_value(value));
     }
@@ -75,7 +75,7 @@ static void print_report(json_t *report) {
     json_t *backend;
     printf("hipshake " HIPSHAKE_VERSION "\n");
     print_facts(json_object_get(report, "host"));
-    json_object_foreach(json_object_get(report, "backends"), name, backend) {
+    json_object_foreach (json_object_get(report, "backends"), name, backend) {
         printf("\n%s: %s\n", name, json_is_true(json_object_get(backend, "works")) ? "works" : "not available");
         print_facts(backend);
     }

@@ -33,6 +33,18 @@ static bool take_out(struct options *options, const char *value, struct error *e
     return take_path(&options->campaign.out, value, error);
 }
 
+static bool take_kernel_log(struct options *options, const char *value, struct error *error) {
+    return take_path(&options->campaign.kernel_log, value, error);
+}
+
+static bool take_format(struct options *options, const char *value, struct error *error) {
+    static const char *const names[REPORT_FORMATS] = {"text", "json", "junit", "html", "markdown"};
+    for (options->format = 0; options->format < REPORT_FORMATS; options->format++)
+        if (strcasecmp(names[options->format], value) == 0)
+            return true;
+    return error_set(error, "'%s' is not one of text, json, junit, html and markdown", value);
+}
+
 static bool take_soft(struct options *options, const char *value, struct error *error) {
     struct softgpu_shape shape;
     if (options->campaign.soft)
@@ -134,7 +146,12 @@ static bool take_known(struct options *options, const char *value, struct error 
     return good;
 }
 
-enum { RUNS = FOR_SOAK | FOR_REPLAY, PROGRAMS = FOR_SOAK | FOR_GENERATE, ALL = RUNS | FOR_GENERATE | FOR_DOCTOR };
+enum {
+    RUNS = FOR_SOAK | FOR_REPLAY,
+    PROGRAMS = FOR_SOAK | FOR_GENERATE,
+    SUMMARIES = RUNS | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
+    ALL = SUMMARIES | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF,
+};
 
 /* An option with no value sets the flag at `flag`. */
 static const struct row {
@@ -156,13 +173,18 @@ static const struct row {
     {"class", "CLASS", RUNS | FOR_GENERATE, "the worst calls to make: valid, invalid or undefined", take_class},
     {"allow-undefined", NULL, RUNS, "permit undefined calls on a real GPU", NULL,
      offsetof(struct options, allow_undefined)},
-    {"known", "FILE", RUNS, "findings that don't fail the run; may be repeated", take_known},
+    {"known", "FILE", RUNS | FOR_TRIAGE, "findings that don't fail the run; may be repeated", take_known},
     {"hang-after", "DURATION", RUNS, "a call that takes longer is a hang (30s)", take_hang_after},
     {"vram", "SHARE|SIZE", RUNS, "device memory for all workers together (25%)", take_vram},
     {"soft", "KEY=VALUE,...", RUNS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB", take_soft},
     {"inject", "KIND,at=PLACE,...", RUNS, "softgpu's faults, such as fault,at=queue-create,rate=0.1", take_inject},
     {"out", "FOLDER", RUNS, "the run folder (default: a new one in hipshake-runs/)", take_out},
-    {"json", NULL, RUNS | FOR_DOCTOR, "print JSON to stdout, and nothing else there", NULL,
+    {"out", "FOLDER", FOR_TRIAGE, "also store the findings as a run folder", take_out},
+    {"out", "FOLDER", FOR_MERGE, "the merged run: a new folder, or an earlier merge to add to", take_out},
+    {"kernel-log", "FILE", RUNS, "the kernel log to follow (default: /dev/kmsg, if it is readable)", take_kernel_log},
+    {"kernel-log", "FILE", FOR_REPORT, "the host's kernel log, from dmesg or journalctl -k", take_kernel_log},
+    {"format", "NAME", SUMMARIES, "what to print: text (default), json, junit, html or markdown", take_format},
+    {"json", NULL, SUMMARIES | FOR_DOCTOR | FOR_DIFF, "print JSON to stdout, and nothing else there", NULL,
      offsetof(struct options, json)},
     {"help", NULL, ALL, "this text", NULL, offsetof(struct options, help)},
 };
@@ -234,7 +256,12 @@ bool options_parse(struct options *options, enum command_bit command, int count,
         .time = command == FOR_SOAK ? 1800 * SECOND : 0,
         .runs = 1,
     };
-    return take_all(options, command, count, arguments, error);
+    if (!take_all(options, command, count, arguments, error))
+        return false;
+    if (options->json && options->format != REPORT_TEXT && options->format != REPORT_JSON)
+        return error_set(error, "--json and --format ask for different things: give one of them");
+    options->format = options->json ? REPORT_JSON : options->format;
+    return true;
 }
 
 void options_free(struct options *options) {

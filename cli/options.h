@@ -1,17 +1,28 @@
 /* The command line. Options are one table, and each names the subcommands that take it. */
 #pragma once
 
+#include "collector/report/report.h"
 #include "supervisor/campaign.h"
 
 #include <stdio.h>
 
-enum command_bit { FOR_SOAK = 1, FOR_REPLAY = 2, FOR_GENERATE = 4, FOR_DOCTOR = 8 };
+enum command_bit {
+    FOR_SOAK = 1 << 0,
+    FOR_REPLAY = 1 << 1,
+    FOR_GENERATE = 1 << 2,
+    FOR_DOCTOR = 1 << 3,
+    FOR_TRIAGE = 1 << 4,
+    FOR_REPORT = 1 << 5,
+    FOR_MERGE = 1 << 6,
+    FOR_DIFF = 1 << 7,
+};
 
 struct options {
     struct campaign_options campaign; /* points into the rest, and into argv */
     struct known known;
     struct text injections;
     bool backend_given, class_given, allow_undefined, json, help;
+    enum report_format format; /* --json sets it too */
     uint64_t calls;
     char **operands;
     int operand_count;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/backtrace.h"
-#include "collector/log.h"
+#include "collector/log_facts.h"
 #include "collector/signature.h"
 #include "journal/journal.h"
 #include "program/rule.h"

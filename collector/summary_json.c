@@ -28,17 +28,6 @@ static void set_counts_by_op(json_t *parent, const char *key, const uint64_t cou
             set_count(object, operation_get(op)->name, counts[op]);
 }
 
-static void set_signature(json_t *object, const struct signature *signature) {
-    struct text text = {0};
-    signature_print(signature, &text);
-    json_set_text(object, "signature", text_string(&text));
-    text_free(&text);
-    json_t *fields = add_object(object, "fields");
-    set_count(fields, "format", SIGNATURE_FORMAT);
-    for (enum signature_field field = 0; field < FIELD_COUNT; field++)
-        json_set_text(fields, signature_field_name(field), signature->fields[field]);
-}
-
 static void set_files(json_t *object, const struct finding *finding) {
     static const char *const files[][2] = {{"program", "program.prog"},
                                            {"journal", "journal.txt"},
@@ -51,9 +40,7 @@ static void set_files(json_t *object, const struct finding *finding) {
 static json_t *finding_json(const struct run *run, const struct finding *finding) {
     const struct incident *example = &finding->example;
     json_t *object = json_object();
-    json_set_text(object, "id", finding->id.text);
-    json_set_text(object, "kind", example->signature.fields[FIELD_KIND]);
-    set_signature(object, &example->signature);
+    json_set_signature(object, &example->signature);
     json_set_text(object, "op", operation_get(example->op)->name);
     json_set_text(object, "rule", example->signature.fields[FIELD_RULE]);
     json_set_text(object, "class", call_class_name(example->class));

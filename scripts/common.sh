@@ -79,6 +79,8 @@ need_build_packages() {
     need libdw-dev has_module libdw
     need libelf-dev has_module libelf
     need libxxhash-dev has_module libxxhash
+    need libarchive-dev has_module libarchive
+    need libpcre2-dev has_module libpcre2-8
     need 'libmsgpack-c-dev|libmsgpack-dev' has_module msgpack-c msgpack
 }
 

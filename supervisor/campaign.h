@@ -14,7 +14,7 @@ enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COUL
 /* Everything is borrowed. A string that wasn't given is null. */
 struct campaign_options {
     enum backend backend;
-    const char *runtime, *soft, *inject, *out, *vram;
+    const char *runtime, *soft, *inject, *out, *vram, *kernel_log;
     const struct known *known;
     enum call_class class;
     uint64_t seed, hang_after;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "collector/log.h"
+#include "collector/log_facts.h"
 
 struct output {
     int descriptor; /* doesn't block; -1 once closed */

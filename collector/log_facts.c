@@ -1,4 +1,4 @@
-#include "collector/log.h"
+#include "collector/log_facts.h"
 
 #include "base/memory.h"
 #include "base/text.h"

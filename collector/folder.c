@@ -1,0 +1,211 @@
+#include "collector/folder.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "collector/json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LARGEST_SUMMARY (256 * MIB)
+
+/* Whoever makes summary.json owns the folder, so two runs can't both take it. */
+static bool claim(struct folder *folder, bool *taken, struct error *error) {
+    static const char *const parts[] = {"findings",        "errors",        "runs",
+                                        "incidents.jsonl", "workers.jsonl", "summary.txt"};
+    char path[PATH_MAX];
+    folder->made = !file_exists(folder->path);
+    *taken = false;
+    if (!file_make_folder(folder->path, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        TEXT_SET(path, "%s/%s", folder->path, parts[i]);
+        *taken |= file_exists(path);
+    }
+    TEXT_SET(path, "%s/summary.json", folder->path);
+    int descriptor = *taken ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor >= 0) {
+        close(descriptor);
+        return true;
+    }
+    *taken |= errno == EEXIST;
+    if (*taken)
+        return error_set(error, "%s already holds a run: give --out another folder", folder->path);
+    return error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool claim_new(struct folder *folder, struct error *error) {
+    char stamp[32];
+    struct tm now;
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
+    TEXT_SET(folder->path, "hipshake-runs/%s", stamp);
+    bool taken;
+    for (unsigned number = 2; !claim(folder, &taken, error); number++) {
+        if (!taken)
+            return false;
+        TEXT_SET(folder->path, "hipshake-runs/%s-%u", stamp, number);
+    }
+    return true;
+}
+
+bool folder_claim(struct folder *folder, const char *path, struct error *error) {
+    bool taken;
+    if (!path)
+        return claim_new(folder, error);
+    if (strlen(path) > sizeof folder->path - 256)
+        return error_set(error, "the path for --out is too long");
+    TEXT_SET(folder->path, "%s", path);
+    return claim(folder, &taken, error);
+}
+
+void folder_give_back(const struct folder *folder) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/summary.json", folder->path);
+    unlink(path);
+    if (folder->made && rmdir(folder->path) == 0 && text_starts_with(folder->path, "hipshake-runs/"))
+        rmdir("hipshake-runs");
+}
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void find_summary(const char *path, char file[PATH_MAX]) {
+    text_format(file, PATH_MAX, "%s%s", path, is_folder(path) ? "/summary.json" : "");
+}
+
+/* Only a plain file is looked into: reading from a pipe would use it up. */
+bool folder_is_run(const char *path) {
+    char file[PATH_MAX];
+    char head[128] = "";
+    struct stat status;
+    find_summary(path, file);
+    int descriptor = stat(file, &status) == 0 && S_ISREG(status.st_mode) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return false;
+    bool has_head = read(descriptor, head, sizeof head - 1) > 0;
+    close(descriptor);
+    return has_head && *head == '{' && strstr(head, "\"format\":") && strstr(head, "\"hipshake\":");
+}
+
+static bool is_id(const char *text) {
+    return strlen(text) == SIGNATURE_ID_LENGTH && strspn(text, "0123456789abcdef") == SIGNATURE_ID_LENGTH;
+}
+
+static bool check_summary(const json_t *summary, const char *file, struct error *error) {
+    uint64_t format = json_get_count(summary, "format");
+    if (format > FOLDER_FORMAT)
+        return error_set(error, "%s has format %s, and this hipshake reads up to %d: use a later release", file,
+                         units_count(format).text, FOLDER_FORMAT);
+    if (!format || !json_is_array(json_object_get(summary, "findings")))
+        return error_set(error, "%s is not the summary of a run: it has no 'format' or no 'findings'", file);
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        if (!is_id(json_get_text(finding, "id")))
+            return error_set(error, "%s is damaged: finding %zu has no id", file, finding_index + 1);
+    return true;
+}
+
+static json_t *parse_summary(const char *file, struct error *error) {
+    struct text text = {0};
+    json_error_t problem;
+    if (!file_read(file, LARGEST_SUMMARY, &text, error)) {
+        text_free(&text);
+        return NULL;
+    }
+    json_t *summary = json_loadb(text_string(&text), text.length, 0, &problem);
+    if (!summary && !text.length)
+        error_format(error, "%s is empty: its run has not begun, or was killed before it did", file);
+    else if (!summary)
+        error_format(error, "%s:%d: this is not the summary of a run: %s", file, problem.line, problem.text);
+    text_free(&text);
+    return summary;
+}
+
+json_t *folder_read_summary(const char *path, struct error *error) {
+    char file[PATH_MAX];
+    find_summary(path, file);
+    if (is_folder(path) && !file_exists(file)) {
+        error_format(error, "%s is not a run folder: it has no summary.json", path);
+        return NULL;
+    }
+    json_t *summary = parse_summary(file, error);
+    if (!summary || !check_summary(summary, file, error)) {
+        json_decref(summary);
+        return NULL;
+    }
+    char *slash = strrchr(file, '/');
+    while (slash && slash > file && *slash == '/')
+        *slash-- = '\0';
+    json_set_text(summary, "folder", slash ? file : ".");
+    return summary;
+}
+
+bool folder_write_summary(const char *path, const json_t *summary, struct error *error) {
+    char file[PATH_MAX];
+    struct text text = {0};
+    TEXT_SET(file, "%s/summary.json", path);
+    json_print(summary, &text);
+    bool done = file_write(file, text_string(&text), text.length, error);
+    text_free(&text);
+    return done;
+}
+
+size_t folder_new_findings(const json_t *summary) {
+    size_t count = 0;
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        count += !json_get_flag(finding, "known");
+    return count;
+}
+
+json_t *folder_finding(const json_t *summary, const char *id) {
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        if (json_has_text(finding, "id", id))
+            return finding;
+    return NULL;
+}
+
+bool folder_append_line(const char *path, const char *file, const json_t *line, struct error *error) {
+    char full_path[PATH_MAX];
+    struct text text = {0};
+    TEXT_SET(full_path, "%s/%s", path, file);
+    json_print_line(line, &text);
+    bool done = file_append(full_path, text_string(&text), text.length, error);
+    text_free(&text);
+    return done;
+}
+
+static bool read_lines(FILE *stream, const char *file, void (*take)(void *context, json_t *line), void *context,
+                       struct error *error) {
+    char *bytes = NULL;
+    size_t capacity = 0;
+    bool good = true;
+    ssize_t length;
+    for (size_t number = 1; good && (length = getline(&bytes, &capacity, stream)) > 0; number++) {
+        json_t *line = json_loadb(bytes, (size_t)length, 0, NULL);
+        if (json_is_object(line))
+            take(context, line);
+        else if (bytes[length - 1] == '\n')
+            good = error_set(error, "%s:%zu: this line is damaged", file, number);
+        json_decref(line);
+    }
+    free(bytes);
+    return good && (!ferror(stream) || error_set(error, "cannot read %s: %s", file, strerror(errno)));
+}
+
+bool folder_read_lines(const char *path, const char *file, void (*take)(void *context, json_t *line), void *context,
+                       struct error *error) {
+    char full_path[PATH_MAX];
+    TEXT_SET(full_path, "%s/%s", path, file);
+    FILE *stream = fopen(full_path, "re");
+    if (!stream)
+        return errno == ENOENT || error_set(error, "cannot read %s: %s", full_path, strerror(errno));
+    bool done = read_lines(stream, full_path, take, context, error);
+    fclose(stream);
+    return done;
+}
