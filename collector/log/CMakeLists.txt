@@ -1,0 +1,1 @@
+target_sources(collector PRIVATE reader.c)
