@@ -1,0 +1,78 @@
+/* What the forms of a report say, worded once so that they can't disagree. A form only lays these out and escapes them.
+ * Every function takes JSON from clean_copy, borrows it, and adds to the caller's text or list. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <jansson.h>
+
+/* A sentence that stands alone, or a row's value. */
+struct fact {
+    const char *label; /* static; a form may leave it out */
+    struct text text;
+    bool is_prose; /* it may be broken into lines */
+};
+
+/* All zeros is an empty list. It owns its facts until facts_free. */
+struct facts {
+    ARRAY(struct fact) list;
+};
+
+/* Returns the new fact, which is valid until the next is added. */
+struct fact *facts_add(struct facts *facts, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Adds a row, unless the value is empty. */
+void facts_add_row(struct facts *facts, const char *label, const char *value);
+void facts_free(struct facts *facts);
+
+/* "1 call", "1,200 calls". */
+struct facts_amount {
+    char text[64];
+};
+struct facts_amount facts_amount(uint64_t count, const char *noun);
+/* "1m 30s", from the field `seconds`. */
+struct units_text facts_seconds(const json_t *object);
+/* The field's text, or `otherwise` if it has none. */
+const char *facts_text_or(const json_t *object, const char *key, const char *otherwise);
+/* "freed 12, unknown 3", from an object of counts. */
+void facts_print_counts(const json_t *counts, struct text *text);
+/* "a, b, c and 4 more", from an array of strings. */
+void facts_print_some(const json_t *strings, size_t most, struct text *text);
+
+/* The run: what was tested, how much, and what was left out. */
+bool facts_is_soft(const json_t *summary);
+void facts_print_subject(const json_t *summary, struct text *text);
+void facts_of_work(const json_t *summary, struct facts *facts);
+void facts_of_remarks(const json_t *summary, struct facts *facts);
+/* One of a merge's `runs`. */
+void facts_print_run(const json_t *run, struct text *text);
+
+/* What can spoil a run, whatever it found. `print_problem` adds nothing if all is well. */
+struct facts_check {
+    const char *name; /* stable: users' CI systems keep a history under it */
+    bool (*applies)(const json_t *summary);
+    void (*print_problem)(const json_t *summary, struct text *text);
+};
+enum { FACTS_CHECKS = 4 };
+extern const struct facts_check facts_checks[FACTS_CHECKS];
+void facts_of_problems(const json_t *summary, struct facts *facts);
+/* "1 new finding, 3 known" */
+void facts_print_tally(const json_t *summary, struct text *text);
+
+/* A finding. */
+bool facts_is_injected(const json_t *finding);
+/* "crash: SIGSEGV in unmap ..." */
+void facts_print_title(const json_t *finding, struct text *text);
+void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
+/* One shell command, or nothing if the finding has no program. */
+void facts_print_replay_command(const json_t *summary, const json_t *finding, struct text *text);
+/* Whether the path can only name something inside the run folder, links apart. */
+bool facts_is_inner_path(const char *path);
+
+/* The kernel log. Its state is one line, or nothing where there is nothing to say. */
+void facts_print_kernel_log(const json_t *summary, struct text *text);
+const json_t *facts_kernel_events(const json_t *summary);
+const char *facts_event_owner(const json_t *event);
+void facts_print_event(const json_t *event, struct text *text);

@@ -1,0 +1,128 @@
+#include "collector/json.h"
+#include "collector/report/facts.h"
+
+enum { FEW = 3 };
+
+bool facts_is_injected(const json_t *finding) {
+    return json_get_flag(finding, "injected") || *json_get_text(json_object_get(finding, "fields"), "injected");
+}
+
+void facts_print_title(const json_t *finding, struct text *text) {
+    const char *signature = json_get_text(finding, "signature");
+    bool unmarked = facts_is_injected(finding) && !text_starts_with(signature, "injected ");
+    text_print(text, "%s: %s%s", facts_text_or(finding, "kind", "finding"), unmarked ? "injected " : "", signature);
+}
+
+static void add_owners(const json_t *finding, struct facts *facts) {
+    const json_t *owners = json_object_get(finding, "owners");
+    facts_add_row(facts, "Whose address", json_get_text(json_object_get(finding, "owner"), "text"));
+    if (json_object_size(owners) < 2)
+        return;
+    struct text *text = &facts_add(facts, "All addresses", "The addresses of all hits: ")->text;
+    facts_print_counts(owners, text);
+    text_print(text, ".");
+}
+
+static void add_others(const json_t *finding, struct facts *facts) {
+    const json_t *others = json_object_get(finding, "others");
+    if (!json_array_size(others))
+        return;
+    json_t *by_call = json_object();
+    JSON_EACH (other, others)
+        json_add_count(by_call, facts_text_or(other, "op", "no call"), 1);
+    struct text *text =
+        &facts_add(facts, "Meanwhile", "Meanwhile, %s", facts_amount(json_array_size(others), "other worker").text)
+             ->text;
+    const char *separator = ": ";
+    const char *call;
+    json_t *count;
+    json_object_foreach (by_call, call, count) {
+        text_print(text, "%s%lld in %s", separator, json_integer_value(count), call);
+        separator = ", ";
+    }
+    text_print(text, ".");
+    json_decref(by_call);
+}
+
+static void add_rate(const json_t *finding, struct facts *facts) {
+    const json_t *rate = json_object_get(finding, "rate");
+    if (!json_get_count(rate, "trials"))
+        return;
+    struct fact *fact = facts_add(facts, "Rate", "In %s of %s (95%% interval: %.3g%% to %.3g%%)",
+                                  units_count(json_get_count(rate, "hits")).text,
+                                  facts_amount(json_get_count(rate, "trials"), "trial").text,
+                                  100 * json_get_real(rate, "low"), 100 * json_get_real(rate, "high"));
+    if (*json_get_text(finding, "class"))
+        text_print(&fact->text, ", with %s calls", json_get_text(finding, "class"));
+    text_print(&fact->text, ".");
+}
+
+static void add_spread(const json_t *summary, const json_t *finding, struct facts *facts) {
+    uint64_t count = json_get_count(finding, "count");
+    uint64_t workers = json_get_count(finding, "workers_hit");
+    size_t runs = json_array_size(json_object_get(finding, "runs"));
+    if (workers > count)
+        facts_add(facts, "Workers hit", "Its %s hit %s.", facts_amount(count, "incident").text,
+                  facts_amount(workers, "worker").text);
+    if (!runs)
+        return;
+    struct text *text = &facts_add(facts, "Runs", "In %s of %s: ", units_count(runs).text,
+                                   facts_amount(json_array_size(json_object_get(summary, "runs")), "run").text)
+                             ->text;
+    facts_print_some(json_object_get(finding, "runs"), FEW, text);
+    if (facts_is_soft(finding) && !facts_is_soft(summary))
+        text_print(text, ". The example is from soft, with no real GPU");
+    text_print(text, ".");
+}
+
+static void add_sources(const json_t *finding, struct facts *facts) {
+    const json_t *sources = json_object_get(finding, "sources");
+    const char *source = json_get_text(finding, "source");
+    if (*json_get_text(finding, "call"))
+        facts_add(facts, "Call", "The call in flight was %s.", json_get_text(finding, "call"));
+    if (*json_get_text(finding, "kernel"))
+        facts_add(facts, "Kernel", "The GPU kernel was %s.", json_get_text(finding, "kernel"));
+    if (json_array_size(sources)) {
+        struct fact *fact =
+            facts_add(facts, "Seen", "%s in %s: ", facts_amount(json_get_count(finding, "count"), "hit").text,
+                      facts_amount(json_array_size(sources), "file").text);
+        facts_print_some(sources, FEW, &fact->text);
+    }
+    if (!*source)
+        return;
+    struct fact *fact = facts_add(facts, "Example", "See %s", source);
+    if (json_get_count(finding, "line"))
+        text_print(&fact->text, ":%llu", (unsigned long long)json_get_count(finding, "line"));
+}
+
+/* Different calls can die of one bug in one place. The search is bounded, since it is made for every finding. */
+static void add_twin(const json_t *summary, const json_t *finding, struct facts *facts) {
+    enum { MOST_SEARCHED = 1000 };
+    const json_t *fields = json_object_get(finding, "fields");
+    const char *site = json_get_text(fields, "site");
+    JSON_EACH (other, json_object_get(summary, "findings")) {
+        if (!*site || other == finding || other_index == MOST_SEARCHED)
+            return;
+        const json_t *other_fields = json_object_get(other, "fields");
+        if (json_has_text(other_fields, "site", site) &&
+            json_has_text(other_fields, "reason", json_get_text(fields, "reason"))) {
+            facts_add(facts, "Same site", "At the same site as %s, so perhaps the same bug.",
+                      json_get_text(other, "id"));
+            return;
+        }
+    }
+}
+
+void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts) {
+    facts_add_row(facts, "What happened", json_get_text(finding, "detail"));
+    add_owners(finding, facts);
+    add_others(finding, facts);
+    ARRAY_EACH (fact, facts->list)
+        fact->is_prose = true;
+    add_rate(finding, facts);
+    add_spread(summary, finding, facts);
+    add_sources(finding, facts);
+    if (json_get_flag(finding, "portability"))
+        facts_add(facts, "Portability", "A matter of portability: only CUDA documents this rule.");
+    add_twin(summary, finding, facts);
+}

@@ -1,0 +1,186 @@
+#include "collector/json.h"
+#include "collector/report/facts.h"
+#include "program/model/call.h"
+
+bool facts_is_soft(const json_t *summary) {
+    return json_has_text(summary, "backend", "soft");
+}
+
+static void print_backends(const json_t *runs, struct text *text) {
+    enum { MOST = 4 };
+    json_t *backends = json_array();
+    JSON_EACH (run, runs)
+        if (json_array_size(backends) < MOST)
+            json_include_text(backends,
+                              facts_is_soft(run) ? "soft (with no real GPU)" : facts_text_or(run, "backend", "logs"));
+    text_print(text, "merge: runs on ");
+    facts_print_some(backends, MOST, text);
+    json_decref(backends);
+}
+
+void facts_print_subject(const json_t *summary, struct text *text) {
+    const json_t *runs = json_object_get(summary, "runs");
+    bool merged = json_array_size(runs);
+    const char *runtime = facts_text_or(json_object_get(summary, "runtime"), "version",
+                                        merged ? "several runtimes" : "an unknown runtime");
+    const char *device = facts_text_or(summary, "device", merged ? "several devices" : "an unknown device");
+    if (*json_get_text(summary, "backend"))
+        text_print(text, "%s: %s on %s", json_get_text(summary, "backend"), runtime,
+                   facts_is_soft(summary) ? "softgpu, with no real GPU" : device);
+    else if (merged)
+        print_backends(runs, text);
+    else if (json_has_text(summary, "command", "triage"))
+        text_print(text, "triage: from logs alone, with nothing run");
+    else
+        text_print(text, "%s: on an unknown backend", facts_text_or(summary, "command", "run"));
+}
+
+void facts_print_run(const json_t *run, struct text *text) {
+    text_print(text, "%s ", facts_text_or(run, "id", "?"));
+    facts_print_subject(run, text);
+    if (json_get_count(run, "workers"))
+        text_print(text, "; %s for %s, %s", facts_amount(json_get_count(run, "workers"), "worker").text,
+                   facts_seconds(run).text, facts_amount(json_get_count(run, "starts"), "start").text);
+    if (*json_get_text(run, "inject"))
+        text_print(text, "; injected %s", json_get_text(run, "inject"));
+    if (json_is_false(json_object_get(run, "complete")))
+        text_print(text, "; did not finish");
+}
+
+static void add_starts(const json_t *summary, struct facts *facts) {
+    static const char *const endings[][2] = {
+        {"killed", "killed on purpose"}, {"cut_short", "cut short"}, {"interrupted", "interrupted"}};
+    size_t runs = json_array_size(json_object_get(summary, "runs"));
+    uint64_t starts = json_get_count(summary, "starts");
+    uint64_t trials = json_get_count(summary, "trials");
+    struct facts_amount who =
+        runs ? facts_amount(runs, "run") : facts_amount(json_get_count(summary, "workers"), "worker");
+    struct text *text = &facts_add(facts, "Starts", "%s %s %s: %s", who.text, runs ? "within" : "for",
+                                   facts_seconds(summary).text, facts_amount(starts, "start").text)
+                             ->text;
+    if (trials != starts)
+        text_print(text, " in %s", facts_amount(trials, "trial").text);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        uint64_t count = json_get_count(json_object_get(summary, "endings"), endings[i][0]);
+        if (count)
+            text_print(text, ", %s %s", units_count(count).text, endings[i][1]);
+    }
+}
+
+static void add_calls(const json_t *summary, struct facts *facts) {
+    uint64_t by_family[FAMILY_CONTROL + 1] = {0};
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        by_family[operation_get(op)->family] +=
+            json_get_count(json_object_get(summary, "calls_by_op"), operation_get(op)->name);
+    struct text *text = &facts_add(facts, "Calls", "%s, %s of data checked\n",
+                                   facts_amount(json_get_count(summary, "calls"), "call").text,
+                                   units_size(json_get_count(summary, "bytes_checked")).text)
+                             ->text;
+    for (enum family family = FAMILY_STREAM; family < FAMILY_CONTROL; family++)
+        text_print(text, "%s%s %s", family == FAMILY_STREAM ? "  " : ", ", family_name(family),
+                   units_count(by_family[family]).text);
+}
+
+void facts_of_work(const json_t *summary, struct facts *facts) {
+    const json_t *inputs = json_object_get(summary, "inputs");
+    if (json_is_integer(json_object_get(summary, "starts")) && (!inputs || json_get_count(summary, "starts"))) {
+        add_starts(summary, facts);
+        add_calls(summary, facts);
+    }
+    if (json_is_object(inputs))
+        facts_add(facts, "Logs", "%s read, %s in all", facts_amount(json_get_count(inputs, "files"), "file").text,
+                  units_size(json_get_count(inputs, "bytes")).text);
+}
+
+/* A soak always has some checks of unwritten bytes. In a given program they are likely a surprise. */
+static void add_blind_spots(const json_t *summary, struct facts *facts) {
+    uint64_t unjudged = json_get_count(summary, "checks_unjudged");
+    uint64_t undefined = json_get_count(summary, "undefined_workers");
+    if (unjudged && json_has_text(summary, "command", "replay"))
+        facts_add(facts, "Not judged",
+                  "Not judged: %s of bytes that were unwritten, unordered, or shared between processes",
+                  facts_amount(unjudged, "check").text);
+    if (undefined)
+        facts_add(facts, "Not judged", "Undefined calls in %s: after one, only crashes, faults and hangs are judged",
+                  facts_amount(undefined, "worker").text);
+}
+
+static void add_skips(const json_t *summary, struct facts *facts) {
+    static const char *const skips[SKIP_COUNT] = {
+        [SKIP_UNSUPPORTED] = "that the runtime doesn't support",
+        [SKIP_UNBOUND] = "that needed the result of a failed or skipped call",
+        [SKIP_OCCUPIED] = "whose stale or stray address could have hit something else",
+        [SKIP_SPOILED] = "on memory in an unspecified state",
+        [SKIP_LIMIT] = "over --vram or the limit on streams",
+        [SKIP_CLASS] = "of a worse class than --class",
+    };
+    const char *unsupported = json_get_text(summary, "unsupported");
+    if (*unsupported)
+        facts_add(facts, "Skipped", "Skipped as unsupported: %s", unsupported)->is_prose = true;
+    for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++) {
+        uint64_t count = json_get_count(json_object_get(summary, "skipped"), skip_name(skip));
+        if (count)
+            facts_add(facts, "Skipped", "Skipped %s %s", facts_amount(count, "call").text, skips[skip]);
+    }
+}
+
+static void add_rules(const json_t *summary, struct facts *facts) {
+    JSON_EACH (id, json_object_get(summary, "avoided")) {
+        if (!json_is_string(id))
+            continue;
+        enum rule_id rule = rule_find(json_string_value(id));
+        struct fact *fact = facts_add(facts, "Left out", "Left out, as a known list asks: %s", json_string_value(id));
+        if (rule)
+            text_print(&fact->text, " (%s)", rule_get(rule)->situation);
+    }
+    JSON_EACH (note, json_object_get(summary, "notes"))
+        facts_add(facts, "Note", "Note: %s was refused with status %.0f, where %.0f is usual",
+                  json_get_text(note, "rule"), json_get_real(note, "status"), json_get_real(note, "expected"));
+}
+
+static void add_early_ends(const json_t *summary, struct facts *facts) {
+    static const char *const ends[][2] = {{"cut_short", "The first to be cut short"},
+                                          {"interrupted", "A worker was interrupted"},
+                                          {"stopped", "Stopped early"}};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (*json_get_text(summary, ends[i][0]))
+            facts_add(facts, "Ended early", "%s: %s", ends[i][1], json_get_text(summary, ends[i][0]));
+}
+
+static void add_shared_incidents(const json_t *summary, struct facts *facts) {
+    enum { MOST_KEPT = 100 };
+    const json_t *incidents = json_object_get(summary, "shared_incidents");
+    const json_t *first = json_array_get(incidents, 0);
+    if (!first)
+        return;
+    size_t count = json_array_size(incidents);
+    struct fact *fact = facts_add(facts, "Shared", "%s%s hit several workers at once. The first, at %s, hit %s: ",
+                                  count == MOST_KEPT ? "At least " : "", facts_amount(count, "incident").text,
+                                  facts_seconds(first).text, units_count(json_get_count(first, "workers")).text);
+    facts_print_some(json_object_get(first, "ids"), 3, &fact->text);
+}
+
+static void add_triage_remarks(const json_t *summary, struct facts *facts) {
+    const json_t *notices = json_object_get(summary, "notices");
+    json_t *skipped = json_array();
+    JSON_EACH (file, json_object_get(summary, "unread"))
+        if (json_get_flag(file, "skipped"))
+            json_array_append_new(skipped,
+                                  json_sprintf("%s (%s)", json_get_text(file, "path"), json_get_text(file, "problem")));
+    if (json_array_size(skipped))
+        facts_print_some(
+            skipped, 5,
+            &facts_add(facts, "Skipped", "Skipped %s: ", facts_amount(json_array_size(skipped), "file").text)->text);
+    json_decref(skipped);
+    if (json_object_size(notices))
+        facts_print_counts(notices, &facts_add(facts, "Pressure", "Signs of pressure, which are not findings: ")->text);
+}
+
+void facts_of_remarks(const json_t *summary, struct facts *facts) {
+    add_blind_spots(summary, facts);
+    add_skips(summary, facts);
+    add_rules(summary, facts);
+    add_early_ends(summary, facts);
+    add_shared_incidents(summary, facts);
+    add_triage_remarks(summary, facts);
+}

@@ -1,0 +1,64 @@
+/* People paste this command into a shell, so nothing from a summary goes into it except as a quoted word. */
+#include "collector/json.h"
+#include "collector/report/facts.h"
+
+#include <string.h>
+
+bool facts_is_inner_path(const char *path) {
+    for (const char *part = path;; part++) {
+        size_t length = strcspn(part, "/");
+        if (!length || (length == 2 && text_starts_with(part, "..")))
+            return false;
+        part += length;
+        if (!*part)
+            return true;
+    }
+}
+
+/* Undoes text_add_shell_word, and returns where the word ends. Any other syntax is taken as plain characters. */
+static const char *read_word(const char *at, struct text *word) {
+    for (bool quoted = false; *at && (quoted || *at != ' '); at++) {
+        if (!quoted && text_starts_with(at, "\\'"))
+            text_add(word, ++at, 1);
+        else if (*at == '\'')
+            quoted = !quoted;
+        else
+            text_add(word, at, 1);
+    }
+    return at;
+}
+
+static void add_word(const char *word, struct text *text) {
+    text_print(text, " ");
+    text_add_shell_word(text, word);
+}
+
+static void add_flags(const char *flags, struct text *text) {
+    struct text word = {0};
+    while (*(flags += strspn(flags, " "))) {
+        text_clear(&word);
+        flags = read_word(flags, &word);
+        add_word(text_string(&word), text);
+    }
+    text_free(&word);
+}
+
+void facts_print_replay_command(const json_t *summary, const json_t *finding, struct text *text) {
+    const char *program = json_get_text(finding, "program");
+    const char *folder = facts_text_or(summary, "folder", ".");
+    const char *flags = facts_text_or(finding, "replay_flags", json_get_text(summary, "replay_flags"));
+    const char *backend = facts_text_or(finding, "backend", json_get_text(summary, "backend"));
+    if (!facts_is_inner_path(program))
+        return;
+    text_print(text, "hipshake replay");
+    add_flags(flags, text);
+    /* Left to its default, a program from soft would run on a real GPU. */
+    if (!*flags && *backend) {
+        add_word("--backend", text);
+        add_word(backend, text);
+    }
+    struct text path = {0};
+    text_print(&path, "%s%s/%s", *folder == '-' ? "./" : "", folder, program);
+    add_word(text_string(&path), text);
+    text_free(&path);
+}
