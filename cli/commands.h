@@ -6,6 +6,8 @@
 enum exit_status command_soak(struct options *options, struct error *error);
 enum exit_status command_replay(struct options *options, struct error *error);
 enum exit_status command_generate(struct options *options, struct error *error);
+enum exit_status command_triage(struct options *options, struct error *error);
+enum exit_status command_diff(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
 
 /* Finishes an open campaign, prints its summary, and closes it. */

@@ -15,6 +15,10 @@ static const struct command {
      FOR_REPLAY, command_replay},
     {"generate", NULL, "print a program that soak would run", "--seed 7 --profile vmm --calls 40", FOR_GENERATE,
      command_generate},
+    {"triage", "FILE|DIR|-...", "find the failures in anyone's logs and archives, and report each once",
+     "--known known.txt ci-logs/ logs.zip", FOR_TRIAGE, command_triage},
+    {"diff", "OLD NEW", "compare two runs, or a log and a run: what is new, gone and still there", "failed-job.log run",
+     FOR_DIFF, command_diff},
     {"doctor", NULL, "say what is here, what works, and what to do about the rest", "--backend soft", FOR_DOCTOR,
      command_doctor},
 };

@@ -170,3 +170,15 @@ bool known_matches(const struct known *known, const struct signature *signature,
             return true;
     return false;
 }
+
+enum known_reach known_reach(const struct known *known, const struct signature *signature) {
+    enum known_reach reach = KNOWN_NOWHERE;
+    ARRAY_EACH (entry, known->entries) {
+        if (entry->avoid || !entry_matches(entry, signature))
+            continue;
+        if (entry->vendors == ~0U && !entry->first_version && entry->last_version == INT_MAX)
+            return KNOWN_EVERYWHERE;
+        reach = KNOWN_SOMEWHERE;
+    }
+    return reach;
+}

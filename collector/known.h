@@ -27,3 +27,7 @@ void known_free(struct known *known);
 bool known_entry_applies(const struct known_entry *entry, enum vendor vendor, int version);
 /* An injected finding matches only an entry that asks for one, or that gives its id. */
 bool known_matches(const struct known *known, const struct signature *signature, enum vendor vendor, int version);
+
+/* For a finding whose runtime isn't known: whether it is listed for none, for only some, or with no such condition. */
+enum known_reach { KNOWN_NOWHERE, KNOWN_SOMEWHERE, KNOWN_EVERYWHERE };
+enum known_reach known_reach(const struct known *known, const struct signature *signature);

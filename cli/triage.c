@@ -1,0 +1,26 @@
+#include "collector/triage/triage.h"
+#include "cli/commands.h"
+#include "collector/folder.h"
+
+enum exit_status command_triage(struct options *options, struct error *error) {
+    struct folder folder;
+    const char *out = options->campaign.out;
+    if (!options->operand_count) {
+        error_format(error, "triage needs a file, a folder, or - for stdin: see 'hipshake triage --help'");
+        return EXIT_BAD_INPUT;
+    }
+    if (out && !folder_claim(&folder, out, error))
+        return EXIT_BAD_INPUT;
+    json_t *summary = triage_run(
+        &(struct triage_request){options->operands, (size_t)options->operand_count, &options->known, out, stderr});
+    bool saved = !out || triage_save(out, summary, error);
+    enum exit_status status = saved && triage_read_all(summary, error) ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+    if (saved && folder_new_findings(summary))
+        status = EXIT_NEW_FINDING;
+    struct text report = {0};
+    report_print(summary, options->format, &report);
+    fputs(text_string(&report), stdout);
+    text_free(&report);
+    json_decref(summary);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* Knows a stream by its first bytes, and reads it as what it is. */
+#pragma once
+
+#include "collector/triage/stream.h"
+
+/* Gives the tally every log in the stream, and the stream's problem if it has one. */
+void content_read(struct stream *stream);
+
+/* The layers. Each calls content_read on what it finds inside, and sets the stream's problem if it can't. */
+void gzip_read(struct stream *stream);
+void utf16_read(struct stream *stream, const char *encoding);
+void archive_unpack_zip(struct stream *stream);
+void archive_unpack_tar(struct stream *stream);
+void archive_unpack_xz(struct stream *stream);
+void archive_unpack_zstd(struct stream *stream);
+void archive_unpack_bzip2(struct stream *stream);
+
+/* "UTF-16LE" or "UTF-16BE" if text that begins so is in it; else null. */
+const char *utf16_encoding(const char *head, size_t length);

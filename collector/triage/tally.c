@@ -1,0 +1,233 @@
+#include "collector/triage/tally.h"
+
+#include "collector/folder.h"
+#include "collector/json.h"
+#include "collector/triage/bounds.h"
+#include "collector/triage/triage.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SOURCE_OVERHEAD = 100 };
+
+struct tally_finding {
+    struct log_incident example;
+    struct signature_id id;
+    char *source; /* the example's */
+    json_t *symptoms, *sources;
+    uint64_t count, sources_left_out;
+    uint64_t last_file; /* the number of the last log that showed it */
+};
+
+static int compare_signatures(const struct signature *a, const struct signature *b) {
+    int order = 0;
+    for (enum signature_field field = 0; !order && field < FIELD_COUNT; field++)
+        order = strcmp(a->fields[field], b->fields[field]);
+    return order;
+}
+
+static void set_example(struct tally_finding *finding, const struct log_incident *incident, const char *source) {
+    finding->example = *incident;
+    free(finding->source);
+    finding->source = memory_copy_string(source);
+}
+
+/* Null if it is new and there is no room. */
+static struct tally_finding *finding_for(struct tally *tally, const struct log_incident *incident) {
+    size_t low = 0;
+    for (size_t high = tally->findings.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = compare_signatures(&incident->signature, &tally->findings.items[middle]->example.signature);
+        if (!order)
+            return tally->findings.items[middle];
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    if (tally->findings.count == MOST_FINDINGS)
+        return NULL;
+    struct tally_finding *finding = memory_new(1, sizeof *finding);
+    set_example(finding, incident, tally->source);
+    finding->id = signature_id(&incident->signature);
+    finding->symptoms = json_array();
+    finding->sources = json_array();
+    return *ARRAY_INSERT(tally->findings, low) = finding;
+}
+
+static void add_source(struct tally *tally, struct tally_finding *finding) {
+    bool is_first = !finding->last_file;
+    finding->last_file = tally->files;
+    tally->source_bytes += strlen(tally->source) + SOURCE_OVERHEAD;
+    if (!is_first && tally->source_bytes > MOST_SOURCE_BYTES) {
+        finding->sources_left_out++;
+        return;
+    }
+    struct text name = {0};
+    text_add_printable(&name, tally->source, strlen(tally->source));
+    json_array_append_new(finding->sources, json_string(text_string(&name)));
+    text_free(&name);
+}
+
+static void take_incident(void *context, const struct log_incident *incident) {
+    struct tally *tally = context;
+    struct tally_finding *finding = finding_for(tally, incident);
+    if (!finding) {
+        tally->incidents_left_out++;
+        tally->overflowed = true;
+        return;
+    }
+    finding->count += !repeats_seen(&tally->repeats, finding->id.text);
+    if (finding->last_file != tally->files)
+        add_source(tally, finding);
+    if (*incident->call && !*finding->example.call)
+        set_example(finding, incident, tally->source);
+    for (size_t i = 0; i < LOG_SYMPTOMS && *incident->symptoms[i]; i++)
+        if (json_array_size(finding->symptoms) < MOST_SYMPTOMS &&
+            !json_includes_text(finding->symptoms, incident->symptoms[i]))
+            json_include_text(finding->symptoms, incident->symptoms[i]);
+}
+
+static void take_notice(void *context, const char *name) {
+    struct tally *tally = context;
+    if (!tally->notices)
+        tally->notices = json_object();
+    json_t *count = json_object_get(tally->notices, name);
+    bool is_fresh = !repeats_seen(&tally->repeats, name);
+    if (count)
+        json_integer_set(count, json_integer_value(count) + is_fresh);
+    else
+        json_set_count(tally->notices, name, 1);
+}
+
+void tally_begin_log(struct tally *tally, const char *source) {
+    tally->source = source;
+    tally->files++;
+    tally->overflowed = false;
+    tally->reader = log_reader_new((struct log_listener){take_incident, take_notice, tally});
+    tally->hasher = XXH3_createState();
+    XXH3_64bits_reset(tally->hasher);
+    repeats_begin_log(&tally->repeats, source);
+}
+
+void tally_feed(struct tally *tally, const char *bytes, size_t length) {
+    tally->bytes += length;
+    XXH3_64bits_update(tally->hasher, bytes, length);
+    log_reader_feed(tally->reader, bytes, length);
+}
+
+/* A sum, so that the same logs give the same id in any order and under any names. */
+void tally_end_log(struct tally *tally) {
+    log_reader_flush(tally->reader);
+    log_reader_free(tally->reader);
+    tally->hash += XXH3_64bits_digest(tally->hasher);
+    XXH3_freeState(tally->hasher);
+    if (!tally->overflowed)
+        return;
+    struct error problem;
+    error_format(&problem, "its findings past the limit of %s are left out: triage less at once",
+                 units_count(MOST_FINDINGS).text);
+    tally_unread(tally, tally->source, problem.message);
+}
+
+static void complain(const struct tally *tally, const char *subject, const char *label, const char *problem) {
+    if (!tally->complaints)
+        return;
+    struct text line = {0};
+    triage_print_line(&line, "hipshake: %s: %s%s", subject, label, problem);
+    fputs(text_string(&line), tally->complaints);
+    text_free(&line);
+}
+
+/* Skips have a limit of their own, so that they can't crowd out a failure. */
+static void name_file(struct tally *tally, const char *path, const char *problem, bool skipped) {
+    complain(tally, path, skipped ? "skipped: " : "", problem);
+    if (!tally->unread)
+        tally->unread = json_array();
+    if ((skipped ? tally->skips_kept : json_array_size(tally->unread) - tally->skips_kept) == MOST_UNREAD) {
+        tally->unread_left_out++;
+        return;
+    }
+    json_t *entry = json_object();
+    json_set_text(entry, "path", path);
+    json_set_text(entry, "problem", problem);
+    if (skipped)
+        json_set_flag(entry, "skipped", true);
+    tally->skips_kept += skipped;
+    json_array_append_new(tally->unread, entry);
+}
+
+void tally_unread(struct tally *tally, const char *path, const char *problem) {
+    name_file(tally, path, problem, false);
+}
+
+void tally_skipped(struct tally *tally, const char *path, const char *why) {
+    name_file(tally, path, why, true);
+}
+
+static bool is_known(const struct tally *tally, const struct tally_finding *finding) {
+    enum known_reach reach = tally->known ? known_reach(tally->known, &finding->example.signature) : KNOWN_NOWHERE;
+    if (reach == KNOWN_SOMEWHERE)
+        complain(tally, finding->id.text,
+                 "counted as new: ", "its entry in the known list has runtime= or version=, which a log can't confirm");
+    return reach == KNOWN_EVERYWHERE;
+}
+
+static void set_count_if_any(json_t *object, const char *key, uint64_t count) {
+    if (count)
+        json_set_count(object, key, count);
+}
+
+/* Frees the finding. */
+static json_t *finish_finding(const struct tally *tally, struct tally_finding *finding) {
+    const struct log_incident *example = &finding->example;
+    json_t *object = json_object();
+    json_set_signature(object, &example->signature);
+    json_set_flag(object, "known", is_known(tally, finding));
+    json_set_count(object, "count", finding->count);
+    json_set_text(object, "detail", example->message);
+    json_set_text(object, "symptom", example->symptoms[0]);
+    json_object_set_new(object, "symptoms", finding->symptoms);
+    json_object_set_new(object, "sources", finding->sources);
+    set_count_if_any(object, "sources_left_out", finding->sources_left_out);
+    json_set_text(object, "source", finding->source);
+    json_set_count(object, "line", example->line);
+    json_set_text(object, "excerpt", example->excerpt);
+    json_set_text(object, "call", example->call);
+    json_set_text(object, "op", triage_operation_of(example->call));
+    json_set_text(object, "kernel", example->kernel);
+    if (example->has_address)
+        json_set_address(object, "address", example->address);
+    free(finding->source);
+    free(finding);
+    return object;
+}
+
+static int by_count_then_id(const void *left, const void *right) {
+    const struct tally_finding *a = *(struct tally_finding *const *)left;
+    const struct tally_finding *b = *(struct tally_finding *const *)right;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : strcmp(a->id.text, b->id.text);
+}
+
+json_t *tally_finish(struct tally *tally) {
+    json_t *summary = json_object();
+    json_set_count(summary, "format", FOLDER_FORMAT);
+    json_set_text(summary, "hipshake", HIPSHAKE_VERSION);
+    json_set_text(summary, "command", "triage");
+    json_object_set_new(summary, "id", json_sprintf("%016" PRIx64, tally->hash));
+    json_set_flag(summary, "complete", true);
+    json_set_count(json_need_object(summary, "inputs"), "files", tally->files);
+    json_set_count(json_need_object(summary, "inputs"), "bytes", tally->bytes);
+    json_object_set_new(summary, "unread", tally->unread ? tally->unread : json_array());
+    set_count_if_any(summary, "unread_left_out", tally->unread_left_out);
+    json_object_set_new(summary, "notices", tally->notices ? tally->notices : json_object());
+    set_count_if_any(summary, "incidents_left_out", tally->incidents_left_out);
+    json_t *findings = json_need_array(summary, "findings");
+    if (tally->findings.count)
+        qsort(tally->findings.items, tally->findings.count, sizeof *tally->findings.items, by_count_then_id);
+    ARRAY_EACH (finding, tally->findings)
+        json_array_append_new(findings, finish_finding(tally, *finding));
+    ARRAY_FREE(tally->findings);
+    repeats_free(&tally->repeats);
+    return summary;
+}

@@ -1,0 +1,42 @@
+/* Counts the incidents of many logs into findings, and keeps the names of what wasn't read. Its memory is bounded. */
+#pragma once
+
+#include "collector/known.h"
+#include "collector/log/log.h"
+#include "collector/triage/repeats.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+struct tally_finding;
+
+struct tally {
+    /* The caller's. Any may be null. */
+    const struct known *known;
+    FILE *complaints;     /* gets a line for each file that wasn't read */
+    struct text *summary; /* gets the bytes of the input called `summary_name`, if that is a run's summary */
+    const char *summary_name;
+
+    /* The rest starts as zeros, and is tally.c's. */
+    ARRAY(struct tally_finding *) findings; /* sorted by signature */
+    json_t *unread, *notices;
+    uint64_t files, bytes, hash, source_bytes, unread_left_out, incidents_left_out;
+    size_t skips_kept;
+    struct repeats repeats;
+
+    /* Of the log being read. */
+    const char *source;
+    struct log_reader *reader;
+    XXH3_state_t *hasher;
+    bool overflowed;
+};
+
+/* `source` is borrowed until the log's end. */
+void tally_begin_log(struct tally *tally, const char *source);
+void tally_feed(struct tally *tally, const char *bytes, size_t length);
+void tally_end_log(struct tally *tally);
+void tally_unread(struct tally *tally, const char *path, const char *problem);
+/* For what is no log, so that nothing is missed by not reading it. */
+void tally_skipped(struct tally *tally, const char *path, const char *why);
+/* Frees the tally, and returns the caller's reference to its summary. */
+json_t *tally_finish(struct tally *tally);

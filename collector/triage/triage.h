@@ -1,0 +1,31 @@
+/* From anyone's logs, in files, folders, archives or a pipe, to a summary of findings (docs/triage.md). */
+#pragma once
+
+#include "collector/known.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+struct triage_request {
+    char *const *paths; /* "-" is stdin */
+    size_t path_count;
+    const struct known *known; /* or null */
+    const char *folder;        /* claimed for the result; or null */
+    FILE *complaints;          /* gets a line for each file that wasn't read; or null */
+};
+
+/* The caller's reference to the summary, which names whatever couldn't be read. */
+json_t *triage_run(const struct triage_request *request);
+/* Whether the summary's triage had something to read, and read all that could be a log. */
+bool triage_read_all(const json_t *summary, struct error *error);
+/* Writes the summary and each finding's finding.txt. */
+bool triage_save(const char *folder, const json_t *summary, struct error *error);
+
+/* The caller's reference to the summary of a run folder, to a summary saved in any layout, or to a triage of whatever
+ * else is there. Null if that is damaged, or if no log could be read. `triaged` says whether it was the last. */
+json_t *triage_load(char *path, FILE *complaints, bool *triaged, struct error *error);
+
+/* Adds one line of text from outside, made safe for a terminal, and a newline. */
+void triage_print_line(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The name of our operation for a HIP call, or "". */
+const char *triage_operation_of(const char *call);
