@@ -8,6 +8,9 @@
 
 #include <jansson.h>
 
+/* How many items of a long list a sentence names. */
+enum { FACTS_FEW = 3 };
+
 /* A sentence that stands alone, or a row's value. */
 struct fact {
     const char *label; /* static; a form may leave it out */
@@ -48,6 +51,8 @@ void facts_of_work(const json_t *summary, struct facts *facts);
 void facts_of_remarks(const json_t *summary, struct facts *facts);
 /* One of a merge's `runs`. */
 void facts_print_run(const json_t *run, struct text *text);
+/* The machine, the runtime and the settings, as rows. It also takes one of a merge's `runs`. */
+void facts_of_environment(const json_t *summary, struct facts *facts);
 
 /* What can spoil a run, whatever it found. `print_problem` adds nothing if all is well. */
 struct facts_check {
@@ -58,10 +63,24 @@ struct facts_check {
 enum { FACTS_CHECKS = 4 };
 extern const struct facts_check facts_checks[FACTS_CHECKS];
 void facts_of_problems(const json_t *summary, struct facts *facts);
+/* What keeps a reader from taking the results for those of a real GPU left alone. */
+void facts_of_caveats(const json_t *summary, struct facts *facts);
+
+enum verdict { VERDICT_PASS, VERDICT_FAILURE, VERDICT_ERROR, VERDICT_SKIP, VERDICTS };
+enum verdict facts_verdict(const json_t *summary);
+/* "Failed: 1 new finding, 3 known" */
+void facts_print_verdict(const json_t *summary, struct text *text);
 /* "1 new finding, 3 known" */
 void facts_print_tally(const json_t *summary, struct text *text);
+/* One of a replay's `programs`. */
+enum verdict facts_program_verdict(const json_t *summary, const json_t *program);
+void facts_print_outcome(const json_t *summary, const json_t *program, struct text *text);
 
 /* A finding. */
+/* The caller's array of them, with the new ones first. */
+json_t *facts_findings_in_order(const json_t *summary);
+/* "12.9%", or nothing if it has no rate. */
+struct units_text facts_percent(const json_t *finding);
 bool facts_is_injected(const json_t *finding);
 /* "crash: SIGSEGV in unmap ..." */
 void facts_print_title(const json_t *finding, struct text *text);

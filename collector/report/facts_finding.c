@@ -1,7 +1,23 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
-enum { FEW = 3 };
+json_t *facts_findings_in_order(const json_t *summary) {
+    json_t *findings = json_array();
+    for (int known = 0; known <= 1; known++)
+        JSON_EACH (finding, json_object_get(summary, "findings"))
+            if (json_get_flag(finding, "known") == known)
+                json_array_append(findings, finding);
+    return findings;
+}
+
+struct units_text facts_percent(const json_t *finding) {
+    const json_t *rate = json_object_get(finding, "rate");
+    struct units_text percent = {0};
+    if (json_get_count(rate, "trials"))
+        TEXT_SET(percent.text, "%.3g%%",
+                 100 * (double)json_get_count(rate, "hits") / (double)json_get_count(rate, "trials"));
+    return percent;
+}
 
 bool facts_is_injected(const json_t *finding) {
     return json_get_flag(finding, "injected") || *json_get_text(json_object_get(finding, "fields"), "injected");
@@ -69,7 +85,7 @@ static void add_spread(const json_t *summary, const json_t *finding, struct fact
     struct text *text = &facts_add(facts, "Runs", "In %s of %s: ", units_count(runs).text,
                                    facts_amount(json_array_size(json_object_get(summary, "runs")), "run").text)
                              ->text;
-    facts_print_some(json_object_get(finding, "runs"), FEW, text);
+    facts_print_some(json_object_get(finding, "runs"), FACTS_FEW, text);
     if (facts_is_soft(finding) && !facts_is_soft(summary))
         text_print(text, ". The example is from soft, with no real GPU");
     text_print(text, ".");
@@ -86,7 +102,7 @@ static void add_sources(const json_t *finding, struct facts *facts) {
         struct fact *fact =
             facts_add(facts, "Seen", "%s in %s: ", facts_amount(json_get_count(finding, "count"), "hit").text,
                       facts_amount(json_array_size(sources), "file").text);
-        facts_print_some(sources, FEW, &fact->text);
+        facts_print_some(sources, FACTS_FEW, &fact->text);
     }
     if (!*source)
         return;

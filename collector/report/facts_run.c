@@ -157,7 +157,7 @@ static void add_shared_incidents(const json_t *summary, struct facts *facts) {
     struct fact *fact = facts_add(facts, "Shared", "%s%s hit several workers at once. The first, at %s, hit %s: ",
                                   count == MOST_KEPT ? "At least " : "", facts_amount(count, "incident").text,
                                   facts_seconds(first).text, units_count(json_get_count(first, "workers")).text);
-    facts_print_some(json_object_get(first, "ids"), 3, &fact->text);
+    facts_print_some(json_object_get(first, "ids"), FACTS_FEW, &fact->text);
 }
 
 static void add_triage_remarks(const json_t *summary, struct facts *facts) {

@@ -83,3 +83,79 @@ void facts_print_tally(const json_t *summary, struct text *text) {
     text_print(text, "%s, %s known", facts_amount(fresh, "new finding").text,
                units_count(json_array_size(json_object_get(summary, "findings")) - fresh).text);
 }
+
+enum verdict facts_verdict(const json_t *summary) {
+    struct facts problems = {0};
+    facts_of_problems(summary, &problems);
+    enum verdict otherwise = problems.list.count ? VERDICT_ERROR : VERDICT_PASS;
+    facts_free(&problems);
+    return folder_new_findings(summary) ? VERDICT_FAILURE : otherwise;
+}
+
+void facts_print_verdict(const json_t *summary, struct text *text) {
+    static const char *const words[VERDICTS] = {
+        [VERDICT_PASS] = "Nothing new", [VERDICT_FAILURE] = "Failed", [VERDICT_ERROR] = "Incomplete"};
+    text_print(text, "%s: ", words[facts_verdict(summary)]);
+    facts_print_tally(summary, text);
+}
+
+void facts_of_caveats(const json_t *summary, struct facts *facts) {
+    bool some_soft = false;
+    bool injected = *json_get_text(summary, "inject");
+    JSON_EACH (run, json_object_get(summary, "runs")) {
+        some_soft |= facts_is_soft(run);
+        injected |= *json_get_text(run, "inject") != '\0';
+    }
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        injected |= facts_is_injected(finding);
+    if (facts_is_soft(summary) || some_soft)
+        facts_add(facts, "Software GPU",
+                  "%s no real GPU. That tests HIP's host code, and not ROCr, the driver or the hardware.",
+                  facts_is_soft(summary) ? "This used" : "Some runs used");
+    if (injected)
+        facts_add(facts, "Injected faults", "A finding marked as injected follows a fault that was made on purpose.");
+}
+
+struct outcome_meaning {
+    const char *name;
+    enum verdict verdict;
+    const char *words;
+};
+
+static bool has_only_known_findings(const json_t *summary, const json_t *program) {
+    const json_t *ids = json_object_get(program, "ids");
+    JSON_EACH (id, ids)
+        if (!json_is_string(id) || !json_get_flag(folder_finding(summary, json_string_value(id)), "known"))
+            return false;
+    return json_array_size(ids);
+}
+
+static struct outcome_meaning meaning_of(const json_t *summary, const json_t *program) {
+    static const struct outcome_meaning meanings[] = {
+        {"pass", VERDICT_PASS, "passed"},
+        {"fail", VERDICT_FAILURE, "had a new finding"},
+        {"error", VERDICT_ERROR, "met an error of hipshake's own"},
+        {"unsupported", VERDICT_SKIP, "needs what the runtime doesn't support"},
+        {"incomplete", VERDICT_SKIP, "had calls skipped, over --vram or the limit on streams"},
+        {"interrupted", VERDICT_SKIP, "was interrupted"},
+        {"cut-short", VERDICT_SKIP, "was cut short"},
+    };
+    if (json_has_text(program, "outcome", "fail") && has_only_known_findings(summary, program))
+        return (struct outcome_meaning){"fail", VERDICT_SKIP, "had only known findings"};
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (json_has_text(program, "outcome", meanings[i].name))
+            return meanings[i];
+    return (struct outcome_meaning){"", VERDICT_ERROR, "has an outcome that this release doesn't know"};
+}
+
+enum verdict facts_program_verdict(const json_t *summary, const json_t *program) {
+    return meaning_of(summary, program).verdict;
+}
+
+void facts_print_outcome(const json_t *summary, const json_t *program, struct text *text) {
+    enum { MOST_IDS = 5 };
+    const json_t *ids = json_object_get(program, "ids");
+    text_print(text, "%s %s (%s)%s", json_get_text(program, "file"), meaning_of(summary, program).words,
+               facts_amount(json_get_count(program, "runs"), "run").text, json_array_size(ids) ? ": " : "");
+    facts_print_some(ids, MOST_IDS, text);
+}

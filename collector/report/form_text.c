@@ -1,6 +1,5 @@
 #include "collector/folder.h"
 #include "collector/json.h"
-#include "collector/report/facts.h"
 #include "collector/report/form.h"
 
 #include <string.h>
@@ -20,7 +19,7 @@ static void print_wrapped(const char *words, int indent, struct text *text) {
     }
 }
 
-static void print_facts(const struct facts *facts, int indent, struct text *text) {
+void form_print_facts(const struct facts *facts, int indent, struct text *text) {
     ARRAY_EACH (fact, facts->list) {
         if (fact->is_prose)
             print_wrapped(text_string(&fact->text), indent, text);
@@ -42,7 +41,7 @@ static void print_new_finding(const json_t *summary, const json_t *finding, stru
     facts_of_finding(summary, finding, &facts);
     facts_print_replay_command(summary, finding, &command);
     facts_add_row(&facts, "Replay", text_string(&command));
-    print_facts(&facts, INDENT, text);
+    form_print_facts(&facts, INDENT, text);
     text_print(text, "\n");
     text_free(&command);
     facts_free(&facts);
@@ -90,17 +89,21 @@ static void print_kernel_log(const json_t *summary, struct text *text) {
                    units_count(json_array_size(events) - MOST_EVENTS).text);
 }
 
-void form_print_text(const json_t *summary, struct text *text) {
+void form_print_run(const json_t *summary, struct text *text) {
     struct facts facts = {0};
     facts_print_subject(summary, text);
     text_print(text, "\n");
     facts_of_work(summary, &facts);
     facts_of_remarks(summary, &facts);
     facts_of_problems(summary, &facts);
-    print_facts(&facts, 0, text);
+    form_print_facts(&facts, 0, text);
     facts_free(&facts);
     print_runs(summary, text);
     print_kernel_log(summary, text);
+}
+
+void form_print_text(const json_t *summary, struct text *text) {
+    form_print_run(summary, text);
     text_print(text, "\n");
     print_findings(summary, text);
     facts_print_tally(summary, text);

@@ -1,0 +1,71 @@
+#include "collector/json.h"
+#include "collector/report/facts.h"
+
+enum place { IN_SUMMARY, IN_RUNTIME, IN_ENVIRONMENT, IN_GPU, PLACES };
+
+static const struct row {
+    const char *label;
+    enum place place;
+    bool is_size;
+    const char *key;
+} rows[] = {
+    {"Backend", IN_SUMMARY, false, "backend"},
+    {"Runtime", IN_RUNTIME, false, "version"},
+    {"Runtime path", IN_RUNTIME, false, "path"},
+    {"Runtime XXH128", IN_RUNTIME, false, "xxh128"},
+    {"Device", IN_SUMMARY, false, "device"},
+    {"Granularity", IN_SUMMARY, true, "granularity"},
+    {"GPU", IN_GPU, false, "name"},
+    {"GPU target", IN_GPU, false, "target"},
+    {"GPU memory", IN_GPU, true, "memory"},
+    {"GPU PCI address", IN_GPU, false, "pci"},
+    {"Driver", IN_ENVIRONMENT, false, "driver"},
+    {"OS", IN_ENVIRONMENT, false, "os"},
+    {"Kernel", IN_ENVIRONMENT, false, "kernel"},
+    {"CPU", IN_ENVIRONMENT, false, "cpu"},
+    {"Cores", IN_ENVIRONMENT, false, "cores"},
+    {"Boot id", IN_ENVIRONMENT, false, "boot_id"},
+    {"The host's pids", IN_ENVIRONMENT, false, "host_pids"},
+    {"Random addresses", IN_ENVIRONMENT, false, "random_addresses"},
+    {"Profile", IN_SUMMARY, false, "profile"},
+    {"Class", IN_SUMMARY, false, "class"},
+    {"Seed", IN_SUMMARY, false, "seed"},
+    {"Workers", IN_SUMMARY, false, "workers"},
+    {"Threads", IN_SUMMARY, false, "threads"},
+    {"Software GPU", IN_SUMMARY, false, "soft"},
+    {"Injected", IN_SUMMARY, false, "inject"},
+    {"Started", IN_SUMMARY, false, "started"},
+    {"Run id", IN_SUMMARY, false, "id"},
+    {"hipshake", IN_SUMMARY, false, "hipshake"},
+};
+
+static void add_row(const struct row *row, const json_t *place, struct facts *facts) {
+    const json_t *value = json_object_get(place, row->key);
+    if (json_is_boolean(value))
+        facts_add_row(facts, row->label, json_is_true(value) ? "yes" : "no");
+    else if (!json_is_integer(value))
+        facts_add_row(facts, row->label, json_get_text(place, row->key));
+    else if (row->is_size)
+        facts_add_row(facts, row->label, units_size(json_get_count(place, row->key)).text);
+    else
+        facts_add(facts, row->label, "%lld", json_integer_value(value));
+}
+
+static void add_variables(json_t *variables, struct facts *facts) {
+    struct text lines = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (variables, name, value)
+        text_print(&lines, "%s%s=%s", lines.length ? "\n" : "", name, json_get_text(variables, name));
+    facts_add_row(facts, "Variables", text_string(&lines));
+    text_free(&lines);
+}
+
+void facts_of_environment(const json_t *summary, struct facts *facts) {
+    const json_t *environment = json_object_get(summary, "environment");
+    const json_t *places[PLACES] = {summary, json_object_get(summary, "runtime"), environment,
+                                    json_object_get(environment, "gpu")};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        add_row(&rows[i], places[rows[i].place], facts);
+    add_variables(json_object_get(environment, "variables"), facts);
+}

@@ -1,0 +1,22 @@
+/* The parts of the HTML page. Each takes JSON from clean_copy, borrows it, and adds to the caller's text.
+ * The page's policy forbids scripts and style attributes, so a drawing is SVG with classes. Its horizontal positions
+ * are percentages, so that it fills any window while its letters keep their size. */
+#pragma once
+
+#include "collector/report/facts.h"
+
+/* Made from page.css by the build. The hash is its SHA-256 in base64. */
+extern const char html_style[], html_style_hash[];
+
+/* Prints the facts as a list of terms, and frees them. */
+void html_take_rows(struct facts *rows, struct text *text);
+void html_print_findings(const json_t *summary, struct text *text);
+
+/* Each adds nothing if the finding has no rate over time. */
+void html_print_rate_chart(const json_t *summary, const json_t *finding, struct text *text);
+void html_print_sparkline(const json_t *summary, const json_t *finding, struct text *text);
+/* `number` is different for each timeline of the page. */
+void html_print_timeline(const json_t *timeline, size_t number, struct text *text);
+
+/* The smallest of 1, 2 or 5 times a power of ten that is at least the value, which is above zero. */
+double html_round_up(double value);
