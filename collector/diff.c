@@ -137,10 +137,19 @@ static void explain_symptom(json_t *entry, const json_t *old, const json_t *new)
                     json_get_flag(old, "injected") ? "OLD" : "NEW");
 }
 
+/* A copy, without any field that would pass for one of ours. */
+static json_t *entry_for(json_t *finding) {
+    static const char *const ours[] = {"old", "matched_by", "remarks", "evidence"};
+    json_t *entry = json_copy(finding);
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
+        json_object_del(entry, ours[i]);
+    return entry;
+}
+
 static json_t *pair(json_t *old, json_t *new) {
     static const char *const names[] = {[MATCH_SYMPTOM] = "symptom", [MATCH_FIELDS] = "fields", [MATCH_ID] = "id"};
     enum match match = match_of(old, new);
-    json_t *entry = json_copy(new);
+    json_t *entry = entry_for(new);
     json_set_text(entry, "matched_by", names[match]);
     json_object_set(entry, "old", old);
     if (match == MATCH_SYMPTOM)
@@ -183,13 +192,13 @@ json_t *diff_compare(struct diff_side old, struct diff_side new) {
     json_t *still = json_need_array(diff, "still");
     JSON_EACH (finding, new_findings) {
         json_t *partner = best_partner(finding, old_findings);
-        json_array_append_new(partner ? still : fresh, partner ? pair(partner, finding) : json_copy(finding));
+        json_array_append_new(partner ? still : fresh, partner ? pair(partner, finding) : entry_for(finding));
     }
     JSON_EACH (finding, old_findings) {
         if (is_paired(still, finding))
             continue;
         json_t *partner = best_partner(finding, new_findings);
-        json_t *entry = partner ? pair(finding, partner) : json_copy(finding);
+        json_t *entry = partner ? pair(finding, partner) : entry_for(finding);
         if (!partner)
             diff_weigh_absence(entry, old.summary, new.summary);
         json_array_append_new(partner ? still : gone, entry);
