@@ -90,6 +90,36 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
                             (text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0);
 }
 
+static bool made_object(const struct journal_entry *entry, uint64_t object) {
+    enum type type = operation_get(entry->op)->result;
+    uint64_t size = type == TYPE_ADDRESS ? entry->arguments[0] : 1;
+    return type >= TYPE_ADDRESS && entry->result && object - entry->result < size;
+}
+
+/* A call that must fail has either changed nothing, or been a finding itself. */
+static bool spoiled_object(const struct journal_entry *entry, uint64_t object, enum vendor vendor) {
+    return operation_get(entry->op)->changes && entry->arguments[0] == object &&
+           rule_ruling(entry->rule, vendor, 0).outcome >= UNSPECIFIED;
+}
+
+/* The last unspecified or undefined call on the object that `call` names first, since that was made; or null. */
+static const struct journal_entry *earlier_misuse(const struct evidence *evidence, const struct journal_entry *call) {
+    const struct journal_entry *latest = NULL;
+    uint64_t object = call->arguments[0];
+    if (!object || parameter_get(operation_get(call->op)->parameters[0])->type < TYPE_ADDRESS)
+        return NULL;
+    for (unsigned t = 0; t < evidence->journal->thread_count; t++) {
+        const struct journal_thread *thread = &evidence->journal->threads[t];
+        for (size_t i = 0; i < JOURNAL_ENTRIES && i < thread->count; i++) {
+            const struct journal_entry *entry = &thread->entries[i];
+            if (!entry->skip && (!latest || entry->began >= latest->began) &&
+                (made_object(entry, object) || spoiled_object(entry, object, evidence->vendor)))
+                latest = entry;
+        }
+    }
+    return latest && !made_object(latest, object) ? latest : NULL;
+}
+
 /* Which valid rule a call came under varies with the program. Which misuse it was tells one crash from another. */
 static void set_crash(const struct evidence *evidence, struct incident *incident, const struct journal_thread *thread,
                       const char *reason, struct text *detail) {
@@ -101,8 +131,12 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
         return;
     }
     bool valid = rule_ruling(entry->rule, evidence->vendor, 0).outcome == MUST_SUCCEED;
-    set_op(incident, entry->op, valid ? RULE_NONE : entry->rule);
+    const struct journal_entry *misuse = valid ? earlier_misuse(evidence, entry) : entry;
+    set_op(incident, entry->op, misuse ? misuse->rule : RULE_NONE);
     text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);
+    if (valid && misuse)
+        text_print(detail, " Before that, %s was called on the same object, with %s.", operation_get(misuse->op)->name,
+                   rule_get(misuse->rule)->situation);
 }
 
 struct signal_name {

@@ -118,6 +118,39 @@ TEST(a_crash_is_named_by_its_top_frame_in_the_runtime) {
     expect_finding("kind=crash reason=SIGSEGV op=unmap site=libamdhip64@0a0b0c0d+0x1234");
 }
 
+/* Ends the call in flight with `outcome`, and begins another. */
+static void go_on(uint64_t outcome, struct journal_entry next) {
+    struct journal_thread *thread = &journal->threads[0];
+    journal_end(&thread->entries[thread->count - 1], 0, outcome);
+    journal_begin(thread, next);
+}
+
+TEST(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse) {
+    enum { RANGE = 0x10000, INSIDE = RANGE + 0x1000 };
+    static const struct {
+        struct journal_entry between;
+        uint64_t made;
+        const char *rule;
+    } cases[] = {
+        {{.op = OP_FREE, .rule = RULE_MFREE_FOREIGN, .arguments = {INSIDE}}, 0, "mfree.foreign"},
+        {{.op = OP_FREE, .rule = RULE_MFREE_FOREIGN, .arguments = {INSIDE}}, RANGE, ""},
+        {{.op = OP_FREE, .rule = RULE_MFREE_FOREIGN, .arguments = {INSIDE}, .skip = 1}, 0, ""},
+        {{.op = OP_FREE, .rule = RULE_MFREE_FOREIGN, .arguments = {0x90000}}, 0, ""},
+        {{.op = OP_UNMAP, .rule = RULE_UNMAP_ZERO_SIZE, .arguments = {INSIDE}}, 0, ""},
+        {{.op = OP_MEMSET, .rule = RULE_ZERO_SIZE, .arguments = {INSIDE}}, 0, ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        start(OP_DEVICE_COUNT, RULE_OK);
+        go_on(1, cases[i].between);
+        go_on(0, (struct journal_entry){.op = OP_RESERVE, .rule = RULE_RESERVE_OK, .arguments = {0x4000}});
+        go_on(cases[i].made, (struct journal_entry){.op = OP_UNMAP, .rule = RULE_UNMAP_OK, .arguments = {INSIDE}});
+        crash_in(SIGSEGV, in_hip);
+        expect_fate(FATE_FINDING);
+        assert_string_equal(incident.signature.fields[FIELD_RULE], cases[i].rule);
+        assert_string_equal(incident.signature.fields[FIELD_OP], "unmap");
+    }
+}
+
 TEST(our_own_failures_are_never_findings) {
     start(OP_MAP, RULE_MAP_OK);
     crash_in(SIGSEGV, in_softgpu);
@@ -161,6 +194,7 @@ int main(void) {
         cmocka_unit_test(each_gpu_message_gives_its_own_reason),
         cmocka_unit_test(a_fault_says_whose_address_it_was),
         cmocka_unit_test(a_crash_is_named_by_its_top_frame_in_the_runtime),
+        cmocka_unit_test(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse),
         cmocka_unit_test(our_own_failures_are_never_findings),
         cmocka_unit_test(deaths_that_the_runtime_did_not_cause_are_not_findings),
         cmocka_unit_test(an_exit_from_inside_a_call_is_a_crash),
