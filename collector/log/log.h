@@ -55,7 +55,7 @@ struct log_reader *log_reader_new(struct log_listener listener);
 /* Any bytes, in pieces of any size: where the pieces end makes no difference. UTF-16 must be decoded first. */
 void log_reader_feed(struct log_reader *reader, const char *bytes, size_t length);
 /* An incident is held back while more of its voices may follow. This is the earliest one held, as it stands after the
- * last whole line; or null. It is valid until the next call. */
+ * last whole message; or null. It is valid until the next call. */
 const struct log_incident *log_reader_pending(struct log_reader *reader);
 /* For the end of the log, or a long silence in it: ends an unfinished line, and gives out all that is held back.
  * Feeding may go on. */

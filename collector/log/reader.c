@@ -1,127 +1,123 @@
-/* Splits the stream into lines, and joins the lines that tell of one incident. */
+/* Gives each line to the family that it belongs to. */
 #include "collector/log/log.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "collector/log_facts.h"
+#include "collector/log/parser.h"
+#include "collector/log/splitter.h"
 
-#include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_LINE = 8192, NEAR_LINES = 200 };
+enum { TRACE_KEYWORD = 0, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20 };
 
 struct log_reader {
-    struct log_listener listener;
-    struct text line;
-    uint64_t number, last;
-    bool open, injected;
-    struct log_incident incident;
+    struct log_splitter splitter;
+    struct text printable;
+    struct log_parser parser;
 };
+
+/* Made once. A keyword's number is that of its rule. */
+static struct log_keywords keywords;
+static const struct log_rule *rules[LOG_KEYWORDS];
+
+static void gather_rules(void) {
+    static const struct log_rule *const families[] = {log_runtime_rules, log_amdgpu_rules, log_xid_rules,
+                                                      log_stack_rules,   log_crash_rules,  log_status_rules,
+                                                      log_job_rules};
+    log_keywords_add(&keywords, LOG_TRACE_KEYWORD);
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        for (const struct log_rule *rule = families[i]; rule->keyword; rule++) {
+            log_keywords_add(&keywords, rule->keyword);
+            rules[keywords.count - 1] = rule;
+        }
+}
+
+static bool is_recent(uint64_t mark, const struct log_voice *voice, uint64_t lines) {
+    return mark && mark <= voice->told.line && voice->told.line <= mark + lines;
+}
+
+void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
+    struct log_incident *told = &voice->told;
+    if (!told->from_system) {
+        if (!*told->call)
+            TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, voice->origin.pid));
+        if (!*told->kernel && log_voice_is_of_gpu(voice) &&
+            is_recent(parser->kernel_named_at, voice, KERNEL_NAME_LINES))
+            TEXT_SET(told->kernel, "%s", parser->kernel);
+        if (is_recent(parser->injected_at, voice, LOG_NEAR_LINES))
+            signature_set(&told->signature, FIELD_INJECTED, "true");
+    }
+    log_joiner_add(&parser->joiner, voice);
+}
+
+static void apply_rules(struct log_parser *parser, const struct log_line *line, struct log_hits *hits) {
+    struct log_match match;
+    for (size_t number; log_hits_next(hits, &number);)
+        if (log_find(rules[number]->pattern, line->body, &match)) {
+            rules[number]->read(parser, &(struct log_hit){rules[number], line, match.groups});
+            return;
+        }
+}
+
+static const char *make_printable(struct text *printable, const char *bytes, size_t length) {
+    text_clear(printable);
+    for (const char *tab; (tab = memchr(bytes, '\t', length)); bytes = tab + 1) {
+        text_add_printable(printable, bytes, (size_t)(tab - bytes));
+        text_add(printable, " ", 1);
+        length -= (size_t)(tab + 1 - bytes);
+    }
+    text_add_printable(printable, bytes, length);
+    return text_string(printable);
+}
+
+static void read_line(void *context, const char *bytes, size_t length, uint64_t number) {
+    struct log_reader *reader = context;
+    struct log_parser *parser = &reader->parser;
+    struct log_hits hits;
+    if (parser->block_count && number > BLOCK_GAP_LINES)
+        log_blocks_finish(parser, number - BLOCK_GAP_LINES);
+    if (!parser->stack_count) /* an incident may be waiting for that stack */
+        log_joiner_age(&parser->joiner, number);
+    log_keywords_find(&keywords, bytes, length, &hits);
+    if (hits.bits[0] & 1 << TRACE_KEYWORD) {
+        log_trace_read(&parser->trace, bytes, length, number);
+        hits.bits[0] ^= 1 << TRACE_KEYWORD;
+    }
+    if (!hits.bits[0] && !hits.bits[1] && !parser->stack_count && !parser->cut_rule)
+        return;
+    struct log_line line = log_line_parse(make_printable(&reader->printable, bytes, length), number);
+    if (!log_runtime_go_on(parser, &line) && !log_stacks_go_on(parser, &line))
+        apply_rules(parser, &line, &hits);
+}
 
 struct log_reader *log_reader_new(struct log_listener listener) {
     struct log_reader *reader = memory_new(1, sizeof *reader);
-    reader->listener = listener;
+    if (!keywords.count)
+        gather_rules();
+    reader->splitter.keywords = &keywords;
+    reader->splitter.line = read_line;
+    reader->splitter.context = reader;
+    reader->parser.joiner.listener = listener;
     return reader;
 }
 
-static void close_incident(struct log_reader *reader) {
-    if (reader->open)
-        reader->listener.incident(reader->listener.context, &reader->incident);
-    reader->open = false;
-}
-
-static void open_incident(struct log_reader *reader, const char *kind, const char *reason, const char *family,
-                          const char *message) {
-    struct log_incident *incident = &reader->incident;
-    close_incident(reader);
-    *incident = (struct log_incident){.line = reader->number};
-    signature_set(&incident->signature, FIELD_KIND, kind);
-    signature_set(&incident->signature, FIELD_REASON, reason);
-    signature_set(&incident->signature, FIELD_INJECTED, reader->injected ? "true" : "");
-    TEXT_SET(incident->symptoms[0], "%s:%s", family, reason);
-    TEXT_SET(incident->message, "%s", message);
-    TEXT_SET(incident->excerpt, "%s\n", text_string(&reader->line));
-    reader->open = true;
-}
-
-static uint64_t number_after(const char *line, const char *words, int base) {
-    const char *at = strstr(line, words);
-    return at ? strtoull(at + strlen(words), NULL, base) : 0;
-}
-
-static void read_page_fault(struct log_reader *reader, const char *line, const char *message) {
-    struct log_incident *incident = &reader->incident;
-    if (reader->open && incident->from_system && (uint64_t)incident->pid == number_after(line, " pid ", 10))
-        return;
-    open_incident(reader, "gpu-fault", number_after(line, "ring:", 10) & 32 ? "tcp-write" : "tcp-read", "amdgpu-fault",
-                  message);
-    const char *device = strstr(line, "amdgpu 0");
-    incident->from_system = true;
-    TEXT_SET(incident->pci, "%.10s", device ? device + strlen("amdgpu ") : "");
-    incident->time.has_uptime = *line == '[' || strchr(line, ';');
-    if (*line == '[')
-        incident->time.uptime = (uint64_t)(strtod(line + 1, NULL) * SECOND);
-    else if (strchr(line, ','))
-        incident->time.uptime = number_after(strchr(line, ',') + 1, ",", 10) * MICROSECOND;
-}
-
-static void read_line(struct log_reader *reader, const char *line) {
-    struct log_facts facts = {0};
-    struct log_incident *incident = &reader->incident;
-    const char *message = strstr(line, "page fault (src_id");
-    if (++reader->number > reader->last + NEAR_LINES)
-        close_incident(reader);
-    log_read_line(&facts, line);
-    reader->injected |= *facts.injections[0].harm != '\0';
-    if (facts.kind || message)
-        reader->last = reader->number;
-    if (message)
-        read_page_fault(reader, line, message);
-    if (facts.kind && !reader->open) {
-        *strchr(facts.symptom, ':') = '\0';
-        open_incident(reader, facts.kind, facts.reason, facts.symptom, facts.line);
-        incident->has_address = facts.has_address;
-        incident->address = facts.address;
-    }
-    if (reader->open && incident->from_system && !incident->pid)
-        incident->pid = (int)number_after(line, " pid ", 10);
-    if (reader->open && !incident->has_address && strstr(line, "in page starting at address ")) {
-        incident->has_address = true;
-        incident->address = number_after(line, "at address ", 16);
-    }
-    if (reader->listener.notice && strstr(line, "Runlist is getting oversubscribed"))
-        reader->listener.notice(reader->listener.context, "oversubscribed");
-}
-
-static void end_line(struct log_reader *reader) {
-    struct text raw = reader->line;
-    reader->line = (struct text){0};
-    text_add_printable(&reader->line, text_string(&raw), raw.length);
-    read_line(reader, text_string(&reader->line));
-    text_clear(&reader->line);
-    text_free(&raw);
-}
-
 void log_reader_feed(struct log_reader *reader, const char *bytes, size_t length) {
-    for (size_t i = 0; i < length; i++)
-        if (bytes[i] == '\n')
-            end_line(reader);
-        else if (bytes[i] != '\r' && reader->line.length < LONGEST_LINE)
-            text_add(&reader->line, bytes + i, 1);
+    log_splitter_feed(&reader->splitter, bytes, length);
 }
 
 const struct log_incident *log_reader_pending(struct log_reader *reader) {
-    return reader->open ? &reader->incident : NULL;
+    return reader->parser.joiner.count ? &reader->parser.joiner.open[0].lead.told : NULL;
 }
 
 void log_reader_flush(struct log_reader *reader) {
-    if (reader->line.length)
-        end_line(reader);
-    close_incident(reader);
+    log_splitter_flush(&reader->splitter);
+    log_runtime_finish(&reader->parser);
+    log_blocks_finish(&reader->parser, UINT64_MAX);
+    log_stacks_finish(&reader->parser, &(struct log_origin){0});
+    log_joiner_flush(&reader->parser.joiner);
 }
 
 void log_reader_free(struct log_reader *reader) {
     if (reader)
-        text_free(&reader->line);
+        text_free(&reader->printable);
     free(reader);
 }

@@ -4,6 +4,7 @@
 
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>

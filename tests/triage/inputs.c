@@ -1,6 +1,7 @@
 #include "base/random.h"
 #include "tests/triage/files.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,0 +1,160 @@
+#include "collector/log/kinship.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    BURST_SECONDS = 10,
+    RESET_SECONDS = 60,
+    BURST_LINES = 20, /* where there is no time to go by */
+    NEXT_LINES = 3,
+    PAGE_BITS = 12,
+};
+static const uint64_t SAME_ADDRESS_SPACE = UINT64_C(4) << 30;
+
+/* From the incident's latest voice, on the clock nearest to the source that both have; or NAN. */
+static double seconds_after(const struct log_voice *lead, const struct log_voice *voice) {
+    for (int clock = LOG_CLOCKS - 1; clock >= 0; clock--) {
+        bool stamps_printing = clock == LOG_CLOCK_WRAPPER && (lead->told.from_system || voice->told.from_system);
+        if (lead->origin.seconds[clock] > 0 && voice->origin.seconds[clock] > 0 && !stamps_printing)
+            return voice->origin.seconds[clock] - lead->origin.seconds[clock];
+    }
+    return NAN;
+}
+
+static bool is_apart(const struct log_voice *lead, const struct log_voice *voice, double seconds) {
+    return fabs(seconds_after(lead, voice)) > seconds;
+}
+
+static bool is_close(const struct log_voice *lead, const struct log_voice *voice) {
+    return fabs(seconds_after(lead, voice)) <= BURST_SECONDS;
+}
+
+static bool is_within(const struct log_voice *lead, const struct log_voice *voice, uint64_t lines) {
+    return voice->told.line <= lead->last_line + lines;
+}
+
+static bool agree(int one, int other) {
+    return !one || !other || one == other;
+}
+
+static bool same_pid(const struct log_voice *lead, const struct log_voice *voice) {
+    return lead->origin.pid && lead->origin.pid == voice->origin.pid;
+}
+
+static bool same_kind(const struct log_voice *lead, const struct log_voice *voice) {
+    return log_voice_is(lead, voice->told.signature.fields[FIELD_KIND]);
+}
+
+static bool has_symptom(const struct log_voice *lead, const struct log_voice *voice) {
+    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+        if (strcmp(lead->told.symptoms[i], voice->told.symptoms[0]) == 0)
+            return true;
+    return false;
+}
+
+bool log_same_page(const struct log_voice *one, const struct log_voice *other) {
+    return one->told.has_address && other->told.has_address &&
+           one->told.address >> PAGE_BITS == other->told.address >> PAGE_BITS;
+}
+
+/* A status says little: a queue's error of any kind can come back as a launch failure. */
+static bool kinds_fit(const struct log_voice *one, const struct log_voice *other) {
+    return same_kind(one, other) || signature_has(&one->told.signature, FIELD_REASON, "launch-failure") ||
+           signature_has(&other->told.signature, FIELD_REASON, "launch-failure");
+}
+
+static bool driver_goes_on(const struct log_chorus *chorus, const struct log_voice *voice) {
+    const struct log_voice *lead = &chorus->lead;
+    bool other_device = *lead->told.pci && *voice->told.pci && strcmp(lead->told.pci, voice->told.pci) != 0;
+    if (other_device || is_apart(lead, voice, RESET_SECONDS))
+        return false;
+    if (voice->role == LOG_ROLE_FOLLOWER ||
+        (voice->is_aftermath && (chorus->recovered || log_voice_is(lead, "gpu-hang"))))
+        return true;
+    if (chorus->recovered || !agree(lead->told.pid, voice->told.pid))
+        return false;
+    if (log_voice_is(voice, "gpu-hang"))
+        return true;
+    if (log_voice_is(lead, "gpu-hang"))
+        return seconds_after(lead, voice) < 0; /* the newest line is first, and this is the cause */
+    return !is_apart(lead, voice, BURST_SECONDS) && agree(lead->pasid, voice->pasid);
+}
+
+/* One is the driver's and the other a process's. In a container the pids differ, and so may the addresses, a little. */
+static bool driver_and_process_agree(const struct log_voice *lead, const struct log_voice *voice) {
+    if (is_apart(lead, voice, RESET_SECONDS))
+        return false;
+    if (!kinds_fit(lead, voice))
+        return log_voice_is(voice, "gpu-hang") && (is_close(lead, voice) || same_pid(lead, voice));
+    if (log_same_page(lead, voice) || same_pid(lead, voice))
+        return true;
+    if (!lead->told.has_address || !voice->told.has_address)
+        return agree(lead->origin.pid, voice->origin.pid);
+    uint64_t one = lead->told.address, other = voice->told.address;
+    return is_close(lead, voice) || (one > other ? one - other : other - one) < SAME_ADDRESS_SPACE;
+}
+
+static bool is_next_rank(const struct log_voice *lead, const struct log_voice *voice) {
+    return has_symptom(lead, voice) && !is_apart(lead, voice, BURST_SECONDS) &&
+           (is_close(lead, voice) || is_within(lead, voice, BURST_LINES));
+}
+
+static bool gpu_voice_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
+    const struct log_voice *lead = &chorus->lead;
+    if (voice->told.from_system && lead->told.from_system)
+        return driver_goes_on(chorus, voice);
+    if (voice->told.from_system || !chorus->from_process)
+        return voice->role != LOG_ROLE_FOLLOWER && driver_and_process_agree(lead, voice);
+    if (chorus->ended)
+        return false;
+    if (voice->role == LOG_ROLE_RUNTIME && lead->role == LOG_ROLE_RUNTIME)
+        return is_next_rank(lead, voice) ||
+               (lead->told.from_system && log_voice_is(voice, "gpu-hang") && !is_apart(lead, voice, RESET_SECONDS));
+    return kinds_fit(lead, voice) && (voice->is_abort || !is_apart(lead, voice, RESET_SECONDS));
+}
+
+/* No limit in time: a core dump can take minutes. */
+static bool crash_voice_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
+    const struct log_voice *lead = &chorus->lead;
+    bool may_be_same = log_may_share_stream(&lead->origin, &voice->origin);
+    if (voice->role == LOG_ROLE_TRAP || !chorus->from_process)
+        return same_pid(lead, voice) && !is_apart(lead, voice, RESET_SECONDS) &&
+               (voice->is_abort || !log_voice_is_of_gpu(lead));
+    if (voice->role == LOG_ROLE_VERDICT)
+        return may_be_same && (!chorus->ended || (!voice->comes_first && is_within(lead, voice, NEXT_LINES)));
+    if (chorus->ended)
+        return false;
+    if (voice->repeats && is_next_rank(lead, voice))
+        return true;
+    if (!voice->is_abort)
+        return false;
+    if (log_voice_is_of_gpu(lead))
+        return may_be_same || voice->repeats;
+    bool was_announced = lead->role == LOG_ROLE_LAST_WORDS || lead->role == LOG_ROLE_SANITIZER;
+    return was_announced && voice->role == LOG_ROLE_STACK && may_be_same && agree(lead->origin.pid, voice->origin.pid);
+}
+
+bool log_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
+    const struct log_voice *lead = &chorus->lead;
+    if (lead->comes_first && !voice->told.from_system)
+        return !chorus->ended && !voice->comes_first && !*voice->origin.stream;
+    if (!log_voice_is_of_gpu(voice))
+        return crash_voice_belongs(chorus, voice);
+    if (log_voice_is_of_gpu(lead))
+        return gpu_voice_belongs(chorus, voice);
+    /* An uncaught exception, whose text is the GPU's error. */
+    return lead->is_abort && !chorus->ended && voice->role == LOG_ROLE_STATUS && is_within(lead, voice, NEXT_LINES) &&
+           log_may_share_stream(&lead->origin, &voice->origin);
+}
+
+bool log_takes_lead(const struct log_chorus *chorus, const struct log_voice *voice) {
+    const struct log_voice *lead = &chorus->lead;
+    if (voice->is_aftermath)
+        return false;
+    /* What came before a hang is its cause. */
+    if (log_voice_is_of_gpu(lead) && lead->role > LOG_ROLE_STATUS && voice->role > LOG_ROLE_STATUS &&
+        log_voice_is(lead, "gpu-hang") != log_voice_is(voice, "gpu-hang"))
+        return log_voice_is(lead, "gpu-hang");
+    return voice->role > lead->role;
+}

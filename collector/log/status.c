@@ -1,0 +1,40 @@
+/* A failure on the GPU as an application reports it: by the text or the name of the status that HIP or CUDA gave it. */
+#include "collector/log/parser.h"
+
+static void read_status(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    /* Compilers quote source, and source names every status. */
+    if (log_find("\\.\\w+:\\d+:\\d+: (?:fatal error|error|warning|note): |^ *\\d+ \\| ", hit->line->body, NULL))
+        return;
+    log_voice_start(&voice, LOG_ROLE_STATUS, hit->line, hit->line->body);
+    log_voice_name(&voice, "api-error", hit->rule->kind, hit->rule->reason, "");
+    log_parser_tell(parser, &voice);
+}
+
+/* Alone, either is found in lists and advice too. */
+#define TEXT(text) text, "(?i:error|fail|assert|exception).*" text, read_status
+#define NAME(name, pattern)                                                                                            \
+    name, "(?:\\b(?i:error|failed|failure)\\b|Error[:(]|Returned ).*\\b" pattern "\\b", read_status
+#define RUNTIME_NAME(name) NAME("Error" name, "(?:hip|cuda)Error" name)
+#define DRIVER_NAME(name) NAME("CUDA_ERROR_" name, "CUDA_ERROR_" name)
+
+/* The reasons are those of stress/status.c. */
+const struct log_rule log_status_rules[] = {
+    {TEXT("an illegal memory access was encountered"), "gpu-fault", "illegal-address"},
+    {TEXT("the launch timed out and was terminated"), "gpu-hang", "launch-timeout"},
+    {TEXT("unspecified launch failure"), "gpu-exception", "launch-failure"},
+    {TEXT("device-side assert triggered"), "gpu-exception", "assert"},
+    {TEXT("uncorrectable ECC error encountered"), "gpu-exception", "ecc"},
+    {TEXT("an illegal instruction was encountered"), "gpu-exception", "illegal-instruction"},
+    {"misaligned address", "(?:CUDA|HIP|ROCm) error: misaligned address", read_status, "gpu-exception",
+     "misaligned-address"},
+    {RUNTIME_NAME("IllegalAddress"), "gpu-fault", "illegal-address"},
+    {NAME("ErrorLaunchTime", "(?:hip|cuda)ErrorLaunchTime[Oo]ut"), "gpu-hang", "launch-timeout"},
+    {RUNTIME_NAME("LaunchFailure"), "gpu-exception", "launch-failure"},
+    {RUNTIME_NAME("Assert"), "gpu-exception", "assert"},
+    {RUNTIME_NAME("ECCNotCorrectable"), "gpu-exception", "ecc"},
+    {DRIVER_NAME("ILLEGAL_ADDRESS"), "gpu-fault", "illegal-address"},
+    {DRIVER_NAME("LAUNCH_TIMEOUT"), "gpu-hang", "launch-timeout"},
+    {DRIVER_NAME("LAUNCH_FAILED"), "gpu-exception", "launch-failure"},
+    {0},
+};

@@ -1,0 +1,80 @@
+#include "collector/log/trace.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_START = 160 };
+
+/* "[pid:12 tid: 0x7f]", "12 : [tid:0x7f]" or nothing. Returns what follows. */
+static const char *read_writer(const char *at, struct log_call *call) {
+    const char *end = *at == '[' || isdigit((unsigned char)*at) ? strchr(at, ']') : NULL;
+    if (!end)
+        return at;
+    for (at += strcspn(at, "0123456789]"); isdigit((unsigned char)*at) && call->pid < 100000000; at++)
+        call->pid = 10 * call->pid + (*at - '0');
+    for (; at < end; at++) /* only to tell threads apart */
+        call->tid = call->tid << 5 ^ call->tid >> 59 ^ (unsigned char)*at;
+    return end + 1;
+}
+
+static void forget_thread(struct log_trace *trace, const struct log_call *call) {
+    for (size_t i = 0; i < trace->count; i++)
+        if (trace->calls[i].pid == call->pid && trace->calls[i].tid == call->tid) {
+            trace->calls[i] = trace->calls[--trace->count];
+            return;
+        }
+}
+
+static void remember(struct log_trace *trace, const struct log_call *call) {
+    size_t slot = trace->count < LOG_TRACED_THREADS ? trace->count++ : 0;
+    if (slot == 0)
+        for (size_t i = 1; i < trace->count; i++)
+            if (trace->calls[i].line < trace->calls[slot].line)
+                slot = i;
+    trace->calls[slot] = *call;
+}
+
+void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, uint64_t line) {
+    char start[LONGEST_START];
+    struct log_call call = {.line = line};
+    const char *at = memmem(bytes, length, LOG_TRACE_KEYWORD, strlen(LOG_TRACE_KEYWORD));
+    if (!at)
+        return;
+    at += strlen(LOG_TRACE_KEYWORD);
+    length -= (size_t)(at - bytes);
+    length = length < sizeof start ? length : sizeof start - 1;
+    memcpy(start, at, length);
+    start[length] = '\0';
+
+    const char *name = read_writer(start + strspn(start, " "), &call);
+    while (*name == ' ')
+        name++;
+    if (!text_starts_with(name, "hip") && !text_starts_with(name, "__hip"))
+        return;
+    size_t size = 0;
+    while ((unsigned char)name[size] < 0x80 && (isalnum((unsigned char)name[size]) || name[size] == '_'))
+        size++;
+    bool enters = text_starts_with(name + size, " (");
+    if (size >= sizeof call.name || (!enters && !text_starts_with(name + size, ": Returned")))
+        return;
+    memcpy(call.name, name, size);
+    forget_thread(trace, &call);
+    if (enters && strcmp(call.name, "hipGetLastError") != 0) /* which logs no exit */
+        remember(trace, &call);
+}
+
+const char *log_trace_in_flight(const struct log_trace *trace, int pid) {
+    const struct log_call *latest = NULL;
+    for (const struct log_call *call = trace->calls; call < trace->calls + trace->count; call++) {
+        if (pid && call->pid && call->pid != pid)
+            continue;
+        if (!pid && latest && latest->pid != call->pid)
+            return "";
+        if (!latest || call->line > latest->line)
+            latest = call;
+    }
+    return latest ? latest->name : "";
+}

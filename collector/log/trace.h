@@ -1,0 +1,23 @@
+/* Follows the calls in an AMD_LOG_LEVEL trace, to say which was in flight. A trace can be most of a large log, so this
+ * works on raw lines, without patterns. All zeros is an empty one. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define LOG_TRACE_KEYWORD " us: "
+
+enum { LOG_TRACED_THREADS = 64 };
+
+struct log_trace {
+    size_t count;
+    struct log_call {
+        int pid;
+        uint64_t tid, line;
+        char name[64];
+    } calls[LOG_TRACED_THREADS];
+};
+
+void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, uint64_t line);
+/* The call that process entered last and has not left, or "". With no pid, it must be clear whose it is. */
+const char *log_trace_in_flight(const struct log_trace *trace, int pid);

@@ -1,0 +1,65 @@
+#include "collector/log/voice.h"
+
+#include <string.h>
+
+enum { NEAR_NULL = 0x10000, LONGEST_EXCERPT_LINE = 400 };
+
+void log_voice_start(struct log_voice *voice, enum log_role role, const struct log_line *line, const char *message) {
+    *voice = (struct log_voice){.told.line = line->number, .role = role, .origin = line->origin};
+    LOG_COPY(voice->told.message, log_span_of(message + strspn(message, " ")));
+    log_voice_add_line(voice, line);
+}
+
+void log_voice_add_excerpt(struct log_voice *voice, const char *lines) {
+    char *excerpt = voice->told.excerpt;
+    size_t used = strlen(excerpt), room = sizeof voice->told.excerpt - used - 1;
+    const char *end = memrchr(lines, '\n', strnlen(lines, room));
+    if (end)
+        log_span_copy(excerpt + used, room + 1, (struct log_span){lines, (size_t)(end + 1 - lines)});
+}
+
+void log_voice_add_line(struct log_voice *voice, const struct log_line *line) {
+    char start[LONGEST_EXCERPT_LINE], whole[LONGEST_EXCERPT_LINE + 1];
+    LOG_COPY(start, log_span_of(line->text));
+    TEXT_SET(whole, "%s\n", start);
+    log_voice_add_excerpt(voice, whole);
+    voice->last_line = line->number;
+}
+
+void log_voice_set_address(struct log_voice *voice, uint64_t address) {
+    voice->told.has_address = true;
+    voice->told.address = address;
+}
+
+void log_voice_set_system(struct log_voice *voice, const struct log_line *line) {
+    voice->told.from_system = true;
+    voice->told.time = line->time;
+}
+
+void log_voice_set_process(struct log_voice *voice, struct log_span name, struct log_span pid) {
+    LOG_COPY(voice->told.process, name);
+    voice->told.pid = voice->origin.pid = log_span_int(pid);
+}
+
+void log_voice_name(struct log_voice *voice, const char *family, const char *kind, const char *reason,
+                    const char *site) {
+    struct signature *signature = &voice->told.signature;
+    char full[sizeof signature->fields[0]], symptom[2 * LOG_SYMPTOM];
+    signature_set(signature, FIELD_KIND, kind);
+    /* The address varies from hit to hit, but a null pointer is another bug than a stale one. */
+    bool near_null = log_voice_is_of_gpu(voice) && voice->told.has_address && voice->told.address < NEAR_NULL;
+    TEXT_SET(full, "%s%s", *reason ? reason : "unknown", near_null ? "-near-null" : "");
+    signature_set(signature, FIELD_REASON, full);
+    signature_set(signature, FIELD_SITE, site);
+    TEXT_SET(symptom, "%s:%s%s%s", family, signature->fields[FIELD_REASON], *site ? ":" : "",
+             signature->fields[FIELD_SITE]);
+    LOG_COPY(voice->told.symptoms[0], log_span_of(symptom));
+}
+
+bool log_voice_is(const struct log_voice *voice, const char *kind) {
+    return signature_has(&voice->told.signature, FIELD_KIND, kind);
+}
+
+bool log_voice_is_of_gpu(const struct log_voice *voice) {
+    return text_starts_with(voice->told.signature.fields[FIELD_KIND], "gpu-");
+}

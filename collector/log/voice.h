@@ -1,0 +1,48 @@
+/* One telling of an incident: by the runtime, the kernel, a framework, a debugger or the shell. */
+#pragma once
+
+#include "collector/log/pattern.h"
+#include "collector/log/prefix.h"
+
+/* Of the voices of an incident, the one latest in this list names it. The runtime is above the kernel because it is
+ * nearly always there, so a bug has one id with or without the kernel's log. */
+enum log_role {
+    LOG_ROLE_FOLLOWER, /* adds to an incident of the kernel's, and starts none */
+    LOG_ROLE_VERDICT,  /* "Segmentation fault" and no more */
+    LOG_ROLE_TRAP,     /* the kernel's line on a host crash */
+    LOG_ROLE_STACK,
+    LOG_ROLE_SANITIZER,
+    LOG_ROLE_LAST_WORDS, /* what a process prints before it aborts */
+    LOG_ROLE_STATUS,     /* an error that HIP or CUDA returned */
+    LOG_ROLE_HINT,       /* tells of a failure on the GPU, but not which */
+    LOG_ROLE_DEBUGGER,
+    LOG_ROLE_DRIVER,
+    LOG_ROLE_RUNTIME,
+};
+
+struct log_voice {
+    struct log_incident told;
+    enum log_role role;
+    struct log_origin origin;
+    uint64_t last_line;
+    int pasid;
+    bool is_abort;     /* it may be no more than the end of something told before */
+    bool repeats;      /* each rank of a job may print it */
+    bool comes_first;  /* the output of the process may follow it */
+    bool is_aftermath; /* a reset can cause it */
+};
+
+/* `message` points into the line. */
+void log_voice_start(struct log_voice *voice, enum log_role role, const struct log_line *line, const char *message);
+void log_voice_add_line(struct log_voice *voice, const struct log_line *line);
+/* Adds whole lines while there is room. */
+void log_voice_add_excerpt(struct log_voice *voice, const char *lines);
+void log_voice_set_address(struct log_voice *voice, uint64_t address);
+/* For a voice of the operating system's. */
+void log_voice_set_system(struct log_voice *voice, const struct log_line *line);
+void log_voice_set_process(struct log_voice *voice, struct log_span name, struct log_span pid);
+/* Sets the signature and the symptom. The address, if any, must be set first. */
+void log_voice_name(struct log_voice *voice, const char *family, const char *kind, const char *reason,
+                    const char *site);
+bool log_voice_is(const struct log_voice *voice, const char *kind);
+bool log_voice_is_of_gpu(const struct log_voice *voice);
