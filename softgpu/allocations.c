@@ -89,6 +89,8 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t handle, size_t s
     allocation->pool_flags = pool.flags;
     allocation->charged = pool.owner != MACHINE_CPU;
     *address = publish(allocation);
+    if (pool.owner != MACHINE_CPU)
+        ledger_note_address((uint64_t)*address);
     return HSA_STATUS_SUCCESS;
 }
 

@@ -10,9 +10,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* Above every address that a process can have, so an injected fault never points at a real allocation. */
-#define FAULT_ADDRESS UINT64_C(0x7ffffffff000)
-
 struct injection {
     struct softgpu_injection rule;
     uint64_t seed;
@@ -52,7 +49,13 @@ bool inject_configure(const char *list, uint64_t seed, struct error *error) {
 static bool has_company(const struct softgpu_injection *rule) {
     if (rule->neighbour_at != SOFTGPU_NOWHERE && !ledger_neighbour_was_at(rule->neighbour_at))
         return false;
+    if (rule->address == SOFTGPU_NEIGHBOURS_ADDRESS && !ledger_neighbours_address())
+        return false;
     return rule->min_processes <= 1 || ledger_live_processes() >= rule->min_processes;
+}
+
+static void announce(enum softgpu_harm harm, enum softgpu_place place) {
+    report_line(SOFTGPU_INJECTED_LINE "%s at %s", softgpu_harm_name(harm), softgpu_place_name(place));
 }
 
 /* The Nth visit always gets the same draw, whichever thread makes it. */
@@ -62,7 +65,7 @@ static bool strikes(struct injection *injection, struct random *random) {
     if (!random_chance(random, rule->rate) || !has_company(rule))
         return false;
     if (!injection->announced)
-        report_line(SOFTGPU_INJECTED_LINE "%s at %s", softgpu_harm_name(rule->harm), softgpu_place_name(rule->at));
+        announce(rule->harm, rule->at);
     injection->announced = true;
     return true;
 }
@@ -73,22 +76,36 @@ static hsa_status_t status_of(unsigned gpu) {
     return health[gpu] == LOST ? HSA_STATUS_ERROR : HSA_STATUS_SUCCESS;
 }
 
-static hsa_status_t fault(enum softgpu_sequel then, unsigned gpu) {
-    if (then == SOFTGPU_THEN_ABORT)
-        report_fatal_fault(gpu, FAULT_ADDRESS, false);
-    report_fault(gpu, FAULT_ADDRESS, false);
-    health[gpu] = then == SOFTGPU_THEN_ERROR ? LOST : STUCK;
+static hsa_status_t fault(const struct softgpu_injection *rule, unsigned gpu) {
+    uint64_t address = rule->address == SOFTGPU_NEIGHBOURS_ADDRESS ? ledger_neighbours_address() : rule->address;
+    if (rule->then == SOFTGPU_THEN_ABORT)
+        report_fatal_fault(gpu, address, false);
+    report_fault(gpu, address, false);
+    health[gpu] = rule->then == SOFTGPU_THEN_ERROR ? LOST : STUCK;
     return status_of(gpu);
 }
 
 static hsa_status_t harm(const struct softgpu_injection *rule, unsigned gpu) {
     if (rule->harm == SOFTGPU_HANG)
         report_hang();
-    return rule->harm == SOFTGPU_FAULT ? fault(rule->then, gpu) : activity_out_of_resources();
+    if (rule->harm == SOFTGPU_RESET) {
+        ledger_reset(gpu, rule->at);
+        report_reset(gpu);
+    }
+    return rule->harm == SOFTGPU_FAULT ? fault(rule, gpu) : activity_out_of_resources();
+}
+
+static void notice_reset(unsigned gpu) {
+    enum softgpu_place place = ledger_reset_place(gpu);
+    if (place == SOFTGPU_NOWHERE)
+        return;
+    announce(SOFTGPU_RESET, place);
+    report_reset(gpu);
 }
 
 hsa_status_t inject_visit(enum softgpu_place place, unsigned gpu) {
     ledger_note_visit(place);
+    notice_reset(gpu);
     if (health[gpu] != HEALTHY)
         return status_of(gpu);
     struct random random;

@@ -16,11 +16,16 @@
 struct slot {
     _Alignas(64) _Atomic uint64_t held[MACHINE_MAX_AGENTS];
     _Atomic uint64_t last_visit[SOFTGPU_NOWHERE];
+    _Atomic uint64_t last_address;
 };
 
 /* All zeros is an empty ledger. Byte N of the file carries the lock on slot N. */
 struct ledger {
     _Atomic unsigned slots_used;
+    struct reset {
+        _Atomic uint64_t time;
+        _Atomic enum softgpu_place place;
+    } resets[MACHINE_MAX_AGENTS];
     struct slot slots[SOFTGPU_MAX_PROCESSES];
 };
 
@@ -28,6 +33,7 @@ static struct ledger lone_ledger;
 static struct ledger *ledger = &lone_ledger;
 static int shared_file = -1;
 static unsigned own;
+static uint64_t joined_at;
 static _Atomic uint64_t held[MACHINE_MAX_AGENTS]; /* a private copy of our slot's, for a forked child */
 
 static struct flock lock_on(unsigned slot) {
@@ -41,6 +47,8 @@ static bool is_alive(unsigned slot) {
 
 static void move_into(unsigned slot) {
     own = slot;
+    joined_at = clock_now();
+    ledger->slots[own].last_address = 0;
     for (unsigned gpu = 0; gpu < MACHINE_MAX_AGENTS; gpu++)
         ledger->slots[own].held[gpu] = held[gpu];
     for (unsigned place = 0; place < SOFTGPU_NOWHERE; place++)
@@ -138,4 +146,27 @@ bool ledger_neighbour_was_at(enum softgpu_place place) {
         if (slot != own && ledger->slots[slot].last_visit[place] + A_MOMENT > now)
             return true;
     return false;
+}
+
+void ledger_note_address(uint64_t address) {
+    atomic_store_explicit(&ledger->slots[own].last_address, address, memory_order_relaxed);
+}
+
+uint64_t ledger_neighbours_address(void) {
+    uint64_t found = 0;
+    for (unsigned slot = 0; slot < ledger->slots_used; slot++) {
+        uint64_t address = ledger->slots[slot].last_address;
+        if (slot != own && address && (!found || is_alive(slot)))
+            found = address;
+    }
+    return found;
+}
+
+void ledger_reset(unsigned gpu, enum softgpu_place place) {
+    ledger->resets[gpu].place = place;
+    ledger->resets[gpu].time = clock_now();
+}
+
+enum softgpu_place ledger_reset_place(unsigned gpu) {
+    return ledger->resets[gpu].time > joined_at ? ledger->resets[gpu].place : SOFTGPU_NOWHERE;
 }

@@ -53,11 +53,22 @@ void report_fault(unsigned gpu, uint64_t address, bool read_only) {
                 read_only ? "Write access to a read-only page" : "Page not present or supervisor privilege");
 }
 
-void report_fatal_fault(unsigned gpu, uint64_t address, bool read_only) {
-    static atomic_flag reported = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&reported))
+static void let_one_thread_pass(void) {
+    static atomic_flag passed = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&passed))
         report_hang();
+}
+
+void report_fatal_fault(unsigned gpu, uint64_t address, bool read_only) {
+    let_one_thread_pass();
     report_fault(gpu, address, read_only);
+    abort();
+}
+
+void report_reset(unsigned gpu) {
+    let_one_thread_pass();
+    report_line("HW Exception by GPU node-%u (Agent handle: %#" PRIx64 ") reason :GPU Hang", gpu,
+                machine_agent(gpu).handle);
     abort();
 }
 

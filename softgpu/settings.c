@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const harms[] = {"fault", "corrupt", "hang", "fail", NULL};
+static const char *const harms[] = {"fault", "corrupt", "hang", "fail", "reset", NULL};
 static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", NULL};
 static const char *const sequels[] = {"abort", "error", "hang", NULL};
 
@@ -109,6 +109,13 @@ static bool read_sequel(const char *word, void *field, struct error *error) {
     return parse_choice(word, sequels, field, error);
 }
 
+static bool read_address(const char *word, void *field, struct error *error) {
+    *(uint64_t *)field = SOFTGPU_NEIGHBOURS_ADDRESS;
+    return strcmp(word, "neighbour") == 0 || strcmp(word, "neighbor") == 0 ||
+           units_parse_count(word, 0, INT64_MAX, field, error) ||
+           error_set(error, "'%s' is neither an address, such as 0x7f0000001000, nor the word neighbour", word);
+}
+
 static bool read_rate(const char *word, void *field, struct error *error) {
     char *end;
     double rate = strtod(word, &end);
@@ -149,6 +156,7 @@ static const struct key injection_keys[MAX_KEYS + 1] = {
     {"min-procs", read_processes, offsetof(struct softgpu_injection, min_processes)},
     {"while", read_place, offsetof(struct softgpu_injection, neighbour_at)},
     {"then", read_sequel, offsetof(struct softgpu_injection, then)},
+    {"address", read_address, offsetof(struct softgpu_injection, address)},
 };
 
 /* Trims the word and puts it in lower case, in place. */
@@ -217,6 +225,8 @@ static bool makes_sense(const struct softgpu_injection *injection, struct error 
                          places[injection->at]);
     if (injection->harm != SOFTGPU_FAULT && injection->then != NO_SEQUEL)
         return error_set(error, "then= says what follows a fault, so it doesn't go with %s", harms[injection->harm]);
+    if (injection->harm != SOFTGPU_FAULT && injection->address != SOFTGPU_NO_ADDRESS)
+        return error_set(error, "address= says where a fault is, so it doesn't go with %s", harms[injection->harm]);
     return true;
 }
 
@@ -232,7 +242,7 @@ static bool read_injection(char *list, struct softgpu_injection *injection, stru
 
 bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error) {
     *injection = (struct softgpu_injection){
-        .at = SOFTGPU_NOWHERE, .neighbour_at = SOFTGPU_NOWHERE, .then = NO_SEQUEL, .rate = 1, .min_processes = 1};
+        .at = SOFTGPU_NOWHERE, .neighbour_at = SOFTGPU_NOWHERE, .then = NO_SEQUEL, .rate = 1, .min_processes = 1, .address = SOFTGPU_NO_ADDRESS};
     char *copy = memory_copy_string(string);
     bool read = read_injection(copy, injection, error);
     free(copy);

@@ -31,9 +31,13 @@ struct softgpu_shape {
     char isa[48];
 };
 
-enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL };
+enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL, SOFTGPU_RESET };
 enum softgpu_place { SOFTGPU_QUEUE_CREATE, SOFTGPU_DISPATCH, SOFTGPU_COPY, SOFTGPU_ALLOC, SOFTGPU_NOWHERE };
 enum softgpu_sequel { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG };
+
+/* Above every address that a process can have, so by default an injected fault points at nothing. */
+#define SOFTGPU_NO_ADDRESS UINT64_C(0x7ffffffff000)
+#define SOFTGPU_NEIGHBOURS_ADDRESS UINT64_MAX
 
 struct softgpu_injection {
     enum softgpu_harm harm;
@@ -42,6 +46,7 @@ struct softgpu_injection {
     enum softgpu_sequel then;
     double rate;
     unsigned min_processes;
+    uint64_t address; /* of a fault */
 };
 
 /* An empty string gives the defaults. */

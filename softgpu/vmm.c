@@ -4,6 +4,7 @@
 #include "softgpu/activity.h"
 #include "softgpu/addresses.h"
 #include "softgpu/handles.h"
+#include "softgpu/ledger.h"
 #include "softgpu/machine.h"
 #include "softgpu/page_table.h"
 #include "softgpu/report.h"
@@ -45,6 +46,7 @@ hsa_status_t hsa_amd_vmem_address_reserve(void **address, size_t size, uint64_t 
     ranges_add(&reservations, &reservation->addresses.usable);
     activity_census.reservations++;
     threads_unlock(LOCK_MEMORY);
+    ledger_note_address(addresses.usable.start);
     *address = (void *)addresses.usable.start;
     return HSA_STATUS_SUCCESS;
 }
