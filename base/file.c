@@ -118,3 +118,15 @@ bool file_cache_folder(char *path, size_t size) {
     }
     return false;
 }
+
+bool file_move_folder(const char *draft, const char *path, struct error *error) {
+    char parent[PATH_MAX];
+    TEXT_SET(parent, "%.*s", (int)(strrchr(path, '/') - path), path);
+    if (!file_make_folder(parent, error))
+        return false;
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
+        return true;
+    /* There is nothing to replace, or the file system can't exchange. */
+    file_remove_tree(path);
+    return rename(draft, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
+}

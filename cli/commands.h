@@ -7,8 +7,11 @@ enum exit_status command_soak(struct options *options, struct error *error);
 enum exit_status command_replay(struct options *options, struct error *error);
 enum exit_status command_generate(struct options *options, struct error *error);
 enum exit_status command_triage(struct options *options, struct error *error);
+enum exit_status command_report(struct options *options, struct error *error);
+enum exit_status command_merge(struct options *options, struct error *error);
 enum exit_status command_diff(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
 
+void outcome_print(const json_t *summary, const struct options *options);
 /* Finishes an open campaign, prints its summary, and closes it. */
 enum exit_status outcome_report(struct campaign *campaign, const struct options *options, struct error *error);

@@ -1,14 +1,17 @@
 #include "cli/commands.h"
-#include "collector/summary.h"
+
+void outcome_print(const json_t *summary, const struct options *options) {
+    struct text report = {0};
+    report_print(summary, options->format, &report);
+    fputs(text_string(&report), stdout);
+    text_free(&report);
+}
 
 enum exit_status outcome_report(struct campaign *campaign, const struct options *options, struct error *error) {
     enum exit_status status = campaign_finish(campaign, error);
-    struct text summary = {0};
-    (options->json ? summary_print_json : summary_print_text)(&campaign->run, &summary);
-    if (!options->json)
+    if (options->format == REPORT_TEXT)
         fputs("\n", stderr);
-    fputs(text_string(&summary), stdout);
-    text_free(&summary);
+    outcome_print(campaign->summary, options);
     campaign_close(campaign);
     return status;
 }

@@ -17,10 +17,7 @@ enum exit_status command_triage(struct options *options, struct error *error) {
     enum exit_status status = saved && triage_read_all(summary, error) ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
     if (saved && folder_new_findings(summary))
         status = EXIT_NEW_FINDING;
-    struct text report = {0};
-    report_print(summary, options->format, &report);
-    fputs(text_string(&report), stdout);
-    text_free(&report);
+    outcome_print(summary, options);
     json_decref(summary);
     return status;
 }

@@ -1,16 +1,33 @@
 #include "collector/example.h"
 
 #include "base/file.h"
+#include "collector/json.h"
+#include "collector/scene.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
-static void print_description(const struct run *run, const struct evidence *evidence, const struct incident *incident,
-                              struct text *text) {
+static void print_scene(const json_t *hit, struct text *text) {
+    if (json_object_get(hit, "owner"))
+        text_print(text, "%s\n\n", json_get_text(json_object_get(hit, "owner"), "text"));
+    if (!json_array_size(json_object_get(hit, "others")))
+        return;
+    text_print(text, "The other workers at that moment:\n");
+    JSON_EACH (other, json_object_get(hit, "others"))
+        text_print(text, "  process %" PRIu64 " (pid %" PRIu64 "): %s\n", json_get_count(other, "process"),
+                   json_get_count(other, "pid"), json_get_text(other, "doing"));
+    text_print(text, "\n");
+}
+
+static void print_timeline(const struct evidence *evidence, struct text *text) {
+    json_t *timeline = scene_timeline(evidence->footprint, evidence->company, evidence->moment);
+    json_print_line(timeline, text);
+    json_decref(timeline);
+}
+
+static void print_description(const struct run *run, const struct example *example, struct text *text) {
     const struct run_setting *setting = &run->setting;
+    const struct evidence *evidence = example->evidence;
+    const struct incident *incident = example->incident;
     if (incident->fate == FATE_FINDING) {
         text_print(text, "%s %s: ", signature_id(&incident->signature).text, incident->signature.fields[FIELD_KIND]);
         signature_print(&incident->signature, text);
@@ -18,6 +35,7 @@ static void print_description(const struct run *run, const struct evidence *evid
         text_print(text, "An error of hipshake's own, not a finding");
     }
     text_print(text, "\n\n%s\n\n", incident->detail);
+    print_scene(example->hit, text);
     text_print(text, "Backend:     %s\nRuntime:     %s\nDevice:      %s\n", setting->backend, setting->runtime_version,
                setting->device);
     text_print(text, "Granularity: %" PRIu64 "\nClass:       %s\n", setting->granularity,
@@ -31,11 +49,11 @@ static void print_description(const struct run *run, const struct evidence *evid
     text_print(text, "\n");
 }
 
-enum part { PART_DESCRIPTION, PART_PROGRAM, PART_JOURNAL, PART_OUTPUT, PART_BACKTRACE, PARTS };
+enum part { PART_DESCRIPTION, PART_PROGRAM, PART_JOURNAL, PART_OUTPUT, PART_BACKTRACE, PART_TIMELINE, PARTS };
 
 static bool write_parts(const char *folder, const struct text parts[PARTS], struct error *error) {
-    static const char *const files[PARTS] = {"finding.txt", "program.prog", "journal.txt", "stderr.txt",
-                                             "backtrace.txt"};
+    static const char *const files[PARTS] = {"finding.txt", "program.prog",  "journal.txt",
+                                             "stderr.txt",  "backtrace.txt", "timeline.json"};
     char path[PATH_MAX];
     bool done = file_make_folder(folder, error);
     for (enum part part = 0; done && part < PARTS; part++) {
@@ -45,34 +63,23 @@ static bool write_parts(const char *folder, const struct text parts[PARTS], stru
     return done;
 }
 
-static bool move_into_place(const char *draft, const char *path, struct error *error) {
-    char parent[PATH_MAX];
-    TEXT_SET(parent, "%.*s", (int)(strrchr(path, '/') - path), path);
-    if (!file_make_folder(parent, error))
-        return false;
-    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
-        return true;
-    /* There is nothing to replace, or the file system can't exchange. */
-    file_remove_tree(path);
-    return rename(draft, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
-}
-
-bool example_save(const struct run *run, const char *name, const struct evidence *evidence,
-                  const struct incident *incident, struct program_source source, struct error *error) {
+bool example_save(const struct run *run, const char *name, const struct example *example, struct error *error) {
+    const struct evidence *evidence = example->evidence;
     struct text parts[PARTS] = {{0}};
     struct program program;
-    print_description(run, evidence, incident, &parts[PART_DESCRIPTION]);
-    source.write(source.context, &parts[PART_PROGRAM]);
+    print_description(run, example, &parts[PART_DESCRIPTION]);
+    example->program.write(example->program.context, &parts[PART_PROGRAM]);
     program_parse(&program, name, text_string(&parts[PART_PROGRAM]), parts[PART_PROGRAM].length, error);
     journal_print(evidence, &program, &parts[PART_JOURNAL]);
     text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
-    backtrace_print(evidence->backtrace, incident->tid, &parts[PART_BACKTRACE]);
+    backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
+    print_timeline(evidence, &parts[PART_TIMELINE]);
 
     char draft[PATH_MAX];
     char path[PATH_MAX];
     TEXT_SET(draft, "%s/example", run->scratch);
-    TEXT_SET(path, "%s/%s", run->folder, name);
-    bool done = write_parts(draft, parts, error) && move_into_place(draft, path, error);
+    TEXT_SET(path, "%s/%s", run->folder.path, name);
+    bool done = write_parts(draft, parts, error) && file_move_folder(draft, path, error);
     file_remove_tree(draft);
     program_free(&program);
     for (enum part part = 0; part < PARTS; part++)

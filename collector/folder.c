@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "collector/footprint.h"
 #include "collector/json.h"
+#include "collector/report/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -94,8 +96,12 @@ bool folder_is_run(const char *path) {
     return has_head && *head == '{' && strstr(head, "\"format\":") && strstr(head, "\"hipshake\":");
 }
 
-static bool is_id(const char *text) {
-    return strlen(text) == SIGNATURE_ID_LENGTH && strspn(text, "0123456789abcdef") == SIGNATURE_ID_LENGTH;
+static bool is_hex(const char *text, size_t length) {
+    return strlen(text) == length && strspn(text, "0123456789abcdef") == length;
+}
+
+bool folder_is_run_id(const char *text) {
+    return is_hex(text, RUN_ID_LENGTH);
 }
 
 static bool check_summary(const json_t *summary, const char *file, struct error *error) {
@@ -106,7 +112,7 @@ static bool check_summary(const json_t *summary, const char *file, struct error 
     if (!format || !json_is_array(json_object_get(summary, "findings")))
         return error_set(error, "%s is not the summary of a run: it has no 'format' or no 'findings'", file);
     JSON_EACH (finding, json_object_get(summary, "findings"))
-        if (!is_id(json_get_text(finding, "id")))
+        if (!is_hex(json_get_text(finding, "id"), SIGNATURE_ID_LENGTH))
             return error_set(error, "%s is damaged: finding %zu has no id", file, finding_index + 1);
     return true;
 }
@@ -146,14 +152,20 @@ json_t *folder_read_summary(const char *path, struct error *error) {
     return summary;
 }
 
-bool folder_write_summary(const char *path, const json_t *summary, struct error *error) {
+static bool write_report(const char *path, const char *name, const json_t *summary, enum report_format format,
+                         struct error *error) {
     char file[PATH_MAX];
     struct text text = {0};
-    TEXT_SET(file, "%s/summary.json", path);
-    json_print(summary, &text);
+    TEXT_SET(file, "%s/%s", path, name);
+    report_print(summary, format, &text);
     bool done = file_write(file, text_string(&text), text.length, error);
     text_free(&text);
     return done;
+}
+
+bool folder_write_summary(const char *path, const json_t *summary, struct error *error) {
+    return write_report(path, "summary.json", summary, REPORT_JSON, error) &&
+           write_report(path, "summary.txt", summary, REPORT_TEXT, error);
 }
 
 size_t folder_new_findings(const json_t *summary) {

@@ -20,6 +20,8 @@ void folder_give_back(const struct folder *folder);
 
 /* Whether the path is a run folder, or the summary of one. Other programs write files named summary.json too. */
 bool folder_is_run(const char *path);
+/* Whether it has the form of a run's id, and so is safe in a path. */
+bool folder_is_run_id(const char *text);
 /* The caller's reference to the summary, with `folder` set to where it is now; or null. `path` is a run folder, or a
  * file that holds a summary. It has a known format, and every finding has an id that is safe in a path. */
 json_t *folder_read_summary(const char *path, struct error *error);

@@ -41,21 +41,6 @@ static void set_phase(struct incident *incident, enum journal_phase phase) {
     signature_set(&incident->signature, FIELD_PHASE, journal_phase_name(phase == PHASE_CLEANUP ? PHASE_RUN : phase));
 }
 
-static void describe_address(const struct evidence *evidence, uint64_t address, uint64_t size, struct text *detail) {
-    const struct journal_range *range = journal_find_range(evidence->journal, address, size);
-    if (!range) {
-        text_print(detail, " The address is in nothing that this worker's program allocated.");
-        return;
-    }
-    text_print(detail, " The address is in %s from %s at %#" PRIx64, units_size(range->size).text,
-               operation_get(range->made_by)->name, range->address);
-    if (range->died)
-        text_print(detail, ", which %s took away %s earlier.", operation_get(range->ended_by)->name,
-                   units_duration(evidence->time - range->died).text);
-    else
-        text_print(detail, ", which is live.");
-}
-
 /* A GPU fails in its own time, so the call in flight is detail. Only start-up is told apart: no kernel has run yet. */
 static void set_gpu_context(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
@@ -69,13 +54,11 @@ static void set_gpu_context(const struct evidence *evidence, struct incident *in
 }
 
 static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
-    const struct log_facts *log = evidence->log;
-    set_finding(incident, log->kind, log->reason);
-    TEXT_SET(incident->symptom, "%s", log->symptom);
-    text_print(detail, "%s", log->line);
+    const struct log_incident *failure = &evidence->log->failure;
+    set_finding(incident, failure->signature.fields[FIELD_KIND], failure->signature.fields[FIELD_REASON]);
+    memcpy(incident->symptoms, failure->symptoms, sizeof incident->symptoms);
+    text_print(detail, "%s", failure->message);
     set_gpu_context(evidence, incident, detail);
-    if (log->has_address)
-        describe_address(evidence, log->address, 4096, detail);
 }
 
 static void judge_report(const struct evidence *evidence, struct incident *incident, struct text *detail) {
@@ -83,8 +66,10 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
     set_finding(incident, report->kind, report->reason);
     set_op(incident, report->op, report->rule);
     text_print(detail, "%s.", report->detail);
-    if (text_starts_with(report->kind, "gpu-"))
+    if (text_starts_with(report->kind, "gpu-")) {
+        TEXT_SET(incident->symptoms[0], LOG_STATUS_SYMPTOM, report->reason);
         set_gpu_context(evidence, incident, detail);
+    }
     incident->portability = evidence->vendor == VENDOR_HIP && strcmp(report->kind, "wrong-status") == 0 &&
                             rule_get(report->rule)->hip.authority == BY_CUDA_DOCS &&
                             (text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0);
@@ -223,8 +208,10 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
 
 /* Whatever follows an injection is marked. Where it is just what was asked for, the injection is its whole identity. */
 static void mark_injected(const struct log_facts *log, struct incident *incident) {
-    static const char *const effects[][3] = {
-        {"fault", "gpu-fault", NULL}, {"corrupt", "wrong-data", "corruption"}, {"hang", "hang", NULL}};
+    static const char *const effects[][3] = {{"fault", "gpu-fault", NULL},
+                                             {"corrupt", "wrong-data", "corruption"},
+                                             {"hang", "hang", NULL},
+                                             {"reset", "gpu-hang", NULL}};
     struct signature *signature = &incident->signature;
     signature_set(signature, FIELD_INJECTED, "true");
     for (size_t i = 0; i < COUNT_OF(effects); i++) {
@@ -248,7 +235,7 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
     const struct journal_report *report = &evidence->journal->report;
     if (*evidence->log->harness_error)
         set_fate(incident, FATE_HARNESS_ERROR, evidence->log->harness_error, detail);
-    else if (evidence->log->kind)
+    else if (evidence->log->gpu_failed)
         judge_gpu_failure(evidence, incident, detail);
     else if (report->ending == ENDING_FINDING && signature_is_kind(report->kind))
         judge_report(evidence, incident, detail);
@@ -272,6 +259,12 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
         set_fate(incident, FATE_INTERRUPTED, "", detail);
     else
         judge_death(evidence, incident, detail);
+}
+
+const char *fate_name(enum fate fate) {
+    static const char *const names[FATE_COUNT] = {"finished", "killed",      "cut_short",    "interrupted",
+                                                  "finding",  "bad_program", "harness_error"};
+    return names[fate];
 }
 
 void incident_judge(const struct evidence *evidence, struct incident *incident) {

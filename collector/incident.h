@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/backtrace.h"
+#include "collector/footprint.h"
 #include "collector/log_facts.h"
 #include "collector/signature.h"
 #include "journal/journal.h"
@@ -28,7 +29,10 @@ struct evidence {
     const struct backtrace *backtrace;
     enum intervention intervention;
     int wait_status;
-    uint64_t time; /* when the supervisor took it */
+    uint64_t time;   /* when the supervisor took it */
+    uint64_t moment; /* when the worker failed */
+    const struct footprint *footprint;
+    const struct company *company; /* the others that were alive at that moment, or not long before */
 };
 
 enum fate {
@@ -54,7 +58,8 @@ struct incident {
     enum call_class class;
     enum operation_id op; /* the signature's, or else the call that was in flight */
     bool portability;     /* HIP broke a rule that only CUDA documents */
-    char symptom[96];
+    char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
 };
 
+const char *fate_name(enum fate fate);
 void incident_judge(const struct evidence *evidence, struct incident *incident);

@@ -7,63 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-struct meaning {
-    const char *words, *kind, *reason;
-};
-
-/* In each, the first that matches wins, and the last matches anything. */
-static const struct meaning fault_reasons[] = {
-    {"Page not present", "gpu-fault", "page-not-present"},
-    {"read-only page", "gpu-fault", "read-only-page"},
-    {"marked NX", "gpu-fault", "no-execute-page"},
-    {"Host access only", "gpu-fault", "host-access-only"},
-    {"ECC failure", "gpu-exception", "ecc"},
-    {"hang recovery", "gpu-hang", "hang-recovery"},
-    {"", "gpu-fault", "unknown"},
-};
-
-static const struct meaning exception_reasons[] = {
-    {"GPU Hang", "gpu-hang", "hw-exception"},
-    {"ECC", "gpu-exception", "ecc"},
-    {"", "gpu-exception", "hw-exception"},
-};
-
-static const struct meaning queue_reasons[] = {
-    {": 0x29", "gpu-fault", "aperture-violation"},
-    {": 0x2b", "gpu-fault", "memory-fault"},
-    {": 0x2a", "gpu-exception", "illegal-instruction"},
-    {": 0x2d", "gpu-exception", "out-of-registers"},
-    {": 0x1016", "gpu-exception", "wave-exception"},
-    {": 0x1008", "gpu-exception", "out-of-resources"},
-    {"", "gpu-exception", "bad-packet"},
-};
-
-static const struct family {
-    const char *name, *start;
-    const struct meaning *meanings;
-} families[] = {
-    {"rocr-fault", "Memory access fault by GPU node-", fault_reasons},
-    {"rocr-exception", "HW Exception by GPU node-", exception_reasons},
-    {"queue-abort", "aborting with error", queue_reasons},
-    {"queue-abort", "Aborting with error", queue_reasons},
-    {"queue-abort", "aborting with status", queue_reasons},
-};
-
-static void read_gpu_failure(struct log_facts *facts, const struct family *family, const char *message) {
-    static const char address_words[] = "on address ";
-    const struct meaning *meaning = family->meanings;
-    while (!strstr(message, meaning->words))
-        meaning++;
-    const char *address = strstr(message, address_words);
-    facts->has_address = address != NULL;
-    facts->address = address ? strtoull(address + strlen(address_words), NULL, 16) : 0;
-    facts->kind = meaning->kind;
-    /* The address varies from hit to hit, but a null pointer is another bug than a stale one. */
-    TEXT_SET(facts->reason, "%s%s", meaning->reason, address && facts->address < 0x10000 ? "-near-null" : "");
-    TEXT_SET(facts->symptom, "%s:%s", family->name, facts->reason);
-    TEXT_SET(facts->line, "%s", message);
-}
-
 const char *log_injected_at(const struct log_facts *facts, const char *harm) {
     for (size_t i = 0; i < LOG_HARMS; i++)
         if (strcmp(facts->injections[i].harm, harm) == 0)
@@ -80,6 +23,19 @@ static void read_injection(struct log_facts *facts, const char *message) {
             facts->injections[i] = injection;
 }
 
+/* The supervisor has better evidence of a crash than the log has. */
+static bool note_failure(struct log_facts *facts, const struct log_incident *incident) {
+    if (facts->is_settled || !incident || !text_starts_with(incident->signature.fields[FIELD_KIND], "gpu-"))
+        return false;
+    facts->failure = *incident;
+    return facts->gpu_failed = true;
+}
+
+static void take_incident(void *context, const struct log_incident *incident) {
+    struct log_facts *facts = context;
+    facts->is_settled |= note_failure(facts, incident);
+}
+
 void log_read_line(struct log_facts *facts, const char *line) {
     /* Only our own code is built with sanitizers. */
     static const char *const harness_errors[] = {
@@ -91,7 +47,16 @@ void log_read_line(struct log_facts *facts, const char *line) {
     for (size_t i = 0; i < COUNT_OF(harness_errors) && !*facts->harness_error; i++)
         if (strstr(line, harness_errors[i]))
             TEXT_SET(facts->harness_error, "%s", line);
-    for (size_t i = 0; i < COUNT_OF(families) && !facts->kind; i++)
-        if ((message = strstr(line, families[i].start)))
-            read_gpu_failure(facts, &families[i], message);
+    if (!facts->reader)
+        facts->reader = log_reader_new((struct log_listener){take_incident, NULL, facts});
+    log_reader_feed(facts->reader, line, strlen(line));
+    log_reader_feed(facts->reader, "\n", 1);
+    note_failure(facts, log_reader_pending(facts->reader));
+}
+
+void log_facts_finish(struct log_facts *facts) {
+    if (facts->reader)
+        log_reader_flush(facts->reader);
+    log_reader_free(facts->reader);
+    facts->reader = NULL;
 }

@@ -1,27 +1,26 @@
-/* What a process's own output says went wrong. Lines are searched, not anchored: a message can start in mid-line. */
+/* What a worker's own output says went wrong. Lines are searched, not anchored: a message can start in mid-line. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "collector/log/log.h"
 
-enum { LOG_HARMS = 4 };
+enum { LOG_HARMS = 5 };
 
-/* All zeros before the first line. Of each sort of message, the first counts. */
+/* All zeros before the first line, and it must not move after that. Of each sort of message, the first counts. */
 struct log_facts {
-    /* A failure on the GPU. `kind` is null if there was none. */
-    const char *kind;
-    char reason[48];
-    char symptom[96]; /* from the line alone, so that it can be matched against other people's logs */
-    char line[400];
-    bool has_address;
-    uint64_t address;
+    bool gpu_failed;
+    struct log_incident failure;
 
     struct log_injection {
         char harm[16], place[24];
     } injections[LOG_HARMS]; /* one for each harm; empty ones follow */
     char harness_error[400];
+
+    struct log_reader *reader; /* until log_facts_finish */
+    bool is_settled;           /* no more voices will join `failure` */
 };
 
 void log_read_line(struct log_facts *facts, const char *line);
+/* After the last line. */
+void log_facts_finish(struct log_facts *facts);
 /* Where that harm was injected, or null. */
 const char *log_injected_at(const struct log_facts *facts, const char *harm);

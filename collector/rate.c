@@ -28,3 +28,9 @@ static double upper_bound(uint64_t hits, uint64_t trials) {
 struct interval rate_interval(uint64_t hits, uint64_t trials) {
     return (struct interval){1 - upper_bound(trials - hits, trials), upper_bound(hits, trials)};
 }
+
+json_t *rate_json(uint64_t hits, uint64_t trials, const char *unit) {
+    struct interval interval = rate_interval(hits, trials);
+    return json_pack("{sIsIsssfsf}", "hits", (json_int_t)hits, "trials", (json_int_t)trials, "unit", unit, "low",
+                     interval.low, "high", interval.high);
+}

@@ -2,69 +2,28 @@
 
 #include "base/file.h"
 #include "collector/example.h"
+#include "collector/history.h"
+#include "collector/hit.h"
+#include "collector/json.h"
 #include "collector/summary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
-
-/* Whoever makes summary.json owns the folder, so two runs can't both take it. */
-static bool claim(struct run *run, bool *taken, struct error *error) {
-    static const char *const parts[] = {"findings", "errors", "incidents.jsonl", "summary.txt"};
-    char path[PATH_MAX];
-    run->made_folder = !file_exists(run->folder);
-    *taken = false;
-    if (!file_make_folder(run->folder, error))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        TEXT_SET(path, "%s/%s", run->folder, parts[i]);
-        *taken |= file_exists(path);
-    }
-    TEXT_SET(path, "%s/summary.json", run->folder);
-    int descriptor = *taken ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor >= 0) {
-        close(descriptor);
-        return true;
-    }
-    *taken |= errno == EEXIST;
-    if (*taken)
-        return error_set(error, "%s already holds a run: give --out another folder", run->folder);
-    return error_set(error, "cannot write %s: %s", path, strerror(errno));
-}
-
-static bool claim_new_folder(struct run *run, struct error *error) {
-    char stamp[32];
-    struct tm now;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
-    TEXT_SET(run->folder, "hipshake-runs/%s", stamp);
-    bool taken;
-    for (unsigned number = 2; !claim(run, &taken, error); number++) {
-        if (!taken)
-            return false;
-        TEXT_SET(run->folder, "hipshake-runs/%s-%u", stamp, number);
-    }
-    return true;
-}
 
 static bool make_scratch(struct run *run, struct error *error) {
     char path[PATH_MAX];
-    TEXT_SET(path, "%s/tmp-XXXXXX", run->folder);
+    TEXT_SET(path, "%s/tmp-XXXXXX", run->folder.path);
     if (mkdtemp(path) && realpath(path, run->scratch))
         return true;
     *run->scratch = '\0';
-    return error_set(error, "cannot make a folder in %s: %s", run->folder, strerror(errno));
+    return error_set(error, "cannot make a folder in %s: %s", run->folder.path, strerror(errno));
 }
 
 bool run_open(struct run *run, const char *folder, const struct known *known, struct error *error) {
-    bool taken;
     run->known = known;
-    if (folder && strlen(folder) > sizeof run->folder - 256)
-        return error_set(error, "the path for --out is too long");
-    TEXT_SET(run->folder, "%s", folder ? folder : "");
-    if (!(folder ? claim(run, &taken, error) : claim_new_folder(run, error)))
+    if (!folder_claim(&run->folder, folder, error))
         return false;
+    run->notes = json_object();
     if (make_scratch(run, error))
         return true;
     run_abandon(run);
@@ -75,16 +34,20 @@ void run_close(struct run *run) {
     if (*run->scratch)
         file_remove_tree(run->scratch);
     *run->scratch = '\0';
+    ARRAY_EACH (finding, run->findings) {
+        json_decref(finding->example_hit);
+        json_decref(finding->symptoms);
+        json_decref(finding->owners);
+    }
     ARRAY_FREE(run->findings);
+    json_decref(run->notes);
+    together_free(&run->together);
+    kernel_log_free(&run->kernel_log);
 }
 
 void run_abandon(struct run *run) {
-    char path[PATH_MAX];
     run_close(run);
-    TEXT_SET(path, "%s/summary.json", run->folder);
-    unlink(path);
-    if (run->made_folder && rmdir(run->folder) == 0 && text_starts_with(run->folder, "hipshake-runs/"))
-        rmdir("hipshake-runs");
+    folder_give_back(&run->folder);
 }
 
 void run_totals_add(struct run_totals *totals, const struct journal *journal, unsigned threads) {
@@ -115,51 +78,74 @@ static struct finding *finding_for(struct run *run, const struct incident *incid
             return finding;
     struct finding *finding = ARRAY_PUSH(run->findings);
     finding->id = id;
+    finding->symptoms = json_array();
+    finding->owners = json_object();
     finding->known = known_matches(run->known, &incident->signature, run->setting.vendor, run->setting.version);
     return finding;
 }
 
-/* A hit on milder calls matters more. Otherwise the example follows the call that is most often in flight. */
-static bool is_better_example(const struct finding *finding, const struct incident *incident) {
+static bool is_attributed(const json_t *hit) {
+    const json_t *owner = json_object_get(hit, "owner");
+    return owner && !json_has_text(owner, "class", "unknown");
+}
+
+/* A hit on milder calls matters more, and then one whose address is somebody's. Otherwise the example follows the call
+ * that is most often in flight. */
+static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
     if (incident->class != finding->example.class)
         return incident->class < finding->example.class;
+    if (is_attributed(hit) != is_attributed(finding->example_hit))
+        return is_attributed(hit);
     return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
 }
 
 /* Workers that were started together are one trial. */
-static void count_trial(struct finding *finding, uint64_t trial) {
+static void count_trial(struct finding *finding, uint64_t trial, uint64_t elapsed) {
     for (size_t i = 0; i < FINDING_RECENT_TRIALS; i++)
         if (finding->recent_trials[i] == trial)
             return;
     finding->recent_trials[finding->hits++ % FINDING_RECENT_TRIALS] = trial;
+    series_add(&finding->over_time, elapsed, 1);
 }
 
-static bool append(const struct run *run, const char *file, struct text *text, struct error *error) {
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/%s", run->folder, file);
-    bool done = file_append(path, text_string(text), text->length, error);
-    text_free(text);
-    return done;
-}
-
-static bool record_finding(struct run *run, const struct evidence *evidence, const struct incident *incident,
-                           uint64_t trial, struct program_source program, const struct finding **first_hit,
-                           struct error *error) {
-    struct finding *finding = finding_for(run, incident);
-    bool first = finding->count++ == 0;
-    count_trial(finding, trial);
+static void count_hit(struct finding *finding, const struct incident *incident, const json_t *hit) {
+    finding->count++;
     finding->in_flight[incident->op]++;
-    if (first || is_better_example(finding, incident)) {
-        char name[32];
-        finding->example = *incident;
-        TEXT_SET(name, "findings/%s", finding->id.text);
-        if (!example_save(run, name, evidence, incident, program, error))
-            return false;
-    }
+    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+        json_include_text(finding->symptoms, incident->symptoms[i]);
+    if (json_object_get(hit, "owner"))
+        json_add_count(finding->owners, json_get_text(json_object_get(hit, "owner"), "class"), 1);
+}
+
+static bool keep_example(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+    char name[32];
+    finding->example = *example->incident;
+    json_decref(finding->example_hit);
+    finding->example_hit = json_deep_copy(example->hit);
+    TEXT_SET(name, "findings/%s", finding->id.text);
+    return example_save(run, name, example, error);
+}
+
+static bool record_finding(struct run *run, struct example example, uint64_t trial, const struct finding **first_hit,
+                           struct error *error) {
+    struct finding *finding = finding_for(run, example.incident);
+    bool first = !finding->count;
+    uint64_t elapsed = example.evidence->moment - run->began;
+    json_t *hit = hit_describe(example.evidence, example.incident, trial, run->began,
+                               json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"));
+    json_t *line = hit_shorten(hit);
+    example.hit = hit;
+    count_hit(finding, example.incident, hit);
+    count_trial(finding, trial, elapsed);
+    together_add(&run->together, line, elapsed);
+    bool done = ((!first && !is_better_example(finding, example.incident, hit)) ||
+                 keep_example(run, finding, &example, error)) &&
+                folder_append_line(run->folder.path, HITS_FILE, line, error) &&
+                (!first || run_write_summary(run, error));
     *first_hit = first ? finding : NULL;
-    struct text line = {0};
-    summary_print_incident(run, finding, evidence, incident, trial, &line);
-    return append(run, "incidents.jsonl", &line, error) && (!first || run_write_summary(run, error));
+    json_decref(hit);
+    json_decref(line);
+    return done;
 }
 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
@@ -169,29 +155,35 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
     run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
     if (!*run->first_details[incident->fate])
         TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);
+    if (!history_append(run->folder.path, evidence->footprint, fate_name(incident->fate), run->began, error) &&
+        incident->fate != FATE_FINDING)
+        return false;
+    struct example example = {evidence, incident, NULL, program};
     if (incident->fate == FATE_FINDING)
-        return record_finding(run, evidence, incident, trial, program, first_hit, error);
+        return record_finding(run, example, trial, first_hit, error);
     if (incident->fate != FATE_HARNESS_ERROR || count > RUN_KEPT_ERRORS)
         return true;
     char name[32];
     TEXT_SET(name, "errors/%d", (int)count);
-    return example_save(run, name, evidence, incident, program, error);
-}
-
-static bool write_file(const struct run *run, const char *file, void (*print)(const struct run *, struct text *),
-                       struct error *error) {
-    char path[PATH_MAX];
-    struct text text = {0};
-    TEXT_SET(path, "%s/%s", run->folder, file);
-    print(run, &text);
-    bool done = file_write(path, text_string(&text), text.length, error);
-    text_free(&text);
-    return done;
+    return example_save(run, name, &example, error);
 }
 
 bool run_write_summary(const struct run *run, struct error *error) {
-    return write_file(run, "summary.json", summary_print_json, error) &&
-           write_file(run, "summary.txt", summary_print_text, error);
+    json_t *summary = summary_of_run(run);
+    bool done = folder_write_summary(run->folder.path, summary, error);
+    json_decref(summary);
+    return done;
+}
+
+json_t *run_conclude(struct run *run) {
+    struct error error;
+    run->complete = true;
+    together_settle(&run->together);
+    json_t *summary = summary_of_run(run);
+    struct kernel_known known = {run->known, run->setting.vendor, run->setting.version};
+    if (!kernel_log_tie(&run->kernel_log, summary, known, &error))
+        json_set_text(json_object_get(summary, "kernel_log"), "problem", error.message);
+    return summary;
 }
 
 size_t run_new_findings(const struct run *run) {

@@ -1,13 +1,17 @@
-/* A run: its totals, its findings, each once, and the folder that keeps them (docs/findings.md). */
+/* A run: its totals, its findings, each once, and the folder that keeps them (docs/run-folder.md). */
 #pragma once
 
+#include "collector/folder.h"
 #include "collector/incident.h"
+#include "collector/kernel_log.h"
 #include "collector/known.h"
+#include "collector/series.h"
+#include "collector/together.h"
 #include "program/model/call.h"
 
 #include <limits.h>
 
-enum { RUN_FORMAT = 1, RUN_KEPT_ERRORS = 5, FINDING_RECENT_TRIALS = 256 };
+enum { RUN_KEPT_ERRORS = 5, FINDING_RECENT_TRIALS = 256 };
 
 /* What was tested, and how. The strings are borrowed, and null where they don't apply. */
 struct run_setting {
@@ -34,6 +38,9 @@ struct run_totals {
 struct finding {
     struct signature_id id;
     struct incident example; /* the hit whose evidence is in the folder */
+    json_t *example_hit;
+    json_t *symptoms, *owners; /* of all hits */
+    struct series over_time;
     bool known;
     uint64_t count;
     uint64_t hits, trials;                         /* for its rate. `trials` is 0 where it means all of the run's */
@@ -42,10 +49,11 @@ struct finding {
 };
 
 struct run {
-    char folder[PATH_MAX], scratch[PATH_MAX]; /* `scratch` is absolute, and goes with the run */
-    bool made_folder;
+    struct folder folder;
+    char scratch[PATH_MAX]; /* absolute; it goes with the run */
     const struct known *known;
     struct run_setting setting;
+    json_t *notes; /* fields that go into the summary as they are: the environment, and a replay's programs */
 
     uint64_t began, ended; /* on the monotonic clock */
     const char *stopped;   /* why it ended early, or null */
@@ -53,6 +61,9 @@ struct run {
     uint64_t starts, trials, fates[FATE_COUNT];
     struct run_totals totals;
     ARRAY(struct finding) findings;
+    struct series trials_over_time;
+    struct together together;
+    struct kernel_log kernel_log;
     char first_details[FATE_COUNT][INCIDENT_DETAIL];
 };
 
@@ -75,5 +86,8 @@ struct program_source {
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
                 struct program_source program, const struct finding **first_hit, struct error *error);
 bool run_write_summary(const struct run *run, struct error *error);
+/* For a run whose workers have all ended: a new reference to its summary, which the caller writes. If the workers
+ * can't be read back to go with the kernel's log, the summary says so. */
+json_t *run_conclude(struct run *run);
 size_t run_new_findings(const struct run *run);
 uint64_t run_trials_of(const struct run *run, const struct finding *finding);

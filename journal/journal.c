@@ -113,16 +113,3 @@ void journal_end_range(struct journal *journal, uint64_t address, uint16_t made_
         }
     }
 }
-
-static uint64_t last_change(const struct journal_range *range) {
-    return range->died ? range->died : range->born;
-}
-
-const struct journal_range *journal_find_range(const struct journal *journal, uint64_t address, uint64_t size) {
-    const struct journal_range *latest = NULL;
-    for (const struct journal_range *range = journal->ranges; range < journal->ranges + JOURNAL_RANGES; range++)
-        if (range->address < address + size && address < range->address + range->size &&
-            (!latest || last_change(range) > last_change(latest)))
-            latest = range;
-    return latest;
-}

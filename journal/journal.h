@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "journal/map.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -74,6 +75,7 @@ struct journal_report {
     int32_t signal;
     bool sent_from_outside;
     uint64_t pc, address;
+    uint64_t time;
 };
 
 struct journal {
@@ -92,6 +94,7 @@ struct journal {
         int32_t status, expected;
     } notes[JOURNAL_RULES];
     struct journal_range ranges[JOURNAL_RANGES]; /* a hash table; old freed ranges give way to new ones */
+    struct map map;                              /* as it was at the end of the program */
     struct journal_thread threads[];
 };
 
@@ -118,5 +121,3 @@ const struct journal_entry *journal_call_in_flight(const struct journal_thread *
 /* One writer at a time. A range is known by its address and the operation that made it. */
 void journal_add_range(struct journal *journal, uint64_t address, uint64_t size, uint16_t op, uint64_t now);
 void journal_end_range(struct journal *journal, uint64_t address, uint16_t made_by, uint16_t op, uint64_t now);
-/* Of the ranges that overlap these bytes, the one that was made or ended last; or null. */
-const struct journal_range *journal_find_range(const struct journal *journal, uint64_t address, uint64_t size);

@@ -39,6 +39,14 @@ static bool count_alike_devices(struct probe *probe) {
     return true;
 }
 
+/* A run can do without it. */
+static bool note_pci_address(struct probe *probe) {
+    char *address = probe->survey->pci_address;
+    if (probe->runtime->calls->pci_address(probe->runtime, address, sizeof probe->survey->pci_address - 1))
+        *address = '\0';
+    return true;
+}
+
 bool probe_device(struct probe *probe) {
     struct survey *survey = probe->survey;
     if (soft_lacks_imports(vendor_of(probe->runtime), &probe->error))
@@ -47,5 +55,5 @@ bool probe_device(struct probe *probe) {
     int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&
            PROBE_CALL(probe, device_properties, &survey->device, 0) && count_alike_devices(probe) &&
-           PROBE_CALL(probe, set_device, 0);
+           PROBE_CALL(probe, set_device, 0) && note_pci_address(probe);
 }

@@ -61,6 +61,7 @@ struct runtime_calls {
     int (*version)(struct runtime *, int *major, int *minor, int *patch);
     int (*device_count)(struct runtime *, int *count);
     int (*device_properties)(struct runtime *, struct runtime_device *properties, int device);
+    int (*pci_address)(struct runtime *, char *address, int size); /* of device 0: "0000:28:00.0" */
     int (*set_device)(struct runtime *, int device);
     int (*device_sync)(struct runtime *);
 

@@ -16,6 +16,10 @@ static union abi_allocation allocation_on(struct runtime *runtime, int device, u
         .current = {.type = ABI_ALLOCATION_PINNED, .handle_types = handle_types, .location = location_of(device)}};
 }
 
+static int pci_address(struct runtime *runtime, char *address, int size) {
+    return VENDOR_CALL_BARE(runtime, pci_address, address, size, 0);
+}
+
 static int device_sync(struct runtime *runtime) {
     return VENDOR_CALL(runtime, device_sync, );
 }
@@ -130,6 +134,7 @@ static int event_destroy(struct runtime *runtime, uint64_t event) {
 }
 
 void shared_bind(struct vendor *vendor) {
+    vendor->calls.pci_address = pci_address;
     vendor->calls.device_sync = device_sync;
     vendor->calls.granularity = granularity;
     vendor->calls.reserve = reserve;

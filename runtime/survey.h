@@ -18,6 +18,7 @@ struct survey {
     int devices;
     int alike_devices;            /* how many, from device 0 on, have its target: the kernel image serves those */
     struct runtime_device device; /* device 0 */
+    char pci_address[32];         /* likewise; empty if the runtime doesn't say */
     char kernels_file[PATH_MAX];  /* compiled with hiprtc; empty where a prebuilt image serves */
     uint64_t granularity;         /* 0 until VMM has passed */
     bool import_by_value;

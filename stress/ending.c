@@ -1,5 +1,6 @@
 #include "stress/ending.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -23,6 +24,7 @@ static struct journal_report *claim_report(void) {
     if (atomic_exchange(&journal->report_is_claimed, true))
         wait_for_the_end();
     journal->report.tid = gettid();
+    journal->report.time = clock_now();
     return &journal->report;
 }
 

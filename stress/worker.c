@@ -74,6 +74,7 @@ void worker_run(struct worker *worker) {
 
     journal_set_phase(worker->journal, PHASE_STARTUP);
     run_sections(threads, count);
+    map_read(&worker->journal->map, 0);
     clean_up(worker, threads, count);
     if (!worker->model.spoiled && !worker->model.undefined) {
         beneath_review_leaks(&threads[0]);

@@ -2,5 +2,6 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(supervisor STATIC
-  campaign.c locate.c output.c progress.c replay.c soak.c spawn.c subject.c supervisor.c unwind.c watchdog.c)
+  campaign.c kernel_watch.c locate.c output.c progress.c replay.c soak.c spawn.c subject.c supervisor.c unwind.c
+  watchdog.c witness.c)
 target_link_libraries(supervisor PUBLIC collector stage PRIVATE PkgConfig::LIBDW PkgConfig::XXHASH)

@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "collector/environment.h"
+#include "collector/json.h"
+#include "collector/report/report.h"
 #include "collector/summary.h"
 
 #include <signal.h>
@@ -49,6 +52,29 @@ static void describe_run(struct campaign *campaign, const char *command) {
     };
 }
 
+static void begin(struct campaign *campaign) {
+    const struct survey *survey = &campaign->subject.orders.survey;
+    struct run *run = &campaign->run;
+    environment_set_machine(run->notes, &(struct environment_subject){run->setting.backend, run->setting.runtime_path,
+                                                                      survey->device.name, survey->device.target,
+                                                                      survey->pci_address, survey->device.memory});
+    run->began = run->ended = campaign->kernel_watch.began = clock_now();
+    environment_set_start(run->notes, run->began);
+    TEXT_SET(campaign->kernel_watch.pci, "%s", survey->pci_address);
+}
+
+/* softgpu has no driver, so what the machine's own says has nothing to do with it. */
+static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    return (options->backend == BACKEND_SOFT && !options->kernel_log) ||
+           kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
+}
+
+static void give_up(struct campaign *campaign) {
+    kernel_watch_close(&campaign->kernel_watch);
+    run_abandon(&campaign->run);
+}
+
 static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct subject *subject = &campaign->subject;
@@ -69,14 +95,18 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
     campaign->options = options;
     if (!run_open(&campaign->run, options->out, options->known, error))
         return EXIT_BAD_INPUT;
+    if (!watch_kernel_log(campaign, error)) {
+        give_up(campaign);
+        return EXIT_BAD_INPUT;
+    }
     if (!subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
         !prepare(campaign, needs, error)) {
-        run_abandon(&campaign->run);
+        give_up(campaign);
         return EXIT_COULD_NOT_TEST;
     }
     describe_run(campaign, command);
     progress_init(&campaign->progress);
-    campaign->run.began = campaign->run.ended = clock_now();
+    begin(campaign);
     return EXIT_NOTHING_NEW;
 }
 
@@ -103,6 +133,9 @@ void campaign_start(struct campaign *campaign, const struct text *program) {
     if (!supervisor_start(&campaign->supervisor, program, &error))
         fail(campaign, &error);
     campaign->run.starts = campaign->supervisor.starts;
+    campaign->run.ended = clock_now();
+    series_add(&campaign->run.trials_over_time, campaign->run.ended - campaign->run.began,
+               campaign->supervisor.trials - campaign->run.trials);
     campaign->run.trials = campaign->supervisor.trials;
 }
 
@@ -158,7 +191,9 @@ static void record(struct campaign *campaign, const struct child *child, struct 
         fail(campaign, &error);
     } else if (first_hit && !first_hit->known && !campaign->whole_programs) {
         struct text headline = {0};
-        summary_print_headline(first_hit, &headline);
+        json_t *finding = summary_of_finding(&campaign->run, first_hit);
+        report_print_headline(finding, &headline);
+        json_decref(finding);
         progress_say(&campaign->progress, text_string(&headline));
         text_free(&headline);
     }
@@ -190,8 +225,11 @@ bool campaign_step(struct campaign *campaign, struct incident *incident) {
                                                                      : "SIGHUP";
     if (child) {
         record(campaign, child, incident);
-        supervisor_release(child);
+        supervisor_release(&campaign->supervisor, child);
     }
+    kernel_watch_read(&campaign->kernel_watch);
+    if (campaign->kernel_watch.saw_hang && campaign->options->backend != BACKEND_SOFT && !run->stopped)
+        run->stopped = "after the kernel's log told of a hang of this GPU, which others may share";
     if (progress_is_due(&campaign->progress, run->ended - run->began))
         show_progress(campaign);
     if (run->ended - campaign->summary_written > SUMMARY_INTERVAL) {
@@ -229,11 +267,9 @@ static void wind_down(struct campaign *campaign) {
     }
 }
 
-static enum exit_status verdict(const struct campaign *campaign, struct error *error) {
+static bool tested_all(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
     bool none_ended = !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
-    if (run_new_findings(run))
-        return EXIT_NEW_FINDING;
     if (campaign->failed)
         *error = campaign->failure;
     else if (run->fates[FATE_HARNESS_ERROR])
@@ -245,22 +281,25 @@ static enum exit_status verdict(const struct campaign *campaign, struct error *e
     else if (!run->totals.calls)
         error_format(error, "no call was made, so nothing was tested");
     else
-        return EXIT_NOTHING_NEW;
-    return EXIT_COULD_NOT_TEST;
+        return true;
+    return false;
 }
 
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error) {
     wind_down(campaign);
     progress_clear(&campaign->progress);
-    campaign->run.complete = true;
+    kernel_watch_close(&campaign->kernel_watch);
+    campaign->summary = run_conclude(&campaign->run);
     *error->message = '\0';
-    if (!run_write_summary(&campaign->run, error))
-        fail(campaign, error);
-    return verdict(campaign, error);
+    bool tested = tested_all(campaign, error);
+    json_set_text(campaign->summary, "could_not_test", error->message);
+    tested &= folder_write_summary(campaign->run.folder.path, campaign->summary, error);
+    return folder_new_findings(campaign->summary) ? EXIT_NEW_FINDING : tested ? EXIT_NOTHING_NEW : EXIT_COULD_NOT_TEST;
 }
 
 void campaign_close(struct campaign *campaign) {
     supervisor_close(&campaign->supervisor);
     run_close(&campaign->run);
+    json_decref(campaign->summary);
     text_free(&campaign->replay_flags);
 }

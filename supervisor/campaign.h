@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "collector/run.h"
 #include "program/generator/generator.h"
+#include "supervisor/kernel_watch.h"
 #include "supervisor/progress.h"
 #include "supervisor/subject.h"
 
@@ -32,6 +33,8 @@ struct campaign {
     struct subject subject;
     struct supervisor supervisor;
     struct run run;
+    struct kernel_watch kernel_watch;
+    json_t *summary; /* once it is finished */
     struct progress progress;
     struct text replay_flags;
     bool whole_programs; /* a finding keeps its trial's text as it is, and not one section for each live worker */
@@ -50,7 +53,7 @@ void campaign_start(struct campaign *campaign, const struct text *program);
 bool campaign_step(struct campaign *campaign, struct incident *incident);
 /* Whether to start nothing more. */
 bool campaign_is_over(const struct campaign *campaign);
-/* Winds the workers down, writes the summary, and gives the run's status. The run stays readable until it is closed. */
+/* Winds the workers down, writes the summary, and gives the run's status. */
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error);
 void campaign_close(struct campaign *campaign);
 

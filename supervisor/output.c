@@ -19,9 +19,10 @@ static void keep(struct text *kept, const char *bytes, size_t length) {
 }
 
 static void end_line(struct output *output) {
-    log_read_line(&output->facts, text_string(&output->line));
+    if (output->line.length)
+        log_read_line(&output->facts, text_string(&output->line));
     text_clear(&output->line);
-    if (output->facts.kind && !output->failed_at)
+    if (output->facts.gpu_failed && !output->failed_at)
         output->failed_at = clock_now();
 }
 
@@ -57,11 +58,13 @@ void output_read(struct output *output) {
 void output_finish(struct output *output) {
     output_read(output);
     end_line(output);
+    log_facts_finish(&output->facts);
     close_descriptor(output);
 }
 
 void output_free(struct output *output) {
     close_descriptor(output);
+    log_facts_finish(&output->facts);
     text_free(&output->kept);
     text_free(&output->line);
 }

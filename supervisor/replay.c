@@ -1,5 +1,6 @@
 /* A replay: one given program at a time, each run in fresh processes. */
 #include "base/units.h"
+#include "collector/json.h"
 #include "supervisor/campaign.h"
 
 #include <string.h>
@@ -50,30 +51,46 @@ static bool run_once(struct campaign *campaign, const char *file, const struct t
 }
 
 /* A finding's rate counts only the runs of programs that have shown it. */
-static void credit_trials(struct campaign *campaign, uint64_t first_trial, uint64_t runs) {
+static void credit_trials(struct campaign *campaign, uint64_t first_trial, uint64_t runs, json_t *ids) {
     ARRAY_EACH (finding, campaign->run.findings)
-        if (finding->recent_trials[(finding->hits - 1) % FINDING_RECENT_TRIALS] >= first_trial)
+        if (finding->recent_trials[(finding->hits - 1) % FINDING_RECENT_TRIALS] >= first_trial) {
             finding->trials += runs;
+            json_include_text(ids, finding->id.text);
+        }
 }
 
-static const char *outcome_of(const struct campaign *campaign, const struct tally *tally) {
+struct result {
+    const char *name, *words;
+};
+
+static struct result outcome_of(const struct campaign *campaign, const struct tally *tally) {
     const uint64_t *skipped = campaign->run.totals.skipped;
     if (tally->failed_runs)
-        return "FAIL";
+        return (struct result){"fail", "FAIL"};
     if (tally->fates[FATE_HARNESS_ERROR])
-        return "ERROR";
+        return (struct result){"error", "ERROR"};
     if (skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED])
-        return "unsupported";
+        return (struct result){"unsupported", "unsupported"};
     if (skipped[SKIP_LIMIT] > tally->before.skipped[SKIP_LIMIT])
-        return "incomplete: calls over --vram or the limit on streams were skipped";
+        return (struct result){"incomplete", "incomplete: calls over --vram or the limit on streams were skipped"};
     if (tally->fates[FATE_INTERRUPTED] || campaign_is_over(campaign))
-        return "interrupted";
-    return tally->fates[FATE_CUT_SHORT] ? "cut short" : "pass";
+        return (struct result){"interrupted", "interrupted"};
+    return tally->fates[FATE_CUT_SHORT] ? (struct result){"cut-short", "cut short"} : (struct result){"pass", "pass"};
+}
+
+static void note_program(struct campaign *campaign, const char *file, const char *outcome, uint64_t first_trial,
+                         uint64_t runs) {
+    json_t *program = json_object();
+    json_set_text(program, "file", file);
+    json_set_text(program, "outcome", outcome);
+    json_set_count(program, "runs", runs);
+    credit_trials(campaign, first_trial, runs, json_need_array(program, "ids"));
+    json_array_append_new(json_need_array(campaign->run.notes, "programs"), program);
 }
 
 static void announce(struct campaign *campaign, const char *file, const struct tally *tally) {
     struct text line = {0};
-    text_print(&line, "%s: %s", file, outcome_of(campaign, tally));
+    text_print(&line, "%s: %s", file, outcome_of(campaign, tally).words);
     if (tally->runs > 1 && tally->failed_runs)
         text_print(&line, " (%s of %s runs had a finding)", units_count(tally->failed_runs).text,
                    units_count(tally->runs).text);
@@ -87,9 +104,11 @@ bool replay_run(struct campaign *campaign, const char *file, const struct text *
     uint64_t first_trial = campaign->run.trials + 1;
     note_shape(campaign, program);
     while (tally.runs < campaign->options->runs && !campaign_is_over(campaign))
-        if (!run_once(campaign, file, text, &tally, error))
+        if (!run_once(campaign, file, text, &tally, error)) {
+            note_program(campaign, file, "error", first_trial, tally.runs + 1);
             return false;
-    credit_trials(campaign, first_trial, tally.runs);
+        }
+    note_program(campaign, file, outcome_of(campaign, &tally).name, first_trial, tally.runs);
     announce(campaign, file, &tally);
     return true;
 }

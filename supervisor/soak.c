@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/units.h"
+#include "collector/report/report.h"
 #include "collector/summary.h"
 #include "supervisor/campaign.h"
 
@@ -80,7 +81,9 @@ static void announce(struct campaign *campaign) {
     const struct campaign_options *options = campaign->options;
     struct text line = {0};
     text_print(&line, "Soaking ");
-    summary_print_subject(&campaign->run.setting, &line);
+    json_t *summary = summary_of_run(&campaign->run);
+    report_print_subject(summary, &line);
+    json_decref(summary);
     text_print(&line, "\n  --profile %s --workers %u --threads %u --time %s --seed %" PRIu64,
                profile_name(options->profile), options->workers, campaign->run.setting.threads,
                units_exact_duration(options->time).text, options->seed);

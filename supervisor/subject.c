@@ -37,7 +37,7 @@ static bool run_survey(struct supervisor *supervisor, struct survey *survey, str
     if (!child)
         return started && error_set(error, "interrupted before the run began");
     take_survey(survey, child);
-    supervisor_release(child);
+    supervisor_release(supervisor, child);
     return !supervisor->interrupted || error_set(error, "interrupted before the run began");
 }
 

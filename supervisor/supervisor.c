@@ -65,7 +65,8 @@ static bool start_workers(struct supervisor *supervisor, struct trial *trial, in
         }
         *ARRAY_PUSH(supervisor->children) = child;
         trial->workers++;
-        supervisor->starts++;
+        child->sighting.samples = (struct footprint){
+            .worker = ++supervisor->starts, .process = child->process, .pid = child->pid, .began = child->started};
     }
     return true;
 }
@@ -140,6 +141,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
     evidence->log = &child->output.facts;
     evidence->output = &child->output.kept;
     evidence->backtrace = &child->backtrace;
+    witness_testify(supervisor, child);
     const struct program *program = &child->trial->program;
     for (uint32_t section = 0; section < program->sections.count; section++)
         if (program->sections.items[section].process == child->process)
@@ -153,6 +155,7 @@ static bool has_ended(const struct child *child) {
 }
 
 static struct child *take_ended_child(struct supervisor *supervisor) {
+    witness_look(supervisor);
     for (size_t i = 0; i < supervisor->children.count; i++) {
         struct child *child = supervisor->children.items[i];
         if (!has_ended(child))
@@ -196,12 +199,15 @@ struct child *supervisor_wait(struct supervisor *supervisor) {
         return child;
     wait_for_news(supervisor);
     uint64_t now = clock_now();
-    if (now - supervisor->last_look >= TICK)
+    if (now - supervisor->last_look >= TICK) {
+        witness_sample(supervisor);
         watchdog_look(supervisor, now);
+    }
     return take_ended_child(supervisor);
 }
 
-void supervisor_release(struct child *child) {
+void supervisor_release(struct supervisor *supervisor, struct child *child) {
+    witness_release(supervisor, child);
     child->trial->workers--;
     drop_trial_if_unused(child->trial);
     journal_destroy(child->journal, child->threads);
@@ -225,7 +231,8 @@ void supervisor_abandon(struct supervisor *supervisor) {
 void supervisor_close(struct supervisor *supervisor) {
     supervisor_abandon(supervisor);
     for (struct child *child; (child = take_ended_child(supervisor));)
-        supervisor_release(child);
+        supervisor_release(supervisor, child);
+    witness_close(supervisor);
     ARRAY_FREE(supervisor->children);
     close(supervisor->signals);
     close(supervisor->soft_shared);

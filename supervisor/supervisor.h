@@ -7,6 +7,7 @@
 #include "collector/incident.h"
 #include "stress/stage.h"
 #include "supervisor/output.h"
+#include "supervisor/witness.h"
 
 #include <sys/types.h>
 
@@ -38,6 +39,7 @@ struct child {
     struct output output;
     bool has_stopped, has_died;
     uint64_t switched_at; /* when it last stopped or went on */
+    struct sighting sighting;
 
     /* Once supervisor_wait has returned it. */
     struct evidence evidence;
@@ -53,7 +55,8 @@ struct supervisor {
     uint64_t trials, starts;
     uint64_t last_look, watching_since;
     ARRAY(struct child *) children;
-    unsigned unkillable; /* workers that outlasted SIGKILL, and were given up on */
+    ARRAY(struct footprint) recent; /* of workers that have ended */
+    unsigned unkillable;            /* workers that outlasted SIGKILL, and were given up on */
 };
 
 bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error);
@@ -65,7 +68,7 @@ bool supervisor_start(struct supervisor *supervisor, const struct text *text, st
 /* Returns a worker that has ended, with its evidence; or null, on a signal or after about a tenth of a second. */
 struct child *supervisor_wait(struct supervisor *supervisor);
 /* Frees a worker that supervisor_wait returned. */
-void supervisor_release(struct child *child);
+void supervisor_release(struct supervisor *supervisor, struct child *child);
 /* Asks every worker to leave its program and clean up. */
 void supervisor_ask_to_stop(struct supervisor *supervisor);
 /* Has supervisor_wait end every worker now. */

@@ -31,7 +31,7 @@ void facts_print_kernel_log(const json_t *summary, struct text *text) {
     const char *problem = json_get_text(log, "problem");
     const char *source = json_get_text(log, "source");
     bool has_events = json_array_size(facts_kernel_events(summary));
-    if (!has_events && (facts_is_soft(summary) || (!*problem && !*source)))
+    if (!has_events && !*problem && !*source)
         return;
     if (!has_events && *problem) {
         text_print(text, "The kernel log could not be read (%s). To add the host's: ", problem);
@@ -43,6 +43,9 @@ void facts_print_kernel_log(const json_t *summary, struct text *text) {
         print_events(log, text);
     else
         text_print(text, "no GPU fault, hang or reset");
+    if (json_get_count(log, "events_outside"))
+        text_print(text, "; %s from before or after the run (if the log's dates are in another zone, set TZ)",
+                   facts_amount(json_get_count(log, "events_outside"), "event").text);
     if (json_object_size(json_object_get(log, "notices"))) {
         text_print(text, "; signs of pressure: ");
         facts_print_counts(json_object_get(log, "notices"), text);

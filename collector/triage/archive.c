@@ -173,6 +173,7 @@ void archive_unpack_tar(struct stream *stream) {
 static void decompress(struct stream *stream, int (*support)(struct archive *), int filter) {
     struct archive *archive = archive_read_new();
     archive_read_support_format_raw(archive);
+    archive_read_support_format_empty(archive);
     int status = support(archive);
     unpack(stream, archive, status == ARCHIVE_OK ? archive_read_append_filter(archive, filter) : status);
 }

@@ -18,6 +18,7 @@ static struct incident incident;
 
 static int clear(void **state) {
     (void)state;
+    log_facts_finish(&facts);
     free(journal);
     journal = NULL;
     backtrace_free(&backtrace);
@@ -98,15 +99,6 @@ TEST(each_gpu_message_gives_its_own_reason) {
         log_read_line(&facts, cases[i][0]);
         expect_finding(cases[i][1]);
     }
-}
-
-TEST(a_fault_says_whose_address_it_was) {
-    start(OP_CHECK, RULE_NO_ACCESS);
-    journal_add_range(journal, 0x7f0000001800, 16, OP_MALLOC, evidence.time - 2 * SECOND);
-    journal_end_range(journal, 0x7f0000001800, OP_MALLOC, OP_FREE, evidence.time - SECOND);
-    log_read_line(&facts, NOT_PRESENT);
-    expect_fate(FATE_FINDING);
-    assert_contains(incident.detail, "from malloc at 0x7f0000001800, which free took away 1s earlier");
 }
 
 TEST(a_crash_is_named_by_its_top_frame_in_the_runtime) {
@@ -192,7 +184,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight),
         cmocka_unit_test(each_gpu_message_gives_its_own_reason),
-        cmocka_unit_test(a_fault_says_whose_address_it_was),
         cmocka_unit_test(a_crash_is_named_by_its_top_frame_in_the_runtime),
         cmocka_unit_test(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse),
         cmocka_unit_test(our_own_failures_are_never_findings),

@@ -52,10 +52,14 @@ TEST(live_ranges_stay_while_freed_ones_come_and_go) {
     }
     journal_add_range(journal, 0x10000, 0x1000, MAP, 50000);
     journal_end_range(journal, 0x10000, MAP, UNMAP, 50001);
-    assert_int_equal(journal_find_range(journal, 0x10fff, 1)->ended_by, UNMAP);
-    assert_int_equal(journal_find_range(journal, 0x11000, 1)->made_by, RESERVE);
-    assert_int_equal(journal_find_range(journal, 0x11000, 1)->died, 0);
-    assert_null(journal_find_range(journal, 0x14000, 1));
+    size_t kept = 0;
+    for (const struct journal_range *range = journal->ranges; range < journal->ranges + JOURNAL_RANGES; range++)
+        if (range->address == 0x10000) {
+            assert_int_equal(range->died, range->made_by == RESERVE ? 0 : 50001);
+            assert_int_equal(range->ended_by, range->made_by == RESERVE ? 0 : UNMAP);
+            kept++;
+        }
+    assert_int_equal(kept, 2);
     close(descriptor);
     journal_destroy(journal, 1);
 }

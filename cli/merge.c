@@ -1,0 +1,17 @@
+#include "collector/merge/merge.h"
+#include "cli/commands.h"
+#include "collector/folder.h"
+
+enum exit_status command_merge(struct options *options, struct error *error) {
+    if (!options->operand_count) {
+        error_format(error, "merge needs a run folder: see 'hipshake merge --help'");
+        return EXIT_BAD_INPUT;
+    }
+    json_t *summary = merge_runs(options->operands, (size_t)options->operand_count, options->campaign.out, error);
+    if (!summary)
+        return EXIT_BAD_INPUT;
+    enum exit_status status = folder_new_findings(summary) ? EXIT_NEW_FINDING : EXIT_NOTHING_NEW;
+    outcome_print(summary, options);
+    json_decref(summary);
+    return status;
+}

@@ -1,0 +1,28 @@
+/* workers.jsonl: a coarse footprint of every worker of a run, so that other runs and the kernel log can be held against
+ * it afterwards. `origin` is the run's start, on whatever clock the footprints' times are to be. */
+#pragma once
+
+#include "base/error.h"
+#include "collector/footprint.h"
+
+#include <jansson.h>
+
+#define HISTORY_FILE "workers.jsonl"
+#define HISTORY_OLD_FILE "workers.old.jsonl"
+
+/* When the file is full it becomes the old one, in place of any before. */
+bool history_append(const char *folder, const struct footprint *footprint, const char *fate, uint64_t origin,
+                    struct error *error);
+
+/* `take` owns the footprint's arrays. Workers come in the order in which they ended. */
+struct history_reader {
+    void (*take)(void *context, struct footprint *footprint, const char *fate);
+    void *context;
+    const char *run; /* its id, for the footprints */
+    uint64_t origin;
+};
+
+bool history_read(const char *folder, struct history_reader reader, struct error *error);
+
+/* The time of a line of incidents.jsonl. */
+uint64_t history_time_of(const json_t *incident, uint64_t origin);

@@ -1,0 +1,16 @@
+/* One worker's finding, as a line of incidents.jsonl (docs/run-folder.md). Pure. */
+#pragma once
+
+#include "collector/incident.h"
+
+#include <jansson.h>
+
+#define HITS_FILE "incidents.jsonl"
+
+/* A new reference. `began` is the run's start. */
+json_t *hit_describe(const struct evidence *evidence, const struct incident *incident, uint64_t trial, uint64_t began,
+                     bool random_addresses);
+/* A new reference to the line that is stored, which says less of the other workers. */
+json_t *hit_shorten(const json_t *hit);
+/* Gives a finding the fields that it takes from its example. */
+void hit_fill_finding(const json_t *hit, json_t *finding);

@@ -1,0 +1,111 @@
+/* Runs that shared a GPU were each other's neighbours, though none could see the others. */
+#include "collector/folder.h"
+#include "collector/hit.h"
+#include "collector/json.h"
+#include "collector/merge/members.h"
+#include "collector/owner.h"
+#include "collector/roster.h"
+#include "collector/scene.h"
+
+struct sweep {
+    struct roster roster;
+    size_t next;         /* of the workers, the first that has not begun */
+    struct company near; /* those that have, and did not end long ago */
+};
+
+static void sweep_to(struct sweep *sweep, uint64_t time) {
+    size_t kept = 0;
+    for (;
+         sweep->next < sweep->roster.workers.count && sweep->roster.workers.items[sweep->next].footprint.began <= time;
+         sweep->next++)
+        *ARRAY_PUSH(sweep->near.workers) = &sweep->roster.workers.items[sweep->next].footprint;
+    ARRAY_EACH (worker, sweep->near.workers)
+        if (footprint_was_near(*worker, time))
+            sweep->near.workers.items[kept++] = *worker;
+    sweep->near.workers.count = kept;
+}
+
+static const struct member *member_of(const struct members *members, const json_t *line) {
+    const struct member *member = members->list.items;
+    while (!json_has_text(member->summary, "id", json_get_text(line, "run")))
+        member++;
+    return member;
+}
+
+static void count_owner(json_t *finding, const char *class, bool more) {
+    json_t *owners = json_need_object(finding, "owners");
+    uint64_t count = json_get_count(owners, class);
+    if (more || count > 1)
+        json_set_count(owners, class, more ? count + 1 : count - 1);
+    else
+        json_object_del(owners, class);
+}
+
+static void look_for_owner(const struct roster_hit *hit, const json_t *summary, const struct company *strangers,
+                           json_t *finding) {
+    const json_t *former = json_object_get(hit->line, "owner");
+    struct fault fault = {0, hit->time, json_get_flag(json_object_get(summary, "environment"), "random_addresses")};
+    if (!json_has_text(former, "class", "unknown") || !json_get_address(hit->line, "address", &fault.address))
+        return;
+    json_t *owner = owner_among_more(fault, strangers, former);
+    count_owner(finding, "unknown", false);
+    count_owner(finding, json_get_text(owner, "class"), true);
+    json_object_set_new(hit->line, "owner", owner);
+}
+
+static void widen_hit(const struct members *members, const struct sweep *sweep, const struct roster_hit *hit) {
+    const json_t *summary = member_of(members, hit->line)->summary;
+    json_t *finding = folder_finding(summary, json_get_text(hit->line, "id"));
+    struct company strangers = {0};
+    ARRAY_EACH (worker, sweep->near.workers)
+        if (!json_has_text(hit->line, "run", (*worker)->run))
+            *ARRAY_PUSH(strangers.workers) = *worker;
+    if (finding && strangers.workers.count) {
+        look_for_owner(hit, summary, &strangers, finding);
+        scene_add_others(json_need_array(hit->line, "others"), &strangers, hit->time);
+    }
+    if (strangers.workers.count && finding &&
+        json_get_count(finding, "worker") == json_get_count(hit->line, "worker")) {
+        if (json_object_get(hit->line, "owner"))
+            json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
+        scene_add_others(json_need_array(finding, "others"), &strangers, hit->time);
+        scene_add_lanes(json_need_array(finding, "lanes"), &strangers, hit->time);
+    }
+    ARRAY_FREE(strangers.workers);
+}
+
+static bool compare_on_gpu(const struct members *members, const struct member *first, struct text *lines,
+                           struct together *together, struct error *error) {
+    struct sweep sweep = {0};
+    bool done = true;
+    ARRAY_EACH (member, members->list)
+        if (done && member_shares_gpu(first, member))
+            done = roster_add(&sweep.roster, json_get_text(member->summary, "folder"),
+                              json_get_text(member->summary, "id"), member->offset, error);
+    roster_sort(&sweep.roster);
+    ARRAY_EACH (hit, sweep.roster.hits) {
+        sweep_to(&sweep, hit->time);
+        widen_hit(members, &sweep, hit);
+        json_t *line = hit_shorten(hit->line);
+        json_set_seconds(line, "seconds", (int64_t)(hit->time - ROSTER_START));
+        json_set_count(line, "time_us", (hit->time - ROSTER_START) / MICROSECOND);
+        json_print_line(line, lines);
+        together_add(together, line, hit->time - ROSTER_START);
+        json_decref(line);
+    }
+    together_settle(together);
+    ARRAY_FREE(sweep.near.workers);
+    roster_free(&sweep.roster);
+    return done;
+}
+
+bool members_compare(struct members *members, struct text *lines, struct together *together, struct error *error) {
+    ARRAY_EACH (member, members->list) {
+        const struct member *first = members->list.items;
+        while (!member_shares_gpu(first, member))
+            first++;
+        if (first == member && !compare_on_gpu(members, first, lines, together, error))
+            return false;
+    }
+    return true;
+}

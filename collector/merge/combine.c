@@ -1,0 +1,252 @@
+/* The summaries of several runs as one. Pure. */
+#include "base/clock.h"
+#include "collector/folder.h"
+#include "collector/json.h"
+#include "collector/merge/members.h"
+#include "collector/rate.h"
+#include "collector/series.h"
+
+#include <string.h>
+
+#define EACH_KEY(key, ...)                                                                                             \
+    for (const char *const *key##_at = (const char *const[]){__VA_ARGS__, NULL}, *key; (key = *key##_at); key##_at++)
+
+static void copy_field(json_t *into, const json_t *from, const char *key) {
+    if (json_object_get(from, key))
+        json_object_set_new(into, key, json_deep_copy(json_object_get(from, key)));
+}
+
+static bool agree_on(const json_t *one, const json_t *other, const char *key) {
+    const json_t *left = json_object_get(one, key), *right = json_object_get(other, key);
+    return (!left && !right) || json_equal(left, right);
+}
+
+/* A count, or an object of counts. */
+static void add_counts(json_t *into, const json_t *from, const char *key) {
+    json_t *counts = json_object_get(from, key), *count;
+    const char *name;
+    if (json_is_integer(counts))
+        json_add_count(into, key, json_get_count(from, key));
+    json_object_foreach (counts, name, count)
+        json_add_count(json_need_object(into, key), name, json_get_count(counts, name));
+}
+
+static void add_texts(json_t *into, const json_t *from, const char *key) {
+    JSON_EACH (text, json_object_get(from, key))
+        if (json_is_string(text))
+            json_include_text(json_need_array(into, key), json_string_value(text));
+}
+
+static void shift(json_t *object, const struct member *member) {
+    if (json_object_get(object, "seconds"))
+        json_set_seconds(object, "seconds", json_get_seconds(object, "seconds") + (int64_t)member->offset);
+}
+
+static void add_items(json_t *into, const json_t *from, const char *key, const struct member *member) {
+    JSON_EACH (item, json_object_get(from, key)) {
+        json_t *copy = json_deep_copy(item);
+        shift(copy, member);
+        json_set_text(copy, "run", json_get_text(member->summary, "id"));
+        json_array_append_new(json_need_array(into, key), copy);
+    }
+}
+
+static uint64_t end_of(const struct member *member) {
+    int64_t length = json_get_seconds(member->summary, "seconds");
+    return member->offset + (length > 0 ? (uint64_t)length : 0);
+}
+
+static void add_steps(struct series *series, const json_t *counts, const struct member *member) {
+    uint64_t step = (uint64_t)json_get_seconds(json_object_get(member->summary, "over_time"), "step_seconds");
+    JSON_EACH (count, counts) {
+        uint64_t time = member->offset + count_index * step + step / 2;
+        if (json_integer_value(count) > 0)
+            series_add(series, time < end_of(member) ? time : end_of(member), (uint64_t)json_integer_value(count));
+    }
+}
+
+/* As within a run: milder calls first, and then an address that is somebody's. One from a log has no program. */
+static int merit_of(const json_t *finding) {
+    const json_t *owner = json_object_get(finding, "owner");
+    int class = json_has_text(finding, "class", "valid")     ? 3
+                : json_has_text(finding, "class", "invalid") ? 2
+                                                             : json_object_get(finding, "program") != NULL;
+    return 2 * class + (owner && !json_has_text(owner, "class", "unknown"));
+}
+
+static const struct member *example_of(const struct members *members, const char *id) {
+    const struct member *best = NULL;
+    ARRAY_EACH (member, members->list) {
+        const json_t *finding = folder_finding(member->summary, id);
+        if (finding && (!best || merit_of(finding) > merit_of(folder_finding(best->summary, id))))
+            best = member;
+    }
+    return best;
+}
+
+static bool is_comparable(const json_t *one, const json_t *other) {
+    EACH_KEY (key, "command", "backend", "device", "profile", "class", "inject", "soft", "avoided")
+        if (!agree_on(one, other, key))
+            return false;
+    return agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
+}
+
+/* Over the runs that could have shown it as the example's did. A soak that did not show it counts too. */
+static void set_rate(json_t *merged, const struct members *members, const struct member *example, uint64_t length) {
+    const char *id = json_get_text(merged, "id");
+    uint64_t hits = 0, trials = 0;
+    struct series series = {0};
+    ARRAY_EACH (member, members->list) {
+        const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
+        add_steps(&series, json_object_get(finding, "over_time"), member);
+        if (!is_comparable(member->summary, example->summary))
+            continue;
+        hits += json_get_count(rate, "hits");
+        trials += json_get_count(rate || !json_has_text(member->summary, "command", "soak") ? rate : member->summary,
+                                 "trials");
+    }
+    if (!json_object_get(merged, "rate") || !trials || hits > trials)
+        return;
+    json_object_set_new(merged, "rate",
+                        rate_json(hits, trials, json_get_text(json_object_get(merged, "rate"), "unit")));
+    json_object_set_new(merged, "over_time", series_json(&series, length));
+}
+
+/* `count` is left as the workers hit, for together_apply. It is known only if no run that has it failed on it. */
+static void add_hits(json_t *merged, const json_t *finding, const struct member *member) {
+    json_add_count(merged, "count", json_get_count(finding, "workers_hit") ?: json_get_count(finding, "count"));
+    json_set_flag(merged, "known", json_get_flag(merged, "known") && json_get_flag(finding, "known"));
+    EACH_KEY (key, "owners", "in_flight")
+        add_counts(merged, finding, key);
+    EACH_KEY (key, "symptoms", "sources")
+        add_texts(merged, finding, key);
+    json_include_text(json_need_array(merged, "runs"), json_get_text(member->summary, "id"));
+}
+
+static json_t *combine_finding(const struct members *members, const char *id, uint64_t length) {
+    const struct member *example = example_of(members, id);
+    const char *run = json_get_text(example->summary, "id");
+    json_t *merged = json_deep_copy(folder_finding(example->summary, id));
+    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs")
+        json_object_del(merged, key);
+    EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
+        if (*json_get_text(merged, key))
+            json_object_set_new(merged, key, json_sprintf("runs/%s/%s", run, json_get_text(merged, key)));
+    EACH_KEY (key, "replay_flags", "backend")
+        copy_field(merged, example->summary, key);
+    json_set_text(merged, "run", run);
+    shift(merged, example);
+    ARRAY_EACH (member, members->list)
+        if (folder_finding(member->summary, id))
+            add_hits(merged, folder_finding(member->summary, id), member);
+    set_rate(merged, members, example, length);
+    return merged;
+}
+
+static void add_notes(json_t *summary, const json_t *from) {
+    JSON_EACH (note, json_object_get(from, "notes")) {
+        json_t *same = NULL;
+        JSON_EACH (other, json_need_array(summary, "notes"))
+            if (agree_on(note, other, "rule") && agree_on(note, other, "status"))
+                same = other;
+        if (same)
+            add_counts(same, note, "count");
+        else
+            json_array_append_new(json_need_array(summary, "notes"), json_deep_copy(note));
+    }
+}
+
+/* Runs on one machine read the same lines. Each event is kept once, as the run that knew most had it. */
+static void add_event(json_t *events, json_t *event) {
+    JSON_EACH (other, events) {
+        bool same =
+            !agree_on(event, other, "run") &&
+            llabs(json_get_seconds(event, "seconds") - json_get_seconds(other, "seconds")) <= (int64_t)(2 * SECOND);
+        EACH_KEY (key, "boot_id", "id", "pid", "pci", "address")
+            same &= agree_on(event, other, key);
+        if (same && json_has_text(event, "whose", "ours"))
+            json_array_set(events, other_index, event);
+        if (same)
+            return;
+    }
+    json_array_append(events, event);
+}
+
+static void add_kernel_log(json_t *summary, const struct member *member) {
+    const json_t *from = json_object_get(member->summary, "kernel_log");
+    if (!from)
+        return;
+    json_t *log = json_need_object(summary, "kernel_log"), *shifted = json_object();
+    EACH_KEY (key, "source", "problem", "notices", "events_left_out")
+        if (!json_object_get(log, key))
+            copy_field(log, from, key);
+    add_items(shifted, from, "events", member);
+    JSON_EACH (event, json_object_get(shifted, "events")) {
+        copy_field(event, json_object_get(member->summary, "environment"), "boot_id");
+        add_event(json_need_array(log, "events"), event);
+    }
+    json_decref(shifted);
+}
+
+static void add_run(json_t *summary, const struct member *member) {
+    const json_t *from = member->summary;
+    json_t *run = json_object();
+    json_set_text(run, "id", json_get_text(from, "id"));
+    json_object_set_new(run, "folder", json_sprintf("runs/%s", json_get_text(from, "id")));
+    json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
+    EACH_KEY (key, "command", "started", "seconds", "complete", "backend", "runtime", "device", "environment", "inject",
+              "workers", "starts")
+        copy_field(run, from, key);
+    json_array_append_new(json_need_array(summary, "runs"), run);
+    json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
+    EACH_KEY (key, "workers", "starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked", "checks_unjudged",
+              "undefined_workers", "skipped", "inputs", "notices")
+        add_counts(summary, from, key);
+    EACH_KEY (key, "could_not_test", "harness_error", "cut_short", "interrupted")
+        if (!json_object_get(summary, key))
+            copy_field(summary, from, key);
+    EACH_KEY (key, "programs", "unread")
+        add_items(summary, from, key, member);
+    add_notes(summary, from);
+    add_kernel_log(summary, member);
+}
+
+static void set_shared(json_t *summary, const struct members *members) {
+    const struct member *first = members->list.items;
+    bool one_boot = true;
+    EACH_KEY (key, "backend", "runtime", "device", "granularity", "unsupported", "profile", "class", "threads", "soft",
+              "inject", "avoided", "environment") {
+        bool shared = true;
+        ARRAY_EACH (member, members->list)
+            shared &= agree_on(first->summary, member->summary, key);
+        if (shared)
+            copy_field(summary, first->summary, key);
+    }
+    ARRAY_EACH (member, members->list)
+        one_boot &= member_shares_boot(first, member) || !json_object_get(member->summary, "clock");
+    copy_field(summary, first->summary, "started");
+    if (one_boot)
+        copy_field(summary, first->summary, "clock");
+}
+
+json_t *members_combine(const struct members *members) {
+    json_t *summary = json_pack("{sisssssb}", "format", FOLDER_FORMAT, "hipshake", HIPSHAKE_VERSION, "command", "merge",
+                                "complete", true);
+    struct series trials = {0};
+    uint64_t length = 0;
+    set_shared(summary, members);
+    ARRAY_EACH (member, members->list) {
+        add_run(summary, member);
+        add_steps(&trials, json_object_get(json_object_get(member->summary, "over_time"), "trials"), member);
+        length = end_of(member) > length ? end_of(member) : length;
+    }
+    json_set_seconds(summary, "seconds", (int64_t)length);
+    if (json_get_count(summary, "trials"))
+        json_object_set_new(summary, "over_time", series_over_time(&trials, length));
+    json_t *findings = json_need_array(summary, "findings");
+    ARRAY_EACH (member, members->list)
+        JSON_EACH (finding, json_object_get(member->summary, "findings"))
+            if (!folder_finding(summary, json_get_text(finding, "id")))
+                json_array_append_new(findings, combine_finding(members, json_get_text(finding, "id"), length));
+    return summary;
+}

@@ -1,0 +1,113 @@
+#include "collector/merge/merge.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "collector/folder.h"
+#include "collector/hit.h"
+#include "collector/json.h"
+#include "collector/merge/members.h"
+#include "collector/report/run_file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define LARGEST_TIMELINE (64 * MIB)
+/* It marks the folder as a merge before there is a summary to say so, and merges into it take turns on its lock. */
+#define MARK "runs/merge"
+
+/* The descriptor that holds the lock, or -1. */
+static int open_merge(struct folder *folder, const char *out, struct error *error) {
+    char path[PATH_MAX];
+    TEXT_SET(folder->path, "%s", out ? out : "");
+    TEXT_SET(path, "%s/" MARK, folder->path);
+    if ((!out || !file_exists(path)) && !folder_claim(folder, out, error)) {
+        clock_sleep(100 * MILLISECOND); /* another merge may have claimed it this very moment */
+        if (!out || !file_exists(path))
+            return -1;
+    }
+    TEXT_SET(path, "%s/runs", folder->path);
+    if (!file_make_folder(path, error))
+        return -1;
+    TEXT_SET(path, "%s/" MARK, folder->path);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        error_format(error, "cannot write %s: %s", path, strerror(errno));
+    else
+        flock(descriptor, LOCK_EX);
+    return descriptor;
+}
+
+/* Adds the other runs' lanes to a copy of the example's timeline. If that can't be read, the report will say so. */
+static bool widen_timeline(const char *merged, json_t *finding, struct error *error) {
+    char path[PATH_MAX];
+    struct text text = {0};
+    bool done = true;
+    json_t *lanes = json_object_get(finding, "lanes"), *timeline = NULL;
+    if (json_array_size(lanes) && run_file_read(merged, json_get_text(finding, "timeline"), RUN_FILE_WHOLE,
+                                                LARGEST_TIMELINE, &text, &(struct error){0}))
+        timeline = json_loadb(text_string(&text), text.length, 0, NULL);
+    if (json_array_extend(json_object_get(timeline, "workers"), lanes) == 0) {
+        text_clear(&text);
+        json_print_line(timeline, &text);
+        json_object_set_new(finding, "timeline",
+                            json_sprintf("findings/%s/timeline.json", json_get_text(finding, "id")));
+        TEXT_SET(path, "%s/findings/%s", merged, json_get_text(finding, "id"));
+        done = file_make_folder(path, error);
+        TEXT_SET(path, "%s/%s", merged, json_get_text(finding, "timeline"));
+        done = done && file_write(path, text_string(&text), text.length, error);
+    }
+    json_object_del(finding, "lanes");
+    json_decref(timeline);
+    text_free(&text);
+    return done;
+}
+
+static bool write_merge(const char *merged, json_t *summary, const struct text *lines, struct error *error) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/findings", merged);
+    file_remove_tree(path);
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        if (!widen_timeline(merged, finding, error))
+            return false;
+    json_set_text(summary, "folder", merged);
+    TEXT_SET(path, "%s/" HITS_FILE, merged);
+    return file_write(path, text_string(lines), lines->length, error) && folder_write_summary(merged, summary, error);
+}
+
+/* The runs are compared before any is stored, so that a damaged one gets no further. */
+static json_t *merge_into(const char *merged, struct members *members, struct error *error) {
+    struct text lines = {0};
+    struct together together = {0};
+    bool done = members_add_stored(members, merged, error);
+    members_arrange(members);
+    done = done && (members->list.count || error_set(error, "there is no run to merge")) &&
+           members_compare(members, &lines, &together, error);
+    ARRAY_EACH (member, members->list)
+        done = done && (member->is_stored || member_store(member, merged, error));
+    json_t *summary = done ? members_combine(members) : NULL;
+    together_apply(&together, summary);
+    if (summary && !write_merge(merged, summary, &lines, error)) {
+        json_decref(summary);
+        summary = NULL;
+    }
+    together_free(&together);
+    text_free(&lines);
+    return summary;
+}
+
+json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error) {
+    struct members members = {0};
+    struct folder folder = {0};
+    bool good = true;
+    for (size_t i = 0; good && i < count; i++)
+        good = members_add(&members, paths[i], error);
+    int lock = good ? open_merge(&folder, out, error) : -1;
+    json_t *summary = lock >= 0 ? merge_into(folder.path, &members, error) : NULL;
+    if (lock >= 0)
+        close(lock);
+    members_free(&members);
+    return summary;
+}

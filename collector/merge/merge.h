@@ -1,0 +1,11 @@
+/* Several runs as one. The merged folder holds a copy of each run, and all else in it is worked out from those alone:
+ * so the order of merging makes no difference, and nor does merging a run twice. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* A new reference to the merged summary, or null. `out` may be null, new, or an earlier merge. If an input is bad,
+ * nothing is changed. */
+json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error);

@@ -1,0 +1,18 @@
+/* Whose address was it? (docs/attribution.md) Pure. Each result is a new reference: a finding's `owner`. */
+#pragma once
+
+#include "collector/footprint.h"
+
+#include <jansson.h>
+
+struct fault {
+    uint64_t address, time;
+    bool random_addresses; /* the kernel lays out each process at random */
+};
+
+/* What the failed worker's own memory says, or null if it has nothing to do with the address. */
+json_t *owner_within(struct fault fault, const struct footprint *failed);
+/* Another worker's, or unknown. */
+json_t *owner_among(struct fault fault, const struct company *company);
+/* Likewise, for an address that was `unknown` among other workers than these. */
+json_t *owner_among_more(struct fault fault, const struct company *company, const json_t *unknown);

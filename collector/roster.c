@@ -1,0 +1,66 @@
+#include "collector/roster.h"
+
+#include "collector/folder.h"
+#include "collector/history.h"
+#include "collector/hit.h"
+#include "collector/json.h"
+
+#include <string.h>
+
+struct source {
+    struct roster *roster;
+    const char *run;
+    uint64_t origin;
+};
+
+static void take_worker(void *context, struct footprint *footprint, const char *fate) {
+    struct roster *roster = context;
+    *ARRAY_PUSH(roster->workers) = (struct roster_worker){*footprint, strcmp(fate, "finished") == 0};
+}
+
+static void take_hit(void *context, json_t *line) {
+    const struct source *source = context;
+    json_set_text(line, "run", source->run);
+    *ARRAY_PUSH(source->roster->hits) = (struct roster_hit){json_incref(line), history_time_of(line, source->origin)};
+}
+
+bool roster_add(struct roster *roster, const char *folder, const char *run, uint64_t offset, struct error *error) {
+    struct source source = {roster, run, ROSTER_START + offset};
+    return history_read(folder, (struct history_reader){take_worker, roster, run, source.origin}, error) &&
+           folder_read_lines(folder, HITS_FILE, take_hit, &source, error);
+}
+
+static int compare(uint64_t left, uint64_t right) {
+    return (left > right) - (left < right);
+}
+
+static int by_beginning(const void *left, const void *right) {
+    const struct footprint *one = left, *other = right;
+    return compare(one->began, other->began) ?: strcmp(one->run, other->run) ?: compare(one->worker, other->worker);
+}
+
+static int by_time(const void *left, const void *right) {
+    const struct roster_hit *one = left, *other = right;
+    return compare(one->time, other->time) ?: strcmp(json_get_text(one->line, "run"), json_get_text(other->line, "run"))
+           ?: compare(json_get_count(one->line, "worker"), json_get_count(other->line, "worker"));
+}
+
+void roster_sort(struct roster *roster) {
+    if (roster->workers.count)
+        qsort(roster->workers.items, roster->workers.count, sizeof *roster->workers.items, by_beginning);
+    if (roster->hits.count)
+        qsort(roster->hits.items, roster->hits.count, sizeof *roster->hits.items, by_time);
+}
+
+void roster_free(struct roster *roster) {
+    ARRAY_EACH (worker, roster->workers)
+        footprint_free(&worker->footprint);
+    ARRAY_EACH (hit, roster->hits)
+        json_decref(hit->line);
+    ARRAY_FREE(roster->workers);
+    ARRAY_FREE(roster->hits);
+}
+
+bool roster_had(const struct footprint *worker, const json_t *line) {
+    return worker->worker == json_get_count(line, "worker") && json_has_text(line, "run", worker->run);
+}

@@ -1,0 +1,13 @@
+/* What every worker was doing at the moment of an incident. Pure. */
+#pragma once
+
+#include "collector/footprint.h"
+
+#include <jansson.h>
+
+/* Adds to a finding's `others`: those alive then, and the last few that had just ended. */
+void scene_add_others(json_t *others, const struct company *company, uint64_t time);
+/* Adds the same workers to the `workers` of a timeline.json. */
+void scene_add_lanes(json_t *lanes, const struct company *company, uint64_t time);
+/* A new reference to a whole timeline.json. */
+json_t *scene_timeline(const struct footprint *failed, const struct company *company, uint64_t time);

@@ -1,0 +1,122 @@
+/* Users' scripts read these fields: add to them, and never rename or remove one. */
+#include "collector/summary.h"
+
+#include "collector/hit.h"
+#include "collector/json.h"
+#include "collector/rate.h"
+
+static void set_counts_by_op(json_t *parent, const char *key, const uint64_t counts[OP_COUNT]) {
+    json_t *object = json_need_object(parent, key);
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        if (counts[op])
+            json_set_count(object, operation_get(op)->name, counts[op]);
+}
+
+static void set_files(json_t *object, const struct finding *finding) {
+    static const char *const files[][2] = {{"program", "program.prog"},
+                                           {"journal", "journal.txt"},
+                                           {"stderr", "stderr.txt"},
+                                           {"backtrace", "backtrace.txt"},
+                                           {"timeline", "timeline.json"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        json_object_set_new(object, files[i][0], json_sprintf("findings/%s/%s", finding->id.text, files[i][1]));
+}
+
+json_t *summary_of_finding(const struct run *run, const struct finding *finding) {
+    const struct incident *example = &finding->example;
+    json_t *object = json_object();
+    json_set_signature(object, &example->signature);
+    json_set_text(object, "op", operation_get(example->op)->name);
+    json_set_text(object, "rule", example->signature.fields[FIELD_RULE]);
+    json_set_text(object, "class", call_class_name(example->class));
+    json_set_count(object, "count", finding->count);
+    json_set_flag(object, "known", finding->known);
+    json_set_flag(object, "portability", example->portability);
+    json_set_text(object, "detail", example->detail);
+    json_set_text(object, "symptom", example->symptoms[0]);
+    if (json_array_size(finding->symptoms))
+        json_object_set_new(object, "symptoms", json_copy(finding->symptoms));
+    hit_fill_finding(finding->example_hit, object);
+    if (json_object_size(finding->owners))
+        json_object_set_new(object, "owners", json_copy(finding->owners));
+    if (!*example->signature.fields[FIELD_OP] && example->op)
+        set_counts_by_op(object, "in_flight", finding->in_flight);
+    set_files(object, finding);
+    json_object_set_new(object, "rate", rate_json(finding->hits, run_trials_of(run, finding), run->setting.trial_unit));
+    json_object_set_new(object, "over_time", series_json(&finding->over_time, run->ended - run->began));
+    return object;
+}
+
+static void set_setting(json_t *summary, const struct run_setting *setting) {
+    json_set_text(summary, "hipshake", HIPSHAKE_VERSION);
+    json_set_text(summary, "command", setting->command);
+    json_set_text(summary, "backend", setting->backend);
+    json_t *runtime = json_need_object(summary, "runtime");
+    json_set_text(runtime, "path", setting->runtime_path);
+    json_set_text(runtime, "version", setting->runtime_version);
+    json_set_text(summary, "device", setting->device);
+    json_set_text(summary, "soft", setting->soft);
+    json_set_text(summary, "inject", setting->inject);
+    json_set_text(summary, "unsupported", setting->unsupported);
+    json_t *avoided = json_array();
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (setting->avoided[rule])
+            json_array_append_new(avoided, json_string(rule_get(rule)->id));
+    json_object_set_new(summary, "avoided", avoided);
+    json_set_count(summary, "granularity", setting->granularity);
+    json_set_text(summary, "profile", setting->profile);
+    json_set_text(summary, "class", call_class_name(setting->class));
+    json_set_count(summary, "seed", setting->seed);
+    json_set_count(summary, "workers", setting->workers);
+    json_set_count(summary, "threads", setting->threads);
+    json_set_text(summary, "replay_flags", setting->replay_flags);
+}
+
+static void set_totals(json_t *summary, const struct run *run) {
+    const struct run_totals *totals = &run->totals;
+    json_set_count(summary, "starts", run->starts);
+    json_set_count(summary, "trials", run->trials);
+    json_t *endings = json_need_object(summary, "endings");
+    for (enum fate fate = 0; fate < FATE_COUNT; fate++)
+        json_set_count(endings, fate_name(fate), run->fates[fate]);
+    json_set_count(summary, "calls", totals->calls);
+    set_counts_by_op(summary, "calls_by_op", totals->calls_by_op);
+    json_set_count(summary, "bytes_checked", totals->bytes_checked);
+    json_set_count(summary, "checks_unjudged", totals->checks_unjudged);
+    json_set_count(summary, "undefined_workers", totals->undefined_workers);
+    json_t *skipped = json_need_object(summary, "skipped");
+    for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
+        if (totals->skipped[skip])
+            json_set_count(skipped, skip_name(skip), totals->skipped[skip]);
+    json_t *notes = json_array();
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        const struct journal_note *note = &totals->notes[rule];
+        if (note->count)
+            json_array_append_new(notes, json_pack("{sssisisI}", "rule", rule_get(rule)->id, "status", note->status,
+                                                   "expected", note->expected, "count", (json_int_t)note->count));
+    }
+    json_object_set_new(summary, "notes", notes);
+}
+
+json_t *summary_of_run(const struct run *run) {
+    static const enum fate explained[] = {FATE_HARNESS_ERROR, FATE_CUT_SHORT, FATE_INTERRUPTED};
+    uint64_t length = run->ended - run->began;
+    json_t *summary = json_object(), *notes = json_deep_copy(run->notes);
+    json_set_count(summary, "format", FOLDER_FORMAT);
+    set_setting(summary, &run->setting);
+    json_object_update_recursive(summary, notes);
+    json_decref(notes);
+    json_set_text(summary, "folder", run->folder.path);
+    json_set_flag(summary, "complete", run->complete);
+    json_set_text(summary, "stopped", run->stopped);
+    json_set_seconds(summary, "seconds", (int64_t)length);
+    set_totals(summary, run);
+    for (size_t i = 0; i < COUNT_OF(explained); i++)
+        json_set_text(summary, fate_name(explained[i]), run->first_details[explained[i]]);
+    json_object_set_new(summary, "over_time", series_over_time(&run->trials_over_time, length));
+    json_t *findings = json_need_array(summary, "findings");
+    ARRAY_EACH (finding, run->findings)
+        json_array_append_new(findings, summary_of_finding(run, finding));
+    together_apply(&run->together, summary);
+    return summary;
+}
