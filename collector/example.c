@@ -13,8 +13,9 @@ static void print_scene(const json_t *hit, struct text *text) {
         return;
     text_print(text, "The other workers at that moment:\n");
     JSON_EACH (other, json_object_get(hit, "others"))
-        text_print(text, "  process %" PRIu64 " (pid %" PRIu64 "): %s\n", json_get_count(other, "process"),
-                   json_get_count(other, "pid"), json_get_text(other, "doing"));
+        text_print(text, "  worker %" PRIu64 " (process %" PRIu64 ", pid %" PRIu64 "): %s\n",
+                   json_get_count(other, "worker"), json_get_count(other, "process"), json_get_count(other, "pid"),
+                   json_get_text(other, "doing"));
     text_print(text, "\n");
 }
 

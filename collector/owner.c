@@ -146,7 +146,8 @@ json_t *owner_within(struct fault fault, const struct footprint *failed) {
     if (!range && past) {
         json_set_count(answer.json, "distance", page_of(fault) - end_of(found.before));
         text_print(&answer.text, "The address is in the page %s past the end of ",
-                   units_size(page_of(fault) - end_of(found.before)).text);
+                   page_of(fault) > end_of(found.before) ? units_size(page_of(fault) - end_of(found.before)).text
+                                                         : "just");
         name_range(&answer, found.before);
         text_print(&answer.text, ".");
         return finish(&answer, "past-end");
@@ -229,8 +230,8 @@ static void name_worker(struct answer *answer, const struct footprint *worker, s
     json_set_count(answer->json, "worker", worker->worker);
     json_set_count(answer->json, "process", worker->process);
     json_set_count(answer->json, "pid", (uint64_t)worker->pid);
-    text_print(&answer->text, "process %u (pid %d%s%s", worker->process, worker->pid, *worker->run ? " in run " : "",
-               worker->run);
+    text_print(&answer->text, "worker %" PRIu64 "%s%s (process %u, pid %d", worker->worker,
+               *worker->run ? " of run " : "", worker->run, worker->process, worker->pid);
     if (!footprint_was_alive(worker, fault.time))
         text_print(&answer->text, ", which had ended %s earlier", units_duration(fault.time - worker->ended).text);
     text_print(&answer->text, ")");

@@ -66,7 +66,7 @@ static void describe(json_t *other, const struct footprint *worker, uint64_t tim
         TEXT_SET(doing, "last seen in %s, %s earlier", op, units_duration(time - call->ended).text);
     else
         TEXT_SET(doing, "in no call, %s after %s", units_duration(time - call->ended).text, op);
-    json_set_text(other, "op", op);
+    json_set_text(other, "op", alive && call && is_in_flight(call, time) ? op : NULL);
     json_set_text(other, "doing", doing);
     if (!alive)
         json_set_flag(other, "ended", true);

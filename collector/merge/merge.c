@@ -98,6 +98,18 @@ static json_t *merge_into(const char *merged, struct members *members, struct er
     return summary;
 }
 
+/* If nothing went into it. A merge that waits for the lock then finds no folder, and says so. */
+static void give_back(const struct folder *folder) {
+    char path[PATH_MAX];
+    struct members stored = {0};
+    if (members_add_stored(&stored, folder->path, &(struct error){0}) && !stored.list.count) {
+        TEXT_SET(path, "%s/runs", folder->path);
+        file_remove_tree(path);
+        folder_give_back(folder);
+    }
+    members_free(&stored);
+}
+
 json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error) {
     struct members members = {0};
     struct folder folder = {0};
@@ -106,6 +118,8 @@ json_t *merge_runs(char *const *paths, size_t count, const char *out, struct err
         good = members_add(&members, paths[i], error);
     int lock = good ? open_merge(&folder, out, error) : -1;
     json_t *summary = lock >= 0 ? merge_into(folder.path, &members, error) : NULL;
+    if (lock >= 0 && !summary)
+        give_back(&folder);
     if (lock >= 0)
         close(lock);
     members_free(&members);

@@ -44,11 +44,15 @@ static void add_others(const json_t *finding, struct facts *facts) {
     if (!json_array_size(others))
         return;
     json_t *by_call = json_object();
+    size_t ended = 0;
     JSON_EACH (other, others)
-        json_add_count(by_call, facts_text_or(other, "op", "no call"), 1);
-    struct text *text =
-        &facts_add(facts, "Meanwhile", "Meanwhile, %s", facts_amount(json_array_size(others), "other worker").text)
-             ->text;
+        if (json_get_flag(other, "ended"))
+            ended++;
+        else
+            json_add_count(by_call, facts_text_or(other, "op", "no call on record"), 1);
+    struct text *text = &facts_add(facts, "Meanwhile", "%s alive then",
+                                   facts_amount(json_array_size(others) - ended, "other worker").text)
+                             ->text;
     const char *separator = ": ";
     const char *call;
     json_t *count;
@@ -56,6 +60,8 @@ static void add_others(const json_t *finding, struct facts *facts) {
         text_print(text, "%s%lld in %s", separator, json_integer_value(count), call);
         separator = ", ";
     }
+    if (ended)
+        text_print(text, "; %zu had just ended", ended);
     text_print(text, ".");
     json_decref(by_call);
 }

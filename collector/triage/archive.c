@@ -149,7 +149,7 @@ static bool read_entry(struct stream *stream, struct archive *archive) {
 static void unpack(struct stream *stream, struct archive *archive, int status) {
     if (status != ARCHIVE_OK)
         error_format(&stream->problem, "this system's libarchive can't read its format: unpack it first");
-    else if (archive_read_open(archive, stream, NULL, give_bytes, NULL) != ARCHIVE_OK)
+    else if (archive_read_open(archive, stream, NULL, give_bytes, NULL) != ARCHIVE_OK || archive_errno(archive))
         describe_damage(archive, &stream->problem);
     else
         while (!input_is_refused(stream->input) && read_entry(stream, archive))
@@ -169,7 +169,7 @@ void archive_unpack_tar(struct stream *stream) {
     unpack(stream, archive, archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1"));
 }
 
-/* Naming the filter keeps libarchive to this one layer. */
+/* Naming the filter keeps libarchive to this one layer. What fails at its first byte opens as empty, with an error. */
 static void decompress(struct stream *stream, int (*support)(struct archive *), int filter) {
     struct archive *archive = archive_read_new();
     archive_read_support_format_raw(archive);

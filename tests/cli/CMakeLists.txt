@@ -1,6 +1,4 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
-foreach(name usage signatures replay soak)
-  hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES PkgConfig::JANSSON)
+foreach(name usage signatures replay soak attribution kernel_log merge)
+  hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES collector)
   add_dependencies(test_cli_${name} hipshake)
 endforeach()

@@ -11,6 +11,7 @@
 
 struct result result;
 unsigned command_descriptor_limit;
+bool command_in_namespace;
 
 static char scratch[PATH_MAX];
 static struct text file_text;
@@ -43,8 +44,8 @@ int command_tear_down(void **state) {
 
 static pid_t start(const char *words, const char *word) {
     char line[1000];
-    char *arguments[64] = {"hipshake"};
-    size_t count = 1;
+    char *arguments[64] = {"unshare", "-Urpf", "--mount-proc", TEST_BUILD_DIR "/hipshake"};
+    size_t count = 4;
     TEXT_SET(line, "%s", words);
     for (char *at = strtok(line, " "); at; at = strtok(NULL, " "))
         arguments[count++] = strcmp(at, "%s") == 0 ? (char *)word : at;
@@ -54,7 +55,9 @@ static pid_t start(const char *words, const char *word) {
         dup2(open("stderr", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), STDERR_FILENO);
         if (command_descriptor_limit)
             setrlimit(RLIMIT_NOFILE, &(struct rlimit){command_descriptor_limit, command_descriptor_limit});
-        execv(TEST_BUILD_DIR "/hipshake", arguments);
+        char **command = command_in_namespace ? arguments : arguments + 3;
+        setpgid(0, 0);
+        execvp(*command, command);
         _exit(127);
     }
     return pid;
@@ -88,6 +91,19 @@ int command_run_again(const char *words, const char *word) {
 
 void write_file(const char *path, const char *text) {
     assert_true(file_write(path, text, strlen(text), &error));
+}
+
+void command_edit_summary(const char *folder, const char *from, const char *to) {
+    char path[PATH_MAX];
+    struct text before = {0}, after = {0};
+    TEXT_SET(path, "%s/summary.json", folder);
+    assert_true(file_read(path, SIZE_MAX, &before, &error));
+    const char *text = text_string(&before), *at = strstr(text, from);
+    assert_non_null(at);
+    text_print(&after, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from));
+    write_file(path, text_string(&after));
+    text_free(&before);
+    text_free(&after);
 }
 
 int command_replay(const char *options, const char *lines) {

@@ -16,12 +16,14 @@ extern struct result {
 } result;
 
 extern unsigned command_descriptor_limit; /* for the commands that follow; 0 leaves it alone */
+extern bool command_in_namespace;         /* likewise: each gets a PID namespace, as in a container */
 
 /* cmocka's group set-up and teardown. */
 int command_set_up(void **state);
 int command_tear_down(void **state);
 
-/* `words` is split at spaces, and %s takes `word` whole. The folder run/ is removed first. */
+/* `words` is split at spaces, and %s takes `word` whole. The folder run/ is removed first. The command leads a process
+ * group. */
 pid_t command_start(const char *words, const char *word);
 /* Returns the exit status, or the negated signal. */
 int command_wait(pid_t pid);
@@ -31,6 +33,8 @@ int command_run_again(const char *words, const char *word);
 /* Replays these lines, with ';' for a newline and no header, into run/. */
 int command_replay(const char *options, const char *lines);
 
+/* Replaces the first `from` in the folder's summary.json. */
+void command_edit_summary(const char *folder, const char *from, const char *to);
 void write_file(const char *path, const char *text);
 long long summary_count(const char *key, const char *inner_key);
 size_t finding_count(void);

@@ -83,7 +83,7 @@ TEST(a_kernel_on_freed_memory_is_a_fault_that_names_the_free) {
     command_replay("", program);
     expect_one_finding("gpu-fault", "page-not-present");
     assert_string_equal(finding_text(0, "class"), "undefined");
-    assert_contains(finding_text(0, "detail"), "which free took away");
+    assert_contains(text_string(&result.out), "from malloc at");
     assert_contains(finding_file(0, "stderr"), "Memory access fault by GPU node-");
     assert_int_equal(command_replay("--class invalid", program), 2);
     assert_contains(text_string(&result.err), "a.prog:7: check with memory that is unmapped");

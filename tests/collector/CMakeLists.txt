@@ -1,3 +1,3 @@
-hipshake_test(collector_incident unit SOURCES incident.c LIBRARIES collector)
-hipshake_test(collector_known unit SOURCES known.c LIBRARIES collector)
-hipshake_test(collector_rate unit SOURCES rate.c LIBRARIES collector)
+foreach(name environment incident known owner rate together)
+  hipshake_test(collector_${name} unit SOURCES ${name}.c LIBRARIES collector)
+endforeach()

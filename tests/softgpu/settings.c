@@ -68,7 +68,7 @@ TEST(an_injection_reads_every_key) {
 
 TEST(a_senseless_injection_is_told_why) {
     const char *cases[][2] = {
-        {"", "fault, corrupt, hang or fail"},
+        {"", "fault, corrupt, hang, fail or reset"},
         {"at=copy,fault", "the kind comes first"},
         {"fault", "add at="},
         {"fault,at=launch", "queue-create, dispatch, copy or alloc"},
@@ -77,6 +77,8 @@ TEST(a_senseless_injection_is_told_why) {
         {"fault,at=copy,min-procs=0", "from 1 to 256"},
         {"corrupt,at=alloc", "writes no data"},
         {"fail,at=dispatch", "no status to fail with"},
+        {"hang,at=copy,address=0x1000", "where a fault is"},
+        {"fault,at=copy,address=mine", "nor the word neighbour"},
         {"hang,at=copy,then=abort", "what follows a fault"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -134,7 +134,6 @@ TEST(no_damaged_byte_crashes_it) {
 
 TEST(an_encrypted_or_foreign_archive_is_named) {
     struct archive *zip = pack_begin("secret.zip", ZIP, PLAIN, "encryption=zipcrypt");
-    archive_write_set_passphrase(zip, "word");
     pack_member(zip, "a.log", (int64_t)strlen(NOT_PRESENT));
     pack_repeated(zip, NOT_PRESENT, strlen(NOT_PRESENT), 1);
     pack_end(zip);

@@ -17,6 +17,7 @@ struct archive *pack_begin(const char *path, int format, int filter, const char 
     assert_int_equal(archive_write_set_format(archive, format), ARCHIVE_OK);
     assert_int_equal(archive_write_add_filter(archive, filter), ARCHIVE_OK);
     assert_int_equal(archive_write_set_options(archive, options), ARCHIVE_OK);
+    archive_write_set_passphrase(archive, "word"); /* for an option that asks for encryption */
     assert_int_equal(archive_write_open_filename(archive, path), ARCHIVE_OK);
     return archive;
 }

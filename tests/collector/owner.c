@@ -1,0 +1,107 @@
+#include "collector/owner.h"
+#include "base/random.h"
+#include "base/units.h"
+#include "collector/json.h"
+#include "program/operation.h"
+#include "tests/test.h"
+
+#define BASE UINT64_C(0x7f0000000000)
+#define NOW (100 * SECOND)
+
+static struct footprint holding(uint64_t address, uint64_t size, uint64_t born, uint64_t died) {
+    struct footprint footprint = {.worker = 1, .began = 1};
+    *ARRAY_PUSH(footprint.ranges) =
+        (struct journal_range){address, size, born, died, OP_MALLOC, died ? OP_FREE : OP_NONE};
+    return footprint;
+}
+
+static void expect(json_t *owner, const char *class) {
+    assert_string_equal(json_get_text(owner, "class"), class);
+    json_decref(owner);
+}
+
+static void expect_within(uint64_t address, struct footprint footprint, const char *class) {
+    expect(owner_within((struct fault){address, NOW, true}, &footprint), class);
+    footprint_free(&footprint);
+}
+
+static void expect_among(struct fault fault, struct footprint other, const char *class) {
+    const struct footprint *list[] = {&other};
+    expect(owner_among(fault, &(struct company){{list, 1, 1}}), class);
+    footprint_free(&other);
+}
+
+TEST(a_range_counts_as_it_was_at_the_moment_of_the_fault) {
+    expect_within(BASE, holding(BASE + 0x800, 16, NOW - 2, 0), "live");
+    expect_within(BASE, holding(BASE, 16, NOW - 2, NOW - 1), "freed");
+    expect_within(BASE, holding(BASE, 16, NOW - 2, NOW + 1), "live");
+    expect_within(BASE, holding(BASE, 16, NOW + 1, 0), "");
+    expect_within(BASE + 4 * KIB, holding(BASE, 4 * KIB, 1, 0), "past-end");
+    expect_within(BASE + 4 * MIB, holding(BASE, 4 * KIB, 1, 0), "");
+}
+
+TEST(an_address_that_was_used_again_is_its_latest_holders) {
+    struct footprint footprint = holding(BASE, MIB, 1, 2);
+    *ARRAY_PUSH(footprint.ranges) = (struct journal_range){BASE, MIB, 3, 0, OP_HOST_ALLOC};
+    expect_within(BASE, footprint, "live");
+}
+
+TEST(a_match_that_chance_explains_names_nobody) {
+    expect_among((struct fault){BASE, NOW, true}, holding(BASE, GIB, 1, 0), "other-worker");
+    expect_among((struct fault){BASE, NOW, true}, holding(BASE, 512 * GIB, 1, 0), "unknown");
+    expect_among((struct fault){BASE, NOW, false}, holding(BASE, GIB, 1, 0), "unknown");
+    expect_among((struct fault){0x400000, NOW, true}, holding(0x400000, MIB, 1, 0), "unknown");
+}
+
+/* Seven neighbours with 1 GiB each, and faults at random in the terabyte over which Linux spreads them. */
+TEST(the_stated_chance_is_what_unrelated_addresses_meet) {
+    enum { WORKERS = 7, FAULTS = 40000 };
+    struct random random = {1};
+    struct footprint workers[WORKERS];
+    struct company company = {0};
+    for (size_t i = 0; i < WORKERS; i++) {
+        workers[i] = holding(BASE + 100 * GIB * i, GIB, 1, 0);
+        *ARRAY_PUSH(company.workers) = &workers[i];
+    }
+    double matches = 0, chance = 0;
+    for (int i = 0; i < FAULTS; i++) {
+        json_t *owner = owner_among((struct fault){BASE + random_below(&random, TIB), NOW, true}, &company);
+        if (json_has_text(owner, "class", "other-worker")) {
+            matches++;
+            chance = json_get_real(owner, "chance");
+        }
+        json_decref(owner);
+    }
+    assert_true(matches / FAULTS > 0.8 * chance && matches / FAULTS < 1.2 * chance);
+    for (size_t i = 0; i < WORKERS; i++)
+        footprint_free(&workers[i]);
+    ARRAY_FREE(company.workers);
+}
+
+TEST(a_stored_footprint_is_small_and_covers_all_that_the_worker_held) {
+    struct random random = {2};
+    struct footprint fine = {.began = 1};
+    for (int i = 0; i < 500; i++)
+        *ARRAY_PUSH(fine.ranges) = (struct journal_range){BASE + random_below(&random, 64 * GIB),
+                                                          random_between(&random, 1, 8 * MIB), 1, 0, OP_MALLOC};
+    struct footprint coarse = footprint_coarsen(&fine);
+    assert_true(coarse.ranges.count <= 24);
+    ARRAY_EACH (range, fine.ranges) {
+        json_t *owner = owner_within((struct fault){range->address + range->size - 1, NOW, true}, &coarse);
+        assert_true(json_has_text(owner, "class", "live") || json_has_text(owner, "class", "mapped"));
+        json_decref(owner);
+    }
+    footprint_free(&fine);
+    footprint_free(&coarse);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_range_counts_as_it_was_at_the_moment_of_the_fault),
+        cmocka_unit_test(an_address_that_was_used_again_is_its_latest_holders),
+        cmocka_unit_test(a_match_that_chance_explains_names_nobody),
+        cmocka_unit_test(the_stated_chance_is_what_unrelated_addresses_meet),
+        cmocka_unit_test(a_stored_footprint_is_small_and_covers_all_that_the_worker_held),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
