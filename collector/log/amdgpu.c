@@ -223,9 +223,9 @@ const struct log_rule log_amdgpu_rules[] = {
      NULL, NULL},
     {"Faulty UTCL2", "Faulty UTCL2 client ID: (?:(.*) \\(0x|0x)", read_client, NULL, NULL},
     {"RW: 0x", "(?:amdgpu.*|^ *)RW: 0x[01]\\b", read_direction, NULL, NULL},
-    {"_FAULTS: 0x", "(?:MORE|PERMISSION)_FAULTS", read_detail, NULL, NULL},
-    {"_ERROR: 0x", "(?:WALKER|MAPPING)_ERROR", read_detail, NULL, NULL},
-    {" thread ", "amdgpu.*? " PROCESS_PATTERN, read_process, NULL, NULL},
+    {"_FAULTS: 0x", "(?:MORE|PERMISSION)_FAULTS", read_detail, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {"_ERROR: 0x", "(?:WALKER|MAPPING)_ERROR", read_detail, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {" thread ", "amdgpu.*? " PROCESS_PATTERN, read_process, NULL, NULL, LOG_NEEDS_INCIDENT},
 
     {" timeout, ", "ring ([a-z]+)\\S* timeout, (?:signaled seq|last signaled|but soft recovered)", read_failure, NULL,
      "ring-timeout"},
@@ -238,8 +238,8 @@ const struct log_rule log_amdgpu_rules[] = {
 
     {"GPU reset begin!", "GPU reset begin!", read_follower, NULL, "reset"},
     {"MES might be in", "MES might be in unrecoverable state", read_follower, NULL, "reset"},
-    {") succeeded!", "GPU reset\\(\\d+\\) succeeded!", read_recovery, NULL, NULL},
-    {"reset succeeded", "Ring \\S+ reset succeeded", read_recovery, NULL, NULL},
+    {") succeeded!", "GPU reset\\(\\d+\\) succeeded!", read_recovery, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {"reset succeeded", "Ring \\S+ reset succeeded", read_recovery, NULL, NULL, LOG_NEEDS_INCIDENT},
 
     {"getting oversubscribed", "Runlist is getting oversubscribed", read_notice, NULL, "oversubscribed"},
     {"No more SDMA", "No more SDMA queue to allocate", read_notice, NULL, "no-sdma-queue"},
@@ -252,7 +252,7 @@ const struct log_rule log_amdgpu_rules[] = {
     {"amdgpu: ",
      "(?i:failed to (?:remove (?:hardware )?queue|evict|quiesce|unmap legacy))|(?:ring|MODE\\d|BACO|GPU) reset|"
      "Ring \\S+ reset|VRAM is lost",
-     read_follower, NULL, NULL},
-    {"device wedged", "device wedged", read_follower, NULL, NULL},
+     read_follower, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {"device wedged", "device wedged", read_follower, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };

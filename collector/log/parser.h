@@ -51,12 +51,16 @@ struct log_hit {
     const struct log_span *groups; /* the message starts at group 0 */
 };
 
+/* Some rules are for lines that are common in a healthy log, and that matter only after others. */
+enum log_need { LOG_NEEDS_NOTHING, LOG_NEEDS_INCIDENT, LOG_NEEDS_PROCESS };
+
 /* The pattern is tried on the lines that hold the keyword, past their prefixes. The first rule to match has the line.
  */
 struct log_rule {
     const char *keyword, *pattern;
     void (*read)(struct log_parser *parser, const struct log_hit *hit);
     const char *kind, *reason; /* for `read` */
+    enum log_need need;
 };
 
 /* Each ends with a rule of zeros. */

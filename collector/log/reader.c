@@ -49,6 +49,19 @@ void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
     log_joiner_add(&parser->joiner, voice);
 }
 
+static bool has_need(const struct log_parser *parser, enum log_need need) {
+    bool has_incident = parser->joiner.count || parser->block_count || parser->stack_count;
+    bool has_process = has_incident || parser->trace.count || parser->injected_at || parser->kernel_named_at;
+    return need == LOG_NEEDS_NOTHING || (need == LOG_NEEDS_INCIDENT ? has_incident : has_process);
+}
+
+static bool may_apply(const struct log_parser *parser, struct log_hits hits) {
+    for (size_t number; log_hits_next(&hits, &number);)
+        if (has_need(parser, rules[number]->need))
+            return true;
+    return false;
+}
+
 static void apply_rules(struct log_parser *parser, const struct log_line *line, struct log_hits *hits) {
     struct log_match match;
     for (size_t number; log_hits_next(hits, &number);)
@@ -82,7 +95,7 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
         log_trace_read(&parser->trace, bytes, length, number);
         hits.bits[0] ^= 1 << TRACE_KEYWORD;
     }
-    if (!hits.bits[0] && !hits.bits[1] && !parser->stack_count && !parser->cut_rule)
+    if (!parser->stack_count && !parser->cut_rule && !may_apply(parser, hits))
         return;
     struct log_line line = log_line_parse(make_printable(&reader->printable, bytes, length), number);
     if (!log_runtime_go_on(parser, &line) && !log_stacks_go_on(parser, &line))

@@ -159,6 +159,6 @@ const struct log_rule log_runtime_rules[] = {
     {"(stopped, reason", "wave_\\d+: pc=0x[\\da-f]+.* \\(stopped, reason: (\\w+)", read_wave, NULL, NULL},
     {"Kernel Name: ", "^ *Kernel Name: (\\S+)", read_kernel_name, NULL, NULL},
     {"Disassembly for function", "Disassembly for function (.+):", read_kernel_name, NULL, NULL},
-    {"GPU core", "GPU core ?dump", read_context, NULL, NULL},
+    {"GPU core", "GPU core ?dump", read_context, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };
