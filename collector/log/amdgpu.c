@@ -156,6 +156,20 @@ static void read_detail(struct log_parser *parser, const struct log_hit *hit) {
         log_voice_add_line(&block->voice, hit->line);
 }
 
+/* gfx8 and before. The last line of the block says it all. */
+static void read_old_fault(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    char client[16], access[8], reason[32];
+    start_voice(&voice, LOG_ROLE_DRIVER, hit);
+    voice.pasid = log_span_int(hit->groups[1]);
+    log_voice_set_address(&voice, log_span_number(hit->groups[2], 10) << 12);
+    LOG_SLUG(access, hit->groups[3]);
+    LOG_SLUG(client, hit->groups[4]);
+    TEXT_SET(reason, "%s-%s", *client ? client : "unknown", access);
+    log_voice_name(&voice, "amdgpu-fault", "gpu-fault", reason, "");
+    log_parser_tell(parser, &voice);
+}
+
 static void tell(struct log_parser *parser, const struct log_hit *hit, struct log_voice *voice, const char *reason) {
     struct log_block *block = find_block(parser, hit->line);
     const char *kind = hit->rule->kind ? hit->rule->kind : "gpu-hang";
@@ -216,13 +230,12 @@ static void read_notice(struct log_parser *parser, const struct log_hit *hit) {
 const struct log_rule log_amdgpu_rules[] = {
     {"page fault (src_id",
      "(?:\\[(\\w+)\\] )?(retry |no-retry |VMC )?page fault \\(src_id:\\d+ ring:(\\d+) vm_?id:(\\d+) pas_?id:(\\d+)",
-     read_header, NULL, NULL},
-    {"in page starting at", "in page starting at address 0x([\\da-f]+)", read_address, NULL, NULL},
-    {"at page 0x", "at page 0x([\\da-f]{16}) from \\d", read_address, NULL, NULL},
-    {"L2_PROTECTION_FAULT_STATUS", "\\w*VM_L2_PROTECTION_FAULT_STATUS(?:_LO32)?: ?0x([\\dA-Fa-f]{8})", read_status,
-     NULL, NULL},
-    {"Faulty UTCL2", "Faulty UTCL2 client ID: (?:(.*) \\(0x|0x)", read_client, NULL, NULL},
-    {"RW: 0x", "(?:amdgpu.*|^ *)RW: 0x[01]\\b", read_direction, NULL, NULL},
+     read_header},
+    {"in page starting at", "in page starting at address 0x([\\da-f]+)", read_address},
+    {"at page 0x", "at page 0x([\\da-f]{16}) from \\d", read_address},
+    {"L2_PROTECTION_FAULT_STATUS", "\\w*VM_L2_PROTECTION_FAULT_STATUS(?:_LO32)?: ?0x([\\dA-Fa-f]{8})", read_status},
+    {"Faulty UTCL2", "Faulty UTCL2 client ID: (?:(.*) \\(0x|0x)", read_client},
+    {"RW: 0x", "(?:amdgpu.*|^ *)RW: 0x[01]\\b", read_direction},
     {"_FAULTS: 0x", "(?:MORE|PERMISSION)_FAULTS", read_detail, NULL, NULL, LOG_NEEDS_INCIDENT},
     {"_ERROR: 0x", "(?:WALKER|MAPPING)_ERROR", read_detail, NULL, NULL, LOG_NEEDS_INCIDENT},
     {" thread ", "amdgpu.*? " PROCESS_PATTERN, read_process, NULL, NULL, LOG_NEEDS_INCIDENT},
@@ -232,6 +245,9 @@ const struct log_rule log_amdgpu_rules[] = {
     {"MES failed to respon", "MES failed to respon(?:d to|se) msg=(\\w+)", read_failure, NULL, "mes"},
     {"qcm fence wait", "qcm fence wait loop timeout expired", read_failure, NULL, "queue-preemption"},
     {"The cp might be", "The cp might be in an unrecoverable state", read_failure, NULL, "queue-preemption"},
+    {"Queue preemption time", "amdgpu.*Queue preemption time out", read_failure, NULL, "queue-preemption"},
+    {"VM fault (0x", "VM fault \\(0x\\w+, vmid \\d+(?:, pasid (\\d+))?\\) at page (\\d+), (read|write) from '([A-Z]*)",
+     read_old_fault},
     {"Illegal opcode in", "Illegal opcode in command stream", read_failure, "gpu-exception", "illegal-opcode"},
     {"uncorrectable hardware", "uncorrectable hardware error ?\\(\\w+\\) detected", read_failure, "gpu-exception",
      "uncorrectable-error"},

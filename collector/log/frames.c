@@ -44,7 +44,7 @@ void log_frame_set_function(struct log_frame *frame, const char *text) {
     /* Namespaces moved between releases. */
     if (log_find("^[*&]*(?:(?:rocr|amd|AMD|roc|core|device|hip)::)*([A-Za-z_~][!-~]*(?: new| delete)?)$",
                  text_string(&name), &match) &&
-        !log_span_is(match.groups[1], "n/a"))
+        !log_find("^(?:n/a|in|const)$", match.groups[1].start, NULL))
         LOG_COPY(frame->function, match.groups[1]);
     text_free(&name);
 }
@@ -52,7 +52,7 @@ void log_frame_set_function(struct log_frame *frame, const char *text) {
 void log_frame_set_library(struct log_frame *frame, const char *path) {
     struct log_match match;
     /* Python wheels add a hash to the names of the libraries that they bundle. */
-    if (log_find("^(?:.*/)?([\\w+-]+?)(?:-[\\da-f]{8}|-\\d+)?(?:\\.[^/]*)?$", path, &match))
+    if (strcmp(path, "n/a") != 0 && log_find("^(?:.*/)?([\\w+-]+?)(?:-[\\da-f]{8}|-\\d+)?(?:\\.[^/]*)?$", path, &match))
         LOG_COPY(frame->library, match.groups[1]);
 }
 
@@ -66,8 +66,10 @@ static void set_library(struct log_frame *frame, struct log_span path, struct lo
 static void read_location(struct log_frame *frame, const char *text) {
     struct log_match match;
     frame->is_signal_handler = strstr(text, "<signal handler called>") != NULL;
-    log_frame_set_function(frame, text);
-    if (log_find("\\(([^\\s()]+) ?\\+ ?(0x[\\da-f]+)\\)", text, &match) || log_find(" from (\\S+)$", text, &match))
+    if (!log_find("^(\\S+\\.so[.\\d]*)()$", text, &match))
+        log_frame_set_function(frame, text);
+    if (log_find("^(\\S+\\.so[.\\d]*)()$", text, &match) ||
+        log_find("\\(([^\\s()]+) ?\\+ ?(0x[\\da-f]+)\\)", text, &match) || log_find(" from (\\S+)$", text, &match))
         set_library(frame, match.groups[1], match.groups[2]);
 }
 
@@ -95,7 +97,7 @@ bool log_frame_parse(struct log_frame *frame, const char *line, bool in_panel) {
 bool log_frame_parse_stop(struct log_frame *frame, const char *line) {
     struct log_match match;
     *frame = (struct log_frame){0};
-    if (!log_find("^(?:0x[\\da-f]+ in |(?=[A-Za-z_].* \\(.*\\) at \\S+:\\d+$))(.+)", line, &match))
+    if (!log_find("^(?: *0x[\\da-f]+ in |(?=[A-Za-z_].* \\(.*\\) at \\S+:\\d+$))(.+)", line, &match))
         return false;
     read_location(frame, match.groups[1].start);
     return true;
@@ -105,15 +107,17 @@ bool log_frame_parse_stop(struct log_frame *frame, const char *line) {
 static bool is_messenger(const struct log_frame *frame) {
     return log_find(
                "^(?:libc|libpthread|libstdc\\+\\+|libc\\+\\+|libc\\+\\+abi|libgcc_s|libgfortran|lib[atl]san|libubsan|"
-               "libclang_rt|linux-vdso)$",
+               "libclang_rt|linux-vdso|linux-gate)$",
                frame->library, NULL) ||
            log_find(
                "^(?:_*(?:GI_+)?(?:libc_|int_)?(?:raise|gsignal|abort|pthread_kill\\w*|message\\w*|fatal|assert_\\w+|"
                "fortify_fail|(?:stack_)?chk_fail|malloc(?:_\\w+)?|c?free(?:_\\w+)?|calloc|realloc|unlink_chunk|munmap_"
                "chunk|"
-               "mem(?:cpy|move|set|cmp)\\w*|str(?:len|n?cpy|n?cmp)\\w*|restore_rt)$|"
+               "mem(?:cpy|move|set|cmp)\\w*|str(?:len|n?cpy|n?cmp)\\w*|restore_rt|start|start_(?:call_)?main\\w*|start_"
+               "thread|clone3?|"
+               "abort_message|demangling_terminate_handler)$|"
                "_*(?:interceptor|sanitizer|asan|ubsan|lsan|tsan|msan|cxa|cxxabiv1|gnu_cxx|Unwind)[_:]|"
-               "fuzzer::|std::(?:terminate|__throw_|rethrow)|operator ?(?:new|delete))",
+               "fuzzer::|std::(?:_*terminate|__glibcxx_assert|__throw_|rethrow)|operator ?(?:new|delete))",
                frame->function, NULL);
 }
 

@@ -21,20 +21,50 @@ static struct log_origin origin_of(const struct log_hit *hit) {
 static void read_end(struct log_parser *parser, const struct log_hit *hit) {
     struct log_origin origin = origin_of(hit);
     end_processes(parser, &origin);
+    parser->explained_deaths = 0;
+}
+
+/* Group 2 is the signal, in words or by number. */
+static void start_verdict(struct log_parser *parser, struct log_voice *voice, const struct log_hit *hit,
+                          struct log_origin origin) {
+    log_stacks_finish(parser, &origin);
+    log_voice_start(voice, LOG_ROLE_VERDICT, hit->line, hit->line->body);
+    voice->origin = origin;
+    log_voice_name(voice, "verdict", "crash", log_signal_name(hit->groups[2]), "");
 }
 
 /* With --output-on-failure, ctest prints its verdict before the test's output. */
-static void read_segfault(struct log_parser *parser, const struct log_hit *hit) {
+static void read_test_verdict(struct log_parser *parser, const struct log_hit *hit) {
     struct log_voice voice;
-    log_voice_start(&voice, LOG_ROLE_VERDICT, hit->line, hit->line->body);
-    voice.origin = origin_of(hit);
-    voice.comes_first = hit->groups[1].length > 0;
-    log_voice_name(&voice, "verdict", "crash", "SIGSEGV", "");
-    log_stacks_finish(parser, &voice.origin);
+    start_verdict(parser, &voice, hit, origin_of(hit));
+    voice.comes_first = true;
+    bool joins = log_joiner_would_join(&parser->joiner, &voice);
+    if (!joins)
+        read_end(parser, hit);
     log_parser_tell(parser, &voice);
-    const struct log_voice *newest = &parser->joiner.open[parser->joiner.count - 1].lead;
-    if (!newest->comes_first || newest->told.line != hit->line->number)
-        end_processes(parser, &voice.origin);
+    if (joins)
+        read_end(parser, hit);
+}
+
+/* A death is news only if nothing above explains it, however far above. */
+static void read_shell_verdict(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    start_verdict(parser, &voice, hit, hit->line->origin);
+    if (hit->groups[1].length)
+        voice.origin.pid = log_span_int(hit->groups[1]);
+    if (!parser->explained_deaths || log_joiner_would_join(&parser->joiner, &voice))
+        log_parser_tell(parser, &voice);
+    parser->explained_deaths -= parser->explained_deaths > 0;
+    end_processes(parser, &voice.origin);
+}
+
+/* Of one rank, or from a process that is still dying: more may follow. */
+static void read_remark_on_signal(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    start_verdict(parser, &voice, hit, hit->line->origin);
+    voice.repeats = true;
+    if (!parser->explained_deaths || log_joiner_would_join(&parser->joiner, &voice))
+        log_parser_tell(parser, &voice);
 }
 
 static void read_injection(struct log_parser *parser, const struct log_hit *hit) {
@@ -46,18 +76,34 @@ static void read_headline(struct log_parser *parser, const struct log_hit *hit) 
     parser->injected_at = hit->groups[1].length ? hit->line->number : 0;
 }
 
+#define SIGNAL_WORDS "(Segmentation fault|Aborted|Bus error|Illegal instruction|Floating.point exception)"
+#define SIGNAL_NUMBER "(4|6|7|8|11)\\b"
+#define SHELL(words)                                                                                                   \
+    words, "(?:^|: +(\\d+) |\\] )(" words ")(?: *\\(core dumped\\)|(?(1)(?: *$|  +\\S|\\./)|(?<!\\] Aborted) *$))",    \
+        read_shell_verdict
+
 const struct log_rule log_job_rules[] = {
-    {"gpu-fault: ", "gpu-fault: (injected )?", read_headline, NULL, NULL},
-    {"gpu-hang: ", "gpu-hang: (injected )?", read_headline, NULL, NULL},
-    {"Exception: SegFault", "Test +#(\\d+): .*\\*\\*\\*Exception: SegFault", read_segfault, NULL, NULL},
-    {"Segmentation fault", "(?:^|: +\\d+ |task \\d+: |\\] )Segmentation fault(?: +\\(core dumped\\)| *$|  +\\S)",
-     read_segfault, NULL, NULL},
+    {"gpu-fault: ", "gpu-fault: (injected )?", read_headline},
+    {"gpu-hang: ", "gpu-hang: (injected )?", read_headline},
+    {"***Exception:",
+     "Test +#(\\d+): .*?(?|\\*\\*\\*Exception: (SegFault|Illegal|Numerical|Bus error)|(aborted)\\*\\*\\*)",
+     read_test_verdict},
+    {"srun: error", "srun: error: \\S+ tasks? ()[\\d,-]+: " SIGNAL_WORDS, read_remark_on_signal},
+    {"Fatal Python error", "Fatal Python error: ()" SIGNAL_WORDS, read_remark_on_signal},
+    {"exited on signal", "noticed that process rank .* exited on signal ()" SIGNAL_NUMBER, read_remark_on_signal},
+    {"Caught signal", "\\] Caught signal ()" SIGNAL_NUMBER, read_remark_on_signal},
+    {"THE EXIT STRING", "TERMINATED WITH THE EXIT STRING: ()" SIGNAL_WORDS, read_remark_on_signal},
+    {"received by PID", "traceback : Signal ()" SIGNAL_NUMBER, read_remark_on_signal},
+    {SHELL("Segmentation fault")},
+    {SHELL("Aborted")},
+    {SHELL("Bus error")},
+    {SHELL("Illegal instruction")},
+    {SHELL("Floating point exception")},
     {"Test #", "\\d+/\\d+ Test +#(\\d+): ", read_end, NULL, NULL, LOG_NEEDS_PROCESS},
     {"  Start ", "^ +Start +(\\d+): \\S", read_end, NULL, NULL, LOG_NEEDS_PROCESS},
-    {"Aborted", "(?:^|: +\\d+ )Aborted(?: +\\(core dumped\\)| *$|  +\\S)", read_end, NULL, NULL, LOG_NEEDS_PROCESS},
     {"completed with exit", "Process completed with exit code", read_end, NULL, NULL, LOG_NEEDS_PROCESS},
     {"[Inferior ", "\\[Inferior \\d+ \\(process \\d+\\) (?:exited|killed)", read_end, NULL, NULL, LOG_NEEDS_PROCESS},
     {"Starting program: ", "Starting program: ", read_end, NULL, NULL, LOG_NEEDS_PROCESS},
-    {SOFTGPU_INJECTED_LINE, SOFTGPU_INJECTED_LINE "\\S+ at ", read_injection, NULL, NULL},
+    {SOFTGPU_INJECTED_LINE, SOFTGPU_INJECTED_LINE "\\S+ at ", read_injection},
     {0},
 };

@@ -84,6 +84,10 @@ static struct log_chorus *find_chorus(struct log_joiner *joiner, const struct lo
     return found;
 }
 
+bool log_joiner_would_join(struct log_joiner *joiner, const struct log_voice *voice) {
+    return find_chorus(joiner, voice);
+}
+
 void log_joiner_add(struct log_joiner *joiner, const struct log_voice *voice) {
     struct log_chorus *chorus = find_chorus(joiner, voice);
     if (chorus) {

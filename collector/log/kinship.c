@@ -114,6 +114,15 @@ static bool gpu_voice_belongs(const struct log_chorus *chorus, const struct log_
     return kinds_fit(lead, voice) && (voice->is_abort || !is_apart(lead, voice, RESET_SECONDS));
 }
 
+static bool verdict_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
+    const struct log_voice *lead = &chorus->lead;
+    bool is_other_death = lead->role == LOG_ROLE_VERDICT && !voice->repeats && !lead->repeats &&
+                          !agree(lead->origin.pid, voice->origin.pid);
+    if (is_other_death || (!voice->repeats && !log_may_share_stream(&lead->origin, &voice->origin)))
+        return false;
+    return !chorus->ended || voice->repeats || (!voice->comes_first && is_within(lead, voice, NEXT_LINES));
+}
+
 /* No limit in time: a core dump can take minutes. */
 static bool crash_voice_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
     const struct log_voice *lead = &chorus->lead;
@@ -122,11 +131,15 @@ static bool crash_voice_belongs(const struct log_chorus *chorus, const struct lo
         return same_pid(lead, voice) && !is_apart(lead, voice, RESET_SECONDS) &&
                (voice->is_abort || !log_voice_is_of_gpu(lead));
     if (voice->role == LOG_ROLE_VERDICT)
-        return may_be_same && (!chorus->ended || (!voice->comes_first && is_within(lead, voice, NEXT_LINES)));
+        return verdict_belongs(chorus, voice);
     if (chorus->ended)
         return false;
     if (voice->repeats && is_next_rank(lead, voice))
         return true;
+    /* A handler's first line, or a rank that was killed before its stack was out. */
+    if (lead->role == LOG_ROLE_VERDICT && lead->repeats && voice->role == LOG_ROLE_STACK)
+        return signature_has(&lead->told.signature, FIELD_REASON, voice->told.signature.fields[FIELD_REASON]) &&
+               is_within(lead, voice, (uint64_t)2 * BURST_LINES);
     if (!voice->is_abort)
         return false;
     if (log_voice_is_of_gpu(lead))

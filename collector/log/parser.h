@@ -34,6 +34,7 @@ struct log_parser {
     /* Line numbers, or 0. */
     uint64_t injected_at, kernel_named_at, wave_stopped_at;
     char kernel[160];
+    uint64_t explained_deaths; /* failures that processes told of, less the deaths that a shell has told of since */
 
     /* A message of the runtime's that the next line may complete. */
     const struct log_rule *cut_rule;

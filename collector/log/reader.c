@@ -38,6 +38,7 @@ static bool is_recent(uint64_t mark, const struct log_voice *voice, uint64_t lin
 void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
     struct log_incident *told = &voice->told;
     if (!told->from_system) {
+        parser->explained_deaths += voice->role != LOG_ROLE_VERDICT && !voice->goes_on;
         if (!*told->call)
             TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, voice->origin.pid));
         if (!*told->kernel && log_voice_is_of_gpu(voice) &&
@@ -51,7 +52,8 @@ void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
 
 static bool has_need(const struct log_parser *parser, enum log_need need) {
     bool has_incident = parser->joiner.count || parser->block_count || parser->stack_count;
-    bool has_process = has_incident || parser->trace.count || parser->injected_at || parser->kernel_named_at;
+    bool has_process = has_incident || parser->explained_deaths || parser->trace.count || parser->injected_at ||
+                       parser->kernel_named_at;
     return need == LOG_NEEDS_NOTHING || (need == LOG_NEEDS_INCIDENT ? has_incident : has_process);
 }
 
@@ -62,8 +64,17 @@ static bool may_apply(const struct log_parser *parser, struct log_hits hits) {
     return false;
 }
 
+/* Traced commands, source in tracebacks and diagnostics, and commit subjects all quote messages. */
+static bool is_quotation(const char *body) {
+    return log_find("^(?:\\++|\\$) |\\b(?:e?grep|echo) +(?:-\\S+ +)*['\"]|^HEAD is now at |^[\\da-f]{7,12} [A-Z[]|"
+                    "^ *\\d+ \\| |^>? *(?:raise|assert|if|elif|return|with) .*['\"]",
+                    body, NULL);
+}
+
 static void apply_rules(struct log_parser *parser, const struct log_line *line, struct log_hits *hits) {
     struct log_match match;
+    if (is_quotation(line->body))
+        return;
     for (size_t number; log_hits_next(hits, &number);)
         if (log_find(rules[number]->pattern, line->body, &match)) {
             rules[number]->read(parser, &(struct log_hit){rules[number], line, match.groups});

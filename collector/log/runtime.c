@@ -156,9 +156,9 @@ const struct log_rule log_runtime_rules[] = {
      read_fatal_line, "gpu-exception", "queue-abort"},
     {"Memory Fault Error", "(?:^|(?<= us: )|(?<=\\] ))Memory Fault Error(?: *$| \\[)", read_fault_error, "gpu-fault",
      "memory-fault"},
-    {"(stopped, reason", "wave_\\d+: pc=0x[\\da-f]+.* \\(stopped, reason: (\\w+)", read_wave, NULL, NULL},
-    {"Kernel Name: ", "^ *Kernel Name: (\\S+)", read_kernel_name, NULL, NULL},
-    {"Disassembly for function", "Disassembly for function (.+):", read_kernel_name, NULL, NULL},
+    {"(stopped, reason", "wave_\\d+: pc=0x[\\da-f]+.* \\(stopped, reason: (\\w+)", read_wave},
+    {"Kernel Name: ", "^ *Kernel Name: (\\S+)", read_kernel_name},
+    {"Disassembly for function", "Disassembly for function (.+):", read_kernel_name},
     {"GPU core", "GPU core ?dump", read_context, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };

@@ -6,6 +6,8 @@
 /* How many other lines may come before the first frame (pwndbg's panels are long), and between frames. */
 enum { LINES_BEFORE = 150, LINES_BETWEEN = 40, WARNING_LINES = 6 };
 
+#define LEAKS "detected-memory-leaks"
+
 static void name_stack(struct log_stack *stack) {
     struct log_voice *voice = &stack->voice;
     const struct log_site *site = &stack->site;
@@ -22,7 +24,7 @@ static void name_stack(struct log_stack *stack) {
         voice->role = LOG_ROLE_STATUS;
         log_voice_name(voice, stack->family, site->gpu_kind, "runtime-abort", "");
     } else {
-        if (voice->role == LOG_ROLE_STACK && !stack->frames && !voice->is_abort)
+        if (voice->role == LOG_ROLE_STACK && !voice->is_abort && (!stack->frames || (voice->repeats && !*site->text)))
             voice->role = LOG_ROLE_VERDICT;
         log_voice_name(voice, stack->family, stack->kind, reason, site->text);
     }
@@ -80,8 +82,7 @@ static void read_signal(struct log_parser *parser, const struct log_hit *hit) {
 }
 
 static void read_open_mpi(struct log_parser *parser, const struct log_hit *hit) {
-    static const char *const names[] = {[4] = "SIGILL", [6] = "SIGABRT", "SIGBUS", "SIGFPE", [11] = "SIGSEGV"};
-    start_signal(parser, hit, log_span_of(names[log_span_int(hit->groups[1])]))->voice.repeats = true;
+    start_signal(parser, hit, log_span_of(log_signal_name(hit->groups[1])))->voice.repeats = true;
 }
 
 /* It doesn't say which signal. */
@@ -101,7 +102,9 @@ static void read_sanitizer(struct log_parser *parser, const struct log_hit *hit)
     if (hit->groups[1].length)
         stack->voice.origin.pid = log_span_int(hit->groups[1]);
     LOG_SLUG(stack->reason, hit->groups[2]);
-    if (strcmp(stack->reason, "detected-memory-leaks") == 0)
+    if (strcmp(stack->reason, "free") == 0)
+        TEXT_SET(stack->reason, "bad-free");
+    if (strcmp(stack->reason, LEAKS) == 0)
         stack->kind = "leak";
     if (strcmp(stack->reason, "timeout") == 0)
         stack->kind = "hang";
@@ -110,6 +113,16 @@ static void read_sanitizer(struct log_parser *parser, const struct log_hit *hit)
         stack->voice.is_abort = true;
     }
     stack->is_on_gpu = strstr(hit->line->body, " on amdgpu device") != NULL;
+}
+
+/* One report lists many leaks. */
+static void read_leak(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_stack *stack = find_stack(parser, hit->line);
+    if (stack && !stack->frames && strcmp(stack->reason, LEAKS) == 0)
+        return;
+    stack = start_stack(parser, hit, LOG_ROLE_SANITIZER, "sanitizer");
+    stack->kind = "leak";
+    TEXT_SET(stack->reason, LEAKS);
 }
 
 /* False if it starts the next stack. gdb shows the top frame once before it is asked, and pwndbg a short stack. */
@@ -178,14 +191,15 @@ bool log_stacks_go_on(struct log_parser *parser, const struct log_line *line) {
 
 const struct log_rule log_stack_rules[] = {
     {" signal SIG", "(?:Thread (\\d+)(?:\\.\\d+)?(?: \".*\")? received|Program (?:received|terminated with))" SIGNAL,
-     read_signal, NULL, NULL},
-    {"] Signal: ", "Signal: [A-Z][a-z -]+ \\((4|6|7|8|11)\\)", read_open_mpi, NULL, NULL},
-    {"dumped core", "Process (\\d+) \\((.*)\\) of user \\d+ dumped core", read_core_dump, NULL, NULL},
-    {"precise memory violation", "Warning: precise memory violation signal", read_wave_warning, NULL, NULL},
+     read_signal},
+    {"] Signal: ", "Signal: [A-Z][a-z -]+ \\((4|6|7|8|11)\\)", read_open_mpi},
+    {"dumped core", "Process (\\d+) \\((.*)\\) of user \\d+ dumped core", read_core_dump},
+    {"precise memory violation", "Warning: precise memory violation signal", read_wave_warning},
     {"Sanitizer: ",
-     "(?:==(\\d+)== ?ERROR|(?:==\\d+==)?WARNING): \\w+Sanitizer: (?:attempting )?(?!failed to|unexpected|Shadow)"
-     "([A-Za-z][A-Za-z -]*?)(?: on | \\(|:| 0x| \\d|$)",
-     read_sanitizer, NULL, NULL},
-    {"libFuzzer: ", "==(\\d+)== ?ERROR: libFuzzer: ([a-z][a-z -]*?)(?: after| \\(|$)", read_sanitizer, NULL, NULL},
+     "(?:(?:==(\\d+)== ?|^)ERROR|(?:==\\d+==)?WARNING): \\w+Sanitizer: (?:attempting )?(?!failed to|unexpected|Shadow)"
+     "([A-Za-z][A-Za-z -]*?)(?: on | \\(|[:;]| 0x| \\d|$)",
+     read_sanitizer},
+    {"Direct leak of", "Direct leak of \\d+ byte", read_leak},
+    {"libFuzzer: ", "==(\\d+)== ?ERROR: libFuzzer: ([a-z][a-z -]*?)(?: after| \\(|$)", read_sanitizer},
     {0},
 };

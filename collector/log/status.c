@@ -3,8 +3,10 @@
 
 static void read_status(struct log_parser *parser, const struct log_hit *hit) {
     struct log_voice voice;
-    /* Compilers quote source, and source names every status. */
-    if (log_find("\\.\\w+:\\d+:\\d+: (?:fatal error|error|warning|note): |^ *\\d+ \\| ", hit->line->body, NULL))
+    /* These words are short enough for comments, lists, diagnostics and the names of tests. */
+    if (log_find("^ +# |^ *(?://|/\\*) |^ *['\"].*['\"],?$|\\.\\w+:\\d+:\\d+: (?:fatal error|error|warning|note): |"
+                 " (?:PASSED|SKIPPED|XFAIL)\\b|^\\[ +(?:RUN|OK) +\\]",
+                 hit->line->body, NULL))
         return;
     log_voice_start(&voice, LOG_ROLE_STATUS, hit->line, hit->line->body);
     log_voice_name(&voice, "api-error", hit->rule->kind, hit->rule->reason, "");

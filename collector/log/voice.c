@@ -1,5 +1,7 @@
 #include "collector/log/voice.h"
 
+#include "base/memory.h"
+
 #include <string.h>
 
 enum { NEAR_NULL = 0x10000, LONGEST_EXCERPT_LINE = 400 };
@@ -54,6 +56,15 @@ void log_voice_name(struct log_voice *voice, const char *family, const char *kin
     TEXT_SET(symptom, "%s:%s%s%s", family, signature->fields[FIELD_REASON], *site ? ":" : "",
              signature->fields[FIELD_SITE]);
     LOG_COPY(voice->told.symptoms[0], log_span_of(symptom));
+}
+
+const char *log_signal_name(struct log_span words) {
+    static const char *const names[][2] = {
+        {"^(?:11|Seg)", "SIGSEGV"}, {"^(?:7|Bus)", "SIGBUS"}, {"^(?:4|Ill)", "SIGILL"}, {"^(?:8|Flo|Num)", "SIGFPE"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (log_find(names[i][0], words.start, NULL))
+            return names[i][1];
+    return "SIGABRT";
 }
 
 bool log_voice_is(const struct log_voice *voice, const char *kind) {

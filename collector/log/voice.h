@@ -29,6 +29,7 @@ struct log_voice {
     bool is_abort;     /* it may be no more than the end of something told before */
     bool repeats;      /* each rank of a job may print it */
     bool comes_first;  /* the output of the process may follow it */
+    bool goes_on;      /* the process does */
     bool is_aftermath; /* a reset can cause it */
 };
 
@@ -44,5 +45,7 @@ void log_voice_set_process(struct log_voice *voice, struct log_span name, struct
 /* Sets the signature and the symptom. The address, if any, must be set first. */
 void log_voice_name(struct log_voice *voice, const char *family, const char *kind, const char *reason,
                     const char *site);
+/* "SIGSEGV" for "11", "Segmentation fault" or "SegFault"; likewise the other signals of a crash. */
+const char *log_signal_name(struct log_span words);
 bool log_voice_is(const struct log_voice *voice, const char *kind);
 bool log_voice_is_of_gpu(const struct log_voice *voice);

@@ -16,6 +16,7 @@ static const struct xid {
     {31, LOG_ROLE_HINT, "gpu-fault", "xid-31"},         {43, LOG_ROLE_HINT, "gpu-exception", "xid-43"},
     {45, LOG_ROLE_FOLLOWER, "gpu-exception", "xid-45"}, /* clean-up, also after an ordinary kill */
     {79, LOG_ROLE_DRIVER, "gpu-hang", "xid-79"},        {109, LOG_ROLE_DRIVER, "gpu-hang", "xid-109"},
+    {119, LOG_ROLE_DRIVER, "gpu-hang", "xid-119"},
 };
 
 static bool read_mmu_fault(struct log_voice *voice, const char *detail) {
@@ -68,6 +69,8 @@ static void read_xid(struct log_parser *parser, const struct log_hit *hit) {
         *at = (char)tolower((unsigned char)*at);
     if (!read_mmu_fault(&voice, message) && !read_warp_exception(&voice, message))
         name_by_number(&voice, log_span_int(hit->groups[2]));
+    if (strstr(message, " Nonfatal "))
+        voice.role = LOG_ROLE_FOLLOWER;
     log_parser_tell(parser, &voice);
 }
 
@@ -75,6 +78,6 @@ const struct log_rule log_xid_rules[] = {
     {"NVRM: Xid",
      "NVRM: Xid \\((?:PCI:)?([[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2})[^)]*\\): (\\d+),"
      "(?: pid=(?:(\\d+)|[^,]*),)?(?: name=(?:<unknown>|([^,]*)),)?",
-     read_xid, NULL, NULL},
+     read_xid},
     {0},
 };
