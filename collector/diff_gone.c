@@ -60,7 +60,9 @@ static void weigh_settings(json_t *entry, const json_t *old, const json_t *new) 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *before = json_object_get(old, keys[i]);
         const json_t *after = json_object_get(new, keys[i]);
-        if ((before || after) && !json_equal(before, after))
+        bool is_mixed = json_includes_text(json_object_get(old, "mixed"), keys[i]) ||
+                        json_includes_text(json_object_get(new, "mixed"), keys[i]);
+        if (is_mixed || ((before || after) && !json_equal(before, after)))
             text_print(&names, ", %s", keys[i]);
     }
     if (lacks_a_program(old, new))

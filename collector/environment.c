@@ -72,10 +72,10 @@ void environment_set_start(json_t *summary, uint64_t now) {
 /* AMD_, GPU_ and ROCM_ are also the prefixes of people's own variables, so those are named one by one. */
 static bool is_the_runtimes(const char *name) {
     static const char *const prefixes[] = {"HIP_", "HSA_", "CUDA_"};
-    static const char *const names[] = {
-        "AMD_DIRECT_DISPATCH", "AMD_LOG_LEVEL",         "AMD_LOG_MASK",       "AMD_SERIALIZE_COPY",
-        "AMD_SERIALIZE_KERNEL", "GPU_DEVICE_ORDINAL",   "GPU_MAX_HW_QUEUES", 
-        "GPU_MAX_HEAP_SIZE",   "ROCR_VISIBLE_DEVICES",  "ROC_ACTIVE_WAIT_TIMEOUT", "ROC_AQL_QUEUE_SIZE"};
+    static const char *const names[] = {"AMD_DIRECT_DISPATCH",     "AMD_LOG_LEVEL",        "AMD_LOG_MASK",
+                                        "AMD_SERIALIZE_COPY",      "AMD_SERIALIZE_KERNEL", "GPU_DEVICE_ORDINAL",
+                                        "GPU_MAX_HW_QUEUES",       "GPU_MAX_HEAP_SIZE",    "ROCR_VISIBLE_DEVICES",
+                                        "ROC_ACTIVE_WAIT_TIMEOUT", "ROC_AQL_QUEUE_SIZE"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(name, prefixes[i]))
             return true;
@@ -87,11 +87,13 @@ static bool is_the_runtimes(const char *name) {
 
 /* No runtime reads CUDA_REPO_TOKEN, or a URL with a password in it. */
 static bool may_be_secret(const char *name, const char *value) {
-    static const char *const words[] = {"TOKEN", "SECRET", "PASS", "KEY", "CRED", "AUTH", "LICENSE", "PRIVATE"};
+    static const char *const words[] = {"TOKEN", "SECRET",  "PASS",    "KEY", "CRED",
+                                        "AUTH",  "LICENSE", "PRIVATE", "PWD", "LOGIN"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasestr(name, words[i]))
             return true;
-    return strstr(value, "://");
+    const char *last_word = strrchr(name, '_');
+    return strstr(value, "://") || (last_word && strcasecmp(last_word, "_PAT") == 0);
 }
 
 json_t *environment_variables(char *const *variables) {

@@ -55,6 +55,15 @@ static bool claim_new(struct folder *folder, struct error *error) {
     return true;
 }
 
+/* A summary holds its folder's path, and JSON holds only UTF-8. */
+static bool check_path(const char *path, struct error *error) {
+    json_t *holder = json_object();
+    json_set_text(holder, "path", path);
+    bool good = json_has_text(holder, "path", path);
+    json_decref(holder);
+    return good || error_set(error, "the path %s is not printable UTF-8: give a run folder another name", path);
+}
+
 bool folder_claim(struct folder *folder, const char *path, struct error *error) {
     bool taken;
     if (!path)
@@ -62,7 +71,7 @@ bool folder_claim(struct folder *folder, const char *path, struct error *error) 
     if (strlen(path) > sizeof folder->path - 256)
         return error_set(error, "the path for --out is too long");
     TEXT_SET(folder->path, "%s", path);
-    return claim(folder, &taken, error);
+    return check_path(path, error) && claim(folder, &taken, error);
 }
 
 void folder_give_back(const struct folder *folder) {
@@ -140,7 +149,7 @@ json_t *folder_read_summary(const char *path, struct error *error) {
         error_format(error, "%s is not a run folder: it has no summary.json", path);
         return NULL;
     }
-    json_t *summary = parse_summary(file, error);
+    json_t *summary = check_path(path, error) ? parse_summary(file, error) : NULL;
     if (!summary || !check_summary(summary, file, error)) {
         json_decref(summary);
         return NULL;

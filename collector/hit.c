@@ -6,7 +6,7 @@
 #include "collector/scene.h"
 
 json_t *hit_describe(const struct evidence *evidence, const struct incident *incident, uint64_t trial, uint64_t began,
-                     bool random_addresses) {
+                     bool random_addresses, const json_t *owners) {
     const struct signature *signature = &incident->signature;
     json_t *hit = json_object();
     json_set_count(hit, "format", FOLDER_FORMAT);
@@ -23,7 +23,7 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     json_set_text(hit, "op", operation_get(incident->op)->name);
     json_set_text(hit, "class", call_class_name(incident->class));
     if (evidence->log->failure.has_address) {
-        struct fault fault = {evidence->log->failure.address, evidence->moment, random_addresses};
+        struct fault fault = {evidence->log->failure.address, evidence->moment, random_addresses, owners};
         json_set_address(hit, "address", fault.address);
         json_object_set_new(hit, "owner",
                             owner_within(fault, evidence->footprint) ?: owner_among(fault, evidence->company));

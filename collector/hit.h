@@ -7,9 +7,9 @@
 
 #define HITS_FILE "incidents.jsonl"
 
-/* A new reference. `began` is the run's start. */
+/* A new reference. `began` is the run's start, and `owners` are those of the finding's earlier hits. */
 json_t *hit_describe(const struct evidence *evidence, const struct incident *incident, uint64_t trial, uint64_t began,
-                     bool random_addresses);
+                     bool random_addresses, const json_t *owners);
 /* A new reference to the line that is stored, which says less of the other workers. */
 json_t *hit_shorten(const json_t *hit);
 /* Gives a finding the fields that it takes from its example. */

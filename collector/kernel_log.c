@@ -2,16 +2,18 @@
 #include "collector/kernel_log.h"
 
 #include "collector/json.h"
+#include "collector/log/pattern.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { MOST_EVENTS = 1000 };
 /* The kernel stamps its lines with a clock that NTP doesn't steer: this allows it 100 parts in a million. */
 #define DRIFT_DIVISOR 10000
+/* A run that was killed went on past its last summary, perhaps stuck behind a worker in the driver. */
+#define UNRECORDED ((int64_t)(60 * SECOND))
 /* Thirty years. */
 #define LONGEST INT64_C(1000000000)
 
@@ -19,13 +21,21 @@ static bool is_event(const struct log_incident *incident) {
     return incident->from_system && text_starts_with(incident->signature.fields[FIELD_KIND], "gpu-");
 }
 
+bool kernel_event_is_strangers(const struct kernel_event *event) {
+    return *event->incident.process && strcmp(event->incident.process, KERNEL_LOG_WORKER) != 0;
+}
+
+/* Other programs' events have a limit of their own, so that they can't crowd out ours. */
 void kernel_log_add(struct kernel_log *log, const struct kernel_event *event) {
+    bool is_strangers = kernel_event_is_strangers(event);
     if (!is_event(&event->incident))
         return;
-    if (log->events.count < MOST_EVENTS)
-        *ARRAY_PUSH(log->events) = *event;
-    else
+    if ((is_strangers ? log->strangers : log->events.count - log->strangers) == MOST_EVENTS) {
         log->left_out++;
+        return;
+    }
+    *ARRAY_PUSH(log->events) = *event;
+    log->strangers += is_strangers;
 }
 
 void kernel_log_notice(struct kernel_log *log, const char *name) {
@@ -96,20 +106,29 @@ static void take_incident(void *context, const struct log_incident *incident) {
         kernel_log_add(reading->log, &event);
 }
 
+/* A dmesg that was refused leaves an empty file or its complaint, which must not pass for a quiet log. */
+static bool check_start(const char *path, const char *start, size_t length, struct error *error) {
+    if (memchr(start, '\0', length < 512 ? length : 512))
+        return error_set(error, "%s is not plain text: give the output of dmesg or journalctl -k, unpacked", path);
+    return log_find(
+               "amdgpu|NVRM|\\bkernel: |Linux version|\\d\\.\\d{6}\\] |\\d:\\d\\d \\d{4}\\] |\\d,\\d{6}[-+]\\d|\\d,-;",
+               start, NULL) ||
+           error_set(error, "%s has no lines of the kernel's: give the output of dmesg or journalctl -k", path);
+}
+
 static bool feed_file(struct log_reader *reader, const char *path, struct error *error) {
-    char block[1 << 16];
-    int descriptor = open(strcmp(path, "-") == 0 ? "/dev/stdin" : path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = descriptor < 0 ? -1 : read(descriptor, block, sizeof block);
-    bool is_text = length <= 0 || !memchr(block, '\0', length < 512 ? (size_t)length : 512);
-    for (; is_text && length > 0; length = read(descriptor, block, sizeof block))
-        log_reader_feed(reader, block, (size_t)length);
-    if (length < 0)
-        error_format(error, "cannot read %s: %s", path, strerror(errno));
-    else if (!is_text)
-        error_format(error, "%s is not plain text: give the output of dmesg or journalctl -k, unpacked", path);
-    if (descriptor >= 0)
-        close(descriptor);
-    return length == 0;
+    char block[(1 << 16) + 1] = "";
+    FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
+    if (!file)
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    size_t length = fread(block, 1, sizeof block - 1, file);
+    bool good = ferror(file) || check_start(path, block, length, error);
+    for (; good && length; length = fread(block, 1, sizeof block - 1, file))
+        log_reader_feed(reader, block, length);
+    if (ferror(file))
+        good = error_set(error, "cannot read %s: %s", path, strerror(errno));
+    fclose(file);
+    return good;
 }
 
 static int64_t nanoseconds_in(const json_t *clock, const char *key) {
@@ -121,7 +140,8 @@ bool kernel_log_read_file(struct kernel_log *log, const char *path, const json_t
     if (!json_object_get(clock, "uptime_us"))
         return error_set(error, "a kernel log goes with a soak or a replay, or with a merge of such runs of one boot");
     struct reading reading = {log, nanoseconds_in(clock, "unix_us"), nanoseconds_in(clock, "uptime_us"),
-                              json_get_seconds(summary, "seconds"),
+                              json_get_seconds(summary, "seconds") +
+                                  (json_get_flag(summary, "complete") ? 0 : UNRECORDED),
                               limited(json_integer_value(json_object_get(clock, "utc_offset")), 86400)};
     struct log_reader *reader = log_reader_new((struct log_listener){take_incident, NULL, &reading});
     bool done = feed_file(reader, path, error);

@@ -10,20 +10,26 @@
 /* How far the driver's line may be from what a worker saw. */
 #define KERNEL_LOG_TOLERANCE (2 * SECOND)
 
+#define KERNEL_LOG_WORKER "hipshake-worker"
+
 struct kernel_event {
     struct log_incident incident;
     bool has_time;
     int64_t elapsed;    /* since the run's start */
     uint64_t tolerance; /* of that */
+    bool was_followed;  /* so it was no later than that */
 };
 
 /* All zeros is one that nobody has tried to read. */
 struct kernel_log {
     char source[256], problem[256];
     ARRAY(struct kernel_event) events;
+    uint64_t strangers; /* of those, the ones that name another program */
     uint64_t left_out, outside;
     json_t *notices;
 };
+
+bool kernel_event_is_strangers(const struct kernel_event *event);
 
 /* Keeps only what the system said of a GPU, and only so many. */
 void kernel_log_add(struct kernel_log *log, const struct kernel_event *event);
@@ -39,6 +45,8 @@ struct kernel_known {
     int version;
 };
 
-/* Sets the summary's `kernel_log`, in place of any it has, from the workers and hits in its folder. An event of ours
+/* Adds to the summary's `kernel_log`, from the workers and hits in its folder. An event of ours
  * adds to its worker's finding, or is a finding itself if the worker noticed nothing. */
 bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error);
+/* Likewise, but quickly, for a run that is still going: whose each event was is left open. */
+void kernel_log_list(const struct kernel_log *log, json_t *summary);

@@ -7,13 +7,11 @@
 
 #include <string.h>
 
-#define WORKER_NAME "hipshake-worker"
-
 enum { PAGE_BITS = 12 };
 
 struct tying {
     json_t *summary;
-    const json_t *runs; /* each with its `id` and `environment` */
+    json_t *runs; /* those that ran workers, each with its `id` and `environment` */
     struct roster roster;
     struct kernel_known known;
 };
@@ -22,6 +20,7 @@ struct verdict {
     const char *whose, *why;
     const struct roster_worker *worker;
     const struct roster_hit *hit;
+    bool is_finding;
 };
 
 static uint64_t time_of(const struct kernel_event *event) {
@@ -69,15 +68,38 @@ static bool knows_all_pids(const struct tying *tying, const struct kernel_event 
     return true;
 }
 
-/* In a PID namespace the numbers seldom agree, and where they do the name must too. */
+/* Its hit, if a fault or a hang of the GPU could have caused that. */
+static const struct roster_hit *gpu_hit_of(const struct tying *tying, const struct roster_worker *worker) {
+    ARRAY_EACH (hit, tying->roster.hits)
+        if (roster_had(&worker->footprint, hit->line))
+            return text_starts_with(json_get_text(hit->line, "kind"), "gpu-") ||
+                           json_has_text(hit->line, "kind", "hang")
+                       ? hit
+                       : NULL;
+    return NULL;
+}
+
+/* A run can't always tell that its pids are the host's. Then a pid counts only if its worker failed at that time. */
 static const struct roster_worker *find_by_pid(const struct tying *tying, const struct kernel_event *event) {
     ARRAY_EACH (worker, tying->roster.workers) {
         const struct footprint *footprint = &worker->footprint;
-        if (footprint->pid == event->incident.pid && falls_in(event, footprint->began, footprint->ended) &&
-            (*event->incident.process || json_get_flag(environment_of(tying, footprint->run), "host_pids")))
+        if (footprint->pid != event->incident.pid || !falls_in(event, footprint->began, footprint->ended))
+            continue;
+        const struct roster_hit *hit = gpu_hit_of(tying, worker);
+        if (json_get_flag(environment_of(tying, footprint->run), "host_pids") ||
+            (hit && *event->incident.process && falls_in(event, hit->time, hit->time)))
             return worker;
     }
     return NULL;
+}
+
+/* Killing a process with work in flight can make that work fault. */
+static bool struck_running_worker(const struct kernel_event *event, const struct roster_worker *worker) {
+    uint64_t latest = time_of(event) + (event->was_followed ? 0 : event->tolerance);
+    ARRAY_EACH (call, worker->footprint.calls)
+        if (event->has_time && (call->began >= latest || call->ended >= latest))
+            return true;
+    return worker->finished;
 }
 
 static bool has_same_page(const struct roster_hit *hit, const struct log_incident *incident) {
@@ -108,14 +130,14 @@ static const struct roster_hit *find_hit(const struct tying *tying, const struct
     return found;
 }
 
-static struct verdict ours_by_pid(const struct tying *tying, const struct roster_worker *worker) {
-    ARRAY_EACH (hit, tying->roster.hits)
-        if (roster_had(&worker->footprint, hit->line))
-            return (struct verdict){"ours", "a worker had that pid then", worker, hit};
-    return (struct verdict){"ours",
-                            worker->finished ? "a worker had that pid then, and noticed nothing"
-                                             : "a worker had that pid then, and was ended before its program was",
-                            worker};
+static struct verdict ours_by_pid(const struct tying *tying, const struct kernel_event *event,
+                                  const struct roster_worker *worker) {
+    const struct roster_hit *hit = gpu_hit_of(tying, worker);
+    if (hit)
+        return (struct verdict){"ours", "a worker had that pid then", worker, hit};
+    if (struck_running_worker(event, worker))
+        return (struct verdict){"ours", "a worker had that pid then, and noticed nothing", worker, .is_finding = true};
+    return (struct verdict){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
 }
 
 static struct verdict ours_by_hit(const struct tying *tying, const struct roster_hit *hit, const char *why) {
@@ -127,13 +149,13 @@ static struct verdict ours_by_hit(const struct tying *tying, const struct roster
 
 static struct verdict judge(const struct tying *tying, const struct kernel_event *event) {
     const struct log_incident *incident = &event->incident;
-    if (!may_be_on_our_gpu(tying, incident))
-        return (struct verdict){"neighbour", "it was on another GPU"};
-    if (*incident->process && strcmp(incident->process, WORKER_NAME) != 0)
+    if (kernel_event_is_strangers(event))
         return (struct verdict){"neighbour", "that process is no worker"};
     const struct roster_worker *worker = incident->pid ? find_by_pid(tying, event) : NULL;
     if (worker)
-        return ours_by_pid(tying, worker);
+        return ours_by_pid(tying, event, worker);
+    if (!may_be_on_our_gpu(tying, incident))
+        return (struct verdict){"neighbour", "it was on another GPU"};
     if (incident->pid && knows_all_pids(tying, event))
         return (struct verdict){"neighbour", "no worker of this run had that pid then"};
     const struct roster_hit *hit = find_hit(tying, event, has_same_page);
@@ -195,9 +217,7 @@ static bool is_example(const json_t *finding, const struct footprint *worker) {
 
 static void add_to_finding(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
                            json_t *finding) {
-    /* An injected fault has no kernel's voice, and a crash on the host is another matter. */
-    if (strcmp(verdict->whose, "ours") != 0 || json_get_flag(finding, "injected") ||
-        json_has_text(finding, "kind", "crash"))
+    if (strcmp(verdict->whose, "ours") != 0 || json_get_flag(finding, "injected"))
         return;
     for (size_t i = 0; i < LOG_SYMPTOMS; i++)
         json_include_text(json_need_array(finding, "symptoms"), event->incident.symptoms[i]);
@@ -227,14 +247,35 @@ static json_t *describe(const struct kernel_event *event, const struct verdict *
     return json;
 }
 
+/* The run may have followed the same lines. An event that it tied stays as it is. */
+static bool replaces(json_t *events, size_t earlier, const json_t *event, bool *is_settled) {
+    for (size_t i = 0; i < earlier; i++) {
+        const json_t *other = json_array_get(events, i);
+        if (!json_has_text(other, "id", json_get_text(event, "id")) ||
+            json_get_count(other, "pid") != json_get_count(event, "pid") ||
+            !json_has_text(other, "address", json_get_text(event, "address")))
+            continue;
+        *is_settled = !json_has_text(other, "whose", "unknown");
+        return !*is_settled && json_array_remove(events, i) == 0;
+    }
+    return false;
+}
+
 static void tie_events(const struct tying *tying, const struct kernel_log *log, json_t *events) {
     json_t *counted = json_object();
+    size_t earlier = json_array_size(events);
     ARRAY_EACH (event, log->events) {
         struct verdict verdict = judge(tying, event);
         json_t *json = describe(event, &verdict), *finding = NULL;
+        bool is_settled = false;
+        earlier -= replaces(events, earlier, json, &is_settled);
+        if (is_settled) {
+            json_decref(json);
+            continue;
+        }
         if (verdict.hit)
             finding = folder_finding(tying->summary, json_get_text(verdict.hit->line, "id"));
-        else if (verdict.worker && verdict.worker->finished)
+        else if (verdict.is_finding)
             finding = add_finding(tying, event, &verdict, counted);
         if (finding)
             add_to_finding(tying, event, &verdict, finding);
@@ -260,25 +301,43 @@ static bool read_roster(struct tying *tying, struct error *error) {
     return true;
 }
 
-bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error) {
-    if (!*log->source && !*log->problem)
-        return true;
-    json_t *alone = json_pack("[O]", summary), *json = json_object();
-    struct tying tying = {
-        summary, json_has_text(summary, "command", "merge") ? json_object_get(summary, "runs") : alone, .known = known};
-    bool done = !log->events.count || read_roster(&tying, error);
+/* Returns its list of events. */
+static json_t *describe_log(const struct kernel_log *log, json_t *summary) {
+    json_t *json = json_need_object(summary, "kernel_log");
+    json_object_del(json, "problem");
     json_set_text(json, "source", log->source);
     json_set_text(json, "problem", log->problem);
-    if (done)
-        tie_events(&tying, log, json_need_array(json, "events"));
     if (log->left_out)
         json_set_count(json, "events_left_out", log->left_out);
     if (log->outside)
         json_set_count(json, "events_outside", log->outside);
     if (log->notices)
         json_object_set_new(json, "notices", json_deep_copy(log->notices));
-    json_object_set_new(summary, "kernel_log", json);
+    return json_need_array(json, "events");
+}
+
+void kernel_log_list(const struct kernel_log *log, json_t *summary) {
+    if (!*log->source && !*log->problem)
+        return;
+    json_t *events = describe_log(log, summary);
+    ARRAY_EACH (event, log->events)
+        json_array_append_new(events, describe(event, &(struct verdict){"unknown", "the run had not ended"}));
+}
+
+bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error) {
+    if (!*log->source && !*log->problem)
+        return true;
+    struct tying tying = {summary, json_array(), .known = known};
+    if (!json_has_text(summary, "command", "merge"))
+        json_array_append(tying.runs, summary);
+    JSON_EACH (run, json_object_get(summary, "runs"))
+        if (json_object_get(run, "environment"))
+            json_array_append(tying.runs, run);
+    json_t *events = describe_log(log, summary);
+    bool done = !log->events.count || read_roster(&tying, error);
+    if (done)
+        tie_events(&tying, log, events);
     roster_free(&tying.roster);
-    json_decref(alone);
+    json_decref(tying.runs);
     return done;
 }

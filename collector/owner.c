@@ -98,8 +98,10 @@ static void name_end(struct answer *answer, const char *lead, const struct journ
 
 static void name_holding(struct answer *answer, const struct holdings *found, struct fault fault) {
     const struct journal_range *range = best_range(found);
+    const struct map_extent *extent = found->extent;
+    if (!range && !extent)
+        return;
     if (!range) {
-        const struct map_extent *extent = found->extent;
         json_set_address(answer->json, "start", extent->address);
         json_set_count(answer->json, "size", extent->size);
         json_set_text(answer->json, "mapping", extent->name);
@@ -161,7 +163,7 @@ json_t *owner_within(struct fault fault, const struct footprint *failed) {
     text_print(&answer.text, ".");
     if (past && range != found.ranges[LIVE])
         text_print(&answer.text, " It is also just past a live buffer at %#" PRIx64 ".", found.before->address);
-    return finish(&answer, range && range->made_by ? classes[state_of(range, fault)] : "mapped");
+    return finish(&answer, !range ? "mapped" : range->made_by ? classes[state_of(range, fault)] : "among-buffers");
 }
 
 /* Matches in order of weight. Each takes in those before it. */
@@ -225,16 +227,19 @@ static const struct footprint *best_holder(struct fault fault, const struct comp
     return best;
 }
 
-static void name_worker(struct answer *answer, const struct footprint *worker, struct fault fault) {
-    json_set_text(answer->json, "run", worker->run);
-    json_set_count(answer->json, "worker", worker->worker);
-    json_set_count(answer->json, "process", worker->process);
-    json_set_count(answer->json, "pid", (uint64_t)worker->pid);
-    text_print(&answer->text, "worker %" PRIu64 "%s%s (process %u, pid %d", worker->worker,
-               *worker->run ? " of run " : "", worker->run, worker->process, worker->pid);
+static void set_worker(json_t *owner, const struct footprint *worker) {
+    json_set_text(owner, "run", worker->run);
+    json_set_count(owner, "worker", worker->worker);
+    json_set_count(owner, "process", worker->process);
+    json_set_count(owner, "pid", (uint64_t)worker->pid);
+}
+
+static void name_worker(struct text *text, const struct footprint *worker, struct fault fault) {
+    text_print(text, "worker %" PRIu64 "%s%s (process %u, pid %d", worker->worker, *worker->run ? " of run " : "",
+               worker->run, worker->process, worker->pid);
     if (!footprint_was_alive(worker, fault.time))
-        text_print(&answer->text, ", which had ended %s earlier", units_duration(fault.time - worker->ended).text);
-    text_print(&answer->text, ")");
+        text_print(text, ", which had ended %s earlier", units_duration(fault.time - worker->ended).text);
+    text_print(text, ")");
 }
 
 json_t *owner_among_more(struct fault fault, const struct company *company, const json_t *unknown) {
@@ -252,16 +257,19 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
     }
     double chance = chance_of_match(fault, company, tier);
     json_object_set_new(answer.json, "chance", json_real(chance));
-    if (chance > MOST_CHANCE) {
-        text_print(&answer.text,
-                   "The address is in nothing that this worker held. Another worker had it, but that says "
-                   "little: the chance of such a match is up to %.0f%%.",
-                   100 * chance);
+    uint64_t matches = json_get_count(fault.owners, "other-worker") + 1;
+    uint64_t tries = json_get_count(fault.owners, "unknown") + matches;
+    if (chance * (double)tries > MOST_CHANCE * (double)matches) {
+        text_print(&answer.text, "The address is in nothing that this worker held. It matches memory of ");
+        name_worker(&answer.text, holder, fault);
+        text_print(&answer.text, ", but that says little: the chance of such a match%s is up to %.0f%%.",
+                   tries > 1 ? " among this finding's hits" : "", 100 * fmin(1, chance * (double)tries));
         return finish(&answer, "unknown");
     }
     struct holdings found = holdings_of(holder, fault);
     text_print(&answer.text, "The address is not this worker's, but ");
-    name_worker(&answer, holder, fault);
+    set_worker(answer.json, holder);
+    name_worker(&answer.text, holder, fault);
     text_print(&answer.text, " had it: in ");
     name_holding(&answer, &found, fault);
     text_print(&answer.text,

@@ -131,8 +131,9 @@ static bool record_finding(struct run *run, struct example example, uint64_t tri
     struct finding *finding = finding_for(run, example.incident);
     bool first = !finding->count;
     uint64_t elapsed = example.evidence->moment - run->began;
-    json_t *hit = hit_describe(example.evidence, example.incident, trial, run->began,
-                               json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"));
+    json_t *hit =
+        hit_describe(example.evidence, example.incident, trial, run->began,
+                     json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"), finding->owners);
     json_t *line = hit_shorten(hit);
     example.hit = hit;
     count_hit(finding, example.incident, hit);
@@ -170,6 +171,7 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
 
 bool run_write_summary(const struct run *run, struct error *error) {
     json_t *summary = summary_of_run(run);
+    kernel_log_list(&run->kernel_log, summary);
     bool done = folder_write_summary(run->folder.path, summary, error);
     json_decref(summary);
     return done;

@@ -17,10 +17,16 @@ static bool is_device_wide(const json_t *line) {
            (json_has_text(line, "kind", "gpu-exception") && json_has_text(line, "reason", "ecc"));
 }
 
+static bool has_own_cause(const json_t *line) {
+    const json_t *owner = json_object_get(line, "owner");
+    return json_has_text(owner, "class", "freed") || json_has_text(owner, "class", "reserved") ||
+           json_has_text(owner, "class", "past-end");
+}
+
 /* Other injections are drawn for each process on its own. */
 static bool can_be_shared(const json_t *line) {
     return is_device_wide(line) ||
-           (!json_get_flag(line, "injected") &&
+           (!json_get_flag(line, "injected") && !has_own_cause(line) &&
             (json_has_text(line, "kind", "hang") || text_starts_with(json_get_text(line, "kind"), "gpu-")));
 }
 

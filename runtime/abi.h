@@ -68,7 +68,7 @@ struct abi_hip_device_r0600 {
 #define ABI_SHARED_FUNCTIONS(X)                                                                                        \
     X(version, hipRuntimeGetVersion, cuDriverGetVersion, int *)                                                        \
     X(device_count, hipGetDeviceCount, cuDeviceGetCount, int *)                                                        \
-    X(pci_address, hipDeviceGetPCIBusId, cuDeviceGetPCIBusId, char *, int, int) \
+    X(pci_address, hipDeviceGetPCIBusId, cuDeviceGetPCIBusId, char *, int, int)                                        \
     X(device_sync, hipDeviceSynchronize, cuCtxSynchronize, void)                                                       \
     X(granularity, hipMemGetAllocationGranularity, cuMemGetAllocationGranularity, uint64_t *,                          \
       const union abi_allocation *, int)                                                                               \

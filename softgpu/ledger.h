@@ -1,8 +1,8 @@
 /* What the worker processes know of each other: who is alive, the GPU memory that each holds, and where each has been.
  *
- * But for a reset, a process writes only its own slot of the shared file, and owns it by a POSIX record lock, which the kernel drops
- * however the process ends. So no death can wedge the others or leave memory charged. Closing any descriptor of that
- * file would drop the lock too: the host program must leave it open. */
+ * But for a reset, a process writes only its own slot of the shared file, and owns it by a POSIX record lock, which the
+ * kernel drops however the process ends. So no death can wedge the others or leave memory charged. Closing any
+ * descriptor of that file would drop the lock too: the host program must leave it open. */
 #pragma once
 
 #include "softgpu/settings.h"

@@ -241,8 +241,12 @@ static bool read_injection(char *list, struct softgpu_injection *injection, stru
 }
 
 bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error) {
-    *injection = (struct softgpu_injection){
-        .at = SOFTGPU_NOWHERE, .neighbour_at = SOFTGPU_NOWHERE, .then = NO_SEQUEL, .rate = 1, .min_processes = 1, .address = SOFTGPU_NO_ADDRESS};
+    *injection = (struct softgpu_injection){.at = SOFTGPU_NOWHERE,
+                                            .neighbour_at = SOFTGPU_NOWHERE,
+                                            .then = NO_SEQUEL,
+                                            .rate = 1,
+                                            .min_processes = 1,
+                                            .address = SOFTGPU_NO_ADDRESS};
     char *copy = memory_copy_string(string);
     bool read = read_injection(copy, injection, error);
     free(copy);

@@ -214,6 +214,12 @@ static void show_progress(struct campaign *campaign) {
     progress_show(&campaign->progress, &figures);
 }
 
+/* More often at first, so that a run that is killed early is not far ahead of its summary. */
+static bool summary_is_due(const struct campaign *campaign) {
+    uint64_t since = campaign->run.ended - campaign->summary_written;
+    return since > SUMMARY_INTERVAL || (since > SECOND / 2 && since > (campaign->run.ended - campaign->run.began) / 4);
+}
+
 bool campaign_step(struct campaign *campaign, struct incident *incident) {
     struct run *run = &campaign->run;
     struct error error;
@@ -232,7 +238,7 @@ bool campaign_step(struct campaign *campaign, struct incident *incident) {
         run->stopped = "after the kernel's log told of a hang of this GPU, which others may share";
     if (progress_is_due(&campaign->progress, run->ended - run->began))
         show_progress(campaign);
-    if (run->ended - campaign->summary_written > SUMMARY_INTERVAL) {
+    if (summary_is_due(campaign)) {
         campaign->summary_written = run->ended;
         if (!run_write_summary(run, &error))
             fail(campaign, &error);

@@ -33,7 +33,7 @@ static void take_incident(void *context, const struct log_incident *incident) {
     const struct kernel_batch *batch = batch_of(watch, incident->line);
     note_hang(watch, incident);
     kernel_log_add(watch->log, &(struct kernel_event){*incident, true, (int64_t)(batch->before - watch->began),
-                                                      KERNEL_LOG_TOLERANCE + (batch->before - batch->after)});
+                                                      KERNEL_LOG_TOLERANCE + (batch->before - batch->after), true});
 }
 
 static void take_notice(void *context, const char *name) {

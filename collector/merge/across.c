@@ -8,6 +8,7 @@
 #include "collector/scene.h"
 
 struct sweep {
+    json_t *searched; /* by finding: its hits so far, by what the other runs said of them */
     struct roster roster;
     size_t next;         /* of the workers, the first that has not begun */
     struct company near; /* those that have, and did not end long ago */
@@ -42,15 +43,22 @@ static void count_owner(json_t *finding, const char *class, bool more) {
 }
 
 static void look_for_owner(const struct roster_hit *hit, const json_t *summary, const struct company *strangers,
-                           json_t *finding) {
+                           json_t *finding, json_t *searched) {
     const json_t *former = json_object_get(hit->line, "owner");
-    struct fault fault = {0, hit->time, json_get_flag(json_object_get(summary, "environment"), "random_addresses")};
+    struct fault fault = {0, hit->time, json_get_flag(json_object_get(summary, "environment"), "random_addresses"),
+                          searched};
     if (!json_has_text(former, "class", "unknown") || !json_get_address(hit->line, "address", &fault.address))
         return;
     json_t *owner = owner_among_more(fault, strangers, former);
     count_owner(finding, "unknown", false);
     count_owner(finding, json_get_text(owner, "class"), true);
+    json_add_count(searched, json_get_text(owner, "class"), 1);
     json_object_set_new(hit->line, "owner", owner);
+    if (json_has_text(owner, "class", "other-worker") && !json_object_get(finding, "other_hit") &&
+        json_get_count(finding, "worker") != json_get_count(hit->line, "worker"))
+        json_object_set_new(finding, "other_hit",
+                            json_pack("{sOsIsO}", "address", json_object_get(hit->line, "address"), "worker",
+                                      (json_int_t)json_get_count(hit->line, "worker"), "owner", owner));
 }
 
 static void widen_hit(const struct members *members, const struct sweep *sweep, const struct roster_hit *hit) {
@@ -61,7 +69,8 @@ static void widen_hit(const struct members *members, const struct sweep *sweep, 
         if (!json_has_text(hit->line, "run", (*worker)->run))
             *ARRAY_PUSH(strangers.workers) = *worker;
     if (finding && strangers.workers.count) {
-        look_for_owner(hit, summary, &strangers, finding);
+        look_for_owner(hit, summary, &strangers, finding,
+                       json_need_object(sweep->searched, json_get_text(finding, "id")));
         scene_add_others(json_need_array(hit->line, "others"), &strangers, hit->time);
     }
     if (strangers.workers.count && finding &&
@@ -76,7 +85,7 @@ static void widen_hit(const struct members *members, const struct sweep *sweep, 
 
 static bool compare_on_gpu(const struct members *members, const struct member *first, struct text *lines,
                            struct together *together, struct error *error) {
-    struct sweep sweep = {0};
+    struct sweep sweep = {json_object()};
     bool done = true;
     ARRAY_EACH (member, members->list)
         if (done && member_shares_gpu(first, member))
@@ -95,6 +104,7 @@ static bool compare_on_gpu(const struct members *members, const struct member *f
     }
     together_settle(together);
     ARRAY_FREE(sweep.near.workers);
+    json_decref(sweep.searched);
     roster_free(&sweep.roster);
     return done;
 }

@@ -71,7 +71,8 @@ static int merit_of(const json_t *finding) {
     int class = json_has_text(finding, "class", "valid")     ? 3
                 : json_has_text(finding, "class", "invalid") ? 2
                                                              : json_object_get(finding, "program") != NULL;
-    return 2 * class + (owner && !json_has_text(owner, "class", "unknown"));
+    bool has_owner = owner && !json_has_text(owner, "class", "unknown");
+    return 3 * class + (has_owner ? 2 : json_object_get(finding, "other_hit") != NULL);
 }
 
 static const struct member *example_of(const struct members *members, const char *id) {
@@ -98,9 +99,9 @@ static void set_rate(json_t *merged, const struct members *members, const struct
     struct series series = {0};
     ARRAY_EACH (member, members->list) {
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
-        add_steps(&series, json_object_get(finding, "over_time"), member);
         if (!is_comparable(member->summary, example->summary))
             continue;
+        add_steps(&series, json_object_get(finding, "over_time"), member);
         hits += json_get_count(rate, "hits");
         trials += json_get_count(rate || !json_has_text(member->summary, "command", "soak") ? rate : member->summary,
                                  "trials");
@@ -221,6 +222,8 @@ static void set_shared(json_t *summary, const struct members *members) {
             shared &= agree_on(first->summary, member->summary, key);
         if (shared)
             copy_field(summary, first->summary, key);
+        else
+            json_include_text(json_need_array(summary, "mixed"), key);
     }
     ARRAY_EACH (member, members->list)
         one_boot &= member_shares_boot(first, member) || !json_object_get(member->summary, "clock");

@@ -37,7 +37,7 @@ static json_t *read_run(const char *path, struct error *error) {
         error_format(error, "%s is not a run folder. To merge logs, first make one with 'hipshake triage --out'", path);
         return NULL;
     }
-    return folder_read_summary(path, error);
+    return member_can_be_stored(path, error) ? folder_read_summary(path, error) : NULL;
 }
 
 static bool add_run(struct members *members, json_t *summary, bool is_stored, struct error *error) {

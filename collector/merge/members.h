@@ -31,7 +31,9 @@ void members_free(struct members *members);
 bool member_shares_boot(const struct member *one, const struct member *other);
 bool member_shares_gpu(const struct member *one, const struct member *other);
 
-/* store.c: copies the run to runs/ID of the merged folder, whole or not at all, and points its summary there. */
+/* store.c */
+bool member_can_be_stored(const char *folder, struct error *error);
+/* Copies the run to runs/ID of the merged folder, whole or not at all, and points its summary there. */
 bool member_store(struct member *member, const char *merged, struct error *error);
 /* across.c: holds each hit against the other runs that were on its GPU, and corrects the members' findings, whose
  * examples get those runs' timelines as `lanes`. Adds every hit to `lines` and to `together`. */

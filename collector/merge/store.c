@@ -9,6 +9,7 @@
 #include <fts.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool copy_file(const char *from, const char *to, struct error *error) {
@@ -48,21 +49,30 @@ static bool copy_part(const char *folder, const char *part, const char *draft, s
     return done;
 }
 
+/* The summary first: a run that is still going has written all that it names. */
+static const char *const parts[] = {"summary.json", "summary.txt", HITS_FILE, HISTORY_OLD_FILE,
+                                    HISTORY_FILE,   "findings",    "errors"};
+
+bool member_can_be_stored(const char *folder, struct error *error) {
+    char path[PATH_MAX];
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        TEXT_SET(path, "%s/%s", folder, parts[i]);
+        if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+            return error_set(error, "%s is a link or a special file: merge a plain copy of the run (cp -rL)", path);
+    }
+    return true;
+}
+
 bool member_store(struct member *member, const char *merged, struct error *error) {
-    /* The summary first: a run that is still going has written all that it names. */
-    static const char *const parts[] = {"summary.json", "summary.txt", HITS_FILE, HISTORY_OLD_FILE,
-                                        HISTORY_FILE,   "findings",    "errors"};
-    char draft[PATH_MAX], path[PATH_MAX], copy[PATH_MAX];
+    char draft[PATH_MAX], path[PATH_MAX];
     const char *folder = json_get_text(member->summary, "folder");
     TEXT_SET(draft, "%s/runs/draft", merged);
     TEXT_SET(path, "%s/runs/%s", merged, json_get_text(member->summary, "id"));
-    TEXT_SET(copy, "%s/summary.json", draft);
     file_remove_tree(draft);
     bool done = file_make_folder(draft, error);
     for (size_t i = 0; done && i < COUNT_OF(parts); i++)
         done = copy_part(folder, parts[i], draft, error);
-    if (done && !file_exists(copy))
-        done = error_set(error, "%s/summary.json is not a plain file", folder);
     done = done && file_move_folder(draft, path, error);
     file_remove_tree(draft);
     if (done)

@@ -32,6 +32,10 @@ void facts_print_title(const json_t *finding, struct text *text) {
 static void add_owners(const json_t *finding, struct facts *facts) {
     const json_t *owners = json_object_get(finding, "owners");
     facts_add_row(facts, "Whose address", json_get_text(json_object_get(finding, "owner"), "text"));
+    const json_t *other = json_object_get(finding, "other_hit");
+    if (other)
+        facts_add(facts, "Another hit", "Another hit was on %s. %s", json_get_text(other, "address"),
+                  json_get_text(json_object_get(other, "owner"), "text"));
     if (json_object_size(owners) < 2)
         return;
     struct text *text = &facts_add(facts, "All addresses", "The addresses of all hits: ")->text;
@@ -49,7 +53,7 @@ static void add_others(const json_t *finding, struct facts *facts) {
         if (json_get_flag(other, "ended"))
             ended++;
         else
-            json_add_count(by_call, facts_text_or(other, "op", "no call on record"), 1);
+            json_add_count(by_call, facts_text_or(other, "op", "no known call"), 1);
     struct text *text = &facts_add(facts, "Meanwhile", "%s alive then",
                                    facts_amount(json_array_size(others) - ended, "other worker").text)
                              ->text;

@@ -57,7 +57,7 @@ TEST(a_fault_on_a_neighbours_address_names_the_neighbour_and_the_odds) {
 }
 
 TEST(an_unrelated_address_is_nobodys) {
-    command_replay("--inject fault,at=dispatch,address=0x3bbced3c000", WITH_NEIGHBOUR);
+    command_replay("--inject fault,at=dispatch,address=0x2bbced3c0000", WITH_NEIGHBOUR);
     expect_owner("unknown", "nor 1 other");
     command_replay("--inject fault,at=dispatch,address=16", WITH_NEIGHBOUR);
     expect_owner("null", "null pointer");

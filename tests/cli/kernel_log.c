@@ -115,6 +115,7 @@ TEST(in_a_container_the_address_ties_it_and_a_name_alone_does_not) {
 
 TEST(a_fault_that_its_worker_never_noticed_is_a_finding) {
     assert_int_equal(command_replay("", "d = malloc size=1MiB;free addr=d"), 0);
+    set_host_pids(true);
     append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, first_workers_pid(), 0x3bbced3c000});
     assert_int_equal(command_run_again("merge --out merged run", NULL), 0);
     assert_int_equal(command_run_again("report --kernel-log kernel.log merged", NULL), 0);
@@ -122,6 +123,26 @@ TEST(a_fault_that_its_worker_never_noticed_is_a_finding) {
     report();
     assert_string_equal(finding_text(0, "signature"), "tcp-read");
     assert_true(json_get_flag(finding_at(0), "from_kernel_log"));
+}
+
+TEST(a_fault_is_not_put_down_to_an_unrelated_finding_of_its_worker) {
+    assert_int_equal(command_replay("", "p = reserve size=1gran align=1GiB"), 1);
+    set_host_pids(true);
+    append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, first_workers_pid(), 0x3bbced3c000});
+    report();
+    assert_string_equal(finding_text(0, "kind"), "wrong-status");
+    assert_null(json_object_get(finding_at(0), "symptoms"));
+    assert_string_equal(json_get_text(event_of(first_workers_pid()), "whose"), "ours");
+    assert_string_not_equal(json_get_text(event_of(first_workers_pid()), "finding"), finding_text(0, "id"));
+}
+
+TEST(a_pid_from_another_namespace_makes_no_finding) {
+    command_replay("", "device_sync");
+    set_host_pids(false);
+    append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, first_workers_pid(), 0x3bbced3c000});
+    report();
+    expect_event(first_workers_pid(), "unknown", "not all known");
+    assert_int_equal(finding_count(), 0);
 }
 
 TEST(a_run_follows_the_log_from_its_end) {
@@ -134,11 +155,13 @@ TEST(a_run_follows_the_log_from_its_end) {
     append_block((struct block){"", OUR_GPU, WORKER, pid, 0x3bbced3c000});
     append_block((struct block){"amdgpu: Runlist is getting oversubscribed\n", OUR_GPU, "python3", 8, 0x7f0000001000});
     kill(run, SIGTERM);
-    assert_int_equal(command_wait(run), 1);
+    command_wait(run);
+    bool host_pids = json_get_flag(json_object_get(result.summary, "environment"), "host_pids");
+    assert_int_equal(result.status, host_pids);
     const json_t *log = json_object_get(result.summary, "kernel_log");
     assert_int_equal(json_array_size(json_object_get(log, "events")), 2);
     assert_int_equal(json_get_count(json_object_get(log, "notices"), "oversubscribed"), 3);
-    expect_event(pid, "ours", "noticed nothing");
+    expect_event(pid, host_pids ? "ours" : "unknown", host_pids ? "noticed nothing" : "not all known");
     expect_event(8, "neighbour", "is no worker");
     assert_contains(text_string(&result.out), "Kernel log, from kernel.log: 2 events");
 }
@@ -151,6 +174,8 @@ TEST(a_log_that_cannot_be_read_is_bad_input) {
     assert_contains(text_string(&result.err), "missing.log");
     assert_int_equal(command_run_again("report --kernel-log %s run", TEST_BUILD_DIR "/hipshake"), 2);
     assert_contains(text_string(&result.err), "not plain text");
+    write_file("refused.log", "dmesg: read kernel buffer failed: Operation not permitted\n");
+    assert_int_equal(command_run_again("report --kernel-log refused.log run", NULL), 2);
 }
 
 int main(void) {
@@ -158,6 +183,8 @@ int main(void) {
         cmocka_unit_test(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not),
         cmocka_unit_test(in_a_container_the_address_ties_it_and_a_name_alone_does_not),
         cmocka_unit_test(a_fault_that_its_worker_never_noticed_is_a_finding),
+        cmocka_unit_test(a_fault_is_not_put_down_to_an_unrelated_finding_of_its_worker),
+        cmocka_unit_test(a_pid_from_another_namespace_makes_no_finding),
         cmocka_unit_test(a_run_follows_the_log_from_its_end),
         cmocka_unit_test(a_log_that_cannot_be_read_is_bad_input),
     };

@@ -66,6 +66,9 @@ TEST(links_in_a_run_are_not_followed) {
     command_run("merge --out run b", NULL);
     TEXT_SET(path, "run/runs/%s/findings/link", finding_text(0, "run"));
     assert_false(file_exists(path));
+    assert_int_equal(symlink("../secret", "b/workers.old.jsonl"), 0);
+    assert_int_equal(command_run("merge --out run a b", NULL), 2);
+    assert_false(file_exists("run"));
 }
 
 int main(void) {

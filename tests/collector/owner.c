@@ -53,6 +53,14 @@ TEST(a_match_that_chance_explains_names_nobody) {
     expect_among((struct fault){0x400000, NOW, true}, holding(0x400000, MIB, 1, 0), "unknown");
 }
 
+TEST(one_match_among_many_hits_is_chance_and_many_matches_are_not) {
+    json_t *owners = json_pack("{si}", "unknown", 100);
+    expect_among((struct fault){BASE, NOW, true, owners}, holding(BASE, GIB, 1, 0), "unknown");
+    json_set_count(owners, "other-worker", 10);
+    expect_among((struct fault){BASE, NOW, true, owners}, holding(BASE, GIB, 1, 0), "other-worker");
+    json_decref(owners);
+}
+
 /* Seven neighbours with 1 GiB each, and faults at random in the terabyte over which Linux spreads them. */
 TEST(the_stated_chance_is_what_unrelated_addresses_meet) {
     enum { WORKERS = 7, FAULTS = 40000 };
@@ -88,7 +96,7 @@ TEST(a_stored_footprint_is_small_and_covers_all_that_the_worker_held) {
     assert_true(coarse.ranges.count <= 24);
     ARRAY_EACH (range, fine.ranges) {
         json_t *owner = owner_within((struct fault){range->address + range->size - 1, NOW, true}, &coarse);
-        assert_true(json_has_text(owner, "class", "live") || json_has_text(owner, "class", "mapped"));
+        assert_true(json_has_text(owner, "class", "live") || json_has_text(owner, "class", "among-buffers"));
         json_decref(owner);
     }
     footprint_free(&fine);
@@ -100,6 +108,7 @@ int main(void) {
         cmocka_unit_test(a_range_counts_as_it_was_at_the_moment_of_the_fault),
         cmocka_unit_test(an_address_that_was_used_again_is_its_latest_holders),
         cmocka_unit_test(a_match_that_chance_explains_names_nobody),
+        cmocka_unit_test(one_match_among_many_hits_is_chance_and_many_matches_are_not),
         cmocka_unit_test(the_stated_chance_is_what_unrelated_addresses_meet),
         cmocka_unit_test(a_stored_footprint_is_small_and_covers_all_that_the_worker_held),
     };

@@ -29,7 +29,7 @@ static json_t *odd_value(struct random *random) {
 }
 
 /* Ids are left alone: a summary without them is refused outright. */
-static void damage(json_t *json, struct random *random) {
+static void damage(json_t *json, struct random *random) { /* NOLINT(misc-no-recursion) */
     const char *key;
     json_t *value;
     json_object_foreach (json, key, value)
