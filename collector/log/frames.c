@@ -73,6 +73,13 @@ static void read_location(struct log_frame *frame, const char *text) {
         set_library(frame, match.groups[1], match.groups[2]);
 }
 
+/* gdb gives no offset into a library without symbols, but ASLR leaves an address's place in its page alone. */
+static void read_page_offset(struct log_frame *frame, const char *line) {
+    struct log_match match;
+    if (!*frame->offset && log_find("0x[\\da-f]*([\\da-f]{3}) in \\?\\? \\(\\) from ", line, &match))
+        TEXT_SET(frame->offset, "0x...%.3s", match.groups[1].start);
+}
+
 bool log_frame_parse(struct log_frame *frame, const char *line, bool in_panel) {
     struct log_match match;
     char function[sizeof frame->function];
@@ -90,6 +97,7 @@ bool log_frame_parse(struct log_frame *frame, const char *line, bool in_panel) {
     } else {
         return false;
     }
+    read_page_offset(frame, line);
     frame->number = log_span_int(match.groups[1]);
     return true;
 }
@@ -100,6 +108,7 @@ bool log_frame_parse_stop(struct log_frame *frame, const char *line) {
     if (!log_find("^(?: *0x[\\da-f]+ in |(?=[A-Za-z_].* \\(.*\\) at \\S+:\\d+$))(.+)", line, &match))
         return false;
     read_location(frame, match.groups[1].start);
+    read_page_offset(frame, line);
     return true;
 }
 
