@@ -29,12 +29,12 @@ void log_keywords_add(struct log_keywords *keywords, const char *word) {
     }
 }
 
-static void check_chain(const struct log_keywords *keywords, const char *bytes, size_t length, size_t at,
-                        struct log_hits *hits) {
+static inline void check_chain(const struct log_keywords *keywords, const char *bytes, size_t length, size_t at,
+                               struct log_hits *hits) {
     for (size_t i = keywords->slots[slot_of(bytes + at)]; i; i = keywords->pieces[i].next) {
         const struct log_piece *piece = &keywords->pieces[i];
         size_t start = at - piece->offset, size = keywords->lengths[piece->keyword];
-        if (at < piece->offset || size > length - start ||
+        if (at < piece->offset || size > length - start || bytes[start] != *keywords->words[piece->keyword] ||
             memcmp(bytes + start, keywords->words[piece->keyword], size) != 0)
             continue;
         hits->bits[piece->keyword / 64] |= UINT64_C(1) << piece->keyword % 64;
@@ -45,9 +45,16 @@ static void check_chain(const struct log_keywords *keywords, const char *bytes, 
 
 bool log_keywords_find(const struct log_keywords *keywords, const char *bytes, size_t length, struct log_hits *hits) {
     *hits = (struct log_hits){.first = length};
-    for (size_t at = 0; at + PIECE <= length; at += 2)
-        if (__builtin_expect(keywords->slots[slot_of(bytes + at)] != 0, 0))
-            check_chain(keywords, bytes, length, at, hits);
+    const uint16_t *slots = keywords->slots;
+    size_t at = 0;
+    /* Four pieces to a branch. */
+    for (; at + 6 + PIECE <= length; at += 8)
+        if (slots[slot_of(bytes + at)] | slots[slot_of(bytes + at + 2)] | slots[slot_of(bytes + at + 4)] |
+            slots[slot_of(bytes + at + 6)])
+            for (size_t i = 0; i < 8; i += 2)
+                check_chain(keywords, bytes, length, at + i, hits);
+    for (; at + PIECE <= length; at += 2)
+        check_chain(keywords, bytes, length, at, hits);
     return hits->first < length;
 }
 

@@ -103,7 +103,7 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
         log_joiner_age(&parser->joiner, number);
     log_keywords_find(&keywords, bytes, length, &hits);
     if (hits.bits[0] & 1 << TRACE_KEYWORD) {
-        log_trace_read(&parser->trace, bytes, length, number);
+        log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
         hits.bits[0] ^= 1 << TRACE_KEYWORD;
     }
     if (!parser->stack_count && !parser->cut_rule && !may_apply(parser, hits))

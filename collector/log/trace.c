@@ -40,7 +40,9 @@ static void remember(struct log_trace *trace, const struct log_call *call) {
 void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, uint64_t line) {
     char start[LONGEST_START];
     struct log_call call = {.line = line};
-    const char *at = memmem(bytes, length, LOG_TRACE_KEYWORD, strlen(LOG_TRACE_KEYWORD));
+    bool starts_so =
+        length >= strlen(LOG_TRACE_KEYWORD) && memcmp(bytes, LOG_TRACE_KEYWORD, strlen(LOG_TRACE_KEYWORD)) == 0;
+    const char *at = starts_so ? bytes : memmem(bytes, length, LOG_TRACE_KEYWORD, strlen(LOG_TRACE_KEYWORD));
     if (!at)
         return;
     at += strlen(LOG_TRACE_KEYWORD);
@@ -49,6 +51,8 @@ void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, u
     memcpy(start, at, length);
     start[length] = '\0';
 
+    if (!strstr(start, "hip"))
+        return;
     const char *name = read_writer(start + strspn(start, " "), &call);
     while (*name == ' ')
         name++;
