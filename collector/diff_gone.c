@@ -58,11 +58,9 @@ static void weigh_settings(json_t *entry, const json_t *old, const json_t *new) 
                                        "threads", "soft",    "inject", "avoided", "unsupported"};
     struct text names = {0};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const json_t *before = json_object_get(old, keys[i]);
-        const json_t *after = json_object_get(new, keys[i]);
         bool is_mixed = json_includes_text(json_object_get(old, "mixed"), keys[i]) ||
                         json_includes_text(json_object_get(new, "mixed"), keys[i]);
-        if (is_mixed || ((before || after) && !json_equal(before, after)))
+        if (is_mixed || !json_agree_on(old, new, keys[i]))
             text_print(&names, ", %s", keys[i]);
     }
     if (lacks_a_program(old, new))

@@ -113,7 +113,7 @@ bool folder_is_run_id(const char *text) {
     return is_hex(text, RUN_ID_LENGTH);
 }
 
-static bool check_summary(const json_t *summary, const char *file, struct error *error) {
+bool folder_check_summary(const json_t *summary, const char *file, struct error *error) {
     uint64_t format = json_get_count(summary, "format");
     if (format > FOLDER_FORMAT)
         return error_set(error, "%s has format %s, and this hipshake reads up to %d: use a later release", file,
@@ -150,7 +150,7 @@ json_t *folder_read_summary(const char *path, struct error *error) {
         return NULL;
     }
     json_t *summary = check_path(path, error) ? parse_summary(file, error) : NULL;
-    if (!summary || !check_summary(summary, file, error)) {
+    if (!summary || !folder_check_summary(summary, file, error)) {
         json_decref(summary);
         return NULL;
     }

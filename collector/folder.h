@@ -25,6 +25,8 @@ bool folder_is_run_id(const char *text);
 /* The caller's reference to the summary, with `folder` set to where it is now; or null. `path` is a run folder, or a
  * file that holds a summary. It has a known format, and every finding has an id that is safe in a path. */
 json_t *folder_read_summary(const char *path, struct error *error);
+/* That same check, for a summary from elsewhere. `file` is its name in the error. */
+bool folder_check_summary(const json_t *summary, const char *file, struct error *error);
 /* Writes summary.json and summary.txt. */
 bool folder_write_summary(const char *path, const json_t *summary, struct error *error);
 /* How many of the summary's findings aren't known. */

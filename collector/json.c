@@ -59,8 +59,10 @@ bool json_includes_text(const json_t *array, const char *value) {
 }
 
 void json_include_text(json_t *array, const char *value) {
+    if (!*value || json_includes_text(array, value))
+        return;
     json_t *string = printable_string(value);
-    if (*value && !json_includes_text(array, json_string_value(string)))
+    if (!json_includes_text(array, json_string_value(string)))
         json_array_append(array, string);
     json_decref(string);
 }
@@ -96,6 +98,11 @@ bool json_get_address(const json_t *object, const char *key, uint64_t *address) 
 
 bool json_has_text(const json_t *object, const char *key, const char *value) {
     return strcmp(json_get_text(object, key), value) == 0;
+}
+
+bool json_agree_on(const json_t *one, const json_t *other, const char *key) {
+    const json_t *left = json_object_get(one, key), *right = json_object_get(other, key);
+    return (!left && !right) || json_equal(left, right);
 }
 
 void json_set_signature(json_t *finding, const struct signature *signature) {

@@ -32,6 +32,8 @@ bool json_get_flag(const json_t *object, const char *key);
 int64_t json_get_seconds(const json_t *object, const char *key);
 bool json_get_address(const json_t *object, const char *key, uint64_t *address);
 bool json_has_text(const json_t *object, const char *key, const char *value);
+/* Both have the same value for the field, or neither has it. */
+bool json_agree_on(const json_t *one, const json_t *other, const char *key);
 
 /* Sets a finding's `id`, `kind`, `signature`, `fields` and `injected`. */
 void json_set_signature(json_t *finding, const struct signature *signature);

@@ -53,16 +53,17 @@ static bool may_be_on_our_gpu(const struct tying *tying, const struct log_incide
 /* Whether every worker that was alive then is on record, by the pid that the kernel would print. */
 static bool knows_all_pids(const struct tying *tying, const struct kernel_event *event) {
     JSON_EACH (run, tying->runs) {
+        if (!json_get_flag(run, "complete") || !json_get_flag(json_object_get(run, "environment"), "host_pids"))
+            return false;
+        const char *id = json_get_text(run, "id");
         uint64_t count = 0, earliest_end = UINT64_MAX;
         ARRAY_EACH (worker, tying->roster.workers)
-            if (json_has_text(run, "id", worker->footprint.run)) {
+            if (strcmp(worker->footprint.run, id) == 0) {
                 count++;
                 earliest_end = worker->footprint.ended < earliest_end ? worker->footprint.ended : earliest_end;
             }
-        bool covered = count >= json_get_count(run, "starts") ||
-                       (event->has_time && time_of(event) - event->tolerance > earliest_end);
-        if (!covered || !json_get_flag(run, "complete") ||
-            !json_get_flag(json_object_get(run, "environment"), "host_pids"))
+        if (count < json_get_count(run, "starts") &&
+            !(event->has_time && time_of(event) - event->tolerance > earliest_end))
             return false;
     }
     return true;
@@ -247,36 +248,41 @@ static json_t *describe(const struct kernel_event *event, const struct verdict *
     return json;
 }
 
-/* The run may have followed the same lines. An event that it tied stays as it is. */
-static bool replaces(json_t *events, size_t earlier, const json_t *event, bool *is_settled) {
-    for (size_t i = 0; i < earlier; i++) {
+/* Among the first `count` events; or `count`. */
+static size_t find_same(const json_t *events, size_t count, const json_t *event) {
+    for (size_t i = 0; i < count; i++) {
         const json_t *other = json_array_get(events, i);
-        if (!json_has_text(other, "id", json_get_text(event, "id")) ||
-            json_get_count(other, "pid") != json_get_count(event, "pid") ||
-            !json_has_text(other, "address", json_get_text(event, "address")))
-            continue;
-        *is_settled = !json_has_text(other, "whose", "unknown");
-        return !*is_settled && json_array_remove(events, i) == 0;
+        if (json_agree_on(other, event, "id") && json_agree_on(other, event, "pid") &&
+            json_agree_on(other, event, "address"))
+            return i;
     }
-    return false;
+    return count;
 }
 
+static json_t *finding_of(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
+                          json_t *counted) {
+    if (verdict->hit)
+        return folder_finding(tying->summary, json_get_text(verdict->hit->line, "id"));
+    return verdict->is_finding ? add_finding(tying, event, verdict, counted) : NULL;
+}
+
+/* The run may have followed the same lines. An event that it tied stays, and one that it left unknown is replaced. */
 static void tie_events(const struct tying *tying, const struct kernel_log *log, json_t *events) {
     json_t *counted = json_object();
-    size_t earlier = json_array_size(events);
+    size_t followed = json_array_size(events);
     ARRAY_EACH (event, log->events) {
         struct verdict verdict = judge(tying, event);
-        json_t *json = describe(event, &verdict), *finding = NULL;
-        bool is_settled = false;
-        earlier -= replaces(events, earlier, json, &is_settled);
-        if (is_settled) {
+        json_t *json = describe(event, &verdict);
+        size_t same = find_same(events, followed, json);
+        if (same < followed && !json_has_text(json_array_get(events, same), "whose", "unknown")) {
             json_decref(json);
             continue;
         }
-        if (verdict.hit)
-            finding = folder_finding(tying->summary, json_get_text(verdict.hit->line, "id"));
-        else if (verdict.is_finding)
-            finding = add_finding(tying, event, &verdict, counted);
+        if (same < followed) {
+            json_array_remove(events, same);
+            followed--;
+        }
+        json_t *finding = finding_of(tying, event, &verdict, counted);
         if (finding)
             add_to_finding(tying, event, &verdict, finding);
         json_set_text(json, "finding", json_get_text(finding, "id"));

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "collector/json.h"
+#include "collector/scene.h"
 #include "program/operation.h"
 
 #include <inttypes.h>
@@ -227,13 +228,6 @@ static const struct footprint *best_holder(struct fault fault, const struct comp
     return best;
 }
 
-static void set_worker(json_t *owner, const struct footprint *worker) {
-    json_set_text(owner, "run", worker->run);
-    json_set_count(owner, "worker", worker->worker);
-    json_set_count(owner, "process", worker->process);
-    json_set_count(owner, "pid", (uint64_t)worker->pid);
-}
-
 static void name_worker(struct text *text, const struct footprint *worker, struct fault fault) {
     text_print(text, "worker %" PRIu64 "%s%s (process %u, pid %d", worker->worker, *worker->run ? " of run " : "",
                worker->run, worker->process, worker->pid);
@@ -268,7 +262,7 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
     }
     struct holdings found = holdings_of(holder, fault);
     text_print(&answer.text, "The address is not this worker's, but ");
-    set_worker(answer.json, holder);
+    scene_identify(answer.json, holder);
     name_worker(&answer.text, holder, fault);
     text_print(&answer.text, " had it: in ");
     name_holding(&answer, &found, fault);
@@ -280,4 +274,9 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
 
 json_t *owner_among(struct fault fault, const struct company *company) {
     return owner_among_more(fault, company, NULL);
+}
+
+bool owner_is_named(const json_t *hit) {
+    const json_t *owner = json_object_get(hit, "owner");
+    return owner && !json_has_text(owner, "class", "unknown");
 }

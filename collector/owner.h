@@ -17,3 +17,5 @@ json_t *owner_within(struct fault fault, const struct footprint *failed);
 json_t *owner_among(struct fault fault, const struct company *company);
 /* Likewise, for an address that was `unknown` among other workers than these. */
 json_t *owner_among_more(struct fault fault, const struct company *company, const json_t *unknown);
+/* Whether a hit or a finding has an `owner` that is not unknown. */
+bool owner_is_named(const json_t *hit);

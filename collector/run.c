@@ -5,6 +5,7 @@
 #include "collector/history.h"
 #include "collector/hit.h"
 #include "collector/json.h"
+#include "collector/owner.h"
 #include "collector/summary.h"
 
 #include <errno.h>
@@ -84,18 +85,13 @@ static struct finding *finding_for(struct run *run, const struct incident *incid
     return finding;
 }
 
-static bool is_attributed(const json_t *hit) {
-    const json_t *owner = json_object_get(hit, "owner");
-    return owner && !json_has_text(owner, "class", "unknown");
-}
-
 /* A hit on milder calls matters more, and then one whose address is somebody's. Otherwise the example follows the call
  * that is most often in flight. */
 static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
     if (incident->class != finding->example.class)
         return incident->class < finding->example.class;
-    if (is_attributed(hit) != is_attributed(finding->example_hit))
-        return is_attributed(hit);
+    if (owner_is_named(hit) != owner_is_named(finding->example_hit))
+        return owner_is_named(hit);
     return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
 }
 

@@ -20,8 +20,7 @@ static bool is_in_scene(const struct footprint *worker, const struct company *co
     return ended_later < MOST_ENDED;
 }
 
-static json_t *identify(const struct footprint *worker) {
-    json_t *json = json_object();
+json_t *scene_identify(json_t *json, const struct footprint *worker) {
     json_set_text(json, "run", worker->run);
     json_set_count(json, "worker", worker->worker);
     json_set_count(json, "process", worker->process);
@@ -76,7 +75,7 @@ void scene_add_others(json_t *others, const struct company *company, uint64_t ti
     ARRAY_EACH (worker, company->workers) {
         if (!is_in_scene(*worker, company, time))
             continue;
-        json_t *other = identify(*worker);
+        json_t *other = scene_identify(json_object(), *worker);
         describe(other, *worker, time);
         json_array_append_new(others, other);
     }
@@ -91,7 +90,7 @@ static json_t *lane_of(const struct footprint *worker, uint64_t time) {
     size_t before = 0;
     ARRAY_EACH (call, worker->calls)
         before += call->began <= time;
-    json_t *lane = identify(worker);
+    json_t *lane = scene_identify(json_object(), worker);
     set_time(lane, "began_us", worker->began, time);
     set_time(lane, "ended_us", worker->ended, time);
     if (worker->exact_since || before > CALLS_BEFORE)

@@ -9,8 +9,6 @@
 /* The supervisor takes failed workers one at a time, and may wait for each to die. */
 #define DISORDER (30 * SECOND)
 
-enum { KEPT_INCIDENTS = 100 };
-
 /* The whole device hangs, is reset or has bad memory, whoever tells of it. */
 static bool is_device_wide(const json_t *line) {
     return json_has_text(line, "kind", "gpu-hang") ||
@@ -85,7 +83,7 @@ static void settle_first(struct together *together) {
         json_decref(hit.line);
         ARRAY_REMOVE(together->waiting, within_reach, 1);
     }
-    if (json_get_count(incident, "workers") > 1 && json_array_size(together->shared) < KEPT_INCIDENTS)
+    if (json_get_count(incident, "workers") > 1 && json_array_size(together->shared) < TOGETHER_KEPT)
         json_array_append(together->shared, incident);
     json_decref(incident);
     json_decref(first.line);
@@ -122,7 +120,7 @@ void together_apply(const struct together *together, json_t *summary) {
         json_set_count(finding, "count", count > spared ? count - spared : 1);
     }
     JSON_EACH (incident, together->shared)
-        if (json_array_size(json_need_array(summary, "shared_incidents")) < KEPT_INCIDENTS)
+        if (json_array_size(json_need_array(summary, "shared_incidents")) < TOGETHER_KEPT)
             json_array_append(json_need_array(summary, "shared_incidents"), incident);
 }
 

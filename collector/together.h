@@ -6,6 +6,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+enum { TOGETHER_KEPT = 100 }; /* in `shared_incidents` */
+
 struct together_hit {
     json_t *line;
     uint64_t elapsed;

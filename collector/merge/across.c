@@ -42,6 +42,10 @@ static void count_owner(json_t *finding, const char *class, bool more) {
         json_object_del(owners, class);
 }
 
+static bool is_example(const json_t *finding, const struct roster_hit *hit) {
+    return json_get_count(finding, "worker") == json_get_count(hit->line, "worker");
+}
+
 static void look_for_owner(const struct roster_hit *hit, const json_t *summary, const struct company *strangers,
                            json_t *finding, json_t *searched) {
     const json_t *former = json_object_get(hit->line, "owner");
@@ -55,10 +59,17 @@ static void look_for_owner(const struct roster_hit *hit, const json_t *summary, 
     json_add_count(searched, json_get_text(owner, "class"), 1);
     json_object_set_new(hit->line, "owner", owner);
     if (json_has_text(owner, "class", "other-worker") && !json_object_get(finding, "other_hit") &&
-        json_get_count(finding, "worker") != json_get_count(hit->line, "worker"))
+        !is_example(finding, hit))
         json_object_set_new(finding, "other_hit",
                             json_pack("{sOsIsO}", "address", json_object_get(hit->line, "address"), "worker",
                                       (json_int_t)json_get_count(hit->line, "worker"), "owner", owner));
+}
+
+static void widen_example(json_t *finding, const struct roster_hit *hit, const struct company *strangers) {
+    if (json_object_get(hit->line, "owner"))
+        json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
+    scene_add_others(json_need_array(finding, "others"), strangers, hit->time);
+    scene_add_lanes(json_need_array(finding, "lanes"), strangers, hit->time);
 }
 
 static void widen_hit(const struct members *members, const struct sweep *sweep, const struct roster_hit *hit) {
@@ -72,13 +83,8 @@ static void widen_hit(const struct members *members, const struct sweep *sweep, 
         look_for_owner(hit, summary, &strangers, finding,
                        json_need_object(sweep->searched, json_get_text(finding, "id")));
         scene_add_others(json_need_array(hit->line, "others"), &strangers, hit->time);
-    }
-    if (strangers.workers.count && finding &&
-        json_get_count(finding, "worker") == json_get_count(hit->line, "worker")) {
-        if (json_object_get(hit->line, "owner"))
-            json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
-        scene_add_others(json_need_array(finding, "others"), &strangers, hit->time);
-        scene_add_lanes(json_need_array(finding, "lanes"), &strangers, hit->time);
+        if (is_example(finding, hit))
+            widen_example(finding, hit, &strangers);
     }
     ARRAY_FREE(strangers.workers);
 }

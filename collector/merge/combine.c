@@ -3,6 +3,7 @@
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
+#include "collector/owner.h"
 #include "collector/rate.h"
 #include "collector/series.h"
 
@@ -14,11 +15,6 @@
 static void copy_field(json_t *into, const json_t *from, const char *key) {
     if (json_object_get(from, key))
         json_object_set_new(into, key, json_deep_copy(json_object_get(from, key)));
-}
-
-static bool agree_on(const json_t *one, const json_t *other, const char *key) {
-    const json_t *left = json_object_get(one, key), *right = json_object_get(other, key);
-    return (!left && !right) || json_equal(left, right);
 }
 
 /* A count, or an object of counts. */
@@ -67,12 +63,10 @@ static void add_steps(struct series *series, const json_t *counts, const struct 
 
 /* As within a run: milder calls first, and then an address that is somebody's. One from a log has no program. */
 static int merit_of(const json_t *finding) {
-    const json_t *owner = json_object_get(finding, "owner");
     int class = json_has_text(finding, "class", "valid")     ? 3
                 : json_has_text(finding, "class", "invalid") ? 2
                                                              : json_object_get(finding, "program") != NULL;
-    bool has_owner = owner && !json_has_text(owner, "class", "unknown");
-    return 3 * class + (has_owner ? 2 : json_object_get(finding, "other_hit") != NULL);
+    return 3 * class + (owner_is_named(finding) ? 2 : json_object_get(finding, "other_hit") != NULL);
 }
 
 static const struct member *example_of(const struct members *members, const char *id) {
@@ -87,9 +81,9 @@ static const struct member *example_of(const struct members *members, const char
 
 static bool is_comparable(const json_t *one, const json_t *other) {
     EACH_KEY (key, "command", "backend", "device", "profile", "class", "inject", "soft", "avoided")
-        if (!agree_on(one, other, key))
+        if (!json_agree_on(one, other, key))
             return false;
-    return agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
+    return json_agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
 }
 
 /* Over the runs that could have shown it as the example's did. A soak that did not show it counts too. */
@@ -148,7 +142,7 @@ static void add_notes(json_t *summary, const json_t *from) {
     JSON_EACH (note, json_object_get(from, "notes")) {
         json_t *same = NULL;
         JSON_EACH (other, json_need_array(summary, "notes"))
-            if (agree_on(note, other, "rule") && agree_on(note, other, "status"))
+            if (json_agree_on(note, other, "rule") && json_agree_on(note, other, "status"))
                 same = other;
         if (same)
             add_counts(same, note, "count");
@@ -161,10 +155,10 @@ static void add_notes(json_t *summary, const json_t *from) {
 static void add_event(json_t *events, json_t *event) {
     JSON_EACH (other, events) {
         bool same =
-            !agree_on(event, other, "run") &&
+            !json_agree_on(event, other, "run") &&
             llabs(json_get_seconds(event, "seconds") - json_get_seconds(other, "seconds")) <= (int64_t)(2 * SECOND);
         EACH_KEY (key, "boot_id", "id", "pid", "pci", "address")
-            same &= agree_on(event, other, key);
+            same &= json_agree_on(event, other, key);
         if (same && json_has_text(event, "whose", "ours"))
             json_array_set(events, other_index, event);
         if (same)
@@ -219,7 +213,7 @@ static void set_shared(json_t *summary, const struct members *members) {
               "inject", "avoided", "environment") {
         bool shared = true;
         ARRAY_EACH (member, members->list)
-            shared &= agree_on(first->summary, member->summary, key);
+            shared &= json_agree_on(first->summary, member->summary, key);
         if (shared)
             copy_field(summary, first->summary, key);
         else

@@ -1,5 +1,6 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
+#include "collector/together.h"
 #include "program/model/call.h"
 
 bool facts_is_soft(const json_t *summary) {
@@ -148,14 +149,13 @@ static void add_early_ends(const json_t *summary, struct facts *facts) {
 }
 
 static void add_shared_incidents(const json_t *summary, struct facts *facts) {
-    enum { MOST_KEPT = 100 };
     const json_t *incidents = json_object_get(summary, "shared_incidents");
     const json_t *first = json_array_get(incidents, 0);
     if (!first)
         return;
     size_t count = json_array_size(incidents);
     struct fact *fact = facts_add(facts, "Shared", "%s%s hit several workers at once. The first, at %s, hit %s: ",
-                                  count == MOST_KEPT ? "At least " : "", facts_amount(count, "incident").text,
+                                  count == TOGETHER_KEPT ? "At least " : "", facts_amount(count, "incident").text,
                                   facts_seconds(first).text, units_count(json_get_count(first, "workers")).text);
     facts_print_some(json_object_get(first, "ids"), FACTS_FEW, &fact->text);
 }

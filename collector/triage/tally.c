@@ -83,8 +83,7 @@ static void take_incident(void *context, const struct log_incident *incident) {
     if (*incident->call && !*finding->example.call)
         set_example(finding, incident, tally->source);
     for (size_t i = 0; i < LOG_SYMPTOMS && *incident->symptoms[i]; i++)
-        if (json_array_size(finding->symptoms) < MOST_SYMPTOMS &&
-            !json_includes_text(finding->symptoms, incident->symptoms[i]))
+        if (json_array_size(finding->symptoms) < MOST_SYMPTOMS)
             json_include_text(finding->symptoms, incident->symptoms[i]);
 }
 
@@ -92,12 +91,7 @@ static void take_notice(void *context, const char *name) {
     struct tally *tally = context;
     if (!tally->notices)
         tally->notices = json_object();
-    json_t *count = json_object_get(tally->notices, name);
-    bool is_fresh = !repeats_seen(&tally->repeats, name);
-    if (count)
-        json_integer_set(count, json_integer_value(count) + is_fresh);
-    else
-        json_set_count(tally->notices, name, 1);
+    json_add_count(tally->notices, name, !repeats_seen(&tally->repeats, name));
 }
 
 void tally_begin_log(struct tally *tally, const char *source) {

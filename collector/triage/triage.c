@@ -90,27 +90,14 @@ static bool holds_run(const char *path) {
     return is_run;
 }
 
-static bool check_saved(const json_t *summary, struct error *error) {
-    const json_t *findings = json_object_get(summary, "findings");
-    if (json_get_count(summary, "format") > FOLDER_FORMAT)
-        return error_set(error, "its format is newer than this hipshake's: use a later release");
-    if (!json_is_array(findings))
-        return error_set(error, "it has no 'findings', so it is not the summary of a run");
-    JSON_EACH (finding, findings)
-        if (strlen(json_get_text(finding, "id")) != SIGNATURE_ID_LENGTH)
-            return error_set(error, "it is damaged: finding %zu has no id", finding_index + 1);
-    return true;
-}
-
 /* From memory, since it may have come through a pipe, compressed, or as UTF-16. */
 static json_t *parse_saved(const char *path, const struct text *saved, struct error *error) {
     json_error_t problem;
     json_t *summary = json_loadb(saved->bytes, saved->length, 0, &problem);
-    if (summary && check_saved(summary, error))
+    if (summary && folder_check_summary(summary, path, error))
         return summary;
     if (!summary)
-        error_format(error, "the summary is damaged at line %d: %s", problem.line, problem.text);
-    error_prefix(error, "%s: ", path);
+        error_format(error, "%s: the summary is damaged at line %d: %s", path, problem.line, problem.text);
     json_decref(summary);
     return NULL;
 }

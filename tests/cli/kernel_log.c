@@ -164,6 +164,12 @@ TEST(a_run_follows_the_log_from_its_end) {
     expect_event(pid, host_pids ? "ours" : "unknown", host_pids ? "noticed nothing" : "not all known");
     expect_event(8, "neighbour", "is no worker");
     assert_contains(text_string(&result.out), "Kernel log, from kernel.log: 2 events");
+
+    /* The same lines again add only the event from before the run, which has no time to rule it out. */
+    size_t findings = finding_count();
+    assert_int_equal(command_run_again("report --kernel-log kernel.log run", NULL), 0);
+    assert_contains(text_string(&result.out), "Kernel log, from kernel.log: 3 events");
+    assert_contains(text_string(&result.out), findings ? "1 new finding," : "0 new findings");
 }
 
 TEST(a_log_that_cannot_be_read_is_bad_input) {
