@@ -105,7 +105,7 @@ bool replay_run(struct campaign *campaign, const char *file, const struct text *
     note_shape(campaign, program);
     while (tally.runs < campaign->options->runs && !campaign_is_over(campaign))
         if (!run_once(campaign, file, text, &tally, error)) {
-            note_program(campaign, file, "error", first_trial, tally.runs + 1);
+            note_program(campaign, file, "refused", first_trial, tally.runs + 1);
             return false;
         }
     note_program(campaign, file, outcome_of(campaign, &tally).name, first_trial, tally.runs);

@@ -135,6 +135,7 @@ static struct outcome_meaning meaning_of(const json_t *summary, const json_t *pr
         {"pass", VERDICT_PASS, "passed"},
         {"fail", VERDICT_FAILURE, "had a new finding"},
         {"error", VERDICT_ERROR, "met an error of hipshake's own"},
+        {"refused", VERDICT_ERROR, "was refused as bad input"},
         {"unsupported", VERDICT_SKIP, "needs what the runtime doesn't support"},
         {"incomplete", VERDICT_SKIP, "had calls skipped, over --vram or the limit on streams"},
         {"interrupted", VERDICT_SKIP, "was interrupted"},

@@ -1,4 +1,4 @@
-/* What a triage takes, and what it keeps. docs/triage.md states each of these. */
+/* What a triage takes, and what it keeps. docs/triage.md states those that a user can meet. */
 #pragma once
 
 #include "base/units.h"

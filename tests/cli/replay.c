@@ -87,6 +87,8 @@ TEST(a_kernel_on_freed_memory_is_a_fault_that_names_the_free) {
     assert_contains(finding_file(0, "stderr"), "Memory access fault by GPU node-");
     assert_int_equal(command_replay("--class invalid", program), 2);
     assert_contains(text_string(&result.err), "a.prog:7: check with memory that is unmapped");
+    assert_int_equal(command_run_again("report --format junit run", NULL), 0);
+    assert_contains(text_string(&result.out), "a.prog was refused as bad input");
 }
 
 TEST(a_hung_worker_is_unwound_where_it_waits) {
