@@ -166,7 +166,10 @@ static const struct row {
     {"workers", "N", FOR_SOAK, "processes at once (8)", take_workers},
     {"threads", "N", PROGRAMS, "threads in each process (1)", take_threads},
     {"time", "DURATION", FOR_SOAK, "how long to run (30m)", take_time},
-    {"profile", "NAME", PROGRAMS, "mixed (default), startup, vmm, streams or alloc", take_profile},
+    {"profile", "NAME", PROGRAMS,
+     "mixed (default), startup, vmm, streams, alloc, share, pitched, peer,\n"
+     "                              pools, graphs, pressure, pytorch or llama",
+     take_profile},
     {"calls", "N", FOR_GENERATE, "about N calls, with no loop (default: as in a soak)", take_calls},
     {"runs", "N", FOR_REPLAY, "how often to run each program (1)", take_runs},
     {"seed", "N", RUNS | FOR_GENERATE, "for programs and injections (default: a new one)", take_seed},

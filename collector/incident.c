@@ -70,9 +70,10 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
         TEXT_SET(incident->symptoms[0], LOG_STATUS_SYMPTOM, report->reason);
         set_gpu_context(evidence, incident, detail);
     }
-    incident->portability = evidence->vendor == VENDOR_HIP && strcmp(report->kind, "wrong-status") == 0 &&
-                            rule_get(report->rule)->hip.authority == BY_CUDA_DOCS &&
-                            (text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0);
+    bool by_rule = text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0 ||
+                   strcmp(report->kind, "wrong-data") == 0;
+    incident->portability =
+        evidence->vendor == VENDOR_HIP && by_rule && rule_get(report->rule)->hip.authority == BY_CUDA_DOCS;
 }
 
 static bool made_object(const struct journal_entry *entry, uint64_t object) {
@@ -105,7 +106,12 @@ static const struct journal_entry *earlier_misuse(const struct evidence *evidenc
     return latest && !made_object(latest, object) ? latest : NULL;
 }
 
-/* Which valid rule a call came under varies with the program. Which misuse it was tells one crash from another. */
+/* Which valid rule a call came under mostly varies with the program. */
+static enum rule_id distinct_rule(const struct journal_entry *entry) {
+    return rule_get(entry->rule)->distinct ? entry->rule : RULE_NONE;
+}
+
+/* Which misuse it was tells one crash from another. */
 static void set_crash(const struct evidence *evidence, struct incident *incident, const struct journal_thread *thread,
                       const char *reason, struct text *detail) {
     const struct journal_entry *entry = thread ? journal_call_in_flight(thread) : NULL;
@@ -117,7 +123,7 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
     }
     bool valid = rule_ruling(entry->rule, evidence->vendor, 0).outcome == MUST_SUCCEED;
     const struct journal_entry *misuse = valid ? earlier_misuse(evidence, entry) : entry;
-    set_op(incident, entry->op, misuse ? misuse->rule : RULE_NONE);
+    set_op(incident, entry->op, misuse ? misuse->rule : distinct_rule(entry));
     text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);
     if (valid && misuse)
         text_print(detail, " Before that, %s was called on the same object, with %s.", operation_get(misuse->op)->name,
@@ -173,7 +179,7 @@ static void judge_hang(const struct evidence *evidence, struct incident *inciden
     set_finding(incident, "hang", "no-return");
     if (thread) {
         incident->tid = thread->tid;
-        set_op(incident, journal_call_in_flight(thread)->op, RULE_NONE);
+        set_op(incident, journal_call_in_flight(thread)->op, distinct_rule(journal_call_in_flight(thread)));
     } else {
         set_phase(incident, journal->phase);
     }

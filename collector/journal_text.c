@@ -13,6 +13,8 @@ static void print_values(const struct journal_entry *entry, struct text *text) {
     text_print(text, "%s", operation->name);
     for (size_t i = 0; operation->parameters[i]; i++) {
         const struct parameter *parameter = parameter_get(operation->parameters[i]);
+        if (parameter->optional && entry->arguments[i] == (uint64_t)parameter->fallback)
+            continue;
         text_print(text, " %s=", parameter->name);
         if (parameter->type >= TYPE_ADDRESS)
             text_print(text, "%#" PRIx64, entry->arguments[i]);

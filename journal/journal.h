@@ -13,7 +13,8 @@
 
 enum {
     JOURNAL_ENTRIES = 256, /* for each thread */
-    JOURNAL_ARGUMENTS = 5,
+    JOURNAL_ARGUMENTS = 11,
+    JOURNAL_READINGS = 4,
     JOURNAL_OPERATIONS = 128,
     JOURNAL_SKIPS = 8,
     JOURNAL_RULES = 256,
@@ -39,6 +40,7 @@ struct journal_thread {
     uint64_t bytes_checked, checks_unjudged;
     uint64_t calls[JOURNAL_OPERATIONS];
     uint64_t skipped[JOURNAL_SKIPS];
+    bool rules_reached[JOURNAL_RULES];
     struct journal_entry entries[JOURNAL_ENTRIES];
 };
 
@@ -78,15 +80,25 @@ struct journal_report {
     uint64_t time;
 };
 
+/* What the process holds, and what it was denied. */
+struct journal_reading {
+    uint64_t reserved_bytes, mapped_bytes, largest_reservation;
+    uint64_t refusals;    /* valid calls that failed for lack of resources, and that the program outlived */
+    uint64_t over_budget; /* calls that were skipped for a limit of our own */
+    uint64_t free_memory; /* as the last mem_info gave it */
+};
+
 struct journal {
     uint32_t thread_count;
-    _Atomic bool stop; /* from the supervisor: leave the program, and clean up */
+    _Atomic bool stop; /* leave the program, and clean up */
     _Atomic bool kill_is_planned;
     _Atomic bool report_is_claimed;
     _Atomic uint32_t phase;
     _Atomic uint32_t worst_class;
     _Atomic uint64_t phase_began;
     _Atomic uint64_t device_bytes;
+    struct journal_reading now, readings[JOURNAL_READINGS]; /* the latter as of the first mem_info calls */
+    uint32_t reading_count;
     struct journal_report report;
     /* For each rule: refusals with another error code than the contract's. */
     struct journal_note {

@@ -125,6 +125,20 @@ extern "C" __attribute__((global)) void hipshake_check(const unsigned char *byte
                                                        struct kernel_verdict *verdict) {
     kernel_check_share(bytes, size, tag, origin, verdict, KERNEL_ITEM, items);
 }
+
+/* AMD's targets have no clock in common, so there the time is only about right: one sleep is some 8,000 cycles. */
+extern "C" __attribute__((global)) void hipshake_spin(kernel_word nanoseconds) {
+#ifdef __CUDA_ARCH__
+    kernel_word start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    while (now - start < nanoseconds);
+#else
+    for (kernel_word passed = 0; passed < nanoseconds; passed += 4000)
+        __builtin_amdgcn_s_sleep(127);
+#endif
+}
 #endif
 
 #endif

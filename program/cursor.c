@@ -10,14 +10,16 @@ void bindings_free(struct bindings *bindings) {
     free(bindings->names);
 }
 
-static bool evaluate_value(const struct bindings *bindings, const struct value *value, struct operand *operand) {
+static bool evaluate_value(const struct bindings *bindings, const struct parameter *parameter,
+                           const struct value *value, struct operand *operand) {
     operand->value = (uint64_t)value->number + (uint64_t)value->grans * bindings->granularity;
     for (const struct term *term = value->terms; term < value->terms + value->term_count; term++) {
         const struct binding *binding = &bindings->names[term->name];
         if (!binding->bound)
             return false;
-        operand->value += term->negative ? -binding->value : binding->value;
-        if (binding->object)
+        uint64_t number = term->field ? binding->fields[term->field - 1] : binding->value;
+        operand->value += term->negative ? -number : number;
+        if (binding->object && !term->field && !parameter->only_number)
             operand->object = object_link(binding->object);
     }
     operand->items[operand->count++] = (int32_t)operand->value;
@@ -32,8 +34,8 @@ void bindings_evaluate(const struct bindings *bindings, const struct statement *
     for (size_t i = 0; parameters[i]; i++) {
         struct operand *operand = &call->arguments[parameters[i]];
         for (uint32_t item = 0; item < statement->arguments[i].count; item++)
-            if (!evaluate_value(bindings, &bindings->program->values.items[statement->arguments[i].first + item],
-                                operand))
+            if (!evaluate_value(bindings, parameter_get(parameters[i]),
+                                &bindings->program->values.items[statement->arguments[i].first + item], operand))
                 call->skip = SKIP_UNBOUND;
         if (parameter_get(parameters[i])->narrow)
             operand->value = (uint64_t)(int64_t)(int32_t)operand->value;
@@ -48,7 +50,7 @@ void bindings_assign(struct bindings *bindings, const struct statement *statemen
     bool is_number = type == TYPE_NUMBER || type == TYPE_PROPERTIES;
     bool bound = call->made || (is_number && !call->skip && !call->status && !call->null_output);
     object_unlink(binding->object);
-    *binding = (struct binding){bound, call->result, object_link(call->made)};
+    *binding = (struct binding){bound, call->result, {call->fields[0], call->fields[1]}, object_link(call->made)};
 }
 
 const struct statement *cursor_next(struct cursor *cursor) {

@@ -10,7 +10,7 @@ struct bindings {
     uint64_t granularity;
     struct binding {
         bool bound;
-        uint64_t value;
+        uint64_t value, fields[MAX_FIELDS];
         struct object *object; /* linked */
     } * names;
 };

@@ -12,7 +12,7 @@ static const char *sign(bool negative, const struct text *text, size_t start) {
     return negative ? "-" : text->length > start ? "+" : "";
 }
 
-static const char *keyword_for(const struct parameter *parameter, const struct value *value) {
+const char *value_keyword(const struct parameter *parameter, const struct value *value) {
     for (const struct keyword *word = parameter->keywords; word && word->name; word++)
         if (word->value == value->number && !value->grans && !value->term_count)
             return word->name;
@@ -29,7 +29,7 @@ static void print_number(enum type type, uint64_t number, struct text *text) {
 static void print_value(const struct program *program, const struct parameter *parameter, const struct value *value,
                         struct text *text) {
     size_t start = text->length;
-    const char *keyword = keyword_for(parameter, value);
+    const char *keyword = value_keyword(parameter, value);
     if (keyword) {
         text_print(text, "%s", keyword);
         return;
@@ -38,7 +38,7 @@ static void print_value(const struct program *program, const struct parameter *p
         const struct name *name = &program->names.items[term->name];
         text_print(text, "%s%s", sign(term->negative, text, start), name->text);
         if (term->field)
-            text_print(text, ".%s", type_field(name->type));
+            text_print(text, ".%s", operation_get(name->op)->fields[term->field - 1]);
     }
     if (value->grans)
         text_print(text, "%s%" PRIu64 "gran", sign(value->grans < 0, text, start), magnitude(value->grans));

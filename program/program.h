@@ -19,7 +19,8 @@ enum {
 
 struct term {
     int name; /* an index into program.names */
-    bool negative, field;
+    bool negative;
+    unsigned char field; /* 0 for the name itself; else one more than an index into its operation's fields */
 };
 
 /* number + grans * granularity + the terms. `null` is the empty sum. */
@@ -52,6 +53,7 @@ struct name {
     char *text;
     enum type type;
     uint32_t section, statement; /* where it is defined */
+    enum operation_id op;
 };
 
 struct barrier {
@@ -81,3 +83,5 @@ unsigned program_peer(const struct program *program, const struct statement *sta
 void program_print_header(struct text *text);
 void program_print_process(const struct program *program, unsigned process, struct text *text);
 void program_print_statement(const struct program *program, const struct statement *statement, struct text *text);
+/* The keyword that stands for the whole value, or null. */
+const char *value_keyword(const struct parameter *parameter, const struct value *value);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { EINV = 1, OOM = 2, EDEV = 101 };
+enum { EINV = 1, OOM = 2, EDEV = 101, ESTATE = 401, EENABLED = 704, EDISABLED = 705, ECAPTURE = 900 };
 enum { TESTS = BY_HIP_TESTS, HEADER = BY_HIP_HEADER, CUDA = BY_CUDA_DOCS };
 
 /* clang-format off */
@@ -35,6 +35,12 @@ struct ruling rule_ruling(enum rule_id id, enum vendor vendor, int version) {
     if (version < ruling.status_since)
         ruling.status = ruling.older_status;
     return ruling;
+}
+
+bool rule_is_ordinary(enum rule_id id) {
+    const char *suffix = strchr(rule_get(id)->id, '.');
+    return (suffix && strcmp(suffix, ".ok") == 0) || id == RULE_DATA || id == RULE_CALLBACK ||
+           id == RULE_QUERY_PENDING || id == RULE_QUERY_IDLE;
 }
 
 enum call_class outcome_class(enum outcome outcome) {

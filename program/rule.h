@@ -43,12 +43,15 @@ struct rule {
     const char *situation; /* completes "a call with ..." */
     struct ruling hip, cuda;
     bool takes_effect;  /* it is unspecified, but success can only mean the usual thing */
+    bool distinct;      /* it is valid, but rare enough that a crash or wrong data under it names it */
     enum rule_id cause; /* for a rule that is found broken later: the rule of the call to blame */
 };
 
 const struct rule *rule_get(enum rule_id id) __attribute__((returns_nonnull));
 enum rule_id rule_find(const char *id); /* RULE_NONE if there is none */
 struct ruling rule_ruling(enum rule_id id, enum vendor vendor, int version);
+/* Whether it is just what its operation is for, with nothing notable about the situation. */
+bool rule_is_ordinary(enum rule_id id);
 enum call_class outcome_class(enum outcome outcome);
 const char *call_class_name(enum call_class class);
 const char *authority_name(enum authority authority);

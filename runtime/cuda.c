@@ -69,9 +69,9 @@ static int device_properties(struct runtime *runtime, struct runtime_device *pro
     if (!status)
         status = VENDOR_CALL_BARE(runtime, cuda_device_memory, &properties->memory, device);
     if (!status)
-        status = VENDOR_CALL_BARE(runtime, cuda_device_attribute, &major, ABI_CUDA_CAPABILITY_MAJOR, device);
+        status = VENDOR_CALL_BARE(runtime, attribute, &major, ABI_CUDA_CAPABILITY_MAJOR, device);
     if (!status)
-        status = VENDOR_CALL_BARE(runtime, cuda_device_attribute, &minor, ABI_CUDA_CAPABILITY_MINOR, device);
+        status = VENDOR_CALL_BARE(runtime, attribute, &minor, ABI_CUDA_CAPABILITY_MINOR, device);
     if (!status)
         TEXT_SET(properties->target, "sm_%d%d", major, minor);
     return status;
@@ -111,6 +111,55 @@ static int copy_async(struct runtime *runtime, uint64_t to, uint64_t from, uint6
     default:
         return VENDOR_CALL(runtime, cuda_copy_async, to, from, size, stream);
     }
+}
+
+static int has_pools(struct runtime *runtime, int *answer) {
+    return VENDOR_CALL(runtime, attribute, answer, ABI_CUDA_HAS_POOLS, 0);
+}
+
+static int peer_enable(struct runtime *runtime, int peer, unsigned flags) {
+    uint64_t context = 0;
+    return primary_context(runtime, &context, peer) ?: VENDOR_CALL(runtime, cuda_peer_enable, context, flags);
+}
+
+static int peer_disable(struct runtime *runtime, int peer) {
+    uint64_t context = 0;
+    return primary_context(runtime, &context, peer) ?: VENDOR_CALL(runtime, cuda_peer_disable, context);
+}
+
+static int pitched_alloc(struct runtime *runtime, uint64_t *address, uint64_t *pitch, uint64_t width, uint64_t height) {
+    return VENDOR_CALL(runtime, cuda_pitched_alloc, address, pitch, width, height, sizeof(uint64_t));
+}
+
+static int copy_peer(struct runtime *runtime, const struct runtime_peer_copy *work) {
+    uint64_t to = 0, from = 0;
+    int status = primary_context(runtime, &to, work->to_device) ?: primary_context(runtime, &from, work->from_device);
+    return status ?: VENDOR_CALL_ON(runtime, work, cuda_copy_peer, work->to, to, work->from, from, work->size);
+}
+
+/* The driver has no memset in three dimensions, so that is one call for each slice. */
+static int set_box(struct runtime *runtime, const struct runtime_box *box, uint8_t value) {
+    int status = RUNTIME_OK;
+    for (uint64_t slice = 0; slice < box->depth && !status; slice++)
+        status = VENDOR_CALL_ON(runtime, box, cuda_set_2d, box->to.address + slice * box->to.rows * box->to.pitch,
+                                box->to.pitch, value, box->width, box->height);
+    return status;
+}
+
+static struct abi_cuda_surface surface_of(struct runtime_surface surface, enum runtime_direction direction,
+                                          bool on_device) {
+    int type = direction == RUNTIME_ANY_DIRECTION ? ABI_CUDA_UNIFIED : on_device ? ABI_CUDA_DEVICE : ABI_CUDA_HOST;
+    struct abi_cuda_surface result = {.memory_type = type, .pitch = surface.pitch, .rows = surface.rows};
+    *(type == ABI_CUDA_HOST ? &result.host : &result.device) = surface.address;
+    return result;
+}
+
+/* In two dimensions too, since cuMemcpy2D may refuse a pitch that cuMemAllocPitch didn't give. */
+static int copy_box(struct runtime *runtime, const struct runtime_box *box, enum runtime_direction direction) {
+    struct abi_cuda_copy_3d work = {surface_of(box->from, direction, direction & RUNTIME_DEVICE_TO_HOST),
+                                    surface_of(box->to, direction, direction & RUNTIME_HOST_TO_DEVICE), box->width,
+                                    box->height, box->depth};
+    return VENDOR_CALL_ON(runtime, box, cuda_copy_3d, &work);
 }
 
 static const char *status_name(struct runtime *runtime, int status) {

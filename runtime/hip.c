@@ -5,10 +5,9 @@
 #include <dlfcn.h>
 
 static const int copy_kinds[] = {
-    [RUNTIME_HOST_TO_HOST] = ABI_HIP_HOST_TO_HOST,
-    [RUNTIME_DEVICE_TO_HOST] = ABI_HIP_DEVICE_TO_HOST,
-    [RUNTIME_HOST_TO_DEVICE] = ABI_HIP_HOST_TO_DEVICE,
-    [RUNTIME_DEVICE_TO_DEVICE] = ABI_HIP_DEVICE_TO_DEVICE,
+    [RUNTIME_HOST_TO_HOST] = ABI_HIP_HOST_TO_HOST,     [RUNTIME_DEVICE_TO_HOST] = ABI_HIP_DEVICE_TO_HOST,
+    [RUNTIME_HOST_TO_DEVICE] = ABI_HIP_HOST_TO_DEVICE, [RUNTIME_DEVICE_TO_DEVICE] = ABI_HIP_DEVICE_TO_DEVICE,
+    [RUNTIME_ANY_DIRECTION] = ABI_HIP_DEFAULT,
 };
 
 static int version(struct runtime *runtime, int *major, int *minor, int *patch) {
@@ -72,6 +71,49 @@ static int copy(struct runtime *runtime, uint64_t to, uint64_t from, uint64_t si
 static int copy_async(struct runtime *runtime, uint64_t to, uint64_t from, uint64_t size,
                       enum runtime_direction direction, uint64_t stream) {
     return VENDOR_CALL(runtime, hip_copy_async, to, from, size, copy_kinds[direction], stream);
+}
+
+static int has_pools(struct runtime *runtime, int *answer) {
+    return VENDOR_CALL(runtime, attribute, answer, ABI_HIP_HAS_POOLS, 0);
+}
+
+static int peer_enable(struct runtime *runtime, int peer, unsigned flags) {
+    return VENDOR_CALL(runtime, hip_peer_enable, peer, flags);
+}
+
+static int peer_disable(struct runtime *runtime, int peer) {
+    return VENDOR_CALL(runtime, hip_peer_disable, peer);
+}
+
+static int pitched_alloc(struct runtime *runtime, uint64_t *address, uint64_t *pitch, uint64_t width, uint64_t height) {
+    return VENDOR_CALL(runtime, hip_pitched_alloc, address, pitch, width, height);
+}
+
+static int copy_peer(struct runtime *runtime, const struct runtime_peer_copy *work) {
+    return VENDOR_CALL_ON(runtime, work, hip_copy_peer, work->to, work->to_device, work->from, work->from_device,
+                          work->size);
+}
+
+static struct abi_hip_surface surface_of(struct runtime_surface surface, const struct runtime_box *box) {
+    return (struct abi_hip_surface){surface.address, surface.pitch, box->width, surface.rows};
+}
+
+static int set_box(struct runtime *runtime, const struct runtime_box *box, uint8_t value) {
+    struct abi_hip_extent extent = {box->width, box->height, box->depth};
+    if (box->three_dimensional)
+        return VENDOR_CALL_ON(runtime, box, hip_set_3d, surface_of(box->to, box), value, extent);
+    return VENDOR_CALL_ON(runtime, box, hip_set_2d, box->to.address, box->to.pitch, value, box->width, box->height);
+}
+
+static int copy_box(struct runtime *runtime, const struct runtime_box *box, enum runtime_direction direction) {
+    struct abi_hip_copy_3d work = {.from.surface = surface_of(box->from, box),
+                                   .to.surface = surface_of(box->to, box),
+                                   .extent = {box->width, box->height, box->depth},
+                                   .kind = copy_kinds[direction]};
+    if (box->three_dimensional)
+        return VENDOR_CALL_ON(runtime, box, hip_copy_3d, &work);
+    return VENDOR_CALL_ON(runtime, box, hip_copy_2d, box->to.address, box->to.pitch, box->from.address, box->from.pitch,
+                          box->width, box->height, work.kind);
 }
 
 static const char *status_name(struct runtime *runtime, int status) {

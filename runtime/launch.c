@@ -1,4 +1,5 @@
-/* Loading and launching the kernels of kernels/source.h. */
+/* Loading and launching the kernels of kernels/source.h, and their twins that are host functions. */
+#include "base/memory.h"
 #include "kernels/source.h"
 #include "runtime/vendor.h"
 
@@ -9,8 +10,8 @@
 enum { MAX_GROUPS = 2048 };
 
 static struct kernels {
-    atomic_bool loaded; /* publishes the two functions */
-    uint64_t fill, check;
+    atomic_bool loaded; /* publishes the functions */
+    uint64_t fill, check, spin;
 } device_kernels[VENDOR_MAX_DEVICES];
 
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
@@ -26,6 +27,8 @@ static int load_module(struct runtime *runtime, struct kernels *kernels, const v
         status = VENDOR_CALL(runtime, module_function, &kernels->fill, module, "hipshake_fill");
     if (!status)
         status = VENDOR_CALL(runtime, module_function, &kernels->check, module, "hipshake_check");
+    if (!status)
+        status = VENDOR_CALL(runtime, module_function, &kernels->spin, module, "hipshake_spin");
     kernels->loaded = !status;
     return status;
 }
@@ -67,8 +70,51 @@ static int check(struct runtime *runtime, const struct runtime_launch *work) {
     return launch(runtime, true, *work);
 }
 
+static int spin(struct runtime *runtime, uint64_t nanoseconds, uint64_t stream) {
+    const struct kernels *kernels = current_kernels();
+    if (!kernels || !kernels->loaded)
+        return RUNTIME_INVALID_VALUE;
+    void *arguments[] = {&nanoseconds};
+    return VENDOR_CALL(runtime, launch, kernels->spin, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+}
+
+/* It checks if there is a verdict to write, and frees its work. */
+static void host_function(void *context) {
+    struct runtime_launch *work = context;
+    if (work->verdict)
+        kernel_check_share((unsigned char *)work->address, work->size, work->tag, work->origin,
+                           (struct kernel_verdict *)work->verdict, 0, 1);
+    else
+        kernel_fill_share((unsigned char *)work->address, work->size, work->tag, work->origin, 0, 1);
+    free(work);
+}
+
+static void stream_callback(uint64_t stream, int status, void *context) {
+    (void)stream, (void)status;
+    host_function(context);
+}
+
+/* HIP 5.2 has only the older call. */
+static int call_back(struct runtime *runtime, const struct runtime_launch *launch) {
+    const struct abi_functions *functions = &vendor_of(runtime)->functions;
+    int (*launcher)(uint64_t, uint64_t, uint64_t) = functions->hip_host_function ?: functions->cuda_host_function;
+    int status = vendor_enter(runtime);
+    if (status)
+        return status;
+    struct runtime_launch *work = memory_new(1, sizeof *work);
+    *work = *launch;
+    status = launcher
+                 ? launcher(work->stream, (uint64_t)host_function, (uint64_t)work)
+                 : VENDOR_CALL_BARE(runtime, add_callback, work->stream, (uint64_t)stream_callback, (uint64_t)work, 0);
+    if (status)
+        free(work);
+    return status;
+}
+
 void launch_bind(struct vendor *vendor) {
     vendor->calls.load_kernels = load_kernels;
     vendor->calls.fill = fill;
     vendor->calls.check = check;
+    vendor->calls.spin = spin;
+    vendor->calls.call_back = call_back;
 }

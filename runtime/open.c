@@ -22,6 +22,7 @@ static bool load_library(struct vendor *vendor, struct error *error) {
 static bool bind_calls(struct vendor *vendor, struct error *error) {
     const struct runtime_options *options = &vendor->runtime.options;
     shared_bind(vendor);
+    vmm_bind(vendor);
     launch_bind(vendor);
     if (options->backend == BACKEND_CUDA)
         cuda_bind(vendor);

@@ -47,6 +47,24 @@ static bool note_pci_address(struct probe *probe) {
     return true;
 }
 
+static bool find_peers(struct probe *probe) {
+    int count = probe->survey->devices < SURVEY_DEVICES ? probe->survey->devices : SURVEY_DEVICES;
+    for (int device = 0; device < count; device++)
+        for (int peer = 0; peer < count; peer++) {
+            int answer = 0;
+            if (peer != device && !PROBE_CALL(probe, can_access_peer, &answer, device, peer))
+                return false;
+            probe->survey->peers[device] |= (uint64_t)(answer != 0) << peer;
+        }
+    return true;
+}
+
+static bool note_pools(struct probe *probe) {
+    int answer = 0;
+    probe->survey->has_pools = probe->runtime->calls->has_pools(probe->runtime, &answer) == RUNTIME_OK && answer;
+    return true;
+}
+
 bool probe_device(struct probe *probe) {
     struct survey *survey = probe->survey;
     if (soft_lacks_imports(vendor_of(probe->runtime), &probe->error))
@@ -55,5 +73,5 @@ bool probe_device(struct probe *probe) {
     int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&
            PROBE_CALL(probe, device_properties, &survey->device, 0) && count_alike_devices(probe) &&
-           PROBE_CALL(probe, set_device, 0) && note_pci_address(probe);
+           PROBE_CALL(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);
 }

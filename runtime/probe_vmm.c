@@ -11,8 +11,10 @@ struct window {
     uint64_t address, size, handle;
 };
 
+static const struct runtime_allocation on_first_device = {ABI_ALLOCATION_PINNED, ABI_LOCATION_DEVICE};
+
 static bool reserve(struct probe *probe, uint64_t *address, uint64_t size) {
-    if (!PROBE_CALL(probe, reserve, address, size, 0))
+    if (!PROBE_CALL(probe, reserve, address, size, 0, 0, 0))
         return false;
     return *address ||
            error_set(&probe->error, "reserve reports success and gives no address, as HIP's stub does before 6.1");
@@ -25,8 +27,8 @@ static bool reserve_for_sharing(struct probe *probe, uint64_t size) {
 }
 
 static bool map(struct probe *probe, const struct window *window) {
-    const struct runtime_access read_write = {.device = 0, .flags = 3};
-    return PROBE_CALL(probe, map, window->address, window->size, window->handle) &&
+    const struct runtime_access read_write = {.device = 0, .flags = 3, .location = ABI_LOCATION_DEVICE};
+    return PROBE_CALL(probe, map, window->address, window->size, 0, window->handle, 0) &&
            PROBE_CALL(probe, set_access, window->address, window->size, &read_write, 1);
 }
 
@@ -36,7 +38,9 @@ static struct runtime_launch launch_on(const struct window *window, enum survey_
 }
 
 static bool open_filled(struct probe *probe, struct window *window, unsigned handle_types) {
-    if (!PROBE_CALL(probe, create, &window->handle, window->size, 0, handle_types) || !map(probe, window))
+    struct runtime_allocation allocation = on_first_device;
+    allocation.handle_types = handle_types;
+    if (!PROBE_CALL(probe, create, &window->handle, window->size, &allocation, 0) || !map(probe, window))
         return false;
     struct runtime_launch launch = launch_on(window, probe->survey->step);
     return PROBE_CALL(probe, fill, &launch) && probe_sync(probe);
@@ -56,7 +60,7 @@ static bool close_window(struct probe *probe, const struct window *window) {
 
 bool probe_vmm(struct probe *probe) {
     struct window window = {0};
-    if (!PROBE_CALL(probe, granularity, &window.size, 0))
+    if (!PROBE_CALL(probe, granularity, &window.size, &on_first_device, ABI_GRANULARITY_MINIMUM))
         return false;
     if (!window.size)
         return error_set(&probe->error, "the granularity is 0, as on a GPU without it and in HIP's stub before 6.1");
@@ -71,12 +75,12 @@ bool probe_vmm(struct probe *probe) {
 static bool import(struct probe *probe, uint64_t *handle, int descriptor) {
     struct runtime_options *options = &probe->runtime->options;
     options->import_by_value = false;
-    if (PROBE_CALL(probe, import_handle, handle, descriptor))
+    if (PROBE_CALL(probe, import_handle, handle, descriptor, ABI_HANDLE_DESCRIPTOR))
         return true;
     if (options->backend == BACKEND_CUDA)
         return false;
     options->import_by_value = true;
-    probe->survey->import_by_value = PROBE_CALL(probe, import_handle, handle, descriptor);
+    probe->survey->import_by_value = PROBE_CALL(probe, import_handle, handle, descriptor, ABI_HANDLE_DESCRIPTOR);
     return probe->survey->import_by_value;
 }
 
@@ -85,7 +89,7 @@ bool probe_sharing(struct probe *probe) {
     struct window imported = {probe->imported_address, probe->survey->granularity};
     int descriptor = -1;
     if (!open_filled(probe, &original, ABI_HANDLE_DESCRIPTOR) ||
-        !PROBE_CALL(probe, export_handle, &descriptor, original.handle))
+        !PROBE_CALL(probe, export_handle, &descriptor, original.handle, ABI_HANDLE_DESCRIPTOR, 0))
         return false;
     if (descriptor < 0)
         return error_set(&probe->error, "export_handle reports success and gives no descriptor");

@@ -1,20 +1,7 @@
-/* The calls whose arguments are the same in HIP and CUDA. */
-#include "base/memory.h"
+/* The calls whose arguments are the same in HIP and CUDA, but for VMM's. */
 #include "runtime/vendor.h"
 
 _Thread_local int vendor_current_device;
-
-static struct abi_location location_of(int device) {
-    return (struct abi_location){ABI_LOCATION_DEVICE, device};
-}
-
-static union abi_allocation allocation_on(struct runtime *runtime, int device, unsigned handle_types) {
-    if (vendor_of(runtime)->hip_5_2_layout)
-        return (union abi_allocation){
-            .hip_5_2 = {.type = ABI_ALLOCATION_PINNED, .handle_types = handle_types, .location = location_of(device)}};
-    return (union abi_allocation){
-        .current = {.type = ABI_ALLOCATION_PINNED, .handle_types = handle_types, .location = location_of(device)}};
-}
 
 static int pci_address(struct runtime *runtime, char *address, int size) {
     return VENDOR_CALL_BARE(runtime, pci_address, address, size, 0);
@@ -24,63 +11,12 @@ static int device_sync(struct runtime *runtime) {
     return VENDOR_CALL(runtime, device_sync, );
 }
 
-static int granularity(struct runtime *runtime, uint64_t *bytes, int device) {
-    union abi_allocation allocation = allocation_on(runtime, device, 0);
-    return VENDOR_CALL(runtime, granularity, bytes, &allocation, ABI_GRANULARITY_MINIMUM);
+static int mem_info(struct runtime *runtime, uint64_t *free_bytes, uint64_t *total_bytes) {
+    return VENDOR_CALL(runtime, mem_info, free_bytes, total_bytes);
 }
 
-static int reserve(struct runtime *runtime, uint64_t *address, uint64_t size, uint64_t alignment) {
-    return VENDOR_CALL(runtime, reserve, address, size, alignment, 0, 0);
-}
-
-static int address_free(struct runtime *runtime, uint64_t address, uint64_t size) {
-    return VENDOR_CALL(runtime, address_free, address, size);
-}
-
-static int create(struct runtime *runtime, uint64_t *handle, uint64_t size, int device, unsigned handle_types) {
-    union abi_allocation allocation = allocation_on(runtime, device, handle_types);
-    return VENDOR_CALL(runtime, create, handle, size, &allocation, 0);
-}
-
-static int release(struct runtime *runtime, uint64_t handle) {
-    return VENDOR_CALL(runtime, release, handle);
-}
-
-static int map(struct runtime *runtime, uint64_t address, uint64_t size, uint64_t handle) {
-    return VENDOR_CALL(runtime, map, address, size, 0, handle, 0);
-}
-
-static int unmap(struct runtime *runtime, uint64_t address, uint64_t size) {
-    return VENDOR_CALL(runtime, unmap, address, size);
-}
-
-static int set_access(struct runtime *runtime, uint64_t address, uint64_t size, const struct runtime_access *access,
-                      size_t count) {
-    struct abi_access *descriptors = access ? memory_new(count + 1, sizeof *descriptors) : NULL;
-    for (size_t i = 0; access && i < count; i++)
-        descriptors[i] = (struct abi_access){location_of(access[i].device), access[i].flags};
-    int status = VENDOR_CALL(runtime, set_access, address, size, descriptors, count);
-    free(descriptors);
-    return status;
-}
-
-static int get_access(struct runtime *runtime, uint64_t *flags, uint64_t address, int device) {
-    struct abi_location location = location_of(device);
-    return VENDOR_CALL(runtime, get_access, flags, &location, address);
-}
-
-static int retain(struct runtime *runtime, uint64_t *handle, uint64_t address) {
-    return VENDOR_CALL(runtime, retain, handle, address);
-}
-
-static int export_handle(struct runtime *runtime, int *descriptor, uint64_t handle) {
-    return VENDOR_CALL(runtime, export_handle, descriptor, handle, ABI_HANDLE_DESCRIPTOR, 0);
-}
-
-static int import_handle(struct runtime *runtime, uint64_t *handle, int descriptor) {
-    bool by_value = runtime->options.backend == BACKEND_CUDA || runtime->options.import_by_value;
-    uint64_t argument = by_value ? (uint64_t)descriptor : (uint64_t)&descriptor;
-    return VENDOR_CALL(runtime, import_handle, handle, argument, ABI_HANDLE_DESCRIPTOR);
+static int can_access_peer(struct runtime *runtime, int *answer, int device, int peer) {
+    return VENDOR_CALL(runtime, can_access_peer, answer, device, peer);
 }
 
 static int device_alloc(struct runtime *runtime, uint64_t *address, uint64_t size) {
@@ -133,21 +69,66 @@ static int event_destroy(struct runtime *runtime, uint64_t event) {
     return VENDOR_CALL(runtime, event_destroy, event);
 }
 
+static int stream_query(struct runtime *runtime, uint64_t stream) {
+    return VENDOR_CALL(runtime, stream_query, stream);
+}
+
+static int event_query(struct runtime *runtime, uint64_t event) {
+    return VENDOR_CALL(runtime, event_query, event);
+}
+
+static int pool_alloc(struct runtime *runtime, uint64_t *address, uint64_t size, uint64_t stream) {
+    return VENDOR_CALL(runtime, pool_alloc, address, size, stream);
+}
+
+static int pool_free(struct runtime *runtime, uint64_t address, uint64_t stream) {
+    return VENDOR_CALL(runtime, pool_free, address, stream);
+}
+
+static int pool_trim(struct runtime *runtime, int device, uint64_t keep) {
+    uint64_t pool = 0;
+    return VENDOR_CALL(runtime, default_pool, &pool, device) ?: VENDOR_CALL(runtime, pool_trim, pool, keep);
+}
+
+static int pool_set(struct runtime *runtime, int device, int attribute, uint64_t value) {
+    uint64_t pool = 0;
+    return VENDOR_CALL(runtime, default_pool, &pool, device) ?: VENDOR_CALL(runtime, pool_set, pool, attribute, &value);
+}
+
+static int pool_get(struct runtime *runtime, uint64_t *value, int device, int attribute) {
+    uint64_t pool = 0;
+    return VENDOR_CALL(runtime, default_pool, &pool, device) ?: VENDOR_CALL(runtime, pool_get, pool, attribute, value);
+}
+
+static int capture_begin(struct runtime *runtime, uint64_t stream, int mode) {
+    return VENDOR_CALL(runtime, capture_begin, stream, mode);
+}
+
+static int capture_end(struct runtime *runtime, uint64_t *graph, uint64_t stream) {
+    return VENDOR_CALL(runtime, capture_end, stream, graph);
+}
+
+static int graph_instantiate(struct runtime *runtime, uint64_t *exec, uint64_t graph) {
+    return VENDOR_CALL(runtime, graph_instantiate, exec, graph, 0);
+}
+
+static int graph_launch(struct runtime *runtime, uint64_t exec, uint64_t stream) {
+    return VENDOR_CALL(runtime, graph_launch, exec, stream);
+}
+
+static int graph_destroy(struct runtime *runtime, uint64_t graph) {
+    return VENDOR_CALL(runtime, graph_destroy, graph);
+}
+
+static int exec_destroy(struct runtime *runtime, uint64_t exec) {
+    return VENDOR_CALL(runtime, exec_destroy, exec);
+}
+
 void shared_bind(struct vendor *vendor) {
     vendor->calls.pci_address = pci_address;
     vendor->calls.device_sync = device_sync;
-    vendor->calls.granularity = granularity;
-    vendor->calls.reserve = reserve;
-    vendor->calls.address_free = address_free;
-    vendor->calls.create = create;
-    vendor->calls.release = release;
-    vendor->calls.map = map;
-    vendor->calls.unmap = unmap;
-    vendor->calls.set_access = set_access;
-    vendor->calls.get_access = get_access;
-    vendor->calls.retain = retain;
-    vendor->calls.export_handle = export_handle;
-    vendor->calls.import_handle = import_handle;
+    vendor->calls.mem_info = mem_info;
+    vendor->calls.can_access_peer = can_access_peer;
     vendor->calls.device_alloc = device_alloc;
     vendor->calls.device_free = device_free;
     vendor->calls.host_alloc = host_alloc;
@@ -160,4 +141,17 @@ void shared_bind(struct vendor *vendor) {
     vendor->calls.event_record = event_record;
     vendor->calls.event_sync = event_sync;
     vendor->calls.event_destroy = event_destroy;
+    vendor->calls.stream_query = stream_query;
+    vendor->calls.event_query = event_query;
+    vendor->calls.pool_alloc = pool_alloc;
+    vendor->calls.pool_free = pool_free;
+    vendor->calls.pool_trim = pool_trim;
+    vendor->calls.pool_set = pool_set;
+    vendor->calls.pool_get = pool_get;
+    vendor->calls.capture_begin = capture_begin;
+    vendor->calls.capture_end = capture_end;
+    vendor->calls.graph_instantiate = graph_instantiate;
+    vendor->calls.graph_launch = graph_launch;
+    vendor->calls.graph_destroy = graph_destroy;
+    vendor->calls.exec_destroy = exec_destroy;
 }

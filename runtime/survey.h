@@ -8,6 +8,8 @@
 /* In the order in which they are tried. */
 enum survey_step { SURVEY_DEVICE, SURVEY_KERNELS, SURVEY_VMM, SURVEY_SHARING, SURVEY_STEPS };
 
+enum { SURVEY_DEVICES = 64 };
+
 struct survey {
     /* The runtime may crash in a step, so each is recorded as it passes: `step` is the one being tried, and
      * SURVEY_STEPS at the end. A step that fails ends the survey, with `why_not` set. */
@@ -16,11 +18,13 @@ struct survey {
 
     int major, minor, patch;
     int devices;
-    int alike_devices;            /* how many, from device 0 on, have its target: the kernel image serves those */
-    struct runtime_device device; /* device 0 */
-    char pci_address[32];         /* likewise; empty if the runtime doesn't say */
-    char kernels_file[PATH_MAX];  /* compiled with hiprtc; empty where a prebuilt image serves */
-    uint64_t granularity;         /* 0 until VMM has passed */
+    int alike_devices;              /* how many, from device 0 on, have its target: the kernel image serves those */
+    struct runtime_device device;   /* device 0 */
+    char pci_address[32];           /* likewise; empty if the runtime doesn't say */
+    uint64_t peers[SURVEY_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
+    bool has_pools;
+    char kernels_file[PATH_MAX]; /* compiled with hiprtc; empty where a prebuilt image serves */
+    uint64_t granularity;        /* 0 until VMM has passed */
     bool import_by_value;
 };
 

@@ -1,4 +1,5 @@
-/* The inside of a struct runtime. shared.c makes the calls that are alike in HIP and CUDA; hip.c and cuda.c the rest.
+/* The inside of a struct runtime. shared.c and vmm.c make the calls that are alike in HIP and CUDA; hip.c and cuda.c
+ * the rest.
  */
 #pragma once
 
@@ -35,15 +36,25 @@ static inline int vendor_enter(struct runtime *runtime) {
 /* The same, for a call that needs the current device. */
 #define VENDOR_CALL(runtime, name, ...) (vendor_enter(runtime) ?: VENDOR_CALL_BARE(runtime, name, __VA_ARGS__))
 
+/* Calls `name`, or else its twin that takes a stream, if `work` has one. */
+#define VENDOR_CALL_ON(runtime, work, name, ...)                                                                       \
+    ((work)->stream ? VENDOR_CALL(runtime, name##_async, __VA_ARGS__, *(work)->stream)                                 \
+                    : VENDOR_CALL(runtime, name, __VA_ARGS__))
+
 /* hip.c and cuda.c each define these, under the same names. */
 #define VENDOR_OWN_CALLS(X)                                                                                            \
     X(version)                                                                                                         \
     X(device_count)                                                                                                    \
-    X(device_properties) X(set_device) X(set_bytes) X(set_bytes_async) X(copy) X(copy_async) X(status_name)
+    X(device_properties)                                                                                               \
+    X(set_device)                                                                                                      \
+    X(set_bytes)                                                                                                       \
+    X(set_bytes_async) X(copy) X(copy_async) X(status_name) X(has_pools) X(peer_enable) X(peer_disable)                \
+        X(pitched_alloc) X(copy_peer) X(set_box) X(copy_box)
 #define VENDOR_ADD_CALL(name) vendor->calls.name = name;
 
 /* Each adds its part of `calls`. The last two also look up `functions` in `library`. */
 void shared_bind(struct vendor *vendor);
+void vmm_bind(struct vendor *vendor);
 void launch_bind(struct vendor *vendor);
 void hip_bind(struct vendor *vendor);
 void cuda_bind(struct vendor *vendor);

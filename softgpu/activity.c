@@ -9,6 +9,7 @@
 struct softgpu_census activity_census;
 
 static _Thread_local struct softgpu_activity activity;
+static _Atomic uint64_t refusal_count;
 
 hsa_status_t activity_judge(const char *call, hsa_status_t status) {
     if (status != HSA_STATUS_SUCCESS && !activity.refused_call) {
@@ -20,7 +21,17 @@ hsa_status_t activity_judge(const char *call, hsa_status_t status) {
 
 hsa_status_t activity_out_of_resources(void) {
     activity.out_of_resources = true;
+    refusal_count++;
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+}
+
+hsa_status_t activity_injected_refusal(void) {
+    activity.injected = true;
+    return activity_out_of_resources();
+}
+
+static uint64_t refusals(void) {
+    return refusal_count;
 }
 
 void activity_note_handle(uint64_t handle) {
@@ -56,4 +67,5 @@ static bool handle_is_held(uint64_t id) {
     return held;
 }
 
-const struct softgpu_observer softgpu_observer = {take_activity, census, is_mapped, handle_is_held, allocations_serial};
+const struct softgpu_observer softgpu_observer = {take_activity,      census,  is_mapped, handle_is_held,
+                                                  allocations_serial, refusals};

@@ -32,7 +32,7 @@ static bool take_anywhere(struct addresses *addresses, uint64_t size, uint64_t a
     return start != 0;
 }
 
-static bool count_against_ceiling(uint64_t size) {
+bool addresses_charge(uint64_t size) {
     uint64_t before = taken;
     while (size <= machine_shape.va - before)
         if (atomic_compare_exchange_weak(&taken, &before, before + size))
@@ -40,12 +40,16 @@ static bool count_against_ceiling(uint64_t size) {
     return false;
 }
 
+void addresses_refund(uint64_t size) {
+    taken -= size;
+}
+
 bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignment, uint64_t hint) {
-    if (!count_against_ceiling(size))
+    if (!addresses_charge(size))
         return false;
     if ((hint && hint % alignment == 0 && take_at(addresses, size, hint)) || take_anywhere(addresses, size, alignment))
         return true;
-    taken -= size;
+    addresses_refund(size);
     return false;
 }
 
@@ -54,7 +58,7 @@ bool addresses_open_to_cpu(const struct addresses *addresses) {
 }
 
 void addresses_give_back(const struct addresses *addresses) {
-    taken -= addresses->usable.size;
+    addresses_refund(addresses->usable.size);
     if (machine_shape.va_reuse)
         munmap((void *)addresses->padded.start, addresses->padded.size);
     else

@@ -16,3 +16,6 @@ bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignme
 /* Puts zeroed host memory at the usable range. */
 bool addresses_open_to_cpu(const struct addresses *addresses);
 void addresses_give_back(const struct addresses *addresses);
+/* Counts bytes against the ceiling, with no range behind them. */
+bool addresses_charge(uint64_t size);
+void addresses_refund(uint64_t size);

@@ -27,7 +27,7 @@ hsa_status_t allocations_charge(const struct machine_pool *pool, uint64_t size) 
         return HSA_STATUS_ERROR_INVALID_ALLOCATION;
     }
     if (pool->owner == MACHINE_CPU)
-        return HSA_STATUS_SUCCESS;
+        return inject_visit(SOFTGPU_HOST_ALLOC, MACHINE_CPU + 1);
     hsa_status_t status = inject_visit(SOFTGPU_ALLOC, pool->owner);
     if (status != HSA_STATUS_SUCCESS)
         return status;

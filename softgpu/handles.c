@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "softgpu/activity.h"
+#include "softgpu/addresses.h"
 #include "softgpu/allocations.h"
 #include "softgpu/threads.h"
 
@@ -37,12 +38,18 @@ struct handle *handles_withdraw_if_unused(struct handle *handle) {
     return handle;
 }
 
+static uint64_t address_space_of(uint64_t size) {
+    return machine_shape.va_shared ? size : 0;
+}
+
 void handles_destroy(struct handle *handle) {
     if (!handle)
         return;
     backing_close(&handle->backing);
-    if (!handle->imported)
+    if (!handle->imported) {
         allocations_refund(handle->owner, handle->backing.size);
+        addresses_refund(address_space_of(handle->backing.size));
+    }
     free(handle);
 }
 
@@ -58,6 +65,10 @@ hsa_status_t hsa_amd_vmem_handle_create(hsa_amd_memory_pool_t pool, size_t size,
     hsa_status_t status = allocations_charge(&source, size);
     if (status != HSA_STATUS_SUCCESS)
         return status;
+    if (!addresses_charge(address_space_of(size))) {
+        allocations_refund(source.owner, size);
+        return activity_out_of_resources();
+    }
     struct handle *created = memory_new(1, sizeof *created);
     created->backing = (struct backing){.kind = BACKING_PRIVATE, .size = size};
     created->owner = source.owner;

@@ -13,7 +13,7 @@
 struct injection {
     struct softgpu_injection rule;
     uint64_t seed;
-    _Atomic uint64_t visits;
+    _Atomic uint64_t visits, strikes;
     atomic_bool announced;
 };
 
@@ -61,8 +61,10 @@ static void announce(enum softgpu_harm harm, enum softgpu_place place) {
 /* The Nth visit always gets the same draw, whichever thread makes it. */
 static bool strikes(struct injection *injection, struct random *random) {
     const struct softgpu_injection *rule = &injection->rule;
-    random->state = random_derive(injection->seed, injection->visits++);
-    if (!random_chance(random, rule->rate) || !has_company(rule))
+    uint64_t visit = injection->visits++;
+    random->state = random_derive(injection->seed, visit);
+    if (visit < rule->after || !random_chance(random, rule->rate) || !has_company(rule) ||
+        injection->strikes++ >= rule->times)
         return false;
     if (!injection->announced)
         announce(rule->harm, rule->at);
@@ -92,7 +94,7 @@ static hsa_status_t harm(const struct softgpu_injection *rule, unsigned gpu) {
         ledger_reset(gpu, rule->at);
         report_reset(gpu);
     }
-    return rule->harm == SOFTGPU_FAULT ? fault(rule, gpu) : activity_out_of_resources();
+    return rule->harm == SOFTGPU_FAULT ? fault(rule, gpu) : activity_injected_refusal();
 }
 
 static void notice_reset(unsigned gpu) {

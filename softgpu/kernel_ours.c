@@ -1,4 +1,5 @@
-/* hipshake's fill and check, run from their one source as a single work-item. */
+/* hipshake's kernels, run from their one source as a single work-item. */
+#include "base/clock.h"
 #include "kernels/source.h"
 #include "softgpu/kernel.h"
 #include "softgpu/report.h"
@@ -49,8 +50,13 @@ static void check(struct kernel_launch *launch) {
                  work.verdict.bad ? sizeof work.verdict : sizeof work.verdict.ran);
 }
 
+static void spin(struct kernel_launch *launch) {
+    clock_sleep(launch->arguments[0].word);
+}
+
 const struct kernel kernel_ours[] = {
     {"hipshake_fill", 5, SOFTGPU_DISPATCH, fill},
     {"hipshake_check", 6, SOFTGPU_DISPATCH, check},
+    {"hipshake_spin", 1, SOFTGPU_DISPATCH, spin},
     {0},
 };

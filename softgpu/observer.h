@@ -12,6 +12,7 @@ struct softgpu_activity {
     const char *refused_call; /* the first hsa_amd_vmem_* call that broke a rule, or null; static storage */
     uint32_t refused_status;
     bool out_of_resources;   /* an allocation or queue was refused: over the budget, or an injected failure */
+    bool injected;           /* it was the latter */
     uint64_t created_handle; /* the last from hsa_amd_vmem_handle_create, or 0; never reused */
 };
 
@@ -33,4 +34,6 @@ struct softgpu_observer {
     bool (*handle_is_held)(uint64_t handle);
     /* The serial number, never 0 and never reused, of the pool allocation that starts here; 0 if none does. */
     uint64_t (*allocation_serial)(uint64_t address);
+    /* How often any thread was refused an allocation or a queue. */
+    uint64_t (*refusals)(void);
 };

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const char *const harms[] = {"fault", "corrupt", "hang", "fail", "reset", NULL};
-static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", NULL};
+static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", "host-alloc", NULL};
 static const char *const sequels[] = {"abort", "error", "hang", NULL};
 
 const char *softgpu_harm_name(enum softgpu_harm harm) {
@@ -62,6 +62,10 @@ static bool read_gpus(const char *word, void *field, struct error *error) {
 
 static bool read_processes(const char *word, void *field, struct error *error) {
     return parse_number(word, 1, SOFTGPU_MAX_PROCESSES, field, error);
+}
+
+static bool read_visits(const char *word, void *field, struct error *error) {
+    return units_parse_count(word, 0, INT64_MAX, field, error);
 }
 
 static bool read_vram(const char *word, void *field, struct error *error) {
@@ -130,7 +134,7 @@ static bool read_rate(const char *word, void *field, struct error *error) {
     return true;
 }
 
-enum { MAX_KEYS = 8 };
+enum { MAX_KEYS = 9 };
 
 /* A table of keys ends with a nameless one. */
 struct key {
@@ -147,6 +151,7 @@ static const struct key shape_keys[MAX_KEYS + 1] = {
     {"gran", read_gran, offsetof(struct softgpu_shape, gran)},
     {"large-bar", read_switch, offsetof(struct softgpu_shape, large_bar)},
     {"va-reuse", read_switch, offsetof(struct softgpu_shape, va_reuse)},
+    {"va-shared", read_switch, offsetof(struct softgpu_shape, va_shared)},
     {"isa", read_isa, offsetof(struct softgpu_shape, isa)},
 };
 
@@ -154,6 +159,8 @@ static const struct key injection_keys[MAX_KEYS + 1] = {
     {"at", read_place, offsetof(struct softgpu_injection, at)},
     {"rate", read_rate, offsetof(struct softgpu_injection, rate)},
     {"min-procs", read_processes, offsetof(struct softgpu_injection, min_processes)},
+    {"after", read_visits, offsetof(struct softgpu_injection, after)},
+    {"times", read_visits, offsetof(struct softgpu_injection, times)},
     {"while", read_place, offsetof(struct softgpu_injection, neighbour_at)},
     {"then", read_sequel, offsetof(struct softgpu_injection, then)},
     {"address", read_address, offsetof(struct softgpu_injection, address)},
@@ -199,8 +206,14 @@ static bool read_pairs(char *list, const struct key *keys, void *target, struct 
 }
 
 bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct error *error) {
-    *shape = (struct softgpu_shape){
-        .gpus = 1, .peer = true, .va_reuse = true, .vram = 4 * GIB, .va = 16 * TIB, .gran = 4 * KIB, .isa = "gfx1030"};
+    *shape = (struct softgpu_shape){.gpus = 1,
+                                    .peer = true,
+                                    .va_reuse = true,
+                                    .va_shared = true,
+                                    .vram = 4 * GIB,
+                                    .va = 16 * TIB,
+                                    .gran = 4 * KIB,
+                                    .isa = "gfx1030"};
     char *copy = memory_copy_string(string);
     bool read = read_pairs(copy, shape_keys, shape, error);
     free(copy);
@@ -216,7 +229,8 @@ bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct
 static bool makes_sense(const struct softgpu_injection *injection, struct error *error) {
     bool moves_data = injection->at == SOFTGPU_DISPATCH || injection->at == SOFTGPU_COPY;
     if (injection->at == SOFTGPU_NOWHERE)
-        return error_set(error, "no place is given: add at=queue-create, at=dispatch, at=copy or at=alloc");
+        return error_set(error,
+                         "no place is given: add at=queue-create, at=dispatch, at=copy, at=alloc or at=host-alloc");
     if (injection->harm == SOFTGPU_CORRUPT && !moves_data)
         return error_set(error, "%s writes no data to corrupt: use at=dispatch or at=copy", places[injection->at]);
     if (injection->harm == SOFTGPU_FAIL && moves_data)
@@ -246,6 +260,7 @@ bool softgpu_parse_injection(const char *string, struct softgpu_injection *injec
                                             .then = NO_SEQUEL,
                                             .rate = 1,
                                             .min_processes = 1,
+                                            .times = UINT64_MAX,
                                             .address = SOFTGPU_NO_ADDRESS};
     char *copy = memory_copy_string(string);
     bool read = read_injection(copy, injection, error);

@@ -26,13 +26,21 @@ struct softgpu_shape {
     unsigned gpus;
     bool peer, large_bar;
     bool va_reuse;     /* whether a freed address range can be handed out again */
+    bool va_shared;    /* whether VMM allocations count against `va`, as reservations do */
     uint64_t vram;     /* of each GPU, shared by all processes */
     uint64_t va, gran; /* va: of each process */
     char isa[48];
 };
 
 enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL, SOFTGPU_RESET };
-enum softgpu_place { SOFTGPU_QUEUE_CREATE, SOFTGPU_DISPATCH, SOFTGPU_COPY, SOFTGPU_ALLOC, SOFTGPU_NOWHERE };
+enum softgpu_place {
+    SOFTGPU_QUEUE_CREATE,
+    SOFTGPU_DISPATCH,
+    SOFTGPU_COPY,
+    SOFTGPU_ALLOC,
+    SOFTGPU_HOST_ALLOC,
+    SOFTGPU_NOWHERE
+};
 enum softgpu_sequel { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG };
 
 /* Above every address that a process can have, so by default an injected fault points at nothing. */
@@ -46,7 +54,8 @@ struct softgpu_injection {
     enum softgpu_sequel then;
     double rate;
     unsigned min_processes;
-    uint64_t address; /* of a fault */
+    uint64_t address;      /* of a fault */
+    uint64_t after, times; /* the visits that it lets pass in each process, and how often it strikes there at most */
 };
 
 /* An empty string gives the defaults. */

@@ -2,7 +2,8 @@
 add_library(stage STATIC stage.c)
 target_link_libraries(stage PUBLIC program journal)
 
-add_library(stress STATIC beneath.c checks.c control.c descriptors.c ending.c execute.c perform.c status.c worker.c)
+add_library(stress STATIC beneath.c checks.c control.c descriptors.c ending.c execute.c perform.c perform_data.c
+  perform_vmm.c status.c worker.c)
 target_link_libraries(stress PUBLIC stage runtime kernels Threads::Threads rt)
 
 add_executable(hipshake-worker main.c)

@@ -74,13 +74,14 @@ static void track_lingering(struct worker *worker, const struct object *freed) {
 
 void beneath_review(struct worker *worker, const struct call *call, struct beneath_watch *watch) {
     const struct softgpu_observer *observer = worker->runtime->observer;
+    worker->devices_used |= UINT64_C(1) << call->device;
     if (observer && call->trusted && !call->status) {
         worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
         review_effect(observer, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
         if (call->made && call->op == OP_CREATE)
             call->made->beneath = watch->activity.created_handle;
-        else if (call->made && (call->op == OP_MALLOC || call->op == OP_HOST_ALLOC))
+        else if (call->made && (call->op == OP_MALLOC || call->op == OP_MALLOC_PITCH || call->op == OP_HOST_ALLOC))
             call->made->beneath = observer->allocation_serial(call->result);
         else if ((call->op == OP_FREE || call->op == OP_HOST_FREE) && call->ruling.outcome == MUST_SUCCEED)
             track_lingering(worker, call_object(call, ARG_ADDR));
@@ -118,24 +119,34 @@ static struct leak find_leak(const struct worker *worker) {
     return (struct leak){0};
 }
 
-/* A null stream keeps its last command, and all that this refers to, until the next one. That is bounded, and no leak.
- */
+static void displace_last_command(struct thread *thread, uint64_t stream) {
+    static const enum operation_id steps[] = {OP_EVENT_RECORD, OP_EVENT_SYNC, OP_EVENT_DESTROY};
+    struct call *call = &thread->call;
+    call_reset(call, OP_EVENT_CREATE);
+    execute_call(thread, call, NULL);
+    struct object *event = object_link(call->made);
+    for (size_t i = 0; event && i < COUNT_OF(steps); i++) {
+        call_reset(call, steps[i]);
+        call_set_object(call, ARG_EVENT, event);
+        if (steps[i] == OP_EVENT_RECORD)
+            call->arguments[ARG_STREAM].value = stream;
+        execute_call(thread, call, NULL);
+    }
+    object_unlink(event);
+}
+
+/* A stream that the program can't destroy keeps its last command, and all that this refers to, until the next one.
+ * That is bounded, and no leak. */
 static void displace_last_commands(struct thread *thread) {
+    const struct order *order = &thread->worker->model.order;
     struct call *call = &thread->call;
     for (int device = 0; device < MAX_DEVICES; device++) {
-        if (!thread->worker->model.order.null_streams[device] && device != call->device)
+        if (!(thread->worker->devices_used >> device & 1))
             continue;
         execute_set_device(thread, call, device);
-        call_reset(call, OP_EVENT_CREATE);
-        execute_call(thread, call, NULL);
-        struct object *event = object_link(call->made);
-        static const enum operation_id steps[] = {OP_EVENT_RECORD, OP_EVENT_SYNC, OP_EVENT_DESTROY};
-        for (size_t i = 0; i < COUNT_OF(steps); i++) {
-            call_reset(call, steps[i]);
-            call_set_object(call, ARG_EVENT, event);
-            execute_call(thread, call, NULL);
-        }
-        object_unlink(event);
+        if (order_own_stream(order, device, call->thread))
+            displace_last_command(thread, STREAM_PER_THREAD);
+        displace_last_command(thread, 0);
         execute_device_sync(thread, device);
     }
 }

@@ -13,22 +13,26 @@ static void allocate_verdicts(struct thread *thread) {
     thread->derived.arguments[ARG_SIZE].value = CHECK_SLOTS * sizeof(struct kernel_verdict);
     execute_call(thread, &thread->derived, NULL);
     if (!thread->derived.made)
-        ending_with(ENDING_CUT_SHORT, "no pinned memory for the verdicts of checks");
+        return;
     thread->checks.verdicts = (struct kernel_verdict *)thread->derived.result;
     for (unsigned slot = CHECK_SLOTS; slot > 0; slot--)
         *ARRAY_PUSH(thread->checks.free_slots) = slot - 1;
 }
 
-void checks_make_room(struct thread *thread) {
+bool checks_make_room(struct thread *thread) {
     struct worker *worker = thread->worker;
     if (!thread->checks.verdicts)
         allocate_verdicts(thread);
-    while (thread->checks.free_slots.count < CHECK_PIECES) {
+    while (thread->checks.verdicts && thread->checks.free_slots.count < CHECK_PIECES) {
         pthread_mutex_lock(&worker->lock);
         int device = worker->model.order.timelines[thread->checks.pending.items[0].timeline]->device;
+        bool may_wait = !worker->model.captures.count;
         pthread_mutex_unlock(&worker->lock);
+        if (!may_wait)
+            return false;
         execute_device_sync(thread, device);
     }
+    return thread->checks.verdicts;
 }
 
 static void describe_pattern(struct text *text, uint64_t tag) {
@@ -72,7 +76,7 @@ static _Noreturn void report(const struct pending_check *check, struct kernel_ve
         text_print(&text, ". Expected %016" PRIx64 ", found %016llx: ", expected, verdict.actual);
         describe_stray_word(&text, expected, verdict.actual);
     }
-    struct finding_claim claim = {"wrong-data", check->memory, content->writer, RULE_DATA, content->start + offset};
+    struct finding_claim claim = {"wrong-data", check->memory, content->writer, content->rule, content->start + offset};
     ending_with_finding(claim, "%s", text_string(&text));
 }
 
@@ -93,9 +97,8 @@ static void review(struct thread *thread, const struct pending_check *check, str
 
 static struct pending_check new_check(const struct call *call, struct content expected) {
     static const char *const memories[OBJECT_KINDS] = {
-        [OBJECT_RESERVATION] = "mapped-memory",
-        [OBJECT_DEVICE_MEMORY] = "device-memory",
-        [OBJECT_PINNED_MEMORY] = "pinned-memory",
+        [OBJECT_RESERVATION] = "mapped-memory",       [OBJECT_DEVICE_MEMORY] = "device-memory",
+        [OBJECT_POOL_MEMORY] = "pool-memory",         [OBJECT_PINNED_MEMORY] = "pinned-memory",
         [OBJECT_PAGEABLE_MEMORY] = "pageable-memory",
     };
     expected.start += call_value(call, ARG_ADDR);
@@ -124,7 +127,7 @@ static int launch(struct thread *thread, const struct call *call, struct pending
     struct runtime_launch kernel = {
         content->start,  content->end - content->start,           content->tag,
         content->origin, (uint64_t)&checks->verdicts[check.slot], call_value(call, ARG_STREAM)};
-    return runtime->calls->check(runtime, &kernel);
+    return (call->op == OP_CHECK ? runtime->calls->check : runtime->calls->call_back)(runtime, &kernel);
 }
 
 int checks_perform(struct thread *thread, const struct call *call) {

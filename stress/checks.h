@@ -28,8 +28,9 @@ struct checks {
 
 struct thread;
 
-/* Before a check on the GPU is judged: gets memory for its verdicts, by calls of the worker's own if need be. */
-void checks_make_room(struct thread *thread);
+/* Before a check on the GPU is judged: gets memory for its verdicts, by calls of the worker's own if need be.
+ * False if that can't be had now. */
+bool checks_make_room(struct thread *thread);
 /* Launches a check's kernels, or does it on the host. Returns the runtime's status. */
 int checks_perform(struct thread *thread, const struct call *call);
 /* With the lock held, after each call: reads the verdicts that are due. It ends the worker on wrong data. */

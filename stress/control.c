@@ -36,12 +36,6 @@ int control_kill(struct thread *thread, uint64_t nanoseconds) {
     return RUNTIME_OK;
 }
 
-/* What the receiver's model needs to know of the allocation. The descriptor travels beside it. */
-struct parcel {
-    uint64_t size;
-    int64_t device;
-};
-
 union attachment {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
@@ -62,7 +56,7 @@ int control_send(struct thread *thread, const struct object *descriptor, unsigne
     struct msghdr message = {.msg_iov = &(struct iovec){&parcel, sizeof parcel}, .msg_iovlen = 1};
     if (descriptor) {
         int number = (int)descriptor->value;
-        parcel = (struct parcel){descriptor->size, descriptor->device};
+        parcel = board_parcel(&thread->worker->model, descriptor);
         attachment.header =
             (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof number), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA(&attachment.header), &number, sizeof number);
@@ -98,7 +92,6 @@ int control_receive(struct thread *thread, struct call *call) {
     int number;
     memcpy(&number, CMSG_DATA(&attachment.header), sizeof number);
     call->result = (uint64_t)number;
-    call->received_size = parcel.size;
-    call->received_device = (int)parcel.device;
+    call->received = parcel;
     return RUNTIME_OK;
 }

@@ -8,7 +8,7 @@ _Static_assert((int)OP_COUNT <= JOURNAL_OPERATIONS && (int)RULE_COUNT <= JOURNAL
                    (int)SKIP_COUNT <= JOURNAL_SKIPS && (int)MAX_ARGUMENTS <= JOURNAL_ARGUMENTS,
                "the journal must have room for what programs can say");
 
-enum { MAX_WAITS = MAX_DEVICES + 4 };
+enum { MAX_WAITS = MAX_DEVICES + 4, MAX_TRIES = 3 };
 
 /* NOLINTBEGIN(misc-no-recursion): a derived wait never asks for another */
 void execute_set_device(struct thread *thread, struct call *call, int device) {
@@ -23,10 +23,12 @@ void execute_device_sync(struct thread *thread, int device) {
     struct call *call = &thread->derived;
     int current = call->device = thread->call.device;
     execute_set_device(thread, call, device);
-    call_reset(call, OP_DEVICE_SYNC);
-    execute_call(thread, call, NULL);
-    /* Only after an undefined call does a failure get this far. */
-    if (call->status)
+    for (int tries = 0; tries < MAX_TRIES && (!tries || call->status); tries++) {
+        call_reset(call, OP_DEVICE_SYNC);
+        execute_call(thread, call, NULL);
+    }
+    /* Only a shortage, or a failure after an undefined call, gets this far. */
+    if (call->status || call->skip || call->device != device)
         ending_with(ENDING_CUT_SHORT, "device_sync failed with status %d", call->status);
     execute_set_device(thread, call, current);
 }
@@ -62,6 +64,10 @@ static void admit(struct worker *worker, struct call *call) {
         worker->journal->worst_class = class;
 }
 
+static bool is_kernel(const struct call *call) {
+    return call->op == OP_FILL || call->op == OP_CHECK || call->op == OP_SPIN;
+}
+
 static struct journal_entry *journal_call(struct thread *thread, const struct call *call,
                                           const struct statement *statement) {
     const struct operation *operation = operation_get(call->op);
@@ -75,9 +81,10 @@ static struct journal_entry *journal_call(struct thread *thread, const struct ca
     for (size_t i = 0; operation->parameters[i]; i++)
         entry.arguments[i] = call_value(call, operation->parameters[i]);
     struct journal *journal = thread->worker->journal;
-    bool moves_data = operation->family == FAMILY_COPY || call->op == OP_FILL || call->op == OP_CHECK;
+    bool moves_data = operation->family == FAMILY_COPY || is_kernel(call) || call->op == OP_GRAPH_LAUNCH;
     if (moves_data && !call->skip && journal->phase == PHASE_STARTUP)
         journal_set_phase(journal, PHASE_RUN);
+    thread->journal->rules_reached[call->rule] |= !call->skip;
     ++*(call->skip ? &thread->journal->skipped[call->skip] : &thread->journal->calls[call->op]);
     return journal_begin(thread->journal, entry);
 }
@@ -96,22 +103,54 @@ static void journal_unmapping(struct journal *journal, const struct call *call, 
 }
 
 static void journal_ranges(struct journal *journal, const struct call *call, uint64_t now) {
-    static const enum operation_id makers[OP_COUNT] = {[OP_ADDRESS_FREE] = OP_RESERVE,
-                                                       [OP_FREE] = OP_MALLOC,
-                                                       [OP_HOST_FREE] = OP_HOST_ALLOC,
-                                                       [OP_PAGEABLE_FREE] = OP_PAGEABLE_ALLOC};
+    const struct object *object = call_object(call, ARG_ADDR);
+    bool frees = call->op == OP_ADDRESS_FREE || operation_get(call->op)->family == FAMILY_ALLOCATION;
     if (operation_get(call->op)->result == TYPE_ADDRESS || call->op == OP_MAP)
         journal_add_range(journal, call->op == OP_MAP ? call_value(call, ARG_ADDR) : call->result,
-                          call_value(call, ARG_SIZE), call->op, now);
+                          call->op == OP_MALLOC_PITCH ? call->fields[1] : call_value(call, ARG_SIZE), call->op, now);
     else if (call->op == OP_UNMAP)
         journal_unmapping(journal, call, now);
-    else if (makers[call->op])
-        journal_end_range(journal, call_value(call, ARG_ADDR), makers[call->op], call->op, now);
+    else if (frees && object)
+        journal_end_range(journal, call_value(call, ARG_ADDR), object->maker, call->op, now);
+}
+
+static void journal_holdings(struct journal *journal, const struct model *model, const struct call *call) {
+    struct journal_reading *now = &journal->now;
+    atomic_store_explicit(&journal->device_bytes, model->device_bytes, memory_order_relaxed);
+    now->reserved_bytes = model->reserved_bytes;
+    now->mapped_bytes = model->mapped_bytes;
+    if (call->op == OP_RESERVE && call->made && call->made->size > now->largest_reservation)
+        now->largest_reservation = call->made->size;
+    if (call->op != OP_MEM_INFO || call->status)
+        return;
+    now->free_memory = call->fields[0];
+    if (journal->reading_count < JOURNAL_READINGS)
+        journal->readings[journal->reading_count++] = *now;
+}
+
+static bool reaches_runtime(const struct call *call) {
+    return operation_get(call->op)->family != FAMILY_CONTROL && call->op != OP_PAGEABLE_ALLOC &&
+           call->op != OP_PAGEABLE_FREE && call->op != OP_CLOSE && !call_is_on_host(call);
+}
+
+/* A runtime that was refused something as it started may stay down, or have dropped a device. All that is left to ask
+ * of it is a clean exit. */
+static void review_start(struct worker *worker, const struct call *call, bool was_starting) {
+    if (!was_starting || !reaches_runtime(call))
+        return;
+    worker->runtime_has_started = true;
+    if (!worker->runtime->observer || !worker->runtime->observer->refusals())
+        return;
+    worker->model.undefined = worker->journal->stop = true;
+    worker->journal->now.refusals++;
+    TEXT_SET(worker->shortage, "the runtime was refused memory or a queue in its first call, %s",
+             operation_get(call->op)->name);
 }
 
 /* With the lock held, which it drops for the call itself. */
 static void make_call(struct thread *thread, struct call *call, const struct statement *statement) {
     struct worker *worker = thread->worker;
+    bool is_starting = !worker->runtime_has_started;
     model_begin(&worker->model, call);
     struct beneath_watch watch = beneath_watch(worker, call);
     pthread_mutex_unlock(&worker->lock);
@@ -124,9 +163,10 @@ static void make_call(struct thread *thread, struct call *call, const struct sta
     pthread_mutex_lock(&worker->lock);
     if (!call->status)
         journal_ranges(worker->journal, call, entry->ended);
+    review_start(worker, call, is_starting);
     model_finish(&worker->model, call);
-    atomic_store_explicit(&worker->journal->device_bytes, worker->model.device_bytes, memory_order_relaxed);
-    status_review(thread, call, watch.activity.out_of_resources);
+    journal_holdings(worker->journal, &worker->model, call);
+    status_review(thread, call, &watch.activity);
     beneath_review(worker, call, &watch);
     checks_review(thread, call);
 }
@@ -136,6 +176,7 @@ void execute_call(struct thread *thread, struct call *call, const struct stateme
     judge(thread, call);
     if (!call->skip)
         admit(worker, call);
+    worker->journal->now.over_budget += call->skip == SKIP_LIMIT;
     if (call->skip)
         journal_end(journal_call(thread, call, statement), 0, 0);
     else
@@ -146,20 +187,24 @@ void execute_call(struct thread *thread, struct call *call, const struct stateme
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* The module is loaded, and verdicts get their memory, no sooner than the program needs them. */
-static void prepare_kernel(struct thread *thread, struct call *call) {
-    struct pattern_source source = {thread->worker->process, thread->journal->number, call_value(call, ARG_SEED),
-                                    thread->cursor.iteration};
-    call->tag = pattern_tag(source);
+static bool has_kernels(const struct thread *thread) {
+    return thread->devices_with_kernels >> thread->call.device & 1;
+}
+
+/* The module is loaded, and verdicts get their memory, no sooner than the program needs them. Neither can be done
+ * during a capture. */
+static void prepare(struct thread *thread, struct call *call) {
+    bool captures = call->op == OP_CAPTURE_BEGIN;
     if (call->skip || call_is_on_host(call))
         return;
     thread->derived.device = call->device;
-    if (!(thread->devices_with_kernels >> call->device & 1)) {
+    if ((is_kernel(call) || captures) && !has_kernels(thread)) {
         call_reset(&thread->derived, OP_LOAD_KERNELS);
         execute_call(thread, &thread->derived, NULL);
+        call->skip = has_kernels(thread) ? SKIP_NONE : SKIP_UNBOUND;
     }
-    if (call->op == OP_CHECK)
-        checks_make_room(thread);
+    if ((call->op == OP_CHECK || call->op == OP_CALLBACK_CHECK || captures) && !checks_make_room(thread))
+        call->skip = SKIP_UNBOUND;
 }
 
 void execute_statement(struct thread *thread, const struct statement *statement) {
@@ -174,8 +219,10 @@ void execute_statement(struct thread *thread, const struct statement *statement)
         cursor_enter_loop(&thread->cursor, call);
         return;
     }
-    if (call->op == OP_FILL || call->op == OP_CHECK)
-        prepare_kernel(thread, call);
+    if (call->op == OP_FILL || call->op == OP_CALLBACK_FILL)
+        call->tag = pattern_tag((struct pattern_source){worker->process, thread->journal->number,
+                                                        call_value(call, ARG_SEED), thread->cursor.iteration});
+    prepare(thread, call);
     execute_call(thread, call, statement);
     if (call->op == OP_SEND && call->skip && call->skip != SKIP_UNSUPPORTED)
         control_send(thread, NULL, program_peer(worker->program, statement));

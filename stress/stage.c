@@ -25,6 +25,10 @@ const struct channel *stage_channel(const struct stage *stage, unsigned from, un
     return NULL;
 }
 
+bool stage_links(const struct stage *stage, unsigned one, unsigned other) {
+    return stage_channel(stage, one, other) || stage_channel(stage, other, one);
+}
+
 static bool open_channel(struct stage *stage, unsigned from, unsigned to, struct error *error) {
     int ends[2];
     if (stage_channel(stage, from, to))

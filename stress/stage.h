@@ -3,7 +3,7 @@
  *     hipshake-worker STAGE-DESCRIPTOR JOURNAL-DESCRIPTOR PROCESS */
 #pragma once
 
-#include "program/model/model.h"
+#include "program/model/board.h"
 #include "program/program.h"
 #include "runtime/survey.h"
 
@@ -34,6 +34,7 @@ struct stage {
     struct orders orders;
     unsigned channel_count;
     struct channel channels[MAX_CHANNELS];
+    struct board board; /* most of it is never touched, and so takes no memory */
     size_t text_length, sections, barriers;
     _Atomic uint32_t changes; /* a futex */
     /* For each section, whether it is gone; then for each barrier and section, its arrivals; then the text. */
@@ -50,6 +51,8 @@ struct stage *stage_attach(int descriptor, struct error *error);
 const char *stage_text(const struct stage *stage);
 /* Null if the program sends and receives nothing between these two. */
 const struct channel *stage_channel(const struct stage *stage, unsigned from, unsigned to);
+/* Whether descriptors pass between these two, either way. */
+bool stage_links(const struct stage *stage, unsigned one, unsigned other);
 
 /* Returns once every other section of the barrier has arrived as often, or is gone; or once `stop` is set. */
 void stage_meet(struct stage *stage, const struct program *program, uint32_t barrier, uint32_t section,

@@ -36,10 +36,29 @@ static void review_sticky(const struct thread *thread, const struct call *call) 
  * for a large part of a device by itself. */
 static bool is_out_of_memory(const struct thread *thread, const struct call *call, bool resources_ran_out) {
     const struct worker *worker = thread->worker;
+    /* Nothing promises any amount of address space, or says which error its end gives. */
+    if (call->op == OP_RESERVE && worker->model.allows_oom)
+        return true;
     if (!worker->runtime->observer || call->op == OP_PAGEABLE_ALLOC)
         return call->status == RUNTIME_OUT_OF_MEMORY;
     bool huge = call_value(call, ARG_SIZE) > worker->model.target.device_memory / 2;
     return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
+}
+
+/* The right answer to a shortage is an error, with nothing leaked and a clean exit. Only softgpu can tell that it was
+ * one, and that nothing leaked, so on hardware the worker just ends unless the program expected it. */
+static void outlive_shortage(struct thread *thread, const struct call *call, bool injected) {
+    struct worker *worker = thread->worker;
+    bool expected = injected || worker->model.allows_oom;
+    if (!expected)
+        TEXT_SET(worker->shortage, "%s returned %s: free some memory, or use fewer --workers",
+                 operation_get(call->op)->name, name_of(thread, call->status));
+    if (!expected && !worker->runtime->observer)
+        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+    worker->journal->now.refusals++;
+    /* Nothing says how much of a failed call's work was queued, or what became of a capture. */
+    if (!expected || call->spans.count || worker->model.captures.count)
+        worker->journal->stop = true;
 }
 
 static void note_other_code(const struct thread *thread, const struct call *call) {
@@ -49,7 +68,7 @@ static void note_other_code(const struct thread *thread, const struct call *call
         *note = (struct journal_note){note->count + 1, call->status, call->ruling.status};
 }
 
-void status_review(struct thread *thread, const struct call *call, bool resources_ran_out) {
+void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *beneath) {
     const char *name = operation_get(call->op)->name;
     const char *situation = rule_get(call->rule)->situation;
     const char *authority = authority_name(call->ruling.authority);
@@ -66,9 +85,10 @@ void status_review(struct thread *thread, const struct call *call, bool resource
         ending_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation, authority);
     case BREACH_FALSE_FAILURE:
         descriptors_review_shortage(thread->worker, name);
-        if (is_out_of_memory(thread, call, resources_ran_out))
-            ending_with(ENDING_CUT_SHORT, "%s returned %s: free some memory, or use fewer --workers", name,
-                        name_of(thread, call->status));
+        if (is_out_of_memory(thread, call, beneath->out_of_resources)) {
+            outlive_shortage(thread, call, beneath->injected);
+            return;
+        }
         claim.reason = "false-failure";
         ending_with_finding(claim, "%s returned %s (%d) with %s, and must succeed according to %s", name,
                             name_of(thread, call->status), call->status, situation, authority);

@@ -3,6 +3,7 @@
 
 #include "journal/journal.h"
 #include "program/cursor.h"
+#include "softgpu/observer.h"
 #include "stress/checks.h"
 #include "stress/stage.h"
 
@@ -26,7 +27,10 @@ struct worker {
     struct bindings bindings;
     const void *kernel_image;
     ARRAY(struct lingering) lingering;
+    uint64_t devices_used; /* a bit for each */
     bool destroyed_busy_stream;
+    bool runtime_has_started;
+    char shortage[200]; /* why the program was left early, or empty */
 };
 
 struct thread {
@@ -53,6 +57,10 @@ void execute_device_sync(struct thread *thread, int device);
 
 /* perform.c: the bare call; sets its status and result. */
 void perform_call(struct thread *thread, struct call *call, const struct statement *statement);
+/* perform_vmm.c and perform_data.c: its parts. Each returns the status. */
+int perform_vmm(struct runtime *runtime, struct call *call);
+int perform_copy(struct runtime *runtime, const struct call *call);
+int perform_fill(struct runtime *runtime, const struct call *call);
 
 /* control.c: each returns a status, as the runtime's calls do. */
 int control_barrier(struct thread *thread, const struct statement *statement);
@@ -65,4 +73,4 @@ int control_receive(struct thread *thread, struct call *call);
 enum { STATUS_NO_PEER = -1 };
 
 /* status.c: the status oracle. It ends the worker if the call broke a rule. */
-void status_review(struct thread *thread, const struct call *call, bool resources_ran_out);
+void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *beneath);

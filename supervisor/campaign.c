@@ -80,9 +80,12 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     struct subject *subject = &campaign->subject;
     if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
         return false;
-    if (needs & ~subject->orders.target.features)
+    unsigned lacking = needs & ~subject->orders.target.features;
+    if (lacking & FEATURE_DEVICES)
+        return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
+    if (lacking)
         return error_set(error, "%s doesn't support %s. Choose another --profile or --runtime", subject->version,
-                         subject->unsupported);
+                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking));
     struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,
                                            options->inject, options->seed,         options->hang_after};
     settings.orders.worst_class = options->class;
@@ -150,6 +153,19 @@ static void print_worker(const struct child *child, const char *role, uint64_t n
     program_print_process(&child->trial->program, child->process, text);
 }
 
+/* A worker's `send` or `receive` needs its partner's section, though the partner has ended. */
+static void print_ended_partners(const struct scene *scene, const struct child *child, struct text *text) {
+    for (unsigned process = 0; process < MAX_PROCESSES; process++) {
+        bool printed = process == scene->child->process;
+        ARRAY_EACH (other, scene->campaign->supervisor.children)
+            printed |= process == (*other)->process;
+        if (printed || !stage_links(child->trial->stage, child->process, process))
+            continue;
+        text_print(text, "\n# The partner of process %u, which had ended.\n", child->process);
+        program_print_process(&child->trial->program, process, text);
+    }
+}
+
 static void write_program(const void *context, struct text *text) {
     const struct scene *scene = context;
     const struct child *child = scene->child;
@@ -159,8 +175,11 @@ static void write_program(const void *context, struct text *text) {
     }
     program_print_header(text);
     print_worker(child, "The worker that failed", child->evidence.time, text);
-    ARRAY_EACH (neighbour, scene->campaign->supervisor.children)
+    print_ended_partners(scene, child, text);
+    ARRAY_EACH (neighbour, scene->campaign->supervisor.children) {
         print_worker(*neighbour, "A neighbour", child->evidence.time, text);
+        print_ended_partners(scene, *neighbour, text);
+    }
 }
 
 /* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */

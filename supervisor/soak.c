@@ -43,20 +43,39 @@ static void add_program(struct soak *soak, unsigned place, const char *barrier, 
     request->start_barrier = NULL;
 }
 
-static void start_group(struct soak *soak, unsigned count) {
-    const struct supervisor *supervisor = &soak->campaign->supervisor;
+/* A pair's places stay taken until both have ended, so that a finding's program can hold both. */
+static unsigned find_vacancies(const struct soak *soak, unsigned *places) {
     bool taken[MAX_PROCESSES] = {false};
-    ARRAY_EACH (child, supervisor->children)
-        taken[(*child)->process] = true;
+    unsigned count = 0;
+    ARRAY_EACH (child, soak->campaign->supervisor.children) {
+        const struct stage *stage = (*child)->trial->stage;
+        for (unsigned place = 0; place < soak->campaign->options->workers; place++)
+            taken[place] |= place == (*child)->process || stage_links(stage, (*child)->process, place);
+    }
+    for (unsigned place = 0; place < soak->campaign->options->workers; place++)
+        if (!taken[place])
+            places[count++] = place;
+    return count;
+}
+
+static void start_group(struct soak *soak, const unsigned *places, unsigned count) {
+    uint64_t trial = soak->campaign->supervisor.trials + 1;
+    struct pairing pairing;
     char barrier[32];
     struct text text = {0};
-    TEXT_SET(barrier, "start%" PRIu64, supervisor->trials + 1);
+    TEXT_SET(barrier, "start%" PRIu64, trial);
     program_print_header(&text);
-    for (unsigned place = 0, added = 0; added < count; place++)
-        if (!taken[place]) {
-            add_program(soak, place, count > 1 ? barrier : NULL, &text);
-            added++;
+    for (unsigned i = 0; i < count; i++) {
+        if (i % 2 == 0) {
+            bool pairs = i + 1 < count && generator_can_pair(&soak->request) &&
+                         random_chance(&soak->random, profile_pairing(soak->request.profile));
+            pairing = (struct pairing){places[i], places[i + pairs], random_derive(soak->random.state, i)};
+            TEXT_SET(pairing.barrier, "pair%" PRIu64 "_%u", trial, places[i]);
+            soak->request.pairing = pairs ? &pairing : NULL;
         }
+        add_program(soak, places[i], count > 1 ? barrier : NULL, &text);
+    }
+    soak->request.pairing = NULL;
     campaign_start(soak->campaign, &text);
     text_free(&text);
 }
@@ -64,16 +83,17 @@ static void start_group(struct soak *soak, unsigned count) {
 static void fill_places(struct soak *soak, uint64_t now) {
     struct campaign *campaign = soak->campaign;
     unsigned workers = campaign->options->workers;
-    for (unsigned vacant;
-         !campaign_is_over(campaign) && (vacant = workers - (unsigned)campaign->supervisor.children.count);) {
+    unsigned usual = workers > 1 && profile_pairing(soak->request.profile) >= 1 ? 2 : 1;
+    unsigned places[MAX_PROCESSES];
+    for (unsigned vacant; !campaign_is_over(campaign) && (vacant = find_vacancies(soak, places));) {
         soak->gathering_since = soak->gathering_since ? soak->gathering_since : now;
         if (vacant < soak->group && now - soak->gathering_since < LONGEST_GATHERING)
             return;
-        start_group(soak, vacant < soak->group ? vacant : soak->group);
+        start_group(soak, places, vacant < soak->group ? vacant : soak->group);
         soak->gathering_since = 0;
         soak->group = workers > 1 && random_chance(&soak->random, CHANCE_OF_GROUP)
                           ? (unsigned)random_between(&soak->random, 2, workers)
-                          : 1;
+                          : usual;
     }
 }
 
@@ -100,13 +120,15 @@ void soak_run(struct campaign *campaign) {
     run->setting.threads = profile_threads(options->profile, options->threads);
     run->setting.trial_unit = "start";
     struct soak soak = {campaign, .random = {options->seed}, .group = options->workers};
+    /* On hardware the workers share one GPU, unless the profile is about several. */
+    bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES;
     soak.request = (struct generator_request){
         .profile = options->profile,
         .class = options->class,
         .threads = options->threads,
-        /* On hardware the workers share one GPU, and the visibility variables choose it. */
-        .devices = options->backend == BACKEND_SOFT ? orders->survey.alike_devices : 1,
-        .features = orders->target.features,
+        .devices = spreads ? orders->survey.alike_devices : 1,
+        .peers = orders->target.peers,
+        .features = orders->target.features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES),
         .granularity = orders->target.granularity,
         .memory_budget = orders->target.memory_budget,
     };

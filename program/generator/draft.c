@@ -13,6 +13,28 @@ void draft_line(struct draft *draft, const char *format, ...) {
     draft->lines++;
 }
 
+void draft_script(struct draft *draft, unsigned name, const char *format, ...) {
+    char script[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(script, sizeof script, format, arguments);
+    va_end(arguments);
+    struct text line = {0};
+    for (const char *at = script; *at; at++) {
+        if (*at == ';') {
+            draft_line(draft, "%s", text_string(&line));
+            text_clear(&line);
+        } else if (*at == '$') {
+            text_print(&line, "%s", draft_name(draft, *++at, name).text);
+        } else if (*at == '@') {
+            text_print(&line, "%d", draft->device);
+        } else {
+            text_add(&line, at, 1);
+        }
+    }
+    text_free(&line);
+}
+
 struct phrase draft_name(const struct draft *draft, char letter, unsigned name) {
     struct phrase phrase;
     if (draft->thread)

@@ -29,7 +29,7 @@ enum {
 /* In each of these, `name` 0 marks a free slot. What is `kept` was made outside the loop, and must outlast it. */
 struct draft_stream {
     unsigned name;
-    bool kept, blocking;
+    bool kept, blocking, per_thread;
 };
 
 struct draft_event {
@@ -43,7 +43,8 @@ struct draft_buffer {
     bool kept;
     enum memory_kind kind;
     struct extent size;
-    int user; /* the stream that may still be using it, or IDLE */
+    int user;             /* the stream that may still be using it, or IDLE */
+    unsigned pool_stream; /* for memory from a pool: the name of the stream that allocated it */
 };
 
 struct draft_handle {
@@ -68,6 +69,7 @@ struct draft {
     struct text *text;
     struct random random;
     bool steering;
+    bool says_legacy; /* it sometimes calls the null stream by that name */
     unsigned thread, depth, lines, names, seeds;
     int device;
     uint64_t budget;                            /* bytes left */
@@ -76,7 +78,7 @@ struct draft {
     struct draft_buffer buffers[DRAFT_BUFFERS];
     struct draft_handle handles[DRAFT_HANDLES];
     struct draft_region regions[DRAFT_REGIONS];
-    unsigned import_window; /* a kept reservation's name, or 0 */
+    unsigned window; /* a kept reservation's name, or 0 */
 };
 
 /* Memory that a call can use: a buffer, or a run of adjacent mappings. */
@@ -89,16 +91,34 @@ struct area {
     bool needs_explicit_order; /* the null stream's waiting won't do */
 };
 
+/* What profiles weigh. */
+enum theme {
+    THEME_DEVICE,
+    THEME_STREAM,
+    THEME_EVENT,
+    THEME_ALLOCATION,
+    THEME_VMM,
+    THEME_COPY,
+    THEME_KERNEL,
+    THEME_SHAPE,
+    THEME_PEER,
+    THEME_POOL,
+    THEME_GRAPH,
+    THEME_PRESSURE,
+    THEMES,
+};
+
 struct move {
     bool (*make)(struct draft *); /* false, with nothing written, if it can't be made now */
-    enum family family;
+    enum theme theme;
     unsigned weight;
     enum rule_id rule; /* if it is there for one rule: the move is dropped while that rule is avoided */
     unsigned needs;    /* enum feature */
 };
 
 /* Each ends with an empty move. */
-extern const struct move stream_moves[], memory_moves[], vmm_moves[];
+extern const struct move stream_moves[], memory_moves[], data_moves[], vmm_moves[], shape_moves[], peer_moves[],
+    graph_moves[], pressure_moves[];
 /* Writes one call that must or may be refused, or that is undefined, with what it needs around it. */
 bool draft_misuse(struct draft *draft);
 
@@ -113,6 +133,9 @@ struct extent draft_offset_within(struct draft *draft, struct extent size, struc
 
 /* draft.c */
 void draft_line(struct draft *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Writes several lines. In them, ';' ends a line, @ is the thread's device, and $ and a letter is the name with that
+ * letter and the number `name`. */
+void draft_script(struct draft *draft, unsigned name, const char *format, ...) __attribute__((format(printf, 3, 4)));
 struct phrase draft_name(const struct draft *draft, char letter, unsigned name);
 struct phrase draft_address(struct phrase name, struct extent offset);
 struct phrase draft_device_argument(const struct draft *draft);
@@ -129,8 +152,10 @@ int draft_pick_slot(struct draft *draft, const void *slots, size_t count, size_t
     draft_pick_slot(draft, slots, sizeof(slots) / sizeof *(slots), sizeof *(slots), used)
 
 /* streams.c */
+void draft_choose_special_streams(struct draft *draft);
 bool draft_create_stream(struct draft *draft);
 int draft_pick_stream(struct draft *draft);
+/* Empty for IDLE. */
 struct phrase draft_stream_argument(const struct draft *draft, int stream);
 /* Orders what comes next on `stream`, or on the host if that is IDLE, after the area's last user. */
 void draft_order(struct draft *draft, const struct area *area, int stream);
@@ -140,11 +165,47 @@ void draft_destroy_events(struct draft *draft);
 
 /* memory.c */
 bool draft_allocate(struct draft *draft);
+/* A buffer, or a run of mappings. */
+bool draft_pick_area(struct draft *draft, bool writable, struct area *area);
+void draft_free_buffers(struct draft *draft);
+
+/* data.c */
+bool areas_share_memory(const struct area *a, const struct area *b);
+/* Orders the area after its last user, and makes `stream` that. */
+void draft_take(struct draft *draft, const struct area *area, int stream);
+/* For a memset, and for a copy. Each returns the stream argument, which is empty unless `async`. */
+struct phrase draft_take_for_memset(struct draft *draft, const struct area *area, bool async);
+struct phrase draft_take_for_copy(struct draft *draft, struct area from, const struct area *to, bool async);
+struct area draft_part_of_size(struct draft *draft, struct area area, struct extent size);
+const char *draft_kind_argument(struct draft *draft);
 void draft_fill_all(struct draft *draft, const struct area *area);
 void draft_check_all(struct draft *draft, const struct area *area);
-void draft_free_buffers(struct draft *draft);
+
+/* shapes.c */
+struct box {
+    unsigned width, height, depth; /* a depth of 0 means two dimensions */
+};
+
+/* One side of a call: where its first row starts, the pitch, and the rows of a slice. */
+struct surface {
+    struct phrase address, pitch;
+    unsigned rows;
+};
+
+void draft_copy_box(struct draft *draft, struct box box, struct surface to, struct surface from, const char *stream);
 
 /* vmm.c */
 void draft_keep_regions(struct draft *draft);
 bool draft_pick_mapped_area(struct draft *draft, bool writable, struct area *area);
+/* An empty reservation for one move's own use, of at most REGION_GRANS. */
+struct phrase draft_open_window(struct draft *draft, int grans);
+void draft_close_window(struct draft *draft, struct phrase window, int grans);
 void draft_free_regions(struct draft *draft);
+
+/* sharing.c: this process's side of request->pairing. `between` writes other calls, with `context`. */
+int draft_pair_device(const struct generator_request *request);
+void draft_exchange(struct draft *draft, void (*between)(struct draft *, const void *), const void *context);
+
+/* allocators.c: whole sections, of about that many lines. */
+void draft_expandable_segments(struct draft *draft, unsigned lines);
+void draft_growing_pool(struct draft *draft, unsigned lines);

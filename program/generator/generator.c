@@ -8,14 +8,29 @@
 struct profile {
     const char *name;
     unsigned needs;
-    unsigned weights[FAMILY_CONTROL]; /* of each family's moves; all zero for `startup`, which has no moves */
+    unsigned weights[THEMES];                      /* of each theme's moves */
+    void (*write)(struct draft *, unsigned lines); /* in place of moves; or null */
+    double pairing;
+    bool one_thread;
 };
 
-/* Devices, streams, events, allocations, VMM, copies, kernels. */
+static void write_startup(struct draft *draft, unsigned lines);
+
+/* Devices, streams, events, allocations, VMM, copies, kernels; shapes, peers, pools, graphs, pressure. */
 static const struct profile profiles[] = {
-    {"mixed", 0, {1, 6, 5, 8, 12, 12, 16}},       {"startup", 0, {0}},
-    {"vmm", FEATURE_VMM, {1, 1, 1, 1, 60, 5, 5}}, {"streams", 0, {1, 20, 16, 2, 0, 8, 16}},
+    {"mixed", 0, {1, 7, 5, 8, 12, 12, 16, 4, 1, 4, 1, 0}, .pairing = 0.3},
+    {"startup", .write = write_startup, .one_thread = true},
+    {"vmm", FEATURE_VMM, {1, 1, 1, 1, 60, 5, 5}},
+    {"streams", 0, {1, 24, 16, 2, 0, 8, 16}},
     {"alloc", 0, {1, 1, 0, 30, 0, 10, 5}},
+    {"share", FEATURE_SHARING, {1, 1, 1, 2, 20, 5, 5}, .pairing = 1},
+    {"pitched", 0, {1, 2, 1, 6, 2, 1, 2, 30}},
+    {"peer", FEATURE_DEVICES, {1, 2, 1, 2, 1, 2, 2, 1, 12}},
+    {"pools", FEATURE_POOLS, {1, 6, 3, 1, 0, 8, 8, 0, 0, 30}},
+    {"graphs", 0, {1, 4, 1, 6, 4, 2, 2, 0, 0, 1, 8}, .one_thread = true},
+    {"pressure", 0, {1, 4, 2, 8, 4, 4, 6, 0, 0, 2, 0, 2}},
+    {"pytorch", FEATURE_VMM, .write = draft_expandable_segments},
+    {"llama", FEATURE_VMM, .write = draft_growing_pool},
 };
 
 const struct profile *profile_at(size_t index) {
@@ -37,12 +52,12 @@ unsigned profile_needs(const struct profile *profile) {
     return profile->needs;
 }
 
-static bool has_moves(const struct profile *profile) {
-    return profile->weights[FAMILY_KERNEL] != 0;
+unsigned profile_threads(const struct profile *profile, unsigned threads) {
+    return profile->one_thread ? 1 : threads;
 }
 
-unsigned profile_threads(const struct profile *profile, unsigned threads) {
-    return has_moves(profile) ? threads : 1;
+double profile_pairing(const struct profile *profile) {
+    return profile->pairing;
 }
 
 /* One program's moves, each with the sum of the weights up to it. */
@@ -50,7 +65,7 @@ struct mix {
     struct choice {
         const struct move *move;
         unsigned limit;
-    } choices[64];
+    } choices[80];
     unsigned count, total;
     double misuse; /* the chance at each step */
 };
@@ -58,23 +73,25 @@ struct mix {
 /* Programs differ in kind, not only in order: each leaves some moves out and leans on others, so that what one move
  * would hide or undo gets its turn. */
 static void choose_mix(struct draft *draft, struct mix *mix) {
-    static const struct move *const lists[] = {stream_moves, memory_moves, vmm_moves};
+    static const struct move *const lists[] = {stream_moves, memory_moves, data_moves,  vmm_moves,
+                                               shape_moves,  peer_moves,   graph_moves, pressure_moves};
     static const unsigned leanings[] = {0, 2, 2, 2, 2, 2, 1, 6};
-    unsigned family_totals[FAMILY_CONTROL] = {0};
-    unsigned family_leanings[FAMILY_CONTROL];
-    for (size_t i = 0; i < FAMILY_CONTROL; i++)
-        family_leanings[i] = 1U << draft_below(draft, 3);
+    unsigned theme_totals[THEMES] = {0};
+    unsigned theme_leanings[THEMES];
+    for (size_t i = 0; i < THEMES; i++)
+        theme_leanings[i] = 1U << draft_below(draft, 3);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct move *move = lists[i]; move->make; move++)
-            family_totals[move->family] += move->weight;
+            theme_totals[move->theme] += move->weight;
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct move *move = lists[i]; move->make; move++) {
-            unsigned needs = move->needs | (move->family == FAMILY_VMM ? FEATURE_VMM : 0);
-            unsigned leaning = leanings[draft_below(draft, COUNT_OF(leanings))] * family_leanings[move->family];
+            unsigned needs = move->needs | (move->theme == THEME_VMM ? FEATURE_VMM : 0);
+            unsigned leaning = leanings[draft_below(draft, COUNT_OF(leanings))] * theme_leanings[move->theme];
+            needs |= move->theme == THEME_PEER ? FEATURE_DEVICES : 0;
             if (needs & ~draft->request->features || draft_avoids(draft, move->rule))
                 continue;
-            mix->total += 100 * draft->request->profile->weights[move->family] * leaning * move->weight /
-                          family_totals[move->family];
+            mix->total += 100 * draft->request->profile->weights[move->theme] * leaning * move->weight /
+                          theme_totals[move->theme];
             mix->choices[mix->count++] = (struct choice){move, mix->total};
         }
     mix->misuse = draft->request->class == CLASS_VALID ? 0 : 0.01 * (1U << draft_below(draft, 4));
@@ -132,7 +149,8 @@ static void write_body(struct draft *draft, const struct mix *mix, unsigned line
 }
 
 /* The calls of a CI job's first moments, with nothing before them. */
-static void write_startup(struct draft *draft) {
+static void write_startup(struct draft *draft, unsigned lines) {
+    (void)lines;
     struct extent size =
         draft_size_within(draft, (struct extent){0, 64 * KIB}, (struct extent){0, (int64_t)draft->budget});
     struct phrase bytes = extent_phrase(size);
@@ -181,35 +199,62 @@ static struct draft new_draft(const struct generator_request *request, struct te
     return draft;
 }
 
-void generator_write(const struct generator_request *request, struct text *text) {
-    text_print(text, "process %u\n", request->process);
-    if (!has_moves(request->profile)) {
-        struct draft draft = new_draft(request, text, 0, 1);
-        write_cues(&draft);
-        write_startup(&draft);
+static void write_some_moves(struct draft *draft, const void *mix) {
+    write_moves(draft, mix, draft_below(draft, 12));
+}
+
+/* What a process's threads have in common. */
+struct plan {
+    bool steering, hand_over;
+    unsigned threads, lines, rounds;
+};
+
+static void write_section(const struct generator_request *request, const struct plan *plan, unsigned thread,
+                          struct text *text) {
+    const struct profile *profile = request->profile;
+    struct draft draft = new_draft(request, text, thread, plan->threads);
+    struct mix mix = {0};
+    bool exchanges = request->pairing && thread == 0;
+    draft.steering = plan->steering;
+    draft.device = exchanges ? draft_pair_device(request) : draft.device;
+    if (plan->threads > 1)
+        text_print(text, "thread %u\n", thread);
+    write_cues(&draft);
+    if (draft.device && profile->write != write_startup)
+        draft_line(&draft, "set_device device=%d", draft.device);
+    if (profile->write) {
+        profile->write(&draft, plan->lines * (plan->rounds < 8 ? plan->rounds : 8));
         return;
     }
-    /* Lives from some dozens of calls to some tens of thousands, so that both cold starts and old heaps are common. */
+    if (profile->weights[THEME_PRESSURE])
+        draft_line(&draft, "allow_oom");
+    if (plan->hand_over)
+        write_hand_over(&draft);
+    if (request->features & FEATURE_VMM && profile->weights[THEME_VMM])
+        draft_keep_regions(&draft);
+    draft_choose_special_streams(&draft);
+    choose_mix(&draft, &mix);
+    if (exchanges)
+        draft_exchange(&draft, write_some_moves, &mix);
+    write_body(&draft, &mix, plan->lines, plan->rounds);
+}
+
+bool generator_can_pair(const struct generator_request *request) {
+    enum avoidance limit = request->profile->needs & FEATURE_SHARING ? AVOID_ALWAYS : AVOID_MOSTLY;
+    return request->profile->pairing > 0 && request->features & FEATURE_SHARING &&
+           request->avoided[RULE_IMPORT_OK] < limit && request->avoided[RULE_EXPORT_OK] < limit &&
+           request->memory_budget / request->threads >= 16 * request->granularity;
+}
+
+/* Lives from some dozens of calls to some tens of thousands, so that both cold starts and old heaps are common. */
+void generator_write(const struct generator_request *request, struct text *text) {
     struct random random = {request->seed};
-    bool steering = random_chance(&random, 0.9);
-    bool hand_over = request->threads > 1 && random_chance(&random, 0.3);
-    unsigned lines = (request->calls + request->threads - 1) / request->threads;
-    unsigned rounds = lines ? 1 : 1U << random_below(&random, 7);
-    lines = lines ? lines : (unsigned)random_between(&random, 30, 300);
-    for (unsigned thread = 0; thread < request->threads; thread++) {
-        struct draft draft = new_draft(request, text, thread, request->threads);
-        struct mix mix = {0};
-        draft.steering = steering;
-        if (request->threads > 1)
-            text_print(text, "thread %u\n", thread);
-        write_cues(&draft);
-        if (draft.device)
-            draft_line(&draft, "set_device device=%d", draft.device);
-        if (hand_over)
-            write_hand_over(&draft);
-        if (request->features & FEATURE_VMM && request->profile->weights[FAMILY_VMM])
-            draft_keep_regions(&draft);
-        choose_mix(&draft, &mix);
-        write_body(&draft, &mix, lines, rounds);
-    }
+    struct plan plan = {random_chance(&random, 0.9), .threads = profile_threads(request->profile, request->threads)};
+    plan.hand_over = plan.threads > 1 && random_chance(&random, 0.3);
+    plan.lines = (request->calls + plan.threads - 1) / plan.threads;
+    plan.rounds = plan.lines ? 1 : 1U << random_below(&random, 7);
+    plan.lines = plan.lines ? plan.lines : (unsigned)random_between(&random, 30, 300);
+    text_print(text, "process %u\n", request->process);
+    for (unsigned thread = 0; thread < plan.threads; thread++)
+        write_section(request, &plan, thread, text);
 }

@@ -14,11 +14,21 @@ unsigned profile_needs(const struct profile *profile);
 /* How many threads its programs have when that many are asked for. */
 unsigned profile_threads(const struct profile *profile, unsigned threads);
 
+/* The chance that two workers which start together share memory. */
+double profile_pairing(const struct profile *profile);
+
 /* For the calls that are there for one rule. The plain life cycle of an object is never left out. */
 enum avoidance {
     AVOID_NEVER,
     AVOID_MOSTLY, /* it has a known finding: one program in ten may still reach it */
     AVOID_ALWAYS,
+};
+
+/* Both sides of a pair get the same one. */
+struct pairing {
+    unsigned exporter, importer; /* their processes */
+    uint64_t seed;
+    char barrier[40];
 };
 
 struct generator_request {
@@ -29,14 +39,18 @@ struct generator_request {
     unsigned threads;
 
     int devices;
+    const uint64_t *peers; /* as in struct target; null if no device can reach another */
     unsigned features;
     uint64_t granularity, memory_budget;
     enum avoidance avoided[RULE_COUNT];
 
     unsigned process;
-    const char *start_barrier; /* met before the first call; or null */
-    uint64_t kill_after;       /* nanoseconds; or 0 */
+    const struct pairing *pairing; /* or null */
+    const char *start_barrier;     /* met before the first call; or null */
+    uint64_t kill_after;           /* nanoseconds; or 0 */
 };
 
+/* Whether a program of this request can be one of a pair. */
+bool generator_can_pair(const struct generator_request *request);
 /* Adds one `process` section, with no header. */
 void generator_write(const struct generator_request *request, struct text *text);

@@ -8,9 +8,20 @@ static struct phrase stream_name(const struct draft *draft, int stream) {
 
 struct phrase draft_stream_argument(const struct draft *draft, int stream) {
     struct phrase phrase = {""};
-    if (stream > NULL_STREAM)
+    if (stream == NULL_STREAM && draft->says_legacy && draft->lines % 2)
+        TEXT_SET(phrase.text, " stream=legacy");
+    else if (stream > NULL_STREAM && draft->streams[stream].per_thread)
+        TEXT_SET(phrase.text, " stream=per_thread");
+    else if (stream > NULL_STREAM)
         TEXT_SET(phrase.text, " stream=%s", stream_name(draft, stream).text);
     return phrase;
+}
+
+void draft_choose_special_streams(struct draft *draft) {
+    draft->says_legacy = draft_chance(draft, 0.15) && draft->request->features & FEATURE_LEGACY_STREAM &&
+                         !draft_avoids(draft, RULE_STREAM_LEGACY);
+    if (draft_chance(draft, 0.2) && !draft_avoids(draft, RULE_STREAM_PER_THREAD))
+        draft->streams[1] = (struct draft_stream){++draft->names, .kept = true, .blocking = true, .per_thread = true};
 }
 
 int draft_pick_stream(struct draft *draft) {
@@ -167,23 +178,42 @@ static bool chain_streams(struct draft *draft) {
 
 static bool query_device(struct draft *draft) {
     static const char *const queries[] = {"device_properties", "set_device"};
-    if (draft_chance(draft, 0.3))
-        draft_line(draft, "device_count");
+    if (draft_chance(draft, 0.4))
+        draft_line(draft, draft_chance(draft, 0.5) ? "device_count" : "mem_info");
     else
         draft_line(draft, "%s device=%d", queries[draft_below(draft, COUNT_OF(queries))], draft->device);
     return true;
 }
 
+static bool query_stream(struct draft *draft) {
+    int stream = draft_pick_stream(draft);
+    if (draft_chance(draft, 0.3) && !draft_avoids(draft, RULE_QUERY_IDLE))
+        wait_on_host(draft, stream, false);
+    draft_line(draft, "stream_query%s", draft_stream_argument(draft, stream).text);
+    return true;
+}
+
+static bool query_event(struct draft *draft) {
+    struct phrase event = record_event(draft, draft_pick_stream(draft));
+    if (draft_chance(draft, 0.3) && !draft_avoids(draft, RULE_QUERY_IDLE))
+        draft_line(draft, "event_sync event=%s", event.text);
+    draft_line(draft, "event_query event=%s", event.text);
+    return true;
+}
+
+/* What follows on this stream is then surely still in flight when the next calls are made. */
+static bool spin(struct draft *draft) {
+    struct phrase stream = draft_stream_argument(draft, draft_pick_stream(draft));
+    draft_line(draft, "spin time=%uus%s", 20U << draft_below(draft, 7), stream.text);
+    return true;
+}
+
 const struct move stream_moves[] = {
-    {draft_create_stream, FAMILY_STREAM, 5},
-    {destroy_stream, FAMILY_STREAM, 4},
-    {churn_stream, FAMILY_STREAM, 1},
-    {sync_stream, FAMILY_STREAM, 2},
-    {create_event, FAMILY_EVENT, 3},
-    {destroy_event, FAMILY_EVENT, 3},
-    {sync_event, FAMILY_EVENT, 1},
-    {chain_streams, FAMILY_EVENT, 5},
-    {sync_device, FAMILY_DEVICE, 6},
-    {query_device, FAMILY_DEVICE, 4},
-    {0},
+    {draft_create_stream, THEME_STREAM, 5}, {destroy_stream, THEME_STREAM, 4},
+    {churn_stream, THEME_STREAM, 1},        {sync_stream, THEME_STREAM, 2},
+    {create_event, THEME_EVENT, 3},         {destroy_event, THEME_EVENT, 3},
+    {sync_event, THEME_EVENT, 1},           {chain_streams, THEME_EVENT, 5},
+    {sync_device, THEME_DEVICE, 6},         {query_device, THEME_DEVICE, 4},
+    {query_stream, THEME_STREAM, 2},        {spin, THEME_STREAM, 1},
+    {query_event, THEME_EVENT, 1},          {0},
 };

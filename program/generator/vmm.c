@@ -76,15 +76,19 @@ static struct draft_region *reserve_region(struct draft *draft) {
     int slot = DRAFT_PICK(draft, draft->regions, false);
     if (slot < 0)
         return NULL;
+    int neighbour = DRAFT_PICK(draft, draft->regions, true);
     struct draft_region *region = &draft->regions[slot];
     *region = (struct draft_region){++draft->names, false, 1 + (int)draft_below(draft, REGION_GRANS)};
-    struct phrase align = {""};
+    struct phrase placing = {""};
     if (draft_chance(draft, 0.2) && !draft_avoids(draft, RULE_RESERVE_ALIGN_SMALL))
-        TEXT_SET(align.text, " align=%u", 4096U >> draft_below(draft, 12));
+        TEXT_SET(placing.text, " align=%u", 4096U >> draft_below(draft, 12));
     else if (draft_chance(draft, 0.02) && !draft_avoids(draft, RULE_RESERVE_ALIGN))
-        TEXT_SET(align.text, " align=%ugran", 2U << draft_below(draft, 9));
+        TEXT_SET(placing.text, " align=%ugran", 2U << draft_below(draft, 9));
+    else if (neighbour >= 0 && draft_chance(draft, 0.1) && !draft_avoids(draft, RULE_RESERVE_HINT))
+        TEXT_SET(placing.text, " hint=%s+%ugran", draft_name(draft, 'p', draft->regions[neighbour].name).text,
+                 draft_below(draft, 3) * (unsigned)draft->regions[neighbour].grans);
     draft_line(draft, "%s = reserve size=%dgran%s", draft_name(draft, 'p', region->name).text, region->grans,
-               align.text);
+               placing.text);
     return region;
 }
 
@@ -94,8 +98,20 @@ void draft_keep_regions(struct draft *draft) {
         return;
     reserve_region(draft)->kept = true;
     reserve_region(draft)->kept = true;
-    draft->import_window = ++draft->names;
+    draft->window = ++draft->names;
     draft_line(draft, "%s = reserve size=%dgran", draft_name(draft, 'p', draft->names).text, REGION_GRANS);
+}
+
+struct phrase draft_open_window(struct draft *draft, int grans) {
+    struct phrase window = draft_name(draft, 'p', draft->window ? draft->window : ++draft->names);
+    if (!draft->window)
+        draft_line(draft, "%s = reserve size=%dgran", window.text, grans);
+    return window;
+}
+
+void draft_close_window(struct draft *draft, struct phrase window, int grans) {
+    if (!draft->window)
+        draft_line(draft, "address_free addr=%s size=%dgran", window.text, grans);
 }
 
 static struct draft_handle *create_handle(struct draft *draft, int grans) {
@@ -240,6 +256,16 @@ static bool get_access(struct draft *draft) {
     return true;
 }
 
+static bool ask_properties(struct draft *draft) {
+    int slot = DRAFT_PICK(draft, draft->handles, true);
+    if (slot >= 0 && draft->handles[slot].held && draft_chance(draft, 0.7))
+        draft_line(draft, "handle_properties handle=%s", handle_name(draft, &draft->handles[slot]).text);
+    else
+        draft_line(draft, "granularity%s%s", draft_device_argument(draft).text,
+                   draft_chance(draft, 0.5) ? " option=recommended" : "");
+    return true;
+}
+
 static void release_handle(struct draft *draft, struct draft_handle *handle) {
     draft_line(draft, "release handle=%s", handle_name(draft, handle).text);
     handle->held = false;
@@ -297,12 +323,9 @@ static bool export_and_import(struct draft *draft) {
         return false;
     struct phrase handle = draft_name(draft, 'h', ++draft->names);
     int grans = original->grans;
-    unsigned window = draft->import_window ? draft->import_window : ++draft->names;
-    struct area area = {draft_name(draft, 'p', window), DEVICE_MEMORY, {0, 0}, {grans, 0}, {&original->user}, 1};
     draft_line(draft, "%s = import fd=%s", handle.text, descriptor.text);
     draft_line(draft, "close fd=%s", descriptor.text);
-    if (!draft->import_window)
-        draft_line(draft, "%s = reserve size=%dgran", area.name.text, grans);
+    struct area area = {draft_open_window(draft, grans), DEVICE_MEMORY, {0, 0}, {grans, 0}, {&original->user}, 1};
     draft_line(draft, "map addr=%s size=%dgran handle=%s", area.name.text, grans, handle.text);
     draft_line(draft, "set_access addr=%s size=%dgran access=rw%s", area.name.text, grans,
                draft_device_argument(draft).text);
@@ -311,8 +334,7 @@ static bool export_and_import(struct draft *draft) {
     draft_order(draft, &area, IDLE);
     draft_line(draft, "unmap addr=%s size=%dgran", area.name.text, grans);
     draft_line(draft, "release handle=%s", handle.text);
-    if (!draft->import_window)
-        draft_line(draft, "address_free addr=%s size=%dgran", area.name.text, grans);
+    draft_close_window(draft, area.name, grans);
     return true;
 }
 
@@ -378,18 +400,19 @@ void draft_free_regions(struct draft *draft) {
 }
 
 const struct move vmm_moves[] = {
-    {map, FAMILY_VMM, 24},
-    {unmap, FAMILY_VMM, 10},
-    {release, FAMILY_VMM, 12},
-    {reserve, FAMILY_VMM, 3},
-    {free_region, FAMILY_VMM, 6},
-    {churn_regions, FAMILY_VMM, 6},
-    {burst, FAMILY_VMM, 4},
-    {set_access, FAMILY_VMM, 6},
-    {get_access, FAMILY_VMM, 4},
-    {unmap_several, FAMILY_VMM, 2, RULE_UNMAP_MULTI},
-    {retain, FAMILY_VMM, 1, RULE_RETAIN_OK},
-    {export_and_close, FAMILY_VMM, 3, RULE_NONE, FEATURE_SHARING},
-    {export_and_import, FAMILY_VMM, 3, RULE_IMPORT_OK, FEATURE_SHARING},
+    {map, THEME_VMM, 24},
+    {unmap, THEME_VMM, 10},
+    {release, THEME_VMM, 12},
+    {reserve, THEME_VMM, 3},
+    {free_region, THEME_VMM, 6},
+    {churn_regions, THEME_VMM, 6},
+    {burst, THEME_VMM, 4},
+    {set_access, THEME_VMM, 6},
+    {get_access, THEME_VMM, 4},
+    {ask_properties, THEME_VMM, 2},
+    {unmap_several, THEME_VMM, 2, RULE_UNMAP_MULTI},
+    {retain, THEME_VMM, 1, RULE_RETAIN_OK},
+    {export_and_close, THEME_VMM, 3, RULE_NONE, FEATURE_SHARING},
+    {export_and_import, THEME_VMM, 3, RULE_IMPORT_OK, FEATURE_SHARING},
     {0},
 };

@@ -9,14 +9,16 @@ void call_reset(struct call *call, enum operation_id op) {
         storage_unlink(span->storage);
     object_unlink(call->made);
     call->op = op;
+    for (const enum parameter_id *id = operation_get(op)->parameters; *id; id++)
+        call->arguments[*id].value = (uint64_t)parameter_get(*id)->fallback;
     call->line = 0;
-    call->null_output = false;
+    call->null_output = call->captured = false;
     call->rule = RULE_NONE;
     call->skip = SKIP_NONE;
     call->spans.count = call->expected.count = 0;
     call->stream = NULL;
     call->status = 0;
-    call->result = call->tick = 0;
+    call->result = call->fields[0] = call->fields[1] = call->tick = 0;
     call->made = NULL;
     call->breach = BREACH_NONE;
 }
@@ -29,6 +31,19 @@ void call_free(struct call *call) {
     call_reset(call, OP_NONE);
     ARRAY_FREE(call->spans);
     ARRAY_FREE(call->expected);
+}
+
+struct shape call_shape(const struct call *call, enum parameter_id side) {
+    if (!operation_takes(call->op, ARG_WIDTH))
+        return (struct shape){call_value(call, ARG_SIZE), 1, 1, call_value(call, ARG_SIZE), 1};
+    struct shape shape = {call_value(call, ARG_WIDTH), call_value(call, ARG_HEIGHT), 1};
+    shape.pitch = call_value(call, side == ARG_DST ? ARG_DST_PITCH : side == ARG_SRC ? ARG_SRC_PITCH : ARG_PITCH);
+    shape.rows = shape.height;
+    if (operation_takes(call->op, ARG_DEPTH)) {
+        shape.depth = call_value(call, ARG_DEPTH);
+        shape.rows = call_value(call, side == ARG_DST ? ARG_DST_ROWS : side == ARG_SRC ? ARG_SRC_ROWS : ARG_ROWS);
+    }
+    return shape;
 }
 
 int32_t call_item(const struct call *call, enum parameter_id parameter, unsigned index) {

@@ -32,6 +32,10 @@ struct span {
     bool write;
     bool host_ordered; /* the runtime may touch it at once, and not in stream order */
     bool waited_for;   /* the call doesn't return before it is done with it */
+    bool starts_step;  /* of a call: a graph's launch has one step for each call that it captured */
+    bool fills;        /* it gets the pattern `tag`, and not what its step read */
+    bool blurred;      /* only some of its bytes are touched, and the model doesn't follow which */
+    uint64_t tag;
 };
 
 /* How a result broke a rule. */
@@ -44,8 +48,23 @@ enum breach {
 
 enum { NO_DEVICE = -1 };
 
+/* What the receiver's model needs to know of the allocation behind a descriptor. */
+struct parcel {
+    uint64_t size;
+    int32_t device;
+    uint32_t notice; /* its number on the board, from 1; or 0 */
+};
+
+/* The bytes that a call moves, on one side: `depth` slices of `height` rows. A plain range is one row. */
+struct shape {
+    uint64_t width, height, depth;
+    uint64_t pitch, rows; /* from one row to the next, in bytes; from one slice to the next, in rows */
+};
+
 struct call {
-    int device; /* the thread's current one, which lasts from call to call */
+    /* These last from call to call. */
+    int device; /* the thread's current one */
+    unsigned thread;
 
     enum operation_id op;
     unsigned line; /* 0 for a call that the model derived */
@@ -61,6 +80,8 @@ struct call {
     bool trusted;        /* whether its status will be held against the rule */
     ARRAY(struct span) spans;
     struct timeline *stream; /* that takes its work; null if it has none, or the host does it */
+    bool must_be_ready;      /* of a query */
+    bool captured;           /* its work goes into a graph, and doesn't run now */
     struct clock clock;
 
     /* From model_begin: what a read should find, with positions in the call's range. */
@@ -68,9 +89,8 @@ struct call {
 
     /* From the runtime. */
     int status;
-    uint64_t result;
-    uint64_t received_size; /* of the allocation behind a received descriptor */
-    int received_device;
+    uint64_t result, fields[MAX_FIELDS];
+    struct parcel received;
 
     /* From model_finish. */
     struct object *made; /* linked */
@@ -94,9 +114,12 @@ static inline struct object *call_object(const struct call *call, enum parameter
 
 /* Whether it is a fill or check of pageable memory, which the host does itself. */
 static inline bool call_is_on_host(const struct call *call) {
-    return call_object(call, ARG_ADDR) && call_object(call, ARG_ADDR)->kind == OBJECT_PAGEABLE_MEMORY;
+    return (call->op == OP_FILL || call->op == OP_CHECK) && call_object(call, ARG_ADDR) &&
+           call_object(call, ARG_ADDR)->kind == OBJECT_PAGEABLE_MEMORY;
 }
 
+/* `side` is ARG_ADDR, ARG_DST or ARG_SRC. */
+struct shape call_shape(const struct call *call, enum parameter_id side);
 /* A list of one stands for every item. */
 int32_t call_item(const struct call *call, enum parameter_id parameter, unsigned index);
 /* The length of the call's lists. */

@@ -1,3 +1,5 @@
+#include "program/model/board.h"
+#include "program/model/capture.h"
 #include "program/model/toolkit.h"
 
 #include <string.h>
@@ -14,6 +16,12 @@ void model_free(struct model *model) {
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         while (model->live[kind])
             model_destroy(model, model->live[kind]);
+    while (model->captures.count)
+        capture_remove(model, model->captures.items);
+    ARRAY_FREE(model->captures);
+    ARRAY_EACH (storage, model->shared)
+        storage_unlink(*storage);
+    ARRAY_FREE(model->shared);
     order_free(&model->order);
     ARRAY_FREE(model->in_flight);
 }
@@ -34,7 +42,15 @@ static bool is_shared_safely(const struct call *a, enum parameter_id in_a, const
                           : first > second && first - second >= call_value(b, ARG_SIZE);
 }
 
+static bool sets_peers(const struct call *call) {
+    return call->op == OP_PEER_ENABLE || call->op == OP_PEER_DISABLE;
+}
+
 static bool calls_race(const struct call *a, const struct call *b) {
+    if (a->op == OP_CAPTURE_BEGIN || b->op == OP_CAPTURE_BEGIN)
+        return operation_get(a->op)->family != FAMILY_CONTROL && operation_get(b->op)->family != FAMILY_CONTROL;
+    if (sets_peers(a) && sets_peers(b))
+        return a->device == b->device && call_value(a, ARG_PEER) == call_value(b, ARG_PEER);
     if (!operation_get(a->op)->changes && !operation_get(b->op)->changes)
         return false;
     for (const enum parameter_id *in_a = operation_get(a->op)->parameters; *in_a; in_a++)
@@ -52,6 +68,17 @@ static bool uses_spoiled_object(const struct call *call) {
     return false;
 }
 
+/* Runtimes handle these in each call by itself, so on a valid call they matter more than what else it does. */
+static void name_special_stream(const struct model *model, struct call *call) {
+    if (call_object(call, ARG_STREAM) || !call_value(call, ARG_STREAM))
+        return;
+    bool legacy = call_value(call, ARG_STREAM) == STREAM_LEGACY;
+    if (legacy && !(model->target.features & FEATURE_LEGACY_STREAM))
+        call->skip = SKIP_UNSUPPORTED;
+    else if (rule_is_ordinary(call->rule))
+        call->rule = legacy ? RULE_STREAM_LEGACY : RULE_STREAM_PER_THREAD;
+}
+
 void model_judge(struct model *model, struct call *call) {
     const struct operation *operation = operation_get(call->op);
     call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
@@ -61,10 +88,20 @@ void model_judge(struct model *model, struct call *call) {
         call->skip = SKIP_UNSUPPORTED;
     else if (operation->judge)
         operation->judge(model, call);
+    if (call->wait_for_device != NO_DEVICE && call_value(call, ARG_WAIT)) {
+        call->wait_for_device = NO_DEVICE;
+        call->rule = RULE_IN_USE;
+    }
+    if (model->captures.count && !call->skip)
+        capture_judge(model, call);
+    name_special_stream(model, call);
     ARRAY_EACH (other, model->in_flight)
         if (calls_race(call, *other))
             call->rule = RULE_RACE;
     call->ruling = rule_ruling(call->rule, model->target.vendor, model->target.version);
+    if (model->derailed && !call->skip && call->ruling.outcome != MUST_SUCCEED)
+        call->skip = SKIP_UNBOUND;
+    model->derailed |= call->skip == SKIP_LIMIT || call->skip == SKIP_UNSUPPORTED;
 }
 
 static bool takes_effect(const struct call *call) {
@@ -78,7 +115,8 @@ void model_begin(struct model *model, struct call *call) {
         model->undefined = true;
         model->epoch++;
     }
-    if (operation->begin && takes_effect(call))
+    board_refresh(model);
+    if (operation->begin && takes_effect(call) && !call->captured)
         operation->begin(model, call);
 }
 
@@ -111,6 +149,9 @@ static void undo_begin(struct model *model, struct call *call) {
     ARRAY_EACH (span, call->spans)
         storage_settle(span->storage, call, 0, 0);
     model->epoch += call->spans.count != 0;
+    model->derailed |= call->breach == BREACH_FALSE_FAILURE;
+    if (call->stream && call->spans.count)
+        order_note_command(call->stream);
 }
 
 void model_finish(struct model *model, struct call *call) {
@@ -118,6 +159,7 @@ void model_finish(struct model *model, struct call *call) {
     for (size_t i = 0; i < model->in_flight.count; i++)
         if (model->in_flight.items[i] == call)
             ARRAY_REMOVE(model->in_flight, i, 1);
+    board_refresh(model);
     bool spoils = !call->trusted || call->ruling.outcome >= UNSPECIFIED;
     call->trusted &= !model->undefined;
     call->breach = judge_status(call);
@@ -126,10 +168,13 @@ void model_finish(struct model *model, struct call *call) {
         spoil_arguments(model, call);
     if (takes_effect(call) && call->status)
         undo_begin(model, call);
+    else if (takes_effect(call) && call->captured)
+        capture_take(model, call);
     else if (takes_effect(call) && operation->finish)
         operation->finish(model, call);
     if (spoils)
         spoil(model, call->made);
+    board_refresh(model);
 }
 
 bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick) {
@@ -141,4 +186,17 @@ int model_busy_device(const struct model *model) {
         if (model->order.timelines[i]->unsynced)
             return model->order.timelines[i]->device;
     return NO_DEVICE;
+}
+
+bool model_end_thread(struct model *model, unsigned thread) {
+    bool busy = false;
+    for (unsigned i = 0; i < model->order.count; i++) {
+        struct timeline *stream = model->order.timelines[i];
+        if (stream->owner != thread + 1)
+            continue;
+        busy |= stream->unsynced;
+        stream->destroyed = true;
+        stream->owner = 0;
+    }
+    return busy;
 }

@@ -6,14 +6,24 @@ struct object *object_link(struct object *object) {
     return object;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a node names only memory, which has no nodes */
+void nodes_free(struct nodes *nodes) {
+    ARRAY_EACH (node, nodes->list)
+        for (size_t i = 0; i < MAX_ARGUMENTS; i++)
+            object_unlink(node->objects[i]);
+    ARRAY_FREE(nodes->list);
+}
+
 void object_unlink(struct object *object) {
     if (!object || --object->links)
         return;
     storage_unlink(object->storage);
     ARRAY_FREE(object->mappings);
     free(object->recorded);
+    nodes_free(&object->nodes);
     free(object);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 bool object_has_address(const struct object *object) {
     return object->kind == OBJECT_RESERVATION || object->kind >= OBJECT_DEVICE_MEMORY;

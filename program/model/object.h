@@ -6,12 +6,15 @@
 
 /* In the order of clean-up. */
 enum object_kind {
+    OBJECT_EXEC,
+    OBJECT_GRAPH,
     OBJECT_EVENT,
     OBJECT_STREAM,
     OBJECT_RESERVATION,
     OBJECT_HANDLE,
     OBJECT_DESCRIPTOR,
     OBJECT_DEVICE_MEMORY,
+    OBJECT_POOL_MEMORY,
     OBJECT_PINNED_MEMORY,
     OBJECT_PAGEABLE_MEMORY,
     OBJECT_KINDS,
@@ -23,8 +26,21 @@ struct mapping {
     uint64_t readers, writers; /* a bit for each device */
 };
 
+/* A call that a capture took. */
+struct node {
+    enum operation_id op;
+    uint64_t tag;
+    uint64_t values[MAX_ARGUMENTS];        /* in the order of the operation's parameters */
+    struct object *objects[MAX_ARGUMENTS]; /* linked, or null */
+};
+
+struct nodes {
+    ARRAY(struct node) list;
+};
+
 struct object {
     enum object_kind kind;
+    enum operation_id maker;
     unsigned links;
     bool live;
     bool spoiled;                   /* an unspecified call touched it, so it goes unchecked */
@@ -37,19 +53,25 @@ struct object {
 
     /* A handle. It is live while it has references. */
     unsigned references, mapped;
-    bool shareable, imported, retained;
+    unsigned handle_type;
+    bool imported, retained;
     /* A reservation. */
     bool used;                      /* by a kernel or a copy */
     ARRAY(struct mapping) mappings; /* in order */
     uint64_t unmapped_granules;     /* a bit, modulo 64, for each granule at which a mapping once started */
-    /* A stream; the order owns it. */
+    /* A stream, or the one on which pool memory was allocated; the order owns it. */
     struct timeline *timeline;
-    /* An event: what its last record followed. Owned. */
+    uint64_t tick; /* of that allocation */
+    /* An event: what its last record followed. An executable graph: its launches. Owned. */
     struct clock *recorded;
+    bool pending; /* an event that wasn't waited for since its last record */
+    /* A graph, executable or not. */
+    struct nodes nodes;
 };
 
 struct object *object_link(struct object *object);
 void object_unlink(struct object *object); /* null is fine */
+void nodes_free(struct nodes *nodes);
 bool object_has_address(const struct object *object);
 bool object_is_host_memory(const struct object *object);
 

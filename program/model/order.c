@@ -14,6 +14,13 @@ void clock_advance(struct clock *clock, unsigned timeline, uint64_t tick) {
         clock->ticks[timeline] = tick;
 }
 
+bool clock_covers(const struct clock *clock, const struct clock *other) {
+    for (unsigned i = 0; i < other->width; i++)
+        if (clock_tick(clock, i) < other->ticks[i])
+            return false;
+    return true;
+}
+
 void clock_join(struct clock *clock, const struct clock *other) {
     for (unsigned i = 0; i < other->width; i++)
         clock_advance(clock, i, other->ticks[i]);
@@ -49,7 +56,8 @@ struct timeline *order_new_stream(struct order *order, int device, bool blocking
     timeline->index = index;
     timeline->device = device;
     timeline->blocking = blocking;
-    timeline->destroyed = timeline->unsynced = false;
+    timeline->owner = 0;
+    timeline->destroyed = timeline->unsynced = timeline->drained = false;
     timeline->awaits.width = timeline->done.width = 0;
     clock_advance(&timeline->done, index, clock_tick(&order->finished, index));
     return timeline;
@@ -61,6 +69,24 @@ struct timeline *order_null_stream(struct order *order, int device) {
         order->null_streams[device]->is_null = true;
     }
     return order->null_streams[device];
+}
+
+struct timeline *order_own_stream(const struct order *order, int device, unsigned thread) {
+    for (unsigned i = 0; i < order->count; i++)
+        if (order->timelines[i]->owner == thread + 1 && order->timelines[i]->device == device)
+            return order->timelines[i];
+    return NULL;
+}
+
+void order_begin_mark(const struct timeline *stream, struct clock *before) {
+    before->width = 0;
+    clock_join(before, &stream->done);
+    clock_join(before, &stream->awaits);
+}
+
+void order_note_command(struct timeline *stream) {
+    stream->unsynced = true;
+    stream->drained = false;
 }
 
 /* The null stream and the blocking streams of its device wait for each other. */
@@ -84,7 +110,7 @@ uint64_t order_finish_work(struct timeline *stream, struct clock *before) {
     uint64_t tick = clock_tick(&stream->done, stream->index) + 1;
     clock_advance(before, stream->index, tick);
     clock_join(&stream->done, before);
-    stream->unsynced = true;
+    order_note_command(stream);
     return tick;
 }
 

@@ -19,6 +19,8 @@ struct timeline {
     unsigned index;
     int device;
     bool is_null, blocking, destroyed;
+    unsigned owner;      /* of a per-thread stream: one more than the thread's number */
+    bool drained;        /* an unmap has waited for it, and it has got nothing since */
     bool unsynced;       /* it got work or a wait after it, or its device, was last synchronised */
     struct clock done;   /* what has finished once all its work has */
     struct clock awaits; /* what its next work will wait for besides */
@@ -34,6 +36,7 @@ struct order {
 
 uint64_t clock_tick(const struct clock *clock, unsigned timeline);
 void clock_advance(struct clock *clock, unsigned timeline, uint64_t tick);
+bool clock_covers(const struct clock *clock, const struct clock *other);
 void clock_join(struct clock *clock, const struct clock *other);
 
 /* Whether there is room for a stream, with some to spare for null streams and other threads' calls in flight. */
@@ -42,7 +45,13 @@ bool order_has_room(const struct order *order);
 const struct timeline *order_lingering(const struct order *order);
 struct timeline *order_new_stream(struct order *order, int device, bool blocking);
 struct timeline *order_null_stream(struct order *order, int device);
+/* Null if the thread has none on that device yet. */
+struct timeline *order_own_stream(const struct order *order, int device, unsigned thread);
 
+/* Sets `before` to what the stream itself holds and awaits: all that a command which isn't work would follow. */
+void order_begin_mark(const struct timeline *stream, struct clock *before);
+/* For any command that the stream has taken. */
+void order_note_command(struct timeline *stream);
 /* Sets `before` to all that work put on this stream now would follow. */
 void order_begin_work(const struct order *order, const struct timeline *stream, struct clock *before);
 /* Gives that work its tick, which is returned and added to `before`. */

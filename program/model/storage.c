@@ -61,6 +61,13 @@ bool touch_races(const struct touch *touch, uint64_t start, uint64_t end, const 
     return touch->start < end && start < touch->end && !touch_is_before(touch, before);
 }
 
+bool storage_is_busy(const struct storage *storage, bool write, const struct clock *finished) {
+    ARRAY_EACH (touch, storage->touches)
+        if (touch->write == write && !touch_is_before(touch, finished))
+            return true;
+    return false;
+}
+
 void storage_touch(struct storage *storage, struct touch touch, const struct clock *before,
                    const struct clock *finished) {
     size_t kept = 0;

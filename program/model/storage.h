@@ -4,13 +4,14 @@
 
 #include "base/memory.h"
 #include "program/model/order.h"
-#include "program/operation.h"
+#include "program/rule.h"
 
 /* Bytes start to end hold pattern `tag` from position `origin`. */
 struct content {
     uint64_t start, end, tag, origin;
     uint64_t epoch; /* the model forgets all contents at once by moving to a new epoch */
     enum operation_id writer;
+    enum rule_id rule; /* that the write came under */
 };
 
 struct touch {
@@ -24,7 +25,11 @@ struct touch {
 struct storage {
     unsigned links;
     uint64_t size;
-    bool shared;                    /* another process can write it, so nothing is known of its bytes */
+    /* For one that other processes have too: see board.h. */
+    struct notice *notice;
+    uint64_t writes_seen;
+    bool blind; /* another process may be writing it, so nothing is known of its bytes */
+    bool unpublished;
     ARRAY(struct content) contents; /* in order, and apart */
     ARRAY(struct touch) touches;
 };
@@ -40,6 +45,8 @@ void storage_write(struct storage *storage, struct content content);
 bool touch_is_before(const struct touch *touch, const struct clock *clock);
 /* Whether it overlaps the range and may run at the same time as work that follows `before`. */
 bool touch_races(const struct touch *touch, uint64_t start, uint64_t end, const struct clock *before);
+/* Whether a write, or else a read, may still be running. */
+bool storage_is_busy(const struct storage *storage, bool write, const struct clock *finished);
 /* Records a touch, and drops those that have finished or that it stands in for. */
 void storage_touch(struct storage *storage, struct touch touch, const struct clock *before,
                    const struct clock *finished);

@@ -50,7 +50,8 @@ void model_revive(struct model *model, struct object *object) {
 
 struct object *model_make(struct model *model, struct call *call, enum object_kind kind, uint64_t size) {
     struct object *object = memory_new(1, sizeof *object);
-    *object = (struct object){.kind = kind, .value = call->result, .size = size, .device = call->device};
+    *object =
+        (struct object){.kind = kind, .maker = call->op, .value = call->result, .size = size, .device = call->device};
     const struct object *other = object_has_address(object) ? occupant(model, object->value, size) : NULL;
     if (!object->value && kind != OBJECT_DESCRIPTOR)
         call_complain(call, "it returned null");
@@ -78,6 +79,13 @@ void model_begin_freeing(struct model *model, struct call *call) {
         vacate(model, call_object(call, ARG_ADDR));
 }
 
+void model_free_memory(struct model *model, struct object *memory) {
+    *(object_is_host_memory(memory) ? &model->host_bytes : &model->device_bytes) -= memory->size;
+    if (memory->kind == OBJECT_POOL_MEMORY)
+        model->pools[memory->device].used -= memory->size;
+    model_destroy(model, memory);
+}
+
 void model_drop_allocation_if_unused(struct model *model, const struct object *handle) {
     if (!handle->references && !handle->mapped && !handle->imported)
         model->device_bytes -= handle->size;
@@ -88,6 +96,7 @@ void model_unmap(struct model *model, struct object *reservation, size_t first, 
         struct mapping *mapping = &reservation->mappings.items[i];
         reservation->unmapped_granules |= UINT64_C(1) << (mapping->offset / model->target.granularity % 64);
         mapping->handle->mapped--;
+        model->mapped_bytes -= mapping->size;
         model_drop_allocation_if_unused(model, mapping->handle);
         object_unlink(mapping->handle);
     }
@@ -117,13 +126,17 @@ void model_require_vacant(const struct model *model, struct call *call, uint64_t
 
 /* A request for more than the device has takes nothing from the neighbours, since it can only be refused. */
 void model_require_memory(const struct model *model, struct call *call, uint64_t used, uint64_t size) {
-    bool hopeless = size > model->target.device_memory && (call->op == OP_MALLOC || call->op == OP_CREATE);
+    bool hopeless = size > model->target.device_memory && call->op != OP_HOST_ALLOC && call->op != OP_PAGEABLE_ALLOC;
     if (call->line && !hopeless && (size > model->target.memory_budget || used + size > model->target.memory_budget))
         call->skip = SKIP_LIMIT;
 }
 
 bool model_has_device(const struct model *model, int64_t device) {
     return device >= 0 && device < model->target.devices;
+}
+
+bool model_can_reach(const struct model *model, int device, int64_t peer) {
+    return model_has_device(model, peer) && model->target.peers[device] >> peer & 1;
 }
 
 bool model_require_idle(const struct model *model, struct call *call, const struct storage *storage,
@@ -142,20 +155,47 @@ bool model_require_idle(const struct model *model, struct call *call, const stru
     return relies;
 }
 
+void model_require_allocated(struct call *call, const struct object *memory, const struct clock *before) {
+    if (memory->kind == OBJECT_POOL_MEMORY && clock_tick(before, memory->timeline->index) < memory->tick)
+        call->wait_for_device = memory->device;
+}
+
 void model_add_work(const struct storage *storage, struct clock *clock) {
     ARRAY_EACH (touch, storage->touches)
         if (!touch->caller)
             clock_advance(clock, touch->timeline, touch->tick);
 }
 
+static struct timeline *own_stream(struct model *model, struct call *call) {
+    struct timeline *stream = order_own_stream(&model->order, call->device, call->thread);
+    if (stream)
+        return stream;
+    if (!order_has_room(&model->order)) {
+        call->skip = SKIP_LIMIT;
+        return NULL;
+    }
+    stream = order_new_stream(&model->order, call->device, true);
+    stream->owner = call->thread + 1;
+    return stream;
+}
+
 struct timeline *model_stream(struct model *model, struct call *call) {
     const struct object *stream = call_object(call, ARG_STREAM);
+    if (!stream && call_value(call, ARG_STREAM) == STREAM_PER_THREAD)
+        return own_stream(model, call);
     if (!stream)
         return order_null_stream(&model->order, call->device);
-    if (stream->live && (stream->device == call->device || call->op == OP_STREAM_SYNC))
+    if (stream->live && (stream->device == call->device || call->op == OP_STREAM_SYNC || call->op == OP_STREAM_QUERY))
         return stream->timeline;
     call->rule = stream->live ? RULE_OTHER_DEVICE : RULE_STALE;
     return NULL;
+}
+
+bool call_may_use(struct call *call, enum parameter_id parameter) {
+    const struct object *object = call_object(call, parameter);
+    if (!object || !object->live)
+        call->rule = object ? RULE_STALE : RULE_NULL_ARGUMENT;
+    return object && object->live;
 }
 
 void model_finish_wait(struct model *model, struct call *call) {

@@ -9,6 +9,8 @@ void model_revive(struct model *model, struct object *object);
 void model_destroy(struct model *model, struct object *object);
 /* The runtime may hand an address out again before the call that frees it has returned. */
 void model_begin_freeing(struct model *model, struct call *call);
+/* Destroys memory that isn't VMM's, and gives its bytes back to the budget. */
+void model_free_memory(struct model *model, struct object *memory);
 /* Removes mappings, and with them any allocation that nothing else holds. */
 void model_unmap(struct model *model, struct object *reservation, size_t first, size_t count);
 void model_drop_allocation_if_unused(struct model *model, const struct object *handle);
@@ -22,6 +24,8 @@ void model_require_vacant(const struct model *model, struct call *call, uint64_t
 /* Skips a call of the program's if it would take the process over its budget. */
 void model_require_memory(const struct model *model, struct call *call, uint64_t used, uint64_t size);
 bool model_has_device(const struct model *model, int64_t device);
+/* Whether peer access is possible, enabled or not. */
+bool model_can_reach(const struct model *model, int device, int64_t peer);
 
 enum patience {
     WAITS_FOR_NOTHING,
@@ -33,11 +37,16 @@ enum patience {
  * one for that work on `device`. Returns whether the call relies on that promise. */
 bool model_require_idle(const struct model *model, struct call *call, const struct storage *storage, enum patience,
                         int device);
+/* Asks for a wait unless `before` holds the allocation of this memory. Only pool memory can need one. */
+void model_require_allocated(struct call *call, const struct object *memory, const struct clock *before);
 /* Adds the work that touches a storage to a clock. */
 void model_add_work(const struct storage *storage, struct clock *clock);
 
 /* The stream argument's timeline. Null, with the rule set, if the call may not use that stream. */
 struct timeline *model_stream(struct model *model, struct call *call);
+
+/* False, with the rule set, if the argument is null or was destroyed. */
+bool call_may_use(struct call *call, enum parameter_id parameter);
 
 void call_complain(struct call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The `finish` of a call that returns once all in its clock has finished. */

@@ -1,4 +1,5 @@
 /* Loops, timing, and what joins sections. */
+#include "program/model/board.h"
 #include "program/model/toolkit.h"
 #include "program/operations/tables.h"
 
@@ -8,19 +9,19 @@ static void judge_send(struct model *model, struct call *call) {
         call->skip = SKIP_UNBOUND;
 }
 
-/* From here on the other process may write, and a check in flight may see it. */
 static void begin_send(struct model *model, struct call *call) {
-    struct storage *storage = call_object(call, ARG_FD)->storage;
-    storage->shared = true;
-    ARRAY_EACH (touch, storage->touches)
-        model->epoch += !touch->write && !touch_is_before(touch, &model->order.finished);
+    board_share(model, call_object(call, ARG_FD)->storage);
 }
 
 static void finish_receive(struct model *model, struct call *call) {
-    struct object *descriptor = model_make(model, call, OBJECT_DESCRIPTOR, call->received_size);
-    descriptor->device = call->received_device;
-    descriptor->storage = storage_new(descriptor->size);
-    descriptor->storage->shared = true;
+    struct object *descriptor = model_make(model, call, OBJECT_DESCRIPTOR, call->received.size);
+    descriptor->device = call->received.device;
+    descriptor->storage = board_receive(model, call->received);
+}
+
+static void finish_allow_oom(struct model *model, struct call *call) {
+    (void)call;
+    model->allows_oom = true;
 }
 
 const struct operation control_operations[OP_COUNT] = {
@@ -29,6 +30,7 @@ const struct operation control_operations[OP_COUNT] = {
     [OP_BARRIER] = {"barrier", FAMILY_CONTROL},
     [OP_DELAY] = {"delay", FAMILY_CONTROL, TYPE_NONE, {ARG_TIME}, .bare_argument = true},
     [OP_KILL] = {"kill", FAMILY_CONTROL, TYPE_NONE, {ARG_AFTER}, .bare_argument = true},
+    [OP_ALLOW_OOM] = {"allow_oom", FAMILY_CONTROL, .finish = finish_allow_oom},
     [OP_SEND] = {"send",
                  FAMILY_CONTROL,
                  TYPE_NONE,

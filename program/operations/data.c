@@ -1,224 +1,231 @@
-/* Copies, fills and checks: the calls that move bytes. */
-#include "program/model/toolkit.h"
+/* Copies, fills and checks: the calls that move bytes, in one, two or three dimensions. */
+#include "base/clock.h"
+#include "program/model/spans.h"
+#include "program/model/work.h"
 #include "program/operations/tables.h"
 
-static void add_span(struct call *call, struct span span) {
-    span.storage = storage_link(span.storage);
-    *ARRAY_PUSH(call->spans) = span;
+/* A kernel that runs for longer can set off a display driver's watchdog. */
+#define LONGEST_SPIN SECOND
+
+static bool has_rows(const struct call *call) {
+    return operation_takes(call->op, ARG_WIDTH);
 }
 
-static bool add_mapped_spans(struct call *call, const struct object *reservation, uint64_t offset, struct span span) {
-    for (uint64_t size = call_value(call, ARG_SIZE); span.position < size; span.position += span.size) {
-        const struct mapping *mapping = object_mapping_at(reservation, offset + span.position);
-        if (!mapping || !((span.write ? mapping->writers : mapping->readers) >> call->device & 1))
-            return false;
-        if (mapping->handle->spoiled)
-            call->skip = SKIP_SPOILED;
-        span.storage = mapping->handle->storage;
-        span.start = offset + span.position - mapping->offset;
-        span.size =
-            mapping->size - span.start < size - span.position ? mapping->size - span.start : size - span.position;
-        add_span(call, span);
-    }
-    return true;
-}
-
-/* Resolves one address argument to spans, or sets the rule that it breaks. */
-static void judge_range(struct model *model, struct call *call, enum parameter_id parameter, bool write) {
-    uint64_t offset;
-    uint64_t size = call_value(call, ARG_SIZE);
-    const struct object *object = model_locate(call, parameter, &offset);
-    bool inside = object && size <= object->size - offset;
-    struct span span = {NULL, offset, size, 0, write};
-    if (object && object->spoiled)
-        call->skip = SKIP_SPOILED;
-    if (inside && object->kind == OBJECT_RESERVATION) {
-        if (!add_mapped_spans(call, object, offset, span))
-            call->rule = RULE_NO_ACCESS;
-    } else if (inside) {
-        span.storage = object->storage;
-        span.host_ordered = object->kind == OBJECT_PAGEABLE_MEMORY;
-        add_span(call, span);
-    } else {
-        call->rule = RULE_NO_ACCESS;
-        uint64_t own = object ? object->size - offset : 0;
-        model_require_vacant(model, call, call_value(call, parameter) + own, size - own);
-        /* The heap around pageable memory is the worker's own. */
-        if (call_object(call, parameter) && call_object(call, parameter)->kind == OBJECT_PAGEABLE_MEMORY)
-            call->skip = SKIP_OCCUPIED;
-    }
-}
-
-static void start_judging(struct model *model, struct call *call) {
-    ARRAY_EACH (span, call->spans)
-        storage_unlink(span->storage);
-    call->spans.count = 0;
-    call->rule = call_value(call, ARG_SIZE) ? RULE_DATA : RULE_ZERO_SIZE;
+/* Returns whether there are bytes to judge. */
+static bool start_judging(struct model *model, struct call *call, enum parameter_id side) {
+    struct shape shape = call_shape(call, side);
+    bool empty = !shape.width || !shape.height || !shape.depth;
+    spans_clear(call);
+    call->rule = empty ? RULE_ZERO_SIZE : RULE_DATA;
     call->stream = model_stream(model, call);
+    return !empty;
 }
 
-static bool is_on_other_device(const struct call *call, enum parameter_id parameter) {
-    const struct object *object = call_object(call, parameter);
-    return object && object->kind == OBJECT_DEVICE_MEMORY && object->device != call->device;
+static bool overlaps_itself(struct shape shape) {
+    return shape.pitch < shape.width || shape.rows < shape.height;
 }
 
-static bool is_copy_between_devices(const struct call *call) {
-    return is_on_other_device(call, ARG_SRC) || is_on_other_device(call, ARG_DST);
+static bool skips_rows(const struct call *call, enum parameter_id side) {
+    struct shape shape = call_shape(call, side);
+    return shape.depth > 1 && shape.rows > shape.height;
+}
+
+static bool is_inside_one_word(const struct call *call) {
+    ARRAY_EACH (span, call->spans)
+        if (span->size < -(call_value(call, ARG_ADDR) + span->start - call->spans.items[0].start) % 8)
+            return true;
+    return false;
+}
+
+static enum rule_id rule_for_memset(const struct call *call, struct reach reach) {
+    if (reach.several_mappings)
+        return has_rows(call) ? RULE_SHAPE_SPAN : RULE_MEMSET_SPAN;
+    if (skips_rows(call, ARG_ADDR))
+        return RULE_SHAPE_SLICES;
+    return is_inside_one_word(call) ? RULE_MEMSET_SHORT : has_rows(call) ? RULE_SHAPE_OK : RULE_DATA;
+}
+
+static enum rule_id rule_in_place(const struct model *model, const struct call *call, struct reach reach) {
+    const struct object *object = call_object(call, ARG_ADDR);
+    bool is_memset = operation_get(call->op)->family == FAMILY_COPY;
+    if (call->op == OP_CALLBACK_FILL || call->op == OP_CALLBACK_CHECK)
+        return object->kind == OBJECT_PINNED_MEMORY ? RULE_CALLBACK : RULE_NO_ACCESS;
+    if (is_memset && object->kind == OBJECT_PAGEABLE_MEMORY)
+        return RULE_NO_ACCESS;
+    if (reach.device == NO_DEVICE)
+        return is_memset ? rule_for_memset(call, reach) : RULE_DATA;
+    bool enabled = object->kind == OBJECT_DEVICE_MEMORY && model->enabled_peers[call->device] >> reach.device & 1;
+    return reach.mapped || enabled ? RULE_PEER_DATA : RULE_NO_ACCESS;
 }
 
 /* The host fills and checks pageable memory itself, once earlier work on it is done. */
 static void judge_in_place(struct model *model, struct call *call) {
-    start_judging(model, call);
-    if (call->rule == RULE_ZERO_SIZE)
+    if (!start_judging(model, call, ARG_ADDR))
         return;
-    judge_range(model, call, ARG_ADDR, call->op != OP_CHECK);
-    const struct object *object = call_object(call, ARG_ADDR);
-    bool pageable = call_is_on_host(call);
-    if (is_on_other_device(call, ARG_ADDR) || (pageable && operation_get(call->op)->family != FAMILY_KERNEL)) {
+    bool writes = call->op != OP_CHECK && call->op != OP_CALLBACK_CHECK;
+    uint64_t tag = operation_takes(call->op, ARG_SEED) ? call->tag : call_value(call, ARG_VALUE) & 0xff;
+    struct reach reach = spans_add(model, call, ARG_ADDR, (struct span){.write = writes, .fills = writes, .tag = tag});
+    if (!reach.allowed)
         call->rule = RULE_NO_ACCESS;
-    } else if (pageable && call->rule == RULE_DATA) {
+    else if (overlaps_itself(call_shape(call, ARG_ADDR)))
+        call->rule = RULE_OVERLAP;
+    else if (call->rule == RULE_DATA)
+        call->rule = rule_in_place(model, call, reach);
+    /* A host function would touch the bad address itself, which tests nothing but the worker. */
+    if (operation_get(call->op)->family == FAMILY_STREAM && call->rule == RULE_NO_ACCESS)
+        call->skip = SKIP_OCCUPIED;
+    if (call_is_on_host(call) && call->rule == RULE_DATA) {
         call->stream = NULL;
-        model_require_idle(model, call, object->storage, WAITS_FOR_NOTHING, NO_DEVICE);
-    } else if (operation_get(call->op)->family == FAMILY_COPY && call->rule == RULE_DATA) {
-        uint64_t to_next_word = -call_value(call, ARG_ADDR) % 8;
-        call->rule = call->spans.count > 1                       ? RULE_MEMSET_SPAN
-                     : call_value(call, ARG_SIZE) < to_next_word ? RULE_MEMSET_SHORT
-                                                                 : RULE_DATA;
+        model_require_idle(model, call, call_object(call, ARG_ADDR)->storage, WAITS_FOR_NOTHING, NO_DEVICE);
     }
 }
 
-static bool spans_overlap(const struct call *call) {
-    ARRAY_EACH (read, call->spans)
-        ARRAY_EACH (write, call->spans)
-            if (!read->write && write->write && read->storage == write->storage &&
-                read->start < write->start + write->size && write->start < read->start + read->size)
-                return true;
-    return false;
+static bool are_peers(const struct model *model, int one, int other) {
+    return one == other || (model_can_reach(model, one, other) && model_can_reach(model, other, one));
+}
+
+static enum rule_id rule_for_copy(const struct model *model, const struct call *call, struct reach from,
+                                  struct reach to) {
+    int source = from.device == NO_DEVICE ? call->device : from.device;
+    int destination = to.device == NO_DEVICE ? call->device : to.device;
+    if (source == call->device && destination == call->device) {
+        if (!has_rows(call))
+            return RULE_DATA;
+        return from.several_mappings || to.several_mappings             ? RULE_SHAPE_SPAN
+               : skips_rows(call, ARG_SRC) || skips_rows(call, ARG_DST) ? RULE_SHAPE_SLICES
+                                                                        : RULE_SHAPE_OK;
+    }
+    if ((from.mapped && source != call->device) || (to.mapped && destination != call->device))
+        return RULE_COPY_PEER_MAPPING;
+    if (!has_rows(call))
+        return RULE_COPY_BETWEEN;
+    bool peers = are_peers(model, source, destination) && are_peers(model, call->device, source) &&
+                 are_peers(model, call->device, destination);
+    return peers ? RULE_SHAPE_PEER : RULE_SHAPE_NO_PEER;
 }
 
 /* What a copy waits for, and what waits for it, is the least that either vendor promises. A plain copy is work on the
  * null stream that has finished with host memory when it returns; with device memory only if it wrote to the host. */
 static void judge_copy(struct model *model, struct call *call) {
-    start_judging(model, call);
-    if (call->rule == RULE_ZERO_SIZE)
+    if (!start_judging(model, call, ARG_DST))
         return;
-    judge_range(model, call, ARG_SRC, false);
-    judge_range(model, call, ARG_DST, true);
-    if (call->rule == RULE_DATA && spans_overlap(call))
+    struct shape source = call_shape(call, ARG_SRC);
+    struct shape destination = call_shape(call, ARG_DST);
+    struct reach from = spans_add(model, call, ARG_SRC, (struct span){0});
+    struct reach to = spans_add(model, call, ARG_DST, (struct span){.write = true});
+    if (!from.allowed || !to.allowed)
+        call->rule = RULE_NO_ACCESS;
+    else if (call->rule != RULE_DATA)
+        return;
+    else if (source.height > 1 && (source.pitch < source.width || destination.pitch < source.width))
+        call->rule = RULE_SHAPE_BAD_PITCH;
+    else if (overlaps_itself(source) || overlaps_itself(destination) || spans_overlap(call))
         call->rule = RULE_OVERLAP;
+    else
+        call->rule = rule_for_copy(model, call, from, to);
     bool from_host = object_is_host_memory(call_object(call, ARG_SRC));
     bool to_host = object_is_host_memory(call_object(call, ARG_DST));
     ARRAY_EACH (span, call->spans) {
-        span->host_ordered |= is_copy_between_devices(call) || (from_host && to_host);
-        span->waited_for = call->op == OP_COPY && (to_host || (from_host && !span->write));
+        span->host_ordered |= from.device != NO_DEVICE || to.device != NO_DEVICE || (from_host && to_host);
+        span->waited_for = !operation_takes(call->op, ARG_STREAM) && (to_host || (from_host && !span->write));
     }
 }
 
-static const struct clock *clock_for(const struct model *model, const struct call *call, const struct span *span) {
-    return span->host_ordered || !call->stream ? &model->order.finished : &call->clock;
-}
-
-static bool races_with(const struct span *span, const struct clock *before, bool write) {
-    ARRAY_EACH (touch, span->storage->touches)
-        if (touch->write == write && touch_races(touch, span->start, span->start + span->size, before))
-            return true;
-    return false;
-}
-
-/* Cuts `content` down to a range, and moves it as if that range began at `to`. False if nothing is left. */
-static bool clip(struct content *content, uint64_t start, uint64_t size, uint64_t to) {
-    if (content->end <= start || content->start >= start + size)
-        return false;
-    uint64_t first = content->start > start ? content->start : start;
-    uint64_t last = content->end < start + size ? content->end : start + size;
-    content->origin += first - content->start;
-    content->start = first - start + to;
-    content->end = last - start + to;
-    return true;
-}
-
-static void read_span(const struct model *model, struct call *call, const struct span *span) {
-    if (span->storage->shared || races_with(span, clock_for(model, call, span), true))
-        return;
-    ARRAY_EACH (content, span->storage->contents) {
-        struct content part = *content;
-        if (part.epoch == model->epoch && clip(&part, span->start, span->size, span->position))
-            *ARRAY_PUSH(call->expected) = part;
-    }
-}
-
-/* A write that can overtake an earlier read puts in doubt all that came of that read, so every byte is forgotten. */
-static void write_span(struct model *model, const struct call *call, const struct span *span) {
-    const struct clock *before = clock_for(model, call, span);
-    storage_forget(span->storage, span->start, span->start + span->size);
-    if (races_with(span, before, false))
-        model->epoch++;
-    if (races_with(span, before, true))
-        return;
-    ARRAY_EACH (content, call->expected) {
-        struct content part = *content;
-        part.writer = call->op;
-        if (clip(&part, span->position, span->size, span->start))
-            storage_write(span->storage, part);
-    }
-}
-
-/* Reads stand before writes among the spans, so a copy carries its source's contents over in `expected`. */
-static void begin_work(struct model *model, struct call *call) {
-    if (call->stream)
-        order_begin_work(&model->order, call->stream, &call->clock);
-    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
-        if (call_object(call, *id))
-            call_object(call, *id)->used = true;
-    ARRAY_EACH (span, call->spans) {
-        if (span->write)
-            write_span(model, call, span);
-        else
-            read_span(model, call, span);
-        struct touch touch = {span->start, span->start + span->size, span->write, call};
-        storage_touch(span->storage, touch, clock_for(model, call, span), &model->order.finished);
-    }
-}
-
-static void begin_fill(struct model *model, struct call *call) {
-    uint64_t tag = call->op == OP_FILL ? call->tag : call_value(call, ARG_VALUE) & 0xff;
-    *ARRAY_PUSH(call->expected) = (struct content){0, call_value(call, ARG_SIZE), tag, 0, model->epoch};
-    begin_work(model, call);
-}
-
-static void finish_work(struct model *model, struct call *call) {
-    bool between_hosts =
-        object_is_host_memory(call_object(call, ARG_SRC)) && object_is_host_memory(call_object(call, ARG_DST));
+static void finish_copy(struct model *model, struct call *call) {
+    bool to_host = object_is_host_memory(call_object(call, ARG_DST));
     /* A copy within the host may be done on the spot, so it orders nothing else. */
-    if (call->stream && between_hosts)
+    if (to_host && object_is_host_memory(call_object(call, ARG_SRC)))
         call->clock.width = 0;
     /* Before it gets its tick: while the copy ran, other threads may have put work behind it that has a lower one. */
-    if (call->op == OP_COPY && object_is_host_memory(call_object(call, ARG_DST)) && !between_hosts &&
-        !is_copy_between_devices(call))
+    else if (to_host && !operation_takes(call->op, ARG_STREAM) &&
+             !call->spans.items[0].host_ordered) /* the source is the current device's */
         model_finish_wait(model, call);
-    if (call->stream)
-        call->tick = order_finish_work(call->stream, &call->clock);
-    ARRAY_EACH (span, call->spans) {
-        bool finished = span->waited_for || !call->stream;
-        storage_settle(span->storage, call, finished ? 0 : call->stream->index, finished ? 0 : call->tick);
+    work_finish(model, call);
+}
+
+static bool is_on_device(const struct call *call, enum parameter_id side, enum parameter_id device) {
+    const struct object *object = call_object(call, side);
+    const struct mapping *mapping = object_mapping_at(object, call_value(call, side) - object->value);
+    return !object_is_host_memory(object) &&
+           (uint64_t)(mapping ? mapping->handle : object)->device == call_value(call, device);
+}
+
+/* CUDA's programming guide has a peer copy on the null stream wait for earlier work on both devices. */
+static void order_after_both_devices(struct model *model, struct call *call) {
+    struct clock other;
+    order_begin_work(&model->order, call->stream, &call->clock);
+    for (enum parameter_id device = ARG_DST_DEVICE; device <= ARG_SRC_DEVICE; device++) {
+        order_begin_work(&model->order, order_null_stream(&model->order, (int)call_value(call, device)), &other);
+        clock_join(&call->clock, &other);
     }
 }
 
-#define FILLER .judge = judge_in_place, .begin = begin_fill, .finish = finish_work
-#define COPIER .judge = judge_copy, .begin = begin_work, .finish = finish_work
+static void judge_peer_copy(struct model *model, struct call *call) {
+    judge_copy(model, call);
+    if (rule_ruling(call->rule, model->target.vendor, 0).outcome != MUST_SUCCEED)
+        return;
+    if (!model_has_device(model, (int32_t)call_value(call, ARG_DST_DEVICE)) ||
+        !model_has_device(model, (int32_t)call_value(call, ARG_SRC_DEVICE))) {
+        call->rule = RULE_BAD_DEVICE;
+    } else if (!is_on_device(call, ARG_DST, ARG_DST_DEVICE) || !is_on_device(call, ARG_SRC, ARG_SRC_DEVICE)) {
+        call->rule = RULE_NO_ACCESS;
+    } else if (call->op == OP_COPY_PEER && call->rule == RULE_COPY_BETWEEN &&
+               work_races(call, &model->order.finished)) {
+        call->rule = RULE_COPY_PEER_ORDERS;
+        ARRAY_EACH (span, call->spans)
+            span->host_ordered = false;
+    }
+}
+
+static void begin_peer_copy(struct model *model, struct call *call) {
+    if (call->rule != RULE_COPY_PEER_ORDERS) {
+        work_begin(model, call);
+        return;
+    }
+    order_after_both_devices(model, call);
+    work_begin_ordered(model, call);
+}
+
+static void judge_spin(struct model *model, struct call *call) {
+    call->stream = model_stream(model, call);
+    if (call_value(call, ARG_TIME) > LONGEST_SPIN)
+        call->skip = SKIP_LIMIT;
+}
+
+#define IN_PLACE .judge = judge_in_place, .begin = work_begin, .finish = work_finish
+#define COPIER .judge = judge_copy, .begin = work_begin, .finish = finish_copy
+#define PEER_COPIER .judge = judge_peer_copy, .begin = begin_peer_copy, .finish = work_finish
+
+/* A call on the null stream, and its twin that takes a stream as its last argument. */
+#define TWINS(id, name, can_queue, model, ...)                                                                         \
+    [id] = {name, FAMILY_COPY, TYPE_NONE, {__VA_ARGS__}, model},                                                       \
+    [id##_ASYNC] = {name "_async", FAMILY_COPY, TYPE_NONE, {__VA_ARGS__, ARG_STREAM}, .queued = (can_queue), model}
 
 const struct operation data_operations[OP_COUNT] = {
-    [OP_MEMSET] = {"memset", FAMILY_COPY, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_VALUE}, FILLER},
-    [OP_MEMSET_ASYNC] = {"memset_async", FAMILY_COPY, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_VALUE, ARG_STREAM}, FILLER},
-    [OP_COPY] = {"copy", FAMILY_COPY, TYPE_NONE, {ARG_DST, ARG_SRC, ARG_SIZE}, COPIER},
-    [OP_COPY_ASYNC] = {"copy_async", FAMILY_COPY, TYPE_NONE, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_STREAM}, COPIER},
+    TWINS(OP_MEMSET, "memset", true, IN_PLACE, ARG_ADDR, ARG_SIZE, ARG_VALUE),
+    TWINS(OP_MEMSET_2D, "memset_2d", true, IN_PLACE, ARG_ADDR, ARG_PITCH, ARG_WIDTH, ARG_HEIGHT, ARG_VALUE),
+    TWINS(OP_MEMSET_3D, "memset_3d", true, IN_PLACE, ARG_ADDR, ARG_PITCH, ARG_ROWS, ARG_WIDTH, ARG_HEIGHT, ARG_DEPTH,
+          ARG_VALUE),
+    TWINS(OP_COPY, "copy", true, COPIER, ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND),
+    TWINS(OP_COPY_2D, "copy_2d", true, COPIER, ARG_DST, ARG_DST_PITCH, ARG_SRC, ARG_SRC_PITCH, ARG_WIDTH, ARG_HEIGHT,
+          ARG_KIND),
+    TWINS(OP_COPY_3D, "copy_3d", true, COPIER, ARG_DST, ARG_DST_PITCH, ARG_DST_ROWS, ARG_SRC, ARG_SRC_PITCH,
+          ARG_SRC_ROWS, ARG_WIDTH, ARG_HEIGHT, ARG_DEPTH, ARG_KIND),
+    TWINS(OP_COPY_PEER, "copy_peer", false, PEER_COPIER, ARG_DST, ARG_DST_DEVICE, ARG_SRC, ARG_SRC_DEVICE, ARG_SIZE),
     [OP_LOAD_KERNELS] = {"load_kernels", FAMILY_KERNEL},
-    [OP_FILL] = {"fill", FAMILY_KERNEL, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM}, FILLER},
-    [OP_CHECK] = {"check",
-                  FAMILY_KERNEL,
-                  TYPE_NONE,
-                  {ARG_ADDR, ARG_SIZE, ARG_STREAM},
-                  .judge = judge_in_place,
-                  .begin = begin_work,
-                  .finish = finish_work},
+    [OP_FILL] =
+        {"fill", FAMILY_KERNEL, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM}, .queued = true, IN_PLACE},
+    [OP_CHECK] = {"check", FAMILY_KERNEL, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_STREAM}, IN_PLACE},
+    [OP_SPIN] = {"spin",
+                 FAMILY_KERNEL,
+                 TYPE_NONE,
+                 {ARG_TIME, ARG_STREAM},
+                 .bare_argument = true,
+                 .queued = true,
+                 .judge = judge_spin,
+                 .begin = work_begin,
+                 .finish = work_finish},
+    [OP_CALLBACK_FILL] =
+        {"callback_fill", FAMILY_STREAM, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM}, IN_PLACE},
+    [OP_CALLBACK_CHECK] = {"callback_check", FAMILY_STREAM, TYPE_NONE, {ARG_ADDR, ARG_SIZE, ARG_STREAM}, IN_PLACE},
 };

@@ -29,17 +29,9 @@ static void begin_stream_sync(struct model *model, struct call *call) {
     order_begin_sync(call->stream, &call->clock);
 }
 
-/* Returns whether the object may be used. */
-static bool judge_object(struct call *call, enum parameter_id parameter) {
-    const struct object *object = call_object(call, parameter);
-    if (!object || !object->live)
-        call->rule = object ? RULE_STALE : RULE_NULL_ARGUMENT;
-    return object && object->live;
-}
-
 static void judge_stream_destroy(struct model *model, struct call *call) {
     (void)model;
-    if (judge_object(call, ARG_STREAM) && call_object(call, ARG_STREAM)->timeline->unsynced)
+    if (call_may_use(call, ARG_STREAM) && call_object(call, ARG_STREAM)->timeline->unsynced)
         call->rule = RULE_STREAM_BUSY;
 }
 
@@ -51,7 +43,7 @@ static void finish_stream_destroy(struct model *model, struct call *call) {
 static void judge_event(struct model *model, struct call *call) {
     (void)model;
     call->clock.width = 0;
-    if (judge_object(call, ARG_EVENT))
+    if (call_may_use(call, ARG_EVENT))
         clock_join(&call->clock, call_object(call, ARG_EVENT)->recorded);
 }
 
@@ -63,7 +55,7 @@ static void judge_stream_wait(struct model *model, struct call *call) {
 static void finish_stream_wait(struct model *model, struct call *call) {
     (void)model;
     clock_join(&call->stream->awaits, &call->clock);
-    call->stream->unsynced = true;
+    order_note_command(call->stream);
 }
 
 static void judge_event_create(struct model *model, struct call *call) {
@@ -77,7 +69,7 @@ static void finish_event_create(struct model *model, struct call *call) {
 }
 
 static void judge_event_record(struct model *model, struct call *call) {
-    if (judge_object(call, ARG_EVENT) && call_object(call, ARG_EVENT)->device != call->device)
+    if (call_may_use(call, ARG_EVENT) && call_object(call, ARG_EVENT)->device != call->device)
         call->rule = RULE_OTHER_DEVICE;
     call->stream = model_stream(model, call);
 }
@@ -85,17 +77,56 @@ static void judge_event_record(struct model *model, struct call *call) {
 /* A record is not work: on CUDA it doesn't make the null stream and a blocking stream wait for each other. */
 static void begin_event_record(struct model *model, struct call *call) {
     (void)model;
-    call->clock.width = 0;
-    clock_join(&call->clock, &call->stream->done);
-    clock_join(&call->clock, &call->stream->awaits);
+    order_begin_mark(call->stream, &call->clock);
 }
 
 static void finish_event_record(struct model *model, struct call *call) {
     (void)model;
     struct clock *recorded = call_object(call, ARG_EVENT)->recorded;
-    call->stream->unsynced = true;
+    order_note_command(call->stream);
+    call_object(call, ARG_EVENT)->pending = true;
     recorded->width = 0;
     clock_join(recorded, &call->clock);
+}
+
+static void finish_event_sync(struct model *model, struct call *call) {
+    call_object(call, ARG_EVENT)->pending = false;
+    model_finish_wait(model, call);
+}
+
+/* A query of a blocking stream may take in the others' work, and so may one that another thread's call overlaps. */
+static bool is_idle(const struct model *model, const struct timeline *stream) {
+    for (unsigned i = 0; i < model->order.count; i++) {
+        const struct timeline *other = model->order.timelines[i];
+        if ((other == stream || stream->blocking) && other->unsynced && !other->drained)
+            return false;
+    }
+    return model->threads == 1;
+}
+
+static void judge_stream_query(struct model *model, struct call *call) {
+    call->stream = model_stream(model, call);
+    if (!call->stream || call->null_output)
+        return;
+    call->rule = is_idle(model, call->stream) ? RULE_QUERY_IDLE : RULE_QUERY_PENDING;
+    call->must_be_ready = call->rule == RULE_QUERY_IDLE;
+    call->clock.width = 0;
+    clock_join(&call->clock, &call->stream->done);
+}
+
+static void judge_event_query(struct model *model, struct call *call) {
+    judge_event(model, call);
+    if (call->rule == RULE_OK)
+        call->rule = call_object(call, ARG_EVENT)->pending || model->threads > 1 ? RULE_QUERY_PENDING : RULE_QUERY_IDLE;
+    call->must_be_ready = call->rule == RULE_QUERY_IDLE;
+}
+
+/* "Ready" counts as a wait, so the checks before it are due. */
+static void finish_query(struct model *model, struct call *call) {
+    if (call->result)
+        model_finish_wait(model, call);
+    else if (call->must_be_ready)
+        call_complain(call, "it said that work is still running, after the program had waited for it");
 }
 
 static void finish_event_destroy(struct model *model, struct call *call) {
@@ -144,7 +175,11 @@ const struct operation stream_operations[OP_COUNT] = {
                          .begin = begin_event_record,
                          .finish = finish_event_record},
     [OP_EVENT_SYNC] =
-        {"event_sync", FAMILY_EVENT, TYPE_NONE, {ARG_EVENT}, .judge = judge_event, .finish = model_finish_wait},
+        {"event_sync", FAMILY_EVENT, TYPE_NONE, {ARG_EVENT}, .judge = judge_event, .finish = finish_event_sync},
+    [OP_STREAM_QUERY] =
+        {"stream_query", FAMILY_STREAM, TYPE_NUMBER, {ARG_STREAM}, .judge = judge_stream_query, .finish = finish_query},
+    [OP_EVENT_QUERY] =
+        {"event_query", FAMILY_EVENT, TYPE_NUMBER, {ARG_EVENT}, .judge = judge_event_query, .finish = finish_query},
     [OP_EVENT_DESTROY] = {"event_destroy",
                           FAMILY_EVENT,
                           TYPE_NONE,

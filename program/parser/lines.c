@@ -169,8 +169,8 @@ static bool define_name(struct parser *parser, struct statement *statement, cons
     if (strcasecmp(text, "null") == 0 || strcasecmp(text, "gran") == 0)
         return error_set(parser->error, "'%s' has a meaning of its own: choose another name", text);
     statement->result = (int)program->names.count;
-    *ARRAY_PUSH(program->names) =
-        (struct name){memory_copy_string(text), operation->result, (uint32_t)program->sections.count - 1, index};
+    *ARRAY_PUSH(program->names) = (struct name){memory_copy_string(text), operation->result,
+                                                (uint32_t)program->sections.count - 1, index, statement->op};
     return true;
 }
 

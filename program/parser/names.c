@@ -153,18 +153,27 @@ static void list_keywords(struct error *error, const struct parameter *parameter
     text_free(&words);
 }
 
+static unsigned char find_field(enum operation_id op, const char *name) {
+    const char *const *fields = operation_get(op)->fields;
+    for (unsigned char i = 0; i < MAX_FIELDS && fields[i]; i++)
+        if (strcmp(fields[i], name) == 0)
+            return i + 1;
+    return 0;
+}
+
 /* Yields the type of what the term stands for. */
 static bool resolve_term(struct resolver *resolver, const struct parameter *parameter, struct term *term,
                          struct place use, enum type *type) {
     struct error *error = resolver->parser->error;
     const struct reference *reference = &resolver->parser->references.items[term->name];
     if (!look_up(resolver, reference->text, use.section, &term->name)) {
-        if (parameter->keywords)
+        if (parameter->keywords && parameter->type == TYPE_NUMBER)
             list_keywords(error, parameter, reference->text);
         return false;
     }
     *type = resolver->program->names.items[term->name].type;
-    if (term->field && (!type_field(*type) || strcmp(type_field(*type), reference->field) != 0))
+    term->field = find_field(resolver->program->names.items[term->name].op, reference->field);
+    if (*reference->field && !term->field)
         return error_set(error, "'%s' is %s, which has no field '%s'", reference->text, type_name(*type),
                          reference->field);
     *type = term->field ? TYPE_NUMBER : *type;
@@ -187,7 +196,8 @@ static bool resolve_value(struct resolver *resolver, const struct parameter *par
         if (term->negative || objects++)
             return error_set(error, "'%s' can't be subtracted, or added to another of its kind", text);
     }
-    if (parameter->type > TYPE_ADDRESS && (value->number || value->grans || value->term_count > objects))
+    if (parameter->type > TYPE_ADDRESS && !value_keyword(parameter, value) &&
+        (value->number || value->grans || value->term_count > objects))
         return error_set(error, "it needs the name of %s, or null", type_name(parameter->type));
     return true;
 }

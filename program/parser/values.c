@@ -86,10 +86,9 @@ static bool add_reference(struct parser *parser, struct value *value, const char
         return error_set(parser->error, "a value can hold at most %d names", MAX_TERMS);
     struct reference *reference = ARRAY_PUSH(parser->references);
     TEXT_SET(reference->text, "%s", word);
-    bool field = parser_take(parser, '.');
-    if (field && !parser_take_word(parser, reference->field))
+    if (parser_take(parser, '.') && !parser_take_word(parser, reference->field))
         return parser_expected(parser, "a field's name");
-    value->terms[value->term_count++] = (struct term){(int)parser->references.count - 1, negative, field};
+    value->terms[value->term_count++] = (struct term){(int)parser->references.count - 1, negative};
     return true;
 }
 
@@ -122,15 +121,24 @@ static bool read_sum(struct parser *parser, const struct parameter *parameter, s
     return true;
 }
 
-/* A duration is always the last argument, so it takes the rest of the line. */
+/* A duration can have spaces in it, so it runs up to the next argument's name. */
 static bool read_duration(struct parser *parser, struct value *value) {
     skip_spaces(parser);
-    uint64_t nanoseconds;
-    if (!units_parse_duration(parser->at, &nanoseconds, parser->error))
-        return false;
+    size_t length = strcspn(parser->at, "=");
+    if (parser->at[length]) {
+        while (length && parser->at[length - 1] == ' ')
+            length--;
+        while (length && parser->at[length - 1] != ' ')
+            length--;
+    }
+    struct text text = {0};
+    uint64_t nanoseconds = 0;
+    text_add(&text, parser->at, length && parser->at[length] ? length - 1 : length);
+    bool good = units_parse_duration(text_string(&text), &nanoseconds, parser->error);
+    text_free(&text);
     value->number = (int64_t)nanoseconds;
-    parser->at += strlen(parser->at);
-    return true;
+    parser->at += length;
+    return good;
 }
 
 static bool read_values(struct parser *parser, const struct parameter *parameter, struct argument *argument) {

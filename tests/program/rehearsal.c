@@ -1,6 +1,7 @@
 #include "tests/program/rehearsal.h"
 
 #include "base/units.h"
+#include "program/model/toolkit.h"
 #include "tests/test.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ struct player {
 };
 
 struct rehearsal rehearsal_for(enum vendor vendor, int version, uint64_t granularity) {
-    return (struct rehearsal){{vendor, version, 2, FEATURE_ALL, granularity, 4096, 64 * GIB, GIB}};
+    return (struct rehearsal){{vendor, version, 2, FEATURE_ALL, granularity, 4096, 64 * GIB, GIB, .peers = {2, 1}}};
 }
 
 static uint64_t right_result(struct player *player, const struct call *call) {
@@ -26,7 +27,32 @@ static uint64_t right_result(struct player *player, const struct call *call) {
         return mapping->handle->value;
     if (call->op == OP_GET_ACCESS && mapping && device < MAX_DEVICES)
         return (mapping->readers >> device & 1) | (mapping->writers >> device & 1) << 1;
-    return player->next_address += 4 * GIB;
+    const struct model *model = &player->model;
+    switch (call->op) {
+    case OP_GRANULARITY:
+        return model->target.granularity;
+    case OP_HANDLE_PROPERTIES:
+        return ALLOCATION_PINNED;
+    case OP_CAN_ACCESS_PEER:
+        return device < MAX_DEVICES && model_can_reach(model, (int)device, (int32_t)call_value(call, ARG_PEER));
+    case OP_POOL_GET:
+        return call_value(call, ARG_ATTRIBUTE) == POOL_THRESHOLD ? model->pools[device % MAX_DEVICES].threshold : TIB;
+    case OP_STREAM_QUERY:
+    case OP_EVENT_QUERY:
+        return call->must_be_ready;
+    default:
+        return player->next_address += 64 * GIB;
+    }
+}
+
+static void set_right_fields(struct call *call) {
+    if (call->op == OP_MALLOC_PITCH) {
+        call->fields[0] = (call_value(call, ARG_WIDTH) + 255) / 256 * 256;
+        call->fields[1] = call->fields[0] * call_value(call, ARG_HEIGHT);
+    } else if (call->op == OP_HANDLE_PROPERTIES && call_object(call, ARG_HANDLE)) {
+        call->fields[0] = LOCATION_DEVICE;
+        call->fields[1] = (uint64_t)call_object(call, ARG_HANDLE)->device;
+    }
 }
 
 static void describe_expected(struct rehearsal *rehearsal, const struct call *call) {
@@ -53,6 +79,7 @@ static void wait_for(struct player *player, int device) {
 
 static void play(struct player *player, struct call *call) {
     struct rehearsal *rehearsal = player->rehearsal;
+    call->tag = 256 + call_value(call, ARG_SEED);
     while (!call->skip && (model_judge(&player->model, call), call->wait_for_device != NO_DEVICE)) {
         wait_for(player, call->wait_for_device);
         rehearsal->added_waits++;
@@ -63,12 +90,12 @@ static void play(struct player *player, struct call *call) {
     rehearsal->rules[call->rule]++;
     rehearsal->ops[call->op]++;
     rehearsal->classes[outcome_class(call->ruling.outcome)]++;
-    call->tag = 256 + call_value(call, ARG_SEED);
     model_begin(&player->model, call);
     if (call->op == OP_CHECK)
         describe_expected(rehearsal, call);
     call->status = call->ruling.outcome != MUST_SUCCEED;
     call->result = right_result(player, call);
+    set_right_fields(call);
     if (rehearsal->tamper)
         rehearsal->tamper(call);
     model_finish(&player->model, call);
@@ -83,6 +110,7 @@ static void play_section(struct player *player, const struct section *section) {
     struct cursor cursor = {section};
     struct call *call = &player->call;
     call->device = 0;
+    call->thread = section->thread;
     for (const struct statement *statement; (statement = cursor_next(&cursor));) {
         bindings_evaluate(&player->bindings, statement, call);
         if (statement->op == OP_REPEAT)
@@ -96,6 +124,8 @@ static void play_section(struct player *player, const struct section *section) {
         rehearsal->breach = call->breach;
         rehearsal->trusted = call->trusted;
     }
+    while (model_next_capture_end(&player->model, call))
+        play(player, call);
 }
 
 static void clean_up(struct player *player) {

@@ -153,8 +153,8 @@ static void expect_stable_or_refused(const char *bytes, size_t length) {
 
 TEST(generated_programs_survive_printing) {
     for (uint64_t seed = 0; seed < 40; seed++) {
-        struct generator_request request = {seed, profile_at(seed % 5), seed % 3, 0,  1 + seed % 2,
-                                            2,    FEATURE_ALL,          4096,     GIB};
+        struct generator_request request = {seed, profile_at(seed % 5), seed % 3, 0,  1 + seed % 2, 2,
+                                            NULL, FEATURE_ALL,          4096,     GIB};
         struct text text = {0};
         program_print_header(&text);
         generator_write(&request, &text);

@@ -215,15 +215,15 @@ struct mapping {
 };
 
 static void map_read_write(struct mapping *mapping) {
-    CALL(reserve, &mapping->address, mapping->size, 0);
-    CALL(map, mapping->address, mapping->size, mapping->handle);
-    CALL(set_access, mapping->address, mapping->size, &(struct runtime_access){0, READ_WRITE}, 1);
+    CALL(reserve, &mapping->address, mapping->size, 0, 0, 0);
+    CALL(map, mapping->address, mapping->size, 0, mapping->handle, 0);
+    CALL(set_access, mapping->address, mapping->size, &(struct runtime_access){0, READ_WRITE, 1}, 1);
 }
 
 static struct mapping filled_mapping(unsigned handle_types) {
     struct mapping mapping = {0};
-    CALL(granularity, &mapping.size, 0);
-    CALL(create, &mapping.handle, mapping.size, 0, handle_types);
+    CALL(granularity, &mapping.size, &(struct runtime_allocation){1, 1}, 0);
+    CALL(create, &mapping.handle, mapping.size, &(struct runtime_allocation){1, 1, 0, handle_types}, 0);
     map_read_write(&mapping);
     struct runtime_launch launch = pattern_at(mapping.address, mapping.size, 0);
     CALL(fill, &launch);
@@ -242,8 +242,8 @@ static void check_and_remove(struct mapping mapping) {
 TEST(allocation_properties_are_laid_out_as_the_release_reads_them) {
     runtime = subject_open();
     uint64_t granularity = 0, handle = 0;
-    CALL(granularity, &granularity, 0);
-    CALL(create, &handle, granularity ? granularity : 2 * MIB, 0, 0);
+    CALL(granularity, &granularity, &(struct runtime_allocation){1, 1}, 0);
+    CALL(create, &handle, granularity ? granularity : 2 * MIB, &(struct runtime_allocation){1, 1}, 0);
     assert_true(handle != 0);
 }
 
@@ -251,10 +251,10 @@ TEST(a_mapping_keeps_its_data_and_reports_its_access_and_handle) {
     open_with_kernels();
     struct mapping mapping = filled_mapping(0);
     uint64_t flags = 0, retained = 0;
-    CALL(get_access, &flags, mapping.address, 0);
+    CALL(get_access, &flags, mapping.address, &(struct runtime_access){.location = 1});
     assert_int_equal(flags, READ_WRITE);
-    CALL(set_access, mapping.address, mapping.size, &(struct runtime_access){0, READ}, 1);
-    CALL(get_access, &flags, mapping.address, 0);
+    CALL(set_access, mapping.address, mapping.size, &(struct runtime_access){0, READ, 1}, 1);
+    CALL(get_access, &flags, mapping.address, &(struct runtime_access){.location = 1});
     assert_int_equal(flags, READ);
     /* Never released: up to 6.3, HIP takes no reference for it. */
     CALL(retain, &retained, mapping.address);
@@ -266,8 +266,8 @@ TEST(an_imported_handle_shows_the_same_memory) {
     open_with_kernels();
     struct mapping original = filled_mapping(SHAREABLE), imported = {.size = original.size};
     int descriptor = -1;
-    CALL(export_handle, &descriptor, original.handle);
-    CALL(import_handle, &imported.handle, descriptor);
+    CALL(export_handle, &descriptor, original.handle, 1, 0);
+    CALL(import_handle, &imported.handle, descriptor, 1);
     map_read_write(&imported);
     check_and_remove(imported);
     check_and_remove(original);

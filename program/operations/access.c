@@ -1,0 +1,94 @@
+/* Who may read and write a mapping. */
+#include "program/model/stretch.h"
+#include "program/operations/tables.h"
+
+#include <inttypes.h>
+
+static enum rule_id rule_for_descriptors(const struct model *model, const struct call *call,
+                                         const struct stretch *stretch) {
+    enum rule_id rule = RULE_NONE;
+    if (call_value(call, ARG_DESC) != POINTER_GIVEN)
+        return RULE_ACCESS_NO_DESC;
+    if (call_value(call, ARG_LOCATION) != LOCATION_DEVICE)
+        return call_value(call, ARG_LOCATION) ? RULE_ACCESS_OTHER_LOCATION : RULE_ACCESS_BAD_LOCATION;
+    for (unsigned i = 0; i < call_item_count(call); i++) {
+        int32_t access = call_item(call, ARG_ACCESS, i);
+        int32_t device = call_item(call, ARG_DEVICES, i);
+        if (!model_has_device(model, device))
+            return RULE_ACCESS_BAD_DEVICE;
+        if (access != ACCESS_NONE && access != ACCESS_READ && access != ACCESS_READ_WRITE)
+            return RULE_ACCESS_BAD_FLAGS;
+        for (size_t m = stretch->first; m < stretch->first + stretch->count; m++) {
+            int owner = stretch->reservation->mappings.items[m].handle->device;
+            if (owner != device && rule != RULE_ACCESS_PEER)
+                rule = model_can_reach(model, device, owner) ? RULE_ACCESS_REACHABLE : RULE_ACCESS_PEER;
+        }
+    }
+    return rule;
+}
+
+static void judge_set_access(struct model *model, struct call *call) {
+    static const enum rule_id rules[FITS] = {RULE_ACCESS_NULL,     RULE_ACCESS_ZERO_SIZE, RULE_ACCESS_UNMAPPED,
+                                             RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR,  RULE_ACCESS_BEYOND,
+                                             RULE_ACCESS_PARTIAL,  RULE_ACCESS_OK,        RULE_ACCESS_MULTI};
+    struct stretch stretch = stretch_find(model, call);
+    call->rule = rules[stretch.fit];
+    if (!stretch.reservation)
+        return;
+    enum rule_id rule = stretch.fit >= FIT_ONE ? rule_for_descriptors(model, call, &stretch) : RULE_NONE;
+    call->rule = rule ? rule : call->rule;
+    stretch_require_idle(model, call, &stretch, WAITS_FOR_NOTHING);
+    /* Nothing says whether the good descriptors of a refused list take effect. */
+    if (rule && rule != RULE_ACCESS_REACHABLE && call_item_count(call) > 1)
+        stretch.reservation->spoiled = model->spoiled = true;
+}
+
+static void finish_set_access(struct model *model, struct call *call) {
+    struct stretch stretch = stretch_find(model, call);
+    for (size_t m = stretch.first; stretch.reservation && stretch.fit >= FIT_ONE && m < stretch.first + stretch.count;
+         m++) {
+        struct mapping *mapping = &stretch.reservation->mappings.items[m];
+        for (unsigned i = 0; i < call_item_count(call); i++) {
+            uint64_t bit = UINT64_C(1) << call_item(call, ARG_DEVICES, i);
+            int32_t access = call_item(call, ARG_ACCESS, i);
+            mapping->readers = access != ACCESS_NONE ? mapping->readers | bit : mapping->readers & ~bit;
+            mapping->writers = access == ACCESS_READ_WRITE ? mapping->writers | bit : mapping->writers & ~bit;
+        }
+    }
+}
+
+static void judge_get_access(struct model *model, struct call *call) {
+    bool mapped = model_locate_mapping(model, call) != NULL;
+    bool is_device = call_value(call, ARG_LOCATION) == LOCATION_DEVICE &&
+                     model_has_device(model, (int32_t)call_value(call, ARG_DEVICE));
+    call->rule = call->null_output || !call_value(call, ARG_DESC) ? RULE_GETACCESS_NULL
+                 : !is_device                                     ? RULE_GETACCESS_BAD_DEVICE
+                 : mapped                                         ? RULE_GETACCESS_OK
+                                                                  : RULE_GETACCESS_UNMAPPED;
+}
+
+static void finish_get_access(struct model *model, struct call *call) {
+    const struct mapping *mapping = model_locate_mapping(model, call);
+    uint64_t device = call_value(call, ARG_DEVICE);
+    uint64_t expected = mapping ? (mapping->readers >> device & 1) | (mapping->writers >> device & 1) << 1 : 0;
+    if (call->result != expected)
+        call_complain(call, "it returned access %" PRIu64 ", and %" PRIu64 " was set", call->result, expected);
+}
+
+const struct operation access_operations[OP_COUNT] = {
+    [OP_SET_ACCESS] = {"set_access",
+                       FAMILY_VMM,
+                       TYPE_NONE,
+                       {ARG_ADDR, ARG_SIZE, ARG_ACCESS, ARG_DEVICES, ARG_LOCATION, ARG_DESC},
+                       FEATURE_VMM,
+                       .changes = true,
+                       .judge = judge_set_access,
+                       .finish = finish_set_access},
+    [OP_GET_ACCESS] = {"get_access",
+                       FAMILY_VMM,
+                       TYPE_NUMBER,
+                       {ARG_ADDR, ARG_DEVICE, ARG_LOCATION, ARG_DESC},
+                       FEATURE_VMM,
+                       .judge = judge_get_access,
+                       .finish = finish_get_access},
+};
