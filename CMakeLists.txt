@@ -38,7 +38,7 @@ set(HIPSHAKE_HELPERS ${PROJECT_BINARY_DIR}/libexec/hipshake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-foreach(folder base kernels program journal runtime softgpu stress collector supervisor cli)
+foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -10,6 +10,8 @@ enum exit_status command_triage(struct options *options, struct error *error);
 enum exit_status command_report(struct options *options, struct error *error);
 enum exit_status command_merge(struct options *options, struct error *error);
 enum exit_status command_diff(struct options *options, struct error *error);
+enum exit_status command_conform(struct options *options, struct error *error);
+enum exit_status command_probe(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
 
 void outcome_print(const json_t *summary, const struct options *options);

@@ -5,9 +5,6 @@
 #include "collector/json.h"
 #include "supervisor/locate.h"
 
-#include <errno.h>
-#include <string.h>
-
 /* The report is built once, as JSON, and the text is read from it. */
 static void describe(json_t *report, const struct subject *subject) {
     const struct survey *survey = &subject->orders.survey;
@@ -24,6 +21,8 @@ static void describe(json_t *report, const struct subject *subject) {
              target->features & FEATURE_SHARING ? ", with export and import" : "");
     if (target->features & FEATURE_VMM)
         json_set_text(report, "vmm", line);
+    json_set_text(report, "import", subject_import_form(subject));
+    json_set_text(report, "pools", target->features & FEATURE_POOLS ? "supported" : "not supported");
     if (*subject->unsupported)
         json_set_text(report, "unsupported", subject->unsupported);
     if (subject->orders.backend == BACKEND_SOFT && target->version > 603)
@@ -101,12 +100,8 @@ static enum backend examine_all(json_t *backends, const struct options *options,
 
 enum exit_status command_doctor(struct options *options, struct error *error) {
     char scratch[PATH_MAX];
-    const char *temporary = getenv("TMPDIR");
-    TEXT_SET(scratch, "%s/hipshake-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (!mkdtemp(scratch)) {
-        error_format(error, "cannot make a folder in TMPDIR: %s", strerror(errno));
+    if (!file_make_scratch(scratch, sizeof scratch, error))
         return EXIT_COULD_NOT_TEST;
-    }
     json_t *report = json_pack("{sisss{}s{}}", "format", 1, "hipshake", HIPSHAKE_VERSION, "host", "backends");
     examine_host(json_object_get(report, "host"));
     enum backend working = examine_all(json_object_get(report, "backends"), options, scratch);

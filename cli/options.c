@@ -29,6 +29,16 @@ static bool take_runtime(struct options *options, const char *value, struct erro
     return take_path(&options->campaign.runtime, value, error);
 }
 
+static bool take_runtimes(struct options *options, const char *value, struct error *error) {
+    return take_path(ARRAY_PUSH(options->runtimes), value, error);
+}
+
+static bool take_va_cap(struct options *options, const char *value, struct error *error) {
+    uint64_t *cap = &options->campaign.va_cap;
+    return units_parse_size(value, cap, error) &&
+           ((*cap >= GIB && *cap <= 65536 * TIB) || error_set(error, "'%s' is not from 1GiB to 65536TiB", value));
+}
+
 static bool take_out(struct options *options, const char *value, struct error *error) {
     return take_path(&options->campaign.out, value, error);
 }
@@ -149,8 +159,10 @@ static bool take_known(struct options *options, const char *value, struct error 
 enum {
     RUNS = FOR_SOAK | FOR_REPLAY,
     PROGRAMS = FOR_SOAK | FOR_GENERATE,
-    SUMMARIES = RUNS | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
-    ALL = SUMMARIES | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF,
+    CAMPAIGNS = RUNS | FOR_PROBE,
+    WORKERS = CAMPAIGNS | FOR_CONFORM,
+    SUMMARIES = CAMPAIGNS | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
+    ALL = SUMMARIES | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM,
 };
 
 /* An option with no value sets the flag at `flag`. */
@@ -161,8 +173,12 @@ static const struct row {
     bool (*take)(struct options *, const char *value, struct error *);
     size_t flag;
 } rows[] = {
-    {"backend", "hip|cuda|soft", RUNS | FOR_DOCTOR, "default: the real GPU that is here, never soft", take_backend},
-    {"runtime", "PATH", RUNS | FOR_DOCTOR, "the libamdhip64 or libcuda to test, or its folder", take_runtime},
+    {"backend", "hip|cuda|soft", WORKERS | FOR_DOCTOR, "default: the real GPU that is here, never soft", take_backend},
+    {"runtime", "PATH", CAMPAIGNS | FOR_DOCTOR, "the libamdhip64 or libcuda to test, or its folder", take_runtime},
+    {"runtime", "PATH", FOR_CONFORM, "a libamdhip64 or libcuda, or its folder; repeat it for more columns",
+     take_runtimes},
+    {"list", NULL, FOR_CONFORM, "name the cases, and run none", NULL, offsetof(struct options, list)},
+    {"print", NULL, FOR_CONFORM, "print one case's program, and don't run it", NULL, offsetof(struct options, print)},
     {"workers", "N", FOR_SOAK, "processes at once (8)", take_workers},
     {"threads", "N", PROGRAMS, "threads in each process (1)", take_threads},
     {"time", "DURATION", FOR_SOAK, "how long to run (30m)", take_time},
@@ -176,19 +192,22 @@ static const struct row {
     {"class", "CLASS", RUNS | FOR_GENERATE, "the worst calls to make: valid, invalid or undefined", take_class},
     {"allow-undefined", NULL, RUNS, "permit undefined calls on a real GPU", NULL,
      offsetof(struct options, allow_undefined)},
-    {"known", "FILE", RUNS | FOR_TRIAGE, "findings that don't fail the run; may be repeated", take_known},
-    {"hang-after", "DURATION", RUNS, "a call that takes longer is a hang (30s)", take_hang_after},
-    {"vram", "SHARE|SIZE", RUNS, "device memory for all workers together (25%)", take_vram},
-    {"soft", "KEY=VALUE,...", RUNS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB", take_soft},
-    {"inject", "KIND,at=PLACE,...", RUNS, "softgpu's faults, such as fault,at=queue-create,rate=0.1", take_inject},
-    {"out", "FOLDER", RUNS, "the run folder (default: a new one in hipshake-runs/)", take_out},
+    {"known", "FILE", WORKERS | FOR_TRIAGE, "findings that don't fail the run; may be repeated", take_known},
+    {"hang-after", "DURATION", WORKERS, "a call that takes longer is a hang (30s)", take_hang_after},
+    {"vram", "SHARE|SIZE", WORKERS, "device memory for all workers together (25%)", take_vram},
+    {"va-cap", "SIZE", FOR_PROBE, "the most address space to reserve (64TiB)", take_va_cap},
+    {"va-cap", "SIZE", FOR_REPLAY, "the most address space for a worker to reserve (no limit)", take_va_cap},
+    {"soft", "KEY=VALUE,...", WORKERS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB", take_soft},
+    {"inject", "KIND,at=PLACE,...", CAMPAIGNS, "softgpu's faults, such as fault,at=queue-create,rate=0.1", take_inject},
+    {"out", "FOLDER", CAMPAIGNS, "the run folder (default: a new one in hipshake-runs/)", take_out},
     {"out", "FOLDER", FOR_TRIAGE, "also store the findings as a run folder", take_out},
     {"out", "FOLDER", FOR_MERGE, "the merged run: a new folder, or an earlier merge to add to", take_out},
-    {"kernel-log", "FILE", RUNS, "the kernel log to follow (default: /dev/kmsg, if it is readable)", take_kernel_log},
+    {"kernel-log", "FILE", CAMPAIGNS, "the kernel log to follow (default: /dev/kmsg, if it is readable)",
+     take_kernel_log},
     {"kernel-log", "FILE", FOR_REPORT, "the host's kernel log, from dmesg or journalctl -k", take_kernel_log},
     {"format", "NAME", SUMMARIES, "what to print: text (default), json, junit, html or markdown", take_format},
-    {"json", NULL, SUMMARIES | FOR_DOCTOR | FOR_DIFF, "print JSON to stdout, and nothing else there", NULL,
-     offsetof(struct options, json)},
+    {"json", NULL, SUMMARIES | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM, "print JSON to stdout, and nothing else there",
+     NULL, offsetof(struct options, json)},
     {"help", NULL, ALL, "this text", NULL, offsetof(struct options, help)},
 };
 
@@ -270,6 +289,7 @@ bool options_parse(struct options *options, enum command_bit command, int count,
 void options_free(struct options *options) {
     known_free(&options->known);
     text_free(&options->injections);
+    ARRAY_FREE(options->runtimes);
 }
 
 enum exit_status options_settle_backend(struct options *options, struct error *error) {

@@ -15,14 +15,17 @@ enum command_bit {
     FOR_REPORT = 1 << 5,
     FOR_MERGE = 1 << 6,
     FOR_DIFF = 1 << 7,
+    FOR_CONFORM = 1 << 8,
+    FOR_PROBE = 1 << 9,
 };
 
 struct options {
     struct campaign_options campaign; /* points into the rest, and into argv */
     struct known known;
     struct text injections;
-    bool backend_given, class_given, allow_undefined, json, help;
-    enum report_format format; /* --json sets it too */
+    bool backend_given, class_given, allow_undefined, json, help, list, print;
+    ARRAY(const char *) runtimes; /* conform's */
+    enum report_format format;    /* --json sets it too */
     uint64_t calls;
     char **operands;
     int operand_count;

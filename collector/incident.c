@@ -288,3 +288,8 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     text_free(&detail);
     text_free(&printable);
 }
+
+bool incident_is_hang(const struct incident *incident) {
+    return signature_has(&incident->signature, FIELD_KIND, "hang") ||
+           signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
+}

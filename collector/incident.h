@@ -63,3 +63,5 @@ struct incident {
 
 const char *fate_name(enum fate fate);
 void incident_judge(const struct evidence *evidence, struct incident *incident);
+/* Of a call, or of the GPU. */
+bool incident_is_hang(const struct incident *incident);

@@ -63,6 +63,7 @@ void run_totals_add(struct run_totals *totals, const struct journal *journal, un
         for (enum skip skip = 0; skip < SKIP_COUNT; skip++)
             totals->skipped[skip] += thread->skipped[skip];
     }
+    totals->refusals += journal->readings.now.refusals;
     totals->undefined_workers += journal->worst_class == CLASS_UNDEFINED;
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         struct journal_note note = journal->notes[rule];

@@ -30,7 +30,7 @@ struct run_setting {
 
 struct run_totals {
     uint64_t calls, bytes_checked, checks_unjudged;
-    uint64_t undefined_workers;
+    uint64_t undefined_workers, refusals;
     uint64_t calls_by_op[OP_COUNT], skipped[SKIP_COUNT];
     struct journal_note notes[RULE_COUNT];
 };

@@ -84,6 +84,7 @@ static void set_totals(json_t *summary, const struct run *run) {
     json_set_count(summary, "bytes_checked", totals->bytes_checked);
     json_set_count(summary, "checks_unjudged", totals->checks_unjudged);
     json_set_count(summary, "undefined_workers", totals->undefined_workers);
+    json_set_count(summary, "refusals", totals->refusals);
     json_t *skipped = json_need_object(summary, "skipped");
     for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
         if (totals->skipped[skip])

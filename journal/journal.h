@@ -88,6 +88,12 @@ struct journal_reading {
     uint64_t free_memory; /* as the last mem_info gave it */
 };
 
+struct journal_readings {
+    struct journal_reading now;
+    struct journal_reading taken[JOURNAL_READINGS]; /* at the first mem_info calls */
+    uint32_t count;
+};
+
 struct journal {
     uint32_t thread_count;
     _Atomic bool stop; /* leave the program, and clean up */
@@ -97,8 +103,7 @@ struct journal {
     _Atomic uint32_t worst_class;
     _Atomic uint64_t phase_began;
     _Atomic uint64_t device_bytes;
-    struct journal_reading now, readings[JOURNAL_READINGS]; /* the latter as of the first mem_info calls */
-    uint32_t reading_count;
+    struct journal_readings readings;
     struct journal_report report;
     /* For each rule: refusals with another error code than the contract's. */
     struct journal_note {

@@ -22,6 +22,13 @@ const struct section *program_section(const struct program *program, unsigned pr
     return NULL;
 }
 
+unsigned program_process_count(const struct program *program) {
+    unsigned count = 0;
+    ARRAY_EACH (section, program->sections)
+        count += section == program->sections.items || section[-1].process != section->process;
+    return count;
+}
+
 unsigned program_thread_count(const struct program *program, unsigned process) {
     unsigned count = 0;
     ARRAY_EACH (section, program->sections)

@@ -75,6 +75,7 @@ void program_free(struct program *program);
 
 /* Null if there is no such section. */
 const struct section *program_section(const struct program *program, unsigned process, unsigned thread);
+unsigned program_process_count(const struct program *program);
 unsigned program_thread_count(const struct program *program, unsigned process);
 /* The process that a `send` or `receive` names. */
 unsigned program_peer(const struct program *program, const struct statement *statement);

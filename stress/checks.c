@@ -8,6 +8,12 @@
 
 #define NO_EPOCH UINT64_MAX /* of a check whose verdict counts for nothing */
 
+static const char *const memories[OBJECT_KINDS] = {
+    [OBJECT_RESERVATION] = "mapped-memory",       [OBJECT_DEVICE_MEMORY] = "device-memory",
+    [OBJECT_POOL_MEMORY] = "pool-memory",         [OBJECT_PINNED_MEMORY] = "pinned-memory",
+    [OBJECT_PAGEABLE_MEMORY] = "pageable-memory",
+};
+
 static void allocate_verdicts(struct thread *thread) {
     call_reset(&thread->derived, OP_HOST_ALLOC);
     thread->derived.arguments[ARG_SIZE].value = CHECK_SLOTS * sizeof(struct kernel_verdict);
@@ -60,7 +66,8 @@ static void describe_stray_word(struct text *text, uint64_t expected, uint64_t a
     }
 }
 
-static _Noreturn void report(const struct pending_check *check, struct kernel_verdict verdict) {
+static _Noreturn void report(const struct model *model, const struct pending_check *check,
+                             struct kernel_verdict verdict) {
     const struct content *content = &check->expected;
     uint64_t offset = verdict.bad - 1 - content->origin;
     uint64_t expected = kernel_pattern_at(content->tag, verdict.bad - 1);
@@ -69,6 +76,8 @@ static _Noreturn void report(const struct pending_check *check, struct kernel_ve
                content->end - content->start, content->start);
     describe_pattern(&text, content->tag);
     text_print(&text, ", put there by %s", operation_get(content->writer)->name);
+    if (content->suspect != content->writer)
+        text_print(&text, ", between the rows of a later %s", operation_get(content->suspect)->name);
     bool sealed = verdict.seal == (verdict.bad ^ verdict.actual);
     if (sealed && (expected ^ verdict.actual) <= 0xff) {
         text_print(&text, ". Expected the byte %02x, found %02x", (uint8_t)expected, (uint8_t)verdict.actual);
@@ -76,7 +85,14 @@ static _Noreturn void report(const struct pending_check *check, struct kernel_ve
         text_print(&text, ". Expected %016" PRIx64 ", found %016llx: ", expected, verdict.actual);
         describe_stray_word(&text, expected, verdict.actual);
     }
-    struct finding_claim claim = {"wrong-data", check->memory, content->writer, content->rule, content->start + offset};
+    struct finding_claim claim = {"wrong-data", memories[check->kind], content->suspect, content->rule,
+                                  content->start + offset};
+    /* A block that is handed out too early shows in whichever write it meets. */
+    if (check->kind == OBJECT_POOL_MEMORY && model->freed_across_streams) {
+        text_print(&text, ". Before that, pool memory in use was freed on another stream than its allocation's");
+        claim.op = OP_FREE_ASYNC;
+        claim.rule = RULE_POOL_OTHER_STREAM;
+    }
     ending_with_finding(claim, "%s", text_string(&text));
 }
 
@@ -91,20 +107,15 @@ static void review(struct thread *thread, const struct pending_check *check, str
                             "a wait returned, and the check of %#" PRIx64 " that it covers had not run",
                             check->expected.start);
     if (verdict.bad)
-        report(check, verdict);
+        report(model, check, verdict);
     thread->journal->bytes_checked += check->expected.end - check->expected.start;
 }
 
 static struct pending_check new_check(const struct call *call, struct content expected) {
-    static const char *const memories[OBJECT_KINDS] = {
-        [OBJECT_RESERVATION] = "mapped-memory",       [OBJECT_DEVICE_MEMORY] = "device-memory",
-        [OBJECT_POOL_MEMORY] = "pool-memory",         [OBJECT_PINNED_MEMORY] = "pinned-memory",
-        [OBJECT_PAGEABLE_MEMORY] = "pageable-memory",
-    };
     expected.start += call_value(call, ARG_ADDR);
     expected.end += call_value(call, ARG_ADDR);
-    return (struct pending_check){expected,
-                                  call_object(call, ARG_ADDR) ? memories[call_object(call, ARG_ADDR)->kind] : ""};
+    return (struct pending_check){expected, call_object(call, ARG_ADDR) ? call_object(call, ARG_ADDR)->kind
+                                                                        : OBJECT_DEVICE_MEMORY};
 }
 
 static void check_on_host(struct thread *thread, struct pending_check check) {

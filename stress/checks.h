@@ -12,7 +12,7 @@ enum {
 
 struct pending_check {
     struct content expected; /* its start and end are addresses */
-    const char *memory;      /* "device-memory" */
+    enum object_kind kind;   /* of the memory */
     unsigned slot, timeline;
     uint64_t tick;
     bool placed; /* the launch has returned, so the timeline and tick are set */

@@ -115,7 +115,7 @@ static void journal_ranges(struct journal *journal, const struct call *call, uin
 }
 
 static void journal_holdings(struct journal *journal, const struct model *model, const struct call *call) {
-    struct journal_reading *now = &journal->now;
+    struct journal_reading *now = &journal->readings.now;
     atomic_store_explicit(&journal->device_bytes, model->device_bytes, memory_order_relaxed);
     now->reserved_bytes = model->reserved_bytes;
     now->mapped_bytes = model->mapped_bytes;
@@ -124,8 +124,8 @@ static void journal_holdings(struct journal *journal, const struct model *model,
     if (call->op != OP_MEM_INFO || call->status)
         return;
     now->free_memory = call->fields[0];
-    if (journal->reading_count < JOURNAL_READINGS)
-        journal->readings[journal->reading_count++] = *now;
+    if (journal->readings.count < JOURNAL_READINGS)
+        journal->readings.taken[journal->readings.count++] = *now;
 }
 
 static bool reaches_runtime(const struct call *call) {
@@ -142,7 +142,7 @@ static void review_start(struct worker *worker, const struct call *call, bool wa
     if (!worker->runtime->observer || !worker->runtime->observer->refusals())
         return;
     worker->model.undefined = worker->journal->stop = true;
-    worker->journal->now.refusals++;
+    worker->journal->readings.now.refusals++;
     TEXT_SET(worker->shortage, "the runtime was refused memory or a queue in its first call, %s",
              operation_get(call->op)->name);
 }
@@ -176,7 +176,7 @@ void execute_call(struct thread *thread, struct call *call, const struct stateme
     judge(thread, call);
     if (!call->skip)
         admit(worker, call);
-    worker->journal->now.over_budget += call->skip == SKIP_LIMIT;
+    worker->journal->readings.now.over_budget += call->skip == SKIP_LIMIT;
     if (call->skip)
         journal_end(journal_call(thread, call, statement), 0, 0);
     else

@@ -55,7 +55,7 @@ static void outlive_shortage(struct thread *thread, const struct call *call, boo
                  operation_get(call->op)->name, name_of(thread, call->status));
     if (!expected && !worker->runtime->observer)
         ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
-    worker->journal->now.refusals++;
+    worker->journal->readings.now.refusals++;
     /* Nothing says how much of a failed call's work was queued, or what became of a capture. */
     if (!expected || call->spans.count || worker->model.captures.count)
         worker->journal->stop = true;

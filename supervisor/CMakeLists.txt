@@ -2,6 +2,6 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(supervisor STATIC
-  campaign.c kernel_watch.c locate.c output.c progress.c replay.c soak.c spawn.c subject.c supervisor.c unwind.c
-  watchdog.c witness.c)
+  campaign.c kernel_watch.c locate.c output.c probe_va.c progress.c replay.c soak.c spawn.c subject.c supervisor.c
+  unwind.c va_programs.c watchdog.c witness.c)
 target_link_libraries(supervisor PUBLIC collector stage PRIVATE PkgConfig::LIBDW PkgConfig::XXHASH)

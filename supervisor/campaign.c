@@ -30,6 +30,7 @@ static void describe_run(struct campaign *campaign, const char *command) {
     add_flag(&campaign->replay_flags, "--soft", options->soft);
     add_flag(&campaign->replay_flags, "--inject", options->inject);
     add_flag(&campaign->replay_flags, "--vram", options->vram);
+    add_flag(&campaign->replay_flags, "--va-cap", options->va_cap ? units_exact_size(options->va_cap).text : NULL);
     add_flag(&campaign->replay_flags, "--hang-after",
              options->hang_after == DEFAULT_HANG_AFTER ? NULL : units_exact_duration(options->hang_after).text);
     if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
@@ -89,6 +90,7 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,
                                            options->inject, options->seed,         options->hang_after};
     settings.orders.worst_class = options->class;
+    settings.orders.target.address_budget = options->va_cap;
     return supervisor_open(&campaign->supervisor, &settings, error);
 }
 
@@ -113,12 +115,13 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
     return EXIT_NOTHING_NEW;
 }
 
+uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target) {
+    return options->vram_bytes ? options->vram_bytes : (uint64_t)(options->vram_share * (double)target->device_memory);
+}
+
 void campaign_set_workers(struct campaign *campaign, unsigned workers) {
-    const struct campaign_options *options = campaign->options;
     struct target *target = &campaign->supervisor.settings.orders.target;
-    uint64_t total =
-        options->vram_bytes ? options->vram_bytes : (uint64_t)(options->vram_share * (double)target->device_memory);
-    target->memory_budget = total / workers;
+    target->memory_budget = campaign_total_budget(campaign->options, target) / workers;
     if (workers > campaign->run.setting.workers)
         campaign->run.setting.workers = workers;
 }
@@ -186,9 +189,7 @@ static void write_program(const void *context, struct text *text) {
 static void stop_if_unwise(struct campaign *campaign, const struct incident *incident) {
     struct run *run = &campaign->run;
     struct error error;
-    bool hang = signature_has(&incident->signature, FIELD_KIND, "hang") ||
-                signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
-    if (hang && campaign->options->backend != BACKEND_SOFT && !run->stopped)
+    if (incident_is_hang(incident) && campaign->options->backend != BACKEND_SOFT && !run->stopped)
         run->stopped = "after a hang on a real GPU, which others may share";
     if (campaign->supervisor.unkillable) {
         error_format(&error, "a worker can't be killed, so it is stuck in the driver: check the kernel log");
@@ -205,6 +206,7 @@ static void record(struct campaign *campaign, const struct child *child, struct 
     struct scene scene = {campaign, child};
     const struct finding *first_hit;
     incident_judge(&child->evidence, incident);
+    campaign->readings = child->evidence.journal->readings;
     if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
                     (struct program_source){write_program, &scene}, &first_hit, &error)) {
         fail(campaign, &error);

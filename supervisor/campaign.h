@@ -1,7 +1,8 @@
-/* What soak and replay have in common: a surveyed runtime, a supervisor, and a run that every ending goes to. */
+/* What soak, replay and probe have in common: a surveyed runtime, a supervisor, and a run that every ending goes to. */
 #pragma once
 
 #include "base/clock.h"
+#include "base/units.h"
 #include "collector/run.h"
 #include "program/generator/generator.h"
 #include "supervisor/kernel_watch.h"
@@ -9,6 +10,7 @@
 #include "supervisor/subject.h"
 
 #define DEFAULT_HANG_AFTER (30 * SECOND)
+#define DEFAULT_VA_CAP (64 * TIB) /* half of what a process has on x86-64 */
 
 enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
 
@@ -21,6 +23,7 @@ struct campaign_options {
     uint64_t seed, hang_after;
     uint64_t vram_bytes; /* for all workers together; or 0, and then: */
     double vram_share;   /* of one device */
+    uint64_t va_cap;     /* for each worker's reservations; or 0 */
 
     const struct profile *profile; /* soak's */
     unsigned workers, threads;
@@ -38,6 +41,7 @@ struct campaign {
     struct progress progress;
     struct text replay_flags;
     bool whole_programs; /* a finding keeps its trial's text as it is, and not one section for each live worker */
+    struct journal_readings readings; /* of the last worker that ended */
     uint64_t summary_written;
     struct error failure; /* why run.stopped is set, where that is a failure of ours */
     bool failed;
@@ -46,6 +50,8 @@ struct campaign {
 /* Returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind. `needs` is of enum feature. */
 enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
                                unsigned needs, struct error *error);
+/* --vram, in bytes. */
+uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target);
 /* Shares --vram among this many workers. */
 void campaign_set_workers(struct campaign *campaign, unsigned workers);
 void campaign_start(struct campaign *campaign, const struct text *program);
@@ -59,6 +65,9 @@ void campaign_close(struct campaign *campaign);
 
 /* soak.c: keeps every worker's place filled with generated programs, for the time given. */
 void soak_run(struct campaign *campaign);
+
+/* probe_va.c: runs its three phases, and adds `va` to the summary. */
+void probe_va_run(struct campaign *campaign);
 
 /* replay.c: runs one program `runs` times. False if it is at fault itself. */
 bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,

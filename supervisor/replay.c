@@ -13,13 +13,11 @@ struct tally {
 
 static void note_shape(struct campaign *campaign, const struct program *program) {
     struct run_setting *setting = &campaign->run.setting;
-    unsigned processes = 0;
     for (unsigned process = 0; process < MAX_PROCESSES; process++) {
         unsigned threads = program_thread_count(program, process);
-        processes += threads > 0;
         setting->threads = threads > setting->threads ? threads : setting->threads;
     }
-    campaign_set_workers(campaign, processes);
+    campaign_set_workers(campaign, program_process_count(program));
     campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
     setting->trial_unit = "run";
 }
@@ -72,7 +70,8 @@ static struct result outcome_of(const struct campaign *campaign, const struct ta
     if (skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED])
         return (struct result){"unsupported", "unsupported"};
     if (skipped[SKIP_LIMIT] > tally->before.skipped[SKIP_LIMIT])
-        return (struct result){"incomplete", "incomplete: calls over --vram or the limit on streams were skipped"};
+        return (struct result){"incomplete",
+                               "incomplete: calls over --vram or another limit of hipshake's were skipped"};
     if (tally->fates[FATE_INTERRUPTED] || campaign_is_over(campaign))
         return (struct result){"interrupted", "interrupted"};
     return tally->fates[FATE_CUT_SHORT] ? (struct result){"cut-short", "cut short"} : (struct result){"pass", "pass"};

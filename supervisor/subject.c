@@ -80,3 +80,10 @@ bool subject_survey(struct subject *subject, const char *scratch, const char *so
     describe(subject);
     return true;
 }
+
+const char *subject_import_form(const struct subject *subject) {
+    if (!(subject->orders.target.features & FEATURE_SHARING))
+        return NULL;
+    return subject->orders.survey.import_by_value || subject->orders.backend == BACKEND_CUDA ? "by value"
+                                                                                             : "by address";
+}

@@ -14,3 +14,6 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
 /* Fails if there is no device or the kernels don't work; a feature that doesn't is noted as unsupported.
  * `soft` is the text of --soft, or null. Nothing is injected. */
 bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error);
+/* How the survey found that the runtime wants an imported descriptor: "by value" or "by address". Null if it has no
+ * import. */
+const char *subject_import_form(const struct subject *subject);

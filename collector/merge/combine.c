@@ -195,7 +195,7 @@ static void add_run(json_t *summary, const struct member *member) {
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
     EACH_KEY (key, "workers", "starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked", "checks_unjudged",
-              "undefined_workers", "skipped", "inputs", "notices")
+              "undefined_workers", "refusals", "skipped", "inputs", "notices")
         add_counts(summary, from, key);
     EACH_KEY (key, "could_not_test", "harness_error", "cut_short", "interrupted")
         if (!json_object_get(summary, key))

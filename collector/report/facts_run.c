@@ -88,6 +88,7 @@ void facts_of_work(const json_t *summary, struct facts *facts) {
         add_starts(summary, facts);
         add_calls(summary, facts);
     }
+    facts_of_address_space(summary, facts);
     if (json_is_object(inputs))
         facts_add(facts, "Logs", "%s read, %s in all", facts_amount(json_get_count(inputs, "files"), "file").text,
                   units_size(json_get_count(inputs, "bytes")).text);
@@ -112,12 +113,15 @@ static void add_skips(const json_t *summary, struct facts *facts) {
         [SKIP_UNBOUND] = "that needed the result of a failed or skipped call",
         [SKIP_OCCUPIED] = "whose stale or stray address could have hit something else",
         [SKIP_SPOILED] = "on memory in an unspecified state",
-        [SKIP_LIMIT] = "over --vram or the limit on streams",
+        [SKIP_LIMIT] = "over --vram or another limit of hipshake's",
         [SKIP_CLASS] = "of a worse class than --class",
     };
     const char *unsupported = json_get_text(summary, "unsupported");
     if (*unsupported)
         facts_add(facts, "Skipped", "Skipped as unsupported: %s", unsupported)->is_prose = true;
+    if (json_get_count(summary, "refusals"))
+        facts_add(facts, "Refused", "Refused for lack of memory or queues: %s",
+                  facts_amount(json_get_count(summary, "refusals"), "call").text);
     for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++) {
         uint64_t count = json_get_count(json_object_get(summary, "skipped"), skip_name(skip));
         if (count)
@@ -178,7 +182,9 @@ static void add_triage_remarks(const json_t *summary, struct facts *facts) {
 
 void facts_of_remarks(const json_t *summary, struct facts *facts) {
     add_blind_spots(summary, facts);
-    add_skips(summary, facts);
+    /* A probe's programs ask for more than they can get, by design. */
+    if (!json_object_get(summary, "va"))
+        add_skips(summary, facts);
     add_rules(summary, facts);
     add_early_ends(summary, facts);
     add_shared_incidents(summary, facts);

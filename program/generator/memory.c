@@ -85,6 +85,9 @@ static void free_buffer(struct draft *draft, struct draft_buffer *buffer) {
         draft_check_all(draft, &area);
     int stream = pick_freeing_stream(draft, buffer);
     area.needs_explicit_order = true;
+    if (stream != IDLE && buffer->pool_stream && buffer->pool_stream != draft->streams[stream].name &&
+        draft_avoids(draft, RULE_POOL_OTHER_STREAM))
+        draft_order(draft, &area, IDLE);
     if (stream != IDLE || buffer->pool_stream || buffer->kind != DEVICE_MEMORY ||
         draft_avoids(draft, RULE_MFREE_DRAINS) || draft_chance(draft, 0.5))
         draft_order(draft, &area, stream);

@@ -64,7 +64,8 @@ struct object {
     uint64_t tick; /* of that allocation */
     /* An event: what its last record followed. An executable graph: its launches. Owned. */
     struct clock *recorded;
-    bool pending; /* an event that wasn't waited for since its last record */
+    bool on_legacy_stream; /* an event that was last recorded there */
+    bool pending;          /* an event that wasn't waited for since its last record */
     /* A graph, executable or not. */
     struct nodes nodes;
 };

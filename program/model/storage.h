@@ -11,7 +11,9 @@ struct content {
     uint64_t start, end, tag, origin;
     uint64_t epoch; /* the model forgets all contents at once by moving to a new epoch */
     enum operation_id writer;
-    enum rule_id rule; /* that the write came under */
+    /* The call to blame if they are wrong, and its rule: the writer, or a later call that wrote rows around them. */
+    enum operation_id suspect;
+    enum rule_id rule;
 };
 
 struct touch {

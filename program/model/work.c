@@ -44,9 +44,24 @@ static void read_span(const struct model *model, struct call *call, const struct
     }
 }
 
+static void blame(const struct call *call, struct content *content) {
+    content->suspect = call->op;
+    content->rule = rule_get(call->rule)->distinct ? call->rule : RULE_DATA;
+}
+
+/* For the bytes between a row and the one before it. */
+static void blame_for_gap(const struct call *call, const struct span *row) {
+    const struct span *last = row - 1;
+    if (row->starts_step || !last->write || last->storage != row->storage)
+        return;
+    ARRAY_EACH (content, row->storage->contents)
+        if (content->start >= last->start + last->size && content->end <= row->start)
+            blame(call, content);
+}
+
 static void write_part(const struct call *call, const struct span *span, struct content part) {
     part.writer = call->op;
-    part.rule = rule_get(call->rule)->distinct ? call->rule : RULE_DATA;
+    blame(call, &part);
     if (clip(&part, span->position, span->size, span->start))
         storage_write(span->storage, part);
 }
@@ -57,6 +72,7 @@ static void write_span(struct model *model, const struct call *call, const struc
     uint64_t epoch = model->epoch;
     board_note_write(model, span->storage);
     storage_forget(span->storage, span->start, span->start + span->size);
+    blame_for_gap(call, span);
     if (races_with(call, span, before, false))
         model->epoch++;
     if (span->blurred || races_with(call, span, before, true))

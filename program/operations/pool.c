@@ -48,15 +48,17 @@ static void judge_free(struct model *model, struct call *call) {
     call->stream = model_stream(model, call);
     if (!call->stream)
         return;
-    /* The clean-up has waited for all work, so the stream makes no difference there. */
-    call->rule = memory->kind == OBJECT_DEVICE_MEMORY             ? RULE_POOL_FREE_ORDINARY
-                 : memory->timeline != call->stream && call->line ? RULE_POOL_OTHER_STREAM
-                                                                  : RULE_POOL_OK;
+    const struct clock *finished = &model->order.finished;
+    bool in_use = storage_is_busy(memory->storage, true, finished) || storage_is_busy(memory->storage, false, finished);
+    call->rule = memory->kind == OBJECT_DEVICE_MEMORY         ? RULE_POOL_FREE_ORDINARY
+                 : memory->timeline != call->stream && in_use ? RULE_POOL_OTHER_STREAM
+                                                              : RULE_POOL_OK;
     require_uses_before(model, call, memory);
 }
 
 static void finish_free(struct model *model, struct call *call) {
     order_finish_work(call->stream, &call->clock);
+    model->freed_across_streams |= call->rule == RULE_POOL_OTHER_STREAM;
     model_free_memory(model, call_object(call, ARG_ADDR));
 }
 

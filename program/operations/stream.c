@@ -49,6 +49,8 @@ static void judge_event(struct model *model, struct call *call) {
 
 static void judge_stream_wait(struct model *model, struct call *call) {
     judge_event(model, call);
+    if (call->rule == RULE_OK && call_object(call, ARG_EVENT)->on_legacy_stream)
+        call->rule = RULE_STREAM_LEGACY;
     call->stream = model_stream(model, call);
 }
 
@@ -85,6 +87,7 @@ static void finish_event_record(struct model *model, struct call *call) {
     struct clock *recorded = call_object(call, ARG_EVENT)->recorded;
     order_note_command(call->stream);
     call_object(call, ARG_EVENT)->pending = true;
+    call_object(call, ARG_EVENT)->on_legacy_stream = call_value(call, ARG_STREAM) == STREAM_LEGACY;
     recorded->width = 0;
     clock_join(recorded, &call->clock);
 }

@@ -1,0 +1,227 @@
+#include "conform/column.h"
+
+#include "collector/json.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CONFORM_FORMAT = 1, SHAPE_LENGTH = 1024 };
+
+/* On `soft`, cases ask for machines of different shapes. Each is surveyed once. */
+struct machine {
+    char soft[SHAPE_LENGTH];
+    struct subject subject;
+};
+
+struct column {
+    const struct campaign_options *options;
+    const char *scratch;
+    ARRAY(struct machine) machines;
+    bool stopped; /* by a hang on a real GPU */
+};
+
+/* What the workers of one case came to. */
+struct trace {
+    struct incident finding, trouble; /* the first of each; FATE_FINISHED where there was none */
+    struct run_totals totals;
+    bool reached;
+};
+
+static const struct machine *find_machine(struct column *column, const char *soft, struct error *error) {
+    const struct campaign_options *options = column->options;
+    ARRAY_EACH (machine, column->machines)
+        if (strcmp(machine->soft, soft) == 0)
+            return machine;
+    struct machine *machine = ARRAY_PUSH(column->machines);
+    TEXT_SET(machine->soft, "%s", soft);
+    bool good = subject_locate(&machine->subject, options->backend, options->runtime, error) &&
+                subject_survey(&machine->subject, column->scratch, *soft ? soft : NULL, error);
+    return good ? machine : NULL;
+}
+
+/* The case's own settings come last, and so count. */
+static void shape_for(const struct campaign_options *options, const struct conform_case *item,
+                      char shape[SHAPE_LENGTH]) {
+    static const char *const devices[] = {"", "gpus=2", "gpus=2,peer=1", "gpus=2,peer=0"};
+    const char *parts[] = {options->soft ? options->soft : "", devices[item->devices], item->soft};
+    *shape = '\0';
+    for (size_t i = 0; i < COUNT_OF(parts) && options->backend == BACKEND_SOFT; i++)
+        if (*parts[i])
+            text_format(shape + strlen(shape), SHAPE_LENGTH - strlen(shape), "%s%s", *shape ? "," : "", parts[i]);
+}
+
+static json_t *new_result(const char *outcome, const char *format, ...) __attribute__((format(printf, 2, 3)));
+static json_t *new_result(const char *outcome, const char *format, ...) {
+    char detail[INCIDENT_DETAIL];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    json_t *result = json_pack("{ss}", "outcome", outcome);
+    json_set_text(result, "detail", detail);
+    return result;
+}
+
+/* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
+static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
+    bool soft = column->options->backend == BACKEND_SOFT;
+    bool peers = target->peers[0] & 2 && target->peers[1] & 1;
+    unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
+    if (column->stopped)
+        return new_result("error", "not run, after a hang on a real GPU");
+    if (lacking)
+        return new_result("unsupported", "it needs %s", feature_name(lacking));
+    if (item->devices == (peers ? DEVICES_NO_PEERS : DEVICES_PEERS))
+        return new_result("unsupported", "it needs devices %s peer access", peers ? "without" : "with");
+    if (!soft && (*item->soft || *item->inject))
+        return new_result("unsupported", "it needs softgpu");
+    if (!soft && item->rule && rule_ruling(item->rule, target->vendor, target->version).outcome >= UNSPECIFIED)
+        return new_result("unsupported", "this vendor promises nothing here");
+    return NULL;
+}
+
+static void add_worker(struct trace *trace, const struct conform_case *item, const struct child *child) {
+    struct incident incident;
+    const struct journal *journal = child->evidence.journal;
+    incident_judge(&child->evidence, &incident);
+    struct incident *first = incident.fate == FATE_FINDING ? &trace->finding : &trace->trouble;
+    if (first->fate == FATE_FINISHED && incident.fate != FATE_KILLED)
+        *first = incident;
+    run_totals_add(&trace->totals, journal, child->threads);
+    for (unsigned i = 0; i < child->threads; i++)
+        trace->reached |= !item->rule || journal->threads[i].rules_reached[item->rule];
+}
+
+static bool run_case(struct supervisor *supervisor, const struct conform_case *item, struct trace *trace,
+                     struct error *error) {
+    if (!supervisor_start(supervisor, &item->text, error))
+        return false;
+    while (supervisor->children.count && !supervisor->interrupted) {
+        struct child *child = supervisor_wait(supervisor);
+        if (!child)
+            continue;
+        add_worker(trace, item, child);
+        supervisor_release(supervisor, child);
+    }
+    return !supervisor->interrupted || error_set(error, "interrupted in %s", item->name);
+}
+
+/* A rule is avoided where its defect has no signature of its own, so any failure of a case about it is that defect. */
+static bool is_avoided(const struct known *known, enum rule_id rule, const struct target *target) {
+    ARRAY_EACH (entry, known->entries)
+        if (entry->avoid && known_entry_applies(entry, target->vendor, target->version) &&
+            rule_find(entry->pattern.fields[FIELD_RULE]) == rule)
+            return true;
+    return false;
+}
+
+static json_t *describe_failure(const struct known *known, enum rule_id rule, const struct incident *finding,
+                                const struct target *target) {
+    json_t *result = new_result("fail", "%s", finding->detail);
+    json_set_signature(result, &finding->signature);
+    json_set_text(result, "rule", finding->signature.fields[FIELD_RULE]);
+    json_set_flag(result, "portability", finding->portability);
+    json_set_flag(result, "known",
+                  known_matches(known, &finding->signature, target->vendor, target->version) ||
+                      is_avoided(known, rule, target));
+    return result;
+}
+
+/* A case passes only if all of it was run and judged. */
+static json_t *conclude(const struct column *column, const struct conform_case *item, const struct trace *trace,
+                        const struct target *target) {
+    if (trace->finding.fate == FATE_FINDING)
+        return describe_failure(column->options->known, item->rule, &trace->finding, target);
+    if (trace->trouble.fate != FATE_FINISHED)
+        return new_result("error", "%s", trace->trouble.detail + strspn(trace->trouble.detail, " "));
+    if (trace->totals.skipped[SKIP_LIMIT])
+        return new_result("error", "it needs more than --vram");
+    if (trace->totals.skipped[SKIP_UNSUPPORTED])
+        return new_result("unsupported", "it makes a call that this runtime lacks");
+    if (trace->totals.skipped[SKIP_CLASS])
+        return new_result("unsupported", "it makes a call that is undefined on this runtime");
+    if (!trace->reached)
+        return new_result("unsupported", "its rule doesn't arise on this runtime");
+    if (trace->totals.checks_unjudged || trace->totals.skipped[SKIP_SPOILED])
+        return new_result("unsupported", "nothing is promised of the bytes that it checks");
+    return json_pack("{ss}", "outcome", "pass");
+}
+
+static json_t *try_case(struct column *column, const struct conform_case *item, const struct machine *machine,
+                        struct error *error) {
+    const struct campaign_options *options = column->options;
+    bool soft = options->backend == BACKEND_SOFT;
+    struct supervisor supervisor;
+    struct supervisor_settings settings = {machine->subject.orders,
+                                           column->scratch,
+                                           *machine->soft ? machine->soft : NULL,
+                                           *item->inject ? item->inject : NULL,
+                                           0,
+                                           options->hang_after};
+    struct target *target = &settings.orders.target;
+    settings.orders.worst_class = soft ? CLASS_UNDEFINED : CLASS_INVALID;
+    target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
+    struct trace *trace = memory_new(1, sizeof *trace);
+    bool ran = supervisor_open(&supervisor, &settings, error) && run_case(&supervisor, item, trace, error);
+    supervisor_close(&supervisor);
+    json_t *result = ran ? conclude(column, item, trace, target) : NULL;
+    column->stopped |= !soft && incident_is_hang(&trace->finding);
+    free(trace);
+    return result;
+}
+
+static json_t *describe_runtime(const struct subject *subject) {
+    const struct survey *survey = &subject->orders.survey;
+    json_t *runtime = json_object();
+    json_set_text(runtime, "path", subject->orders.library);
+    json_set_text(runtime, "version", subject->version);
+    json_set_text(runtime, "device", survey->device.name);
+    json_set_text(runtime, "import", subject_import_form(subject));
+    return runtime;
+}
+
+static bool fill(struct column *column, json_t *table, const struct cases *cases, struct error *error) {
+    char shape[SHAPE_LENGTH];
+    shape_for(column->options, &(struct conform_case){0}, shape);
+    const struct machine *machine = find_machine(column, shape, error);
+    if (!machine)
+        return false;
+    json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->subject));
+    for (size_t i = 0; i < cases->list.count; i++) {
+        const struct conform_case *item = &cases->list.items[i];
+        shape_for(column->options, item, shape);
+        machine = find_machine(column, shape, error);
+        json_t *result = !machine ? NULL : refuse(column, item, &machine->subject.orders.target) ?: try_case(column, item, machine, error);
+        if (!result)
+            return false;
+        json_set_text(result, "soft", shape);
+        json_array_append_new(json_need_array(json_array_get(json_object_get(table, "cases"), i), "results"), result);
+    }
+    return true;
+}
+
+bool column_add(json_t *table, const struct cases *cases, const struct campaign_options *options, const char *scratch,
+                struct error *error) {
+    struct column column = {options, scratch};
+    bool done = fill(&column, table, cases, error);
+    ARRAY_FREE(column.machines);
+    return done;
+}
+
+json_t *column_new_table(const struct cases *cases, const struct campaign_options *options) {
+    json_t *table = json_pack("{sissssss}", "format", CONFORM_FORMAT, "hipshake", HIPSHAKE_VERSION, "command",
+                              "conform", "backend", backend_name(options->backend));
+    ARRAY_EACH (item, cases->list) {
+        json_t *row = json_object();
+        char covers[CASE_SETTING];
+        json_set_text(row, "name", item->name);
+        json_set_text(row, "rule", rule_get(item->rule)->id);
+        json_set_text(row, "inject", item->inject);
+        TEXT_SET(covers, "%s", item->covers);
+        for (char *rest, *name = strtok_r(covers, " ,", &rest); name; name = strtok_r(NULL, " ,", &rest))
+            json_include_text(json_need_array(row, "covers"), name);
+        json_array_append_new(json_need_array(table, "cases"), row);
+    }
+    return table;
+}
