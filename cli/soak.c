@@ -7,6 +7,9 @@ enum exit_status command_soak(struct options *options, struct error *error) {
         status = campaign_open(&campaign, &options->campaign, "soak", profile_needs(options->campaign.profile), error);
     if (status)
         return status;
-    soak_run(&campaign);
+    if (!soak_run(&campaign, error)) {
+        campaign_abandon(&campaign);
+        return EXIT_BAD_INPUT;
+    }
     return outcome_report(&campaign, options, error);
 }

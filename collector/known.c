@@ -153,11 +153,18 @@ bool known_entry_applies(const struct known_entry *entry, enum vendor vendor, in
     return entry->vendors >> vendor & 1 && entry->first_version <= version && version <= entry->last_version;
 }
 
+/* What an injection can bring about by itself is never taken for a real defect that is listed. */
+static bool must_ask_for_injected(const struct known_entry *entry, const struct signature *signature) {
+    return !*entry->id && !signature_has(signature, FIELD_KIND, "crash") &&
+           !signature_has(signature, FIELD_KIND, "leak") && !signature_has(signature, FIELD_KIND, "wrong-status");
+}
+
 static bool entry_matches(const struct known_entry *entry, const struct signature *signature) {
     if (*entry->id && strcmp(entry->id, signature_id(signature).text) != 0)
         return false;
     for (enum signature_field field = 0; field < FIELD_COUNT; field++) {
-        bool matters = *entry->pattern.fields[field] || (field == FIELD_INJECTED && !*entry->id);
+        bool matters =
+            *entry->pattern.fields[field] || (field == FIELD_INJECTED && must_ask_for_injected(entry, signature));
         if (matters && strcasecmp(signature->fields[field], entry->pattern.fields[field]) != 0)
             return false;
     }

@@ -25,7 +25,7 @@ bool known_parse(struct known *known, const char *file, const char *bytes, size_
 void known_free(struct known *known);
 
 bool known_entry_applies(const struct known_entry *entry, enum vendor vendor, int version);
-/* An injected finding matches only an entry that asks for one, or that gives its id. */
+/* An injected fault, hang or corruption matches only an entry that asks for one, or that gives its id. */
 bool known_matches(const struct known *known, const struct signature *signature, enum vendor vendor, int version);
 
 /* For a finding whose runtime isn't known: whether it is listed for none, for only some, or with no such condition. */

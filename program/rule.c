@@ -39,8 +39,8 @@ struct ruling rule_ruling(enum rule_id id, enum vendor vendor, int version) {
 
 bool rule_is_ordinary(enum rule_id id) {
     const char *suffix = strchr(rule_get(id)->id, '.');
-    return (suffix && strcmp(suffix, ".ok") == 0) || id == RULE_DATA || id == RULE_CALLBACK ||
-           id == RULE_QUERY_PENDING || id == RULE_QUERY_IDLE;
+    return (suffix && strcmp(suffix, ".ok") == 0) || id == RULE_DATA || id == RULE_COPY_MAPPING ||
+           id == RULE_CALLBACK || id == RULE_QUERY_PENDING || id == RULE_QUERY_IDLE;
 }
 
 enum call_class outcome_class(enum outcome outcome) {

@@ -330,3 +330,9 @@ void campaign_close(struct campaign *campaign) {
     json_decref(campaign->summary);
     text_free(&campaign->replay_flags);
 }
+
+void campaign_abandon(struct campaign *campaign) {
+    supervisor_close(&campaign->supervisor);
+    text_free(&campaign->replay_flags);
+    give_up(campaign);
+}

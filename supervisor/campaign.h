@@ -62,9 +62,12 @@ bool campaign_is_over(const struct campaign *campaign);
 /* Winds the workers down, writes the summary, and gives the run's status. */
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error);
 void campaign_close(struct campaign *campaign);
+/* In place of the last two, for one that has started nothing: leaves nothing behind. */
+void campaign_abandon(struct campaign *campaign);
 
-/* soak.c: keeps every worker's place filled with generated programs, for the time given. */
-void soak_run(struct campaign *campaign);
+/* soak.c: keeps every worker's place filled with generated programs, for the time given. False, with nothing
+ * started, if a known list rules the profile out. */
+bool soak_run(struct campaign *campaign, struct error *error);
 
 /* probe_va.c: runs its three phases, and adds `va` to the summary. */
 void probe_va_run(struct campaign *campaign);

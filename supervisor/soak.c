@@ -111,7 +111,7 @@ static void announce(struct campaign *campaign) {
     text_free(&line);
 }
 
-void soak_run(struct campaign *campaign) {
+bool soak_run(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
     const struct orders *orders = &campaign->supervisor.settings.orders;
     struct run *run = &campaign->run;
@@ -135,6 +135,14 @@ void soak_run(struct campaign *campaign) {
     ARRAY_EACH (entry, options->known->entries)
         if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
             avoid(&soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
+    /* With no mapping there is nothing to VMM. */
+    if (soak.request.avoided[RULE_MAP_OK] == AVOID_ALWAYS)
+        soak.request.features &= ~(FEATURE_VMM | FEATURE_SHARING);
+    if (profile_needs(options->profile) & ~soak.request.features)
+        return error_set(error,
+                         "a known list avoids map.ok on this runtime, and the profile '%s' is about mappings: choose "
+                         "another profile, or leave that list out",
+                         profile_name(options->profile));
     announce(campaign);
     struct incident incident;
     do {
@@ -142,4 +150,5 @@ void soak_run(struct campaign *campaign) {
         if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
             avoid(&soak, &incident.signature, AVOID_MOSTLY);
     } while (!campaign_is_over(campaign) && run->ended - run->began < options->time);
+    return true;
 }

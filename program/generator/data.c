@@ -8,19 +8,19 @@ static int pick_stream_for(struct draft *draft, const struct area *area) {
     return *area->users[0] != IDLE && draft_chance(draft, 0.7) ? *area->users[0] : draft_pick_stream(draft);
 }
 
-static void set_user(const struct area *area, int stream) {
+void area_set_user(const struct area *area, int stream) {
     for (unsigned i = 0; i < area->user_count; i++)
         *area->users[i] = stream;
 }
 
-void draft_take(struct draft *draft, const struct area *area, int stream) {
+static void take(struct draft *draft, const struct area *area, int stream) {
     draft_order(draft, area, stream);
-    set_user(area, stream);
+    area_set_user(area, stream);
 }
 
 struct phrase draft_take_for_memset(struct draft *draft, const struct area *area, bool async) {
     int stream = async ? pick_stream_for(draft, area) : NULL_STREAM;
-    draft_take(draft, area, stream);
+    take(draft, area, stream);
     return draft_stream_argument(draft, async ? stream : IDLE);
 }
 
@@ -32,8 +32,8 @@ struct phrase draft_take_for_copy(struct draft *draft, struct area from, const s
     from.needs_explicit_order |= async && from.kind == PINNED_MEMORY;
     draft_order(draft, &from, after);
     draft_order(draft, to, after);
-    set_user(&from, !async && to_host ? IDLE : stream);
-    set_user(to, !async && to_host ? IDLE : stream);
+    area_set_user(&from, !async && to_host ? IDLE : stream);
+    area_set_user(to, !async && to_host ? IDLE : stream);
     return draft_stream_argument(draft, async ? stream : IDLE);
 }
 
@@ -44,7 +44,7 @@ const char *draft_kind_argument(struct draft *draft) {
 /* Takes the area for a kernel, and returns the stream argument. The host works on pageable memory itself. */
 static struct phrase take_for_kernel(struct draft *draft, const struct area *area) {
     int stream = area->kind == PAGEABLE_MEMORY ? IDLE : pick_stream_for(draft, area);
-    draft_take(draft, area, stream);
+    take(draft, area, stream);
     return draft_stream_argument(draft, stream);
 }
 

@@ -171,8 +171,7 @@ void draft_free_buffers(struct draft *draft);
 
 /* data.c */
 bool areas_share_memory(const struct area *a, const struct area *b);
-/* Orders the area after its last user, and makes `stream` that. */
-void draft_take(struct draft *draft, const struct area *area, int stream);
+void area_set_user(const struct area *area, int stream);
 /* For a memset, and for a copy. Each returns the stream argument, which is empty unless `async`. */
 struct phrase draft_take_for_memset(struct draft *draft, const struct area *area, bool async);
 struct phrase draft_take_for_copy(struct draft *draft, struct area from, const struct area *to, bool async);
@@ -190,6 +189,7 @@ struct box {
 struct surface {
     struct phrase address, pitch;
     unsigned rows;
+    bool pinned;
 };
 
 void draft_copy_box(struct draft *draft, struct box box, struct surface to, struct surface from, const char *stream);

@@ -56,8 +56,11 @@ static void write_vmm_cycle(struct draft *draft) {
 static void write_launch(struct draft *draft, const struct area_set *set, unsigned name, int stream) {
     for (unsigned i = 0; i < set->count; i++) {
         draft_fill_all(draft, &set->areas[i]);
-        draft_take(draft, &set->areas[i], stream);
+        draft_order(draft, &set->areas[i], stream);
     }
+    /* Only now, since a wait for one area frees the others of their user too. */
+    for (unsigned i = 0; i < set->count; i++)
+        area_set_user(&set->areas[i], stream);
     draft_script(draft, name, "graph_launch exec=$x%s;", draft_stream_argument(draft, stream).text);
 }
 

@@ -19,11 +19,13 @@ static unsigned pick_rows(struct draft *draft, struct box box) {
 static bool place_box(struct draft *draft, struct box box, const struct area *area, struct surface *surface) {
     static const unsigned paddings[] = {0, 1, 4, 13, 16, 256};
     unsigned pitch = box.width + paddings[draft_below(draft, COUNT_OF(paddings))];
-    surface->rows = pick_rows(draft, box);
+    /* One unusual thing at a time, so that a finding's rule is the right one. */
+    surface->rows = area->user_count > 1 ? box.height : pick_rows(draft, box);
     struct extent size = {0, (int64_t)pitch * surface->rows * (box.depth ? box.depth : 1)};
     if (!extent_fits(size, area->size) || (area->user_count > 1 && draft_avoids(draft, RULE_SHAPE_SPAN)))
         return false;
     surface->address = draft_address(area->name, draft_part_of_size(draft, *area, size).start);
+    surface->pinned = area->kind == PINNED_MEMORY;
     surface->pitch = extent_phrase((struct extent){0, pitch});
     return true;
 }
@@ -51,7 +53,8 @@ void draft_copy_box(struct draft *draft, struct box box, struct surface to, stru
     struct text arguments = {0};
     print_surface(&arguments, box, "dst", "dst_", to);
     print_surface(&arguments, box, "src", "src_", from);
-    text_print(&arguments, "%s", draft_kind_argument(draft));
+    if (!(to.pinned || from.pinned) || !draft_avoids(draft, RULE_SHAPE_DEFAULT_PINNED))
+        text_print(&arguments, "%s", draft_kind_argument(draft));
     finish_line(draft, "copy", box, &arguments, stream);
 }
 
@@ -71,7 +74,8 @@ static bool set_box(struct draft *draft) {
     struct box box = pick_box(draft);
     struct area area;
     struct surface surface;
-    if (!draft_pick_area(draft, true, &area) || area.kind != DEVICE_MEMORY || !may_set(draft, box) ||
+    if (!draft_pick_area(draft, true, &area) || area.kind == PAGEABLE_MEMORY ||
+        (area.kind == PINNED_MEMORY && draft_avoids(draft, RULE_SHAPE_PINNED_MEMSET)) || !may_set(draft, box) ||
         !place_box(draft, box, &area, &surface))
         return false;
     bool async = draft_chance(draft, 0.6);

@@ -30,7 +30,7 @@ static void destroy(struct call *call, struct object *object) {
 
 bool model_next_capture_end(struct model *model, struct call *call) {
     ARRAY_EACH (capture, model->captures)
-        if (capture->thread == call->thread && !model->undefined) {
+        if (capture->thread == call->thread) {
             call_reset(call, OP_CAPTURE_END);
             call->arguments[ARG_STREAM] = capture->argument;
             object_link(capture->argument.object);

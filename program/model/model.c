@@ -114,6 +114,8 @@ void model_begin(struct model *model, struct call *call) {
     if (call->ruling.outcome == UNDEFINED) {
         model->undefined = true;
         model->epoch++;
+        while (model->captures.count)
+            capture_remove(model, model->captures.items);
     }
     board_refresh(model);
     if (operation->begin && takes_effect(call) && !call->captured)

@@ -35,6 +35,7 @@ static void add_mapped_row(const struct model *model, struct call *call, const s
         }
         if (mapping->handle->spoiled)
             call->skip = SKIP_SPOILED;
+        reach->through_owner |= !((row.write ? mapping->writers : mapping->readers) >> call->device & 1);
         reach->device = mapping->handle->device != call->device ? mapping->handle->device : reach->device;
         span.storage = mapping->handle->storage;
         span.start = row.start + done - mapping->offset;

@@ -8,7 +8,8 @@ struct reach {
     bool allowed; /* false if any byte is unmapped, freed or closed to the call */
     bool several_mappings;
     bool mapped;
-    int device; /* that owns the memory, if it is another than the current one; else NO_DEVICE */
+    bool through_owner; /* the current device has no access of its own */
+    int device;         /* that owns the memory, if it is another than the current one; else NO_DEVICE */
 };
 
 void spans_clear(struct call *call);

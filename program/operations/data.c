@@ -40,6 +40,8 @@ static bool is_inside_one_word(const struct call *call) {
 static enum rule_id rule_for_memset(const struct call *call, struct reach reach) {
     if (reach.several_mappings)
         return has_rows(call) ? RULE_SHAPE_SPAN : RULE_MEMSET_SPAN;
+    if (has_rows(call) && object_is_host_memory(call_object(call, ARG_ADDR)))
+        return RULE_SHAPE_PINNED_MEMSET;
     if (skips_rows(call, ARG_ADDR))
         return RULE_SHAPE_SLICES;
     return is_inside_one_word(call) ? RULE_MEMSET_SHORT : has_rows(call) ? RULE_SHAPE_OK : RULE_DATA;
@@ -84,19 +86,30 @@ static bool are_peers(const struct model *model, int one, int other) {
     return one == other || (model_can_reach(model, one, other) && model_can_reach(model, other, one));
 }
 
+static bool is_inside_pinned_memory(const struct call *call, enum parameter_id side) {
+    const struct object *object = call_object(call, side);
+    return object->kind == OBJECT_PINNED_MEMORY && object->value != call_value(call, side);
+}
+
+static enum rule_id rule_for_rows(const struct call *call, struct reach from, struct reach to) {
+    if (from.several_mappings || to.several_mappings)
+        return RULE_SHAPE_SPAN;
+    if (call_value(call, ARG_KIND) &&
+        (is_inside_pinned_memory(call, ARG_SRC) || is_inside_pinned_memory(call, ARG_DST)))
+        return RULE_SHAPE_DEFAULT_PINNED;
+    return skips_rows(call, ARG_SRC) || skips_rows(call, ARG_DST) ? RULE_SHAPE_SLICES : RULE_SHAPE_OK;
+}
+
 static enum rule_id rule_for_copy(const struct model *model, const struct call *call, struct reach from,
                                   struct reach to) {
     int source = from.device == NO_DEVICE ? call->device : from.device;
     int destination = to.device == NO_DEVICE ? call->device : to.device;
-    if (source == call->device && destination == call->device) {
-        if (!has_rows(call))
-            return RULE_DATA;
-        return from.several_mappings || to.several_mappings             ? RULE_SHAPE_SPAN
-               : skips_rows(call, ARG_SRC) || skips_rows(call, ARG_DST) ? RULE_SHAPE_SLICES
-                                                                        : RULE_SHAPE_OK;
-    }
+    if (source == call->device && destination == call->device)
+        return has_rows(call)             ? rule_for_rows(call, from, to)
+               : from.mapped || to.mapped ? RULE_COPY_MAPPING
+                                          : RULE_DATA;
     if ((from.mapped && source != call->device) || (to.mapped && destination != call->device))
-        return RULE_COPY_PEER_MAPPING;
+        return from.through_owner || to.through_owner ? RULE_COPY_CLOSED_MAPPING : RULE_COPY_PEER_MAPPING;
     if (!has_rows(call))
         return RULE_COPY_BETWEEN;
     bool peers = are_peers(model, source, destination) && are_peers(model, call->device, source) &&

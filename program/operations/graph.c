@@ -29,6 +29,8 @@ static void judge_end(struct model *model, struct call *call) {
 
 static void finish_end(struct model *model, struct call *call) {
     struct capture *capture = capture_find(model, call->stream);
+    if (!capture)
+        return; /* another thread raced with it */
     model_make(model, call, OBJECT_GRAPH, 0)->nodes = capture->nodes;
     capture->nodes = (struct nodes){0};
     capture_remove(model, capture);

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
+#include "program/program.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
@@ -38,15 +39,17 @@ TEST(every_release_completes_a_soak_with_what_it_supports) {
     for (int i = RELEASE_6_1; i < RELEASE_COUNT; i++) {
         struct text list = {0};
         struct error error;
-        assert_true(file_read(CORPUS "/known/hip-5.2.3.txt", SIZE_MAX, &list, &error));
+        char path[PATH_MAX];
+        TEXT_SET(path, CORPUS "/known/hip-%s.txt", releases[i].version);
+        assert_true(file_read(path, SIZE_MAX, &list, &error));
         write_file("known.txt", list.bytes);
         text_free(&list);
         int status =
-            command_run("soak --backend soft --workers 4 --time 4s --seed 3 --known known.txt --out run --runtime %s",
+            command_run("soak --backend soft --workers 4 --time 3s --seed 3 --known known.txt --out run --runtime %s",
                         release_library(&releases[i]));
-        /* Most uses of HIP 6.1.0's VMM go wrong. */
-        assert_int_equal(status, releases[i].vmm);
-        assert_int_equal(summary_count("calls_by_op", "reserve") > 0, releases[i].vmm);
+        assert_int_equal(status, 0);
+        /* The one release among them with VMM has a list that leaves it out. */
+        assert_int_equal(summary_count("calls_by_op", "reserve"), 0);
         assert_int_equal(summary_count("endings", "harness_error"), 0);
         expect_calls((const char *[]){"stream_create", "malloc", "check", NULL});
         assert_contains(text_string(&result.out), "Skipped as unsupported: VMM");
@@ -58,6 +61,40 @@ TEST(a_profile_that_the_runtime_cannot_run_tests_nothing) {
                                  release_library(&releases[RELEASE_6_0])),
                      3);
     assert_contains(text_string(&result.err), "doesn't support VMM");
+    assert_int_equal(command_run("soak --backend soft --profile peer --out run", NULL), 3);
+    assert_contains(text_string(&result.err), "needs two GPUs");
+    write_file("known.txt", "avoid rule=map.ok\n");
+    assert_int_equal(command_run("soak --backend soft --profile llama --known known.txt --out run", NULL), 2);
+    assert_false(file_exists("run"));
+}
+
+TEST(each_profile_makes_the_calls_that_it_is_for) {
+    static const char *const profiles[][2] = {
+        {"share", "receive"},       {"pitched", "copy_2d_async"}, {"peer", "copy_peer"}, {"pools", "free_async"},
+        {"graphs", "graph_launch"}, {"pressure", "allow_oom"},    {"pytorch", "unmap"},  {"llama", "granularity"}};
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        char words[200];
+        TEXT_SET(words, "generate --seed 5 --calls 600 --profile %s", profiles[i][0]);
+        assert_int_equal(command_run(words, NULL), 0);
+        assert_contains(text_string(&result.out), profiles[i][1]);
+        TEXT_SET(words, "soak --soft gpus=2 --profile %s --workers 2 --time 1s --seed 5 --out run --known %%s",
+                 profiles[i][0]);
+        assert_int_equal(command_run(words, KNOWN), 0);
+    }
+}
+
+/* Its findings hold a pair's other side too, even if that has died. */
+TEST(a_finding_in_shared_memory_has_a_program_that_replays) {
+    assert_int_equal(command_run("soak --backend soft --profile share --workers 4 --time 3s --seed 1 --out run", NULL),
+                     1);
+    for (size_t i = 0; i < finding_count(); i++) {
+        struct program program;
+        struct error error;
+        const char *text = finding_file(i, "program");
+        if (!program_parse(&program, "the finding's program", text, strlen(text), &error))
+            fail_msg("%s", error.message);
+        program_free(&program);
+    }
 }
 
 /* Reads the summary of a soak that is still running. */
@@ -167,6 +204,8 @@ int main(void) {
         cmocka_unit_test(several_devices_soak_clean),
         cmocka_unit_test(every_release_completes_a_soak_with_what_it_supports),
         cmocka_unit_test(a_profile_that_the_runtime_cannot_run_tests_nothing),
+        cmocka_unit_test(each_profile_makes_the_calls_that_it_is_for),
+        cmocka_unit_test(a_finding_in_shared_memory_has_a_program_that_replays),
         cmocka_unit_test(threads_find_the_address_race_from_valid_programs),
         cmocka_unit_test(an_injected_start_up_fault_is_one_finding_whatever_follows),
         cmocka_unit_test(injected_corruption_and_hangs_are_found_and_the_run_goes_on),

@@ -47,6 +47,11 @@ TEST(an_entry_holds_for_its_runtime_and_versions_only) {
     assert_false(matches("kind=crash runtime=cuda", &crash, 603));
 }
 
+TEST(a_known_leak_stays_known_in_a_worker_that_had_an_injection) {
+    const struct signature leak = {{"leak", "handle", "release.frees", "release", "", "true"}};
+    assert_true(matches("kind=leak rule=release.frees", &leak, 603));
+}
+
 TEST(an_entry_for_a_real_fault_does_not_match_an_injected_one) {
     assert_false(matches("kind=gpu-fault", &injected, 603));
 }
@@ -75,6 +80,7 @@ int main(void) {
         cmocka_unit_test(an_entry_matches_by_id_or_by_the_fields_that_it_gives),
         cmocka_unit_test(the_printed_fields_are_an_entry_for_their_finding),
         cmocka_unit_test(an_entry_holds_for_its_runtime_and_versions_only),
+        cmocka_unit_test(a_known_leak_stays_known_in_a_worker_that_had_an_injection),
         cmocka_unit_test(an_entry_for_a_real_fault_does_not_match_an_injected_one),
         cmocka_unit_test(a_slip_is_refused_with_its_line),
     };

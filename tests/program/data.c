@@ -33,6 +33,42 @@ TEST(a_copy_carries_what_its_source_held) {
     expect("fill addr=e size=64 seed=1;copy dst=e src=d size=8;check addr=e size=16", "8-16:seed1@8");
 }
 
+TEST(rows_leave_the_bytes_between_them_alone) {
+    expect("fill addr=d size=64 seed=1;memset_2d addr=d+2 pitch=8 width=3 height=2 value=7;check addr=d size=16",
+           "0-2:seed1@0 2-5:byte7 5-10:seed1@5 10-13:byte7 13-16:seed1@13");
+    expect("fill addr=d size=64 seed=1;copy_3d dst=e dst_pitch=4 dst_rows=3 src=d+1 src_pitch=8 src_rows=4 width=2 "
+           "height=2 depth=2;check addr=e size=64",
+           "0-2:seed1@1 4-6:seed1@9 12-14:seed1@33 16-18:seed1@41");
+    expect("x = malloc size=4KiB;fill addr=x size=4KiB seed=1;memset_2d addr=x pitch=4 width=1 height=1000;check "
+           "addr=x size=4KiB",
+           "3997-4096:seed1@3997");
+}
+
+#define CAPTURED                                                                                                       \
+    "fill addr=d size=8 seed=1 stream=s;capture_begin stream=s;copy_async dst=e src=d size=8 stream=s;memset_async "   \
+    "addr=d size=8 value=7 stream=s;g = capture_end stream=s;x = graph_instantiate graph=g;"
+
+TEST(captured_work_happens_at_each_launch_and_not_before) {
+    expect(CAPTURED "check addr=d size=8 stream=s", "0-8:seed1@0");
+    expect(CAPTURED "graph_launch exec=x stream=s;check addr=e size=8 stream=s", "0-8:seed1@0");
+    expect(CAPTURED "graph_launch exec=x stream=s;graph_launch exec=x stream=s;check addr=e size=8 stream=s",
+           "0-8:byte7");
+    expect(CAPTURED "graph_launch exec=x stream=t;check addr=e size=8 stream=t", "");
+}
+
+TEST(the_special_streams_are_ordered_as_blocking_ones) {
+    expect("fill addr=d size=8 seed=1 stream=per_thread;check addr=d size=8 stream=legacy", "0-8:seed1@0");
+    expect("fill addr=d size=8 seed=1 stream=per_thread;check addr=d size=8 stream=u", "");
+}
+
+#define BUSY_PEER "set_device device=1;o = malloc size=8;fill addr=o size=8 seed=1;set_device device=0;"
+
+TEST(only_a_peer_copy_on_the_null_stream_waits_for_the_other_device) {
+    expect(BUSY_PEER "copy_peer dst=d src=o src_device=1 size=8;check addr=d size=8", "0-8:seed1@0");
+    expect(BUSY_PEER "copy_peer_async dst=d src=o src_device=1 size=8;check addr=d size=8", "");
+    expect(BUSY_PEER "copy dst=d src=o size=8;check addr=d size=8", "");
+}
+
 TEST(aliases_and_later_mappings_show_the_same_bytes) {
     expect("p = reserve size=2gran;h = create size=1gran;map addr=p size=1gran handle=h;set_access addr=p size=1gran "
            "access=rw;"
@@ -97,6 +133,10 @@ int main(void) {
         cmocka_unit_test(unwritten_bytes_go_unchecked),
         cmocka_unit_test(a_later_write_splits_an_earlier_one),
         cmocka_unit_test(a_copy_carries_what_its_source_held),
+        cmocka_unit_test(rows_leave_the_bytes_between_them_alone),
+        cmocka_unit_test(captured_work_happens_at_each_launch_and_not_before),
+        cmocka_unit_test(the_special_streams_are_ordered_as_blocking_ones),
+        cmocka_unit_test(only_a_peer_copy_on_the_null_stream_waits_for_the_other_device),
         cmocka_unit_test(aliases_and_later_mappings_show_the_same_bytes),
         cmocka_unit_test(another_stream_sees_a_write_only_after_a_wait),
         cmocka_unit_test(the_null_stream_orders_blocking_streams_only),

@@ -3,14 +3,12 @@
 #include "tests/program/rehearsal.h"
 #include "tests/test.h"
 
+static const uint64_t peers[] = {2, 1, 0}; /* as in a rehearsal */
+
 static struct generator_request request_for(const char *profile, uint64_t seed) {
-    return (struct generator_request){seed,
-                                      profile_find(profile),
-                                      .threads = 1,
-                                      .devices = 1,
-                                      .features = FEATURE_ALL,
-                                      .granularity = 2 * MIB,
-                                      .memory_budget = 64 * MIB};
+    return (struct generator_request){
+        seed,           profile_find(profile),   .threads = 1,           .devices = 3,
+        .peers = peers, .features = FEATURE_ALL, .granularity = 2 * MIB, .memory_budget = 64 * MIB};
 }
 
 static void rehearse_request(struct rehearsal *rehearsal, const struct generator_request *request) {
@@ -34,10 +32,13 @@ TEST(a_request_always_gives_the_same_text_and_another_seed_another) {
 }
 
 TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) {
-    for (uint64_t seed = 0; seed < 150; seed++) {
-        struct generator_request request = request_for(profile_name(profile_at(seed % 5)), seed);
+    size_t profiles = 0;
+    while (profile_at(profiles))
+        profiles++;
+    for (uint64_t seed = 0; seed < 24 * profiles; seed++) {
+        struct generator_request request = request_for(profile_name(profile_at(seed / 24)), seed);
         request.threads = 1 + seed % 3;
-        request.devices = 1 + (int)(seed / 5 % 2);
+        request.devices = 1 + (int)(seed / 6 % 3);
         request.avoided[RULE_FREE_USED] = seed % 4 ? AVOID_NEVER : AVOID_ALWAYS;
         struct rehearsal rehearsal =
             seed % 2 ? rehearsal_for(VENDOR_HIP, 603, 4096) : rehearsal_for(VENDOR_CUDA, 1300, 2 * MIB);
@@ -53,12 +54,13 @@ TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) 
 
 TEST(mixed_programs_use_every_operation_and_check_known_bytes) {
     struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 603, 4096);
-    for (uint64_t seed = 0; seed < 40; seed++) {
+    for (uint64_t seed = 0; seed < 80; seed++) {
         struct generator_request request = request_for("mixed", seed);
         rehearse_request(&rehearsal, &request);
     }
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
-        if (!rehearsal.ops[op] && operation_get(op)->family != FAMILY_CONTROL && op != OP_LOAD_KERNELS)
+        if (!rehearsal.ops[op] && operation_get(op)->family != FAMILY_CONTROL && op != OP_LOAD_KERNELS &&
+            op != OP_MAP_ARRAY)
             fail_msg("no program has %s", operation_get(op)->name);
     assert_true(rehearsal.bytes_expected > rehearsal.bytes_asked / 10 * 7);
 }
@@ -78,14 +80,45 @@ TEST(each_class_adds_its_own_calls_and_no_worse) {
 }
 
 TEST(an_avoided_rule_is_never_reached) {
-    static const enum rule_id rules[] = {
-        RULE_FREE_USED,    RULE_UNMAP_MULTI, RULE_RETAIN_OK,     RULE_IMPORT_OK,           RULE_MEMSET_SPAN,
-        RULE_MEMSET_SHORT, RULE_STREAM_BUSY, RULE_RESERVE_ALIGN, RULE_RESERVE_ALIGN_SMALL, RULE_EXPORT_OK,
-        RULE_ACCESS_MULTI, RULE_MAP_ALIAS,   RULE_MFREE_DRAINS,  RULE_UNMAP_DRAINS,        RULE_RELEASE_MAPPED};
+    static const enum rule_id rules[] = {RULE_FREE_USED,
+                                         RULE_UNMAP_MULTI,
+                                         RULE_RETAIN_OK,
+                                         RULE_IMPORT_OK,
+                                         RULE_MEMSET_SPAN,
+                                         RULE_MEMSET_SHORT,
+                                         RULE_STREAM_BUSY,
+                                         RULE_RESERVE_ALIGN,
+                                         RULE_RESERVE_ALIGN_SMALL,
+                                         RULE_EXPORT_OK,
+                                         RULE_ACCESS_MULTI,
+                                         RULE_MAP_ALIAS,
+                                         RULE_MFREE_DRAINS,
+                                         RULE_UNMAP_DRAINS,
+                                         RULE_RELEASE_MAPPED,
+                                         RULE_RESERVE_HINT,
+                                         RULE_STREAM_LEGACY,
+                                         RULE_STREAM_PER_THREAD,
+                                         RULE_CALLBACK,
+                                         RULE_CAPTURE_VMM,
+                                         RULE_GRAPH_RELAUNCH,
+                                         RULE_GRAPH_BUSY,
+                                         RULE_POOL_OTHER_STREAM,
+                                         RULE_POOL_FREE_SYNC,
+                                         RULE_POOL_FREE_ORDINARY,
+                                         RULE_PEER_DATA,
+                                         RULE_COPY_BETWEEN,
+                                         RULE_COPY_PEER_ORDERS,
+                                         RULE_SHAPE_SLICES,
+                                         RULE_SHAPE_SPAN,
+                                         RULE_SHAPE_DEFAULT_PINNED,
+                                         RULE_SHAPE_PINNED_MEMSET,
+                                         RULE_SHAPE_PEER,
+                                         RULE_SHAPE_NO_PEER};
+    static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer"};
     struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 603, 4096);
     struct rehearsal steered = free_run;
-    for (uint64_t seed = 0; seed < 120; seed++) {
-        struct generator_request request = request_for(seed % 2 ? "vmm" : "mixed", seed);
+    for (uint64_t seed = 0; seed < 210; seed++) {
+        struct generator_request request = request_for(profiles[seed % COUNT_OF(profiles)], seed);
         request.calls = 500;
         rehearse_request(&free_run, &request);
         for (size_t i = 0; i < COUNT_OF(rules); i++)
@@ -93,8 +126,8 @@ TEST(an_avoided_rule_is_never_reached) {
         rehearse_request(&steered, &request);
     }
     /* The clean-up frees the used ranges last of all, when nothing can take their addresses. */
-    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(120) * 3 &&
-                free_run.rules[RULE_FREE_USED] > UINT64_C(120) * 3);
+    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(210) * 3 &&
+                free_run.rules[RULE_FREE_USED] > UINT64_C(210) * 3);
     for (size_t i = 1; i < COUNT_OF(rules); i++)
         if (steered.rules[rules[i]] || !free_run.rules[rules[i]])
             fail_msg("%s", rule_get(rules[i])->id);
@@ -110,6 +143,32 @@ TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {
         rehearse_request(&rehearsal, &request);
         assert_int_equal(rehearsal.skips[SKIP_UNSUPPORTED] + rehearsal.skips[SKIP_LIMIT], 0);
     }
+}
+
+TEST(both_sides_of_a_pair_agree_on_their_exchange) {
+    unsigned deaths = 0;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        struct generator_request request = request_for("share", seed);
+        struct text text = {0};
+        struct program program;
+        struct error error;
+        unsigned counts[2][OP_COUNT] = {{0}};
+        request.pairing = &(struct pairing){0, 1, seed, "pair"};
+        program_print_header(&text);
+        for (request.process = 0; request.process < 2; request.process++, request.seed += 1000)
+            generator_write(&request, &text);
+        assert_true(program_parse(&program, "test", text.bytes, text.length, &error));
+        ARRAY_EACH (section, program.sections)
+            ARRAY_EACH (statement, section->statements)
+                counts[section->process][statement->op]++;
+        assert_true(counts[0][OP_SEND] > 0);
+        assert_int_equal(counts[0][OP_SEND], counts[1][OP_RECEIVE]);
+        assert_true(counts[0][OP_KILL] || counts[0][OP_BARRIER] == counts[1][OP_BARRIER]);
+        deaths += counts[0][OP_KILL];
+        program_free(&program);
+        text_free(&text);
+    }
+    assert_true(deaths > 0);
 }
 
 TEST(startup_is_the_reported_sequence_with_nothing_before_it) {
@@ -141,6 +200,7 @@ int main(void) {
         cmocka_unit_test(each_class_adds_its_own_calls_and_no_worse),
         cmocka_unit_test(an_avoided_rule_is_never_reached),
         cmocka_unit_test(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds),
+        cmocka_unit_test(both_sides_of_a_pair_agree_on_their_exchange),
         cmocka_unit_test(startup_is_the_reported_sequence_with_nothing_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

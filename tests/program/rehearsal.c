@@ -15,7 +15,7 @@ struct player {
 };
 
 struct rehearsal rehearsal_for(enum vendor vendor, int version, uint64_t granularity) {
-    return (struct rehearsal){{vendor, version, 2, FEATURE_ALL, granularity, 4096, 64 * GIB, GIB, .peers = {2, 1}}};
+    return (struct rehearsal){{vendor, version, 3, FEATURE_ALL, granularity, 4096, 64 * GIB, GIB, .peers = {2, 1}}};
 }
 
 static uint64_t right_result(struct player *player, const struct call *call) {
@@ -80,7 +80,7 @@ static void wait_for(struct player *player, int device) {
 static void play(struct player *player, struct call *call) {
     struct rehearsal *rehearsal = player->rehearsal;
     call->tag = 256 + call_value(call, ARG_SEED);
-    while (!call->skip && (model_judge(&player->model, call), call->wait_for_device != NO_DEVICE)) {
+    while (!call->skip && (model_judge(&player->model, call), !call->skip && call->wait_for_device != NO_DEVICE)) {
         wait_for(player, call->wait_for_device);
         rehearsal->added_waits++;
     }

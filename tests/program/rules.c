@@ -9,6 +9,13 @@
 #define TWICE MAPPED "k = create size=1gran;map addr=p+2gran size=1gran handle=k;"
 #define SHARED "h = create size=1gran shareable=fd;f = export handle=h;"
 #define BUFFER "d = malloc size=64;"
+#define STREAM "s = stream_create;"
+#define CAPTURING BUFFER STREAM "capture_begin stream=s;"
+#define GRAPH CAPTURING "fill addr=d size=8 stream=s;g = capture_end stream=s;x = graph_instantiate graph=g;"
+#define POOLED STREAM "a = malloc_async size=8 stream=s;"
+/* Devices 0 and 1 are peers, and 2 is nobody's. */
+#define ELSEWHERE(device) "set_device device=" #device ";o = malloc size=64;set_device device=0;" BUFFER
+#define ROWS " dst_pitch=16 src_pitch=16 width=8 height=2"
 
 /* The rule of each program's last call. */
 static const char *const cases[][2] = {
@@ -28,7 +35,7 @@ static const char *const cases[][2] = {
     {"gen.null-argument", "event_sync event=null"},
     {"gen.zero-size", "malloc size=0"},
     {"gen.bad-flags", "stream_create flags=2"},
-    {"gen.bad-device", "set_device device=2"},
+    {"gen.bad-device", "set_device device=3"},
     {"memset.span", TWICE "set_access addr=p size=3gran access=rw;memset addr=p+2gran-1 size=2"},
     {"memset.short-unaligned", BUFFER "memset addr=d+1 size=6"},
     {"gen.data", BUFFER "memset addr=d+1 size=7"},
@@ -88,14 +95,14 @@ static const char *const cases[][2] = {
     {"unmap.foreign", BUFFER "unmap addr=d size=64"},
     {"access.ok", OPEN},
     {"access.multi", TWICE "set_access addr=p size=3gran access=r"},
-    {"access.peer", MAPPED "set_access addr=p size=2gran access=rw,r device=0,1"},
+    {"access.peer", MAPPED "set_access addr=p size=2gran access=rw,r device=0,2"},
     {"access.null", "set_access addr=null size=1gran access=r"},
     {"access.zero-size", MAPPED "set_access addr=p size=0 access=r"},
     {"access.partial", MAPPED "set_access addr=p size=2gran-1 access=r"},
     {"access.beyond", MAPPED "set_access addr=p size=2gran+1 access=r"},
     {"access.interior", MAPPED "set_access addr=p+1gran size=1gran access=r"},
     {"access.unmapped", RESERVED "set_access addr=p size=1gran access=r"},
-    {"access.bad-device", MAPPED "set_access addr=p size=2gran access=r device=2"},
+    {"access.bad-device", MAPPED "set_access addr=p size=2gran access=r device=3"},
     {"access.bad-flags", MAPPED "set_access addr=p size=2gran access=2"},
     {"getaccess.ok", OPEN "get_access addr=p+2gran-1"},
     {"getaccess.null", OPEN "get_access addr=p out=null"},
@@ -113,6 +120,94 @@ static const char *const cases[][2] = {
     {"import.ok", SHARED "release handle=h;import fd=f"},
     {"import.null-out", SHARED "import fd=f out=null"},
     {"import.bad-fd", SHARED "close fd=f;import fd=f"},
+    {"gen.in-use", BUFFER "s = stream_create flags=nonblocking;" OPEN
+                          "fill addr=p size=1 stream=s;unmap addr=p size=2gran wait=never"},
+    {"gen.capture", CAPTURING RESERVED},
+    {"copy.mapping", OPEN BUFFER "copy dst=d src=p size=8 kind=default"},
+    {"stream.legacy", "stream_sync stream=legacy"},
+    {"stream.legacy", STREAM "e = event_create;event_record event=e stream=legacy;stream_wait stream=s event=e"},
+    {"stream.per-thread", BUFFER "fill addr=d size=1 stream=per_thread"},
+    {"stream.callback", "b = host_alloc size=8;callback_fill addr=b size=8"},
+    {"query.pending", STREAM "spin time=1ms stream=s;stream_query stream=s"},
+    {"query.pending", STREAM "spin 1ms;stream_query stream=s"},
+    {"query.pending", "e = event_create;event_record event=e;event_query event=e"},
+    {"query.idle", STREAM "spin time=1ms stream=s;stream_sync stream=s;stream_query stream=s"},
+    {"query.idle", OPEN STREAM "fill addr=p size=1 stream=s;unmap addr=p size=2gran;stream_query stream=s"},
+    {"query.pending",
+     OPEN STREAM "fill addr=p size=1 stream=s;unmap addr=p size=2gran;spin 1ms stream=s;stream_query stream=s"},
+    {"query.idle", "e = event_create;event_record event=e;event_sync event=e;event_query event=e"},
+    {"capture.ok", CAPTURING "capture_end stream=s"},
+    {"capture.null-stream", "capture_begin stream=legacy"},
+    {"capture.twice", CAPTURING "capture_begin stream=s"},
+    {"capture.not-begun", STREAM "capture_end stream=s"},
+    {"capture.unsafe", CAPTURING "device_sync"},
+    {"capture.unsafe", CAPTURING "fill addr=d size=1"},
+    {"capture.unsafe", "m = pageable_alloc size=8;" CAPTURING "copy_async dst=d src=m size=8 stream=s"},
+    {"graph.launch", GRAPH "graph_launch exec=x"},
+    {"graph.relaunch", GRAPH "graph_launch exec=x;graph_launch exec=x stream=s"},
+    {"graph.destroy-busy", GRAPH "graph_launch exec=x;exec_destroy exec=x"},
+    {"gen.no-access", GRAPH "free addr=d;graph_launch exec=x"},
+    {"pool.ok", POOLED "fill addr=a size=8 stream=s;free_async addr=a stream=s"},
+    {"pool.free-other-stream", POOLED "e = event_create;fill addr=a size=8 stream=s;event_record event=e "
+                                      "stream=s;stream_wait event=e;free_async addr=a"},
+    {"pool.free-sync", POOLED "free addr=a"},
+    {"pool.free-ordinary", BUFFER "free_async addr=d"},
+    {"gen.no-access", POOLED "free_async addr=a stream=s;check addr=a size=8 stream=s"},
+    {"peer.ok", "peer_enable peer=1;peer_disable peer=1"},
+    {"peer.unreachable", "peer_enable peer=2"},
+    {"peer.flags", "peer_enable peer=1 flags=1"},
+    {"peer.twice", "peer_enable peer=1;peer_enable peer=1"},
+    {"peer.not-enabled", "peer_disable peer=1"},
+    {"peer.data", ELSEWHERE(1) "peer_enable peer=1;fill addr=o size=1"},
+    {"gen.no-access", ELSEWHERE(1) "peer_enable peer=1;peer_disable peer=1;fill addr=o size=1"},
+    {"copy.other-device", ELSEWHERE(2) "copy_peer dst=o dst_device=2 src=d size=8"},
+    {"gen.no-access", ELSEWHERE(2) "copy_peer dst=o dst_device=1 src=d size=8"},
+    {"copy.peer-orders", ELSEWHERE(1) "fill addr=d size=8;copy_peer dst=o dst_device=1 src=d size=8"},
+    {"copy.peer-mapping",
+     MAPPED "set_access addr=p size=2gran access=rw device=0,1;set_device device=1;" BUFFER "copy dst=d src=p size=8"},
+    {"copy.closed-mapping", OPEN "set_device device=1;" BUFFER "copy dst=d src=p size=8"},
+    {"gen.no-access", OPEN "set_device device=2;" BUFFER "copy dst=d src=p size=8"},
+    {"shape.ok", BUFFER "copy_2d dst=d src=d+8" ROWS},
+    {"gen.overlap", BUFFER "copy_2d dst=d src=d+9" ROWS},
+    {"gen.no-access", BUFFER "copy_2d dst=d src=d+41" ROWS},
+    {"gen.no-access", BUFFER "memset_2d addr=d pitch=0x8000000000000000 width=1 height=3"},
+    {"gen.zero-size", BUFFER "memset_2d addr=d pitch=8 width=8 height=0"},
+    {"memset.short-unaligned", BUFFER "memset_2d addr=d pitch=9 width=2 height=2"},
+    {"shape.slices", BUFFER "memset_3d addr=d pitch=8 rows=3 width=8 height=2 depth=2"},
+    {"shape.span", TWICE "set_access addr=p size=3gran access=rw;" BUFFER "copy_2d dst=d src=p+2gran-16" ROWS},
+    {"shape.default-pinned", BUFFER "b = host_alloc size=64;copy_2d dst=d src=b+1 kind=default" ROWS},
+    {"shape.pinned-memset", "b = host_alloc size=64;memset_2d addr=b pitch=16 width=8 height=2"},
+    {"shape.peer", ELSEWHERE(1) "copy_2d dst=o src=d" ROWS},
+    {"shape.no-peer", ELSEWHERE(2) "copy_2d dst=o src=d" ROWS},
+    {"shape.bad-pitch", BUFFER "copy_2d dst=d dst_pitch=4 src=d+32 src_pitch=8 width=8 height=2"},
+    {"gran.ok", "granularity option=recommended"},
+    {"gran.null-out", "granularity out=null"},
+    {"gran.null-prop", "granularity prop=null"},
+    {"gran.bad-prop", "granularity type=invalid"},
+    {"gran.bad-option", "granularity option=2"},
+    {"reserve.hint", RESERVED "reserve size=1gran hint=p"},
+    {"reserve.hint-unaligned", RESERVED "reserve size=1gran hint=p+1"},
+    {"reserve.flags", "reserve size=1gran flags=1"},
+    {"create.null-prop", "create size=1gran prop=null"},
+    {"create.bad-type", "create size=1gran type=invalid"},
+    {"create.bad-location", "create size=1gran location=invalid"},
+    {"create.other-memory", "create size=1gran location=host"},
+    {"create.flags", "create size=1gran flags=1"},
+    {"props.ok", CREATED "handle_properties handle=h"},
+    {"props.null", "handle_properties handle=null"},
+    {"map.offset", CREATED "map addr=p size=1gran handle=h offset=1gran"},
+    {"map.flags", CREATED "map addr=p size=2gran handle=h flags=1"},
+    {"maparray.empty", "map_array desc=empty"},
+    {"maparray.no-array", "map_array"},
+    {"access.reachable-peer", MAPPED "set_access addr=p size=2gran access=rw device=1"},
+    {"access.no-desc", MAPPED "set_access addr=p size=2gran access=rw desc=null"},
+    {"access.bad-location", MAPPED "set_access addr=p size=2gran access=rw location=invalid"},
+    {"access.other-location", MAPPED "set_access addr=p size=2gran access=rw location=host"},
+    {"export.flags", SHARED "export handle=h flags=1"},
+    {"export.wrong-type", SHARED "export handle=h type=win32"},
+    {"export.other-type", CREATED "export handle=h type=none"},
+    {"import.null-os", "import fd=null"},
+    {"import.bad-type", SHARED "import fd=f type=win32"},
 };
 
 static struct rehearsal on(enum vendor vendor, int version, void (*tamper)(struct call *), const char *lines) {
@@ -210,9 +305,50 @@ TEST(the_worker_waits_wherever_the_runtime_does_not_promise_to) {
     assert_int_equal(on(VENDOR_CUDA, 1300, NULL, release).added_waits, 1);
 }
 
+static void answer_zero(struct call *call) {
+    if (operation_get(call->op)->result == TYPE_NUMBER || call->op == OP_HANDLE_PROPERTIES)
+        call->result = 0;
+    if (call->op == OP_MALLOC_PITCH)
+        call->fields[0] = 0;
+}
+
+TEST(a_wrong_answer_to_a_question_is_a_breach) {
+    static const char *const programs[] = {"granularity",
+                                           "can_access_peer peer=1",
+                                           CREATED "handle_properties handle=h",
+                                           "stream_sync;stream_query",
+                                           "pool_threshold size=1;pool_get",
+                                           POOLED "pool_get attribute=used",
+                                           "malloc_pitch width=8 height=1"};
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (on(VENDOR_HIP, 603, answer_zero, programs[i]).breach != BREACH_WRONG_RESULT)
+            fail_msg("%s", programs[i]);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_zero, "spin 1ms;stream_query").breach, BREACH_NONE);
+}
+
+TEST(pool_memory_is_used_and_freed_only_in_an_order_that_was_spelt_out) {
+    assert_int_equal(on_hip(POOLED "fill addr=a size=8 stream=s;free_async addr=a stream=s").added_waits, 0);
+    assert_int_equal(on_hip(POOLED "fill addr=a size=8").added_waits, 1);
+    assert_int_equal(on_hip(POOLED "fill addr=a size=8 stream=s;free_async addr=a").added_waits, 1);
+}
+
+TEST(the_worker_never_waits_inside_a_capture_and_ends_one_that_is_left_open) {
+    struct rehearsal rehearsal =
+        on(VENDOR_CUDA, 1300, NULL, OPEN "fill addr=p size=1;" CAPTURING "unmap addr=p size=2gran");
+    assert_int_equal(rehearsal.skip, SKIP_OCCUPIED);
+    assert_int_equal(rehearsal.ops[OP_CAPTURE_END] + rehearsal.ops[OP_GRAPH_DESTROY], 2);
+    assert_int_equal(rehearsal.classes[CLASS_UNDEFINED], 0);
+}
+
+TEST(after_a_refusal_only_valid_calls_are_made) {
+    assert_int_equal(on(VENDOR_HIP, 603, refuse_maps, MAPPED "fill addr=p size=1").skip, SKIP_UNBOUND);
+    assert_int_equal(on(VENDOR_HIP, 603, refuse_maps, MAPPED "malloc size=1").skip, SKIP_NONE);
+}
+
 TEST(the_clean_up_gives_everything_back_with_valid_calls) {
     struct rehearsal rehearsal =
-        on_hip(TWICE "retain addr=p;release handle=k;host_alloc size=1;stream_create;event_create");
+        on_hip(TWICE "retain addr=p;release handle=k;host_alloc size=1;stream_create;event_create;malloc_async "
+                     "size=1;malloc_pitch width=1 height=1");
     assert_int_equal(rehearsal.left_alive, 0);
     assert_int_equal(rehearsal.ops[OP_UNMAP], 2);
     assert_int_equal(rehearsal.ops[OP_RELEASE], 3);
@@ -242,6 +378,10 @@ int main(void) {
         cmocka_unit_test(a_stale_address_is_used_only_while_nothing_else_can_be_there),
         cmocka_unit_test(calls_that_need_a_failed_result_are_skipped),
         cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
+        cmocka_unit_test(a_wrong_answer_to_a_question_is_a_breach),
+        cmocka_unit_test(pool_memory_is_used_and_freed_only_in_an_order_that_was_spelt_out),
+        cmocka_unit_test(the_worker_never_waits_inside_a_capture_and_ends_one_that_is_left_open),
+        cmocka_unit_test(after_a_refusal_only_valid_calls_are_made),
         cmocka_unit_test(the_clean_up_gives_everything_back_with_valid_calls),
         cmocka_unit_test(the_memory_budget_holds),
         cmocka_unit_test(any_number_of_streams_can_come_and_go),

@@ -33,6 +33,11 @@ TEST(structures_have_the_headers_layout) {
     assert_same_field(struct abi_access, location.type, hipMemAccessDesc, location.type);
     assert_same_field(struct abi_access, location.id, hipMemAccessDesc, location.id);
     assert_same_field(struct abi_access, flags, hipMemAccessDesc, flags);
+    assert_same_field(struct abi_hip_copy_3d, from.surface.address, hipMemcpy3DParms, srcPtr.ptr);
+    assert_same_field(struct abi_hip_copy_3d, to.surface.pitch, hipMemcpy3DParms, dstPtr.pitch);
+    assert_same_field(struct abi_hip_copy_3d, to.surface.rows, hipMemcpy3DParms, dstPtr.ysize);
+    assert_same_field(struct abi_hip_copy_3d, extent.depth, hipMemcpy3DParms, extent.depth);
+    assert_same_field(struct abi_hip_copy_3d, kind, hipMemcpy3DParms, kind);
     assert_same_field(struct abi_hip_device, name, hipDeviceProp_t, name);
     assert_same_field(struct abi_hip_device, memory, hipDeviceProp_t, totalGlobalMem);
     assert_same_field(struct abi_hip_device, target, hipDeviceProp_t, gcnArchName);
@@ -49,6 +54,12 @@ TEST(constants_have_the_headers_values) {
     assert_int_equal(ABI_HIP_HOST_TO_DEVICE, hipMemcpyHostToDevice);
     assert_int_equal(ABI_HIP_DEVICE_TO_HOST, hipMemcpyDeviceToHost);
     assert_int_equal(ABI_HIP_DEVICE_TO_DEVICE, hipMemcpyDeviceToDevice);
+    assert_int_equal(ABI_HIP_DEFAULT, hipMemcpyDefault);
+    assert_int_equal(ABI_HIP_HAS_POOLS, hipDeviceAttributeMemoryPoolsSupported);
+    assert_true(hipMemPoolAttrReleaseThreshold == 4 && hipMemPoolAttrReservedMemCurrent == 5 &&
+                hipMemPoolAttrUsedMemCurrent == 7);
+    assert_true(hipStreamCaptureModeThreadLocal == 1 && hipStreamCaptureModeRelaxed == 2 &&
+                (uint64_t)hipStreamPerThread == 2);
     assert_int_equal(RUNTIME_INVALID_VALUE, hipErrorInvalidValue);
     assert_int_equal(RUNTIME_OUT_OF_MEMORY, hipErrorOutOfMemory);
     assert_int_equal(RUNTIME_NO_DEVICE, hipErrorNoDevice);

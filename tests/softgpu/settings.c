@@ -29,7 +29,7 @@ TEST(a_shape_reads_in_any_case_and_spacing) {
 
 TEST(a_bad_shape_is_told_what_is_allowed) {
     const char *cases[][2] = {
-        {"gpu=2", "'gpu' is not one of gpus, peer, vram, va, gran, large-bar, va-reuse or isa"},
+        {"gpu=2", "'gpu' is not one of gpus, peer, vram, va, gran, large-bar, va-reuse, va-shared or isa"},
         {"gpus=9", "gpus: '9' is not a whole number from 1 to 8"},
         {"gpus", "write gpus=VALUE"},
         {"peer=yes", "0 or 1"},
@@ -71,7 +71,7 @@ TEST(a_senseless_injection_is_told_why) {
         {"", "fault, corrupt, hang, fail or reset"},
         {"at=copy,fault", "the kind comes first"},
         {"fault", "add at="},
-        {"fault,at=launch", "queue-create, dispatch, copy or alloc"},
+        {"fault,at=launch", "queue-create, dispatch, copy, alloc or host-alloc"},
         {"fault,at=copy,rate=10", "from 0 to 1"},
         {"fault,at=copy,rate=nan", "from 0 to 1"},
         {"fault,at=copy,min-procs=0", "from 1 to 256"},
