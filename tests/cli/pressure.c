@@ -12,7 +12,7 @@ TEST(a_call_that_fails_once_is_followed_by_the_rest_and_a_clean_exit) {
         {"--inject fail,at=alloc,after=1,times=1",
          "device_count;malloc size=1;a = malloc size=1;fill addr=a size=1;" USE},
         {"--inject fail,at=queue-create,times=1", "device_count;s = stream_create;stream_sync stream=s;" USE},
-        {"--soft vram=64MiB --vram 100%%", "allow_oom;device_count;a = malloc size=1GiB;free addr=a;" USE},
+        {"--soft vram=64MiB --vram 100%", "allow_oom;device_count;a = malloc size=1GiB;free addr=a;" USE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(command_replay(cases[i][0], cases[i][1]), 0);
