@@ -62,7 +62,8 @@ TEST(every_case_of_hip_tests_is_covered_or_has_a_reason) {
     json_t *names = json_array();
     char *page = read_page();
     /* Hardly any runs on this release, so the table comes quickly. */
-    JSON_EACH (row, json_object_get(conform("--runtime %s", release_library(&releases[RELEASE_6_0]), 1), "cases"))
+    const json_t *table = conform("--runtime %s", release_library(&releases[RELEASE_6_0]), 1);
+    JSON_EACH (row, json_object_get(table, "cases"))
         JSON_EACH (name, json_object_get(row, "covers"))
             json_include_text(names, json_string_value(name));
     assert_true(json_array_size(names) >= 60);
