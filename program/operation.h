@@ -202,9 +202,9 @@ struct parameter {
     bool optional; /* left out, it is `fallback` */
     bool list;
     bool narrow;                    /* the runtime takes 32 bits */
+    bool only_number;               /* it is an address that the call does nothing to */
     const struct keyword *keywords; /* names for its numbers, ending with an empty one; or null */
     int64_t fallback;
-    bool only_number; /* it is an address that the call does nothing to */
 };
 
 struct model;

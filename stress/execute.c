@@ -141,7 +141,8 @@ static void review_start(struct worker *worker, const struct call *call, bool wa
     worker->runtime_has_started = true;
     if (!worker->runtime->observer || !worker->runtime->observer->refusals())
         return;
-    worker->model.undefined = worker->journal->stop = true;
+    worker->model.undefined = true;
+    worker->journal->stop = true;
     worker->journal->readings.now.refusals++;
     TEXT_SET(worker->shortage, "the runtime was refused memory or a queue in its first call, %s",
              operation_get(call->op)->name);

@@ -8,10 +8,10 @@
 struct profile {
     const char *name;
     unsigned needs;
-    unsigned weights[THEMES];                      /* of each theme's moves */
+    unsigned weights[THEMES]; /* of each theme's moves */
+    bool one_thread;
     void (*write)(struct draft *, unsigned lines); /* in place of moves; or null */
     double pairing;
-    bool one_thread;
 };
 
 static void write_startup(struct draft *draft, unsigned lines);
