@@ -10,7 +10,7 @@ static bool add_columns(json_t *table, const struct cases *cases, const struct o
     if (!file_make_scratch(scratch, sizeof scratch, error))
         return false;
     bool good = true;
-    for (size_t i = 0; good && (!i || i < options->runtimes.count); i++) {
+    for (size_t i = 0; good && (!i || i < options->runtimes.count) && !json_object_get(table, "stopped"); i++) {
         each.runtime = options->runtimes.count ? options->runtimes.items[i] : NULL;
         good = column_add(table, cases, &each, scratch, error);
     }
@@ -52,6 +52,10 @@ static enum exit_status run_cases(const struct cases *cases, struct options *opt
 static enum exit_status act(const struct cases *cases, struct options *options, struct error *error) {
     if (!options->list && !options->print)
         return run_cases(cases, options, error);
+    if (options->json) {
+        error_format(error, "--json is for the table, and doesn't go with --list or --print");
+        return EXIT_BAD_INPUT;
+    }
     if (options->print && cases->list.count != 1) {
         error_format(error, "--print takes one case, such as unmap/twice");
         return EXIT_BAD_INPUT;

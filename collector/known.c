@@ -155,8 +155,8 @@ bool known_entry_applies(const struct known_entry *entry, enum vendor vendor, in
 
 /* What an injection can bring about by itself is never taken for a real defect that is listed. */
 static bool must_ask_for_injected(const struct known_entry *entry, const struct signature *signature) {
-    return !*entry->id && !signature_has(signature, FIELD_KIND, "crash") &&
-           !signature_has(signature, FIELD_KIND, "leak") && !signature_has(signature, FIELD_KIND, "wrong-status");
+    return !*entry->id && (text_starts_with(signature->fields[FIELD_KIND], "gpu-") ||
+                           text_starts_with(signature->fields[FIELD_SITE], "softgpu:"));
 }
 
 static bool entry_matches(const struct known_entry *entry, const struct signature *signature) {

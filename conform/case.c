@@ -58,9 +58,12 @@ static bool read_comment(struct conform_case *item, char *line, struct error *er
     line += strspn(line, " ");
     size_t length = strcspn(line, " :");
     const char *colon = line + length + strspn(line + length, " ");
-    for (size_t i = 0; i < COUNT_OF(keys) && *colon == ':'; i++)
+    for (size_t i = 0; i < COUNT_OF(keys) && *colon == ':'; i++) {
         if (strlen(keys[i].key) == length && strncasecmp(keys[i].key, line, length) == 0)
             return keys[i].read(item, colon + 1 + strspn(colon + 1, " "), error);
+        if (strncasecmp(keys[i].key, line, 4) == 0 && length <= strlen(keys[i].key) + 1)
+            return error_set(error, "there is no key '%.*s': did you mean '%s'?", (int)length, line, keys[i].key);
+    }
     return true;
 }
 

@@ -18,14 +18,14 @@ struct column {
     const struct campaign_options *options;
     const char *scratch;
     ARRAY(struct machine) machines;
-    bool stopped; /* by a hang on a real GPU */
+    const char *stopped; /* why no further case runs, or null */
 };
 
 /* What the workers of one case came to. */
 struct trace {
     struct incident finding, trouble; /* the first of each; FATE_FINISHED where there was none */
     struct run_totals totals;
-    bool reached;
+    bool reached, skipped_check;
 };
 
 static const struct machine *find_machine(struct column *column, const char *soft, struct error *error) {
@@ -69,7 +69,7 @@ static json_t *refuse(const struct column *column, const struct conform_case *it
     bool peers = target->peers[0] & 2 && target->peers[1] & 1;
     unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
     if (column->stopped)
-        return new_result("error", "not run, after a hang on a real GPU");
+        return new_result("error", "not run, after %s", column->stopped);
     if (lacking)
         return new_result("unsupported", "it needs %s", feature_name(lacking));
     if (item->devices == (peers ? DEVICES_NO_PEERS : DEVICES_PEERS))
@@ -89,8 +89,10 @@ static void add_worker(struct trace *trace, const struct conform_case *item, con
     if (first->fate == FATE_FINISHED && incident.fate != FATE_KILLED)
         *first = incident;
     run_totals_add(&trace->totals, journal, child->threads);
-    for (unsigned i = 0; i < child->threads; i++)
+    for (unsigned i = 0; i < child->threads; i++) {
         trace->reached |= !item->rule || journal->threads[i].rules_reached[item->rule];
+        trace->skipped_check |= journal->threads[i].checks_skipped != 0;
+    }
 }
 
 static bool run_case(struct supervisor *supervisor, const struct conform_case *item, struct trace *trace,
@@ -104,10 +106,10 @@ static bool run_case(struct supervisor *supervisor, const struct conform_case *i
         add_worker(trace, item, child);
         supervisor_release(supervisor, child);
     }
-    return !supervisor->interrupted || error_set(error, "interrupted in %s", item->name);
+    return true;
 }
 
-/* A rule is avoided where its defect has no signature of its own, so any failure of a case about it is that defect. */
+/* A rule is avoided where its defect has no signature of its own, so a failure of a case about it is taken for that. */
 static bool is_avoided(const struct known *known, enum rule_id rule, const struct target *target) {
     ARRAY_EACH (entry, known->entries)
         if (entry->avoid && known_entry_applies(entry, target->vendor, target->version) &&
@@ -124,7 +126,8 @@ static json_t *describe_failure(const struct known *known, enum rule_id rule, co
     json_set_flag(result, "portability", finding->portability);
     json_set_flag(result, "known",
                   known_matches(known, &finding->signature, target->vendor, target->version) ||
-                      is_avoided(known, rule, target));
+                      (!*finding->signature.fields[FIELD_INJECTED] && !incident_is_hang(finding) &&
+                       is_avoided(known, rule, target)));
     return result;
 }
 
@@ -145,6 +148,8 @@ static json_t *conclude(const struct column *column, const struct conform_case *
         return new_result("unsupported", "its rule doesn't arise on this runtime");
     if (trace->totals.checks_unjudged || trace->totals.skipped[SKIP_SPOILED])
         return new_result("unsupported", "nothing is promised of the bytes that it checks");
+    if (trace->skipped_check)
+        return new_result("error", "a check was skipped, since an earlier call was refused");
     return json_pack("{ss}", "outcome", "pass");
 }
 
@@ -165,8 +170,13 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
     struct trace *trace = memory_new(1, sizeof *trace);
     bool ran = supervisor_open(&supervisor, &settings, error) && run_case(&supervisor, item, trace, error);
     supervisor_close(&supervisor);
-    json_t *result = ran ? conclude(column, item, trace, target) : NULL;
-    column->stopped |= !soft && incident_is_hang(&trace->finding);
+    json_t *result = !ran                     ? NULL
+                     : supervisor.interrupted ? new_result("error", "interrupted")
+                                              : conclude(column, item, trace, target);
+    if (supervisor.interrupted)
+        column->stopped = "a signal";
+    else if (!soft && incident_is_hang(&trace->finding))
+        column->stopped = "a hang on a real GPU";
     free(trace);
     return result;
 }
@@ -191,7 +201,7 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     for (size_t i = 0; i < cases->list.count; i++) {
         const struct conform_case *item = &cases->list.items[i];
         shape_for(column->options, item, shape);
-        machine = find_machine(column, shape, error);
+        machine = column->stopped ? machine : find_machine(column, shape, error);
         json_t *result = !machine ? NULL : refuse(column, item, &machine->subject.orders.target) ?: try_case(column, item, machine, error);
         if (!result)
             return false;
@@ -205,6 +215,7 @@ bool column_add(json_t *table, const struct cases *cases, const struct campaign_
                 struct error *error) {
     struct column column = {options, scratch};
     bool done = fill(&column, table, cases, error);
+    json_set_text(table, "stopped", column.stopped);
     ARRAY_FREE(column.machines);
     return done;
 }

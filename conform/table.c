@@ -94,7 +94,8 @@ static void print_column(const json_t *table, size_t column, struct text *text) 
         const json_t *result = result_at(row, column);
         if (json_has_text(result, "outcome", "fail"))
             print_failure(rows, row_index, column, text);
-        else if (json_has_text(result, "outcome", "error"))
+        else if (json_has_text(result, "outcome", "error") &&
+                 !text_starts_with(json_get_text(result, "detail"), "not run"))
             text_print(text, "ERROR %s: %s\n", json_get_text(row, "name"), json_get_text(result, "detail"));
     }
 }
@@ -103,6 +104,8 @@ void table_print(const json_t *table, struct text *text) {
     print_rows(table, text);
     for (size_t column = 0; column < json_array_size(json_object_get(table, "runtimes")); column++)
         print_column(table, column, text);
+    if (json_object_get(table, "stopped"))
+        text_print(text, "\nStopped early, after %s.\n", json_get_text(table, "stopped"));
     if (table_count_new(table, "fail"))
         text_print(text,
                    "\nFor a journal and a backtrace: hipshake conform --print CASE | hipshake replay [OPTIONS] -\n");

@@ -37,7 +37,7 @@ struct journal_thread {
     int32_t tid;
     uint32_t number; /* in the program */
     _Atomic bool finished;
-    uint64_t bytes_checked, checks_unjudged;
+    uint64_t bytes_checked, checks_unjudged, checks_skipped;
     uint64_t calls[JOURNAL_OPERATIONS];
     uint64_t skipped[JOURNAL_SKIPS];
     bool rules_reached[JOURNAL_RULES];

@@ -84,6 +84,7 @@ static struct journal_entry *journal_call(struct thread *thread, const struct ca
     bool moves_data = operation->family == FAMILY_COPY || is_kernel(call) || call->op == OP_GRAPH_LAUNCH;
     if (moves_data && !call->skip && journal->phase == PHASE_STARTUP)
         journal_set_phase(journal, PHASE_RUN);
+    thread->journal->checks_skipped += call->skip && (call->op == OP_CHECK || call->op == OP_CALLBACK_CHECK);
     thread->journal->rules_reached[call->rule] |= !call->skip;
     ++*(call->skip ? &thread->journal->skipped[call->skip] : &thread->journal->calls[call->op]);
     return journal_begin(thread->journal, entry);
@@ -192,6 +193,13 @@ static bool has_kernels(const struct thread *thread) {
     return thread->devices_with_kernels >> thread->call.device & 1;
 }
 
+static bool is_capturing(struct worker *worker) {
+    pthread_mutex_lock(&worker->lock);
+    bool is = worker->model.captures.count;
+    pthread_mutex_unlock(&worker->lock);
+    return is;
+}
+
 /* The module is loaded, and verdicts get their memory, no sooner than the program needs them. Neither can be done
  * during a capture. */
 static void prepare(struct thread *thread, struct call *call) {
@@ -199,12 +207,18 @@ static void prepare(struct thread *thread, struct call *call) {
     if (call->skip || call_is_on_host(call))
         return;
     thread->derived.device = call->device;
-    if ((is_kernel(call) || captures) && !has_kernels(thread)) {
+    bool needs_kernels = (is_kernel(call) || captures) && !has_kernels(thread);
+    bool needs_verdicts = call->op == OP_CHECK || call->op == OP_CALLBACK_CHECK || captures;
+    if ((needs_kernels || (needs_verdicts && !thread->checks.verdicts)) && is_capturing(thread->worker)) {
+        call->skip = SKIP_OCCUPIED;
+        return;
+    }
+    if (needs_kernels) {
         call_reset(&thread->derived, OP_LOAD_KERNELS);
         execute_call(thread, &thread->derived, NULL);
         call->skip = has_kernels(thread) ? SKIP_NONE : SKIP_UNBOUND;
     }
-    if ((call->op == OP_CHECK || call->op == OP_CALLBACK_CHECK || captures) && !checks_make_room(thread))
+    if (needs_verdicts && !checks_make_room(thread))
         call->skip = SKIP_UNBOUND;
 }
 

@@ -41,7 +41,8 @@ static bool is_out_of_memory(const struct thread *thread, const struct call *cal
         return true;
     if (!worker->runtime->observer || call->op == OP_PAGEABLE_ALLOC)
         return call->status == RUNTIME_OUT_OF_MEMORY;
-    bool huge = call_value(call, ARG_SIZE) > worker->model.target.device_memory / 2;
+    struct shape shape = call_shape(call, ARG_ADDR);
+    bool huge = shape.width * shape.height > worker->model.target.device_memory / 2;
     return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
 }
 
@@ -51,8 +52,9 @@ static void outlive_shortage(struct thread *thread, const struct call *call, boo
     struct worker *worker = thread->worker;
     bool expected = injected || worker->model.allows_oom;
     if (!expected)
-        TEXT_SET(worker->shortage, "%s returned %s: free some memory, or use fewer --workers",
-                 operation_get(call->op)->name, name_of(thread, call->status));
+        TEXT_SET(worker->shortage, "%s returned %s: %s", operation_get(call->op)->name, name_of(thread, call->status),
+                 call->op == OP_RESERVE ? "the process has too little address space, which 'hipshake probe va' measures"
+                                        : "free some memory, or use fewer --workers");
     if (!expected && !worker->runtime->observer)
         ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
     worker->journal->readings.now.refusals++;

@@ -85,8 +85,9 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     if (lacking & FEATURE_DEVICES)
         return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
     if (lacking)
-        return error_set(error, "%s doesn't support %s. Choose another --profile or --runtime", subject->version,
-                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking));
+        return error_set(error, "%s doesn't support %s. Choose another %s--runtime", subject->version,
+                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
+                         options->time ? "--profile or " : "");
     struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,
                                            options->inject, options->seed,         options->hang_after};
     settings.orders.worst_class = options->class;

@@ -108,21 +108,21 @@ static void run_reserving(struct probe *probe) {
 static void judge_mapping(struct probe *probe, json_t *phase) {
     const struct journal_reading *before = &probe->campaign->readings.taken[VA_BEFORE_MAPPING];
     const struct journal_reading *after = &probe->campaign->readings.taken[VA_AFTER_MAPPING];
-    if (after->refusals > before->refusals) {
-        bool memory_was_free = after->free_memory >= 2 * probe->window.chunk;
+    bool refused = after->refusals > before->refusals;
+    const char *doubt = NULL;
+    if (refused)
         json_set_count(probe->va, "free_bytes_at_failure", after->free_memory);
-        conclude(phase, memory_was_free ? "refused" : "inconclusive", after,
-                 memory_was_free ? NULL : "device memory ran out first");
-        if (memory_was_free)
-            json_set_flag(probe->va, "shared_budget", true);
-    } else if (probe->found_ceiling && after->reserved_bytes + after->mapped_bytes > probe->reach) {
-        conclude(phase, "done", after, NULL);
-        json_set_flag(probe->va, "shared_budget", false);
-    } else {
-        conclude(phase, "inconclusive", after,
-                 probe->found_ceiling ? "our own --vram stopped it below the ceiling"
-                                      : "nothing was refused, and no ceiling is known");
-    }
+    /* The ceiling is known only to within a step. */
+    bool passed_ceiling = after->reserved_bytes + after->mapped_bytes > probe->reach + 2 * probe->step;
+    if (!probe->found_ceiling)
+        doubt = "no ceiling is known";
+    else if (!passed_ceiling && (!refused || probe->window.chunk * probe->window.count < 8 * probe->step))
+        doubt = "our own --vram is too small to get past the ceiling";
+    else if (!passed_ceiling && after->free_memory < 2 * probe->window.chunk)
+        doubt = "device memory ran out first";
+    conclude(phase, doubt ? "inconclusive" : passed_ceiling ? "done" : "refused", after, doubt);
+    if (!doubt)
+        json_set_flag(probe->va, "shared_budget", !passed_ceiling);
 }
 
 /* It leaves room for half of what the control mapped. If mappings count against the ceiling, they are refused there. */

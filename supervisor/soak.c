@@ -138,11 +138,12 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     /* With no mapping there is nothing to VMM. */
     if (soak.request.avoided[RULE_MAP_OK] == AVOID_ALWAYS)
         soak.request.features &= ~(FEATURE_VMM | FEATURE_SHARING);
-    if (profile_needs(options->profile) & ~soak.request.features)
+    enum rule_id point = profile_point(options->profile);
+    if (point && soak.request.avoided[point] == AVOID_ALWAYS)
         return error_set(error,
-                         "a known list avoids map.ok on this runtime, and the profile '%s' is about mappings: choose "
-                         "another profile, or leave that list out",
-                         profile_name(options->profile));
+                         "a known list avoids %s on this runtime, which the profile '%s' is about: choose another "
+                         "profile, or leave that list out",
+                         rule_get(point)->id, profile_name(options->profile));
     announce(campaign);
     struct incident incident;
     do {

@@ -9,6 +9,7 @@ struct profile {
     const char *name;
     unsigned needs;
     unsigned weights[THEMES]; /* of each theme's moves */
+    enum rule_id point;
     bool one_thread;
     void (*write)(struct draft *, unsigned lines); /* in place of moves; or null */
     double pairing;
@@ -20,17 +21,17 @@ static void write_startup(struct draft *draft, unsigned lines);
 static const struct profile profiles[] = {
     {"mixed", 0, {1, 7, 5, 8, 12, 12, 16, 4, 1, 4, 1, 0}, .pairing = 0.3},
     {"startup", .write = write_startup, .one_thread = true},
-    {"vmm", FEATURE_VMM, {1, 1, 1, 1, 60, 5, 5}},
+    {"vmm", FEATURE_VMM, {1, 1, 1, 1, 60, 5, 5}, .point = RULE_MAP_OK},
     {"streams", 0, {1, 24, 16, 2, 0, 8, 16}},
     {"alloc", 0, {1, 1, 0, 30, 0, 10, 5}},
-    {"share", FEATURE_SHARING, {1, 1, 1, 2, 20, 5, 5}, .pairing = 1},
-    {"pitched", 0, {1, 2, 1, 6, 2, 1, 2, 30}},
+    {"share", FEATURE_SHARING, {1, 1, 1, 2, 20, 5, 5}, .pairing = 1, .point = RULE_IMPORT_OK},
+    {"pitched", 0, {1, 2, 1, 6, 2, 1, 2, 30}, .point = RULE_SHAPE_OK},
     {"peer", FEATURE_DEVICES, {1, 2, 1, 2, 1, 2, 2, 1, 12}},
-    {"pools", FEATURE_POOLS, {1, 6, 3, 1, 0, 8, 8, 0, 0, 30}},
-    {"graphs", 0, {1, 4, 1, 6, 4, 2, 2, 0, 0, 1, 8}, .one_thread = true},
+    {"pools", FEATURE_POOLS, {1, 6, 3, 1, 0, 8, 8, 0, 0, 30}, .point = RULE_POOL_OK},
+    {"graphs", 0, {1, 4, 1, 6, 4, 2, 2, 0, 0, 1, 8}, .one_thread = true, .point = RULE_CAPTURE_OK},
     {"pressure", 0, {1, 4, 2, 8, 4, 4, 6, 0, 0, 2, 0, 2}},
-    {"pytorch", FEATURE_VMM, .write = draft_expandable_segments},
-    {"llama", FEATURE_VMM, .write = draft_growing_pool},
+    {"pytorch", FEATURE_VMM, .write = draft_expandable_segments, .point = RULE_MAP_OK},
+    {"llama", FEATURE_VMM, .write = draft_growing_pool, .point = RULE_MAP_OK},
 };
 
 const struct profile *profile_at(size_t index) {
@@ -54,6 +55,10 @@ unsigned profile_needs(const struct profile *profile) {
 
 unsigned profile_threads(const struct profile *profile, unsigned threads) {
     return profile->one_thread ? 1 : threads;
+}
+
+enum rule_id profile_point(const struct profile *profile) {
+    return profile->point;
 }
 
 double profile_pairing(const struct profile *profile) {

@@ -14,6 +14,8 @@ unsigned profile_needs(const struct profile *profile);
 /* How many threads its programs have when that many are asked for. */
 unsigned profile_threads(const struct profile *profile, unsigned threads);
 
+/* The rule without which it would be pointless, or RULE_NONE. */
+enum rule_id profile_point(const struct profile *profile);
 /* The chance that two workers which start together share memory. */
 double profile_pairing(const struct profile *profile);
 

@@ -33,6 +33,9 @@ void capture_judge(struct model *model, struct call *call) {
     const struct capture *capture = capture_find(model, call->stream);
     if (operation_get(call->op)->family == FAMILY_VMM) {
         call->rule = rule_is_ordinary(call->rule) ? RULE_CAPTURE_VMM : call->rule;
+    } else if (capture && capture->thread != call->thread) {
+        call->rule = RULE_CAPTURE_UNSAFE;
+        call->wait_for_device = NO_DEVICE;
     } else if (is_only_queued(call) && capture) {
         call->captured = true;
         call->wait_for_device = NO_DEVICE; /* that is for each launch to judge */

@@ -46,9 +46,25 @@ static bool sets_peers(const struct call *call) {
     return call->op == OP_PEER_ENABLE || call->op == OP_PEER_DISABLE;
 }
 
+/* Whether `change` takes away what `work` uses without naming it: a graph's memory, or access to a peer. */
+static bool undermines(const struct call *change, const struct call *work) {
+    const struct object *graph = call_object(work, work->op == OP_GRAPH_LAUNCH ? ARG_EXEC : ARG_GRAPH);
+    if (change->op == OP_PEER_DISABLE)
+        return work->device == change->device && (work->rule == RULE_PEER_DATA || work->op == OP_GRAPH_LAUNCH);
+    if (!graph || work->op == OP_GRAPH_DESTROY || !operation_get(change->op)->changes || !call_object(change, ARG_ADDR))
+        return false;
+    ARRAY_EACH (node, graph->nodes.list)
+        for (size_t i = 0; i < MAX_ARGUMENTS; i++)
+            if (node->objects[i] == call_object(change, ARG_ADDR))
+                return true;
+    return false;
+}
+
 static bool calls_race(const struct call *a, const struct call *b) {
     if (a->op == OP_CAPTURE_BEGIN || b->op == OP_CAPTURE_BEGIN)
         return operation_get(a->op)->family != FAMILY_CONTROL && operation_get(b->op)->family != FAMILY_CONTROL;
+    if (undermines(a, b) || undermines(b, a))
+        return true;
     if (sets_peers(a) && sets_peers(b))
         return a->device == b->device && call_value(a, ARG_PEER) == call_value(b, ARG_PEER);
     if (!operation_get(a->op)->changes && !operation_get(b->op)->changes)

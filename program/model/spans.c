@@ -98,6 +98,10 @@ struct reach spans_add(struct model *model, struct call *call, enum parameter_id
     struct reach reach = {object && extent <= object->size - like.start, .device = NO_DEVICE};
     if (object && object->spoiled)
         call->skip = SKIP_SPOILED;
+    /* Each runtime has a largest pitch. */
+    if (operation_takes(call->op, ARG_WIDTH) && reach.allowed &&
+        (shape.pitch >= INT32_MAX || shape.pitch > model->target.device_memory / 2))
+        call->skip = SKIP_LIMIT;
     if (!reach.allowed) {
         uint64_t own = object ? object->size - like.start : 0;
         model_require_vacant(model, call, call_value(call, side) + own, extent - own);

@@ -27,6 +27,15 @@ static enum rule_id rule_for_descriptors(const struct model *model, const struct
     return rule;
 }
 
+/* Only the first few are looked at, so that a call costs the same among any number. */
+static bool follows_other_sizes(const struct stretch *stretch) {
+    const struct mapping *mappings = stretch->reservation->mappings.items;
+    for (size_t i = 0; stretch->first && i < stretch->first + stretch->count && i < 64; i++)
+        if (mappings[i].size != mappings[stretch->first].size)
+            return true;
+    return false;
+}
+
 static void judge_set_access(struct model *model, struct call *call) {
     static const enum rule_id rules[FITS] = {RULE_ACCESS_NULL,     RULE_ACCESS_ZERO_SIZE, RULE_ACCESS_UNMAPPED,
                                              RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR,  RULE_ACCESS_BEYOND,
@@ -36,7 +45,9 @@ static void judge_set_access(struct model *model, struct call *call) {
     if (!stretch.reservation)
         return;
     enum rule_id rule = stretch.fit >= FIT_ONE ? rule_for_descriptors(model, call, &stretch) : RULE_NONE;
-    call->rule = rule ? rule : call->rule;
+    call->rule = rule                                                      ? rule
+                 : stretch.fit >= FIT_ONE && follows_other_sizes(&stretch) ? RULE_ACCESS_UNEQUAL
+                                                                           : call->rule;
     stretch_require_idle(model, call, &stretch, WAITS_FOR_NOTHING);
     /* Nothing says whether the good descriptors of a refused list take effect. */
     if (rule && rule != RULE_ACCESS_REACHABLE && call_item_count(call) > 1)

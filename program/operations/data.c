@@ -74,7 +74,8 @@ static void judge_in_place(struct model *model, struct call *call) {
     else if (call->rule == RULE_DATA)
         call->rule = rule_in_place(model, call, reach);
     /* A host function would touch the bad address itself, which tests nothing but the worker. */
-    if (operation_get(call->op)->family == FAMILY_STREAM && call->rule == RULE_NO_ACCESS)
+    if (operation_get(call->op)->family == FAMILY_STREAM &&
+        (!reach.allowed || call_object(call, ARG_ADDR)->kind != OBJECT_PINNED_MEMORY))
         call->skip = SKIP_OCCUPIED;
     if (call_is_on_host(call) && call->rule == RULE_DATA) {
         call->stream = NULL;

@@ -4,6 +4,9 @@
 #include "program/model/work.h"
 #include "program/operations/tables.h"
 
+/* The model holds each span of a launch against the others. */
+enum { MAX_SPANS = 2048 };
+
 static void judge_begin(struct model *model, struct call *call) {
     call->stream = model_stream(model, call);
     if (call->stream)
@@ -66,7 +69,10 @@ static void judge_nodes(struct model *model, struct call *call, const struct obj
     if (graph->device != call->device)
         call->rule = RULE_OTHER_DEVICE;
     ARRAY_EACH (node, graph->nodes.list)
-        judge_node(model, call, node, step);
+        if (call->spans.count <= MAX_SPANS)
+            judge_node(model, call, node, step);
+    if (call->spans.count > MAX_SPANS)
+        call->skip = SKIP_LIMIT;
     call_free(step);
     free(step);
 }

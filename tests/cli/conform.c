@@ -96,6 +96,8 @@ TEST(a_case_passes_only_if_it_was_really_judged) {
         {"# rule: unmap.ok\r\ndevice_count\r\n", "doesn't arise"},
         {"d = malloc size=8\ncheck addr=d size=8\n", "nothing is promised"},
         {"malloc size=2GiB\n", "--vram"},
+        {"# soft: va=1GiB\nallow_oom\ndevice_count\np = reserve size=2GiB\ncheck addr=p size=8\n",
+         "a check was skipped"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char text[200];
@@ -105,12 +107,19 @@ TEST(a_case_passes_only_if_it_was_really_judged) {
     }
 }
 
+TEST(an_avoided_rule_excuses_no_hang) {
+    write_file("own.prog", "hipshake 1\n# rule: free.used\n# inject: hang,at=alloc\nmalloc size=1\n");
+    conform("own.prog --hang-after 2s --known %s", CORPUS "/known/hip-6.3.3.txt", 1);
+}
+
 TEST(bad_input_is_named) {
+    write_file("own.prog", "hipshake 1\n# device: two\n");
+    conform("own.prog", NULL, 2);
     write_file("own.prog", "hipshake 1\n# Rule : unmap.thrice\n");
     conform("own.prog", NULL, 2);
     assert_contains(text_string(&result.err), "own.prog:2: there is no rule 'unmap.thrice'");
     conform("unma", NULL, 2);
-    conform("--print unmap", NULL, 2);
+    assert_int_equal(command_run("conform --print unmap", NULL), 2);
     conform("unmap --runtime missing", NULL, 3);
 }
 
@@ -143,6 +152,7 @@ int main(void) {
         cmocka_unit_test(every_case_of_hip_tests_is_covered_or_has_a_reason),
         cmocka_unit_test(runtimes_stand_side_by_side),
         cmocka_unit_test(a_case_passes_only_if_it_was_really_judged),
+        cmocka_unit_test(an_avoided_rule_excuses_no_hang),
         cmocka_unit_test(bad_input_is_named),
         cmocka_unit_test(a_printed_case_replays),
         cmocka_unit_test(the_lists_that_were_only_read_say_so_and_load),

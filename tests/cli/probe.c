@@ -50,6 +50,12 @@ TEST(a_phase_that_our_own_cap_stopped_is_inconclusive) {
                     json_get_count(phase, "mapped_bytes") <= 64 * MIB);
 }
 
+TEST(neither_a_small_window_nor_a_passing_refusal_decides_on_the_budget) {
+    assert_null(json_object_get(probe("--soft va=256GiB --vram 1MiB", 0), "shared_budget"));
+    const json_t *va = probe("--soft va=256GiB,va-shared=0 --inject fail,at=alloc,rate=0.01", 0);
+    assert_false(json_get_flag(va, "shared_budget"));
+}
+
 /* HIP crashes when its null stream is refused. */
 TEST(a_crash_in_place_of_an_error_code_is_a_finding) {
     const json_t *va = probe("--soft va=256GiB --inject fail,at=queue-create", 1);
@@ -73,6 +79,7 @@ int main(void) {
         cmocka_unit_test(it_tells_separate_budgets_and_another_ceiling),
         cmocka_unit_test(a_ceiling_below_vram_is_measured_too),
         cmocka_unit_test(a_phase_that_our_own_cap_stopped_is_inconclusive),
+        cmocka_unit_test(neither_a_small_window_nor_a_passing_refusal_decides_on_the_budget),
         cmocka_unit_test(a_crash_in_place_of_an_error_code_is_a_finding),
         cmocka_unit_test(it_needs_vmm_and_to_be_told_what_to_probe),
     };

@@ -200,6 +200,7 @@ static const char *const cases[][2] = {
     {"maparray.empty", "map_array desc=empty"},
     {"maparray.no-array", "map_array"},
     {"access.reachable-peer", MAPPED "set_access addr=p size=2gran access=rw device=1"},
+    {"access.unequal", TWICE "set_access addr=p+2gran size=1gran access=rw"},
     {"access.no-desc", MAPPED "set_access addr=p size=2gran access=rw desc=null"},
     {"access.bad-location", MAPPED "set_access addr=p size=2gran access=rw location=invalid"},
     {"access.other-location", MAPPED "set_access addr=p size=2gran access=rw location=host"},
@@ -358,6 +359,7 @@ TEST(the_clean_up_gives_everything_back_with_valid_calls) {
 }
 
 TEST(the_memory_budget_holds) {
+    assert_int_equal(on_hip(BUFFER "memset_2d addr=d pitch=2GiB width=8 height=1").skip, SKIP_LIMIT);
     assert_int_equal(on_hip("malloc size=1GiB;malloc size=1").skip, SKIP_LIMIT);
     assert_int_equal(on_hip("d = malloc size=1GiB;free addr=d;malloc size=1").skip, SKIP_NONE);
 }

@@ -40,6 +40,48 @@ static void prepare(struct call *call, enum operation_id op, enum parameter_id p
     call_set_object(call, parameter, object);
 }
 
+/* Leaves a capture open, with a fill of `memory` in it. */
+static struct object *capture_fill(struct object *memory) {
+    struct object *stream = make(OP_STREAM_CREATE, 2);
+    prepare(&first, OP_CAPTURE_BEGIN, ARG_STREAM, stream);
+    begin(&first);
+    model_finish(&model, &first);
+    prepare(&first, OP_FILL, ARG_STREAM, stream);
+    call_set_object(&first, ARG_ADDR, memory);
+    first.arguments[ARG_SIZE].value = 8;
+    begin(&first);
+    model_finish(&model, &first);
+    return stream;
+}
+
+static struct object *make_from(enum operation_id op, enum parameter_id parameter, struct object *object) {
+    object_link(object);
+    prepare(&first, op, parameter, object);
+    object_unlink(object);
+    begin(&first);
+    first.result = 3;
+    model_finish(&model, &first);
+    return first.made;
+}
+
+TEST(a_capture_is_for_the_thread_that_began_it) {
+    prepare(&second, OP_SPIN, ARG_STREAM, capture_fill(make(OP_MALLOC, MIB)));
+    second.thread = 1;
+    model_judge(&model, &second);
+    second.thread = 0;
+    assert_int_equal(second.rule, RULE_CAPTURE_UNSAFE);
+}
+
+TEST(freeing_what_a_graph_in_flight_uses_is_a_race) {
+    struct object *memory = make(OP_MALLOC, MIB);
+    struct object *graph = make_from(OP_CAPTURE_END, ARG_STREAM, capture_fill(memory));
+    prepare(&first, OP_GRAPH_LAUNCH, ARG_EXEC, make_from(OP_GRAPH_INSTANTIATE, ARG_GRAPH, graph));
+    begin(&first);
+    prepare(&second, OP_FREE, ARG_ADDR, memory);
+    model_judge(&model, &second);
+    assert_int_equal(second.rule, RULE_RACE);
+}
+
 TEST(using_what_another_thread_is_destroying_is_a_race) {
     struct object *event = make(OP_EVENT_CREATE, 1);
     prepare(&first, OP_EVENT_DESTROY, ARG_EVENT, event);
@@ -76,6 +118,8 @@ TEST(a_plain_copy_does_not_wait_for_work_that_came_while_it_ran) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_capture_is_for_the_thread_that_began_it, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(freeing_what_a_graph_in_flight_uses_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(using_what_another_thread_is_destroying_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_address_may_come_back_before_its_free_has_returned, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_plain_copy_does_not_wait_for_work_that_came_while_it_ran, set_up, tear_down),
