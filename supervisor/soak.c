@@ -135,6 +135,9 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     ARRAY_EACH (entry, options->known->entries)
         if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
             avoid(&soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
+    /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
+    if (options->backend == BACKEND_CUDA && run->setting.threads > 1)
+        soak.request.avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
     /* With no mapping there is nothing to VMM. */
     if (soak.request.avoided[RULE_MAP_OK] == AVOID_ALWAYS)
         soak.request.features &= ~(FEATURE_VMM | FEATURE_SHARING);
