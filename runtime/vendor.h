@@ -42,14 +42,12 @@ static inline int vendor_enter(struct runtime *runtime) {
                     : VENDOR_CALL(runtime, name, __VA_ARGS__))
 
 /* hip.c and cuda.c each define these, under the same names. */
-#define VENDOR_OWN_CALLS(X)                                                                                            \
-    X(version)                                                                                                         \
-    X(device_count)                                                                                                    \
-    X(device_properties)                                                                                               \
-    X(set_device)                                                                                                      \
-    X(set_bytes)                                                                                                       \
-    X(set_bytes_async) X(copy) X(copy_async) X(status_name) X(has_pools) X(peer_enable) X(peer_disable)                \
-        X(pitched_alloc) X(copy_peer) X(set_box) X(copy_box)
+/* clang-format off */
+#define VENDOR_OWN_CALLS(X) \
+    X(version) X(device_count) X(device_properties) X(set_device) X(set_bytes) X(set_bytes_async) X(copy) \
+    X(copy_async) X(status_name) X(has_pools) X(peer_enable) X(peer_disable) X(pitched_alloc) X(copy_peer) \
+    X(set_box) X(copy_box)
+/* clang-format on */
 #define VENDOR_ADD_CALL(name) vendor->calls.name = name;
 
 /* Each adds its part of `calls`. The last two also look up `functions` in `library`. */
