@@ -33,7 +33,7 @@ void capture_judge(struct model *model, struct call *call) {
     const struct capture *capture = capture_find(model, call->stream);
     if (operation_get(call->op)->family == FAMILY_VMM) {
         call->rule = rule_is_ordinary(call->rule) ? RULE_CAPTURE_VMM : call->rule;
-    } else if (capture && capture->thread != call->thread) {
+    } else if ((capture && capture->thread != call->thread) || (!is_only_queued(call) && !is_harmless(call))) {
         call->rule = RULE_CAPTURE_UNSAFE;
         call->wait_for_device = NO_DEVICE;
     } else if (is_only_queued(call) && capture) {
@@ -43,9 +43,6 @@ void capture_judge(struct model *model, struct call *call) {
         call->skip = call->op == OP_CHECK                     ? SKIP_UNSUPPORTED
                      : capture->nodes.list.count == MAX_NODES ? SKIP_LIMIT
                                                               : SKIP_NONE;
-    } else if (!is_only_queued(call) && !is_harmless(call)) {
-        call->rule = RULE_CAPTURE_UNSAFE;
-        call->wait_for_device = NO_DEVICE;
     }
     /* The worker's own wait would break the capture. */
     if (call->wait_for_device != NO_DEVICE)
