@@ -8,7 +8,7 @@ endif()
 option(HIPSHAKE_TESTS "Build the tests (needs cmocka)" OFF)
 option(HIPSHAKE_WERROR "Treat compiler warnings as errors" OFF)
 option(HIPSHAKE_SANITIZE "Build with ASan and UBSan" OFF)
-option(HIPSHAKE_FUZZ "Build for libFuzzer, with ASan and UBSan (needs clang; fuzz/run sets it up)" OFF)
+option(HIPSHAKE_FUZZ "Build the parsers' fuzzers, with ASan and UBSan (needs clang; see fuzz/parsers/run)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -38,12 +38,12 @@ set(HIPSHAKE_HELPERS ${PROJECT_BINARY_DIR}/libexec/hipshake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform cli)
+foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform fuzz cli)
   add_subdirectory(${folder})
 endforeach()
 
 if(HIPSHAKE_FUZZ OR HIPSHAKE_TESTS)
-  add_subdirectory(fuzz)
+  add_subdirectory(fuzz/parsers)
 endif()
 
 if(HIPSHAKE_TESTS)

@@ -156,8 +156,36 @@ static bool take_known(struct options *options, const char *value, struct error 
     return good;
 }
 
+static bool take_heap(struct options *options, const char *value, struct error *error) {
+    options->heap_given = true;
+    for (options->campaign.heap = HEAP_OFF; options->campaign.heap <= HEAP_GUARD; options->campaign.heap++)
+        if (strcasecmp(heap_mode_name(options->campaign.heap), value) == 0)
+            return true;
+    return error_set(error, "'%s' is not one of off, poison and guard", value);
+}
+
+static bool take_engine(struct options *options, const char *value, struct error *error) {
+    for (options->fuzz.engine = 0; options->fuzz.engine <= ENGINE_BLIND; options->fuzz.engine++)
+        if (strcasecmp(engine_name(options->fuzz.engine), value) == 0)
+            return true;
+    return error_set(error, "'%s' is not one of libfuzzer, afl and blind", value);
+}
+
+static bool take_target(struct options *options, const char *value, struct error *error) {
+    options->fuzz.target = fuzz_target_find(value);
+    return options->fuzz.target || error_set(error, "'%s' is not one of " FUZZ_TARGET_NAMES, value);
+}
+
+static bool take_jobs(struct options *options, const char *value, struct error *error) {
+    return take_small_count(&options->fuzz.jobs, value, MAX_PROCESSES, error);
+}
+
+static bool take_corpus(struct options *options, const char *value, struct error *error) {
+    return take_path(&options->fuzz.corpus, value, error);
+}
+
 enum {
-    RUNS = FOR_SOAK | FOR_REPLAY,
+    RUNS = FOR_SOAK | FOR_REPLAY | FOR_FUZZ,
     PROGRAMS = FOR_SOAK | FOR_GENERATE,
     CAMPAIGNS = RUNS | FOR_PROBE,
     WORKERS = CAMPAIGNS | FOR_CONFORM,
@@ -181,7 +209,15 @@ static const struct row {
     {"print", NULL, FOR_CONFORM, "print one case's program, and don't run it", NULL, offsetof(struct options, print)},
     {"workers", "N", FOR_SOAK, "processes at once (8)", take_workers},
     {"threads", "N", PROGRAMS, "threads in each process (1)", take_threads},
-    {"time", "DURATION", FOR_SOAK, "how long to run (30m)", take_time},
+    {"engine", "NAME", FOR_FUZZ, "libfuzzer (default), afl, or blind for the generator with no feedback", take_engine},
+    {"target", "NAME", FOR_FUZZ, "vmm (default), mixed or threads", take_target},
+    {"jobs", "N", FOR_FUZZ, "fuzzing processes at once (1)", take_jobs},
+    {"corpus", "FOLDER", FOR_FUZZ, "programs to start from and to add to (default: in the run folder)", take_corpus},
+    {"minimize", NULL, FOR_FUZZ, "don't fuzz: copy the programs of --corpus that matter to the run folder", NULL,
+     offsetof(struct options, minimize)},
+    {"no-breakpoints", NULL, FOR_FUZZ, "take no block coverage from the runtime", NULL,
+     offsetof(struct options, fuzz.no_breakpoints)},
+    {"time", "DURATION", FOR_SOAK | FOR_FUZZ, "how long to run (30m)", take_time},
     {"profile", "NAME", PROGRAMS,
      "mixed (default), startup, vmm, streams, alloc, share, pitched, peer,\n"
      "                              pools, graphs, pressure, pytorch or llama",
@@ -192,13 +228,16 @@ static const struct row {
     {"class", "CLASS", RUNS | FOR_GENERATE, "the worst calls to make: valid, invalid or undefined", take_class},
     {"allow-undefined", NULL, RUNS, "permit undefined calls on a real GPU", NULL,
      offsetof(struct options, allow_undefined)},
+    {"heap", "off|poison|guard", FOR_SOAK | FOR_REPLAY, "make HIP's uses after free visible (off)", take_heap},
+    {"heap", "off|poison|guard", FOR_FUZZ, "make HIP's uses after free visible (guard)", take_heap},
     {"known", "FILE", WORKERS | FOR_TRIAGE, "findings that don't fail the run; may be repeated", take_known},
-    {"hang-after", "DURATION", WORKERS, "a call that takes longer is a hang (30s)", take_hang_after},
+    {"hang-after", "DURATION", WORKERS, "a call that takes longer is a hang (30s; fuzz: 10s)", take_hang_after},
     {"vram", "SHARE|SIZE", WORKERS, "device memory for all workers together (25%)", take_vram},
     {"va-cap", "SIZE", FOR_PROBE, "the most address space to reserve (64TiB)", take_va_cap},
     {"va-cap", "SIZE", FOR_REPLAY, "the most address space for a worker to reserve (no limit)", take_va_cap},
     {"soft", "KEY=VALUE,...", WORKERS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB", take_soft},
-    {"inject", "KIND,at=PLACE,...", CAMPAIGNS, "softgpu's faults, such as fault,at=queue-create,rate=0.1", take_inject},
+    {"inject", "KIND,at=PLACE,...", CAMPAIGNS & ~FOR_FUZZ, "softgpu's faults, such as fault,at=queue-create,rate=0.1",
+     take_inject},
     {"out", "FOLDER", CAMPAIGNS, "the run folder (default: a new one in hipshake-runs/)", take_out},
     {"out", "FOLDER", FOR_TRIAGE, "also store the findings as a run folder", take_out},
     {"out", "FOLDER", FOR_MERGE, "the merged run: a new folder, or an earlier merge to add to", take_out},
@@ -266,16 +305,16 @@ static bool take_all(struct options *options, enum command_bit command, int coun
 
 bool options_parse(struct options *options, enum command_bit command, int count, char **arguments,
                    struct error *error) {
-    *options = (struct options){0};
+    *options = (struct options){.fuzz = {.target = fuzz_target_find("vmm"), .jobs = 1}};
     options->campaign = (struct campaign_options){
         .known = &options->known,
         .seed = random_derive(clock_now(), (uint64_t)getpid()) >> 32,
-        .hang_after = DEFAULT_HANG_AFTER,
+        .hang_after = command == FOR_FUZZ ? FUZZ_HANG_AFTER : DEFAULT_HANG_AFTER,
         .vram_share = 0.25,
         .profile = profile_find("mixed"),
         .workers = 8,
         .threads = 1,
-        .time = command == FOR_SOAK ? 1800 * SECOND : 0,
+        .time = command & (FOR_SOAK | FOR_FUZZ) ? 1800 * SECOND : 0,
         .runs = 1,
     };
     if (!take_all(options, command, count, arguments, error))
@@ -303,6 +342,8 @@ enum exit_status options_settle_backend(struct options *options, struct error *e
         return EXIT_NOTHING_NEW;
     if (soft_only)
         error_format(error, "%s works only with --backend soft", soft_only);
+    else if (campaign->heap && campaign->backend == BACKEND_CUDA)
+        error_format(error, "--heap works only with HIP");
     else if (campaign->class == CLASS_UNDEFINED && !options->allow_undefined)
         error_format(error, "--class undefined can crash or hang a GPU that others share: add --allow-undefined, or "
                             "use --backend soft");

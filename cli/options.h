@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/report/report.h"
-#include "supervisor/campaign.h"
+#include "supervisor/fuzz.h"
 
 #include <stdio.h>
 
@@ -17,13 +17,15 @@ enum command_bit {
     FOR_DIFF = 1 << 7,
     FOR_CONFORM = 1 << 8,
     FOR_PROBE = 1 << 9,
+    FOR_FUZZ = 1 << 10,
 };
 
 struct options {
     struct campaign_options campaign; /* points into the rest, and into argv */
+    struct fuzz_options fuzz;
     struct known known;
     struct text injections;
-    bool backend_given, class_given, allow_undefined, json, help, list, print;
+    bool backend_given, class_given, heap_given, allow_undefined, json, help, list, print, minimize;
     ARRAY(const char *) runtimes; /* conform's */
     enum report_format format;    /* --json sets it too */
     uint64_t calls;

@@ -156,6 +156,8 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
     text_print(detail, "%s", name.text);
     if (report->signal == SIGSEGV || report->signal == SIGBUS)
         text_print(detail, " on address %#" PRIx64, report->address);
+    if (*report->reason)
+        text_print(detail, ", which is in a block that the runtime had deleted,");
     /* After an undefined call the heap is anybody's, and a crash in our code says nothing against our code. */
     if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
         incident->fate = FATE_HARNESS_ERROR;
@@ -164,7 +166,8 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
             text_print(detail, ". If stderr tells of a damaged heap, the runtime may have done that");
         return;
     }
-    set_crash(evidence, incident, thread_with(evidence->journal, report->tid), name.text, detail);
+    set_crash(evidence, incident, thread_with(evidence->journal, report->tid),
+              *report->reason ? report->reason : name.text, detail);
     if (culprit && !culprit->is_ours) {
         struct text site = {0};
         backtrace_print_site(culprit, &site);

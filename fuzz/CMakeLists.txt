@@ -1,18 +1,39 @@
-add_custom_target(fuzzers)
+# The engines' own parts are linked as they come, so the targets are built by any compiler, and need no instrumentation.
+# An engine that isn't installed is left out, and `hipshake fuzz` then says what to install.
 
-# hipshake_fuzzer(NAME LIBRARY...): the libFuzzer target in NAME.c, which also needs a line in the script `run`.
-# A build that doesn't fuzz still compiles it, for the warnings and for clang-tidy.
-function(hipshake_fuzzer name)
-  if(HIPSHAKE_FUZZ)
-    add_executable(fuzz_${name} ${name}.c)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  else()
-    add_library(fuzz_${name} OBJECT ${name}.c)
-  endif()
-  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
-  add_dependencies(fuzzers fuzz_${name})
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+find_library(HIPSHAKE_ZYDIS Zydis REQUIRED)
+
+add_library(harness STATIC blocks.c breakpoints.c harness.c hits.c setting.c)
+target_link_libraries(harness PUBLIC stress locate PRIVATE ${HIPSHAKE_ZYDIS} PkgConfig::XXHASH)
+
+add_custom_target(fuzz_targets)
+
+# fuzz_target(ENGINE LIBRARY...): hipshake-fuzz-ENGINE. It exports what an instrumented runtime calls, and nothing else.
+function(fuzz_target engine)
+  add_executable(hipshake-fuzz-${engine} ${engine}.c)
+  target_link_libraries(hipshake-fuzz-${engine} PRIVATE ${ARGN} harness)
+  target_link_options(hipshake-fuzz-${engine} PRIVATE -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
+  set_target_properties(hipshake-fuzz-${engine} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
+  add_dependencies(fuzz_targets hipshake-fuzz-${engine})
 endfunction()
 
-hipshake_fuzzer(known_parser collector)
-hipshake_fuzzer(log_reader collector)
-hipshake_fuzzer(program_parser program)
+fuzz_target(plain)
+
+execute_process(COMMAND ${HIPSHAKE_CLANG} -print-runtime-dir OUTPUT_VARIABLE clang_runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_file(HIPSHAKE_LIBFUZZER NAMES libclang_rt.fuzzer-x86_64.a libclang_rt.fuzzer.a PATHS ${clang_runtimes} NO_DEFAULT_PATH)
+if(HIPSHAKE_LIBFUZZER)
+  # A runtime may bring a newer libstdc++ than the system's, so libFuzzer gets a private one.
+  fuzz_target(libfuzzer -Wl,--whole-archive ${HIPSHAKE_LIBFUZZER} -Wl,--no-whole-archive -l:libstdc++.a m)
+  target_link_options(hipshake-fuzz-libfuzzer PRIVATE -Wl,--exclude-libs,libstdc++.a)
+endif()
+
+find_file(HIPSHAKE_AFL_RUNTIME afl-compiler-rt.o PATHS ENV AFL_PATH /usr/lib/afl /usr/local/lib/afl NO_DEFAULT_PATH)
+if(HIPSHAKE_AFL_RUNTIME)
+  fuzz_target(afl ${HIPSHAKE_AFL_RUNTIME})
+endif()
+
+add_library(hipshake-afl-mutator MODULE afl_mutator.c)
+target_link_libraries(hipshake-afl-mutator PRIVATE program)
+set_target_properties(hipshake-afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
+add_dependencies(fuzz_targets hipshake-afl-mutator)

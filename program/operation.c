@@ -83,20 +83,26 @@ static const struct parameter parameters[ARG_COUNT] = {
     [ARG_EXEC] = {"exec", TYPE_EXEC},
 };
 
-const struct operation *operation_get(enum operation_id id) {
-    static const struct operation none = {"", FAMILY_CONTROL};
+static const struct operation no_operation = {"", FAMILY_CONTROL};
+static const struct operation *operations[OP_COUNT];
+
+__attribute__((constructor)) static void index_operations(void) {
     static const struct operation *const tables[] = {
         data_operations,   address_operations, handle_operations, stream_operations, memory_operations,
         device_operations, control_operations, access_operations, pool_operations,   graph_operations};
-    for (size_t i = 0; id < OP_COUNT && i < COUNT_OF(tables); i++)
-        if (tables[i][id].name)
-            return &tables[i][id];
-    return &none;
+    for (enum operation_id id = OP_NONE; id < OP_COUNT; id++)
+        for (size_t i = 0; i < COUNT_OF(tables); i++)
+            if (tables[i][id].name)
+                operations[id] = &tables[i][id];
+}
+
+const struct operation *operation_get(enum operation_id id) {
+    return id < OP_COUNT && operations[id] ? operations[id] : &no_operation;
 }
 
 enum operation_id operation_find(const char *name) {
     for (enum operation_id id = OP_NONE + 1; id < OP_COUNT; id++)
-        if (strcasecmp(operation_get(id)->name, name) == 0)
+        if ((*name | ' ') == *operations[id]->name && strcasecmp(operations[id]->name, name) == 0)
             return id;
     return OP_NONE;
 }

@@ -84,6 +84,7 @@ enum operation_id {
     OP_BARRIER,
     OP_DELAY,
     OP_KILL,
+    OP_CLEAN_UP,
     OP_ALLOW_OOM,
     OP_SEND,
     OP_RECEIVE,

@@ -55,3 +55,7 @@ const char *authority_name(enum authority authority) {
     static const char *const names[] = {"nobody", "HIP's own tests", "HIP's header", "CUDA's documentation"};
     return names[authority];
 }
+
+enum rule_id rule_to_avoid(enum rule_id id) {
+    return rule_get(id)->cause ? rule_get(id)->cause : id;
+}

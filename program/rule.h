@@ -52,6 +52,8 @@ enum rule_id rule_find(const char *id); /* RULE_NONE if there is none */
 struct ruling rule_ruling(enum rule_id id, enum vendor vendor, int version);
 /* Whether it is just what its operation is for, with nothing notable about the situation. */
 bool rule_is_ordinary(enum rule_id id);
+/* The rule whose calls must be left out to stay clear of a finding under this one. */
+enum rule_id rule_to_avoid(enum rule_id id);
 enum call_class outcome_class(enum outcome outcome);
 const char *call_class_name(enum call_class class);
 const char *authority_name(enum authority authority);

@@ -65,11 +65,11 @@ has_module() {
     return 1
 }
 
-has_c_compiler() { echo '#include <stdio.h>' | "${CC:-cc}" -E -; }
+has_header() { echo "#include <$1>" | "${CC:-cc}" -E -; }
 
 need_build_packages() {
     need gcc has "${CC:-cc}"
-    need libc6-dev has_c_compiler
+    need libc6-dev has_header stdio.h
     need make has make
     need cmake has cmake
     need pkg-config has pkg-config
@@ -82,6 +82,24 @@ need_build_packages() {
     need libarchive-dev has_module libarchive
     need libpcre2-dev has_module libpcre2-8
     need 'libmsgpack-c-dev|libmsgpack-dev' has_module msgpack-c msgpack
+    need libzydis-dev has_header Zydis/Zydis.h
+}
+
+find_clang() { type -P clang || compgen -c clang- | grep -E '^clang-[0-9]+$' | sort -V | tail -n 1; }
+
+has_libfuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' | "$1" -fsanitize=fuzzer,address,undefined -x c -o /dev/null -
+}
+
+# Which package has libFuzzer depends on the clang, so that comes first.
+install_build_packages() {
+    local clang major
+    need_build_packages
+    install_missing
+    clang=$(find_clang)
+    major=$("$clang" -dumpversion | cut -d . -f 1)
+    need "libclang-rt-$major-dev|libclang-common-$major-dev" has_libfuzzer "$clang"
+    install_missing "Install libFuzzer and the sanitizers' libraries for $clang."
 }
 
 as_root() {

@@ -1,9 +1,9 @@
 # The supervisor links `stage` alone, and so never loads a GPU runtime.
-add_library(stage STATIC stage.c)
+add_library(stage STATIC orders.c stage.c)
 target_link_libraries(stage PUBLIC program journal)
 
-add_library(stress STATIC beneath.c checks.c control.c descriptors.c ending.c execute.c perform.c perform_data.c
-  perform_vmm.c status.c worker.c)
+add_library(stress STATIC beneath.c checks.c cleanup.c control.c descriptors.c ending.c execute.c heap.c imports.c perform.c
+  perform_data.c perform_vmm.c status.c worker.c)
 target_link_libraries(stress PUBLIC stage runtime kernels Threads::Threads rt)
 
 add_executable(hipshake-worker main.c)

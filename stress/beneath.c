@@ -95,6 +95,10 @@ struct leak {
     struct finding_claim claim;
 };
 
+static uint64_t growth(uint64_t now, uint64_t before) {
+    return now > before ? now - before : 0;
+}
+
 static struct leak find_leak(const struct worker *worker) {
     const struct softgpu_observer *observer = worker->runtime->observer;
     struct softgpu_census census = observer->census();
@@ -104,17 +108,25 @@ static struct leak find_leak(const struct worker *worker) {
     /* Work that a destroyed stream left behind is another suspect than the free, and so another finding. */
     uint64_t after_busy_stream = worker->destroyed_busy_stream ? allocations : 0;
     const struct leak leaks[] = {
-        {census.mappings, "mappings", {"leak", "mapping", OP_UNMAP, RULE_UNMAP_OK}},
-        {census.reservations, "reservations", {"leak", "reservation", OP_ADDRESS_FREE, RULE_FREE_OK}},
-        {census.created_handles, "allocation handles", {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
+        {growth(census.mappings, worker->left_behind.mappings),
+         "mappings",
+         {"leak", "mapping", OP_UNMAP, RULE_UNMAP_OK}},
+        {growth(census.reservations, worker->left_behind.reservations),
+         "reservations",
+         {"leak", "reservation", OP_ADDRESS_FREE, RULE_FREE_OK}},
+        {growth(census.created_handles, worker->left_behind.created_handles),
+         "allocation handles",
+         {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
         {after_busy_stream,
          "freed allocations, after a stream was destroyed with work on it",
          {"leak", "allocation", OP_STREAM_DESTROY, RULE_STREAM_BUSY}},
-        {allocations, "freed allocations", {"leak", "allocation", OP_FREE}},
-        {census.imported_handles, "imported handles", {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
+        {allocations - after_busy_stream, "freed allocations", {"leak", "allocation", OP_FREE}},
+        {growth(census.imported_handles, worker->left_behind.imported_handles),
+         "imported handles",
+         {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
     };
     for (size_t i = 0; i < COUNT_OF(leaks); i++)
-        if (leaks[i].count)
+        if (leaks[i].count && !(worker->host && worker->host->avoided[leaks[i].claim.rule]))
             return leaks[i];
     return (struct leak){0};
 }
@@ -159,4 +171,10 @@ void beneath_review_leaks(struct thread *thread) {
     if (leak.count)
         ending_with_finding(leak.claim, "The program gave everything back, but HIP still holds %" PRIu64 " of its %s",
                             leak.count, leak.what);
+}
+
+void beneath_note_what_is_left(struct worker *worker) {
+    worker->lingering.count = 0;
+    if (worker->runtime->observer)
+        worker->left_behind = worker->runtime->observer->census();
 }

@@ -20,3 +20,5 @@ void beneath_review(struct worker *worker, const struct call *call, struct benea
 
 /* After the clean-up. */
 void beneath_review_leaks(struct thread *thread);
+/* So that the next review counts only what is new. */
+void beneath_note_what_is_left(struct worker *worker);

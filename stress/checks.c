@@ -20,6 +20,7 @@ static void allocate_verdicts(struct thread *thread) {
     execute_call(thread, &thread->derived, NULL);
     if (!thread->derived.made)
         return;
+    thread->derived.made->is_workers = true;
     thread->checks.verdicts = (struct kernel_verdict *)thread->derived.result;
     for (unsigned slot = CHECK_SLOTS; slot > 0; slot--)
         *ARRAY_PUSH(thread->checks.free_slots) = slot - 1;

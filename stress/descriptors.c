@@ -30,7 +30,7 @@ static uint64_t allowance(const struct worker *worker) {
 }
 
 static void review(const struct worker *worker, uint64_t open) {
-    if (open > allowance(worker) && !worker->model.spoiled && !worker->model.undefined)
+    if (open > allowance(worker) && !worker->model.spoiled && !worker->model.undefined && !worker->host)
         ending_with_finding((struct finding_claim){"leak", "descriptors"},
                             "%u descriptors are open, and the runtime and the program's live objects account for %u",
                             (unsigned)open, (unsigned)allowance(worker));

@@ -3,16 +3,19 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "stress/heap.h"
 
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 enum { SIGNAL_STACK_SIZE = 256 * 1024 };
 
 static struct journal *journal; /* a signal handler has no other way to it */
+static void (*redirection)(const struct journal_report *);
 
 static _Noreturn void wait_for_the_end(void) {
     for (;;)
@@ -30,6 +33,8 @@ static struct journal_report *claim_report(void) {
 
 static _Noreturn void stop(enum journal_ending ending) {
     __atomic_store_n(&journal->report.ending, ending, __ATOMIC_RELEASE);
+    if (redirection)
+        redirection(&journal->report);
     raise(SIGSTOP);
     wait_for_the_end();
 }
@@ -51,6 +56,8 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
     report->pc = program_counter(context);
     report->address = information->si_code > 0 ? (uint64_t)information->si_addr : 0;
     report->sent_from_outside = information->si_code <= 0 && information->si_pid != getpid();
+    if (number == SIGSEGV && heap_is_deleted(report->address))
+        memcpy(report->reason, HEAP_REASON, sizeof HEAP_REASON);
     stop(ENDING_SIGNAL);
 }
 
@@ -60,6 +67,10 @@ void ending_install(struct journal *shared) {
     struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         sigaction(fatal[i], &action, NULL);
+}
+
+void ending_redirect(void (*hook)(const struct journal_report *)) {
+    redirection = hook;
 }
 
 void *ending_guard_thread(void) {

@@ -6,6 +6,8 @@
 
 /* From here on, a fatal signal in any thread is reported too. */
 void ending_install(struct journal *shared);
+/* Has `hook` take each report, in place of the supervisor. It must not return. */
+void ending_redirect(void (*hook)(const struct journal_report *));
 /* Lets the calling thread report an overflow of its own stack. Release the result before the thread ends. */
 void *ending_guard_thread(void);
 void ending_release_thread(void *guard);

@@ -153,6 +153,8 @@ static void review_start(struct worker *worker, const struct call *call, bool wa
 static void make_call(struct thread *thread, struct call *call, const struct statement *statement) {
     struct worker *worker = thread->worker;
     bool is_starting = !worker->runtime_has_started;
+    if (worker->host && statement)
+        worker->host->before_call(call);
     model_begin(&worker->model, call);
     struct beneath_watch watch = beneath_watch(worker, call);
     pthread_mutex_unlock(&worker->lock);
@@ -171,11 +173,15 @@ static void make_call(struct thread *thread, struct call *call, const struct sta
     status_review(thread, call, &watch.activity);
     beneath_review(worker, call, &watch);
     checks_review(thread, call);
+    if (worker->host)
+        worker->host->after_call(call);
 }
 
 void execute_call(struct thread *thread, struct call *call, const struct statement *statement) {
     struct worker *worker = thread->worker;
     judge(thread, call);
+    if (!call->skip && statement && worker->host && worker->host->avoided[call->rule])
+        call->skip = SKIP_CLASS;
     if (!call->skip)
         admit(worker, call);
     worker->journal->readings.now.over_budget += call->skip == SKIP_LIMIT;
@@ -239,6 +245,8 @@ void execute_statement(struct thread *thread, const struct statement *statement)
                                                         call_value(call, ARG_SEED), thread->cursor.iteration});
     prepare(thread, call);
     execute_call(thread, call, statement);
+    if (call->op == OP_CLEAN_UP && !is_capturing(worker))
+        cleanup_run(thread, false);
     if (call->op == OP_SEND && call->skip && call->skip != SKIP_UNSUPPORTED)
         control_send(thread, NULL, program_peer(worker->program, statement));
 }

@@ -5,16 +5,6 @@
 
 #include <stdio.h>
 
-static struct runtime *open_runtime(const struct orders *orders) {
-    struct error error;
-    struct runtime_options options = {orders->backend, orders->library, orders->helpers,
-                                      orders->survey.import_by_value};
-    struct runtime *runtime = runtime_open(&options, &error);
-    if (!runtime)
-        ending_with(ENDING_ERROR, "%s", error.message);
-    return runtime;
-}
-
 static void run_program(struct worker *worker) {
     struct error error;
     struct program program;
@@ -47,7 +37,9 @@ int main(int count, char **arguments) {
     }
     ending_install(worker.journal);
     struct orders *orders = &worker.stage->orders;
-    worker.runtime = open_runtime(orders);
+    worker.runtime = worker_open_runtime(orders, &error);
+    if (!worker.runtime)
+        ending_with(ENDING_ERROR, "%s", error.message);
     if (orders->surveying)
         survey_run(worker.runtime, &orders->survey);
     else

@@ -129,6 +129,7 @@ static int perform(struct thread *thread, struct call *call, const struct statem
     case OP_SEND:    return control_send(thread, call_object(call, ARG_FD), (unsigned)call_value(call, ARG_TO));
     case OP_RECEIVE: return control_receive(thread, call);
 
+    case OP_CLEAN_UP:
     case OP_ALLOW_OOM: return RUNTIME_OK;
     default: break;
     }

@@ -6,6 +6,7 @@
 #include "program/model/board.h"
 #include "program/program.h"
 #include "runtime/survey.h"
+#include "stress/heap.h"
 
 #include <stdatomic.h>
 
@@ -19,7 +20,11 @@ struct orders {
     struct target target;
     enum call_class worst_class;
     bool refuse_worse; /* a call of a worse class ends the worker; otherwise it is skipped */
+    enum heap_mode heap;
 };
+
+/* Sets the target from the backend and the survey, but for its budgets. */
+void orders_derive_target(struct orders *orders);
 
 enum { MAX_CHANNELS = 256 };
 

@@ -1,6 +1,5 @@
 #include "stress/worker.h"
 
-#include "stress/beneath.h"
 #include "stress/descriptors.h"
 #include "stress/ending.h"
 
@@ -49,26 +48,6 @@ static void run_sections(struct thread *threads, unsigned count) {
         pthread_join(threads[i].handle, NULL);
 }
 
-static void wait_for_all(struct thread *thread) {
-    for (int device; (device = model_busy_device(&thread->worker->model)) != NO_DEVICE;)
-        execute_device_sync(thread, device);
-}
-
-/* The other threads are gone, so the model needs no lock between calls. */
-static void clean_up(struct worker *worker, struct thread *threads, unsigned count) {
-    struct thread *thread = &threads[0];
-    journal_set_phase(worker->journal, PHASE_CLEANUP);
-    wait_for_all(thread);
-    for (unsigned i = 0; i < count; i++)
-        checks_review(&threads[i], &threads[i].call);
-    while (model_next_cleanup(&worker->model, &thread->call)) {
-        execute_call(thread, &thread->call, NULL);
-        if (thread->call.skip || thread->call.status)
-            model_abandon(&worker->model, &thread->call);
-    }
-    wait_for_all(thread);
-}
-
 static struct thread *make_threads(struct worker *worker) {
     struct thread *threads = memory_new(worker->journal->thread_count, sizeof *threads);
     unsigned count = 0;
@@ -88,7 +67,9 @@ static struct thread *make_threads(struct worker *worker) {
 void worker_run(struct worker *worker) {
     const struct target *target = &worker->stage->orders.target;
     unsigned count = worker->journal->thread_count;
-    worker->descriptors_at_start = descriptors_count();
+    worker->descriptors_at_start = worker->host ? 0 : descriptors_count();
+    worker->devices_used = 0;
+    *worker->shortage = '\0';
     pthread_mutex_init(&worker->lock, NULL);
     model_init(&worker->model, target, count);
     worker->model.board = &worker->stage->board;
@@ -97,13 +78,14 @@ void worker_run(struct worker *worker) {
 
     journal_set_phase(worker->journal, PHASE_STARTUP);
     run_sections(threads, count);
-    map_read(&worker->journal->map, 0);
-    clean_up(worker, threads, count);
-    if (!worker->model.spoiled && !worker->model.undefined) {
-        beneath_review_leaks(&threads[0]);
-        descriptors_review_leak(worker);
-    }
-    if (*worker->shortage)
+    if (!worker->host)
+        map_read(&worker->journal->map, 0);
+    journal_set_phase(worker->journal, PHASE_CLEANUP);
+    cleanup_wait_for_all(&threads[0]);
+    for (unsigned i = 0; i < count; i++)
+        checks_review(&threads[i], &threads[i].call);
+    cleanup_run(&threads[0], true);
+    if (*worker->shortage && !worker->host)
         ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
 
     for (unsigned i = 0; i < count; i++) {
@@ -115,4 +97,17 @@ void worker_run(struct worker *worker) {
     bindings_free(&worker->bindings);
     model_free(&worker->model);
     ARRAY_FREE(worker->lingering);
+}
+
+struct runtime *worker_open_runtime(const struct orders *orders, struct error *error) {
+    struct runtime_options options = {orders->backend, orders->library, orders->helpers,
+                                      orders->survey.import_by_value};
+    struct runtime *runtime = runtime_open(&options, error);
+    if (!runtime || heap_install(orders->heap, orders->library))
+        return runtime;
+    error_format(error,
+                 "--heap %s needs a runtime that imports the C++ library's new and delete, and 64 GiB of address "
+                 "space: use --heap off",
+                 heap_mode_name(orders->heap));
+    return NULL;
 }

@@ -14,13 +14,22 @@ struct lingering {
     uint64_t address, serial;
 };
 
+/* What a process that runs one program after another adds: a fuzz target. */
+struct worker_host {
+    void (*before_call)(const struct call *call); /* these two run with the lock held */
+    void (*after_call)(const struct call *call);
+    const _Atomic bool *avoided; /* for each rule: statements under it are skipped, and its leaks are not reported */
+};
+
 struct worker {
     const struct program *program;
     unsigned process;
     struct stage *stage;
     struct journal *journal;
     struct runtime *runtime;
+    const struct worker_host *host; /* or null */
     unsigned descriptors_at_start;
+    struct softgpu_census left_behind; /* by earlier programs, or before a `clean_up` */
 
     pthread_mutex_t lock; /* guards the rest, and is never held during a call */
     struct model model;
@@ -45,9 +54,16 @@ struct thread {
     pthread_t handle;
 };
 
-/* worker.c: runs the process's sections, the clean-up and the leak oracles. The first five fields are the caller's.
+/* worker.c: runs the process's sections, the clean-up and the leak oracles. The first six fields are the caller's.
  * It returns only if nothing was found. */
 void worker_run(struct worker *worker);
+/* Loads the runtime that the orders name, with their heap oracle. Null on an error. */
+struct runtime *worker_open_runtime(const struct orders *orders, struct error *error);
+
+/* cleanup.c: gives back what the program holds, judges what is left, and restores the devices' settings. The memory for
+ * verdicts stays unless `is_last`. */
+void cleanup_run(struct thread *thread, bool is_last);
+void cleanup_wait_for_all(struct thread *thread);
 
 /* execute.c: judges, journals and makes a call. `statement` is null for one that the worker adds. */
 void execute_call(struct thread *thread, struct call *call, const struct statement *statement);

@@ -1,7 +1,10 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
+add_library(locate STATIC locate.c)
+target_link_libraries(locate PUBLIC stage)
+
 add_library(supervisor STATIC
-  campaign.c kernel_watch.c locate.c output.c probe_va.c progress.c replay.c soak.c spawn.c subject.c supervisor.c
-  unwind.c va_programs.c watchdog.c witness.c)
-target_link_libraries(supervisor PUBLIC collector stage PRIVATE PkgConfig::LIBDW PkgConfig::XXHASH)
+  campaign.c fuzz.c fuzz_engine.c fuzz_hit.c fuzz_triage.c kernel_watch.c output.c probe_va.c progress.c replay.c soak.c
+  spawn.c subject.c supervisor.c unwind.c va_programs.c watchdog.c witness.c)
+target_link_libraries(supervisor PUBLIC collector locate stage PRIVATE PkgConfig::LIBDW PkgConfig::XXHASH)

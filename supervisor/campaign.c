@@ -7,6 +7,7 @@
 #include "collector/report/report.h"
 #include "collector/summary.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
@@ -33,6 +34,7 @@ static void describe_run(struct campaign *campaign, const char *command) {
     add_flag(&campaign->replay_flags, "--va-cap", options->va_cap ? units_exact_size(options->va_cap).text : NULL);
     add_flag(&campaign->replay_flags, "--hang-after",
              options->hang_after == DEFAULT_HANG_AFTER ? NULL : units_exact_duration(options->hang_after).text);
+    add_flag(&campaign->replay_flags, "--heap", options->heap ? heap_mode_name(options->heap) : NULL);
     if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
         text_print(&campaign->replay_flags, " --allow-undefined");
     campaign->run.setting = (struct run_setting){
@@ -91,6 +93,7 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,
                                            options->inject, options->seed,         options->hang_after};
     settings.orders.worst_class = options->class;
+    settings.orders.heap = options->heap;
     settings.orders.target.address_budget = options->va_cap;
     return supervisor_open(&campaign->supervisor, &settings, error);
 }
@@ -127,7 +130,7 @@ void campaign_set_workers(struct campaign *campaign, unsigned workers) {
         campaign->run.setting.workers = workers;
 }
 
-static void fail(struct campaign *campaign, const struct error *error) {
+void campaign_fail(struct campaign *campaign, const struct error *error) {
     if (campaign->failed)
         return;
     campaign->failed = true;
@@ -135,10 +138,24 @@ static void fail(struct campaign *campaign, const struct error *error) {
     campaign->run.stopped = campaign->failure.message;
 }
 
+void campaign_announce(struct campaign *campaign, const char *verb, const char *flags) {
+    const struct campaign_options *options = campaign->options;
+    struct text line = {0};
+    json_t *summary = summary_of_run(&campaign->run);
+    text_print(&line, "%s ", verb);
+    report_print_subject(summary, &line);
+    json_decref(summary);
+    text_print(&line, "\n  %s --time %s --seed %" PRIu64, flags, units_exact_duration(options->time).text,
+               options->seed);
+    progress_say(&campaign->progress, text_string(&line));
+    text_free(&line);
+    campaign->announces = true;
+}
+
 void campaign_start(struct campaign *campaign, const struct text *program) {
     struct error error;
     if (!supervisor_start(&campaign->supervisor, program, &error))
-        fail(campaign, &error);
+        campaign_fail(campaign, &error);
     campaign->run.starts = campaign->supervisor.starts;
     campaign->run.ended = clock_now();
     series_add(&campaign->run.trials_over_time, campaign->run.ended - campaign->run.began,
@@ -194,11 +211,11 @@ static void stop_if_unwise(struct campaign *campaign, const struct incident *inc
         run->stopped = "after a hang on a real GPU, which others may share";
     if (campaign->supervisor.unkillable) {
         error_format(&error, "a worker can't be killed, so it is stuck in the driver: check the kernel log");
-        fail(campaign, &error);
+        campaign_fail(campaign, &error);
     }
     if (run->fates[FATE_HARNESS_ERROR] >= TOLERATED_ERRORS && 2 * run->fates[FATE_HARNESS_ERROR] > run->starts) {
         error_format(&error, "most workers fail for a reason of hipshake's own");
-        fail(campaign, &error);
+        campaign_fail(campaign, &error);
     }
 }
 
@@ -210,8 +227,8 @@ static void record(struct campaign *campaign, const struct child *child, struct 
     campaign->readings = child->evidence.journal->readings;
     if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
                     (struct program_source){write_program, &scene}, &first_hit, &error)) {
-        fail(campaign, &error);
-    } else if (first_hit && !first_hit->known && !campaign->whole_programs) {
+        campaign_fail(campaign, &error);
+    } else if (first_hit && !first_hit->known && campaign->announces) {
         struct text headline = {0};
         json_t *finding = summary_of_finding(&campaign->run, first_hit);
         report_print_headline(finding, &headline);
@@ -225,7 +242,8 @@ static void record(struct campaign *campaign, const struct child *child, struct 
 static void show_progress(struct campaign *campaign) {
     const struct run *run = &campaign->run;
     struct run_totals totals = run->totals;
-    struct progress_figures figures = {run->ended - run->began, campaign->options->time, run->starts};
+    struct progress_figures figures = {run->ended - run->began, campaign->options->time, run->starts,
+                                       .fuzzed = campaign->fuzzed};
     ARRAY_EACH (child, campaign->supervisor.children) {
         run_totals_add(&totals, (*child)->journal, (*child)->threads);
         figures.device_bytes += (*child)->journal->device_bytes;
@@ -263,7 +281,7 @@ bool campaign_step(struct campaign *campaign, struct incident *incident) {
     if (summary_is_due(campaign)) {
         campaign->summary_written = run->ended;
         if (!run_write_summary(run, &error))
-            fail(campaign, &error);
+            campaign_fail(campaign, &error);
     }
     return child != NULL;
 }
@@ -297,7 +315,7 @@ static void wind_down(struct campaign *campaign) {
 
 static bool tested_all(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
-    bool none_ended = !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
+    bool none_ended = !campaign->fuzzed.programs && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
     if (campaign->failed)
         *error = campaign->failure;
     else if (run->fates[FATE_HARNESS_ERROR])

@@ -1,4 +1,5 @@
-/* What soak, replay and probe have in common: a surveyed runtime, a supervisor, and a run that every ending goes to. */
+/* What soak, replay, fuzz and probe have in common: a surveyed runtime, a supervisor, and a run that every ending goes
+ * to. */
 #pragma once
 
 #include "base/clock.h"
@@ -20,6 +21,7 @@ struct campaign_options {
     const char *runtime, *soft, *inject, *out, *vram, *kernel_log;
     const struct known *known;
     enum call_class class;
+    enum heap_mode heap;
     uint64_t seed, hang_after;
     uint64_t vram_bytes; /* for all workers together; or 0, and then: */
     double vram_share;   /* of one device */
@@ -41,6 +43,8 @@ struct campaign {
     struct progress progress;
     struct text replay_flags;
     bool whole_programs; /* a finding keeps its trial's text as it is, and not one section for each live worker */
+    bool announces;
+    struct progress_fuzzing fuzzed;
     struct journal_readings readings; /* of the last worker that ended */
     uint64_t summary_written;
     struct error failure; /* why run.stopped is set, where that is a failure of ours */
@@ -54,6 +58,10 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
 uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target);
 /* Shares --vram among this many workers. */
 void campaign_set_workers(struct campaign *campaign, unsigned workers);
+/* Says what is about to run, and from here on each new finding as it comes. */
+void campaign_announce(struct campaign *campaign, const char *verb, const char *flags);
+/* Stops the run, for a failure of ours. */
+void campaign_fail(struct campaign *campaign, const struct error *error);
 void campaign_start(struct campaign *campaign, const struct text *program);
 /* Waits a moment. If a worker ends it is recorded, `incident` says how it ended, and the result is true. */
 bool campaign_step(struct campaign *campaign, struct incident *incident);

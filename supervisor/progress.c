@@ -37,9 +37,16 @@ void progress_show(struct progress *progress, const struct progress_figures *fig
     text_print(&line, "%s", whole_seconds(figures->elapsed).text);
     if (figures->planned)
         text_print(&line, "/%s", units_exact_duration(figures->planned).text);
-    text_print(&line, "  %s starts  %s calls/s  %s memory  findings: %zu new, %zu known",
-               units_count(figures->starts).text, units_count((uint64_t)((double)calls / seconds)).text,
-               units_size(figures->device_bytes).text, figures->new_findings, figures->known_findings);
+    struct units_text rate = units_count((uint64_t)((double)calls / seconds));
+    if (figures->fuzzed.is_on)
+        text_print(
+            &line, "  %s programs/s  %s calls/s  %s blocks",
+            units_count((uint64_t)((double)(figures->fuzzed.programs - progress->programs_shown) / seconds)).text,
+            rate.text, units_count(figures->fuzzed.blocks).text);
+    else
+        text_print(&line, "  %s starts  %s calls/s  %s memory", units_count(figures->starts).text, rate.text,
+                   units_size(figures->device_bytes).text);
+    text_print(&line, "  findings: %zu new, %zu known", figures->new_findings, figures->known_findings);
     if (progress->terminal)
         fprintf(stderr, "\r%.*s\033[K", usable_width(), text_string(&line));
     else
@@ -48,6 +55,7 @@ void progress_show(struct progress *progress, const struct progress_figures *fig
     progress->line_is_open = progress->terminal;
     progress->shown_at = figures->elapsed;
     progress->calls_shown = figures->calls;
+    progress->programs_shown = figures->fuzzed.programs;
     /* Often at first, then once a minute: enough to keep a CI job from being taken for dead. */
     if (!progress->terminal)
         progress->interval = progress->interval < 30 * SECOND ? 2 * progress->interval : 60 * SECOND;

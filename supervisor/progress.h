@@ -5,15 +5,21 @@
 
 #include <stdint.h>
 
+struct progress_fuzzing {
+    bool is_on;
+    uint64_t programs, blocks;
+};
+
 struct progress_figures {
     uint64_t elapsed, planned; /* `planned` is 0 where the run isn't timed */
     uint64_t starts, calls, device_bytes;
     size_t new_findings, known_findings;
+    struct progress_fuzzing fuzzed;
 };
 
 struct progress {
     bool terminal, line_is_open;
-    uint64_t shown_at, calls_shown, interval;
+    uint64_t shown_at, calls_shown, programs_shown, interval;
 };
 
 void progress_init(struct progress *progress);

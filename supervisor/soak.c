@@ -2,8 +2,6 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/units.h"
-#include "collector/report/report.h"
-#include "collector/summary.h"
 #include "supervisor/campaign.h"
 
 #include <inttypes.h>
@@ -23,7 +21,7 @@ struct soak {
 
 static void avoid(struct soak *soak, const struct signature *signature, enum avoidance avoidance) {
     enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
-    enum rule_id rule = rule_get(found)->cause ? rule_get(found)->cause : found;
+    enum rule_id rule = rule_to_avoid(found);
     if (soak->request.avoided[rule] < avoidance)
         soak->request.avoided[rule] = avoidance;
     soak->campaign->run.setting.avoided[found] |= avoidance == AVOID_ALWAYS;
@@ -98,17 +96,10 @@ static void fill_places(struct soak *soak, uint64_t now) {
 }
 
 static void announce(struct campaign *campaign) {
-    const struct campaign_options *options = campaign->options;
-    struct text line = {0};
-    text_print(&line, "Soaking ");
-    json_t *summary = summary_of_run(&campaign->run);
-    report_print_subject(summary, &line);
-    json_decref(summary);
-    text_print(&line, "\n  --profile %s --workers %u --threads %u --time %s --seed %" PRIu64,
-               profile_name(options->profile), options->workers, campaign->run.setting.threads,
-               units_exact_duration(options->time).text, options->seed);
-    progress_say(&campaign->progress, text_string(&line));
-    text_free(&line);
+    char flags[96];
+    TEXT_SET(flags, "--profile %s --workers %u --threads %u", campaign->run.setting.profile, campaign->options->workers,
+             campaign->run.setting.threads);
+    campaign_announce(campaign, "Soaking", flags);
 }
 
 bool soak_run(struct campaign *campaign, struct error *error) {

@@ -53,8 +53,7 @@ static void inherit_channels(const struct child *child) {
             inherit(channel->from == child->process ? channel->sending_end : channel->receiving_end);
 }
 
-/* In a group of its own, a worker is spared the terminal's Ctrl-C, and so can be wound down in order. */
-static void detach(pid_t parent, int output) {
+void spawn_detach(pid_t parent, int output) {
     sigset_t none;
     sigemptyset(&none);
     /* The supervisor may have died before the request was made. */
@@ -89,7 +88,7 @@ static bool fork_worker(const struct supervisor *supervisor, struct child *child
     child->started = clock_now();
     child->pid = fork();
     if (child->pid == 0) {
-        detach(parent, ends[1]);
+        spawn_detach(parent, ends[1]);
         become_worker(supervisor, child, stage, journal);
     }
     int failure = errno;

@@ -3,9 +3,6 @@
 #include "base/clock.h"
 #include "supervisor/locate.h"
 
-#include <string.h>
-#include <unistd.h>
-
 /* A first start compiles kernels, on a machine that may be busy. */
 #define SURVEY_PATIENCE (180 * SECOND)
 
@@ -43,27 +40,14 @@ static bool run_survey(struct supervisor *supervisor, struct survey *survey, str
 
 static void describe(struct subject *subject) {
     const struct survey *survey = &subject->orders.survey;
-    struct target *target = &subject->orders.target;
-    if (target->vendor == VENDOR_CUDA)
+    if (subject->orders.target.vendor == VENDOR_CUDA)
         TEXT_SET(subject->version, "CUDA %d.%d", survey->major, survey->minor);
     else
         TEXT_SET(subject->version, "HIP %d.%d.%d", survey->major, survey->minor, survey->patch);
     if (survey->step < SURVEY_STEPS)
         TEXT_SET(subject->unsupported, "%s (%s)", survey->step == SURVEY_VMM ? "VMM" : "VMM export and import",
                  survey->why_not);
-    target->version = survey->major * 100 + survey->minor;
-    target->devices = survey->devices;
-    target->features = (survey->step > SURVEY_VMM ? FEATURE_VMM : 0) |
-                       (survey->step > SURVEY_SHARING ? FEATURE_SHARING : 0) | (survey->has_pools ? FEATURE_POOLS : 0) |
-                       (survey->alike_devices > 1 ? FEATURE_DEVICES : 0);
-    /* An older HIP would take the number for a stream's address. */
-    if (target->vendor == VENDOR_CUDA || target->version >= 602)
-        target->features |= FEATURE_LEGACY_STREAM;
-    _Static_assert(sizeof target->peers == sizeof survey->peers, "the survey covers every device of the model's");
-    memcpy(target->peers, survey->peers, sizeof target->peers);
-    target->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
-    target->granularity = survey->granularity ? survey->granularity : target->page_size;
-    target->device_memory = survey->device.memory;
+    orders_derive_target(&subject->orders);
 }
 
 bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error) {

@@ -49,6 +49,7 @@ bool facts_is_soft(const json_t *summary);
 void facts_print_subject(const json_t *summary, struct text *text);
 void facts_of_work(const json_t *summary, struct facts *facts);
 void facts_of_address_space(const json_t *summary, struct facts *facts);
+void facts_of_fuzzing(const json_t *summary, struct facts *facts);
 void facts_of_remarks(const json_t *summary, struct facts *facts);
 /* One of a merge's `runs`. */
 void facts_print_run(const json_t *run, struct text *text);

@@ -84,7 +84,10 @@ static void add_calls(const json_t *summary, struct facts *facts) {
 
 void facts_of_work(const json_t *summary, struct facts *facts) {
     const json_t *inputs = json_object_get(summary, "inputs");
-    if (json_is_integer(json_object_get(summary, "starts")) && (!inputs || json_get_count(summary, "starts"))) {
+    if (json_is_object(json_object_get(summary, "fuzz"))) {
+        facts_of_fuzzing(summary, facts);
+        add_calls(summary, facts);
+    } else if (json_is_integer(json_object_get(summary, "starts")) && (!inputs || json_get_count(summary, "starts"))) {
         add_starts(summary, facts);
         add_calls(summary, facts);
     }

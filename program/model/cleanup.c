@@ -40,15 +40,17 @@ bool model_next_capture_end(struct model *model, struct call *call) {
 }
 
 /* What a call on a spoiled object would do is unknown, so those are left to the process's exit. */
-bool model_next_cleanup(struct model *model, struct call *call) {
-    for (enum object_kind kind = 0; kind < OBJECT_KINDS && !model->undefined; kind++) {
-        while (model->live[kind] && model->live[kind]->spoiled)
-            model_destroy(model, model->live[kind]);
-        if (model->live[kind]) {
-            destroy(call, model->live[kind]);
-            return true;
+bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
+    for (enum object_kind kind = 0; kind < OBJECT_KINDS && !model->undefined; kind++)
+        for (struct object *object = model->live[kind], *next; object; object = next) {
+            next = object->next;
+            if (object->spoiled) {
+                model_destroy(model, object);
+            } else if (is_last || !object->is_workers) {
+                destroy(call, object);
+                return true;
+            }
         }
-    }
     return false;
 }
 

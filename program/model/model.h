@@ -68,7 +68,8 @@ int model_busy_device(const struct model *model);
 bool model_next_capture_end(struct model *model, struct call *call);
 /* Its per-thread streams go with it. Returns whether one of them had work that wasn't waited for. */
 bool model_end_thread(struct model *model, unsigned thread);
-/* Sets up the next call of the clean-up, or returns false when nothing is left. */
-bool model_next_cleanup(struct model *model, struct call *call);
+/* Sets up the next call of the clean-up, or returns false when nothing is left. Only the last takes the worker's own.
+ */
+bool model_next_cleanup(struct model *model, struct call *call, bool is_last);
 /* Gives up on what a clean-up call failed to destroy, so that the clean-up goes on. */
 void model_abandon(struct model *model, const struct call *call);

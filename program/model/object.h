@@ -47,6 +47,8 @@ struct object {
     struct object *previous, *next; /* among the live ones of its kind */
     uint64_t value;                 /* the address, handle or descriptor */
     uint64_t beneath;               /* the worker's: what stands for it in the layer under the runtime, or 0 */
+    uint32_t last_step;             /* a fuzz target's: the last call that succeeded on it */
+    bool is_workers;                /* no name has it, and it stays until the program ends */
     uint64_t size;
     int device;
     struct storage *storage; /* linked; of memory, a handle or a descriptor */

@@ -30,6 +30,7 @@ const struct operation control_operations[OP_COUNT] = {
     [OP_BARRIER] = {"barrier", FAMILY_CONTROL},
     [OP_DELAY] = {"delay", FAMILY_CONTROL, TYPE_NONE, {ARG_TIME}, .bare_argument = true},
     [OP_KILL] = {"kill", FAMILY_CONTROL, TYPE_NONE, {ARG_AFTER}, .bare_argument = true},
+    [OP_CLEAN_UP] = {"clean_up", FAMILY_CONTROL},
     [OP_ALLOW_OOM] = {"allow_oom", FAMILY_CONTROL, .finish = finish_allow_oom},
     [OP_SEND] = {"send",
                  FAMILY_CONTROL,

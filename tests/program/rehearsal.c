@@ -131,7 +131,7 @@ static void play_section(struct player *player, const struct section *section) {
 static void clean_up(struct player *player) {
     for (int device; (device = model_busy_device(&player->model)) != NO_DEVICE;)
         wait_for(player, device);
-    while (model_next_cleanup(&player->model, &player->call)) {
+    while (model_next_cleanup(&player->model, &player->call, true)) {
         play(player, &player->call);
         if (player->call.skip || player->call.status)
             model_abandon(&player->model, &player->call);

@@ -1,5 +1,5 @@
 /* A program that parses prints to text that parses to the same value. Any other is refused with its place. */
-#include "fuzz/target.h"
+#include "fuzz/parsers/target.h"
 #include "program/program.h"
 
 #include <string.h>

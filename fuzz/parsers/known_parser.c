@@ -1,6 +1,6 @@
 /* Each entry of a known list that parses can match a finding. Any other list is refused with its place. */
 #include "collector/known.h"
-#include "fuzz/target.h"
+#include "fuzz/parsers/target.h"
 
 static void check_entry(const struct known *known, const struct known_entry *entry) {
     enum vendor vendor = entry->vendors >> VENDOR_HIP & 1 ? VENDOR_HIP : VENDOR_CUDA;

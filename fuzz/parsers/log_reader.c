@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "collector/log/log.h"
-#include "fuzz/target.h"
+#include "fuzz/parsers/target.h"
 
 #include <inttypes.h>
 #include <string.h>

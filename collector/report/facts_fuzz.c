@@ -1,0 +1,29 @@
+/* What a fuzzing campaign did. */
+#include "collector/json.h"
+#include "collector/report/facts.h"
+
+void facts_of_fuzzing(const json_t *summary, struct facts *facts) {
+    const json_t *fuzz = json_object_get(summary, "fuzz");
+    double seconds = json_get_real(summary, "seconds");
+    uint64_t programs = json_get_count(fuzz, "programs");
+    facts_add(facts, "Fuzzing", "%s on the target %s, %s for %s: %s, %.0f a second", json_get_text(fuzz, "engine"),
+              json_get_text(fuzz, "target"), facts_amount(json_get_count(fuzz, "jobs"), "job").text,
+              facts_seconds(summary).text, facts_amount(programs, "program").text,
+              seconds > 0 ? (double)programs / seconds : 0);
+    if (*json_get_text(fuzz, "feedback"))
+        facts_add(facts, "Feedback", "%s %s",
+                  json_has_text(fuzz, "engine", "blind") ? "Measured, and not used:" : "Feedback from",
+                  json_get_text(fuzz, "feedback"));
+    if (json_get_count(fuzz, "blocks_in_all"))
+        facts_add(facts, "Blocks", "%s of the runtime's %s blocks were reached, beyond start-up's",
+                  units_count(json_get_count(fuzz, "blocks")).text,
+                  units_count(json_get_count(fuzz, "blocks_in_all")).text);
+    facts_add(facts, "Hits", "%s: %s failed again in a fresh process, and %s didn't. Steering around %s",
+              facts_amount(json_get_count(fuzz, "hits"), "hit").text,
+              units_count(json_get_count(fuzz, "confirmed")).text,
+              units_count(json_get_count(fuzz, "unconfirmed")).text,
+              facts_amount(json_array_size(json_object_get(fuzz, "steered_around")), "rule").text);
+    if (*json_get_text(fuzz, "corpus"))
+        facts_add(facts, "Corpus", "Corpus: %s in %s",
+                  facts_amount(json_get_count(fuzz, "corpus_size"), "program").text, json_get_text(fuzz, "corpus"));
+}

@@ -1,0 +1,89 @@
+#include "fuzz/blocks.h"
+
+#include <Zydis/Zydis.h>
+#include <link.h>
+#include <string.h>
+
+enum { INSTRUCTION = 1, WANTED = 2 };
+
+/* .eh_frame_hdr, in the one encoding that linkers write. Offsets count from its start. */
+struct unwind_table {
+    unsigned char version, pointer_encoding, count_encoding, table_encoding;
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t function, frame;
+    } entries[];
+};
+
+struct search {
+    const char *library;
+    struct blocks *blocks;
+    const struct unwind_table *table;
+};
+
+static int look_at_library(struct dl_phdr_info *library, size_t size, void *context) {
+    (void)size;
+    struct search *search = context;
+    if (strcmp(library->dlpi_name, search->library) != 0)
+        return 0;
+    for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum;
+         segment++) {
+        unsigned char *start = (unsigned char *)(library->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            search->table = (const struct unwind_table *)start;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && segment->p_memsz > search->blocks->size)
+            *search->blocks = (struct blocks){start, segment->p_memsz};
+    }
+    return 1;
+}
+
+/* A block starts a function, is jumped to, or follows a jump or return. Only a function's own bytes are decoded, so
+ * data between functions is never taken for code. */
+static void mark_function(const struct blocks *blocks, const ZydisDecoder *decoder, size_t at, size_t end,
+                          unsigned char *marks) {
+    ZydisDecodedInstruction instruction;
+    for (bool starts_block = true;
+         at < end &&
+         ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, blocks->code + at, end - at, &instruction));
+         at += instruction.length) {
+        ZydisMnemonic mnemonic = instruction.mnemonic;
+        if (mnemonic == ZYDIS_MNEMONIC_INT3)
+            continue;
+        marks[at] |= INSTRUCTION;
+        if (mnemonic == ZYDIS_MNEMONIC_NOP)
+            continue;
+        marks[at] |= starts_block ? WANTED : 0;
+        bool jumps = instruction.raw.imm[0].is_relative && mnemonic != ZYDIS_MNEMONIC_CALL;
+        size_t destination = at + instruction.length + (size_t)instruction.raw.imm[0].value.s;
+        if (jumps && destination < blocks->size)
+            marks[destination] |= WANTED;
+        starts_block = jumps || mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_RET;
+    }
+}
+
+bool blocks_find(struct blocks *blocks, const char *library) {
+    enum { UNSIGNED_4 = 0x03, RELATIVE_SIGNED_4 = 0x3b, LENGTH_IN_FRAME = 12 };
+    struct search search = {library, blocks};
+    *blocks = (struct blocks){0};
+    dl_iterate_phdr(look_at_library, &search);
+    const struct unwind_table *table = search.table;
+    if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
+        return false;
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    unsigned char *marks = memory_new(blocks->size, 1);
+    for (uint32_t i = 0; i < table->count; i++) {
+        uint32_t length;
+        size_t start = (size_t)((const unsigned char *)table + table->entries[i].function - blocks->code);
+        memcpy(&length, (const char *)table + table->entries[i].frame + LENGTH_IN_FRAME, sizeof length);
+        if (start < blocks->size && length <= blocks->size - start)
+            mark_function(blocks, &decoder, start, start + length, marks);
+    }
+    for (size_t at = 0; at < blocks->size; at++)
+        if (marks[at] == (INSTRUCTION | WANTED))
+            *ARRAY_PUSH(blocks->starts) = (uint32_t)at;
+    free(marks);
+    return blocks->starts.count > 0;
+}

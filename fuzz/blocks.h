@@ -1,0 +1,16 @@
+/* The basic blocks of a loaded library that may be stripped: found from its unwind table, by disassembly. x86-64. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct blocks {
+    unsigned char *code; /* its executable segment */
+    size_t size;
+    ARRAY(uint32_t) starts; /* offsets in that, in order */
+};
+
+/* False if no library has that path, or it has no unwind table. */
+bool blocks_find(struct blocks *blocks, const char *library);

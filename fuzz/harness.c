@@ -1,0 +1,178 @@
+#include "fuzz/harness.h"
+
+#include "base/random.h"
+#include "fuzz/breakpoints.h"
+#include "fuzz/hits.h"
+#include "fuzz/setting.h"
+#include "stress/ending.h"
+#include "stress/imports.h"
+#include "stress/worker.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+enum { MAX_SECTIONS = 8, MAX_MEETINGS = 16 };
+
+static struct fuzz_state *state;
+static struct worker worker;
+static struct mutator mutator;
+static struct fuzz_input *input;
+static unsigned char *map;
+static _Atomic uint32_t *novelties; /* shared with forked children */
+
+static _Noreturn void give_up(const struct error *error) {
+    fprintf(stderr, "hipshake: %s\n", error->message);
+    if (state)
+        TEXT_SET(state->failure, "%s", error->message);
+    _Exit(3);
+}
+
+static void count_feature(uint64_t kind, uint64_t first, uint64_t second) {
+    map[random_derive(kind << 32 | first, second) % HARNESS_MODEL_COUNTERS] = 1;
+}
+
+static void before_call(const struct call *call) {
+    if (input && call->line < FUZZ_MAX_LINES)
+        input->was_called[call->line] = true;
+}
+
+/* The features are each rule with its outcome, and each step from one rule to the next in an object's life. */
+static void after_call(const struct call *call) {
+    state->calls_by_op[call->op]++;
+    if (!map)
+        return;
+    struct object *subject = call->made ? call->made : call_object(call, operation_get(call->op)->parameters[0]);
+    count_feature(0, (uint64_t)call->op << 16 | call->rule, (uint64_t)call->status);
+    if (!subject || call->status)
+        return;
+    count_feature(1, subject->last_step, (uint64_t)call->op << 8 | call->rule);
+    subject->last_step = (uint32_t)call->op << 8 | call->rule;
+}
+
+struct fuzz_state *harness_load(void) {
+    static struct worker_host host = {before_call, after_call};
+    struct error error;
+    state = setting_find(&error);
+    if (!state)
+        give_up(&error);
+    const struct orders *orders = &state->orders;
+    const struct fuzz_target *target = fuzz_target_find(state->target);
+    if (!target)
+        error_format(&error, "'%s' is not one of the targets " FUZZ_TARGET_NAMES, state->target);
+    else if (target->needs & ~orders->target.features)
+        error_format(&error, "this runtime doesn't support %s, which the target '%s' needs",
+                     feature_name(target->needs), target->name);
+    else
+        worker.runtime = worker_open_runtime(orders, &error);
+    if (!worker.runtime)
+        give_up(&error);
+    mutator_init(&mutator, target, orders->target.features,
+                 orders->backend == BACKEND_SOFT ? orders->target.devices : 1);
+    host.avoided = state->avoided;
+    worker.host = &host;
+    worker.stage = memory_new(1, sizeof *worker.stage + sizeof(uint32_t) * MAX_SECTIONS * (1 + MAX_MEETINGS));
+    worker.stage->orders = *orders;
+    worker.journal =
+        memset(memory_new_aligned(_Alignof(struct journal), journal_size(MAX_SECTIONS)), 0, journal_size(MAX_SECTIONS));
+    novelties = mmap(NULL, sizeof *novelties, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return state;
+}
+
+/* Programs that outlive their calls, or that have company, are for `replay`. */
+static bool can_run(const struct program *program) {
+    ARRAY_EACH (section, program->sections)
+        ARRAY_EACH (statement, section->statements)
+            if (statement->op == OP_KILL || statement->line >= FUZZ_MAX_LINES)
+                return false;
+    return program_process_count(program) == 1 && program->sections.count <= MAX_SECTIONS &&
+           program->barriers.count <= MAX_MEETINGS;
+}
+
+static void run_program(const struct program *program) {
+    struct stage *stage = worker.stage;
+    struct journal *journal = worker.journal;
+    stage->sections = program->sections.count;
+    stage->barriers = program->barriers.count;
+    memset(stage->counters, 0, sizeof(uint32_t) * stage->sections * (1 + stage->barriers));
+    journal->thread_count = (uint32_t)program->sections.count;
+    journal->stop = false;
+    worker.program = program;
+    worker.process = program->sections.items[0].process;
+    worker_run(&worker);
+    worker.program = NULL;
+    for (unsigned i = 0; i < journal->thread_count; i++) {
+        state->bytes_checked += journal->threads[i].bytes_checked;
+        journal->threads[i].bytes_checked = 0;
+    }
+}
+
+static bool run_text(const void *bytes, size_t length) {
+    struct program program;
+    struct error error;
+    if (!program_parse(&program, "the input", bytes, length, &error))
+        return false;
+    bool runs = can_run(&program);
+    if (runs)
+        run_program(&program);
+    program_free(&program);
+    return runs;
+}
+
+/* The first stream of each device compiles kernels, and meanwhile LLVM takes over SIGTRAP. */
+static void warm_up(void) {
+    struct text text = {0};
+    program_print_header(&text);
+    for (int device = 0; device < mutator.devices; device++)
+        text_print(&text, "set_device device=%d\nd%d = malloc size=8\nfill addr=d%d size=8\ncheck addr=d%d size=8\n",
+                   device, device, device, device);
+    run_text(text.bytes, text.length);
+    text_free(&text);
+}
+
+static bool is_instrumented(const char *library) {
+    return imports_has(library, "__sanitizer_cov_8bit_counters_init") ||
+           imports_has(library, "__sanitizer_cov_trace_pc_guard_init");
+}
+
+void harness_start(void) {
+    const char *library = state->orders.library;
+    hits_install(state, worker.journal);
+    warm_up();
+    hits_install(state, worker.journal);
+    /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
+    bool instrumented = is_instrumented(library);
+    bool armed = !instrumented && state->wants_breakpoints && state->orders.backend != BACKEND_CUDA &&
+                 breakpoints_arm(library, state);
+    if (armed)
+        warm_up();
+    breakpoints_start_counting();
+    TEXT_SET(state->feedback, "the model's rules and transitions%s",
+             instrumented ? ", and the runtime's own instrumentation"
+             : armed      ? ", and breakpoints in the runtime's blocks"
+                          : "");
+    fprintf(stderr, "hipshake: target %s on %s, with feedback from %s\n", state->target, library, state->feedback);
+}
+
+void harness_take_over(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ending_guard_thread();
+    hits_watch_for_hangs();
+}
+
+bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
+    input = length && length <= FUZZ_MAX_INPUT ? hits_begin_input(bytes, length) : NULL;
+    map = counters;
+    if (!input || !run_text(bytes, length))
+        return false;
+    state->programs++;
+    if (breakpoints_take_new())
+        counters[HARNESS_MODEL_COUNTERS + ++*novelties % (HARNESS_COUNTERS - HARNESS_MODEL_COUNTERS)] = 1;
+    return true;
+}
+
+struct mutator *harness_mutator(void) {
+    return &mutator;
+}

@@ -1,0 +1,19 @@
+/* A fuzz target: runs one program after another in this process, through the worker's executor and all its oracles.
+ * A process has one. Whatever goes wrong ends the process: see hits.h. */
+#pragma once
+
+#include "fuzz/state.h"
+
+/* Feedback is a map of counters. The model's features take the first part, and each program that reaches new blocks
+ * of the runtime takes a counter of the second that none has had. */
+enum { HARNESS_MODEL_COUNTERS = 8192, HARNESS_COUNTERS = 12288 };
+
+/* Finds out what to test, and loads the runtime. It makes no call of it, so a fork may follow. */
+struct fuzz_state *harness_load(void);
+/* Starts the runtime, and the feedback from it. On `soft` a fork may follow this too. */
+void harness_start(void);
+/* In the process that will run the inputs. */
+void harness_take_over(void);
+/* Sets HARNESS_COUNTERS counters, which start as zeros. False if the input is no program that it can run. */
+bool harness_run(const void *bytes, size_t length, unsigned char *counters);
+struct mutator *harness_mutator(void);

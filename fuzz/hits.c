@@ -1,0 +1,116 @@
+#include "fuzz/hits.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "stress/ending.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* A signal handler has no other way to these. */
+static struct fuzz_state *state;
+static struct journal *journal;
+static struct fuzz_input history[FUZZ_HISTORY];
+static uint64_t inputs, last_hash;
+static struct sigaction engines_abort;
+static bool knows_engines_abort;
+
+struct fuzz_input *hits_begin_input(const void *bytes, size_t length) {
+    last_hash = XXH3_64bits(bytes, length);
+    if (state->bans[last_hash % FUZZ_BANS] == last_hash)
+        return NULL;
+    struct fuzz_input *input = &history[inputs++ % FUZZ_HISTORY];
+    input->length = (uint32_t)length;
+    memset(input->was_called, 0, sizeof input->was_called);
+    memcpy(input->text, bytes, length);
+    return input;
+}
+
+static const struct journal_entry *failing_call(void) {
+    for (unsigned i = 0; i < journal->thread_count; i++)
+        if (journal_call_in_flight(&journal->threads[i]) &&
+            (journal->threads[i].tid == journal->report.tid || journal->thread_count == 1))
+            return journal_call_in_flight(&journal->threads[i]);
+    return NULL;
+}
+
+/* Hits that look alike from here have one file, so that few wait at any time. The page offset is the same in each
+ * process. */
+static uint64_t likeness(const struct journal_report *report) {
+    const struct journal_entry *call = report->signal ? failing_call() : NULL;
+    uint64_t facts[] = {(uint64_t)report->signal, report->pc % 4096, call ? call->op : report->op,
+                        call ? call->rule : report->rule};
+    return XXH3_64bits_withSeed(facts, sizeof facts, XXH3_64bits(report->reason, strlen(report->reason)));
+}
+
+static void leave_hit(const struct journal_report *report) {
+    char draft[PATH_MAX], path[PATH_MAX];
+    state->bans[last_hash % FUZZ_BANS] = last_hash;
+    state->hit_count++;
+    TEXT_SET(draft, "%s/.%d", state->hits, getpid());
+    TEXT_SET(path, "%s/%016" PRIx64, state->hits, likeness(report));
+    int file = file_exists(path) ? -1 : open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool written = file >= 0;
+    for (uint64_t i = inputs > FUZZ_HISTORY ? inputs - FUZZ_HISTORY : 0; written && i < inputs; i++)
+        written = file_write_all(file, &history[i % FUZZ_HISTORY], sizeof *history);
+    if (written)
+        rename(draft, path);
+}
+
+static void explain(const struct journal_report *report) {
+    const struct journal_entry *call = failing_call();
+    if (report->ending == ENDING_SIGNAL)
+        dprintf(STDERR_FILENO, "hipshake: crash: signal %d %s%s\n", report->signal, call ? "in " : "outside any call",
+                call ? operation_get(call->op)->name : "");
+    else
+        dprintf(STDERR_FILENO, "hipshake: %s: %s\n", report->ending == ENDING_FINDING ? report->kind : "cannot go on",
+                report->detail);
+}
+
+static void end(const struct journal_report *report) {
+    bool is_hit = report->ending == ENDING_FINDING || report->ending == ENDING_SIGNAL;
+    explain(report);
+    if (report->ending == ENDING_ERROR)
+        TEXT_SET(state->failure, "%s", report->detail);
+    if (is_hit && *state->hits)
+        leave_hit(report);
+    if (!is_hit || *state->hits)
+        _exit(is_hit ? 1 : 3);
+    sigaction(SIGABRT, &engines_abort, NULL);
+    abort();
+}
+
+void hits_install(struct fuzz_state *shared, struct journal *own) {
+    state = shared;
+    journal = own;
+    if (!knows_engines_abort)
+        knows_engines_abort = sigaction(SIGABRT, NULL, &engines_abort) == 0;
+    ending_install(journal);
+    ending_redirect(end);
+}
+
+static void look_for_hang(int number) {
+    (void)number;
+    for (unsigned i = 0; i < journal->thread_count; i++) {
+        const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
+        uint64_t began = call ? call->began : 0;
+        if (call && clock_now() > began + state->hang_after)
+            ending_with_finding((struct finding_claim){"hang", "no-return", call->op}, "%s did not return",
+                                operation_get(call->op)->name);
+    }
+}
+
+/* SIGALRM is libFuzzer's. */
+void hits_watch_for_hangs(void) {
+    timer_t timer;
+    struct timespec period = clock_timespec(SECOND);
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = look_for_hang, .sa_flags = SA_RESTART}, NULL);
+    if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN},
+                     &timer) == 0)
+        timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+}

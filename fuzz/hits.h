@@ -1,0 +1,13 @@
+/* A target's last inputs, and what becomes of them when it fails. */
+#pragma once
+
+#include "fuzz/state.h"
+#include "journal/journal.h"
+
+/* From here on, a finding or a fatal signal leaves a hit for `hipshake fuzz`; or, under an engine's own command line,
+ * is printed and ends in an abort, which the engine takes for a crash. */
+void hits_install(struct fuzz_state *state, struct journal *journal);
+/* Makes a call that takes too long a finding too. A forked child must ask again. */
+void hits_watch_for_hangs(void);
+/* Notes the input that is about to run. Null if it has failed before. */
+struct fuzz_input *hits_begin_input(const void *bytes, size_t length);

@@ -1,0 +1,49 @@
+/* The targets under libFuzzer. Our own code isn't instrumented: the feedback goes in its extra counters. */
+#include "fuzz/harness.h"
+
+#include <string.h>
+
+__attribute__((section("__libfuzzer_extra_counters"), used,
+               aligned(64))) static unsigned char counters[HARNESS_COUNTERS];
+
+int LLVMFuzzerInitialize(const int *count, char ***arguments) {
+    (void)count, (void)arguments;
+    harness_load();
+    return 0;
+}
+
+/* It starts at the first input, since libFuzzer installs its signal handlers after LLVMFuzzerInitialize. */
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
+    static bool has_started;
+    if (!has_started) {
+        harness_start();
+        harness_take_over();
+        has_started = true;
+    }
+    /* libFuzzer stops if its first inputs give no feature at all. */
+    if (!harness_run(bytes, length, counters))
+        counters[0] = 1;
+    return 0;
+}
+
+static size_t take_output(const struct text *text, uint8_t *bytes) {
+    memcpy(bytes, text->bytes, text->length);
+    return text->length;
+}
+
+static size_t within(size_t limit) {
+    return limit < FUZZ_MAX_INPUT ? limit : FUZZ_MAX_INPUT;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t limit, unsigned seed) {
+    return take_output(
+        mutator_mutate(harness_mutator(), (struct mutator_input){bytes, length}, NULL, seed, within(limit)), bytes);
+}
+
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t length, const uint8_t *other, size_t other_length,
+                                 uint8_t *output, size_t limit, unsigned seed) {
+    struct mutator_input partner = {other, other_length};
+    return take_output(
+        mutator_mutate(harness_mutator(), (struct mutator_input){bytes, length}, &partner, seed, within(limit)),
+        output);
+}

@@ -1,0 +1,52 @@
+/* What `hipshake fuzz` shares with its engines' processes: a file that all of them map. A target that runs under an
+ * engine's own command line has a private one. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "program/mutator/mutator.h"
+#include "stress/stage.h"
+
+#define FUZZ_STATE_VARIABLE "HIPSHAKE_FUZZ_STATE" /* the file */
+#define FUZZ_TARGET_VARIABLE "HIPSHAKE_FUZZ_TARGET"
+#define FUZZ_FEATURES_VARIABLE "HIPSHAKE_FUZZ_FEATURES" /* these two are for the mutator inside afl-fuzz */
+#define FUZZ_DEVICES_VARIABLE "HIPSHAKE_FUZZ_DEVICES"
+
+/* An address that one input left in the runtime's tables would otherwise come back to another. */
+#define FUZZ_SHAPE "va-reuse=0"
+#define FUZZ_HANG_AFTER (10 * SECOND)
+#define FUZZ_MEMORY (16 * MIB) /* for one input */
+
+enum {
+    FUZZ_MAX_INPUT = 16384,
+    FUZZ_MAX_LINES = 1024,
+    FUZZ_HISTORY = 64,
+    FUZZ_MAX_BLOCKS = 1 << 20,
+    FUZZ_BANS = 1 << 16,
+};
+
+struct fuzz_state {
+    size_t size; /* of this structure, in the build that made it */
+    struct orders orders;
+    char target[16];
+    char hits[PATH_MAX]; /* the folder for them; empty in a private state */
+    uint64_t hang_after;
+    bool wants_breakpoints;
+
+    _Atomic bool avoided[RULE_COUNT]; /* calls under these rules are skipped */
+    _Atomic uint64_t bans[FUZZ_BANS]; /* hashes of inputs that have failed, each at its own remainder */
+
+    char feedback[160]; /* what is in use */
+    char failure[1024]; /* the last error of a target's own */
+    _Atomic uint64_t programs, hit_count, sifted;
+    _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
+    _Atomic uint32_t blocks_in_all, blocks_reached;
+    _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS]; /* 1 once any process has reached it after its start */
+};
+
+/* A hit's file holds these: the last inputs of its process, from the oldest to the one that failed. */
+struct fuzz_input {
+    uint32_t length;
+    unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
+    char text[FUZZ_MAX_INPUT];
+};

@@ -1,0 +1,235 @@
+#include "supervisor/fuzz.h"
+
+#include "base/file.h"
+#include "base/random.h"
+#include "collector/json.h"
+#include "supervisor/fuzz_triage.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COLLECT_INTERVAL (30 * SECOND)
+
+enum { TOLERATED_FALSE_STARTS = 5 };
+
+struct fuzzing {
+    struct campaign *campaign;
+    const struct fuzz_options *options;
+    struct fuzz_state *state;
+    struct fuzz_triage triage;
+    struct engine_setting engine;
+    char state_file[PATH_MAX], corpus[PATH_MAX], sifted[PATH_MAX];
+    struct job {
+        pid_t pid;
+        uint64_t progress; /* of the campaign, when it was started */
+    } jobs[MAX_PROCESSES];
+    uint64_t starts, collected_at, calls_counted[OP_COUNT], bytes_counted;
+    unsigned false_starts;
+};
+
+static size_t count_files(const char *path) {
+    size_t count = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *file; folder && (file = readdir(folder));)
+        count += *file->d_name != '.';
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+static bool make_folder(const char *path, char absolute[PATH_MAX], struct error *error) {
+    return file_make_folder(path, error) &&
+           (realpath(path, absolute) || error_set(error, "cannot use %s: %s", path, strerror(errno)));
+}
+
+/* A minimised corpus goes in the run folder, and the given one stays as it is. afl-fuzz can't start from nothing. */
+static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
+    const struct fuzz_options *options = fuzzing->options;
+    char own[PATH_MAX];
+    TEXT_SET(own, "%s/corpus", fuzzing->campaign->run.folder.path);
+    if (options->engine == ENGINE_SIFT)
+        return ((realpath(options->corpus, fuzzing->corpus) && count_files(fuzzing->corpus)) ||
+                error_set(error, "%s is no folder of programs", options->corpus)) &&
+               make_folder(own, fuzzing->sifted, error);
+    if (options->engine == ENGINE_BLIND)
+        return true;
+    if (!make_folder(options->corpus ? options->corpus : own, fuzzing->corpus, error))
+        return false;
+    if (access(fuzzing->corpus, W_OK) != 0)
+        return error_set(error, "cannot add to the corpus %s: %s", fuzzing->corpus, strerror(errno));
+    static const char seed[] = "hipshake 1\ndevice_count\n";
+    TEXT_SET(own, "%s/seed", fuzzing->corpus);
+    return options->engine != ENGINE_AFL || count_files(fuzzing->corpus) || file_write(own, seed, strlen(seed), error);
+}
+
+static bool make_state(struct fuzzing *fuzzing, struct error *error) {
+    const struct campaign *campaign = fuzzing->campaign;
+    TEXT_SET(fuzzing->state_file, "%s/state", campaign->run.scratch);
+    int file = open(fuzzing->state_file, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    int failure = file < 0 ? errno : posix_fallocate(file, 0, sizeof(struct fuzz_state));
+    struct fuzz_state *state =
+        failure ? MAP_FAILED : mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (file >= 0)
+        close(file);
+    if (state == MAP_FAILED)
+        return error_set(error, "cannot make %s: %s", fuzzing->state_file, strerror(failure ? failure : errno));
+    fuzzing->state = state;
+    state->orders = campaign->supervisor.settings.orders;
+    /* Guard pages are for the second run, where they find the place. */
+    state->orders.heap = state->orders.heap == HEAP_OFF ? HEAP_OFF : HEAP_POISON;
+    if (state->orders.target.memory_budget > FUZZ_MEMORY)
+        state->orders.target.memory_budget = FUZZ_MEMORY;
+    state->hang_after = campaign->options->hang_after;
+    state->wants_breakpoints = !fuzzing->options->no_breakpoints;
+    TEXT_SET(state->target, "%s", fuzzing->options->target->name);
+    TEXT_SET(state->hits, "%s/hits", campaign->run.scratch);
+    return file_make_folder(state->hits, error);
+}
+
+static void fail_to_start(struct fuzzing *fuzzing, unsigned job) {
+    enum { TAIL = 600 };
+    struct error error;
+    struct text log = {0};
+    char path[PATH_MAX];
+    engine_log(&fuzzing->engine, job, path);
+    file_read(path, 64 * MIB, &log, &error);
+    const char *reason = *fuzzing->state->failure ? fuzzing->state->failure
+                                                  : text_string(&log) + (log.length > TAIL ? log.length - TAIL : 0);
+    error_format(&error, "the engine '%s' ends before it runs a program: %.800s", engine_name(fuzzing->engine.engine),
+                 reason);
+    campaign_fail(fuzzing->campaign, &error);
+    text_free(&log);
+}
+
+static void tend_job(struct fuzzing *fuzzing, unsigned number) {
+    struct job *job = &fuzzing->jobs[number];
+    if (job->pid > 0 && waitpid(job->pid, NULL, WNOHANG) == 0)
+        return;
+    uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count;
+    fuzzing->false_starts = job->pid && progress == job->progress ? fuzzing->false_starts + 1 : 0;
+    job->pid = 0;
+    /* Its hit comes first, so that its successor is steered around that. */
+    fuzz_triage_step(&fuzzing->triage);
+    if (fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
+        fail_to_start(fuzzing, number);
+    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->sifted)
+        *job = (struct job){
+            engine_start(&fuzzing->engine, number, random_derive(fuzzing->campaign->options->seed, fuzzing->starts++)),
+            progress};
+}
+
+static void note_totals(struct fuzzing *fuzzing) {
+    struct run_totals *totals = &fuzzing->campaign->run.totals;
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
+        uint64_t more = fuzzing->state->calls_by_op[op] - fuzzing->calls_counted[op];
+        fuzzing->calls_counted[op] += more;
+        totals->calls_by_op[op] += more;
+        totals->calls += operation_get(op)->family == FAMILY_CONTROL ? 0 : more;
+    }
+    uint64_t bytes = fuzzing->state->bytes_checked - fuzzing->bytes_counted;
+    fuzzing->bytes_counted += bytes;
+    totals->bytes_checked += bytes;
+}
+
+static void note_figures(struct fuzzing *fuzzing) {
+    const struct fuzz_state *state = fuzzing->state;
+    struct campaign *campaign = fuzzing->campaign;
+    json_t *fuzz = json_need_object(campaign->run.notes, "fuzz");
+    json_t *avoided = json_array();
+    note_totals(fuzzing);
+    campaign->fuzzed = (struct progress_fuzzing){true, state->programs, state->blocks_reached};
+    json_set_text(fuzz, "engine", engine_name(fuzzing->options->engine));
+    json_set_text(fuzz, "target", state->target);
+    json_set_count(fuzz, "jobs", fuzzing->options->jobs);
+    json_set_text(fuzz, "feedback", state->feedback);
+    json_set_count(fuzz, "programs", state->programs);
+    json_set_count(fuzz, "hits", state->hit_count);
+    json_set_count(fuzz, "confirmed", fuzzing->triage.confirmed);
+    json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
+    if (state->blocks_in_all) {
+        json_set_count(fuzz, "blocks", state->blocks_reached);
+        json_set_count(fuzz, "blocks_in_all", state->blocks_in_all);
+    }
+    for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        if (state->avoided[rule])
+            json_array_append_new(avoided, json_string(rule_get(rule)->id));
+    json_object_set_new(fuzz, "steered_around", avoided);
+}
+
+static void collect(struct fuzzing *fuzzing) {
+    struct error error;
+    const char *corpus = *fuzzing->sifted ? fuzzing->sifted : fuzzing->corpus;
+    json_t *fuzz = json_need_object(fuzzing->campaign->run.notes, "fuzz");
+    fuzzing->collected_at = clock_now();
+    if (!engine_collect(&fuzzing->engine, fuzzing->options->jobs, &error))
+        campaign_fail(fuzzing->campaign, &error);
+    json_set_text(fuzz, "corpus", corpus);
+    if (*corpus)
+        json_set_count(fuzz, "corpus_size", count_files(corpus));
+}
+
+static void keep_running(struct fuzzing *fuzzing) {
+    struct campaign *campaign = fuzzing->campaign;
+    const struct run *run = &campaign->run;
+    struct incident incident;
+    do {
+        for (unsigned job = 0; job < fuzzing->options->jobs; job++)
+            tend_job(fuzzing, job);
+        campaign_step(campaign, &incident);
+        fuzz_triage_step(&fuzzing->triage);
+        note_figures(fuzzing);
+        if (clock_now() - fuzzing->collected_at > COLLECT_INTERVAL)
+            collect(fuzzing);
+    } while (!campaign_is_over(campaign) && !fuzzing->state->sifted &&
+             run->ended - run->began < campaign->options->time);
+    for (unsigned job = 0; job < fuzzing->options->jobs; job++)
+        if (fuzzing->jobs[job].pid > 0)
+            engine_stop(&fuzzing->engine, fuzzing->jobs[job].pid);
+    fuzz_triage_step(&fuzzing->triage);
+    note_figures(fuzzing);
+    collect(fuzzing);
+}
+
+static void check_work(struct fuzzing *fuzzing) {
+    struct error error;
+    if (fuzzing->options->engine == ENGINE_SIFT && !fuzzing->state->sifted)
+        error_format(&error, "the corpus was not minimised to its end");
+    else if (!fuzzing->state->programs)
+        error_format(&error, "no program ran to its end, so nothing was tested");
+    else
+        return;
+    campaign_fail(fuzzing->campaign, &error);
+}
+
+enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *options, struct error *error) {
+    static struct fuzzing fuzzing;
+    fuzzing = (struct fuzzing){campaign, options};
+    campaign_set_workers(campaign, options->jobs);
+    campaign->whole_programs = true;
+    campaign->run.setting.threads = options->target->threads;
+    campaign->run.setting.trial_unit = "run";
+    if (!engine_is_installed(options->engine, campaign->subject.orders.helpers, error))
+        return EXIT_COULD_NOT_TEST;
+    if (!prepare_corpus(&fuzzing, error))
+        return EXIT_BAD_INPUT;
+    if (!make_state(&fuzzing, error))
+        return EXIT_COULD_NOT_TEST;
+    fuzzing.engine =
+        (struct engine_setting){options->engine,         fuzzing.state,  fuzzing.state_file, campaign->run.scratch,
+                                campaign->options->soft, fuzzing.corpus, fuzzing.sifted};
+    fuzzing.triage = (struct fuzz_triage){campaign, fuzzing.state};
+    fuzz_triage_begin(&fuzzing.triage);
+    char flags[96];
+    TEXT_SET(flags, "--engine %s --target %s --jobs %u", engine_name(options->engine), options->target->name,
+             options->jobs);
+    campaign_announce(campaign, "Fuzzing", flags);
+    keep_running(&fuzzing);
+    check_work(&fuzzing);
+    fuzz_triage_free(&fuzzing.triage);
+    munmap(fuzzing.state, sizeof *fuzzing.state);
+    return EXIT_NOTHING_NEW;
+}

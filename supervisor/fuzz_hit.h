@@ -1,0 +1,8 @@
+/* From the inputs that a fuzz target last ran to one program that a fresh worker can run. */
+#pragma once
+
+#include "fuzz/state.h"
+
+/* Adds a program of these inputs in order, with a `clean_up` after each but the last. It holds only the calls that the
+ * target made, and not those that it skipped. False if the result is no program. */
+bool fuzz_hit_print(const struct fuzz_input *inputs, size_t count, struct text *text);

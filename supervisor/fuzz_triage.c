@@ -1,0 +1,116 @@
+#include "supervisor/fuzz_triage.h"
+
+#include "base/file.h"
+#include "supervisor/fuzz_hit.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* After so many hits that look alike, the last one's file stays, and targets write no more of them. */
+enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10 };
+
+/* Without these no program could do anything. */
+static bool is_essential(enum rule_id rule) {
+    static const enum rule_id rules[] = {RULE_NONE,   RULE_OK,        RULE_DATA,     RULE_RESERVE_OK, RULE_CREATE_OK,
+                                         RULE_MAP_OK, RULE_ACCESS_OK, RULE_UNMAP_OK, RULE_RELEASE_OK, RULE_FREE_OK};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i] == rule)
+            return true;
+    return false;
+}
+
+static void avoid(struct fuzz_triage *triage, const struct signature *signature, bool always) {
+    enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
+    if (!always && is_essential(rule_to_avoid(found)))
+        return;
+    triage->state->avoided[rule_to_avoid(found)] = true;
+    triage->campaign->run.setting.avoided[found] |= always;
+}
+
+void fuzz_triage_begin(struct fuzz_triage *triage) {
+    const struct target *target = &triage->state->orders.target;
+    ARRAY_EACH (entry, triage->campaign->options->known->entries)
+        if (known_entry_applies(entry, target->vendor, target->version))
+            avoid(triage, &entry->pattern, entry->avoid);
+}
+
+static bool fails_afresh(struct fuzz_triage *triage, const struct text *program) {
+    struct campaign *campaign = triage->campaign;
+    struct incident incident;
+    bool failed = false;
+    campaign_start(campaign, program);
+    while (campaign->supervisor.children.count && !campaign_is_over(campaign))
+        if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING) {
+            avoid(triage, &incident.signature, false);
+            failed = true;
+        }
+    return failed;
+}
+
+static void keep_unconfirmed(struct fuzz_triage *triage, const struct text *program) {
+    char path[PATH_MAX];
+    struct error error;
+    if (++triage->unconfirmed > KEPT_UNCONFIRMED)
+        return;
+    TEXT_SET(path, "%s/unconfirmed", triage->campaign->run.folder.path);
+    file_make_folder(path, &error);
+    TEXT_SET(path, "%s/unconfirmed/%" PRIu64 ".prog", triage->campaign->run.folder.path, triage->unconfirmed);
+    file_write(path, text_string(program), program->length, &error);
+}
+
+/* Alone, and again in case it is a race; then with more and more of what came before it. */
+static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
+    static const size_t lengths[] = {1, 1, 2, 4, 16, FUZZ_HISTORY};
+    struct text program = {0};
+    bool confirmed = false;
+    for (size_t i = 0; i < COUNT_OF(lengths) && !confirmed && !campaign_is_over(triage->campaign); i++) {
+        size_t length = lengths[i] < count ? lengths[i] : count;
+        text_clear(&program);
+        confirmed = fuzz_hit_print(inputs + count - length, length, &program) && fails_afresh(triage, &program);
+    }
+    if (confirmed)
+        triage->confirmed++;
+    else
+        keep_unconfirmed(triage, &program);
+    text_free(&program);
+}
+
+static struct likeness *find_likeness(struct fuzz_triage *triage, const char *name) {
+    ARRAY_EACH (likeness, triage->seen)
+        if (strcmp(likeness->name, name) == 0)
+            return likeness;
+    struct likeness *likeness = ARRAY_PUSH(triage->seen);
+    TEXT_SET(likeness->name, "%s", name);
+    return likeness;
+}
+
+static void take_hit(struct fuzz_triage *triage, const char *name) {
+    char path[PATH_MAX];
+    struct text file = {0};
+    struct error error;
+    struct likeness *likeness = find_likeness(triage, name);
+    if (likeness->tries == MAX_TRIES)
+        return;
+    TEXT_SET(path, "%s/%s", triage->state->hits, name);
+    if (file_read(path, FUZZ_HISTORY * sizeof(struct fuzz_input), &file, &error) &&
+        file.length >= sizeof(struct fuzz_input))
+        confirm(triage, (const struct fuzz_input *)file.bytes, file.length / sizeof(struct fuzz_input));
+    text_free(&file);
+    if (++likeness->tries < MAX_TRIES)
+        unlink(path);
+}
+
+void fuzz_triage_step(struct fuzz_triage *triage) {
+    DIR *folder = opendir(triage->state->hits);
+    for (const struct dirent *file; folder && !campaign_is_over(triage->campaign) && (file = readdir(folder));)
+        if (*file->d_name != '.')
+            take_hit(triage, file->d_name);
+    if (folder)
+        closedir(folder);
+}
+
+void fuzz_triage_free(struct fuzz_triage *triage) {
+    ARRAY_FREE(triage->seen);
+}

@@ -1,0 +1,23 @@
+/* Runs a campaign's hits again in fresh processes, and steers its engines around what is found. */
+#pragma once
+
+#include "fuzz/state.h"
+#include "supervisor/campaign.h"
+
+/* Set the first two, and leave the rest zero. */
+struct fuzz_triage {
+    struct campaign *campaign;
+    struct fuzz_state *state;
+    ARRAY(struct likeness {
+        char name[24];
+        unsigned tries;
+    })
+    seen;
+    uint64_t confirmed, unconfirmed;
+};
+
+/* Has the engines skip what the known lists have. */
+void fuzz_triage_begin(struct fuzz_triage *triage);
+/* Takes every hit that is waiting. */
+void fuzz_triage_step(struct fuzz_triage *triage);
+void fuzz_triage_free(struct fuzz_triage *triage);
