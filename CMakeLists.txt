@@ -47,6 +47,7 @@ if(HIPSHAKE_FUZZ OR HIPSHAKE_TESTS)
 endif()
 
 if(HIPSHAKE_TESTS)
+  add_subdirectory(bench)
   enable_testing()
   add_subdirectory(tests)
 endif()

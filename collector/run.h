@@ -19,7 +19,7 @@ struct run_setting {
     const char *runtime_path, *runtime_version, *device;
     const char *unsupported;  /* what the runtime lacks, and so was skipped */
     const char *replay_flags; /* quoted for a shell */
-    const char *trial_unit;
+    const char *trial_unit;   /* null in a fuzzing campaign */
     enum vendor vendor;
     int version;
     enum call_class class;

@@ -42,7 +42,12 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     if (!*example->signature.fields[FIELD_OP] && example->op)
         set_counts_by_op(object, "in_flight", finding->in_flight);
     set_files(object, finding);
-    json_object_set_new(object, "rate", rate_json(finding->hits, run_trials_of(run, finding), run->setting.trial_unit));
+    /* A fuzzing campaign's trials are the second runs of its hits, which give no rate, and have no company. */
+    if (run->setting.trial_unit)
+        json_object_set_new(object, "rate",
+                            rate_json(finding->hits, run_trials_of(run, finding), run->setting.trial_unit));
+    else
+        json_object_del(object, "others");
     json_object_set_new(object, "over_time", series_json(&finding->over_time, run->ended - run->began));
     return object;
 }

@@ -71,6 +71,9 @@ struct fuzz_state *harness_load(void) {
         give_up(&error);
     mutator_init(&mutator, target, orders->target.features,
                  orders->backend == BACKEND_SOFT ? orders->target.devices : 1);
+    /* As in a soak. */
+    if (orders->backend == BACKEND_CUDA && target->threads > 1)
+        state->avoided[RULE_STREAM_PER_THREAD] = true;
     host.avoided = state->avoided;
     worker.host = &host;
     worker.stage = memory_new(1, sizeof *worker.stage + sizeof(uint32_t) * MAX_SECTIONS * (1 + MAX_MEETINGS));

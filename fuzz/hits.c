@@ -39,6 +39,11 @@ static const struct journal_entry *failing_call(void) {
     return NULL;
 }
 
+static int blamed_rule(const struct journal_report *report) {
+    const struct journal_entry *call = report->rule ? NULL : failing_call();
+    return call ? call->rule : report->rule;
+}
+
 /* Hits that look alike from here have one file, so that few wait at any time. The page offset is the same in each
  * process. */
 static uint64_t likeness(const struct journal_report *report) {
@@ -53,7 +58,7 @@ static void leave_hit(const struct journal_report *report) {
     state->bans[last_hash % FUZZ_BANS] = last_hash;
     state->hit_count++;
     TEXT_SET(draft, "%s/.%d", state->hits, getpid());
-    TEXT_SET(path, "%s/%016" PRIx64, state->hits, likeness(report));
+    TEXT_SET(path, "%s/%d-%016" PRIx64, state->hits, blamed_rule(report), likeness(report));
     int file = file_exists(path) ? -1 : open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool written = file >= 0;
     for (uint64_t i = inputs > FUZZ_HISTORY ? inputs - FUZZ_HISTORY : 0; written && i < inputs; i++)

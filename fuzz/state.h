@@ -44,7 +44,8 @@ struct fuzz_state {
     _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS]; /* 1 once any process has reached it after its start */
 };
 
-/* A hit's file holds these: the last inputs of its process, from the oldest to the one that failed. */
+/* A hit's file is named by the number of its rule, '-' and a hash. It holds these: the last inputs of its process, from
+ * the oldest to the one that failed. */
 struct fuzz_input {
     uint32_t length;
     unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */

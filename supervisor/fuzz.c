@@ -211,7 +211,6 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
     campaign_set_workers(campaign, options->jobs);
     campaign->whole_programs = true;
     campaign->run.setting.threads = options->target->threads;
-    campaign->run.setting.trial_unit = "run";
     if (!engine_is_installed(options->engine, campaign->subject.orders.helpers, error))
         return EXIT_COULD_NOT_TEST;
     if (!prepare_corpus(&fuzzing, error))

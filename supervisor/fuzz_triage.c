@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* After so many hits that look alike, the last one's file stays, and targets write no more of them. */
+/* After so many hits that look alike, their rule is left out, and the last one's file stays so that no more come. */
 enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10 };
 
 /* Without these no program could do anything. */
@@ -21,8 +21,7 @@ static bool is_essential(enum rule_id rule) {
     return false;
 }
 
-static void avoid(struct fuzz_triage *triage, const struct signature *signature, bool always) {
-    enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
+static void avoid(struct fuzz_triage *triage, enum rule_id found, bool always) {
     if (!always && is_essential(rule_to_avoid(found)))
         return;
     triage->state->avoided[rule_to_avoid(found)] = true;
@@ -33,7 +32,7 @@ void fuzz_triage_begin(struct fuzz_triage *triage) {
     const struct target *target = &triage->state->orders.target;
     ARRAY_EACH (entry, triage->campaign->options->known->entries)
         if (known_entry_applies(entry, target->vendor, target->version))
-            avoid(triage, &entry->pattern, entry->avoid);
+            avoid(triage, rule_find(entry->pattern.fields[FIELD_RULE]), entry->avoid);
 }
 
 static bool fails_afresh(struct fuzz_triage *triage, const struct text *program) {
@@ -43,7 +42,9 @@ static bool fails_afresh(struct fuzz_triage *triage, const struct text *program)
     campaign_start(campaign, program);
     while (campaign->supervisor.children.count && !campaign_is_over(campaign))
         if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING) {
-            avoid(triage, &incident.signature, false);
+            /* An earlier call may be to blame for that, so the rule gets further chances. */
+            if (strcmp(incident.signature.fields[FIELD_REASON], HEAP_REASON) != 0)
+                avoid(triage, rule_find(incident.signature.fields[FIELD_RULE]), false);
             failed = true;
         }
     return failed;
@@ -100,6 +101,8 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
     text_free(&file);
     if (++likeness->tries < MAX_TRIES)
         unlink(path);
+    else
+        avoid(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), false);
 }
 
 void fuzz_triage_step(struct fuzz_triage *triage) {

@@ -1,0 +1,184 @@
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collector/json.h"
+#include "tests/cli/command.h"
+#include "tests/releases.h"
+#include "tests/test.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LIBFUZZER TEST_HELPERS_DIR "/hipshake-fuzz-libfuzzer"
+#define MAPPED "p = reserve size=2gran;h = create size=2gran;map addr=p size=2gran handle=h;"
+
+static size_t count_matches(const char *pattern) {
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* It ends when it has made so many files, however long that takes. */
+static int fuzz_until(const char *options, const char *pattern, size_t count) {
+    char words[200];
+    siginfo_t ended = {0};
+    TEXT_SET(words, "fuzz --backend soft --seed 1 --time 200s --out run %s", options);
+    pid_t pid = command_start(words, NULL);
+    while (count_matches(pattern) < count && waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           !ended.si_pid)
+        clock_sleep(50 * MILLISECOND);
+    kill(pid, SIGINT);
+    return command_wait(pid);
+}
+
+static const json_t *figures(void) {
+    return json_object_get(result.summary, "fuzz");
+}
+
+static void assert_findings_replay(void) {
+    json_t *summary = json_incref(result.summary);
+    JSON_EACH (finding, json_object_get(summary, "findings")) {
+        char words[400];
+        file_remove_tree("again");
+        TEXT_SET(words, "replay %s --json --out again run/%s", json_get_text(summary, "replay_flags"),
+                 json_get_text(finding, "program"));
+        assert_int_equal(command_run_again(words, NULL), 1);
+        assert_contains(text_string(&result.out), json_get_text(finding, "id"));
+        assert_null(json_object_get(finding, "rate"));
+    }
+    json_decref(summary);
+}
+
+static void try_engine(const char *options) {
+    assert_int_equal(fuzz_until(options, "run/findings/*/program.prog", 5), 1);
+    assert_true(finding_count() >= 5);
+    assert_true(json_get_count(figures(), "blocks") > 50 && json_get_count(figures(), "corpus_size") > 0);
+    assert_true(json_array_size(json_object_get(figures(), "steered_around")) >= 3);
+    assert_contains(text_string(&result.out), "breakpoints in the runtime's blocks");
+    assert_findings_replay();
+}
+
+TEST(libfuzzer_goes_past_its_hits_and_each_replays) {
+    try_engine("--engine libfuzzer");
+}
+
+TEST(afl_goes_past_its_hits_and_each_replays) {
+    try_engine("--engine afl");
+}
+
+static void write_program(const char *path, const char *lines) {
+    char text[400];
+    TEXT_SET(text, "hipshake 1;%s;", lines);
+    for (char *at = text; (at = strchr(at, ';'));)
+        *at = '\n';
+    write_file(path, text);
+}
+
+static void make_corpus(void) {
+    struct error error;
+    file_remove_tree("given");
+    assert_true(file_make_folder("given", &error));
+    write_program("given/a", MAPPED "unmap addr=p size=2gran");
+    write_program("given/b", MAPPED "unmap addr=p size=2gran # the same");
+    write_program("given/c", MAPPED "unmap addr=p size=1gran");
+    write_file("given/d", "no program");
+}
+
+TEST(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone) {
+    make_corpus();
+    assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run", NULL), 1);
+    assert_int_equal(finding_count(), 1);
+    assert_string_equal(finding_text(0, "rule"), "unmap.partial");
+    assert_int_equal(count_matches("run/corpus/*"), 1);
+    assert_true(file_exists("run/corpus/a"));
+    assert_int_equal(count_matches("given/*"), 4);
+}
+
+TEST(a_known_list_steers_it_from_the_start) {
+    make_corpus();
+    assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run --known %s",
+                                 CORPUS "/known/hip-6.3.3.txt"),
+                     0);
+    assert_int_equal(json_get_count(figures(), "hits"), 0);
+    assert_int_equal(json_get_count(figures(), "programs"), 3);
+}
+
+/* Each starts at device 0, with no peer enabled and nothing of the last one's. */
+TEST(one_input_leaves_nothing_to_the_next) {
+    struct error error;
+    file_remove_tree("given");
+    assert_true(file_make_folder("given", &error));
+    write_program("given/a", "peer_enable peer=1;d = malloc size=64;set_device device=1");
+    write_program("given/b", "peer_enable peer=1;d = malloc size=64;set_device device=1 # again");
+    assert_int_equal(command_run("fuzz --soft gpus=2 --target mixed --minimize --corpus given --out run", NULL), 0);
+    assert_int_equal(json_get_count(figures(), "hits"), 0);
+    assert_int_equal(summary_count("calls_by_op", "peer_enable"), 2);
+}
+
+static int run_libfuzzer(const char *flag) {
+    int status;
+    pid_t pid = fork();
+    if (pid == 0) {
+        if (freopen("engine.log", "w", stderr))
+            execl(LIBFUZZER, LIBFUZZER, "-seed=1", "-runs=100000", flag, (char *)NULL);
+        _exit(127);
+    }
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+TEST(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays) {
+    assert_int_equal(run_libfuzzer("-exact_artifact_path=crash.prog"), 77);
+    assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog", NULL), 1);
+}
+
+TEST(guard_pages_show_a_use_after_free_that_is_otherwise_silent) {
+    assert_int_equal(command_run("replay --backend soft --out run %s", CORPUS "/defects/release-then-unmap.prog"), 0);
+    assert_int_equal(
+        command_run("replay --backend soft --heap guard --out run %s", CORPUS "/defects/release-then-unmap.prog"), 1);
+    assert_contains(finding_text(0, "signature"), "use-after-free in unmap at libamdhip64@");
+}
+
+TEST(clean_up_gives_everything_back_and_the_program_goes_on) {
+    assert_int_equal(command_replay("--backend soft",
+                                    MAPPED "d = malloc size=8;fill addr=d size=8;check addr=d size=8;clean_up;"
+                                           "e = malloc size=8;fill addr=e size=8;check addr=e size=8;kill"),
+                     3);
+    assert_int_equal(summary_count("calls_by_op", "unmap"), 1);
+    assert_int_equal(summary_count("calls_by_op", "free"), 1);
+    assert_int_equal(summary_count("calls_by_op", "check"), 2);
+}
+
+TEST(a_missing_engine_names_its_package_and_bad_options_are_refused) {
+    char *path = memory_copy_string(getenv("PATH"));
+    setenv("PATH", "/nowhere", 1);
+    int status = command_run("fuzz --backend soft --engine afl --out run", NULL);
+    setenv("PATH", path, 1);
+    free(path);
+    assert_int_equal(status, 3);
+    assert_contains(text_string(&result.err), "install the package afl++");
+    assert_int_equal(command_run("fuzz --backend soft --target none", NULL), 2);
+    assert_int_equal(command_run("fuzz --backend soft --minimize", NULL), 2);
+    assert_int_equal(command_run("fuzz --backend soft --minimize --corpus missing --out run", NULL), 2);
+    assert_int_equal(command_run("fuzz --backend soft --out run --runtime %s", release_library(&releases[RELEASE_6_0])),
+                     3);
+    assert_false(file_exists("run"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(libfuzzer_goes_past_its_hits_and_each_replays),
+        cmocka_unit_test(afl_goes_past_its_hits_and_each_replays),
+        cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
+        cmocka_unit_test(a_known_list_steers_it_from_the_start),
+        cmocka_unit_test(one_input_leaves_nothing_to_the_next),
+        cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
+        cmocka_unit_test(guard_pages_show_a_use_after_free_that_is_otherwise_silent),
+        cmocka_unit_test(clean_up_gives_everything_back_and_the_program_goes_on),
+        cmocka_unit_test(a_missing_engine_names_its_package_and_bad_options_are_refused),
+    };
+    return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
+}
