@@ -38,7 +38,8 @@ set(HIPSHAKE_HELPERS ${PROJECT_BINARY_DIR}/libexec/hipshake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform fuzz cli)
+foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform fuzz
+    repro/bundle repro/emit repro/search trials cli)
   add_subdirectory(${folder})
 endforeach()
 

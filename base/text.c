@@ -70,6 +70,20 @@ void text_add_shell_word(struct text *text, const char *word) {
     text_print(text, "%s", quote);
 }
 
+const char *text_read_shell_word(const char *at, struct text *word) {
+    char quote = '\0';
+    text_clear(word);
+    for (at += strspn(at, " "); *at && (quote || *at != ' '); at++) {
+        if (!quote && text_starts_with(at, "\\'"))
+            text_add(word, ++at, 1);
+        else if (quote ? *at == quote : *at == '\'' || *at == '"')
+            quote = quote ? '\0' : *at;
+        else
+            text_add(word, at, 1);
+    }
+    return at + strspn(at, " ");
+}
+
 const char *text_string(const struct text *text) {
     return text->bytes ? text->bytes : "";
 }

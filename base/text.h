@@ -15,6 +15,9 @@ void text_print(struct text *text, const char *format, ...) __attribute__((forma
 void text_add_printable(struct text *text, const char *bytes, size_t length);
 /* Adds one word of a shell command, quoted if it needs to be. */
 void text_add_shell_word(struct text *text, const char *word);
+/* Undoes that, into an emptied `word`, and returns where the next word starts. Double quotes group too. Any other
+ * syntax is taken as plain characters. */
+const char *text_read_shell_word(const char *at, struct text *word);
 const char *text_string(const struct text *text) __attribute__((returns_nonnull));
 void text_clear(struct text *text);
 void text_free(struct text *text);

@@ -6,6 +6,10 @@
 enum exit_status command_soak(struct options *options, struct error *error);
 enum exit_status command_replay(struct options *options, struct error *error);
 enum exit_status command_fuzz(struct options *options, struct error *error);
+enum exit_status command_minimize(struct options *options, struct error *error);
+enum exit_status command_compare(struct options *options, struct error *error);
+enum exit_status command_emit_c(struct options *options, struct error *error);
+enum exit_status command_bundle(struct options *options, struct error *error);
 enum exit_status command_generate(struct options *options, struct error *error);
 enum exit_status command_triage(struct options *options, struct error *error);
 enum exit_status command_report(struct options *options, struct error *error);

@@ -184,13 +184,67 @@ static bool take_corpus(struct options *options, const char *value, struct error
     return take_path(&options->fuzz.corpus, value, error);
 }
 
+static bool take_output(struct options *options, const char *value, struct error *error) {
+    return take_path(&options->output, value, error);
+}
+
+static bool take_program(struct options *options, const char *value, struct error *error) {
+    return take_path(&options->program, value, error);
+}
+
+static bool take_finding(struct options *options, const char *value, struct error *error) {
+    options->finding = value;
+    return (strlen(value) == 12 && strspn(value, "0123456789abcdef") == 12) ||
+           error_set(error, "'%s' is not a finding's id, which has 12 hex digits", value);
+}
+
+static bool take_vary(struct options *options, const char *value, struct error *error) {
+    if (options->vary)
+        return error_set(error, "it is given twice: vary one thing at a time");
+    options->vary = value;
+    return true;
+}
+
+static bool take_bisect(struct options *options, const char *value, struct error *error) {
+    char *end;
+    double number = strtod(value, &end);
+    options->bisect_rate = *end == '%' ? number / 100 : number;
+    return (!end[*end == '%'] && options->bisect_rate > 0 && options->bisect_rate <= 1) ||
+           error_set(error, "'%s' is not a rate above 0 and up to 1, such as 0.02 or 2%%", value);
+}
+
+static bool take_jitter(struct options *options, const char *value, struct error *error) {
+    return units_parse_duration(value, &options->campaign.jitter, error);
+}
+
+static bool take_env(struct options *options, const char *value, struct error *error) {
+    *ARRAY_PUSH(options->campaign.variables) = value;
+    return (*value != '=' && strchr(value, '=')) || error_set(error, "'%s' is not NAME=VALUE", value);
+}
+
+static bool take_wrap(struct options *options, const char *value, struct error *error) {
+    options->campaign.wrap = value;
+    return value[strspn(value, " ")] || error_set(error, "the command is empty");
+}
+
+static bool take_neighbours(struct options *options, const char *value, struct error *error) {
+    uint64_t number = 0;
+    bool good = units_parse_count(value, 0, MAX_PROCESSES - 1, &number, error);
+    options->campaign.neighbours = (unsigned)number;
+    return good;
+}
+
 enum {
-    RUNS = FOR_SOAK | FOR_REPLAY | FOR_FUZZ,
-    PROGRAMS = FOR_SOAK | FOR_GENERATE,
+    TRIALS = FOR_MINIMIZE | FOR_COMPARE | FOR_BUNDLE,
+    REPEATS = FOR_SOAK | FOR_REPLAY | TRIALS,
+    RUNS = REPEATS | FOR_FUZZ,
+    PROGRAMS = FOR_SOAK | FOR_GENERATE | FOR_COMPARE,
+    RECORDED = FOR_SOAK | FOR_REPLAY | FOR_FUZZ | FOR_PROBE,
     CAMPAIGNS = RUNS | FOR_PROBE,
     WORKERS = CAMPAIGNS | FOR_CONFORM,
-    SUMMARIES = CAMPAIGNS | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
-    ALL = SUMMARIES | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM,
+    SUMMARIES = RECORDED | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
+    WRITERS = FOR_MINIMIZE | FOR_EMIT_C | FOR_BUNDLE,
+    ALL = SUMMARIES | TRIALS | FOR_EMIT_C | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM,
 };
 
 /* An option with no value sets the flag at `flag`. */
@@ -202,12 +256,23 @@ static const struct row {
     size_t flag;
 } rows[] = {
     {"backend", "hip|cuda|soft", WORKERS | FOR_DOCTOR, "default: the real GPU that is here, never soft", take_backend},
+    {"backend", "hip|cuda|soft", FOR_EMIT_C, "whose calls to write (default: the finding's, or else hip)",
+     take_backend},
+    {"output", "FILE", WRITERS, "the file to write; also -o", take_output},
     {"runtime", "PATH", CAMPAIGNS | FOR_DOCTOR, "the libamdhip64 or libcuda to test, or its folder", take_runtime},
     {"runtime", "PATH", FOR_CONFORM, "a libamdhip64 or libcuda, or its folder; repeat it for more columns",
      take_runtimes},
     {"list", NULL, FOR_CONFORM, "name the cases, and run none", NULL, offsetof(struct options, list)},
     {"print", NULL, FOR_CONFORM, "print one case's program, and don't run it", NULL, offsetof(struct options, print)},
-    {"workers", "N", FOR_SOAK, "processes at once (8)", take_workers},
+    {"vary", "KEY=A,B,...", FOR_COMPARE, "the arms. KEY: workers, runtime, env:NAME, soft, inject or jitter",
+     take_vary},
+    {"bisect", "RATE", FOR_COMPARE, "judge one build for git bisect run, where a bad one fails at this rate",
+     take_bisect},
+    {"finding", "ID", FOR_MINIMIZE, "the finding to keep (default: the commonest)", take_finding},
+    {"finding", "ID", FOR_COMPARE, "count this finding only (default: any new one)", take_finding},
+    {"program", "FILE", FOR_BUNDLE, "a smaller program, in place of the finding's own", take_program},
+    {"workers", "N", FOR_SOAK | FOR_COMPARE, "processes at once (8)", take_workers},
+    {"neighbours", "N", FOR_SOAK | FOR_COMPARE, "generated workers beside those of a COMMAND (0)", take_neighbours},
     {"threads", "N", PROGRAMS, "threads in each process (1)", take_threads},
     {"engine", "NAME", FOR_FUZZ, "libfuzzer (default), afl, or blind for the generator with no feedback", take_engine},
     {"target", "NAME", FOR_FUZZ, "vmm (default), mixed or threads", take_target},
@@ -218,17 +283,23 @@ static const struct row {
     {"no-breakpoints", NULL, FOR_FUZZ, "take no block coverage from the runtime", NULL,
      offsetof(struct options, fuzz.no_breakpoints)},
     {"time", "DURATION", FOR_SOAK | FOR_FUZZ, "how long to run (30m)", take_time},
+    {"time", "DURATION", FOR_MINIMIZE | FOR_COMPARE, "the longest to run (30m)", take_time},
     {"profile", "NAME", PROGRAMS,
      "mixed (default), startup, vmm, streams, alloc, share, pitched, peer,\n"
      "                              pools, graphs, pressure, pytorch or llama",
      take_profile},
     {"calls", "N", FOR_GENERATE, "about N calls, with no loop (default: as in a soak)", take_calls},
     {"runs", "N", FOR_REPLAY, "how often to run each program (1)", take_runs},
+    {"runs", "N", FOR_COMPARE, "the most trials for each arm (default: until it is sure, or --time)", take_runs},
+    {"runs", "N", FOR_BUNDLE, "the most runs for the rate and the log (100)", take_runs},
+    {"jitter", "DURATION", FOR_REPLAY | TRIALS, "start each process up to this much later, at random", take_jitter},
+    {"env", "NAME=VALUE", REPEATS, "a variable for the workers; may be repeated", take_env},
+    {"wrap", "'TOOL ARGS'", REPEATS, "run each worker under a tool, such as valgrind or rocgdb", take_wrap},
     {"seed", "N", RUNS | FOR_GENERATE, "for programs and injections (default: a new one)", take_seed},
     {"class", "CLASS", RUNS | FOR_GENERATE, "the worst calls to make: valid, invalid or undefined", take_class},
     {"allow-undefined", NULL, RUNS, "permit undefined calls on a real GPU", NULL,
      offsetof(struct options, allow_undefined)},
-    {"heap", "off|poison|guard", FOR_SOAK | FOR_REPLAY, "make HIP's uses after free visible (off)", take_heap},
+    {"heap", "off|poison|guard", REPEATS, "make HIP's uses after free visible (off)", take_heap},
     {"heap", "off|poison|guard", FOR_FUZZ, "make HIP's uses after free visible (guard)", take_heap},
     {"known", "FILE", WORKERS | FOR_TRIAGE, "findings that don't fail the run; may be repeated", take_known},
     {"hang-after", "DURATION", WORKERS, "a call that takes longer is a hang (30s; fuzz: 10s)", take_hang_after},
@@ -238,15 +309,15 @@ static const struct row {
     {"soft", "KEY=VALUE,...", WORKERS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB", take_soft},
     {"inject", "KIND,at=PLACE,...", CAMPAIGNS & ~FOR_FUZZ, "softgpu's faults, such as fault,at=queue-create,rate=0.1",
      take_inject},
-    {"out", "FOLDER", CAMPAIGNS, "the run folder (default: a new one in hipshake-runs/)", take_out},
+    {"out", "FOLDER", RECORDED | FOR_COMPARE, "the run folder (default: a new one in hipshake-runs/)", take_out},
     {"out", "FOLDER", FOR_TRIAGE, "also store the findings as a run folder", take_out},
     {"out", "FOLDER", FOR_MERGE, "the merged run: a new folder, or an earlier merge to add to", take_out},
     {"kernel-log", "FILE", CAMPAIGNS, "the kernel log to follow (default: /dev/kmsg, if it is readable)",
      take_kernel_log},
     {"kernel-log", "FILE", FOR_REPORT, "the host's kernel log, from dmesg or journalctl -k", take_kernel_log},
     {"format", "NAME", SUMMARIES, "what to print: text (default), json, junit, html or markdown", take_format},
-    {"json", NULL, SUMMARIES | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM, "print JSON to stdout, and nothing else there",
-     NULL, offsetof(struct options, json)},
+    {"json", NULL, SUMMARIES | TRIALS | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM,
+     "print JSON to stdout, and nothing else there", NULL, offsetof(struct options, json)},
     {"help", NULL, ALL, "this text", NULL, offsetof(struct options, help)},
 };
 
@@ -265,6 +336,7 @@ static bool take_row(struct options *options, const struct row *row, const char 
     /* An abbreviation that works today would break when an option is added. */
     if (strcspn(written, "=") != strlen(row->name) + 2)
         return error_set(error, "unknown option '%s': did you mean --%s?", written, row->name);
+    text_print(&options->given, " %s ", row->name);
     if (!row->take) {
         *((bool *)((char *)options + row->flag)) = true;
         return true;
@@ -284,11 +356,13 @@ static bool take_all(struct options *options, enum command_bit command, int coun
             known[known_count++] = (struct option){rows[i].name, rows[i].value ? required_argument : no_argument, NULL,
                                                    FIRST_ROW + (int)i};
     opterr = 0;
-    for (int code; (code = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+    for (int code; (code = getopt_long(count, arguments, command & WRITERS ? ":ho:" : ":h", known, NULL)) != -1;) {
         const char *written = arguments[optind - 1 - (optarg && optarg == arguments[optind - 1])];
         if (code == 'h')
             options->help = true;
-        else if (code == ':')
+        else if (code == 'o' && *optarg)
+            options->output = optarg;
+        else if (code == ':' || code == 'o')
             return error_set(error, "%s needs a value", written);
         else if (code < FIRST_ROW && optopt && optopt < FIRST_ROW)
             return error_set(error, "unknown option '-%c': see 'hipshake %s --help'", optopt, arguments[0]);
@@ -305,7 +379,7 @@ static bool take_all(struct options *options, enum command_bit command, int coun
 
 bool options_parse(struct options *options, enum command_bit command, int count, char **arguments,
                    struct error *error) {
-    *options = (struct options){.fuzz = {.target = fuzz_target_find("vmm"), .jobs = 1}};
+    *options = (struct options){.fuzz = {.target = fuzz_target_find("vmm"), .jobs = 1}, .command = command};
     options->campaign = (struct campaign_options){
         .known = &options->known,
         .seed = random_derive(clock_now(), (uint64_t)getpid()) >> 32,
@@ -314,9 +388,14 @@ bool options_parse(struct options *options, enum command_bit command, int count,
         .profile = profile_find("mixed"),
         .workers = 8,
         .threads = 1,
-        .time = command & (FOR_SOAK | FOR_FUZZ) ? 1800 * SECOND : 0,
+        .time = command & (FOR_SOAK | FOR_FUZZ | FOR_MINIMIZE | FOR_COMPARE) ? 1800 * SECOND : 0,
         .runs = 1,
     };
+    for (int i = 1; command & (FOR_SOAK | FOR_COMPARE) && i < count; i++)
+        if (strcmp(arguments[i], "--") == 0) {
+            options->campaign.command = i + 1 < count ? arguments + i + 1 : NULL;
+            count = i;
+        }
     if (!take_all(options, command, count, arguments, error))
         return false;
     if (options->json && options->format != REPORT_TEXT && options->format != REPORT_JSON)
@@ -325,7 +404,25 @@ bool options_parse(struct options *options, enum command_bit command, int count,
     return true;
 }
 
+bool options_given(const struct options *options, const char *name) {
+    char word[64];
+    TEXT_SET(word, " %s ", name);
+    return strstr(text_string(&options->given), word) != NULL;
+}
+
+bool options_inherit(struct options *options, const char *name, const char *value, struct error *error) {
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
+        if (row->commands & options->command && strcmp(row->name, name) == 0 && !options_given(options, name))
+            return row->take(options, *ARRAY_PUSH(options->inherited) = memory_copy_string(value), error);
+    return true;
+}
+
 void options_free(struct options *options) {
+    ARRAY_EACH (value, options->inherited)
+        free(*value);
+    ARRAY_FREE(options->inherited);
+    ARRAY_FREE(options->campaign.variables);
+    text_free(&options->given);
     known_free(&options->known);
     text_free(&options->injections);
     ARRAY_FREE(options->runtimes);

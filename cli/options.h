@@ -18,6 +18,10 @@ enum command_bit {
     FOR_CONFORM = 1 << 8,
     FOR_PROBE = 1 << 9,
     FOR_FUZZ = 1 << 10,
+    FOR_MINIMIZE = 1 << 11,
+    FOR_EMIT_C = 1 << 12,
+    FOR_COMPARE = 1 << 13,
+    FOR_BUNDLE = 1 << 14,
 };
 
 struct options {
@@ -29,12 +33,20 @@ struct options {
     ARRAY(const char *) runtimes; /* conform's */
     enum report_format format;    /* --json sets it too */
     uint64_t calls;
+    const char *output, *finding, *vary, *program;
+    double bisect_rate; /* or 0 */
+    enum command_bit command;
+    struct text given; /* the names of the options, each between spaces */
+    ARRAY(char *) inherited;
     char **operands;
     int operand_count;
 };
 
 /* `arguments` starts at the subcommand's name. Call options_free either way. */
 bool options_parse(struct options *options, enum command_bit command, int count, char **arguments, struct error *error);
+bool options_given(const struct options *options, const char *name);
+/* Takes an option from a stored run, unless the user gave it or the subcommand has no such option. */
+bool options_inherit(struct options *options, const char *name, const char *value, struct error *error);
 void options_free(struct options *options);
 void options_print_help(enum command_bit command, FILE *stream);
 /* Settles the backend, and checks the options that depend on it. */

@@ -31,6 +31,12 @@ struct campaign_options {
     unsigned workers, threads;
     uint64_t time;
     uint64_t runs; /* replay's */
+
+    uint64_t jitter;               /* each process starts up to this much later; or 0 */
+    ARRAY(const char *) variables; /* NAME=VALUE, for the workers. The array is its maker's. */
+    const char *wrap;              /* a command line that each worker runs under */
+    char **command;                /* the user's own, ending in null */
+    unsigned neighbours;           /* generated workers beside it */
 };
 
 struct campaign {

@@ -15,19 +15,6 @@ bool facts_is_inner_path(const char *path) {
     }
 }
 
-/* Undoes text_add_shell_word, and returns where the word ends. Any other syntax is taken as plain characters. */
-static const char *read_word(const char *at, struct text *word) {
-    for (bool quoted = false; *at && (quoted || *at != ' '); at++) {
-        if (!quoted && text_starts_with(at, "\\'"))
-            text_add(word, ++at, 1);
-        else if (*at == '\'')
-            quoted = !quoted;
-        else
-            text_add(word, at, 1);
-    }
-    return at;
-}
-
 static void add_word(const char *word, struct text *text) {
     text_print(text, " ");
     text_add_shell_word(text, word);
@@ -36,8 +23,7 @@ static void add_word(const char *word, struct text *text) {
 static void add_flags(const char *flags, struct text *text) {
     struct text word = {0};
     while (*(flags += strspn(flags, " "))) {
-        text_clear(&word);
-        flags = read_word(flags, &word);
+        flags = text_read_shell_word(flags, &word);
         add_word(text_string(&word), text);
     }
     text_free(&word);

@@ -1,0 +1,106 @@
+#include "cli/source.h"
+
+#include "base/file.h"
+#include "collector/folder.h"
+#include "collector/json.h"
+#include "collector/report/run_file.h"
+
+#include <string.h>
+
+bool source_is_finding(const struct options *options) {
+    return options->operand_count == 2 && folder_is_run(options->operands[0]);
+}
+
+static bool parse(struct source *source, struct error *error) {
+    return program_parse(&source->program, source->name, text_string(&source->text), source->text.length, error);
+}
+
+bool source_read_file(struct source *source, const char *file, struct error *error) {
+    *source = (struct source){0};
+    TEXT_SET(source->name, "%s", file);
+    return file_read(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error) &&
+           parse(source, error);
+}
+
+/* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. */
+static bool is_harmless(const char *name, const char *value) {
+    static const char *const names[] = {"backend", "soft", "inject", "vram", "va-cap", "hang-after", "heap", "jitter"};
+    static const char *const variables[] = {"HIP_", "HSA_", "AMD_", "GPU_", "ROC_", "CUDA_"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (strcmp(name, "env") == 0 && text_starts_with(value, variables[i]))
+            return !strpbrk(value, "/.");
+    return false;
+}
+
+static bool inherit(struct options *options, const char *name, const char *value, struct error *error) {
+    if (options_given(options, name))
+        return true;
+    if (is_harmless(name, value))
+        return options_inherit(options, name, value, error);
+    struct text line = {0};
+    text_print(&line, "The run also had --");
+    text_add_printable(&line, name, strlen(name));
+    text_print(&line, " ");
+    text_add_printable(&line, value, strlen(value));
+    if (options->command != FOR_EMIT_C)
+        fprintf(stderr, "%s, which is used only if you give it.\n", text_string(&line));
+    text_free(&line);
+    return true;
+}
+
+static bool inherit_flags(struct options *options, const struct source *source, struct error *error) {
+    const json_t *holder = *json_get_text(source->finding, "replay_flags") ? source->finding : source->summary;
+    const char *flags = json_get_text(holder, "replay_flags");
+    struct text name = {0};
+    struct text value = {0};
+    bool good = true;
+    if (options->backend_given && !json_has_text(holder, "backend", backend_name(options->campaign.backend)))
+        return true;
+    while (good && *(flags = text_read_shell_word(flags, &name)))
+        if (text_starts_with(text_string(&name), "--") && !text_starts_with(flags, "--")) {
+            flags = text_read_shell_word(flags, &value);
+            good = inherit(options, name.bytes + 2, text_string(&value), error);
+        }
+    if (!good)
+        error_prefix(error, "the run's %s: ", text_string(&name));
+    text_free(&name);
+    text_free(&value);
+    return good;
+}
+
+static bool read_finding(struct source *source, const char *run, const char *id, struct error *error) {
+    source->summary = folder_read_summary(run, error);
+    if (!source->summary)
+        return false;
+    source->finding = folder_finding(source->summary, id);
+    if (!source->finding)
+        return error_set(error, "%s has no finding '%s': see 'hipshake report %s'", run, id, run);
+    const char *folder = json_get_text(source->summary, "folder");
+    const char *path = json_get_text(source->finding, "program");
+    if (!*path)
+        return error_set(error, "finding %s has no program: it comes from a log, or from a command of yours", id);
+    TEXT_SET(source->name, "%s/%s", folder, path);
+    if (run_file_read(folder, path, RUN_FILE_WHOLE, PROGRAM_MAX_BYTES, &source->text, error))
+        return parse(source, error);
+    error_prefix(error, "%s: ", source->name);
+    return false;
+}
+
+bool source_read(struct source *source, struct options *options, struct error *error) {
+    *source = (struct source){0};
+    if (options->operand_count == 2)
+        return read_finding(source, options->operands[0], options->operands[1], error) &&
+               inherit_flags(options, source, error);
+    if (options->operand_count == 1 && !folder_is_run(options->operands[0]))
+        return source_read_file(source, options->operands[0], error);
+    return error_set(error, "give one program, or a run folder and a finding's id");
+}
+
+void source_free(struct source *source) {
+    text_free(&source->text);
+    program_free(&source->program);
+    json_decref(source->summary);
+}
