@@ -398,6 +398,12 @@ bool options_parse(struct options *options, enum command_bit command, int count,
         }
     if (!take_all(options, command, count, arguments, error))
         return false;
+    if (options->campaign.wrap && !options_given(options, "hang-after"))
+        options->campaign.hang_after = WRAPPED_HANG_AFTER;
+    if (options->campaign.neighbours && !options->campaign.command)
+        return error_set(error, "--neighbours is for a command of your own: add '-- COMMAND', or use --workers");
+    if (options->campaign.workers + options->campaign.neighbours > MAX_PROCESSES)
+        return error_set(error, "--workers and --neighbours come to more than %d", MAX_PROCESSES);
     if (options->json && options->format != REPORT_TEXT && options->format != REPORT_JSON)
         return error_set(error, "--json and --format ask for different things: give one of them");
     options->format = options->json ? REPORT_JSON : options->format;

@@ -12,6 +12,27 @@ bool backtrace_is_runtime_library(const char *file_name) {
     return false;
 }
 
+bool backtrace_is_system_library(const char *file_name) {
+    static const char *const prefixes[] = {"libc.so", "libc-2",   "libpthread", "libstdc++",
+                                           "libc++",  "libgcc_s", "ld-",        "["};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(file_name, prefixes[i]))
+            return true;
+    return false;
+}
+
+uint64_t backtrace_first_interruption(const struct backtrace *backtrace, int tid, uint64_t pc) {
+    uint64_t first = pc;
+    ARRAY_EACH (stack, backtrace->stacks) {
+        bool reached = false;
+        ARRAY_EACH (frame, stack->frames) {
+            reached |= stack->tid == tid && frame->pc == pc;
+            first = reached && frame->was_running ? frame->pc : first;
+        }
+    }
+    return first;
+}
+
 const struct frame *backtrace_culprit(const struct backtrace *backtrace, int tid, uint64_t pc) {
     ARRAY_EACH (stack, backtrace->stacks) {
         /* The worker's handler stops the process with raise, so after an abort that same pc is the top frame's too. */

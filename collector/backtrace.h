@@ -9,9 +9,10 @@
 struct frame {
     uint64_t pc, offset; /* the offset is from the library's start */
     char library[96];    /* its file name */
-    char identity[12];   /* of the build; set for a library of the runtime's */
+    char identity[12];   /* of the build; set for a library of the runtime's, and for a command's own code */
     char function[160];
-    bool is_ours; /* the worker's or softgpu's */
+    bool is_ours;     /* the worker's or softgpu's */
+    bool was_running; /* it is the top frame, or a signal came in it */
 };
 
 struct stack {
@@ -25,6 +26,10 @@ struct backtrace {
 };
 
 bool backtrace_is_runtime_library(const char *file_name);
+/* The C and C++ libraries, which notice a bug or are handed a bad pointer, but seldom have one. */
+bool backtrace_is_system_library(const char *file_name);
+/* Where the first signal came, in a thread whose own handler may have raised it again; `pc` if that isn't known. */
+uint64_t backtrace_first_interruption(const struct backtrace *backtrace, int tid, uint64_t pc);
 /* From the frame that was running at `pc` in that thread, the first that is the runtime's or ours; or null. */
 const struct frame *backtrace_culprit(const struct backtrace *backtrace, int tid, uint64_t pc);
 /* "libamdhip64@1a2b3c4d+0x5678": the same in every run of one build. */

@@ -96,6 +96,12 @@ static bool may_be_secret(const char *name, const char *value) {
     return strstr(value, "://") || (last_word && strcasecmp(last_word, "_PAT") == 0);
 }
 
+bool environment_may_be_secret(const char *variable) {
+    char name[128];
+    TEXT_SET(name, "%.*s", (int)strcspn(variable, "="), variable);
+    return may_be_secret(name, strchrnul(variable, '='));
+}
+
 json_t *environment_variables(char *const *variables) {
     json_t *kept = json_object();
     for (; *variables; variables++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct environment_subject {
@@ -16,3 +17,5 @@ void environment_set_start(json_t *summary, uint64_t now);
 void environment_set_machine(json_t *summary, const struct environment_subject *subject);
 /* A new reference to those of these "NAME=VALUE" strings that a GPU runtime reads. The list ends with a null. */
 json_t *environment_variables(char *const *variables);
+/* Whether a NAME=VALUE is better kept out of a run folder. */
+bool environment_may_be_secret(const char *variable);

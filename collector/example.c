@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "collector/json.h"
+#include "collector/report/facts.h"
 #include "collector/scene.h"
+#include "collector/summary.h"
 
 #include <inttypes.h>
 
@@ -25,6 +27,22 @@ static void print_timeline(const struct evidence *evidence, struct text *text) {
     json_decref(timeline);
 }
 
+static void print_command(const struct run *run, const struct evidence *evidence, struct text *text) {
+    json_t *summary = summary_of_run(run);
+    text_print(text, "Process:     pid %d, of your command\nRun again:   ", evidence->pid);
+    facts_print_soak_command(summary, text);
+    text_print(text, "\n");
+    json_decref(summary);
+}
+
+static void print_worker(const struct run_setting *setting, const struct example *example, struct text *text) {
+    text_print(text, "Granularity: %" PRIu64 "\nClass:       %s\n", setting->granularity,
+               call_class_name(example->incident->class));
+    text_print(text, "Worker:      process %u of program.prog (pid %d)\n", example->evidence->process,
+               example->evidence->pid);
+    text_print(text, "Replay:      hipshake replay %s program.prog\n", setting->replay_flags);
+}
+
 static void print_description(const struct run *run, const struct example *example, struct text *text) {
     const struct run_setting *setting = &run->setting;
     const struct evidence *evidence = example->evidence;
@@ -39,10 +57,10 @@ static void print_description(const struct run *run, const struct example *examp
     print_scene(example->hit, text);
     text_print(text, "Backend:     %s\nRuntime:     %s\nDevice:      %s\n", setting->backend, setting->runtime_version,
                setting->device);
-    text_print(text, "Granularity: %" PRIu64 "\nClass:       %s\n", setting->granularity,
-               call_class_name(incident->class));
-    text_print(text, "Worker:      process %u of program.prog (pid %d)\n", evidence->process, evidence->pid);
-    text_print(text, "Replay:      hipshake replay %s program.prog\n", setting->replay_flags);
+    if (evidence->command)
+        print_command(run, evidence, text);
+    else
+        print_worker(setting, example, text);
     if (incident->fate != FATE_FINDING)
         return;
     text_print(text, "\nTo accept it, add this line to a known list:\n");
@@ -59,19 +77,27 @@ static bool write_parts(const char *folder, const struct text parts[PARTS], stru
     bool done = file_make_folder(folder, error);
     for (enum part part = 0; done && part < PARTS; part++) {
         TEXT_SET(path, "%s/%s", folder, files[part]);
-        done = file_write(path, text_string(&parts[part]), parts[part].length, error);
+        bool is_absent = (part == PART_PROGRAM || part == PART_JOURNAL) && !parts[part].length;
+        done = is_absent || file_write(path, text_string(&parts[part]), parts[part].length, error);
     }
     return done;
+}
+
+static void print_calls(const struct example *example, const char *name, struct text parts[PARTS]) {
+    struct program program;
+    struct error ignored;
+    example->program.write(example->program.context, &parts[PART_PROGRAM]);
+    program_parse(&program, name, text_string(&parts[PART_PROGRAM]), parts[PART_PROGRAM].length, &ignored);
+    journal_print(example->evidence, &program, example->program.cues, &parts[PART_JOURNAL]);
+    program_free(&program);
 }
 
 bool example_save(const struct run *run, const char *name, const struct example *example, struct error *error) {
     const struct evidence *evidence = example->evidence;
     struct text parts[PARTS] = {{0}};
-    struct program program;
     print_description(run, example, &parts[PART_DESCRIPTION]);
-    example->program.write(example->program.context, &parts[PART_PROGRAM]);
-    program_parse(&program, name, text_string(&parts[PART_PROGRAM]), parts[PART_PROGRAM].length, error);
-    journal_print(evidence, &program, &parts[PART_JOURNAL]);
+    if (!evidence->command)
+        print_calls(example, name, parts);
     text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
     backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
     print_timeline(evidence, &parts[PART_TIMELINE]);
@@ -82,7 +108,6 @@ bool example_save(const struct run *run, const char *name, const struct example 
     TEXT_SET(path, "%s/%s", run->folder.path, name);
     bool done = write_parts(draft, parts, error) && file_move_folder(draft, path, error);
     file_remove_tree(draft);
-    program_free(&program);
     for (enum part part = 0; part < PARTS; part++)
         text_free(&parts[part]);
     return done;

@@ -15,5 +15,6 @@ struct example {
 /* Writes the folder `name`, whole or not at all, in place of any that is there. */
 bool example_save(const struct run *run, const char *name, const struct example *example, struct error *error);
 
-/* Each thread's last calls, with their lines in `program`, and the address ranges. */
-void journal_print(const struct evidence *evidence, const struct program *program, struct text *text);
+/* Each thread's last calls, with their lines in `program`, and the address ranges. Each section of the
+ * program has `cues` more statements at its start than the worker ran. */
+void journal_print(const struct evidence *evidence, const struct program *program, unsigned cues, struct text *text);

@@ -1,6 +1,7 @@
 #include "collector/incident.h"
 
 #include "base/units.h"
+#include "collector/incident_command.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -130,30 +131,23 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
                    rule_get(misuse->rule)->situation);
 }
 
-struct signal_name {
-    char text[24];
-};
-
-static struct signal_name signal_name(int number) {
+const char *incident_signal_name(int number) {
     static const char *const names[] = {
         [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
         [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS"};
-    struct signal_name name = {""};
-    if (number > 0 && number < (int)COUNT_OF(names) && names[number])
-        TEXT_SET(name.text, "%s", names[number]);
-    return name;
+    return number > 0 && number < (int)COUNT_OF(names) && names[number] ? names[number] : "";
 }
 
 static void judge_signal(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal_report *report = &evidence->journal->report;
     const struct frame *culprit = backtrace_culprit(evidence->backtrace, report->tid, report->pc);
-    struct signal_name name = signal_name(report->signal);
+    const char *name = incident_signal_name(report->signal);
     if (report->sent_from_outside) {
         incident->fate = FATE_INTERRUPTED;
-        text_print(detail, "another process sent %s", name.text);
+        text_print(detail, "another process sent %s", name);
         return;
     }
-    text_print(detail, "%s", name.text);
+    text_print(detail, "%s", name);
     if (report->signal == SIGSEGV || report->signal == SIGBUS)
         text_print(detail, " on address %#" PRIx64, report->address);
     if (*report->reason)
@@ -166,8 +160,8 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
             text_print(detail, ". If stderr tells of a damaged heap, the runtime may have done that");
         return;
     }
-    set_crash(evidence, incident, thread_with(evidence->journal, report->tid),
-              *report->reason ? report->reason : name.text, detail);
+    set_crash(evidence, incident, thread_with(evidence->journal, report->tid), *report->reason ? report->reason : name,
+              detail);
     if (culprit && !culprit->is_ours) {
         struct text site = {0};
         backtrace_print_site(culprit, &site);
@@ -197,9 +191,9 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
     const struct journal *journal = evidence->journal;
     int signal = WIFSIGNALED(evidence->wait_status) ? WTERMSIG(evidence->wait_status) : 0;
     int status = signal ? 0 : WEXITSTATUS(evidence->wait_status);
-    if (signal && *signal_name(signal).text) {
-        text_print(detail, "%s, with the worker's handler out of place", signal_name(signal).text);
-        set_crash(evidence, incident, slowest_thread(journal), signal_name(signal).text, detail);
+    if (signal && *incident_signal_name(signal)) {
+        text_print(detail, "%s, with the worker's handler out of place", incident_signal_name(signal));
+        set_crash(evidence, incident, slowest_thread(journal), incident_signal_name(signal), detail);
     } else if (signal) {
         incident->fate = signal == SIGKILL && journal->kill_is_planned ? FATE_KILLED : FATE_INTERRUPTED;
         text_print(detail, "signal %d came from outside%s", signal,
@@ -212,6 +206,26 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
     } else {
         incident->fate = FATE_HARNESS_ERROR;
         text_print(detail, "the worker exited with status %d during %s", status, journal_phase_name(journal->phase));
+    }
+}
+
+/* A debugger takes a fatal signal before the worker's handler can, and its own status says nothing of the worker. */
+static void judge_death_in_wrapper(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    const struct log_incident *told = &evidence->log->other;
+    if (evidence->log->has_other && signature_has(&told->signature, FIELD_KIND, "crash")) {
+        text_print(detail, "The wrapper told of %s", told->signature.fields[FIELD_REASON]);
+        set_crash(evidence, incident, slowest_thread(journal), told->signature.fields[FIELD_REASON], detail);
+        signature_set(&incident->signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
+        memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
+    } else if (journal->phase == PHASE_EXIT) {
+        incident->fate = FATE_FINISHED;
+    } else if (journal->kill_is_planned) {
+        incident->fate = FATE_KILLED;
+    } else {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, "the worker ended under its wrapper during %s, with no cause given",
+                   journal_phase_name(journal->phase));
     }
 }
 
@@ -242,8 +256,16 @@ static void set_fate(struct incident *incident, enum fate fate, const char *why,
 /* One GPU fault is one finding, whether an abort, an error code or a hang follows: so its message comes first. */
 static void judge(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal_report *report = &evidence->journal->report;
+    const struct launch *launch = &evidence->journal->launch;
     if (*evidence->log->harness_error)
         set_fate(incident, FATE_HARNESS_ERROR, evidence->log->harness_error, detail);
+    else if (launch_never_began(launch) && !report->ending && evidence->intervention != INTERVENTION_ABANDONED)
+        set_fate(incident, FATE_HARNESS_ERROR,
+                 evidence->command ? "the wrapper did not start the command, or that is linked statically"
+                                   : "the wrapper did not start the worker",
+                 detail);
+    else if (evidence->command)
+        incident_judge_command(evidence, incident, detail);
     else if (evidence->log->gpu_failed)
         judge_gpu_failure(evidence, incident, detail);
     else if (report->ending == ENDING_FINDING && signature_is_kind(report->kind))
@@ -266,6 +288,8 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
                  " every section waits for another: check the order of barriers, sends and receives", detail);
     else if (evidence->intervention == INTERVENTION_ABANDONED)
         set_fate(incident, FATE_INTERRUPTED, "", detail);
+    else if (!launch_is_direct(launch))
+        judge_death_in_wrapper(evidence, incident, detail);
     else
         judge_death(evidence, incident, detail);
 }
@@ -280,7 +304,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     const struct journal *journal = evidence->journal;
     struct text detail = {0};
     struct text printable = {0};
-    *incident = (struct incident){.tid = journal->report.tid};
+    *incident = (struct incident){.tid = journal->report.tid, .of_command = evidence->command != NULL};
     incident->class = journal->worst_class < CLASS_COUNT ? journal->worst_class : CLASS_UNDEFINED;
     judge(evidence, incident, &detail);
     if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)

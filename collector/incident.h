@@ -22,6 +22,8 @@ enum intervention {
 struct evidence {
     unsigned process;
     int pid;
+    const char *command; /* the file name of the user's; null for a worker */
+    uint64_t silence;    /* how long that had printed nothing */
     enum vendor vendor;
     const struct journal *journal; /* a copy */
     const struct log_facts *log;
@@ -52,6 +54,7 @@ struct incident {
     enum fate fate;
     char detail[INCIDENT_DETAIL]; /* printable */
     int tid;                      /* of the thread that failed, or 0 */
+    bool of_command;              /* the user's, and no worker */
 
     /* For a finding. */
     struct signature signature;
@@ -62,6 +65,8 @@ struct incident {
 };
 
 const char *fate_name(enum fate fate);
+/* Empty unless it is one that a crash raises. */
+const char *incident_signal_name(int number);
 void incident_judge(const struct evidence *evidence, struct incident *incident);
 /* Of a call, or of the GPU. */
 bool incident_is_hang(const struct incident *incident);

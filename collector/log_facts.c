@@ -23,9 +23,13 @@ static void read_injection(struct log_facts *facts, const char *message) {
             facts->injections[i] = injection;
 }
 
-/* The supervisor has better evidence of a crash than the log has. */
+static bool is_gpu_failure(const struct log_facts *facts, const struct log_incident *incident) {
+    return text_starts_with(incident->signature.fields[FIELD_KIND], "gpu-") &&
+           !(facts->is_foreign && text_starts_with(incident->symptoms[0], LOG_STATUS_FAMILY));
+}
+
 static bool note_failure(struct log_facts *facts, const struct log_incident *incident) {
-    if (facts->is_settled || !incident || !text_starts_with(incident->signature.fields[FIELD_KIND], "gpu-"))
+    if (facts->is_settled || !incident || !is_gpu_failure(facts, incident))
         return false;
     facts->failure = *incident;
     return facts->gpu_failed = true;
@@ -34,17 +38,22 @@ static bool note_failure(struct log_facts *facts, const struct log_incident *inc
 static void take_incident(void *context, const struct log_incident *incident) {
     struct log_facts *facts = context;
     facts->is_settled |= note_failure(facts, incident);
+    if (is_gpu_failure(facts, incident))
+        return;
+    facts->other = *incident;
+    facts->has_other = true;
 }
 
 void log_read_line(struct log_facts *facts, const char *line) {
-    /* Only our own code is built with sanitizers. */
+    /* In a worker, only our own code is built with sanitizers. The first two are softgpu's. */
     static const char *const harness_errors[] = {
         SOFTGPU_UNSUPPORTED_LINE,  SOFTGPU_ERROR_LINE,     "hipshake: ",       "hipshake-worker: ",
         "ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: "};
     const char *message = strstr(line, SOFTGPU_INJECTED_LINE);
     if (message)
         read_injection(facts, message);
-    for (size_t i = 0; i < COUNT_OF(harness_errors) && !*facts->harness_error; i++)
+    size_t ours = facts->is_foreign ? 2 : COUNT_OF(harness_errors);
+    for (size_t i = 0; i < ours && !*facts->harness_error; i++)
         if (strstr(line, harness_errors[i]))
             TEXT_SET(facts->harness_error, "%s", line);
     if (!facts->reader)

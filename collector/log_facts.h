@@ -5,10 +5,16 @@
 
 enum { LOG_HARMS = 5 };
 
-/* All zeros before the first line, and it must not move after that. Of each sort of message, the first counts. */
+/* All zeros before the first line, but for `is_foreign`, and it must not move after that. Of each sort of message, the
+ * first counts. */
 struct log_facts {
     bool gpu_failed;
     struct log_incident failure;
+
+    /* Set for a user's command. Its sanitizers aren't ours, and it may print a status without having failed. */
+    bool is_foreign;
+    bool has_other;
+    struct log_incident other; /* the last incident that isn't `failure` */
 
     struct log_injection {
         char harm[16], place[24];

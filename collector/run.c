@@ -86,9 +86,11 @@ static struct finding *finding_for(struct run *run, const struct incident *incid
     return finding;
 }
 
-/* A hit on milder calls matters more, and then one whose address is somebody's. Otherwise the example follows the call
- * that is most often in flight. */
+/* A hit in the user's command matters most, then one on milder calls, and then one whose address is somebody's.
+ * Otherwise the example follows the call that is most often in flight. */
 static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
+    if (incident->of_command != finding->example.of_command)
+        return incident->of_command;
     if (incident->class != finding->example.class)
         return incident->class < finding->example.class;
     if (owner_is_named(hit) != owner_is_named(finding->example_hit))
@@ -96,8 +98,15 @@ static bool is_better_example(const struct finding *finding, const struct incide
     return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
 }
 
-/* Workers that were started together are one trial. */
-static void count_trial(struct finding *finding, uint64_t trial, uint64_t elapsed) {
+/* Workers that were started together are one trial. Once the user's command has a finding, the rate is the command's.
+ */
+static void count_trial(struct finding *finding, const struct incident *incident, uint64_t trial, uint64_t elapsed) {
+    if (finding->example.of_command && !incident->of_command)
+        return;
+    if (incident->of_command && !finding->example.of_command) {
+        finding->hits = 0;
+        finding->over_time = (struct series){0};
+    }
     for (size_t i = 0; i < FINDING_RECENT_TRIALS; i++)
         if (finding->recent_trials[i] == trial)
             return;
@@ -134,7 +143,7 @@ static bool record_finding(struct run *run, struct example example, uint64_t tri
     json_t *line = hit_shorten(hit);
     example.hit = hit;
     count_hit(finding, example.incident, hit);
-    count_trial(finding, trial, elapsed);
+    count_trial(finding, example.incident, trial, elapsed);
     together_add(&run->together, line, elapsed);
     bool done = ((!first && !is_better_example(finding, example.incident, hit)) ||
                  keep_example(run, finding, &example, error)) &&
@@ -193,5 +202,6 @@ size_t run_new_findings(const struct run *run) {
 }
 
 uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
-    return finding->trials >= finding->hits ? finding->trials : run->trials;
+    uint64_t all = finding->example.of_command ? run->of_command.counted : run->of_programs.counted;
+    return finding->trials >= finding->hits ? finding->trials : all;
 }

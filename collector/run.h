@@ -35,6 +35,12 @@ struct run_totals {
     struct journal_note notes[RULE_COUNT];
 };
 
+/* Of trials that have ended, or had a finding. */
+struct run_trials {
+    uint64_t counted; /* all but those that failed to set up, or were broken off */
+    uint64_t clean;   /* with no finding, new or known */
+};
+
 struct finding {
     struct signature_id id;
     struct incident example; /* the hit whose evidence is in the folder */
@@ -59,6 +65,7 @@ struct run {
     const char *stopped;   /* why it ended early, or null */
     bool complete;
     uint64_t starts, trials, fates[FATE_COUNT];
+    struct run_trials of_programs, of_command;
     struct run_totals totals;
     ARRAY(struct finding) findings;
     struct series trials_over_time;
@@ -79,6 +86,7 @@ void run_totals_add(struct run_totals *totals, const struct journal *journal, un
 struct program_source {
     void (*write)(const void *context, struct text *text);
     const void *context;
+    unsigned cues; /* the statements that it puts before each of the failed worker's sections */
 };
 
 /* Counts a worker that has ended, and stores what is worth keeping. `trial` counts from 1. Sets `first_hit` to the

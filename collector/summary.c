@@ -12,13 +12,14 @@ static void set_counts_by_op(json_t *parent, const char *key, const uint64_t cou
             json_set_count(object, operation_get(op)->name, counts[op]);
 }
 
+/* A user's command has neither of the first two. */
 static void set_files(json_t *object, const struct finding *finding) {
     static const char *const files[][2] = {{"program", "program.prog"},
                                            {"journal", "journal.txt"},
                                            {"stderr", "stderr.txt"},
                                            {"backtrace", "backtrace.txt"},
                                            {"timeline", "timeline.json"}};
-    for (size_t i = 0; i < COUNT_OF(files); i++)
+    for (size_t i = finding->example.of_command ? 2 : 0; i < COUNT_OF(files); i++)
         json_object_set_new(object, files[i][0], json_sprintf("findings/%s/%s", finding->id.text, files[i][1]));
 }
 
@@ -28,7 +29,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     json_set_signature(object, &example->signature);
     json_set_text(object, "op", operation_get(example->op)->name);
     json_set_text(object, "rule", example->signature.fields[FIELD_RULE]);
-    json_set_text(object, "class", call_class_name(example->class));
+    json_set_text(object, "class", example->of_command ? NULL : call_class_name(example->class));
     json_set_count(object, "count", finding->count);
     json_set_flag(object, "known", finding->known);
     json_set_flag(object, "portability", example->portability);

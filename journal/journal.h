@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "journal/launch.h"
 #include "journal/map.h"
 
 #include <stdatomic.h>
@@ -103,6 +104,7 @@ struct journal {
     _Atomic uint32_t worst_class;
     _Atomic uint64_t phase_began;
     _Atomic uint64_t device_bytes;
+    struct launch launch;
     struct journal_readings readings;
     struct journal_report report;
     /* For each rule: refusals with another error code than the contract's. */

@@ -26,8 +26,7 @@ static uint32_t add_extent(struct map *map, uint32_t count, struct map_extent ex
     return count;
 }
 
-/* Under another PID namespace's /proc, a child's number is some stranger's. */
-static bool proc_has_our_numbers(void) {
+bool map_proc_has_our_numbers(void) {
     char self[16] = "";
     return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
 }
@@ -36,7 +35,7 @@ bool map_read(struct map *map, int pid) {
     char path[32] = "/proc/self/maps";
     if (pid)
         TEXT_SET(path, "/proc/%d/maps", pid);
-    FILE *stream = !pid || proc_has_our_numbers() ? fopen(path, "re") : NULL;
+    FILE *stream = !pid || map_proc_has_our_numbers() ? fopen(path, "re") : NULL;
     if (!stream)
         return false;
     uint32_t count = 0;

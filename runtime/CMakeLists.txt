@@ -4,3 +4,13 @@ add_library(runtime STATIC
   open.c shared.c vmm.c launch.c hip.c cuda.c soft.c
   survey.c probe.c probe_device.c probe_image.c probe_kernels.c probe_vmm.c hiprtc.c)
 target_link_libraries(runtime PUBLIC base kernels PRIVATE kernel_images PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS})
+
+# For a library that goes into users' programs, and so can't need a sanitizer's runtime.
+function(hipshake_guest_library name source)
+  add_library(${name} MODULE ${source})
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
+endfunction()
+
+hipshake_guest_library(hipshake-redirect redirect.c)

@@ -1,12 +1,14 @@
 #include "runtime/soft.h"
 
 #include "base/text.h"
+#include "softgpu/comgr_loader.h"
 #include "softgpu/observer.h"
 #include "softgpu/prepare.h"
 #include "softgpu/settings.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 
 bool soft_load(struct vendor *vendor, struct error *error) {
     const struct runtime_options *options = &vendor->runtime.options;
@@ -37,6 +39,13 @@ bool soft_attach(struct vendor *vendor, struct error *error) {
     if (!vendor->runtime.observer)
         return error_set(error, "the software GPU lacks " SOFTGPU_OBSERVER_SYMBOL ". Run scripts/build again");
     return true;
+}
+
+void soft_find_compiler(char *path, size_t size) {
+    void *compiler = dlopen(COMGR_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+    const struct link_map *map;
+    if (compiler && dlinfo(compiler, RTLD_DI_LINKMAP, &map) == 0)
+        text_format(path, size, "%s", map->l_name);
 }
 
 bool soft_lacks_imports(const struct vendor *vendor, struct error *error) {

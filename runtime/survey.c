@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runtime/probe.h"
+#include "runtime/soft.h"
 
 static const struct {
     bool (*passes)(struct probe *);
@@ -15,7 +16,10 @@ static const struct {
 
 void survey_run(struct runtime *runtime, struct survey *survey) {
     struct probe probe = {.runtime = runtime, .survey = survey};
-    for (*survey = (struct survey){0}; survey->step < SURVEY_STEPS; survey->step++) {
+    *survey = (struct survey){0};
+    if (runtime->options.backend == BACKEND_SOFT)
+        soft_find_compiler(survey->compiler, sizeof survey->compiler);
+    for (; survey->step < SURVEY_STEPS; survey->step++) {
         if (!steps[survey->step].passes(&probe)) {
             TEXT_SET(survey->why_not, "%s%s", steps[survey->step].failure, probe.error.message);
             return;

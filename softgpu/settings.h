@@ -12,8 +12,9 @@
 #define SOFTGPU_SHAPE_VARIABLE "HIPSHAKE_SOFT"         /* the text of --soft */
 #define SOFTGPU_INJECT_VARIABLE "HIPSHAKE_SOFT_INJECT" /* the text of each --inject, joined by ';' */
 #define SOFTGPU_SEED_VARIABLE "HIPSHAKE_SOFT_SEED"     /* decimal; seeds this process's injections */
-#define SOFTGPU_SHARED_VARIABLE                                                                                        \
-    "HIPSHAKE_SOFT_SHARED" /* a descriptor: a file, empty at first, that all workers share */
+/* A file, empty at first, that all workers share: its descriptor, or the path in /proc of a memfd of this name. */
+#define SOFTGPU_SHARED_VARIABLE "HIPSHAKE_SOFT_SHARED"
+#define SOFTGPU_SHARED_NAME "softgpu"
 
 /* Each starts a line on stderr, written whole before its effect. */
 #define SOFTGPU_INJECTED_LINE "softgpu: injected "        /* then "KIND at PLACE"; at least once for each such pair */

@@ -10,8 +10,10 @@
 #include "softgpu/queues.h"
 #include "softgpu/report.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER; /* guards the three below */
 static bool configured, shut_down;
@@ -32,10 +34,23 @@ static bool read_injections(const char *text, struct error *error) {
     return inject_configure(text, seed, error);
 }
 
+/* Under another /proc, the path may lead to any file. */
+static bool join_by_path(const char *path, struct error *error) {
+    char target[64] = "";
+    bool is_ours =
+        readlink(path, target, sizeof target - 1) > 0 && text_starts_with(target, "/memfd:" SOFTGPU_SHARED_NAME);
+    int descriptor = is_ours ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return error_set(error, "cannot reach %s: run the program as hipshake's user, and with its /proc", path);
+    return ledger_join(descriptor, error);
+}
+
 static bool read_shared_file(const char *text, struct error *error) {
     uint64_t descriptor = 0;
     if (!*text)
         return ledger_join(-1, error);
+    if (*text == '/')
+        return join_by_path(text, error);
     return units_parse_count(text, 0, INT_MAX, &descriptor, error) && ledger_join((int)descriptor, error);
 }
 

@@ -9,3 +9,6 @@ target_link_libraries(stress PUBLIC stage runtime kernels Threads::Threads rt)
 add_executable(hipshake-worker main.c)
 target_link_libraries(hipshake-worker PRIVATE stress)
 set_target_properties(hipshake-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
+
+hipshake_guest_library(hipshake-lookout lookout.c)
+add_dependencies(hipshake-worker hipshake-lookout hipshake-redirect)

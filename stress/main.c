@@ -4,6 +4,7 @@
 #include "stress/worker.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static void run_program(struct worker *worker) {
     struct error error;
@@ -35,6 +36,7 @@ int main(int count, char **arguments) {
         fprintf(stderr, WORKER_PROGRAM ": %s\n", error.message);
         return 3;
     }
+    worker.journal->launch.pid = getpid();
     ending_install(worker.journal);
     struct orders *orders = &worker.stage->orders;
     worker.runtime = worker_open_runtime(orders, &error);

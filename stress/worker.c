@@ -1,5 +1,6 @@
 #include "stress/worker.h"
 
+#include "base/clock.h"
 #include "stress/descriptors.h"
 #include "stress/ending.h"
 
@@ -22,13 +23,31 @@ static void leave_section(struct thread *thread) {
     pthread_mutex_unlock(&worker->lock);
 }
 
+/* Jitter comes after the barriers that a section begins with, which would undo it. */
+static void set_out(struct thread *thread) {
+    struct launch *launch = &thread->worker->journal->launch;
+    control_delay(thread, launch->jitter);
+    atomic_compare_exchange_strong(&launch->set_out, &(uint64_t){0}, clock_now());
+}
+
+static void run_statements(struct thread *thread) {
+    bool has_set_out = false;
+    for (const struct statement *statement;
+         !thread->worker->journal->stop && (statement = cursor_next(&thread->cursor));) {
+        if (!has_set_out && statement->op != OP_BARRIER) {
+            set_out(thread);
+            has_set_out = true;
+        }
+        execute_statement(thread, statement);
+    }
+}
+
 static void *run_section(void *argument) {
     struct thread *thread = argument;
     struct worker *worker = thread->worker;
     void *guard = ending_guard_thread();
     thread->journal->tid = gettid();
-    for (const struct statement *statement; !worker->journal->stop && (statement = cursor_next(&thread->cursor));)
-        execute_statement(thread, statement);
+    run_statements(thread);
     leave_section(thread);
     thread->journal->finished = true;
     stage_leave(worker->stage, thread->section);

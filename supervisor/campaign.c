@@ -6,6 +6,8 @@
 #include "collector/json.h"
 #include "collector/report/report.h"
 #include "collector/summary.h"
+#include "supervisor/flags.h"
+#include "supervisor/restage.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -16,27 +18,10 @@
 
 enum { TOLERATED_ERRORS = 10 };
 
-static void add_flag(struct text *flags, const char *name, const char *value) {
-    if (!value)
-        return;
-    text_print(flags, "%s%s ", flags->length ? " " : "", name);
-    text_add_shell_word(flags, value);
-}
-
 static void describe_run(struct campaign *campaign, const char *command) {
     const struct campaign_options *options = campaign->options;
     const struct subject *subject = &campaign->subject;
-    add_flag(&campaign->replay_flags, "--backend", backend_name(options->backend));
-    add_flag(&campaign->replay_flags, "--runtime", options->runtime ? subject->orders.library : NULL);
-    add_flag(&campaign->replay_flags, "--soft", options->soft);
-    add_flag(&campaign->replay_flags, "--inject", options->inject);
-    add_flag(&campaign->replay_flags, "--vram", options->vram);
-    add_flag(&campaign->replay_flags, "--va-cap", options->va_cap ? units_exact_size(options->va_cap).text : NULL);
-    add_flag(&campaign->replay_flags, "--hang-after",
-             options->hang_after == DEFAULT_HANG_AFTER ? NULL : units_exact_duration(options->hang_after).text);
-    add_flag(&campaign->replay_flags, "--heap", options->heap ? heap_mode_name(options->heap) : NULL);
-    if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
-        text_print(&campaign->replay_flags, " --allow-undefined");
+    flags_print(options, subject->orders.library, &campaign->replay_flags);
     campaign->run.setting = (struct run_setting){
         .command = command,
         .backend = backend_name(options->backend),
@@ -61,6 +46,7 @@ static void begin(struct campaign *campaign) {
     environment_set_machine(run->notes, &(struct environment_subject){run->setting.backend, run->setting.runtime_path,
                                                                       survey->device.name, survey->device.target,
                                                                       survey->pci_address, survey->device.memory});
+    flags_note(campaign->options, run->notes);
     run->began = run->ended = campaign->kernel_watch.began = clock_now();
     environment_set_start(run->notes, run->began);
     TEXT_SET(campaign->kernel_watch.pci, "%s", survey->pci_address);
@@ -76,11 +62,13 @@ static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
 static void give_up(struct campaign *campaign) {
     kernel_watch_close(&campaign->kernel_watch);
     run_abandon(&campaign->run);
+    launcher_free(&campaign->launcher);
 }
 
 static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct subject *subject = &campaign->subject;
+    subject->launcher = campaign->launcher;
     if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
         return false;
     unsigned lacking = needs & ~subject->orders.target.features;
@@ -90,20 +78,30 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
         return error_set(error, "%s doesn't support %s. Choose another %s--runtime", subject->version,
                          lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
                          options->time ? "--profile or " : "");
-    struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,
-                                           options->inject, options->seed,         options->hang_after};
+    struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,     options->inject,
+                                           options->seed,   options->hang_after,   campaign->launcher};
     settings.orders.worst_class = options->class;
     settings.orders.heap = options->heap;
     settings.orders.target.address_budget = options->va_cap;
     return supervisor_open(&campaign->supervisor, &settings, error);
 }
 
+static bool open_launcher(struct launcher *launcher, const struct campaign_options *options, struct error *error) {
+    *launcher = (struct launcher){options->variables.items, options->variables.count, options->jitter,
+                                  .names_runtime = options->runtime != NULL};
+    return launcher_set_wrapper(launcher, options->wrap, error) &&
+           launcher_set_command(launcher, options->command, error);
+}
+
 enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
                                unsigned needs, struct error *error) {
     memset(campaign, 0, sizeof *campaign);
     campaign->options = options;
-    if (!run_open(&campaign->run, options->out, options->known, error))
+    if (!open_launcher(&campaign->launcher, options, error) ||
+        !run_open(&campaign->run, options->out, options->known, error)) {
+        launcher_free(&campaign->launcher);
         return EXIT_BAD_INPUT;
+    }
     if (!watch_kernel_log(campaign, error)) {
         give_up(campaign);
         return EXIT_BAD_INPUT;
@@ -152,10 +150,7 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
     campaign->announces = true;
 }
 
-void campaign_start(struct campaign *campaign, const struct text *program) {
-    struct error error;
-    if (!supervisor_start(&campaign->supervisor, program, &error))
-        campaign_fail(campaign, &error);
+static void count_starts(struct campaign *campaign) {
     campaign->run.starts = campaign->supervisor.starts;
     campaign->run.ended = clock_now();
     series_add(&campaign->run.trials_over_time, campaign->run.ended - campaign->run.began,
@@ -163,44 +158,54 @@ void campaign_start(struct campaign *campaign, const struct text *program) {
     campaign->run.trials = campaign->supervisor.trials;
 }
 
+void campaign_start(struct campaign *campaign, const struct text *program) {
+    struct error error;
+    if (!supervisor_start(&campaign->supervisor, program, &error))
+        campaign_fail(campaign, &error);
+    count_starts(campaign);
+}
+
+void campaign_start_command(struct campaign *campaign, unsigned copies) {
+    struct error error;
+    if (!supervisor_start_command(&campaign->supervisor, copies, &error))
+        campaign_fail(campaign, &error);
+    count_starts(campaign);
+}
+
 struct scene {
     const struct campaign *campaign;
     const struct child *child;
 };
 
-static void print_worker(const struct child *child, const char *role, uint64_t now, struct text *text) {
-    text_print(text, "\n# %s, started %s earlier.\n", role,
-               units_duration(now > child->started ? now - child->started : 0).text);
-    program_print_process(&child->trial->program, child->process, text);
-}
-
-/* A worker's `send` or `receive` needs its partner's section, though the partner has ended. */
-static void print_ended_partners(const struct scene *scene, const struct child *child, struct text *text) {
-    for (unsigned process = 0; process < MAX_PROCESSES; process++) {
-        bool printed = process == scene->child->process;
-        ARRAY_EACH (other, scene->campaign->supervisor.children)
-            printed |= process == (*other)->process;
-        if (printed || !stage_links(child->trial->stage, child->process, process))
-            continue;
-        text_print(text, "\n# The partner of process %u, which had ended.\n", child->process);
-        program_print_process(&child->trial->program, process, text);
-    }
-}
-
 static void write_program(const void *context, struct text *text) {
     const struct scene *scene = context;
     const struct child *child = scene->child;
-    if (scene->campaign->whole_programs) {
+    if (scene->campaign->whole_programs)
         text_add(text, text_string(&child->trial->text), child->trial->text.length);
+    else
+        restage_write(&scene->campaign->supervisor, child, text);
+}
+
+/* A generated program is worth what it did before memory ran out. A given one may not have reached its point. */
+static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate) {
+    if (fate == FATE_CUT_SHORT)
+        return campaign->whole_programs || child->evidence.journal->phase <= PHASE_STARTUP;
+    return fate != FATE_FINISHED && fate != FATE_KILLED;
+}
+
+static void count_trial(struct campaign *campaign, const struct child *child, enum fate fate) {
+    struct run_trials *trials = child->is_command ? &campaign->run.of_command : &campaign->run.of_programs;
+    struct trial *trial = child->trial;
+    struct run_totals totals = {0};
+    run_totals_add(&totals, child->evidence.journal, child->threads);
+    trials->counted += fate == FATE_FINDING && !trial->has_finding;
+    trial->has_finding |= fate == FATE_FINDING;
+    trial->has_called |= child->is_command || totals.calls;
+    trial->is_spoiled |= spoils_trial(campaign, child, fate);
+    if (trial->workers > 1 || trial->is_spoiled || !trial->has_called)
         return;
-    }
-    program_print_header(text);
-    print_worker(child, "The worker that failed", child->evidence.time, text);
-    print_ended_partners(scene, child, text);
-    ARRAY_EACH (neighbour, scene->campaign->supervisor.children) {
-        print_worker(*neighbour, "A neighbour", child->evidence.time, text);
-        print_ended_partners(scene, *neighbour, text);
-    }
+    trials->counted++;
+    trials->clean++;
 }
 
 /* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */
@@ -223,10 +228,12 @@ static void record(struct campaign *campaign, const struct child *child, struct 
     struct error error;
     struct scene scene = {campaign, child};
     const struct finding *first_hit;
+    unsigned cues = campaign->whole_programs ? 0 : restage_cues(&campaign->supervisor, child);
     incident_judge(&child->evidence, incident);
+    count_trial(campaign, child, incident->fate);
     campaign->readings = child->evidence.journal->readings;
     if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
-                    (struct program_source){write_program, &scene}, &first_hit, &error)) {
+                    (struct program_source){write_program, &scene, cues}, &first_hit, &error)) {
         campaign_fail(campaign, &error);
     } else if (first_hit && !first_hit->known && campaign->announces) {
         struct text headline = {0};
@@ -320,11 +327,14 @@ static bool tested_all(const struct campaign *campaign, struct error *error) {
         *error = campaign->failure;
     else if (run->fates[FATE_HARNESS_ERROR])
         error_format(error, "could not test everything: %.900s", run->first_details[FATE_HARNESS_ERROR]);
+    else if (campaign->options->command && !run->of_command.counted)
+        error_format(error, "the command never ran to its end%s%.900s",
+                     *run->first_details[FATE_INTERRUPTED] ? ": " : "", run->first_details[FATE_INTERRUPTED]);
     else if (none_ended && run->fates[FATE_CUT_SHORT])
         error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_CUT_SHORT]);
     else if (none_ended && *run->first_details[FATE_INTERRUPTED])
         error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_INTERRUPTED]);
-    else if (!run->totals.calls)
+    else if (!run->totals.calls && !campaign->options->command)
         error_format(error, "no call was made, so nothing was tested");
     else
         return true;
@@ -346,6 +356,7 @@ enum exit_status campaign_finish(struct campaign *campaign, struct error *error)
 void campaign_close(struct campaign *campaign) {
     supervisor_close(&campaign->supervisor);
     run_close(&campaign->run);
+    launcher_free(&campaign->launcher);
     json_decref(campaign->summary);
     text_free(&campaign->replay_flags);
 }

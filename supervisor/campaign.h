@@ -11,6 +11,7 @@
 #include "supervisor/subject.h"
 
 #define DEFAULT_HANG_AFTER (30 * SECOND)
+#define WRAPPED_HANG_AFTER (300 * SECOND)
 #define DEFAULT_VA_CAP (64 * TIB) /* half of what a process has on x86-64 */
 
 enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
@@ -41,6 +42,7 @@ struct campaign_options {
 
 struct campaign {
     const struct campaign_options *options;
+    struct launcher launcher;
     struct subject subject;
     struct supervisor supervisor;
     struct run run;
@@ -69,6 +71,8 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
 /* Stops the run, for a failure of ours. */
 void campaign_fail(struct campaign *campaign, const struct error *error);
 void campaign_start(struct campaign *campaign, const struct text *program);
+/* Starts that many copies of the user's command, as one trial. */
+void campaign_start_command(struct campaign *campaign, unsigned copies);
 /* Waits a moment. If a worker ends it is recorded, `incident` says how it ended, and the result is true. */
 bool campaign_step(struct campaign *campaign, struct incident *incident);
 /* Whether to start nothing more. */

@@ -50,6 +50,7 @@ void output_read(struct output *output) {
             close_descriptor(output);
         if (length <= 0)
             return;
+        output->heard_at = clock_now();
         keep(&output->kept, block, (size_t)length);
         read_lines(output, block, (size_t)length);
     }

@@ -8,6 +8,7 @@ struct output {
     int descriptor; /* doesn't block; -1 once closed */
     struct text kept, line;
     struct log_facts facts;
+    uint64_t heard_at;  /* when it last printed anything, or 0 */
     uint64_t failed_at; /* when a line told of a GPU failure, or 0 */
 };
 

@@ -1,4 +1,5 @@
-/* A soak: every place is refilled as its worker ends. Some workers start in step, and some are killed in mid-flight. */
+/* A soak: every place is refilled as its worker ends. Some generated workers start in step, and some are killed in
+ * mid-flight. Copies of the user's command are left alone. */
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/units.h"
@@ -14,6 +15,7 @@ struct soak {
     struct campaign *campaign;
     struct generator_request request;
     struct random random;
+    unsigned places; /* for generated programs */
     uint64_t programs;
     unsigned group;           /* how many the next start waits for */
     uint64_t gathering_since; /* or 0 */
@@ -47,10 +49,10 @@ static unsigned find_vacancies(const struct soak *soak, unsigned *places) {
     unsigned count = 0;
     ARRAY_EACH (child, soak->campaign->supervisor.children) {
         const struct stage *stage = (*child)->trial->stage;
-        for (unsigned place = 0; place < soak->campaign->options->workers; place++)
+        for (unsigned place = 0; stage && place < soak->places; place++)
             taken[place] |= place == (*child)->process || stage_links(stage, (*child)->process, place);
     }
-    for (unsigned place = 0; place < soak->campaign->options->workers; place++)
+    for (unsigned place = 0; place < soak->places; place++)
         if (!taken[place])
             places[count++] = place;
     return count;
@@ -80,7 +82,7 @@ static void start_group(struct soak *soak, const unsigned *places, unsigned coun
 
 static void fill_places(struct soak *soak, uint64_t now) {
     struct campaign *campaign = soak->campaign;
-    unsigned workers = campaign->options->workers;
+    unsigned workers = soak->places;
     unsigned usual = workers > 1 && profile_pairing(soak->request.profile) >= 1 ? 2 : 1;
     unsigned places[MAX_PROCESSES];
     for (unsigned vacant; !campaign_is_over(campaign) && (vacant = find_vacancies(soak, places));) {
@@ -95,25 +97,38 @@ static void fill_places(struct soak *soak, uint64_t now) {
     }
 }
 
-static void announce(struct campaign *campaign) {
-    char flags[96];
-    TEXT_SET(flags, "--profile %s --workers %u --threads %u", campaign->run.setting.profile, campaign->options->workers,
-             campaign->run.setting.threads);
-    campaign_announce(campaign, "Soaking", flags);
+static void fill_with_commands(struct campaign *campaign) {
+    unsigned running = 0;
+    ARRAY_EACH (child, campaign->supervisor.children)
+        running += (*child)->is_command;
+    for (; campaign->options->command && running < campaign->options->workers && !campaign_is_over(campaign); running++)
+        campaign_start_command(campaign, 1);
 }
 
-bool soak_run(struct campaign *campaign, struct error *error) {
-    const struct campaign_options *options = campaign->options;
-    const struct orders *orders = &campaign->supervisor.settings.orders;
-    struct run *run = &campaign->run;
-    campaign_set_workers(campaign, options->workers);
+static void announce(const struct soak *soak) {
+    const struct campaign_options *options = soak->campaign->options;
+    const struct run_setting *setting = &soak->campaign->run.setting;
+    struct text flags = {0};
+    if (soak->places)
+        text_print(&flags, "--profile %s ", setting->profile);
+    text_print(&flags, "--workers %u", options->workers);
+    if (options->neighbours)
+        text_print(&flags, " --neighbours %u", options->neighbours);
+    if (soak->places)
+        text_print(&flags, " --threads %u", setting->threads);
+    campaign_announce(soak->campaign, "Soaking", text_string(&flags));
+    text_free(&flags);
+}
+
+static bool plan_programs(struct soak *soak, struct error *error) {
+    const struct campaign_options *options = soak->campaign->options;
+    const struct orders *orders = &soak->campaign->supervisor.settings.orders;
+    struct run *run = &soak->campaign->run;
     run->setting.profile = profile_name(options->profile);
     run->setting.threads = profile_threads(options->profile, options->threads);
-    run->setting.trial_unit = "start";
-    struct soak soak = {campaign, .random = {options->seed}, .group = options->workers};
     /* On hardware the workers share one GPU, unless the profile is about several. */
     bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES;
-    soak.request = (struct generator_request){
+    soak->request = (struct generator_request){
         .profile = options->profile,
         .class = options->class,
         .threads = options->threads,
@@ -125,23 +140,37 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     };
     ARRAY_EACH (entry, options->known->entries)
         if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
-            avoid(&soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
+            avoid(soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
     /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
     if (options->backend == BACKEND_CUDA && run->setting.threads > 1)
-        soak.request.avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
+        soak->request.avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
     /* With no mapping there is nothing to VMM. */
-    if (soak.request.avoided[RULE_MAP_OK] == AVOID_ALWAYS)
-        soak.request.features &= ~(FEATURE_VMM | FEATURE_SHARING);
+    if (soak->request.avoided[RULE_MAP_OK] == AVOID_ALWAYS)
+        soak->request.features &= ~(FEATURE_VMM | FEATURE_SHARING);
     enum rule_id point = profile_point(options->profile);
-    if (point && soak.request.avoided[point] == AVOID_ALWAYS)
+    if (point && soak->request.avoided[point] == AVOID_ALWAYS)
         return error_set(error,
                          "a known list avoids %s on this runtime, which the profile '%s' is about: choose another "
                          "profile, or leave that list out",
                          rule_get(point)->id, profile_name(options->profile));
-    announce(campaign);
+    return true;
+}
+
+bool soak_run(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct run *run = &campaign->run;
+    unsigned places = options->command ? options->neighbours : options->workers;
+    struct soak soak = {campaign, .random = {options->seed}, .places = places, .group = places};
+    campaign_set_workers(campaign, options->workers + options->neighbours);
+    run->setting.trial_unit = "start";
+    if (places && !plan_programs(&soak, error))
+        return false;
+    announce(&soak);
     struct incident incident;
     do {
-        fill_places(&soak, clock_now());
+        if (places)
+            fill_places(&soak, clock_now());
+        fill_with_commands(campaign);
         if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
             avoid(&soak, &incident.signature, AVOID_MOSTLY);
     } while (!campaign_is_over(campaign) && run->ended - run->began < options->time);

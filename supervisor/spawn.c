@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "softgpu/settings.h"
+#include "supervisor/keeper.h"
+#include "supervisor/variables.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct number {
@@ -26,24 +28,6 @@ static struct number number(uint64_t value) {
 static struct number inherit(int descriptor) {
     fcntl(descriptor, F_SETFD, 0);
     return number((uint64_t)descriptor);
-}
-
-static void set_variable(const char *name, const char *value) {
-    if (value)
-        setenv(name, value, 1);
-    else
-        unsetenv(name);
-}
-
-static void set_environment(const struct supervisor *supervisor) {
-    const struct supervisor_settings *settings = &supervisor->settings;
-    set_variable("TMPDIR", settings->scratch);
-    if (settings->orders.backend != BACKEND_SOFT)
-        return;
-    set_variable(SOFTGPU_SHAPE_VARIABLE, settings->soft);
-    set_variable(SOFTGPU_INJECT_VARIABLE, settings->inject);
-    set_variable(SOFTGPU_SEED_VARIABLE, number(random_derive(settings->seed, supervisor->starts)).text);
-    set_variable(SOFTGPU_SHARED_VARIABLE, inherit(supervisor->soft_shared).text);
 }
 
 static void inherit_channels(const struct child *child) {
@@ -68,19 +52,33 @@ void spawn_detach(pid_t parent, int output) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void become_worker(const struct supervisor *supervisor, const struct child *child, int stage,
-                                    int journal) {
-    char path[PATH_MAX];
+static const char *exec_worker(const struct supervisor *supervisor, const struct child *child, int stage) {
+    static char path[PATH_MAX];
+    struct number numbers[] = {inherit(stage), inherit(child->journal_descriptor), number(child->process)};
     TEXT_SET(path, "%s/" WORKER_PROGRAM, supervisor->settings.orders.helpers);
-    set_environment(supervisor);
     inherit_channels(child);
-    execl(path, WORKER_PROGRAM, inherit(stage).text, inherit(journal).text, number(child->process).text, (char *)NULL);
-    dprintf(STDERR_FILENO, "hipshake: cannot run %s: %s\n", path, strerror(errno));
+    return launcher_exec(&supervisor->settings.launcher, path,
+                         (char *const[]){WORKER_PROGRAM, numbers[0].text, numbers[1].text, numbers[2].text, NULL});
+}
+
+static const char *exec_command(const struct launcher *launcher, const struct child *child) {
+    clock_sleep(child->journal->launch.jitter);
+    return launcher_exec(launcher, launcher->command_path, launcher->command);
+}
+
+static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int stage) {
+    struct journal_report *report = &child->journal->report;
+    if (child->kept.is_kept)
+        keeper_fork(&child->journal->launch);
+    variables_set(supervisor, child);
+    const char *file =
+        child->is_command ? exec_command(&supervisor->settings.launcher, child) : exec_worker(supervisor, child, stage);
+    TEXT_SET(report->detail, "cannot run %s: %s", file, strerror(errno));
+    __atomic_store_n(&report->ending, ENDING_ERROR, __ATOMIC_RELEASE);
     _exit(3);
 }
 
-static bool fork_worker(const struct supervisor *supervisor, struct child *child, int stage, int journal,
-                        struct error *error) {
+static bool fork_child(const struct supervisor *supervisor, struct child *child, int stage, struct error *error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(error, "cannot make a pipe for a worker: %s; try fewer --workers", strerror(errno));
@@ -89,7 +87,7 @@ static bool fork_worker(const struct supervisor *supervisor, struct child *child
     child->pid = fork();
     if (child->pid == 0) {
         spawn_detach(parent, ends[1]);
-        become_worker(supervisor, child, stage, journal);
+        become(supervisor, child, stage);
     }
     int failure = errno;
     close(ends[1]);
@@ -103,13 +101,29 @@ static bool fork_worker(const struct supervisor *supervisor, struct child *child
     return true;
 }
 
-bool spawn_worker(const struct supervisor *supervisor, struct child *child, int stage_descriptor, struct error *error) {
-    int journal_descriptor;
-    child->journal = journal_create(child->threads, &journal_descriptor, error);
+static void plan_launch(const struct supervisor *supervisor, struct child *child) {
+    const struct launcher *launcher = &supervisor->settings.launcher;
+    struct launch *launch = &child->journal->launch;
+    struct random random = {random_derive(~supervisor->settings.seed, supervisor->starts)};
+    struct stat status;
+    launch->jitter = random_below(&random, launcher->jitter);
+    launch->is_wrapped = launcher->wrapper.count;
+    child->kept.is_kept = launch->is_wrapped || child->is_command;
+    child->output.facts.is_foreign = child->is_command;
+    if (!child->is_command || stat(launcher->command_path, &status) != 0)
+        return;
+    launch->device = status.st_dev;
+    launch->inode = status.st_ino;
+}
+
+bool spawn_child(const struct supervisor *supervisor, struct child *child, int stage_descriptor, struct error *error) {
+    child->journal = journal_create(child->threads, &child->journal_descriptor, error);
     if (!child->journal)
         return false;
-    bool done = fork_worker(supervisor, child, stage_descriptor, journal_descriptor, error);
-    close(journal_descriptor);
+    plan_launch(supervisor, child);
+    bool done = fork_child(supervisor, child, stage_descriptor, error);
+    if (!done || !child->is_command)
+        close(child->journal_descriptor);
     if (!done)
         journal_destroy(child->journal, child->threads);
     return done;

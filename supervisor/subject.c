@@ -55,6 +55,10 @@ bool subject_survey(struct subject *subject, const char *scratch, const char *so
     struct supervisor_settings settings = {subject->orders, scratch, soft, .hang_after = SURVEY_PATIENCE};
     struct survey *survey = &subject->orders.survey;
     settings.orders.surveying = true;
+    settings.launcher = subject->launcher;
+    /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
+    if (subject->orders.backend == BACKEND_SOFT)
+        settings.launcher.wrapper.count = 0;
     bool done = supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, error);
     supervisor_close(&supervisor);
     if (!done)

@@ -4,9 +4,10 @@
 #include "supervisor/supervisor.h"
 
 struct subject {
-    struct orders orders;   /* all but the class and the memory budget */
-    char version[48];       /* "HIP 6.3.42134" */
-    char unsupported[1200]; /* empty if nothing is */
+    struct orders orders;     /* all but the class and the memory budget */
+    struct launcher launcher; /* borrowed; all zeros, unless it is set before the survey */
+    char version[48];         /* "HIP 6.3.42134" */
+    char unsupported[1200];   /* empty if nothing is */
 };
 
 /* Finds the library and the helpers. `library` is the user's choice, or null. */

@@ -1,10 +1,12 @@
 #include "supervisor/supervisor.h"
 
 #include "base/clock.h"
+#include "softgpu/settings.h"
 #include "supervisor/spawn.h"
 #include "supervisor/unwind.h"
 #include "supervisor/watchdog.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -14,9 +16,6 @@
 #include <unistd.h>
 
 #define TICK (100 * MILLISECOND)
-/* A thread inside a GPU driver may neither stop nor die. */
-#define PATIENCE_TO_STOP (1 * SECOND)
-#define PATIENCE_TO_DIE (20 * SECOND)
 
 static bool is_ignored(int number) {
     struct sigaction action;
@@ -36,8 +35,10 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
     signal(SIGPIPE, SIG_IGN);
     sigprocmask(SIG_BLOCK, &taken, NULL);
     supervisor->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
-    supervisor->soft_shared = memfd_create("softgpu", MFD_CLOEXEC);
-    if (supervisor->signals < 0 || supervisor->soft_shared < 0)
+    supervisor->soft_shared = memfd_create(SOFTGPU_SHARED_NAME, MFD_CLOEXEC);
+    supervisor->helpers = open(settings->orders.helpers, O_PATH | O_CLOEXEC);
+    if (supervisor->signals < 0 || supervisor->soft_shared < 0 ||
+        readlink("/proc/self", supervisor->proc_name, sizeof supervisor->proc_name - 1) < 0)
         return error_set(error, "cannot set up the supervisor: %s", strerror(errno));
     return true;
 }
@@ -52,23 +53,40 @@ static void drop_trial_if_unused(struct trial *trial) {
     free(trial);
 }
 
+static bool start_child(struct supervisor *supervisor, struct trial *trial, unsigned process, int stage_descriptor,
+                        struct error *error) {
+    struct child *child = memory_new(1, sizeof *child);
+    *child = (struct child){trial, process, trial->stage ? program_thread_count(&trial->program, process) : 1,
+                            .is_command = !trial->stage};
+    if (!spawn_child(supervisor, child, stage_descriptor, error)) {
+        free(child);
+        return false;
+    }
+    *ARRAY_PUSH(supervisor->children) = child;
+    trial->workers++;
+    child->sighting.samples = (struct footprint){
+        .worker = ++supervisor->starts, .process = child->process, .pid = child->pid, .began = child->started};
+    return true;
+}
+
 static bool start_workers(struct supervisor *supervisor, struct trial *trial, int stage_descriptor,
                           struct error *error) {
     ARRAY_EACH (section, trial->program.sections) {
-        if (section > trial->program.sections.items && section[-1].process == section->process)
-            continue;
-        struct child *child = memory_new(1, sizeof *child);
-        *child = (struct child){trial, section->process, program_thread_count(&trial->program, section->process)};
-        if (!spawn_worker(supervisor, child, stage_descriptor, error)) {
-            free(child);
+        bool is_first = section == trial->program.sections.items || section[-1].process != section->process;
+        if (is_first && !start_child(supervisor, trial, section->process, stage_descriptor, error))
             return false;
-        }
-        *ARRAY_PUSH(supervisor->children) = child;
-        trial->workers++;
-        child->sighting.samples = (struct footprint){
-            .worker = ++supervisor->starts, .process = child->process, .pid = child->pid, .began = child->started};
     }
     return true;
+}
+
+bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, struct error *error) {
+    struct trial *trial = memory_new(1, sizeof *trial);
+    bool done = true;
+    trial->number = ++supervisor->trials;
+    for (unsigned copy = 0; done && copy < copies; copy++)
+        done = start_child(supervisor, trial, copy, -1, error);
+    drop_trial_if_unused(trial);
+    return done;
 }
 
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error) {
@@ -91,6 +109,8 @@ bool supervisor_start(struct supervisor *supervisor, const struct text *text, st
  * unless libdw has reaped it all. So this waits on the worker's whole process group. */
 static void take_status(struct child *child) {
     int status;
+    while (child->kept.unwound_group > 0 && waitpid(-child->kept.unwound_group, &status, WNOHANG | __WALL) > 0)
+        ;
     for (pid_t pid;
          !child->has_died && (pid = waitpid(-child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL));) {
         if (pid > 0 && pid != child->pid)
@@ -99,7 +119,7 @@ static void take_status(struct child *child) {
         child->switched_at = clock_now();
         child->has_stopped = WIFSTOPPED(status);
         child->has_died = WIFEXITED(status) || WIFSIGNALED(status);
-        child->evidence.wait_status = status;
+        child->evidence.wait_status = child->kept.is_kept && child->has_died ? kept_status(child, status) : status;
     }
 }
 
@@ -119,23 +139,46 @@ static void take_backtrace(const struct supervisor *supervisor, struct child *ch
     const struct journal_report *report = &child->journal->report;
     if (child->evidence.intervention > INTERVENTION_STALL || report->ending == ENDING_CUT_SHORT)
         return;
-    if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
-        unwind_process(child->pid, supervisor->settings.orders.helpers, report->tid, report->pc, &child->backtrace);
+    if (child->kept.is_kept)
+        kept_take_backtrace(supervisor, child);
+    else if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
+        unwind_process(
+            &(struct unwind_request){child->pid, supervisor->settings.orders.helpers, report->tid, report->pc},
+            &child->backtrace);
     else
         TEXT_SET(child->backtrace.problem, "No backtrace: the worker %s.",
                  child->has_died ? "was dead already" : "is stuck in the kernel");
+}
+
+/* A keeper kills all that is below it first. */
+static bool end(struct child *child) {
+    if (child->kept.is_kept && child->has_stopped)
+        kill(child->pid, SIGCONT);
+    return signal_and_wait(child, child->kept.is_kept ? SIGTERM : SIGKILL, &child->has_died, PATIENCE_TO_DIE);
+}
+
+static void take_command_evidence(const struct supervisor *supervisor, struct child *child) {
+    struct evidence *evidence = &child->evidence;
+    evidence->command = basename(supervisor->settings.launcher.command_path);
+    evidence->silence = supervisor->settings.hang_after;
+    if (!child->kept.crashed_pid || child->journal->report.ending)
+        return;
+    child->journal->report = child->kept.crash;
+    child->journal->launch.crashed_pid = child->kept.crashed_pid;
 }
 
 static void take_evidence(struct supervisor *supervisor, struct child *child) {
     struct evidence *evidence = &child->evidence;
     evidence->time = clock_now();
     take_backtrace(supervisor, child);
-    if (!signal_and_wait(child, SIGKILL, &child->has_died, PATIENCE_TO_DIE))
+    if (!end(child))
         supervisor->unkillable++;
     output_finish(&child->output);
+    if (child->is_command)
+        take_command_evidence(supervisor, child);
     child->journal_copy = journal_copy(child->journal, child->threads);
     evidence->process = child->process;
-    evidence->pid = child->pid;
+    evidence->pid = child->sighting.samples.pid = child->kept.is_kept ? kept_pid(child) : child->pid;
     evidence->vendor = supervisor->settings.orders.target.vendor;
     evidence->journal = child->journal_copy;
     evidence->log = &child->output.facts;
@@ -150,6 +193,8 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
 
 /* A worker that somebody else stopped has no report, and is left to the watchdog. */
 static bool has_ended(const struct child *child) {
+    if (child->kept.is_kept)
+        return child->has_died || child->kept.is_over;
     return child->has_died || child->evidence.intervention ||
            (child->has_stopped && __atomic_load_n(&child->journal->report.ending, __ATOMIC_ACQUIRE));
 }
@@ -193,6 +238,13 @@ static void wait_for_news(struct supervisor *supervisor) {
     free(watched);
 }
 
+static void look_at_the_kept(struct supervisor *supervisor, uint64_t now) {
+    witness_look(supervisor);
+    ARRAY_EACH (child, supervisor->children)
+        if ((*child)->kept.is_kept)
+            kept_look(supervisor, *child, now);
+}
+
 struct child *supervisor_wait(struct supervisor *supervisor) {
     struct child *child = take_ended_child(supervisor);
     if (child)
@@ -202,6 +254,7 @@ struct child *supervisor_wait(struct supervisor *supervisor) {
     if (now - supervisor->last_look >= TICK) {
         witness_sample(supervisor);
         watchdog_look(supervisor, now);
+        look_at_the_kept(supervisor, now);
     }
     return take_ended_child(supervisor);
 }
@@ -211,6 +264,8 @@ void supervisor_release(struct supervisor *supervisor, struct child *child) {
     child->trial->workers--;
     drop_trial_if_unused(child->trial);
     journal_destroy(child->journal, child->threads);
+    if (child->is_command)
+        close(child->journal_descriptor);
     output_free(&child->output);
     backtrace_free(&child->backtrace);
     free(child->journal_copy);
@@ -218,14 +273,18 @@ void supervisor_release(struct supervisor *supervisor, struct child *child) {
 }
 
 void supervisor_ask_to_stop(struct supervisor *supervisor) {
+    supervisor->asked_to_stop = clock_now();
     ARRAY_EACH (child, supervisor->children)
         (*child)->journal->stop = true;
 }
 
 void supervisor_abandon(struct supervisor *supervisor) {
-    ARRAY_EACH (child, supervisor->children)
-        if (!has_ended(*child))
-            (*child)->evidence.intervention = INTERVENTION_ABANDONED;
+    ARRAY_EACH (entry, supervisor->children) {
+        struct child *child = *entry;
+        if (!has_ended(child) && !child->evidence.intervention)
+            child->evidence.intervention = INTERVENTION_ABANDONED;
+        child->kept.is_over = true;
+    }
 }
 
 void supervisor_close(struct supervisor *supervisor) {
@@ -236,4 +295,5 @@ void supervisor_close(struct supervisor *supervisor) {
     ARRAY_FREE(supervisor->children);
     close(supervisor->signals);
     close(supervisor->soft_shared);
+    close(supervisor->helpers);
 }

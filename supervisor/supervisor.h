@@ -1,15 +1,22 @@
 /* Runs programs in fresh processes, watches them, and returns the evidence.
  *
  * It has one thread and loads no GPU runtime. From supervisor_open on it takes SIGINT, SIGTERM and SIGHUP itself, and
- * it signals nothing but its own children, which the kernel kills if it dies. */
+ * it signals nothing but its own descendants, which are killed if it dies. */
 #pragma once
 
+#include "base/clock.h"
 #include "collector/incident.h"
 #include "stress/stage.h"
+#include "supervisor/kept.h"
+#include "supervisor/launcher.h"
 #include "supervisor/output.h"
 #include "supervisor/witness.h"
 
 #include <sys/types.h>
+
+/* A thread inside a GPU driver may neither stop nor die. */
+#define PATIENCE_TO_STOP (1 * SECOND)
+#define PATIENCE_TO_DIE (20 * SECOND)
 
 /* The strings are borrowed. */
 struct supervisor_settings {
@@ -18,22 +25,27 @@ struct supervisor_settings {
     const char *soft, *inject; /* or null */
     uint64_t seed;             /* for injections */
     uint64_t hang_after;
+    struct launcher launcher; /* borrowed too */
 };
 
-/* One program's processes, started together. It goes with its last worker. */
+/* One program's processes, or copies of the user's command, started together. It goes with its last worker. */
 struct trial {
     uint64_t number;
     struct text text;
     struct program program;
-    struct stage *stage;
+    struct stage *stage; /* null for a command */
     unsigned workers;
     uint64_t stalled_since, stalled_at_count; /* for the watchdog */
+    bool has_called, has_finding, is_spoiled; /* for the campaign */
 };
 
 struct child {
     struct trial *trial;
     unsigned process, threads;
+    bool is_command;
     pid_t pid;
+    struct kept kept;
+    int journal_descriptor; /* a command's stays open, for its children to find */
     uint64_t started;
     struct journal *journal;
     struct output output;
@@ -49,8 +61,10 @@ struct child {
 
 struct supervisor {
     struct supervisor_settings settings;
-    int signals, soft_shared;
-    int interrupted; /* the signal, or 0 */
+    int signals, soft_shared, helpers;
+    char proc_name[16];     /* its own folder in /proc */
+    uint64_t asked_to_stop; /* when, or 0 */
+    int interrupted;        /* the signal, or 0 */
     unsigned interruptions;
     uint64_t trials, starts;
     uint64_t last_look, watching_since;
@@ -65,11 +79,13 @@ void supervisor_close(struct supervisor *supervisor);
 
 /* Starts a worker for each process of the program. */
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error);
+/* Starts that many copies of the launcher's command. */
+bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, struct error *error);
 /* Returns a worker that has ended, with its evidence; or null, on a signal or after about a tenth of a second. */
 struct child *supervisor_wait(struct supervisor *supervisor);
 /* Frees a worker that supervisor_wait returned. */
 void supervisor_release(struct supervisor *supervisor, struct child *child);
-/* Asks every worker to leave its program and clean up. */
+/* Asks every worker to leave its program and clean up. A command gets --hang-after to end by itself. */
 void supervisor_ask_to_stop(struct supervisor *supervisor);
 /* Has supervisor_wait end every worker now. */
 void supervisor_abandon(struct supervisor *supervisor);

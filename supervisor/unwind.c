@@ -9,7 +9,7 @@ enum { MAX_FRAMES = 64 };
 
 struct unwinder {
     Dwfl *session;
-    const char *helpers;
+    const struct unwind_request *request;
     struct backtrace *backtrace;
 };
 
@@ -37,14 +37,16 @@ static void add_frame(const struct unwinder *unwinder, Dwarf_Addr pc, bool is_re
     void **hash = NULL;
     Dwarf_Addr start = 0;
     const char *path = module ? dwfl_module_info(module, &hash, &start, NULL, NULL, NULL, NULL, NULL) : NULL;
-    *frame = (struct frame){pc, pc - start, "?"};
+    *frame = (struct frame){pc, pc - start, "?", .was_running = !is_return_address};
     if (!path)
         return;
     const char *function = dwfl_module_addrname(module, pc - is_return_address);
     TEXT_SET(frame->library, "%s", basename(path));
     TEXT_SET(frame->function, "%s", function ? function : "");
-    frame->is_ours = text_starts_with(path, unwinder->helpers);
-    if (frame->is_ours || !backtrace_is_runtime_library(frame->library))
+    frame->is_ours = text_starts_with(path, unwinder->request->helpers);
+    bool is_users = unwinder->request->is_foreign && stack->tid == unwinder->request->tid &&
+                    !backtrace_is_system_library(frame->library);
+    if (frame->is_ours || !(is_users || backtrace_is_runtime_library(frame->library)))
         return;
     if (!*hash)
         *hash = (void *)(uintptr_t)hash_code(module);
@@ -82,22 +84,22 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
     return -1;
 }
 
-void unwind_process(pid_t pid, const char *helpers, int tid, uint64_t pc, struct backtrace *backtrace) {
+void unwind_process(const struct unwind_request *request, struct backtrace *backtrace) {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
-    struct unwinder unwinder = {dwfl_begin(&callbacks), helpers, backtrace};
-    if (!unwinder.session || dwfl_linux_proc_report(unwinder.session, pid) != 0 ||
+    struct unwinder unwinder = {dwfl_begin(&callbacks), request, backtrace};
+    if (!unwinder.session || dwfl_linux_proc_report(unwinder.session, request->pid) != 0 ||
         dwfl_report_end(unwinder.session, NULL, NULL) != 0) {
         TEXT_SET(backtrace->problem, "No backtrace: the worker's memory map could not be read.");
         dwfl_end(unwinder.session);
         return;
     }
-    if (dwfl_linux_proc_attach(unwinder.session, pid, false) != 0 ||
+    if (dwfl_linux_proc_attach(unwinder.session, request->pid, false) != 0 ||
         dwfl_getthreads(unwinder.session, visit_thread, &unwinder) != 0)
         TEXT_SET(backtrace->problem, "The worker could not be unwound: %s.", dwfl_errmsg(-1));
-    if (pc && !backtrace_culprit(backtrace, tid, pc)) {
-        ARRAY_PUSH(backtrace->stacks)->tid = tid;
-        add_frame(&unwinder, pc, false);
+    if (request->pc && !backtrace_culprit(backtrace, request->tid, request->pc)) {
+        ARRAY_PUSH(backtrace->stacks)->tid = request->tid;
+        add_frame(&unwinder, request->pc, false);
     }
     dwfl_end(unwinder.session);
 }

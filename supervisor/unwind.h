@@ -5,6 +5,12 @@
 
 #include <sys/types.h>
 
-/* The child is stopped. `helpers` is the folder of our own code. Where no stack can be had, the thread `tid` still
- * gets its one frame at `pc`, if that isn't 0. */
-void unwind_process(pid_t pid, const char *helpers, int tid, uint64_t pc, struct backtrace *backtrace);
+struct unwind_request {
+    pid_t pid;           /* it is stopped */
+    const char *helpers; /* the folder of our own code */
+    int tid;             /* where no stack can be had, this thread still gets its one frame at `pc`, if that isn't 0 */
+    uint64_t pc;
+    bool is_foreign; /* a user's program, whose own code can be a site too */
+};
+
+void unwind_process(const struct unwind_request *request, struct backtrace *backtrace);

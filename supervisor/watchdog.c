@@ -4,6 +4,7 @@
 
 /* After a GPU fault, how long a runtime gets to abort or return an error before it is taken to hang. */
 #define GRACE_AFTER_FAULT (1 * SECOND)
+#define GRACE_UNDER_KEEPER (10 * SECOND) /* for a traceback, or a debugger's stacks */
 #define PATIENCE_WITH_PEERS (2 * SECOND)
 #define LONGEST_BLINK (2 * SECOND)
 
@@ -34,14 +35,27 @@ static uint64_t idle_since(const struct child *child, uint64_t now) {
 static bool is_overdue(const struct supervisor *supervisor, const struct child *child, uint64_t since, uint64_t now) {
     since = since > supervisor->watching_since ? since : supervisor->watching_since;
     since = since > child->switched_at ? since : child->switched_at;
-    return since < now && now - since > supervisor->settings.hang_after;
+    return since < now && now - since > supervisor->settings.hang_after + child->journal->launch.jitter;
+}
+
+/* A command shows its progress only by what it prints. One that is busy when the time is up has not hung. */
+static enum intervention judge_command(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
+    uint64_t heard = child->output.heard_at ? child->output.heard_at : child->started;
+    if (is_overdue(supervisor, child, heard, now) && child->journal->report.ending != ENDING_SIGNAL)
+        return INTERVENTION_HANG;
+    return supervisor->asked_to_stop && is_overdue(supervisor, child, supervisor->asked_to_stop, now)
+               ? INTERVENTION_ABANDONED
+               : INTERVENTION_NONE;
 }
 
 static enum intervention judge_time(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
-    if (child->output.failed_at && now > child->output.failed_at + GRACE_AFTER_FAULT)
+    uint64_t grace = child->kept.is_kept ? GRACE_UNDER_KEEPER : GRACE_AFTER_FAULT;
+    if (child->output.failed_at && now > child->output.failed_at + grace)
         return INTERVENTION_HANG;
     if (child->has_stopped)
         return is_overdue(supervisor, child, 0, now) ? INTERVENTION_STOPPED : INTERVENTION_NONE;
+    if (child->is_command)
+        return judge_command(supervisor, child, now);
     if (is_overdue(supervisor, child, busy_since(child, now), now))
         return INTERVENTION_HANG;
     return is_overdue(supervisor, child, idle_since(child, now), now) ? INTERVENTION_STALL : INTERVENTION_NONE;
@@ -82,7 +96,7 @@ void watchdog_look(struct supervisor *supervisor, uint64_t now) {
         if (child->evidence.intervention)
             continue;
         child->evidence.intervention = judge_time(supervisor, child, now);
-        if (!child->evidence.intervention && is_deadlocked(supervisor, child->trial, now))
+        if (!child->evidence.intervention && !child->is_command && is_deadlocked(supervisor, child->trial, now))
             child->evidence.intervention = INTERVENTION_DEADLOCK;
     }
 }

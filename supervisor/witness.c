@@ -8,8 +8,9 @@
 enum { MOST_RECENT = 128 };
 
 static void read_map(struct child *child) {
-    if (!child->has_died)
-        map_read(&child->sighting.map, child->pid);
+    pid_t pid = child->kept.is_kept ? kept_process(child) : child->pid;
+    if (!child->has_died && pid)
+        map_read(&child->sighting.map, pid);
 }
 
 /* A worker notes its own map when its program ends. */
@@ -20,6 +21,8 @@ static const struct map *latest_map(const struct child *child, const struct jour
 
 void witness_sample(struct supervisor *supervisor) {
     ARRAY_EACH (child, supervisor->children) {
+        if ((*child)->kept.is_kept)
+            (*child)->sighting.samples.pid = kept_pid(*child);
         footprint_sample_calls(&(*child)->sighting.samples, (*child)->journal, (*child)->threads);
         if ((*child)->journal->kill_is_planned)
             read_map(*child);
@@ -33,7 +36,9 @@ static bool died_as_planned(const struct child *child) {
 
 static bool has_failed(const struct child *child) {
     enum journal_ending ending = __atomic_load_n(&child->journal->report.ending, __ATOMIC_ACQUIRE);
-    return child->output.failed_at || (ending != ENDING_NONE && ending != ENDING_CUT_SHORT) ||
+    const struct launch *launch = &child->journal->launch;
+    bool is_own = !child->is_command || launch->crashed_pid == launch->pid;
+    return child->output.failed_at || (is_own && ending != ENDING_NONE && ending != ENDING_CUT_SHORT) ||
            child->evidence.intervention == INTERVENTION_HANG || (child->has_died && !died_as_planned(child));
 }
 

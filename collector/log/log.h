@@ -64,4 +64,5 @@ void log_reader_free(struct log_reader *reader);
 
 /* The symptom of a program that was given this status by HIP or CUDA, as a framework's error line would have it.
  * `reason` is the signature's: "illegal-address". */
-#define LOG_STATUS_SYMPTOM "api-error:%s"
+#define LOG_STATUS_FAMILY "api-error:"
+#define LOG_STATUS_SYMPTOM LOG_STATUS_FAMILY "%s"

@@ -87,7 +87,9 @@ bool facts_is_injected(const json_t *finding);
 /* "crash: SIGSEGV in unmap ..." */
 void facts_print_title(const json_t *finding, struct text *text);
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
-/* One shell command, or nothing if the finding has no program. */
+/* The soak of a user's command, as one shell command. It takes a summary, or a finding of a merge. */
+void facts_print_soak_command(const json_t *run, struct text *text);
+/* One shell command, or nothing if the finding is from a log. */
 void facts_print_replay_command(const json_t *summary, const json_t *finding, struct text *text);
 /* Whether the path can only name something inside the run folder, links apart. */
 bool facts_is_inner_path(const char *path);

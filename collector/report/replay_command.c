@@ -2,6 +2,7 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 bool facts_is_inner_path(const char *path) {
@@ -29,12 +30,37 @@ static void add_flags(const char *flags, struct text *text) {
     text_free(&word);
 }
 
+static void add_count(const char *flag, uint64_t count, struct text *text) {
+    text_print(text, " %s %" PRIu64, flag, count);
+}
+
+void facts_print_soak_command(const json_t *run, struct text *text) {
+    uint64_t neighbours = json_get_count(run, "neighbours");
+    uint64_t workers = json_get_count(run, "workers");
+    text_print(text, "hipshake soak");
+    add_flags(json_get_text(run, "replay_flags"), text);
+    add_count("--workers", workers > neighbours ? workers - neighbours : 1, text);
+    if (neighbours)
+        add_count("--neighbours", neighbours, text);
+    if (neighbours && *json_get_text(run, "profile")) {
+        add_word("--profile", text);
+        add_word(json_get_text(run, "profile"), text);
+    }
+    if (neighbours && json_get_count(run, "threads") > 1)
+        add_count("--threads", json_get_count(run, "threads"), text);
+    text_print(text, " --");
+    JSON_EACH (word, json_object_get(run, "user_command"))
+        add_word(json_is_string(word) ? json_string_value(word) : "", text);
+}
+
 void facts_print_replay_command(const json_t *summary, const json_t *finding, struct text *text) {
     const char *program = json_get_text(finding, "program");
     const char *folder = facts_text_or(summary, "folder", ".");
     const char *flags = facts_text_or(finding, "replay_flags", json_get_text(summary, "replay_flags"));
     const char *backend = facts_text_or(finding, "backend", json_get_text(summary, "backend"));
-    if (!facts_is_inner_path(program))
+    if (json_get_flag(finding, "in_command"))
+        facts_print_soak_command(json_object_get(finding, "user_command") ? finding : summary, text);
+    if (json_get_flag(finding, "in_command") || !facts_is_inner_path(program))
         return;
     text_print(text, "hipshake replay");
     add_flags(flags, text);

@@ -1,0 +1,57 @@
+#include "supervisor/flags.h"
+
+#include "collector/environment.h"
+#include "collector/json.h"
+
+#include <string.h>
+
+static void add_flag(struct text *flags, const char *name, const char *value) {
+    if (!value)
+        return;
+    text_print(flags, "%s%s ", flags->length ? " " : "", name);
+    text_add_shell_word(flags, value);
+}
+
+void flags_print(const struct campaign_options *options, const char *library, struct text *flags) {
+    uint64_t usual_patience = options->wrap ? WRAPPED_HANG_AFTER : DEFAULT_HANG_AFTER;
+    add_flag(flags, "--backend", backend_name(options->backend));
+    add_flag(flags, "--runtime", options->runtime ? library : NULL);
+    add_flag(flags, "--soft", options->soft);
+    add_flag(flags, "--inject", options->inject);
+    add_flag(flags, "--vram", options->vram);
+    add_flag(flags, "--va-cap", options->va_cap ? units_exact_size(options->va_cap).text : NULL);
+    add_flag(flags, "--hang-after",
+             options->hang_after == usual_patience ? NULL : units_exact_duration(options->hang_after).text);
+    add_flag(flags, "--heap", options->heap ? heap_mode_name(options->heap) : NULL);
+    add_flag(flags, "--jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
+    ARRAY_EACH (variable, options->variables)
+        add_flag(flags, "--env", environment_may_be_secret(*variable) ? NULL : *variable);
+    add_flag(flags, "--wrap", options->wrap);
+    if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
+        text_print(flags, " --allow-undefined");
+}
+
+static void append_word(json_t *array, const char *word, size_t length) {
+    struct text printable = {0};
+    text_add_printable(&printable, word, length);
+    json_array_append_new(array, json_string(text_string(&printable)));
+    text_free(&printable);
+}
+
+static void note_variable(const char *variable, json_t *summary) {
+    size_t length = environment_may_be_secret(variable) ? strcspn(variable, "=") : strlen(variable);
+    append_word(json_need_array(summary, "env"), variable, length);
+    json_object_update_new(json_need_object(json_need_object(summary, "environment"), "variables"),
+                           environment_variables((char *const[]){(char *)variable, NULL}));
+}
+
+void flags_note(const struct campaign_options *options, json_t *summary) {
+    ARRAY_EACH (variable, options->variables)
+        note_variable(*variable, summary);
+    json_set_text(summary, "wrap", options->wrap);
+    json_set_text(summary, "jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
+    for (char **word = options->command; word && *word; word++)
+        append_word(json_need_array(summary, "user_command"), *word, strlen(*word));
+    if (options->command)
+        json_set_count(summary, "neighbours", options->neighbours);
+}

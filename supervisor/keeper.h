@@ -1,0 +1,8 @@
+/* A process that stands between the supervisor and code that isn't ours: a wrapper, or a user's command. It adopts all
+ * that this leaves behind, and kills them when the first process ends, on SIGTERM, and when the supervisor dies. */
+#pragma once
+
+#include "journal/launch.h"
+
+/* In a detached child, which becomes the keeper. It returns only in the keeper's own child. */
+void keeper_fork(struct launch *launch);

@@ -1,0 +1,24 @@
+/* What the user adds to each start: variables, a wrapper, a command of their own. All zeros adds nothing. */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <stdint.h>
+
+struct launcher {
+    const char *const *variables; /* NAME=VALUE; borrowed */
+    size_t variable_count;
+    uint64_t jitter;
+    ARRAY(char *) wrapper; /* its words; the first is a path */
+    char *const *command;  /* borrowed; it ends in null */
+    char *command_path;
+    bool names_runtime; /* a command gets the runtime under test on hardware too, and not the one that it would find */
+};
+
+/* Both take null for none, and fail if there is no such program. Call launcher_free either way. */
+bool launcher_set_wrapper(struct launcher *launcher, const char *line, struct error *error);
+bool launcher_set_command(struct launcher *launcher, char *const *command, struct error *error);
+void launcher_free(struct launcher *launcher);
+/* Runs `path` under the wrapper, if there is one. It returns only on failure, with errno set and the file's name. */
+const char *launcher_exec(const struct launcher *launcher, const char *path, char *const *arguments);

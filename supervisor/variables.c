@@ -1,0 +1,101 @@
+#include "supervisor/variables.h"
+
+#include "base/file.h"
+#include "base/random.h"
+#include "runtime/redirect.h"
+#include "softgpu/settings.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+struct word {
+    char text[PATH_MAX];
+};
+
+static void set(const char *name, const char *value) {
+    if (value && *value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
+static void put_first(const char *name, const char *item) {
+    struct text list = {0};
+    const char *rest = getenv(name);
+    text_print(&list, "%s%s%s", item, rest && *rest ? ":" : "", rest ? rest : "");
+    set(name, text_string(&list));
+    text_free(&list);
+}
+
+static struct word number(uint64_t value) {
+    struct word result;
+    TEXT_SET(result.text, "%" PRIu64, value);
+    return result;
+}
+
+/* A command may close the descriptors that it inherits, or start its children without them. */
+static struct word path_of(const struct supervisor *supervisor, int descriptor) {
+    struct word result;
+    TEXT_SET(result.text, "/proc/%s/fd/%d", supervisor->proc_name, descriptor);
+    return result;
+}
+
+/* The loader splits its lists at spaces and colons. */
+static struct word helper(const struct supervisor *supervisor, const char *name) {
+    struct word result;
+    const char *helpers = supervisor->settings.orders.helpers;
+    TEXT_SET(result.text, "%s/%s", strpbrk(helpers, " :") ? path_of(supervisor, supervisor->helpers).text : helpers,
+             name);
+    return result;
+}
+
+static void set_softgpu(const struct supervisor *supervisor, const struct child *child) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    set(SOFTGPU_SHAPE_VARIABLE, settings->soft);
+    set(SOFTGPU_INJECT_VARIABLE, settings->inject);
+    set(SOFTGPU_SEED_VARIABLE, number(random_derive(settings->seed, supervisor->starts)).text);
+    if (child->is_command) {
+        set(SOFTGPU_SHARED_VARIABLE, path_of(supervisor, supervisor->soft_shared).text);
+        return;
+    }
+    fcntl(supervisor->soft_shared, F_SETFD, 0);
+    set(SOFTGPU_SHARED_VARIABLE, number((uint64_t)supervisor->soft_shared).text);
+}
+
+static void redirect_runtime(const struct supervisor *supervisor) {
+    const struct orders *orders = &supervisor->settings.orders;
+    bool soft = orders->backend == BACKEND_SOFT;
+    bool cuda = orders->backend == BACKEND_CUDA;
+    char hiprtc[PATH_MAX];
+    char softgpu[PATH_MAX];
+    TEXT_SET(hiprtc, "%.*slibhiprtc.so.%d", (int)(basename(orders->library) - orders->library), orders->library,
+             orders->survey.major);
+    TEXT_SET(softgpu, "%s/" SOFTGPU_LIBRARY, orders->helpers);
+    set(REDIRECT_CUDA_VARIABLE, cuda ? orders->library : NULL);
+    set(REDIRECT_HIP_VARIABLE, cuda ? NULL : orders->library);
+    set(REDIRECT_HIPRTC_VARIABLE, !cuda && file_exists(hiprtc) ? hiprtc : NULL);
+    set(REDIRECT_HSA_VARIABLE, soft ? softgpu : NULL);
+    set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
+    put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text);
+}
+
+static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
+    set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
+    put_first("LD_PRELOAD", helper(supervisor, LAUNCH_LOOKOUT_LIBRARY).text);
+    put_first("ASAN_OPTIONS", "verify_asan_link_order=0"); /* or it refuses to start after a preloaded library */
+    if (supervisor->settings.orders.backend == BACKEND_SOFT || supervisor->settings.launcher.names_runtime)
+        redirect_runtime(supervisor);
+}
+
+void variables_set(const struct supervisor *supervisor, const struct child *child) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    set("TMPDIR", settings->scratch);
+    for (size_t i = 0; i < settings->launcher.variable_count; i++)
+        putenv((char *)settings->launcher.variables[i]);
+    if (settings->orders.backend == BACKEND_SOFT)
+        set_softgpu(supervisor, child);
+    if (child->is_command)
+        set_for_command(supervisor, child);
+}

@@ -1,0 +1,78 @@
+/* An ordinary HIP program that knows nothing of hipshake. It is built twice: linked against HIP, and opening it. */
+#include <assert.h>
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef GUEST_IS_LINKED
+int hipStreamCreate(void **stream);
+int hipStreamDestroy(void *stream);
+int hipMalloc(void **address, size_t size);
+int hipMemset(void *address, int value, size_t size);
+int hipMemcpy(void *to, const void *from, size_t size, int kind);
+int hipIpcGetMemHandle(void *handle, void *address);
+int hipEventRecord(void *event, void *stream);
+#define HIP(name) name
+#else
+#define HIP(name) ((any_call *)dlsym(dlopen("libamdhip64.so.6", RTLD_NOW), #name))
+typedef int any_call(void *, ...);
+#endif
+
+enum { SIZE = 4096, TO_HOST = 2 };
+
+static int work(void) {
+    static char bytes[SIZE];
+    void *stream, *address;
+    return HIP(hipStreamCreate)(&stream) || HIP(hipMalloc)(&address, (size_t)SIZE) ||
+           HIP(hipMemset)(address, 7, (size_t)SIZE) || HIP(hipMemcpy)(bytes, address, (size_t)SIZE, TO_HOST) ||
+           HIP(hipStreamDestroy)(stream) || bytes[SIZE - 1] != 7;
+}
+
+static int crash_in_hip(void) {
+    return HIP(hipEventRecord)((void *)8, NULL);
+}
+
+__attribute__((noinline, no_sanitize("address", "undefined"))) static int crash_in_guest(void) {
+    int *volatile nowhere = (int *)16;
+    return *nowhere;
+}
+
+static int fail_an_assertion(void) {
+    assert(getpid() < 0);
+    return 0;
+}
+
+static int pass_a_death_test(void) {
+    int status = 0;
+    if (fork() == 0)
+        abort();
+    wait(&status);
+    puts("HIP error: an illegal memory access was encountered, as this test expects");
+    return !WIFSIGNALED(status);
+}
+
+static int use_what_softgpu_lacks(void) {
+    char handle[64];
+    void *address;
+    return HIP(hipMalloc)(&address, (size_t)SIZE) || HIP(hipIpcGetMemHandle)(handle, address);
+}
+
+int main(int count, char **arguments) {
+    static const struct {
+        const char *name;
+        int (*run)(void);
+    } deeds[] = {{"work", work},
+                 {"crash-in-hip", crash_in_hip},
+                 {"crash", crash_in_guest},
+                 {"assert", fail_an_assertion},
+                 {"death-test", pass_a_death_test},
+                 {"ipc", use_what_softgpu_lacks}};
+    for (size_t i = 0; count == 2 && i < sizeof deeds / sizeof *deeds; i++)
+        if (strcmp(deeds[i].name, arguments[1]) == 0)
+            return deeds[i].run();
+    return 2;
+}
