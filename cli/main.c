@@ -9,7 +9,8 @@ static const struct command {
     enum command_bit bit;
     enum exit_status (*run)(struct options *, struct error *);
 } commands[] = {
-    {"soak", NULL, "run random programs in N workers that share one GPU, and report each failure once",
+    {"soak", "[-- COMMAND...]",
+     "run random programs, or a command of yours, in N workers on one GPU, and report each failure once",
      "--workers 8 --time 30m --out run", FOR_SOAK, command_soak},
     {"replay", "PROGRAM...|RUN ID|BUNDLE", "run given programs, each in fresh processes",
      "--runs 100 run/findings/ID/program.prog", FOR_REPLAY, command_replay},
@@ -60,6 +61,11 @@ static void print_help(const struct command *command) {
     printf("\nExample: hipshake %s %s\n", command->name, command->example);
 }
 
+/* What follows `--` is no operand. */
+static bool takes_operands(const struct command *command) {
+    return command->operands && !text_starts_with(command->operands, "[--");
+}
+
 static enum exit_status run_command(const struct command *command, int count, char **arguments, struct error *error) {
     struct options options;
     enum exit_status status = EXIT_BAD_INPUT;
@@ -67,9 +73,9 @@ static enum exit_status run_command(const struct command *command, int count, ch
     if (parsed && options.help) {
         print_help(command);
         status = EXIT_NOTHING_NEW;
-    } else if (parsed && options.operand_count && !command->operands) {
-        error_format(error, "%s doesn't take '%s': see 'hipshake %s --help'", command->name, options.operands[0],
-                     command->name);
+    } else if (parsed && options.operand_count && !takes_operands(command)) {
+        error_format(error, "%s doesn't take '%s': %ssee 'hipshake %s --help'", command->name, options.operands[0],
+                     command->operands ? "put -- before a command, or " : "", command->name);
     } else if (parsed) {
         status = command->run(&options, error);
     }

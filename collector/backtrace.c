@@ -13,8 +13,8 @@ bool backtrace_is_runtime_library(const char *file_name) {
 }
 
 bool backtrace_is_system_library(const char *file_name) {
-    static const char *const prefixes[] = {"libc.so", "libc-2",   "libpthread", "libstdc++",
-                                           "libc++",  "libgcc_s", "ld-",        "["};
+    static const char *const prefixes[] = {"libc.so",  "libc-2", "libpthread", "libstdc++", "libc++",
+                                           "libgcc_s", "ld-",    "vgpreload",  "["};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(file_name, prefixes[i]))
             return true;

@@ -45,7 +45,7 @@ static bool are_in_two_builds(const char *a, const char *b) {
     return a[library] && strncmp(a, b, library + 1) == 0 && strncmp(a, b, library + strcspn(a + library, "+") + 1) != 0;
 }
 
-static bool differ_only_by_build(const json_t *a, const json_t *b) {
+bool diff_is_only_build(const json_t *a, const json_t *b) {
     const json_t *fields_a = json_object_get(a, "fields");
     const json_t *fields_b = json_object_get(b, "fields");
     if (!json_has_text(fields_a, "kind", "crash"))
@@ -62,7 +62,7 @@ static bool differ_only_by_build(const json_t *a, const json_t *b) {
 static enum match match_of(const json_t *a, const json_t *b) {
     if (json_has_text(a, "id", json_get_text(b, "id")))
         return MATCH_ID;
-    if (differ_only_by_build(a, b))
+    if (diff_is_only_build(a, b))
         return MATCH_FIELDS;
     return (is_from_log(a) || is_from_log(b)) && shared_symptom(a, b) ? MATCH_SYMPTOM : MATCH_NONE;
 }

@@ -23,3 +23,5 @@ void diff_print(const json_t *diff, struct text *text);
 void diff_weigh_absence(json_t *entry, const json_t *old_summary, const json_t *new_summary);
 /* Adds a sentence to the entry's `remarks`. */
 void diff_remark(json_t *entry, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Whether two findings are the same crash but for its site, which is in another build. */
+bool diff_is_only_build(const json_t *a, const json_t *b);

@@ -20,10 +20,10 @@ static void set_evidence(json_t *entry, const char *evidence) {
 
 /* In a replay only the runs of one program can show a finding, and which one that would be isn't known. */
 static uint64_t trials_of(const json_t *summary) {
-    uint64_t trials = json_get_count(summary, "trials");
+    uint64_t trials = rate_counted(summary, "trials");
     JSON_EACH (program, json_object_get(summary, "programs"))
-        if (json_get_count(program, "runs") < trials)
-            trials = json_get_count(program, "runs");
+        if (rate_counted(program, "runs") < trials)
+            trials = rate_counted(program, "runs");
     return trials;
 }
 
@@ -54,8 +54,9 @@ static bool lacks_a_program(const json_t *old, const json_t *new) {
 
 /* The runtime isn't among the settings: comparing two of them is the point. */
 static void weigh_settings(json_t *entry, const json_t *old, const json_t *new) {
-    static const char *const keys[] = {"command", "backend", "device", "profile", "class",      "workers",
-                                       "threads", "soft",    "inject", "avoided", "unsupported"};
+    static const char *const keys[] = {"command",     "backend",      "device",    "profile", "class",
+                                       "workers",     "threads",      "soft",      "inject",  "avoided",
+                                       "unsupported", "user_command", "neighbours"};
     struct text names = {0};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         bool is_mixed = json_includes_text(json_object_get(old, "mixed"), keys[i]) ||

@@ -205,7 +205,8 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
         set_crash(evidence, incident, slowest_thread(journal), "exit", detail);
     } else {
         incident->fate = FATE_HARNESS_ERROR;
-        text_print(detail, "the worker exited with status %d during %s", status, journal_phase_name(journal->phase));
+        text_print(detail, "the worker exited with status %d during %s%s", status, journal_phase_name(journal->phase),
+                   journal->launch.is_wrapped ? ": stderr.txt has what its wrapper said" : "");
     }
 }
 

@@ -1,5 +1,7 @@
 #include "collector/rate.h"
 
+#include "collector/json.h"
+
 #include <math.h>
 
 /* The chance of `hits` or fewer, for a rate at or above hits / trials, where the terms fall away from the first. */
@@ -27,6 +29,12 @@ static double upper_bound(uint64_t hits, uint64_t trials) {
 
 struct interval rate_interval(uint64_t hits, uint64_t trials) {
     return (struct interval){1 - upper_bound(trials - hits, trials), upper_bound(hits, trials)};
+}
+
+uint64_t rate_counted(const json_t *object, const char *key) {
+    char counted[32];
+    TEXT_SET(counted, "%s_counted", key);
+    return json_get_count(object, json_object_get(object, counted) ? counted : key);
 }
 
 json_t *rate_json(uint64_t hits, uint64_t trials, const char *unit) {

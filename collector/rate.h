@@ -10,5 +10,7 @@ struct interval {
 
 /* The two-sided 95% Clopper-Pearson interval. `hits` is at most `trials`, which is at least 1. */
 struct interval rate_interval(uint64_t hits, uint64_t trials);
+/* How many of a summary's `trials`, or of a program's `runs`, count in a rate. In an older summary, all do. */
+uint64_t rate_counted(const json_t *object, const char *key);
 /* A new reference to a finding's `rate`. */
 json_t *rate_json(uint64_t hits, uint64_t trials, const char *unit);

@@ -59,7 +59,8 @@ struct run {
     char scratch[PATH_MAX]; /* absolute; it goes with the run */
     const struct known *known;
     struct run_setting setting;
-    json_t *notes; /* fields that go into the summary as they are: the environment, and a replay's programs */
+    const json_t *sought; /* the finding of another run that this one replays, or null; borrowed */
+    json_t *notes;        /* fields that go into the summary as they are: the environment, and a replay's programs */
 
     uint64_t began, ended; /* on the monotonic clock */
     const char *stopped;   /* why it ended early, or null */

@@ -1,9 +1,12 @@
 /* Users' scripts read these fields: add to them, and never rename or remove one. */
 #include "collector/summary.h"
 
+#include "collector/diff.h"
 #include "collector/hit.h"
 #include "collector/json.h"
 #include "collector/rate.h"
+
+#include <sys/param.h>
 
 static void set_counts_by_op(json_t *parent, const char *key, const uint64_t counts[OP_COUNT]) {
     json_t *object = json_need_object(parent, key);
@@ -105,6 +108,45 @@ static void set_totals(json_t *summary, const struct run *run) {
     json_object_set_new(summary, "notes", notes);
 }
 
+/* Over the trials that ended with no finding at all: one that met a known finding stopped there. Each of a replay's
+ * programs is a test of its own, so the one that had fewest sets the bound. */
+static uint64_t clean_trials(const struct run *run) {
+    uint64_t trials = json_object_get(run->notes, "user_command") ? run->of_command.clean : run->of_programs.clean;
+    JSON_EACH (program, json_object_get(run->notes, "programs"))
+        trials = MIN(trials, json_get_count(program, "clean_runs"));
+    return trials;
+}
+
+static const json_t *find_again(const json_t *summary, const json_t *sought) {
+    const json_t *same = folder_finding(summary, json_get_text(sought, "id"));
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        same = !same && diff_is_only_build(sought, finding) ? finding : same;
+    return same;
+}
+
+static void set_replayed(json_t *summary, const struct run *run) {
+    const json_t *again = find_again(summary, run->sought);
+    json_t *replayed = json_need_object(summary, "replayed");
+    json_set_text(replayed, "id", json_get_text(run->sought, "id"));
+    json_set_flag(replayed, "came_back", again != NULL);
+    json_set_text(replayed, "came_back_as", json_get_text(again, "id"));
+    if (again)
+        json_object_set_new(replayed, "rate", json_deep_copy(json_object_get(again, "rate")));
+    else if (clean_trials(run))
+        json_object_set_new(replayed, "rate", rate_json(0, clean_trials(run), run->setting.trial_unit));
+}
+
+static void set_rates(json_t *summary, const struct run *run) {
+    bool has_command = json_object_get(summary, "user_command");
+    json_set_count(summary, "trials_counted", has_command ? run->of_command.counted : run->of_programs.counted);
+    if (json_get_count(summary, "neighbours"))
+        json_set_count(summary, "neighbour_trials_counted", run->of_programs.counted);
+    if (!run_new_findings(run) && clean_trials(run))
+        json_object_set_new(summary, "rules_out", rate_json(0, clean_trials(run), run->setting.trial_unit));
+    if (run->sought)
+        set_replayed(summary, run);
+}
+
 json_t *summary_of_run(const struct run *run) {
     static const enum fate explained[] = {FATE_HARNESS_ERROR, FATE_CUT_SHORT, FATE_INTERRUPTED};
     uint64_t length = run->ended - run->began;
@@ -124,6 +166,8 @@ json_t *summary_of_run(const struct run *run) {
     json_t *findings = json_need_array(summary, "findings");
     ARRAY_EACH (finding, run->findings)
         json_array_append_new(findings, summary_of_finding(run, finding));
+    if (run->setting.trial_unit && !json_has_text(summary, "command", "probe"))
+        set_rates(summary, run);
     together_apply(&run->together, summary);
     return summary;
 }

@@ -186,8 +186,12 @@ static void write_program(const void *context, struct text *text) {
         restage_write(&scene->campaign->supervisor, child, text);
 }
 
-/* A generated program is worth what it did before memory ran out. A given one may not have reached its point. */
-static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate) {
+/* A generated program is worth what it did before memory ran out, or without some calls. A given one may not have
+ * reached its point. */
+static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate,
+                         const struct run_totals *totals) {
+    if (campaign->whole_programs && (totals->skipped[SKIP_UNSUPPORTED] || totals->skipped[SKIP_LIMIT]))
+        return true;
     if (fate == FATE_CUT_SHORT)
         return campaign->whole_programs || child->evidence.journal->phase <= PHASE_STARTUP;
     return fate != FATE_FINISHED && fate != FATE_KILLED;
@@ -201,7 +205,7 @@ static void count_trial(struct campaign *campaign, const struct child *child, en
     trials->counted += fate == FATE_FINDING && !trial->has_finding;
     trial->has_finding |= fate == FATE_FINDING;
     trial->has_called |= child->is_command || totals.calls;
-    trial->is_spoiled |= spoils_trial(campaign, child, fate);
+    trial->is_spoiled |= spoils_trial(campaign, child, fate, &totals);
     if (trial->workers > 1 || trial->is_spoiled || !trial->has_called)
         return;
     trials->counted++;
@@ -219,7 +223,8 @@ static void stop_if_unwise(struct campaign *campaign, const struct incident *inc
         campaign_fail(campaign, &error);
     }
     if (run->fates[FATE_HARNESS_ERROR] >= TOLERATED_ERRORS && 2 * run->fates[FATE_HARNESS_ERROR] > run->starts) {
-        error_format(&error, "most workers fail for a reason of hipshake's own");
+        error_format(&error, "most workers fail for a reason that is no finding: %.900s",
+                     run->first_details[FATE_HARNESS_ERROR]);
         campaign_fail(campaign, &error);
     }
 }

@@ -9,6 +9,7 @@ struct tally {
     uint64_t runs, failed_runs;
     uint64_t fates[FATE_COUNT];
     struct run_totals before;
+    struct run_trials trials_before;
 };
 
 static void note_shape(struct campaign *campaign, const struct program *program) {
@@ -36,6 +37,7 @@ static bool run_once(struct campaign *campaign, const char *file, const struct t
     struct incident incident;
     uint64_t findings = tally->fates[FATE_FINDING];
     campaign_start(campaign, text);
+    tally->runs++;
     while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
         if (!campaign_step(campaign, &incident))
             continue;
@@ -43,7 +45,6 @@ static bool run_once(struct campaign *campaign, const char *file, const struct t
             return refuse(campaign, file, &incident, error);
         tally->fates[incident.fate]++;
     }
-    tally->runs++;
     tally->failed_runs += tally->fates[FATE_FINDING] > findings;
     return true;
 }
@@ -78,12 +79,16 @@ static struct result outcome_of(const struct campaign *campaign, const struct ta
 }
 
 static void note_program(struct campaign *campaign, const char *file, const char *outcome, uint64_t first_trial,
-                         uint64_t runs) {
+                         const struct tally *tally) {
+    const struct run_trials *trials = &campaign->run.of_programs;
+    uint64_t counted = trials->counted - tally->trials_before.counted;
     json_t *program = json_object();
     json_set_text(program, "file", file);
     json_set_text(program, "outcome", outcome);
-    json_set_count(program, "runs", runs);
-    credit_trials(campaign, first_trial, runs, json_need_array(program, "ids"));
+    json_set_count(program, "runs", tally->runs);
+    json_set_count(program, "runs_counted", counted);
+    json_set_count(program, "clean_runs", trials->clean - tally->trials_before.clean);
+    credit_trials(campaign, first_trial, counted, json_need_array(program, "ids"));
     json_array_append_new(json_need_array(campaign->run.notes, "programs"), program);
 }
 
@@ -99,15 +104,15 @@ static void announce(struct campaign *campaign, const char *file, const struct t
 
 bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
                 struct error *error) {
-    struct tally tally = {.before = campaign->run.totals};
+    struct tally tally = {.before = campaign->run.totals, .trials_before = campaign->run.of_programs};
     uint64_t first_trial = campaign->run.trials + 1;
     note_shape(campaign, program);
     while (tally.runs < campaign->options->runs && !campaign_is_over(campaign))
         if (!run_once(campaign, file, text, &tally, error)) {
-            note_program(campaign, file, "refused", first_trial, tally.runs + 1);
+            note_program(campaign, file, "refused", first_trial, &tally);
             return false;
         }
-    note_program(campaign, file, outcome_of(campaign, &tally).name, first_trial, tally.runs);
+    note_program(campaign, file, outcome_of(campaign, &tally).name, first_trial, &tally);
     announce(campaign, file, &tally);
     return true;
 }

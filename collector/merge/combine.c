@@ -61,11 +61,13 @@ static void add_steps(struct series *series, const json_t *counts, const struct 
     }
 }
 
-/* As within a run: milder calls first, and then an address that is somebody's. One from a log has no program. */
+/* As within a run: the user's command, milder calls, and then an address that is somebody's. One from a log has no
+ * program. */
 static int merit_of(const json_t *finding) {
     int class = json_has_text(finding, "class", "valid")     ? 3
                 : json_has_text(finding, "class", "invalid") ? 2
                                                              : json_object_get(finding, "program") != NULL;
+    class = json_get_flag(finding, "in_command") ? 4 : class;
     return 3 * class + (owner_is_named(finding) ? 2 : json_object_get(finding, "other_hit") != NULL);
 }
 
@@ -80,10 +82,19 @@ static const struct member *example_of(const struct members *members, const char
 }
 
 static bool is_comparable(const json_t *one, const json_t *other) {
-    EACH_KEY (key, "command", "backend", "device", "profile", "class", "inject", "soft", "avoided")
+    EACH_KEY (key, "command", "backend", "device", "profile", "class", "inject", "soft", "avoided", "user_command",
+              "env", "wrap", "jitter")
         if (!json_agree_on(one, other, key))
             return false;
     return json_agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
+}
+
+/* Of a run that doesn't have the finding. */
+static uint64_t trials_without(const json_t *summary, const json_t *finding) {
+    if (!json_has_text(summary, "command", "soak"))
+        return 0;
+    bool in_neighbour = json_object_get(summary, "user_command") && !json_get_flag(finding, "in_command");
+    return in_neighbour ? json_get_count(summary, "neighbour_trials_counted") : rate_counted(summary, "trials");
 }
 
 /* Over the runs that could have shown it as the example's did. A soak that did not show it counts too. */
@@ -95,10 +106,11 @@ static void set_rate(json_t *merged, const struct members *members, const struct
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
         if (!is_comparable(member->summary, example->summary))
             continue;
+        if (!json_agree_on(finding, merged, "in_command"))
+            finding = rate = NULL;
         add_steps(&series, json_object_get(finding, "over_time"), member);
         hits += json_get_count(rate, "hits");
-        trials += json_get_count(rate || !json_has_text(member->summary, "command", "soak") ? rate : member->summary,
-                                 "trials");
+        trials += rate ? json_get_count(rate, "trials") : trials_without(member->summary, merged);
     }
     if (!json_object_get(merged, "rate") || !trials || hits > trials)
         return;
@@ -129,6 +141,9 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
             json_object_set_new(merged, key, json_sprintf("runs/%s/%s", run, json_get_text(merged, key)));
     EACH_KEY (key, "replay_flags", "backend")
         copy_field(merged, example->summary, key);
+    EACH_KEY (key, "user_command", "workers", "neighbours", "profile", "threads")
+        if (json_get_flag(merged, "in_command"))
+            copy_field(merged, example->summary, key);
     json_set_text(merged, "run", run);
     shift(merged, example);
     ARRAY_EACH (member, members->list)
@@ -190,13 +205,16 @@ static void add_run(json_t *summary, const struct member *member) {
     json_object_set_new(run, "folder", json_sprintf("runs/%s", json_get_text(from, "id")));
     json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
     EACH_KEY (key, "command", "started", "seconds", "complete", "backend", "runtime", "device", "environment", "inject",
-              "workers", "starts", "va", "fuzz")
+              "workers", "starts", "va", "fuzz", "user_command")
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
     EACH_KEY (key, "workers", "starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked", "checks_unjudged",
               "undefined_workers", "refusals", "skipped", "inputs", "notices")
         add_counts(summary, from, key);
+    if (json_object_get(from, "trials"))
+        json_add_count(summary, "trials_counted", rate_counted(from, "trials"));
+    add_counts(summary, from, "neighbour_trials_counted");
     EACH_KEY (key, "could_not_test", "harness_error", "cut_short", "interrupted")
         if (!json_object_get(summary, key))
             copy_field(summary, from, key);
@@ -210,7 +228,7 @@ static void set_shared(json_t *summary, const struct members *members) {
     const struct member *first = members->list.items;
     bool one_boot = true;
     EACH_KEY (key, "backend", "runtime", "device", "granularity", "unsupported", "profile", "class", "threads", "soft",
-              "inject", "avoided", "environment") {
+              "inject", "avoided", "environment", "user_command", "neighbours", "env", "wrap", "jitter") {
         bool shared = true;
         ARRAY_EACH (member, members->list)
             shared &= json_agree_on(first->summary, member->summary, key);

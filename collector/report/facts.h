@@ -49,6 +49,7 @@ bool facts_is_soft(const json_t *summary);
 void facts_print_subject(const json_t *summary, struct text *text);
 void facts_of_work(const json_t *summary, struct facts *facts);
 void facts_of_address_space(const json_t *summary, struct facts *facts);
+void facts_of_rates(const json_t *summary, struct facts *facts);
 void facts_of_fuzzing(const json_t *summary, struct facts *facts);
 void facts_of_remarks(const json_t *summary, struct facts *facts);
 /* One of a merge's `runs`. */
@@ -87,6 +88,8 @@ bool facts_is_injected(const json_t *finding);
 /* "crash: SIGSEGV in unmap ..." */
 void facts_print_title(const json_t *finding, struct text *text);
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
+/* Each of an array's strings, after a space and quoted for a shell. */
+void facts_print_words(const json_t *words, struct text *text);
 /* The soak of a user's command, as one shell command. It takes a summary, or a finding of a merge. */
 void facts_print_soak_command(const json_t *run, struct text *text);
 /* One shell command, or nothing if the finding is from a log. */

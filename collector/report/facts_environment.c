@@ -34,6 +34,8 @@ static const struct row {
     {"Threads", IN_SUMMARY, false, "threads"},
     {"Software GPU", IN_SUMMARY, false, "soft"},
     {"Injected", IN_SUMMARY, false, "inject"},
+    {"Wrapper", IN_SUMMARY, false, "wrap"},
+    {"Jitter", IN_SUMMARY, false, "jitter"},
     {"Started", IN_SUMMARY, false, "started"},
     {"Run id", IN_SUMMARY, false, "id"},
     {"hipshake", IN_SUMMARY, false, "hipshake"},
@@ -68,4 +70,6 @@ void facts_of_environment(const json_t *summary, struct facts *facts) {
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add_row(&rows[i], places[rows[i].place], facts);
     add_variables(json_object_get(environment, "variables"), facts);
+    if (json_array_size(json_object_get(summary, "env")))
+        facts_print_some(json_object_get(summary, "env"), SIZE_MAX, &facts_add(facts, "Set by --env", "%s", "")->text);
 }

@@ -82,14 +82,29 @@ static void add_calls(const json_t *summary, struct facts *facts) {
                    units_count(by_family[family]).text);
 }
 
+static void add_command(const json_t *summary, struct facts *facts) {
+    const json_t *words = json_object_get(summary, "user_command");
+    uint64_t neighbours = json_get_count(summary, "neighbours");
+    if (!json_array_size(words))
+        return;
+    struct text *text = &facts_add(facts, "Command", "Your command")->text;
+    if (neighbours)
+        text_print(text, ", beside %s", facts_amount(neighbours, "generated worker").text);
+    text_print(text, ":");
+    facts_print_words(words, text);
+}
+
 void facts_of_work(const json_t *summary, struct facts *facts) {
     const json_t *inputs = json_object_get(summary, "inputs");
     if (json_is_object(json_object_get(summary, "fuzz"))) {
         facts_of_fuzzing(summary, facts);
         add_calls(summary, facts);
     } else if (json_is_integer(json_object_get(summary, "starts")) && (!inputs || json_get_count(summary, "starts"))) {
+        add_command(summary, facts);
         add_starts(summary, facts);
-        add_calls(summary, facts);
+        if (!json_object_get(summary, "user_command") || json_get_count(summary, "calls"))
+            add_calls(summary, facts);
+        facts_of_rates(summary, facts);
     }
     facts_of_address_space(summary, facts);
     if (json_is_object(inputs))

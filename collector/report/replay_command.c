@@ -30,6 +30,11 @@ static void add_flags(const char *flags, struct text *text) {
     text_free(&word);
 }
 
+void facts_print_words(const json_t *words, struct text *text) {
+    JSON_EACH (word, words)
+        add_word(json_is_string(word) ? json_string_value(word) : "", text);
+}
+
 static void add_count(const char *flag, uint64_t count, struct text *text) {
     text_print(text, " %s %" PRIu64, flag, count);
 }
@@ -49,8 +54,7 @@ void facts_print_soak_command(const json_t *run, struct text *text) {
     if (neighbours && json_get_count(run, "threads") > 1)
         add_count("--threads", json_get_count(run, "threads"), text);
     text_print(text, " --");
-    JSON_EACH (word, json_object_get(run, "user_command"))
-        add_word(json_is_string(word) ? json_string_value(word) : "", text);
+    facts_print_words(json_object_get(run, "user_command"), text);
 }
 
 void facts_print_replay_command(const json_t *summary, const json_t *finding, struct text *text) {

@@ -1,0 +1,18 @@
+/* Every option, with the subcommands that take it. */
+#pragma once
+
+#include "cli/option_values.h"
+
+struct option_row {
+    const char *name, *value;
+    unsigned commands;
+    const char *help;
+    option_taker *take; /* null for an option with no value, which sets the flag at the offset `flag` */
+    size_t flag;
+};
+
+/* It ends with a row that has no name. */
+extern const struct option_row option_rows[];
+
+/* Null if that subcommand has no such option. */
+const struct option_row *option_find(enum command_bit command, const char *name);
