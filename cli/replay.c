@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 #include "cli/source.h"
+#include "collector/json.h"
+#include "collector/report/facts.h"
 
 static enum exit_status replay_all(struct options *options, const struct source *sources, int count,
                                    struct error *error) {
@@ -25,6 +27,14 @@ static enum exit_status replay_all(struct options *options, const struct source 
     return EXIT_BAD_INPUT;
 }
 
+static void suggest_soak(const struct source *source, struct error *error) {
+    struct text command = {0};
+    facts_print_replay_command(source->summary, source->finding, &command);
+    error_format(error, "finding %s is in a command of yours, and has no program. To run that again: %s",
+                 json_get_text(source->finding, "id"), text_string(&command));
+    text_free(&command);
+}
+
 /* Every program is read before any runs. */
 enum exit_status command_replay(struct options *options, struct error *error) {
     int count = source_is_finding(options) ? 1 : options->operand_count;
@@ -33,6 +43,8 @@ enum exit_status command_replay(struct options *options, struct error *error) {
     for (int i = 0; good && i < count; i++)
         good = count == 1 ? source_read(sources, options, error)
                           : source_read_file(&sources[i], options->operands[i], error);
+    if (!good && count && json_get_flag(sources->finding, "in_command"))
+        suggest_soak(sources, error);
     enum exit_status status = good ? replay_all(options, sources, count, error) : EXIT_BAD_INPUT;
     for (int i = 0; i < count; i++)
         source_free(&sources[i]);

@@ -85,7 +85,8 @@ static struct footprint identity_of(const struct footprint *footprint) {
                               .process = footprint->process,
                               .pid = footprint->pid,
                               .began = footprint->began,
-                              .ended = footprint->ended};
+                              .ended = footprint->ended,
+                              .exact_since = footprint->has_no_journal ? UINT64_MAX : 0};
 }
 
 static void add_thread(struct footprint *footprint, const struct footprint *samples,

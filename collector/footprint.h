@@ -26,6 +26,7 @@ struct footprint {
     ARRAY(struct journal_range) ranges; /* one that no operation made stands for several, and the gaps between */
     ARRAY(struct map_extent) map;
     ARRAY(struct footprint_call) calls; /* by their beginning */
+    bool has_no_journal;                /* it is a user's command */
     uint64_t exact_since;               /* before this, calls are missing */
     uint64_t sampled_at, step;          /* of the samples: one call is kept for each step */
 };

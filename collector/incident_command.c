@@ -7,8 +7,15 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* The shell's and the loader's statuses for a program that they could not start. */
-enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
+/* The shell's and the loader's statuses for a program that they could not start, and that of a file from emit-c. */
+static bool says_it_could_not_test(int status, const struct text *output) {
+    return status == 126 || status == 127 || (status == 3 && strstr(text_string(output), "not tested: "));
+}
+
+/* A program seldom sends these to itself. */
+static bool is_from_outside(int signal) {
+    return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+}
 
 static void set_finding(struct incident *incident, const char *kind, const char *reason, const char *site) {
     incident->fate = FATE_FINDING;
@@ -26,6 +33,7 @@ static void judge_log(const struct log_incident *told, struct incident *incident
     text_print(detail, "%s", told->message);
 }
 
+/* A wrapper has the last word itself. */
 static void add_last_words(const struct evidence *evidence, struct text *detail) {
     const char *output = text_string(evidence->output);
     size_t end = evidence->output->length;
@@ -34,9 +42,10 @@ static void add_last_words(const struct evidence *evidence, struct text *detail)
     size_t start = end;
     while (start && output[start - 1] != '\n' && end - start < 300)
         start--;
-    if (start == end)
+    text_print(detail, ".");
+    if (start == end || evidence->journal->launch.is_wrapped)
         return;
-    text_print(detail, ". Its last line: ");
+    text_print(detail, " Its last line: ");
     text_add(detail, output + start, end - start);
 }
 
@@ -57,7 +66,7 @@ static void judge_crash(const struct evidence *evidence, struct incident *incide
     text_print(detail, " in %sthe command", journal->launch.crashed_pid == journal->launch.pid ? "" : "a child of ");
     if (culprit) {
         backtrace_print_site(culprit, &site);
-        text_print(detail, ": %s%s%s", culprit->function, *culprit->function ? " in " : "", culprit->library);
+        text_print(detail, ", in %s%s%s", culprit->function, *culprit->function ? " of " : "", culprit->library);
     }
     text_print(detail, ".");
     set_finding(incident, "crash", incident_signal_name(report->signal), culprit ? site.bytes : evidence->command);
@@ -69,16 +78,19 @@ static void judge_status(const struct evidence *evidence, struct incident *incid
     int signal = WIFSIGNALED(evidence->wait_status) ? WTERMSIG(evidence->wait_status) : 0;
     int status = signal ? 0 : WEXITSTATUS(evidence->wait_status);
     char site[sizeof *incident->signature.fields];
-    if (*incident_signal_name(signal)) {
-        set_finding(incident, "crash", incident_signal_name(signal), evidence->command);
-        text_print(detail, "The command died of %s.", incident_signal_name(signal));
+    if (signal && !is_from_outside(signal)) {
+        char number[24];
+        TEXT_SET(number, "signal-%d", signal);
+        set_finding(incident, "crash", *incident_signal_name(signal) ? incident_signal_name(signal) : number,
+                    evidence->command);
+        text_print(detail, "The command died of signal %d (%s).", signal, strsignal(signal));
     } else if (signal) {
         incident->fate = FATE_INTERRUPTED;
         text_print(detail, "the command was ended by signal %d%s", signal,
                    signal == SIGKILL ? ", perhaps for lack of host memory" : "");
-    } else if (status == CANNOT_RUN || status == NOT_FOUND) {
+    } else if (says_it_could_not_test(status, evidence->output)) {
         incident->fate = FATE_HARNESS_ERROR;
-        text_print(detail, "the command could not start, or start another program (status %d)", status);
+        text_print(detail, "the command could not set up, and exited with status %d", status);
         add_last_words(evidence, detail);
     } else {
         TEXT_SET(site, "%.100s:status-%d", evidence->command, status);
@@ -103,7 +115,7 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
     const struct journal_report *report = &evidence->journal->report;
     bool has_status = launch_is_direct(launch) || launch->has_exited;
     bool crashed = report->ending == ENDING_SIGNAL && *incident_signal_name(report->signal);
-    bool was_ended = WIFSIGNALED(evidence->wait_status) && !*incident_signal_name(WTERMSIG(evidence->wait_status));
+    bool was_ended = WIFSIGNALED(evidence->wait_status) && is_from_outside(WTERMSIG(evidence->wait_status));
     if (has_status && !evidence->wait_status && launch->first_has_ended) {
         incident->fate = FATE_FINISHED;
     } else if (crashed && report->sent_from_outside) {

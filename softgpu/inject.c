@@ -46,6 +46,11 @@ bool inject_configure(const char *list, uint64_t seed, struct error *error) {
     return added;
 }
 
+void inject_reseed(uint64_t seed) {
+    for (size_t i = 0; i < injection_count; i++)
+        injections[i].seed = random_derive(seed, i);
+}
+
 static bool has_company(const struct softgpu_injection *rule) {
     if (rule->neighbour_at != SOFTGPU_NOWHERE && !ledger_neighbour_was_at(rule->neighbour_at))
         return false;

@@ -6,6 +6,8 @@
 
 /* `list` is the text of each --inject, joined by ';'. */
 bool inject_configure(const char *list, uint64_t seed, struct error *error);
+/* With the process's other threads gone, or not yet begun. */
+void inject_reseed(uint64_t seed);
 
 /* Comes before each step at that place. Anything but success means that the step must not be done. */
 hsa_status_t inject_visit(enum softgpu_place place, unsigned gpu);

@@ -1,4 +1,5 @@
 /* The library's life in a process: settings, start, fork and shut-down. */
+#include "base/random.h"
 #include "base/units.h"
 #include "softgpu/comgr_loader.h"
 #include "softgpu/copies.h"
@@ -65,7 +66,20 @@ static const struct variable {
     {0},
 };
 
+/* A user's command is given the shared file by its path. */
+static bool is_in_command(void) {
+    const char *shared = getenv(SOFTGPU_SHARED_VARIABLE);
+    return shared && *shared == '/';
+}
+
+/* A command's processes all inherit one seed, and would all be struck at once. The first leads their group. */
+static void vary_seed(void) {
+    if (is_in_command())
+        inject_reseed(random_derive(seed, (uint64_t)(getpid() - getpgrp())));
+}
+
 static void after_fork_in_child(void) {
+    vary_seed();
     threads_after_fork_in_child();
     ledger_after_fork();
     service_restart(&handlers_service);
@@ -83,9 +97,17 @@ static bool configure(struct error *error) {
             return false;
         }
     }
+    vary_seed();
     pthread_atfork(threads_before_fork, threads_after_fork_in_parent, after_fork_in_child);
     configured = true;
     return true;
+}
+
+/* A command calls no softgpu_prepare, but it too counts as alive once it has loaded HIP. hsa_init tells of an error. */
+__attribute__((constructor)) static void prepare_in_command(void) {
+    struct error ignored;
+    if (is_in_command())
+        configure(&ignored);
 }
 
 bool softgpu_prepare(const char *hip_library_path, struct error *error) {

@@ -92,14 +92,12 @@ static bool is_left_to_tracer(struct child *child, uint64_t now) {
     if (child->kept.left_to_tracer)
         return now - child->kept.left_to_tracer < PATIENCE_WITH_TRACER;
     pid_t pid = kept_process(child);
-    if (!pid)
-        pid = if_below(child, child->journal->launch.first_pid) && child->journal->launch.pid ? -1 : 0;
-    else if (!family_is_traced(pid))
+    if (launch_never_began(&child->journal->launch) || (pid && !family_is_traced(pid)))
         return false;
-    if (pid > 0 && child->evidence.intervention)
+    if (pid && child->evidence.intervention)
         kill(pid, SIGSTOP);
     child->kept.left_to_tracer = now;
-    return pid != 0;
+    return true;
 }
 
 void kept_look(const struct supervisor *supervisor, struct child *child, uint64_t now) {

@@ -64,8 +64,11 @@ static bool start_child(struct supervisor *supervisor, struct trial *trial, unsi
     }
     *ARRAY_PUSH(supervisor->children) = child;
     trial->workers++;
-    child->sighting.samples = (struct footprint){
-        .worker = ++supervisor->starts, .process = child->process, .pid = child->pid, .began = child->started};
+    child->sighting.samples = (struct footprint){.worker = ++supervisor->starts,
+                                                 .process = child->process,
+                                                 .pid = child->pid,
+                                                 .began = child->started,
+                                                 .has_no_journal = child->is_command};
     return true;
 }
 

@@ -21,10 +21,10 @@ static void set(const char *name, const char *value) {
         unsetenv(name);
 }
 
-static void put_first(const char *name, const char *item) {
+static void put_first(const char *name, const char *item, const char *separator) {
     struct text list = {0};
     const char *rest = getenv(name);
-    text_print(&list, "%s%s%s", item, rest && *rest ? ":" : "", rest ? rest : "");
+    text_print(&list, "%s%s%s", item, rest && *rest ? separator : "", rest ? rest : "");
     set(name, text_string(&list));
     text_free(&list);
 }
@@ -78,13 +78,15 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     set(REDIRECT_HIPRTC_VARIABLE, !cuda && file_exists(hiprtc) ? hiprtc : NULL);
     set(REDIRECT_HSA_VARIABLE, soft ? softgpu : NULL);
     set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
-    put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text);
+    put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
+    /* With any audit library, glibc's last clean-up frees what it never allocated. */
+    put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
 }
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
-    put_first("LD_PRELOAD", helper(supervisor, LAUNCH_LOOKOUT_LIBRARY).text);
-    put_first("ASAN_OPTIONS", "verify_asan_link_order=0"); /* or it refuses to start after a preloaded library */
+    put_first("LD_PRELOAD", helper(supervisor, LAUNCH_LOOKOUT_LIBRARY).text, ":");
+    put_first("ASAN_OPTIONS", "verify_asan_link_order=0", ":"); /* or it refuses to start after a preloaded library */
     if (supervisor->settings.orders.backend == BACKEND_SOFT || supervisor->settings.launcher.names_runtime)
         redirect_runtime(supervisor);
 }

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 #define CORPUS TEST_SOURCE_DIR "/corpus"
+#define GUEST TEST_BUILD_DIR "/tests/cli/guest"
+#define LINKED_GUEST TEST_BUILD_DIR "/tests/cli/linked_guest"
 
 /* Of the last command. */
 extern struct result {

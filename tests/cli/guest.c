@@ -55,6 +55,16 @@ static int pass_a_death_test(void) {
     return !WIFSIGNALED(status);
 }
 
+static int work_in_children(void) {
+    int status, failures = 0;
+    for (int i = 0; i < 2; i++)
+        if (fork() == 0)
+            _exit(work());
+    while (wait(&status) > 0)
+        failures += status != 0;
+    return failures;
+}
+
 static int use_what_softgpu_lacks(void) {
     char handle[64];
     void *address;
@@ -66,6 +76,7 @@ int main(int count, char **arguments) {
         const char *name;
         int (*run)(void);
     } deeds[] = {{"work", work},
+                 {"fork", work_in_children},
                  {"crash-in-hip", crash_in_hip},
                  {"crash", crash_in_guest},
                  {"assert", fail_an_assertion},

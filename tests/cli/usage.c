@@ -19,6 +19,13 @@ TEST(a_bad_option_gets_status_2_and_its_cause) {
         {"soak --backend cuda --inject fault,at=copy", "only with --backend soft"},
         {"soak --backend hip --class undefined", "--allow-undefined"},
         {"soak --known none.txt", "cannot read none.txt"},
+        {"soak --backend soft -- ./none", "cannot run ./none: No such file"},
+        {"soak --backend soft -- no-such-program", "no program 'no-such-program' in PATH"},
+        {"soak --backend soft --wrap no-such-tool", "--wrap: there is no program"},
+        {"soak --", "no command after '--'"},
+        {"soak --neighbours 2", "--neighbours is for a command"},
+        {"soak --workers 200 --neighbours 57 -- true", "more than 256"},
+        {"soak --env A", "not NAME=VALUE"},
         {"replay", "needs a program"},
         {"replay --backend soft --out run none.prog", "cannot read none.prog"},
     };
