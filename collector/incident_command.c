@@ -55,7 +55,7 @@ static void judge_crash(const struct evidence *evidence, struct incident *incide
     const struct frame *culprit = backtrace_culprit(evidence->backtrace, report->tid, report->pc);
     struct text site = {0};
     text_print(detail, "%s", incident_signal_name(report->signal));
-    if (report->address || report->signal == SIGSEGV)
+    if (report->address)
         text_print(detail, " on address %#" PRIx64, report->address);
     if (culprit && culprit->is_ours) {
         incident->fate = FATE_HARNESS_ERROR;

@@ -325,6 +325,11 @@ static void wind_down(struct campaign *campaign) {
     }
 }
 
+static const char *why_broken_off(const struct run *run) {
+    const char *detail = run->first_details[FATE_INTERRUPTED];
+    return *detail ? detail : run->stopped ? run->stopped : "give it more --time";
+}
+
 static bool tested_all(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
     bool none_ended = !campaign->fuzzed.programs && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
@@ -333,8 +338,7 @@ static bool tested_all(const struct campaign *campaign, struct error *error) {
     else if (run->fates[FATE_HARNESS_ERROR])
         error_format(error, "could not test everything: %.900s", run->first_details[FATE_HARNESS_ERROR]);
     else if (campaign->options->command && !run->of_command.counted)
-        error_format(error, "the command never ran to its end%s%.900s",
-                     *run->first_details[FATE_INTERRUPTED] ? ": " : "", run->first_details[FATE_INTERRUPTED]);
+        error_format(error, "the command never ran to its end: %.900s", why_broken_off(run));
     else if (none_ended && run->fates[FATE_CUT_SHORT])
         error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_CUT_SHORT]);
     else if (none_ended && *run->first_details[FATE_INTERRUPTED])

@@ -48,7 +48,7 @@ void facts_of_rates(const json_t *summary, struct facts *facts) {
     uint64_t counted = json_get_count(summary, "trials_counted") + json_get_count(summary, "neighbour_trials_counted");
     bool has_count = json_object_get(summary, "trials_counted") && json_get_flag(summary, "complete");
     if (has_count && counted < trials)
-        facts_add(facts, "In no rate", "In no rate: %s that failed to set up, or did not run to an end",
+        facts_add(facts, "In no rate", "In no rate: %s that failed to set up, or had no result",
                   facts_amount(trials - counted, "trial").text);
     if (replayed)
         add_replayed(replayed, facts);
