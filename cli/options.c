@@ -45,7 +45,7 @@ static bool take_all(struct options *options, const struct option *known, int co
         const char *written = arguments[optind - 1 - (optarg && optarg == arguments[optind - 1])];
         if (code == 'h')
             options->help = true;
-        else if (code == 'o' && *optarg)
+        else if (code == 'o' && optarg && *optarg)
             options->output = optarg;
         else if (code == ':' || code == 'o')
             return error_set(error, "%s needs a value", written);

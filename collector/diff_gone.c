@@ -19,8 +19,8 @@ static void set_evidence(json_t *entry, const char *evidence) {
 }
 
 /* In a replay only the runs of one program can show a finding, and which one that would be isn't known. */
-static uint64_t trials_of(const json_t *summary) {
-    uint64_t trials = rate_counted(summary, "trials");
+static uint64_t trials_of(const json_t *summary, const json_t *finding) {
+    uint64_t trials = rate_trials_for(summary, finding);
     JSON_EACH (program, json_object_get(summary, "programs"))
         if (rate_counted(program, "runs") < trials)
             trials = rate_counted(program, "runs");
@@ -92,7 +92,7 @@ static void weigh_rate(json_t *entry, uint64_t hits, uint64_t old_trials, uint64
 void diff_weigh_absence(json_t *entry, const json_t *old_summary, const json_t *new_summary) {
     uint64_t hits = json_get_count(json_object_get(entry, "rate"), "hits");
     uint64_t old_trials = json_get_count(json_object_get(entry, "rate"), "trials");
-    uint64_t trials = trials_of(new_summary);
+    uint64_t trials = trials_of(new_summary, entry);
     bool has_rate = hits && hits <= old_trials && old_trials <= MOST_TRIALS;
     bool has_trials = json_object_get(new_summary, "trials");
     if (has_rate)

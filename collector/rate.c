@@ -37,6 +37,11 @@ uint64_t rate_counted(const json_t *object, const char *key) {
     return json_get_count(object, json_object_get(object, counted) ? counted : key);
 }
 
+uint64_t rate_trials_for(const json_t *summary, const json_t *finding) {
+    bool in_neighbour = json_object_get(summary, "user_command") && !json_get_flag(finding, "in_command");
+    return in_neighbour ? json_get_count(summary, "neighbour_trials_counted") : rate_counted(summary, "trials");
+}
+
 json_t *rate_json(uint64_t hits, uint64_t trials, const char *unit) {
     struct interval interval = rate_interval(hits, trials);
     return json_pack("{sIsIsssfsf}", "hits", (json_int_t)hits, "trials", (json_int_t)trials, "unit", unit, "low",

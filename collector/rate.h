@@ -12,5 +12,7 @@ struct interval {
 struct interval rate_interval(uint64_t hits, uint64_t trials);
 /* How many of a summary's `trials`, or of a program's `runs`, count in a rate. In an older summary, all do. */
 uint64_t rate_counted(const json_t *object, const char *key);
+/* Those of a summary's trials that could have shown the finding: its command's, or its generated programs'. */
+uint64_t rate_trials_for(const json_t *summary, const json_t *finding);
 /* A new reference to a finding's `rate`. */
 json_t *rate_json(uint64_t hits, uint64_t trials, const char *unit);

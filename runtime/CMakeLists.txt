@@ -14,5 +14,5 @@ function(hipshake_guest_library name source)
 endfunction()
 
 hipshake_guest_library(hipshake-redirect redirect.c)
-target_compile_options(hipshake-redirect PRIVATE -ffreestanding -fno-stack-protector)
+target_compile_options(hipshake-redirect PRIVATE -fno-builtin -fno-stack-protector)
 target_link_options(hipshake-redirect PRIVATE -nostdlib "LINKER:--no-undefined")

@@ -89,14 +89,6 @@ static bool is_comparable(const json_t *one, const json_t *other) {
     return json_agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
 }
 
-/* Of a run that doesn't have the finding. */
-static uint64_t trials_without(const json_t *summary, const json_t *finding) {
-    if (!json_has_text(summary, "command", "soak"))
-        return 0;
-    bool in_neighbour = json_object_get(summary, "user_command") && !json_get_flag(finding, "in_command");
-    return in_neighbour ? json_get_count(summary, "neighbour_trials_counted") : rate_counted(summary, "trials");
-}
-
 /* Over the runs that could have shown it as the example's did. A soak that did not show it counts too. */
 static void set_rate(json_t *merged, const struct members *members, const struct member *example, uint64_t length) {
     const char *id = json_get_text(merged, "id");
@@ -110,7 +102,8 @@ static void set_rate(json_t *merged, const struct members *members, const struct
             finding = rate = NULL;
         add_steps(&series, json_object_get(finding, "over_time"), member);
         hits += json_get_count(rate, "hits");
-        trials += rate ? json_get_count(rate, "trials") : trials_without(member->summary, merged);
+        bool is_soak = json_has_text(member->summary, "command", "soak");
+        trials += !rate && is_soak ? rate_trials_for(member->summary, merged) : json_get_count(rate, "trials");
     }
     if (!json_object_get(merged, "rate") || !trials || hits > trials)
         return;
