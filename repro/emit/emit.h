@@ -1,0 +1,32 @@
+/* A program as one C file that needs only the vendor's runtime (docs/emit-c.md). It takes no GPU to write one. */
+#pragma once
+
+#include "program/program.h"
+#include "program/rule.h"
+
+/* Everything is borrowed. All zeros is HIP 6.3, on as many devices as the program names. No string becomes code. */
+struct emit_options {
+    enum vendor vendor;
+    const char *title;   /* one line for the top of the file; or null */
+    const char *finding; /* what was seen, in words; or null */
+    const char *name;    /* of the C file, for its build line; or null for repro.c */
+
+    /* What the finding's signature says, or null and false. */
+    const char *kind, *reason;
+    bool injected;
+
+    /* The machine on which it was seen, or 0. */
+    int version; /* major * 100 + minor */
+    int devices;
+    bool no_peers;
+    uint64_t granularity, hang_after;
+
+    struct text *notes; /* gets a line for each thing that the file can't show or leaves out; or null */
+};
+
+/* Adds the file to `text`. On an error, which is the program's own, it adds nothing. */
+bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error);
+
+struct json_t;
+/* Fills in what a run's summary and one of its findings say, but for `name`, `hang_after` and `notes`. */
+void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding);
