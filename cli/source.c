@@ -4,7 +4,9 @@
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/run_file.h"
+#include "repro/bundle/bundle.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 bool source_is_finding(const struct options *options) {
@@ -15,11 +17,34 @@ static bool parse(struct source *source, struct error *error) {
     return program_parse(&source->program, source->name, text_string(&source->text), source->text.length, error);
 }
 
+static bool read_bytes(struct source *source, const char *file, struct error *error) {
+    TEXT_SET(source->name, "%s", file);
+    return file_read(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error);
+}
+
+/* The name counts too, so that one whose start is damaged isn't taken for a program. */
+static bool is_bundle(const struct source *source) {
+    const char *name = basename(source->name);
+    return bundle_is_archive(&source->text) || fnmatch("*.tar.gz", name, 0) == 0 || fnmatch("*.tgz", name, 0) == 0;
+}
+
 bool source_read_file(struct source *source, const char *file, struct error *error) {
     *source = (struct source){0};
-    TEXT_SET(source->name, "%s", file);
-    return file_read(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error) &&
-           parse(source, error);
+    if (!read_bytes(source, file, error))
+        return false;
+    if (is_bundle(source))
+        return error_set(error, "%s is an archive, not a program: a bundle can only be the one operand", file);
+    return parse(source, error);
+}
+
+/* Some name a file to write or a library to load, and a bare name is enough for that. */
+static bool names_a_file(const char *variable) {
+    static const char *const words[] = {"FILE", "PATH", "LIB", "_DIR=", "DUMP", "OPTIONS", "/"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(variable, words[i]))
+            return true;
+    const char *value = variable + strcspn(variable, "=");
+    return strchr(value, '.') && value[strspn(value, "=0123456789.")];
 }
 
 /* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. */
@@ -31,7 +56,7 @@ static bool is_harmless(const char *name, const char *value) {
             return true;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (strcmp(name, "env") == 0 && text_starts_with(value, variables[i]))
-            return !strpbrk(value, "/.");
+            return !names_a_file(value);
     return false;
 }
 
@@ -81,7 +106,7 @@ static bool read_finding(struct source *source, const char *run, const char *id,
     const char *folder = json_get_text(source->summary, "folder");
     const char *path = json_get_text(source->finding, "program");
     if (!*path)
-        return error_set(error, "finding %s has no program: it comes from a log, or from a command of yours", id);
+        return true;
     TEXT_SET(source->name, "%s/%s", folder, path);
     if (run_file_read(folder, path, RUN_FILE_WHOLE, PROGRAM_MAX_BYTES, &source->text, error))
         return parse(source, error);
@@ -89,14 +114,60 @@ static bool read_finding(struct source *source, const char *run, const char *id,
     return false;
 }
 
+/* A `folder` in it would have other code read files of this machine. */
+static bool take_bundled_finding(struct source *source, const struct bundle *bundle, struct error *error) {
+    const struct text *summary = bundle_find(bundle, BUNDLE_SUMMARY);
+    source->summary = summary ? json_loadb(text_string(summary), summary->length, 0, NULL) : NULL;
+    if (!folder_check_summary(source->summary, "its " BUNDLE_SUMMARY, error))
+        return false;
+    json_object_del(source->summary, "folder");
+    source->finding = json_array_get(json_object_get(source->summary, "findings"), 0);
+    if (!source->finding)
+        return error_set(error, "its " BUNDLE_SUMMARY " has no finding");
+    const char *name = json_get_text(source->finding, "program");
+    const struct text *program = bundle_find(bundle, name);
+    text_clear(&source->text);
+    if (program)
+        text_add(&source->text, text_string(program), program->length);
+    return program || !*name || error_set(error, "it is damaged: %.200s is missing", name);
+}
+
+static bool read_bundle(struct source *source, struct error *error) {
+    struct bundle bundle = {0};
+    bool good = bundle_unpack(&bundle, &source->text, error) && take_bundled_finding(source, &bundle, error);
+    bundle_free(&bundle);
+    if (!good)
+        error_prefix(error, "%s is refused: ", source->name);
+    return good && (!source_has_program(source) || parse(source, error));
+}
+
+bool source_has_program(const struct source *source) {
+    return !source->finding || *json_get_text(source->finding, "program");
+}
+
+static bool check_program(const struct source *source, struct error *error) {
+    return source_has_program(source) ||
+           error_set(error, "finding %s has no program: it comes from a log, or from a command of yours",
+                     json_get_text(source->finding, "id"));
+}
+
+bool source_read_finding(struct source *source, struct options *options, struct error *error) {
+    *source = (struct source){0};
+    return read_finding(source, options->operands[0], options->operands[1], error) &&
+           (!source_has_program(source) || inherit_flags(options, source, error));
+}
+
 bool source_read(struct source *source, struct options *options, struct error *error) {
     *source = (struct source){0};
     if (options->operand_count == 2)
-        return read_finding(source, options->operands[0], options->operands[1], error) &&
-               inherit_flags(options, source, error);
-    if (options->operand_count == 1 && !folder_is_run(options->operands[0]))
-        return source_read_file(source, options->operands[0], error);
-    return error_set(error, "give one program, or a run folder and a finding's id");
+        return source_read_finding(source, options, error) && check_program(source, error);
+    if (options->operand_count != 1 || folder_is_run(options->operands[0]))
+        return error_set(error, "give one program or bundle, or a run folder and a finding's id");
+    if (!read_bytes(source, options->operands[0], error))
+        return false;
+    if (!is_bundle(source))
+        return parse(source, error);
+    return read_bundle(source, error) && check_program(source, error) && inherit_flags(options, source, error);
 }
 
 void source_free(struct source *source) {

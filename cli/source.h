@@ -1,4 +1,4 @@
-/* A program as the user names it: a file, or a finding as RUN ID. */
+/* A program as the user names it: a file, a finding as RUN ID, or a bundle. */
 #pragma once
 
 #include "cli/options.h"
@@ -7,7 +7,7 @@ struct source {
     char name[PATH_MAX]; /* of the program's file, for messages */
     struct text text;
     struct program program;
-    json_t *summary;       /* null for a plain file */
+    json_t *summary;       /* null for a plain file. A bundle's has no `folder`. */
     const json_t *finding; /* in the summary */
 };
 
@@ -15,6 +15,9 @@ struct source {
 bool source_is_finding(const struct options *options);
 /* `file` may be "-". Call source_free either way. */
 bool source_read_file(struct source *source, const char *file, struct error *error);
-/* Reads what all the operands name. A finding also brings its run's options, where the user gave none. */
+/* Reads what all the operands name. A finding or a bundle also brings its run's options, where the user gave none. */
 bool source_read(struct source *source, struct options *options, struct error *error);
+/* For two operands, RUN ID. It also takes a finding that has no program. */
+bool source_read_finding(struct source *source, struct options *options, struct error *error);
+bool source_has_program(const struct source *source);
 void source_free(struct source *source);

@@ -1,0 +1,6 @@
+foreach(name redact machine)
+  hipshake_test(bundle_${name} unit SOURCES ${name}.c LIBRARIES bundle)
+endforeach()
+hipshake_test(bundle_archive unit SOURCES archive.c LIBRARIES bundle PkgConfig::LIBARCHIVE)
+hipshake_test(bundle_cli hip SOURCES cli.c ../cli/command.c LIBRARIES bundle)
+add_dependencies(test_bundle_cli hipshake)

@@ -1,0 +1,21 @@
+/* The text of a bug report, in Markdown, under the headings of ROCm's issue form. */
+#pragma once
+
+#include "repro/bundle/bundle.h"
+
+#include <jansson.h>
+
+/* The members that it speaks of. */
+#define ISSUE_TEXT "ISSUE.md"
+#define ISSUE_PROGRAM "program.prog"
+#define ISSUE_C_FILE "repro.c"
+#define ISSUE_LOG "rerun-log.txt"
+#define ISSUE_KERNEL_LOG "run-kernel-log.txt"
+#define ISSUE_ROCMINFO "rocminfo.txt"
+#define ISSUE_DRIVER "driver.txt"
+
+/* All take what is redacted already. These two add plain text. */
+void issue_print_title(const json_t *record, struct text *text);
+/* A line for the reruns' rate and one for the run's, where there is one. */
+void issue_print_rates(const json_t *record, struct text *text);
+void issue_print(const json_t *record, const struct bundle *bundle, struct text *text);

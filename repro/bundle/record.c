@@ -1,0 +1,151 @@
+#include "repro/bundle/record.h"
+
+#include "collector/environment.h"
+#include "collector/folder.h"
+#include "collector/json.h"
+#include "collector/report/clean.h"
+#include "repro/bundle/redact.h"
+
+#include <string.h>
+
+/* Fields are named one by one, so that a new one in a summary doesn't leave the machine unseen. */
+static const char *const run_keys[] = {
+    "hipshake", "command", "backend", "runtime", "device",      "soft",          "inject",  "granularity", "profile",
+    "class",    "seed",    "workers", "threads", "environment", "replay_flags",  "started", "seconds",     "complete",
+    "starts",   "trials",  "endings", "calls",   "calls_by_op", "bytes_checked", NULL};
+static const char *const finding_keys[] = {"id",        "kind",        "signature", "fields",  "injected",
+                                           "op",        "rule",        "class",     "count",   "workers_hit",
+                                           "known",     "portability", "detail",    "symptom", "symptoms",
+                                           "in_flight", "seconds",     "worker",    "address", "from_kernel_log",
+                                           "owner",     "owners",      "others",    "rate",    "excerpt",
+                                           "call",      "kernel",      NULL};
+static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
+                                         "inject",  "environment", "started", NULL};
+
+/* These hold only hipshake's own words, which other code reads back. */
+static const char *const closed_keys[] = {"id",       "kind",    "reason", "rule",    "op",        "phase",
+                                          "injected", "class",   "unit",   "backend", "soft",      "inject",
+                                          "profile",  "program", "stderr", "journal", "backtrace", NULL};
+
+static bool is_among(const char *word, const char *const *list) {
+    while (*list && strcmp(*list, word) != 0)
+        list++;
+    return *list;
+}
+
+static void copy_keys(json_t *into, const json_t *from, const char *const *keys) {
+    for (; *keys; keys++)
+        if (json_object_get(from, *keys))
+            json_object_set_new(into, *keys, clean_copy(json_object_get(from, *keys)));
+    json_object_del(json_object_get(into, "environment"), "boot_id");
+}
+
+/* A variable stays if a run would record it, but one that picks a GPU means nothing on another machine. */
+static bool may_travel(char *variable) {
+    json_t *kept = environment_variables((char *[]){variable, NULL});
+    bool is_kept = json_object_size(kept);
+    json_decref(kept);
+    const char *value = strchr(variable, '=');
+    bool is_small_number = value && strlen(value) <= 5 && !value[1 + strspn(value + 1, "0123456789")] &&
+                           (text_starts_with(variable, "AMD_") || text_starts_with(variable, "GPU_") ||
+                            text_starts_with(variable, "ROC_"));
+    return (is_kept || is_small_number) && !strstr(variable, "VISIBLE_DEVICES=") &&
+           !strstr(variable, "DEVICE_ORDINAL=");
+}
+
+static void add_word(struct text *flags, const char *word) {
+    text_print(flags, "%s", flags->length ? " " : "");
+    text_add_shell_word(flags, word);
+}
+
+/* Word by word, so that the quotes stay right, and hipshake's own values whole. */
+static void redact_flags(json_t *record, struct names *names) {
+    static const char *const open_flags[] = {"--runtime", "--wrap", "--env", NULL};
+    struct text flags = {0}, name = {0}, value = {0}, redacted = {0};
+    for (const char *at = json_get_text(record, "replay_flags"); *at;) {
+        at = text_read_shell_word(at, &name);
+        bool has_value = *at && !text_starts_with(at, "--");
+        at = has_value ? text_read_shell_word(at, &value) : at;
+        if (has_value && strcmp(text_string(&name), "--env") == 0 && !(value.length && may_travel(value.bytes))) {
+            text_clear(&redacted);
+            text_add(&redacted, text_string(&value), strcspn(text_string(&value), "="));
+            json_include_text(json_need_array(json_need_object(record, "bundle"), "variables_left_out"),
+                              text_string(&redacted));
+            continue;
+        }
+        text_clear(&redacted);
+        redact_add(names, text_string(&value), &redacted);
+        add_word(&flags, text_string(&name));
+        if (has_value)
+            add_word(&flags, text_string(is_among(text_string(&name), open_flags) ? &redacted : &value));
+    }
+    json_set_text(record, "replay_flags", text_string(&flags));
+    text_free(&flags);
+    text_free(&name);
+    text_free(&value);
+    text_free(&redacted);
+}
+
+const json_t *record_run_of(const json_t *summary, const json_t *finding) {
+    JSON_EACH (run, json_object_get(summary, "runs"))
+        if (json_has_text(run, "id", json_get_text(finding, "run")))
+            return run;
+    return summary;
+}
+
+json_t *record_new(const json_t *summary, const json_t *finding) {
+    json_t *record = json_pack("{siss}", "format", FOLDER_FORMAT, "hipshake", HIPSHAKE_VERSION);
+    json_t *clean = clean_copy(finding), *kept = json_object();
+    copy_keys(record, summary, run_keys);
+    copy_keys(record, record_run_of(summary, finding), run_keys);
+    copy_keys(record, finding, (const char *const[]){"backend", "replay_flags", NULL});
+    for (const char *const *key = finding_keys; *key; key++)
+        json_object_set(kept, *key, json_object_get(clean, *key));
+    json_array_append_new(json_need_array(record, "findings"), kept);
+    json_need_array(json_need_object(record, "bundle"), "missing");
+    json_decref(clean);
+    return record;
+}
+
+json_t *record_finding(const json_t *record) {
+    return json_array_get(json_object_get(record, "findings"), 0);
+}
+
+void record_set_reruns(json_t *record, const json_t *replay) {
+    copy_keys(json_need_object(json_need_object(record, "bundle"), "reruns"), replay, rerun_keys);
+}
+
+void record_add_words(const json_t *record, struct names *names) {
+    const json_t *environment = json_object_get(record, "environment");
+    names_add_words(names, json_get_text(environment, "os"));
+    names_add_words(names, json_get_text(environment, "cpu"));
+    names_add_words(names, json_get_text(record, "device"));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): clean_copy has bounded the depth */
+static void visit(json_t *json, struct names *names, bool changes) {
+    const char *key;
+    json_t *value;
+    JSON_EACH (item, json)
+        visit(item, names, changes);
+    json_object_foreach (json, key, value)
+        if (!is_among(key, closed_keys) && strcmp(key, "replay_flags") != 0)
+            visit(value, names, changes);
+    if (!json_is_string(json))
+        return;
+    struct text text = {0};
+    redact_add(names, json_string_value(json), &text);
+    if (changes)
+        json_string_set(json, text_string(&text));
+    text_free(&text);
+}
+
+void record_learn(json_t *record, struct names *names) {
+    visit(record, names, false);
+    redact_learn(names, json_get_text(record, "replay_flags"));
+}
+
+void record_redact(json_t *record, struct names *names) {
+    redact_flags(record, names);
+    visit(record, names, true);
+}

@@ -1,0 +1,28 @@
+/* Takes hosts, users, home paths and hardware ids out of text (docs/bundle.md).
+ *
+ * A name goes wherever its place shows it to be one, as in /home/NAME. Anywhere else it goes unless it is an ordinary
+ * word. So learn from every text first: one may show a name that stands alone in another. */
+#pragma once
+
+#include "base/text.h"
+#include "program/program.h"
+#include "repro/bundle/names.h"
+
+void redact_learn(struct names *names, const char *text);
+void redact_add(struct names *names, const char *text, struct text *out);
+
+/* redact_program.c: adds a text that runs as `text` does. Only comments change, and names that give a user away. */
+bool redact_program(struct names *names, const struct text *text, struct text *out, struct error *error);
+
+/* For redact's own files. Each is tried at the start of every word, and at every sign. If something private starts
+ * there, it adds what stands for it and returns the length taken; otherwise 0. */
+struct redaction {
+    struct names *names;
+    const char *start, *at;
+    struct text *out;
+};
+size_t redact_home(const struct redaction *redaction);
+size_t redact_context(const struct redaction *redaction);
+/* Of the name that starts here, which may have dots and dashes inside. */
+size_t redact_name_length(const char *at);
+const char *redact_placeholder(enum name_kind kind);
