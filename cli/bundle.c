@@ -37,49 +37,46 @@ static const char *id_of(const struct job *job) {
     return json_get_text(record_finding(job->draft.record), "id");
 }
 
-/* Whether the run counts: one that was cut short says nothing, unless it had failed by then. */
-static bool run_once(struct job *job, struct campaign *campaign, bool *hit) {
+/* Whether it showed the finding. */
+static bool run_once(struct job *job, struct campaign *campaign) {
     struct incident incident;
     struct error refusal;
-    bool is_whole = true;
-    *hit = false;
+    bool hit = false;
     campaign_start(campaign, &job->draft.text);
     while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
         if (!campaign_step(campaign, &incident))
             continue;
-        *hit |= incident.fate == FATE_FINDING && strcmp(signature_id(&incident.signature).text, id_of(job)) == 0;
-        is_whole &= incident.fate == FATE_FINISHED || incident.fate == FATE_KILLED || incident.fate == FATE_FINDING;
+        hit |= incident.fate == FATE_FINDING && strcmp(signature_id(&incident.signature).text, id_of(job)) == 0;
         if (incident.fate == FATE_BAD_PROGRAM) {
             error_format(&refusal, ISSUE_PROGRAM ":%.700s", incident.detail);
             campaign_fail(campaign, &refusal);
         }
     }
-    return *hit || (is_whole && !campaign->supervisor.children.count && !campaign->failed);
+    return hit;
 }
 
-static uint64_t run_many(struct job *job, const struct pass *pass, struct campaign *campaign) {
-    bool is_counted = options_given(job->options, "runs"), hit = false;
-    uint64_t runs = 0, most = is_counted ? job->options->campaign.runs : DEFAULT_RUNS, began = clock_now();
+static void run_many(struct job *job, const struct pass *pass, struct campaign *campaign) {
+    bool is_timed = !options_given(job->options, "runs");
+    uint64_t most = is_timed ? DEFAULT_RUNS : job->options->campaign.runs, began = clock_now();
     campaign_set_workers(campaign, program_process_count(&job->draft.program));
     campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
     campaign->run.setting.trial_unit = "run";
     fprintf(stderr, "Rerunning for the %s, up to %s.\n", pass->purpose, facts_amount(most, "time").text);
-    for (uint64_t i = 0; i < most && !campaign_is_over(campaign) && !(hit && pass->ends_at_hit); i++) {
-        runs += run_once(job, campaign, &hit);
-        if (!is_counted && clock_now() - began > DEFAULT_PATIENCE)
+    for (uint64_t i = 0; i < most && !campaign_is_over(campaign); i++)
+        if ((run_once(job, campaign) && pass->ends_at_hit) || (is_timed && clock_now() - began > DEFAULT_PATIENCE))
             break;
-    }
-    return runs;
 }
 
 static void run_pass(struct job *job, const struct pass *pass, struct campaign *campaign) {
     struct error error;
-    uint64_t runs = run_many(job, pass, campaign);
+    run_many(job, pass, campaign);
     campaign_finish(campaign, &error);
+    uint64_t runs = campaign->run.of_programs.counted;
     if (campaign->run.stopped)
         error_format(&job->obstacle, "the reruns stopped (%s)", campaign->run.stopped);
     else if (!runs)
-        error_format(&job->obstacle, "no rerun ran to its end (%s)", error.message);
+        error_format(&job->obstacle, "no rerun ran to its end (%s)",
+                     *error.message ? error.message : "each was cut short");
     if (runs) {
         TEXT_SET(job->library, "%s", campaign->subject.orders.library);
         pass->add(&job->draft, (struct draft_reruns){campaign->summary, runs});
@@ -140,7 +137,9 @@ static void rerun_all(struct job *job) {
             options->campaign.backend == BACKEND_SOFT || options->allow_undefined ? CLASS_UNDEFINED : CLASS_INVALID;
     unsetenv("AMD_LOG_LEVEL_FILE");
     unsetenv("AMD_LOG_MASK");
-    if (options->campaign.backend != BACKEND_CUDA)
+    if (options->campaign.backend == BACKEND_CUDA)
+        draft_lack(&job->draft, "No fresh log: AMD_LOG_LEVEL means nothing to CUDA.");
+    else
         rerun(job, &log_pass);
     rerun(job, &rate_pass);
 }

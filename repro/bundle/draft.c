@@ -8,6 +8,7 @@
 #include "collector/report/clean.h"
 #include "collector/report/facts.h"
 #include "collector/report/run_file.h"
+#include "program/model/call.h"
 #include "repro/bundle/issue.h"
 #include "repro/bundle/machine.h"
 #include "repro/bundle/record.h"
@@ -137,6 +138,9 @@ void draft_add_rate(struct draft *draft, struct draft_reruns reruns) {
     record_set_reruns(draft->record, reruns.replay);
     json_set_text(draft->record, "replay_flags", json_get_text(reruns.replay, "replay_flags"));
     add_other_findings(draft, reruns.replay);
+    const json_t *skipped = json_object_get(reruns.replay, "skipped");
+    if (json_get_count(skipped, skip_name(SKIP_UNSUPPORTED)) || json_get_count(skipped, skip_name(SKIP_LIMIT)))
+        draft_lack(draft, "The reruns skipped calls that the runtime lacks, or that were over a limit such as --vram.");
 }
 
 void draft_add_log(struct draft *draft, struct draft_reruns reruns) {

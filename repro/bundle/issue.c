@@ -202,10 +202,17 @@ static void print_variables(const struct page *page) {
     take_part(page, "These variables were set:", &lines);
 }
 
+static void print_steps_without_program(const struct page *page) {
+    const char *command = json_get_text(page->notes, "user_command");
+    text_print(page->text, "There is no reproducer here: this comes from %s.\n\n",
+               *command && !json_get_flag(page->finding, "from_kernel_log") ? "the reporter's own program" : "a log");
+    print_part(page, "hipshake ran this command over and over. Its arguments are left out:", command);
+    print_variables(page);
+}
+
 static void print_steps(const struct page *page) {
     if (!*member(page, ISSUE_PROGRAM)) {
-        text_print(page->text,
-                   "There is no reproducer: this comes from a log, or from the reporter's own program.\n\n");
+        print_steps_without_program(page);
         return;
     }
     if (*member(page, ISSUE_C_FILE))

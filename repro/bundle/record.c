@@ -93,6 +93,15 @@ const json_t *record_run_of(const json_t *summary, const json_t *finding) {
     return summary;
 }
 
+/* Its arguments may hold anything, so only its name is kept. */
+static void set_command(json_t *record, const json_t *summary) {
+    const char *path = json_string_value(json_array_get(json_object_get(summary, "user_command"), 0));
+    json_t *name = path ? json_string(basename(path)) : NULL;
+    if (name)
+        json_object_set_new(json_need_object(record, "bundle"), "user_command", clean_copy(name));
+    json_decref(name);
+}
+
 json_t *record_new(const json_t *summary, const json_t *finding) {
     json_t *record = json_pack("{siss}", "format", FOLDER_FORMAT, "hipshake", HIPSHAKE_VERSION);
     json_t *clean = clean_copy(finding), *kept = json_object();
@@ -103,6 +112,7 @@ json_t *record_new(const json_t *summary, const json_t *finding) {
         json_object_set(kept, *key, json_object_get(clean, *key));
     json_array_append_new(json_need_array(record, "findings"), kept);
     json_need_array(json_need_object(record, "bundle"), "missing");
+    set_command(record, summary);
     json_decref(clean);
     return record;
 }
