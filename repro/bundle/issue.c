@@ -237,7 +237,8 @@ static void add_rows(const json_t *run, struct text *lines) {
     struct facts rows = {0};
     facts_of_environment(run, &rows);
     ARRAY_EACH (row, rows.list)
-        text_print(lines, "%-17s %s\n", row->label, text_string(&row->text));
+        for (char *rest = row->text.bytes, *line; (line = strsep(&rest, "\n"));)
+            text_print(lines, "%-17s %s\n", line == row->text.bytes ? row->label : "", line);
     facts_free(&rows);
 }
 

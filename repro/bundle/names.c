@@ -82,6 +82,7 @@ void names_free(struct names *names) {
 
 void names_add(struct names *names, enum name_kind kind, const char *name, size_t length) {
     const char *dot = kind == NAME_HOST ? memchr(name, '.', length) : NULL;
+    names->longest = length > names->longest ? length : names->longest;
     if (length)
         json_object_set_new(names->kinds, key_of(name, length).text, json_integer(kind));
     if (dot && dot > name)

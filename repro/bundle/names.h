@@ -14,6 +14,7 @@ enum name_kind { NAME_NONE, NAME_USER, NAME_HOST };
 /* It owns all that it holds, until names_free. */
 struct names {
     json_t *kinds, *ordinary;
+    size_t longest; /* of those in `kinds` */
     ARRAY(char *) homes;
 };
 

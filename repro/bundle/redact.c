@@ -7,9 +7,13 @@ const char *redact_placeholder(enum name_kind kind) {
     return kind == NAME_USER ? "<user>" : kind == NAME_HOST ? "<host>" : "<id>";
 }
 
+static bool is_name_character(char character) {
+    return character == '.' || character == '_' || character == '-' || names_is_word_character(character);
+}
+
 size_t redact_name_length(const char *at) {
     size_t length = 0;
-    while (length < NAMES_LONGEST && at[length] && (names_is_word_character(at[length]) || strchr("._-", at[length])))
+    while (length < NAMES_LONGEST && is_name_character(at[length]))
         length++;
     while (length && strchr(".-", at[length - 1]))
         length--;
@@ -61,7 +65,7 @@ static bool is_domain(const char *at, size_t length) {
 static size_t redact_name(const struct redaction *redaction) {
     const char *at = redaction->at;
     size_t whole = redact_name_length(at);
-    for (size_t length = whole; length; length--) {
+    for (size_t length = whole < redaction->names->longest ? whole : redaction->names->longest; length; length--) {
         enum name_kind kind =
             names_is_word_character(at[length]) ? NAME_NONE : names_kind(redaction->names, at, length);
         if (!kind || names_is_ordinary(redaction->names, at, length))
