@@ -1,4 +1,5 @@
 /* The library's life in a process: settings, start, fork and shut-down. */
+#include "base/random.h"
 #include "base/units.h"
 #include "softgpu/comgr_loader.h"
 #include "softgpu/copies.h"
@@ -10,8 +11,10 @@
 #include "softgpu/queues.h"
 #include "softgpu/report.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER; /* guards the three below */
 static bool configured, shut_down;
@@ -32,10 +35,23 @@ static bool read_injections(const char *text, struct error *error) {
     return inject_configure(text, seed, error);
 }
 
+/* Under another /proc, the path may lead to any file. */
+static bool join_by_path(const char *path, struct error *error) {
+    char target[64] = "";
+    bool is_ours =
+        readlink(path, target, sizeof target - 1) > 0 && text_starts_with(target, "/memfd:" SOFTGPU_SHARED_NAME);
+    int descriptor = is_ours ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return error_set(error, "cannot reach %s: run the program as hipshake's user, and with its /proc", path);
+    return ledger_join(descriptor, error);
+}
+
 static bool read_shared_file(const char *text, struct error *error) {
     uint64_t descriptor = 0;
     if (!*text)
         return ledger_join(-1, error);
+    if (*text == '/')
+        return join_by_path(text, error);
     return units_parse_count(text, 0, INT_MAX, &descriptor, error) && ledger_join((int)descriptor, error);
 }
 
@@ -50,7 +66,20 @@ static const struct variable {
     {0},
 };
 
+/* A user's command is given the shared file by its path. */
+static bool is_in_command(void) {
+    const char *shared = getenv(SOFTGPU_SHARED_VARIABLE);
+    return shared && *shared == '/';
+}
+
+/* A command's processes all inherit one seed, and would all be struck at once. The first leads their group. */
+static void vary_seed(void) {
+    if (is_in_command())
+        inject_reseed(random_derive(seed, (uint64_t)(getpid() - getpgrp())));
+}
+
 static void after_fork_in_child(void) {
+    vary_seed();
     threads_after_fork_in_child();
     ledger_after_fork();
     service_restart(&handlers_service);
@@ -68,9 +97,17 @@ static bool configure(struct error *error) {
             return false;
         }
     }
+    vary_seed();
     pthread_atfork(threads_before_fork, threads_after_fork_in_parent, after_fork_in_child);
     configured = true;
     return true;
+}
+
+/* A command calls no softgpu_prepare, but it too counts as alive once it has loaded HIP. hsa_init tells of an error. */
+__attribute__((constructor)) static void prepare_in_command(void) {
+    struct error ignored;
+    if (is_in_command())
+        configure(&ignored);
 }
 
 bool softgpu_prepare(const char *hip_library_path, struct error *error) {
