@@ -1,7 +1,77 @@
+#include "base/file.h"
 #include "cli/commands.h"
+#include "cli/source.h"
+#include "conform/case.h"
+#include "repro/emit/emit.h"
+#include "softgpu/settings.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static void take_shape(struct emit_options *wanted, const char *soft) {
+    struct softgpu_shape shape;
+    struct error error;
+    if (!soft || !*soft || !softgpu_parse_shape(soft, &shape, &error))
+        return;
+    wanted->no_peers |= !shape.peer;
+    wanted->devices = strcasestr(soft, "gpus") ? (int)shape.gpus : wanted->devices;
+    wanted->granularity = strcasestr(soft, "gran") ? shape.gran : wanted->granularity;
+}
+
+/* A file can say what machine it is for, as a fixed case does. Any other comment is prose. */
+static void read_machine(struct emit_options *wanted, const char *file) {
+    struct cases cases = {0};
+    struct error error;
+    struct stat status;
+    if (stat(file, &status) == 0 && S_ISREG(status.st_mode) && cases_add(&cases, file, &error)) {
+        wanted->no_peers = cases.list.items->devices == DEVICES_NO_PEERS;
+        take_shape(wanted, cases.list.items->soft);
+    }
+    cases_free(&cases);
+}
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat first;
+    struct stat second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool deliver(const char *path, const struct text *code, struct error *error) {
+    if (path && strcmp(path, "-") != 0)
+        return file_write(path, code->bytes, code->length, error);
+    fwrite(code->bytes, 1, code->length, stdout);
+    return true;
+}
+
+static bool write_c(const struct options *options, const struct source *source, struct error *error) {
+    struct text notes = {0};
+    struct text code = {0};
+    struct emit_options wanted = {options->campaign.backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP,
+                                  .name = options->output, .notes = &notes};
+    if (source->finding)
+        emit_describe_finding(&wanted, source->summary, source->finding);
+    else
+        read_machine(&wanted, source->name);
+    take_shape(&wanted, options->campaign.soft);
+    wanted.hang_after = options->campaign.hang_after;
+    bool good = emit_c(&source->program, &wanted, &code, error);
+    if (!good)
+        error_prefix(error, "%s:", source->name);
+    good = good && deliver(options->output, &code, error);
+    for (const char *note = text_string(&notes); good && *note; note = strchrnul(note, '\n') + 1)
+        fprintf(stderr, "Note: %.*s\n", (int)strcspn(note, "\n"), note);
+    text_free(&notes);
+    text_free(&code);
+    return good;
+}
 
 enum exit_status command_emit_c(struct options *options, struct error *error) {
-    (void)options;
-    error_format(error, "not built yet");
-    return EXIT_COULD_NOT_TEST;
+    struct source source;
+    bool good = source_read(&source, options, error);
+    if (good && options->output && is_same_file(options->output, source.name))
+        good = error_set(error, "%s is the program itself: give -o another file", options->output);
+    good = good && write_c(options, &source, error);
+    source_free(&source);
+    return good ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

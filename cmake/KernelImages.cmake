@@ -29,6 +29,7 @@ set(amd_flags -x hip --cuda-device-only --no-gpu-bundle-output -nogpuinc -nogpul
 # A CUDA installation would raise the PTX version above what old drivers read, so clang is shown none.
 set(ptx_flags -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 --cuda-path=${CMAKE_CURRENT_BINARY_DIR}/no-cuda
   -nocudainc -nocudalib -O2 -S)
+set(HIPSHAKE_PTX_FLAGS ${ptx_flags} CACHE INTERNAL "")
 
 # The processors from gfx900 on. LLVM can list one before clang accepts it.
 function(list_amd_targets result source)

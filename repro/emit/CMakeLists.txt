@@ -1,1 +1,16 @@
-add_library(emit INTERFACE)
+set(pieces includes judging data sections main hip_types hip_calls cuda_types cuda_calls kernels)
+list(TRANSFORM pieces REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/support/\\0.h")
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/support/kernels.h)
+set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedTexts.cmake)
+
+add_custom_command(OUTPUT ptx.txt DEPENDS ${kernels} VERBATIM
+  COMMAND ${HIPSHAKE_CLANG} ${HIPSHAKE_PTX_FLAGS} -fno-unroll-loops -include __clang_cuda_builtin_vars.h
+    "-D__device__=__attribute__((device))" "-DKERNEL=extern \"C\" __attribute__((global))" ${kernels} -o ptx.txt)
+list(JOIN pieces "," files)
+add_custom_command(OUTPUT support.c DEPENDS ${pieces} ptx.txt ${script} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DFILES=${files},ptx.txt -DPREFIX=support_ -DOUTPUT=support.c -P ${script})
+
+add_library(emit STATIC
+  actor.c answers.c calls.c emit.c file.c finding.c heading.c kernels.c library.c plan.c races.c rehearse.c sections.c
+  steps.c support.c values.c variables.c verdicts.c)
+target_link_libraries(emit PUBLIC program collector softgpu_settings)

@@ -16,6 +16,8 @@ struct emit_options {
     bool injected;
 
     /* The machine on which it was seen, or 0. */
+    const char *runtime, *device; /* in words */
+    bool on_softgpu;
     int version; /* major * 100 + minor */
     int devices;
     bool no_peers;
@@ -24,7 +26,7 @@ struct emit_options {
     struct text *notes; /* gets a line for each thing that the file can't show or leaves out; or null */
 };
 
-/* Adds the file to `text`. On an error, which is the program's own, it adds nothing. */
+/* Adds the file to `text`. On an error, which is the program's own and starts with a line number, it adds nothing. */
 bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error);
 
 struct json_t;

@@ -1,0 +1,119 @@
+#include "repro/emit/file.h"
+
+#include "base/clock.h"
+#include "repro/emit/library.h"
+
+#include <inttypes.h>
+
+#define USUAL_HANG_AFTER (30 * SECOND)
+
+static void print_rules(enum vendor vendor, struct text *text) {
+    for (enum rule_id id = RULE_NONE + 1; id < RULE_COUNT; id++) {
+        struct ruling ruling = rule_ruling(id, vendor, 0);
+        text_print(text, "#define %s \"%s (%s, ", steps_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
+        if (ruling.outcome >= UNSPECIFIED)
+            text_print(text, "which is %s)\"\n\n", ruling.outcome == UNDEFINED ? "undefined" : "unspecified");
+        else
+            text_print(text, "according to %s)\"\n\n", authority_name(ruling.authority));
+    }
+    text_print(text,
+               "#define IN_DOUBT \"a state that a race, or an unspecified or undefined call, has left in doubt\"\n\n");
+}
+
+static void print_settings(const struct writer *writer, const struct emit_options *options, bool is_gran_fixed,
+                           struct text *text) {
+    const struct plan *plan = writer->plan;
+    uint64_t patience = (options->hang_after ? options->hang_after : USUAL_HANG_AFTER) + plan->longest_spins;
+    text_print(text, "#define PROCESSES %u\n\n", program_process_count(plan->program) ?: 1);
+    text_print(text, "#define THREADS %zu\n\n", plan->program->sections.count ?: 1);
+    text_print(text, "#define BARRIERS %zu\n\n", plan->program->barriers.count);
+    text_print(text, "#define CHECKS %u\n\n#define CHANNELS ", writer->checks);
+    ARRAY_EACH (channel, writer->channels)
+        text_print(text, "%s{.processes = {%u, %u}}", channel == writer->channels.items ? "" : ", ", channel->from,
+                   channel->to);
+    text_print(text, "\n\n#define HANG_SECONDS %" PRIu64 "\n\n",
+               patience / SECOND < INT32_MAX ? (patience + SECOND - 1) / SECOND : INT32_MAX);
+    if (is_gran_fixed)
+        text_print(text, "/* The granularity of virtual memory. The calls and checks hold for no other. */\n");
+    else
+        text_print(text,
+                   "/* The granularity of virtual memory. For another, up to 2 MiB, build with -DGRAN=2097152ul. */\n"
+                   "#ifndef GRAN\n");
+    text_print(text, "#define GRAN ((size_t)%" PRIu64 ")\n%s\n", plan->world.granularity,
+               is_gran_fixed ? "" : "#endif\n");
+}
+
+static bool is_device(enum parameter_id id) {
+    return id == ARG_DEVICE || id == ARG_DEVICES || id == ARG_PEER || id == ARG_DST_DEVICE || id == ARG_SRC_DEVICE;
+}
+
+void file_survey_devices(const struct program *program, int limit, int *needed, int *absent) {
+    *needed = 1;
+    *absent = INT32_MAX;
+    ARRAY_EACH (section, program->sections)
+        ARRAY_EACH (statement, section->statements)
+            for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
+                struct argument argument = statement->arguments[i];
+                for (uint32_t item = 0; item < argument.count && is_device(operation_get(statement->op)->parameters[i]);
+                     item++) {
+                    const struct value *value = &program->values.items[argument.first + item];
+                    int device = value->term_count ? 0 : (int32_t)value->number;
+                    *needed = device < limit && device >= *needed ? device + 1 : *needed;
+                    *absent = device >= limit && device < *absent ? device : *absent;
+                }
+            }
+}
+
+static void print_set_up(const struct writer *writer, struct dependence dependence, struct text *text) {
+    const struct plan *plan = writer->plan;
+    const struct world *world = &plan->world;
+    bool is_hip = world->vendor == VENDOR_HIP;
+    int needed;
+    int absent;
+    file_survey_devices(plan->program, world->devices, &needed, &absent);
+    text_print(text, "/* In a process of its own, so that each run starts cold. */\nstatic void set_up(void) {\n");
+    if (absent == INT32_MAX)
+        text_print(text, "    need_devices(%d, INT32_MAX);\n", world->devices);
+    else
+        text_print(text, "    need_devices(%d, %d);\n", world->devices, absent);
+    if (dependence.on_peers)
+        text_print(text, "    need_peers(%d, %s);\n", world->devices, world->peers ? "true" : "false");
+    if (is_hip && (plan->relies_on_drain || plan->features & FEATURE_LEGACY_STREAM))
+        text_print(text, "    need_version(6, 2);\n");
+    if (plan->features & FEATURE_POOLS)
+        text_print(text, "    need_pools();\n");
+    if (plan->features & (FEATURE_VMM | FEATURE_SHARING))
+        text_print(text, "    need_granularity();\n");
+    if (plan->features & FEATURE_SHARING)
+        text_print(text, "    need_sharing();\n");
+    if (is_hip && (writer->launches_kernels || library_mentions(text_string(writer->text), "load_kernels")))
+        text_print(text, "    compile_kernels();\n");
+    text_print(text, "}\n");
+}
+
+void file_print_code(const struct writer *writer, const struct emit_options *options, struct dependence dependence,
+                     struct text *text) {
+    bool is_hip = options->vendor == VENDOR_HIP;
+    struct library library = {0};
+    struct text made = {0};
+    library_add_verbatim(&library, "#define _GNU_SOURCE");
+    library_add(&library, support_includes);
+    library_add(&library, is_hip ? support_hip_types : support_cuda_types);
+    print_settings(writer, options, dependence.on_granularity, &made);
+    print_rules(options->vendor, &made);
+    file_print_kernels(options->vendor, text_string(writer->text), &made);
+    library_add(&library, text_string(&made));
+    library_add(&library, support_judging);
+    library_add(&library, is_hip ? support_hip_calls : support_cuda_calls);
+    library_add(&library, support_data);
+    library_add(&library, support_sections);
+    text_clear(&made);
+    print_set_up(writer, dependence, &made);
+    library_add_verbatim(&library, text_string(&made));
+    library_add_verbatim(&library, text_string(writer->text));
+    library_add(&library, support_main);
+    library_take(&library, "main");
+    library_print(&library, text);
+    library_free(&library);
+    text_free(&made);
+}

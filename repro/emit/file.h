@@ -1,0 +1,24 @@
+/* The whole file, around the functions of its processes. */
+#pragma once
+
+#include "repro/emit/emit.h"
+#include "repro/emit/writer.h"
+
+/* What the functions would be otherwise for, on another machine. */
+struct dependence {
+    bool on_granularity, on_peers, on_numbers;
+};
+
+/* file.c: adds all the code. The writer has written. */
+void file_print_code(const struct writer *writer, const struct emit_options *options, struct dependence dependence,
+                     struct text *text);
+
+/* kernels.c: adds the definition of `kernel_source`, with the kernels that the code launches. */
+void file_print_kernels(enum vendor vendor, const char *code, struct text *text);
+
+/* heading.c: adds the comment at the top, and gives the options' notes what it says of the file's limits. */
+void file_print_heading(const struct plan *plan, const struct emit_options *options, const char *code,
+                        struct text *text);
+
+/* file.c: of the devices that the program names by number, how many below `limit` it needs, and the lowest other. */
+void file_survey_devices(const struct program *program, int limit, int *needed, int *absent);

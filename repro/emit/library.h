@@ -1,0 +1,35 @@
+/* Takes from C text only what a file needs, so that nothing in it is unused. The texts are those in support/.
+ *
+ * A text is cut at its blank lines, and each piece defines one name. A piece is taken if the file, or a piece that was
+ * taken, mentions that name; a piece of #includes always is. A line that ends in the comment "with A B" is taken only
+ * if A or B is. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/text.h"
+
+struct library_piece {
+    char *text;
+    char name[64];
+    bool is_taken, is_verbatim;
+};
+
+/* All zeros is an empty one. It copies what it is given. */
+struct library {
+    ARRAY(struct library_piece) pieces;
+};
+
+void library_add(struct library *library, const char *text);
+/* A part of the file itself, which is taken as it is. */
+void library_add_verbatim(struct library *library, const char *text);
+void library_take(struct library *library, const char *name);
+/* Takes all that is needed, and adds it to the text in the order in which it was given. */
+void library_print(struct library *library, struct text *text);
+void library_free(struct library *library);
+
+/* Whether the code has that name, outside its comments and strings. */
+bool library_mentions(const char *code, const char *name);
+
+extern const char support_includes[], support_judging[], support_data[], support_sections[], support_main[];
+extern const char support_hip_types[], support_hip_calls[], support_cuda_types[], support_cuda_calls[];
+extern const char support_kernels[], support_ptx[];

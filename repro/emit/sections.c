@@ -1,0 +1,165 @@
+/* Each thread and each process as a function. */
+#include "repro/emit/writer.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void writer_line(struct writer *writer, const char *format, ...) {
+    char *line = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&line, format, arguments) < 0)
+        abort();
+    va_end(arguments);
+    text_print(writer->text, "%*s%s\n", 4 * writer->indent, "", line);
+    free(line);
+}
+
+static const struct section *section_at(const struct writer *writer, size_t index) {
+    return &writer->plan->program->sections.items[index];
+}
+
+/* A process's place among the file's, which may be lower than its number. */
+static unsigned process_index(const struct program *program, unsigned process) {
+    unsigned index = 0;
+    for (const struct section *section = program->sections.items; section->process != process; section++)
+        index += section[1].process != section->process;
+    return index;
+}
+
+unsigned writer_channel(struct writer *writer, const struct place *place) {
+    const struct program *program = writer->plan->program;
+    unsigned own = process_index(program, section_at(writer, place->section)->process);
+    unsigned peer = process_index(program, program_peer(program, place->statement));
+    struct channel_ends wanted =
+        place->statement->op == OP_SEND ? (struct channel_ends){own, peer} : (struct channel_ends){peer, own};
+    ARRAY_EACH (channel, writer->channels)
+        if (channel->from == wanted.from && channel->to == wanted.to)
+            return (unsigned)(channel - writer->channels.items);
+    *ARRAY_PUSH(writer->channels) = wanted;
+    return (unsigned)writer->channels.count - 1;
+}
+
+/* Returns whether anyone else comes to it. */
+static bool write_barrier(struct writer *writer, const struct statement *statement) {
+    const struct program *program = writer->plan->program;
+    const struct barrier *barrier = &program->barriers.items[statement->partner];
+    if (barrier->sections.count < 2)
+        return false;
+    struct text members = {0};
+    ARRAY_EACH (section, barrier->sections) {
+        while (members.length < *section)
+            text_print(&members, "0");
+        text_print(&members, "1");
+    }
+    writer_line(writer, "meet_at(%u, \"%s\"); /* %s */", statement->partner, text_string(&members), barrier->name);
+    text_free(&members);
+    return true;
+}
+
+static void write_place(struct writer *writer, const struct place *place) {
+    const char *counter = values_counter(place->depth % MAX_LOOP_DEPTH);
+    if (place->statement->op == OP_REPEAT) {
+        writer_line(writer, "for (long %s = 0; %s < %" PRIu64 "; %s++) {", counter, counter, place->times, counter);
+        writer->indent++;
+    } else if (place->statement->op == OP_END) {
+        writer->indent--;
+        writer_line(writer, "}");
+    } else {
+        variables_declare_local(writer, place);
+        steps_write(writer, place);
+    }
+}
+
+static void write_context(struct writer *writer, bool *has_context) {
+    if (writer->plan->world.vendor == VENDOR_CUDA && !*has_context)
+        writer_line(writer, "MUST_SUCCEED(use_device(0), %s);", steps_rule_name(RULE_OK).text);
+    *has_context = true;
+}
+
+static void write_statements(struct writer *writer, uint32_t section) {
+    bool meets = false;
+    bool has_context = false;
+    const struct place *place = plan_place(writer->plan, section, 0);
+    for (; place->statement; place++) {
+        enum operation_id op = place->statement->op;
+        if (op == OP_REPEAT || op == OP_CLEAN_UP || operation_get(op)->family != FAMILY_CONTROL)
+            write_context(writer, &has_context);
+        if (op == OP_BARRIER)
+            meets |= write_barrier(writer, place->statement);
+        else
+            write_place(writer, place);
+    }
+    steps_write(writer, place);
+    if (meets)
+        writer_line(writer, "leave_barriers();");
+    if (place[1].steps.count)
+        write_context(writer, &has_context);
+}
+
+static struct phrase thread_name(const struct writer *writer, size_t index) {
+    return phrase_of("run_process%u_thread%u", section_at(writer, index)->process, section_at(writer, index)->thread);
+}
+
+static void open_function(struct writer *writer, const char *name) {
+    writer_line(writer, "static void %s(void) {", name);
+    writer->indent++;
+}
+
+static void close_function(struct writer *writer) {
+    writer->indent--;
+    writer_line(writer, "}\n");
+}
+
+/* The first section runs on the main thread, as a plain application would. */
+static void write_threads(struct writer *writer, uint32_t first, unsigned count) {
+    for (uint32_t i = first + 1; i < first + count; i++)
+        writer_line(writer, "start_thread(%u, %s);", i, thread_name(writer, i).text);
+    writer_line(writer, "%s();", thread_name(writer, first).text);
+    for (uint32_t i = first + 1; i < first + count; i++)
+        writer_line(writer, "join_thread(%u);", i);
+}
+
+static void write_process(struct writer *writer, uint32_t first, unsigned count) {
+    const struct section *section = section_at(writer, first);
+    const struct place *end = plan_place(writer->plan, first, section->statements.count + 1);
+    for (uint32_t i = first; count > 1 && i < first + count; i++) {
+        open_function(writer, thread_name(writer, i).text);
+        write_statements(writer, i);
+        close_function(writer);
+    }
+    open_function(writer, phrase_of("run_process%u", section->process).text);
+    if (count > 1)
+        write_threads(writer, first, count);
+    else
+        write_statements(writer, first);
+    if (end->steps.count)
+        text_print(writer->text, "\n    /* Clean-up. */\n");
+    steps_write(writer, end);
+    if (plan_process_of(writer->plan, end)->has_checks && writer->checks && end->is_reached)
+        writer_line(writer, "review_all_checks();");
+    close_function(writer);
+}
+
+void writer_write(struct writer *writer) {
+    const struct program *program = writer->plan->program;
+    variables_choose(writer);
+    variables_declare_globals(writer);
+    for (unsigned first = 0, count; first < program->sections.count; first += count) {
+        count = program_thread_count(program, section_at(writer, first)->process);
+        write_process(writer, first, count);
+    }
+    text_print(writer->text, "static const struct process {\n    void (*run)(void);\n    int first_thread, threads;\n"
+                             "} all_processes[] = {\n");
+    for (unsigned first = 0, count; first < program->sections.count; first += count) {
+        count = program_thread_count(program, section_at(writer, first)->process);
+        writer_line(writer, "    {run_process%u, %u, %u},", section_at(writer, first)->process, first, count);
+    }
+    writer_line(writer, "};");
+}
+
+void writer_free(struct writer *writer) {
+    free(writer->variables);
+    ARRAY_FREE(writer->channels);
+}

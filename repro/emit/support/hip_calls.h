@@ -1,0 +1,157 @@
+/* What takes more than one call of HIP's. */
+
+static void need_devices(int least, int most) {
+    int count = 0;
+    REQUIRE(hipGetDeviceCount(&count));
+    if (count < least || count > most)
+        stop_with(NOT_TESTED, "there are %d devices, and this needs at %s %d", count, count < least ? "least" : "most",
+                  count < least ? least : most);
+}
+
+static void need_peers(int count, bool wanted) {
+    for (int pair = 0, answer = 0; pair < count * count; pair++) {
+        if (pair / count == pair % count)
+            continue;
+        REQUIRE(hipDeviceCanAccessPeer(&answer, pair / count, pair % count));
+        if ((answer != 0) != wanted)
+            stop_with(NOT_TESTED, "this needs devices %s peer access", wanted ? "with" : "without");
+    }
+}
+
+static void need_version(int major, int minor) {
+    int version = 0;
+    REQUIRE(hipRuntimeGetVersion(&version));
+    if (version / 100000 < major * 100 + minor)
+        stop_with(NOT_TESTED, "this needs HIP %d.%d or later", major, minor);
+}
+
+static void need_pools(void) {
+    int has_pools = 0;
+    REQUIRE(hipDeviceGetAttribute(&has_pools, hipDeviceAttributeMemoryPoolsSupported, 0));
+    if (!has_pools)
+        stop_with(NOT_TESTED, "this needs stream-ordered pools");
+}
+
+static void need_granularity(void) {
+    size_t found = 0;
+    need_version(6, 1);
+    REQUIRE(hipMemGetAllocationGranularity(&found, PINNED_ON(0), hipMemAllocationGranularityMinimum));
+    if (found != GRAN)
+        stop_with(NOT_TESTED, "the granularity is %zu: see GRAN in this file", found);
+}
+
+static bool *imports_by_value;
+
+/* Some releases take a descriptor by address, and crash on a value. Those that take the value refuse an address. */
+static status_t import_descriptor(hipMemGenericAllocationHandle_t *handle, int fd, hipMemAllocationHandleType type) {
+    return hipMemImportFromShareableHandle(handle,
+                                           fd < 0              ? NULL
+                                           : *imports_by_value ? (void *)(intptr_t)fd
+                                                               : &fd,
+                                           type);
+}
+
+static void need_sharing(void) {
+    hipMemGenericAllocationHandle_t handle, imported;
+    int fd = -1;
+    need_version(6, 2);
+    REQUIRE(hipMemCreate(&handle, GRAN, SHAREABLE_ON(0), 0));
+    REQUIRE(hipMemExportToShareableHandle(&fd, handle, hipMemHandleTypePosixFileDescriptor, 0));
+    *imports_by_value = import_descriptor(&imported, fd, hipMemHandleTypePosixFileDescriptor) != hipSuccess;
+    if (*imports_by_value)
+        REQUIRE(import_descriptor(&imported, fd, hipMemHandleTypePosixFileDescriptor));
+}
+
+static status_t synchronize_device(int device) {
+    int current = 0;
+    status_t status = hipGetDevice(&current);
+    if (status || current == device)
+        return status ? status : hipDeviceSynchronize();
+    status = hipSetDevice(device);
+    status = status ? status : hipDeviceSynchronize();
+    return status ? status : hipSetDevice(current);
+}
+
+static status_t trim_pool(int device, size_t keep) {
+    hipMemPool_t pool = NULL;
+    status_t status = hipDeviceGetDefaultMemPool(&pool, device);
+    return status ? status : hipMemPoolTrimTo(pool, keep);
+}
+
+static status_t set_pool_threshold(int device, uint64_t threshold) {
+    hipMemPool_t pool = NULL;
+    status_t status = hipDeviceGetDefaultMemPool(&pool, device);
+    return status ? status : hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold);
+}
+
+static status_t get_pool_attribute(uint64_t *value, int device, hipMemPoolAttr attribute) {
+    hipMemPool_t pool = NULL;
+    status_t status = hipDeviceGetDefaultMemPool(&pool, device);
+    return status ? status : hipMemPoolGetAttribute(pool, attribute, value);
+}
+
+static status_t discard_capture(stream_t stream) {
+    hipGraph_t graph = NULL;
+    status_t status = hipStreamEndCapture(stream, &graph);
+    return status ? status : hipGraphDestroy(graph);
+}
+
+static status_t allocate_pinned(void **memory, size_t size) {
+    return hipHostMalloc(memory, size, hipHostMallocPortable | hipHostMallocMapped);
+}
+
+static status_t launch_on_host(stream_t stream, void (*function)(void *), void *context) {
+    return hipLaunchHostFunc(stream, function, context);
+}
+
+static char *code_object;
+
+#define CODE_LIMIT MiB
+
+static void compile_kernels(void) {
+    hipDeviceProp_t device;
+    hiprtcProgram program = NULL;
+    char option[300];
+    size_t size = 0;
+    REQUIRE(hipGetDeviceProperties(&device, 0));
+    snprintf(option, sizeof option, "--gpu-architecture=%s", device.gcnArchName);
+    hiprtcResult result = hiprtcCreateProgram(&program, kernel_source, "kernels.hip", 0, NULL, NULL);
+    result = result ? result : hiprtcCompileProgram(program, 1, (const char *[]){option});
+    result = result ? result : hiprtcGetCodeSize(program, &size);
+    if (result || size > CODE_LIMIT || hiprtcGetCode(program, code_object))
+        stop_with(NOT_TESTED, "hiprtc can't compile the kernels with %s: %s", option, hiprtcGetErrorString(result));
+}
+
+enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL };
+
+static _Thread_local hipFunction_t *current_kernels;
+
+/* Once for each device, and no sooner than the program needs them. */
+static status_t load_kernels(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static hipModule_t modules[64];
+    static hipFunction_t functions[64][3];
+    int device = 0;
+    status_t status = hipGetDevice(&device);
+    if (status || current_kernels == functions[device % 64])
+        return status;
+    hipModule_t *module = &modules[device % 64];
+    hipFunction_t *own = functions[device % 64];
+    pthread_mutex_lock(&lock);
+    if (!*module) {
+        status = hipModuleLoadData(module, code_object);
+        status = status ? status : hipModuleGetFunction(own + FILL_KERNEL, *module, "hipshake_fill");   /* with fill */
+        status = status ? status : hipModuleGetFunction(own + CHECK_KERNEL, *module, "hipshake_check"); /* with check */
+        status = status ? status : hipModuleGetFunction(own + SPIN_KERNEL, *module, "hipshake_spin");   /* with spin */
+        *module = status ? NULL : *module;
+    }
+    pthread_mutex_unlock(&lock);
+    current_kernels = status ? NULL : own;
+    return status;
+}
+
+static status_t launch_kernel(enum kernel_id id, unsigned groups, unsigned items, void **arguments, stream_t stream) {
+    status_t status = load_kernels();
+    return status ? status
+                  : hipModuleLaunchKernel(current_kernels[id], groups, 1, 1, items, 1, 1, 0, stream, arguments, NULL);
+}

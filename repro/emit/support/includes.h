@@ -1,0 +1,18 @@
+/* The C library's headers. */
+
+#include <errno.h>
+#include <pthread.h> /* with start_thread hold_range load_kernels allocate_verdicts */
+#include <sched.h>   /* with meet_at */
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h> /* with socket_pairs */
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>

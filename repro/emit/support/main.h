@@ -1,0 +1,79 @@
+/* The parent, which makes no call of the runtime's: it starts each run's processes, and watches them. */
+
+static pid_t start_process(const struct process *process) {
+    pid_t pid = fork();
+    if (pid < 0)
+        stop_with(NOT_TESTED, "fork: %s", strerror(errno));
+    if (pid > 0)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    this_thread = &thread_states[process->first_thread];
+    if (process->run != set_up)                                 /* with socket_pairs */
+        close_channels_but_for((int)(process - all_processes)); /* with socket_pairs */
+    process->run();
+    begin_call(__LINE__);
+    exit(PASSED);
+}
+
+/* Returns -1 while the process runs. */
+static int poll_process(const struct process *process, pid_t pid) {
+    int status = 0;
+    bool has_ended = waitpid(pid, &status, WNOHANG) == pid;
+    int signal = has_ended && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    for (int i = process->first_thread; i < process->first_thread + process->threads; i++) {
+        time_t since = thread_states[i].busy_since;
+        if (!has_ended && since && time(NULL) - since > HANG_SECONDS) {
+            fprintf(stderr, "FAILED: line %d: no return in %d seconds\n", thread_states[i].line, HANG_SECONDS);
+            kill(pid, SIGKILL);
+            waitpid(pid, NULL, 0);
+            return FAILED;
+        }
+        if (signal && signal != SIGKILL && since)
+            fprintf(stderr, "line %d was in flight\n", thread_states[i].line);
+        signal = signal == SIGKILL && thread_states[i].expects_kill ? 0 : signal; /* with kill_process */
+        if (has_ended)                                                            /* with meet_at */
+            thread_states[i].is_gone = true;                                      /* with meet_at */
+    }
+    if (signal)
+        fprintf(stderr, "%s: a process died: %s\n", signal == SIGKILL ? "not tested" : "FAILED", strsignal(signal));
+    int code = signal == SIGKILL ? NOT_TESTED : signal ? FAILED : WEXITSTATUS(status);
+    return !has_ended ? -1 : code == PASSED || code == NOT_TESTED ? code : FAILED;
+}
+
+static int run_processes(const struct process *processes, int count) {
+    pid_t pids[PROCESSES];
+    int worst = PASSED;
+    memset(thread_states, 0, THREADS * sizeof *thread_states);
+    open_channels(); /* with socket_pairs */
+    for (int i = 0; i < count; i++)
+        pids[i] = start_process(&processes[i]);
+    close_channels_but_for(-1); /* with socket_pairs */
+    for (int left = count; left; usleep(1000))
+        for (int i = 0; i < count; i++) {
+            int status = pids[i] ? poll_process(&processes[i], pids[i]) : -1;
+            if (status < 0)
+                continue;
+            worst = worst == FAILED || status == PASSED ? worst : status;
+            pids[i] = 0;
+            left--;
+        }
+    return worst;
+}
+
+int main(int argc, char **argv) {
+    char *rest = "";
+    long runs = argc > 1 ? strtol(argv[1], &rest, 10) : 1, counts[4] = {0};
+    if (argc > 2 || *rest || runs < 1) {
+        fprintf(stderr, "usage: %s [RUNS]\n", argv[0]);
+        return 2;
+    }
+    thread_states = share_memory(THREADS * sizeof *thread_states);
+    code_object = share_memory(CODE_LIMIT);                    /* with code_object */
+    imports_by_value = share_memory(sizeof *imports_by_value); /* with imports_by_value */
+    if (run_processes(&(struct process){set_up, 0, 1}, 1) != PASSED)
+        return NOT_TESTED;
+    for (long run = 0; run < runs; run++)
+        counts[run_processes(all_processes, PROCESSES)]++;
+    printf("%ld failed, %ld passed, %ld not tested\n", counts[FAILED], counts[PASSED], counts[NOT_TESTED]);
+    return counts[FAILED] ? FAILED : counts[PASSED] ? PASSED : NOT_TESTED;
+}

@@ -1,0 +1,189 @@
+/* A program's values as C expressions. */
+#include "base/units.h"
+#include "repro/emit/writer.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    enum parameter_id parameter;
+    int64_t value;
+    const char *words[2]; /* for each vendor */
+} constants[] = {
+    {ARG_STREAM, 0, {"NULL", "NULL"}},
+    {ARG_STREAM, STREAM_LEGACY, {"hipStreamLegacy", "CU_STREAM_LEGACY"}},
+    {ARG_STREAM, STREAM_PER_THREAD, {"hipStreamPerThread", "CU_STREAM_PER_THREAD"}},
+    {ARG_FD, 0, {"-1", "-1"}},
+    {ARG_STREAM_FLAGS, 0, {"hipStreamDefault", "CU_STREAM_DEFAULT"}},
+    {ARG_STREAM_FLAGS, STREAM_NONBLOCKING, {"hipStreamNonBlocking", "CU_STREAM_NON_BLOCKING"}},
+    {ARG_EVENT_FLAGS, 0, {"hipEventDefault", "CU_EVENT_DEFAULT"}},
+    {ARG_EVENT_FLAGS, 1, {"hipEventBlockingSync", "CU_EVENT_BLOCKING_SYNC"}},
+    {ARG_EVENT_FLAGS, 2, {"hipEventDisableTiming", "CU_EVENT_DISABLE_TIMING"}},
+    {ARG_EVENT_FLAGS,
+     3,
+     {"hipEventBlockingSync | hipEventDisableTiming", "CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING"}},
+    {ARG_ACCESS, ACCESS_NONE, {"hipMemAccessFlagsProtNone", "CU_MEM_ACCESS_FLAGS_PROT_NONE"}},
+    {ARG_ACCESS, ACCESS_READ, {"hipMemAccessFlagsProtRead", "CU_MEM_ACCESS_FLAGS_PROT_READ"}},
+    {ARG_ACCESS, ACCESS_READ_WRITE, {"hipMemAccessFlagsProtReadWrite", "CU_MEM_ACCESS_FLAGS_PROT_READWRITE"}},
+    {ARG_TYPE, 0, {"hipMemAllocationTypeInvalid", "CU_MEM_ALLOCATION_TYPE_INVALID"}},
+    {ARG_TYPE, ALLOCATION_PINNED, {"hipMemAllocationTypePinned", "CU_MEM_ALLOCATION_TYPE_PINNED"}},
+    {ARG_LOCATION, 0, {"hipMemLocationTypeInvalid", "CU_MEM_LOCATION_TYPE_INVALID"}},
+    {ARG_LOCATION, LOCATION_DEVICE, {"hipMemLocationTypeDevice", "CU_MEM_LOCATION_TYPE_DEVICE"}},
+    {ARG_HANDLE_TYPE, 0, {"hipMemHandleTypeNone", "CU_MEM_HANDLE_TYPE_NONE"}},
+    {ARG_HANDLE_TYPE,
+     HANDLE_DESCRIPTOR,
+     {"hipMemHandleTypePosixFileDescriptor", "CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR"}},
+    {ARG_HANDLE_TYPE, 2, {"hipMemHandleTypeWin32", "CU_MEM_HANDLE_TYPE_WIN32"}},
+    {ARG_OPTION, 0, {"hipMemAllocationGranularityMinimum", "CU_MEM_ALLOC_GRANULARITY_MINIMUM"}},
+    {ARG_OPTION, 1, {"hipMemAllocationGranularityRecommended", "CU_MEM_ALLOC_GRANULARITY_RECOMMENDED"}},
+    {ARG_ATTRIBUTE, POOL_THRESHOLD, {"hipMemPoolAttrReleaseThreshold", "CU_MEMPOOL_ATTR_RELEASE_THRESHOLD"}},
+    {ARG_ATTRIBUTE, POOL_RESERVED, {"hipMemPoolAttrReservedMemCurrent", "CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT"}},
+    {ARG_ATTRIBUTE, POOL_USED, {"hipMemPoolAttrUsedMemCurrent", "CU_MEMPOOL_ATTR_USED_MEM_CURRENT"}},
+    {ARG_MODE, 0, {"hipStreamCaptureModeGlobal", "CU_STREAM_CAPTURE_MODE_GLOBAL"}},
+    {ARG_MODE, 1, {"hipStreamCaptureModeThreadLocal", "CU_STREAM_CAPTURE_MODE_THREAD_LOCAL"}},
+    {ARG_MODE, 2, {"hipStreamCaptureModeRelaxed", "CU_STREAM_CAPTURE_MODE_RELAXED"}},
+};
+
+struct phrase phrase_of(const char *format, ...) {
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+static uint64_t magnitude(int64_t number) {
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+static struct phrase multiple(uint64_t count, const char *unit) {
+    return count == 1 ? phrase_of("%s", unit)
+                      : phrase_of("%" PRIu64 "%s * %s", count, count > INT64_MAX ? "u" : "", unit);
+}
+
+static struct phrase bytes(uint64_t number) {
+    static const struct {
+        uint64_t size;
+        const char *name;
+    } units[] = {{GIB, "GiB"}, {MIB, "MiB"}, {KIB, "KiB"}};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (number && number % units[i].size == 0)
+            return phrase_of("%" PRIu64 " * %s", number / units[i].size, units[i].name);
+    return phrase_of("%" PRIu64 "%s", number, number > INT32_MAX ? "ull" : "");
+}
+
+static void add_term(struct phrase *sum, bool negative, const char *term) {
+    *sum = phrase_of("%s%s%s", sum->text, !*sum->text ? (negative ? "-" : "") : negative ? " - " : " + ", term);
+}
+
+struct phrase values_atom(const char *value) {
+    return strchr(value, ' ') || *value == '-' ? phrase_of("(%s)", value) : phrase_of("%s", value);
+}
+
+struct phrase values_amount(const struct writer *writer, uint64_t amount) {
+    uint64_t gran = writer->plan->world.granularity;
+    return writer->uses_gran && amount && amount % gran == 0 ? multiple(amount / gran, "GRAN") : bytes(amount);
+}
+
+struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset) {
+    return offset ? phrase_of("%s + %s", address, values_amount(writer, offset).text) : phrase_of("%s", address);
+}
+
+struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number) {
+    const struct parameter *parameter = parameter_get(id);
+    enum vendor vendor = writer->plan->world.vendor;
+    number = id == ARG_VALUE ? number & 0xff : parameter->narrow ? (int32_t)number : number;
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        if (constants[i].parameter == (id == ARG_SHAREABLE ? ARG_HANDLE_TYPE : id) && constants[i].value == number)
+            return phrase_of("%s", constants[i].words[vendor]);
+    if (parameter->type >= TYPE_ADDRESS && !number)
+        return phrase_of(vendor == VENDOR_HIP ? "NULL" : "0");
+    if (parameter->type == TYPE_ADDRESS)
+        return phrase_of("(address_t)%#" PRIx64, (uint64_t)number);
+    if (parameter->narrow || (number < 0 && number > INT32_MIN) || (parameter->type != TYPE_SIZE && number >= 0))
+        return phrase_of("%s%" PRId64, parameter->type == TYPE_SIZE ? "(size_t)" : "", number);
+    return bytes((uint64_t)number);
+}
+
+/* Null if it was left out. A list of one stands for every item. */
+static const struct value *value_of(const struct writer *writer, const struct statement *statement,
+                                    enum parameter_id id, unsigned item) {
+    const enum parameter_id *parameters = operation_get(statement ? statement->op : OP_NONE)->parameters;
+    for (size_t i = 0; statement && parameters[i]; i++) {
+        struct argument argument = statement->arguments[i];
+        if (parameters[i] == id && argument.count)
+            return &writer->plan->program->values.items[argument.first + (item < argument.count ? item : 0)];
+    }
+    return NULL;
+}
+
+bool values_constant(const struct writer *writer, const struct statement *statement, enum parameter_id id,
+                     int64_t *constant) {
+    const struct value *value = value_of(writer, statement, id, 0);
+    *constant = value ? value->number : parameter_get(id)->fallback;
+    *constant = parameter_get(id)->narrow ? (int32_t)*constant : *constant;
+    return !value || (!value->term_count && !value->grans);
+}
+
+static bool is_object(const struct writer *writer, const struct term *term) {
+    return !term->field && writer->plan->program->names.items[term->name].type != TYPE_NUMBER;
+}
+
+const struct place *values_maker(const struct writer *writer, const struct statement *statement, enum parameter_id id) {
+    const struct value *value = value_of(writer, statement, id, 0);
+    for (unsigned i = 0; value && i < value->term_count; i++)
+        if (is_object(writer, &value->terms[i]))
+            return plan_place_of_name(writer->plan, value->terms[i].name);
+    return NULL;
+}
+
+static struct phrase sum_of(const struct writer *writer, const struct value *value, enum type type) {
+    struct phrase sum = {""};
+    for (int pass = 0; pass < 2; pass++) /* the address comes first */
+        for (const struct term *term = value->terms; term < value->terms + value->term_count; term++)
+            if (is_object(writer, term) == !pass)
+                add_term(&sum, term->negative,
+                         variable_field(writer, plan_place_of_name(writer->plan, term->name), term->field).text);
+    if (value->grans)
+        add_term(&sum, value->grans < 0, multiple(magnitude(value->grans), "GRAN").text);
+    if (value->number && (type != TYPE_NUMBER || magnitude(value->number) > INT32_MAX))
+        add_term(&sum, value->number < 0, bytes(magnitude(value->number)).text);
+    else if (value->number)
+        add_term(&sum, value->number < 0, phrase_of("%" PRIu64, magnitude(value->number)).text);
+    return sum;
+}
+
+struct phrase values_argument(const struct writer *writer, const struct statement *statement, enum parameter_id id,
+                              unsigned item) {
+    const struct parameter *parameter = parameter_get(id);
+    const struct value *value = value_of(writer, statement, id, item);
+    if (!value || (!value->term_count && !value->grans))
+        return values_number(writer, id, value ? value->number : parameter->fallback);
+    struct phrase sum = sum_of(writer, value, parameter->type);
+    if (parameter->type == TYPE_ADDRESS && !values_maker(writer, statement, id))
+        return phrase_of("(address_t)(u64)%s", values_atom(sum.text).text);
+    if (parameter->narrow &&
+        (value->grans || value->term_count > 1 || magnitude(value->number) > INT32_MAX || id == ARG_VALUE))
+        return phrase_of("(%s)%s", id == ARG_VALUE ? "unsigned char" : "int", values_atom(sum.text).text);
+    return sum;
+}
+
+const char *values_counter(unsigned level) {
+    static const char *const names[MAX_LOOP_DEPTH] = {"round",   "round2",  "round3",  "round4",  "round5",  "round6",
+                                                      "round7",  "round8",  "round9",  "round10", "round11", "round12",
+                                                      "round13", "round14", "round15", "round16"};
+    return names[level];
+}
+
+struct phrase values_round(const struct writer *writer, const struct place *place, uint64_t levels, int64_t constant) {
+    struct phrase sum = {""};
+    for (unsigned level = 0; level < place->depth; level++)
+        if (levels >> level & 1)
+            add_term(&sum, false, multiple(plan_stride(writer->plan, place, level), values_counter(level)).text);
+    if (constant || !*sum.text)
+        add_term(&sum, constant < 0, phrase_of("%" PRIu64, magnitude(constant)).text);
+    return sum;
+}

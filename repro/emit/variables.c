@@ -1,0 +1,195 @@
+/* The program's names as C variables. */
+#include "repro/emit/writer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+struct declaration {
+    const char *types[2]; /* for each vendor */
+    const char *fields[2][MAX_FIELDS];
+};
+
+static const struct declaration by_type[] = {
+    [TYPE_NUMBER] = {{"int ", "int "}},
+    [TYPE_ADDRESS] = {{"char *", "CUdeviceptr "}, {{"_pitch", "_size"}, {"_pitch", "_size"}}},
+    [TYPE_HANDLE] = {{"hipMemGenericAllocationHandle_t ", "CUmemGenericAllocationHandle "}},
+    [TYPE_DESCRIPTOR] = {{"int ", "int "}},
+    [TYPE_STREAM] = {{"hipStream_t ", "CUstream "}},
+    [TYPE_EVENT] = {{"hipEvent_t ", "CUevent "}},
+    [TYPE_GRAPH] = {{"hipGraph_t ", "CUgraph "}},
+    [TYPE_EXEC] = {{"hipGraphExec_t ", "CUgraphExec "}},
+};
+
+static const struct declaration by_operation[OP_COUNT] = {
+    [OP_DEVICE_PROPERTIES] = {{"hipDeviceProp_t ", "size_t "}, {{".totalGlobalMem"}, {""}}},
+    [OP_MEM_INFO] = {{"struct memory_info ", "struct memory_info "}, {{".free", ".total"}, {".free", ".total"}}},
+    [OP_HANDLE_PROPERTIES] = {{"properties_t ", "properties_t "},
+                              {{".location.type", ".location.id"}, {".location.type", ".location.id"}}},
+    [OP_GRANULARITY] = {{"size_t ", "size_t "}},
+    [OP_GET_ACCESS] = {{"unsigned long long ", "unsigned long long "}},
+    [OP_POOL_GET] = {{"uint64_t ", "uint64_t "}},
+};
+
+/* C's words, and every name with no underscore that the calls of a section mention or a header defines as a macro. */
+static const char reserved_words[] =
+    " alignas alignof asm auto bool break case char check close const constexpr continue default do double else enum "
+    "errno extern false fill float for goto if inline int linux long nullptr register restrict return short signed "
+    "sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned void volatile "
+    "while ";
+
+static enum type result_of(const struct place *place) {
+    return place->statement ? operation_get(place->statement->op)->result : TYPE_NONE;
+}
+
+static const struct declaration *declaration_of(const struct place *place) {
+    const struct declaration *own = &by_operation[place->statement->op];
+    return own->types[0] ? own : &by_type[result_of(place)];
+}
+
+struct variable *variable_of(const struct writer *writer, const struct place *place) {
+    return &writer->variables[place - writer->plan->places.items];
+}
+
+const char *variable_blank(const struct place *place) {
+    enum type type = result_of(place);
+    return type == TYPE_DESCRIPTOR ? "-1" : type >= TYPE_ADDRESS && type != TYPE_PROPERTIES ? "0" : NULL;
+}
+
+struct phrase variable_test(const struct place *place, const char *name) {
+    return phrase_of("%s%s", name, result_of(place) == TYPE_DESCRIPTOR ? " >= 0" : "");
+}
+
+struct phrase variable_field(const struct writer *writer, const struct place *place, unsigned field) {
+    const char *suffix = field ? declaration_of(place)->fields[writer->plan->world.vendor][field - 1] : "";
+    return phrase_of("%s%s", variable_of(writer, place)->name, suffix);
+}
+
+/* Such as `buffer` or `p2_1`. No header and no piece of ours has another name of that form, but for functions that a
+ * section never calls. */
+static bool is_plain(const char *name) {
+    const char *rest = name + strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789");
+    return islower((unsigned char)*name) && !rest[strspn(rest, "_0123456789")] && !text_starts_with(name, "round") &&
+           !strstr(reserved_words, phrase_of(" %s ", name).text);
+}
+
+static bool is_unique(const struct program *program, const char *text) {
+    unsigned count = 0;
+    ARRAY_EACH (name, program->names)
+        count += *name->text == *text && strcmp(name->text, text) == 0;
+    return count == 1;
+}
+
+/* At the top level it could also meet a function of the C library's, which has at least two letters. */
+static void choose_name(const struct writer *writer, const struct place *place, struct variable *variable) {
+    const struct program *program = writer->plan->program;
+    if (place->statement->result == NO_NAME) {
+        TEXT_SET(variable->name, "unnamed_at%u", place->statement->line);
+        return;
+    }
+    const char *name = program->names.items[place->statement->result].text;
+    bool is_far_seen = variable->is_global || variable->is_kept;
+    if (is_plain(name) && (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(program, name))))
+        TEXT_SET(variable->name, "%s", name);
+    else
+        TEXT_SET(variable->name, "%s_t%u", name, place->section);
+}
+
+static void note_subject(struct writer *writer, const struct place *place, const struct step *step) {
+    const struct program *program = writer->plan->program;
+    const struct place *maker = &writer->plan->places.items[step->key.subject];
+    struct variable *variable = variable_of(writer, maker);
+    const struct section *section = &program->sections.items[place->section];
+    bool is_after_threads = place == plan_place(writer->plan, place->section, section->statements.count + 1) &&
+                            program_thread_count(program, section->process) > 1;
+    variable->is_cleaned_up |= step->key.kind == STEP_DERIVED;
+    variable->is_kept |= step->key.is_kept;
+    variable->is_global |= !step->key.is_kept && (maker->section != place->section || is_after_threads);
+}
+
+static void survey_step(struct writer *writer, const struct place *place, const struct step *step) {
+    const struct process_plan *process = plan_process_of(writer->plan, place);
+    unsigned number = writer->plan->program->sections.items[place->section].process;
+    enum step_kind kind = step->key.kind;
+    if ((kind == STEP_DERIVED || kind == STEP_RESULT) && step->key.subject != NO_PLACE)
+        note_subject(writer, place, step);
+    if (kind != STEP_CALL)
+        return;
+    bool is_unjudged = step->key.judgement == JUDGE_NOTHING || process->calls_race;
+    variable_of(writer, place)->may_be_missing |= is_unjudged || (process->allows_oom && !place->is_used);
+    writer->has_unjudged_calls[number] |= is_unjudged;
+    writer->tracks_ranges[number] |= step->strays || writer->watches_results;
+    writer->launches_kernels |= (step->key.op == OP_FILL || step->key.op == OP_CHECK || step->key.op == OP_SPIN) &&
+                                !calls_is_on_host(writer, place->statement);
+}
+
+void variables_choose(struct writer *writer) {
+    const struct plan *plan = writer->plan;
+    unsigned fills = 0;
+    writer->variables = memory_new(plan->places.count, sizeof *writer->variables);
+    ARRAY_EACH (value, plan->program->values)
+        writer->uses_gran |= value->grans != 0;
+    ARRAY_EACH (place, plan->places) {
+        variable_of(writer, place)->is_global |= place->is_used_elsewhere;
+        ARRAY_EACH (step, place->steps)
+            if (steps_is_written(writer, place, step))
+                survey_step(writer, place, step);
+    }
+    ARRAY_EACH (place, plan->places) {
+        enum operation_id op = place->statement ? place->statement->op : OP_NONE;
+        if (result_of(place))
+            choose_name(writer, place, variable_of(writer, place));
+        else if (op == OP_FILL || op == OP_CALLBACK_FILL)
+            variable_of(writer, place)->number = ++fills;
+        else if ((op == OP_CHECK || op == OP_CALLBACK_CHECK) && !calls_is_on_host(writer, place->statement))
+            variable_of(writer, place)->number = ++writer->checks;
+    }
+}
+
+/* A call with a null output needs none, unless it has a second output. */
+static bool needs_variable(const struct place *place) {
+    enum operation_id op = place->statement ? place->statement->op : OP_NONE;
+    if (!result_of(place) ||
+        (op == OP_RECEIVE && place->steps.count == 1 && place->steps.items->key.judgement == JUDGE_FAILURE))
+        return false;
+    bool is_called = false;
+    ARRAY_EACH (step, place->steps)
+        is_called |= step->key.kind == STEP_CALL;
+    return is_called && !place->statement->null_output;
+}
+
+static void declare(struct writer *writer, const struct place *place, const char *storage) {
+    const char *name = variable_of(writer, place)->name;
+    const char *type = declaration_of(place)->types[writer->plan->world.vendor];
+    bool is_structure = result_of(place) == TYPE_PROPERTIES && strcmp(type, "size_t ") != 0;
+    const char *blank = is_structure ? "{0}" : variable_blank(place) ? variable_blank(place) : "0";
+    writer_line(writer, "%s%s%s = %s;", storage, type, name, blank);
+    if (place->statement->op != OP_MALLOC_PITCH)
+        return;
+    writer_line(writer, "%ssize_t %s_pitch = 0;", storage, name);
+    if (place->number_is_used[2])
+        writer_line(writer, "%s__attribute__((unused)) size_t %s_size = 0;", storage, name);
+}
+
+void variables_declare_globals(struct writer *writer) {
+    size_t length = writer->text->length;
+    ARRAY_EACH (place, writer->plan->places) {
+        const struct variable *variable = variable_of(writer, place);
+        if (variable->is_global && needs_variable(place))
+            declare(writer, place, "static ");
+        if (variable->is_kept)
+            writer_line(writer, "static %s%s_kept[%llu];", declaration_of(place)->types[writer->plan->world.vendor],
+                        variable->name, (unsigned long long)plan_rounds(writer->plan, place));
+    }
+    if (writer->text->length > length)
+        text_print(writer->text, "\n");
+}
+
+void variables_declare_local(struct writer *writer, const struct place *place) {
+    const struct variable *variable = variable_of(writer, place);
+    if (!needs_variable(place))
+        return;
+    if (!variable->is_global)
+        declare(writer, place, "");
+    else if (variable->may_be_missing && place->depth && variable_blank(place))
+        writer_line(writer, "%s = %s;", variable->name, variable_blank(place));
+}

@@ -1,0 +1,98 @@
+/* From a plan to the C of its processes and threads. */
+#pragma once
+
+#include "repro/emit/plan.h"
+
+/* Returned by value, so that `.text` can be a printf argument. Each has room for any value of a program's. */
+struct phrase {
+    char text[640];
+};
+
+struct phrase phrase_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* What a place has in the file. */
+struct variable {
+    char name[96];  /* of its result */
+    bool is_global; /* another function needs it */
+    bool is_kept;   /* the clean-up needs those of all rounds, which are in an array */
+    bool is_cleaned_up;
+    bool may_be_missing; /* its call need not have succeeded */
+    unsigned number;     /* of a fill's pattern, or of a check's verdict */
+};
+
+struct channel_ends {
+    unsigned from, to;
+};
+
+/* Set the first five, and leave the rest zero. */
+struct writer {
+    struct plan *plan;
+    struct text *text;
+    bool states_assumptions; /* about the numbers that calls return */
+    bool probes_mappings;    /* after each map and unmap */
+    bool watches_results;    /* for null and overlapping addresses */
+
+    struct variable *variables; /* for each place */
+    unsigned checks;
+    bool uses_gran, launches_kernels;
+    bool tracks_ranges[MAX_PROCESSES], has_unjudged_calls[MAX_PROCESSES];
+    ARRAY(struct channel_ends) channels;
+    int indent;
+};
+
+/* One call's arguments, as C. */
+struct wording {
+    enum operation_id op;
+    const struct statement *statement; /* null for a call that the program doesn't have */
+    const char *variable;              /* for its result; null for a null output */
+    struct phrase values[ARG_COUNT];
+};
+
+/* sections.c */
+void writer_write(struct writer *writer);
+void writer_free(struct writer *writer);
+void writer_line(struct writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+unsigned writer_channel(struct writer *writer, const struct place *place);
+
+/* variables.c */
+void variables_choose(struct writer *writer);
+struct variable *variable_of(const struct writer *writer, const struct place *place) __attribute__((returns_nonnull));
+void variables_declare_globals(struct writer *writer);
+void variables_declare_local(struct writer *writer, const struct place *place);
+/* What it holds until its call has succeeded, and the test that it has; null if there is no such value. */
+const char *variable_blank(const struct place *place);
+struct phrase variable_test(const struct place *place, const char *name);
+/* `field` is 0 for the result itself. */
+struct phrase variable_field(const struct writer *writer, const struct place *place, unsigned field);
+
+/* values.c */
+struct phrase values_argument(const struct writer *writer, const struct statement *statement, enum parameter_id id,
+                              unsigned item);
+/* The value of an argument that names nothing and has no `gran`. */
+bool values_constant(const struct writer *writer, const struct statement *statement, enum parameter_id id,
+                     int64_t *constant);
+struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number);
+/* A number of bytes that the model worked out, and an address that much further on. */
+struct phrase values_amount(const struct writer *writer, uint64_t amount);
+struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset);
+/* The call that made the object which the argument names, or null. */
+const struct place *values_maker(const struct writer *writer, const struct statement *statement, enum parameter_id id);
+/* In brackets, unless it needs none. */
+struct phrase values_atom(const char *value);
+const char *values_counter(unsigned level);
+/* Which of the place's rounds it is: `constant`, plus the counter of each loop in `levels`. */
+struct phrase values_round(const struct writer *writer, const struct place *place, uint64_t levels, int64_t constant);
+
+/* calls.c */
+void calls_word(const struct writer *writer, struct wording *wording, enum operation_id op,
+                const struct statement *statement);
+/* Adds the call, or the form with each $name replaced. */
+void calls_print(const struct writer *writer, const struct wording *wording, struct text *text);
+void calls_expand(const struct writer *writer, const struct wording *wording, const char *form, struct text *text);
+bool calls_is_on_host(const struct writer *writer, const struct statement *statement);
+
+/* steps.c: writes all that happens at a place. */
+void steps_write(struct writer *writer, const struct place *place);
+/* Whether the step is in the file. */
+bool steps_is_written(const struct writer *writer, const struct place *place, const struct step *step);
+struct phrase steps_rule_name(enum rule_id rule);
