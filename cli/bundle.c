@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/source.h"
+#include "collector/diff.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "repro/bundle/draft.h"
@@ -33,8 +34,12 @@ struct pass {
 static const struct pass log_pass = {"log", "AMD_LOG_LEVEL=4", true, draft_add_log};
 static const struct pass rate_pass = {"rate", NULL, false, draft_add_rate};
 
-static const char *id_of(const struct job *job) {
-    return json_get_text(record_finding(job->draft.record), "id");
+static bool is_sought(const json_t *sought, const struct incident *incident) {
+    json_t *finding = json_object();
+    json_set_signature(finding, &incident->signature);
+    bool is = json_agree_on(sought, finding, "id") || diff_is_only_build(sought, finding);
+    json_decref(finding);
+    return is;
 }
 
 /* Whether it showed the finding. */
@@ -46,7 +51,7 @@ static bool run_once(struct job *job, struct campaign *campaign) {
     while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
         if (!campaign_step(campaign, &incident))
             continue;
-        hit |= incident.fate == FATE_FINDING && strcmp(signature_id(&incident.signature).text, id_of(job)) == 0;
+        hit |= incident.fate == FATE_FINDING && is_sought(campaign->run.sought, &incident);
         if (incident.fate == FATE_BAD_PROGRAM) {
             error_format(&refusal, ISSUE_PROGRAM ":%.700s", incident.detail);
             campaign_fail(campaign, &refusal);
@@ -61,6 +66,7 @@ static void run_many(struct job *job, const struct pass *pass, struct campaign *
     campaign_set_workers(campaign, program_process_count(&job->draft.program));
     campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
     campaign->run.setting.trial_unit = "run";
+    campaign->run.sought = record_finding(job->draft.record);
     fprintf(stderr, "Rerunning for the %s, up to %s.\n", pass->purpose, facts_amount(most, "time").text);
     for (uint64_t i = 0; i < most && !campaign_is_over(campaign); i++)
         if ((run_once(job, campaign) && pass->ends_at_hit) || (is_timed && clock_now() - began > DEFAULT_PATIENCE))
@@ -145,7 +151,7 @@ static void rerun_all(struct job *job) {
 }
 
 static void print_json(const struct job *job, struct text *text) {
-    json_t *result = json_pack("{siss}", "format", 1, "id", id_of(job));
+    json_t *result = json_pack("{siss}", "format", 1, "id", json_get_text(record_finding(job->draft.record), "id"));
     json_set_text(result, "file", job->options->output);
     json_object_update(result, json_object_get(job->draft.record, "bundle"));
     json_object_set(result, "run_rate", json_object_get(record_finding(job->draft.record), "rate"));

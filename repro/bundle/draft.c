@@ -116,13 +116,13 @@ bool draft_open(struct draft *draft, const json_t *summary, const json_t *findin
     return add_programs(draft, own, given, error);
 }
 
-static json_t *rerun_finding(const struct draft *draft, const json_t *replay) {
-    return folder_finding(replay, json_get_text(record_finding(draft->record), "id"));
+static json_t *rerun_finding(const json_t *replay) {
+    return folder_finding(replay, json_get_text(json_object_get(replay, "replayed"), "came_back_as"));
 }
 
 static void add_other_findings(struct draft *draft, const json_t *replay) {
     JSON_EACH (finding, json_object_get(replay, "findings")) {
-        if (finding == rerun_finding(draft, replay))
+        if (finding == rerun_finding(replay))
             continue;
         json_t *other =
             json_pack("{sOsOsOsO?}", "id", json_object_get(finding, "id"), "kind", json_object_get(finding, "kind"),
@@ -133,7 +133,7 @@ static void add_other_findings(struct draft *draft, const json_t *replay) {
 }
 
 void draft_add_rate(struct draft *draft, struct draft_reruns reruns) {
-    uint64_t hits = json_get_count(json_object_get(rerun_finding(draft, reruns.replay), "rate"), "hits");
+    uint64_t hits = json_get_count(json_object_get(rerun_finding(reruns.replay), "rate"), "hits");
     json_object_set_new(notes_of(draft), "rate", rate_json(hits, reruns.runs, "run"));
     record_set_reruns(draft->record, reruns.replay);
     json_set_text(draft->record, "replay_flags", json_get_text(reruns.replay, "replay_flags"));
@@ -144,7 +144,7 @@ void draft_add_rate(struct draft *draft, struct draft_reruns reruns) {
 }
 
 void draft_add_log(struct draft *draft, struct draft_reruns reruns) {
-    const json_t *finding = rerun_finding(draft, reruns.replay);
+    const json_t *finding = rerun_finding(reruns.replay);
     json_t *log = json_need_object(notes_of(draft), "log");
     json_set_count(log, "runs", reruns.runs);
     json_set_flag(log, "failed", finding);
@@ -227,14 +227,14 @@ static void add_copy(struct draft *draft, const char *name, const struct text *t
 /* It is written from the redacted program and record, so no name can be taken out of its code. */
 static void add_c_file(struct draft *draft, uint64_t hang_after) {
     struct text code = {0}, notes = {0};
-    struct emit_options options = {0};
+    struct emit_options options = {json_has_text(draft->record, "backend", "cuda") ? VENDOR_CUDA : VENDOR_HIP};
     struct error error;
     emit_describe_finding(&options, draft->record, record_finding(draft->record));
     options.name = ISSUE_C_FILE;
     options.hang_after = hang_after;
     options.notes = &notes;
     if (!emit_c(&draft->program, &options, &code, &error))
-        draft_lack(draft, "No C file: %s.", error.message);
+        draft_lack(draft, "No C file: " ISSUE_PROGRAM ":%s.", error.message);
     json_set_text(notes_of(draft), "c_notes", text_string(&notes));
     add_copy(draft, ISSUE_C_FILE, &code);
     text_free(&code);

@@ -15,7 +15,7 @@ struct draft {
     struct text own_text; /* the finding's own, where another stands in its place */
 };
 
-/* Some reruns of the program. `replay` is the summary of a run folder that still exists. */
+/* Some reruns of the program. `replay` is the summary of a run that sought the finding, whose folder still exists. */
 struct draft_reruns {
     const json_t *replay;
     uint64_t runs;

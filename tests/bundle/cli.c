@@ -2,6 +2,7 @@
 #include "collector/json.h"
 #include "repro/bundle/bundle.h"
 #include "tests/cli/command.h"
+#include "tests/releases.h"
 #include "tests/test.h"
 
 #include <stdio.h>
@@ -93,7 +94,17 @@ TEST(a_strangers_run_on_another_build_is_bundled_as_recorded_and_without_its_nam
     assert_nowhere("yorick");
     assert_nowhere("quux7");
     assert_nowhere("zelda");
-    assert_nowhere(getenv("ROCM_PATH"));
+    assert_nowhere("/home");
+}
+
+TEST(a_crash_is_rerun_on_another_build_if_the_user_names_it) {
+    assert_int_equal(command_replay("", "p = reserve size=2gran;unmap addr=p size=2gran"), 1);
+    char words[200];
+    TEXT_SET(words, "bundle run %s -o b.tar.gz --runs 2 --runtime %%s", finding_text(0, "id"));
+    make_bundle(words, release_library(&releases[RELEASE_6_1]));
+    assert_contains(member("ISSUE.md"), "Fresh reruns of program.prog: 2 of 2 runs");
+    assert_contains(strstr(member("ISSUE.md"), "The reruns differed"), "HIP 6.1");
+    assert_contains(member("rerun-log.txt"), "hipMemUnmap");
 }
 
 TEST(this_users_and_this_hosts_names_go_unless_they_are_ordinary_words) {
@@ -196,6 +207,7 @@ int main(void) {
         cmocka_unit_test(a_bundle_has_a_fresh_rate_and_log_and_replays_with_its_options),
         cmocka_unit_test(the_rate_is_that_of_the_program_given_and_a_log_that_did_not_fail_is_left_out),
         cmocka_unit_test(a_strangers_run_on_another_build_is_bundled_as_recorded_and_without_its_names),
+        cmocka_unit_test(a_crash_is_rerun_on_another_build_if_the_user_names_it),
         cmocka_unit_test(this_users_and_this_hosts_names_go_unless_they_are_ordinary_words),
         cmocka_unit_test(rocminfo_is_run_only_on_the_runs_own_machine),
         cmocka_unit_test(a_finding_from_a_log_gets_an_issue_in_which_its_text_stays_text),
