@@ -19,7 +19,11 @@ static bool parse(struct source *source, struct error *error) {
 
 static bool read_bytes(struct source *source, const char *file, struct error *error) {
     TEXT_SET(source->name, "%s", file);
-    return file_read(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error);
+    if (!file_read(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error))
+        return false;
+    /* CI systems hand out their artifacts so. */
+    return !text_starts_with(text_string(&source->text), "PK\3\4") ||
+           error_set(error, "%s is a zip file: unzip it, and give the program or bundle inside", file);
 }
 
 /* The name counts too, so that one whose start is damaged isn't taken for a program. */

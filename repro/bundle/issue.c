@@ -82,14 +82,27 @@ static void print_rate(const json_t *rate, const char *unit, struct text *text) 
                100 * json_get_real(rate, "high"));
 }
 
-void issue_print_rates(const json_t *record, struct text *text) {
-    const json_t *fresh = json_object_get(json_object_get(record, "bundle"), "rate");
-    const json_t *own = json_object_get(record_finding(record), "rate");
-    if (fresh) {
-        text_print(text, "Fresh reruns of " ISSUE_PROGRAM ": ");
-        print_rate(fresh, "run", text);
-        text_print(text, "%s\n", json_get_count(fresh, "hits") ? "" : ". It did not reproduce.");
+static void print_reruns(const json_t *notes, struct text *text) {
+    const json_t *rate = json_object_get(notes, "rate");
+    bool failed_with_log = json_get_flag(json_object_get(notes, "log"), "failed");
+    text_print(text, "Fresh reruns of " ISSUE_PROGRAM ": ");
+    print_rate(rate, "run", text);
+    if (!json_get_count(rate, "hits"))
+        text_print(text, ". %s.", failed_with_log ? "Only the rerun for the log showed it" : "It did not reproduce");
+    text_print(text, "\n");
+    JSON_EACH (other, json_object_get(notes, "other_findings")) {
+        text_print(text, "  Not counted, in %s: ",
+                   facts_amount(json_get_count(json_object_get(other, "rate"), "hits"), "run").text);
+        facts_print_title(other, text);
+        text_print(text, "\n");
     }
+}
+
+void issue_print_rates(const json_t *record, struct text *text) {
+    const json_t *notes = json_object_get(record, "bundle");
+    const json_t *own = json_object_get(record_finding(record), "rate");
+    if (json_object_get(notes, "rate"))
+        print_reruns(notes, text);
     if (json_get_count(own, "trials")) {
         text_print(text, "The %s that found it: ", facts_text_or(record, "command", "run"));
         print_rate(own, json_has_text(own, "unit", "start") ? "start" : "run", text);
@@ -108,16 +121,6 @@ static void print_caveats(const struct page *page) {
         text_print(page->text, "**This was seen with NVIDIA's CUDA driver,** and not with ROCm.\n\n");
 }
 
-static void print_other_findings(const struct page *page) {
-    struct text lines = {0};
-    JSON_EACH (other, json_object_get(page->notes, "other_findings")) {
-        facts_print_title(other, &lines);
-        text_print(&lines, ", in %s\n",
-                   facts_amount(json_get_count(json_object_get(other, "rate"), "hits"), "run").text);
-    }
-    take_part(page, "The reruns also failed in other ways, which that rate doesn't count:", &lines);
-}
-
 static void print_problem(const struct page *page) {
     struct facts facts = {0};
     struct text lines = {0};
@@ -133,7 +136,6 @@ static void print_problem(const struct page *page) {
     take_part(page, "hipshake, a stress harness for HIP, found this:", &lines);
     issue_print_rates(page->record, &lines);
     take_part(page, "How often it fails:", &lines);
-    print_other_findings(page);
     print_part(page, "From the log:", json_get_text(finding, "excerpt"));
     print_part(page, "From the kernel's log:", member(page, ISSUE_KERNEL_LOG));
     facts_free(&facts);

@@ -16,6 +16,6 @@
 
 /* All take what is redacted already. These two add plain text. */
 void issue_print_title(const json_t *record, struct text *text);
-/* A line for the reruns' rate and one for the run's, where there is one. */
+/* Lines for the reruns and for the run, where each has a rate. */
 void issue_print_rates(const json_t *record, struct text *text);
 void issue_print(const json_t *record, const struct bundle *bundle, struct text *text);

@@ -167,9 +167,11 @@ TEST(bad_input_gets_a_reason_and_loses_nothing) {
         {"bundle run " INJECTED " -o c.tar.gz --program stdout.prog", "cannot read stdout.prog"},
         {"bundle run " INJECTED " -o c.tar.gz --backend cuda", "is from the backend soft"},
         {"replay cut.tar.gz", "cut.tar.gz is refused: it is cut short"},
+        {"replay artifact.zip", "is a zip file"},
         {"emit-c text.tar.gz -o c.c", "text.tar.gz is refused: it is not a bundle"},
     };
     find_fault("");
+    write_file("artifact.zip", "PK\3\4");
     write_file("cut.tar.gz", "\x1f\x8b\x08");
     write_file("text.tar.gz", "<html>Not found</html>");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
