@@ -30,7 +30,7 @@ static bool clean(struct lines *lines, const char *bytes, size_t length, struct 
             lines->number = number;
             return error_set(error, "this is not a text file: it holds a zero byte");
         }
-        bool plain = character >= ' ' && character < 0x7f;
+        bool plain = (character >= ' ' && character < 0x7f) || character == '\n';
         for (size_t i = 0; !plain && i < sizeof swaps / sizeof *swaps; i++)
             if (has_at(bytes, length, at, swaps[i][0])) {
                 character = swaps[i][1][0];
@@ -59,9 +59,11 @@ bool lines_open(struct lines *lines, const char *bytes, size_t length, struct er
 char *lines_next(struct lines *lines) {
     while (lines->next < lines->text.length) {
         char *line = lines->text.bytes + lines->next;
-        lines->next += strcspn(line, "\n") + 1;
+        size_t length = (size_t)(strchrnul(line, '\n') - line);
+        const char *comment = memchr(line, '#', length);
+        lines->next += length + 1;
         lines->number++;
-        size_t length = strcspn(line, "#\n");
+        length = comment ? (size_t)(comment - line) : length;
         while (length && line[length - 1] == ' ')
             length--;
         line[length] = '\0';

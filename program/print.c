@@ -2,10 +2,25 @@
 #include "base/units.h"
 #include "program/program.h"
 
-#include <inttypes.h>
+#include <string.h>
 
 static uint64_t magnitude(int64_t number) {
     return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+/* A fuzzer prints each of its programs, and printf would take a tenth of its time. */
+static void put(struct text *text, const char *first, const char *second) {
+    text_add(text, first, strlen(first));
+    text_add(text, second, strlen(second));
+}
+
+static void put_number(struct text *text, uint64_t number, const char *unit) {
+    char digits[24] = "";
+    char *at = digits + sizeof digits - 1;
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    put(text, at, unit);
 }
 
 static const char *sign(bool negative, const struct text *text, size_t start) {
@@ -20,10 +35,10 @@ const char *value_keyword(const struct parameter *parameter, const struct value 
 }
 
 static void print_number(enum type type, uint64_t number, struct text *text) {
-    if (type == TYPE_NUMBER)
-        text_print(text, "%" PRIu64, number);
+    if (type == TYPE_NUMBER || (type != TYPE_DURATION && number % KIB))
+        put_number(text, number, "");
     else
-        text_print(text, "%s", (type == TYPE_DURATION ? units_exact_duration(number) : units_exact_size(number)).text);
+        put(text, (type == TYPE_DURATION ? units_exact_duration(number) : units_exact_size(number)).text, "");
 }
 
 static void print_value(const struct program *program, const struct parameter *parameter, const struct value *value,
@@ -31,21 +46,23 @@ static void print_value(const struct program *program, const struct parameter *p
     size_t start = text->length;
     const char *keyword = value_keyword(parameter, value);
     if (keyword) {
-        text_print(text, "%s", keyword);
+        put(text, keyword, "");
         return;
     }
     for (const struct term *term = value->terms; term < value->terms + value->term_count; term++) {
         const struct name *name = &program->names.items[term->name];
-        text_print(text, "%s%s", sign(term->negative, text, start), name->text);
+        put(text, sign(term->negative, text, start), name->text);
         if (term->field)
-            text_print(text, ".%s", operation_get(name->op)->fields[term->field - 1]);
+            put(text, ".", operation_get(name->op)->fields[term->field - 1]);
     }
-    if (value->grans)
-        text_print(text, "%s%" PRIu64 "gran", sign(value->grans < 0, text, start), magnitude(value->grans));
+    if (value->grans) {
+        put(text, sign(value->grans < 0, text, start), "");
+        put_number(text, magnitude(value->grans), "gran");
+    }
     if (!value->number && text->length == start && parameter->type >= TYPE_ADDRESS) {
-        text_print(text, "null");
+        put(text, "null", "");
     } else if (value->number || text->length == start) {
-        text_print(text, "%s", sign(value->number < 0, text, start));
+        put(text, sign(value->number < 0, text, start), "");
         print_number(parameter->type, magnitude(value->number), text);
     }
 }
@@ -53,18 +70,17 @@ static void print_value(const struct program *program, const struct parameter *p
 void program_print_statement(const struct program *program, const struct statement *statement, struct text *text) {
     const struct operation *operation = operation_get(statement->op);
     if (statement->result != NO_NAME)
-        text_print(text, "%s = ", program->names.items[statement->result].text);
-    text_print(text, "%s", operation->name);
+        put(text, program->names.items[statement->result].text, " = ");
+    put(text, operation->name, "");
     if (statement->op == OP_BARRIER)
         text_print(text, " %s", program->barriers.items[statement->partner].name);
     for (size_t i = 0; operation->parameters[i]; i++) {
         const struct parameter *parameter = parameter_get(operation->parameters[i]);
         struct argument argument = statement->arguments[i];
         for (uint32_t item = 0; item < argument.count; item++) {
-            if (item || statement->op == OP_REPEAT)
-                text_print(text, item ? "," : " ");
-            else
-                text_print(text, " %s=", parameter->name);
+            put(text, item ? "," : " ", "");
+            if (!item && statement->op != OP_REPEAT)
+                put(text, parameter->name, "=");
             print_value(program, parameter, &program->values.items[argument.first + item], text);
         }
     }

@@ -28,9 +28,9 @@ target_link_libraries(softgpu_comgr PRIVATE base PkgConfig::SOFTGPU_XXHASH ${CMA
 
 add_library(softgpu SHARED
   activity.c addresses.c allocations.c backing.c code_object.c comgr_loader.c copies.c dispatch.c elf_symbols.c
-  engine.c executables.c facts.c handlers.c handles.c imports.c inject.c kernel_builtins.c kernel_ours.c ledger.c
-  machine.c page_table.c pins.c queues.c ranges.c report.c service.c signals.c startup.c status.c threads.c topology.c
-  unsupported.c vmm.c)
+  engine.c executables.c facts.c fresh.c handlers.c handles.c imports.c inject.c kernel_builtins.c kernel_ours.c
+  ledger.c machine.c page_table.c pins.c queues.c ranges.c report.c service.c signals.c startup.c status.c threads.c
+  topology.c unsupported.c vmm.c)
 softgpu_exports(softgpu exports.map)
 add_dependencies(softgpu softgpu_comgr)
 set_target_properties(softgpu PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX .so.1)

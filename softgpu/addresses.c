@@ -18,6 +18,8 @@ static bool take_at(struct addresses *addresses, uint64_t size, uint64_t hint) {
     if (start && start != hint)
         munmap((void *)start, size);
     addresses->usable = addresses->padded = (struct range){start, size};
+    if (start == hint && !machine_shape.va_reuse)
+        addresses->tract = fresh_adopt(addresses->usable);
     return start == hint;
 }
 
@@ -25,6 +27,10 @@ static bool take_at(struct addresses *addresses, uint64_t size, uint64_t hint) {
 static bool take_anywhere(struct addresses *addresses, uint64_t size, uint64_t alignment) {
     while (alignment < 2 * MIB && 2 * alignment <= size)
         alignment *= 2;
+    if (!machine_shape.va_reuse) {
+        addresses->tract = fresh_take(size, alignment, &addresses->usable);
+        return addresses->tract != NULL;
+    }
     uint64_t padded_size = size + alignment + MACHINE_PAGE;
     uint64_t start = map_nothing(0, padded_size, 0);
     addresses->padded = (struct range){start, padded_size};
@@ -45,6 +51,7 @@ void addresses_refund(uint64_t size) {
 }
 
 bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignment, uint64_t hint) {
+    *addresses = (struct addresses){0};
     if (!addresses_charge(size))
         return false;
     if ((hint && hint % alignment == 0 && take_at(addresses, size, hint)) || take_anywhere(addresses, size, alignment))
@@ -53,14 +60,18 @@ bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignme
     return false;
 }
 
-bool addresses_open_to_cpu(const struct addresses *addresses) {
+bool addresses_open_to_cpu(struct addresses *addresses) {
+    addresses->is_open = true;
     return mprotect((void *)addresses->usable.start, addresses->usable.size, PROT_READ | PROT_WRITE) == 0;
 }
 
 void addresses_give_back(const struct addresses *addresses) {
     addresses_refund(addresses->usable.size);
-    if (machine_shape.va_reuse)
+    if (!addresses->tract) {
         munmap((void *)addresses->padded.start, addresses->padded.size);
-    else
+        return;
+    }
+    if (addresses->is_open)
         map_nothing(addresses->usable.start, addresses->usable.size, MAP_FIXED);
+    fresh_give_back(addresses->tract);
 }

@@ -22,12 +22,17 @@ hsa_amd_memory_pool_t machine_pool(unsigned owner, unsigned number) {
     return (hsa_amd_memory_pool_t){FIRST_POOL + (uint64_t)owner * HANDLE_STEP + number};
 }
 
+static uint64_t host_memory(void) {
+    static _Atomic uint64_t bytes;
+    if (!bytes)
+        bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return bytes;
+}
+
 static uint64_t pool_size(const struct machine_pool *pool) {
     if (pool->segment == HSA_AMD_SEGMENT_GROUP)
         return 64 * KIB;
-    if (pool->owner == MACHINE_CPU)
-        return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    return machine_shape.vram;
+    return pool->owner == MACHINE_CPU ? host_memory() : machine_shape.vram;
 }
 
 bool machine_find_pool(hsa_amd_memory_pool_t handle, struct machine_pool *pool) {

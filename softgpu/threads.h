@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* In the order in which they may be nested. None is held while HIP's code runs or while bytes move. */
-enum threads_lock { LOCK_QUEUES, LOCK_MEMORY, LOCK_SIGNALS, LOCK_COUNT };
+enum threads_lock { LOCK_QUEUES, LOCK_MEMORY, LOCK_ADDRESSES, LOCK_SIGNALS, LOCK_COUNT };
 
 void threads_lock(enum threads_lock lock);
 void threads_unlock(enum threads_lock lock);

@@ -4,7 +4,6 @@
 #include "program/parser/parser.h"
 
 #include <string.h>
-#include <strings.h>
 
 static struct section *current_section(struct parser *parser) {
     return &parser->program->sections.items[parser->program->sections.count - 1];
@@ -13,7 +12,7 @@ static struct section *current_section(struct parser *parser) {
 static bool read_header(struct parser *parser) {
     char word[MAX_WORD];
     uint64_t format;
-    if (!parser_take_word(parser, word) || strcasecmp(word, "hipshake") != 0 || parser_at_end(parser) ||
+    if (!parser_take_word(parser, word) || !parser_is_word(word, "hipshake") || parser_at_end(parser) ||
         !units_parse_count(parser->at, 1, UINT32_MAX, &format, parser->error))
         return error_set(parser->error, "a program starts with the line 'hipshake %d'", PROGRAM_FORMAT);
     if (format > PROGRAM_FORMAT)
@@ -100,14 +99,14 @@ static bool refuse_argument(struct parser *parser, const struct operation *opera
 
 static bool read_named_argument(struct parser *parser, struct statement *statement, const char *name) {
     const struct operation *operation = operation_get(statement->op);
-    if (strcasecmp(name, "out") == 0 && operation->result && operation->family != FAMILY_CONTROL) {
+    if (parser_is_word(name, "out") && operation->result && operation->family != FAMILY_CONTROL) {
         char word[MAX_WORD];
-        statement->null_output = parser_take_word(parser, word) && strcasecmp(word, "null") == 0;
+        statement->null_output = parser_take_word(parser, word) && parser_is_word(word, "null");
         return statement->null_output || error_set(parser->error, "out can only be null");
     }
     for (size_t i = 0; operation->parameters[i]; i++) {
         const struct parameter *parameter = parameter_get(operation->parameters[i]);
-        if (strcasecmp(parameter->name, name) != 0)
+        if (!parser_is_word(parameter->name, name))
             continue;
         if (statement->arguments[i].count)
             return error_set(parser->error, "%s is given twice", parameter->name);
@@ -166,7 +165,7 @@ static bool define_name(struct parser *parser, struct statement *statement, cons
     const struct operation *operation = operation_get(statement->op);
     if (!operation->result)
         return error_set(parser->error, "%s has no result to name '%s'", operation->name, text);
-    if (strcasecmp(text, "null") == 0 || strcasecmp(text, "gran") == 0)
+    if (parser_is_word(text, "null") || parser_is_word(text, "gran"))
         return error_set(parser->error, "'%s' has a meaning of its own: choose another name", text);
     statement->result = (int)program->names.count;
     *ARRAY_PUSH(program->names) = (struct name){memory_copy_string(text), operation->result,
@@ -200,9 +199,9 @@ static bool read_line(struct parser *parser) {
     if (parser_take(parser, '='))
         return parser_take_word(parser, second) ? read_statement(parser, first, second)
                                                 : parser_expected(parser, "an operation");
-    if (strcasecmp(first, "process") == 0)
+    if (parser_is_word(first, "process"))
         return read_process(parser);
-    if (strcasecmp(first, "thread") == 0)
+    if (parser_is_word(first, "thread"))
         return read_thread(parser);
     return read_statement(parser, "", first);
 }

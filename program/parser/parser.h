@@ -25,6 +25,13 @@ struct parser {
     bool section_is_implied; /* the current section has no `thread` line, and may yet get one */
 };
 
+/* Whether two words are the same but for case. */
+static inline bool parser_is_word(const char *one, const char *other) {
+    while (*one && (*one | ' ') == (*other | ' '))
+        one++, other++;
+    return !*one && !*other;
+}
+
 /* Skips spaces, then takes `character` if it is next. */
 bool parser_take(struct parser *parser, char character);
 bool parser_at_end(struct parser *parser);

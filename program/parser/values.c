@@ -5,10 +5,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
-#include <strings.h>
 
 static void skip_spaces(struct parser *parser) {
-    parser->at += strspn(parser->at, " ");
+    while (*parser->at == ' ')
+        parser->at++;
 }
 
 bool parser_take(struct parser *parser, char character) {
@@ -24,10 +24,14 @@ bool parser_at_end(struct parser *parser) {
     return !*parser->at;
 }
 
+static bool is_word_character(char c) {
+    return (unsigned)((c | ' ') - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_';
+}
+
 bool parser_take_word(struct parser *parser, char word[MAX_WORD]) {
     skip_spaces(parser);
     size_t length = 0;
-    while (isalnum((unsigned char)parser->at[length]) || parser->at[length] == '_')
+    while (is_word_character(parser->at[length]))
         length++;
     if (!length || length >= MAX_WORD || isdigit((unsigned char)*parser->at))
         return false;
@@ -64,7 +68,7 @@ static bool read_number(struct parser *parser, struct value *value, bool negativ
     const char *start = parser->at;
     char *end;
     errno = 0;
-    uint64_t count = strtoull(start, &end, strncasecmp(start, "0x", 2) == 0 ? 16 : 10);
+    uint64_t count = strtoull(start, &end, *start == '0' && (start[1] | ' ') == 'x' ? 16 : 10);
     parser->at = end;
     if (errno)
         return error_set(parser->error, "%.*s doesn't fit in 64 bits", (int)(end - start), start);
@@ -73,7 +77,7 @@ static bool read_number(struct parser *parser, struct value *value, bool negativ
     char unit[MAX_WORD];
     if (!take_value_word(parser, unit))
         return add_product(parser, &value->number, count, 1, negative);
-    if (strcasecmp(unit, "gran") == 0)
+    if (parser_is_word(unit, "gran"))
         return add_product(parser, &value->grans, count, 1, negative);
     uint64_t factor = units_size_factor(unit, strlen(unit));
     if (!factor)
@@ -85,7 +89,7 @@ static bool add_reference(struct parser *parser, struct value *value, const char
     if (value->term_count == MAX_TERMS)
         return error_set(parser->error, "a value can hold at most %d names", MAX_TERMS);
     struct reference *reference = ARRAY_PUSH(parser->references);
-    TEXT_SET(reference->text, "%s", word);
+    memcpy(reference->text, word, strlen(word) + 1);
     if (parser_take(parser, '.') && !parser_take_word(parser, reference->field))
         return parser_expected(parser, "a field's name");
     value->terms[value->term_count++] = (struct term){(int)parser->references.count - 1, negative};
@@ -99,12 +103,12 @@ static bool read_term(struct parser *parser, const struct parameter *parameter, 
     char word[MAX_WORD];
     if (!take_value_word(parser, word))
         return parser_expected(parser, type_name(parameter->type));
-    if (strcasecmp(word, "null") == 0)
+    if (parser_is_word(word, "null"))
         return true;
-    if (strcasecmp(word, "gran") == 0)
+    if (parser_is_word(word, "gran"))
         return add_product(parser, &value->grans, 1, 1, negative);
     for (const struct keyword *keyword = parameter->keywords; keyword && keyword->name; keyword++)
-        if (strcasecmp(keyword->name, word) == 0)
+        if (parser_is_word(keyword->name, word))
             return add_product(parser, &value->number, (uint64_t)keyword->value, 1, negative);
     return add_reference(parser, value, word, negative);
 }

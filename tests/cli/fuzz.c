@@ -135,11 +135,12 @@ TEST(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays) {
     assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog", NULL), 1);
 }
 
-TEST(guard_pages_show_a_use_after_free_that_is_otherwise_silent) {
-    assert_int_equal(command_run("replay --backend soft --out run %s", CORPUS "/defects/release-then-unmap.prog"), 0);
-    assert_int_equal(
-        command_run("replay --backend soft --heap guard --out run %s", CORPUS "/defects/release-then-unmap.prog"), 1);
-    assert_contains(finding_text(0, "signature"), "use-after-free in unmap at libamdhip64@");
+TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_place) {
+    static const char *const program = "h = create size=1gran;release handle=h;release handle=h";
+    assert_int_equal(command_replay("--backend soft --heap poison", program), 1);
+    assert_string_equal(finding_text(0, "signature"), "use-after-free");
+    assert_int_equal(command_replay("--backend soft --heap guard", program), 1);
+    assert_contains(finding_text(0, "signature"), "use-after-free in release (release.twice) at libamdhip64@");
 }
 
 TEST(clean_up_gives_everything_back_and_the_program_goes_on) {
@@ -176,7 +177,7 @@ int main(void) {
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
-        cmocka_unit_test(guard_pages_show_a_use_after_free_that_is_otherwise_silent),
+        cmocka_unit_test(poison_shows_a_use_after_free_and_guard_pages_find_its_place),
         cmocka_unit_test(clean_up_gives_everything_back_and_the_program_goes_on),
         cmocka_unit_test(a_missing_engine_names_its_package_and_bad_options_are_refused),
     };
