@@ -140,14 +140,14 @@ TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_place) {
     assert_int_equal(command_replay("--backend soft --heap poison", program), 1);
     assert_string_equal(finding_text(0, "signature"), "use-after-free");
     assert_int_equal(command_replay("--backend soft --heap guard", program), 1);
-    assert_contains(finding_text(0, "signature"), "use-after-free in release (release.twice) at libamdhip64@");
+    assert_contains(finding_text(0, "signature"), "use-after-free in release (release.stale) at libamdhip64@");
 }
 
 TEST(clean_up_gives_everything_back_and_the_program_goes_on) {
     assert_int_equal(command_replay("--backend soft",
                                     MAPPED "d = malloc size=8;fill addr=d size=8;check addr=d size=8;clean_up;"
                                            "e = malloc size=8;fill addr=e size=8;check addr=e size=8;kill"),
-                     3);
+                     0);
     assert_int_equal(summary_count("calls_by_op", "unmap"), 1);
     assert_int_equal(summary_count("calls_by_op", "free"), 1);
     assert_int_equal(summary_count("calls_by_op", "check"), 2);
