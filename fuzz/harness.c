@@ -42,6 +42,9 @@ static void before_call(const struct call *call) {
 /* The features are each rule with its outcome, and each step from one rule to the next in an object's life. */
 static void after_call(const struct call *call) {
     state->calls_by_op[call->op]++;
+    /* A shortage ends its program, and would end a replay before the inputs that came after. */
+    if (input && call->status && worker.journal->stop && call->line < FUZZ_MAX_LINES)
+        input->was_called[call->line] = false;
     if (!map)
         return;
     struct object *subject = call->made ? call->made : call_object(call, operation_get(call->op)->parameters[0]);

@@ -69,12 +69,14 @@ static void leave_hit(const struct journal_report *report) {
 
 static void explain(const struct journal_report *report) {
     const struct journal_entry *call = failing_call();
+    struct fuzz_input *input = &history[(inputs - 1) % FUZZ_HISTORY];
     if (report->ending == ENDING_SIGNAL)
-        dprintf(STDERR_FILENO, "hipshake: crash: signal %d %s%s\n", report->signal, call ? "in " : "outside any call",
-                call ? operation_get(call->op)->name : "");
+        TEXT_SET(input->failure, "crash: signal %d %s%s", report->signal, call ? "in " : "outside any call",
+                 call ? operation_get(call->op)->name : "");
     else
-        dprintf(STDERR_FILENO, "hipshake: %s: %s\n", report->ending == ENDING_FINDING ? report->kind : "cannot go on",
-                report->detail);
+        TEXT_SET(input->failure, "%s: %s", report->ending == ENDING_FINDING ? report->kind : "cannot go on",
+                 report->detail);
+    dprintf(STDERR_FILENO, "hipshake: %s\n", input->failure);
 }
 
 static void end(const struct journal_report *report) {

@@ -49,5 +49,6 @@ struct fuzz_state {
 struct fuzz_input {
     uint32_t length;
     unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
+    char failure[256];                        /* in the last one: what happened */
     char text[FUZZ_MAX_INPUT];
 };

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* After so many hits that look alike, their rule is left out, and the last one's file stays so that no more come. */
-enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10 };
+enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10, RUNS_OF_THREADS = 20 };
 
 /* Without these no program could do anything. */
 static bool is_essential(enum rule_id rule) {
@@ -50,31 +50,41 @@ static bool fails_afresh(struct fuzz_triage *triage, const struct text *program)
     return failed;
 }
 
-static void keep_unconfirmed(struct fuzz_triage *triage, const struct text *program) {
+static void keep_unconfirmed(struct fuzz_triage *triage, struct text *program, const char *failure) {
     char path[PATH_MAX];
     struct error error;
     if (++triage->unconfirmed > KEPT_UNCONFIRMED)
         return;
+    text_print(program, "# In the engine's process, and not again: ");
+    text_add_printable(program, failure, strcspn(failure, "\n"));
+    text_print(program, "\n");
     TEXT_SET(path, "%s/unconfirmed", triage->campaign->run.folder.path);
     file_make_folder(path, &error);
     TEXT_SET(path, "%s/unconfirmed/%" PRIu64 ".prog", triage->campaign->run.folder.path, triage->unconfirmed);
     file_write(path, text_string(program), program->length, &error);
 }
 
+static bool fails_within(struct fuzz_triage *triage, const struct text *program, unsigned runs) {
+    for (; runs && !campaign_is_over(triage->campaign); runs--)
+        if (fails_afresh(triage, program))
+            return true;
+    return false;
+}
+
 /* Alone, and again in case it is a race; then with more and more of what came before it. */
 static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
-    static const size_t lengths[] = {1, 1, 2, 4, 16, FUZZ_HISTORY};
     struct text program = {0};
     bool confirmed = false;
-    for (size_t i = 0; i < COUNT_OF(lengths) && !confirmed && !campaign_is_over(triage->campaign); i++) {
-        size_t length = lengths[i] < count ? lengths[i] : count;
+    unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
+    for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
+        size_t taken = length < count ? length : count;
         text_clear(&program);
-        confirmed = fuzz_hit_print(inputs + count - length, length, &program) && fails_afresh(triage, &program);
+        confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) && fails_within(triage, &program, runs);
     }
     if (confirmed)
         triage->confirmed++;
     else
-        keep_unconfirmed(triage, &program);
+        keep_unconfirmed(triage, &program, inputs[count - 1].failure);
     text_free(&program);
 }
 

@@ -35,7 +35,7 @@ static void add_mapped_row(const struct model *model, struct call *call, const s
         }
         if (mapping->handle->spoiled)
             call->skip = SKIP_SPOILED;
-        reach->through_owner |= !((row.write ? mapping->writers : mapping->readers) >> call->device & 1);
+        reach->closed_to |= ~(row.write ? mapping->writers : mapping->readers);
         reach->device = mapping->handle->device != call->device ? mapping->handle->device : reach->device;
         span.storage = mapping->handle->storage;
         span.start = row.start + done - mapping->offset;
@@ -62,6 +62,12 @@ static uint64_t extent_of(struct shape shape) {
         __builtin_mul_overflow(extent, shape.pitch, &extent) || __builtin_add_overflow(extent, shape.width, &extent))
         return UINT64_MAX;
     return extent;
+}
+
+static bool overhangs(struct shape shape, uint64_t size) {
+    uint64_t whole;
+    return __builtin_mul_overflow(shape.depth, shape.rows, &whole) ||
+           __builtin_mul_overflow(whole, shape.pitch, &whole) || whole > size;
 }
 
 static void add_rows(const struct model *model, struct call *call, const struct object *object, struct shape shape,
@@ -118,6 +124,7 @@ struct reach spans_add(struct model *model, struct call *call, enum parameter_id
     add_rows(model, call, object, shape, like, &reach);
     const struct mapping *first = reach.mapped ? object_mapping_at(object, like.start) : NULL;
     reach.several_mappings = first && first->offset + first->size - like.start < extent;
+    reach.overhangs = overhangs(shape, first ? first->size : object->size);
     return reach;
 }
 

@@ -8,7 +8,8 @@ struct reach {
     bool allowed; /* false if any byte is unmapped, freed or closed to the call */
     bool several_mappings;
     bool mapped;
-    bool through_owner; /* the current device has no access of its own */
+    uint64_t closed_to; /* a bit for each device that lacks access to some mapping */
+    bool overhangs;     /* its pitch and rows describe more memory than there is */
     int device;         /* that owns the memory, if it is another than the current one; else NO_DEVICE */
 };
 

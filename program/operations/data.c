@@ -30,6 +30,13 @@ static bool skips_rows(const struct call *call, enum parameter_id side) {
     return shape.depth > 1 && shape.rows > shape.height;
 }
 
+/* A 3D call describes a whole surface, as does a graph's memset. A runtime may hold that against the allocation. */
+static bool is_oversized(const struct model *model, const struct call *call, struct reach reach) {
+    bool has_surface =
+        operation_takes(call->op, ARG_DEPTH) || (call->op == OP_MEMSET_2D_ASYNC && model->captures.count);
+    return has_surface && reach.overhangs && !reach.several_mappings;
+}
+
 static bool is_inside_one_word(const struct call *call) {
     ARRAY_EACH (span, call->spans)
         if (span->size < -(call_value(call, ARG_ADDR) + span->start - call->spans.items[0].start) % 8)
@@ -57,7 +64,9 @@ static enum rule_id rule_in_place(const struct model *model, const struct call *
     if (reach.device == NO_DEVICE)
         return is_memset ? rule_for_memset(call, reach) : RULE_DATA;
     bool enabled = object->kind == OBJECT_DEVICE_MEMORY && model->enabled_peers[call->device] >> reach.device & 1;
-    return reach.mapped || enabled ? RULE_PEER_DATA : RULE_NO_ACCESS;
+    if (!reach.mapped && !enabled)
+        return RULE_NO_ACCESS;
+    return is_memset && skips_rows(call, ARG_ADDR) ? RULE_SHAPE_SLICES : RULE_PEER_DATA;
 }
 
 /* The host fills and checks pageable memory itself, once earlier work on it is done. */
@@ -73,6 +82,8 @@ static void judge_in_place(struct model *model, struct call *call) {
         call->rule = RULE_OVERLAP;
     else if (call->rule == RULE_DATA)
         call->rule = rule_in_place(model, call, reach);
+    if (call->rule != RULE_NO_ACCESS && call->rule != RULE_OVERLAP && is_oversized(model, call, reach))
+        call->rule = RULE_SHAPE_OVERSIZED;
     /* A host function would touch the bad address itself, which tests nothing but the worker. */
     if (operation_get(call->op)->family == FAMILY_STREAM &&
         (!reach.allowed || call_object(call, ARG_ADDR)->kind != OBJECT_PINNED_MEMORY))
@@ -109,10 +120,18 @@ static enum rule_id rule_for_copy(const struct model *model, const struct call *
         return has_rows(call)             ? rule_for_rows(call, from, to)
                : from.mapped || to.mapped ? RULE_COPY_MAPPING
                                           : RULE_DATA;
+    uint64_t closed_to = from.closed_to | to.closed_to;
+    if (closed_to >> call->device & 1)
+        return RULE_COPY_CLOSED_MAPPING;
+    if (closed_to >> source & 1 || closed_to >> destination & 1)
+        return RULE_COPY_ONE_SIDED;
     if ((from.mapped && source != call->device) || (to.mapped && destination != call->device))
-        return from.through_owner || to.through_owner ? RULE_COPY_CLOSED_MAPPING : RULE_COPY_PEER_MAPPING;
+        return RULE_COPY_PEER_MAPPING;
     if (!has_rows(call))
-        return RULE_COPY_BETWEEN;
+        return call_object(call, ARG_SRC)->kind == OBJECT_PINNED_MEMORY ||
+                       call_object(call, ARG_DST)->kind == OBJECT_PINNED_MEMORY
+                   ? RULE_COPY_PINNED_ELSEWHERE
+                   : RULE_COPY_BETWEEN;
     bool peers = are_peers(model, source, destination) && are_peers(model, call->device, source) &&
                  are_peers(model, call->device, destination);
     return peers ? RULE_SHAPE_PEER : RULE_SHAPE_NO_PEER;
@@ -135,6 +154,8 @@ static void judge_copy(struct model *model, struct call *call) {
         call->rule = RULE_SHAPE_BAD_PITCH;
     else if (overlaps_itself(source) || overlaps_itself(destination) || spans_overlap(call))
         call->rule = RULE_OVERLAP;
+    else if (is_oversized(model, call, from) || is_oversized(model, call, to))
+        call->rule = RULE_SHAPE_OVERSIZED;
     else
         call->rule = rule_for_copy(model, call, from, to);
     bool from_host = object_is_host_memory(call_object(call, ARG_SRC));

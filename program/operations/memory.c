@@ -30,9 +30,12 @@ static void finish_allocate(struct model *model, struct call *call) {
 static void judge_pitched(struct model *model, struct call *call) {
     enum { PADDING = 512 };
     uint64_t width = call_value(call, ARG_WIDTH);
+    uint64_t most = model->target.device_memory;
     uint64_t size;
     if (width > UINT32_MAX || __builtin_mul_overflow(width + PADDING, call_value(call, ARG_HEIGHT), &size))
         call->skip = SKIP_LIMIT;
+    else if (size > most && width * call_value(call, ARG_HEIGHT) <= most)
+        model_require_memory(model, call, model->device_bytes, most); /* it might fit */
     else
         model_require_memory(model, call, model->device_bytes, size);
     if ((!width || !call_value(call, ARG_HEIGHT)) && !call->null_output)
