@@ -12,6 +12,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+enum { LOOKS_FOR_REPORT = 5 };
+
 /* A signal handler has no other way to these. */
 static struct fuzz_state *state;
 static struct journal *journal;
@@ -76,7 +78,9 @@ static void explain(const struct journal_report *report) {
     else
         TEXT_SET(input->failure, "%s: %s", report->ending == ENDING_FINDING ? report->kind : "cannot go on",
                  report->detail);
-    dprintf(STDERR_FILENO, "hipshake: %s\n", input->failure);
+    char line[sizeof input->failure + 16];
+    TEXT_SET(line, "hipshake: %s\n", input->failure);
+    file_write_all(STDERR_FILENO, line, strlen(line)); /* dprintf needs the heap, which may be what broke */
 }
 
 static void end(const struct journal_report *report) {
@@ -102,7 +106,13 @@ void hits_install(struct fuzz_state *shared, struct journal *own) {
 }
 
 static void look_for_hang(int number) {
+    static unsigned looks_since_report;
     (void)number;
+    /* A second failure, while the first is being reported, would wait for ever. */
+    if (journal->report_is_claimed && ++looks_since_report > LOOKS_FOR_REPORT)
+        _exit(1);
+    if (journal->report_is_claimed)
+        return;
     for (unsigned i = 0; i < journal->thread_count; i++) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
         uint64_t began = call ? call->began : 0;

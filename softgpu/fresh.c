@@ -9,6 +9,7 @@
 
 #define TRACT_SIZE GIB
 #define QUARANTINE (8 * TIB)
+#define GAP (256 * KIB) /* so that a call just past a range doesn't meet one that the runtime made for itself */
 
 struct tract {
     struct range range;
@@ -69,9 +70,9 @@ static struct tract *tract_with_room(uint64_t room) {
 
 struct tract *fresh_take(uint64_t size, uint64_t alignment, struct range *range) {
     threads_lock(LOCK_ADDRESSES);
-    struct tract *tract = tract_with_room(size + 2 * alignment + MACHINE_PAGE);
+    struct tract *tract = tract_with_room(size + 2 * alignment + GAP);
     if (tract) {
-        uint64_t start = machine_round_up(tract->range.start + tract->used + MACHINE_PAGE, alignment) | alignment;
+        uint64_t start = machine_round_up(tract->range.start + tract->used + GAP, alignment) | alignment;
         *range = (struct range){start, size};
         tract->used = start + size - tract->range.start;
     }

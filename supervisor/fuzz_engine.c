@@ -73,6 +73,7 @@ static void command_libfuzzer(const struct engine_setting *setting, uint64_t see
     ADD(command, "-seed=%" PRIu64, 1 + seed % INT32_MAX);
     ADD(command, "-max_len=%d", FUZZ_MAX_INPUT);
     ADD(command, "-runs=500000");
+    ADD(command, "-timeout=%" PRIu64, setting->state->hang_after / SECOND + 5);
     ADD(command, "-verbosity=0");
     ADD(command, "-artifact_prefix=%s/", setting->scratch);
     ADD(command, "%s", setting->corpus);

@@ -47,10 +47,10 @@ static bool is_inside_one_word(const struct call *call) {
 static enum rule_id rule_for_memset(const struct call *call, struct reach reach) {
     if (reach.several_mappings)
         return has_rows(call) ? RULE_SHAPE_SPAN : RULE_MEMSET_SPAN;
-    if (has_rows(call) && object_is_host_memory(call_object(call, ARG_ADDR)))
-        return RULE_SHAPE_PINNED_MEMSET;
     if (skips_rows(call, ARG_ADDR))
         return RULE_SHAPE_SLICES;
+    if (has_rows(call) && object_is_host_memory(call_object(call, ARG_ADDR)))
+        return RULE_SHAPE_PINNED_MEMSET;
     return is_inside_one_word(call) ? RULE_MEMSET_SHORT : has_rows(call) ? RULE_SHAPE_OK : RULE_DATA;
 }
 
@@ -81,9 +81,7 @@ static void judge_in_place(struct model *model, struct call *call) {
     else if (overlaps_itself(call_shape(call, ARG_ADDR)))
         call->rule = RULE_OVERLAP;
     else if (call->rule == RULE_DATA)
-        call->rule = rule_in_place(model, call, reach);
-    if (call->rule != RULE_NO_ACCESS && call->rule != RULE_OVERLAP && is_oversized(model, call, reach))
-        call->rule = RULE_SHAPE_OVERSIZED;
+        call->rule = is_oversized(model, call, reach) ? RULE_SHAPE_OVERSIZED : rule_in_place(model, call, reach);
     /* A host function would touch the bad address itself, which tests nothing but the worker. */
     if (operation_get(call->op)->family == FAMILY_STREAM &&
         (!reach.allowed || call_object(call, ARG_ADDR)->kind != OBJECT_PINNED_MEMORY))
