@@ -71,6 +71,31 @@ TEST(each_listed_defect_shows_and_its_entry_matches) {
     }
 }
 
+TEST(each_defect_that_fuzzing_found_shows_on_its_release_alone) {
+    static const struct {
+        const char *program, *signature;
+        int release, fixed_in; /* the same, if none is */
+    } defects[] = {
+        {"mapping-copied-to-peer", "page-not-present", RELEASE_6_3, RELEASE_6_3},
+        {"destroy-legacy-stream", "SIGSEGV in stream_destroy", RELEASE_6_3, RELEASE_6_3},
+        {"unmap-inside-mapping-aborts", "SIGABRT in unmap", RELEASE_6_3, RELEASE_6_3},
+        {"captured-empty-copy", "SIGSEGV in graph_launch", RELEASE_6_3, RELEASE_6_3},
+        {"pinned-copy-on-other-device", "page-not-present", RELEASE_6_1, RELEASE_6_3},
+        {"captured-memset-2d-refused", "false-failure in memset_2d_async", RELEASE_6_1, RELEASE_6_3},
+        {"captured-memset-3d-lost", "device-memory in graph_launch", RELEASE_6_1, RELEASE_6_3},
+        {"mem-info-null-output", "SIGSEGV in mem_info", RELEASE_5_2, RELEASE_6_0},
+        {"copy-3d-zero-pitch", "false-success in copy_3d", RELEASE_5_2, RELEASE_6_0},
+    };
+    for (size_t i = 0; i < COUNT_OF(defects); i++) {
+        char words[PATH_MAX];
+        TEXT_SET(words, "replay --soft gpus=2 --out run --runtime %%s " CORPUS "/defects/%s.prog", defects[i].program);
+        assert_int_equal(command_run(words, release_library(&releases[defects[i].release])), 1);
+        assert_contains(finding_text(0, "signature"), defects[i].signature);
+        if (defects[i].fixed_in != defects[i].release)
+            assert_int_equal(command_run(words, release_library(&releases[defects[i].fixed_in])), 0);
+    }
+}
+
 TEST(the_address_race_needs_reused_addresses) {
     const char *program = CORPUS "/defects/address-reuse-threads.prog";
     assert_int_equal(command_run("replay --backend soft --runs 10 --hang-after 10s --out run %s", program), 1);
@@ -221,6 +246,7 @@ int main(void) {
         cmocka_unit_test(a_crash_is_one_finding_with_its_evidence_however_often_it_strikes),
         cmocka_unit_test(a_known_finding_does_not_fail_the_run),
         cmocka_unit_test(each_listed_defect_shows_and_its_entry_matches),
+        cmocka_unit_test(each_defect_that_fuzzing_found_shows_on_its_release_alone),
         cmocka_unit_test(the_address_race_needs_reused_addresses),
         cmocka_unit_test(a_kernel_on_freed_memory_is_a_fault_that_names_the_free),
         cmocka_unit_test(a_hung_worker_is_unwound_where_it_waits),
