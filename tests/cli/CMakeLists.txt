@@ -2,3 +2,4 @@ foreach(name usage signatures replay soak attribution kernel_log merge conform p
   hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES collector)
   add_dependencies(test_cli_${name} hipshake)
 endforeach()
+target_link_libraries(test_cli_fuzz PRIVATE supervisor)

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collector/json.h"
+#include "supervisor/fuzz_hit.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
@@ -118,6 +119,18 @@ TEST(one_input_leaves_nothing_to_the_next) {
     assert_int_equal(summary_count("calls_by_op", "peer_enable"), 2);
 }
 
+TEST(a_hit_keeps_the_calls_that_earlier_inputs_made) {
+    static struct fuzz_input inputs[2] = {
+        {.text = "hipshake 1\np = malloc size=8\nfree addr=p+1\n", .was_called[2] = true},
+        {.text = "hipshake 1\np = malloc size=9\n", .was_called[2] = true}};
+    struct text text = {0};
+    inputs[0].length = (uint32_t)strlen(inputs[0].text);
+    inputs[1].length = (uint32_t)strlen(inputs[1].text);
+    assert_true(fuzz_hit_print(inputs, 2, &text));
+    assert_string_equal(text_string(&text), "hipshake 1\np_0 = malloc size=8\nclean_up\np = malloc size=9\n");
+    text_free(&text);
+}
+
 static int run_libfuzzer(const char *flag) {
     int status;
     pid_t pid = fork();
@@ -176,6 +189,7 @@ int main(void) {
         cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
+        cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
         cmocka_unit_test(poison_shows_a_use_after_free_and_guard_pages_find_its_place),
         cmocka_unit_test(clean_up_gives_everything_back_and_the_program_goes_on),
