@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collector/json.h"
+#include "supervisor/fuzz_hit.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
@@ -118,6 +119,18 @@ TEST(one_input_leaves_nothing_to_the_next) {
     assert_int_equal(summary_count("calls_by_op", "peer_enable"), 2);
 }
 
+TEST(a_hit_keeps_the_calls_that_earlier_inputs_made) {
+    static struct fuzz_input inputs[2] = {
+        {.text = "hipshake 1\np = malloc size=8\nfree addr=p+1\n", .was_called[2] = true},
+        {.text = "hipshake 1\np = malloc size=9\n", .was_called[2] = true}};
+    struct text text = {0};
+    inputs[0].length = (uint32_t)strlen(inputs[0].text);
+    inputs[1].length = (uint32_t)strlen(inputs[1].text);
+    assert_true(fuzz_hit_print(inputs, 2, &text));
+    assert_string_equal(text_string(&text), "hipshake 1\np_0 = malloc size=8\nclean_up\np = malloc size=9\n");
+    text_free(&text);
+}
+
 static int run_libfuzzer(const char *flag) {
     int status;
     pid_t pid = fork();
@@ -135,18 +148,19 @@ TEST(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays) {
     assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog", NULL), 1);
 }
 
-TEST(guard_pages_show_a_use_after_free_that_is_otherwise_silent) {
-    assert_int_equal(command_run("replay --backend soft --out run %s", CORPUS "/defects/release-then-unmap.prog"), 0);
-    assert_int_equal(
-        command_run("replay --backend soft --heap guard --out run %s", CORPUS "/defects/release-then-unmap.prog"), 1);
-    assert_contains(finding_text(0, "signature"), "use-after-free in unmap at libamdhip64@");
+TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_place) {
+    static const char *const program = "h = create size=1gran;release handle=h;release handle=h";
+    assert_int_equal(command_replay("--backend soft --heap poison", program), 1);
+    assert_string_equal(finding_text(0, "signature"), "use-after-free");
+    assert_int_equal(command_replay("--backend soft --heap guard", program), 1);
+    assert_contains(finding_text(0, "signature"), "use-after-free in release (release.stale) at libamdhip64@");
 }
 
 TEST(clean_up_gives_everything_back_and_the_program_goes_on) {
     assert_int_equal(command_replay("--backend soft",
                                     MAPPED "d = malloc size=8;fill addr=d size=8;check addr=d size=8;clean_up;"
                                            "e = malloc size=8;fill addr=e size=8;check addr=e size=8;kill"),
-                     3);
+                     0);
     assert_int_equal(summary_count("calls_by_op", "unmap"), 1);
     assert_int_equal(summary_count("calls_by_op", "free"), 1);
     assert_int_equal(summary_count("calls_by_op", "check"), 2);
@@ -175,8 +189,9 @@ int main(void) {
         cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
+        cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
-        cmocka_unit_test(guard_pages_show_a_use_after_free_that_is_otherwise_silent),
+        cmocka_unit_test(poison_shows_a_use_after_free_and_guard_pages_find_its_place),
         cmocka_unit_test(clean_up_gives_everything_back_and_the_program_goes_on),
         cmocka_unit_test(a_missing_engine_names_its_package_and_bad_options_are_refused),
     };
