@@ -9,6 +9,7 @@ option(HIPSHAKE_TESTS "Build the tests (needs cmocka)" OFF)
 option(HIPSHAKE_WERROR "Treat compiler warnings as errors" OFF)
 option(HIPSHAKE_SANITIZE "Build with ASan and UBSan" OFF)
 option(HIPSHAKE_FUZZ "Build the parsers' fuzzers, with ASan and UBSan (needs clang; see fuzz/parsers/run)" OFF)
+option(HIPSHAKE_PORTABLE "Depend on glibc alone (see scripts/package)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -37,11 +38,19 @@ set(HIPSHAKE_HELPERS ${PROJECT_BINARY_DIR}/libexec/hipshake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+if(HIPSHAKE_PORTABLE)
+  include(cmake/Portable.cmake)
+endif()
 
 foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform fuzz
     repro/bundle repro/emit repro/search trials cli)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Install.cmake)
+if(HIPSHAKE_PORTABLE)
+  portable_finish()
+endif()
 
 if(HIPSHAKE_FUZZ OR HIPSHAKE_TESTS)
   add_subdirectory(fuzz/parsers)

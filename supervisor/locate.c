@@ -123,16 +123,26 @@ bool locate_runtime(enum backend backend, const char *given, char path[PATH_MAX]
         find_under_prefix(backend, "/opt/rocm", path) || find_installed(path))
         return true;
     return error_set(error, "cannot find libamdhip64: %s, set ROCM_PATH, or name the file with --runtime",
-                     backend == BACKEND_SOFT ? "run scripts/build --soft" : "install ROCm");
+                     backend == BACKEND_SOFT ? "install a HIP (in a checkout, scripts/build --soft does)"
+                                             : "install ROCm");
 }
 
+static bool has_worker(const char *prefix, char path[PATH_MAX]) {
+    char worker[PATH_MAX];
+    text_format(path, PATH_MAX, "%s/libexec/hipshake", strcmp(prefix, "/") == 0 ? "" : prefix);
+    TEXT_SET(worker, "%s/" WORKER_PROGRAM, path);
+    return file_exists(worker);
+}
+
+/* libexec/ is beside the command in a build folder, and beside its bin/ once installed. */
 bool locate_helpers(char path[PATH_MAX], struct error *error) {
     char command[PATH_MAX];
-    char worker[PATH_MAX];
     if (!realpath("/proc/self/exe", command))
         return error_set(error, "cannot find hipshake's own folder: %s. Is /proc mounted?", strerror(errno));
-    text_format(path, PATH_MAX, "%s/libexec/hipshake", dirname(command));
-    TEXT_SET(worker, "%s/" WORKER_PROGRAM, path);
-    return file_exists(worker) ||
-           error_set(error, "%s is missing: run scripts/build, and keep libexec/ beside the command", worker);
+    char *folder = dirname(command);
+    return has_worker(folder, path) || has_worker(dirname(folder), path) ||
+           error_set(error,
+                     "%s/" WORKER_PROGRAM " is missing: build or install hipshake again. To have the command in "
+                     "another folder, link to it and don't copy it",
+                     path);
 }

@@ -12,6 +12,6 @@ function(hipshake_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300)
 endfunction()
 
-foreach(folder base kernels program journal runtime softgpu collector log report triage search emit bundle cli)
+foreach(folder base kernels program journal runtime softgpu collector log report triage search emit bundle cli install)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,8 @@
+# install_test(NAME LABEL): the script NAME.sh, in a folder of its own.
+function(install_test name label)
+  add_test(NAME install_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(install_${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+endfunction()
+
+install_test(help unit)
+install_test(installed hip)
