@@ -3,6 +3,7 @@
 set -euo pipefail
 
 build=${1:?the build folder}
+# shellcheck disable=SC2034 # the tests use it
 hipshake=$build/hipshake
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
