@@ -121,18 +121,19 @@ static enum rule_id rule_for_copy(const struct model *model, const struct call *
     uint64_t closed_to = from.closed_to | to.closed_to;
     if (closed_to >> call->device & 1)
         return RULE_COPY_CLOSED_MAPPING;
+    bool peers = are_peers(model, source, destination) && are_peers(model, call->device, source) &&
+                 are_peers(model, call->device, destination);
+    if (has_rows(call) && !peers)
+        return RULE_SHAPE_NO_PEER;
     if (closed_to >> source & 1 || closed_to >> destination & 1)
         return RULE_COPY_ONE_SIDED;
     if ((from.mapped && source != call->device) || (to.mapped && destination != call->device))
         return RULE_COPY_PEER_MAPPING;
-    if (!has_rows(call))
-        return call_object(call, ARG_SRC)->kind == OBJECT_PINNED_MEMORY ||
-                       call_object(call, ARG_DST)->kind == OBJECT_PINNED_MEMORY
-                   ? RULE_COPY_PINNED_ELSEWHERE
-                   : RULE_COPY_BETWEEN;
-    bool peers = are_peers(model, source, destination) && are_peers(model, call->device, source) &&
-                 are_peers(model, call->device, destination);
-    return peers ? RULE_SHAPE_PEER : RULE_SHAPE_NO_PEER;
+    if (has_rows(call))
+        return RULE_SHAPE_PEER;
+    bool pinned = call_object(call, ARG_SRC)->kind == OBJECT_PINNED_MEMORY ||
+                  call_object(call, ARG_DST)->kind == OBJECT_PINNED_MEMORY;
+    return pinned ? RULE_COPY_PINNED_ELSEWHERE : RULE_COPY_BETWEEN;
 }
 
 /* What a copy waits for, and what waits for it, is the least that either vendor promises. A plain copy is work on the
