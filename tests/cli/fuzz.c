@@ -107,6 +107,17 @@ TEST(a_known_list_steers_it_from_the_start) {
     assert_int_equal(json_get_count(figures(), "programs"), 3);
 }
 
+TEST(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known) {
+    static const char *const targets[] = {"vmm", "mixed"};
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        char words[PATH_MAX];
+        TEXT_SET(words, "fuzz --backend soft --minimize --out run --target %s --corpus " CORPUS "/fuzz/%s --known %%s",
+                 targets[i], targets[i]);
+        assert_int_equal(command_run(words, CORPUS "/known/hip-6.3.3.txt"), 0);
+        assert_true(json_get_count(figures(), "corpus_size") > 50);
+    }
+}
+
 /* Each starts at device 0, with no peer enabled and nothing of the last one's. */
 TEST(one_input_leaves_nothing_to_the_next) {
     struct error error;
@@ -188,6 +199,7 @@ int main(void) {
         cmocka_unit_test(afl_goes_past_its_hits_and_each_replays),
         cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
+        cmocka_unit_test(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
         cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
