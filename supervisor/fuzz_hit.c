@@ -50,7 +50,7 @@ bool fuzz_hit_print(const struct fuzz_input *inputs, size_t count, struct text *
         for (size_t i = 0; i < count; i++) {
             print_section(&inputs[i], &programs[i], thread, text);
             if (i + 1 < count)
-                text_print(text, "%s%s%s\n", meeting, thread ? "" : "clean_up\n", meeting);
+                text_print(text, "%s%s%s", meeting, thread ? "" : "clean_up\n", meeting);
         }
     }
     for (size_t i = 0; i < count; i++)
