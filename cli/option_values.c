@@ -98,6 +98,22 @@ bool option_take_seed(struct options *options, const char *value, struct error *
     return units_parse_count(value, 0, INT64_MAX, &options->campaign.seed, error);
 }
 
+bool option_take_shard(struct options *options, const char *value, struct error *error) {
+    struct shard *shard = &options->campaign.shard;
+    char *index = memory_copy_string(value), *count = index;
+    strsep(&count, "/");
+    bool good = count && units_parse_count(count, 1, FOLDER_MOST_SHARDS, &shard->count, error) &&
+                units_parse_count(index, 0, shard->count - 1, &shard->index, error);
+    free(index);
+    return good || error_set(error, "'%s' is not I/N, such as 0/4, with I from 0 to N-1 and N up to %d", value,
+                             FOLDER_MOST_SHARDS);
+}
+
+bool option_take_device(struct options *options, const char *value, struct error *error) {
+    options->campaign.device = value;
+    return devices_parse(value, &options->campaign.devices, error);
+}
+
 static bool take_duration(uint64_t *duration, const char *value, struct error *error) {
     return units_parse_duration(value, duration, error) && (*duration || error_set(error, "it must be above zero"));
 }

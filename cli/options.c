@@ -71,6 +71,7 @@ static bool reconcile(struct options *options, struct error *error) {
     if (options->json && options->format != REPORT_TEXT && options->format != REPORT_JSON)
         return error_set(error, "--json and --format ask for different things: give one of them");
     options->format = options->json ? REPORT_JSON : options->format;
+    campaign->shard.shares_seed = options_given(options, "seed");
     if (campaign->wrap && !options_given(options, "hang-after"))
         campaign->hang_after = WRAPPED_HANG_AFTER;
     return true;

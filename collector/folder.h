@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <limits.h>
 
-enum { FOLDER_FORMAT = 1 };
+enum { FOLDER_FORMAT = 1, FOLDER_MOST_SHARDS = 1 << 16 };
 
 struct folder {
     char path[PATH_MAX];

@@ -1,6 +1,7 @@
 #include "supervisor/campaign.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "base/units.h"
 #include "collector/environment.h"
 #include "collector/json.h"
@@ -78,8 +79,9 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
         return error_set(error, "%s doesn't support %s. Choose another %s--runtime", subject->version,
                          lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
                          options->time ? "--profile or " : "");
-    struct supervisor_settings settings = {subject->orders, campaign->run.scratch, options->soft,     options->inject,
-                                           options->seed,   options->hang_after,   campaign->launcher};
+    struct supervisor_settings settings = {subject->orders,   campaign->run.scratch,       options->soft,
+                                           options->inject,   campaign_side_seed(options), options->hang_after,
+                                           campaign->launcher};
     settings.orders.worst_class = options->class;
     settings.orders.heap = options->heap;
     settings.orders.target.address_budget = options->va_cap;
@@ -106,7 +108,8 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         give_up(campaign);
         return EXIT_BAD_INPUT;
     }
-    if (!subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
+    if (!launcher_set_devices(&campaign->launcher, &options->devices, options->backend == BACKEND_CUDA, error) ||
+        !subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
         !prepare(campaign, needs, error)) {
         give_up(campaign);
         return EXIT_COULD_NOT_TEST;
@@ -115,6 +118,15 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
     progress_init(&campaign->progress);
     begin(campaign);
     return EXIT_NOTHING_NEW;
+}
+
+/* For one seed, random_derive maps different numbers to different results. */
+uint64_t campaign_seed(const struct campaign_options *options, uint64_t number) {
+    return random_derive(options->seed, options->shard.index << 48 | number);
+}
+
+uint64_t campaign_side_seed(const struct campaign_options *options) {
+    return options->seed ^ options->shard.index << 48;
 }
 
 uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target) {
@@ -145,6 +157,10 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
     json_decref(summary);
     text_print(&line, "\n  %s --time %s --seed %" PRIu64, flags, units_exact_duration(options->time).text,
                options->seed);
+    if (options->shard.count)
+        text_print(&line, " --shard %" PRIu64 "/%" PRIu64, options->shard.index, options->shard.count);
+    if (options->device)
+        text_print(&line, " --device %s", options->device);
     progress_say(&campaign->progress, text_string(&line));
     text_free(&line);
     campaign->announces = true;

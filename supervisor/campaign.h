@@ -16,6 +16,11 @@
 
 enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
 
+struct shard {
+    uint64_t index, count; /* both 0 for a run that is none */
+    bool shares_seed;      /* with the other shards, since the user gave it */
+};
+
 /* Everything is borrowed. A string that wasn't given is null. */
 struct campaign_options {
     enum backend backend;
@@ -24,6 +29,9 @@ struct campaign_options {
     enum call_class class;
     enum heap_mode heap;
     uint64_t seed, hang_after;
+    struct shard shard;
+    const char *device; /* as it was written, and as read: */
+    struct device_choice devices;
     uint64_t vram_bytes; /* for all workers together; or 0, and then: */
     double vram_share;   /* of one device */
     uint64_t va_cap;     /* for each worker's reservations; or 0 */
@@ -62,6 +70,10 @@ struct campaign {
 /* Returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind. `needs` is of enum feature. */
 enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
                                unsigned needs, struct error *error);
+/* The seed for the run's program or engine of that number, which is below 2^48. No two shards get the same. */
+uint64_t campaign_seed(const struct campaign_options *options, uint64_t number);
+/* For all else that is drawn at random: groups, injections and jitter. */
+uint64_t campaign_side_seed(const struct campaign_options *options);
 /* --vram, in bytes. */
 uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target);
 /* Shares --vram among this many workers. */

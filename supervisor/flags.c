@@ -16,6 +16,7 @@ void flags_print(const struct campaign_options *options, const char *library, st
     uint64_t usual_patience = options->wrap ? WRAPPED_HANG_AFTER : DEFAULT_HANG_AFTER;
     add_flag(flags, "--backend", backend_name(options->backend));
     add_flag(flags, "--runtime", options->runtime ? library : NULL);
+    add_flag(flags, "--device", options->device);
     add_flag(flags, "--soft", options->soft);
     add_flag(flags, "--inject", options->inject);
     add_flag(flags, "--vram", options->vram);
@@ -45,9 +46,19 @@ static void note_variable(const char *variable, json_t *summary) {
                            environment_variables((char *const[]){(char *)variable, NULL}));
 }
 
+static void note_shard(const struct campaign_options *options, json_t *shard) {
+    json_set_count(shard, "index", options->shard.index);
+    json_set_count(shard, "count", options->shard.count);
+    if (options->shard.shares_seed)
+        json_set_count(shard, "seed", options->seed);
+}
+
 void flags_note(const struct campaign_options *options, json_t *summary) {
     ARRAY_EACH (variable, options->variables)
         note_variable(*variable, summary);
+    if (options->shard.count)
+        note_shard(options, json_need_object(summary, "shard"));
+    json_set_text(summary, "devices", options->device);
     json_set_text(summary, "wrap", options->wrap);
     json_set_text(summary, "jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
     for (char **word = options->command; word && *word; word++)

@@ -1,7 +1,6 @@
 #include "supervisor/fuzz.h"
 
 #include "base/file.h"
-#include "base/random.h"
 #include "collector/json.h"
 #include "supervisor/fuzz_triage.h"
 
@@ -118,7 +117,7 @@ static void tend_job(struct fuzzing *fuzzing, unsigned number) {
         fail_to_start(fuzzing, number);
     if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->sifted)
         *job = (struct job){
-            engine_start(&fuzzing->engine, number, random_derive(fuzzing->campaign->options->seed, fuzzing->starts++)),
+            engine_start(&fuzzing->engine, number, campaign_seed(fuzzing->campaign->options, fuzzing->starts++)),
             progress};
 }
 
@@ -219,7 +218,7 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
         return EXIT_COULD_NOT_TEST;
     fuzzing.engine =
         (struct engine_setting){options->engine,         fuzzing.state,  fuzzing.state_file, campaign->run.scratch,
-                                campaign->options->soft, fuzzing.corpus, fuzzing.sifted};
+                                campaign->options->soft, fuzzing.corpus, fuzzing.sifted,     &campaign->launcher};
     fuzzing.triage = (struct fuzz_triage){campaign, fuzzing.state};
     fuzz_triage_begin(&fuzzing.triage);
     char flags[96];

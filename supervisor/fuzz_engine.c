@@ -114,6 +114,7 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     set_number(FUZZ_DEVICES_VARIABLE, orders->backend == BACKEND_SOFT ? (unsigned)orders->target.devices : 1);
     setenv(SOFTGPU_SHAPE_VARIABLE, setting->soft ? setting->soft : "", 1);
     setenv("TMPDIR", setting->scratch, 1);
+    launcher_export(setting->launcher);
     if (setting->engine == ENGINE_AFL)
         command_afl(setting, job, seed, &command);
     ADD(&command, "%s/%s", orders->helpers, engines[setting->engine].program);

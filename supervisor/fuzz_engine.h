@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/state.h"
+#include "supervisor/launcher.h"
 
 #include <sys/types.h>
 
@@ -13,6 +14,7 @@ struct engine_setting {
     const struct fuzz_state *state;
     const char *state_file, *scratch, *soft;
     const char *corpus, *sifted; /* the latter is where ENGINE_SIFT copies to */
+    const struct launcher *launcher;
 };
 
 const char *engine_name(enum fuzz_engine engine);

@@ -60,7 +60,28 @@ bool launcher_set_command(struct launcher *launcher, char *const *command, struc
     return !command || launcher->command_path;
 }
 
+static const char *value_of(const struct launcher *launcher, const char *name) {
+    for (size_t i = launcher->variable_count; i--;)
+        if (text_starts_with(launcher->variables[i], name) && launcher->variables[i][strlen(name)] == '=')
+            return launcher->variables[i] + strlen(name) + 1;
+    return getenv(name);
+}
+
+bool launcher_set_devices(struct launcher *launcher, const struct device_choice *choice, bool is_cuda,
+                          struct error *error) {
+    return !choice->count || devices_narrow(choice, is_cuda, value_of(launcher, "HIP_VISIBLE_DEVICES"),
+                                            value_of(launcher, "CUDA_VISIBLE_DEVICES"), &launcher->devices, error);
+}
+
+void launcher_export(const struct launcher *launcher) {
+    for (size_t i = 0; i < launcher->variable_count; i++)
+        putenv((char *)launcher->variables[i]);
+    if (launcher->devices.chosen.count)
+        putenv(launcher->devices.chosen.variable.bytes);
+}
+
 void launcher_free(struct launcher *launcher) {
+    devices_free(&launcher->devices);
     ARRAY_EACH (word, launcher->wrapper)
         free(*word);
     ARRAY_FREE(launcher->wrapper);

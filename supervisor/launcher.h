@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "supervisor/devices.h"
 
 #include <stdint.h>
 
@@ -10,6 +11,7 @@ struct launcher {
     const char *const *variables; /* NAME=VALUE; borrowed */
     size_t variable_count;
     uint64_t jitter;
+    struct narrowing devices;
     ARRAY(char *) wrapper; /* its words; the first is a path */
     char *const *command;  /* borrowed; it ends in null */
     char *command_path;
@@ -19,6 +21,11 @@ struct launcher {
 /* Both take null for none, and fail if there is no such program. Call launcher_free either way. */
 bool launcher_set_wrapper(struct launcher *launcher, const char *line, struct error *error);
 bool launcher_set_command(struct launcher *launcher, char *const *command, struct error *error);
+/* After `variables` is set, since those count as the environment does. */
+bool launcher_set_devices(struct launcher *launcher, const struct device_choice *choice, bool is_cuda,
+                          struct error *error);
+/* In a child, before its exec. */
+void launcher_export(const struct launcher *launcher);
 void launcher_free(struct launcher *launcher);
 /* Runs `path` under the wrapper, if there is one. It returns only on failure, with errno set and the file's name. */
 const char *launcher_exec(const struct launcher *launcher, const char *path, char *const *arguments);

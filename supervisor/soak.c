@@ -31,7 +31,7 @@ static void avoid(struct soak *soak, const struct signature *signature, enum avo
 
 static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {
     struct generator_request *request = &soak->request;
-    request->seed = random_derive(soak->campaign->options->seed, soak->programs++);
+    request->seed = campaign_seed(soak->campaign->options, soak->programs++);
     request->process = place;
     request->start_barrier = barrier;
     /* From 1 ms to 2 s, with every order of magnitude as likely, so that starts are hit as well as long runs. */
@@ -126,8 +126,9 @@ static bool plan_programs(struct soak *soak, struct error *error) {
     struct run *run = &soak->campaign->run;
     run->setting.profile = profile_name(options->profile);
     run->setting.threads = profile_threads(options->profile, options->threads);
-    /* On hardware the workers share one GPU, unless the profile is about several. */
-    bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES;
+    /* On hardware the workers share one GPU, unless the profile is about several or the user chose several. */
+    bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES ||
+                   options->devices.count > 1;
     soak->request = (struct generator_request){
         .profile = options->profile,
         .class = options->class,
@@ -160,7 +161,7 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct run *run = &campaign->run;
     unsigned places = options->command ? options->neighbours : options->workers;
-    struct soak soak = {campaign, .random = {options->seed}, .places = places, .group = places};
+    struct soak soak = {campaign, .random = {campaign_side_seed(options)}, .places = places, .group = places};
     campaign_set_workers(campaign, options->workers + options->neighbours);
     run->setting.trial_unit = "start";
     if (places && !plan_programs(&soak, error))

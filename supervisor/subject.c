@@ -50,21 +50,32 @@ static void describe(struct subject *subject) {
     orders_derive_target(&subject->orders);
 }
 
-bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error) {
+static bool try_runtime(struct subject *subject, const struct visibility *visible, const char *scratch,
+                        const char *soft, struct error *error) {
     struct supervisor supervisor;
     struct supervisor_settings settings = {subject->orders, scratch, soft, .hang_after = SURVEY_PATIENCE};
     struct survey *survey = &subject->orders.survey;
     settings.orders.surveying = true;
     settings.launcher = subject->launcher;
+    settings.launcher.devices.chosen = *visible;
     /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
     if (subject->orders.backend == BACKEND_SOFT)
         settings.launcher.wrapper.count = 0;
     bool done = supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, error);
     supervisor_close(&supervisor);
-    if (!done)
+    if (done && survey->devices < (int)visible->count)
+        return error_set(
+            error, "--device names a GPU that is not there, or not visible: with %s, the runtime finds %d. %.700s",
+            text_string(&visible->variable), survey->devices, survey->why_not);
+    return done && (survey->step > SURVEY_KERNELS || error_set(error, "%s", survey->why_not));
+}
+
+bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error) {
+    const struct narrowing *devices = &subject->launcher.devices;
+    struct subject trial = *subject;
+    if ((devices->proof.count && !try_runtime(&trial, &devices->proof, scratch, soft, error)) ||
+        !try_runtime(subject, &devices->chosen, scratch, soft, error))
         return false;
-    if (survey->step <= SURVEY_KERNELS)
-        return error_set(error, "%s", survey->why_not);
     describe(subject);
     return true;
 }

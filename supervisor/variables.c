@@ -94,8 +94,7 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
 void variables_set(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
     set("TMPDIR", settings->scratch);
-    for (size_t i = 0; i < settings->launcher.variable_count; i++)
-        putenv((char *)settings->launcher.variables[i]);
+    launcher_export(&settings->launcher);
     if (settings->orders.backend == BACKEND_SOFT)
         set_softgpu(supervisor, child);
     if (child->is_command)

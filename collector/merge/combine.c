@@ -198,7 +198,7 @@ static void add_run(json_t *summary, const struct member *member) {
     json_object_set_new(run, "folder", json_sprintf("runs/%s", json_get_text(from, "id")));
     json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
     EACH_KEY (key, "command", "started", "seconds", "complete", "backend", "runtime", "device", "environment", "inject",
-              "workers", "starts", "va", "fuzz", "user_command")
+              "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices")
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
@@ -248,6 +248,7 @@ json_t *members_combine(const struct members *members) {
         add_steps(&trials, json_object_get(json_object_get(member->summary, "over_time"), "trials"), member);
         length = end_of(member) > length ? end_of(member) : length;
     }
+    members_list_shards(members, summary);
     json_set_seconds(summary, "seconds", (int64_t)length);
     if (json_get_count(summary, "trials"))
         json_object_set_new(summary, "over_time", series_over_time(&trials, length));

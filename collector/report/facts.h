@@ -52,6 +52,10 @@ void facts_of_address_space(const json_t *summary, struct facts *facts);
 void facts_of_rates(const json_t *summary, struct facts *facts);
 void facts_of_fuzzing(const json_t *summary, struct facts *facts);
 void facts_of_remarks(const json_t *summary, struct facts *facts);
+void facts_of_shards(const json_t *summary, struct facts *facts);
+void facts_print_missing_shards(const json_t *summary, struct text *text);
+/* "2/8" */
+void facts_print_shard(const json_t *run, struct text *text);
 /* One of a merge's `runs`. */
 void facts_print_run(const json_t *run, struct text *text);
 /* The machine, the runtime and the settings, as rows. It also takes one of a merge's `runs`. */

@@ -14,6 +14,7 @@ static const struct row {
     {"Runtime path", IN_RUNTIME, false, "path"},
     {"Runtime XXH128", IN_RUNTIME, false, "xxh128"},
     {"Device", IN_SUMMARY, false, "device"},
+    {"Chosen by --device", IN_SUMMARY, false, "devices"},
     {"Granularity", IN_SUMMARY, true, "granularity"},
     {"GPU", IN_GPU, false, "name"},
     {"GPU target", IN_GPU, false, "target"},

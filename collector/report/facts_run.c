@@ -42,6 +42,10 @@ void facts_print_run(const json_t *run, struct text *text) {
     if (json_get_count(run, "workers"))
         text_print(text, "; %s for %s, %s", facts_amount(json_get_count(run, "workers"), "worker").text,
                    facts_seconds(run).text, facts_amount(json_get_count(run, "starts"), "start").text);
+    if (json_object_get(run, "shard")) {
+        text_print(text, "; shard ");
+        facts_print_shard(run, text);
+    }
     if (*json_get_text(run, "inject"))
         text_print(text, "; injected %s", json_get_text(run, "inject"));
     if (json_is_false(json_object_get(run, "complete")))
@@ -199,6 +203,7 @@ static void add_triage_remarks(const json_t *summary, struct facts *facts) {
 }
 
 void facts_of_remarks(const json_t *summary, struct facts *facts) {
+    facts_of_shards(summary, facts);
     add_blind_spots(summary, facts);
     /* A probe's programs ask for more than they can get, by design. */
     if (!json_object_get(summary, "va"))

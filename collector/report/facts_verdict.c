@@ -28,6 +28,7 @@ static void print_unfinished(const json_t *summary, struct text *text) {
                    facts_amount(unfinished, "run").text);
     else if (is_unfinished(summary))
         text_print(text, "The run did not finish: it was killed, or is still going. These are its results so far.");
+    facts_print_missing_shards(summary, text);
 }
 
 static void print_untested(const json_t *summary, struct text *text) {
