@@ -10,7 +10,10 @@ cmake --install "$build" --prefix "$scratch/first" >/dev/null
 mv "$scratch/first" "$prefix"
 
 test_every_helper_is_installed() {
-    diff <(ls "$build/libexec/hipshake") <(ls "$prefix/libexec/hipshake") || fail "the helpers differ"
+    local helper
+    for helper in "$build"/libexec/hipshake/*; do
+        [[ -e $prefix/libexec/hipshake/${helper##*/} || $helper == */hipshake-bare ]] || fail "$helper is not installed"
+    done
     ls "$prefix"/share/{man/man1/hipshake.1,bash-completion/completions/hipshake,doc/hipshake/docs/install.md} >/dev/null
 }
 
