@@ -4,11 +4,12 @@
 
 /* clang-format off */
 const struct command commands[] = {
-    {"soak", "[-- COMMAND...]", "run random programs, or your command, in N workers on one GPU; report each failure once",
+    {"soak", "[-- COMMAND...]",
+     "run random programs, or a command of yours, in N workers on one GPU, and report each failure once",
      FOR_SOAK, command_soak, "soak.md",
      {{"A first, polite try on a real GPU", "--workers 2 --time 20s"},
       {"A nightly job that fails only on what is new", "--workers 8 --time 30m --known known.txt --out run"},
-      {"Your own test, beside seven cold-starting neighbours", "--workers 1 --neighbours 7 --profile startup -- ./test"},
+      {"Your own test, beside seven cold starters", "--workers 1 --neighbours 7 --profile startup -- ./test"},
       {"With no GPU, and an injected fault", "--backend soft --inject fault,at=queue-create,rate=0.1 --time 10s"}}},
     {"replay", "PROGRAM...|RUN ID|BUNDLE", "run given programs, each in fresh processes",
      FOR_REPLAY, command_replay, "findings.md",

@@ -27,7 +27,7 @@ void help_print_command(const struct command *command) {
     printf("\nExamples:\n");
     for (const struct example *example = command->examples; example->words; example++)
         printf("  # %s\n  hipshake %s %s\n", example->purpose, command->name, example->words);
-    printf("\nMore: docs/%s\n", command->page);
+    printf("\nMore: docs/%s, in the checkout or in share/doc/hipshake/\n", command->page);
 }
 
 static bool print_named(const char *name, struct error *error) {

@@ -14,7 +14,7 @@ test_every_helper_is_installed() {
     for helper in "$build"/libexec/hipshake/*; do
         [[ -e $prefix/libexec/hipshake/${helper##*/} || $helper == */hipshake-bare ]] || fail "$helper is not installed"
     done
-    ls "$prefix"/share/{man/man1/hipshake.1,bash-completion/completions/hipshake,doc/hipshake/docs/install.md} >/dev/null
+    expect 0 ls "$prefix"/share/{man/man1/hipshake.1,bash-completion/completions/hipshake,doc/hipshake/docs/ci.md}
 }
 
 test_a_link_to_the_command_works_and_a_copy_says_why_not() {
