@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -53,19 +54,43 @@ static bool write_with_flags(const char *path, int flags, const void *bytes, siz
     int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
     if (descriptor < 0)
         return false;
-    bool done = file_write_all(descriptor, bytes, length);
-    return close(descriptor) == 0 && done;
+    off_t before = flags & O_APPEND ? lseek(descriptor, 0, SEEK_END) : 0;
+    if (file_write_all(descriptor, bytes, length))
+        return close(descriptor) == 0;
+    int failure = errno;
+    (void)!ftruncate(descriptor, before);
+    close(descriptor);
+    errno = failure;
+    return false;
 }
 
-bool file_write(const char *path, const void *bytes, size_t length, struct error *error) {
+static bool write_beside(const char *path, const void *bytes, size_t length, int (*place)(const char *, const char *),
+                         struct error *error) {
     /* The time tells apart writers in different containers, whose ids can be equal. */
     char draft[PATH_MAX];
     TEXT_SET(draft, "%s.%d-%" PRIx64 ".part", path, gettid(), clock_now());
-    if (write_with_flags(draft, O_EXCL, bytes, length) && rename(draft, path) == 0)
+    if (write_with_flags(draft, O_EXCL, bytes, length) && place(draft, path) == 0)
         return true;
-    error_format(error, "cannot write %s: %s", path, strerror(errno));
+    int failure = errno;
+    error_format(error, "cannot write %s: %s", path, strerror(failure));
     unlink(draft);
+    errno = failure;
     return false;
+}
+
+bool file_write(const char *path, const void *bytes, size_t length, struct error *error) {
+    return write_beside(path, bytes, length, rename, error);
+}
+
+/* On a file system with no links, the file is empty for a moment. */
+static int rename_to_new(const char *draft, const char *path) {
+    if (link(draft, path) == 0)
+        return unlink(draft);
+    return errno != EEXIST && write_with_flags(path, O_EXCL, "", 0) ? rename(draft, path) : -1;
+}
+
+bool file_create(const char *path, const void *bytes, size_t length, struct error *error) {
+    return write_beside(path, bytes, length, rename_to_new, error);
 }
 
 bool file_append(const char *path, const void *bytes, size_t length, struct error *error) {
@@ -100,6 +125,39 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 void file_remove_tree(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static FTS *walk_tree(const char *path) {
+    return fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+}
+
+uint64_t file_tree_size(const char *path) {
+    uint64_t size = 0;
+    FTS *walk = walk_tree(path);
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+            size += (uint64_t)entry->fts_statp->st_blocks * 512;
+    if (walk)
+        fts_close(walk);
+    return size;
+}
+
+static void sync_one(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    fsync(descriptor);
+    close(descriptor);
+}
+
+void file_sync(const char *path, bool with_contents) {
+    FTS *walk = with_contents ? walk_tree(path) : NULL;
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F)
+            sync_one(entry->fts_path);
+    if (walk)
+        fts_close(walk);
+    sync_one(path);
 }
 
 bool file_exists(const char *path) {

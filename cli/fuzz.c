@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "supervisor/setup.h"
 
 static bool settle(struct options *options, char *shape, size_t size, struct error *error) {
     struct campaign_options *campaign = &options->campaign;
@@ -14,6 +15,7 @@ static bool settle(struct options *options, char *shape, size_t size, struct err
         campaign->class = CLASS_INVALID;
     if (!options->heap_given && campaign->backend != BACKEND_CUDA)
         campaign->heap = HEAP_GUARD;
+    campaign->setup = setup_describe(campaign, fuzz);
     /* Where the user names the same key, that counts. */
     text_format(shape, size, "%s%s%s", FUZZ_SHAPE, campaign->soft ? "," : "", campaign->soft ? campaign->soft : "");
     campaign->soft = soft ? shape : NULL;

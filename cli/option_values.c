@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "collector/disk.h"
 #include "softgpu/settings.h"
 
 #include <string.h>
@@ -112,6 +113,12 @@ bool option_take_shard(struct options *options, const char *value, struct error 
 bool option_take_device(struct options *options, const char *value, struct error *error) {
     options->campaign.device = value;
     return devices_parse(value, &options->campaign.devices, error);
+}
+
+bool option_take_disk(struct options *options, const char *value, struct error *error) {
+    return units_parse_size(value, &options->campaign.disk, error) &&
+           (options->campaign.disk >= DISK_LEAST ||
+            error_set(error, "'%s' is less than the %s that a run needs", value, units_exact_size(DISK_LEAST).text));
 }
 
 static bool take_duration(uint64_t *duration, const char *value, struct error *error) {

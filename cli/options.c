@@ -3,7 +3,10 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "cli/option_table.h"
+#include "collector/disk.h"
+#include "collector/json.h"
 #include "supervisor/locate.h"
+#include "supervisor/setup.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -77,6 +80,38 @@ static bool reconcile(struct options *options, struct error *error) {
     return true;
 }
 
+static bool inherit_setup(struct options *options, const json_t *summary, struct error *error) {
+    json_t *setup = json_object_get(summary, "setup"), *value;
+    const char *name;
+    json_object_foreach (setup, name, value)
+        if (setup_is_inherited(name) && !options_inherit(options, name, json_get_text(setup, name), error)) {
+            error_prefix(error, "the run's --%s: ", name);
+            return false;
+        }
+    int64_t left =
+        json_get_seconds(json_object_get(summary, "resume"), "planned_seconds") - json_get_seconds(summary, "seconds");
+    if (!setup || options_given(options, "time"))
+        return true;
+    options->campaign.time = ((uint64_t)left + SECOND - 1) / SECOND * SECOND;
+    return left > 0 || error_set(error, "%s has run for all of its time: say with --time how much longer it is to run",
+                                 options->campaign.out);
+}
+
+/* `--resume RUN` does for `--resume --out RUN`. */
+static bool prepare_resume(struct options *options, struct error *error) {
+    if (!options->campaign.out && options->operand_count == 1 && **options->operands)
+        options->campaign.out = options->operands[--options->operand_count];
+    if (!options->campaign.out || options->minimize)
+        return error_set(error, options->minimize ? "--minimize can't be resumed: run it again"
+                                                  : "--resume needs --out, the folder of the run");
+    if (!folder_has_summary(options->campaign.out))
+        return true;
+    json_t *summary = folder_read_summary(options->campaign.out, error);
+    bool good = summary && inherit_setup(options, summary, error);
+    json_decref(summary);
+    return good;
+}
+
 bool options_parse(struct options *options, enum command_bit command, int count, char **arguments,
                    struct error *error) {
     *options = (struct options){.fuzz = {.target = fuzz_target_find("vmm"), .jobs = 1}, .command = command};
@@ -85,6 +120,7 @@ bool options_parse(struct options *options, enum command_bit command, int count,
         .seed = random_derive(clock_now(), (uint64_t)getpid()) >> 32,
         .hang_after = command == FOR_FUZZ ? FUZZ_HANG_AFTER : DEFAULT_HANG_AFTER,
         .vram_share = 0.25,
+        .disk = DISK_DEFAULT,
         .profile = profile_find("mixed"),
         .workers = 8,
         .threads = 1,
@@ -99,7 +135,8 @@ bool options_parse(struct options *options, enum command_bit command, int count,
             count = i;
         }
     struct option *known = options_for(command);
-    bool good = take_all(options, known, count, arguments, error) && reconcile(options, error);
+    bool good = take_all(options, known, count, arguments, error) && reconcile(options, error) &&
+                (!options->campaign.resume || options->help || prepare_resume(options, error));
     free(known);
     return good;
 }
@@ -121,6 +158,7 @@ void options_free(struct options *options) {
         free(*value);
     ARRAY_FREE(options->inherited);
     ARRAY_FREE(options->campaign.variables);
+    json_decref(options->campaign.setup);
     text_free(&options->given);
     known_free(&options->known);
     text_free(&options->injections);

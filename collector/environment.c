@@ -51,20 +51,24 @@ static int64_t clock_offset(void) {
     return seconds * (int64_t)SECOND + strtoll(rest, NULL, 10);
 }
 
-void environment_set_start(json_t *summary, uint64_t now) {
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    uint64_t unix_time = (uint64_t)wall.tv_sec * SECOND + (uint64_t)wall.tv_nsec - (clock_now() - now);
+void environment_set_id(json_t *summary) {
     uint64_t id;
     if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id)
-        id = random_derive(unix_time, now);
+        id = random_derive((uint64_t)time(NULL), clock_now());
+    json_object_set_new(summary, "id", json_sprintf("%016" PRIx64, id));
+}
+
+void environment_set_start(json_t *summary, uint64_t began) {
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    uint64_t unix_time = (uint64_t)wall.tv_sec * SECOND + (uint64_t)wall.tv_nsec - (clock_now() - began);
     char stamp[32];
     struct tm parts;
     strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&wall.tv_sec, &parts));
-    json_object_set_new(summary, "id", json_sprintf("%016" PRIx64, id));
-    json_set_text(summary, "started", stamp);
+    if (!json_object_get(summary, "started"))
+        json_set_text(summary, "started", stamp);
     json_t *clock = json_need_object(summary, "clock");
-    json_set_count(clock, "uptime_us", (now - (uint64_t)clock_offset()) / MICROSECOND);
+    json_object_set_new(clock, "uptime_us", json_integer(((int64_t)began - clock_offset()) / (int64_t)MICROSECOND));
     json_set_count(clock, "unix_us", unix_time / MICROSECOND);
     json_object_set_new(clock, "utc_offset", json_integer(localtime_r(&wall.tv_sec, &parts)->tm_gmtoff));
 }

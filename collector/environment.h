@@ -11,8 +11,11 @@ struct environment_subject {
     uint64_t memory;
 };
 
-/* Sets a summary's `id`, `started` and `clock` for a run that begins at `now`, on the monotonic clock. */
-void environment_set_start(json_t *summary, uint64_t now);
+/* Gives a summary a new `id`. */
+void environment_set_id(json_t *summary);
+/* Sets its `clock` for a run that began at `began` on the monotonic clock, and `started` if it has none. A resumed run
+ * counts as if it had gone on with no break, so it may have begun before the machine did. */
+void environment_set_start(json_t *summary, uint64_t began);
 /* Sets its `environment`, and the hash in its `runtime`. */
 void environment_set_machine(json_t *summary, const struct environment_subject *subject);
 /* A new reference to those of these "NAME=VALUE" strings that a GPU runtime reads. The list ends with a null. */

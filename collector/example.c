@@ -68,6 +68,8 @@ static void print_description(const struct run *run, const struct example *examp
     text_print(text, "\n");
 }
 
+enum { BLOCK = 4096 };
+
 enum part { PART_DESCRIPTION, PART_PROGRAM, PART_JOURNAL, PART_OUTPUT, PART_BACKTRACE, PART_TIMELINE, PARTS };
 
 static bool write_parts(const char *folder, const struct text parts[PARTS], struct error *error) {
@@ -92,7 +94,29 @@ static void print_calls(const struct example *example, const char *name, struct 
     program_free(&program);
 }
 
-bool example_save(const struct run *run, const char *name, const struct example *example, struct error *error) {
+uint64_t example_size_in_summary(const json_t *hit) {
+    return json_array_size(json_object_get(hit, "others")) * 2 * 256;
+}
+
+static uint64_t size_of(const struct text parts[PARTS], const json_t *hit) {
+    uint64_t size = BLOCK + example_size_in_summary(hit);
+    for (enum part part = 0; part < PARTS; part++)
+        size += (parts[part].length + BLOCK - 1) / BLOCK * BLOCK;
+    return size;
+}
+
+static bool store(const struct run *run, const char *name, const struct text parts[PARTS], struct error *error) {
+    char draft[PATH_MAX];
+    char path[PATH_MAX];
+    TEXT_SET(draft, "%s/example", run->scratch);
+    TEXT_SET(path, "%s/%s", run->folder.path, name);
+    bool done = write_parts(draft, parts, error) && file_move_folder(draft, path, error);
+    file_remove_tree(draft);
+    return done;
+}
+
+bool example_save(const struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
+                  struct error *error) {
     const struct evidence *evidence = example->evidence;
     struct text parts[PARTS] = {{0}};
     print_description(run, example, &parts[PART_DESCRIPTION]);
@@ -101,13 +125,9 @@ bool example_save(const struct run *run, const char *name, const struct example 
     text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
     backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
     print_timeline(evidence, &parts[PART_TIMELINE]);
-
-    char draft[PATH_MAX];
-    char path[PATH_MAX];
-    TEXT_SET(draft, "%s/example", run->scratch);
-    TEXT_SET(path, "%s/%s", run->folder.path, name);
-    bool done = write_parts(draft, parts, error) && file_move_folder(draft, path, error);
-    file_remove_tree(draft);
+    bool fits = size_of(parts, example->hit) <= room;
+    bool done = !fits || store(run, name, parts, error);
+    *size = fits && done ? size_of(parts, example->hit) : 0;
     for (enum part part = 0; part < PARTS; part++)
         text_free(&parts[part]);
     return done;

@@ -17,8 +17,8 @@
 #define LARGEST_SUMMARY (256 * MIB)
 
 /* Whoever makes summary.json owns the folder, so two runs can't both take it. */
-static bool claim(struct folder *folder, bool *taken, struct error *error) {
-    static const char *const parts[] = {"findings",        "errors",        "runs",
+static bool claim(struct folder *folder, const struct text *summary, bool *taken, struct error *error) {
+    static const char *const parts[] = {"findings",        "errors",        "runs",       "examples",
                                         "incidents.jsonl", "workers.jsonl", "summary.txt"};
     char path[PATH_MAX];
     folder->made = !file_exists(folder->path);
@@ -30,24 +30,23 @@ static bool claim(struct folder *folder, bool *taken, struct error *error) {
         *taken |= file_exists(path);
     }
     TEXT_SET(path, "%s/summary.json", folder->path);
-    int descriptor = *taken ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor >= 0) {
-        close(descriptor);
+    if (!*taken && file_create(path, text_string(summary), summary->length, error))
         return true;
-    }
     *taken |= errno == EEXIST;
     if (*taken)
         return error_set(error, "%s already holds a run: give --out another folder", folder->path);
-    return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    if (folder->made)
+        rmdir(folder->path);
+    return false;
 }
 
-static bool claim_new(struct folder *folder, struct error *error) {
+static bool claim_new(struct folder *folder, const struct text *summary, struct error *error) {
     char stamp[32];
     struct tm now;
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
     TEXT_SET(folder->path, "hipshake-runs/%s", stamp);
     bool taken;
-    for (unsigned number = 2; !claim(folder, &taken, error); number++) {
+    for (unsigned number = 2; !claim(folder, summary, &taken, error); number++) {
         if (!taken)
             return false;
         TEXT_SET(folder->path, "hipshake-runs/%s-%u", stamp, number);
@@ -64,18 +63,31 @@ static bool check_path(const char *path, struct error *error) {
     return good || error_set(error, "the path %s is not printable UTF-8: give a run folder another name", path);
 }
 
-bool folder_claim(struct folder *folder, const char *path, struct error *error) {
+static bool claim_given(struct folder *folder, const char *path, const struct text *summary, struct error *error) {
     bool taken;
-    if (!path)
-        return claim_new(folder, error);
     if (strlen(path) > sizeof folder->path - 256)
         return error_set(error, "the path for --out is too long");
     TEXT_SET(folder->path, "%s", path);
-    return check_path(path, error) && claim(folder, &taken, error);
+    return check_path(path, error) && claim(folder, summary, &taken, error);
+}
+
+bool folder_claim_with(struct folder *folder, const char *path, const json_t *summary, struct error *error) {
+    struct text text = {0};
+    if (summary)
+        json_print(summary, &text);
+    bool done = path ? claim_given(folder, path, &text, error) : claim_new(folder, &text, error);
+    text_free(&text);
+    return done;
+}
+
+bool folder_claim(struct folder *folder, const char *path, struct error *error) {
+    return folder_claim_with(folder, path, NULL, error);
 }
 
 void folder_give_back(const struct folder *folder) {
     char path[PATH_MAX];
+    TEXT_SET(path, "%s/" FOLDER_LOCK_FILE, folder->path);
+    unlink(path);
     TEXT_SET(path, "%s/summary.json", folder->path);
     unlink(path);
     if (folder->made && rmdir(folder->path) == 0 && text_starts_with(folder->path, "hipshake-runs/"))
@@ -89,6 +101,12 @@ static bool is_folder(const char *path) {
 
 static void find_summary(const char *path, char file[PATH_MAX]) {
     text_format(file, PATH_MAX, "%s%s", path, is_folder(path) ? "/summary.json" : "");
+}
+
+bool folder_has_summary(const char *path) {
+    char file[PATH_MAX];
+    TEXT_SET(file, "%s/summary.json", path);
+    return file_exists(file);
 }
 
 /* Only a plain file is looked into: reading from a pipe would use it up. */
@@ -113,12 +131,17 @@ bool folder_is_run_id(const char *text) {
     return is_hex(text, RUN_ID_LENGTH);
 }
 
+bool folder_check_format(const json_t *json, const char *file, struct error *error) {
+    uint64_t format = json_get_count(json, "format");
+    return format <= FOLDER_FORMAT ||
+           error_set(error, "%s has format %s, and this hipshake reads up to %d: use a later release", file,
+                     units_count(format).text, FOLDER_FORMAT);
+}
+
 bool folder_check_summary(const json_t *summary, const char *file, struct error *error) {
-    uint64_t format = json_get_count(summary, "format");
-    if (format > FOLDER_FORMAT)
-        return error_set(error, "%s has format %s, and this hipshake reads up to %d: use a later release", file,
-                         units_count(format).text, FOLDER_FORMAT);
-    if (!format || !json_is_array(json_object_get(summary, "findings")))
+    if (!folder_check_format(summary, file, error))
+        return false;
+    if (!json_get_count(summary, "format") || !json_is_array(json_object_get(summary, "findings")))
         return error_set(error, "%s is not the summary of a run: it has no 'format' or no 'findings'", file);
     JSON_EACH (finding, json_object_get(summary, "findings"))
         if (!is_hex(json_get_text(finding, "id"), SIGNATURE_ID_LENGTH))
@@ -172,9 +195,12 @@ static bool write_report(const char *path, const char *name, const json_t *summa
     return done;
 }
 
+bool folder_write_json(const char *path, const json_t *summary, struct error *error) {
+    return write_report(path, "summary.json", summary, REPORT_JSON, error);
+}
+
 bool folder_write_summary(const char *path, const json_t *summary, struct error *error) {
-    return write_report(path, "summary.json", summary, REPORT_JSON, error) &&
-           write_report(path, "summary.txt", summary, REPORT_TEXT, error);
+    return folder_write_json(path, summary, error) && write_report(path, "summary.txt", summary, REPORT_TEXT, error);
 }
 
 size_t folder_new_findings(const json_t *summary) {
@@ -189,44 +215,4 @@ json_t *folder_finding(const json_t *summary, const char *id) {
         if (json_has_text(finding, "id", id))
             return finding;
     return NULL;
-}
-
-bool folder_append_line(const char *path, const char *file, const json_t *line, struct error *error) {
-    char full_path[PATH_MAX];
-    struct text text = {0};
-    TEXT_SET(full_path, "%s/%s", path, file);
-    json_print_line(line, &text);
-    bool done = file_append(full_path, text_string(&text), text.length, error);
-    text_free(&text);
-    return done;
-}
-
-static bool read_lines(FILE *stream, const char *file, void (*take)(void *context, json_t *line), void *context,
-                       struct error *error) {
-    char *bytes = NULL;
-    size_t capacity = 0;
-    bool good = true;
-    ssize_t length;
-    for (size_t number = 1; good && (length = getline(&bytes, &capacity, stream)) > 0; number++) {
-        json_t *line = json_loadb(bytes, (size_t)length, 0, NULL);
-        if (json_is_object(line))
-            take(context, line);
-        else if (bytes[length - 1] == '\n')
-            good = error_set(error, "%s:%zu: this line is damaged", file, number);
-        json_decref(line);
-    }
-    free(bytes);
-    return good && (!ferror(stream) || error_set(error, "cannot read %s: %s", file, strerror(errno)));
-}
-
-bool folder_read_lines(const char *path, const char *file, void (*take)(void *context, json_t *line), void *context,
-                       struct error *error) {
-    char full_path[PATH_MAX];
-    TEXT_SET(full_path, "%s/%s", path, file);
-    FILE *stream = fopen(full_path, "re");
-    if (!stream)
-        return errno == ENOENT || error_set(error, "cannot read %s: %s", full_path, strerror(errno));
-    bool done = read_lines(stream, full_path, take, context, error);
-    fclose(stream);
-    return done;
 }

@@ -5,18 +5,16 @@
 #include "collector/json.h"
 #include "program/operation.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#define FULL (32 * MIB)
 /* Thirty years, in microseconds: two such times can be added. */
 #define LATEST UINT64_C(1000000000000000)
 
-/* Null for a time that hasn't come. */
+/* Null for a time that hasn't come. A resumed run's origin may be before the machine's boot, and so have wrapped. */
 static json_t *time_json(uint64_t time, uint64_t origin) {
-    return time ? json_integer(time > origin ? (json_int_t)((time - origin) / MICROSECOND) : 0) : json_null();
+    return time ? json_integer((int64_t)(time - origin) > 0 ? (json_int_t)((time - origin) / MICROSECOND) : 0)
+                : json_null();
 }
 
 static uint64_t time_from(const json_t *json, uint64_t origin) {
@@ -65,21 +63,11 @@ static json_t *line_of(const struct footprint *worker, const char *fate, uint64_
     return line;
 }
 
-static bool make_room(const char *folder, struct error *error) {
-    char path[PATH_MAX];
-    char old_path[PATH_MAX];
-    struct stat status;
-    TEXT_SET(path, "%s/" HISTORY_FILE, folder);
-    TEXT_SET(old_path, "%s/" HISTORY_OLD_FILE, folder);
-    return stat(path, &status) != 0 || (uint64_t)status.st_size < FULL || rename(path, old_path) == 0 ||
-           error_set(error, "cannot write %s: %s", old_path, strerror(errno));
-}
-
-bool history_append(const char *folder, const struct footprint *footprint, const char *fate, uint64_t origin,
-                    struct error *error) {
+bool history_append(const char *folder, uint64_t limit, const struct footprint *footprint, const char *fate,
+                    uint64_t origin, struct error *error) {
     struct footprint coarse = footprint_coarsen(footprint);
     json_t *line = line_of(&coarse, fate, origin);
-    bool done = make_room(folder, error) && folder_append_line(folder, HISTORY_FILE, line, error);
+    bool done = folder_append_line(folder, HISTORY_FILES, limit, line, error);
     json_decref(line);
     footprint_free(&coarse);
     return done;
@@ -124,8 +112,11 @@ static void take_line(void *context, json_t *line) {
 }
 
 bool history_read(const char *folder, struct history_reader reader, struct error *error) {
-    return folder_read_lines(folder, HISTORY_OLD_FILE, take_line, &reader, error) &&
-           folder_read_lines(folder, HISTORY_FILE, take_line, &reader, error);
+    return folder_read_lines(folder, HISTORY_FILES, take_line, &reader, error);
+}
+
+uint64_t history_end_of(const json_t *line) {
+    return time_from(json_object_get(line, "ended_us"), 0);
 }
 
 uint64_t history_time_of(const json_t *incident, uint64_t origin) {

@@ -3,16 +3,18 @@
 #pragma once
 
 #include "base/error.h"
+#include "collector/folder.h"
 #include "collector/footprint.h"
 
 #include <jansson.h>
 
 #define HISTORY_FILE "workers.jsonl"
 #define HISTORY_OLD_FILE "workers.old.jsonl"
+#define HISTORY_FILES ((struct line_files){HISTORY_FILE, HISTORY_OLD_FILE})
 
-/* When the file is full it becomes the old one, in place of any before. */
-bool history_append(const char *folder, const struct footprint *footprint, const char *fate, uint64_t origin,
-                    struct error *error);
+/* `limit` is the size of a full file. */
+bool history_append(const char *folder, uint64_t limit, const struct footprint *footprint, const char *fate,
+                    uint64_t origin, struct error *error);
 
 /* `take` owns the footprint's arrays. Workers come in the order in which they ended. */
 struct history_reader {
@@ -24,5 +26,7 @@ struct history_reader {
 
 bool history_read(const char *folder, struct history_reader reader, struct error *error);
 
+/* When the worker of a line ended, from the run's start. */
+uint64_t history_end_of(const json_t *line);
 /* The time of a line of incidents.jsonl. */
 uint64_t history_time_of(const json_t *incident, uint64_t origin);

@@ -1,11 +1,14 @@
 /* One worker's finding, as a line of incidents.jsonl (docs/run-folder.md). Pure. */
 #pragma once
 
+#include "collector/folder.h"
 #include "collector/incident.h"
 
 #include <jansson.h>
 
 #define HITS_FILE "incidents.jsonl"
+#define HITS_OLD_FILE "incidents.old.jsonl"
+#define HITS_FILES ((struct line_files){HITS_FILE, HITS_OLD_FILE})
 
 /* A new reference. `began` is the run's start, and `owners` are those of the finding's earlier hits. */
 json_t *hit_describe(const struct evidence *evidence, const struct incident *incident, uint64_t trial, uint64_t began,

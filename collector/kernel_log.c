@@ -54,6 +54,7 @@ struct reading {
     struct kernel_log *log;
     int64_t unix_start, uptime_start, length; /* in nanoseconds */
     int64_t utc_offset;
+    int64_t resumed_after; /* the clock holds only from then on */
 };
 
 static int64_t limited(int64_t value, int64_t limit) {
@@ -88,7 +89,8 @@ static void set_time(const struct reading *reading, struct kernel_event *event) 
     const struct log_time *time = &event->incident.time;
     bool drifts = !time->has_date || (time->year && !time->has_zone);
     event->has_time = time->has_date || time->has_uptime;
-    event->tolerance = KERNEL_LOG_TOLERANCE + (drifts ? (uint64_t)reading->uptime_start / DRIFT_DIVISOR : 0);
+    event->tolerance = KERNEL_LOG_TOLERANCE +
+                       (drifts ? (uint64_t)(reading->uptime_start + reading->resumed_after) / DRIFT_DIVISOR : 0);
     if (time->has_date)
         event->elapsed = elapsed_by_date(reading, time);
     else if (time->has_uptime)
@@ -99,8 +101,8 @@ static void take_incident(void *context, const struct log_incident *incident) {
     const struct reading *reading = context;
     struct kernel_event event = {*incident};
     set_time(reading, &event);
-    if (event.has_time &&
-        (event.elapsed < -(int64_t)event.tolerance || event.elapsed > reading->length + (int64_t)event.tolerance))
+    if (event.has_time && (event.elapsed < reading->resumed_after - (int64_t)event.tolerance ||
+                           event.elapsed > reading->length + (int64_t)event.tolerance))
         reading->log->outside += is_event(incident);
     else
         kernel_log_add(reading->log, &event);
@@ -132,17 +134,20 @@ static bool feed_file(struct log_reader *reader, const char *path, struct error 
 }
 
 static int64_t nanoseconds_in(const json_t *clock, const char *key) {
-    return limited((int64_t)json_get_count(clock, key), 4 * LONGEST * 1000000) * (int64_t)MICROSECOND;
+    return limited(json_integer_value(json_object_get(clock, key)), 4 * LONGEST * 1000000) * (int64_t)MICROSECOND;
 }
 
 bool kernel_log_read_file(struct kernel_log *log, const char *path, const json_t *summary, struct error *error) {
     const json_t *clock = json_object_get(summary, "clock");
     if (!json_object_get(clock, "uptime_us"))
         return error_set(error, "a kernel log goes with a soak or a replay, or with a merge of such runs of one boot");
-    struct reading reading = {log, nanoseconds_in(clock, "unix_us"), nanoseconds_in(clock, "uptime_us"),
+    struct reading reading = {log,
+                              nanoseconds_in(clock, "unix_us"),
+                              nanoseconds_in(clock, "uptime_us"),
                               json_get_seconds(summary, "seconds") +
                                   (json_get_flag(summary, "complete") ? 0 : UNRECORDED),
-                              limited(json_integer_value(json_object_get(clock, "utc_offset")), 86400)};
+                              limited(json_integer_value(json_object_get(clock, "utc_offset")), 86400),
+                              json_get_seconds(summary, "resumed_after")};
     struct log_reader *reader = log_reader_new((struct log_listener){take_incident, NULL, &reading});
     bool done = feed_file(reader, path, error);
     log_reader_flush(reader);

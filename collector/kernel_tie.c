@@ -69,15 +69,18 @@ static bool knows_all_pids(const struct tying *tying, const struct kernel_event 
     return true;
 }
 
-/* Its hit, if a fault or a hang of the GPU could have caused that. */
-static const struct roster_hit *gpu_hit_of(const struct tying *tying, const struct roster_worker *worker) {
+static const struct roster_hit *hit_of(const struct tying *tying, const struct roster_worker *worker) {
     ARRAY_EACH (hit, tying->roster.hits)
         if (roster_had(&worker->footprint, hit->line))
-            return text_starts_with(json_get_text(hit->line, "kind"), "gpu-") ||
-                           json_has_text(hit->line, "kind", "hang")
-                       ? hit
-                       : NULL;
+            return hit;
     return NULL;
+}
+
+/* Its hit, if a fault or a hang of the GPU could have caused that. */
+static const struct roster_hit *gpu_hit_of(const struct tying *tying, const struct roster_worker *worker) {
+    const struct roster_hit *hit = hit_of(tying, worker);
+    const char *kind = json_get_text(hit ? hit->line : NULL, "kind");
+    return text_starts_with(kind, "gpu-") || strcmp(kind, "hang") == 0 ? hit : NULL;
 }
 
 /* A run can't always tell that its pids are the host's. Then a pid counts only if its worker failed at that time. */
@@ -125,7 +128,7 @@ static const struct roster_hit *find_hit(const struct tying *tying, const struct
                                          bool (*fits)(const struct roster_hit *, const struct log_incident *)) {
     const struct roster_hit *found = NULL;
     ARRAY_EACH (hit, tying->roster.hits)
-        if (falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
+        if (!hit->is_unplaced && falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
             (!found || distance(hit, event) < distance(found, event)))
             found = hit;
     return found;
@@ -136,6 +139,8 @@ static struct verdict ours_by_pid(const struct tying *tying, const struct kernel
     const struct roster_hit *hit = gpu_hit_of(tying, worker);
     if (hit)
         return (struct verdict){"ours", "a worker had that pid then", worker, hit};
+    if (worker->had_finding && !hit_of(tying, worker))
+        return (struct verdict){"ours", "a worker had that pid then, and a finding whose line is not kept", worker};
     if (struck_running_worker(event, worker))
         return (struct verdict){"ours", "a worker had that pid then, and noticed nothing", worker, .is_finding = true};
     return (struct verdict){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
@@ -301,7 +306,7 @@ static bool read_roster(struct tying *tying, struct error *error) {
                              json_get_text(tying->summary, "folder"));
         TEXT_SET(folder, "%s%s%s", json_get_text(tying->summary, "folder"), is_merge ? "/runs/" : "",
                  is_merge ? id : "");
-        if (!roster_add(&tying->roster, folder, id, (uint64_t)json_get_seconds(run, "offset"), error))
+        if (!roster_add(&tying->roster, folder, run, (uint64_t)json_get_seconds(run, "offset"), error))
             return false;
     }
     return true;

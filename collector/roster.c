@@ -10,24 +10,30 @@
 struct source {
     struct roster *roster;
     const char *run;
-    uint64_t origin;
+    uint64_t origin, resumed;
 };
 
 static void take_worker(void *context, struct footprint *footprint, const char *fate) {
-    struct roster *roster = context;
-    *ARRAY_PUSH(roster->workers) = (struct roster_worker){*footprint, strcmp(fate, "finished") == 0};
+    const struct source *source = context;
+    if (footprint->began < source->resumed)
+        footprint_free(footprint);
+    else
+        *ARRAY_PUSH(source->roster->workers) =
+            (struct roster_worker){*footprint, strcmp(fate, "finished") == 0, strcmp(fate, "finding") == 0};
 }
 
 static void take_hit(void *context, json_t *line) {
     const struct source *source = context;
+    uint64_t time = history_time_of(line, source->origin);
     json_set_text(line, "run", source->run);
-    *ARRAY_PUSH(source->roster->hits) = (struct roster_hit){json_incref(line), history_time_of(line, source->origin)};
+    *ARRAY_PUSH(source->roster->hits) = (struct roster_hit){json_incref(line), time, time < source->resumed};
 }
 
-bool roster_add(struct roster *roster, const char *folder, const char *run, uint64_t offset, struct error *error) {
-    struct source source = {roster, run, ROSTER_START + offset};
-    return history_read(folder, (struct history_reader){take_worker, roster, run, source.origin}, error) &&
-           folder_read_lines(folder, HITS_FILE, take_hit, &source, error);
+bool roster_add(struct roster *roster, const char *folder, const json_t *run, uint64_t offset, struct error *error) {
+    struct source source = {roster, json_get_text(run, "id"), ROSTER_START + offset};
+    source.resumed = source.origin + (uint64_t)json_get_seconds(run, "resumed_after");
+    return history_read(folder, (struct history_reader){take_worker, &source, source.run, source.origin}, error) &&
+           folder_read_lines(folder, HITS_FILES, take_hit, &source, error);
 }
 
 static int compare(uint64_t left, uint64_t right) {

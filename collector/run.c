@@ -1,37 +1,100 @@
 #include "collector/run.h"
 
 #include "base/file.h"
-#include "collector/example.h"
+#include "collector/disk.h"
+#include "collector/environment.h"
 #include "collector/history.h"
 #include "collector/hit.h"
 #include "collector/json.h"
-#include "collector/owner.h"
+#include "collector/resume.h"
 #include "collector/summary.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-static bool make_scratch(struct run *run, struct error *error) {
+bool run_open(struct run *run, const char *folder, struct error *error) {
+    environment_set_id(run->notes);
+    json_t *summary = summary_of_run(run);
+    bool done = folder_claim_with(&run->folder, folder, summary, error) && folder_lock(&run->folder, true, error);
+    json_decref(summary);
+    return done;
+}
+
+/* It is read first so that a folder that is no run's gets no lock, and again since a run may have just let go of it. */
+bool run_reopen(struct run *run, const char *folder, struct error *error) {
+    TEXT_SET(run->folder.path, "%s", folder);
+    run->former = folder_read_summary(folder, error);
+    if (!run->former || !folder_lock(&run->folder, false, error))
+        return false;
+    json_t *summary = folder_read_summary(folder, error);
+    if (!summary)
+        return false;
+    json_decref(run->former);
+    run->former = summary;
+    json_set_text(run->notes, "id", json_get_text(summary, "id"));
+    return folder_is_run_id(json_get_text(summary, "id")) ||
+           error_set(error, "the summary in %s is damaged: its run has no id", folder);
+}
+
+static void remove_drafts(const char *path) {
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (fnmatch("summary.*.part", entry->d_name, 0) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
+}
+
+bool run_make_scratch(struct run *run, struct error *error) {
     char path[PATH_MAX];
-    TEXT_SET(path, "%s/tmp-XXXXXX", run->folder.path);
-    if (mkdtemp(path) && realpath(path, run->scratch))
+    TEXT_SET(path, "%s/tmp-%s", run->folder.path, json_get_text(run->notes, "id"));
+    if (run->former) {
+        file_remove_tree(path);
+        remove_drafts(run->folder.path);
+    }
+    if (mkdir(path, 0700) == 0 && realpath(path, run->scratch))
         return true;
     *run->scratch = '\0';
     return error_set(error, "cannot make a folder in %s: %s", run->folder.path, strerror(errno));
 }
 
-bool run_open(struct run *run, const char *folder, const struct known *known, struct error *error) {
-    run->known = known;
-    if (!folder_claim(&run->folder, folder, error))
-        return false;
-    run->notes = json_object();
-    if (make_scratch(run, error))
-        return true;
-    run_abandon(run);
-    return false;
+static void name_reserve(const struct run *run, char path[PATH_MAX]) {
+    text_format(path, PATH_MAX, "%s/reserve", run->scratch);
 }
 
-void run_close(struct run *run) {
+void run_reserve_room(const struct run *run) {
+    char path[PATH_MAX];
+    name_reserve(run, path);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        return;
+    if (posix_fallocate(descriptor, 0, DISK_RESERVE) != 0)
+        unlink(path);
+    close(descriptor);
+}
+
+/* Part by part, since the folder may hold files of the user's too. */
+bool run_check_disk(const struct run *run, struct error *error) {
+    static const char *const parts[] = {"summary.json", "summary.txt",    HITS_FILE, HITS_OLD_FILE,
+                                        HISTORY_FILE,   HISTORY_OLD_FILE, "corpus",  "unconfirmed"};
+    uint64_t scratch = file_tree_size(run->scratch), size = scratch + run->evidence_bytes;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        char path[PATH_MAX];
+        TEXT_SET(path, "%s/%s", run->folder.path, parts[i]);
+        size += file_tree_size(path);
+    }
+    return size <= run->disk ||
+           error_set(error,
+                     "the run folder takes %s, of which %s is in the workers' TMPDIR, and --disk is %s: raise that",
+                     units_size(size).text, units_size(scratch).text, units_size(run->disk).text);
+}
+
+static void release(struct run *run) {
     if (*run->scratch)
         file_remove_tree(run->scratch);
     *run->scratch = '\0';
@@ -42,13 +105,22 @@ void run_close(struct run *run) {
     }
     ARRAY_FREE(run->findings);
     json_decref(run->notes);
+    json_decref(run->former);
     together_free(&run->together);
     kernel_log_free(&run->kernel_log);
 }
 
+void run_close(struct run *run) {
+    release(run);
+    folder_unlock(&run->folder);
+}
+
 void run_abandon(struct run *run) {
-    run_close(run);
-    folder_give_back(&run->folder);
+    bool is_ours = run->folder.has_lock && !run->former;
+    release(run);
+    folder_unlock(&run->folder);
+    if (is_ours)
+        folder_give_back(&run->folder);
 }
 
 void run_totals_add(struct run_totals *totals, const struct journal *journal, unsigned threads) {
@@ -73,124 +145,27 @@ void run_totals_add(struct run_totals *totals, const struct journal *journal, un
     }
 }
 
-static struct finding *finding_for(struct run *run, const struct incident *incident) {
-    struct signature_id id = signature_id(&incident->signature);
-    ARRAY_EACH (finding, run->findings)
-        if (strcmp(finding->id.text, id.text) == 0)
-            return finding;
-    struct finding *finding = ARRAY_PUSH(run->findings);
-    finding->id = id;
-    finding->symptoms = json_array();
-    finding->owners = json_object();
-    finding->known = known_matches(run->known, &incident->signature, run->setting.vendor, run->setting.version);
-    return finding;
-}
-
-/* A hit in the user's command matters most, then one on milder calls, and then one whose address is somebody's.
- * Otherwise the example follows the call that is most often in flight. */
-static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
-    if (incident->of_command != finding->example.of_command)
-        return incident->of_command;
-    if (incident->class != finding->example.class)
-        return incident->class < finding->example.class;
-    if (owner_is_named(hit) != owner_is_named(finding->example_hit))
-        return owner_is_named(hit);
-    return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
-}
-
-/* Workers that were started together are one trial. Once the user's command has a finding, the rate is the command's.
- */
-static void count_trial(struct finding *finding, const struct incident *incident, uint64_t trial, uint64_t elapsed) {
-    if (finding->example.of_command && !incident->of_command)
-        return;
-    if (incident->of_command && !finding->example.of_command) {
-        finding->hits = 0;
-        finding->over_time = (struct series){0};
-    }
-    for (size_t i = 0; i < FINDING_RECENT_TRIALS; i++)
-        if (finding->recent_trials[i] == trial)
-            return;
-    finding->recent_trials[finding->hits++ % FINDING_RECENT_TRIALS] = trial;
-    series_add(&finding->over_time, elapsed, 1);
-}
-
-static void count_hit(struct finding *finding, const struct incident *incident, const json_t *hit) {
-    finding->count++;
-    finding->in_flight[incident->op]++;
-    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
-        json_include_text(finding->symptoms, incident->symptoms[i]);
-    if (json_object_get(hit, "owner"))
-        json_add_count(finding->owners, json_get_text(json_object_get(hit, "owner"), "class"), 1);
-}
-
-static bool keep_example(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
-    char name[32];
-    finding->example = *example->incident;
-    json_decref(finding->example_hit);
-    finding->example_hit = json_deep_copy(example->hit);
-    TEXT_SET(name, "findings/%s", finding->id.text);
-    return example_save(run, name, example, error);
-}
-
-static bool record_finding(struct run *run, struct example example, uint64_t trial, const struct finding **first_hit,
-                           struct error *error) {
-    struct finding *finding = finding_for(run, example.incident);
-    bool first = !finding->count;
-    uint64_t elapsed = example.evidence->moment - run->began;
-    json_t *hit =
-        hit_describe(example.evidence, example.incident, trial, run->began,
-                     json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"), finding->owners);
-    json_t *line = hit_shorten(hit);
-    example.hit = hit;
-    count_hit(finding, example.incident, hit);
-    count_trial(finding, example.incident, trial, elapsed);
-    together_add(&run->together, line, elapsed);
-    bool done = ((!first && !is_better_example(finding, example.incident, hit)) ||
-                 keep_example(run, finding, &example, error)) &&
-                folder_append_line(run->folder.path, HITS_FILE, line, error) &&
-                (!first || run_write_summary(run, error));
-    *first_hit = first ? finding : NULL;
-    json_decref(hit);
-    json_decref(line);
-    return done;
-}
-
-bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
-                struct program_source program, const struct finding **first_hit, struct error *error) {
-    uint64_t count = ++run->fates[incident->fate];
-    *first_hit = NULL;
-    run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
-    if (!*run->first_details[incident->fate])
-        TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);
-    if (!history_append(run->folder.path, evidence->footprint, fate_name(incident->fate), run->began, error) &&
-        incident->fate != FATE_FINDING)
-        return false;
-    struct example example = {evidence, incident, NULL, program};
-    if (incident->fate == FATE_FINDING)
-        return record_finding(run, example, trial, first_hit, error);
-    if (incident->fate != FATE_HARNESS_ERROR || count > RUN_KEPT_ERRORS)
-        return true;
-    char name[32];
-    TEXT_SET(name, "errors/%d", (int)count);
-    return example_save(run, name, &example, error);
-}
-
-bool run_write_summary(const struct run *run, struct error *error) {
+bool run_write_summary(const struct run *run, bool with_text, struct error *error) {
     json_t *summary = summary_of_run(run);
     kernel_log_list(&run->kernel_log, summary);
-    bool done = folder_write_summary(run->folder.path, summary, error);
+    resume_add_logged_findings(run, summary);
+    bool done = (with_text ? folder_write_summary : folder_write_json)(run->folder.path, summary, error);
     json_decref(summary);
     return done;
 }
 
 json_t *run_conclude(struct run *run) {
     struct error error;
+    char reserve[PATH_MAX];
+    name_reserve(run, reserve);
+    unlink(reserve);
     run->complete = true;
     together_settle(&run->together);
     json_t *summary = summary_of_run(run);
     struct kernel_known known = {run->known, run->setting.vendor, run->setting.version};
     if (!kernel_log_tie(&run->kernel_log, summary, known, &error))
         json_set_text(json_object_get(summary, "kernel_log"), "problem", error.message);
+    resume_add_logged_findings(run, summary);
     return summary;
 }
 

@@ -11,7 +11,9 @@
 
 #include <limits.h>
 
-enum { RUN_KEPT_ERRORS = 5, FINDING_RECENT_TRIALS = 256 };
+#define RUN_EXAMPLE_PATH "examples/%s-%u" /* a finding's id, and a number from 2 */
+
+enum { RUN_KEPT_ERRORS = 5, RUN_MORE_EXAMPLES = 2, FINDING_RECENT_TRIALS = 256 };
 
 /* What was tested, and how. The strings are borrowed, and null where they don't apply. */
 struct run_setting {
@@ -24,7 +26,7 @@ struct run_setting {
     int version;
     enum call_class class;
     unsigned workers, threads;
-    uint64_t seed, granularity;
+    uint64_t seed, granularity, time;
     bool avoided[RULE_COUNT]; /* never generated, as a known list asks */
 };
 
@@ -45,6 +47,8 @@ struct finding {
     struct signature_id id;
     struct incident example; /* the hit whose evidence is in the folder */
     json_t *example_hit;
+    uint64_t evidence_bytes; /* 0 if there was no room for it */
+    unsigned more_examples;
     json_t *symptoms, *owners; /* of all hits */
     struct series over_time;
     bool known;
@@ -61,22 +65,37 @@ struct run {
     struct run_setting setting;
     const json_t *sought; /* the finding of another run that this one replays, or null; borrowed */
     json_t *notes;        /* fields that go into the summary as they are: the environment, and a replay's programs */
+    uint64_t disk, evidence_bytes;
 
-    uint64_t began, ended; /* on the monotonic clock */
+    json_t *former;                  /* the summary that it is resumed from, or null */
+    uint64_t resumes, resumed_after; /* how often, and at which point of its time last */
+    uint64_t seeds_used;
+
+    uint64_t began, ended; /* on the monotonic clock; a resumed run's as if it had never stopped */
     const char *stopped;   /* why it ended early, or null */
     bool complete;
     uint64_t starts, trials, fates[FATE_COUNT];
     struct run_trials of_programs, of_command;
     struct run_totals totals;
     ARRAY(struct finding) findings;
+    uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no place for */
     struct series trials_over_time;
     struct together together;
     struct kernel_log kernel_log;
     char first_details[FATE_COUNT][INCIDENT_DETAIL];
 };
 
-/* Claims a folder that holds no run yet; null picks a new one under hipshake-runs/. The run must start zeroed. */
-bool run_open(struct run *run, const char *folder, const struct known *known, struct error *error);
+/* These two take a run that is zeroed but for `known`, `disk`, `notes` and what is known of its `setting`. Call
+ * run_abandon if they fail. This one claims a folder that holds no run yet; null picks a new one in hipshake-runs/. */
+bool run_open(struct run *run, const char *folder, struct error *error);
+/* This one locks a folder that holds a run, and sets `former`. */
+bool run_reopen(struct run *run, const char *folder, struct error *error);
+/* Then: makes `scratch`, and removes what a killed run left. */
+bool run_make_scratch(struct run *run, struct error *error);
+/* Sets aside room for the last summary, if there is any. */
+void run_reserve_room(const struct run *run);
+/* Fails if the run's files take more than `disk`, which only those of its workers can bring about. */
+bool run_check_disk(const struct run *run, struct error *error);
 /* For a run that never began: gives the folder back as it was. */
 void run_abandon(struct run *run);
 void run_close(struct run *run);
@@ -91,10 +110,15 @@ struct program_source {
 };
 
 /* Counts a worker that has ended, and stores what is worth keeping. `trial` counts from 1. Sets `first_hit` to the
- * finding if this is its first hit, else to null. */
+ * finding if this is its first hit and the summary on disk has it, else to null. */
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
                 struct program_source program, const struct finding **first_hit, struct error *error);
-bool run_write_summary(const struct run *run, struct error *error);
+/* Waits until the finding would outlast a crash of the machine. */
+void run_sync_finding(const struct run *run, const struct finding *finding);
+/* Null if it isn't listed. */
+struct finding *run_find(const struct run *run, const struct signature *signature);
+struct finding *run_add_finding(struct run *run, const struct signature *signature);
+bool run_write_summary(const struct run *run, bool with_text, struct error *error);
 /* For a run whose workers have all ended: a new reference to its summary, which the caller writes. If the workers
  * can't be read back to go with the kernel's log, the summary says so. */
 json_t *run_conclude(struct run *run);

@@ -22,8 +22,15 @@ static void set_files(json_t *object, const struct finding *finding) {
                                            {"stderr", "stderr.txt"},
                                            {"backtrace", "backtrace.txt"},
                                            {"timeline", "timeline.json"}};
+    if (!finding->evidence_bytes) {
+        json_set_flag(object, "evidence_left_out", true);
+        return;
+    }
     for (size_t i = finding->example.of_command ? 2 : 0; i < COUNT_OF(files); i++)
         json_object_set_new(object, files[i][0], json_sprintf("findings/%s/%s", finding->id.text, files[i][1]));
+    for (unsigned i = 0; i < finding->more_examples; i++)
+        json_array_append_new(json_need_array(object, "more_examples"),
+                              json_sprintf(RUN_EXAMPLE_PATH, finding->id.text, i + 2));
 }
 
 json_t *summary_of_finding(const struct run *run, const struct finding *finding) {
@@ -147,6 +154,23 @@ static void set_rates(json_t *summary, const struct run *run) {
         set_replayed(summary, run);
 }
 
+static void set_endurance(json_t *summary, const struct run *run) {
+    if (run->new_hits_left_out || run->known_hits_left_out) {
+        json_set_count(json_need_object(summary, "hits_left_out"), "new", run->new_hits_left_out);
+        json_set_count(json_need_object(summary, "hits_left_out"), "known", run->known_hits_left_out);
+    }
+    if (run->resumes)
+        json_set_seconds(summary, "resumed_after", (int64_t)run->resumed_after);
+    if (!json_object_get(summary, "setup"))
+        return;
+    json_t *state = json_need_object(summary, "resume");
+    json_set_count(state, "count", run->resumes);
+    json_set_seconds(state, "planned_seconds", (int64_t)(run->resumed_after + run->setting.time));
+    json_set_count(state, "seeds_used", run->seeds_used);
+    json_set_count(state, "clean_trials", run->of_programs.clean);
+    json_set_count(state, "clean_command_trials", run->of_command.clean);
+}
+
 json_t *summary_of_run(const struct run *run) {
     static const enum fate explained[] = {FATE_HARNESS_ERROR, FATE_CUT_SHORT, FATE_INTERRUPTED};
     uint64_t length = run->ended - run->began;
@@ -160,6 +184,7 @@ json_t *summary_of_run(const struct run *run) {
     json_set_text(summary, "stopped", run->stopped);
     json_set_seconds(summary, "seconds", (int64_t)length);
     set_totals(summary, run);
+    set_endurance(summary, run);
     for (size_t i = 0; i < COUNT_OF(explained); i++)
         json_set_text(summary, fate_name(explained[i]), run->first_details[explained[i]]);
     json_object_set_new(summary, "over_time", series_over_time(&run->trials_over_time, length));

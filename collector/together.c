@@ -89,13 +89,32 @@ static void settle_first(struct together *together) {
     json_decref(first.line);
 }
 
+static void prepare(struct together *together) {
+    if (together->spared)
+        return;
+    together->spared = json_object();
+    together->shared = json_array();
+}
+
+void together_add_lost(struct together *together, const struct together *from_lines, const json_t *summary) {
+    prepare(together);
+    JSON_EACH (finding, json_object_get(summary, "findings")) {
+        const char *id = json_get_text(finding, "id");
+        uint64_t explained = json_get_count(finding, "count") + json_get_count(from_lines->spared, id);
+        if (json_get_count(finding, "workers_hit") > explained)
+            json_add_count(together->spared, id, json_get_count(finding, "workers_hit") - explained);
+    }
+}
+
+void together_resume(struct together *together, const json_t *summary) {
+    together_add_lost(together, &(struct together){0}, summary);
+    json_array_extend(together->shared, json_object_get(summary, "shared_incidents"));
+}
+
 void together_add(struct together *together, json_t *line, uint64_t elapsed) {
     if (!can_be_shared(line))
         return;
-    if (!together->spared) {
-        together->spared = json_object();
-        together->shared = json_array();
-    }
+    prepare(together);
     size_t place = together->waiting.count;
     while (place && together->waiting.items[place - 1].elapsed > elapsed)
         place--;

@@ -21,6 +21,10 @@ struct together {
 
 /* `line` is one of incidents.jsonl. Hits may come a little out of order. */
 void together_add(struct together *together, json_t *line, uint64_t elapsed);
+/* Goes on from what together_apply put in a summary. */
+void together_resume(struct together *together, const json_t *summary);
+/* For a run that has lost some of its lines: spares those hits that its summary did, and `from_lines` could not. */
+void together_add_lost(struct together *together, const struct together *from_lines, const json_t *summary);
 /* No more hits will come. */
 void together_settle(struct together *together);
 /* Corrects the `count` of the summary's findings, which holds their hits, and adds `shared_incidents`. */

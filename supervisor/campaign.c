@@ -3,11 +3,10 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/units.h"
-#include "collector/environment.h"
 #include "collector/json.h"
+#include "collector/report/facts.h"
 #include "collector/report/report.h"
 #include "collector/summary.h"
-#include "supervisor/flags.h"
 #include "supervisor/restage.h"
 
 #include <inttypes.h>
@@ -16,109 +15,6 @@
 
 #define SUMMARY_INTERVAL (10 * SECOND)
 #define GRACE_AFTER_SIGNAL (3 * SECOND)
-
-enum { TOLERATED_ERRORS = 10 };
-
-static void describe_run(struct campaign *campaign, const char *command) {
-    const struct campaign_options *options = campaign->options;
-    const struct subject *subject = &campaign->subject;
-    flags_print(options, subject->orders.library, &campaign->replay_flags);
-    campaign->run.setting = (struct run_setting){
-        .command = command,
-        .backend = backend_name(options->backend),
-        .soft = options->soft,
-        .inject = options->inject,
-        .runtime_path = subject->orders.library,
-        .runtime_version = subject->version,
-        .device = subject->orders.survey.device.name,
-        .unsupported = *subject->unsupported ? subject->unsupported : NULL,
-        .replay_flags = text_string(&campaign->replay_flags),
-        .vendor = subject->orders.target.vendor,
-        .version = subject->orders.target.version,
-        .class = options->class,
-        .seed = options->seed,
-        .granularity = subject->orders.target.granularity,
-    };
-}
-
-static void begin(struct campaign *campaign) {
-    const struct survey *survey = &campaign->subject.orders.survey;
-    struct run *run = &campaign->run;
-    environment_set_machine(run->notes, &(struct environment_subject){run->setting.backend, run->setting.runtime_path,
-                                                                      survey->device.name, survey->device.target,
-                                                                      survey->pci_address, survey->device.memory});
-    flags_note(campaign->options, run->notes);
-    run->began = run->ended = campaign->kernel_watch.began = clock_now();
-    environment_set_start(run->notes, run->began);
-    TEXT_SET(campaign->kernel_watch.pci, "%s", survey->pci_address);
-}
-
-/* softgpu has no driver, so what the machine's own says has nothing to do with it. */
-static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
-    const struct campaign_options *options = campaign->options;
-    return (options->backend == BACKEND_SOFT && !options->kernel_log) ||
-           kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
-}
-
-static void give_up(struct campaign *campaign) {
-    kernel_watch_close(&campaign->kernel_watch);
-    run_abandon(&campaign->run);
-    launcher_free(&campaign->launcher);
-}
-
-static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
-    const struct campaign_options *options = campaign->options;
-    struct subject *subject = &campaign->subject;
-    subject->launcher = campaign->launcher;
-    if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
-        return false;
-    unsigned lacking = needs & ~subject->orders.target.features;
-    if (lacking & FEATURE_DEVICES)
-        return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
-    if (lacking)
-        return error_set(error, "%s doesn't support %s. Choose another %s--runtime", subject->version,
-                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
-                         options->time ? "--profile or " : "");
-    struct supervisor_settings settings = {subject->orders,   campaign->run.scratch,       options->soft,
-                                           options->inject,   campaign_side_seed(options), options->hang_after,
-                                           campaign->launcher};
-    settings.orders.worst_class = options->class;
-    settings.orders.heap = options->heap;
-    settings.orders.target.address_budget = options->va_cap;
-    return supervisor_open(&campaign->supervisor, &settings, error);
-}
-
-static bool open_launcher(struct launcher *launcher, const struct campaign_options *options, struct error *error) {
-    *launcher = (struct launcher){options->variables.items, options->variables.count, options->jitter,
-                                  .names_runtime = options->runtime != NULL};
-    return launcher_set_wrapper(launcher, options->wrap, error) &&
-           launcher_set_command(launcher, options->command, error);
-}
-
-enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
-                               unsigned needs, struct error *error) {
-    memset(campaign, 0, sizeof *campaign);
-    campaign->options = options;
-    if (!open_launcher(&campaign->launcher, options, error) ||
-        !run_open(&campaign->run, options->out, options->known, error)) {
-        launcher_free(&campaign->launcher);
-        return EXIT_BAD_INPUT;
-    }
-    if (!watch_kernel_log(campaign, error)) {
-        give_up(campaign);
-        return EXIT_BAD_INPUT;
-    }
-    if (!launcher_set_devices(&campaign->launcher, &options->devices, options->backend == BACKEND_CUDA, error) ||
-        !subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
-        !prepare(campaign, needs, error)) {
-        give_up(campaign);
-        return EXIT_COULD_NOT_TEST;
-    }
-    describe_run(campaign, command);
-    progress_init(&campaign->progress);
-    begin(campaign);
-    return EXIT_NOTHING_NEW;
-}
 
 /* For one seed, random_derive maps different numbers to different results. */
 uint64_t campaign_seed(const struct campaign_options *options, uint64_t number) {
@@ -148,6 +44,28 @@ void campaign_fail(struct campaign *campaign, const struct error *error) {
     campaign->run.stopped = campaign->failure.message;
 }
 
+void campaign_fail_to_kill(struct campaign *campaign, pid_t pid) {
+    struct error error;
+    error_format(&error, "a worker can't be killed (pid %d), so it is stuck in the driver: check the kernel log", pid);
+    campaign_fail(campaign, &error);
+}
+
+bool campaign_endures(const struct campaign *campaign) {
+    return campaign->options->setup != NULL;
+}
+
+bool campaign_has_time(const struct campaign *campaign) {
+    return campaign->run.ended - campaign->run.began - campaign->run.resumed_after < campaign->options->time;
+}
+
+static void write_summary(struct campaign *campaign) {
+    struct error error;
+    campaign->summary_written = campaign->run.ended;
+    health_note_pauses(campaign);
+    if (!run_write_summary(&campaign->run, true, &error))
+        campaign_fail(campaign, &error);
+}
+
 void campaign_announce(struct campaign *campaign, const char *verb, const char *flags) {
     const struct campaign_options *options = campaign->options;
     struct text line = {0};
@@ -161,6 +79,10 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
         text_print(&line, " --shard %" PRIu64 "/%" PRIu64, options->shard.index, options->shard.count);
     if (options->device)
         text_print(&line, " --device %s", options->device);
+    if (campaign->run.former)
+        text_print(&line, "\n  resumed after %s, with %s so far", units_duration(campaign->run.resumed_after).text,
+                   facts_amount(campaign->run.findings.count, "finding").text);
+    write_summary(campaign); /* before any seed is used */
     progress_say(&campaign->progress, text_string(&line));
     text_free(&line);
     campaign->announces = true;
@@ -228,21 +150,14 @@ static void count_trial(struct campaign *campaign, const struct child *child, en
     trials->clean++;
 }
 
-/* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */
-static void stop_if_unwise(struct campaign *campaign, const struct incident *incident) {
-    struct run *run = &campaign->run;
-    struct error error;
-    if (incident_is_hang(incident) && campaign->options->backend != BACKEND_SOFT && !run->stopped)
-        run->stopped = "after a hang on a real GPU, which others may share";
-    if (campaign->supervisor.unkillable) {
-        error_format(&error, "a worker can't be killed, so it is stuck in the driver: check the kernel log");
-        campaign_fail(campaign, &error);
-    }
-    if (run->fates[FATE_HARNESS_ERROR] >= TOLERATED_ERRORS && 2 * run->fates[FATE_HARNESS_ERROR] > run->starts) {
-        error_format(&error, "most workers fail for a reason that is no finding: %.900s",
-                     run->first_details[FATE_HARNESS_ERROR]);
-        campaign_fail(campaign, &error);
-    }
+static void announce_finding(struct campaign *campaign, const struct finding *finding) {
+    struct text headline = {0};
+    json_t *json = summary_of_finding(&campaign->run, finding);
+    report_print_headline(json, &headline);
+    json_decref(json);
+    run_sync_finding(&campaign->run, finding);
+    progress_say(&campaign->progress, text_string(&headline));
+    text_free(&headline);
 }
 
 static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
@@ -251,26 +166,22 @@ static void record(struct campaign *campaign, const struct child *child, struct 
     const struct finding *first_hit;
     unsigned cues = campaign->whole_programs ? 0 : restage_cues(&campaign->supervisor, child);
     incident_judge(&child->evidence, incident);
+    health_review(campaign, child, incident);
     count_trial(campaign, child, incident->fate);
     campaign->readings = child->evidence.journal->readings;
     if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
-                    (struct program_source){write_program, &scene, cues}, &first_hit, &error)) {
+                    (struct program_source){write_program, &scene, cues}, &first_hit, &error))
         campaign_fail(campaign, &error);
-    } else if (first_hit && !first_hit->known && campaign->announces) {
-        struct text headline = {0};
-        json_t *finding = summary_of_finding(&campaign->run, first_hit);
-        report_print_headline(finding, &headline);
-        json_decref(finding);
-        progress_say(&campaign->progress, text_string(&headline));
-        text_free(&headline);
-    }
-    stop_if_unwise(campaign, incident);
+    if (first_hit && !first_hit->known && campaign->announces)
+        announce_finding(campaign, first_hit);
+    health_note(campaign, child, incident);
 }
 
 static void show_progress(struct campaign *campaign) {
     const struct run *run = &campaign->run;
     struct run_totals totals = run->totals;
-    struct progress_figures figures = {run->ended - run->began, campaign->options->time, run->starts,
+    struct progress_figures figures = {run->ended - run->began,
+                                       run->resumed_after / SECOND * SECOND + campaign->options->time, run->starts,
                                        .fuzzed = campaign->fuzzed};
     ARRAY_EACH (child, campaign->supervisor.children) {
         run_totals_add(&totals, (*child)->journal, (*child)->threads);
@@ -290,7 +201,6 @@ static bool summary_is_due(const struct campaign *campaign) {
 
 bool campaign_step(struct campaign *campaign, struct incident *incident) {
     struct run *run = &campaign->run;
-    struct error error;
     struct child *child = supervisor_wait(&campaign->supervisor);
     run->ended = clock_now();
     if (campaign->supervisor.interrupted && !run->stopped)
@@ -307,9 +217,8 @@ bool campaign_step(struct campaign *campaign, struct incident *incident) {
     if (progress_is_due(&campaign->progress, run->ended - run->began))
         show_progress(campaign);
     if (summary_is_due(campaign)) {
-        campaign->summary_written = run->ended;
-        if (!run_write_summary(run, &error))
-            campaign_fail(campaign, &error);
+        health_check_disk(campaign);
+        write_summary(campaign);
     }
     return child != NULL;
 }
@@ -370,24 +279,15 @@ enum exit_status campaign_finish(struct campaign *campaign, struct error *error)
     wind_down(campaign);
     progress_clear(&campaign->progress);
     kernel_watch_close(&campaign->kernel_watch);
+    health_note_pauses(campaign);
     campaign->summary = run_conclude(&campaign->run);
     *error->message = '\0';
     bool tested = tested_all(campaign, error);
     json_set_text(campaign->summary, "could_not_test", error->message);
-    tested &= folder_write_summary(campaign->run.folder.path, campaign->summary, error);
-    return folder_new_findings(campaign->summary) ? EXIT_NEW_FINDING : tested ? EXIT_NOTHING_NEW : EXIT_COULD_NOT_TEST;
-}
-
-void campaign_close(struct campaign *campaign) {
-    supervisor_close(&campaign->supervisor);
-    run_close(&campaign->run);
-    launcher_free(&campaign->launcher);
-    json_decref(campaign->summary);
-    text_free(&campaign->replay_flags);
-}
-
-void campaign_abandon(struct campaign *campaign) {
-    supervisor_close(&campaign->supervisor);
-    text_free(&campaign->replay_flags);
-    give_up(campaign);
+    bool written = folder_write_summary(campaign->run.folder.path, campaign->summary, error);
+    if (!folder_new_findings(campaign->summary))
+        return tested && written ? EXIT_NOTHING_NEW : EXIT_COULD_NOT_TEST;
+    if (!written)
+        progress_say(&campaign->progress, error->message);
+    return EXIT_NEW_FINDING;
 }

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "collector/run.h"
 #include "program/generator/generator.h"
+#include "supervisor/health.h"
 #include "supervisor/kernel_watch.h"
 #include "supervisor/progress.h"
 #include "supervisor/subject.h"
@@ -29,6 +30,9 @@ struct campaign_options {
     enum call_class class;
     enum heap_mode heap;
     uint64_t seed, hang_after;
+    uint64_t disk; /* or 0, for the default */
+    json_t *setup; /* from setup.h, for a run that may be left alone for days; or null */
+    bool resume;
     struct shard shard;
     const char *device; /* as it was written, and as read: */
     struct device_choice devices;
@@ -57,6 +61,7 @@ struct campaign {
     struct kernel_watch kernel_watch;
     json_t *summary; /* once it is finished */
     struct progress progress;
+    struct health health;
     struct text replay_flags;
     bool whole_programs; /* a finding keeps its trial's text as it is, and not one section for each live worker */
     bool announces;
@@ -67,7 +72,8 @@ struct campaign {
     bool failed;
 };
 
-/* Returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind. `needs` is of enum feature. */
+/* campaign_open.c: returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind. `needs` is of
+ * enum feature. */
 enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
                                unsigned needs, struct error *error);
 /* The seed for the run's program or engine of that number, which is below 2^48. No two shards get the same. */
@@ -78,10 +84,16 @@ uint64_t campaign_side_seed(const struct campaign_options *options);
 uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target);
 /* Shares --vram among this many workers. */
 void campaign_set_workers(struct campaign *campaign, unsigned workers);
+/* Whether it has a `setup`: then it can be resumed, backs off, looks for a lost GPU, and watches its use of the disk.
+ */
+bool campaign_endures(const struct campaign *campaign);
+/* Whether some of --time is left. */
+bool campaign_has_time(const struct campaign *campaign);
 /* Says what is about to run, and from here on each new finding as it comes. */
 void campaign_announce(struct campaign *campaign, const char *verb, const char *flags);
 /* Stops the run, for a failure of ours. */
 void campaign_fail(struct campaign *campaign, const struct error *error);
+void campaign_fail_to_kill(struct campaign *campaign, pid_t pid);
 void campaign_start(struct campaign *campaign, const struct text *program);
 /* Starts that many copies of the user's command, as one trial. */
 void campaign_start_command(struct campaign *campaign, unsigned copies);

@@ -42,8 +42,12 @@ static void append_word(json_t *array, const char *word, size_t length) {
 static void note_variable(const char *variable, json_t *summary) {
     size_t length = environment_may_be_secret(variable) ? strcspn(variable, "=") : strlen(variable);
     append_word(json_need_array(summary, "env"), variable, length);
-    json_object_update_new(json_need_object(json_need_object(summary, "environment"), "variables"),
-                           environment_variables((char *const[]){(char *)variable, NULL}));
+}
+
+void flags_note_variables(const struct campaign_options *options, json_t *summary) {
+    ARRAY_EACH (variable, options->variables)
+        json_object_update_new(json_need_object(json_need_object(summary, "environment"), "variables"),
+                               environment_variables((char *const[]){(char *)*variable, NULL}));
 }
 
 static void note_shard(const struct campaign_options *options, json_t *shard) {

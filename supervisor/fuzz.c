@@ -1,10 +1,11 @@
 #include "supervisor/fuzz.h"
 
 #include "base/file.h"
+#include "collector/disk.h"
 #include "collector/json.h"
+#include "supervisor/corpus.h"
 #include "supervisor/fuzz_triage.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -26,19 +27,10 @@ struct fuzzing {
         pid_t pid;
         uint64_t progress; /* of the campaign, when it was started */
     } jobs[MAX_PROCESSES];
-    uint64_t starts, collected_at, calls_counted[OP_COUNT], bytes_counted;
+    uint64_t collected_at, trim_at, dropped, blocks_before;
+    uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
 };
-
-static size_t count_files(const char *path) {
-    size_t count = 0;
-    DIR *folder = opendir(path);
-    for (const struct dirent *file; folder && (file = readdir(folder));)
-        count += *file->d_name != '.';
-    if (folder)
-        closedir(folder);
-    return count;
-}
 
 static bool make_folder(const char *path, char absolute[PATH_MAX], struct error *error) {
     return file_make_folder(path, error) &&
@@ -51,7 +43,7 @@ static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
     char own[PATH_MAX];
     TEXT_SET(own, "%s/corpus", fuzzing->campaign->run.folder.path);
     if (options->engine == ENGINE_SIFT)
-        return ((realpath(options->corpus, fuzzing->corpus) && count_files(fuzzing->corpus)) ||
+        return ((realpath(options->corpus, fuzzing->corpus) && corpus_count(fuzzing->corpus)) ||
                 error_set(error, "%s is no folder of programs", options->corpus)) &&
                make_folder(own, fuzzing->sifted, error);
     if (options->engine == ENGINE_BLIND)
@@ -62,7 +54,7 @@ static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
         return error_set(error, "cannot add to the corpus %s: %s", fuzzing->corpus, strerror(errno));
     static const char seed[] = "hipshake 1\ndevice_count\n";
     TEXT_SET(own, "%s/seed", fuzzing->corpus);
-    return options->engine != ENGINE_AFL || count_files(fuzzing->corpus) || file_write(own, seed, strlen(seed), error);
+    return options->engine != ENGINE_AFL || corpus_count(fuzzing->corpus) || file_write(own, seed, strlen(seed), error);
 }
 
 static bool make_state(struct fuzzing *fuzzing, struct error *error) {
@@ -116,9 +108,10 @@ static void tend_job(struct fuzzing *fuzzing, unsigned number) {
     if (fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
         fail_to_start(fuzzing, number);
     if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->sifted)
-        *job = (struct job){
-            engine_start(&fuzzing->engine, number, campaign_seed(fuzzing->campaign->options, fuzzing->starts++)),
-            progress};
+        *job =
+            (struct job){engine_start(&fuzzing->engine, number,
+                                      campaign_seed(fuzzing->campaign->options, fuzzing->campaign->run.seeds_used++)),
+                         progress};
 }
 
 static void note_totals(struct fuzzing *fuzzing) {
@@ -140,7 +133,8 @@ static void note_figures(struct fuzzing *fuzzing) {
     json_t *fuzz = json_need_object(campaign->run.notes, "fuzz");
     json_t *avoided = json_array();
     note_totals(fuzzing);
-    campaign->fuzzed = (struct progress_fuzzing){true, state->programs, state->blocks_reached};
+    campaign->fuzzed =
+        (struct progress_fuzzing){true, state->programs, MAX(state->blocks_reached, fuzzing->blocks_before)};
     json_set_text(fuzz, "engine", engine_name(fuzzing->options->engine));
     json_set_text(fuzz, "target", state->target);
     json_set_count(fuzz, "jobs", fuzzing->options->jobs);
@@ -150,13 +144,33 @@ static void note_figures(struct fuzzing *fuzzing) {
     json_set_count(fuzz, "confirmed", fuzzing->triage.confirmed);
     json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
     if (state->blocks_in_all) {
-        json_set_count(fuzz, "blocks", state->blocks_reached);
+        json_set_count(fuzz, "blocks", campaign->fuzzed.blocks);
         json_set_count(fuzz, "blocks_in_all", state->blocks_in_all);
     }
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
         if (state->avoided[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
     json_object_set_new(fuzz, "steered_around", avoided);
+}
+
+/* Only the corpus in the run folder. Each job of AFL++ has a copy of it. A large one is looked at less often. */
+static void trim(struct fuzzing *fuzzing) {
+    const struct fuzz_options *options = fuzzing->options;
+    uint64_t began = clock_now(), share = disk_for_corpus(fuzzing->campaign->run.disk);
+    if (!options->corpus && *fuzzing->corpus)
+        fuzzing->dropped +=
+            corpus_trim(fuzzing->corpus, options->engine == ENGINE_AFL ? share / (options->jobs + 1) : share);
+    if (fuzzing->dropped)
+        json_set_count(json_need_object(fuzzing->campaign->run.notes, "fuzz"), "corpus_dropped", fuzzing->dropped);
+    fuzzing->trim_at = clock_now() + SECOND + 100 * (clock_now() - began);
+}
+
+static void stop_jobs(struct fuzzing *fuzzing) {
+    for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->options->jobs; job++) {
+        if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, fuzzing->campaign->failed))
+            campaign_fail_to_kill(fuzzing->campaign, job->pid);
+        job->pid = 0;
+    }
 }
 
 static void collect(struct fuzzing *fuzzing) {
@@ -166,14 +180,38 @@ static void collect(struct fuzzing *fuzzing) {
     fuzzing->collected_at = clock_now();
     if (!engine_collect(&fuzzing->engine, fuzzing->options->jobs, &error))
         campaign_fail(fuzzing->campaign, &error);
+    trim(fuzzing);
     json_set_text(fuzz, "corpus", corpus);
     if (*corpus)
-        json_set_count(fuzz, "corpus_size", count_files(corpus));
+        json_set_count(fuzz, "corpus_size", corpus_count(corpus));
+}
+
+/* What an engine keeps for itself only grows, so it is started again from the corpus. */
+static void collect_and_clear(struct fuzzing *fuzzing) {
+    bool is_full =
+        engine_files_size(&fuzzing->engine, fuzzing->options->jobs) > 2 * disk_for_corpus(fuzzing->campaign->run.disk);
+    if (is_full)
+        stop_jobs(fuzzing);
+    collect(fuzzing);
+    if (is_full)
+        engine_remove_files(&fuzzing->engine);
+}
+
+static void take_up(struct fuzzing *fuzzing, const json_t *former) {
+    fuzzing->state->programs = fuzzing->campaign->progress.programs_shown = json_get_count(former, "programs");
+    fuzzing->state->hit_count = json_get_count(former, "hits");
+    fuzzing->triage.confirmed = json_get_count(former, "confirmed");
+    fuzzing->triage.unconfirmed = json_get_count(former, "unconfirmed");
+    fuzzing->blocks_before = json_get_count(former, "blocks");
+    fuzzing->state->blocks_in_all = (uint32_t)json_get_count(former, "blocks_in_all");
+    fuzzing->dropped = json_get_count(former, "corpus_dropped");
+    JSON_EACH (id, json_object_get(former, "steered_around"))
+        if (json_is_string(id) && rule_find(json_string_value(id)))
+            fuzzing->state->avoided[rule_find(json_string_value(id))] = true;
 }
 
 static void keep_running(struct fuzzing *fuzzing) {
     struct campaign *campaign = fuzzing->campaign;
-    const struct run *run = &campaign->run;
     struct incident incident;
     do {
         for (unsigned job = 0; job < fuzzing->options->jobs; job++)
@@ -182,12 +220,11 @@ static void keep_running(struct fuzzing *fuzzing) {
         fuzz_triage_step(&fuzzing->triage);
         note_figures(fuzzing);
         if (clock_now() - fuzzing->collected_at > COLLECT_INTERVAL)
-            collect(fuzzing);
-    } while (!campaign_is_over(campaign) && !fuzzing->state->sifted &&
-             run->ended - run->began < campaign->options->time);
-    for (unsigned job = 0; job < fuzzing->options->jobs; job++)
-        if (fuzzing->jobs[job].pid > 0)
-            engine_stop(&fuzzing->engine, fuzzing->jobs[job].pid);
+            collect_and_clear(fuzzing);
+        else if (clock_now() > fuzzing->trim_at)
+            trim(fuzzing);
+    } while (!campaign_is_over(campaign) && !fuzzing->state->sifted && campaign_has_time(campaign));
+    stop_jobs(fuzzing);
     fuzz_triage_step(&fuzzing->triage);
     note_figures(fuzzing);
     collect(fuzzing);
@@ -221,6 +258,8 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
                                 campaign->options->soft, fuzzing.corpus, fuzzing.sifted,     &campaign->launcher};
     fuzzing.triage = (struct fuzz_triage){campaign, fuzzing.state};
     fuzz_triage_begin(&fuzzing.triage);
+    take_up(&fuzzing, json_object_get(campaign->run.former, "fuzz"));
+    note_figures(&fuzzing);
     char flags[96];
     TEXT_SET(flags, "--engine %s --target %s --jobs %u", engine_name(options->engine), options->target->name,
              options->jobs);

@@ -12,6 +12,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -50,8 +52,12 @@ bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct er
                      engines[engine].name, engines[engine].package);
 }
 
+static void name_tmpdir(const struct engine_setting *setting, unsigned job, char path[PATH_MAX]) {
+    text_format(path, PATH_MAX, "%s/job-%u", setting->scratch, job);
+}
+
 void engine_log(const struct engine_setting *setting, unsigned job, char path[PATH_MAX]) {
-    text_format(path, PATH_MAX, "%s/engine-%u.log", setting->scratch, job);
+    text_format(path, PATH_MAX, "%s/job-%u/engine.log", setting->scratch, job);
 }
 
 struct command {
@@ -75,7 +81,7 @@ static void command_libfuzzer(const struct engine_setting *setting, uint64_t see
     ADD(command, "-runs=500000");
     ADD(command, "-timeout=%" PRIu64, setting->state->hang_after / SECOND + 5);
     ADD(command, "-verbosity=0");
-    ADD(command, "-artifact_prefix=%s/", setting->scratch);
+    ADD(command, "-artifact_prefix=%s/", getenv("TMPDIR"));
     ADD(command, "%s", setting->corpus);
 }
 
@@ -91,6 +97,7 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
                                            "AFL_AUTORESUME",
                                            "AFL_QUIET"};
     char mutator[PATH_MAX];
+    prctl(PR_SET_PDEATHSIG, SIGTERM); /* it must give back its shared memory, and end its targets, itself */
     TEXT_SET(mutator, "%s/hipshake-afl-mutator.so", setting->state->orders.helpers);
     setenv("AFL_CUSTOM_MUTATOR_LIBRARY", mutator, 1);
     set_number("AFL_FORKSRV_INIT_TMOUT", 180000);
@@ -113,7 +120,9 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     set_number(FUZZ_FEATURES_VARIABLE, orders->target.features);
     set_number(FUZZ_DEVICES_VARIABLE, orders->backend == BACKEND_SOFT ? (unsigned)orders->target.devices : 1);
     setenv(SOFTGPU_SHAPE_VARIABLE, setting->soft ? setting->soft : "", 1);
-    setenv("TMPDIR", setting->scratch, 1);
+    char tmpdir[PATH_MAX];
+    name_tmpdir(setting, job, tmpdir);
+    setenv("TMPDIR", tmpdir, 1);
     launcher_export(setting->launcher);
     if (setting->engine == ENGINE_AFL)
         command_afl(setting, job, seed, &command);
@@ -135,6 +144,9 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
 
 pid_t engine_start(const struct engine_setting *setting, unsigned job, uint64_t seed) {
     char path[PATH_MAX];
+    name_tmpdir(setting, job, path);
+    file_remove_tree(path);
+    mkdir(path, 0700);
     engine_log(setting, job, path);
     int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     pid_t parent = getpid();
@@ -148,16 +160,34 @@ pid_t engine_start(const struct engine_setting *setting, unsigned job, uint64_t 
     return pid;
 }
 
-/* afl-fuzz must give back its shared memory itself. */
-void engine_stop(const struct engine_setting *setting, pid_t pid) {
-    if (setting->engine == ENGINE_AFL) {
-        kill(pid, SIGTERM);
-        for (uint64_t deadline = clock_now() + 5 * SECOND; clock_now() < deadline; clock_sleep(10 * MILLISECOND))
-            if (waitpid(pid, NULL, WNOHANG) != 0)
-                return;
+static bool ends_on(pid_t pid, int number, uint64_t patience) {
+    kill(pid, number);
+    for (uint64_t deadline = clock_now() + patience; clock_now() < deadline; clock_sleep(2 * MILLISECOND))
+        if (waitpid(pid, NULL, WNOHANG) != 0)
+            return true;
+    return false;
+}
+
+bool engine_stop(const struct engine_setting *setting, pid_t pid, bool is_hurried) {
+    return (setting->engine == ENGINE_AFL && ends_on(pid, SIGTERM, 5 * SECOND)) ||
+           ends_on(pid, SIGKILL, is_hurried ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
+}
+
+uint64_t engine_files_size(const struct engine_setting *setting, unsigned jobs) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/afl", setting->scratch);
+    uint64_t size = file_tree_size(path);
+    for (unsigned job = 0; job < jobs; job++) {
+        name_tmpdir(setting, job, path);
+        size += file_tree_size(path);
     }
-    kill(pid, SIGKILL);
-    waitpid(pid, NULL, 0);
+    return size;
+}
+
+void engine_remove_files(const struct engine_setting *setting) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/afl", setting->scratch);
+    file_remove_tree(path);
 }
 
 /* Its name comes from its text, so that it is never there twice. Those that came from the corpus are there already. */

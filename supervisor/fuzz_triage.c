@@ -8,8 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* After so many hits that look alike, their rule is left out, and the last one's file stays so that no more come. */
-enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10, RUNS_OF_THREADS = 20 };
+/* After so many hits that look alike, their rule is left out, and the last one's file stays, empty, so that no more
+ * come. */
+enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10, RUNS_OF_THREADS = 20, MOST_LIKENESSES = 512 };
 
 /* Without these no program could do anything. */
 static bool is_essential(enum rule_id rule) {
@@ -88,10 +89,19 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     text_free(&program);
 }
 
+static void forget_oldest(struct fuzz_triage *triage) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/%s", triage->state->hits, triage->seen.items[0].name);
+    unlink(path);
+    ARRAY_REMOVE(triage->seen, 0, 1);
+}
+
 static struct likeness *find_likeness(struct fuzz_triage *triage, const char *name) {
     ARRAY_EACH (likeness, triage->seen)
         if (strcmp(likeness->name, name) == 0)
             return likeness;
+    if (triage->seen.count == MOST_LIKENESSES)
+        forget_oldest(triage);
     struct likeness *likeness = ARRAY_PUSH(triage->seen);
     TEXT_SET(likeness->name, "%s", name);
     return likeness;
@@ -109,10 +119,12 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
         file.length >= sizeof(struct fuzz_input))
         confirm(triage, (const struct fuzz_input *)file.bytes, file.length / sizeof(struct fuzz_input));
     text_free(&file);
-    if (++likeness->tries < MAX_TRIES)
+    if (++likeness->tries < MAX_TRIES) {
         unlink(path);
-    else
-        avoid(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), false);
+        return;
+    }
+    (void)!truncate(path, 0);
+    avoid(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), false);
 }
 
 void fuzz_triage_step(struct fuzz_triage *triage) {

@@ -15,8 +15,7 @@ struct soak {
     struct campaign *campaign;
     struct generator_request request;
     struct random random;
-    unsigned places; /* for generated programs */
-    uint64_t programs;
+    unsigned places;          /* for generated programs */
     unsigned group;           /* how many the next start waits for */
     uint64_t gathering_since; /* or 0 */
 };
@@ -31,7 +30,7 @@ static void avoid(struct soak *soak, const struct signature *signature, enum avo
 
 static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {
     struct generator_request *request = &soak->request;
-    request->seed = campaign_seed(soak->campaign->options, soak->programs++);
+    request->seed = campaign_seed(soak->campaign->options, soak->campaign->run.seeds_used++);
     request->process = place;
     request->start_barrier = barrier;
     /* From 1 ms to 2 s, with every order of magnitude as likely, so that starts are hit as well as long runs. */
@@ -142,6 +141,8 @@ static bool plan_programs(struct soak *soak, struct error *error) {
     ARRAY_EACH (entry, options->known->entries)
         if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
             avoid(soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
+    ARRAY_EACH (finding, run->findings)
+        avoid(soak, &finding->example.signature, AVOID_MOSTLY);
     /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
     if (options->backend == BACKEND_CUDA && run->setting.threads > 1)
         soak->request.avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
@@ -161,7 +162,8 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct run *run = &campaign->run;
     unsigned places = options->command ? options->neighbours : options->workers;
-    struct soak soak = {campaign, .random = {campaign_side_seed(options)}, .places = places, .group = places};
+    struct soak soak = {campaign, .random = {campaign_side_seed(options) + run->seeds_used}, .places = places,
+                        .group = places};
     campaign_set_workers(campaign, options->workers + options->neighbours);
     run->setting.trial_unit = "start";
     if (places && !plan_programs(&soak, error))
@@ -169,11 +171,12 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     announce(&soak);
     struct incident incident;
     do {
-        if (places)
+        if (!backoff_holds(&campaign->health.backoff, clock_now())) {
             fill_places(&soak, clock_now());
-        fill_with_commands(campaign);
+            fill_with_commands(campaign);
+        }
         if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
             avoid(&soak, &incident.signature, AVOID_MOSTLY);
-    } while (!campaign_is_over(campaign) && run->ended - run->began < options->time);
+    } while (!campaign_is_over(campaign) && campaign_has_time(campaign));
     return true;
 }

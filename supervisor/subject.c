@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "supervisor/locate.h"
 
+#include <signal.h>
+
 /* A first start compiles kernels, on a machine that may be busy. */
 #define SURVEY_PATIENCE (180 * SECOND)
 
@@ -14,16 +16,17 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
 }
 
 /* Where the worker died in a step, what became of it stands in for the step's own explanation. */
-static void take_survey(struct survey *survey, const struct child *child) {
+static void take_survey(struct survey *survey, const struct child *child, bool *finds_no_gpu) {
     struct incident incident;
     *survey = child->trial->stage->orders.survey;
+    *finds_no_gpu = !survey->devices && *survey->why_not;
     incident_judge(&child->evidence, &incident);
     if (survey->step < SURVEY_STEPS && !*survey->why_not)
         TEXT_SET(survey->why_not, "%s%s", incident.fate == FATE_FINDING ? "the runtime failed in a first trial: " : "",
                  incident.detail);
 }
 
-static bool run_survey(struct supervisor *supervisor, struct survey *survey, struct error *error) {
+static bool run_survey(struct supervisor *supervisor, struct survey *survey, bool *finds_no_gpu, struct error *error) {
     struct text empty = {0};
     program_print_header(&empty);
     bool started = supervisor_start(supervisor, &empty, error);
@@ -33,7 +36,7 @@ static bool run_survey(struct supervisor *supervisor, struct survey *survey, str
         child = supervisor_wait(supervisor);
     if (!child)
         return started && error_set(error, "interrupted before the run began");
-    take_survey(survey, child);
+    take_survey(survey, child, finds_no_gpu);
     supervisor_release(supervisor, child);
     return !supervisor->interrupted || error_set(error, "interrupted before the run began");
 }
@@ -61,7 +64,8 @@ static bool try_runtime(struct subject *subject, const struct visibility *visibl
     /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
     if (subject->orders.backend == BACKEND_SOFT)
         settings.launcher.wrapper.count = 0;
-    bool done = supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, error);
+    bool done =
+        supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, &(bool){false}, error);
     supervisor_close(&supervisor);
     if (done && survey->devices < (int)visible->count)
         return error_set(
@@ -78,6 +82,26 @@ bool subject_survey(struct subject *subject, const char *scratch, const char *so
         return false;
     describe(subject);
     return true;
+}
+
+bool subject_is_gone(struct supervisor *running, struct error *error) {
+    static struct survey survey;
+    struct supervisor supervisor;
+    struct supervisor_settings settings = running->settings;
+    bool finds_no_gpu = false;
+    settings.orders.survey = (struct survey){0};
+    settings.orders.surveying = true;
+    settings.orders.heap = HEAP_OFF;
+    settings.inject = NULL;
+    if (supervisor_open(&supervisor, &settings, error))
+        run_survey(&supervisor, &survey, &finds_no_gpu, error);
+    supervisor_close(&supervisor);
+    /* This one has taken the signals that were meant for the other. */
+    raise(SIGCHLD);
+    running->interrupted = supervisor.interrupted ? supervisor.interrupted : running->interrupted;
+    running->interruptions += supervisor.interruptions;
+    error_format(error, "%s", survey.why_not);
+    return finds_no_gpu;
 }
 
 const char *subject_import_form(const struct subject *subject) {

@@ -15,6 +15,9 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
 /* Fails if there is no device or the kernels don't work; a feature that doesn't is noted as unsupported.
  * `soft` is the text of --soft, or null. Nothing is injected. */
 bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error);
+/* While `running` has workers: whether the runtime tells a throwaway one that there is no GPU. If so, `error` has its
+ * words. A trial that fails in any other way says nothing of that. */
+bool subject_is_gone(struct supervisor *running, struct error *error);
 /* How the survey found that the runtime wants an imported descriptor: "by value" or "by address". Null if it has no
  * import. */
 const char *subject_import_form(const struct subject *subject);

@@ -1,12 +1,14 @@
 #include "supervisor/supervisor.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "softgpu/settings.h"
 #include "supervisor/spawn.h"
 #include "supervisor/unwind.h"
 #include "supervisor/watchdog.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -33,6 +35,7 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
         sigaddset(&taken, SIGHUP);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     sigprocmask(SIG_BLOCK, &taken, NULL);
     supervisor->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     supervisor->soft_shared = memfd_create(SOFTGPU_SHARED_NAME, MFD_CLOEXEC);
@@ -41,6 +44,21 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
         readlink("/proc/self", supervisor->proc_name, sizeof supervisor->proc_name - 1) < 0)
         return error_set(error, "cannot set up the supervisor: %s", strerror(errno));
     return true;
+}
+
+void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    if (settings->orders.surveying)
+        text_format(path, PATH_MAX, "%s", settings->scratch);
+    else
+        text_format(path, PATH_MAX, "%s/%" PRIu64, settings->scratch, child->number);
+}
+
+static void remove_tmpdir(const struct supervisor *supervisor, const struct child *child) {
+    char path[PATH_MAX];
+    supervisor_name_tmpdir(supervisor, child, path);
+    if (!supervisor->settings.orders.surveying && rmdir(path) != 0)
+        file_remove_tree(path);
 }
 
 static void drop_trial_if_unused(struct trial *trial) {
@@ -57,7 +75,7 @@ static bool start_child(struct supervisor *supervisor, struct trial *trial, unsi
                         struct error *error) {
     struct child *child = memory_new(1, sizeof *child);
     *child = (struct child){trial, process, trial->stage ? program_thread_count(&trial->program, process) : 1,
-                            .is_command = !trial->stage};
+                            .is_command = !trial->stage, .number = supervisor->starts + 1};
     if (!spawn_child(supervisor, child, stage_descriptor, error)) {
         free(child);
         return false;
@@ -153,11 +171,13 @@ static void take_backtrace(const struct supervisor *supervisor, struct child *ch
                  child->has_died ? "was dead already" : "is stuck in the kernel");
 }
 
-/* A keeper kills all that is below it first. */
-static bool end(struct child *child) {
+/* A keeper kills all that is below it first. Where one worker is stuck in the driver, the rest are not waited for long.
+ */
+static bool end(const struct supervisor *supervisor, struct child *child) {
     if (child->kept.is_kept && child->has_stopped)
         kill(child->pid, SIGCONT);
-    return signal_and_wait(child, child->kept.is_kept ? SIGTERM : SIGKILL, &child->has_died, PATIENCE_TO_DIE);
+    return signal_and_wait(child, child->kept.is_kept ? SIGTERM : SIGKILL, &child->has_died,
+                           supervisor->unkillable ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
 }
 
 static void take_command_evidence(const struct supervisor *supervisor, struct child *child) {
@@ -174,7 +194,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
     struct evidence *evidence = &child->evidence;
     evidence->time = clock_now();
     take_backtrace(supervisor, child);
-    if (!end(child))
+    if (!end(supervisor, child))
         supervisor->unkillable++;
     output_finish(&child->output);
     if (child->is_command)
@@ -264,6 +284,7 @@ struct child *supervisor_wait(struct supervisor *supervisor) {
 
 void supervisor_release(struct supervisor *supervisor, struct child *child) {
     witness_release(supervisor, child);
+    remove_tmpdir(supervisor, child);
     child->trial->workers--;
     drop_trial_if_unused(child->trial);
     journal_destroy(child->journal, child->threads);

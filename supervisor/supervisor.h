@@ -21,7 +21,7 @@
 /* The strings are borrowed. */
 struct supervisor_settings {
     struct orders orders;
-    const char *scratch;       /* the workers' TMPDIR */
+    const char *scratch;       /* it holds each worker's TMPDIR */
     const char *soft, *inject; /* or null */
     uint64_t seed;             /* for injections */
     uint64_t hang_after;
@@ -46,7 +46,7 @@ struct child {
     pid_t pid;
     struct kept kept;
     int journal_descriptor; /* a command's stays open, for its children to find */
-    uint64_t started;
+    uint64_t number, started;
     struct journal *journal;
     struct output output;
     bool has_stopped, has_died;
@@ -77,6 +77,8 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
 /* Kills what is left. */
 void supervisor_close(struct supervisor *supervisor);
 
+/* A worker's own, which goes with it. The survey's is the whole scratch folder, since it may leave kernels there. */
+void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]);
 /* Starts a worker for each process of the program. */
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error);
 /* Starts that many copies of the launcher's command. */

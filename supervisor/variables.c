@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct word {
@@ -93,7 +94,9 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
 
 void variables_set(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
-    set("TMPDIR", settings->scratch);
+    char tmpdir[PATH_MAX];
+    supervisor_name_tmpdir(supervisor, child, tmpdir);
+    set("TMPDIR", mkdir(tmpdir, 0700) == 0 ? tmpdir : settings->scratch);
     launcher_export(&settings->launcher);
     if (settings->orders.backend == BACKEND_SOFT)
         set_softgpu(supervisor, child);

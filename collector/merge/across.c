@@ -89,23 +89,39 @@ static void widen_hit(const struct members *members, const struct sweep *sweep, 
     ARRAY_FREE(strangers.workers);
 }
 
+/* Which hits were one incident is worked out anew from the lines, and a long run has dropped some. */
+static void add_lost_hits(const struct member *member, const struct roster *roster, struct together *together) {
+    struct together alone = {0};
+    ARRAY_EACH (hit, roster->hits)
+        if (!hit->is_unplaced && json_has_text(hit->line, "run", json_get_text(member->summary, "id")))
+            together_add(&alone, hit->line, hit->time);
+    together_settle(&alone);
+    together_add_lost(together, &alone, member->summary);
+    together_free(&alone);
+}
+
 static bool compare_on_gpu(const struct members *members, const struct member *first, struct text *lines,
                            struct together *together, struct error *error) {
     struct sweep sweep = {json_object()};
     bool done = true;
     ARRAY_EACH (member, members->list)
         if (done && member_shares_gpu(first, member))
-            done = roster_add(&sweep.roster, json_get_text(member->summary, "folder"),
-                              json_get_text(member->summary, "id"), member->offset, error);
+            done = roster_add(&sweep.roster, json_get_text(member->summary, "folder"), member->summary, member->offset,
+                              error);
     roster_sort(&sweep.roster);
+    ARRAY_EACH (member, members->list)
+        if (member_shares_gpu(first, member))
+            add_lost_hits(member, &sweep.roster, together);
     ARRAY_EACH (hit, sweep.roster.hits) {
         sweep_to(&sweep, hit->time);
-        widen_hit(members, &sweep, hit);
+        if (!hit->is_unplaced)
+            widen_hit(members, &sweep, hit);
         json_t *line = hit_shorten(hit->line);
         json_set_seconds(line, "seconds", (int64_t)(hit->time - ROSTER_START));
         json_set_count(line, "time_us", (hit->time - ROSTER_START) / MICROSECOND);
         json_print_line(line, lines);
-        together_add(together, line, hit->time - ROSTER_START);
+        if (!hit->is_unplaced)
+            together_add(together, line, hit->time - ROSTER_START);
         json_decref(line);
     }
     together_settle(together);

@@ -64,6 +64,8 @@ static void add_steps(struct series *series, const json_t *counts, const struct 
 /* As within a run: the user's command, milder calls, and then an address that is somebody's. One from a log has no
  * program. */
 static int merit_of(const json_t *finding) {
+    if (json_get_flag(finding, "evidence_left_out"))
+        return 0;
     int class = json_has_text(finding, "class", "valid")     ? 3
                 : json_has_text(finding, "class", "invalid") ? 2
                                                              : json_object_get(finding, "program") != NULL;
@@ -96,7 +98,8 @@ static void set_rate(json_t *merged, const struct members *members, const struct
     struct series series = {0};
     ARRAY_EACH (member, members->list) {
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
-        if (!is_comparable(member->summary, example->summary))
+        bool may_have_left_it_out = !finding && json_object_get(member->summary, "hits_left_out");
+        if (may_have_left_it_out || !is_comparable(member->summary, example->summary))
             continue;
         if (!json_agree_on(finding, merged, "in_command"))
             finding = rate = NULL;
@@ -132,6 +135,9 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
     EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
         if (*json_get_text(merged, key))
             json_object_set_new(merged, key, json_sprintf("runs/%s/%s", run, json_get_text(merged, key)));
+    JSON_EACH (path, json_object_get(merged, "more_examples"))
+        json_array_set_new(json_object_get(merged, "more_examples"), path_index,
+                           json_sprintf("runs/%s/%s", run, json_string_value(path) ?: ""));
     EACH_KEY (key, "replay_flags", "backend")
         copy_field(merged, example->summary, key);
     EACH_KEY (key, "user_command", "workers", "neighbours", "profile", "threads")
@@ -198,12 +204,12 @@ static void add_run(json_t *summary, const struct member *member) {
     json_object_set_new(run, "folder", json_sprintf("runs/%s", json_get_text(from, "id")));
     json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
     EACH_KEY (key, "command", "started", "seconds", "complete", "backend", "runtime", "device", "environment", "inject",
-              "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices")
+              "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices", "resumed_after")
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
     EACH_KEY (key, "workers", "starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked", "checks_unjudged",
-              "undefined_workers", "refusals", "skipped", "inputs", "notices")
+              "undefined_workers", "refusals", "skipped", "inputs", "notices", "hits_left_out")
         add_counts(summary, from, key);
     if (json_object_get(from, "trials"))
         json_add_count(summary, "trials_counted", rate_counted(from, "trials"));
@@ -217,6 +223,11 @@ static void add_run(json_t *summary, const struct member *member) {
     add_kernel_log(summary, member);
 }
 
+/* One that was killed while it first tried its runtime has tested nothing, and knows little of its setting. */
+static bool has_begun(const struct member *member) {
+    return json_object_get(member->summary, "clock") || !json_object_get(member->summary, "runtime");
+}
+
 static void set_shared(json_t *summary, const struct members *members) {
     const struct member *first = members->list.items;
     bool one_boot = true;
@@ -224,7 +235,7 @@ static void set_shared(json_t *summary, const struct members *members) {
               "inject", "avoided", "environment", "user_command", "neighbours", "env", "wrap", "jitter") {
         bool shared = true;
         ARRAY_EACH (member, members->list)
-            shared &= json_agree_on(first->summary, member->summary, key);
+            shared &= !has_begun(member) || json_agree_on(first->summary, member->summary, key);
         if (shared)
             copy_field(summary, first->summary, key);
         else

@@ -12,6 +12,8 @@
 #define FURTHEST UINT64_C(1000000000000000)
 
 static bool got_further(const json_t *one, const json_t *other) {
+    if (!json_agree_on(one, other, "resumed_after"))
+        return json_get_real(one, "resumed_after") > json_get_real(other, "resumed_after");
     if (json_get_flag(one, "complete") != json_get_flag(other, "complete"))
         return json_get_flag(one, "complete");
     return !json_get_flag(one, "complete") && json_get_real(one, "seconds") > json_get_real(other, "seconds");
@@ -91,8 +93,9 @@ bool members_add_stored(struct members *members, const char *merged, struct erro
     return done;
 }
 
-static uint64_t clock_of(const struct member *member, const char *key) {
-    return json_get_count(json_object_get(member->summary, "clock"), key);
+/* A resumed run's uptime may be below zero. */
+static int64_t clock_of(const struct member *member, const char *key) {
+    return json_integer_value(json_object_get(json_object_get(member->summary, "clock"), key));
 }
 
 static const json_t *environment_of(const struct member *member) {
@@ -115,14 +118,15 @@ bool member_shares_gpu(const struct member *one, const struct member *other) {
 /* A triage has no start, and comes last. */
 static int by_start(const void *left, const void *right) {
     const struct member *one = left, *other = right;
-    uint64_t first = clock_of(one, "unix_us") - 1, second = clock_of(other, "unix_us") - 1;
+    uint64_t first = (uint64_t)clock_of(one, "unix_us") - 1, second = (uint64_t)clock_of(other, "unix_us") - 1;
     return ((first > second) - (first < second))
                ?: strcmp(json_get_text(one->summary, "id"), json_get_text(other->summary, "id"));
 }
 
 static uint64_t later_by(const struct member *member, const struct member *first, const char *key) {
-    uint64_t microseconds =
-        clock_of(member, key) > clock_of(first, key) ? clock_of(member, key) - clock_of(first, key) : 0;
+    uint64_t microseconds = clock_of(member, key) > clock_of(first, key)
+                                ? (uint64_t)clock_of(member, key) - (uint64_t)clock_of(first, key)
+                                : 0;
     return (microseconds < FURTHEST ? microseconds : FURTHEST) * MICROSECOND;
 }
 

@@ -110,10 +110,20 @@ static void give_back(const struct folder *folder) {
     members_free(&stored);
 }
 
+/* Only its format matters, since all else in its summary is worked out anew. */
+static bool check_earlier_merge(const char *out, struct error *error) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/summary.json", out);
+    json_t *summary = folder_is_run(path) ? json_load_file(path, 0, NULL) : NULL;
+    bool good = folder_check_format(summary, path, error);
+    json_decref(summary);
+    return good;
+}
+
 json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error) {
     struct members members = {0};
     struct folder folder = {0};
-    bool good = true;
+    bool good = !out || check_earlier_merge(out, error);
     for (size_t i = 0; good && i < count; i++)
         good = members_add(&members, paths[i], error);
     int lock = good ? open_merge(&folder, out, error) : -1;

@@ -151,4 +151,6 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     if (json_get_flag(finding, "portability"))
         facts_add(facts, "Portability", "A matter of portability: only CUDA documents this rule.");
     add_twin(summary, finding, facts);
+    if (json_get_flag(finding, "evidence_left_out"))
+        facts_add(facts, "No evidence", "There was no room for its files, in --disk or on the disk.");
 }

@@ -26,4 +26,7 @@ void facts_of_fuzzing(const json_t *summary, struct facts *facts) {
     if (*json_get_text(fuzz, "corpus"))
         facts_add(facts, "Corpus", "Corpus: %s in %s",
                   facts_amount(json_get_count(fuzz, "corpus_size"), "program").text, json_get_text(fuzz, "corpus"));
+    if (json_get_count(fuzz, "corpus_dropped"))
+        facts_add(facts, "Corpus", "Its oldest were dropped to stay within --disk: %s",
+                  facts_amount(json_get_count(fuzz, "corpus_dropped"), "program").text);
 }

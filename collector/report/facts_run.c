@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "collector/together.h"
@@ -174,6 +175,21 @@ static void add_early_ends(const json_t *summary, struct facts *facts) {
             facts_add(facts, "Ended early", "%s: %s", ends[i][1], json_get_text(summary, ends[i][0]));
 }
 
+static void add_endurance(const json_t *summary, struct facts *facts) {
+    const json_t *left_out = json_object_get(summary, "hits_left_out");
+    uint64_t resumes = json_get_count(json_object_get(summary, "resume"), "count");
+    int64_t paused = json_get_seconds(summary, "backed_off");
+    if (resumes)
+        facts_add(facts, "Resumed", "Resumed %s", facts_amount(resumes, "time").text);
+    if (paused >= (int64_t)SECOND)
+        facts_add(facts, "Slowed", "No worker was started for %s in all, since every one failed at once",
+                  units_duration((uint64_t)paused).text);
+    if (left_out)
+        facts_add(facts, "Left out", "The list of findings was full. Left out: %s of new ones, and %s of known ones",
+                  facts_amount(json_get_count(left_out, "new"), "hit").text,
+                  units_count(json_get_count(left_out, "known")).text);
+}
+
 static void add_shared_incidents(const json_t *summary, struct facts *facts) {
     const json_t *incidents = json_object_get(summary, "shared_incidents");
     const json_t *first = json_array_get(incidents, 0);
@@ -210,6 +226,7 @@ void facts_of_remarks(const json_t *summary, struct facts *facts) {
         add_skips(summary, facts);
     add_rules(summary, facts);
     add_early_ends(summary, facts);
+    add_endurance(summary, facts);
     add_shared_incidents(summary, facts);
     add_triage_remarks(summary, facts);
 }

@@ -1,0 +1,183 @@
+/* Counts each worker that ends, and keeps as much of its evidence as --disk has room for. */
+#include "base/file.h"
+#include "collector/disk.h"
+#include "collector/example.h"
+#include "collector/history.h"
+#include "collector/hit.h"
+#include "collector/json.h"
+#include "collector/owner.h"
+
+#include <string.h>
+
+enum { MOST_SYMPTOMS = 32 };
+
+struct finding *run_find(const struct run *run, const struct signature *signature) {
+    struct signature_id id = signature_id(signature);
+    ARRAY_EACH (finding, run->findings)
+        if (strcmp(finding->id.text, id.text) == 0)
+            return finding;
+    return NULL;
+}
+
+static bool is_known(const struct run *run, const struct signature *signature) {
+    return known_matches(run->known, signature, run->setting.vendor, run->setting.version);
+}
+
+struct finding *run_add_finding(struct run *run, const struct signature *signature) {
+    struct finding *finding = ARRAY_PUSH(run->findings);
+    finding->id = signature_id(signature);
+    finding->symptoms = json_array();
+    finding->owners = json_object();
+    finding->known = is_known(run, signature);
+    return finding;
+}
+
+/* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added:
+ * it might be that one, with some of its hits uncounted. */
+static bool has_place(const struct run *run, bool known) {
+    size_t fresh = run_new_findings(run), most = disk_most_findings(run->disk);
+    if (known)
+        return !run->known_hits_left_out && run->findings.count - fresh < most / 2 && run->findings.count < most;
+    return !fresh || (!run->new_hits_left_out && run->findings.count < most);
+}
+
+/* Null if the list is full. */
+static struct finding *finding_for(struct run *run, const struct signature *signature) {
+    struct finding *finding = run_find(run, signature);
+    if (finding)
+        return finding;
+    bool known = is_known(run, signature);
+    if (has_place(run, known))
+        return run_add_finding(run, signature);
+    ++*(known ? &run->known_hits_left_out : &run->new_hits_left_out);
+    return NULL;
+}
+
+/* A hit in the user's command matters most, then one on milder calls, and then one whose address is somebody's.
+ * Otherwise the example follows the call that is most often in flight. */
+static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
+    if (incident->of_command != finding->example.of_command)
+        return incident->of_command;
+    if (incident->class != finding->example.class)
+        return incident->class < finding->example.class;
+    if (owner_is_named(hit) != owner_is_named(finding->example_hit))
+        return owner_is_named(hit);
+    return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
+}
+
+/* Workers that were started together are one trial. Once the user's command has a finding, the rate is the command's.
+ */
+static void count_trial(struct finding *finding, const struct incident *incident, uint64_t trial, uint64_t elapsed) {
+    if (finding->example.of_command && !incident->of_command)
+        return;
+    if (incident->of_command && !finding->example.of_command) {
+        finding->hits = 0;
+        finding->over_time = (struct series){0};
+    }
+    for (size_t i = 0; i < FINDING_RECENT_TRIALS; i++)
+        if (finding->recent_trials[i] == trial)
+            return;
+    finding->recent_trials[finding->hits++ % FINDING_RECENT_TRIALS] = trial;
+    series_add(&finding->over_time, elapsed, 1);
+}
+
+static void count_hit(struct finding *finding, const struct incident *incident, const json_t *hit) {
+    finding->count++;
+    finding->in_flight[incident->op]++;
+    for (size_t i = 0; i < LOG_SYMPTOMS && json_array_size(finding->symptoms) < MOST_SYMPTOMS; i++)
+        json_include_text(finding->symptoms, incident->symptoms[i]);
+    if (json_object_get(hit, "owner"))
+        json_add_count(finding->owners, json_get_text(json_object_get(hit, "owner"), "class"), 1);
+}
+
+/* Half of the room is kept for the main examples of new findings. */
+static uint64_t room_for(const struct run *run, bool matters_most, uint64_t freed) {
+    uint64_t share = disk_for_evidence(run->disk) / (matters_most ? 1 : 2) + freed;
+    return share > run->evidence_bytes ? share - run->evidence_bytes : 0;
+}
+
+static bool save(struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
+                 struct error *error) {
+    bool done = example_save(run, name, example, room, size, error);
+    run->evidence_bytes += *size;
+    return done;
+}
+
+/* Where there is no room, an earlier example stays. */
+static bool keep_example(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+    char name[32];
+    uint64_t size;
+    TEXT_SET(name, "findings/%s", finding->id.text);
+    bool done = save(run, name, example, room_for(run, !finding->known, finding->evidence_bytes), &size, error);
+    if (!size && finding->example_hit)
+        return done;
+    run->evidence_bytes -= finding->evidence_bytes;
+    finding->evidence_bytes = size;
+    finding->example = *example->incident;
+    json_decref(finding->example_hit);
+    finding->example_hit = json_deep_copy(example->hit);
+    if (!size)
+        json_object_del(finding->example_hit, "others");
+    return done;
+}
+
+static bool keep_another(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+    char name[48];
+    uint64_t size = 0;
+    TEXT_SET(name, RUN_EXAMPLE_PATH, finding->id.text, finding->more_examples + 2);
+    bool done =
+        finding->more_examples >= RUN_MORE_EXAMPLES || save(run, name, example, room_for(run, false, 0), &size, error);
+    finding->more_examples += size > 0;
+    return done;
+}
+
+static bool record_hit(struct run *run, struct finding *finding, struct example example, uint64_t trial,
+                       struct error *error) {
+    uint64_t elapsed = example.evidence->moment - run->began;
+    json_t *hit =
+        hit_describe(example.evidence, example.incident, trial, run->began,
+                     json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"), finding->owners);
+    json_t *line = hit_shorten(hit);
+    example.hit = hit;
+    count_hit(finding, example.incident, hit);
+    count_trial(finding, example.incident, trial, elapsed);
+    together_add(&run->together, line, elapsed);
+    bool is_main = !finding->evidence_bytes || is_better_example(finding, example.incident, hit);
+    /* In this order a kill leaves nothing that names what isn't there, and no line that the summary hasn't counted. */
+    bool done = (is_main ? keep_example : keep_another)(run, finding, &example, error) &&
+                run_write_summary(run, finding->count == 1, error) &&
+                folder_append_line(run->folder.path, HITS_FILES, disk_for_lines(run->disk), line, error);
+    json_decref(hit);
+    json_decref(line);
+    return done;
+}
+
+bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
+                struct program_source program, const struct finding **first_hit, struct error *error) {
+    uint64_t count = ++run->fates[incident->fate];
+    run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
+    if (!*run->first_details[incident->fate])
+        TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);
+    struct example example = {evidence, incident, NULL, program};
+    struct finding *finding = incident->fate == FATE_FINDING ? finding_for(run, &incident->signature) : NULL;
+    bool done = !finding || record_hit(run, finding, example, trial, error);
+    *first_hit = done && finding && finding->count == 1 ? finding : NULL;
+    if (incident->fate == FATE_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {
+        char name[32];
+        TEXT_SET(name, "errors/%d", (int)count);
+        done = save(run, name, &example, room_for(run, false, 0), &(uint64_t){0}, error);
+    }
+    return done && history_append(run->folder.path, disk_for_lines(run->disk), evidence->footprint,
+                                  fate_name(incident->fate), run->began, error);
+}
+
+void run_sync_finding(const struct run *run, const struct finding *finding) {
+    char name[32];
+    TEXT_SET(name, "findings/%s", finding->id.text);
+    const char *const names[] = {name, "findings", "summary.json", "."};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char path[PATH_MAX];
+        TEXT_SET(path, "%s/%s", run->folder.path, names[i]);
+        file_sync(path, names[i] == name);
+    }
+}
