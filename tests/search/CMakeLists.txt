@@ -1,0 +1,1 @@
+hipshake_test(search_minimizer unit SOURCES minimizer.c LIBRARIES search)

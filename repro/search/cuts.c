@@ -1,0 +1,119 @@
+#include "repro/search/cuts.h"
+
+#include <string.h>
+
+static void drop_section(struct section *section) {
+    ARRAY_EACH (statement, section->statements)
+        edit_drop(statement);
+}
+
+static void drop_processes(struct program *program, struct picker *picker) {
+    bool taken = false;
+    ARRAY_EACH (section, program->sections) {
+        if (section == program->sections.items || section[-1].process != section->process)
+            taken = picker_takes_next(picker);
+        if (taken)
+            drop_section(section);
+    }
+}
+
+static void drop_threads(struct program *program, struct picker *picker) {
+    ARRAY_EACH (section, program->sections)
+        if (program_thread_count(program, section->process) > 1 && picker_takes_next(picker))
+            drop_section(section);
+}
+
+static void unwrap_loops(struct program *program, struct picker *picker) {
+    EACH_STATEMENT (statement, program)
+        if (statement->op == OP_REPEAT && picker_takes_next(picker)) {
+            edit_drop(&statement_section->statements.items[statement->partner]);
+            edit_drop(statement);
+        }
+}
+
+/* Loops and barriers have several lines, which go together. */
+static bool stands_alone(const struct statement *statement) {
+    return statement->op != OP_REPEAT && statement->op != OP_END && statement->op != OP_BARRIER;
+}
+
+static void drop_operations(struct program *program, struct picker *picker) {
+    bool present[OP_COUNT] = {false};
+    bool taken[OP_COUNT];
+    EACH_STATEMENT (statement, program)
+        present[statement->op] = stands_alone(statement);
+    for (enum operation_id op = 0; op < OP_COUNT; op++)
+        taken[op] = present[op] && picker_takes_next(picker);
+    EACH_STATEMENT (statement, program)
+        if (taken[statement->op])
+            edit_drop(statement);
+}
+
+static void drop_calls(struct program *program, struct picker *picker) {
+    EACH_STATEMENT (statement, program)
+        if (stands_alone(statement) && picker_takes_next(picker))
+            edit_drop(statement);
+}
+
+/* Threads that have an object, a capture or peer access in common could race, which a dry run can't see. */
+static bool needs_order(const struct program *program, unsigned process) {
+    EACH_STATEMENT (statement, program)
+        if (statement_section->process == process &&
+            (statement->op == OP_CAPTURE_BEGIN || statement->op == OP_PEER_ENABLE || statement->op == OP_PEER_DISABLE))
+            return program_thread_count(program, process) > 1;
+    return tidy_shares_names(program, process);
+}
+
+static bool may_go(const struct program *program, const struct barrier *barrier) {
+    ARRAY_EACH (section, barrier->sections)
+        if (needs_order(program, program->sections.items[*section].process))
+            return false;
+    return true;
+}
+
+static void drop_barriers(struct program *program, struct picker *picker) {
+    bool *taken = memory_new(program->barriers.count, sizeof *taken);
+    for (size_t i = 0; i < program->barriers.count; i++)
+        taken[i] = may_go(program, &program->barriers.items[i]) && picker_takes_next(picker);
+    EACH_STATEMENT (statement, program)
+        if (statement->op == OP_BARRIER && taken[statement->partner])
+            edit_drop(statement);
+    free(taken);
+}
+
+static void drop_arguments(struct program *program, struct picker *picker) {
+    EACH_STATEMENT (statement, program) {
+        const enum parameter_id *parameters = operation_get(statement->op)->parameters;
+        for (size_t i = 0; edit_is_call(statement) && parameters[i]; i++)
+            if (statement->arguments[i].count && parameter_get(parameters[i])->optional && picker_takes_next(picker))
+                statement->arguments[i].count = 0;
+    }
+}
+
+static bool has_barrier(const struct program *program, const char *name) {
+    ARRAY_EACH (barrier, program->barriers)
+        if (strcmp(barrier->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A soak's workers began one by one. Begun together, they overlap more, and read better. */
+static void start_in_step(struct program *program, struct picker *picker) {
+    bool staggered = false;
+    ARRAY_EACH (section, program->sections)
+        staggered |= section->statements.count && section->statements.items[0].op == OP_DELAY;
+    if (!staggered || has_barrier(program, "together") || !picker_takes_next(picker))
+        return;
+    ARRAY_EACH (section, program->sections)
+        for (size_t i = 0; i < section->statements.count && section->statements.items[i].op == OP_DELAY; i++)
+            edit_drop(&section->statements.items[i]);
+    edit_insert_barrier(program, "together");
+}
+
+const struct cut cut_processes = {"processes", drop_processes};
+const struct cut cut_threads = {"threads", drop_threads};
+const struct cut cut_loops = {"loops", unwrap_loops};
+const struct cut cut_operations = {"operations", drop_operations, .thins = true};
+const struct cut cut_calls = {"calls", drop_calls, .thins = true};
+const struct cut cut_barriers = {"barriers", drop_barriers, .exact = true};
+const struct cut cut_arguments = {"arguments", drop_arguments, .exact = true};
+const struct cut cut_stagger = {"start times", start_in_step, .exact = true};

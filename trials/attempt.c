@@ -1,0 +1,110 @@
+#include "trials/attempt.h"
+
+#include "base/file.h"
+#include "collector/hit.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define GRACE (3 * SECOND)
+#define MOST_HITS_KEPT (8 * MIB)
+
+enum { TOLERATED_VOIDS = 10 };
+
+void attempt_prepare(struct campaign *campaign) {
+    campaign->progress.interval = UINT64_MAX;
+    campaign->whole_programs = true;
+    campaign->run.setting.trial_unit = "run";
+}
+
+/* Like campaign_step, and says which process ended. */
+static bool step(struct campaign *campaign, struct incident *incident, unsigned *process) {
+    bool alive[MAX_PROCESSES] = {false};
+    ARRAY_EACH (child, campaign->supervisor.children)
+        alive[(*child)->process] = true;
+    if (!campaign_step(campaign, incident))
+        return false;
+    ARRAY_EACH (child, campaign->supervisor.children)
+        alive[(*child)->process] = false;
+    for (*process = 0; *process < MAX_PROCESSES - 1 && !alive[*process];)
+        ++*process;
+    return true;
+}
+
+static void end_as(struct attempt *attempt, enum attempt_end end, const char *why) {
+    if (end <= attempt->end)
+        return;
+    attempt->end = end;
+    TEXT_SET(attempt->why, "%s", why);
+}
+
+/* Returns whether the trial has told all that is wanted of it. */
+static bool take_ending(struct attempt *attempt, const struct incident *incident, unsigned process) {
+    if (incident->fate == FATE_HARNESS_ERROR || incident->fate == FATE_INTERRUPTED)
+        end_as(attempt, ATTEMPT_VOID, incident->detail);
+    if (incident->fate == FATE_BAD_PROGRAM)
+        end_as(attempt, ATTEMPT_REFUSED, incident->detail);
+    if (incident->fate != FATE_FINDING)
+        return incident->fate == FATE_BAD_PROGRAM;
+    *ARRAY_PUSH(attempt->hits) = (struct attempt_hit){process, incident->signature, incident->class};
+    return attempt->wanted && strcmp(signature_id(&incident->signature).text, attempt->wanted) == 0;
+}
+
+static void wait_for_workers(struct attempt *attempt, struct campaign *campaign) {
+    struct supervisor *supervisor = &campaign->supervisor;
+    struct incident incident;
+    uint64_t stopped_at = 0;
+    for (unsigned process; supervisor->children.count; status_tick(attempt->status)) {
+        if (!stopped_at && (campaign_is_over(campaign) || status_elapsed(attempt->status) > attempt->deadline)) {
+            stopped_at = clock_now();
+            end_as(attempt, ATTEMPT_STOPPED, "");
+            supervisor_ask_to_stop(supervisor);
+        }
+        if (stopped_at && (supervisor->interruptions > 1 || clock_now() - stopped_at > GRACE))
+            supervisor_abandon(supervisor);
+        if (step(campaign, &incident, &process) && take_ending(attempt, &incident, process))
+            supervisor_ask_to_stop(supervisor);
+    }
+    if (campaign->failed)
+        end_as(attempt, ATTEMPT_STOPPED, "");
+}
+
+/* Thousands of trials must not fill a disk. The history of workers has a limit of its own. */
+static void limit_disk_use(const struct campaign *campaign) {
+    char path[PATH_MAX];
+    char old_path[PATH_MAX];
+    struct stat status;
+    TEXT_SET(path, "%s/" HITS_FILE, campaign->run.folder.path);
+    TEXT_SET(old_path, "%s/incidents.old.jsonl", campaign->run.folder.path);
+    if (stat(path, &status) == 0 && (uint64_t)status.st_size > MOST_HITS_KEPT)
+        (void)rename(path, old_path);
+    if (rmdir(campaign->run.scratch) != 0)
+        file_remove_tree(campaign->run.scratch);
+    mkdir(campaign->run.scratch, 0700);
+}
+
+void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
+    const struct run *run = &campaign->run;
+    uint64_t unsupported = run->totals.skipped[SKIP_UNSUPPORTED];
+    uint64_t all_cut_short = run->fates[FATE_CUT_SHORT] + campaign->supervisor.children.count;
+    attempt->end = ATTEMPT_RAN;
+    attempt->hits.count = 0;
+    wait_for_workers(attempt, campaign);
+    if (run->fates[FATE_CUT_SHORT] == all_cut_short)
+        end_as(attempt, ATTEMPT_VOID, run->first_details[FATE_CUT_SHORT]);
+    attempt->skipped_unsupported = run->totals.skipped[SKIP_UNSUPPORTED] > unsupported;
+    limit_disk_use(campaign);
+}
+
+void attempt_explain_refusal(const struct attempt *attempt, const struct campaign *campaign, const char *file,
+                             struct error *error) {
+    bool unsafe = strstr(attempt->why, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
+    error_format(error, "%s:%.700s%s", file, attempt->why,
+                 unsafe ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"
+                        : "");
+}
+
+bool attempt_voids_prevail(uint64_t voids, uint64_t trials) {
+    return voids >= TOLERATED_VOIDS && voids > trials;
+}

@@ -1,0 +1,38 @@
+/* One trial in fresh processes, seen to its end. */
+#pragma once
+
+#include "trials/status.h"
+
+enum attempt_end {
+    ATTEMPT_RAN,
+    ATTEMPT_VOID,    /* a worker failed to set up, or none got to its end */
+    ATTEMPT_REFUSED, /* the program is at fault */
+    ATTEMPT_STOPPED, /* by the deadline, or because the campaign is over */
+};
+
+struct attempt {
+    /* The caller's. */
+    struct status *status;
+    uint64_t deadline;  /* on the status's clock */
+    const char *wanted; /* an id, or null. After a hit of it the other workers leave early. */
+
+    enum attempt_end end;
+    char why[INCIDENT_DETAIL]; /* unless it ran */
+    bool skipped_unsupported;
+    ARRAY(struct attempt_hit {
+        unsigned process;
+        struct signature signature;
+        enum call_class class;
+    })
+    hits;
+};
+
+/* Makes an open campaign quiet, and has it keep whole programs and count runs. */
+void attempt_prepare(struct campaign *campaign);
+/* Waits for the workers that have just been started. The attempt may be one that was used before. */
+void attempt_finish(struct attempt *attempt, struct campaign *campaign);
+/* The error for a refused program. */
+void attempt_explain_refusal(const struct attempt *attempt, const struct campaign *campaign, const char *file,
+                             struct error *error);
+/* Whether so many trials were void that more are pointless. */
+bool attempt_voids_prevail(uint64_t voids, uint64_t trials);
