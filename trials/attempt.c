@@ -18,18 +18,26 @@ void attempt_prepare(struct campaign *campaign) {
     campaign->run.setting.trial_unit = "run";
 }
 
-/* Like campaign_step, and says which process ended. */
+/* Like campaign_step, and says which process of a program ended. */
 static bool step(struct campaign *campaign, struct incident *incident, unsigned *process) {
-    bool alive[MAX_PROCESSES] = {false};
+    bool gone[MAX_PROCESSES] = {false};
     ARRAY_EACH (child, campaign->supervisor.children)
-        alive[(*child)->process] = true;
+        gone[(*child)->process] |= !(*child)->is_command;
     if (!campaign_step(campaign, incident))
         return false;
     ARRAY_EACH (child, campaign->supervisor.children)
-        alive[(*child)->process] = false;
-    for (*process = 0; *process < MAX_PROCESSES - 1 && !alive[*process];)
-        ++*process;
+        gone[(*child)->process] &= (*child)->is_command;
+    *process = 0;
+    for (unsigned each = 0; each < MAX_PROCESSES; each++)
+        *process = gone[each] ? each : *process;
     return true;
+}
+
+static unsigned count_commands(const struct campaign *campaign) {
+    unsigned count = 0;
+    ARRAY_EACH (child, campaign->supervisor.children)
+        count += (*child)->is_command;
+    return count;
 }
 
 static void end_as(struct attempt *attempt, enum attempt_end end, const char *why) {
@@ -41,6 +49,9 @@ static void end_as(struct attempt *attempt, enum attempt_end end, const char *wh
 
 /* Returns whether the trial has told all that is wanted of it. */
 static bool take_ending(struct attempt *attempt, const struct incident *incident, unsigned process) {
+    attempt->cut_short += incident->fate == FATE_CUT_SHORT;
+    if (incident->fate == FATE_CUT_SHORT && attempt->end == ATTEMPT_RAN)
+        TEXT_SET(attempt->why, "%s", incident->detail);
     if (incident->fate == FATE_HARNESS_ERROR || incident->fate == FATE_INTERRUPTED)
         end_as(attempt, ATTEMPT_VOID, incident->detail);
     if (incident->fate == FATE_BAD_PROGRAM)
@@ -63,9 +74,17 @@ static void wait_for_workers(struct attempt *attempt, struct campaign *campaign)
         }
         if (stopped_at && (supervisor->interruptions > 1 || clock_now() - stopped_at > GRACE))
             supervisor_abandon(supervisor);
-        if (step(campaign, &incident, &process) && take_ending(attempt, &incident, process))
+        if (!step(campaign, &incident, &process))
+            continue;
+        bool has_neighbours = campaign->options->command != NULL;
+        if (has_neighbours && !incident.of_command) {
+            if (count_commands(campaign) && !stopped_at && !campaign_is_over(campaign))
+                attempt->start_neighbour(attempt->context, campaign, process);
+        } else if (take_ending(attempt, &incident, process) || (has_neighbours && !count_commands(campaign))) {
             supervisor_ask_to_stop(supervisor);
+        }
     }
+    supervisor->asked_to_stop = 0;
     if (campaign->failed)
         end_as(attempt, ATTEMPT_STOPPED, "");
 }
@@ -87,12 +106,12 @@ static void limit_disk_use(const struct campaign *campaign) {
 void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
     const struct run *run = &campaign->run;
     uint64_t unsupported = run->totals.skipped[SKIP_UNSUPPORTED];
-    uint64_t all_cut_short = run->fates[FATE_CUT_SHORT] + campaign->supervisor.children.count;
+    size_t workers = campaign->supervisor.children.count;
     attempt->end = ATTEMPT_RAN;
-    attempt->hits.count = 0;
+    attempt->hits.count = attempt->cut_short = 0;
     wait_for_workers(attempt, campaign);
-    if (run->fates[FATE_CUT_SHORT] == all_cut_short)
-        end_as(attempt, ATTEMPT_VOID, run->first_details[FATE_CUT_SHORT]);
+    if (attempt->cut_short == workers && attempt->end == ATTEMPT_RAN)
+        attempt->end = ATTEMPT_VOID;
     attempt->skipped_unsupported = run->totals.skipped[SKIP_UNSUPPORTED] > unsupported;
     limit_disk_use(campaign);
 }

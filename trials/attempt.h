@@ -15,12 +15,17 @@ struct attempt {
     struct status *status;
     uint64_t deadline;  /* on the status's clock */
     const char *wanted; /* an id, or null. After a hit of it the other workers leave early. */
+    /* While copies of the user's command run, this is called to replace each neighbour that ends. Neighbours don't
+     * count, and leave with the last copy. */
+    void (*start_neighbour)(void *context, struct campaign *campaign, unsigned process);
+    void *context;
 
     enum attempt_end end;
     char why[INCIDENT_DETAIL]; /* unless it ran */
     bool skipped_unsupported;
+    unsigned cut_short; /* workers */
     ARRAY(struct attempt_hit {
-        unsigned process;
+        unsigned process; /* 0 for a command */
         struct signature signature;
         enum call_class class;
     })

@@ -1,7 +1,5 @@
 #include "repro/search/cuts.h"
 
-#include <string.h>
-
 static void drop_section(struct section *section) {
     ARRAY_EACH (statement, section->statements)
         edit_drop(statement);
@@ -89,31 +87,19 @@ static void drop_arguments(struct program *program, struct picker *picker) {
     }
 }
 
-static bool has_barrier(const struct program *program, const char *name) {
-    ARRAY_EACH (barrier, program->barriers)
-        if (strcmp(barrier->name, name) == 0)
-            return true;
-    return false;
-}
-
-/* A soak's workers began one by one. Begun together, they overlap more, and read better. */
-static void start_in_step(struct program *program, struct picker *picker) {
-    bool staggered = false;
+/* A soak's workers began one by one. Begun together, they overlap more. */
+static void drop_first_delays(struct program *program, struct picker *picker) {
     ARRAY_EACH (section, program->sections)
-        staggered |= section->statements.count && section->statements.items[0].op == OP_DELAY;
-    if (!staggered || has_barrier(program, "together") || !picker_takes_next(picker))
-        return;
-    ARRAY_EACH (section, program->sections)
-        for (size_t i = 0; i < section->statements.count && section->statements.items[i].op == OP_DELAY; i++)
-            edit_drop(&section->statements.items[i]);
-    edit_insert_barrier(program, "together");
+        for (size_t i = 0; i < section->statements.count && !edit_is_call(&section->statements.items[i]); i++)
+            if (section->statements.items[i].op == OP_DELAY && picker_takes_next(picker))
+                edit_drop(&section->statements.items[i]);
 }
 
 const struct cut cut_processes = {"processes", drop_processes};
 const struct cut cut_threads = {"threads", drop_threads};
-const struct cut cut_loops = {"loops", unwrap_loops};
+const struct cut cut_loops = {"loops", unwrap_loops, .cosmetic = true};
 const struct cut cut_operations = {"operations", drop_operations, .thins = true};
 const struct cut cut_calls = {"calls", drop_calls, .thins = true};
-const struct cut cut_barriers = {"barriers", drop_barriers, .exact = true};
-const struct cut cut_arguments = {"arguments", drop_arguments, .exact = true};
-const struct cut cut_stagger = {"start times", start_in_step, .exact = true};
+const struct cut cut_barriers = {"barriers", drop_barriers, .exact = true, .cosmetic = true};
+const struct cut cut_arguments = {"arguments", drop_arguments, .exact = true, .cosmetic = true};
+const struct cut cut_stagger = {"start times", drop_first_delays};

@@ -17,13 +17,14 @@ struct cut {
     const char *name;
     /* Asks the picker once for each item. With an empty run it changes nothing, and so counts them. */
     void (*apply)(struct program *program, struct picker *picker);
-    bool thins;   /* it takes calls out of loops */
-    bool exact;   /* it is of no use if other calls have to go with it */
-    bool gradual; /* it goes one step, and may go another */
+    bool thins;    /* it takes calls out of loops */
+    bool exact;    /* it is of no use if other calls have to go with it */
+    bool cosmetic; /* it leaves as many calls to read */
+    bool gradual;  /* it goes one step, and may go another */
 };
 
 extern const struct cut cut_processes, cut_threads, cut_loops, cut_operations, cut_calls, cut_barriers, cut_arguments;
-extern const struct cut cut_stagger; /* one item: the leading delays, for a barrier of all */
+extern const struct cut cut_stagger; /* the delays before a section's first call */
 
 /* cuts_numbers.c */
 extern const struct cut cut_sizes_to_least, cut_sizes, cut_counts_to_root, cut_counts;

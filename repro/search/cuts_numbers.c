@@ -189,9 +189,10 @@ static void add_rounds(struct program *program, struct picker *picker) {
     }
 }
 
-const struct cut cut_sizes_to_least = {"sizes", shrink_sizes_to_least, .exact = true};
-const struct cut cut_sizes = {"sizes", shrink_sizes, .exact = true, .gradual = true};
-const struct cut cut_counts_to_root = {"counts", shrink_counts_to_root, .exact = true, .gradual = true};
-const struct cut cut_counts = {"counts", shrink_counts, .exact = true, .gradual = true};
+const struct cut cut_sizes_to_least = {"sizes", shrink_sizes_to_least, .exact = true, .cosmetic = true};
+const struct cut cut_sizes = {"sizes", shrink_sizes, .exact = true, .cosmetic = true, .gradual = true};
+const struct cut cut_counts_to_root = {"counts", shrink_counts_to_root, .exact = true, .cosmetic = true,
+                                       .gradual = true};
+const struct cut cut_counts = {"counts", shrink_counts, .exact = true, .cosmetic = true, .gradual = true};
 const struct cut cut_into_loops = {"more rounds", put_into_loops, .exact = true};
 const struct cut cut_more_rounds = {"more rounds", add_rounds, .exact = true};

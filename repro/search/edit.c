@@ -1,7 +1,5 @@
 #include "repro/search/edit.h"
 
-#include <string.h>
-
 bool edit_is_call(const struct statement *statement) {
     return operation_get(statement->op)->family != FAMILY_CONTROL;
 }
@@ -64,13 +62,6 @@ void edit_insert_loop(struct program *program, struct section *section, size_t f
     ARRAY_PUSH(program->values)->number = times;
     *ARRAY_INSERT(section->statements, from) = repeat;
     *ARRAY_PUSH(section->statements) = (struct statement){OP_END, .result = NO_NAME};
-}
-
-void edit_insert_barrier(struct program *program, const char *name) {
-    struct statement barrier = {OP_BARRIER, .result = NO_NAME, .partner = (uint32_t)program->barriers.count};
-    ARRAY_PUSH(program->barriers)->name = memory_copy_string(name);
-    ARRAY_EACH (section, program->sections)
-        *ARRAY_INSERT(section->statements, 0) = barrier;
 }
 
 static void compact(struct section *section) {

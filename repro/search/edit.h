@@ -26,11 +26,9 @@ struct value *edit_value(const struct program *program, const struct statement *
 /* How many calls the statements from `from` up to `to` make, as their loops go round. */
 double edit_calls_made(const struct program *program, const struct section *section, size_t from, size_t to);
 
-/* These three leave work for edit_settle. */
+/* These two leave work for edit_settle. */
 void edit_drop(struct statement *statement);
 void edit_insert_loop(struct program *program, struct section *section, size_t from, int64_t times);
-/* At the head of every section. */
-void edit_insert_barrier(struct program *program, const char *name);
 
 /* Takes out what was dropped, and then whatever that leaves pointless: uses of names that have gone, loops with no
  * body, barriers of one section, sends to nobody, empty threads, and processes that neither call nor relay. */

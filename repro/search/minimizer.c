@@ -6,8 +6,9 @@
 #include <xxhash.h>
 
 #define RELIABLE_RATE 0.9 /* below it, loops make up for the calls that they lose */
-#define WORKABLE_RATE 0.3 /* below it, more rounds are tried */
-#define LEAST_SHARE 0.1   /* of the input's rate */
+#define WORKABLE_RATE 0.3 /* below it, more rounds are tried; from it up, no rate is given up for looks */
+#define NARROW_GAP 1.8
+#define LEAST_SHARE 0.1 /* of the input's rate */
 #define FALSE_TAKE 0.1
 #define FALSE_REJECTION_IN_HASTE 0.25
 #define FALSE_REJECTION 0.05
@@ -34,7 +35,7 @@ struct stage {
 static const struct pass opening[] = {
     {&cut_processes, 0.6, 12},
     {&cut_threads, 0.6, 12},
-    {&cut_stagger, 1, 6},
+    {&cut_stagger, 1, 6, ALL_AT_ONCE},
     {&cut_loops, 1, 4, ALL_AT_ONCE},
     {&cut_sizes_to_least, 1, 12, ALL_AT_ONCE},
     {&cut_into_loops, 2.5, 2.5},
@@ -179,8 +180,10 @@ static bool sweep(struct minimizer *minimizer, const struct cut *cut, size_t len
 }
 
 static struct sequential_test test_for(const struct minimizer *minimizer, const struct pass *pass, bool hasty) {
-    double high = fmin(fmax(minimizer->rate * pass->aim, fmin(minimizer->least_rate, minimizer->rate)), 1);
-    return (struct sequential_test){high, high / pass->gap, FALSE_TAKE,
+    double rate = minimizer->rate;
+    bool guards_rate = pass->cut->cosmetic && rate >= WORKABLE_RATE;
+    double high = guards_rate ? rate : fmin(fmax(rate * pass->aim, fmin(minimizer->least_rate, rate)), 1);
+    return (struct sequential_test){high, high / (guards_rate ? NARROW_GAP : pass->gap), FALSE_TAKE,
                                     hasty ? FALSE_REJECTION_IN_HASTE : FALSE_REJECTION};
 }
 

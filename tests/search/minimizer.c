@@ -98,8 +98,8 @@ static void write_soak_finding(uint64_t seed, const char *profile, unsigned work
         request.start_barrier = request.process < 4 ? "start3" : NULL;
         request.kill_after = request.process == 5 ? 300 * MILLISECOND : 0;
         generator_write(&request, &section);
-        char *body = strchr(section.bytes, '\n') + 1;
-        text_print(text, "process %u\n%s%s", request.process, request.process >= 4 ? "delay 20ms\n" : "", body);
+        const char *body = strchr(section.bytes, '\n') + 1;
+        text_print(text, "process %u\n%s%s", request.process, threads == 1 ? "barrier loaded\ndelay 20ms\n" : "", body);
         text_free(&section);
     }
 }
