@@ -8,7 +8,6 @@
 #define RELIABLE_RATE 0.9 /* below it, loops make up for the calls that they lose */
 #define WORKABLE_RATE 0.3 /* below it, more rounds are tried; from it up, no rate is given up for looks */
 #define NARROW_GAP 1.8
-#define LEAST_SHARE 0.1 /* of the input's rate */
 #define FALSE_TAKE 0.1
 #define FALSE_REJECTION_IN_HASTE 0.25
 #define FALSE_REJECTION 0.05
@@ -271,10 +270,15 @@ struct tally minimizer_measure(struct minimizer *minimizer, struct tally least) 
     return tally;
 }
 
+/* The more reliable the input, the more of its rate must be kept: from a twentieth up to a quarter. */
+static double least_rate_for(double rate) {
+    return rate * fmax(0.05, rate / 4);
+}
+
 void minimizer_init(struct minimizer *minimizer, struct minimizer_host host, const struct target *target,
                     const struct text *text, struct tally before) {
     double rate = (double)before.hits / (double)before.trials;
-    *minimizer = (struct minimizer){host, *target, .rate = rate, .least_rate = rate * LEAST_SHARE, .doing = ""};
+    *minimizer = (struct minimizer){host, *target, .rate = rate, .least_rate = least_rate_for(rate), .doing = ""};
     struct candidate *input = ARRAY_PUSH(minimizer->history);
     text_add(&input->text, text_string(text), text->length);
     complete(minimizer, input);

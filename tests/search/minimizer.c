@@ -17,7 +17,10 @@ struct world {
     double (*chance)(const struct program *program);
     struct random random;
     double void_chance;
-    uint64_t most_trials, unlucky_from, unlucky_to; /* in that stretch of trials nothing fails */
+    uint64_t most_trials;
+    uint64_t streak_from, streak_to; /* these trials all miss, or else all hit */
+    bool streak_hits;
+    bool (*is_refused)(const struct program *program);
 
     uint64_t trials, starts, last_hash, kept_hash;
     double last_chance;
@@ -36,8 +39,11 @@ static enum trial_outcome run_trial(void *context, const struct candidate *candi
     world->starts += program_process_count(&candidate->program);
     if (random_chance(&world->random, world->void_chance))
         return TRIAL_VOID;
-    bool unlucky = world->trials >= world->unlucky_from && world->trials < world->unlucky_to;
-    return !unlucky && random_chance(&world->random, world->last_chance) ? TRIAL_HIT : TRIAL_MISS;
+    if (world->is_refused && world->is_refused(&candidate->program))
+        return TRIAL_REFUSED;
+    bool in_streak = world->trials >= world->streak_from && world->trials < world->streak_to;
+    return (in_streak ? world->streak_hits : random_chance(&world->random, world->last_chance)) ? TRIAL_HIT
+                                                                                                : TRIAL_MISS;
 }
 
 static void keep(void *context, const struct candidate *best) {
@@ -213,11 +219,216 @@ TEST(a_fault_that_needs_a_neighbours_copy_keeps_it) {
     assert_in_range(count_successes("mixed", fault_beside_copy, is_stream_beside_copy), 9, SEEDS);
 }
 
+static bool frees_address(enum operation_id op) {
+    return op == OP_ADDRESS_FREE;
+}
+
+/* One thread frees a range as another reserves one: the chance grows with the frees that two threads make. */
+static double address_race(const struct program *program) {
+    double most[2] = {0, 0};
+    ARRAY_EACH (section, program->sections) {
+        struct program alone = *program;
+        alone.sections.items = section;
+        alone.sections.count = 1;
+        double frees = times_made(&alone, 0, frees_address);
+        most[1] = fmax(most[1], fmin(most[0], frees));
+        most[0] = fmax(most[0], frees);
+    }
+    return 1 - pow(0.9995, most[1]);
+}
+
+TEST(a_race_ends_as_two_short_loops_that_fail_no_less_often) {
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        struct world world = {address_race, {seed}};
+        struct minimizer minimizer;
+        struct text text = {0};
+        write_soak_finding(seed, "vmm", 3, 4, &text);
+        assert_true(minimize(&minimizer, &world, &text));
+        const struct program *best = &minimizer_best(&minimizer)->program;
+        print_message("From %.3f to %.3f\n", address_race(&minimizer.history.items[0].program), address_race(best));
+        assert_int_equal(edit_measure(best).threads, 2);
+        assert_in_range(edit_measure(best).most_calls, 2, 4);
+        assert_true(address_race(best) >= fmin(address_race(&minimizer.history.items[0].program), 0.1));
+        assert_int_equal(world.worst_run, CLASS_VALID);
+        minimizer_free(&minimizer);
+        text_free(&text);
+    }
+}
+
+static const struct statement *find(const struct program *program, enum operation_id op) {
+    ARRAY_EACH (section, program->sections)
+        ARRAY_EACH (statement, section->statements)
+            if (statement->op == op)
+                return statement;
+    return NULL;
+}
+
+static double fails_in_unmap(const struct program *program) {
+    return find(program, OP_UNMAP) != NULL;
+}
+
+static double fails_in_unmap_at_times(const struct program *program) {
+    return 0.2 * fails_in_unmap(program);
+}
+
+#define LIFE_OF_A_MAPPING                                                                                              \
+    "s = stream_create;p7 = reserve size=8gran;d = malloc size=1MiB;h9 = create size=2gran shareable=fd;"              \
+    "map addr=p7+4gran size=2gran handle=h9;set_access addr=p7+4gran size=2gran access=rw;"                            \
+    "fill addr=p7+4gran size=100 stream=s;stream_sync stream=s;unmap addr=p7+4gran size=2gran;release handle=h9;"      \
+    "address_free addr=p7 size=8gran;free addr=d"
+#define LEAST_UNMAP                                                                                                    \
+    "process 0;p1 = reserve size=1gran;h1 = create size=1gran;map addr=p1 size=1gran handle=h1;"                       \
+    "unmap addr=p1 size=1gran;"
+
+TEST(a_valid_call_keeps_the_calls_that_make_it_valid) {
+    assert_string_equal(minimize_lines((struct world){fails_in_unmap}, LIFE_OF_A_MAPPING), LEAST_UNMAP);
+}
+
+TEST(a_call_that_was_invalid_may_stay_so) {
+    assert_string_equal(minimize_lines((struct world){fails_in_unmap},
+                                       "p = reserve size=4gran;h = create size=1gran;map addr=p size=1gran handle=h;"
+                                       "q = reserve size=2gran;unmap addr=q size=2gran"),
+                        "process 0;q = reserve size=1gran;unmap addr=q size=1gran;");
+}
+
+TEST(an_unlucky_streak_does_not_decide) {
+    for (uint64_t from = 1; from < 100; from += 14) {
+        struct world world = {fails_in_unmap_at_times, {from}, .streak_from = from, .streak_to = from + 20};
+        assert_in_range(strlen(minimize_lines(world, LIFE_OF_A_MAPPING)), strlen(LEAST_UNMAP),
+                        strlen(LEAST_UNMAP) + 24);
+    }
+}
+
+TEST(a_program_that_was_taken_by_luck_is_given_back) {
+    struct world world = {fails_in_unmap_at_times, .streak_from = 1, .streak_to = 4, .streak_hits = true};
+    assert_contains(minimize_lines(world, LIFE_OF_A_MAPPING), "unmap");
+}
+
+static bool lacks_stream(const struct program *program) {
+    return !find(program, OP_STREAM_CREATE);
+}
+
+TEST(a_program_that_a_worker_refuses_is_never_taken) {
+    struct world world = {fails_in_unmap, .is_refused = lacks_stream};
+    assert_contains(minimize_lines(world, LIFE_OF_A_MAPPING), "stream_create");
+}
+
+static double fails_in_import(const struct program *program) {
+    return find(program, OP_IMPORT) != NULL;
+}
+
+TEST(a_receiver_keeps_its_sender_under_a_new_number) {
+    assert_string_equal(minimize_lines((struct world){fails_in_import},
+                                       "process 2;barrier go;d = malloc size=64;"
+                                       "process 5;barrier go;f = receive from=7;h = import fd=f;release handle=h;"
+                                       "process 7;barrier go;kill after=1s;h = create size=2gran shareable=fd;"
+                                       "f = export handle=h;send fd=f to=5"),
+                        "process 0;f = receive from=1;h = import fd=f;"
+                        "process 1;h = create size=1gran shareable=fd;f = export handle=h;send fd=f to=0;");
+}
+
+static double fails_in_free_after_fill(const struct program *program) {
+    return find(program, OP_FILL) && find(program, OP_FREE);
+}
+
+TEST(threads_that_share_an_object_keep_their_barriers) {
+    assert_string_equal(minimize_lines((struct world){fails_in_free_after_fill},
+                                       "thread 1;barrier made;fill addr=d size=4;barrier used;"
+                                       "thread 3;d = malloc size=4;barrier made;barrier used;free addr=d;"
+                                       "thread 4;barrier made;device_sync"),
+                        "process 0;thread 0;barrier made;fill addr=d size=4;barrier used;"
+                        "thread 1;d = malloc size=4;barrier made;barrier used;free addr=d;");
+}
+
+static bool allocates(enum operation_id op) {
+    return op == OP_MALLOC;
+}
+
+static double fails_on_many_large_allocations(const struct program *program) {
+    const struct statement *allocation = find(program, OP_MALLOC);
+    return allocation && edit_value(program, allocation, 0)->number >= 3 * (int64_t)MIB &&
+           times_made(program, 0, allocates) >= 130;
+}
+
+TEST(sizes_and_repeats_end_at_the_least_round_number_that_fails) {
+    assert_string_equal(minimize_lines((struct world){fails_on_many_large_allocations},
+                                       "repeat 3;repeat 77777;d = malloc size=100000001;free addr=d;end;end"),
+                        "process 0;repeat 200;  d = malloc size=4MiB;end;");
+}
+
+TEST(the_best_so_far_fails_whenever_the_host_stops) {
+    struct text text = {0};
+    write_soak_finding(1, "startup", WORKERS, 1, &text);
+    for (uint64_t most = 1; most < 2000; most *= 3) {
+        struct world world = {fault_among_three, {most}, .most_trials = most};
+        struct minimizer minimizer;
+        assert_false(minimize(&minimizer, &world, &text));
+        assert_true(fault_among_three(&minimizer_best(&minimizer)->program) > 0);
+        assert_int_equal(minimizer_measure(&minimizer, (struct tally){1, 1}).trials, 0);
+        minimizer_free(&minimizer);
+    }
+    text_free(&text);
+}
+
+static double fails_in_any_wait(const struct program *program) {
+    return find(program, OP_STREAM_SYNC) || find(program, OP_DEVICE_SYNC);
+}
+
+TEST(every_profile_stays_valid_on_its_way_down) {
+    for (size_t i = 0; profile_at(i); i++) {
+        struct world world = {fails_in_any_wait};
+        struct minimizer minimizer;
+        struct text text = {0};
+        write_soak_finding(i, profile_name(profile_at(i)), 3, 1 + i % 2, &text);
+        assert_true(minimize(&minimizer, &world, &text));
+        assert_false(minimizer.history.items[0].grades.stuck);
+        assert_int_equal(world.worst_run, CLASS_VALID);
+        assert_int_equal(edit_measure(&minimizer_best(&minimizer)->program).calls, 1);
+        minimizer_free(&minimizer);
+        text_free(&text);
+    }
+}
+
+TEST(misuses_and_undefined_calls_can_be_taken_apart) {
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        struct generator_request request = {seed,
+                                            profile_find("mixed"),
+                                            seed % 2 ? CLASS_INVALID : CLASS_UNDEFINED,
+                                            .calls = 200,
+                                            .threads = 1 + seed % 3,
+                                            .devices = 1,
+                                            .features = target.features,
+                                            .granularity = target.granularity,
+                                            .memory_budget = GIB};
+        struct world world = {fails_in_any_wait};
+        struct minimizer minimizer;
+        struct text text = {0};
+        program_print_header(&text);
+        generator_write(&request, &text);
+        assert_true(minimize(&minimizer, &world, &text));
+        assert_true(world.worst_run <= request.class);
+        assert_int_equal(edit_measure(&minimizer_best(&minimizer)->program).calls, 1);
+        minimizer_free(&minimizer);
+        text_free(&text);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_that_needs_three_workers_ends_as_three_small_processes),
         cmocka_unit_test(a_fault_that_needs_a_neighbours_copy_keeps_it),
+        cmocka_unit_test(a_race_ends_as_two_short_loops_that_fail_no_less_often),
+        cmocka_unit_test(a_valid_call_keeps_the_calls_that_make_it_valid),
+        cmocka_unit_test(a_call_that_was_invalid_may_stay_so),
+        cmocka_unit_test(an_unlucky_streak_does_not_decide),
+        cmocka_unit_test(a_program_that_was_taken_by_luck_is_given_back),
+        cmocka_unit_test(a_program_that_a_worker_refuses_is_never_taken),
+        cmocka_unit_test(a_receiver_keeps_its_sender_under_a_new_number),
+        cmocka_unit_test(threads_that_share_an_object_keep_their_barriers),
+        cmocka_unit_test(sizes_and_repeats_end_at_the_least_round_number_that_fails),
+        cmocka_unit_test(the_best_so_far_fails_whenever_the_host_stops),
+        cmocka_unit_test(every_profile_stays_valid_on_its_way_down),
+        cmocka_unit_test(misuses_and_undefined_calls_can_be_taken_apart),
     };
-    (void)minimize_lines;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
