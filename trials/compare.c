@@ -161,7 +161,7 @@ static void run_round(struct comparison *comparison, struct random *random) {
     if (!comparison->request->vary)
         comparison->bisection =
             sequential_decide(sequential_bisect_test(comparison->request->bisect_rate), baseline_of(comparison)->tally);
-    comparison->rounds++;
+    comparison->rounds += !comparison->stopped;
 }
 
 static bool is_sure(const struct comparison *comparison) {
@@ -179,8 +179,11 @@ static void describe_progress(const void *context, struct text *line) {
         size_t length = strlen(arm->value);
         text_print(line, "  ");
         text_add_printable(line, arm->value + (length > 16 ? length - 16 : 0), MIN(length, 16));
-        text_print(line, "%s%s/%s", length ? ": " : "", units_count(arm->tally.hits).text,
-                   units_count(arm->tally.trials).text);
+        text_print(line, "%s%s/%s",
+                   length                      ? ": "
+                   : comparison->request->vary ? "none: "
+                                               : "",
+                   units_count(arm->tally.hits).text, units_count(arm->tally.trials).text);
     }
 }
 

@@ -116,7 +116,7 @@ static void print_arm(const struct comparison *comparison, const struct arm *arm
 
 void compare_print_text(const struct comparison *comparison, struct text *text) {
     const struct compare_request *request = comparison->request;
-    text_print(text, "Failures are of %s%s.\n", request->finding ? "finding " : "any new finding",
+    text_print(text, "Counting %s%s.\n", request->finding ? "finding " : "any finding that is not known",
                request->finding ? request->finding : "");
     ARRAY_EACH (arm, comparison->arms.list)
         print_arm(comparison, *arm, text);

@@ -183,7 +183,8 @@ static bool is_stream_beside_copy(const struct program *program) {
 static unsigned count_successes(const char *profile, double (*chance)(const struct program *),
                                 bool (*is_goal)(const struct program *)) {
     const char *more = getenv("SEARCH_SEEDS");
-    unsigned seeds = more ? (unsigned)strtoul(more, NULL, 10) : SEEDS;
+    unsigned seeds = more ? (unsigned)strtoul(more, NULL, 10) : 0;
+    seeds = seeds > SEEDS ? seeds : SEEDS;
     unsigned successes = 0;
     uint64_t trials = 0;
     uint64_t starts = 0;
