@@ -30,8 +30,8 @@ static const json_t *printed_field(const char *key) {
 
 /* Each line goes in at the next place outside a loop. */
 static void hide_crash_in_500_calls(const char *path) {
-    static const char *const crash[] = {"small = reserve size=3gran", "large = create size=8gran",
-                                        "map addr=small size=8gran handle=large"};
+    static const char *const crash[] = {"bare = reserve size=3gran", "data = malloc size=3gran",
+                                        "copy dst=bare src=data size=3gran"};
     struct text text = {0};
     size_t done = 0;
     size_t number = 0;
@@ -53,7 +53,7 @@ TEST(a_crash_among_500_calls_ends_as_three_and_replays) {
     assert_int_equal(json_get_count(printed_field("after"), "calls"), 3);
     assert_int_equal(json_get_count(json_object_get(printed_field("after"), "rate"), "hits"), 20);
     TEXT_SET(id, "%s", json_get_text(printed_field("finding"), "id"));
-    assert_contains(read_file("small.prog"), "small = reserve size=1gran\nlarge = create size=2gran\nmap ");
+    assert_contains(read_file("small.prog"), "bare = reserve size=1gran\ndata = malloc size=1gran\ncopy ");
     assert_int_equal(command_run("replay --backend soft --out run small.prog", NULL), 1);
     assert_string_equal(finding_text(0, "id"), id);
 }
