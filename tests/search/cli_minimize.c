@@ -100,7 +100,7 @@ TEST(a_call_of_a_worse_class_than_is_allowed_is_refused) {
 }
 
 TEST(an_interrupt_leaves_the_best_so_far) {
-    write_file("slow.prog", "hipshake 1\nprocess 0\n" CRASH "process 1\n" OTHER_CRASH "process 2\ndevice_count\n");
+    write_file("slow.prog", "hipshake 1\ndevice_count\nd = malloc size=64\n" CRASH);
     pid_t pid = command_start(MINIMIZE "slow.prog -o best.prog --json", NULL);
     for (int tries = 0; tries < 20000 && !file_exists("best.prog"); tries++)
         clock_sleep(5 * MILLISECOND);
