@@ -59,11 +59,13 @@ static bool is_as_before(const struct run *run, struct error *error) {
 static bool open_folder(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct run *run = &campaign->run;
-    bool resumes = options->resume && folder_has_summary(options->out);
-    if (options->resume && !resumes)
+    bool holds_run = options->setup && options->out && folder_has_summary(options->out);
+    if (holds_run && !options->resume)
+        return error_set(error, "%s already holds a run: give --out another folder, or add --resume", options->out);
+    if (!holds_run && options->resume)
         progress_say(&campaign->progress, "There is no run to resume yet, so this is a new one.");
-    return (resumes ? run_reopen(run, options->out, error) && is_as_before(run, error)
-                    : run_open(run, options->out, error)) &&
+    return (holds_run ? run_reopen(run, options->out, error) && is_as_before(run, error)
+                      : run_open(run, options->out, error)) &&
            run_make_scratch(run, error);
 }
 

@@ -17,3 +17,8 @@ endif()
 add_dependencies(test_cli_guests guest)
 add_dependencies(test_cli_wrappers guest)
 target_link_libraries(test_cli_fuzz PRIVATE supervisor)
+
+foreach(name endurance fleet)
+  hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES supervisor)
+  add_dependencies(test_cli_${name} hipshake)
+endforeach()
