@@ -27,8 +27,11 @@ test_a_link_to_the_command_works_and_a_copy_says_why_not() {
     printed "link to it"
 }
 
+# On a busy machine, so short a soak may make no call.
 test_the_card_report_packs_all_three_steps() {
-    expect '[01]' "$scripts/card-report" --backend soft --cases unmap/twice --time 1s --out "my card"
+    expect '[013]' "$scripts/card-report" --backend soft --cases unmap/twice --time 1s --out "my card"
+    printed "conform: exit status 0"
+    [[ $output =~ "soak: exit status "[01] ]] || printed "no call was made"
     expect 0 tar --list --file "my card.tar.gz"
     for file in doctor.txt conform.txt report.html run/summary.json; do printed "my card/$file"; done
     expect 2 "$scripts/card-report" --backend soft --out "my card"
