@@ -105,6 +105,14 @@ static void make(struct actor *actor, struct call *call) {
     model_finish(&actor->troupe->model, call);
 }
 
+static void describe_released(const struct call *call, struct step_key *key) {
+    const struct object *handle = call->op == OP_RELEASE ? call_object(call, ARG_HANDLE) : NULL;
+    if (!handle)
+        return;
+    key->size = handle->size;
+    key->device = (uint64_t)handle->device;
+}
+
 static void make_statement(struct actor *actor, struct call *call) {
     bool is_stray = strays(actor, call);
     call->trusted &= !hints_at_other_memory(actor);
@@ -115,7 +123,9 @@ static void make_statement(struct actor *actor, struct call *call) {
     struct step_key key = {STEP_CALL, call->op, judgement_of(call)};
     if (call->op == OP_RECEIVE && call->status)
         key.judgement = JUDGE_FAILURE;
+    describe_released(call, &key);
     struct step *step = note(actor, &key, call->rule);
+    step->may_free |= call->rule == RULE_FREE_STILL_MAPPED;
     step->strays |= is_stray;
     for (enum parameter_id side = ARG_ADDR; side <= ARG_SRC; side++)
         step->stale |= (uint64_t)(!call_object(call, side) || !call_object(call, side)->live) << side;
@@ -153,6 +163,7 @@ static void make_derived(struct actor *actor, struct step_key key) {
     key.op = call->op;
     key.start = object && object_has_address(object) ? call_value(call, ARG_ADDR) - object->value : key.start;
     key.size = call_value(call, ARG_SIZE);
+    describe_released(call, &key);
     judge(actor, call);
     if (call->skip)
         return;

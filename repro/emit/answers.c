@@ -72,10 +72,12 @@ static void give_object(struct actor *actor, struct call *call) {
         call->result = new_address(actor->rehearsal, size, call_value(call, ARG_ALIGN));
 }
 
-/* An unspecified call that may take effect is supposed to. The file then finds out whether it did. */
+/* Of an unspecified call, it supposes the outcome after which there is more to call. The file finds out which it was.
+ */
 void answers_give(struct actor *actor, struct call *call) {
     enum type type = operation_get(call->op)->result;
-    call->status = call->ruling.outcome != MUST_SUCCEED && !rule_get(call->rule)->takes_effect;
+    call->status = call->ruling.outcome != MUST_SUCCEED &&
+                   (!rule_get(call->rule)->takes_effect || call->rule == RULE_FREE_STILL_MAPPED);
     if (call->status || type == TYPE_NONE)
         return;
     if (type == TYPE_NUMBER)

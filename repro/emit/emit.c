@@ -13,8 +13,11 @@ static bool has_reason(const struct emit_options *options, const char *reason) {
 
 static struct writer writer_for(struct plan *plan, const struct emit_options *options, bool states_assumptions,
                                 struct text *text) {
-    return (struct writer){plan, text, states_assumptions,
+    return (struct writer){plan,
+                           text,
+                           states_assumptions,
                            has_reason(options, "no-effect") || has_reason(options, "refused-beneath"),
+                           has_reason(options, "freed-early") && options->vendor == VENDOR_HIP,
                            has_reason(options, "wrong-result")};
 }
 

@@ -19,7 +19,7 @@ static const struct {
      "Free memory is no proof of a leak, since others share the GPU and a runtime may keep a cache. So "
      "this file makes the calls that leak, and passes."},
     {NULL, "freed-early",
-     SEEN_FROM_BENEATH "This file makes the same calls, and fails only if the runtime later trips over what it freed."},
+     SEEN_FROM_BENEATH "This file maps each handle once more before its release, and may pass all the same."},
     {NULL, "refused-beneath",
      SEEN_FROM_BENEATH "This file asks after each map and unmap whether it took effect, and may pass all the same."},
     {NULL, "no-effect",
@@ -123,6 +123,13 @@ static void print_build_line(const struct emit_options *options, const char *cod
     text_print(text, " * ./%s [RUNS]\n", stem.text);
 }
 
+static size_t count_lines(const char *start, const char *end) {
+    size_t count = 0;
+    for (; start < end; start++)
+        count += *start == '\n';
+    return count;
+}
+
 void file_print_heading(const struct plan *plan, const struct emit_options *options, const char *code,
                         struct text *text) {
     struct phrase seen = phrase_of("Seen with %.100s on %.200s.", options->runtime ?: "",
@@ -132,6 +139,7 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
         "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 "
         "if it could not test. Written by hipshake " HIPSHAKE_VERSION "."};
     struct text notes = {0};
+    size_t start = text->length;
     note_finding(options, &notes);
     note_plan(plan, &notes);
     print_build_line(options, code, text);
@@ -144,7 +152,10 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
         text_print(text, " *\n * Note: ");
         print_paragraph(note, strcspn(note, "\n"), text);
     }
-    text_print(text, " */\n");
+    size_t lines = count_lines(text->bytes + start, text->bytes + text->length) +
+                   count_lines(code, strstr(code, "static void run_process"));
+    text_print(text, " *\n * The program's calls start at line %zu. The rest is there to check them.\n */\n",
+               lines + 4);
     if (options->notes)
         text_print(options->notes, "%s", text_string(&notes));
     text_free(&notes);

@@ -66,7 +66,7 @@ static struct word name_of(const char *piece) {
         name = word;
     }
     const char *closing = *word.start == '{' ? strstr(word.start, "\n} ") : NULL;
-    return closing ? next_token(closing + 3 + (closing[3] == '*')) : name;
+    return closing ? next_token(closing + 3) : name;
 }
 
 void library_add(struct library *library, const char *text) {

@@ -38,6 +38,7 @@ struct step_key {
     uint64_t start, size; /* from the subject's address, or the check's */
     uint64_t value;       /* a device, an answer, a memset's byte, or what tells like calls apart */
     uint64_t is_whole;    /* a piece is all of its check's range */
+    uint64_t device;      /* of a released handle, which also gives the size */
     uint64_t origin;
     uint64_t round, follows; /* the fill's round is this, plus the counter of each loop that has a bit here */
 };
@@ -51,6 +52,7 @@ struct step {
     struct step_key key;
     enum rule_id rule;
     bool strays;    /* it names addresses that another of the program's objects may have by then */
+    bool may_free;  /* a reservation, though the rehearsal supposed that it was refused */
     uint64_t stale; /* a bit for each parameter that named memory which was gone */
     uint64_t count;
     uint64_t first,

@@ -132,14 +132,18 @@ static void write_judged(struct draft *draft, enum judgement judgement, enum rul
     struct phrase why = judgement == JUDGE_NOTHING && !is_open ? phrase_of("IN_DOUBT") : steps_rule_name(rule);
     const struct variable *variable = variable_of(draft->writer, draft->place);
     bool has_result = draft->step->key.kind == STEP_CALL && draft->wording.variable && variable_blank(draft->place);
-    const char *macro = judgement == JUDGE_NOTHING               ? "ANY_STATUS"
-                        : judgement == JUDGE_FAILURE             ? "MUST_FAIL"
-                        : !draft->process->allows_oom            ? "MUST_SUCCEED"
-                        : has_result && variable->may_be_missing ? "MAY_RUN_OUT"
-                                                                 : "UNTIL_IT_RUNS_OUT";
+    const char *macro = judgement == JUDGE_NOTHING             ? "ANY_STATUS"
+                        : judgement == JUDGE_FAILURE           ? "MUST_FAIL"
+                        : !draft->process->allows_oom          ? "MUST_SUCCEED"
+                        : has_result && !draft->place->is_used ? "MAY_RUN_OUT"
+                                                               : "UNTIL_IT_RUNS_OUT";
     if (has_result && (judgement == JUDGE_NOTHING || strcmp(macro, "MAY_RUN_OUT") == 0)) {
         writer_line(draft->writer, "if (!%s(%s, %s))", macro, text_string(&draft->call), why.text);
         writer_line(draft->writer, "    %s = %s;", variable->name, variable_blank(draft->place));
+    } else if (draft->step->may_free) {
+        const struct place *maker = values_maker(draft->writer, draft->place->statement, ARG_ADDR);
+        writer_line(draft->writer, "if (ANY_STATUS(%s, %s))", text_string(&draft->call), why.text);
+        writer_line(draft->writer, "    %s = 0;", variable_of(draft->writer, maker)->name);
     } else {
         writer_line(draft->writer, "%s(%s, %s);", macro, text_string(&draft->call), why.text);
     }
@@ -153,6 +157,13 @@ static void write_form(struct draft *draft, const char *form, enum judgement jud
 
 static void write_worded(struct draft *draft) {
     enum operation_id op = draft->wording.op;
+    const struct step_key *key = &draft->step->key;
+    if (op == OP_RELEASE && draft->writer->probes_handles && judgement_of(draft) == JUDGE_SUCCESS)
+        write_form(draft,
+                   phrase_of("map_once_more($handle, %s, %" PRIu64 ")", values_amount(draft->writer, key->size).text,
+                             key->device)
+                       .text,
+                   JUDGE_SUCCESS, RULE_MAP_OK);
     calls_print(draft->writer, &draft->wording, &draft->call);
     if (op == OP_CLOSE || op == OP_PAGEABLE_FREE || operation_get(op)->family == FAMILY_CONTROL)
         writer_line(draft->writer, "%s;", text_string(&draft->call));
@@ -209,7 +220,8 @@ static void write_result_uses(struct draft *draft) {
     if (draft->wording.op == OP_MALLOC_PITCH && place->number_is_used[2])
         writer_line(writer, "%s", expanded(draft, "$result_size = $result_pitch * @height;").text);
     for (unsigned field = 0; field <= MAX_FIELDS && writer->states_assumptions; field++)
-        if (place->number_is_used[field])
+        if (draft->wording.op == OP_MALLOC_PITCH ? field == 1 && (place->number_is_used[1] || place->number_is_used[2])
+                                                 : place->number_is_used[field])
             writer_line(writer, "ASSUME(%s == %s);", variable_field(writer, place, field).text,
                         values_amount(writer, place->answers[field]).text);
     write_holding(draft);
@@ -316,9 +328,12 @@ static void write_piece(struct draft *draft) {
                                          values_round(writer, fill, key->follows, (int64_t)key->round).text)
                              : phrase_of("BYTE(%" PRIu64 ")", key->value);
     struct text what = {0};
-    text_print(&what, "%s, %s, %s, %s", values_offset(writer, draft->wording.values[ARG_ADDR].text, key->start).text,
-               key->is_whole ? draft->wording.values[ARG_SIZE].text : values_amount(writer, key->size).text, tag.text,
-               values_amount(writer, key->origin).text);
+    const struct place *memory = values_maker(writer, draft->place->statement, ARG_ADDR);
+    struct phrase start = values_distance(writer, memory, 0, key->start);
+    struct phrase size = values_distance(writer, memory, key->start, key->start + key->size);
+    text_print(&what, "%s%s%s, %s, %s, %s", draft->wording.values[ARG_ADDR].text, key->start ? " + " : "",
+               key->start ? start.text : "", key->is_whole ? draft->wording.values[ARG_SIZE].text : size.text, tag.text,
+               values_distance(writer, memory, 0, key->origin).text);
     write_checking(draft, variable_of(writer, draft->place)->number, text_string(&what));
     text_free(&what);
 }

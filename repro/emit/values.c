@@ -92,6 +92,18 @@ struct phrase values_offset(const struct writer *writer, const char *address, ui
     return offset ? phrase_of("%s + %s", address, values_amount(writer, offset).text) : phrase_of("%s", address);
 }
 
+struct phrase values_distance(const struct writer *writer, const struct place *memory, uint64_t from, uint64_t to) {
+    uint64_t pitch =
+        memory && memory->statement->op == OP_MALLOC_PITCH && memory->number_is_used[1] ? memory->answers[1] : 0;
+    if (!pitch || to / pitch == from / pitch)
+        return values_amount(writer, to - from);
+    int64_t rest = (int64_t)(to % pitch - from % pitch);
+    struct phrase sum = multiple(to / pitch - from / pitch, variable_field(writer, memory, 1).text);
+    if (rest)
+        add_term(&sum, rest < 0, bytes(magnitude(rest)).text);
+    return sum;
+}
+
 struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number) {
     const struct parameter *parameter = parameter_get(id);
     enum vendor vendor = writer->plan->world.vendor;

@@ -116,6 +116,8 @@ static void survey_step(struct writer *writer, const struct place *place, const 
         return;
     bool is_unjudged = step->key.judgement == JUDGE_NOTHING || process->calls_race;
     variable_of(writer, place)->may_be_missing |= is_unjudged || (process->allows_oom && !place->is_used);
+    if (step->may_free)
+        variable_of(writer, values_maker(writer, place->statement, ARG_ADDR))->may_be_missing = true;
     writer->has_unjudged_calls[number] |= is_unjudged;
     writer->tracks_ranges[number] |= step->strays || writer->watches_results;
     writer->launches_kernels |= (step->key.op == OP_FILL || step->key.op == OP_CHECK || step->key.op == OP_SPIN) &&

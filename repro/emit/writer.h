@@ -24,12 +24,13 @@ struct channel_ends {
     unsigned from, to;
 };
 
-/* Set the first five, and leave the rest zero. */
+/* Set the first six, and leave the rest zero. */
 struct writer {
     struct plan *plan;
     struct text *text;
     bool states_assumptions; /* about the numbers that calls return */
     bool probes_mappings;    /* after each map and unmap */
+    bool probes_handles;     /* before each release */
     bool watches_results;    /* for null and overlapping addresses */
 
     struct variable *variables; /* for each place */
@@ -75,6 +76,8 @@ struct phrase values_number(const struct writer *writer, enum parameter_id id, i
 /* A number of bytes that the model worked out, and an address that much further on. */
 struct phrase values_amount(const struct writer *writer, uint64_t amount);
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset);
+/* From one offset in that call's memory to a later one, in rows and bytes if it has a pitch. */
+struct phrase values_distance(const struct writer *writer, const struct place *memory, uint64_t from, uint64_t to);
 /* The call that made the object which the argument names, or null. */
 const struct place *values_maker(const struct writer *writer, const struct statement *statement, enum parameter_id id);
 /* In brackets, unless it needs none. */

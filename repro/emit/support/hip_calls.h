@@ -96,6 +96,16 @@ static status_t discard_capture(stream_t stream) {
     return status ? status : hipGraphDestroy(graph);
 }
 
+/* A handle that is still held can be mapped, unless the runtime has freed its memory early. */
+static status_t map_once_more(hipMemGenericAllocationHandle_t handle, size_t size, int device) {
+    void *address = NULL;
+    hipMemAccessDesc access = {{hipMemLocationTypeDevice, device}, hipMemAccessFlagsProtReadWrite};
+    status_t status = hipMemAddressReserve(&address, size, 0, NULL, 0);
+    status = status ? status : hipMemMap(address, size, 0, handle, 0);
+    status = status ? status : hipMemSetAccess(address, size, &access, 1);
+    return status ? status : hipMemUnmap(address, size);
+}
+
 static status_t allocate_pinned(void **memory, size_t size) {
     return hipHostMalloc(memory, size, hipHostMallocPortable | hipHostMallocMapped);
 }
@@ -120,6 +130,14 @@ static void compile_kernels(void) {
     result = result ? result : hiprtcGetCodeSize(program, &size);
     if (result || size > CODE_LIMIT || hiprtcGetCode(program, code_object))
         stop_with(NOT_TESTED, "hiprtc can't compile the kernels with %s: %s", option, hiprtcGetErrorString(result));
+}
+
+/* HIP looks for the file behind a code object's address, and refuses one in shared memory. */
+static void unshare_code_object(void) {
+    char *copy = malloc(CODE_LIMIT);
+    if (!copy)
+        stop_with(NOT_TESTED, "out of memory");
+    code_object = memcpy(copy, code_object, CODE_LIMIT);
 }
 
 enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL };

@@ -11,7 +11,7 @@ typedef unsigned long long u64;
 enum exit_status { PASSED = 0, FAILED = 1, NOT_TESTED = 3 };
 
 /* One for each thread, shared with the parent, which can then say where a crash or a hang was. */
-static struct thread_state {
+struct thread_state {
     volatile int line;
     volatile time_t busy_since;
     volatile bool expects_kill;     /* with kill_process */
@@ -20,7 +20,9 @@ static struct thread_state {
     _Atomic u64 arrivals[BARRIERS]; /* with meet_at */
     void (*run)(void);              /* with start_thread */
     pthread_t handle;               /* with start_thread */
-} * thread_states;
+};
+
+static struct thread_state *thread_states;
 
 static _Thread_local struct thread_state *this_thread;
 

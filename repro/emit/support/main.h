@@ -72,6 +72,7 @@ int main(int argc, char **argv) {
     imports_by_value = share_memory(sizeof *imports_by_value); /* with imports_by_value */
     if (run_processes(&(struct process){set_up, 0, 1}, 1) != PASSED)
         return NOT_TESTED;
+    unshare_code_object(); /* with code_object */
     for (long run = 0; run < runs; run++)
         counts[run_processes(all_processes, PROCESSES)]++;
     printf("%ld failed, %ld passed, %ld not tested\n", counts[FAILED], counts[PASSED], counts[NOT_TESTED]);

@@ -56,8 +56,12 @@ static void kill_process(u64 nanoseconds) {
         stop_with(NOT_TESTED, "cannot set a timer: %s", strerror(errno));
 }
 
-/* Each carries descriptors one way, from the process at one end to that at the other. */
-static struct socket_pair { int processes[2], ends[2]; } socket_pairs[] = {CHANNELS};
+/* It carries descriptors one way, from the process at one end to that at the other. */
+struct socket_pair {
+    int processes[2], ends[2];
+};
+
+static struct socket_pair socket_pairs[] = {CHANNELS};
 
 static void open_channels(void) {
     for (size_t i = 0; i < sizeof socket_pairs / sizeof *socket_pairs; i++)
