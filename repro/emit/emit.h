@@ -4,6 +4,8 @@
 #include "program/program.h"
 #include "program/rule.h"
 
+struct json_t;
+
 /* Everything is borrowed. All zeros is HIP 6.3, on as many devices as the program names. No string becomes code. */
 struct emit_options {
     enum vendor vendor;
@@ -16,7 +18,8 @@ struct emit_options {
     bool injected;
 
     /* The machine on which it was seen, or 0. */
-    const char *runtime, *device; /* in words */
+    const char *runtime, *device;   /* in words */
+    const struct json_t *variables; /* of its environment, by name */
     bool on_softgpu;
     int version; /* major * 100 + minor */
     int devices;
@@ -29,6 +32,5 @@ struct emit_options {
 /* Adds the file to `text`. On an error, which is the program's own and starts with a line number, it adds nothing. */
 bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error);
 
-struct json_t;
 /* Fills in what a run's summary and one of its findings say, but for `name`, `hang_after` and `notes`. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding);

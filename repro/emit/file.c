@@ -10,7 +10,7 @@
 static void print_rules(enum vendor vendor, struct text *text) {
     for (enum rule_id id = RULE_NONE + 1; id < RULE_COUNT; id++) {
         struct ruling ruling = rule_ruling(id, vendor, 0);
-        text_print(text, "#define %s \"%s (%s, ", steps_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
+        text_print(text, "#define %s \"%s (%s, ", draft_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
         if (ruling.outcome >= UNSPECIFIED)
             text_print(text, "which is %s)\"\n\n", ruling.outcome == UNDEFINED ? "undefined" : "unspecified");
         else
@@ -88,7 +88,7 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
         text_print(text, "    need_sharing();\n");
     if (is_hip && (writer->launches_kernels || library_mentions(text_string(writer->text), "load_kernels")))
         text_print(text, "    compile_kernels();\n");
-    text_print(text, "}\n");
+    text_print(text, "    _exit(PASSED);\n}\n");
 }
 
 void file_print_code(const struct writer *writer, const struct emit_options *options, struct dependence dependence,

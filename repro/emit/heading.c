@@ -1,5 +1,6 @@
 /* The comment at the top of the file: what it is about, how to build it, and what it can't show. */
 #include "base/units.h"
+#include "collector/json.h"
 #include "repro/emit/file.h"
 #include "repro/emit/library.h"
 
@@ -123,6 +124,23 @@ static void print_build_line(const struct emit_options *options, const char *cod
     text_print(text, " * ./%s [RUNS]\n", stem.text);
 }
 
+/* A path says nothing on another machine. */
+static void describe_machine(const struct emit_options *options, struct text *text) {
+    const char *name;
+    json_t *value;
+    const char *joint = ", under";
+    if (!options->runtime || !*options->runtime)
+        return;
+    text_print(text, "Seen with %s on %s", options->runtime,
+               options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : options->device ?: "a GPU");
+    json_object_foreach ((json_t *)options->variables, name, value)
+        if (json_is_string(value) && !strchr(json_string_value(value), '/')) {
+            text_print(text, "%s %s=%s", joint, name, json_string_value(value));
+            joint = "";
+        }
+    text_print(text, ".");
+}
+
 static size_t count_lines(const char *start, const char *end) {
     size_t count = 0;
     for (; start < end; start++)
@@ -132,10 +150,10 @@ static size_t count_lines(const char *start, const char *end) {
 
 void file_print_heading(const struct plan *plan, const struct emit_options *options, const char *code,
                         struct text *text) {
-    struct phrase seen = phrase_of("Seen with %.100s on %.200s.", options->runtime ?: "",
-                                   options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : options->device ?: "a GPU");
+    struct text seen = {0};
+    describe_machine(options, &seen);
     const char *paragraphs[] = {
-        options->title, options->finding, options->runtime && *options->runtime ? seen.text : NULL,
+        options->title, options->finding, text_string(&seen),
         "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 "
         "if it could not test. Written by hipshake " HIPSHAKE_VERSION "."};
     struct text notes = {0};
@@ -159,4 +177,5 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
     if (options->notes)
         text_print(options->notes, "%s", text_string(&notes));
     text_free(&notes);
+    text_free(&seen);
 }

@@ -74,7 +74,7 @@ static void write_place(struct writer *writer, const struct place *place) {
 
 static void write_context(struct writer *writer, bool *has_context) {
     if (writer->plan->world.vendor == VENDOR_CUDA && !*has_context)
-        writer_line(writer, "MUST_SUCCEED(use_device(0), %s);", steps_rule_name(RULE_OK).text);
+        writer_line(writer, "MUST_SUCCEED(use_device(0), %s);", draft_rule_name(RULE_OK).text);
     *has_context = true;
 }
 

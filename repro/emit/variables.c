@@ -101,7 +101,6 @@ static void note_subject(struct writer *writer, const struct place *place, const
     const struct section *section = &program->sections.items[place->section];
     bool is_after_threads = place == plan_place(writer->plan, place->section, section->statements.count + 1) &&
                             program_thread_count(program, section->process) > 1;
-    variable->is_cleaned_up |= step->key.kind == STEP_DERIVED;
     variable->is_kept |= step->key.is_kept;
     variable->is_global |= !step->key.is_kept && (maker->section != place->section || is_after_threads);
 }
@@ -147,16 +146,13 @@ void variables_choose(struct writer *writer) {
     }
 }
 
-/* A call with a null output needs none, unless it has a second output. */
-static bool needs_variable(const struct place *place) {
-    enum operation_id op = place->statement ? place->statement->op : OP_NONE;
-    if (!result_of(place) ||
-        (op == OP_RECEIVE && place->steps.count == 1 && place->steps.items->key.judgement == JUDGE_FAILURE))
+bool variable_is_declared(const struct place *place) {
+    if (!result_of(place) || place->statement->null_output)
         return false;
-    bool is_called = false;
     ARRAY_EACH (step, place->steps)
-        is_called |= step->key.kind == STEP_CALL;
-    return is_called && !place->statement->null_output;
+        if (step->key.kind == STEP_CALL && (step->key.op != OP_RECEIVE || step->key.judgement != JUDGE_FAILURE))
+            return true;
+    return false;
 }
 
 static void declare(struct writer *writer, const struct place *place, const char *storage) {
@@ -176,7 +172,7 @@ void variables_declare_globals(struct writer *writer) {
     size_t length = writer->text->length;
     ARRAY_EACH (place, writer->plan->places) {
         const struct variable *variable = variable_of(writer, place);
-        if (variable->is_global && needs_variable(place))
+        if (variable->is_global && variable_is_declared(place))
             declare(writer, place, "static ");
         if (variable->is_kept)
             writer_line(writer, "static %s%s_kept[%llu];", declaration_of(place)->types[writer->plan->world.vendor],
@@ -188,7 +184,7 @@ void variables_declare_globals(struct writer *writer) {
 
 void variables_declare_local(struct writer *writer, const struct place *place) {
     const struct variable *variable = variable_of(writer, place);
-    if (!needs_variable(place))
+    if (!variable_is_declared(place))
         return;
     if (!variable->is_global)
         declare(writer, place, "");

@@ -15,7 +15,7 @@ struct variable {
     char name[96];  /* of its result */
     bool is_global; /* another function needs it */
     bool is_kept;   /* the clean-up needs those of all rounds, which are in an array */
-    bool is_cleaned_up;
+
     bool may_be_missing; /* its call need not have succeeded */
     unsigned number;     /* of a fill's pattern, or of a check's verdict */
 };
@@ -58,6 +58,7 @@ unsigned writer_channel(struct writer *writer, const struct place *place);
 /* variables.c */
 void variables_choose(struct writer *writer);
 struct variable *variable_of(const struct writer *writer, const struct place *place) __attribute__((returns_nonnull));
+bool variable_is_declared(const struct place *place);
 void variables_declare_globals(struct writer *writer);
 void variables_declare_local(struct writer *writer, const struct place *place);
 /* What it holds until its call has succeeded, and the test that it has; null if there is no such value. */
@@ -98,4 +99,6 @@ bool calls_is_on_host(const struct writer *writer, const struct statement *state
 void steps_write(struct writer *writer, const struct place *place);
 /* Whether the step is in the file. */
 bool steps_is_written(const struct writer *writer, const struct place *place, const struct step *step);
-struct phrase steps_rule_name(enum rule_id rule);
+
+/* draft.c: the macro that holds a rule's words. */
+struct phrase draft_rule_name(enum rule_id rule);

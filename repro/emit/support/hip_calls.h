@@ -101,6 +101,7 @@ static status_t map_once_more(hipMemGenericAllocationHandle_t handle, size_t siz
     void *address = NULL;
     hipMemAccessDesc access = {{hipMemLocationTypeDevice, device}, hipMemAccessFlagsProtReadWrite};
     status_t status = hipMemAddressReserve(&address, size, 0, NULL, 0);
+    hold_range(address, size); /* with hold_range */
     status = status ? status : hipMemMap(address, size, 0, handle, 0);
     status = status ? status : hipMemSetAccess(address, size, &access, 1);
     return status ? status : hipMemUnmap(address, size);

@@ -15,29 +15,35 @@ static pid_t start_process(const struct process *process) {
     exit(PASSED);
 }
 
+static bool is_hung(const struct process *process) {
+    for (int i = process->first_thread; i < process->first_thread + process->threads; i++) {
+        time_t since = thread_states[i].busy_since;
+        if (since && time(NULL) - since > HANG_SECONDS) {
+            fprintf(stderr, "FAILED: line %d: no return in %d seconds\n", thread_states[i].line, HANG_SECONDS);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns -1 while the process runs. */
 static int poll_process(const struct process *process, pid_t pid) {
     int status = 0;
-    bool has_ended = waitpid(pid, &status, WNOHANG) == pid;
-    int signal = has_ended && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    bool was_hung = is_hung(process) && kill(pid, SIGKILL) == 0;
+    if (waitpid(pid, &status, was_hung ? 0 : WNOHANG) != pid)
+        return -1;
+    int cause = WIFSIGNALED(status) && !was_hung ? WTERMSIG(status) : 0;
     for (int i = process->first_thread; i < process->first_thread + process->threads; i++) {
-        time_t since = thread_states[i].busy_since;
-        if (!has_ended && since && time(NULL) - since > HANG_SECONDS) {
-            fprintf(stderr, "FAILED: line %d: no return in %d seconds\n", thread_states[i].line, HANG_SECONDS);
-            kill(pid, SIGKILL);
-            waitpid(pid, NULL, 0);
-            return FAILED;
-        }
-        if (signal && signal != SIGKILL && since)
+        if (cause && cause != SIGKILL && thread_states[i].busy_since)
             fprintf(stderr, "line %d was in flight\n", thread_states[i].line);
-        signal = signal == SIGKILL && thread_states[i].expects_kill ? 0 : signal; /* with kill_process */
-        if (has_ended)                                                            /* with meet_at */
-            thread_states[i].is_gone = true;                                      /* with meet_at */
+        cause = cause == SIGKILL && thread_states[i].expects_kill ? 0 : cause; /* with kill_process */
+        thread_states[i].is_gone = true;                                       /* with meet_at */
     }
-    if (signal)
-        fprintf(stderr, "%s: a process died: %s\n", signal == SIGKILL ? "not tested" : "FAILED", strsignal(signal));
-    int code = signal == SIGKILL ? NOT_TESTED : signal ? FAILED : WEXITSTATUS(status);
-    return !has_ended ? -1 : code == PASSED || code == NOT_TESTED ? code : FAILED;
+    if (cause)
+        fprintf(stderr, "%s: a process died: %s\n", cause == SIGKILL ? "not tested" : "FAILED", strsignal(cause));
+    if (cause == SIGKILL || WEXITSTATUS(status) == NOT_TESTED)
+        return NOT_TESTED;
+    return was_hung || cause || WEXITSTATUS(status) ? FAILED : PASSED;
 }
 
 static int run_processes(const struct process *processes, int count) {
@@ -67,11 +73,12 @@ int main(int argc, char **argv) {
         fprintf(stderr, "usage: %s [RUNS]\n", argv[0]);
         return 2;
     }
+    signal(SIGCHLD, SIG_DFL);
     thread_states = share_memory(THREADS * sizeof *thread_states);
     code_object = share_memory(CODE_LIMIT);                    /* with code_object */
     imports_by_value = share_memory(sizeof *imports_by_value); /* with imports_by_value */
     if (run_processes(&(struct process){set_up, 0, 1}, 1) != PASSED)
-        return NOT_TESTED;
+        stop_with(NOT_TESTED, "the set-up did not succeed");
     unshare_code_object(); /* with code_object */
     for (long run = 0; run < runs; run++)
         counts[run_processes(all_processes, PROCESSES)]++;

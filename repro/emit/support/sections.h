@@ -93,18 +93,16 @@ static void send_descriptor(int channel, int fd) {
     sendmsg(socket_pairs[channel].ends[0], &message, MSG_NOSIGNAL);
 }
 
-/* A sender that has ended is no failure, but the program may have no way to go on. */
-static int receive_descriptor(int channel, bool is_needed) {
+/* A sender that has ended is no failure, but the program can't go on without a descriptor that it has a name for. */
+static void receive_descriptor(int channel, int *fd) {
     union control_message control;
-    int fd = -1;
-    struct msghdr message = {.msg_iov = &(struct iovec){&fd, sizeof fd},
+    struct msghdr message = {.msg_iov = &(struct iovec){&(int){0}, sizeof(int)},
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
     bool has_come = recvmsg(socket_pairs[channel].ends[1], &message, 0) > 0 && CMSG_FIRSTHDR(&message);
-    if (!has_come && is_needed)
+    if (fd && !has_come)
         stop_with(PASSED, "a sender had ended, or had nothing to send; the rest is left out");
-    if (has_come)
-        memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
-    return has_come ? fd : -1;
+    if (fd)
+        memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
 }
