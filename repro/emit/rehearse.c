@@ -240,7 +240,7 @@ static struct troupe *new_troupe(struct company *company, struct actor *first, u
 static void cast(struct company *company) {
     company->actors = memory_new(company->count, sizeof *company->actors);
     company->meetings = memory_new(company->program->barriers.count, sizeof *company->meetings);
-    company->board = memory_new(1, sizeof *company->board);
+    company->board = company->rehearsal.plan->sections_interact ? memory_new(1, sizeof *company->board) : NULL;
     company->rehearsal.open_counts = memory_new(company->rehearsal.plan->places.count, sizeof(uint32_t));
     for (uint32_t i = 0; i < company->count; i++) {
         const struct section *section = &company->program->sections.items[i];

@@ -125,12 +125,14 @@ struct memory_info {
 static status_t pageable_alloc(address_t *address, size_t size) {
     if (!address || !size)
         return (status_t)1;
-    *address = (address_t)malloc(size);
+    *address = (address_t)(size <= PTRDIFF_MAX ? malloc(size) : NULL);
     return (status_t)(*address ? 0 : 2);
 }
 
+/* Hidden from the compiler, since a program may go on to pass the stale address on purpose. */
 static void pageable_free(address_t address) {
-    free((void *)address);
+    volatile address_t hidden = address;
+    free((void *)hidden);
 }
 
 /* The ranges that the program holds. Addresses get reused, so a stale one may have come to be valid. */
