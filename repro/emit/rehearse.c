@@ -210,7 +210,7 @@ static bool perform(struct company *company, unsigned rotation, bool backwards) 
     for (size_t i = 0; i < company->count && progress != WENT_WRONG; i++)
         if (!company->actors[i].has_ended)
             return error_set(company->error, "%u: the sections all wait for each other, and this one waits here",
-                             company->actors[i].place->statement->line);
+                             company->actors[i].cursor.section->statements.items[company->actors[i].cursor.next].line);
     return progress != WENT_WRONG;
 }
 

@@ -42,7 +42,7 @@ TEST(a_fill_writes_the_workers_pattern_and_nothing_beyond) {
 
 TEST(a_check_passes_that_pattern_and_finds_a_planted_byte) {
     for (size_t i = 0; i < sizeof tags / sizeof *tags; i++) {
-        unsigned char bytes[SIZE];
+        unsigned char bytes[SIZE] = {0};
         kernel_fill_share(bytes, SIZE, tags[i], ORIGIN, 0, 1);
         assert_true(check(bytes, tags[i]).ran && !check(bytes, tags[i]).bad);
         bytes[SIZE - 1] ^= 1;

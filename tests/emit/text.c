@@ -167,7 +167,7 @@ TEST(the_file_asks_for_the_machine_only_where_it_matters) {
 }
 
 TEST(no_text_of_the_users_leaves_its_comment) {
-    const char *hostile = "*/ int x; /* *\\\n/ ?\?/\n\xe2\x80\xae";
+    const char *hostile = "*/ int x; /* *\\\n/ ?\?/\n\xe2\x80\xae\xe2\x80\xac";
     struct emit_options options = {VENDOR_HIP,         hostile,          hostile, "a;rm -rf $HOME*/.c",
                                    .runtime = hostile, .device = hostile};
     assert_true(emit_with(options, "device_sync"));
