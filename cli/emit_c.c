@@ -54,7 +54,6 @@ static bool write_c(const struct options *options, const struct source *source, 
     else
         read_machine(&wanted, source->name);
     take_shape(&wanted, options->campaign.soft);
-    wanted.hang_after = options->campaign.hang_after;
     bool good = emit_c(&source->program, &wanted, &code, error);
     if (!good)
         error_prefix(error, "%s:", source->name);

@@ -32,5 +32,5 @@ struct emit_options {
 /* Adds the file to `text`. On an error, which is the program's own and starts with a line number, it adds nothing. */
 bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error);
 
-/* Fills in what a run's summary and one of its findings say, but for `name`, `hang_after` and `notes`. */
+/* Fills in what a run's summary and one of its findings say, but for `name` and `notes`. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding);

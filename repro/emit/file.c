@@ -24,8 +24,9 @@ static void print_settings(const struct writer *writer, const struct emit_option
                            struct text *text) {
     const struct plan *plan = writer->plan;
     uint64_t patience = (options->hang_after ? options->hang_after : USUAL_HANG_AFTER) + plan->longest_spins;
-    text_print(text, "#define PROCESSES %u\n\n", program_process_count(plan->program) ?: 1);
-    text_print(text, "#define THREADS %zu\n\n", plan->program->sections.count ?: 1);
+    text_print(text, "#define ONLY_PROCESS run_process%u\n\n", plan->program->sections.items->process);
+    text_print(text, "#define PROCESSES %u\n\n", program_process_count(plan->program));
+    text_print(text, "#define THREADS %zu\n\n", plan->program->sections.count);
     text_print(text, "#define BARRIERS %zu\n\n", plan->program->barriers.count);
     text_print(text, "#define CHECKS %u\n\n#define CHANNELS ", writer->checks);
     ARRAY_EACH (channel, writer->channels)
@@ -113,6 +114,7 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
     library_add_verbatim(&library, text_string(writer->text));
     library_add(&library, support_main);
     library_take(&library, "main");
+    library_take(&library, writer_is_alone(writer) ? "ONLY_PROCESS" : "run_processes");
     library_print(&library, text);
     library_free(&library);
     text_free(&made);

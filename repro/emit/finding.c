@@ -1,3 +1,4 @@
+#include "base/units.h"
 #include "collector/json.h"
 #include "repro/emit/emit.h"
 #include "softgpu/settings.h"
@@ -12,6 +13,19 @@ static int version_of(const char *text) {
     return major < 100 && minor < 100 ? (int)(major * 100 + minor) : 0;
 }
 
+static uint64_t hang_after_of(const char *flags) {
+    struct text word = {0};
+    struct error error;
+    uint64_t nanoseconds = 0;
+    for (bool is_next = false; *flags; is_next = strcmp(text_string(&word), "--hang-after") == 0) {
+        flags = text_read_shell_word(flags, &word);
+        if (is_next && !units_parse_duration(text_string(&word), &nanoseconds, &error))
+            nanoseconds = 0;
+    }
+    text_free(&word);
+    return nanoseconds;
+}
+
 /* A finding of one vendor's can be written for the other, whose machine is then unknown. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding) {
     const char *backend = json_get_text(*json_get_text(finding, "backend") ? finding : summary, "backend");
@@ -19,6 +33,8 @@ void emit_describe_finding(struct emit_options *options, const struct json_t *su
     options->finding = json_get_text(finding, "detail");
     options->kind = json_get_text(finding, "kind");
     options->reason = json_get_text(json_object_get(finding, "fields"), "reason");
+    options->hang_after =
+        hang_after_of(json_get_text(*json_get_text(finding, "replay_flags") ? finding : summary, "replay_flags"));
     options->injected = json_get_flag(finding, "injected");
     if ((strcmp(backend, "cuda") == 0) != (options->vendor == VENDOR_CUDA))
         return;

@@ -103,13 +103,13 @@ static struct phrase thread_name(const struct writer *writer, size_t index) {
 }
 
 static void open_function(struct writer *writer, const char *name) {
-    writer_line(writer, "static void %s(void) {", name);
+    writer_line(writer, "%sstatic void %s(void) {", writer->text->length ? "\n" : "", name);
     writer->indent++;
 }
 
 static void close_function(struct writer *writer) {
     writer->indent--;
-    writer_line(writer, "}\n");
+    writer_line(writer, "}");
 }
 
 /* The first section runs on the main thread, as a plain application would. */
@@ -142,6 +142,24 @@ static void write_process(struct writer *writer, uint32_t first, unsigned count)
     close_function(writer);
 }
 
+bool writer_is_alone(const struct writer *writer) {
+    ARRAY_EACH (statement, section_at(writer, 0)->statements)
+        if (statement->op == OP_KILL)
+            return false;
+    return writer->plan->program->sections.count == 1;
+}
+
+static void write_table(struct writer *writer) {
+    const struct program *program = writer->plan->program;
+    text_print(writer->text, "\nstatic const struct process {\n    void (*run)(void);\n    int first_thread, threads;\n"
+                             "} all_processes[] = {\n");
+    for (unsigned first = 0, count; first < program->sections.count; first += count) {
+        count = program_thread_count(program, section_at(writer, first)->process);
+        writer_line(writer, "    {run_process%u, %u, %u},", section_at(writer, first)->process, first, count);
+    }
+    writer_line(writer, "};");
+}
+
 void writer_write(struct writer *writer) {
     const struct program *program = writer->plan->program;
     variables_choose(writer);
@@ -150,13 +168,8 @@ void writer_write(struct writer *writer) {
         count = program_thread_count(program, section_at(writer, first)->process);
         write_process(writer, first, count);
     }
-    text_print(writer->text, "static const struct process {\n    void (*run)(void);\n    int first_thread, threads;\n"
-                             "} all_processes[] = {\n");
-    for (unsigned first = 0, count; first < program->sections.count; first += count) {
-        count = program_thread_count(program, section_at(writer, first)->process);
-        writer_line(writer, "    {run_process%u, %u, %u},", section_at(writer, first)->process, first, count);
-    }
-    writer_line(writer, "};");
+    if (!writer_is_alone(writer))
+        write_table(writer);
 }
 
 void writer_free(struct writer *writer) {

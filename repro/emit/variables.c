@@ -169,7 +169,6 @@ static void declare(struct writer *writer, const struct place *place, const char
 }
 
 void variables_declare_globals(struct writer *writer) {
-    size_t length = writer->text->length;
     ARRAY_EACH (place, writer->plan->places) {
         const struct variable *variable = variable_of(writer, place);
         if (variable->is_global && variable_is_declared(place))
@@ -178,8 +177,6 @@ void variables_declare_globals(struct writer *writer) {
             writer_line(writer, "static %s%s_kept[%llu];", declaration_of(place)->types[writer->plan->world.vendor],
                         variable->name, (unsigned long long)plan_rounds(writer->plan, place));
     }
-    if (writer->text->length > length)
-        text_print(writer->text, "\n");
 }
 
 void variables_declare_local(struct writer *writer, const struct place *place) {

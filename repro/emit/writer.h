@@ -51,6 +51,8 @@ struct wording {
 
 /* sections.c */
 void writer_write(struct writer *writer);
+/* With one thread and no `kill`, the file does without a table of processes and a parent that watches them. */
+bool writer_is_alone(const struct writer *writer);
 void writer_free(struct writer *writer);
 void writer_line(struct writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 unsigned writer_channel(struct writer *writer, const struct place *place);

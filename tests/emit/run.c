@@ -66,14 +66,23 @@ TEST(a_wrong_status_names_its_rule_and_runs_are_counted) {
     assert_int_equal(shell("./repro many"), 2);
 }
 
-TEST(a_finding_brings_its_words_and_its_patience) {
-    assert_int_equal(command_replay("--inject hang,at=alloc --hang-after 1s", "int = malloc size=1MiB"), 1);
+static void build_first_finding(void) {
     char id[32];
     TEXT_SET(id, "%s", finding_text(0, "id"));
     build("run %s", id);
-    assert_contains(result.err.bytes, "Note: The failure was injected");
-    assert_int_equal(shell("HIPSHAKE_SOFT_INJECT=hang,at=alloc ./repro"), 1);
-    assert_contains(output.bytes, "no return in 1 seconds");
+}
+
+/* The second program's other process must be let out of the barrier. */
+TEST(a_hang_fails_after_the_findings_own_patience) {
+    static const char *const programs[] = {"int = malloc size=1MiB", "malloc size=1MiB;barrier b;process 1;barrier b"};
+    for (size_t i = 0; i < 2; i++) {
+        assert_int_equal(command_replay("--inject hang,at=alloc --hang-after 1s", programs[i]), 1);
+        build_first_finding();
+        assert_contains(result.err.bytes, "Note: The failure was injected");
+        assert_int_equal(shell("grep -q 'define HANG_SECONDS 1$' repro.c"), 0);
+        assert_int_equal(shell("HIPSHAKE_SOFT_INJECT=hang,at=alloc ./repro"), 1);
+        assert_contains(output.bytes, i ? "no return in 1 seconds" : "it hangs");
+    }
 }
 
 TEST(a_crash_fails_and_a_shortage_does_not) {
@@ -90,13 +99,11 @@ TEST(an_unmap_that_did_nothing_shows_through_the_api) {
                                         "unmap addr=p size=1gran;map addr=p size=1gran handle=h;k = create size=1gran;"
                                         "map addr=p+1gran size=1gran handle=k;unmap addr=p size=2gran"),
                      1);
-    char id[32];
-    TEXT_SET(id, "%s", finding_text(0, "id"));
-    build("run %s", id);
+    build_first_finding();
     assert_int_equal(shell("./repro"), 1);
     char line[100];
     TEXT_SET(line, "sed -n %ldp repro.c",
-             strtol(strstr(output.bytes, "FAILED: line ") + strlen("FAILED: line "), NULL, 10) - 1);
+             strtol(strstr(output.bytes, "FAILED: line ") + strlen("FAILED: line "), NULL, 10) - 2);
     assert_int_equal(shell(line), 0);
     assert_contains(output.bytes, "hipMemUnmap(p, 2 * GRAN)");
 }
@@ -121,7 +128,7 @@ int main(void) {
         cmocka_unit_test(every_operation_builds_and_passes),
         cmocka_unit_test(another_machine_is_not_tested_and_wrong_data_fails),
         cmocka_unit_test(a_wrong_status_names_its_rule_and_runs_are_counted),
-        cmocka_unit_test(a_finding_brings_its_words_and_its_patience),
+        cmocka_unit_test(a_hang_fails_after_the_findings_own_patience),
         cmocka_unit_test(a_crash_fails_and_a_shortage_does_not),
         cmocka_unit_test(an_unmap_that_did_nothing_shows_through_the_api),
         cmocka_unit_test(bad_input_is_refused_and_loses_nothing),

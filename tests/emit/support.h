@@ -2,6 +2,7 @@
 #include "repro/emit/support/includes.h"
 #include TYPES
 
+#define ONLY_PROCESS set_up
 #define PROCESSES 2
 #define THREADS 2
 #define BARRIERS 1

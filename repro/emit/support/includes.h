@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
+#include <sys/prctl.h>  /* with start_process */
 #include <sys/socket.h> /* with socket_pairs */
 #include <sys/wait.h>
-#include <time.h>
+#include <time.h> /* with is_hung time_span */
 #include <unistd.h>

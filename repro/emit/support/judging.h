@@ -13,7 +13,7 @@ enum exit_status { PASSED = 0, FAILED = 1, NOT_TESTED = 3 };
 /* One for each thread, shared with the parent, which can then say where a crash or a hang was. */
 struct thread_state {
     volatile int line;
-    volatile time_t busy_since;
+    volatile time_t busy_since;     /* with is_hung */
     volatile bool expects_kill;     /* with kill_process */
     _Atomic bool is_done, is_gone;  /* with meet_at */
     _Atomic bool saw_early_end;     /* with meet_at */
@@ -45,14 +45,16 @@ static void *share_memory(size_t size) {
 
 static void begin_call(int line) {
     this_thread->line = line;
-    this_thread->busy_since = time(NULL);
+    this_thread->busy_since = time(NULL); /* with is_hung */
+    alarm(HANG_SECONDS);                  /* with ONLY_PROCESS */
     errno = 0;
 }
 
 /* These statuses tell of a fault on the GPU, whichever call returns them. */
 static status_t end_call(status_t status, const char *call) {
     int code = (int)status;
-    this_thread->busy_since = 0;
+    this_thread->busy_since = 0; /* with is_hung */
+    alarm(0);                    /* with ONLY_PROCESS */
     if (code == 214 || code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719))
         stop_with(FAILED, "line %d: %s returned %s", this_thread->line, call, status_name(status));
     return status;

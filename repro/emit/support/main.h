@@ -8,8 +8,7 @@ static pid_t start_process(const struct process *process) {
         return pid;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     this_thread = &thread_states[process->first_thread];
-    if (process->run != set_up)                                 /* with socket_pairs */
-        close_channels_but_for((int)(process - all_processes)); /* with socket_pairs */
+    close_channels_but_for((int)(process - all_processes)); /* with socket_pairs */
     process->run();
     begin_call(__LINE__);
     exit(PASSED);
@@ -46,17 +45,17 @@ static int poll_process(const struct process *process, pid_t pid) {
     return was_hung || cause || WEXITSTATUS(status) ? FAILED : PASSED;
 }
 
-static int run_processes(const struct process *processes, int count) {
+static int run_processes(void) {
     pid_t pids[PROCESSES];
     int worst = PASSED;
     memset(thread_states, 0, THREADS * sizeof *thread_states);
     open_channels(); /* with socket_pairs */
-    for (int i = 0; i < count; i++)
-        pids[i] = start_process(&processes[i]);
+    for (int i = 0; i < PROCESSES; i++)
+        pids[i] = start_process(&all_processes[i]);
     close_channels_but_for(-1); /* with socket_pairs */
-    for (int left = count; left; usleep(1000))
-        for (int i = 0; i < count; i++) {
-            int status = pids[i] ? poll_process(&processes[i], pids[i]) : -1;
+    for (int left = PROCESSES; left; usleep(1000))
+        for (int i = 0; i < PROCESSES; i++) {
+            int status = pids[i] ? poll_process(&all_processes[i], pids[i]) : -1;
             if (status < 0)
                 continue;
             worst = worst == FAILED || status == PASSED ? worst : status;
@@ -64,6 +63,26 @@ static int run_processes(const struct process *processes, int count) {
             left--;
         }
     return worst;
+}
+
+/* In a fresh process. */
+static int run_alone(void (*run)(void)) {
+    int status = 0;
+    pid_t pid = fork();
+    if (pid == 0) {
+        this_thread = thread_states;
+        run();
+        begin_call(__LINE__);
+        exit(PASSED);
+    }
+    if (pid < 0 || waitpid(pid, &status, 0) != pid)
+        stop_with(NOT_TESTED, "cannot run a process: %s", strerror(errno));
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status) == NOT_TESTED ? NOT_TESTED : WEXITSTATUS(status) ? FAILED : PASSED;
+    int cause = WTERMSIG(status);
+    fprintf(stderr, "%s: in or after line %d: %s\n", cause == SIGKILL ? "not tested" : "FAILED", thread_states->line,
+            cause == SIGALRM ? "it hangs" : strsignal(cause));
+    return cause == SIGKILL ? NOT_TESTED : FAILED;
 }
 
 int main(int argc, char **argv) {
@@ -77,11 +96,13 @@ int main(int argc, char **argv) {
     thread_states = share_memory(THREADS * sizeof *thread_states);
     code_object = share_memory(CODE_LIMIT);                    /* with code_object */
     imports_by_value = share_memory(sizeof *imports_by_value); /* with imports_by_value */
-    if (run_processes(&(struct process){set_up, 0, 1}, 1) != PASSED)
+    if (run_alone(set_up) != PASSED)
         stop_with(NOT_TESTED, "the set-up did not succeed");
     unshare_code_object(); /* with code_object */
-    for (long run = 0; run < runs; run++)
-        counts[run_processes(all_processes, PROCESSES)]++;
+    for (long run = 0; run < runs; run++) {
+        counts[run_alone(ONLY_PROCESS)]++; /* with ONLY_PROCESS */
+        counts[run_processes()]++;         /* with run_processes */
+    }
     printf("%ld failed, %ld passed, %ld not tested\n", counts[FAILED], counts[PASSED], counts[NOT_TESTED]);
     return counts[FAILED] ? FAILED : counts[PASSED] ? PASSED : NOT_TESTED;
 }
