@@ -10,7 +10,7 @@
 static void print_rules(enum vendor vendor, struct text *text) {
     for (enum rule_id id = RULE_NONE + 1; id < RULE_COUNT; id++) {
         struct ruling ruling = rule_ruling(id, vendor, 0);
-        text_print(text, "#define %s \"%s (%s, ", steps_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
+        text_print(text, "#define %s \"%s (%s, ", draft_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
         if (ruling.outcome >= UNSPECIFIED)
             text_print(text, "which is %s)\"\n\n", ruling.outcome == UNDEFINED ? "undefined" : "unspecified");
         else
@@ -24,8 +24,9 @@ static void print_settings(const struct writer *writer, const struct emit_option
                            struct text *text) {
     const struct plan *plan = writer->plan;
     uint64_t patience = (options->hang_after ? options->hang_after : USUAL_HANG_AFTER) + plan->longest_spins;
-    text_print(text, "#define PROCESSES %u\n\n", program_process_count(plan->program) ?: 1);
-    text_print(text, "#define THREADS %zu\n\n", plan->program->sections.count ?: 1);
+    text_print(text, "#define ONLY_PROCESS run_process%u\n\n", plan->program->sections.items->process);
+    text_print(text, "#define PROCESSES %u\n\n", program_process_count(plan->program));
+    text_print(text, "#define THREADS %zu\n\n", plan->program->sections.count);
     text_print(text, "#define BARRIERS %zu\n\n", plan->program->barriers.count);
     text_print(text, "#define CHECKS %u\n\n#define CHANNELS ", writer->checks);
     ARRAY_EACH (channel, writer->channels)
@@ -88,7 +89,7 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
         text_print(text, "    need_sharing();\n");
     if (is_hip && (writer->launches_kernels || library_mentions(text_string(writer->text), "load_kernels")))
         text_print(text, "    compile_kernels();\n");
-    text_print(text, "}\n");
+    text_print(text, "    _exit(PASSED);\n}\n");
 }
 
 void file_print_code(const struct writer *writer, const struct emit_options *options, struct dependence dependence,
@@ -113,6 +114,7 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
     library_add_verbatim(&library, text_string(writer->text));
     library_add(&library, support_main);
     library_take(&library, "main");
+    library_take(&library, writer_is_alone(writer) ? "ONLY_PROCESS" : "run_processes");
     library_print(&library, text);
     library_free(&library);
     text_free(&made);

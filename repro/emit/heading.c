@@ -1,5 +1,6 @@
 /* The comment at the top of the file: what it is about, how to build it, and what it can't show. */
 #include "base/units.h"
+#include "collector/json.h"
 #include "repro/emit/file.h"
 #include "repro/emit/library.h"
 
@@ -19,7 +20,7 @@ static const struct {
      "Free memory is no proof of a leak, since others share the GPU and a runtime may keep a cache. So "
      "this file makes the calls that leak, and passes."},
     {NULL, "freed-early",
-     SEEN_FROM_BENEATH "This file makes the same calls, and fails only if the runtime later trips over what it freed."},
+     SEEN_FROM_BENEATH "This file maps each handle once more before its release, and may pass all the same."},
     {NULL, "refused-beneath",
      SEEN_FROM_BENEATH "This file asks after each map and unmap whether it took effect, and may pass all the same."},
     {NULL, "no-effect",
@@ -123,15 +124,40 @@ static void print_build_line(const struct emit_options *options, const char *cod
     text_print(text, " * ./%s [RUNS]\n", stem.text);
 }
 
+/* A path says nothing on another machine. */
+static void describe_machine(const struct emit_options *options, struct text *text) {
+    const char *name;
+    json_t *value;
+    const char *joint = ", under";
+    if (!options->runtime || !*options->runtime)
+        return;
+    text_print(text, "Seen with %s on %s", options->runtime,
+               options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : options->device ?: "a GPU");
+    json_object_foreach ((json_t *)options->variables, name, value)
+        if (json_is_string(value) && !strchr(json_string_value(value), '/')) {
+            text_print(text, "%s %s=%s", joint, name, json_string_value(value));
+            joint = "";
+        }
+    text_print(text, ".");
+}
+
+static size_t count_lines(const char *start, const char *end) {
+    size_t count = 0;
+    for (; start < end; start++)
+        count += *start == '\n';
+    return count;
+}
+
 void file_print_heading(const struct plan *plan, const struct emit_options *options, const char *code,
                         struct text *text) {
-    struct phrase seen = phrase_of("Seen with %.100s on %.200s.", options->runtime ?: "",
-                                   options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : options->device ?: "a GPU");
+    struct text seen = {0};
+    describe_machine(options, &seen);
     const char *paragraphs[] = {
-        options->title, options->finding, options->runtime && *options->runtime ? seen.text : NULL,
+        options->title, options->finding, text_string(&seen),
         "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 "
         "if it could not test. Written by hipshake " HIPSHAKE_VERSION "."};
     struct text notes = {0};
+    size_t start = text->length;
     note_finding(options, &notes);
     note_plan(plan, &notes);
     print_build_line(options, code, text);
@@ -144,8 +170,12 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
         text_print(text, " *\n * Note: ");
         print_paragraph(note, strcspn(note, "\n"), text);
     }
-    text_print(text, " */\n");
+    size_t lines = count_lines(text->bytes + start, text->bytes + text->length) +
+                   count_lines(code, strstr(code, "static void run_process"));
+    text_print(text, " *\n * The program's calls start at line %zu. The rest is there to check them.\n */\n",
+               lines + 4);
     if (options->notes)
         text_print(options->notes, "%s", text_string(&notes));
     text_free(&notes);
+    text_free(&seen);
 }

@@ -15,7 +15,7 @@ struct variable {
     char name[96];  /* of its result */
     bool is_global; /* another function needs it */
     bool is_kept;   /* the clean-up needs those of all rounds, which are in an array */
-    bool is_cleaned_up;
+
     bool may_be_missing; /* its call need not have succeeded */
     unsigned number;     /* of a fill's pattern, or of a check's verdict */
 };
@@ -24,12 +24,13 @@ struct channel_ends {
     unsigned from, to;
 };
 
-/* Set the first five, and leave the rest zero. */
+/* Set the first six, and leave the rest zero. */
 struct writer {
     struct plan *plan;
     struct text *text;
     bool states_assumptions; /* about the numbers that calls return */
     bool probes_mappings;    /* after each map and unmap */
+    bool probes_handles;     /* before each release */
     bool watches_results;    /* for null and overlapping addresses */
 
     struct variable *variables; /* for each place */
@@ -50,6 +51,8 @@ struct wording {
 
 /* sections.c */
 void writer_write(struct writer *writer);
+/* With one thread and no `kill`, the file does without a table of processes and a parent that watches them. */
+bool writer_is_alone(const struct writer *writer);
 void writer_free(struct writer *writer);
 void writer_line(struct writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 unsigned writer_channel(struct writer *writer, const struct place *place);
@@ -57,6 +60,7 @@ unsigned writer_channel(struct writer *writer, const struct place *place);
 /* variables.c */
 void variables_choose(struct writer *writer);
 struct variable *variable_of(const struct writer *writer, const struct place *place) __attribute__((returns_nonnull));
+bool variable_is_declared(const struct place *place);
 void variables_declare_globals(struct writer *writer);
 void variables_declare_local(struct writer *writer, const struct place *place);
 /* What it holds until its call has succeeded, and the test that it has; null if there is no such value. */
@@ -75,6 +79,8 @@ struct phrase values_number(const struct writer *writer, enum parameter_id id, i
 /* A number of bytes that the model worked out, and an address that much further on. */
 struct phrase values_amount(const struct writer *writer, uint64_t amount);
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset);
+/* From one offset in that call's memory to a later one, in rows and bytes if it has a pitch. */
+struct phrase values_distance(const struct writer *writer, const struct place *memory, uint64_t from, uint64_t to);
 /* The call that made the object which the argument names, or null. */
 const struct place *values_maker(const struct writer *writer, const struct statement *statement, enum parameter_id id);
 /* In brackets, unless it needs none. */
@@ -95,4 +101,6 @@ bool calls_is_on_host(const struct writer *writer, const struct statement *state
 void steps_write(struct writer *writer, const struct place *place);
 /* Whether the step is in the file. */
 bool steps_is_written(const struct writer *writer, const struct place *place, const struct step *step);
-struct phrase steps_rule_name(enum rule_id rule);
+
+/* draft.c: the macro that holds a rule's words. */
+struct phrase draft_rule_name(enum rule_id rule);

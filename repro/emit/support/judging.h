@@ -11,16 +11,18 @@ typedef unsigned long long u64;
 enum exit_status { PASSED = 0, FAILED = 1, NOT_TESTED = 3 };
 
 /* One for each thread, shared with the parent, which can then say where a crash or a hang was. */
-static struct thread_state {
+struct thread_state {
     volatile int line;
-    volatile time_t busy_since;
+    volatile time_t busy_since;     /* with is_hung */
     volatile bool expects_kill;     /* with kill_process */
     _Atomic bool is_done, is_gone;  /* with meet_at */
     _Atomic bool saw_early_end;     /* with meet_at */
     _Atomic u64 arrivals[BARRIERS]; /* with meet_at */
     void (*run)(void);              /* with start_thread */
     pthread_t handle;               /* with start_thread */
-} * thread_states;
+};
+
+static struct thread_state *thread_states;
 
 static _Thread_local struct thread_state *this_thread;
 
@@ -43,14 +45,16 @@ static void *share_memory(size_t size) {
 
 static void begin_call(int line) {
     this_thread->line = line;
-    this_thread->busy_since = time(NULL);
+    this_thread->busy_since = time(NULL); /* with is_hung */
+    alarm(HANG_SECONDS);                  /* with ONLY_PROCESS */
     errno = 0;
 }
 
 /* These statuses tell of a fault on the GPU, whichever call returns them. */
 static status_t end_call(status_t status, const char *call) {
     int code = (int)status;
-    this_thread->busy_since = 0;
+    this_thread->busy_since = 0; /* with is_hung */
+    alarm(0);                    /* with ONLY_PROCESS */
     if (code == 214 || code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719))
         stop_with(FAILED, "line %d: %s returned %s", this_thread->line, call, status_name(status));
     return status;
@@ -123,12 +127,14 @@ struct memory_info {
 static status_t pageable_alloc(address_t *address, size_t size) {
     if (!address || !size)
         return (status_t)1;
-    *address = (address_t)malloc(size);
+    *address = (address_t)(size <= PTRDIFF_MAX ? malloc(size) : NULL);
     return (status_t)(*address ? 0 : 2);
 }
 
+/* Hidden from the compiler, since a program may go on to pass the stale address on purpose. */
 static void pageable_free(address_t address) {
-    free((void *)address);
+    volatile address_t hidden = address;
+    free((void *)hidden);
 }
 
 /* The ranges that the program holds. Addresses get reused, so a stale one may have come to be valid. */
