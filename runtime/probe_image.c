@@ -23,6 +23,12 @@ static const void *map_file(const char *path, struct error *error) {
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
+/* HIP reopens the file that an image lies in, by a name that it cuts at the first space. */
+static const void *outside_any_file(const struct image *image) {
+    void *copy = mmap(NULL, image->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return copy == MAP_FAILED ? image->bytes : memcpy(copy, image->bytes, image->size);
+}
+
 const void *survey_kernel_image(enum backend backend, const struct survey *survey, struct error *error) {
     if (backend == BACKEND_CUDA)
         return images_ptx;
@@ -31,7 +37,7 @@ const void *survey_kernel_image(enum backend backend, const struct survey *surve
     const struct image *image = images_find_amd(survey->device.target);
     if (!image)
         error_format(error, "this build has no kernels for %s", survey->device.target);
-    return image ? image->bytes : NULL;
+    return image ? outside_any_file(image) : NULL;
 }
 
 static bool load_chosen(struct probe *probe) {

@@ -16,10 +16,10 @@ bool soft_load(struct vendor *vendor, struct error *error) {
     TEXT_SET(path, "%s/%s", options->helpers, SOFTGPU_LIBRARY);
     vendor->softgpu = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!vendor->softgpu)
-        return error_set(error, "cannot load the software GPU: %s. Run scripts/build again", dlerror());
+        return error_set(error, "cannot load the software GPU: %s. Build or install hipshake again", dlerror());
     __typeof__(softgpu_prepare) *prepare = dlsym(vendor->softgpu, SOFTGPU_PREPARE_SYMBOL);
     if (!prepare)
-        return error_set(error, "%s is not hipshake's software GPU. Run scripts/build again", path);
+        return error_set(error, "%s is not hipshake's software GPU. Build or install hipshake again", path);
     return prepare(options->library, error);
 }
 
@@ -37,7 +37,7 @@ bool soft_attach(struct vendor *vendor, struct error *error) {
     }
     vendor->runtime.observer = dlsym(vendor->softgpu, SOFTGPU_OBSERVER_SYMBOL);
     if (!vendor->runtime.observer)
-        return error_set(error, "the software GPU lacks " SOFTGPU_OBSERVER_SYMBOL ". Run scripts/build again");
+        return error_set(error, "the software GPU lacks " SOFTGPU_OBSERVER_SYMBOL ". Build or install hipshake again");
     return true;
 }
 

@@ -54,7 +54,8 @@ TEST(a_survey_finds_what_the_release_can_do) {
     assert_int_equal(survey.device.memory, 3 * GIB);
     assert_int_equal(survey.granularity != 0, release->vmm);
     assert_false(survey.import_by_value);
-    assert_ptr_equal(survey_kernel_image(BACKEND_SOFT, &survey, &error), images_find_amd("gfx90a")->bytes);
+    const struct image *image = images_find_amd("gfx90a");
+    assert_memory_equal(survey_kernel_image(BACKEND_SOFT, &survey, &error), image->bytes, image->size);
     struct softgpu_census census = runtime->observer->census();
     assert_int_equal(census.mappings, 0);
 }
