@@ -4,8 +4,8 @@
 #include "collector/diff.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
-#include "repro/bundle/draft.h"
 #include "repro/bundle/issue.h"
+#include "repro/bundle/packing.h"
 #include "repro/bundle/record.h"
 
 #include <libgen.h>
@@ -18,7 +18,7 @@ enum { DEFAULT_RUNS = 100 };
 
 struct job {
     struct options *options;
-    struct draft draft;
+    struct packing packing;
     char library[PATH_MAX]; /* of the reruns, once there have been any */
     struct error obstacle;  /* why there are no more of them, or empty */
 };
@@ -28,11 +28,11 @@ struct pass {
     const char *purpose;
     const char *variable; /* or null */
     bool ends_at_hit;
-    void (*add)(struct draft *, struct draft_reruns);
+    void (*add)(struct packing *, struct packing_reruns);
 };
 
-static const struct pass log_pass = {"log", "AMD_LOG_LEVEL=4", true, draft_add_log};
-static const struct pass rate_pass = {"rate", NULL, false, draft_add_rate};
+static const struct pass log_pass = {"log", "AMD_LOG_LEVEL=4", true, packing_add_log};
+static const struct pass rate_pass = {"rate", NULL, false, packing_add_rate};
 
 static bool is_sought(const json_t *sought, const struct incident *incident) {
     json_t *finding = json_object();
@@ -47,7 +47,7 @@ static bool run_once(struct job *job, struct campaign *campaign) {
     struct incident incident;
     struct error refusal;
     bool hit = false;
-    campaign_start(campaign, &job->draft.text);
+    campaign_start(campaign, &job->packing.text);
     while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
         if (!campaign_step(campaign, &incident))
             continue;
@@ -63,10 +63,10 @@ static bool run_once(struct job *job, struct campaign *campaign) {
 static void run_many(struct job *job, const struct pass *pass, struct campaign *campaign) {
     bool is_timed = !options_given(job->options, "runs");
     uint64_t most = is_timed ? DEFAULT_RUNS : job->options->campaign.runs, began = clock_now();
-    campaign_set_workers(campaign, program_process_count(&job->draft.program));
+    campaign_set_workers(campaign, program_process_count(&job->packing.program));
     campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
     campaign->run.setting.trial_unit = "run";
-    campaign->run.sought = record_finding(job->draft.record);
+    campaign->run.sought = record_finding(job->packing.record);
     fprintf(stderr, "Rerunning for the %s, up to %s.\n", pass->purpose, facts_amount(most, "time").text);
     for (uint64_t i = 0; i < most && !campaign_is_over(campaign); i++)
         if ((run_once(job, campaign) && pass->ends_at_hit) || (is_timed && clock_now() - began > DEFAULT_PATIENCE))
@@ -85,16 +85,16 @@ static void run_pass(struct job *job, const struct pass *pass, struct campaign *
                      *error.message ? error.message : "each was cut short");
     if (runs) {
         TEXT_SET(job->library, "%s", campaign->subject.orders.library);
-        pass->add(&job->draft, (struct draft_reruns){campaign->summary, runs});
+        pass->add(&job->packing, (struct packing_reruns){campaign->summary, runs});
     }
     if (*job->obstacle.message)
-        draft_lack(&job->draft, runs ? "Fewer reruns for the %s: %s." : "No fresh %s: %s.", pass->purpose,
-                   job->obstacle.message);
+        packing_lack(&job->packing, runs ? "Fewer reruns for the %s: %s." : "No fresh %s: %s.", pass->purpose,
+                     job->obstacle.message);
 }
 
 /* What another build does says nothing of this one, unless the user chose it. */
 static bool is_the_runs_runtime(struct job *job, const struct campaign *campaign) {
-    const json_t *wanted = json_object_get(job->draft.record, "runtime");
+    const json_t *wanted = json_object_get(job->packing.record, "runtime");
     if (job->options->campaign.runtime ||
         json_agree_on(wanted, json_object_get(campaign->run.notes, "runtime"), "xxh128"))
         return true;
@@ -132,7 +132,7 @@ static void rerun(struct job *job, const struct pass *pass) {
         file_remove_tree(scratch);
     }
     if (!ran)
-        draft_lack(&job->draft, "No fresh %s: %s.", pass->purpose, job->obstacle.message);
+        packing_lack(&job->packing, "No fresh %s: %s.", pass->purpose, job->obstacle.message);
 }
 
 /* The log comes first, since a hang on a real GPU ends all reruns, and one hit is worth more as a log. */
@@ -144,27 +144,27 @@ static void rerun_all(struct job *job) {
     unsetenv("AMD_LOG_LEVEL_FILE");
     unsetenv("AMD_LOG_MASK");
     if (options->campaign.backend == BACKEND_CUDA)
-        draft_lack(&job->draft, "No fresh log: AMD_LOG_LEVEL means nothing to CUDA.");
+        packing_lack(&job->packing, "No fresh log: AMD_LOG_LEVEL means nothing to CUDA.");
     else
         rerun(job, &log_pass);
     rerun(job, &rate_pass);
 }
 
 static void print_json(const struct job *job, struct text *text) {
-    json_t *result = json_pack("{siss}", "format", 1, "id", json_get_text(record_finding(job->draft.record), "id"));
+    json_t *result = json_pack("{siss}", "format", 1, "id", json_get_text(record_finding(job->packing.record), "id"));
     json_set_text(result, "file", job->options->output);
-    json_object_update(result, json_object_get(job->draft.record, "bundle"));
-    json_object_set(result, "run_rate", json_object_get(record_finding(job->draft.record), "rate"));
-    ARRAY_EACH (member, job->draft.bundle.members)
+    json_object_update(result, json_object_get(job->packing.record, "bundle"));
+    json_object_set(result, "run_rate", json_object_get(record_finding(job->packing.record), "rate"));
+    ARRAY_EACH (member, job->packing.bundle.members)
         json_include_text(json_need_array(result, "members"), member->name);
     json_print(result, text);
     json_decref(result);
 }
 
 static void print_text(const struct job *job, struct text *text) {
-    const json_t *notes = json_object_get(job->draft.record, "bundle");
+    const json_t *notes = json_object_get(job->packing.record, "bundle");
     text_print(text, "%s\n", json_get_text(notes, "title"));
-    issue_print_rates(job->draft.record, text);
+    issue_print_rates(job->packing.record, text);
     JSON_EACH (lack, json_object_get(notes, "missing"))
         text_print(text, "%s\n", json_string_value(lack));
     text_print(text, "Wrote ");
@@ -177,10 +177,11 @@ static bool write_bundle(struct job *job, const struct source *source, struct er
     if (source_has_program(source))
         rerun_all(job);
     else
-        draft_lack(&job->draft, "No program, C file, fresh rate or fresh log: the finding comes from a log, or from "
-                                "the user's own command.");
-    draft_add_machine(&job->draft, source->summary, source->finding, *job->library ? job->library : NULL);
-    bool done = draft_finish(&job->draft, job->options->campaign.hang_after, &packed, error) &&
+        packing_lack(&job->packing,
+                     "No program, C file, fresh rate or fresh log: the finding comes from a log, or from "
+                     "the user's own command.");
+    packing_add_machine(&job->packing, source->summary, source->finding, *job->library ? job->library : NULL);
+    bool done = packing_finish(&job->packing, job->options->campaign.hang_after, &packed, error) &&
                 file_write(job->options->output, packed.bytes, packed.length, error);
     if (done)
         (job->options->json ? print_json : print_text)(job, &report);
@@ -241,10 +242,10 @@ enum exit_status command_bundle(struct options *options, struct error *error) {
     struct job job = {options};
     bool done =
         read_input(options, &source, &given, error) &&
-        draft_open(&job.draft, source.summary, source.finding, source_has_program(&source) ? &source.text : NULL,
-                   options->program ? &given.text : NULL, error) &&
+        packing_open(&job.packing, source.summary, source.finding, source_has_program(&source) ? &source.text : NULL,
+                     options->program ? &given.text : NULL, error) &&
         write_bundle(&job, &source, error);
-    draft_free(&job.draft);
+    packing_free(&job.packing);
     source_free(&source);
     source_free(&given);
     return done ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
