@@ -31,13 +31,13 @@ void emit_describe_finding(struct emit_options *options, const struct json_t *su
     const char *backend = json_get_text(*json_get_text(finding, "backend") ? finding : summary, "backend");
     options->title = json_get_text(finding, "signature");
     options->finding = json_get_text(finding, "detail");
-    options->kind = json_get_text(finding, "kind");
-    options->reason = json_get_text(json_object_get(finding, "fields"), "reason");
     options->hang_after =
         hang_after_of(json_get_text(*json_get_text(finding, "replay_flags") ? finding : summary, "replay_flags"));
     options->injected = json_get_flag(finding, "injected");
     if ((strcmp(backend, "cuda") == 0) != (options->vendor == VENDOR_CUDA))
         return;
+    options->kind = json_get_text(finding, "kind");
+    options->reason = json_get_text(json_object_get(finding, "fields"), "reason");
     options->version = version_of(json_get_text(json_object_get(summary, "runtime"), "version"));
     options->granularity = json_get_count(summary, "granularity");
     options->runtime = json_get_text(json_object_get(summary, "runtime"), "version");

@@ -26,9 +26,8 @@ static const struct {
     {NULL, "no-effect",
      SEEN_FROM_BENEATH "This file asks after each map and unmap whether it took effect, and may pass all the same."},
     {NULL, "use-after-free",
-     "The finding was seen with a guarded heap. This file may pass unless it runs under valgrind, or the runtime was "
-     "built "
-     "with AddressSanitizer."},
+     "The finding was seen with a guarded heap. This file may pass unless it runs under valgrind, or the "
+     "runtime was built with AddressSanitizer."},
 };
 
 static bool fits(const char *wanted, const char *given) {
@@ -131,8 +130,9 @@ static void describe_machine(const struct emit_options *options, struct text *te
     const char *joint = ", under";
     if (!options->runtime || !*options->runtime)
         return;
+    const char *device = options->device ? options->device : "a GPU";
     text_print(text, "Seen with %s on %s", options->runtime,
-               options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : options->device ?: "a GPU");
+               options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : device);
     json_object_foreach ((json_t *)options->variables, name, value)
         if (json_is_string(value) && !strchr(json_string_value(value), '/')) {
             text_print(text, "%s %s=%s", joint, name, json_string_value(value));
