@@ -47,7 +47,8 @@ static bool is_out_of_memory(const struct thread *thread, const struct call *cal
 }
 
 /* The right answer to a shortage is an error, with nothing leaked and a clean exit. Only softgpu can tell that it was
- * one, and that nothing leaked, so on hardware the worker just ends unless the program expected it. */
+ * one, and that nothing leaked, so on hardware the worker just ends unless the program expected it. A fuzz
+ * target goes on to its next input. */
 static void outlive_shortage(struct thread *thread, const struct call *call, bool injected) {
     struct worker *worker = thread->worker;
     bool expected = injected || worker->model.allows_oom;
@@ -55,7 +56,7 @@ static void outlive_shortage(struct thread *thread, const struct call *call, boo
         TEXT_SET(worker->shortage, "%s returned %s: %s", operation_get(call->op)->name, name_of(thread, call->status),
                  call->op == OP_RESERVE ? "the process has too little address space, which 'hipshake probe va' measures"
                                         : "free some memory, or use fewer --workers");
-    if (!expected && !worker->runtime->observer)
+    if (!expected && !worker->runtime->observer && !worker->host)
         ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
     worker->journal->readings.now.refusals++;
     /* Nothing says how much of a failed call's work was queued, or what became of a capture. */

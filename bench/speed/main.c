@@ -18,7 +18,7 @@
 /* HIP 6.3.3 fails in the VMM loop if addresses come back. */
 #define SHAPE "va-reuse=0"
 
-enum { TURNS = 3 };
+enum { TURNS = 3, GENERATIONS = 3 };
 
 struct bench {
     struct campaign campaign;
@@ -124,7 +124,11 @@ static bool is_warm(const struct bench *bench, const struct arm *arm) {
     return bench->loop->round || bench->starts >= bench->processes;
 }
 
-/* Starts end in bursts, so their window is of whole generations. */
+/* Starts end in bursts, so their window is of several whole generations. */
+static bool is_whole(const struct bench *bench, uint64_t rounds) {
+    return bench->loop->round || (rounds >= (uint64_t)GENERATIONS * bench->processes && rounds % bench->processes == 0);
+}
+
 static double measure(struct bench *bench, const struct arm *arm) {
     bench->starts = 0;
     do
@@ -132,7 +136,7 @@ static double measure(struct bench *bench, const struct arm *arm) {
     while (!is_warm(bench, arm));
     uint64_t began = clock_now();
     uint64_t before = total(bench, arm);
-    while (clock_now() - began < bench->window || (bench->starts - (bench->starts ? before : 0)) % bench->processes)
+    while (clock_now() - began < bench->window || !is_whole(bench, total(bench, arm) - before))
         arm->step(bench);
     double rate = (double)(total(bench, arm) - before) * SECOND / (double)(clock_now() - began);
     arm->stop(bench);
