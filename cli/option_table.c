@@ -80,7 +80,7 @@ const struct option_row option_rows[] = {
     {"vram", "SHARE|SIZE", WORKERS, "device memory for all workers together (25%)", option_take_vram},
     {"va-cap", "SIZE", FOR_PROBE, "the most address space to reserve (64TiB)", option_take_va_cap},
     {"va-cap", "SIZE", FOR_REPLAY, "the most address space for a worker to reserve (no limit)", option_take_va_cap},
-    {"soft", "KEY=VALUE,...", WORKERS | FOR_DOCTOR, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB",
+    {"soft", "KEY=VALUE,...", WORKERS | FOR_DOCTOR | FOR_EMIT_C, "softgpu's shape, such as gpus=2,peer=0,vram=4GiB",
      option_take_soft},
     {"inject", "KIND,at=PLACE,...", CAMPAIGNS & ~FOR_FUZZ, "softgpu's faults, such as fault,at=queue-create,rate=0.1",
      option_take_inject},
