@@ -121,6 +121,16 @@ static void write_threads(struct writer *writer, uint32_t first, unsigned count)
         writer_line(writer, "join_thread(%u);", i);
 }
 
+/* The model doesn't follow undefined work, whose fault could otherwise come after the exit. */
+static void write_last_wait(struct writer *writer) {
+    struct wording wording;
+    struct text call = {0};
+    calls_word(writer, &wording, OP_DEVICE_SYNC, NULL);
+    calls_print(writer, &wording, &call);
+    writer_line(writer, "ANY_STATUS(%s, IN_DOUBT);", text_string(&call));
+    text_free(&call);
+}
+
 static void write_process(struct writer *writer, uint32_t first, unsigned count) {
     const struct section *section = section_at(writer, first);
     const struct place *end = plan_place(writer->plan, first, section->statements.count + 1);
@@ -134,6 +144,8 @@ static void write_process(struct writer *writer, uint32_t first, unsigned count)
         write_threads(writer, first, count);
     else
         write_statements(writer, first);
+    if (plan_process_of(writer->plan, end)->is_undefined && end->is_reached)
+        write_last_wait(writer);
     if (end->steps.count)
         text_print(writer->text, "\n    /* Clean-up. */\n");
     steps_write(writer, end);
