@@ -75,11 +75,16 @@ static void pace(struct campaign *campaign, const struct child *child, const str
 
 static void stop_for_errors(struct campaign *campaign, const struct incident *incident) {
     const struct run *run = &campaign->run;
+    struct health *health = &campaign->health;
     struct error error;
-    uint64_t errors = run->fates[FATE_HARNESS_ERROR], *in_row = &campaign->health.errors_in_row;
-    *in_row = incident->fate == FATE_HARNESS_ERROR ? *in_row + 1 : incident->fate == FATE_KILLED ? *in_row : 0;
-    if (!*in_row || incident->fate == FATE_KILLED || errors < TOLERATED_ERRORS ||
-        (2 * errors <= run->starts && *in_row < (uint64_t)TOLERATED_ROUNDS * MAX(run->setting.workers, 2)))
+    if (incident->fate != FATE_HARNESS_ERROR) {
+        health->errors_in_row = incident->fate == FATE_KILLED ? health->errors_in_row : 0;
+        return;
+    }
+    uint64_t errors = run->fates[FATE_HARNESS_ERROR];
+    bool are_most = errors >= TOLERATED_ERRORS && 2 * errors > run->starts;
+    bool are_lasting = ++health->errors_in_row >= (uint64_t)TOLERATED_ROUNDS * MAX(run->setting.workers, 2);
+    if (!are_most && !are_lasting)
         return;
     error_format(&error, "most workers fail for a reason that is no finding: %.900s", incident->detail);
     campaign_fail(campaign, &error);

@@ -10,10 +10,10 @@ static const struct {
     const char *name;
     bool is_inherited, may_change;
 } rows[] = {
-    {"backend", true},      {"soft", true},         {"inject", true},     {"profile", true},    {"class", true},
-    {"workers", true},      {"neighbours", true},   {"threads", true},    {"seed", true},       {"shard", true},
-    {"heap", true},         {"vram", true},         {"hang-after", true}, {"target", true},     {"corpus"},
-    {"device", true, true}, {"engine", true, true}, {"jobs", true, true}, {"disk", true, true},
+    {"backend", true},  {"soft", true},         {"inject", true},       {"profile", true},    {"class", true},
+    {"workers", true},  {"neighbours", true},   {"threads", true},      {"seed", true},       {"shard", true},
+    {"heap", true},     {"vram", true},         {"hang-after", true},   {"target", true},     {"corpus"},
+    {"no-breakpoints"}, {"device", true, true}, {"engine", true, true}, {"jobs", true, true}, {"disk", true, true},
 };
 
 static void set_number(json_t *setup, const char *name, uint64_t number) {
@@ -32,6 +32,7 @@ static void describe_fuzzing(const struct fuzz_options *fuzz, json_t *setup) {
     json_set_text(setup, "engine", engine_name(fuzz->engine));
     json_set_text(setup, "target", fuzz->target->name);
     json_set_text(setup, "corpus", fuzz->corpus);
+    json_set_text(setup, "no-breakpoints", fuzz->no_breakpoints ? "given" : NULL);
     set_number(setup, "jobs", fuzz->jobs);
 }
 

@@ -184,8 +184,20 @@ TEST(a_log_that_cannot_be_read_is_bad_input) {
     assert_int_equal(command_run_again("report --kernel-log refused.log run", NULL), 2);
 }
 
+TEST(a_worker_whose_line_was_dropped_gets_no_second_finding) {
+    command_replay("", FREED);
+    set_host_pids(true);
+    uint64_t pid = first_workers_pid();
+    assert_int_equal(remove("run/incidents.jsonl"), 0);
+    append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, pid, 0x7f0000001000});
+    report();
+    expect_event(pid, "ours", "whose line is not kept");
+    assert_int_equal(finding_count(), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_worker_whose_line_was_dropped_gets_no_second_finding),
         cmocka_unit_test(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not),
         cmocka_unit_test(in_a_container_the_address_ties_it_and_a_name_alone_does_not),
         cmocka_unit_test(a_fault_that_its_worker_never_noticed_is_a_finding),
