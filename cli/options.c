@@ -83,6 +83,12 @@ static bool reconcile(struct options *options, struct error *error) {
 static bool inherit_setup(struct options *options, const json_t *summary, struct error *error) {
     json_t *setup = json_object_get(summary, "setup"), *value;
     const char *name;
+    if (!json_is_object(setup))
+        return error_set(
+            error,
+            "cannot resume %s: it is no soak or fuzzing campaign, or is from a release that had no --resume. "
+            "Start a new run, and merge the two",
+            options->campaign.out);
     json_object_foreach (setup, name, value)
         if (setup_is_inherited(name) && !options_inherit(options, name, json_get_text(setup, name), error)) {
             error_prefix(error, "the run's --%s: ", name);
@@ -90,7 +96,7 @@ static bool inherit_setup(struct options *options, const json_t *summary, struct
         }
     int64_t left =
         json_get_seconds(json_object_get(summary, "resume"), "planned_seconds") - json_get_seconds(summary, "seconds");
-    if (!setup || options_given(options, "time"))
+    if (options_given(options, "time"))
         return true;
     options->campaign.time = ((uint64_t)left + SECOND - 1) / SECOND * SECOND;
     return left > 0 || error_set(error, "%s has run for all of its time: say with --time how much longer it is to run",

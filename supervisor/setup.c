@@ -112,8 +112,6 @@ static bool check_subject(const json_t *former, const json_t *now, struct error 
 
 bool setup_check(const json_t *former, const json_t *now, struct error *error) {
     bool same = check_same(former, now, "command", "the subcommand", error) &&
-                (json_is_object(json_object_get(former, "setup")) ||
-                 error_set(error, "it is from a release that had no --resume. Start a new run, and merge the two")) &&
                 check_same(former, now, "user_command", "the command after '--'", error) &&
                 check_same(former, now, "env", "--env", error) && check_same(former, now, "wrap", "--wrap", error) &&
                 check_options(json_object_get(former, "setup"), json_object_get(now, "setup"), error) &&
