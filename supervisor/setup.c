@@ -10,10 +10,10 @@ static const struct {
     const char *name;
     bool is_inherited, may_change;
 } rows[] = {
-    {"backend", true},      {"soft", true},         {"inject", true},     {"profile", true},    {"class", true},
-    {"workers", true},      {"neighbours", true},   {"threads", true},    {"seed", true},       {"shard", true},
-    {"heap", true},         {"vram", true},         {"hang-after", true}, {"target", true},     {"corpus"},
-    {"device", true, true}, {"engine", true, true}, {"jobs", true, true}, {"disk", true, true},
+    {"backend", true},  {"soft", true},         {"inject", true},       {"profile", true},    {"class", true},
+    {"workers", true},  {"neighbours", true},   {"threads", true},      {"seed", true},       {"shard", true},
+    {"heap", true},     {"vram", true},         {"hang-after", true},   {"target", true},     {"corpus"},
+    {"no-breakpoints"}, {"device", true, true}, {"engine", true, true}, {"jobs", true, true}, {"disk", true, true},
 };
 
 static void set_number(json_t *setup, const char *name, uint64_t number) {
@@ -32,6 +32,7 @@ static void describe_fuzzing(const struct fuzz_options *fuzz, json_t *setup) {
     json_set_text(setup, "engine", engine_name(fuzz->engine));
     json_set_text(setup, "target", fuzz->target->name);
     json_set_text(setup, "corpus", fuzz->corpus);
+    json_set_text(setup, "no-breakpoints", fuzz->no_breakpoints ? "given" : NULL);
     set_number(setup, "jobs", fuzz->jobs);
 }
 
@@ -111,8 +112,6 @@ static bool check_subject(const json_t *former, const json_t *now, struct error 
 
 bool setup_check(const json_t *former, const json_t *now, struct error *error) {
     bool same = check_same(former, now, "command", "the subcommand", error) &&
-                (json_is_object(json_object_get(former, "setup")) ||
-                 error_set(error, "it is from a release that had no --resume. Start a new run, and merge the two")) &&
                 check_same(former, now, "user_command", "the command after '--'", error) &&
                 check_same(former, now, "env", "--env", error) && check_same(former, now, "wrap", "--wrap", error) &&
                 check_options(json_object_get(former, "setup"), json_object_get(now, "setup"), error) &&
