@@ -151,8 +151,10 @@ bool source_has_program(const struct source *source) {
 
 static bool check_program(const struct source *source, struct error *error) {
     return source_has_program(source) ||
-           error_set(error, "finding %s has no program: it comes from a log, or from a command of yours",
-                     json_get_text(source->finding, "id"));
+           error_set(error, "finding %s has no program: %s", json_get_text(source->finding, "id"),
+                     json_object_get(source->finding, "evidence_left_out")
+                         ? "there was no room for its files"
+                         : "it comes from a log, or from a command of yours");
 }
 
 bool source_read_finding(struct source *source, struct options *options, struct error *error) {

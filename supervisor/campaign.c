@@ -124,12 +124,8 @@ static void write_program(const void *context, struct text *text) {
         restage_write(&scene->campaign->supervisor, child, text);
 }
 
-/* A generated program is worth what it did before memory ran out, or without some calls. A given one may not have
- * reached its point. */
-static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate,
-                         const struct run_totals *totals) {
-    if (campaign->whole_programs && (totals->skipped[SKIP_UNSUPPORTED] || totals->skipped[SKIP_LIMIT]))
-        return true;
+/* A generated program is worth what it did before memory ran out. A given one may not have reached its point. */
+static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate) {
     if (fate == FATE_CUT_SHORT)
         return campaign->whole_programs || child->evidence.journal->phase <= PHASE_STARTUP;
     return fate != FATE_FINISHED && fate != FATE_KILLED;
@@ -143,11 +139,13 @@ static void count_trial(struct campaign *campaign, const struct child *child, en
     trials->counted += fate == FATE_FINDING && !trial->has_finding;
     trial->has_finding |= fate == FATE_FINDING;
     trial->has_called |= child->is_command || totals.calls;
-    trial->is_spoiled |= spoils_trial(campaign, child, fate, &totals);
+    trial->is_spoiled |= spoils_trial(campaign, child, fate);
+    /* Such a run counts in a rate, as it would if it had failed, but rules nothing out. */
+    trial->is_partial |= campaign->whole_programs && (totals.skipped[SKIP_UNSUPPORTED] || totals.skipped[SKIP_LIMIT]);
     if (trial->workers > 1 || trial->is_spoiled || !trial->has_called)
         return;
     trials->counted++;
-    trials->clean++;
+    trials->clean += !trial->is_partial;
 }
 
 static void announce_finding(struct campaign *campaign, const struct finding *finding) {

@@ -35,8 +35,8 @@ struct trial {
     struct program program;
     struct stage *stage; /* null for a command */
     unsigned workers;
-    uint64_t stalled_since, stalled_at_count; /* for the watchdog */
-    bool has_called, has_finding, is_spoiled; /* for the campaign */
+    uint64_t stalled_since, stalled_at_count;             /* for the watchdog */
+    bool has_called, has_finding, is_spoiled, is_partial; /* for the campaign */
 };
 
 struct child {

@@ -1,14 +1,8 @@
 #include "trials/attempt.h"
 
-#include "base/file.h"
-#include "collector/hit.h"
-
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define GRACE (3 * SECOND)
-#define MOST_HITS_KEPT (8 * MIB)
 
 enum { TOLERATED_VOIDS = 10 };
 
@@ -89,20 +83,6 @@ static void wait_for_workers(struct attempt *attempt, struct campaign *campaign)
         end_as(attempt, ATTEMPT_STOPPED, "");
 }
 
-/* Thousands of trials must not fill a disk. The history of workers has a limit of its own. */
-static void limit_disk_use(const struct campaign *campaign) {
-    char path[PATH_MAX];
-    char old_path[PATH_MAX];
-    struct stat status;
-    TEXT_SET(path, "%s/" HITS_FILE, campaign->run.folder.path);
-    TEXT_SET(old_path, "%s/incidents.old.jsonl", campaign->run.folder.path);
-    if (stat(path, &status) == 0 && (uint64_t)status.st_size > MOST_HITS_KEPT)
-        (void)rename(path, old_path);
-    if (rmdir(campaign->run.scratch) != 0)
-        file_remove_tree(campaign->run.scratch);
-    mkdir(campaign->run.scratch, 0700);
-}
-
 void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
     const struct run *run = &campaign->run;
     uint64_t unsupported = run->totals.skipped[SKIP_UNSUPPORTED];
@@ -113,7 +93,6 @@ void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
     if (attempt->cut_short == workers && attempt->end == ATTEMPT_RAN)
         attempt->end = ATTEMPT_VOID;
     attempt->skipped_unsupported = run->totals.skipped[SKIP_UNSUPPORTED] > unsupported;
-    limit_disk_use(campaign);
 }
 
 void attempt_explain_refusal(const struct attempt *attempt, const struct campaign *campaign, const char *file,
