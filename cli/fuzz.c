@@ -7,6 +7,8 @@ static bool settle(struct options *options, char *shape, size_t size, struct err
     bool soft = campaign->backend == BACKEND_SOFT;
     if (options->minimize && !fuzz->corpus)
         return error_set(error, "--minimize needs --corpus, the folder to take programs from");
+    if (fuzz->engine == ENGINE_BLIND && fuzz->corpus && !options->minimize)
+        return error_set(error, "the engine 'blind' has no corpus: leave --corpus out");
     if (options->minimize) {
         fuzz->engine = ENGINE_SIFT;
         fuzz->jobs = 1;

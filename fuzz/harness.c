@@ -34,6 +34,22 @@ static void count_feature(uint64_t kind, uint64_t first, uint64_t second) {
     map[random_derive(kind << 32 | first, second) % HARNESS_MODEL_COUNTERS] = 1;
 }
 
+/* On hardware it keeps to the first GPU, since the others may be somebody else's. */
+static bool names_other_gpu(const struct call *call) {
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
+        bool is_device = *id == ARG_DEVICE || *id == ARG_DEVICES || *id == ARG_PEER || *id == ARG_DST_DEVICE ||
+                         *id == ARG_SRC_DEVICE;
+        for (unsigned i = 0; is_device && (!i || i < call->arguments[*id].count); i++)
+            if (call_item(call, *id, i) > 0 && call_item(call, *id, i) < state->orders.target.devices)
+                return true;
+    }
+    return false;
+}
+
+static bool leaves_out(const struct call *call) {
+    return state->avoided[call->rule] || (state->orders.backend != BACKEND_SOFT && names_other_gpu(call));
+}
+
 static void before_call(const struct call *call) {
     if (input && call->line < FUZZ_MAX_LINES)
         input->was_called[call->line] = true;
@@ -56,7 +72,7 @@ static void after_call(const struct call *call) {
 }
 
 struct fuzz_state *harness_load(void) {
-    static struct worker_host host = {before_call, after_call};
+    static struct worker_host host = {.leaves_out = leaves_out, .before_call = before_call, .after_call = after_call};
     struct error error;
     state = setting_find(&error);
     if (!state)
@@ -171,7 +187,11 @@ void harness_take_over(void) {
 bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
     input = length && length <= FUZZ_MAX_INPUT ? hits_begin_input(bytes, length) : NULL;
     map = counters;
-    if (!input || !run_text(bytes, length))
+    bool ran = input && run_text(bytes, length);
+    hits_end_input();
+    if (!ran && length && !*state->hits)
+        fputs("hipshake: not run: an input is a program of one process, with no `kill`, of up to 16 KiB\n", stderr);
+    if (!ran)
         return false;
     state->programs++;
     if (breakpoints_take_new())

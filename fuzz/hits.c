@@ -19,6 +19,7 @@ static struct fuzz_state *state;
 static struct journal *journal;
 static struct fuzz_input history[FUZZ_HISTORY];
 static uint64_t inputs, last_hash;
+static _Atomic uint64_t input_began; /* or 0, between inputs */
 static struct sigaction engines_abort;
 static bool knows_engines_abort;
 
@@ -30,7 +31,12 @@ struct fuzz_input *hits_begin_input(const void *bytes, size_t length) {
     input->length = (uint32_t)length;
     memset(input->was_called, 0, sizeof input->was_called);
     memcpy(input->text, bytes, length);
+    input_began = clock_now();
     return input;
+}
+
+void hits_end_input(void) {
+    input_began = 0;
 }
 
 static const struct journal_entry *failing_call(void) {
@@ -57,7 +63,6 @@ static uint64_t likeness(const struct journal_report *report) {
 
 static void leave_hit(const struct journal_report *report) {
     char draft[PATH_MAX], path[PATH_MAX];
-    state->bans[last_hash % FUZZ_BANS] = last_hash;
     state->hit_count++;
     TEXT_SET(draft, "%s/.%d", state->hits, getpid());
     TEXT_SET(path, "%s/%d-%016" PRIx64, state->hits, blamed_rule(report), likeness(report));
@@ -86,6 +91,8 @@ static void explain(const struct journal_report *report) {
 static void end(const struct journal_report *report) {
     bool is_hit = report->ending == ENDING_FINDING || report->ending == ENDING_SIGNAL;
     explain(report);
+    state->bans[last_hash % FUZZ_BANS] = last_hash;
+    state->given_up += !is_hit;
     if (report->ending == ENDING_ERROR)
         TEXT_SET(state->failure, "%s", report->detail);
     if (is_hit && *state->hits)
@@ -113,13 +120,18 @@ static void look_for_hang(int number) {
         _exit(1);
     if (journal->report_is_claimed)
         return;
+    uint64_t since = input_began;
     for (unsigned i = 0; i < journal->thread_count; i++) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
         uint64_t began = call ? call->began : 0;
         if (call && clock_now() > began + state->hang_after)
             ending_with_finding((struct finding_claim){"hang", "no-return", call->op}, "%s did not return",
                                 operation_get(call->op)->name);
+        since = call && clock_now() > began + SECOND ? 0 : since; /* it may yet be a hang */
     }
+    /* Left to the engine's own time limit, it would be run again at every start. */
+    if (since && *state->hits && clock_now() > since + state->hang_after + SECOND)
+        ending_with(ENDING_CUT_SHORT, "an input takes too long");
 }
 
 /* SIGALRM is libFuzzer's. */

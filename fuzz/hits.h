@@ -11,3 +11,4 @@ void hits_install(struct fuzz_state *state, struct journal *journal);
 void hits_watch_for_hangs(void);
 /* Notes the input that is about to run. Null if it has failed before. */
 struct fuzz_input *hits_begin_input(const void *bytes, size_t length);
+void hits_end_input(void);

@@ -39,6 +39,7 @@ struct fuzz_state {
     char feedback[160]; /* what is in use */
     char failure[1024]; /* the last error of a target's own */
     _Atomic uint64_t programs, hit_count, sifted;
+    _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
     _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
     _Atomic uint32_t blocks_in_all, blocks_reached;
     _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS]; /* 1 once any process has reached it after its start */

@@ -180,7 +180,7 @@ static void make_call(struct thread *thread, struct call *call, const struct sta
 void execute_call(struct thread *thread, struct call *call, const struct statement *statement) {
     struct worker *worker = thread->worker;
     judge(thread, call);
-    if (!call->skip && statement && worker->host && worker->host->avoided[call->rule])
+    if (!call->skip && statement && worker->host && worker->host->leaves_out(call))
         call->skip = SKIP_CLASS;
     if (!call->skip)
         admit(worker, call);

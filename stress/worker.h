@@ -16,9 +16,10 @@ struct lingering {
 
 /* What a process that runs one program after another adds: a fuzz target. */
 struct worker_host {
+    bool (*leaves_out)(const struct call *);      /* of the calls that the program has */
     void (*before_call)(const struct call *call); /* these two run with the lock held */
     void (*after_call)(const struct call *call);
-    const _Atomic bool *avoided; /* for each rule: statements under it are skipped, and its leaks are not reported */
+    const _Atomic bool *avoided; /* for each rule: its leaks are not reported */
 };
 
 struct worker {

@@ -42,6 +42,10 @@ static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
     const struct fuzz_options *options = fuzzing->options;
     char own[PATH_MAX];
     TEXT_SET(own, "%s/corpus", fuzzing->campaign->run.folder.path);
+    /* The run's own corpus is trimmed to fit --disk. */
+    bool has_own = options->engine == ENGINE_SIFT || (options->engine != ENGINE_BLIND && !options->corpus);
+    if (has_own && !fuzzing->campaign->run.former && corpus_count(own))
+        return error_set(error, "%s has files already: give it as --corpus, or choose another --out", own);
     if (options->engine == ENGINE_SIFT)
         return ((realpath(options->corpus, fuzzing->corpus) && corpus_count(fuzzing->corpus)) ||
                 error_set(error, "%s is no folder of programs", options->corpus)) &&
@@ -141,6 +145,7 @@ static void note_figures(struct fuzzing *fuzzing) {
     json_set_text(fuzz, "feedback", state->feedback);
     json_set_count(fuzz, "programs", state->programs);
     json_set_count(fuzz, "hits", state->hit_count);
+    json_set_count(fuzz, "given_up", state->given_up);
     json_set_count(fuzz, "confirmed", fuzzing->triage.confirmed);
     json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
     if (state->blocks_in_all) {
@@ -200,6 +205,7 @@ static void collect_and_clear(struct fuzzing *fuzzing) {
 static void take_up(struct fuzzing *fuzzing, const json_t *former) {
     fuzzing->state->programs = fuzzing->campaign->progress.programs_shown = json_get_count(former, "programs");
     fuzzing->state->hit_count = json_get_count(former, "hits");
+    fuzzing->state->given_up = json_get_count(former, "given_up");
     fuzzing->triage.confirmed = json_get_count(former, "confirmed");
     fuzzing->triage.unconfirmed = json_get_count(former, "unconfirmed");
     fuzzing->blocks_before = json_get_count(former, "blocks");
@@ -235,7 +241,10 @@ static void check_work(struct fuzzing *fuzzing) {
     if (fuzzing->options->engine == ENGINE_SIFT && !fuzzing->state->sifted)
         error_format(&error, "the corpus was not minimised to its end");
     else if (!fuzzing->state->programs)
-        error_format(&error, "no program ran to its end, so nothing was tested");
+        error_format(&error, "no program ran to its end, so nothing was tested%s",
+                     fuzzing->state->sifted ? ". Only the files directly in --corpus are read" : "");
+    else if (*fuzzing->state->failure)
+        error_format(&error, "could not test everything: %.900s", fuzzing->state->failure);
     else
         return;
     campaign_fail(fuzzing->campaign, &error);

@@ -79,7 +79,7 @@ static void command_libfuzzer(const struct engine_setting *setting, uint64_t see
     ADD(command, "-seed=%" PRIu64, 1 + seed % INT32_MAX);
     ADD(command, "-max_len=%d", FUZZ_MAX_INPUT);
     ADD(command, "-runs=500000");
-    ADD(command, "-timeout=%" PRIu64, setting->state->hang_after / SECOND + 5);
+    ADD(command, "-timeout=%" PRIu64, 2 * setting->state->hang_after / SECOND + 5);
     ADD(command, "-verbosity=0");
     ADD(command, "-artifact_prefix=%s/", getenv("TMPDIR"));
     ADD(command, "%s", setting->corpus);
@@ -108,7 +108,7 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
     ADD(command, "-o%s/afl", setting->scratch);
     ADD(command, "-%cjob%u", job ? 'S' : 'M', job);
     ADD(command, "-s%" PRIu64, seed % INT32_MAX);
-    ADD(command, "-t%" PRIu64, setting->state->hang_after / MILLISECOND + 5000);
+    ADD(command, "-t%" PRIu64, 2 * setting->state->hang_after / MILLISECOND + 5000);
     ADD(command, "--");
 }
 

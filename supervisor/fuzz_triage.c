@@ -72,10 +72,22 @@ static bool fails_within(struct fuzz_triage *triage, const struct text *program,
     return false;
 }
 
+/* Nothing is run again after that. */
+static void stop_for_hang(struct campaign *campaign, const char *failure) {
+    struct error error;
+    error_format(&error, "an input hung on a real GPU, which others may share, and is in unconfirmed/ (%s)", failure);
+    campaign_fail(campaign, &error);
+}
+
 /* Alone, and again in case it is a race; then with more and more of what came before it. */
 static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
     struct text program = {0};
     bool confirmed = false;
+    const char *failure = inputs[count - 1].failure;
+    bool hung_gpu = triage->campaign->options->backend != BACKEND_SOFT &&
+                    (text_starts_with(failure, "hang") || text_starts_with(failure, "gpu-hang"));
+    if (hung_gpu)
+        stop_for_hang(triage->campaign, failure);
     unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
     for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
         size_t taken = length < count ? length : count;
@@ -85,7 +97,7 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     if (confirmed)
         triage->confirmed++;
     else
-        keep_unconfirmed(triage, &program, inputs[count - 1].failure);
+        keep_unconfirmed(triage, &program, failure);
     text_free(&program);
 }
 

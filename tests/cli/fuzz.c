@@ -118,6 +118,19 @@ TEST(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known) {
     }
 }
 
+TEST(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over) {
+    make_corpus();
+    write_program("given/e", "delay 1h");
+    command_run("fuzz --backend soft --minimize --hang-after 500ms --corpus given --out run", NULL);
+    assert_int_equal(json_get_count(figures(), "given_up"), 1);
+    assert_true(file_exists("run/corpus/a"));
+    struct error error;
+    assert_true(file_make_folder("mine/corpus", &error));
+    write_file("mine/corpus/notes", "mine");
+    assert_int_equal(command_run("fuzz --backend soft --time 1s --out mine", NULL), 2);
+    assert_true(file_exists("mine/corpus/notes"));
+}
+
 /* Each starts at device 0, with no peer enabled and nothing of the last one's. */
 TEST(one_input_leaves_nothing_to_the_next) {
     struct error error;
@@ -200,6 +213,7 @@ int main(void) {
         cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
         cmocka_unit_test(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known),
+        cmocka_unit_test(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
         cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
