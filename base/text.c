@@ -77,7 +77,7 @@ const char *text_read_shell_word(const char *at, struct text *word) {
         if (!quote && text_starts_with(at, "\\'"))
             text_add(word, ++at, 1);
         else if (quote ? *at == quote : *at == '\'' || *at == '"')
-            quote = quote ? '\0' : *at;
+            quote = (char)(quote ? '\0' : *at);
         else
             text_add(word, at, 1);
     }

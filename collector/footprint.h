@@ -18,6 +18,7 @@ struct footprint_call {
 
 struct footprint {
     char run[RUN_ID_LENGTH + 1]; /* set once it has been read from a run folder */
+    bool has_no_journal;         /* it is a user's command */
     uint64_t worker;             /* its number in the run, from 1 */
     unsigned process;
     int pid;
@@ -26,7 +27,6 @@ struct footprint {
     ARRAY(struct journal_range) ranges; /* one that no operation made stands for several, and the gaps between */
     ARRAY(struct map_extent) map;
     ARRAY(struct footprint_call) calls; /* by their beginning */
-    bool has_no_journal;                /* it is a user's command */
     uint64_t exact_since;               /* before this, calls are missing */
     uint64_t sampled_at, step;          /* of the samples: one call is kept for each step */
 };

@@ -86,7 +86,7 @@ struct fuzz_state *harness_load(void) {
                      feature_name(target->needs), target->name);
     else
         worker.runtime = worker_open_runtime(orders, &error);
-    if (!worker.runtime)
+    if (!target || !worker.runtime)
         give_up(&error);
     mutator_init(&mutator, target, orders->target.features,
                  orders->backend == BACKEND_SOFT ? orders->target.devices : 1);

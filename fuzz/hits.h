@@ -6,7 +6,7 @@
 
 /* From here on, a finding or a fatal signal leaves a hit for `hipshake fuzz`; or, under an engine's own command line,
  * is printed and ends in an abort, which the engine takes for a crash. */
-void hits_install(struct fuzz_state *state, struct journal *journal);
+void hits_install(struct fuzz_state *shared, struct journal *own);
 /* Makes a call that takes too long a finding too. A forked child must ask again. */
 void hits_watch_for_hangs(void);
 /* Notes the input that is about to run. Null if it has failed before. */

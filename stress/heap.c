@@ -97,7 +97,7 @@ static void guarded_delete(void *bytes) {
         return;
     }
     uint64_t *start = (uint64_t *)((uint64_t)bytes / PAGE * PAGE);
-    mmap(start, *start, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    (void)mmap(start, *start, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 static bool redirect_deletes(const char *library, void (*function)(void *)) {

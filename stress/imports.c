@@ -28,7 +28,8 @@ static void redirect_table(const struct dl_phdr_info *library, int64_t table_tag
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_value(library, DT_SYMTAB);
     const char *names = (const char *)dynamic_value(library, DT_STRTAB);
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    for (size_t i = 0, count = table ? dynamic_value(library, size_tag) / sizeof *table : 0; i < count; i++) {
+    for (size_t i = 0, count = table && symbols && names ? dynamic_value(library, size_tag) / sizeof *table : 0;
+         i < count; i++) {
         uint64_t type = ELF64_R_TYPE(table[i].r_info);
         uint64_t slot = library->dlpi_addr + table[i].r_offset;
         for (size_t r = 0; r < request->count && (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT); r++)
