@@ -37,8 +37,12 @@ uint64_t rate_counted(const json_t *object, const char *key) {
     return json_get_count(object, json_object_get(object, counted) ? counted : key);
 }
 
+bool rate_is_of_command(const json_t *finding) {
+    return json_get_flag(finding, "rate_of_command") || json_get_flag(finding, "in_command");
+}
+
 uint64_t rate_trials_for(const json_t *summary, const json_t *finding) {
-    bool in_neighbour = json_object_get(summary, "user_command") && !json_get_flag(finding, "in_command");
+    bool in_neighbour = json_object_get(summary, "user_command") && !rate_is_of_command(finding);
     return in_neighbour ? json_get_count(summary, "neighbour_trials_counted") : rate_counted(summary, "trials");
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct interval {
@@ -12,6 +13,8 @@ struct interval {
 struct interval rate_interval(uint64_t hits, uint64_t trials);
 /* How many of a summary's `trials`, or of a program's `runs`, count in a rate. In an older summary, all do. */
 uint64_t rate_counted(const json_t *object, const char *key);
+/* Whether a finding's rate counts the trials of the user's command. An older summary has only `in_command`. */
+bool rate_is_of_command(const json_t *finding);
 /* Those of a summary's trials that could have shown the finding: its command's, or its generated programs'. */
 uint64_t rate_trials_for(const json_t *summary, const json_t *finding);
 /* A new reference to a finding's `rate`. */

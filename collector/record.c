@@ -68,9 +68,10 @@ static bool is_better_example(const struct finding *finding, const struct incide
 /* Workers that were started together are one trial. Once the user's command has a finding, the rate is the command's.
  */
 static void count_trial(struct finding *finding, const struct incident *incident, uint64_t trial, uint64_t elapsed) {
-    if (finding->example.of_command && !incident->of_command)
+    if (finding->rate_of_command && !incident->of_command)
         return;
-    if (incident->of_command && !finding->example.of_command) {
+    if (incident->of_command && !finding->rate_of_command) {
+        finding->rate_of_command = true;
         finding->hits = 0;
         finding->over_time = (struct series){0};
     }

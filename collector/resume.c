@@ -104,6 +104,7 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
     read_example(json, &example);
     struct finding *finding = run_add_finding(run, &example.signature);
     finding->example = example;
+    finding->rate_of_command = rate_is_of_command(json);
     finding->count = json_get_count(json, "workers_hit") ?: json_get_count(json, "count");
     finding->hits = json_get_count(json_object_get(json, "rate"), "hits");
     json_array_extend(finding->symptoms, json_object_get(json, "symptoms"));

@@ -52,6 +52,7 @@ struct finding {
     json_t *symptoms, *owners; /* of all hits */
     struct series over_time;
     bool known;
+    bool rate_of_command; /* it has hit the user's command, even if the example is a neighbour's */
     uint64_t count;
     uint64_t hits, trials;                         /* for its rate. `trials` is 0 where it means all of the run's */
     uint64_t recent_trials[FINDING_RECENT_TRIALS]; /* a ring of those that it hit, since trials overlap */

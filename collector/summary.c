@@ -53,6 +53,8 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     if (!*example->signature.fields[FIELD_OP] && example->op)
         set_counts_by_op(object, "in_flight", finding->in_flight);
     set_files(object, finding);
+    if (finding->rate_of_command)
+        json_set_flag(object, "rate_of_command", true);
     /* A fuzzing campaign's trials are the second runs of its hits, which give no rate, and have no company. */
     if (run->setting.trial_unit)
         json_object_set_new(object, "rate",

@@ -96,12 +96,15 @@ static void set_rate(json_t *merged, const struct members *members, const struct
     const char *id = json_get_text(merged, "id");
     uint64_t hits = 0, trials = 0;
     struct series series = {0};
+    ARRAY_EACH (member, members->list)
+        if (is_comparable(member->summary, example->summary) && rate_is_of_command(folder_finding(member->summary, id)))
+            json_set_flag(merged, "rate_of_command", true);
     ARRAY_EACH (member, members->list) {
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
         bool may_have_left_it_out = !finding && json_object_get(member->summary, "hits_left_out");
         if (may_have_left_it_out || !is_comparable(member->summary, example->summary))
             continue;
-        if (!json_agree_on(finding, merged, "in_command"))
+        if (rate_is_of_command(finding) != rate_is_of_command(merged))
             finding = rate = NULL;
         add_steps(&series, json_object_get(finding, "over_time"), member);
         hits += json_get_count(rate, "hits");

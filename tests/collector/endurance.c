@@ -21,6 +21,7 @@ static struct error error;
 static struct journal *journal;
 static struct log_facts facts;
 static struct backtrace backtrace;
+static bool in_command; /* for the hits that follow */
 
 static int set_up(void **state) {
     (void)state;
@@ -66,7 +67,8 @@ static void write_program(const void *context, struct text *text) {
 
 /* A trial of one worker, beside the one that is to come next. */
 static const struct finding *hit_now(const char *kind, unsigned site, size_t output_size) {
-    struct incident incident = {FATE_FINDING, "It failed.", .op = OP_MAP, .class = CLASS_INVALID};
+    struct incident incident = {FATE_FINDING, "It failed.", .op = OP_MAP, .class = CLASS_INVALID,
+                                .of_command = in_command};
     struct footprint own = {.worker = ++run.starts, .pid = (int)run.starts, .began = run.ended - 1, .ended = run.ended};
     struct footprint next = {.worker = run.starts + 1, .began = own.began};
     struct company company = {0};
@@ -83,7 +85,7 @@ static const struct finding *hit_now(const char *kind, unsigned site, size_t out
                                 .moment = run.ended,
                                 .footprint = &own,
                                 .company = &company};
-    run.of_programs.counted++;
+    (in_command ? &run.of_command : &run.of_programs)->counted++;
     series_add(&run.trials_over_time, run.ended - run.began, 1);
     assert_true(
         run_record(&run, &evidence, &incident, ++run.trials, (struct program_source){write_program}, &first, &error));
@@ -104,6 +106,11 @@ static void hang_two_at_once(void) {
 
 static const json_t *first_finding(const json_t *summary) {
     return json_array_get(json_object_get(summary, "findings"), 0);
+}
+
+static void assert_rate(const json_t *finding, uint64_t hits, uint64_t trials) {
+    assert_int_equal(json_get_count(json_object_get(finding, "rate"), "hits"), hits);
+    assert_int_equal(json_get_count(json_object_get(finding, "rate"), "trials"), trials);
 }
 
 static void count_line(void *context, json_t *line) {
@@ -215,6 +222,26 @@ TEST(one_incident_stays_one_across_a_resumption) {
     }
 }
 
+TEST(the_rate_stays_the_commands_when_its_example_has_no_room) {
+    for (uint64_t part = 1; part <= 2; part++) {
+        open_run("both", part > 1);
+        json_object_update_new(run.notes, json_pack("{s[s]si}", "user_command", "true", "neighbours", 1));
+        for (int i = 0; i < 6; i++) {
+            in_command = i % 2;
+            hit("crash", 0, in_command ? DISK / 4 : 0);
+        }
+        in_command = false;
+        run.of_command.counted++;
+        json_t *summary = close_run();
+        assert_false(json_get_flag(first_finding(summary), "in_command"));
+        assert_rate(first_finding(summary), 3 * part, 4 * part);
+        json_decref(summary);
+    }
+    json_t *merged = merge_runs((char *[]){"both"}, 1, "both-merged", &error);
+    assert_rate(first_finding(merged), 6, 8);
+    json_decref(merged);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped),
@@ -222,6 +249,7 @@ int main(void) {
         cmocka_unit_test(every_hit_is_in_the_summary_on_disk_once_it_is_recorded),
         cmocka_unit_test(a_resumed_run_has_the_summary_that_it_had_and_goes_on_after_a_torn_line),
         cmocka_unit_test(one_incident_stays_one_across_a_resumption),
+        cmocka_unit_test(the_rate_stays_the_commands_when_its_example_has_no_room),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
