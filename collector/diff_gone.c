@@ -33,6 +33,8 @@ static void weigh_completeness(json_t *entry, const json_t *summary) {
         diff_remark(entry, "The new run didn't complete%s%s.", *why ? ": " : "", why);
     else if (json_has_text(summary, "command", "triage") && !triage_read_all(summary, &(struct error){""}))
         diff_remark(entry, "Not all of the new logs could be read.");
+    else if (json_object_get(summary, "hits_left_out"))
+        diff_remark(entry, "The new run's list of findings was full, so it may be among the hits left out.");
     else
         return;
     set_evidence(entry, "incomplete");
@@ -100,7 +102,8 @@ void diff_weigh_absence(json_t *entry, const json_t *old_summary, const json_t *
                     units_count(old_trials).text, 100.0 * (double)hits / (double)old_trials);
     if (has_trials) {
         json_set_count(entry, "new_trials", trials);
-        diff_remark(entry, "It hit none of %s trials in NEW.", units_count(trials).text);
+        diff_remark(entry, "It %s none of %s trials in NEW.",
+                    json_object_get(new_summary, "hits_left_out") ? "is listed for" : "hit", units_count(trials).text);
     }
     weigh_completeness(entry, new_summary);
     if (has_rate && has_trials) {

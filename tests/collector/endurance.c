@@ -1,6 +1,7 @@
 /* A run's folder under more hits than a real run could have in a test. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "collector/diff.h"
 #include "collector/disk.h"
 #include "collector/environment.h"
 #include "collector/hit.h"
@@ -242,6 +243,24 @@ TEST(the_rate_stays_the_commands_when_its_example_has_no_room) {
     json_decref(merged);
 }
 
+TEST(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full) {
+    json_t *summaries[2];
+    for (int is_new = 0; is_new < 2; is_new++) {
+        open_run(is_new ? "diff-new" : "diff-old", false);
+        for (unsigned site = 1; is_new && site <= disk_most_findings(DISK); site++)
+            hit("crash", site, 0);
+        for (int i = 0; i < 5; i++)
+            hit("crash", 0, 0);
+        summaries[is_new] = close_run();
+    }
+    json_t *entry = json_deep_copy(first_finding(summaries[0]));
+    diff_weigh_absence(entry, summaries[0], summaries[1]);
+    assert_string_equal(json_get_text(entry, "evidence"), "incomplete");
+    json_decref(entry);
+    json_decref(summaries[0]);
+    json_decref(summaries[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped),
@@ -250,6 +269,7 @@ int main(void) {
         cmocka_unit_test(a_resumed_run_has_the_summary_that_it_had_and_goes_on_after_a_torn_line),
         cmocka_unit_test(one_incident_stays_one_across_a_resumption),
         cmocka_unit_test(the_rate_stays_the_commands_when_its_example_has_no_room),
+        cmocka_unit_test(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
