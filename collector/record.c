@@ -29,16 +29,17 @@ struct finding *run_add_finding(struct run *run, const struct signature *signatu
     finding->symptoms = json_array();
     finding->owners = json_object();
     finding->known = is_known(run, signature);
+    finding->trials_before = run->trials_before;
     return finding;
 }
 
-/* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added:
- * it might be that one, with some of its hits uncounted. */
+/* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added
+ * until the run is resumed: it might be that one, with some of its hits uncounted. */
 static bool has_place(const struct run *run, bool known) {
     size_t fresh = run_new_findings(run), most = disk_most_findings(run->disk);
     if (known)
-        return !run->known_hits_left_out && run->findings.count - fresh < most / 2 && run->findings.count < most;
-    return !fresh || (!run->new_hits_left_out && run->findings.count < most);
+        return !run->shut_to_known && run->findings.count - fresh < most / 2 && run->findings.count < most;
+    return !fresh || (!run->shut_to_new && run->findings.count < most);
 }
 
 /* Null if the list is full. */
@@ -50,6 +51,7 @@ static struct finding *finding_for(struct run *run, const struct signature *sign
     if (has_place(run, known))
         return run_add_finding(run, signature);
     ++*(known ? &run->known_hits_left_out : &run->new_hits_left_out);
+    *(known ? &run->shut_to_known : &run->shut_to_new) = true;
     return NULL;
 }
 

@@ -65,6 +65,8 @@ static void read_trials(struct run *run) {
     }
     run->new_hits_left_out = json_get_count(json_object_get(summary, "hits_left_out"), "new");
     run->known_hits_left_out = json_get_count(json_object_get(summary, "hits_left_out"), "known");
+    if (run->new_hits_left_out || run->known_hits_left_out)
+        run->trials_before = (struct trials_before){run->of_programs.counted, run->of_command.counted};
 }
 
 static void read_example(const json_t *json, struct incident *example) {
@@ -105,6 +107,9 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
     struct finding *finding = run_add_finding(run, &example.signature);
     finding->example = example;
     finding->rate_of_command = rate_is_of_command(json);
+    const json_t *before = json_object_get(json, "trials_before");
+    finding->trials_before = (struct trials_before){MIN(json_get_count(before, "programs"), run->of_programs.counted),
+                                                    MIN(json_get_count(before, "command"), run->of_command.counted)};
     finding->count = json_get_count(json, "workers_hit") ?: json_get_count(json, "count");
     finding->hits = json_get_count(json_object_get(json, "rate"), "hits");
     json_array_extend(finding->symptoms, json_object_get(json, "symptoms"));

@@ -177,6 +177,7 @@ size_t run_new_findings(const struct run *run) {
 }
 
 uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
-    uint64_t all = finding->rate_of_command ? run->of_command.counted : run->of_programs.counted;
+    uint64_t all = finding->rate_of_command ? run->of_command.counted - finding->trials_before.command
+                                            : run->of_programs.counted - finding->trials_before.programs;
     return finding->trials >= finding->hits ? finding->trials : all;
 }

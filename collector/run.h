@@ -43,6 +43,11 @@ struct run_trials {
     uint64_t clean;   /* with no finding, new or known */
 };
 
+/* The counted trials that are left out of a finding's rate, since hits of it in them may have had no place. */
+struct trials_before {
+    uint64_t programs, command;
+};
+
 struct finding {
     struct signature_id id;
     struct incident example; /* the hit whose evidence is in the folder */
@@ -57,6 +62,7 @@ struct finding {
     uint64_t hits, trials;                         /* for its rate. `trials` is 0 where it means all of the run's */
     uint64_t recent_trials[FINDING_RECENT_TRIALS]; /* a ring of those that it hit, since trials overlap */
     uint64_t in_flight[OP_COUNT];
+    struct trials_before trials_before;
 };
 
 struct run {
@@ -80,6 +86,8 @@ struct run {
     struct run_totals totals;
     ARRAY(struct finding) findings;
     uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no place for */
+    bool shut_to_new, shut_to_known;                 /* one was left out since the run began, or was last resumed */
+    struct trials_before trials_before;              /* for the findings that are yet to be listed */
     struct series trials_over_time;
     struct together together;
     struct kernel_log kernel_log;

@@ -55,6 +55,10 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     set_files(object, finding);
     if (finding->rate_of_command)
         json_set_flag(object, "rate_of_command", true);
+    if (run->setting.trial_unit && (finding->trials_before.programs || finding->trials_before.command)) {
+        json_set_count(json_need_object(object, "trials_before"), "programs", finding->trials_before.programs);
+        json_set_count(json_need_object(object, "trials_before"), "command", finding->trials_before.command);
+    }
     /* A fuzzing campaign's trials are the second runs of its hits, which give no rate, and have no company. */
     if (run->setting.trial_unit)
         json_object_set_new(object, "rate",

@@ -43,7 +43,7 @@ void health_review(struct campaign *campaign, const struct child *child, struct 
         incident_is_hang(incident) || *incident->signature.fields[FIELD_INJECTED] ||
         !(child->is_command || died_young(child)))
         return;
-    bool would_be_listed = !campaign->run.new_hits_left_out && !run_find(&campaign->run, &incident->signature);
+    bool would_be_listed = !campaign->run.shut_to_new && !run_find(&campaign->run, &incident->signature);
     if (would_be_listed && campaign->health.gpu_seen_at < child->evidence.moment)
         look_for_gpu(campaign);
     if (campaign->health.gpu_is_gone)

@@ -101,10 +101,12 @@ static void set_rate(json_t *merged, const struct members *members, const struct
             json_set_flag(merged, "rate_of_command", true);
     ARRAY_EACH (member, members->list) {
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
-        bool may_have_left_it_out = !finding && json_object_get(member->summary, "hits_left_out");
+        bool has_other_rate = rate_is_of_command(finding) != rate_is_of_command(merged);
+        bool may_have_left_it_out = finding ? has_other_rate && json_object_get(finding, "trials_before")
+                                            : json_object_get(member->summary, "hits_left_out") != NULL;
         if (may_have_left_it_out || !is_comparable(member->summary, example->summary))
             continue;
-        if (rate_is_of_command(finding) != rate_is_of_command(merged))
+        if (has_other_rate)
             finding = rate = NULL;
         add_steps(&series, json_object_get(finding, "over_time"), member);
         hits += json_get_count(rate, "hits");
@@ -133,7 +135,7 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
     const struct member *example = example_of(members, id);
     const char *run = json_get_text(example->summary, "id");
     json_t *merged = json_deep_copy(folder_finding(example->summary, id));
-    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs")
+    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs", "trials_before")
         json_object_del(merged, key);
     EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
         if (*json_get_text(merged, key))

@@ -78,6 +78,8 @@ static void add_rate(const json_t *finding, struct facts *facts) {
                                   units_count(json_get_count(rate, "hits")).text,
                                   facts_amount(json_get_count(rate, "trials"), "trial").text,
                                   100 * json_get_real(rate, "low"), 100 * json_get_real(rate, "high"));
+    if (json_object_get(finding, "trials_before"))
+        text_print(&fact->text, ", since the run was resumed with room for it");
     if (*json_get_text(finding, "class"))
         text_print(&fact->text, ", with %s calls", json_get_text(finding, "class"));
     text_print(&fact->text, ".");

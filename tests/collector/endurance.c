@@ -261,6 +261,24 @@ TEST(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full) {
     json_decref(summaries[1]);
 }
 
+TEST(a_full_list_opens_again_with_more_disk_and_rates_count_from_then) {
+    size_t most = disk_most_findings(DISK);
+    open_run("full", false);
+    for (unsigned site = 0; site <= most; site++)
+        hit("crash", site, 0);
+    json_decref(close_run());
+    for (uint64_t part = 1; part <= 2; part++) {
+        open_run("full", true);
+        run.disk = 2 * DISK;
+        hit("crash", 0, 0);
+        hit("crash", (unsigned)most, 0);
+        json_t *summary = close_run();
+        assert_rate(first_finding(summary), 1 + part, most + 1 + 2 * part);
+        assert_rate(json_array_get(json_object_get(summary, "findings"), most), part, 2 * part);
+        json_decref(summary);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped),
@@ -270,6 +288,7 @@ int main(void) {
         cmocka_unit_test(one_incident_stays_one_across_a_resumption),
         cmocka_unit_test(the_rate_stays_the_commands_when_its_example_has_no_room),
         cmocka_unit_test(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full),
+        cmocka_unit_test(a_full_list_opens_again_with_more_disk_and_rates_count_from_then),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
