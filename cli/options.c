@@ -103,17 +103,21 @@ static bool inherit_setup(struct options *options, const json_t *summary, struct
                                  options->campaign.out);
 }
 
-/* `--resume RUN` does for `--resume --out RUN`. */
+/* `--resume RUN` does for `--resume --out RUN`, but starts no run where there is none. */
 static bool prepare_resume(struct options *options, struct error *error) {
-    if (!options->campaign.out && options->operand_count == 1 && **options->operands)
+    bool is_operand = !options->campaign.out && options->operand_count == 1 && **options->operands;
+    if (is_operand)
         options->campaign.out = options->operands[--options->operand_count];
     if (!options->campaign.out || options->minimize)
         return error_set(error, options->minimize ? "--minimize can't be resumed: run it again"
                                                   : "--resume needs --out, the folder of the run");
     if (!folder_has_summary(options->campaign.out))
-        return true;
+        return !is_operand ||
+               error_set(error, "there is no run to resume in %s. To start one if there is none, use --resume --out",
+                         options->campaign.out);
     json_t *summary = folder_read_summary(options->campaign.out, error);
-    bool good = summary && inherit_setup(options, summary, error);
+    bool good = summary && inherit_setup(options, summary, error) &&
+                (options_given(options, "device") || setup_check_visibility(summary, &options->campaign, error));
     json_decref(summary);
     return good;
 }

@@ -120,3 +120,24 @@ bool setup_check(const json_t *former, const json_t *now, struct error *error) {
         error_prefix(error, "cannot resume %s: ", json_get_text(former, "folder"));
     return same;
 }
+
+static bool is_set(const struct campaign_options *options, const char *name) {
+    ARRAY_EACH (variable, options->variables)
+        if (text_starts_with(*variable, name) && (*variable)[strlen(name)] == '=')
+            return true;
+    return getenv(name) != NULL;
+}
+
+/* Another value will do: a scheduler gives a requeued job whichever GPU is free. */
+bool setup_check_visibility(const json_t *former, const struct campaign_options *options, struct error *error) {
+    static const char *const names[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                        "GPU_DEVICE_ORDINAL"};
+    const json_t *variables = json_object_get(json_object_get(former, "environment"), "variables");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (json_object_get(variables, names[i]) && !is_set(options, names[i]))
+            return error_set(error,
+                             "cannot resume %s: it ran with %s=%.200s, which is now unset, so it could move to a GPU "
+                             "that was hidden. Set that again, or choose with --device",
+                             json_get_text(former, "folder"), names[i], json_get_text(variables, names[i]));
+    return true;
+}

@@ -89,6 +89,26 @@ TEST(two_runs_at_once_keep_to_their_own_folders_and_findings) {
     globfree(&folders);
 }
 
+TEST(a_resumed_run_does_not_move_to_a_gpu_that_was_hidden) {
+    setenv("HIP_VISIBLE_DEVICES", "1,2", 1);
+    command_run("soak --soft gpus=3 --device 0 " BRIEF " --out run", NULL);
+    int status = command_run_again("soak --resume run --time 1ms", NULL);
+    unsetenv("HIP_VISIBLE_DEVICES");
+    assert_int_not_equal(status, 2);
+    assert_int_equal(command_run_again("soak --resume run --time 1ms", NULL), 2);
+    assert_contains(text_string(&result.err), "HIP_VISIBLE_DEVICES=1,2, which is now unset");
+    command_run_again("soak --resume run --time 1ms --device 1", NULL);
+    assert_int_equal(summary_count("resume", "count"), 2);
+}
+
+TEST(only_resume_with_out_starts_a_run) {
+    assert_int_equal(command_run("soak --backend soft " BRIEF " --resume run", NULL), 2);
+    assert_contains(text_string(&result.err), "there is no run to resume in run");
+    assert_false(file_exists("run"));
+    command_run("soak --backend soft " BRIEF " --resume --out run", NULL);
+    assert_true(json_get_flag(result.summary, "complete"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_two_shards_share_a_seed),
@@ -97,6 +117,8 @@ int main(void) {
         cmocka_unit_test(a_choice_of_devices_counts_within_the_variable_that_the_runtime_reads),
         cmocka_unit_test(the_chosen_gpu_is_tested_and_a_hidden_one_is_not_reached),
         cmocka_unit_test(two_runs_at_once_keep_to_their_own_folders_and_findings),
+        cmocka_unit_test(a_resumed_run_does_not_move_to_a_gpu_that_was_hidden),
+        cmocka_unit_test(only_resume_with_out_starts_a_run),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }
