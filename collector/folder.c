@@ -1,5 +1,6 @@
 #include "collector/folder.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -9,6 +10,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -184,23 +187,41 @@ json_t *folder_read_summary(const char *path, struct error *error) {
     return summary;
 }
 
+/* As file_write, but a crash of the machine leaves the old file or the new, and never an empty one. */
+static bool write_synced(const char *path, const struct text *text, struct error *error) {
+    char draft[PATH_MAX];
+    TEXT_SET(draft, "%s.%d-%" PRIx64 ".part", path, getpid(), clock_now());
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    bool written =
+        file_write_all(descriptor, text_string(text), text->length) && (fsync(descriptor) == 0 || errno == EINVAL);
+    int failure = errno;
+    if (close(descriptor) == 0 && written && rename(draft, path) == 0)
+        return true;
+    error_format(error, "cannot write %s: %s", path, strerror(written ? errno : failure));
+    unlink(draft);
+    return false;
+}
+
 static bool write_report(const char *path, const char *name, const json_t *summary, enum report_format format,
-                         struct error *error) {
+                         bool synced, struct error *error) {
     char file[PATH_MAX];
     struct text text = {0};
     TEXT_SET(file, "%s/%s", path, name);
     report_print(summary, format, &text);
-    bool done = file_write(file, text_string(&text), text.length, error);
+    bool done = synced ? write_synced(file, &text, error) : file_write(file, text_string(&text), text.length, error);
     text_free(&text);
     return done;
 }
 
-bool folder_write_json(const char *path, const json_t *summary, struct error *error) {
-    return write_report(path, "summary.json", summary, REPORT_JSON, error);
+bool folder_write_json(const char *path, const json_t *summary, bool synced, struct error *error) {
+    return write_report(path, "summary.json", summary, REPORT_JSON, synced, error);
 }
 
 bool folder_write_summary(const char *path, const json_t *summary, struct error *error) {
-    return folder_write_json(path, summary, error) && write_report(path, "summary.txt", summary, REPORT_TEXT, error);
+    return folder_write_json(path, summary, true, error) &&
+           write_report(path, "summary.txt", summary, REPORT_TEXT, false, error);
 }
 
 size_t folder_new_findings(const json_t *summary) {

@@ -41,9 +41,9 @@ bool folder_check_summary(const json_t *summary, const char *file, struct error 
 bool folder_check_format(const json_t *json, const char *file, struct error *error);
 /* Whether there is a summary.json to resume from. */
 bool folder_has_summary(const char *path);
-/* Writes summary.json alone. */
-bool folder_write_json(const char *path, const json_t *summary, struct error *error);
-/* Writes summary.json and summary.txt. */
+/* Writes summary.json alone. If `synced`, it is on the disk before it replaces the last. */
+bool folder_write_json(const char *path, const json_t *summary, bool synced, struct error *error);
+/* Writes summary.json, synced, and summary.txt. */
 bool folder_write_summary(const char *path, const json_t *summary, struct error *error);
 /* How many of the summary's findings aren't known. */
 size_t folder_new_findings(const json_t *summary);

@@ -149,7 +149,10 @@ bool run_write_summary(const struct run *run, bool with_text, struct error *erro
     json_t *summary = summary_of_run(run);
     kernel_log_list(&run->kernel_log, summary);
     resume_add_logged_findings(run, summary);
-    bool done = (with_text ? folder_write_summary : folder_write_json)(run->folder.path, summary, error);
+    /* Only a run that can be resumed promises its findings, and so waits for the disk at every hit. */
+    bool done = with_text
+                    ? folder_write_summary(run->folder.path, summary, error)
+                    : folder_write_json(run->folder.path, summary, json_object_get(run->notes, "setup") != NULL, error);
     json_decref(summary);
     return done;
 }
