@@ -11,20 +11,27 @@
 /* Thirty years, in microseconds. */
 #define FURTHEST UINT64_C(1000000000000000)
 
-static bool got_further(const json_t *one, const json_t *other) {
-    if (!json_agree_on(one, other, "resumed_after"))
-        return json_get_real(one, "resumed_after") > json_get_real(other, "resumed_after");
-    if (json_get_flag(one, "complete") != json_get_flag(other, "complete"))
-        return json_get_flag(one, "complete");
-    return !json_get_flag(one, "complete") && json_get_real(one, "seconds") > json_get_real(other, "seconds");
+/* A resumed run's uptime may be below zero. */
+static int64_t clock_of(const struct member *member, const char *key) {
+    return json_integer_value(json_object_get(json_object_get(member->summary, "clock"), key));
+}
+
+/* Copies that were resumed apart may be equally long. The other keys keep the order of naming from deciding. */
+static bool got_further(const struct member *one, const struct member *other) {
+    static const char *const keys[] = {"seconds", "resumed_after", "starts", "calls"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (json_get_real(one->summary, keys[i]) != json_get_real(other->summary, keys[i]))
+            return json_get_real(one->summary, keys[i]) > json_get_real(other->summary, keys[i]);
+    if (json_get_flag(one->summary, "complete") != json_get_flag(other->summary, "complete"))
+        return json_get_flag(one->summary, "complete");
+    return clock_of(one, "unix_us") > clock_of(other, "unix_us");
 }
 
 static void keep(struct members *members, struct member member) {
     ARRAY_EACH (other, members->list) {
         if (!json_has_text(other->summary, "id", json_get_text(member.summary, "id")))
             continue;
-        bool replaces = got_further(member.summary, other->summary) ||
-                        (member.is_stored && !got_further(other->summary, member.summary));
+        bool replaces = got_further(&member, other) || (member.is_stored && !got_further(other, &member));
         json_decref(replaces ? other->summary : member.summary);
         *other = replaces ? member : *other;
         return;
@@ -91,11 +98,6 @@ bool members_add_stored(struct members *members, const char *merged, struct erro
         done = !folder_is_run_id(entry->d_name) || add_inner_run(members, merged, entry->d_name, true, error);
     closedir(folder);
     return done;
-}
-
-/* A resumed run's uptime may be below zero. */
-static int64_t clock_of(const struct member *member, const char *key) {
-    return json_integer_value(json_object_get(json_object_get(member->summary, "clock"), key));
 }
 
 static const json_t *environment_of(const struct member *member) {

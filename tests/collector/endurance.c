@@ -279,6 +279,26 @@ TEST(a_full_list_opens_again_with_more_disk_and_rates_count_from_then) {
     }
 }
 
+TEST(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order) {
+    char *copies[] = {"short", "long", "short"};
+    open_run("origin", false);
+    hit("crash", 0, 0);
+    json_t *origin = close_run();
+    for (int copy = 0; copy < 2; copy++) {
+        assert_true(file_make_folder(copies[copy], &error) && folder_write_summary(copies[copy], origin, &error));
+        open_run(copies[copy], true);
+        for (int i = 0; i <= copy; i++)
+            hit("crash", 0, 0);
+        json_decref(close_run());
+    }
+    for (int first = 0; first < 2; first++) {
+        json_t *merged = merge_runs(copies + first, 2, first ? "long-first" : "short-first", &error);
+        assert_int_equal(json_get_count(first_finding(merged), "count"), 3);
+        json_decref(merged);
+    }
+    json_decref(origin);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped),
@@ -289,6 +309,7 @@ int main(void) {
         cmocka_unit_test(the_rate_stays_the_commands_when_its_example_has_no_room),
         cmocka_unit_test(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full),
         cmocka_unit_test(a_full_list_opens_again_with_more_disk_and_rates_count_from_then),
+        cmocka_unit_test(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
