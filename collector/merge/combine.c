@@ -208,8 +208,9 @@ static void add_run(json_t *summary, const struct member *member) {
     json_set_text(run, "id", json_get_text(from, "id"));
     json_object_set_new(run, "folder", json_sprintf("runs/%s", json_get_text(from, "id")));
     json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
-    EACH_KEY (key, "command", "started", "seconds", "complete", "backend", "runtime", "device", "environment", "inject",
-              "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices", "resumed_after")
+    EACH_KEY (key, "command", "started", "seconds", "complete", "stopped", "backend", "runtime", "device",
+              "environment", "inject", "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices",
+              "resumed_after")
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));

@@ -51,6 +51,8 @@ void facts_print_run(const json_t *run, struct text *text) {
         text_print(text, "; injected %s", json_get_text(run, "inject"));
     if (json_is_false(json_object_get(run, "complete")))
         text_print(text, "; did not finish");
+    if (*json_get_text(run, "stopped"))
+        text_print(text, "; stopped early: %s", json_get_text(run, "stopped"));
 }
 
 static void add_starts(const json_t *summary, struct facts *facts) {
