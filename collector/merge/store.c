@@ -51,7 +51,7 @@ static bool copy_part(const char *folder, const char *part, const char *draft, s
 
 /* The summary first: a run that is still going has written all that it names. */
 static const char *const parts[] = {"summary.json", "summary.txt", HITS_OLD_FILE, HITS_FILE, HISTORY_OLD_FILE,
-                                    HISTORY_FILE,   "findings",    "examples",    "errors"};
+                                    HISTORY_FILE,   "findings",    "examples",    "errors",  "unconfirmed"};
 
 bool member_can_be_stored(const char *folder, struct error *error) {
     char path[PATH_MAX];
