@@ -1,6 +1,5 @@
 #include "collector/resume.h"
 
-#include "base/file.h"
 #include "collector/example.h"
 #include "collector/history.h"
 #include "collector/hit.h"
@@ -82,19 +81,13 @@ static void read_example(const json_t *json, struct incident *example) {
     TEXT_SET(example->symptoms[0], "%s", json_get_text(json, "symptom"));
 }
 
-static uint64_t size_of(const struct run *run, const char *name) {
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/%s", run->folder.path, name);
-    return file_tree_size(path);
-}
-
 static void read_evidence(struct run *run, const json_t *json, struct finding *finding) {
     char name[32];
     TEXT_SET(name, "findings/%s", finding->id.text);
     finding->example_hit = json_object();
     hit_fill_finding(json, finding->example_hit);
     finding->more_examples = (unsigned)MIN(json_array_size(json_object_get(json, "more_examples")), RUN_MORE_EXAMPLES);
-    finding->evidence_bytes = json_get_flag(json, "evidence_left_out") ? 0 : size_of(run, name);
+    finding->evidence_bytes = json_get_flag(json, "evidence_left_out") ? 0 : run_size_of(run, name);
     if (!finding->evidence_bytes)
         return;
     finding->evidence_bytes += example_size_in_summary(finding->example_hit);
@@ -151,7 +144,7 @@ bool resume_run(struct run *run, struct error *error) {
     read_trials(run);
     keep_notes(run);
     together_resume(&run->together, summary);
-    run->evidence_bytes = size_of(run, "findings") + size_of(run, "examples") + size_of(run, "errors");
+    run->evidence_bytes = run_size_of(run, "findings") + run_size_of(run, "examples") + run_size_of(run, "errors");
     JSON_EACH (finding, json_object_get(summary, "findings"))
         if (!json_get_flag(finding, "from_kernel_log") && !read_finding(run, finding, error))
             return false;

@@ -78,16 +78,27 @@ void run_reserve_room(const struct run *run) {
     close(descriptor);
 }
 
+/* With --corpus a campaign makes none in its folder, unless it is minimising that one. */
+static bool makes_corpus(const struct run *run) {
+    const json_t *setup = json_object_get(run->notes, "setup");
+    return !json_object_get(setup, "corpus") || json_has_text(setup, "engine", "minimize");
+}
+
+uint64_t run_size_of(const struct run *run, const char *name) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/%s", run->folder.path, name);
+    return file_tree_size(path);
+}
+
 /* Part by part, since the folder may hold files of the user's too. */
 bool run_check_disk(const struct run *run, struct error *error) {
-    static const char *const parts[] = {"summary.json", "summary.txt",    HITS_FILE, HITS_OLD_FILE,
-                                        HISTORY_FILE,   HISTORY_OLD_FILE, "corpus",  "unconfirmed"};
+    static const char *const parts[] = {"summary.json", "summary.txt", HITS_FILE,
+                                        HITS_OLD_FILE,  HISTORY_FILE,  HISTORY_OLD_FILE};
     uint64_t scratch = file_tree_size(run->scratch), size = scratch + run->evidence_bytes;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        char path[PATH_MAX];
-        TEXT_SET(path, "%s/%s", run->folder.path, parts[i]);
-        size += file_tree_size(path);
-    }
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        size += run_size_of(run, parts[i]);
+    if (strcmp(run->setting.command, "fuzz") == 0)
+        size += run_size_of(run, "unconfirmed") + (makes_corpus(run) ? run_size_of(run, "corpus") : 0);
     return size <= run->disk ||
            error_set(error,
                      "the run folder takes %s, of which %s is in the workers' TMPDIR, and --disk is %s: raise that",

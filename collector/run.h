@@ -103,6 +103,8 @@ bool run_reopen(struct run *run, const char *folder, struct error *error);
 bool run_make_scratch(struct run *run, struct error *error);
 /* Sets aside room for the last summary, if there is any. */
 void run_reserve_room(const struct run *run);
+/* What a file or folder in the run folder takes of the disk. */
+uint64_t run_size_of(const struct run *run, const char *name);
 /* Fails if the run's files take more than `disk`, which only those of its workers can bring about. */
 bool run_check_disk(const struct run *run, struct error *error);
 /* For a run that never began: gives the folder back as it was. */
