@@ -27,7 +27,8 @@ static const char opening[] =
 static const char closing[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.BR ROCM_PATH \", \" LD_LIBRARY_PATH\nWhere the runtime is looked for, with no \\fB\\-\\-runtime\\fR.\n"
-    ".TP\n.BR ROCR_VISIBLE_DEVICES \", \" CUDA_VISIBLE_DEVICES\nThe GPUs that may be used.\n"
+    ".TP\n.BR HIP_VISIBLE_DEVICES \", \" ROCR_VISIBLE_DEVICES \", \" CUDA_VISIBLE_DEVICES\n"
+    "The GPUs that may be used. \\fB\\-\\-device\\fR counts among them.\n"
     ".TP\n.B HIPSHAKE_CACHE\nThe cache. The default is hipshake/ in XDG_CACHE_HOME, or in \\(ti/.cache.\n"
     ".SH FILES\n"
     "These are under the folder that holds bin/hipshake.\n"

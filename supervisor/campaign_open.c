@@ -123,10 +123,13 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     unsigned lacking = needs & ~subject->orders.target.features;
     if (lacking & FEATURE_DEVICES)
         return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
+    const char *other_choice = strcmp(campaign->run.setting.command, "fuzz") == 0 ? "--target mixed, or another"
+                               : options->time                                    ? "another --profile or"
+                                                                                  : "another";
     if (lacking)
-        return error_set(error, "%s doesn't support %s. Choose another %s--runtime", subject->version,
+        return error_set(error, "%s doesn't support %s. Choose %s --runtime", subject->version,
                          lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
-                         options->time ? "--profile or " : "");
+                         other_choice);
     struct supervisor_settings settings = {subject->orders,   campaign->run.scratch,       options->soft,
                                            options->inject,   campaign_side_seed(options), options->hang_after,
                                            campaign->launcher};
