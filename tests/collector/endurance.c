@@ -123,6 +123,7 @@ TEST(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped) {
     enum { EVENTS = 750 };
     uint64_t lines = 0;
     open_run("many", false);
+    json_object_del(run.notes, "setup"); /* or each hit would wait for the disk */
     for (int i = 0; i < EVENTS; i++)
         hang_two_at_once();
     json_t *summaries[] = {close_run(), NULL};
