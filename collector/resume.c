@@ -1,6 +1,5 @@
 #include "collector/resume.h"
 
-#include "base/file.h"
 #include "collector/example.h"
 #include "collector/history.h"
 #include "collector/hit.h"
@@ -65,6 +64,8 @@ static void read_trials(struct run *run) {
     }
     run->new_hits_left_out = json_get_count(json_object_get(summary, "hits_left_out"), "new");
     run->known_hits_left_out = json_get_count(json_object_get(summary, "hits_left_out"), "known");
+    if (run->new_hits_left_out || run->known_hits_left_out)
+        run->trials_before = (struct trials_before){run->of_programs.counted, run->of_command.counted};
 }
 
 static void read_example(const json_t *json, struct incident *example) {
@@ -80,19 +81,13 @@ static void read_example(const json_t *json, struct incident *example) {
     TEXT_SET(example->symptoms[0], "%s", json_get_text(json, "symptom"));
 }
 
-static uint64_t size_of(const struct run *run, const char *name) {
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/%s", run->folder.path, name);
-    return file_tree_size(path);
-}
-
 static void read_evidence(struct run *run, const json_t *json, struct finding *finding) {
     char name[32];
     TEXT_SET(name, "findings/%s", finding->id.text);
     finding->example_hit = json_object();
     hit_fill_finding(json, finding->example_hit);
     finding->more_examples = (unsigned)MIN(json_array_size(json_object_get(json, "more_examples")), RUN_MORE_EXAMPLES);
-    finding->evidence_bytes = json_get_flag(json, "evidence_left_out") ? 0 : size_of(run, name);
+    finding->evidence_bytes = json_get_flag(json, "evidence_left_out") ? 0 : run_size_of(run, name);
     if (!finding->evidence_bytes)
         return;
     finding->evidence_bytes += example_size_in_summary(finding->example_hit);
@@ -104,6 +99,10 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
     read_example(json, &example);
     struct finding *finding = run_add_finding(run, &example.signature);
     finding->example = example;
+    finding->rate_of_command = rate_is_of_command(json);
+    const json_t *before = json_object_get(json, "trials_before");
+    finding->trials_before = (struct trials_before){MIN(json_get_count(before, "programs"), run->of_programs.counted),
+                                                    MIN(json_get_count(before, "command"), run->of_command.counted)};
     finding->count = json_get_count(json, "workers_hit") ?: json_get_count(json, "count");
     finding->hits = json_get_count(json_object_get(json, "rate"), "hits");
     json_array_extend(finding->symptoms, json_object_get(json, "symptoms"));
@@ -145,7 +144,7 @@ bool resume_run(struct run *run, struct error *error) {
     read_trials(run);
     keep_notes(run);
     together_resume(&run->together, summary);
-    run->evidence_bytes = size_of(run, "findings") + size_of(run, "examples") + size_of(run, "errors");
+    run->evidence_bytes = run_size_of(run, "findings") + run_size_of(run, "examples") + run_size_of(run, "errors");
     JSON_EACH (finding, json_object_get(summary, "findings"))
         if (!json_get_flag(finding, "from_kernel_log") && !read_finding(run, finding, error))
             return false;

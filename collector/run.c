@@ -78,16 +78,27 @@ void run_reserve_room(const struct run *run) {
     close(descriptor);
 }
 
+/* With --corpus a campaign makes none in its folder, unless it is minimising that one. */
+static bool makes_corpus(const struct run *run) {
+    const json_t *setup = json_object_get(run->notes, "setup");
+    return !json_object_get(setup, "corpus") || json_has_text(setup, "engine", "minimize");
+}
+
+uint64_t run_size_of(const struct run *run, const char *name) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/%s", run->folder.path, name);
+    return file_tree_size(path);
+}
+
 /* Part by part, since the folder may hold files of the user's too. */
 bool run_check_disk(const struct run *run, struct error *error) {
-    static const char *const parts[] = {"summary.json", "summary.txt",    HITS_FILE, HITS_OLD_FILE,
-                                        HISTORY_FILE,   HISTORY_OLD_FILE, "corpus",  "unconfirmed"};
+    static const char *const parts[] = {"summary.json", "summary.txt", HITS_FILE,
+                                        HITS_OLD_FILE,  HISTORY_FILE,  HISTORY_OLD_FILE};
     uint64_t scratch = file_tree_size(run->scratch), size = scratch + run->evidence_bytes;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        char path[PATH_MAX];
-        TEXT_SET(path, "%s/%s", run->folder.path, parts[i]);
-        size += file_tree_size(path);
-    }
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        size += run_size_of(run, parts[i]);
+    if (strcmp(run->setting.command, "fuzz") == 0)
+        size += run_size_of(run, "unconfirmed") + (makes_corpus(run) ? run_size_of(run, "corpus") : 0);
     return size <= run->disk ||
            error_set(error,
                      "the run folder takes %s, of which %s is in the workers' TMPDIR, and --disk is %s: raise that",
@@ -149,7 +160,10 @@ bool run_write_summary(const struct run *run, bool with_text, struct error *erro
     json_t *summary = summary_of_run(run);
     kernel_log_list(&run->kernel_log, summary);
     resume_add_logged_findings(run, summary);
-    bool done = (with_text ? folder_write_summary : folder_write_json)(run->folder.path, summary, error);
+    /* Only a run that can be resumed promises its findings, and so waits for the disk at every hit. */
+    bool done = with_text
+                    ? folder_write_summary(run->folder.path, summary, error)
+                    : folder_write_json(run->folder.path, summary, json_object_get(run->notes, "setup") != NULL, error);
     json_decref(summary);
     return done;
 }
@@ -177,6 +191,7 @@ size_t run_new_findings(const struct run *run) {
 }
 
 uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
-    uint64_t all = finding->example.of_command ? run->of_command.counted : run->of_programs.counted;
+    uint64_t all = finding->rate_of_command ? run->of_command.counted - finding->trials_before.command
+                                            : run->of_programs.counted - finding->trials_before.programs;
     return finding->trials >= finding->hits ? finding->trials : all;
 }

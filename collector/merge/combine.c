@@ -96,12 +96,17 @@ static void set_rate(json_t *merged, const struct members *members, const struct
     const char *id = json_get_text(merged, "id");
     uint64_t hits = 0, trials = 0;
     struct series series = {0};
+    ARRAY_EACH (member, members->list)
+        if (is_comparable(member->summary, example->summary) && rate_is_of_command(folder_finding(member->summary, id)))
+            json_set_flag(merged, "rate_of_command", true);
     ARRAY_EACH (member, members->list) {
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
-        bool may_have_left_it_out = !finding && json_object_get(member->summary, "hits_left_out");
+        bool has_other_rate = rate_is_of_command(finding) != rate_is_of_command(merged);
+        bool may_have_left_it_out = finding ? has_other_rate && json_object_get(finding, "trials_before")
+                                            : json_object_get(member->summary, "hits_left_out") != NULL;
         if (may_have_left_it_out || !is_comparable(member->summary, example->summary))
             continue;
-        if (!json_agree_on(finding, merged, "in_command"))
+        if (has_other_rate)
             finding = rate = NULL;
         add_steps(&series, json_object_get(finding, "over_time"), member);
         hits += json_get_count(rate, "hits");
@@ -130,7 +135,7 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
     const struct member *example = example_of(members, id);
     const char *run = json_get_text(example->summary, "id");
     json_t *merged = json_deep_copy(folder_finding(example->summary, id));
-    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs")
+    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs", "trials_before")
         json_object_del(merged, key);
     EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
         if (*json_get_text(merged, key))
@@ -203,8 +208,9 @@ static void add_run(json_t *summary, const struct member *member) {
     json_set_text(run, "id", json_get_text(from, "id"));
     json_object_set_new(run, "folder", json_sprintf("runs/%s", json_get_text(from, "id")));
     json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
-    EACH_KEY (key, "command", "started", "seconds", "complete", "backend", "runtime", "device", "environment", "inject",
-              "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices", "resumed_after")
+    EACH_KEY (key, "command", "started", "seconds", "complete", "stopped", "backend", "runtime", "device",
+              "environment", "inject", "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices",
+              "resumed_after")
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));

@@ -1,6 +1,7 @@
 /* A run's folder under more hits than a real run could have in a test. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "collector/diff.h"
 #include "collector/disk.h"
 #include "collector/environment.h"
 #include "collector/hit.h"
@@ -21,6 +22,7 @@ static struct error error;
 static struct journal *journal;
 static struct log_facts facts;
 static struct backtrace backtrace;
+static bool in_command; /* for the hits that follow */
 
 static int set_up(void **state) {
     (void)state;
@@ -66,7 +68,8 @@ static void write_program(const void *context, struct text *text) {
 
 /* A trial of one worker, beside the one that is to come next. */
 static const struct finding *hit_now(const char *kind, unsigned site, size_t output_size) {
-    struct incident incident = {FATE_FINDING, "It failed.", .op = OP_MAP, .class = CLASS_INVALID};
+    struct incident incident = {FATE_FINDING, "It failed.", .op = OP_MAP, .class = CLASS_INVALID,
+                                .of_command = in_command};
     struct footprint own = {.worker = ++run.starts, .pid = (int)run.starts, .began = run.ended - 1, .ended = run.ended};
     struct footprint next = {.worker = run.starts + 1, .began = own.began};
     struct company company = {0};
@@ -83,7 +86,7 @@ static const struct finding *hit_now(const char *kind, unsigned site, size_t out
                                 .moment = run.ended,
                                 .footprint = &own,
                                 .company = &company};
-    run.of_programs.counted++;
+    (in_command ? &run.of_command : &run.of_programs)->counted++;
     series_add(&run.trials_over_time, run.ended - run.began, 1);
     assert_true(
         run_record(&run, &evidence, &incident, ++run.trials, (struct program_source){write_program}, &first, &error));
@@ -106,6 +109,11 @@ static const json_t *first_finding(const json_t *summary) {
     return json_array_get(json_object_get(summary, "findings"), 0);
 }
 
+static void assert_rate(const json_t *finding, uint64_t hits, uint64_t trials) {
+    assert_int_equal(json_get_count(json_object_get(finding, "rate"), "hits"), hits);
+    assert_int_equal(json_get_count(json_object_get(finding, "rate"), "trials"), trials);
+}
+
 static void count_line(void *context, json_t *line) {
     (void)line;
     ++*(uint64_t *)context;
@@ -115,6 +123,7 @@ TEST(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped) {
     enum { EVENTS = 750 };
     uint64_t lines = 0;
     open_run("many", false);
+    json_object_del(run.notes, "setup"); /* or each hit would wait for the disk */
     for (int i = 0; i < EVENTS; i++)
         hang_two_at_once();
     json_t *summaries[] = {close_run(), NULL};
@@ -215,6 +224,82 @@ TEST(one_incident_stays_one_across_a_resumption) {
     }
 }
 
+TEST(the_rate_stays_the_commands_when_its_example_has_no_room) {
+    for (uint64_t part = 1; part <= 2; part++) {
+        open_run("both", part > 1);
+        json_object_update_new(run.notes, json_pack("{s[s]si}", "user_command", "true", "neighbours", 1));
+        for (int i = 0; i < 6; i++) {
+            in_command = i % 2;
+            hit("crash", 0, in_command ? DISK / 4 : 0);
+        }
+        in_command = false;
+        run.of_command.counted++;
+        json_t *summary = close_run();
+        assert_false(json_get_flag(first_finding(summary), "in_command"));
+        assert_rate(first_finding(summary), 3 * part, 4 * part);
+        json_decref(summary);
+    }
+    json_t *merged = merge_runs((char *[]){"both"}, 1, "both-merged", &error);
+    assert_rate(first_finding(merged), 6, 8);
+    json_decref(merged);
+}
+
+TEST(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full) {
+    json_t *summaries[2];
+    for (int is_new = 0; is_new < 2; is_new++) {
+        open_run(is_new ? "diff-new" : "diff-old", false);
+        for (unsigned site = 1; is_new && site <= disk_most_findings(DISK); site++)
+            hit("crash", site, 0);
+        for (int i = 0; i < 5; i++)
+            hit("crash", 0, 0);
+        summaries[is_new] = close_run();
+    }
+    json_t *entry = json_deep_copy(first_finding(summaries[0]));
+    diff_weigh_absence(entry, summaries[0], summaries[1]);
+    assert_string_equal(json_get_text(entry, "evidence"), "incomplete");
+    json_decref(entry);
+    json_decref(summaries[0]);
+    json_decref(summaries[1]);
+}
+
+TEST(a_full_list_opens_again_with_more_disk_and_rates_count_from_then) {
+    size_t most = disk_most_findings(DISK);
+    open_run("full", false);
+    for (unsigned site = 0; site <= most; site++)
+        hit("crash", site, 0);
+    json_decref(close_run());
+    for (uint64_t part = 1; part <= 2; part++) {
+        open_run("full", true);
+        run.disk = 2 * DISK;
+        hit("crash", 0, 0);
+        hit("crash", (unsigned)most, 0);
+        json_t *summary = close_run();
+        assert_rate(first_finding(summary), 1 + part, most + 1 + 2 * part);
+        assert_rate(json_array_get(json_object_get(summary, "findings"), most), part, 2 * part);
+        json_decref(summary);
+    }
+}
+
+TEST(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order) {
+    char *copies[] = {"short", "long", "short"};
+    open_run("origin", false);
+    hit("crash", 0, 0);
+    json_t *origin = close_run();
+    for (int copy = 0; copy < 2; copy++) {
+        assert_true(file_make_folder(copies[copy], &error) && folder_write_summary(copies[copy], origin, &error));
+        open_run(copies[copy], true);
+        for (int i = 0; i <= copy; i++)
+            hit("crash", 0, 0);
+        json_decref(close_run());
+    }
+    for (int first = 0; first < 2; first++) {
+        json_t *merged = merge_runs(copies + first, 2, first ? "long-first" : "short-first", &error);
+        assert_int_equal(json_get_count(first_finding(merged), "count"), 3);
+        json_decref(merged);
+    }
+    json_decref(origin);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped),
@@ -222,6 +307,10 @@ int main(void) {
         cmocka_unit_test(every_hit_is_in_the_summary_on_disk_once_it_is_recorded),
         cmocka_unit_test(a_resumed_run_has_the_summary_that_it_had_and_goes_on_after_a_torn_line),
         cmocka_unit_test(one_incident_stays_one_across_a_resumption),
+        cmocka_unit_test(the_rate_stays_the_commands_when_its_example_has_no_room),
+        cmocka_unit_test(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full),
+        cmocka_unit_test(a_full_list_opens_again_with_more_disk_and_rates_count_from_then),
+        cmocka_unit_test(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
