@@ -23,11 +23,13 @@ struct attempt {
     enum attempt_end end;
     char why[INCIDENT_DETAIL]; /* unless it ran */
     bool skipped_unsupported;
-    unsigned cut_short; /* workers */
+    unsigned cut_short;                      /* workers */
+    struct journal *journals[MAX_PROCESSES]; /* attempt_finish's own */
     ARRAY(struct attempt_hit {
         unsigned process; /* 0 for a command */
         struct signature signature;
         enum call_class class;
+        bool after_program; /* in the clean-up or the exit, when the process had made all of its calls */
     })
     hits;
 };

@@ -87,11 +87,26 @@ static void judge_completeness(struct comparison *comparison, const struct arm *
         TEXT_SET(attempt->why, "the program needs what %s lacks", arm->campaign.subject.version);
 }
 
+/* A process that another finding ended may not have reached the call that is sought, so its trial has not passed. */
 static void count_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
+    struct attempt *attempt = &comparison->attempt;
+    const struct signature *other = NULL;
     unsigned failures = 0;
-    ARRAY_EACH (hit, comparison->attempt.hits)
-        failures += (!arm->counted || arm->options.command || hit->process < arm->counted) &&
-                    counts(comparison, arm, &hit->signature);
+    ARRAY_EACH (hit, attempt->hits) {
+        if (arm->counted && !arm->options.command && hit->process >= arm->counted)
+            continue;
+        if (counts(comparison, arm, &hit->signature))
+            failures++;
+        else if (!hit->after_program)
+            other = &hit->signature;
+    }
+    if (other && !failures) {
+        attempt->end = ATTEMPT_VOID;
+        TEXT_SET(attempt->why, "%s (%s: %s), which is not counted", signature_id(other).text, other->fields[FIELD_KIND],
+                 other->fields[FIELD_REASON]);
+        arm->preempted++;
+        return;
+    }
     arm->tally.trials++;
     arm->tally.hits += failures > 0;
     arm->by_failures[failures]++;
@@ -118,16 +133,19 @@ static bool run_arm(struct comparison *comparison, struct arm *arm) {
         start_trial(comparison, arm, index);
         attempt_finish(attempt, &arm->campaign);
         judge_completeness(comparison, arm);
+        uint64_t preempted = arm->preempted;
+        if (attempt->end == ATTEMPT_RAN)
+            count_trial(comparison, arm, index);
         arm->voids += attempt->end == ATTEMPT_VOID;
         if (attempt->end == ATTEMPT_REFUSED) {
             attempt_explain_refusal(attempt, &arm->campaign, comparison->request->input, &error);
             campaign_fail(&arm->campaign, &error);
         } else if (attempt_voids_prevail(arm->voids, arm->tally.trials)) {
-            error_format(&error, "most trials of %.100s failed to set up: %.800s", arm->label.bytes, attempt->why);
+            error_format(&error, "most trials of %.100s %s: %.800s", arm->label.bytes,
+                         arm->preempted > preempted ? "were ended early by another finding" : "failed to set up",
+                         attempt->why);
             campaign_fail(&arm->campaign, &error);
         }
-        if (attempt->end == ATTEMPT_RAN)
-            count_trial(comparison, arm, index);
         comparison->stopped = arm->campaign.run.stopped;
         if (attempt->end != ATTEMPT_RAN)
             return false;

@@ -44,6 +44,7 @@ static json_t *arm_json(const struct comparison *comparison, const struct arm *a
                                       "high", interval.high));
     }
     json_set_count(object, "void_trials", arm->voids);
+    json_set_count(object, "preempted_trials", arm->preempted);
     json_t *ids = json_need_array(object, "ids");
     ARRAY_EACH (finding, arm->campaign.run.findings)
         json_include_text(ids, finding->id.text);
@@ -106,8 +107,10 @@ static void print_arm(const struct comparison *comparison, const struct arm *arm
                    arm->counted ? ", start for start" : "");
     text_print(text, "\n  ");
     status_print_rate(arm->tally, "run", text);
-    if (arm->voids)
-        text_print(text, ", and %s that failed to set up", units_count(arm->voids).text);
+    if (arm->voids > arm->preempted)
+        text_print(text, ", and %s that failed to set up", units_count(arm->voids - arm->preempted).text);
+    if (arm->preempted)
+        text_print(text, ", and %s that another finding ended early", units_count(arm->preempted).text);
     text_print(text, "\n");
     if (arm->counted && arm->tally.trials)
         print_starts(arm, text);

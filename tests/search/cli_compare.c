@@ -131,6 +131,20 @@ TEST(bad_usage_leaves_nothing_behind) {
     assert_false(file_exists("run"));
 }
 
+TEST(a_run_that_another_finding_ends_early_has_not_passed) {
+    write_programs();
+    assert_int_equal(
+        command_run(COMPARE "stream.prog --bisect 1 --finding 0123456789ab --inject fault,at=queue-create", NULL), 125);
+    assert_contains(result.err.bytes, "ended early by another finding");
+    assert_int_equal(count_of(0, "rate", "trials"), 0);
+    /* This finding comes in the clean-up. */
+    write_file(
+        "late.prog",
+        "hipshake 1\np = reserve size=1gran\nh = create size=1gran\nmap addr=p size=1gran handle=h\nretain addr=p\n");
+    assert_int_equal(command_run(COMPARE "late.prog --bisect 1 --finding 0123456789ab", NULL), 0);
+    assert_int_equal(json_array_size(json_object_get(arm(0), "ids")), 1);
+}
+
 static int tear_down(void **state) {
     json_decref(printed);
     return command_tear_down(state);
@@ -147,6 +161,7 @@ int main(void) {
         cmocka_unit_test(a_build_that_lacks_a_feature_is_not_called_good),
         cmocka_unit_test(a_crash_counts_in_a_build_where_its_site_has_moved),
         cmocka_unit_test(bad_usage_leaves_nothing_behind),
+        cmocka_unit_test(a_run_that_another_finding_ends_early_has_not_passed),
     };
     return cmocka_run_group_tests(tests, command_set_up, tear_down);
 }
