@@ -24,6 +24,7 @@ struct arm {
 
     struct tally tally;
     uint64_t by_failures[MAX_PROCESSES + 1]; /* trials, by how many of the counted workers failed */
+    uint64_t partial; /* passes of a given program with calls skipped over a limit, which rule nothing out */
     uint64_t voids;
     uint64_t preempted;     /* those of the voids that another finding ended */
     struct contest contest; /* against the first arm */

@@ -107,6 +107,7 @@ static void wait_for_workers(struct attempt *attempt, struct campaign *campaign)
 void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
     const struct run *run = &campaign->run;
     uint64_t unsupported = run->totals.skipped[SKIP_UNSUPPORTED];
+    uint64_t over_limit = run->totals.skipped[SKIP_LIMIT];
     size_t workers = campaign->supervisor.children.count;
     attempt->end = ATTEMPT_RAN;
     attempt->hits.count = attempt->cut_short = 0;
@@ -116,6 +117,7 @@ void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
     if (attempt->cut_short == workers && attempt->end == ATTEMPT_RAN)
         attempt->end = ATTEMPT_VOID;
     attempt->skipped_unsupported = run->totals.skipped[SKIP_UNSUPPORTED] > unsupported;
+    attempt->skipped_over_limit = run->totals.skipped[SKIP_LIMIT] > over_limit;
 }
 
 void attempt_explain_refusal(const struct attempt *attempt, const struct campaign *campaign, const char *file,

@@ -3,6 +3,8 @@
 
 #include "trials/status.h"
 
+#define ATTEMPT_OVER_LIMIT "calls skipped over --vram or another limit of hipshake's"
+
 enum attempt_end {
     ATTEMPT_RAN,
     ATTEMPT_VOID,    /* a worker failed to set up, or none got to its end */
@@ -22,7 +24,7 @@ struct attempt {
 
     enum attempt_end end;
     char why[INCIDENT_DETAIL]; /* unless it ran */
-    bool skipped_unsupported;
+    bool skipped_unsupported, skipped_over_limit;
     unsigned cut_short;                      /* workers */
     struct journal *journals[MAX_PROCESSES]; /* attempt_finish's own */
     ARRAY(struct attempt_hit {

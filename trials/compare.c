@@ -107,6 +107,7 @@ static void count_trial(struct comparison *comparison, struct arm *arm, unsigned
         arm->preempted++;
         return;
     }
+    arm->partial += !failures && arm->program.length && attempt->skipped_over_limit;
     arm->tally.trials++;
     arm->tally.hits += failures > 0;
     arm->by_failures[failures]++;
@@ -157,6 +158,20 @@ static struct shares shares_of(const struct arm *arm) {
     return (struct shares){arm->shares, arm->trials_in_round};
 }
 
+/* Partial passes count towards the rate that makes a build bad, but only whole ones make it good. */
+static void judge_build(struct comparison *comparison) {
+    const struct arm *arm = baseline_of(comparison);
+    struct tally whole = {arm->tally.hits, arm->tally.trials - arm->partial};
+    double rate = comparison->request->bisect_rate;
+    comparison->bisection = sequential_decide(sequential_bisect_test(rate), arm->tally);
+    if (comparison->bisection != SEQUENTIAL_LOW ||
+        sequential_decide(sequential_bisect_test(rate), whole) == SEQUENTIAL_LOW)
+        return;
+    comparison->bisection = SEQUENTIAL_OPEN;
+    if (!comparison->stopped && arm->partial > whole.trials)
+        comparison->stopped = "most runs had " ATTEMPT_OVER_LIMIT ": raise --vram, or minimize the program";
+}
+
 /* The order is random, so that no arm always follows another. An arm that has its verdict drops out. */
 static void run_round(struct comparison *comparison, struct random *random) {
     size_t count = comparison->arms.list.count;
@@ -176,10 +191,9 @@ static void run_round(struct comparison *comparison, struct random *random) {
         if (complete[i])
             contest_add_round(&arm->contest, shares_of(baseline_of(comparison)), shares_of(arm));
     }
-    if (!comparison->request->vary)
-        comparison->bisection =
-            sequential_decide(sequential_bisect_test(comparison->request->bisect_rate), baseline_of(comparison)->tally);
     comparison->rounds += !comparison->stopped;
+    if (!comparison->request->vary)
+        judge_build(comparison);
 }
 
 static bool is_sure(const struct comparison *comparison) {

@@ -7,15 +7,28 @@
 
 enum { FINDINGS_SHOWN = 5 };
 
+/* Skipped calls explain why one arm passes where another fails only if it has less room for them. */
+static bool may_have_skipped_more(const struct arm *passing, const struct arm *failing) {
+    const struct target *own = &passing->campaign.supervisor.settings.orders.target;
+    const struct target *other = &failing->campaign.supervisor.settings.orders.target;
+    return passing->partial && (own->memory_budget < other->memory_budget || own->granularity != other->granularity);
+}
+
+static enum verdict trusted_verdict(const struct comparison *comparison, const struct arm *arm) {
+    const struct arm *baseline = comparison->arms.list.items[0];
+    bool is_unfair = arm->contest.verdict == VERDICT_WORSE ? may_have_skipped_more(baseline, arm)
+                                                           : may_have_skipped_more(arm, baseline);
+    return is_unfair || compare_is_in_doubt(comparison) ? VERDICT_INCONCLUSIVE : arm->contest.verdict;
+}
+
 const char *compare_verdict(const struct comparison *comparison, const struct arm *arm) {
     static const char *const bisections[] = {
         [SEQUENTIAL_OPEN] = "inconclusive", [SEQUENTIAL_HIGH] = "bad", [SEQUENTIAL_LOW] = "good"};
-    bool trusted = !compare_is_in_doubt(comparison);
     if (!comparison->request->vary)
-        return bisections[trusted ? comparison->bisection : SEQUENTIAL_OPEN];
+        return bisections[compare_is_in_doubt(comparison) ? SEQUENTIAL_OPEN : comparison->bisection];
     if (arm == comparison->arms.list.items[0])
         return "baseline";
-    return verdict_name(trusted ? arm->contest.verdict : VERDICT_INCONCLUSIVE);
+    return verdict_name(trusted_verdict(comparison, arm));
 }
 
 static struct tally starts_of(const struct arm *arm) {
@@ -45,6 +58,7 @@ static json_t *arm_json(const struct comparison *comparison, const struct arm *a
     }
     json_set_count(object, "void_trials", arm->voids);
     json_set_count(object, "preempted_trials", arm->preempted);
+    json_set_count(object, "partial_trials", arm->partial);
     json_t *ids = json_need_array(object, "ids");
     ARRAY_EACH (finding, arm->campaign.run.findings)
         json_include_text(ids, finding->id.text);
@@ -102,7 +116,7 @@ static void print_findings(const struct arm *arm, struct text *text) {
 
 static void print_arm(const struct comparison *comparison, const struct arm *arm, struct text *text) {
     text_print(text, "%s: %s", arm->label.bytes, compare_verdict(comparison, arm));
-    if (arm->contest.verdict && !compare_is_in_doubt(comparison))
+    if (trusted_verdict(comparison, arm))
         text_print(text, " than %s%s", comparison->arms.list.items[0]->label.bytes,
                    arm->counted ? ", start for start" : "");
     text_print(text, "\n  ");
@@ -112,6 +126,9 @@ static void print_arm(const struct comparison *comparison, const struct arm *arm
     if (arm->preempted)
         text_print(text, ", and %s that another finding ended early", units_count(arm->preempted).text);
     text_print(text, "\n");
+    if (arm->partial)
+        text_print(text, "  In %s of the passes there were " ATTEMPT_OVER_LIMIT ", and those rule nothing out.\n",
+                   units_count(arm->partial).text);
     if (arm->counted && arm->tally.trials)
         print_starts(arm, text);
     print_findings(arm, text);

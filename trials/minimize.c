@@ -33,6 +33,7 @@ struct job {
     const struct seen *target;
     struct tally before, after;
     uint64_t voids;
+    uint64_t partial; /* runs of the input with calls skipped over a limit, which rule nothing out */
     struct minimizer minimizer;
     bool finished;
 };
@@ -123,6 +124,7 @@ static void measure_input(struct job *job) {
         if (job->attempt.end != ATTEMPT_RAN)
             continue;
         job->before.trials++;
+        job->partial += job->attempt.skipped_over_limit;
         ARRAY_EACH (hit, job->attempt.hits)
             note_hit(job, hit);
         job->before.hits = choose_target(job) ? choose_target(job)->hits : 0;
@@ -131,6 +133,7 @@ static void measure_input(struct job *job) {
 
 static enum exit_status explain_no_failure(const struct job *job, struct error *error) {
     const struct minimize_request *request = job->request;
+    uint64_t whole = job->before.trials - job->partial;
     struct text others = {0};
     ARRAY_EACH (seen, job->seen)
         text_print(&others, "%s%s (%s)", others.length ? ", " : " It did give ", seen->id.text,
@@ -139,9 +142,8 @@ static enum exit_status explain_no_failure(const struct job *job, struct error *
                  "%.400s did not fail%s%s in %s run%s, so its rate is under %s, and nothing was written.%.300s%s "
                  "Check the options, such as --runtime and --inject, or give more --time",
                  request->input, request->finding ? " with " : "", request->finding ? request->finding : "",
-                 units_count(job->before.trials).text, job->before.trials == 1 ? "" : "s",
-                 status_percent(rate_interval(0, job->before.trials).high).text, text_string(&others),
-                 others.length ? "." : "");
+                 units_count(whole).text, whole == 1 ? "" : "s", status_percent(rate_interval(0, whole).high).text,
+                 text_string(&others), others.length ? "." : "");
     text_free(&others);
     return EXIT_BAD_INPUT;
 }
@@ -167,6 +169,9 @@ static enum exit_status judge_input(const struct job *job, struct error *error) 
         error_format(error, "no run of the program ended in time: give more --time");
     else if (job->attempt.skipped_unsupported)
         error_format(error, "the program needs what %s lacks: choose another --runtime", campaign->subject.version);
+    else if (2 * job->partial > job->before.trials)
+        error_format(error, "the program did not fail, but most runs had " ATTEMPT_OVER_LIMIT
+                            ", so they rule nothing out: raise --vram");
     else
         return explain_no_failure(job, error);
     return EXIT_COULD_NOT_TEST;

@@ -145,6 +145,14 @@ TEST(a_run_that_another_finding_ends_early_has_not_passed) {
     assert_int_equal(json_array_size(json_object_get(arm(0), "ids")), 1);
 }
 
+TEST(a_pass_with_calls_skipped_over_a_limit_rules_nothing_out) {
+    write_file("big.prog", "hipshake 1\nd = malloc size=64MiB\ns = stream_create\n");
+    assert_int_equal(command_run(COMPARE "big.prog --vram 4MiB --bisect 1", NULL), 125);
+    assert_contains(result.out.bytes, "--vram");
+    assert_int_equal(command_run(COMPARE "big.prog --vram 4MiB --vary inject=fault,at=queue-create,none", NULL), 0);
+    assert_string_equal(json_get_text(arm(1), "verdict"), "better");
+}
+
 static int tear_down(void **state) {
     json_decref(printed);
     return command_tear_down(state);
@@ -162,6 +170,7 @@ int main(void) {
         cmocka_unit_test(a_crash_counts_in_a_build_where_its_site_has_moved),
         cmocka_unit_test(bad_usage_leaves_nothing_behind),
         cmocka_unit_test(a_run_that_another_finding_ends_early_has_not_passed),
+        cmocka_unit_test(a_pass_with_calls_skipped_over_a_limit_rules_nothing_out),
     };
     return cmocka_run_group_tests(tests, command_set_up, tear_down);
 }

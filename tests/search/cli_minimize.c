@@ -133,6 +133,13 @@ TEST(the_output_never_replaces_what_would_be_missed) {
     assert_string_equal(read_file("notes.txt"), "mine\n");
 }
 
+TEST(calls_skipped_over_a_limit_rule_nothing_out) {
+    write_file("big.prog", "hipshake 1\nd = malloc size=64MiB\n");
+    assert_int_equal(command_run(MINIMIZE "big.prog -o none.prog --vram 4MiB --time 1s", NULL), 3);
+    /* On a machine that is busy enough, not one run ends in time. */
+    assert_true(strstr(result.err.bytes, "raise --vram") || strstr(result.err.bytes, "give more --time"));
+}
+
 static int tear_down(void **state) {
     text_free(&file);
     json_decref(printed);
@@ -148,6 +155,7 @@ int main(void) {
         cmocka_unit_test(a_call_of_a_worse_class_than_is_allowed_is_refused),
         cmocka_unit_test(an_interrupt_leaves_the_best_so_far),
         cmocka_unit_test(the_output_never_replaces_what_would_be_missed),
+        cmocka_unit_test(calls_skipped_over_a_limit_rule_nothing_out),
     };
     return cmocka_run_group_tests(tests, command_set_up, tear_down);
 }
