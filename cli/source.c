@@ -1,6 +1,7 @@
 #include "cli/source.h"
 
 #include "base/file.h"
+#include "cli/option_table.h"
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/run_file.h"
@@ -51,6 +52,11 @@ static bool names_a_file(const char *variable) {
     return strchr(value, '.') && value[strspn(value, "=0123456789.")];
 }
 
+/* One of these would override what a scheduler has set, and lead to a GPU that is somebody else's. */
+static bool picks_a_gpu(const char *variable) {
+    return strstr(variable, "VISIBLE_DEVICES=") || text_starts_with(variable, "GPU_DEVICE_ORDINAL=");
+}
+
 /* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. */
 static bool is_harmless(const char *name, const char *value) {
     static const char *const names[] = {"backend", "soft", "inject", "vram", "va-cap", "hang-after", "heap", "jitter"};
@@ -60,15 +66,31 @@ static bool is_harmless(const char *name, const char *value) {
             return true;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (strcmp(name, "env") == 0 && text_starts_with(value, variables[i]))
-            return !names_a_file(value);
+            return !names_a_file(value) && !picks_a_gpu(value);
     return false;
 }
 
-static bool inherit(struct options *options, const char *name, const char *value, struct error *error) {
-    if (options_given(options, name))
+/* The first `own` variables are the user's. */
+static bool sets_variable(const struct options *options, size_t own, const char *variable) {
+    for (size_t i = 0; i < own; i++)
+        if (strncmp(options->campaign.variables.items[i], variable, strcspn(variable, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+/* --device counts among the GPUs that are visible, but a bundle's is of another machine. */
+static bool is_the_runs_device(const struct source *source, const char *name) {
+    return strcmp(name, "device") == 0 && json_object_get(source->summary, "folder") &&
+           !json_object_get(source->summary, "bundle");
+}
+
+static bool inherit(struct options *options, const struct source *source, size_t own_variables, const char *name,
+                    const char *value, struct error *error) {
+    const struct option_row *row = option_find(options->command, name);
+    if (strcmp(name, "env") == 0 ? sets_variable(options, own_variables, value) : options_given(options, name))
         return true;
-    if (is_harmless(name, value))
-        return options_inherit(options, name, value, error);
+    if (is_harmless(name, value) || is_the_runs_device(source, name))
+        return !row || row->take(options, *ARRAY_PUSH(options->inherited) = memory_copy_string(value), error);
     struct text line = {0};
     text_print(&line, "The run also had --");
     text_add_printable(&line, name, strlen(name));
@@ -85,13 +107,14 @@ static bool inherit_flags(struct options *options, const struct source *source, 
     const char *flags = json_get_text(holder, "replay_flags");
     struct text name = {0};
     struct text value = {0};
+    size_t own_variables = options->campaign.variables.count;
     bool good = true;
     if (options->backend_given && !json_has_text(holder, "backend", backend_name(options->campaign.backend)))
         return true;
     while (good && *(flags = text_read_shell_word(flags, &name)))
         if (text_starts_with(text_string(&name), "--") && !text_starts_with(flags, "--")) {
             flags = text_read_shell_word(flags, &value);
-            good = inherit(options, name.bytes + 2, text_string(&value), error);
+            good = inherit(options, source, own_variables, name.bytes + 2, text_string(&value), error);
         }
     if (!good)
         error_prefix(error, "the run's %s: ", text_string(&name));

@@ -204,6 +204,19 @@ TEST(a_stored_bundle_of_format_1_still_opens) {
     assert_int_equal(command_run("emit-c %s -o stored.c", FIXTURE), 0);
 }
 
+TEST(a_run_brings_its_device_and_its_variables_by_name_but_none_that_picks_a_gpu) {
+    find_fault("--soft gpus=2 --device 1 --env HIP_VISIBLE_DEVICES=0,1 --env GPU_DEVICE_ORDINAL=0,1 --env AMD_A=1 "
+               "--env AMD_AB=1");
+    assert_int_equal(command_run_again("replay run " INJECTED " --json --out again --env AMD_A=2", NULL), 1);
+    assert_contains(result.out.bytes,
+                    "\"--backend soft --device 1 --soft gpus=2 " INJECT " --env AMD_A=2 --env AMD_AB=1\"");
+    assert_contains(result.err.bytes, "The run also had --env HIP_VISIBLE_DEVICES=0,1");
+    make_bundle(BUNDLE "--runs 1", NULL);
+    assert_int_equal(command_run("replay --out run b.tar.gz", NULL), 1);
+    assert_contains(result.err.bytes, "The run also had --device 1");
+    assert_null(strstr(json_get_text(result.summary, "replay_flags"), "--device"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bundle_has_a_fresh_rate_and_log_and_replays_with_its_options),
@@ -216,6 +229,7 @@ int main(void) {
         cmocka_unit_test(bad_input_gets_a_reason_and_loses_nothing),
         cmocka_unit_test(a_bundle_cannot_choose_code_to_run_or_a_file_to_write),
         cmocka_unit_test(a_stored_bundle_of_format_1_still_opens),
+        cmocka_unit_test(a_run_brings_its_device_and_its_variables_by_name_but_none_that_picks_a_gpu),
     };
     return cmocka_run_group_tests(tests, command_set_up, tear_down);
 }
