@@ -5,8 +5,10 @@
 #include "repro/emit/emit.h"
 #include "softgpu/settings.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void take_shape(struct emit_options *wanted, const char *soft) {
     struct softgpu_shape shape;
@@ -37,11 +39,32 @@ static bool is_same_file(const char *one, const char *other) {
            first.st_ino == second.st_ino;
 }
 
+static bool write_in_place(const char *path, const struct text *code, struct error *error) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    bool good = descriptor >= 0 && file_write_all(descriptor, code->bytes, code->length);
+    if (descriptor >= 0 && close(descriptor) != 0)
+        good = false;
+    return good || error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* file_write renames, which would put a plain file in the place of a link, a pipe or a device. */
 static bool deliver(const char *path, const struct text *code, struct error *error) {
-    if (path && strcmp(path, "-") != 0)
-        return file_write(path, code->bytes, code->length, error);
-    fwrite(code->bytes, 1, code->length, stdout);
-    return true;
+    struct stat status;
+    if (!path || strcmp(path, "-") == 0) {
+        fwrite(code->bytes, 1, code->length, stdout);
+        return true;
+    }
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_in_place(path, code, error);
+    return file_write(path, code->bytes, code->length, error);
+}
+
+static bool check_output(const char *path, const struct source *source, struct error *error) {
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    if (is_same_file(path, source->name))
+        return error_set(error, "%s is the program itself: give -o another file", path);
+    return !source_is_in_file(path) || error_set(error, "%s holds a program or a bundle: give -o another file", path);
 }
 
 static bool write_c(const struct options *options, const struct source *source, struct error *error) {
@@ -67,10 +90,8 @@ static bool write_c(const struct options *options, const struct source *source, 
 
 enum exit_status command_emit_c(struct options *options, struct error *error) {
     struct source source;
-    bool good = source_read(&source, options, error);
-    if (good && options->output && is_same_file(options->output, source.name))
-        good = error_set(error, "%s is the program itself: give -o another file", options->output);
-    good = good && write_c(options, &source, error);
+    bool good = source_read(&source, options, error) && check_output(options->output, &source, error) &&
+                write_c(options, &source, error);
     source_free(&source);
     return good ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
 }

@@ -9,6 +9,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool source_is_finding(const struct options *options) {
     return options->operand_count == 2 && folder_is_run(options->operands[0]);
@@ -40,6 +41,17 @@ bool source_read_file(struct source *source, const char *file, struct error *err
     if (is_bundle(source))
         return error_set(error, "%s is an archive, not a program: a bundle can only be the one operand", file);
     return parse(source, error);
+}
+
+bool source_is_in_file(const char *file) {
+    struct source source = {0};
+    struct error error;
+    struct stat status;
+    bool is =
+        stat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size && read_bytes(&source, file, &error) &&
+        (is_bundle(&source) || text_starts_with(text_string(&source.text), "hipshake ") || parse(&source, &error));
+    source_free(&source);
+    return is;
 }
 
 /* Some name a file to write or a library to load, and a bare name is enough for that. */

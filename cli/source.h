@@ -15,6 +15,8 @@ struct source {
 bool source_is_finding(const struct options *options);
 /* `file` may be "-". Call source_free either way. */
 bool source_read_file(struct source *source, const char *file, struct error *error);
+/* Whether it is a regular file, or a link to one, that holds a program or a bundle, even a damaged one. */
+bool source_is_in_file(const char *file);
 /* Reads what all the operands name. A finding or a bundle also brings its run's options, where the user gave none. */
 bool source_read(struct source *source, struct options *options, struct error *error);
 /* For two operands, RUN ID. It also takes a finding that has no program. */

@@ -123,6 +123,19 @@ TEST(bad_input_is_refused_and_loses_nothing) {
     assert_contains(result.out.bytes, "hipDeviceSynchronize()");
 }
 
+TEST(the_output_goes_through_a_link_and_never_replaces_a_program) {
+    write_file("a.prog", "hipshake 1\ndevice_sync\n");
+    write_file("b.prog", "# mine\nhipshake 1\ndevice_count\n");
+    assert_int_equal(
+        shell("ln -s real.c link.c && ln -s b.prog b.c && cp '" TEST_SOURCE_DIR "/tests/bundle/format-1.tar.gz' kept"),
+        0);
+    assert_int_equal(command_run("emit-c a.prog -o link.c", NULL), 0);
+    assert_int_equal(command_run("emit-c a.prog -o b.prog", NULL), 2);
+    assert_int_equal(command_run("emit-c a.prog -o b.c", NULL), 2);
+    assert_int_equal(command_run("emit-c a.prog -o kept", NULL), 2);
+    assert_int_equal(shell("test -L link.c && grep -q hipDeviceSynchronize real.c && grep -q mine b.prog"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_operation_builds_and_passes),
@@ -132,6 +145,7 @@ int main(void) {
         cmocka_unit_test(a_crash_fails_and_a_shortage_does_not),
         cmocka_unit_test(an_unmap_that_did_nothing_shows_through_the_api),
         cmocka_unit_test(bad_input_is_refused_and_loses_nothing),
+        cmocka_unit_test(the_output_goes_through_a_link_and_never_replaces_a_program),
     };
     int failures = cmocka_run_group_tests(tests, command_set_up, command_tear_down);
     text_free(&output);
