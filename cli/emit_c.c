@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/source.h"
+#include "collector/json.h"
 #include "conform/case.h"
 #include "repro/emit/emit.h"
 #include "softgpu/settings.h"
@@ -26,7 +27,7 @@ static void read_machine(struct emit_options *wanted, const char *file) {
     struct error error;
     struct stat status;
     if (stat(file, &status) == 0 && S_ISREG(status.st_mode) && cases_add(&cases, file, &error)) {
-        wanted->no_peers = cases.list.items->devices == DEVICES_NO_PEERS;
+        wanted->no_peers |= cases.list.items->devices == DEVICES_NO_PEERS;
         take_shape(wanted, cases.list.items->soft);
     }
     cases_free(&cases);
@@ -72,6 +73,11 @@ static bool write_c(const struct options *options, const struct source *source, 
     struct text code = {0};
     struct emit_options wanted = {options->campaign.backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP,
                                   .name = options->output, .notes = &notes};
+    json_t *header = source->finding ? NULL : emit_read_header(text_string(&source->text));
+    if (header)
+        emit_describe_finding(&wanted, header, header);
+    if (wanted.on_softgpu)
+        take_shape(&wanted, json_get_text(header, "soft"));
     if (source->finding)
         emit_describe_finding(&wanted, source->summary, source->finding);
     else
@@ -83,6 +89,7 @@ static bool write_c(const struct options *options, const struct source *source, 
     good = good && deliver(options->output, &code, error);
     for (const char *note = text_string(&notes); good && *note; note = strchrnul(note, '\n') + 1)
         fprintf(stderr, "Note: %.*s\n", (int)strcspn(note, "\n"), note);
+    json_decref(header);
     text_free(&notes);
     text_free(&code);
     return good;

@@ -206,7 +206,7 @@ static void print_finding(const struct job *job, struct text *text) {
     signature_print(&job->target->signature, text);
 }
 
-/* A flag may hold a newline, and must not break out of its comment. */
+/* emit_read_header reads these. A flag may hold a newline, and must not break out of its comment. */
 static void print_comments(const struct job *job, struct text *text) {
     text_print(text, "# ");
     print_finding(job, text);
@@ -303,6 +303,24 @@ static void print_stage(const char *name, const struct program *program, struct 
         status_print_rate(tally, "run", text);
 }
 
+/* The input can't be the output, so this takes the first of small-2.prog, small-3.prog ... that is free. */
+static void print_way_on(const struct job *job, struct text *text) {
+    const char *output = job->request->output;
+    const char *dot = strrchr(basename(output), '.');
+    int stem = (int)(dot ? (size_t)(dot - output) : strlen(output));
+    char next[PATH_MAX];
+    unsigned number = 2;
+    do
+        TEXT_SET(next, "%.*s-%u%s", stem, output, number++, output + stem);
+    while (file_exists(next));
+    text_print(text, "Stopped early: %s. To go on:\n  hipshake minimize %s --finding %s ", why_stopped(job),
+               text_string(&job->campaign.replay_flags), job->target->id.text);
+    text_add_shell_word(text, output);
+    text_print(text, " -o ");
+    text_add_shell_word(text, next);
+    text_print(text, "\nTo replay it:\n");
+}
+
 static void print_text(const struct job *job, struct text *text) {
     print_finding(job, text);
     print_stage("Before:", job->request->program, job->before, text);
@@ -311,9 +329,10 @@ static void print_text(const struct job *job, struct text *text) {
                units_duration(status_elapsed(&job->status)).text);
     if (job->voids)
         text_print(text, ", and %s that failed to set up", units_count(job->voids).text);
+    text_print(text, ".\n");
     if (!job->finished)
-        text_print(text, ".\nStopped early: %s. To go on, minimize the result", why_stopped(job));
-    text_print(text, ".\n  hipshake replay %s --runs 100 ", text_string(&job->campaign.replay_flags));
+        print_way_on(job, text);
+    text_print(text, "  hipshake replay %s --runs 100 ", text_string(&job->campaign.replay_flags));
     text_add_shell_word(text, job->request->output);
     text_print(text, "\n");
 }

@@ -136,6 +136,14 @@ TEST(the_output_goes_through_a_link_and_never_replaces_a_program) {
     assert_int_equal(shell("test -L link.c && grep -q hipDeviceSynchronize real.c && grep -q mine b.prog"), 0);
 }
 
+TEST(a_minimised_program_brings_its_finding) {
+    write_file("a.prog", "hipshake 1\n# 5bed277afb42 wrong-status: freed-early in retain (retain.adds-ref)\n"
+                         "# On HIP 6.3.42134, with:\n# --backend soft --hang-after 10s\nh = create size=1gran\n");
+    assert_int_equal(command_run("emit-c a.prog", NULL), 0);
+    assert_contains(result.err.bytes, "maps each handle once more");
+    assert_contains(result.out.bytes, "define HANG_SECONDS 10\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_operation_builds_and_passes),
@@ -146,6 +154,7 @@ int main(void) {
         cmocka_unit_test(an_unmap_that_did_nothing_shows_through_the_api),
         cmocka_unit_test(bad_input_is_refused_and_loses_nothing),
         cmocka_unit_test(the_output_goes_through_a_link_and_never_replaces_a_program),
+        cmocka_unit_test(a_minimised_program_brings_its_finding),
     };
     int failures = cmocka_run_group_tests(tests, command_set_up, command_tear_down);
     text_free(&output);
