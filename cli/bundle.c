@@ -177,9 +177,10 @@ static bool write_bundle(struct job *job, const struct source *source, struct er
     if (source_has_program(source))
         rerun_all(job);
     else
-        packing_lack(&job->packing,
-                     "No program, C file, fresh rate or fresh log: the finding comes from a log, or from "
-                     "the user's own command.");
+        packing_lack(&job->packing, "No program, C file, fresh rate or fresh log: %s.",
+                     json_get_flag(source->finding, "evidence_left_out")
+                         ? ISSUE_NO_ROOM
+                         : "the finding comes from a log, or from the user's own command");
     packing_add_machine(&job->packing, source->summary, source->finding, *job->library ? job->library : NULL);
     bool done = packing_finish(&job->packing, job->options->campaign.hang_after, &packed, error) &&
                 file_write(job->options->output, packed.bytes, packed.length, error);

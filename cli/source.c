@@ -188,7 +188,7 @@ static bool check_program(const struct source *source, struct error *error) {
     return source_has_program(source) ||
            error_set(error, "finding %s has no program: %s", json_get_text(source->finding, "id"),
                      json_object_get(source->finding, "evidence_left_out")
-                         ? "there was no room for its files"
+                         ? "there was no room for its files, in --disk or on the disk"
                          : "it comes from a log, or from a command of yours");
 }
 

@@ -206,8 +206,12 @@ static void print_variables(const struct page *page) {
 
 static void print_steps_without_program(const struct page *page) {
     const char *command = json_get_text(page->notes, "user_command");
-    text_print(page->text, "There is no reproducer here: this comes from %s.\n\n",
-               *command && !json_get_flag(page->finding, "from_kernel_log") ? "the reporter's own program" : "a log");
+    if (json_get_flag(page->finding, "evidence_left_out"))
+        text_print(page->text, "There is no reproducer here: " ISSUE_NO_ROOM ".\n\n");
+    else
+        text_print(page->text, "There is no reproducer here: this comes from %s.\n\n",
+                   *command && !json_get_flag(page->finding, "from_kernel_log") ? "the reporter's own program"
+                                                                                : "a log");
     print_part(page, "hipshake ran this command over and over. Its arguments are left out:", command);
     print_variables(page);
 }

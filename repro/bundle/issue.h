@@ -14,6 +14,8 @@
 #define ISSUE_ROCMINFO "rocminfo.txt"
 #define ISSUE_DRIVER "driver.txt"
 
+#define ISSUE_NO_ROOM "the run had no room for this finding's files, in --disk or on the disk"
+
 /* All take what is redacted already. These two add plain text. */
 void issue_print_title(const json_t *record, struct text *text);
 /* Lines for the reruns and for the run, where each has a rate. */

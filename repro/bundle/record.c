@@ -13,12 +13,14 @@ static const char *const run_keys[] = {
     "hipshake", "command", "backend", "runtime", "device",      "soft",          "inject",  "granularity", "profile",
     "class",    "seed",    "workers", "threads", "environment", "replay_flags",  "started", "seconds",     "complete",
     "starts",   "trials",  "endings", "calls",   "calls_by_op", "bytes_checked", NULL};
-static const char *const finding_keys[] = {"id",        "kind",        "signature", "fields",  "injected",
-                                           "op",        "rule",        "class",     "count",   "workers_hit",
-                                           "known",     "portability", "detail",    "symptom", "symptoms",
-                                           "in_flight", "seconds",     "worker",    "address", "from_kernel_log",
-                                           "owner",     "owners",      "others",    "rate",    "excerpt",
-                                           "call",      "kernel",      NULL};
+static const char *const finding_keys[] = {"id",       "kind",        "signature", "fields",
+                                           "injected", "op",          "rule",      "class",
+                                           "count",    "workers_hit", "known",     "portability",
+                                           "detail",   "symptom",     "symptoms",  "in_flight",
+                                           "seconds",  "worker",      "address",   "from_kernel_log",
+                                           "owner",    "owners",      "others",    "rate",
+                                           "excerpt",  "call",        "kernel",    "evidence_left_out",
+                                           NULL};
 static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
                                          "inject",  "environment", "started", NULL};
 
