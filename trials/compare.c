@@ -5,6 +5,7 @@
 #include "collector/json.h"
 #include "trials/workload.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -87,6 +88,20 @@ static void judge_completeness(struct comparison *comparison, const struct arm *
         TEXT_SET(attempt->why, "the program needs what %s lacks", arm->campaign.subject.version);
 }
 
+/* As `git bisect run` would take it from the command itself. */
+static void heed_skip_status(struct comparison *comparison, struct arm *arm) {
+    struct error error;
+    if (comparison->request->vary || !arm->options.command)
+        return;
+    ARRAY_EACH (hit, comparison->attempt.hits)
+        if (signature_has(&hit->signature, FIELD_REASON, "exit") &&
+            fnmatch("*:status-125", hit->signature.fields[FIELD_SITE], 0) == 0) {
+            error_format(&error, "the command exited with status 125, so this build can't be tested");
+            campaign_fail(&arm->campaign, &error);
+            comparison->attempt.end = ATTEMPT_STOPPED;
+        }
+}
+
 /* A process that another finding ended may not have reached the call that is sought, so its trial has not passed. */
 static void count_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
     struct attempt *attempt = &comparison->attempt;
@@ -134,6 +149,7 @@ static bool run_arm(struct comparison *comparison, struct arm *arm) {
         start_trial(comparison, arm, index);
         attempt_finish(attempt, &arm->campaign);
         judge_completeness(comparison, arm);
+        heed_skip_status(comparison, arm);
         uint64_t preempted = arm->preempted;
         if (attempt->end == ATTEMPT_RAN)
             count_trial(comparison, arm, index);

@@ -87,6 +87,7 @@ TEST(a_bisection_gets_gits_statuses) {
     assert_true(file_exists("run/step-2/compare.json"));
     assert_int_equal(command_run(COMPARE "stream.prog --bisect 1% --runs 2", NULL), 125);
     assert_int_equal(command_run(COMPARE "stream.prog --bisect 1% --runtime missing.so", NULL), 125);
+    assert_int_equal(command_run(COMPARE "--bisect 1 --workers 1 -- sh -c %s", "exit 125"), 125);
 }
 
 TEST(a_build_that_lacks_a_feature_is_not_called_good) {
