@@ -127,8 +127,9 @@ static void print_arm(const struct comparison *comparison, const struct arm *arm
         text_print(text, ", and %s that another finding ended early", units_count(arm->preempted).text);
     text_print(text, "\n");
     if (arm->partial)
-        text_print(text, "  In %s of the passes there were " ATTEMPT_OVER_LIMIT ", and those rule nothing out.\n",
-                   units_count(arm->partial).text);
+        text_print(
+            text, "  In %s of the passes there were " ATTEMPT_OVER_LIMIT ", so the bound is not the whole program's.\n",
+            units_count(arm->partial).text);
     if (arm->counted && arm->tally.trials)
         print_starts(arm, text);
     print_findings(arm, text);
