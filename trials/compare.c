@@ -5,6 +5,7 @@
 #include "collector/json.h"
 #include "trials/workload.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -87,11 +88,41 @@ static void judge_completeness(struct comparison *comparison, const struct arm *
         TEXT_SET(attempt->why, "the program needs what %s lacks", arm->campaign.subject.version);
 }
 
-static void count_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
-    unsigned failures = 0;
+/* As `git bisect run` would take it from the command itself. */
+static void heed_skip_status(struct comparison *comparison, struct arm *arm) {
+    struct error error;
+    if (comparison->request->vary || !arm->options.command)
+        return;
     ARRAY_EACH (hit, comparison->attempt.hits)
-        failures += (!arm->counted || arm->options.command || hit->process < arm->counted) &&
-                    counts(comparison, arm, &hit->signature);
+        if (signature_has(&hit->signature, FIELD_REASON, "exit") &&
+            fnmatch("*:status-125", hit->signature.fields[FIELD_SITE], 0) == 0) {
+            error_format(&error, "the command exited with status 125, so this build can't be tested");
+            campaign_fail(&arm->campaign, &error);
+            comparison->attempt.end = ATTEMPT_STOPPED;
+        }
+}
+
+/* A process that another finding ended may not have reached the call that is sought, so its trial has not passed. */
+static void count_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
+    struct attempt *attempt = &comparison->attempt;
+    const struct signature *other = NULL;
+    unsigned failures = 0;
+    ARRAY_EACH (hit, attempt->hits) {
+        if (arm->counted && !arm->options.command && hit->process >= arm->counted)
+            continue;
+        if (counts(comparison, arm, &hit->signature))
+            failures++;
+        else if (!hit->after_program)
+            other = &hit->signature;
+    }
+    if (other && !failures) {
+        attempt->end = ATTEMPT_VOID;
+        TEXT_SET(attempt->why, "%s (%s: %s), which is not counted", signature_id(other).text, other->fields[FIELD_KIND],
+                 other->fields[FIELD_REASON]);
+        arm->preempted++;
+        return;
+    }
+    arm->partial += !failures && arm->program.length && attempt->skipped_over_limit;
     arm->tally.trials++;
     arm->tally.hits += failures > 0;
     arm->by_failures[failures]++;
@@ -118,16 +149,20 @@ static bool run_arm(struct comparison *comparison, struct arm *arm) {
         start_trial(comparison, arm, index);
         attempt_finish(attempt, &arm->campaign);
         judge_completeness(comparison, arm);
+        heed_skip_status(comparison, arm);
+        uint64_t preempted = arm->preempted;
+        if (attempt->end == ATTEMPT_RAN)
+            count_trial(comparison, arm, index);
         arm->voids += attempt->end == ATTEMPT_VOID;
         if (attempt->end == ATTEMPT_REFUSED) {
             attempt_explain_refusal(attempt, &arm->campaign, comparison->request->input, &error);
             campaign_fail(&arm->campaign, &error);
         } else if (attempt_voids_prevail(arm->voids, arm->tally.trials)) {
-            error_format(&error, "most trials of %.100s failed to set up: %.800s", arm->label.bytes, attempt->why);
+            error_format(&error, "most trials of %.100s %s: %.800s", arm->label.bytes,
+                         arm->preempted > preempted ? "were ended early by another finding" : "failed to set up",
+                         attempt->why);
             campaign_fail(&arm->campaign, &error);
         }
-        if (attempt->end == ATTEMPT_RAN)
-            count_trial(comparison, arm, index);
         comparison->stopped = arm->campaign.run.stopped;
         if (attempt->end != ATTEMPT_RAN)
             return false;
@@ -137,6 +172,20 @@ static bool run_arm(struct comparison *comparison, struct arm *arm) {
 
 static struct shares shares_of(const struct arm *arm) {
     return (struct shares){arm->shares, arm->trials_in_round};
+}
+
+/* Partial passes count towards the rate that makes a build bad, but only whole ones make it good. */
+static void judge_build(struct comparison *comparison) {
+    const struct arm *arm = baseline_of(comparison);
+    struct tally whole = {arm->tally.hits, arm->tally.trials - arm->partial};
+    double rate = comparison->request->bisect_rate;
+    comparison->bisection = sequential_decide(sequential_bisect_test(rate), arm->tally);
+    if (comparison->bisection != SEQUENTIAL_LOW ||
+        sequential_decide(sequential_bisect_test(rate), whole) == SEQUENTIAL_LOW)
+        return;
+    comparison->bisection = SEQUENTIAL_OPEN;
+    if (!comparison->stopped && arm->partial > whole.trials)
+        comparison->stopped = "most runs had " ATTEMPT_OVER_LIMIT ": raise --vram, or minimize the program";
 }
 
 /* The order is random, so that no arm always follows another. An arm that has its verdict drops out. */
@@ -158,10 +207,9 @@ static void run_round(struct comparison *comparison, struct random *random) {
         if (complete[i])
             contest_add_round(&arm->contest, shares_of(baseline_of(comparison)), shares_of(arm));
     }
-    if (!comparison->request->vary)
-        comparison->bisection =
-            sequential_decide(sequential_bisect_test(comparison->request->bisect_rate), baseline_of(comparison)->tally);
     comparison->rounds += !comparison->stopped;
+    if (!comparison->request->vary)
+        judge_build(comparison);
 }
 
 static bool is_sure(const struct comparison *comparison) {

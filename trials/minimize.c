@@ -33,6 +33,7 @@ struct job {
     const struct seen *target;
     struct tally before, after;
     uint64_t voids;
+    uint64_t partial; /* runs of the input with calls skipped over a limit, which rule nothing out */
     struct minimizer minimizer;
     bool finished;
 };
@@ -123,6 +124,7 @@ static void measure_input(struct job *job) {
         if (job->attempt.end != ATTEMPT_RAN)
             continue;
         job->before.trials++;
+        job->partial += job->attempt.skipped_over_limit;
         ARRAY_EACH (hit, job->attempt.hits)
             note_hit(job, hit);
         job->before.hits = choose_target(job) ? choose_target(job)->hits : 0;
@@ -131,6 +133,7 @@ static void measure_input(struct job *job) {
 
 static enum exit_status explain_no_failure(const struct job *job, struct error *error) {
     const struct minimize_request *request = job->request;
+    uint64_t whole = job->before.trials - job->partial;
     struct text others = {0};
     ARRAY_EACH (seen, job->seen)
         text_print(&others, "%s%s (%s)", others.length ? ", " : " It did give ", seen->id.text,
@@ -139,9 +142,8 @@ static enum exit_status explain_no_failure(const struct job *job, struct error *
                  "%.400s did not fail%s%s in %s run%s, so its rate is under %s, and nothing was written.%.300s%s "
                  "Check the options, such as --runtime and --inject, or give more --time",
                  request->input, request->finding ? " with " : "", request->finding ? request->finding : "",
-                 units_count(job->before.trials).text, job->before.trials == 1 ? "" : "s",
-                 status_percent(rate_interval(0, job->before.trials).high).text, text_string(&others),
-                 others.length ? "." : "");
+                 units_count(whole).text, whole == 1 ? "" : "s", status_percent(rate_interval(0, whole).high).text,
+                 text_string(&others), others.length ? "." : "");
     text_free(&others);
     return EXIT_BAD_INPUT;
 }
@@ -167,6 +169,9 @@ static enum exit_status judge_input(const struct job *job, struct error *error) 
         error_format(error, "no run of the program ended in time: give more --time");
     else if (job->attempt.skipped_unsupported)
         error_format(error, "the program needs what %s lacks: choose another --runtime", campaign->subject.version);
+    else if (2 * job->partial > job->before.trials)
+        error_format(error, "the program did not fail, but most runs had " ATTEMPT_OVER_LIMIT
+                            ", so they rule nothing out: raise --vram");
     else
         return explain_no_failure(job, error);
     return EXIT_COULD_NOT_TEST;
@@ -201,7 +206,7 @@ static void print_finding(const struct job *job, struct text *text) {
     signature_print(&job->target->signature, text);
 }
 
-/* A flag may hold a newline, and must not break out of its comment. */
+/* emit_read_header reads these. A flag may hold a newline, and must not break out of its comment. */
 static void print_comments(const struct job *job, struct text *text) {
     text_print(text, "# ");
     print_finding(job, text);
@@ -298,6 +303,24 @@ static void print_stage(const char *name, const struct program *program, struct 
         status_print_rate(tally, "run", text);
 }
 
+/* The input can't be the output, so this takes the first of small-2.prog, small-3.prog ... that is free. */
+static void print_way_on(const struct job *job, struct text *text) {
+    const char *output = job->request->output;
+    const char *dot = strrchr(basename(output), '.');
+    int stem = (int)(dot ? (size_t)(dot - output) : strlen(output));
+    char next[PATH_MAX];
+    unsigned number = 2;
+    do
+        TEXT_SET(next, "%.*s-%u%s", stem, output, number++, output + stem);
+    while (file_exists(next));
+    text_print(text, "Stopped early: %s. To go on:\n  hipshake minimize %s --finding %s ", why_stopped(job),
+               text_string(&job->campaign.replay_flags), job->target->id.text);
+    text_add_shell_word(text, output);
+    text_print(text, " -o ");
+    text_add_shell_word(text, next);
+    text_print(text, "\nTo replay it:\n");
+}
+
 static void print_text(const struct job *job, struct text *text) {
     print_finding(job, text);
     print_stage("Before:", job->request->program, job->before, text);
@@ -306,9 +329,10 @@ static void print_text(const struct job *job, struct text *text) {
                units_duration(status_elapsed(&job->status)).text);
     if (job->voids)
         text_print(text, ", and %s that failed to set up", units_count(job->voids).text);
+    text_print(text, ".\n");
     if (!job->finished)
-        text_print(text, ".\nStopped early: %s. To go on, minimize the result", why_stopped(job));
-    text_print(text, ".\n  hipshake replay %s --runs 100 ", text_string(&job->campaign.replay_flags));
+        print_way_on(job, text);
+    text_print(text, "  hipshake replay %s --runs 100 ", text_string(&job->campaign.replay_flags));
     text_add_shell_word(text, job->request->output);
     text_print(text, "\n");
 }
