@@ -55,6 +55,7 @@ struct incident {
     char detail[INCIDENT_DETAIL]; /* printable */
     int tid;                      /* of the thread that failed, or 0 */
     bool of_command;              /* the user's, and no worker */
+    bool after_program;           /* in the clean-up or the exit */
 
     /* For a finding. */
     struct signature signature;

@@ -91,6 +91,7 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
                                            "AFL_DISABLE_TRIM",
                                            "AFL_FAST_CAL",
                                            "AFL_NO_UI",
+                                           "AFL_NO_COLOR",
                                            "AFL_NO_AFFINITY",
                                            "AFL_SKIP_CPUFREQ",
                                            "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",

@@ -1,7 +1,6 @@
 #include "trials/attempt.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #define GRACE (3 * SECOND)
 
@@ -26,24 +25,6 @@ static bool step(struct campaign *campaign, struct incident *incident, unsigned 
     for (unsigned each = 0; each < MAX_PROCESSES; each++)
         *process = gone[each] ? each : *process;
     return true;
-}
-
-/* A worker's journal is unmapped before campaign_step returns, so this maps the head of each a second time. */
-static void hold_journals(struct attempt *attempt, const struct campaign *campaign) {
-    if (campaign->options->command)
-        return;
-    ARRAY_EACH (child, campaign->supervisor.children) {
-        struct journal *journal = mremap((*child)->journal, 0, sizeof *journal, MREMAP_MAYMOVE);
-        attempt->journals[(*child)->process] = journal == MAP_FAILED ? NULL : journal;
-    }
-}
-
-static void release_journals(struct attempt *attempt) {
-    for (unsigned process = 0; process < MAX_PROCESSES; process++) {
-        if (attempt->journals[process])
-            munmap(attempt->journals[process], sizeof(struct journal));
-        attempt->journals[process] = NULL;
-    }
 }
 
 static unsigned count_commands(const struct campaign *campaign) {
@@ -71,9 +52,8 @@ static bool take_ending(struct attempt *attempt, const struct incident *incident
         end_as(attempt, ATTEMPT_REFUSED, incident->detail);
     if (incident->fate != FATE_FINDING)
         return incident->fate == FATE_BAD_PROGRAM;
-    const struct journal *journal = attempt->journals[process];
     *ARRAY_PUSH(attempt->hits) =
-        (struct attempt_hit){process, incident->signature, incident->class, journal && journal->phase >= PHASE_CLEANUP};
+        (struct attempt_hit){process, incident->signature, incident->class, incident->after_program};
     return attempt->wanted && strcmp(signature_id(&incident->signature).text, attempt->wanted) == 0;
 }
 
@@ -111,9 +91,7 @@ void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
     size_t workers = campaign->supervisor.children.count;
     attempt->end = ATTEMPT_RAN;
     attempt->hits.count = attempt->cut_short = 0;
-    hold_journals(attempt, campaign);
     wait_for_workers(attempt, campaign);
-    release_journals(attempt);
     if (attempt->cut_short == workers && attempt->end == ATTEMPT_RAN)
         attempt->end = ATTEMPT_VOID;
     attempt->skipped_unsupported = run->totals.skipped[SKIP_UNSUPPORTED] > unsupported;

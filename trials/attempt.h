@@ -25,8 +25,7 @@ struct attempt {
     enum attempt_end end;
     char why[INCIDENT_DETAIL]; /* unless it ran */
     bool skipped_unsupported, skipped_over_limit;
-    unsigned cut_short;                      /* workers */
-    struct journal *journals[MAX_PROCESSES]; /* attempt_finish's own */
+    unsigned cut_short; /* workers */
     ARRAY(struct attempt_hit {
         unsigned process; /* 0 for a command */
         struct signature signature;

@@ -50,7 +50,7 @@ static void read_input(struct genome *genome, struct mutator_input input) {
     struct program program;
     struct error error;
     genome->count = genome->last_id = 0;
-    if (!program_parse(&program, "", input.bytes, input.length, &error))
+    if (!input.length || !program_parse(&program, "", input.bytes, input.length, &error))
         return;
     genome_read(genome, &program);
     program_free(&program);

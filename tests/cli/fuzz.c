@@ -67,6 +67,9 @@ TEST(libfuzzer_goes_past_its_hits_and_each_replays) {
 }
 
 TEST(afl_goes_past_its_hits_and_each_replays) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* afl-fuzz can't load a sanitized mutator. The plain build runs this. */
+#endif
     try_engine("--engine afl");
 }
 

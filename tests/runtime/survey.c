@@ -90,7 +90,7 @@ TEST(a_library_of_another_kind_is_refused) {
 
 TEST(a_missing_software_gpu_says_to_build) {
     subject.options.helpers = "/no/such";
-    assert_refused("scripts/build");
+    assert_refused("Build or install");
 }
 
 TEST(a_hip_that_is_bound_to_the_real_rocr_is_refused) {
