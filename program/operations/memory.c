@@ -31,11 +31,11 @@ static void judge_pitched(struct model *model, struct call *call) {
     enum { PADDING = 512 };
     uint64_t width = call_value(call, ARG_WIDTH);
     uint64_t most = model->target.device_memory;
-    uint64_t size;
-    if (width > UINT32_MAX || __builtin_mul_overflow(width + PADDING, call_value(call, ARG_HEIGHT), &size))
+    uint64_t size = 0;
+    bool overflows = width > UINT32_MAX || __builtin_mul_overflow(width + PADDING, call_value(call, ARG_HEIGHT), &size);
+    /* Where only the padding takes it past the device's memory, it might fit or be refused. */
+    if (overflows || (size > most && width * call_value(call, ARG_HEIGHT) <= most))
         call->skip = SKIP_LIMIT;
-    else if (size > most && width * call_value(call, ARG_HEIGHT) <= most)
-        model_require_memory(model, call, model->device_bytes, most); /* it might fit */
     else
         model_require_memory(model, call, model->device_bytes, size);
     if ((!width || !call_value(call, ARG_HEIGHT)) && !call->null_output)

@@ -96,6 +96,12 @@ TEST(each_defect_that_fuzzing_found_shows_on_its_release_alone) {
     }
 }
 
+TEST(a_pitched_allocation_that_only_its_padding_makes_too_large_is_no_finding) {
+    command_replay("--vram 100%", "device_count;malloc_pitch width=1 height=2147483647");
+    assert_int_equal(finding_count(), 0);
+    assert_contains(text_string(&result.err), "incomplete");
+}
+
 TEST(the_address_race_needs_reused_addresses) {
     const char *program = CORPUS "/defects/address-reuse-threads.prog";
     assert_int_equal(command_run("replay --backend soft --runs 10 --hang-after 10s --out run %s", program), 1);
@@ -247,6 +253,7 @@ int main(void) {
         cmocka_unit_test(a_known_finding_does_not_fail_the_run),
         cmocka_unit_test(each_listed_defect_shows_and_its_entry_matches),
         cmocka_unit_test(each_defect_that_fuzzing_found_shows_on_its_release_alone),
+        cmocka_unit_test(a_pitched_allocation_that_only_its_padding_makes_too_large_is_no_finding),
         cmocka_unit_test(the_address_race_needs_reused_addresses),
         cmocka_unit_test(a_kernel_on_freed_memory_is_a_fault_that_names_the_free),
         cmocka_unit_test(a_hung_worker_is_unwound_where_it_waits),
