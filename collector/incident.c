@@ -307,6 +307,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     struct text printable = {0};
     *incident = (struct incident){.tid = journal->report.tid, .of_command = evidence->command != NULL};
     incident->class = journal->worst_class < CLASS_COUNT ? journal->worst_class : CLASS_UNDEFINED;
+    incident->process = incident->of_command ? 0 : evidence->process;
     incident->after_program = !incident->of_command && journal->phase >= PHASE_CLEANUP;
     judge(evidence, incident, &detail);
     if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)

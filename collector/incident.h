@@ -54,6 +54,7 @@ struct incident {
     enum fate fate;
     char detail[INCIDENT_DETAIL]; /* printable */
     int tid;                      /* of the thread that failed, or 0 */
+    unsigned process;             /* of the program; 0 for a command */
     bool of_command;              /* the user's, and no worker */
     bool after_program;           /* in the clean-up or the exit */
 

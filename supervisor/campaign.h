@@ -110,6 +110,9 @@ void campaign_abandon(struct campaign *campaign);
 /* soak.c: keeps every worker's place filled with generated programs, for the time given. False, with nothing
  * started, if a known list rules the profile out. */
 bool soak_run(struct campaign *campaign, struct error *error);
+/* Once known lists have steered it: leaves out what is unsafe or has no point. False if that rules the profile out. */
+bool soak_settle_request(struct generator_request *request, const struct campaign_options *options,
+                         struct error *error);
 
 /* probe_va.c: runs its three phases, and adds `va` to the summary. */
 void probe_va_run(struct campaign *campaign);
@@ -117,3 +120,5 @@ void probe_va_run(struct campaign *campaign);
 /* replay.c: runs one program `runs` times. False if it is at fault itself. */
 bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
                 struct error *error);
+/* `why` is the detail of a worker that refused its program. */
+void replay_explain_refusal(const struct campaign *campaign, const char *file, const char *why, struct error *error);

@@ -32,13 +32,10 @@ const char *engine_name(enum fuzz_engine engine) {
 }
 
 static bool is_on_path(const char *program) {
-    char path[PATH_MAX];
-    for (const char *at = getenv("PATH"); at && *at; at += strcspn(at, ":"), at += *at == ':') {
-        TEXT_SET(path, "%.*s/%s", (int)strcspn(at, ":"), at, program);
-        if (access(path, X_OK) == 0)
-            return true;
-    }
-    return false;
+    char *path = launcher_find_program(program, &(struct error){""});
+    bool found = path != NULL;
+    free(path);
+    return found;
 }
 
 bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct error *error) {

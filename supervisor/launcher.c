@@ -16,8 +16,7 @@ static bool can_run(const char *path) {
     return S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-/* The caller's copy of its path, or null. */
-static char *find_program(const char *name, struct error *error) {
+char *launcher_find_program(const char *name, struct error *error) {
     char path[PATH_MAX];
     if (strchr(name, '/')) {
         if (can_run(name))
@@ -43,8 +42,8 @@ bool launcher_set_wrapper(struct launcher *launcher, const char *line, struct er
     bool found = true;
     while (found && line && *line) {
         line = text_read_shell_word(line, &word);
-        char *copy =
-            launcher->wrapper.count ? memory_copy_string(text_string(&word)) : find_program(text_string(&word), error);
+        char *copy = launcher->wrapper.count ? memory_copy_string(text_string(&word))
+                                             : launcher_find_program(text_string(&word), error);
         *ARRAY_PUSH(launcher->wrapper) = copy;
         found = copy != NULL;
     }
@@ -56,7 +55,7 @@ bool launcher_set_wrapper(struct launcher *launcher, const char *line, struct er
 
 bool launcher_set_command(struct launcher *launcher, char *const *command, struct error *error) {
     launcher->command = command;
-    launcher->command_path = command ? find_program(*command, error) : NULL;
+    launcher->command_path = command ? launcher_find_program(*command, error) : NULL;
     return !command || launcher->command_path;
 }
 

@@ -18,6 +18,8 @@ struct launcher {
     bool names_runtime; /* a command gets the runtime under test on hardware too, and not the one that it would find */
 };
 
+/* As a shell would find it: the caller's copy of its path, or null. */
+char *launcher_find_program(const char *name, struct error *error);
 /* Both take null for none, and fail if there is no such program. Call launcher_free either way. */
 bool launcher_set_wrapper(struct launcher *launcher, const char *line, struct error *error);
 bool launcher_set_command(struct launcher *launcher, char *const *command, struct error *error);

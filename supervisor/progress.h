@@ -24,6 +24,8 @@ struct progress {
 
 void progress_init(struct progress *progress);
 bool progress_is_due(const struct progress *progress, uint64_t elapsed);
+/* The time, and then the caller's words. `planned` may be 0. */
+void progress_draw(struct progress *progress, uint64_t elapsed, uint64_t planned, const char *words);
 void progress_show(struct progress *progress, const struct progress_figures *figures);
 /* A line that stays, made safe for a terminal. */
 void progress_say(struct progress *progress, const char *line);

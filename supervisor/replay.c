@@ -23,13 +23,18 @@ static void note_shape(struct campaign *campaign, const struct program *program)
     setting->trial_unit = "run";
 }
 
+void replay_explain_refusal(const struct campaign *campaign, const char *file, const char *why, struct error *error) {
+    bool undefined = strstr(why, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
+    error_format(error, "%s:%.700s%s", file, why,
+                 undefined
+                     ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"
+                     : "");
+}
+
 static bool refuse(struct campaign *campaign, const char *file, const struct incident *incident, struct error *error) {
-    bool undefined = strstr(incident->detail, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
     campaign->run.stopped = "a program was refused";
-    return error_set(
-        error, "%s:%.700s%s", file, incident->detail,
-        undefined ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"
-                  : "");
+    replay_explain_refusal(campaign, file, incident->detail, error);
+    return false;
 }
 
 static bool run_once(struct campaign *campaign, const char *file, const struct text *text, struct tally *tally,

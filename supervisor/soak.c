@@ -119,6 +119,23 @@ static void announce(const struct soak *soak) {
     text_free(&flags);
 }
 
+bool soak_settle_request(struct generator_request *request, const struct campaign_options *options,
+                         struct error *error) {
+    /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
+    if (options->backend == BACKEND_CUDA && profile_threads(options->profile, options->threads) > 1)
+        request->avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
+    /* With no mapping there is nothing to VMM. */
+    if (request->avoided[RULE_MAP_OK] == AVOID_ALWAYS)
+        request->features &= ~(FEATURE_VMM | FEATURE_SHARING);
+    enum rule_id point = profile_point(options->profile);
+    if (point && request->avoided[point] == AVOID_ALWAYS)
+        return error_set(error,
+                         "a known list avoids %s on this runtime, which the profile '%s' is about: choose another "
+                         "profile, or leave that list out",
+                         rule_get(point)->id, profile_name(options->profile));
+    return true;
+}
+
 static bool plan_programs(struct soak *soak, struct error *error) {
     const struct campaign_options *options = soak->campaign->options;
     const struct orders *orders = &soak->campaign->supervisor.settings.orders;
@@ -143,19 +160,7 @@ static bool plan_programs(struct soak *soak, struct error *error) {
             avoid(soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
     ARRAY_EACH (finding, run->findings)
         avoid(soak, &finding->example.signature, AVOID_MOSTLY);
-    /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
-    if (options->backend == BACKEND_CUDA && run->setting.threads > 1)
-        soak->request.avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
-    /* With no mapping there is nothing to VMM. */
-    if (soak->request.avoided[RULE_MAP_OK] == AVOID_ALWAYS)
-        soak->request.features &= ~(FEATURE_VMM | FEATURE_SHARING);
-    enum rule_id point = profile_point(options->profile);
-    if (point && soak->request.avoided[point] == AVOID_ALWAYS)
-        return error_set(error,
-                         "a known list avoids %s on this runtime, which the profile '%s' is about: choose another "
-                         "profile, or leave that list out",
-                         rule_get(point)->id, profile_name(options->profile));
-    return true;
+    return soak_settle_request(&soak->request, options, error);
 }
 
 bool soak_run(struct campaign *campaign, struct error *error) {

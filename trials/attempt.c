@@ -12,21 +12,6 @@ void attempt_prepare(struct campaign *campaign) {
     campaign->run.setting.trial_unit = "run";
 }
 
-/* Like campaign_step, and says which process of a program ended. */
-static bool step(struct campaign *campaign, struct incident *incident, unsigned *process) {
-    bool gone[MAX_PROCESSES] = {false};
-    ARRAY_EACH (child, campaign->supervisor.children)
-        gone[(*child)->process] |= !(*child)->is_command;
-    if (!campaign_step(campaign, incident))
-        return false;
-    ARRAY_EACH (child, campaign->supervisor.children)
-        gone[(*child)->process] &= (*child)->is_command;
-    *process = 0;
-    for (unsigned each = 0; each < MAX_PROCESSES; each++)
-        *process = gone[each] ? each : *process;
-    return true;
-}
-
 static unsigned count_commands(const struct campaign *campaign) {
     unsigned count = 0;
     ARRAY_EACH (child, campaign->supervisor.children)
@@ -42,7 +27,7 @@ static void end_as(struct attempt *attempt, enum attempt_end end, const char *wh
 }
 
 /* Returns whether the trial has told all that is wanted of it. */
-static bool take_ending(struct attempt *attempt, const struct incident *incident, unsigned process) {
+static bool take_ending(struct attempt *attempt, const struct incident *incident) {
     attempt->cut_short += incident->fate == FATE_CUT_SHORT;
     if (incident->fate == FATE_CUT_SHORT && attempt->end == ATTEMPT_RAN)
         TEXT_SET(attempt->why, "%s", incident->detail);
@@ -53,7 +38,7 @@ static bool take_ending(struct attempt *attempt, const struct incident *incident
     if (incident->fate != FATE_FINDING)
         return incident->fate == FATE_BAD_PROGRAM;
     *ARRAY_PUSH(attempt->hits) =
-        (struct attempt_hit){process, incident->signature, incident->class, incident->after_program};
+        (struct attempt_hit){incident->process, incident->signature, incident->class, incident->after_program};
     return attempt->wanted && strcmp(signature_id(&incident->signature).text, attempt->wanted) == 0;
 }
 
@@ -61,7 +46,7 @@ static void wait_for_workers(struct attempt *attempt, struct campaign *campaign)
     struct supervisor *supervisor = &campaign->supervisor;
     struct incident incident;
     uint64_t stopped_at = 0;
-    for (unsigned process; supervisor->children.count; status_tick(attempt->status)) {
+    for (; supervisor->children.count; status_tick(attempt->status)) {
         if (!stopped_at && (campaign_is_over(campaign) || status_elapsed(attempt->status) > attempt->deadline)) {
             stopped_at = clock_now();
             end_as(attempt, ATTEMPT_STOPPED, "");
@@ -69,13 +54,13 @@ static void wait_for_workers(struct attempt *attempt, struct campaign *campaign)
         }
         if (stopped_at && (supervisor->interruptions > 1 || clock_now() - stopped_at > GRACE))
             supervisor_abandon(supervisor);
-        if (!step(campaign, &incident, &process))
+        if (!campaign_step(campaign, &incident))
             continue;
         bool has_neighbours = campaign->options->command != NULL;
         if (has_neighbours && !incident.of_command) {
             if (count_commands(campaign) && !stopped_at && !campaign_is_over(campaign))
-                attempt->start_neighbour(attempt->context, campaign, process);
-        } else if (take_ending(attempt, &incident, process) || (has_neighbours && !count_commands(campaign))) {
+                attempt->start_neighbour(attempt->context, campaign, incident.process);
+        } else if (take_ending(attempt, &incident) || (has_neighbours && !count_commands(campaign))) {
             supervisor_ask_to_stop(supervisor);
         }
     }
@@ -96,14 +81,6 @@ void attempt_finish(struct attempt *attempt, struct campaign *campaign) {
         attempt->end = ATTEMPT_VOID;
     attempt->skipped_unsupported = run->totals.skipped[SKIP_UNSUPPORTED] > unsupported;
     attempt->skipped_over_limit = run->totals.skipped[SKIP_LIMIT] > over_limit;
-}
-
-void attempt_explain_refusal(const struct attempt *attempt, const struct campaign *campaign, const char *file,
-                             struct error *error) {
-    bool unsafe = strstr(attempt->why, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
-    error_format(error, "%s:%.700s%s", file, attempt->why,
-                 unsafe ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"
-                        : "");
 }
 
 bool attempt_voids_prevail(uint64_t voids, uint64_t trials) {

@@ -39,8 +39,5 @@ struct attempt {
 void attempt_prepare(struct campaign *campaign);
 /* Waits for the workers that have just been started. The attempt may be one that was used before. */
 void attempt_finish(struct attempt *attempt, struct campaign *campaign);
-/* The error for a refused program. */
-void attempt_explain_refusal(const struct attempt *attempt, const struct campaign *campaign, const char *file,
-                             struct error *error);
 /* Whether so many trials were void that more are pointless. */
 bool attempt_voids_prevail(uint64_t voids, uint64_t trials);

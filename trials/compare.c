@@ -155,7 +155,7 @@ static bool run_arm(struct comparison *comparison, struct arm *arm) {
             count_trial(comparison, arm, index);
         arm->voids += attempt->end == ATTEMPT_VOID;
         if (attempt->end == ATTEMPT_REFUSED) {
-            attempt_explain_refusal(attempt, &arm->campaign, comparison->request->input, &error);
+            replay_explain_refusal(&arm->campaign, comparison->request->input, attempt->why, &error);
             campaign_fail(&arm->campaign, &error);
         } else if (attempt_voids_prevail(arm->voids, arm->tally.trials)) {
             error_format(&error, "most trials of %.100s %s: %.800s", arm->label.bytes,

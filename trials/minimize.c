@@ -156,7 +156,7 @@ static bool was_interrupted(const struct job *job) {
 static enum exit_status judge_input(const struct job *job, struct error *error) {
     const struct campaign *campaign = &job->campaign;
     if (job->attempt.end == ATTEMPT_REFUSED) {
-        attempt_explain_refusal(&job->attempt, campaign, job->request->input, error);
+        replay_explain_refusal(campaign, job->request->input, job->attempt.why, error);
         return EXIT_BAD_INPUT;
     }
     if (campaign_is_over(campaign) && !(was_interrupted(job) && job->before.hits))

@@ -6,10 +6,6 @@
 
 #include <stdarg.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-#define LONGEST_SILENCE (60 * SECOND)
 
 void status_init(struct status *status, uint64_t planned, void (*describe)(const void *, struct text *),
                  const void *context) {
@@ -25,21 +21,10 @@ void status_tick(struct status *status) {
     struct progress *progress = &status->progress;
     uint64_t elapsed = status_elapsed(status);
     struct text line = {0};
-    struct winsize size;
     if (!progress_is_due(progress, elapsed))
         return;
-    text_print(&line, "%s/%s  ", elapsed < SECOND ? "0s" : units_duration(elapsed - elapsed % SECOND).text,
-               units_exact_duration(status->planned).text);
     status->describe(status->context, &line);
-    if (progress->terminal) {
-        int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : 79;
-        fprintf(stderr, "\r%.*s\033[K", width, text_string(&line));
-    } else {
-        progress_say(progress, text_string(&line));
-        progress->interval = 2 * progress->interval < LONGEST_SILENCE ? 2 * progress->interval : LONGEST_SILENCE;
-    }
-    progress->line_is_open = progress->terminal;
-    progress->shown_at = elapsed;
+    progress_draw(progress, elapsed, status->planned, text_string(&line));
     text_free(&line);
 }
 

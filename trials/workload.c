@@ -39,15 +39,7 @@ bool workload_plan(struct generator_request *request, const struct arms *arms, s
     };
     ARRAY_EACH (arm, arms->list)
         fit_to_arm(request, &(*arm)->campaign);
-    /* As in a soak. */
-    if (options->backend == BACKEND_CUDA && profile_threads(options->profile, options->threads) > 1)
-        request->avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
-    if (request->avoided[RULE_MAP_OK] == AVOID_ALWAYS)
-        request->features &= ~(FEATURE_VMM | FEATURE_SHARING);
-    enum rule_id point = profile_point(options->profile);
-    return !point || request->avoided[point] != AVOID_ALWAYS ||
-           error_set(error, "a known list avoids %s, which the profile '%s' is about: choose another profile",
-                     rule_get(point)->id, profile_name(options->profile));
+    return soak_settle_request(request, options, error);
 }
 
 void workload_generate(struct generator_request request, uint64_t seed, uint64_t number, unsigned first, unsigned count,
