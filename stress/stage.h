@@ -12,9 +12,16 @@
 
 #define WORKER_PROGRAM "hipshake-worker"
 
+/* Where the runtime lies in a root file system: see supervisor/root_links.h. */
+struct root_links {
+    char folder[PATH_MAX]; /* its lib/ holds the links; empty if there is no root */
+    bool has_loader;       /* a process must run under the root's loader, which is among them */
+};
+
 struct orders {
     enum backend backend;
     char library[PATH_MAX], helpers[PATH_MAX];
+    struct root_links root;
     bool surveying; /* fill in `survey`, and run no program */
     struct survey survey;
     struct target target;

@@ -1,8 +1,8 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-add_library(locate STATIC locate.c)
-target_link_libraries(locate PUBLIC stage)
+add_library(locate STATIC host_libraries.c locate.c root.c root_links.c)
+target_link_libraries(locate PUBLIC stage PRIVATE PkgConfig::XXHASH)
 
 add_library(supervisor STATIC
   campaign.c devices.c family.c flags.c keeper.c kept.c kernel_watch.c launcher.c output.c probe_va.c progress.c replay.c restage.c

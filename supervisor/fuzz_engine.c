@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "softgpu/settings.h"
+#include "supervisor/root_links.h"
 #include "supervisor/spawn.h"
 
 #include <dirent.h>
@@ -101,6 +102,10 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
     set_number("AFL_FORKSRV_INIT_TMOUT", 180000);
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         setenv(switches[i], "1", 1);
+    /* afl-fuzz would look in the loader's file for the marks that the target's has. */
+    static const char *const marks[] = {"AFL_SKIP_BIN_CHECK", "__AFL_PERSISTENT", "__AFL_DEFER_FORKSRV"};
+    for (size_t i = 0; i < COUNT_OF(marks) && setting->state->orders.root.has_loader; i++)
+        setenv(marks[i], "1", 1);
     ADD(command, "afl-fuzz");
     ADD(command, "-i%s", setting->corpus);
     ADD(command, "-o%s/afl", setting->scratch);
@@ -124,7 +129,9 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     launcher_export(setting->launcher);
     if (setting->engine == ENGINE_AFL)
         command_afl(setting, job, seed, &command);
-    ADD(&command, "%s/%s", orders->helpers, engines[setting->engine].program);
+    char target[PATH_MAX];
+    TEXT_SET(target, "%s/%s", orders->helpers, engines[setting->engine].program);
+    command.count += root_links_command(&orders->root, target, command.words + command.count);
     if (setting->engine == ENGINE_LIBFUZZER) {
         command_libfuzzer(setting, seed, &command);
     } else if (setting->engine == ENGINE_BLIND) {

@@ -2,8 +2,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/units.h"
 #include "stress/stage.h"
+#include "supervisor/host_libraries.h"
+#include "supervisor/root.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -38,16 +39,33 @@ static bool find_in_folder(enum backend backend, const char *folder, char path[P
     char candidate[PATH_MAX];
     for (const char *const *name = library_names(backend); *name; name++) {
         TEXT_SET(candidate, "%s/%s", folder, *name);
-        if (realpath(candidate, path))
+        if (root_resolve(candidate, path))
             return true;
     }
     return false;
 }
 
+static bool find_in_root(enum backend backend, const char *prefix, char path[PATH_MAX]) {
+    struct root_folders folders = {0};
+    char resolved[PATH_MAX];
+    char root[PATH_MAX];
+    bool found = false;
+    if (root_resolve(prefix, resolved) && root_of(resolved, root) && strcmp(root, resolved) == 0)
+        root_list_folders(root, &folders);
+    ARRAY_EACH (folder, folders.paths)
+        found = found || find_in_folder(backend, *folder, path);
+    root_folders_free(&folders);
+    return found;
+}
+
 static bool find_under_prefix(enum backend backend, const char *prefix, char path[PATH_MAX]) {
     static const char *const folders[] = {"", "/lib", "/lib64"};
     char folder[PATH_MAX];
-    for (size_t i = 0; prefix && *prefix && i < COUNT_OF(folders); i++) {
+    if (!prefix || !*prefix)
+        return false;
+    if (find_in_root(backend, prefix, path))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
         TEXT_SET(folder, "%s%s", prefix, folders[i]);
         if (find_in_folder(backend, folder, path))
             return true;
@@ -67,28 +85,13 @@ static bool find_in_library_path(enum backend backend, char path[PATH_MAX]) {
     return false;
 }
 
-static bool is_64_bit(const char *path) {
-    unsigned char start[5] = {0};
-    FILE *file = fopen(path, "rbe");
-    bool is = file && fread(start, sizeof start, 1, file) == 1 && start[4] == 2;
-    if (file)
-        fclose(file);
-    return is;
-}
-
-/* Every format of the loader's cache ends in a table of the libraries' paths. NVIDIA installs a 32-bit one too. */
 static bool find_in_loader_cache(enum backend backend, char path[PATH_MAX]) {
-    struct text cache = {0};
-    struct error ignored;
+    struct host_libraries libraries;
     bool found = false;
-    file_read("/etc/ld.so.cache", 64 * MIB, &cache, &ignored);
+    host_libraries_read(&libraries);
     for (const char *const *name = library_names(backend); *name && !found; name++)
-        for (size_t at = 0; at < cache.length && !found; at += strlen(cache.bytes + at) + 1) {
-            const char *entry = cache.bytes + at;
-            found = *entry == '/' && strcmp(strrchr(entry, '/') + 1, *name) == 0 && is_64_bit(entry) &&
-                    realpath(entry, path);
-        }
-    text_free(&cache);
+        found = host_libraries_find(&libraries, *name, path);
+    text_free(&libraries.cache);
     return found;
 }
 
@@ -103,9 +106,11 @@ static bool find_installed(char path[PATH_MAX]) {
 
 static bool find_given(enum backend backend, const char *given, char path[PATH_MAX], struct error *error) {
     struct stat status;
-    if (stat(given, &status) != 0 || !realpath(given, path))
-        return error_set(error, "cannot find the runtime %s: %s. --runtime takes a %s, or the folder that holds it",
-                         given, strerror(errno), backend == BACKEND_CUDA ? "libcuda" : "libamdhip64");
+    if (!root_resolve(given, path) || stat(path, &status) != 0)
+        return error_set(
+            error,
+            "cannot find the runtime %s: %s. --runtime takes a %s, the folder that holds it, or a root file system",
+            given, strerror(errno), backend == BACKEND_CUDA ? "libcuda" : "libamdhip64");
     return !S_ISDIR(status.st_mode) || find_under_prefix(backend, given, path) ||
            error_set(error, "there is no %s in %s or its lib/: give --runtime the file itself",
                      backend == BACKEND_CUDA ? "libcuda" : "libamdhip64", given);

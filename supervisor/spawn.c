@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "supervisor/keeper.h"
+#include "supervisor/root_links.h"
 #include "supervisor/variables.h"
 
 #include <fcntl.h>
@@ -58,8 +59,13 @@ static const char *exec_worker(const struct supervisor *supervisor, const struct
     struct number numbers[] = {inherit(stage), inherit(child->journal_descriptor), number(child->process)};
     TEXT_SET(path, "%s/" WORKER_PROGRAM, supervisor->settings.orders.helpers);
     inherit_channels(child);
-    return launcher_exec(&supervisor->settings.launcher, path,
-                         (char *const[]){WORKER_PROGRAM, numbers[0].text, numbers[1].text, numbers[2].text, NULL});
+    char *words[ROOT_LINKS_WORDS + COUNT_OF(numbers) + 1] = {0};
+    size_t count = root_links_command(&supervisor->settings.orders.root, path, words);
+    const char *file = words[0];
+    words[0] = WORKER_PROGRAM;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        words[count++] = numbers[i].text;
+    return launcher_exec(&supervisor->settings.launcher, file, words);
 }
 
 static const char *exec_command(const struct launcher *launcher, const struct child *child) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "supervisor/locate.h"
+#include "supervisor/root_links.h"
 
 #include <signal.h>
 
@@ -12,7 +13,8 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
     *subject = (struct subject){.orders.backend = backend};
     subject->orders.target.vendor = backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP;
     return locate_helpers(subject->orders.helpers, error) &&
-           locate_runtime(backend, library, subject->orders.library, error);
+           locate_runtime(backend, library, subject->orders.library, error) &&
+           root_links_make(subject->orders.library, &subject->orders.root, error);
 }
 
 /* Where the worker died in a step, what became of it stands in for the step's own explanation. */

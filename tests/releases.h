@@ -12,28 +12,42 @@ struct release {
     const char *version;
     int major, minor; /* the patch number that a runtime reports is a build number */
     bool vmm, sharing;
+    bool is_root;
 };
 
-enum { RELEASE_6_3, RELEASE_6_1, RELEASE_6_0, RELEASE_5_2, RELEASE_COUNT };
+/* Those from RELEASE_COUNT on are root file systems, which only a process that hipshake starts can load. */
+enum {
+    RELEASE_6_3,
+    RELEASE_6_1,
+    RELEASE_6_0,
+    RELEASE_5_2,
+    RELEASE_COUNT,
+    RELEASE_7_2 = RELEASE_COUNT,
+    RELEASE_6_4,
+    RELEASE_COUNT_WITH_ROOTS
+};
 
-static const struct release releases[RELEASE_COUNT] = {
+static const struct release releases[RELEASE_COUNT_WITH_ROOTS] = {
     [RELEASE_6_3] = {"6.3.3", 6, 3, .vmm = true, .sharing = true},
     [RELEASE_6_1] = {"6.1.0", 6, 1, .vmm = true},
     [RELEASE_6_0] = {"6.0.2", 6, 0},
     [RELEASE_5_2] = {"5.2.3", 5, 2},
+    [RELEASE_7_2] = {"7.2.4", 7, 2, .vmm = true, .sharing = true, .is_root = true},
+    [RELEASE_6_4] = {"6.4.3", 6, 4, .vmm = true, .sharing = true, .is_root = true},
 };
 
 /* The path of its libamdhip64, in static storage. A missing release ends the test program as a failure.
  * The first answer is kept, so ask before changing HIPSHAKE_CACHE. */
 static inline const char *release_library(const struct release *release) {
-    static char cache[PATH_MAX], paths[RELEASE_COUNT][PATH_MAX];
+    static char cache[PATH_MAX], paths[RELEASE_COUNT_WITH_ROOTS][PATH_MAX];
     size_t index = 0; /* found by name, since each file has its own copy of the list */
-    while (index < RELEASE_COUNT - 1 && strcmp(releases[index].version, release->version) != 0)
+    while (index < RELEASE_COUNT_WITH_ROOTS - 1 && strcmp(releases[index].version, release->version) != 0)
         index++;
     char *path = paths[index];
     if (!cache[0])
         file_cache_folder(cache, sizeof cache);
-    text_format(path, PATH_MAX, "%s/runtimes/hip-%s/lib/libamdhip64.so.%d", cache, release->version, release->major);
+    text_format(path, PATH_MAX, "%s/runtimes/hip-%s/%s/libamdhip64.so.%d", cache, release->version,
+                release->is_root ? "usr/lib/x86_64-linux-gnu" : "lib", release->major);
     if (!file_exists(path)) {
         fprintf(stderr, "HIP %s is missing: there is no %s. scripts/test installs it.\n", release->version, path);
         exit(EXIT_FAILURE);

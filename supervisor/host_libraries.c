@@ -1,0 +1,35 @@
+#include "supervisor/host_libraries.h"
+
+#include "base/file.h"
+#include "base/units.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool is_64_bit_library(const char *path) {
+    unsigned char start[EI_NIDENT] = {0};
+    FILE *file = fopen(path, "rbe");
+    bool is = file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, ELFMAG, SELFMAG) == 0 &&
+              start[EI_CLASS] == ELFCLASS64;
+    if (file)
+        fclose(file);
+    return is;
+}
+
+void host_libraries_read(struct host_libraries *libraries) {
+    *libraries = (struct host_libraries){0};
+    file_read("/etc/ld.so.cache", 64 * MIB, &libraries->cache, &(struct error){""});
+}
+
+/* Every format of the loader's cache ends in a table of the libraries' paths. */
+bool host_libraries_find(const struct host_libraries *libraries, const char *name, char path[PATH_MAX]) {
+    const struct text *cache = &libraries->cache;
+    for (size_t at = 0; at < cache->length; at += strlen(cache->bytes + at) + 1) {
+        const char *entry = cache->bytes + at;
+        if (*entry == '/' && strcmp(basename(entry), name) == 0 && is_64_bit_library(entry) && realpath(entry, path))
+            return true;
+    }
+    return false;
+}

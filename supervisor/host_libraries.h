@@ -1,0 +1,16 @@
+/* The shared libraries that this machine's loader finds by name. */
+#pragma once
+
+#include "base/text.h"
+
+#include <limits.h>
+
+struct host_libraries {
+    struct text cache; /* the loader's own; free it with text_free */
+};
+
+void host_libraries_read(struct host_libraries *libraries);
+/* The path is resolved. */
+bool host_libraries_find(const struct host_libraries *libraries, const char *name, char path[PATH_MAX]);
+/* Whether the file is a 64-bit ELF file. A distribution, or NVIDIA's driver, may install 32-bit libraries too. */
+bool is_64_bit_library(const char *path);
