@@ -72,7 +72,8 @@ const struct option_row option_rows[] = {
      offsetof(struct options, allow_undefined)},
     {"heap", "off|poison|guard", REPEATS, "make HIP's uses after free visible (off)", option_take_heap},
     {"heap", "off|poison|guard", FOR_FUZZ, "make HIP's uses after free visible (guard)", option_take_heap},
-    {"known", "FILE", WORKERS | FOR_TRIAGE, "findings that don't fail the run; may be repeated", option_take_known},
+    {"known", "FILE", WORKERS | FOR_TRIAGE, "findings that don't fail the run, or 'shipped'; may be repeated",
+     option_take_known},
     {"hang-after", "DURATION", WORKERS,
      "a call that takes longer, or a COMMAND silent for longer, is a hang\n"
      "                              (30s; fuzz: 10s; with --wrap: 5m)",

@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "collector/disk.h"
+#include "collector/shipped.h"
 #include "softgpu/settings.h"
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 bool option_take_backend(struct options *options, const char *value, struct error *error) {
     options->backend_given = true;
@@ -166,7 +168,20 @@ bool option_take_class(struct options *options, const char *value, struct error 
     return error_set(error, "'%s' is not one of valid, invalid and undefined", value);
 }
 
+static bool take_shipped(struct options *options, struct error *error) {
+    struct stat file;
+    if (stat(SHIPPED_WORD, &file) == 0 && !S_ISDIR(file.st_mode))
+        return error_set(
+            error, "'" SHIPPED_WORD
+                   "' means the lists that come with hipshake, but a file here has that name too. Write ./" SHIPPED_WORD
+                   " for the file, or rename it");
+    shipped_add(&options->known);
+    return true;
+}
+
 bool option_take_known(struct options *options, const char *value, struct error *error) {
+    if (strcmp(value, SHIPPED_WORD) == 0)
+        return take_shipped(options, error);
     struct text text = {0};
     bool good = file_read(value, 16 * MIB, &text, error) &&
                 known_parse(&options->known, value, text_string(&text), text.length, error);

@@ -1,6 +1,7 @@
 #include "collector/triage/triage.h"
 #include "cli/commands.h"
 #include "collector/folder.h"
+#include "collector/shipped.h"
 
 enum exit_status command_triage(struct options *options, struct error *error) {
     struct folder folder;
@@ -11,6 +12,10 @@ enum exit_status command_triage(struct options *options, struct error *error) {
     }
     if (out && !folder_claim(&folder, out, error))
         return EXIT_BAD_INPUT;
+    if (options->known.has_shipped)
+        fputs("Each shipped list is for one release, which a log can't confirm, so --known " SHIPPED_WORD
+              " accepts nothing here.\n",
+              stderr);
     json_t *summary = triage_run(
         &(struct triage_request){options->operands, (size_t)options->operand_count, &options->known, out, stderr});
     bool saved = !out || triage_save(out, summary, error);

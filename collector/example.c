@@ -4,6 +4,7 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "collector/scene.h"
+#include "collector/shipped.h"
 #include "collector/summary.h"
 
 #include <inttypes.h>
@@ -63,6 +64,10 @@ static void print_description(const struct run *run, const struct example *examp
         print_worker(setting, example, text);
     if (incident->fate != FATE_FINDING)
         return;
+    const struct known_entry *entry =
+        known_find(shipped_lists(), &incident->signature, setting->vendor, setting->version);
+    if (entry && *entry->defect.row)
+        text_print(text, "\n" SHIPPED_DEFECT_REMARK "\n", entry->defect.row, entry->defect.title);
     text_print(text, "\nTo accept it, add this line to a known list:\n");
     signature_print_fields(&incident->signature, text);
     text_print(text, "\n");

@@ -171,11 +171,25 @@ static bool entry_matches(const struct known_entry *entry, const struct signatur
     return true;
 }
 
-bool known_matches(const struct known *known, const struct signature *signature, enum vendor vendor, int version) {
+const struct known_entry *known_find(const struct known *known, const struct signature *signature, enum vendor vendor,
+                                     int version) {
     ARRAY_EACH (entry, known->entries)
         if (!entry->avoid && known_entry_applies(entry, vendor, version) && entry_matches(entry, signature))
-            return true;
-    return false;
+            return entry;
+    return NULL;
+}
+
+bool known_matches(const struct known *known, const struct signature *signature, enum vendor vendor, int version) {
+    return known_find(known, signature, vendor, version) != NULL;
+}
+
+const struct known_entry *known_find_avoid(const struct known *known, enum rule_id rule, enum vendor vendor,
+                                           int version) {
+    ARRAY_EACH (entry, known->entries)
+        if (entry->avoid && known_entry_applies(entry, vendor, version) &&
+            rule_find(entry->pattern.fields[FIELD_RULE]) == rule)
+            return entry;
+    return NULL;
 }
 
 enum known_reach known_reach(const struct known *known, const struct signature *signature) {

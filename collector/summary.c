@@ -5,6 +5,7 @@
 #include "collector/hit.h"
 #include "collector/json.h"
 #include "collector/rate.h"
+#include "collector/shipped.h"
 
 #include <sys/param.h>
 
@@ -42,6 +43,8 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     json_set_text(object, "class", example->of_command ? NULL : call_class_name(example->class));
     json_set_count(object, "count", finding->count);
     json_set_flag(object, "known", finding->known);
+    shipped_set_defect(object,
+                       known_find(shipped_lists(), &example->signature, run->setting.vendor, run->setting.version));
     json_set_flag(object, "portability", example->portability);
     json_set_text(object, "detail", example->detail);
     json_set_text(object, "symptom", example->symptoms[0]);

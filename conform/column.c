@@ -1,6 +1,7 @@
 #include "conform/column.h"
 
 #include "collector/json.h"
+#include "collector/shipped.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -110,12 +111,12 @@ static bool run_case(struct supervisor *supervisor, const struct conform_case *i
 }
 
 /* A rule is avoided where its defect has no signature of its own, so a failure of a case about it is taken for that. */
-static bool is_avoided(const struct known *known, enum rule_id rule, const struct target *target) {
-    ARRAY_EACH (entry, known->entries)
-        if (entry->avoid && known_entry_applies(entry, target->vendor, target->version) &&
-            rule_find(entry->pattern.fields[FIELD_RULE]) == rule)
-            return true;
-    return false;
+static const struct known_entry *entry_for(const struct known *known, enum rule_id rule, const struct incident *finding,
+                                           const struct target *target) {
+    const struct known_entry *entry = known_find(known, &finding->signature, target->vendor, target->version);
+    if (entry || *finding->signature.fields[FIELD_INJECTED] || incident_is_hang(finding))
+        return entry;
+    return known_find_avoid(known, rule, target->vendor, target->version);
 }
 
 static json_t *describe_failure(const struct known *known, enum rule_id rule, const struct incident *finding,
@@ -124,10 +125,8 @@ static json_t *describe_failure(const struct known *known, enum rule_id rule, co
     json_set_signature(result, &finding->signature);
     json_set_text(result, "rule", finding->signature.fields[FIELD_RULE]);
     json_set_flag(result, "portability", finding->portability);
-    json_set_flag(result, "known",
-                  known_matches(known, &finding->signature, target->vendor, target->version) ||
-                      (!*finding->signature.fields[FIELD_INJECTED] && !incident_is_hang(finding) &&
-                       is_avoided(known, rule, target)));
+    json_set_flag(result, "known", entry_for(known, rule, finding, target) != NULL);
+    shipped_set_defect(result, entry_for(shipped_lists(), rule, finding, target));
     return result;
 }
 
@@ -198,6 +197,9 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     if (!machine)
         return false;
     json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->subject));
+    const struct target *target = &machine->subject.orders.target;
+    if (column->options->known->has_shipped && !shipped_covers(target->vendor, target->version))
+        fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->subject.version);
     for (size_t i = 0; i < cases->list.count; i++) {
         const struct conform_case *item = &cases->list.items[i];
         shape_for(column->options, item, shape);

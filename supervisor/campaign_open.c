@@ -3,6 +3,7 @@
 #include "collector/environment.h"
 #include "collector/json.h"
 #include "collector/resume.h"
+#include "collector/shipped.h"
 #include "collector/summary.h"
 #include "supervisor/flags.h"
 #include "supervisor/setup.h"
@@ -47,6 +48,16 @@ static void describe_subject(struct campaign *campaign) {
                                                           survey->device.target, survey->pci_address,
                                                           survey->device.memory});
     flags_note_variables(campaign->options, campaign->run.notes);
+}
+
+static void note_shipped_list(struct campaign *campaign) {
+    const struct run_setting *setting = &campaign->run.setting;
+    bool is_covered = shipped_covers(setting->vendor, setting->version);
+    char remark[256];
+    json_set_flag(campaign->run.notes, "shipped_list", is_covered);
+    TEXT_SET(remark, SHIPPED_NONE_REMARK ".", setting->runtime_version);
+    if (!is_covered)
+        progress_say(&campaign->progress, remark);
 }
 
 static bool is_as_before(const struct run *run, struct error *error) {
@@ -164,6 +175,8 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         return EXIT_COULD_NOT_TEST;
     }
     describe_subject(campaign);
+    if (options->known->has_shipped)
+        note_shipped_list(campaign);
     if (campaign->run.former && !take_up(campaign, error)) {
         campaign_abandon(campaign);
         return EXIT_BAD_INPUT;

@@ -92,6 +92,8 @@ bool facts_is_injected(const json_t *finding);
 /* "crash: SIGSEGV in unmap ..." */
 void facts_print_title(const json_t *finding, struct text *text);
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
+/* One of those: which defect it is, if a shipped list describes it. */
+void facts_of_defect(const json_t *finding, struct facts *facts);
 /* Each of an array's strings, after a space and quoted for a shell. */
 void facts_print_words(const json_t *words, struct text *text);
 /* The soak of a user's command, as one shell command. It takes a summary, or a finding of a merge. */

@@ -1,5 +1,6 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
+#include "collector/shipped.h"
 
 json_t *facts_findings_in_order(const json_t *summary) {
     json_t *findings = json_array();
@@ -141,8 +142,15 @@ static void add_twin(const json_t *summary, const json_t *finding, struct facts 
     }
 }
 
+void facts_of_defect(const json_t *finding, struct facts *facts) {
+    const json_t *defect = json_object_get(finding, "defect");
+    if (defect)
+        facts_add(facts, "Defect", SHIPPED_DEFECT_REMARK, json_get_text(defect, "row"), json_get_text(defect, "title"));
+}
+
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts) {
     facts_add_row(facts, "What happened", json_get_text(finding, "detail"));
+    facts_of_defect(finding, facts);
     add_owners(finding, facts);
     add_others(finding, facts);
     ARRAY_EACH (fact, facts->list)

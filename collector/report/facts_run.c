@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
+#include "collector/shipped.h"
 #include "collector/together.h"
 #include "program/model/call.h"
 
@@ -155,6 +156,9 @@ static void add_skips(const json_t *summary, struct facts *facts) {
 }
 
 static void add_rules(const json_t *summary, struct facts *facts) {
+    if (json_is_false(json_object_get(summary, "shipped_list")))
+        facts_add(facts, "Known lists", SHIPPED_NONE_REMARK,
+                  json_get_text(json_object_get(summary, "runtime"), "version"));
     JSON_EACH (id, json_object_get(summary, "avoided")) {
         if (!json_is_string(id))
             continue;

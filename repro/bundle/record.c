@@ -20,7 +20,7 @@ static const char *const finding_keys[] = {"id",       "kind",        "signature
                                            "seconds",  "worker",      "address",   "from_kernel_log",
                                            "owner",    "owners",      "others",    "rate",
                                            "excerpt",  "call",        "kernel",    "evidence_left_out",
-                                           NULL};
+                                           "defect",   NULL};
 static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
                                          "inject",  "environment", "started", NULL};
 

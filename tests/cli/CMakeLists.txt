@@ -18,6 +18,9 @@ add_dependencies(test_cli_guests guest)
 add_dependencies(test_cli_wrappers guest)
 target_link_libraries(test_cli_fuzz PRIVATE supervisor)
 
+hipshake_test(cli_known hip SOURCES known.c command.c LIBRARIES bundle)
+add_dependencies(test_cli_known hipshake)
+
 foreach(name endurance fleet)
   hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES supervisor)
   add_dependencies(test_cli_${name} hipshake)

@@ -1,5 +1,11 @@
 #include "collector/known.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "collector/shipped.h"
 #include "tests/test.h"
+
+#include <glob.h>
+#include <limits.h>
 
 static struct error error;
 static const struct signature crash = {
@@ -74,6 +80,39 @@ TEST(a_slip_is_refused_with_its_line) {
     }
 }
 
+TEST(a_comment_names_the_defect_of_the_entries_below_it_up_to_a_blank_line) {
+    struct known known = {0};
+    assert_true(shipped_parse(&known,
+                              "# Defect 7: One\n# Its cause.\nkind=crash\navoid rule=map.ok\n"
+                              "# Defect R1: Two # and more\nkind=leak\n\nkind=hang\n",
+                              &error));
+    assert_int_equal(known.entries.count, 4);
+    assert_string_equal(known.entries.items[0].defect.title, "One");
+    assert_string_equal(known.entries.items[1].defect.row, "7");
+    assert_string_equal(known.entries.items[2].defect.title, "Two # and more");
+    assert_string_equal(known.entries.items[3].defect.row, "");
+    known_free(&known);
+}
+
+TEST(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases) {
+    struct known known = {0};
+    glob_t files;
+    assert_int_equal(glob(TEST_SOURCE_DIR "/corpus/known/*.txt", 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        struct text text = {0};
+        if (!file_read(files.gl_pathv[i], MIB, &text, &error) ||
+            !known_parse(&known, files.gl_pathv[i], text.bytes, text.length, &error))
+            fail_msg("%s", error.message);
+        text_free(&text);
+    }
+    assert_int_equal(shipped_lists()->entries.count, known.entries.count);
+    assert_true(shipped_covers(VENDOR_HIP, 603) && shipped_covers(VENDOR_HIP, 702));
+    assert_false(shipped_covers(VENDOR_HIP, 507) || shipped_covers(VENDOR_HIP, 9900) ||
+                 shipped_covers(VENDOR_CUDA, 603));
+    globfree(&files);
+    known_free(&known);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_id_is_the_same_in_every_release),
@@ -83,6 +122,8 @@ int main(void) {
         cmocka_unit_test(a_known_leak_stays_known_in_a_worker_that_had_an_injection),
         cmocka_unit_test(an_entry_for_a_real_fault_does_not_match_an_injected_one),
         cmocka_unit_test(a_slip_is_refused_with_its_line),
+        cmocka_unit_test(a_comment_names_the_defect_of_the_entries_below_it_up_to_a_blank_line),
+        cmocka_unit_test(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

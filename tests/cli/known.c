@@ -1,0 +1,61 @@
+#include "collector/json.h"
+#include "repro/bundle/bundle.h"
+#include "repro/bundle/issue.h"
+#include "tests/cli/command.h"
+#include "tests/releases.h"
+#include "tests/test.h"
+
+#include <unistd.h>
+
+/* Defect 34, in 6.3.3. */
+#define RETAIN_CRASH "d = malloc size=64;h = retain addr=d"
+#define INJECTED_FAULT "--inject fault,at=queue-create"
+
+TEST(the_shipped_list_accepts_its_defects_beside_a_list_of_the_users) {
+    assert_int_equal(command_replay("--known shipped", RETAIN_CRASH), 0);
+    assert_true(json_get_flag(finding_at(0), "known") && json_get_flag(result.summary, "shipped_list"));
+    assert_int_equal(command_replay("--known shipped " INJECTED_FAULT, "s = stream_create;stream_sync stream=s"), 1);
+    write_file("mine", finding_text(0, "id"));
+    assert_int_equal(
+        command_replay("--known shipped --known mine " INJECTED_FAULT, "s = stream_create;stream_sync stream=s"), 0);
+    assert_int_equal(command_replay("--known shipped --known mine", RETAIN_CRASH), 0);
+    assert_int_equal(command_run("conform --backend soft --known shipped bugs/retain-ordinary-memory", NULL), 0);
+}
+
+TEST(a_file_named_shipped_is_reached_by_its_path_and_never_passed_over) {
+    write_file("shipped", "kind=crash\n");
+    int status = command_replay("--known shipped", RETAIN_CRASH);
+    assert_contains(text_string(&result.err), "Write ./shipped for the file");
+    assert_int_equal(command_replay("--known ./shipped", RETAIN_CRASH), 0);
+    assert_null(json_object_get(result.summary, "shipped_list"));
+    unlink("shipped");
+    assert_int_equal(status, 2);
+}
+
+TEST(a_resumed_run_needs_the_shipped_list_again) {
+    assert_int_equal(command_run("soak --backend soft --workers 1 --time 1s --known shipped --out run", NULL), 0);
+    assert_int_equal(command_run_again("soak --resume run --time 1s", NULL), 2);
+    assert_contains(text_string(&result.err), "what --known avoids");
+    assert_int_equal(command_run_again("soak --resume run --time 1s --known shipped", NULL), 0);
+}
+
+TEST(a_report_says_when_no_shipped_list_applies) {
+    assert_int_equal(command_replay("--known shipped", "device_count"), 0);
+    assert_null(strstr(text_string(&result.out), "No shipped list"));
+    command_edit_summary("run", "\"shipped_list\": true", "\"shipped_list\": false");
+    assert_int_equal(command_run_again("report run", NULL), 0);
+    assert_contains(text_string(&result.out), "No shipped list covers HIP 6.3");
+    write_file("log", "all is well\n");
+    assert_int_equal(command_run("triage --known shipped log", NULL), 0);
+    assert_contains(text_string(&result.err), "accepts nothing here");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_shipped_list_accepts_its_defects_beside_a_list_of_the_users),
+        cmocka_unit_test(a_file_named_shipped_is_reached_by_its_path_and_never_passed_over),
+        cmocka_unit_test(a_resumed_run_needs_the_shipped_list_again),
+        cmocka_unit_test(a_report_says_when_no_shipped_list_applies),
+    };
+    return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
+}
