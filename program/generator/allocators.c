@@ -39,11 +39,12 @@ static struct run pick_run(struct draft *draft, const struct heap *heap, bool ma
     return run;
 }
 
-static void open_range(struct draft *draft, unsigned name, int offset, int grans) {
+/* Sets access from the granule `first` to `end`, and fills what is new: the granules from `fresh` on. */
+static void open_range(struct draft *draft, unsigned name, int first, int fresh, int end) {
     draft_script(
         draft, name,
         "set_access addr=$p+%dgran size=%dgran access=rw device=@;fill addr=$p+%dgran size=%dgran seed=%u stream=$s;",
-        offset, grans, offset, grans, ++draft->seeds);
+        first, end - first, fresh, end - fresh, ++draft->seeds);
 }
 
 static void map_piece(struct draft *draft, unsigned name, int offset, int grans, unsigned handle) {
@@ -64,7 +65,8 @@ static void expand(struct draft *draft, struct heap *heap) {
     }
     for (int i = run.first; i < run.first + run.count; i++)
         map_piece(draft, heap->name, i * heap->segment, heap->segment, heap->handles[i]);
-    open_range(draft, heap->name, run.first * heap->segment, run.count * heap->segment);
+    int start = run.first * heap->segment;
+    open_range(draft, heap->name, start, start, start + run.count * heap->segment);
 }
 
 static void shrink(struct draft *draft, struct heap *heap, struct run run) {
@@ -109,21 +111,28 @@ static void destroy_pool(struct draft *draft, unsigned name, const int *ends, in
     draft->budget += extent_bytes(draft, (struct extent){ends[pieces], 0});
 }
 
+/* Where access to one of several unequal pieces is avoided, a pool has equal pieces, or sets the access of all its
+ * pieces whenever it grows. */
 static void live_one_pool(struct draft *draft, unsigned steps) {
     unsigned name = ++draft->names;
+    bool steers = draft_avoids(draft, RULE_ACCESS_UNEQUAL);
+    bool opens_all = steers && !draft_avoids(draft, RULE_ACCESS_MULTI) && draft_chance(draft, 0.5);
+    bool equal = steers && !opens_all;
     int ends[MAX_PIECES + 1] = {0};
     int pieces = 0;
     draft_script(
         draft, name,
         "$s = stream_create flags=nonblocking;granularity device=@ option=recommended;$p = reserve size=32GiB;");
     for (; steps > 0; steps--) {
-        int grans = 1 + (int)draft_below(draft, 8);
+        int grans = equal && pieces ? ends[1] : 1 + (int)draft_below(draft, 8);
         if (pieces < MAX_PIECES && (!pieces || draft_chance(draft, 0.2)) &&
             draft_spend(draft, extent_bytes(draft, (struct extent){grans, 0}))) {
             draft_script(draft, ++draft->names, "$h = create size=%dgran device=@;", grans);
             map_piece(draft, name, ends[pieces], grans, draft->names);
             draft_script(draft, draft->names, "release handle=$h;");
-            open_range(draft, name, ends[pieces], grans);
+            if (opens_all)
+                draft_script(draft, name, "stream_sync stream=$s;");
+            open_range(draft, name, opens_all ? 0 : ends[pieces], ends[pieces], ends[pieces] + grans);
             ends[pieces + 1] = ends[pieces] + grans;
             pieces++;
         } else if (pieces) {

@@ -58,6 +58,7 @@ struct draft_region {
     unsigned name;
     bool kept;
     int grans;
+    int piece; /* the granules of each of its mappings; or 0, for any number */
     struct draft_slot {
         struct draft_handle *handle; /* of the mapping that starts at this granule, or null */
         int access;

@@ -132,12 +132,17 @@ static bool map_for_both(struct draft *draft) {
         return false;
     struct phrase window = draft_open_window(draft, 1);
     const char *at = window.text;
+    if (draft_avoids(draft, RULE_CREATE_OTHER_DEVICE))
+        draft_script(draft, visit.name, "set_device device=%d;$h = create size=1gran device=%d;set_device device=@;",
+                     visit.other, visit.other);
+    else
+        draft_script(draft, visit.name, "$h = create size=1gran device=%d;", visit.other);
     draft_script(draft, visit.name,
-                 "$h = create size=1gran device=%d;map addr=%s size=1gran handle=$h;set_access addr=%s size=1gran "
+                 "map addr=%s size=1gran handle=$h;set_access addr=%s size=1gran "
                  "access=rw,%s device=%d,@;"
                  "get_access addr=%s device=@;set_device device=%d;fill addr=%s size=1gran "
                  "seed=%u;stream_sync;set_device device=@;check addr=%s size=1gran;",
-                 visit.other, at, at, visit.outward ? "rw" : "r", visit.other, at, visit.other, at, ++draft->seeds, at);
+                 at, at, visit.outward ? "rw" : "r", visit.other, at, visit.other, at, ++draft->seeds, at);
     if (!draft_avoids(draft, RULE_COPY_PEER_MAPPING))
         draft_script(
             draft, visit.name,

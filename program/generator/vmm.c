@@ -72,6 +72,10 @@ bool draft_pick_mapped_area(struct draft *draft, bool writable, struct area *are
     return true;
 }
 
+static int draw_handle_grans(struct draft *draft, int room) {
+    return 1 + (int)draft_below(draft, room < 3 ? (unsigned)room : 3);
+}
+
 static struct draft_region *reserve_region(struct draft *draft) {
     int slot = DRAFT_PICK(draft, draft->regions, false);
     if (slot < 0)
@@ -79,6 +83,8 @@ static struct draft_region *reserve_region(struct draft *draft) {
     int neighbour = DRAFT_PICK(draft, draft->regions, true);
     struct draft_region *region = &draft->regions[slot];
     *region = (struct draft_region){++draft->names, false, 1 + (int)draft_below(draft, REGION_GRANS)};
+    if (draft_avoids(draft, RULE_ACCESS_UNEQUAL))
+        region->piece = draw_handle_grans(draft, region->grans);
     struct phrase placing = {""};
     if (draft_chance(draft, 0.2) && !draft_avoids(draft, RULE_RESERVE_ALIGN_SMALL))
         TEXT_SET(placing.text, " align=%u", 4096U >> draft_below(draft, 12));
@@ -162,13 +168,16 @@ static struct stretch pick_gap(struct draft *draft, struct draft_region *region)
 }
 
 /* An old handle brings its bytes with it, and is an alias if it is still mapped. */
-static struct draft_handle *handle_for(struct draft *draft, int room) {
+static struct draft_handle *handle_for(struct draft *draft, struct stretch gap) {
+    int piece = gap.region->piece;
+    if (gap.grans < piece)
+        return NULL;
     int slot = DRAFT_PICK(draft, draft->handles, true);
     struct draft_handle *old = slot < 0 ? NULL : &draft->handles[slot];
-    if (old && old->held && old->grans <= room &&
+    if (old && old->held && (piece ? old->grans == piece : old->grans <= gap.grans) &&
         (!old->mappings || (draft_chance(draft, 0.3) && !draft_avoids(draft, RULE_MAP_ALIAS))))
         return old;
-    return create_handle(draft, 1 + (int)draft_below(draft, room < 3 ? (unsigned)room : 3));
+    return create_handle(draft, piece ? piece : draw_handle_grans(draft, gap.grans));
 }
 
 static bool map(struct draft *draft) {
@@ -176,7 +185,7 @@ static bool map(struct draft *draft) {
     int slot = DRAFT_PICK(draft, draft->regions, true);
     struct draft_region *region = slot < 0 || draft_chance(draft, 0.15) ? reserve_region(draft) : &draft->regions[slot];
     struct stretch stretch = region ? pick_gap(draft, region) : (struct stretch){0};
-    struct draft_handle *handle = stretch.grans ? handle_for(draft, stretch.grans) : NULL;
+    struct draft_handle *handle = stretch.grans ? handle_for(draft, stretch) : NULL;
     if (!handle)
         return draft->lines > lines;
     stretch.grans = handle->grans;

@@ -51,3 +51,24 @@ struct mapping *object_mapping_at(const struct object *reservation, uint64_t off
     bool found = index < reservation->mappings.count && reservation->mappings.items[index].offset <= offset;
     return found ? &reservation->mappings.items[index] : NULL;
 }
+
+/* Among the mappings from `first` to `last`, as far as they exist. */
+static size_t count_size_changes(const struct object *reservation, size_t first, size_t last) {
+    size_t changes = 0;
+    for (size_t i = first ? first : 1; i <= last && i < reservation->mappings.count; i++)
+        changes += reservation->mappings.items[i].size != reservation->mappings.items[i - 1].size;
+    return changes;
+}
+
+void object_add_mapping(struct object *reservation, struct mapping mapping) {
+    size_t index = object_mapping_index(reservation, mapping.offset);
+    reservation->size_changes -= count_size_changes(reservation, index, index);
+    *ARRAY_INSERT(reservation->mappings, index) = mapping;
+    reservation->size_changes += count_size_changes(reservation, index, index + 1);
+}
+
+void object_remove_mappings(struct object *reservation, size_t first, size_t count) {
+    reservation->size_changes -= count_size_changes(reservation, first, first + count);
+    ARRAY_REMOVE(reservation->mappings, first, count);
+    reservation->size_changes += count_size_changes(reservation, first, first);
+}

@@ -57,9 +57,11 @@ struct object {
     unsigned references, mapped;
     unsigned handle_type;
     bool imported, retained;
+    bool imported_elsewhere; /* while another device than the memory's was current */
     /* A reservation. */
     bool used;                      /* by a kernel or a copy */
     ARRAY(struct mapping) mappings; /* in order */
+    size_t size_changes;            /* how many of them differ in size from the one before */
     uint64_t unmapped_granules;     /* a bit, modulo 64, for each granule at which a mapping once started */
     /* A stream, or the one on which pool memory was allocated; the order owns it. */
     struct timeline *timeline;
@@ -78,6 +80,9 @@ void nodes_free(struct nodes *nodes);
 bool object_has_address(const struct object *object);
 bool object_is_host_memory(const struct object *object);
 
+/* The reservation takes over the mapping's link, and the caller those of the mappings that are removed. */
+void object_add_mapping(struct object *reservation, struct mapping mapping);
+void object_remove_mappings(struct object *reservation, size_t first, size_t count);
 /* The index of the first mapping that ends after `offset`. */
 size_t object_mapping_index(const struct object *reservation, uint64_t offset);
 /* The mapping that holds `offset`, or null. */

@@ -100,7 +100,7 @@ void model_unmap(struct model *model, struct object *reservation, size_t first, 
         model_drop_allocation_if_unused(model, mapping->handle);
         object_unlink(mapping->handle);
     }
-    ARRAY_REMOVE(reservation->mappings, first, count);
+    object_remove_mappings(reservation, first, count);
 }
 
 struct object *model_locate(const struct call *call, enum parameter_id parameter, uint64_t *offset) {
@@ -146,8 +146,9 @@ bool model_require_idle(const struct model *model, struct call *call, const stru
         if (touch->caller || touch_is_before(touch, &model->order.finished))
             continue;
         const struct timeline *stream = model->order.timelines[touch->timeline];
-        bool promised = patience == WAITS_FOR_DEVICE || (patience == WAITS_FOR_BLOCKING_STREAMS && stream->blocking);
-        if (promised && stream->device == device)
+        bool promised = patience == WAITS_FOR_DEVICE ||
+                        (patience == WAITS_FOR_BLOCKING_STREAMS && stream->blocking && !stream->destroyed);
+        if (promised && stream->device == device && device == call->device)
             relies = true;
         else
             call->wait_for_device = stream->device;

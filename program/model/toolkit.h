@@ -34,7 +34,8 @@ enum patience {
 };
 
 /* For a call that takes memory away from the work that uses it. Asks for a wait first, unless the runtime promises
- * one for that work on `device`. Returns whether the call relies on that promise. */
+ * one. A promise holds only for work on the memory's `device`, and while that is the current one. Returns whether the
+ * call relies on it. */
 bool model_require_idle(const struct model *model, struct call *call, const struct storage *storage, enum patience,
                         int device);
 /* Asks for a wait unless `before` holds the allocation of this memory. Only pool memory can need one. */

@@ -27,13 +27,11 @@ static enum rule_id rule_for_descriptors(const struct model *model, const struct
     return rule;
 }
 
-/* Only the first few are looked at, so that a call costs the same among any number. */
-static bool follows_other_sizes(const struct stretch *stretch) {
-    const struct mapping *mappings = stretch->reservation->mappings.items;
-    for (size_t i = 0; stretch->first && i < stretch->first + stretch->count && i < 64; i++)
-        if (mappings[i].size != mappings[stretch->first].size)
-            return true;
-    return false;
+/* HIP 7 adds up the sizes of a reservation's mappings, in no fixed order, and refuses a size that the sum steps over.
+ * Some order does so exactly if the sizes differ and the call leaves a mapping out. */
+static bool is_among_unequal_mappings(const struct stretch *stretch) {
+    return stretch->fit >= FIT_ONE && stretch->reservation->size_changes &&
+           stretch->count < stretch->reservation->mappings.count;
 }
 
 static void judge_set_access(struct model *model, struct call *call) {
@@ -45,12 +43,14 @@ static void judge_set_access(struct model *model, struct call *call) {
     if (!stretch.reservation)
         return;
     enum rule_id rule = stretch.fit >= FIT_ONE ? rule_for_descriptors(model, call, &stretch) : RULE_NONE;
-    call->rule = rule                                                      ? rule
-                 : stretch.fit >= FIT_ONE && follows_other_sizes(&stretch) ? RULE_ACCESS_UNEQUAL
-                                                                           : call->rule;
+    bool valid = !rule || rule == RULE_ACCESS_REACHABLE;
+    if (valid && is_among_unequal_mappings(&stretch))
+        call->rule = RULE_ACCESS_UNEQUAL;
+    else if (rule)
+        call->rule = rule;
     stretch_require_idle(model, call, &stretch, WAITS_FOR_NOTHING);
     /* Nothing says whether the good descriptors of a refused list take effect. */
-    if (rule && rule != RULE_ACCESS_REACHABLE && call_item_count(call) > 1)
+    if (!valid && call_item_count(call) > 1)
         stretch.reservation->spoiled = model->spoiled = true;
 }
 

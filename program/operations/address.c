@@ -94,9 +94,7 @@ static void finish_map(struct model *model, struct call *call) {
     struct object *reservation = model_locate(call, ARG_ADDR, &offset);
     if (!reservation || stretch_meets_mapping(reservation, offset, call_value(call, ARG_SIZE)))
         return; /* another thread raced with it */
-    size_t index = object_mapping_index(reservation, offset);
-    *ARRAY_INSERT(reservation->mappings, index) =
-        (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle)};
+    object_add_mapping(reservation, (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle)});
     handle->mapped++;
     model->mapped_bytes += call_value(call, ARG_SIZE);
 }
@@ -105,6 +103,13 @@ static void finish_map(struct model *model, struct call *call) {
 static void judge_map_array(struct model *model, struct call *call) {
     call->rule = call_value(call, ARG_DESC) == POINTER_GIVEN ? RULE_MAP_ARRAY_NO_ARRAY : RULE_MAP_ARRAY_EMPTY;
     model_stream(model, call);
+}
+
+/* HIP's tests have an unmap wait only where the memory's device is the current one. Otherwise releases differ: 7.2
+ * waits for the current device, and 6.4 for the memory's, which for an import is the one that was current then. */
+static bool promises_to_wait(const struct target *target, const struct stretch *stretch) {
+    return target->vendor == VENDOR_HIP && target->version >= 602 && stretch->fit == FIT_ONE &&
+           !stretch->reservation->mappings.items[stretch->first].handle->imported_elsewhere;
 }
 
 static void judge_unmap(struct model *model, struct call *call) {
@@ -119,7 +124,7 @@ static void judge_unmap(struct model *model, struct call *call) {
     if (stretch.fit == FIT_UNMAPPED &&
         stretch.reservation->unmapped_granules >> (stretch.offset / model->target.granularity % 64) & 1)
         call->rule = RULE_UNMAP_TWICE;
-    bool drains = stretch.fit == FIT_ONE && model->target.vendor == VENDOR_HIP && model->target.version >= 602;
+    bool drains = promises_to_wait(&model->target, &stretch);
     if (stretch_require_idle(model, call, &stretch, drains ? WAITS_FOR_BLOCKING_STREAMS : WAITS_FOR_NOTHING)) {
         call->rule = RULE_UNMAP_DRAINS;
         /* Another thread may add work through an alias meanwhile, so note now what the call waits for. */

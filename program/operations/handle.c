@@ -44,6 +44,8 @@ static void judge_create(struct model *model, struct call *call) {
                  : size % model->target.granularity                    ? RULE_CREATE_UNALIGNED
                  : call_value(call, ARG_SHAREABLE) > HANDLE_DESCRIPTOR ? RULE_CREATE_OTHER_TYPE
                                                                        : RULE_CREATE_OK;
+    if (call->rule == RULE_CREATE_OK && (int32_t)call_value(call, ARG_DEVICE) != call->device)
+        call->rule = RULE_CREATE_OTHER_DEVICE;
     model_require_memory(model, call, model->device_bytes, size);
     if (call_value(call, ARG_SHAREABLE) && !(model->target.features & FEATURE_SHARING))
         call->skip = SKIP_UNSUPPORTED;
@@ -164,6 +166,7 @@ static void judge_import(struct model *model, struct call *call) {
 static void finish_import(struct model *model, struct call *call) {
     struct object *handle = make_view(model, call, OBJECT_HANDLE, call_object(call, ARG_FD));
     handle->imported = true;
+    handle->imported_elsewhere = handle->device != call->device;
     handle->handle_type = HANDLE_DESCRIPTOR;
     handle->references = 1;
 }

@@ -80,40 +80,16 @@ TEST(each_class_adds_its_own_calls_and_no_worse) {
 }
 
 TEST(an_avoided_rule_is_never_reached) {
-    static const enum rule_id rules[] = {RULE_FREE_USED,
-                                         RULE_UNMAP_MULTI,
-                                         RULE_RETAIN_OK,
-                                         RULE_IMPORT_OK,
-                                         RULE_MEMSET_SPAN,
-                                         RULE_MEMSET_SHORT,
-                                         RULE_STREAM_BUSY,
-                                         RULE_RESERVE_ALIGN,
-                                         RULE_RESERVE_ALIGN_SMALL,
-                                         RULE_EXPORT_OK,
-                                         RULE_ACCESS_MULTI,
-                                         RULE_MAP_ALIAS,
-                                         RULE_MFREE_DRAINS,
-                                         RULE_UNMAP_DRAINS,
-                                         RULE_RELEASE_MAPPED,
-                                         RULE_RESERVE_HINT,
-                                         RULE_STREAM_LEGACY,
-                                         RULE_STREAM_PER_THREAD,
-                                         RULE_CALLBACK,
-                                         RULE_CAPTURE_VMM,
-                                         RULE_GRAPH_RELAUNCH,
-                                         RULE_GRAPH_BUSY,
-                                         RULE_POOL_OTHER_STREAM,
-                                         RULE_POOL_FREE_SYNC,
-                                         RULE_POOL_FREE_ORDINARY,
-                                         RULE_PEER_DATA,
-                                         RULE_COPY_BETWEEN,
-                                         RULE_COPY_PEER_ORDERS,
-                                         RULE_SHAPE_SLICES,
-                                         RULE_SHAPE_SPAN,
-                                         RULE_SHAPE_DEFAULT_PINNED,
-                                         RULE_SHAPE_PINNED_MEMSET,
-                                         RULE_SHAPE_PEER,
-                                         RULE_SHAPE_NO_PEER};
+    static const enum rule_id rules[] = {
+        RULE_FREE_USED,           RULE_UNMAP_MULTI,        RULE_RETAIN_OK,         RULE_IMPORT_OK,
+        RULE_MEMSET_SPAN,         RULE_MEMSET_SHORT,       RULE_STREAM_BUSY,       RULE_RESERVE_ALIGN,
+        RULE_RESERVE_ALIGN_SMALL, RULE_EXPORT_OK,          RULE_ACCESS_MULTI,      RULE_ACCESS_UNEQUAL,
+        RULE_MAP_ALIAS,           RULE_MFREE_DRAINS,       RULE_UNMAP_DRAINS,      RULE_RELEASE_MAPPED,
+        RULE_RESERVE_HINT,        RULE_STREAM_LEGACY,      RULE_STREAM_PER_THREAD, RULE_CALLBACK,
+        RULE_CAPTURE_VMM,         RULE_GRAPH_RELAUNCH,     RULE_GRAPH_BUSY,        RULE_POOL_OTHER_STREAM,
+        RULE_POOL_FREE_SYNC,      RULE_POOL_FREE_ORDINARY, RULE_PEER_DATA,         RULE_COPY_BETWEEN,
+        RULE_COPY_PEER_ORDERS,    RULE_SHAPE_SLICES,       RULE_SHAPE_SPAN,        RULE_SHAPE_DEFAULT_PINNED,
+        RULE_SHAPE_PINNED_MEMSET, RULE_SHAPE_PEER,         RULE_SHAPE_NO_PEER};
     static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer"};
     struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 603, 4096);
     struct rehearsal steered = free_run;
@@ -131,6 +107,28 @@ TEST(an_avoided_rule_is_never_reached) {
     for (size_t i = 1; i < COUNT_OF(rules); i++)
         if (steered.rules[rules[i]] || !free_run.rules[rules[i]])
             fail_msg("%s", rule_get(rules[i])->id);
+}
+
+TEST(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_access) {
+    uint64_t unequal = 0;
+    uint64_t elsewhere = 0;
+    for (size_t i = 0; profile_at(i); i++) {
+        struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 702, 4096);
+        struct rehearsal steered = free_run;
+        for (uint64_t seed = 0; seed < 24; seed++) {
+            struct generator_request request = request_for(profile_name(profile_at(i)), seed);
+            request.calls = 300;
+            rehearse_request(&free_run, &request);
+            request.avoided[RULE_ACCESS_UNEQUAL] = request.avoided[RULE_CREATE_OTHER_DEVICE] = AVOID_ALWAYS;
+            rehearse_request(&steered, &request);
+        }
+        unequal += free_run.rules[RULE_ACCESS_UNEQUAL];
+        elsewhere += free_run.rules[RULE_CREATE_OTHER_DEVICE];
+        assert_int_equal(steered.rules[RULE_ACCESS_UNEQUAL] + steered.rules[RULE_CREATE_OTHER_DEVICE], 0);
+        assert_int_equal(steered.classes[CLASS_INVALID] + steered.classes[CLASS_UNDEFINED], 0);
+        assert_true(steered.ops[OP_SET_ACCESS] >= free_run.ops[OP_SET_ACCESS] / 2);
+    }
+    assert_true(unequal > 0 && elsewhere > 0);
 }
 
 TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {
@@ -199,6 +197,7 @@ int main(void) {
         cmocka_unit_test(mixed_programs_use_every_operation_and_check_known_bytes),
         cmocka_unit_test(each_class_adds_its_own_calls_and_no_worse),
         cmocka_unit_test(an_avoided_rule_is_never_reached),
+        cmocka_unit_test(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_access),
         cmocka_unit_test(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds),
         cmocka_unit_test(both_sides_of_a_pair_agree_on_their_exchange),
         cmocka_unit_test(startup_is_the_reported_sequence_with_nothing_before_it),

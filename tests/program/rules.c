@@ -61,6 +61,9 @@ static const char *const cases[][2] = {
     {"free.unknown", RESERVED "address_free addr=p size=4gran;address_free addr=p size=4gran"},
     {"free.still-mapped", MAPPED "address_free addr=p size=4gran"},
     {"create.ok", CREATED},
+    {"create.other-device", "create size=1gran device=1"},
+    {"create.other-device", "set_device device=1;create size=1gran"},
+    {"create.ok", "set_device device=1;create size=1gran device=1"},
     {"create.null-out", "create size=1gran out=null"},
     {"create.zero-size", "create size=0"},
     {"create.size-unaligned", "create size=1gran-1"},
@@ -204,6 +207,14 @@ static const char *const cases[][2] = {
     {"maparray.no-array", "map_array"},
     {"access.reachable-peer", MAPPED "set_access addr=p size=2gran access=rw device=1"},
     {"access.unequal", TWICE "set_access addr=p+2gran size=1gran access=rw"},
+    {"access.unequal", TWICE "set_access addr=p size=2gran access=rw"},
+    {"access.unequal", TWICE "set_access addr=p size=2gran access=rw device=1"},
+    {"access.unequal", TWICE "map addr=p+3gran size=1gran handle=k;set_access addr=p size=3gran access=rw"},
+    {"access.ok", TWICE "unmap addr=p+2gran size=1gran;set_access addr=p size=2gran access=rw"},
+    {"access.ok", MAPPED "map addr=p+2gran size=2gran handle=h;set_access addr=p size=2gran access=rw"},
+    {"access.ok", CREATED "k = create size=1gran;map addr=p size=1gran handle=k;map addr=p+3gran size=1gran handle=k;"
+                          "map addr=p+1gran size=2gran handle=h;unmap addr=p+1gran size=2gran;"
+                          "set_access addr=p size=1gran access=rw"},
     {"access.no-desc", MAPPED "set_access addr=p size=2gran access=rw desc=null"},
     {"access.bad-location", MAPPED "set_access addr=p size=2gran access=rw location=invalid"},
     {"access.other-location", MAPPED "set_access addr=p size=2gran access=rw location=host"},
@@ -248,7 +259,7 @@ TEST(each_situation_gets_its_rule) {
 TEST(rulings_differ_by_vendor_and_version) {
     assert_int_equal(rule_ruling(RULE_UNMAP_TWICE, VENDOR_HIP, 603).outcome, MUST_FAIL);
     assert_int_equal(rule_ruling(RULE_UNMAP_TWICE, VENDOR_CUDA, 1300).outcome, UNSPECIFIED);
-    assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_HIP, 603).status, 2);
+    assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_HIP, 604).status, 2);
     assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_HIP, 700).status, 1);
 }
 
@@ -307,6 +318,22 @@ TEST(the_worker_waits_wherever_the_runtime_does_not_promise_to) {
         1);
     assert_int_equal(on_hip(release).added_waits, 0);
     assert_int_equal(on(VENDOR_CUDA, 1300, NULL, release).added_waits, 1);
+}
+
+TEST(a_promise_to_wait_holds_only_where_every_release_picks_the_same_device) {
+    static const char *const programs[] = {
+        OPEN "fill addr=p size=1;set_device device=1;unmap addr=p size=2gran",
+        MAPPED "set_device device=1;set_access addr=p size=2gran access=rw device=1;fill addr=p size=1;"
+               "unmap addr=p size=2gran",
+        RESERVED SHARED "set_device device=1;k = import fd=f;set_device device=0;map addr=p size=1gran handle=k;"
+                        "set_access addr=p size=1gran access=rw;fill addr=p size=1;unmap addr=p size=1gran",
+        OPEN STREAM "fill addr=p size=1 stream=s;stream_destroy stream=s;unmap addr=p size=2gran",
+        BUFFER "fill addr=d size=1;set_device device=1;free addr=d",
+    };
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (on(VENDOR_HIP, 604, NULL, programs[i]).added_waits != 1 ||
+            on(VENDOR_HIP, 702, NULL, programs[i]).added_waits != 1)
+            fail_msg("%s", programs[i]);
 }
 
 static void answer_zero(struct call *call) {
@@ -383,6 +410,7 @@ int main(void) {
         cmocka_unit_test(a_stale_address_is_used_only_while_nothing_else_can_be_there),
         cmocka_unit_test(calls_that_need_a_failed_result_are_skipped),
         cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
+        cmocka_unit_test(a_promise_to_wait_holds_only_where_every_release_picks_the_same_device),
         cmocka_unit_test(a_wrong_answer_to_a_question_is_a_breach),
         cmocka_unit_test(pool_memory_is_used_and_freed_only_in_an_order_that_was_spelt_out),
         cmocka_unit_test(the_worker_never_waits_inside_a_capture_and_ends_one_that_is_left_open),
