@@ -42,16 +42,40 @@ static void set_phase(struct incident *incident, enum journal_phase phase) {
     signature_set(&incident->signature, FIELD_PHASE, journal_phase_name(phase == PHASE_CLEANUP ? PHASE_RUN : phase));
 }
 
+/* The call that the thread was in at that time, or null. */
+static const struct journal_entry *call_at(const struct journal_thread *thread, uint64_t time) {
+    for (size_t i = 0; i < JOURNAL_ENTRIES && i < thread->count; i++) {
+        const struct journal_entry *entry = &thread->entries[i];
+        if (!entry->may_block && entry->began <= time && (!entry->ended || entry->ended > time))
+            return entry;
+    }
+    return NULL;
+}
+
+/* ROCr tells of a failure on a thread of its own, and the worker goes on until the abort. Of the calls that were in
+ * flight when it told, this is the one that had begun first; or null. */
+static const struct journal_entry *call_at_failure(const struct evidence *evidence) {
+    const struct journal *journal = evidence->journal;
+    const struct journal_entry *first = NULL;
+    for (unsigned i = 0; i < journal->thread_count; i++) {
+        const struct journal_entry *entry = call_at(&journal->threads[i], evidence->moment);
+        first = entry && (!first || entry->began < first->began) ? entry : first;
+    }
+    return first;
+}
+
 /* A GPU fails in its own time, so the call in flight is detail. Only start-up is told apart: no kernel has run yet. */
 static void set_gpu_context(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
     const struct journal_thread *thread = thread_with(journal, journal->report.tid);
     thread = thread ? thread : slowest_thread(journal);
-    const struct journal_entry *entry = journal_last(thread ? thread : &journal->threads[0]);
+    const struct journal_entry *at_failure = evidence->log->gpu_failed ? call_at_failure(evidence) : NULL;
+    const struct journal_entry *entry = at_failure ?: journal_last(thread ? thread : &journal->threads[0]);
     set_phase(incident, journal->phase == PHASE_STARTUP ? PHASE_STARTUP : PHASE_RUN);
     incident->op = entry && entry->op < OP_COUNT ? entry->op : OP_NONE;
     if (entry)
-        text_print(detail, " The %s was %s.", thread ? "call in flight" : "last call", operation_get(entry->op)->name);
+        text_print(detail, " The %s was %s.", at_failure || thread ? "call in flight" : "last call",
+                   operation_get(entry->op)->name);
 }
 
 static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
@@ -131,6 +155,26 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
                    rule_get(misuse->rule)->situation);
 }
 
+static bool failed_assertion(const struct evidence *evidence, int signal) {
+    const struct log_facts *log = evidence->log;
+    return signal == SIGABRT && log->has_other && signature_has(&log->other.signature, FIELD_REASON, "assertion");
+}
+
+/* Its function and expression name an assertion in every build, as they do in a log. So the call that reached it is
+ * only detail, unless that call's rule tells it from other bugs. */
+static void set_assertion(const struct evidence *evidence, struct incident *incident,
+                          const struct journal_thread *thread, struct text *detail) {
+    const struct log_incident *told = &evidence->log->other;
+    struct signature *signature = &incident->signature;
+    text_print(detail, "An assertion failed");
+    set_crash(evidence, incident, thread, "assertion", detail);
+    text_print(detail, " %s", told->message);
+    signature_set(signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
+    memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
+    if (!*signature->fields[FIELD_RULE])
+        *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
+}
+
 const char *incident_signal_name(int number) {
     static const char *const names[] = {
         [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
@@ -145,6 +189,10 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
     if (report->sent_from_outside) {
         incident->fate = FATE_INTERRUPTED;
         text_print(detail, "another process sent %s", name);
+        return;
+    }
+    if (failed_assertion(evidence, report->signal) && !(culprit && culprit->is_ours)) {
+        set_assertion(evidence, incident, thread_with(evidence->journal, report->tid), detail);
         return;
     }
     text_print(detail, "%s", name);
@@ -191,7 +239,9 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
     const struct journal *journal = evidence->journal;
     int signal = WIFSIGNALED(evidence->wait_status) ? WTERMSIG(evidence->wait_status) : 0;
     int status = signal ? 0 : WEXITSTATUS(evidence->wait_status);
-    if (signal && *incident_signal_name(signal)) {
+    if (failed_assertion(evidence, signal)) {
+        set_assertion(evidence, incident, slowest_thread(journal), detail);
+    } else if (signal && *incident_signal_name(signal)) {
         text_print(detail, "%s, with the worker's handler out of place", incident_signal_name(signal));
         set_crash(evidence, incident, slowest_thread(journal), incident_signal_name(signal), detail);
     } else if (signal) {
@@ -214,7 +264,9 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
 static void judge_death_in_wrapper(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
     const struct log_incident *told = &evidence->log->other;
-    if (evidence->log->has_other && signature_has(&told->signature, FIELD_KIND, "crash")) {
+    if (failed_assertion(evidence, SIGABRT)) {
+        set_assertion(evidence, incident, slowest_thread(journal), detail);
+    } else if (evidence->log->has_other && signature_has(&told->signature, FIELD_KIND, "crash")) {
         text_print(detail, "The wrapper told of %s", told->signature.fields[FIELD_REASON]);
         set_crash(evidence, incident, slowest_thread(journal), told->signature.fields[FIELD_REASON], detail);
         signature_set(&incident->signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
@@ -301,6 +353,12 @@ const char *fate_name(enum fate fate) {
     return names[fate];
 }
 
+/* Where HIP 7 keeps a reset from ROCr, all that shows of it is the status 719, "launch failure". */
+static bool may_be_reset(const struct evidence *evidence, const struct incident *incident) {
+    return evidence->log->has_reset ||
+           (evidence->vendor == VENDOR_HIP && signature_has(&incident->signature, FIELD_REASON, "launch-failure"));
+}
+
 void incident_judge(const struct evidence *evidence, struct incident *incident) {
     const struct journal *journal = evidence->journal;
     struct text detail = {0};
@@ -310,6 +368,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     incident->process = incident->of_command ? 0 : evidence->process;
     incident->after_program = !incident->of_command && journal->phase >= PHASE_CLEANUP;
     judge(evidence, incident, &detail);
+    incident->may_be_reset = may_be_reset(evidence, incident);
     if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)
         mark_injected(evidence->log, incident);
     text_add_printable(&printable, text_string(&detail),
@@ -322,4 +381,10 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
 bool incident_is_hang(const struct incident *incident) {
     return signature_has(&incident->signature, FIELD_KIND, "hang") ||
            signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
+}
+
+const char *incident_reason_to_stop(const struct incident *incident) {
+    if (incident_is_hang(incident))
+        return INCIDENT_HANG;
+    return incident->may_be_reset ? INCIDENT_RESET : NULL;
 }

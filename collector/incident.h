@@ -50,6 +50,9 @@ enum fate {
 
 enum { INCIDENT_DETAIL = 1400 };
 
+#define INCIDENT_HANG "a hang on a real GPU"
+#define INCIDENT_RESET "what may be a reset of a real GPU"
+
 struct incident {
     enum fate fate;
     char detail[INCIDENT_DETAIL]; /* printable */
@@ -57,6 +60,7 @@ struct incident {
     unsigned process;             /* of the program; 0 for a command */
     bool of_command;              /* the user's, and no worker */
     bool after_program;           /* in the clean-up or the exit */
+    bool may_be_reset;            /* the GPU may have been reset under it, whatever its fate */
 
     /* For a finding. */
     struct signature signature;
@@ -72,3 +76,5 @@ const char *incident_signal_name(int number);
 void incident_judge(const struct evidence *evidence, struct incident *incident);
 /* Of a call, or of the GPU. */
 bool incident_is_hang(const struct incident *incident);
+/* Why a real GPU should get no more work after this: INCIDENT_HANG, INCIDENT_RESET, or null. */
+const char *incident_reason_to_stop(const struct incident *incident);

@@ -29,7 +29,10 @@ static bool is_gpu_failure(const struct log_facts *facts, const struct log_incid
 }
 
 static bool note_failure(struct log_facts *facts, const struct log_incident *incident) {
-    if (facts->is_settled || !incident || !is_gpu_failure(facts, incident))
+    if (!incident || !is_gpu_failure(facts, incident))
+        return false;
+    facts->has_reset |= incident->has_reset;
+    if (facts->is_settled)
         return false;
     facts->failure = *incident;
     return facts->gpu_failed = true;
@@ -44,18 +47,26 @@ static void take_incident(void *context, const struct log_incident *incident) {
     facts->has_other = true;
 }
 
-void log_read_line(struct log_facts *facts, const char *line) {
+/* glibc starts the message of anyone's failed assertion with the name of the program, so that says nothing of whose it
+ * is. The backtrace does. */
+static bool is_harness_error(const struct log_facts *facts, const char *line) {
     /* In a worker, only our own code is built with sanitizers. The first two are softgpu's. */
     static const char *const harness_errors[] = {
         SOFTGPU_UNSUPPORTED_LINE,  SOFTGPU_ERROR_LINE,     "hipshake: ",       "hipshake-worker: ",
         "ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: "};
+    size_t ours = facts->is_foreign ? 2 : COUNT_OF(harness_errors);
+    for (size_t i = 0; i < ours; i++)
+        if (strstr(line, harness_errors[i]))
+            return !strstr(line, ": Assertion `");
+    return false;
+}
+
+void log_read_line(struct log_facts *facts, const char *line) {
     const char *message = strstr(line, SOFTGPU_INJECTED_LINE);
     if (message)
         read_injection(facts, message);
-    size_t ours = facts->is_foreign ? 2 : COUNT_OF(harness_errors);
-    for (size_t i = 0; i < ours && !*facts->harness_error; i++)
-        if (strstr(line, harness_errors[i]))
-            TEXT_SET(facts->harness_error, "%s", line);
+    if (!*facts->harness_error && is_harness_error(facts, line))
+        TEXT_SET(facts->harness_error, "%s", line);
     if (!facts->reader)
         facts->reader = log_reader_new((struct log_listener){take_incident, NULL, facts});
     log_reader_feed(facts->reader, line, strlen(line));

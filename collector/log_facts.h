@@ -10,6 +10,7 @@ enum { LOG_HARMS = 5 };
 struct log_facts {
     bool gpu_failed;
     struct log_incident failure;
+    bool has_reset; /* as any incident of the GPU's tells, and not only the first */
 
     /* Set for a user's command. Its sanitizers aren't ours, and it may print a status without having failed. */
     bool is_foreign;

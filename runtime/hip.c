@@ -1,8 +1,10 @@
 /* What is particular to libamdhip64, on hardware and on softgpu alike. */
 #include "base/text.h"
+#include "runtime/hip_variables.h"
 #include "runtime/vendor.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 static const int copy_kinds[] = {
     [RUNTIME_HOST_TO_HOST] = ABI_HIP_HOST_TO_HOST,     [RUNTIME_DEVICE_TO_HOST] = ABI_HIP_DEVICE_TO_HOST,
@@ -127,6 +129,8 @@ void hip_bind(struct vendor *vendor) {
     ABI_SHARED_FUNCTIONS(ABI_BIND_HIP)
     ABI_HIP_FUNCTIONS(ABI_BIND)
     ABI_HIP_6_FUNCTIONS(ABI_BIND)
+    /* HIP reads its variables in its first call. */
+    setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
     functions->hip_status_name = dlsym(library, "hipGetErrorName");
     /* Asking for the version would start the runtime, so an export that came with 5.3 tells the layouts apart. */
     vendor->hip_5_2_layout = !dlsym(library, "hipDeviceSetLimit");

@@ -15,6 +15,7 @@ struct survey {
      * SURVEY_STEPS at the end. A step that fails ends the survey, with `why_not` set. */
     enum survey_step step;
     char why_not[1024];
+    int status; /* of the last call that failed, or 0 */
 
     int major, minor, patch;
     int devices;

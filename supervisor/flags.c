@@ -2,6 +2,7 @@
 
 #include "collector/environment.h"
 #include "collector/json.h"
+#include "runtime/hip_variables.h"
 
 #include <string.h>
 
@@ -44,10 +45,33 @@ static void note_variable(const char *variable, json_t *summary) {
     append_word(json_need_array(summary, "env"), variable, length);
 }
 
+/* All that a process gets from hipshake, and would not have alone. */
+static void note_own_settings(const struct campaign_options *options, json_t *environment) {
+    json_t *settings = json_array();
+    bool is_soft = options->backend == BACKEND_SOFT;
+    if (options->backend != BACKEND_CUDA &&
+        !json_object_get(json_object_get(environment, "variables"), HIP_SKIP_ABORT_VARIABLE))
+        json_include_text(settings, HIP_SKIP_ABORT_VARIABLE "=0");
+    json_include_text(settings, "RLIMIT_CORE=0");
+    json_include_text(settings, "TMPDIR");
+    if (options->command) {
+        json_include_text(settings, "LD_PRELOAD");
+        json_include_text(settings, "ASAN_OPTIONS");
+    }
+    if (options->command && (is_soft || options->runtime)) {
+        json_include_text(settings, "LD_AUDIT");
+        json_include_text(settings, "VALGRIND_OPTS");
+    }
+    if (options->command || is_soft)
+        json_include_text(settings, "HIPSHAKE_*");
+    json_object_set_new(environment, "set_by_hipshake", settings);
+}
+
 void flags_note_variables(const struct campaign_options *options, json_t *summary) {
     ARRAY_EACH (variable, options->variables)
         json_object_update_new(json_need_object(json_need_object(summary, "environment"), "variables"),
                                environment_variables((char *const[]){(char *)*variable, NULL}));
+    note_own_settings(options, json_need_object(summary, "environment"));
 }
 
 static void note_shard(const struct campaign_options *options, json_t *shard) {

@@ -25,12 +25,16 @@ static void look_for_gpu(struct campaign *campaign) {
     struct health *health = &campaign->health;
     struct error error;
     uint64_t now = clock_now();
-    if (campaign->supervisor.interrupted || campaign->supervisor.unkillable || health->gpu_is_gone)
+    if (campaign_is_over(campaign) || campaign->supervisor.interrupted || campaign->supervisor.unkillable)
         return;
-    if (subject_is_gone(&campaign->supervisor, &error)) {
+    const char *reason_to_stop;
+    if (subject_is_gone(&campaign->supervisor, &reason_to_stop, &error)) {
         clock_sleep(SECOND);
-        health->gpu_is_gone = subject_is_gone(&campaign->supervisor, &error);
+        health->gpu_is_gone = subject_is_gone(&campaign->supervisor, &reason_to_stop, &error);
     }
+    health_spare_gpu(campaign, reason_to_stop);
+    if (campaign->supervisor.unkillable)
+        campaign_fail(campaign, &(struct error){SUBJECT_UNKILLABLE});
     health->gpu_seen_at = now;
     if (!health->gpu_is_gone)
         return;
@@ -40,7 +44,7 @@ static void look_for_gpu(struct campaign *campaign) {
 
 void health_review(struct campaign *campaign, const struct child *child, struct incident *incident) {
     if (!campaign_endures(campaign) || incident->fate != FATE_FINDING || is_of_gpu(incident) ||
-        incident_is_hang(incident) || *incident->signature.fields[FIELD_INJECTED] ||
+        incident_reason_to_stop(incident) || *incident->signature.fields[FIELD_INJECTED] ||
         !(child->is_command || died_young(child)))
         return;
     bool would_be_listed = !campaign->run.shut_to_new && !run_find(&campaign->run, &incident->signature);
@@ -92,10 +96,16 @@ static void stop_for_errors(struct campaign *campaign, const struct incident *in
 }
 
 /* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */
+void health_spare_gpu(struct campaign *campaign, const char *reason) {
+    if (!reason || campaign->options->backend == BACKEND_SOFT || campaign->run.stopped)
+        return;
+    TEXT_SET(campaign->health.why_stopped, "after %s, which others may share", reason);
+    campaign->run.stopped = campaign->health.why_stopped;
+}
+
 void health_note(struct campaign *campaign, const struct child *child, const struct incident *incident) {
     struct run *run = &campaign->run;
-    if (incident_is_hang(incident) && campaign->options->backend != BACKEND_SOFT && !run->stopped)
-        run->stopped = "after a hang on a real GPU, which others may share";
+    health_spare_gpu(campaign, incident_reason_to_stop(incident));
     if (campaign->supervisor.unkillable)
         campaign_fail_to_kill(campaign, child->evidence.pid);
     stop_for_errors(campaign, incident);

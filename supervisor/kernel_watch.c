@@ -23,9 +23,7 @@ static void note_hang(struct kernel_watch *watch, const struct log_incident *inc
     if (!incident || !incident->from_system || !*incident->pci ||
         strncasecmp(watch->pci, incident->pci, strlen(incident->pci)) != 0)
         return;
-    watch->saw_hang |= signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
-    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
-        watch->saw_hang |= text_starts_with(incident->symptoms[i], "amdgpu-hang:");
+    watch->saw_hang |= incident->has_reset;
 }
 
 static void take_incident(void *context, const struct log_incident *incident) {

@@ -17,18 +17,29 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
            root_links_make(subject->orders.library, &subject->orders.root, error);
 }
 
+/* What a survey's worker shows beyond the survey itself. */
+struct survey_end {
+    bool finds_no_gpu;
+    const char *reason_to_stop;
+};
+
 /* Where the worker died in a step, what became of it stands in for the step's own explanation. */
-static void take_survey(struct survey *survey, const struct child *child, bool *finds_no_gpu) {
+static void take_survey(struct survey *survey, const struct child *child, struct survey_end *end) {
     struct incident incident;
     *survey = child->trial->stage->orders.survey;
-    *finds_no_gpu = !survey->devices && *survey->why_not;
     incident_judge(&child->evidence, &incident);
+    *end = (struct survey_end){!survey->devices && *survey->why_not, incident_reason_to_stop(&incident)};
+    if (survey->status == RUNTIME_LAUNCH_TIMEOUT)
+        end->reason_to_stop = INCIDENT_HANG;
+    if (survey->status == RUNTIME_LAUNCH_FAILURE && child->evidence.vendor == VENDOR_HIP)
+        end->reason_to_stop = INCIDENT_RESET;
     if (survey->step < SURVEY_STEPS && !*survey->why_not)
         TEXT_SET(survey->why_not, "%s%s", incident.fate == FATE_FINDING ? "the runtime failed in a first trial: " : "",
                  incident.detail);
 }
 
-static bool run_survey(struct supervisor *supervisor, struct survey *survey, bool *finds_no_gpu, struct error *error) {
+static bool run_survey(struct supervisor *supervisor, struct survey *survey, struct survey_end *end,
+                       struct error *error) {
     struct text empty = {0};
     program_print_header(&empty);
     bool started = supervisor_start(supervisor, &empty, error);
@@ -38,7 +49,7 @@ static bool run_survey(struct supervisor *supervisor, struct survey *survey, boo
         child = supervisor_wait(supervisor);
     if (!child)
         return started && error_set(error, "interrupted before the run began");
-    take_survey(survey, child, finds_no_gpu);
+    take_survey(survey, child, end);
     supervisor_release(supervisor, child);
     return !supervisor->interrupted || error_set(error, "interrupted before the run began");
 }
@@ -66,9 +77,14 @@ static bool try_runtime(struct subject *subject, const struct visibility *visibl
     /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
     if (subject->orders.backend == BACKEND_SOFT)
         settings.launcher.wrapper.count = 0;
-    bool done =
-        supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, &(bool){false}, error);
+    struct survey_end end = {0};
+    bool done = supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, &end, error);
     supervisor_close(&supervisor);
+    if (supervisor.unkillable)
+        return error_set(error, SUBJECT_UNKILLABLE);
+    if (done && end.reason_to_stop && subject->orders.backend != BACKEND_SOFT)
+        return error_set(error, "stopped after %s, in the worker that first tries the runtime. %.800s",
+                         end.reason_to_stop, survey->why_not);
     if (done && survey->devices < (int)visible->count)
         return error_set(
             error, "--device names a GPU that is not there, or not visible: with %s, the runtime finds %d. %.700s",
@@ -86,24 +102,26 @@ bool subject_survey(struct subject *subject, const char *scratch, const char *so
     return true;
 }
 
-bool subject_is_gone(struct supervisor *running, struct error *error) {
+bool subject_is_gone(struct supervisor *running, const char **reason_to_stop, struct error *error) {
     static struct survey survey;
     struct supervisor supervisor;
     struct supervisor_settings settings = running->settings;
-    bool finds_no_gpu = false;
+    struct survey_end end = {0};
     settings.orders.survey = (struct survey){0};
     settings.orders.surveying = true;
     settings.orders.heap = HEAP_OFF;
     settings.inject = NULL;
     if (supervisor_open(&supervisor, &settings, error))
-        run_survey(&supervisor, &survey, &finds_no_gpu, error);
+        run_survey(&supervisor, &survey, &end, error);
     supervisor_close(&supervisor);
     /* This one has taken the signals that were meant for the other. */
     raise(SIGCHLD);
     running->interrupted = supervisor.interrupted ? supervisor.interrupted : running->interrupted;
     running->interruptions += supervisor.interruptions;
+    running->unkillable += supervisor.unkillable;
+    *reason_to_stop = end.reason_to_stop;
     error_format(error, "%s", survey.why_not);
-    return finds_no_gpu;
+    return end.finds_no_gpu;
 }
 
 const char *subject_import_form(const struct subject *subject) {

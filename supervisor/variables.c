@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "runtime/hip_variables.h"
 #include "runtime/redirect.h"
 #include "softgpu/settings.h"
 
@@ -87,6 +88,8 @@ static void redirect_runtime(const struct supervisor *supervisor) {
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
     put_first("LD_PRELOAD", helper(supervisor, LAUNCH_LOOKOUT_LIBRARY).text, ":");
+    if (supervisor->settings.orders.backend != BACKEND_CUDA)
+        setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
     put_first("ASAN_OPTIONS", "verify_asan_link_order=0", ":"); /* or it refuses to start after a preloaded library */
     if (supervisor->settings.orders.backend == BACKEND_SOFT || supervisor->settings.launcher.names_runtime)
         redirect_runtime(supervisor);

@@ -36,6 +36,7 @@ static void fill_in(struct log_incident *incident, const struct log_incident *ot
     if (!incident->from_system && other->from_system)
         incident->time = other->time;
     incident->from_system |= other->from_system;
+    incident->has_reset |= other->has_reset;
     if (other->line < incident->line)
         incident->line = other->line;
 }

@@ -30,6 +30,7 @@ struct log_incident {
     uint64_t line;      /* of the first of them, from 1 */
     bool has_address;
     uint64_t address;
+    bool has_reset;   /* some voice told of a hang or a reset of the GPU, even if a fault names the incident */
     char call[64];    /* the HIP call in flight */
     char kernel[160]; /* the GPU kernel */
 

@@ -71,6 +71,9 @@ void facts_of_environment(const json_t *summary, struct facts *facts) {
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add_row(&rows[i], places[rows[i].place], facts);
     add_variables(json_object_get(environment, "variables"), facts);
+    if (json_array_size(json_object_get(environment, "set_by_hipshake")))
+        facts_print_some(json_object_get(environment, "set_by_hipshake"), SIZE_MAX,
+                         &facts_add(facts, "Set by hipshake", "%s", "")->text);
     if (json_array_size(json_object_get(summary, "env")))
         facts_print_some(json_object_get(summary, "env"), SIZE_MAX, &facts_add(facts, "Set by --env", "%s", "")->text);
 }

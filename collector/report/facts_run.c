@@ -100,6 +100,9 @@ static void add_command(const json_t *summary, struct facts *facts) {
         text_print(text, ", beside %s", facts_amount(neighbours, "generated worker").text);
     text_print(text, ":");
     facts_print_words(words, text);
+    const json_t *settings = json_object_get(json_object_get(summary, "environment"), "set_by_hipshake");
+    if (json_array_size(settings))
+        facts_print_some(settings, SIZE_MAX, &facts_add(facts, "Set for it", "Set for it by hipshake: ")->text);
 }
 
 void facts_of_work(const json_t *summary, struct facts *facts) {

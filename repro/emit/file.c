@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "repro/emit/library.h"
+#include "runtime/hip_variables.h"
 
 #include <inttypes.h>
 
@@ -92,6 +93,12 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
     text_print(text, "    _exit(PASSED);\n}\n");
 }
 
+static void print_variables(struct text *text) {
+    text_print(text, "static void set_variables(void) {\n"
+                     "    /* Without this, HIP 7 can hide a GPU fault's address and reason. */\n"
+                     "    setenv(\"" HIP_SKIP_ABORT_VARIABLE "\", \"0\", 0);\n}\n");
+}
+
 void file_print_code(const struct writer *writer, const struct emit_options *options, struct dependence dependence,
                      struct text *text) {
     bool is_hip = options->vendor == VENDOR_HIP;
@@ -109,11 +116,16 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
     library_add(&library, support_data);
     library_add(&library, support_sections);
     text_clear(&made);
+    print_variables(&made);
+    library_add(&library, text_string(&made));
+    text_clear(&made);
     print_set_up(writer, dependence, &made);
     library_add_verbatim(&library, text_string(&made));
     library_add_verbatim(&library, text_string(writer->text));
     library_add(&library, support_main);
     library_take(&library, "main");
+    if (is_hip)
+        library_take(&library, "set_variables");
     library_take(&library, writer_is_alone(writer) ? "ONLY_PROCESS" : "run_processes");
     library_print(&library, text);
     library_free(&library);

@@ -153,6 +153,86 @@ TEST(our_own_failures_are_never_findings) {
     expect_fate(FATE_HARNESS_ERROR);
 }
 
+#define ASSERTION(function, expression)                                                                                \
+    "hipshake-worker: ./runtime/a.cpp:19: " function ": Assertion `" expression "' failed."
+#define FAULT_ASSERTION                                                                                                \
+    ASSERTION("static bool rocr::core::Runtime::VMFaultHandler(hsa_signal_value_t, void*)",                            \
+              "false && \"GPU memory access fault.\"")
+#define SCRATCH_ASSERTION ASSERTION("void rocr::AMD::GpuAgent::Release(rocr::AMD::ScratchInfo&)", "scratch.base")
+
+static const struct frame in_rocr = {0x7f009abc, 0x9abc, "libhsa-runtime64.so.1.18.0", "01020304"};
+
+static void print_lines(const char *const *lines) {
+    for (; *lines; lines++)
+        log_read_line(&facts, *lines);
+    log_facts_finish(&facts);
+}
+#define PRINT(...) print_lines((const char *const[]){__VA_ARGS__, NULL})
+
+TEST(a_fault_and_the_assertion_after_it_are_one_finding_in_the_call_of_that_moment) {
+    start(OP_STREAM_CREATE, RULE_OK);
+    journal->phase = PHASE_STARTUP;
+    evidence.moment = journal->threads[0].entries[0].began;
+    clock_sleep(MICROSECOND);
+    go_on(1, (struct journal_entry){.op = OP_MALLOC});
+    PRINT(NOT_PRESENT, "Nearby memory map:", "0x7f0000000000, 0x1000, VRAM", "GPU core dump failed", FAULT_ASSERTION);
+    crash_in(SIGABRT, in_rocr);
+    journal->threads[0].tid = TID + 1;
+    expect_finding("kind=gpu-fault reason=page-not-present phase=startup");
+    assert_int_equal(facts.failure.address, 0x7f0000001000);
+    assert_contains(incident.detail, "The call in flight was stream_create.");
+    assert_null(incident_reason_to_stop(&incident));
+}
+
+TEST(an_assertion_in_the_runtime_is_named_by_its_place_whichever_valid_call_or_thread_met_it) {
+    const char *fields = "kind=crash reason=assertion site=GpuAgent::Release:scratch.base";
+    for (int other_thread = 0; other_thread <= 1; other_thread++) {
+        start(OP_STREAM_CREATE, RULE_OK);
+        PRINT(SCRATCH_ASSERTION);
+        crash_in(SIGABRT, in_rocr);
+        journal->threads[0].tid += other_thread;
+        expect_finding(fields);
+        assert_int_equal(incident.op, other_thread ? OP_NONE : OP_STREAM_CREATE);
+    }
+    start(OP_MALLOC, RULE_OK);
+    PRINT(SCRATCH_ASSERTION);
+    evidence.wait_status = SIGABRT;
+    expect_finding(fields);
+
+    start(OP_UNMAP, RULE_UNMAP_TWICE);
+    PRINT(SCRATCH_ASSERTION);
+    crash_in(SIGABRT, in_rocr);
+    expect_finding("kind=crash reason=assertion rule=unmap.twice op=unmap site=GpuAgent::Release:scratch.base");
+
+    start(OP_MALLOC, RULE_OK);
+    PRINT(SCRATCH_ASSERTION);
+    crash_in(SIGABRT, in_softgpu);
+    expect_fate(FATE_HARNESS_ERROR);
+}
+
+static const char *reason_to_stop(void) {
+    incident_judge(&evidence, &incident);
+    return incident_reason_to_stop(&incident);
+}
+
+TEST(each_sign_of_a_reset_is_a_reason_to_stop) {
+    start(OP_FILL, RULE_DATA);
+    PRINT("HW Exception by GPU node-1 (Agent handle: 0x1) reason :GPU Hang");
+    assert_contains(reason_to_stop(), "a hang");
+    start(OP_FILL, RULE_DATA);
+    PRINT("HW Exception by GPU node-1 (Agent handle: 0x1) reason :ECC");
+    assert_contains(reason_to_stop(), "a reset");
+    start(OP_FILL, RULE_DATA);
+    PRINT(NOT_PRESENT, "HW Exception by GPU node-1 (Agent handle: 0x1) reason :GPU Hang");
+    assert_contains(reason_to_stop(), "a reset");
+
+    start(OP_FILL, RULE_DATA);
+    journal->report = (struct journal_report){ENDING_FINDING, TID, "gpu-exception", "launch-failure"};
+    assert_contains(reason_to_stop(), "a reset");
+    evidence.vendor = VENDOR_CUDA;
+    assert_null(reason_to_stop());
+}
+
 TEST(deaths_that_the_runtime_did_not_cause_are_not_findings) {
     start(OP_MAP, RULE_MAP_OK);
     evidence.wait_status = SIGKILL;
@@ -187,6 +267,9 @@ int main(void) {
         cmocka_unit_test(a_crash_is_named_by_its_top_frame_in_the_runtime),
         cmocka_unit_test(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse),
         cmocka_unit_test(our_own_failures_are_never_findings),
+        cmocka_unit_test(a_fault_and_the_assertion_after_it_are_one_finding_in_the_call_of_that_moment),
+        cmocka_unit_test(an_assertion_in_the_runtime_is_named_by_its_place_whichever_valid_call_or_thread_met_it),
+        cmocka_unit_test(each_sign_of_a_reset_is_a_reason_to_stop),
         cmocka_unit_test(deaths_that_the_runtime_did_not_cause_are_not_findings),
         cmocka_unit_test(an_exit_from_inside_a_call_is_a_crash),
         cmocka_unit_test(whatever_follows_an_injection_is_marked),

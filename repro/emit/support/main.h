@@ -93,6 +93,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     signal(SIGCHLD, SIG_DFL);
+    set_variables(); /* with set_variables */
     thread_states = share_memory(THREADS * sizeof *thread_states);
     code_object = share_memory(CODE_LIMIT);                    /* with code_object */
     imports_by_value = share_memory(sizeof *imports_by_value); /* with imports_by_value */

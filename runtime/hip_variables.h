@@ -1,0 +1,6 @@
+/* The variables of AMD's that hipshake sets, where the user hasn't. */
+#pragma once
+
+/* Unless this is 0, HIP 7 keeps a GPU fault or a reset from ROCr in a process that writes no core file. Nothing then
+ * prints the address or the reason, and a first stream that faults never returns. */
+#define HIP_SKIP_ABORT_VARIABLE "HIP_SKIP_ABORT_ON_GPU_ERROR"
