@@ -43,6 +43,7 @@ struct rule {
     const char *situation; /* completes "a call with ..." */
     struct ruling hip, cuda;
     bool takes_effect;  /* it is unspecified, but success can only mean the usual thing */
+    bool keeps_objects; /* it is unspecified, but can neither make nor destroy any part of what it names */
     bool distinct;      /* it is valid, but rare enough that a crash or wrong data under it names it */
     enum rule_id cause; /* for a rule that is found broken later: the rule of the call to blame */
 };

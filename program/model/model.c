@@ -181,8 +181,7 @@ void model_finish(struct model *model, struct call *call) {
     bool spoils = !call->trusted || call->ruling.outcome >= UNSPECIFIED;
     call->trusted &= !model->undefined;
     call->breach = judge_status(call);
-    /* With no bytes to move, an unspecified call can't have changed what it names. */
-    if (spoils && call->rule != RULE_ZERO_SIZE)
+    if (spoils && !rule_get(call->rule)->keeps_objects)
         spoil_arguments(model, call);
     if (takes_effect(call) && call->status)
         undo_begin(model, call);

@@ -24,6 +24,7 @@ struct mapping {
     uint64_t offset, size;
     struct object *handle;     /* linked */
     uint64_t readers, writers; /* a bit for each device */
+    bool access_unknown;       /* an unspecified call may have changed those */
 };
 
 /* A call that a capture took. */

@@ -29,12 +29,12 @@ static void add_mapped_row(const struct model *model, struct call *call, const s
     struct span span = row;
     for (uint64_t done = 0; done < row.size; done += span.size) {
         const struct mapping *mapping = object_mapping_at(reservation, row.start + done);
+        if (mapping && (mapping->handle->spoiled || mapping->access_unknown))
+            call->skip = SKIP_SPOILED;
         if (!mapping || !is_open(model, call, mapping, row.write)) {
             reach->allowed = false;
             return;
         }
-        if (mapping->handle->spoiled)
-            call->skip = SKIP_SPOILED;
         reach->closed_to |= ~(row.write ? mapping->writers : mapping->readers);
         reach->device = mapping->handle->device != call->device ? mapping->handle->device : reach->device;
         span.storage = mapping->handle->storage;

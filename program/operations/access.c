@@ -49,9 +49,10 @@ static void judge_set_access(struct model *model, struct call *call) {
     else if (rule)
         call->rule = rule;
     stretch_require_idle(model, call, &stretch, WAITS_FOR_NOTHING);
-    /* Nothing says whether the good descriptors of a refused list take effect. */
-    if (!valid && call_item_count(call) > 1)
-        stretch.reservation->spoiled = model->spoiled = true;
+    /* Nothing says what an unspecified call grants, or whether the good descriptors of a refused list take effect. */
+    if ((!valid && call_item_count(call) > 1) || rule_get(call->rule)->keeps_objects)
+        ARRAY_EACH (mapping, stretch.reservation->mappings)
+            mapping->access_unknown = true;
 }
 
 static void finish_set_access(struct model *model, struct call *call) {
@@ -82,7 +83,7 @@ static void finish_get_access(struct model *model, struct call *call) {
     const struct mapping *mapping = model_locate_mapping(model, call);
     uint64_t device = call_value(call, ARG_DEVICE);
     uint64_t expected = mapping ? (mapping->readers >> device & 1) | (mapping->writers >> device & 1) << 1 : 0;
-    if (call->result != expected)
+    if (call->result != expected && !(mapping && mapping->access_unknown))
         call_complain(call, "it returned access %" PRIu64 ", and %" PRIu64 " was set", call->result, expected);
 }
 

@@ -295,6 +295,27 @@ TEST(nothing_is_held_against_an_object_after_an_unspecified_call) {
     assert_false(on_hip(BUFFER "free addr=d;free addr=d;malloc size=1").trusted);
 }
 
+TEST(unspecified_access_leaves_a_mapping_unused_until_the_clean_up_unmaps_it) {
+    static const char *const programs[] = {
+        OPEN "set_access addr=p size=2gran access=rw location=host;fill addr=p size=1",
+        OPEN "set_access addr=p+1gran size=1gran access=none;fill addr=p size=1",
+        MAPPED "set_access addr=p size=2gran access=rw,2 device=0,0;fill addr=p size=1",
+    };
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        struct rehearsal rehearsal = on_hip(programs[i]);
+        assert_int_equal(rehearsal.skip, SKIP_SPOILED);
+        assert_int_equal(rehearsal.ops[OP_UNMAP] + rehearsal.ops[OP_RELEASE] + rehearsal.ops[OP_ADDRESS_FREE], 3);
+    }
+}
+
+TEST(a_write_to_a_read_only_mapping_need_not_fault) {
+    struct rehearsal rehearsal =
+        on_hip(OPEN "fill addr=p size=8;set_access addr=p size=2gran access=r;fill addr=p size=8;check addr=p size=8");
+    assert_int_equal(rehearsal.classes[CLASS_UNDEFINED], 1);
+    assert_int_equal(rehearsal.breach, BREACH_NONE);
+    assert_int_equal(rehearsal.bytes_expected, 0);
+}
+
 TEST(a_stale_address_is_used_only_while_nothing_else_can_be_there) {
     const char *reused = "d = malloc size=1;free addr=d;e = malloc size=1;free addr=d";
     assert_int_equal(on_hip(reused).skip, SKIP_NONE);
@@ -407,6 +428,8 @@ int main(void) {
         cmocka_unit_test(rulings_differ_by_vendor_and_version),
         cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
         cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),
+        cmocka_unit_test(unspecified_access_leaves_a_mapping_unused_until_the_clean_up_unmaps_it),
+        cmocka_unit_test(a_write_to_a_read_only_mapping_need_not_fault),
         cmocka_unit_test(a_stale_address_is_used_only_while_nothing_else_can_be_there),
         cmocka_unit_test(calls_that_need_a_failed_result_are_skipped),
         cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
