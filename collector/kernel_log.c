@@ -22,7 +22,8 @@ static bool is_event(const struct log_incident *incident) {
 }
 
 bool kernel_event_is_strangers(const struct kernel_event *event) {
-    return *event->incident.process && strcmp(event->incident.process, KERNEL_LOG_WORKER) != 0;
+    const char *name = event->incident.process;
+    return *name && strcmp(name, KERNEL_LOG_WORKER) != 0 && !text_starts_with(name, KERNEL_LOG_FUZZER);
 }
 
 /* Other programs' events have a limit of their own, so that they can't crowd out ours. */

@@ -10,7 +10,9 @@
 /* How far the driver's line may be from what a worker saw. */
 #define KERNEL_LOG_TOLERANCE (2 * SECOND)
 
+/* How the kernel names our processes. It keeps 15 bytes of a name. */
 #define KERNEL_LOG_WORKER "hipshake-worker"
+#define KERNEL_LOG_FUZZER "hipshake-fuzz-"
 
 struct kernel_event {
     struct log_incident incident;
@@ -29,6 +31,7 @@ struct kernel_log {
     json_t *notices;
 };
 
+/* Whether it names a process that is neither a worker nor a fuzz target. That may still be a user's command. */
 bool kernel_event_is_strangers(const struct kernel_event *event);
 
 /* Keeps only what the system said of a GPU, and only so many. */

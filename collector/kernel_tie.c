@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { PAGE_BITS = 12 };
+enum { PAGE_BITS = 12, NAME_LENGTH = 15 };
 
 struct tying {
     json_t *summary;
@@ -50,8 +50,34 @@ static bool may_be_on_our_gpu(const struct tying *tying, const struct log_incide
     return false;
 }
 
-/* Whether every worker that was alive then is on record, by the pid that the kernel would print. */
+static bool any_run_has(const struct tying *tying, const char *key) {
+    JSON_EACH (run, tying->runs)
+        if (json_object_get(run, key))
+            return true;
+    return false;
+}
+
+static bool names_a_command(const struct tying *tying, const char *process) {
+    JSON_EACH (run, tying->runs) {
+        const char *path = json_string_value(json_array_get(json_object_get(run, "user_command"), 0));
+        if (path && strncmp(basename(path), process, NAME_LENGTH) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The record has one pid for each start of a command, whose children may have any name, and none for a fuzz target. */
+static bool may_be_off_record(const struct tying *tying, const struct kernel_event *event) {
+    const char *process = event->incident.process;
+    if (strcmp(process, KERNEL_LOG_WORKER) == 0)
+        return false;
+    return any_run_has(tying, "user_command") || (any_run_has(tying, "fuzz") && !kernel_event_is_strangers(event));
+}
+
+/* Whether every process of ours that it could be is on record, by the pid that the kernel would print. */
 static bool knows_all_pids(const struct tying *tying, const struct kernel_event *event) {
+    if (may_be_off_record(tying, event))
+        return false;
     JSON_EACH (run, tying->runs) {
         if (!json_get_flag(run, "complete") || !json_get_flag(json_object_get(run, "environment"), "host_pids"))
             return false;
@@ -141,6 +167,9 @@ static struct verdict ours_by_pid(const struct tying *tying, const struct kernel
         return (struct verdict){"ours", "a worker had that pid then", worker, hit};
     if (worker->had_finding && !hit_of(tying, worker))
         return (struct verdict){"ours", "a worker had that pid then, and a finding whose line is not kept", worker};
+    hit = hit_of(tying, worker);
+    if (hit && json_get_flag(hit->line, "in_command"))
+        return (struct verdict){"ours", "your command had that pid then, and failed", worker, .is_finding = true};
     if (struck_running_worker(event, worker))
         return (struct verdict){"ours", "a worker had that pid then, and noticed nothing", worker, .is_finding = true};
     return (struct verdict){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
@@ -155,7 +184,8 @@ static struct verdict ours_by_hit(const struct tying *tying, const struct roster
 
 static struct verdict judge(const struct tying *tying, const struct kernel_event *event) {
     const struct log_incident *incident = &event->incident;
-    if (kernel_event_is_strangers(event))
+    bool names_a_worker = strcmp(incident->process, KERNEL_LOG_WORKER) == 0;
+    if (*incident->process && !names_a_worker && !may_be_off_record(tying, event))
         return (struct verdict){"neighbour", "that process is no worker"};
     const struct roster_worker *worker = incident->pid ? find_by_pid(tying, event) : NULL;
     if (worker)
@@ -168,8 +198,12 @@ static struct verdict judge(const struct tying *tying, const struct kernel_event
     if (hit && incident->address >> PAGE_BITS) /* any process can fault on a null pointer */
         return ours_by_hit(tying, hit, "a worker faulted on that page then");
     hit = event->has_time ? hit ?: find_hit(tying, event, has_same_kind) : NULL;
-    if (hit && *incident->process)
+    if (hit && names_a_worker)
         return ours_by_hit(tying, hit, "it names a worker, and one failed in that way then");
+    if (hit && json_get_flag(hit->line, "in_command") && names_a_command(tying, incident->process))
+        return ours_by_hit(tying, hit, "it names your command, which failed in that way then");
+    if (*incident->process && !names_a_worker)
+        return (struct verdict){"unknown", "the pids of a command's children and of fuzz targets are not on record"};
     return (struct verdict){
         "unknown", incident->pid ? "the host's pids of the workers are not all known" : "the driver names no process",
         NULL, hit};

@@ -9,6 +9,11 @@ enum part { HEADER = 1, PROCESS = 2, ADDRESS = 4, STATUS = 8, CLIENT = 16, DIREC
 enum { PERMISSION_READ = 0x3, PERMISSION_WRITE = 0x5, PERMISSION_EXECUTE = 0xb };
 
 #define PROCESS_PATTERN "[Pp]rocess (?!information: )(.*?) ?pid (\\d+) thread"
+/* gfx12 adds the number of the pipe. */
+#define MES_PATTERN "\\bMES(?:\\([\\d, ]+\\))?"
+#define RECOVERY_PATTERN                                                                                               \
+    "(?i:failed to (?:remove (?:hardware )?queue|evict|quiesce|unmap legacy))|(?:ring|MODE\\d|BACO|GPU) reset|"        \
+    "Ring \\S+ reset|VRAM is lost"
 
 static void read_device(char *pci, size_t size, const struct log_line *line) {
     struct log_match match;
@@ -207,6 +212,23 @@ static void read_failure(struct log_parser *parser, const struct log_hit *hit) {
     tell(parser, hit, &voice, reason);
 }
 
+/* Each of these has the driver reset the GPU. */
+static void read_fatal_error(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    start_voice(&voice, LOG_ROLE_DRIVER, hit);
+    voice.told.has_reset = true;
+    tell(parser, hit, &voice, hit->rule->reason);
+}
+
+/* The last line of a reset of queues alone, which no reset of the GPU follows. Its "tid" is the pid. */
+static void read_queue_reset(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    start_voice(&voice, LOG_ROLE_HINT, hit);
+    log_voice_set_process(&voice, hit->groups[1], hit->groups[2]);
+    tell(parser, hit, &voice, hit->rule->reason);
+    log_joiner_end_reset(&parser->joiner, voice.told.pci);
+}
+
 /* With a reason, it is an incident even if the line that says why is lost. */
 static void read_follower(struct log_parser *parser, const struct log_hit *hit) {
     struct log_voice voice;
@@ -242,18 +264,24 @@ const struct log_rule log_amdgpu_rules[] = {
 
     {" timeout, ", "ring ([a-z]+)\\S* timeout, (?:signaled seq|last signaled|but soft recovered)", read_failure, NULL,
      "ring-timeout"},
-    {"MES failed to respon", "MES failed to respon(?:d to|se) msg=(\\w+)", read_failure, NULL, "mes"},
+    {" failed to respon", MES_PATTERN " failed to respon(?:d to|se) msg=(\\w+)", read_failure, NULL, "mes"},
+    {" ring buffer is full", MES_PATTERN " ring buffer is full", read_failure, NULL, "mes-ring-full"},
+    {"Queue preemption failed", "Queue preemption failed for queue with doorbell_id", read_failure, NULL,
+     "queue-preemption"},
     {"qcm fence wait", "qcm fence wait loop timeout expired", read_failure, NULL, "queue-preemption"},
     {"The cp might be", "The cp might be in an unrecoverable state", read_failure, NULL, "queue-preemption"},
     {"Queue preemption time", "amdgpu.*Queue preemption time out", read_failure, NULL, "queue-preemption"},
     {"VM fault (0x", "VM fault \\(0x\\w+, vmid \\d+(?:, pasid (\\d+))?\\) at page (\\d+), (read|write) from '([A-Z]*)",
      read_old_fault},
     {"Illegal opcode in", "Illegal opcode in command stream", read_failure, "gpu-exception", "illegal-opcode"},
-    {"uncorrectable hardware", "uncorrectable hardware error ?\\(\\w+\\) detected", read_failure, "gpu-exception",
+    {"uncorrectable hardware", "uncorrectable hardware error ?\\(\\w+\\) detected", read_fatal_error, "gpu-exception",
      "uncorrectable-error"},
+    {"poison is consumed", "poison is consumed by client \\d+", read_fatal_error, "gpu-exception", "poison-consumed"},
 
     {"GPU reset begin!", "GPU reset begin!", read_follower, NULL, "reset"},
     {"MES might be in", "MES might be in unrecoverable state", read_follower, NULL, "reset"},
+    {" at pasid ", "queue id 0x[\\da-f]+ at pasid \\w+ is reset", read_follower, NULL, "queue-reset"},
+    {"Queues reset on", "Queues reset on process (.*?) ?tid (\\d+) thread", read_queue_reset, NULL, "queue-reset"},
     {") succeeded!", "GPU reset\\(\\d+\\) succeeded!", read_recovery, NULL, NULL, LOG_NEEDS_INCIDENT},
     {"reset succeeded", "Ring \\S+ reset succeeded", read_recovery, NULL, NULL, LOG_NEEDS_INCIDENT},
 
@@ -265,10 +293,9 @@ const struct log_rule log_amdgpu_rules[] = {
     {"get user pages", "Failed to get user pages: -\\d", read_notice, NULL, "user-pages-failed"},
     {"[amdgpu] hogged", "workqueue: \\w+ \\[amdgpu\\] hogged CPU", read_notice, NULL, "cpu-hogged"},
 
-    {"amdgpu: ",
-     "(?i:failed to (?:remove (?:hardware )?queue|evict|quiesce|unmap legacy))|(?:ring|MODE\\d|BACO|GPU) reset|"
-     "Ring \\S+ reset|VRAM is lost",
-     read_follower, NULL, NULL, LOG_NEEDS_INCIDENT},
+    /* From Linux 7.0 on, a line of a device has only its address before it. */
+    {"amdgpu: ", RECOVERY_PATTERN, read_follower, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {"amdgpu 0", RECOVERY_PATTERN, read_follower, NULL, NULL, LOG_NEEDS_INCIDENT},
     {"device wedged", "device wedged", read_follower, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };

@@ -49,7 +49,7 @@ void log_voice_name(struct log_voice *voice, const char *family, const char *kin
     char full[sizeof signature->fields[0]], symptom[2 * LOG_SYMPTOM];
     signature_set(signature, FIELD_KIND, kind);
     /* ROCr's "HW Exception" is the driver's word of a reset, whichever cause it gives. */
-    voice->told.has_reset = strcmp(kind, "gpu-hang") == 0 || strcmp(family, "rocr-exception") == 0;
+    voice->told.has_reset |= strcmp(kind, "gpu-hang") == 0 || strcmp(family, "rocr-exception") == 0;
     /* The address varies from hit to hit, but a null pointer is another bug than a stale one. */
     bool near_null = log_voice_is_of_gpu(voice) && voice->told.has_address && voice->told.address < NEAR_NULL;
     TEXT_SET(full, "%s%s", *reason ? reason : "unknown", near_null ? "-near-null" : "");

@@ -125,6 +125,21 @@ TEST(a_fault_that_its_worker_never_noticed_is_a_finding) {
     assert_true(json_get_flag(finding_at(0), "from_kernel_log"));
 }
 
+TEST(a_commands_own_fault_is_tied_by_its_pid_and_another_name_may_be_its_childs) {
+    assert_int_equal(command_run("soak --backend soft --workers 1 --time 100ms --out run -- sleep 0.2", NULL), 0);
+    set_host_pids(true);
+    uint64_t pid = first_workers_pid();
+    append_block((struct block){uptime_stamp(0), OUR_GPU, "sleep", pid, 0x3bbced3c000});
+    append_block((struct block){uptime_stamp(0), OUR_GPU, "python3", 5000001, 0x7f0000001000});
+    append_block((struct block){uptime_stamp(0), "0000:02:00.0", "python3", 5000002, 0x7f0000001000});
+    report();
+    expect_event(pid, "ours", "had that pid");
+    expect_event(5000001, "unknown", "children");
+    expect_event(5000002, "neighbour", "another GPU");
+    assert_int_equal(finding_count(), 1);
+    assert_true(json_get_flag(finding_at(0), "from_kernel_log"));
+}
+
 TEST(a_fault_is_not_put_down_to_an_unrelated_finding_of_its_worker) {
     assert_int_equal(command_replay("", "p = reserve size=1gran align=1GiB"), 1);
     set_host_pids(true);
@@ -201,6 +216,7 @@ int main(void) {
         cmocka_unit_test(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not),
         cmocka_unit_test(in_a_container_the_address_ties_it_and_a_name_alone_does_not),
         cmocka_unit_test(a_fault_that_its_worker_never_noticed_is_a_finding),
+        cmocka_unit_test(a_commands_own_fault_is_tied_by_its_pid_and_another_name_may_be_its_childs),
         cmocka_unit_test(a_fault_is_not_put_down_to_an_unrelated_finding_of_its_worker),
         cmocka_unit_test(a_pid_from_another_namespace_makes_no_finding),
         cmocka_unit_test(a_run_follows_the_log_from_its_end),
