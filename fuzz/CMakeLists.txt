@@ -20,11 +20,25 @@ endfunction()
 
 fuzz_target(plain)
 
-execute_process(COMMAND ${HIPSHAKE_CLANG} -print-runtime-dir OUTPUT_VARIABLE clang_runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_file(HIPSHAKE_LIBFUZZER NAMES libclang_rt.fuzzer-x86_64.a libclang_rt.fuzzer.a PATHS ${clang_runtimes} NO_DEFAULT_PATH)
-if(HIPSHAKE_LIBFUZZER)
-  # A runtime may bring a newer libstdc++ than the system's, so libFuzzer gets a private one.
-  fuzz_target(libfuzzer -Wl,--whole-archive ${HIPSHAKE_LIBFUZZER} -Wl,--no-whole-archive -l:libstdc++.a m)
+# compiler_file(VARIABLE COMPILER NAME...): the path of the first of those files that the compiler has, if any.
+function(compiler_file variable compiler)
+  foreach(name ${ARGN})
+    execute_process(COMMAND ${compiler} -print-file-name=${name} OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(IS_ABSOLUTE "${path}" AND NOT ${variable})
+      set(${variable} ${path} CACHE FILEPATH "The compiler's ${name}" FORCE)
+    endif()
+  endforeach()
+endfunction()
+
+compiler_file(HIPSHAKE_LIBFUZZER ${HIPSHAKE_CLANG} libclang_rt.fuzzer-x86_64.a libclang_rt.fuzzer.a)
+# A runtime may bring a newer libstdc++ than the system's, so libFuzzer gets a private one.
+compiler_file(HIPSHAKE_STATIC_LIBSTDCXX ${CMAKE_C_COMPILER} libstdc++.a)
+if(NOT HIPSHAKE_LIBFUZZER)
+  message(STATUS "The engine 'libfuzzer' is left out, since ${HIPSHAKE_CLANG} has no libFuzzer: install libclang-rt-dev")
+elseif(NOT HIPSHAKE_STATIC_LIBSTDCXX)
+  message(STATUS "The engine 'libfuzzer' is left out, since there is no libstdc++.a: install g++, or libstdc++-static")
+else()
+  fuzz_target(libfuzzer -Wl,--whole-archive ${HIPSHAKE_LIBFUZZER} -Wl,--no-whole-archive ${HIPSHAKE_STATIC_LIBSTDCXX} m)
   target_link_options(hipshake-fuzz-libfuzzer PRIVATE -Wl,--exclude-libs,libstdc++.a)
 endif()
 

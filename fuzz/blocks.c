@@ -38,14 +38,21 @@ static int look_at_library(struct dl_phdr_info *library, size_t size, void *cont
     return 1;
 }
 
+/* Only Zydis 4 has this macro. The version's own can't be used in a condition. */
+#ifdef ZYDIS_MAX_OPERAND_COUNT_VISIBLE
+#define WIDTH_64 ZYDIS_STACK_WIDTH_64
+#define DECODE(decoder, ...) ZydisDecoderDecodeInstruction(decoder, NULL, __VA_ARGS__)
+#else
+#define WIDTH_64 ZYDIS_ADDRESS_WIDTH_64
+#define DECODE ZydisDecoderDecodeBuffer
+#endif
+
 /* A block starts a function, is jumped to, or follows a jump or return. Only a function's own bytes are decoded, so
  * data between functions is never taken for code. */
 static void mark_function(const struct blocks *blocks, const ZydisDecoder *decoder, size_t at, size_t end,
                           unsigned char *marks) {
     ZydisDecodedInstruction instruction;
-    for (bool starts_block = true;
-         at < end &&
-         ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, blocks->code + at, end - at, &instruction));
+    for (bool starts_block = true; at < end && ZYAN_SUCCESS(DECODE(decoder, blocks->code + at, end - at, &instruction));
          at += instruction.length) {
         ZydisMnemonic mnemonic = instruction.mnemonic;
         if (mnemonic == ZYDIS_MNEMONIC_INT3)
@@ -71,7 +78,7 @@ bool blocks_find(struct blocks *blocks, const char *library) {
     if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
         return false;
     ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, WIDTH_64);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     unsigned char *marks = memory_new(blocks->size, 1);
     for (uint32_t i = 0; i < table->count; i++) {
