@@ -30,14 +30,11 @@ static void run_input(void) {
     text_free(&text);
 }
 
-/* A real driver's state doesn't survive a fork, so there the runtime starts in each child. */
+/* A forked child can't use its parent's GPU, so the runtime starts in each child. */
 int main(void) {
-    bool starts_early = harness_load()->orders.backend == BACKEND_SOFT;
-    if (starts_early)
-        harness_start();
+    harness_load();
     __afl_manual_init();
-    if (!starts_early)
-        harness_start();
+    harness_start();
     harness_take_over();
     while (__afl_persistent_loop(INPUTS_PER_PROCESS))
         run_input();

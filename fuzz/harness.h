@@ -10,7 +10,7 @@ enum { HARNESS_MODEL_COUNTERS = 8192, HARNESS_COUNTERS = 12288 };
 
 /* Finds out what to test, and loads the runtime. It makes no call of it, so a fork may follow. */
 struct fuzz_state *harness_load(void);
-/* Starts the runtime, and the feedback from it. On `soft` a fork may follow this too. */
+/* Starts the runtime, and the feedback from it. */
 void harness_start(void);
 /* In the process that will run the inputs. */
 void harness_take_over(void);

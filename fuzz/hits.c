@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -22,6 +23,7 @@ static uint64_t inputs, last_hash;
 static _Atomic uint64_t input_began; /* or 0, between inputs */
 static struct sigaction engines_abort;
 static bool knows_engines_abort;
+static off_t log_start; /* what comes before it in stderr is from earlier processes */
 
 struct fuzz_input *hits_begin_input(const void *bytes, size_t length) {
     last_hash = XXH3_64bits(bytes, length);
@@ -74,9 +76,17 @@ static void leave_hit(const struct journal_report *report) {
         rename(draft, path);
 }
 
+static void keep_output(struct fuzz_input *input) {
+    off_t room = sizeof input->output - 1, start = MAX(log_start, lseek(STDERR_FILENO, 0, SEEK_END) - room);
+    ssize_t length = pread(STDERR_FILENO, input->output, (size_t)room, start);
+    input->output[MAX(length, 0)] = '\0';
+}
+
 static void explain(const struct journal_report *report) {
     const struct journal_entry *call = failing_call();
     struct fuzz_input *input = &history[(inputs - 1) % FUZZ_HISTORY];
+    if (*state->hits)
+        keep_output(input);
     if (report->ending == ENDING_SIGNAL)
         TEXT_SET(input->failure, "crash: signal %d %s%s", report->signal, call ? "in " : "outside any call",
                  call ? operation_get(call->op)->name : "");
@@ -106,6 +116,8 @@ static void end(const struct journal_report *report) {
 void hits_install(struct fuzz_state *shared, struct journal *own) {
     state = shared;
     journal = own;
+    if (!knows_engines_abort && *state->hits)
+        log_start = lseek(STDERR_FILENO, 0, SEEK_END);
     if (!knows_engines_abort)
         knows_engines_abort = sigaction(SIGABRT, NULL, &engines_abort) == 0;
     ending_install(journal);

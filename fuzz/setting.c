@@ -30,6 +30,15 @@ static const char *variable(const char *name, const char *usual) {
     return value && *value ? value : usual;
 }
 
+/* afl-fuzz throws a target's stderr away. It is opened for reading too, since a hit quotes it. */
+static void open_log(void) {
+    int log = open(variable(FUZZ_LOG_VARIABLE, ""), O_RDWR | O_APPEND | O_CLOEXEC);
+    if (log < 0)
+        return;
+    dup2(log, STDERR_FILENO);
+    close(log);
+}
+
 static bool read_choices(struct fuzz_state *state, struct error *error) {
     struct orders *orders = &state->orders;
     const char *backend = variable("HIPSHAKE_FUZZ_BACKEND", "soft");
@@ -98,8 +107,10 @@ static bool make_private(struct fuzz_state *state, struct error *error) {
 
 struct fuzz_state *setting_find(struct error *error) {
     const char *path = variable(FUZZ_STATE_VARIABLE, NULL);
-    if (path)
+    if (path) {
+        open_log();
         return attach(path, error);
+    }
     struct fuzz_state *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (state == MAP_FAILED)
         error_format(error, "out of memory");

@@ -8,6 +8,7 @@
 #include "stress/stage.h"
 
 #define FUZZ_STATE_VARIABLE "HIPSHAKE_FUZZ_STATE" /* the file */
+#define FUZZ_LOG_VARIABLE "HIPSHAKE_FUZZ_LOG"     /* the file that takes a job's stderr */
 #define FUZZ_TARGET_VARIABLE "HIPSHAKE_FUZZ_TARGET"
 #define FUZZ_FEATURES_VARIABLE "HIPSHAKE_FUZZ_FEATURES" /* these two are for the mutator inside afl-fuzz */
 #define FUZZ_DEVICES_VARIABLE "HIPSHAKE_FUZZ_DEVICES"
@@ -51,5 +52,6 @@ struct fuzz_input {
     uint32_t length;
     unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
     char failure[256];                        /* in the last one: what happened */
+    char output[4096];                        /* in the last one: the end of what the process wrote to stderr */
     char text[FUZZ_MAX_INPUT];
 };

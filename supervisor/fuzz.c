@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "collector/disk.h"
 #include "collector/json.h"
+#include "softgpu/settings.h"
 #include "supervisor/corpus.h"
 #include "supervisor/fuzz_triage.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -26,6 +28,7 @@ struct fuzzing {
     struct job {
         pid_t pid;
         uint64_t progress; /* of the campaign, when it was started */
+        off_t log_read;    /* how much of its log has been searched */
     } jobs[MAX_PROCESSES];
     uint64_t collected_at, trim_at, dropped, blocks_before;
     uint64_t calls_counted[OP_COUNT], bytes_counted;
@@ -100,9 +103,36 @@ static void fail_to_start(struct fuzzing *fuzzing, unsigned job) {
     text_free(&log);
 }
 
+/* softgpu ends a target with a line and no hit, and afl-fuzz then starts another without a word. */
+static void search_log(struct fuzzing *fuzzing, unsigned number) {
+    struct job *job = &fuzzing->jobs[number];
+    char path[PATH_MAX];
+    engine_log(&fuzzing->engine, number, path);
+    FILE *log = job->pid > 0 ? fopen(path, "re") : NULL;
+    if (!log)
+        return;
+    char *line = NULL;
+    size_t size = 0;
+    fseeko(log, job->log_read, SEEK_SET);
+    for (ssize_t length; (length = getline(&line, &size, log)) > 0 && line[length - 1] == '\n';) {
+        const char *message = strstr(line, SOFTGPU_UNSUPPORTED_LINE) ?: strstr(line, SOFTGPU_ERROR_LINE);
+        job->log_read += length;
+        if (!message)
+            continue;
+        struct error error;
+        error_format(&error, "the engine '%s' cannot go on: %.*s", engine_name(fuzzing->engine.engine),
+                     (int)strcspn(message, "\n"), message);
+        campaign_fail(fuzzing->campaign, &error);
+    }
+    free(line);
+    fclose(log);
+}
+
 static void tend_job(struct fuzzing *fuzzing, unsigned number) {
     struct job *job = &fuzzing->jobs[number];
-    if (job->pid > 0 && waitpid(job->pid, NULL, WNOHANG) == 0)
+    bool is_running = job->pid > 0 && waitpid(job->pid, NULL, WNOHANG) == 0;
+    search_log(fuzzing, number);
+    if (is_running)
         return;
     uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count;
     fuzzing->false_starts = job->pid && progress == job->progress ? fuzzing->false_starts + 1 : 0;
@@ -174,6 +204,7 @@ static void stop_jobs(struct fuzzing *fuzzing) {
     for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->options->jobs; job++) {
         if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, fuzzing->campaign->failed))
             campaign_fail_to_kill(fuzzing->campaign, job->pid);
+        search_log(fuzzing, (unsigned)(job - fuzzing->jobs));
         job->pid = 0;
     }
 }

@@ -22,7 +22,7 @@
 static const struct {
     const char *name, *program, *package;
 } engines[ENGINES] = {
-    {"libfuzzer", "hipshake-fuzz-libfuzzer", "libclang-rt-dev"},
+    {"libfuzzer", "hipshake-fuzz-libfuzzer", "libclang-rt-dev and a static libstdc++"},
     {"afl", "hipshake-fuzz-afl", "afl++"},
     {"blind", "hipshake-fuzz-plain"},
     {"minimize", "hipshake-fuzz-plain"},
@@ -126,6 +126,9 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     char tmpdir[PATH_MAX];
     name_tmpdir(setting, job, tmpdir);
     setenv("TMPDIR", tmpdir, 1);
+    char log[PATH_MAX];
+    engine_log(setting, job, log);
+    setenv(FUZZ_LOG_VARIABLE, log, 1);
     launcher_export(setting->launcher);
     if (setting->engine == ENGINE_AFL)
         command_afl(setting, job, seed, &command);
@@ -153,7 +156,7 @@ pid_t engine_start(const struct engine_setting *setting, unsigned job, uint64_t 
     file_remove_tree(path);
     mkdir(path, 0700);
     engine_log(setting, job, path);
-    int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     pid_t parent = getpid();
     pid_t pid = log < 0 ? -1 : fork();
     if (pid == 0) {
