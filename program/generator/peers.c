@@ -143,6 +143,8 @@ static bool map_for_both(struct draft *draft) {
                  "get_access addr=%s device=@;set_device device=%d;fill addr=%s size=1gran "
                  "seed=%u;stream_sync;set_device device=@;check addr=%s size=1gran;",
                  at, at, visit.outward ? "rw" : "r", visit.other, at, visit.other, at, ++draft->seeds, at);
+    if (!visit.outward && draft_avoids(draft, RULE_COPY_PEER_READ_ONLY))
+        draft_line(draft, "stream_sync");
     if (!draft_avoids(draft, RULE_COPY_PEER_MAPPING))
         draft_script(
             draft, visit.name,

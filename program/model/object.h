@@ -25,6 +25,7 @@ struct mapping {
     struct object *handle;     /* linked */
     uint64_t readers, writers; /* a bit for each device */
     bool access_unknown;       /* an unspecified call may have changed those */
+    bool peer_copied;          /* a copy ran on another device than that of this mapping, or of one just below it */
 };
 
 /* A call that a capture took. */

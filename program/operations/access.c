@@ -70,13 +70,14 @@ static void finish_set_access(struct model *model, struct call *call) {
 }
 
 static void judge_get_access(struct model *model, struct call *call) {
-    bool mapped = model_locate_mapping(model, call) != NULL;
+    const struct mapping *mapping = model_locate_mapping(model, call);
     bool is_device = call_value(call, ARG_LOCATION) == LOCATION_DEVICE &&
                      model_has_device(model, (int32_t)call_value(call, ARG_DEVICE));
     call->rule = call->null_output || !call_value(call, ARG_DESC) ? RULE_GETACCESS_NULL
                  : !is_device                                     ? RULE_GETACCESS_BAD_DEVICE
-                 : mapped                                         ? RULE_GETACCESS_OK
-                                                                  : RULE_GETACCESS_UNMAPPED;
+                 : !mapping                                       ? RULE_GETACCESS_UNMAPPED
+                 : mapping->peer_copied                           ? RULE_GETACCESS_PEER_COPIED
+                                                                  : RULE_GETACCESS_OK;
 }
 
 static void finish_get_access(struct model *model, struct call *call) {

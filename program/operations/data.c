@@ -110,6 +110,36 @@ static enum rule_id rule_for_rows(const struct call *call, struct reach from, st
     return skips_rows(call, ARG_SRC) || skips_rows(call, ARG_DST) ? RULE_SHAPE_SLICES : RULE_SHAPE_OK;
 }
 
+/* HIP 7.2 opens a peer's mapping to a copy, and with it each that follows with no gap. These are those mappings. */
+static size_t find_opened_mappings(const struct call *call, enum parameter_id side, struct mapping **first) {
+    const struct object *object = call_object(call, side);
+    *first = object_mapping_at(object, call_value(call, side) - object->value);
+    if (!*first || (*first)->handle->device == call->device)
+        return 0;
+    const struct mapping *end = object->mappings.items + object->mappings.count;
+    const struct mapping *next = *first + 1;
+    while (next < end && next->offset == next[-1].offset + next[-1].size)
+        next++;
+    return (size_t)(next - *first);
+}
+
+static bool opens_busy_read_only_mapping(const struct model *model, const struct call *call, enum parameter_id side) {
+    struct mapping *mappings;
+    for (size_t i = 0, count = find_opened_mappings(call, side, &mappings); i < count; i++) {
+        uint64_t peers_that_only_read =
+            mappings[i].readers & ~mappings[i].writers & ~(UINT64_C(1) << mappings[i].handle->device);
+        if (peers_that_only_read && storage_is_busy(mappings[i].handle->storage, false, &model->order.finished))
+            return true;
+    }
+    return false;
+}
+
+static void note_peer_copy(const struct call *call, enum parameter_id side) {
+    struct mapping *mappings;
+    for (size_t i = 0, count = find_opened_mappings(call, side, &mappings); i < count; i++)
+        mappings[i].peer_copied = true;
+}
+
 static enum rule_id rule_for_copy(const struct model *model, const struct call *call, struct reach from,
                                   struct reach to) {
     int source = from.device == NO_DEVICE ? call->device : from.device;
@@ -128,7 +158,9 @@ static enum rule_id rule_for_copy(const struct model *model, const struct call *
     if (closed_to >> source & 1 || closed_to >> destination & 1)
         return RULE_COPY_ONE_SIDED;
     if ((from.mapped && source != call->device) || (to.mapped && destination != call->device))
-        return RULE_COPY_PEER_MAPPING;
+        return opens_busy_read_only_mapping(model, call, ARG_SRC) || opens_busy_read_only_mapping(model, call, ARG_DST)
+                   ? RULE_COPY_PEER_READ_ONLY
+                   : RULE_COPY_PEER_MAPPING;
     if (has_rows(call))
         return RULE_SHAPE_PEER;
     bool pinned = call_object(call, ARG_SRC)->kind == OBJECT_PINNED_MEMORY ||
@@ -163,6 +195,12 @@ static void judge_copy(struct model *model, struct call *call) {
         span->host_ordered |= from.device != NO_DEVICE || to.device != NO_DEVICE || (from_host && to_host);
         span->waited_for = !operation_takes(call->op, ARG_STREAM) && (to_host || (from_host && !span->write));
     }
+}
+
+static void begin_copy(struct model *model, struct call *call) {
+    note_peer_copy(call, ARG_SRC);
+    note_peer_copy(call, ARG_DST);
+    work_begin(model, call);
 }
 
 static void finish_copy(struct model *model, struct call *call) {
@@ -213,7 +251,7 @@ static void judge_peer_copy(struct model *model, struct call *call) {
 
 static void begin_peer_copy(struct model *model, struct call *call) {
     if (call->rule != RULE_COPY_PEER_ORDERS) {
-        work_begin(model, call);
+        begin_copy(model, call);
         return;
     }
     order_after_both_devices(model, call);
@@ -227,7 +265,7 @@ static void judge_spin(struct model *model, struct call *call) {
 }
 
 #define IN_PLACE .judge = judge_in_place, .begin = work_begin, .finish = work_finish
-#define COPIER .judge = judge_copy, .begin = work_begin, .finish = finish_copy
+#define COPIER .judge = judge_copy, .begin = begin_copy, .finish = finish_copy
 #define PEER_COPIER .judge = judge_peer_copy, .begin = begin_peer_copy, .finish = work_finish
 
 /* A call on the null stream, and its twin that takes a stream as its last argument. */

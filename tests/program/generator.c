@@ -112,6 +112,7 @@ TEST(an_avoided_rule_is_never_reached) {
 TEST(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_access) {
     uint64_t unequal = 0;
     uint64_t elsewhere = 0;
+    uint64_t read_only = 0;
     for (size_t i = 0; profile_at(i); i++) {
         struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 702, 4096);
         struct rehearsal steered = free_run;
@@ -120,15 +121,18 @@ TEST(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_acces
             request.calls = 300;
             rehearse_request(&free_run, &request);
             request.avoided[RULE_ACCESS_UNEQUAL] = request.avoided[RULE_CREATE_OTHER_DEVICE] = AVOID_ALWAYS;
+            request.avoided[RULE_COPY_PEER_READ_ONLY] = AVOID_ALWAYS;
             rehearse_request(&steered, &request);
         }
+        read_only += free_run.rules[RULE_COPY_PEER_READ_ONLY];
+        assert_int_equal(steered.rules[RULE_COPY_PEER_READ_ONLY], 0);
         unequal += free_run.rules[RULE_ACCESS_UNEQUAL];
         elsewhere += free_run.rules[RULE_CREATE_OTHER_DEVICE];
         assert_int_equal(steered.rules[RULE_ACCESS_UNEQUAL] + steered.rules[RULE_CREATE_OTHER_DEVICE], 0);
         assert_int_equal(steered.classes[CLASS_INVALID] + steered.classes[CLASS_UNDEFINED], 0);
         assert_true(steered.ops[OP_SET_ACCESS] >= free_run.ops[OP_SET_ACCESS] / 2);
     }
-    assert_true(unequal > 0 && elsewhere > 0);
+    assert_true(unequal > 0 && elsewhere > 0 && read_only > 0);
 }
 
 TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {

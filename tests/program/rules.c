@@ -15,6 +15,7 @@
 #define POOLED STREAM "a = malloc_async size=8 stream=s;"
 /* Devices 0 and 1 are peers, and 2 is nobody's. */
 #define ELSEWHERE(device) "set_device device=" #device ";o = malloc size=64;set_device device=0;" BUFFER
+#define READ_BY_PEER TWICE "set_access addr=p size=3gran access=rw,r device=0,1;set_device device=1;" BUFFER
 #define ROWS " dst_pitch=16 src_pitch=16 width=8 height=2"
 
 /* The rule of each program's last call. */
@@ -168,6 +169,10 @@ static const char *const cases[][2] = {
     {"copy.peer-orders", ELSEWHERE(1) "fill addr=d size=8;copy_peer dst=o dst_device=1 src=d size=8"},
     {"copy.peer-mapping",
      MAPPED "set_access addr=p size=2gran access=rw device=0,1;set_device device=1;" BUFFER "copy dst=d src=p size=8"},
+    {"copy.peer-read-only", READ_BY_PEER "check addr=p size=8;copy dst=d src=p size=8"},
+    {"copy.peer-mapping", READ_BY_PEER "check addr=p size=8;stream_sync;copy dst=d src=p size=8"},
+    {"getaccess.peer-copied", READ_BY_PEER "copy dst=d src=p size=8;get_access addr=p+2gran device=1"},
+    {"getaccess.ok", READ_BY_PEER "copy dst=d src=p+2gran size=8;get_access addr=p device=1"},
     {"copy.closed-mapping", OPEN "set_device device=1;" BUFFER "copy dst=d src=p size=8"},
     {"copy.one-sided", OPEN "set_device device=1;" BUFFER "set_device;copy dst=d src=p size=8"},
     {"copy.pinned-elsewhere", ELSEWHERE(1) "b = host_alloc size=8;copy dst=o src=b size=8"},
