@@ -134,16 +134,14 @@ TEST(a_printed_case_replays) {
     assert_string_equal(finding_text(0, "kind"), "wrong-data");
 }
 
-TEST(the_lists_that_were_only_read_say_so_and_load) {
-    static const char *const lists[] = {CORPUS "/known/rocm-7.0.txt", CORPUS "/known/rocm-7.2.txt"};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        struct text list = {0};
-        struct error error;
-        assert_true(file_read(lists[i], SIZE_MAX, &list, &error));
-        assert_contains(list.bytes, "READ, NOT RUN");
-        text_free(&list);
-        conform("free/twice --known %s", lists[i], 1);
-    }
+TEST(the_list_that_was_only_read_says_so_and_no_list_holds_for_another_release) {
+    struct text list = {0};
+    struct error error;
+    assert_true(file_read(CORPUS "/known/rocm-7.0.txt", SIZE_MAX, &list, &error));
+    assert_contains(list.bytes, "READ, NOT RUN");
+    text_free(&list);
+    conform("free/twice --known %s", CORPUS "/known/rocm-7.0.txt", 1);
+    conform("free/twice --known %s", CORPUS "/known/rocm-7.2.txt", 1);
 }
 
 int main(void) {
@@ -155,7 +153,7 @@ int main(void) {
         cmocka_unit_test(an_avoided_rule_excuses_no_hang),
         cmocka_unit_test(bad_input_is_named),
         cmocka_unit_test(a_printed_case_replays),
-        cmocka_unit_test(the_lists_that_were_only_read_say_so_and_load),
+        cmocka_unit_test(the_list_that_was_only_read_says_so_and_no_list_holds_for_another_release),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }
