@@ -25,7 +25,7 @@ struct search {
 static int look_at_library(struct dl_phdr_info *library, size_t size, void *context) {
     (void)size;
     struct search *search = context;
-    if (strcmp(library->dlpi_name, search->library) != 0)
+    if (!strstr(library->dlpi_name, search->library))
         return 0;
     for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum;
          segment++) {

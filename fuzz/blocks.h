@@ -12,5 +12,5 @@ struct blocks {
     ARRAY(uint32_t) starts; /* offsets in that, in order */
 };
 
-/* False if no library has that path, or it has no unwind table. */
+/* False if no library has that in its path, or it has no unwind table. */
 bool blocks_find(struct blocks *blocks, const char *library);

@@ -1,7 +1,9 @@
 #include "fuzz/breakpoints.h"
 
 #include "fuzz/blocks.h"
+#include "stress/imports.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -10,59 +12,91 @@
 enum { BREAKPOINT = 0xcc };
 
 /* A signal handler has no other way to these. */
-static struct blocks blocks;
-static unsigned char *originals;
-static _Atomic unsigned char *reached; /* shared with forked children */
-static _Atomic unsigned new_blocks;
-static struct fuzz_state *campaign;
-static bool is_counting;
+static struct library {
+    struct blocks blocks;
+    unsigned char *originals;
+    struct fuzz_coverage *coverage;
+    /* The numbers of the blocks that were hit, each plus 1, in order. A zero is yet to be written. */
+    _Atomic uint32_t *hits;
+    _Atomic size_t hit_count;
+    size_t credited;
+} libraries[FUZZ_LIBRARIES];
+static _Atomic bool is_counting;
 static struct sigaction earlier;
 
-static size_t block_at(size_t offset) {
+static size_t block_at(const struct blocks *blocks, size_t offset) {
     size_t low = 0;
-    for (size_t high = blocks.starts.count; low < high;) {
+    for (size_t high = blocks->starts.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (blocks.starts.items[middle] < offset)
+        if (blocks->starts.items[middle] < offset)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < blocks.starts.count && blocks.starts.items[low] == offset ? low : SIZE_MAX;
+    return low < blocks->starts.count && blocks->starts.items[low] == offset ? low : SIZE_MAX;
+}
+
+/* False if the library has no block at that address. Several threads may have hit it at once. */
+static bool take_hit(struct library *library, size_t address) {
+    size_t offset = address - (size_t)library->blocks.code;
+    size_t block = library->originals ? block_at(&library->blocks, offset) : SIZE_MAX;
+    if (block == SIZE_MAX)
+        return false;
+    if (__atomic_exchange_n(&library->blocks.code[offset], library->originals[block], __ATOMIC_SEQ_CST) != BREAKPOINT ||
+        !is_counting)
+        return true;
+    library->hits[library->hit_count++] = (uint32_t)block + 1;
+    if (!atomic_fetch_or(&library->coverage->blocks[block], BLOCK_REACHED))
+        library->coverage->reached++;
+    return true;
 }
 
 static void on_trap(int number, siginfo_t *information, void *context) {
     greg_t *counter = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    size_t offset = (size_t)*counter - 1 - (size_t)blocks.code;
-    size_t block = block_at(offset);
-    if (block == SIZE_MAX) {
-        earlier.sa_sigaction(number, information, context);
-        return;
-    }
-    --*counter;
-    blocks.code[offset] = originals[block];
-    if (atomic_exchange(&reached[block], 1) || !is_counting)
-        return;
-    new_blocks++;
-    if (!atomic_exchange(&campaign->blocks[block], 1))
-        campaign->blocks_reached++;
+    for (struct library *library = libraries; library < libraries + FUZZ_LIBRARIES; library++)
+        if (take_hit(library, (size_t)*counter - 1)) {
+            --*counter;
+            return;
+        }
+    earlier.sa_sigaction(number, information, context);
 }
 
-bool breakpoints_arm(const char *library, struct fuzz_state *state) {
-    if (!blocks_find(&blocks, library) || blocks.starts.count > FUZZ_MAX_BLOCKS)
+/* HIP's own threads block nearly every signal, and those that they start inherit that. The kernel kills a process whose
+ * thread meets a breakpoint with SIGTRAP blocked. */
+static int mask_all_but_trap(int how, const sigset_t *set, sigset_t *former) {
+    if (!set || how == SIG_UNBLOCK)
+        return pthread_sigmask(how, set, former);
+    sigset_t others = *set;
+    sigdelset(&others, SIGTRAP);
+    return pthread_sigmask(how, &others, former);
+}
+
+void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_coverage *coverage) {
+    struct blocks *blocks = &libraries[library].blocks;
+    if (blocks_find(blocks, name) && blocks->starts.count <= FUZZ_MAX_BLOCKS)
+        libraries[library].coverage = coverage;
+}
+
+void breakpoints_keep_unblocked(const char *name) {
+    imports_redirect(name, &(struct redirection){"pthread_sigmask", mask_all_but_trap}, 1);
+}
+
+bool breakpoints_arm(enum fuzz_library which) {
+    struct library *library = &libraries[which];
+    const struct blocks *blocks = &library->blocks;
+    size_t slack = (size_t)blocks->code % (size_t)sysconf(_SC_PAGESIZE);
+    if (!library->coverage ||
+        mprotect(blocks->code - slack, blocks->size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         return false;
-    size_t slack = (size_t)blocks.code % (size_t)sysconf(_SC_PAGESIZE);
-    void *shared = mmap(NULL, blocks.starts.count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED ||
-        mprotect(blocks.code - slack, blocks.size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        return false;
-    reached = shared;
-    campaign = state;
-    state->blocks_in_all = (uint32_t)blocks.starts.count;
-    originals = memory_new(blocks.starts.count, 1);
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART}, &earlier);
-    for (size_t i = 0; i < blocks.starts.count; i++) {
-        originals[i] = blocks.code[blocks.starts.items[i]];
-        blocks.code[blocks.starts.items[i]] = BREAKPOINT;
+    library->coverage->in_all = (uint32_t)blocks->starts.count;
+    library->hits = memory_new(blocks->starts.count, sizeof *library->hits);
+    library->originals = memory_new(blocks->starts.count, 1);
+    if (!earlier.sa_sigaction)
+        sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART}, &earlier);
+    /* ROCr's threads are running, and may hit a breakpoint as soon as it is there. */
+    for (size_t i = 0; i < blocks->starts.count; i++) {
+        library->originals[i] = blocks->code[blocks->starts.items[i]];
+        __atomic_store_n(&blocks->code[blocks->starts.items[i]], BREAKPOINT, __ATOMIC_RELEASE);
     }
     return true;
 }
@@ -71,6 +105,11 @@ void breakpoints_start_counting(void) {
     is_counting = true;
 }
 
-unsigned breakpoints_take_new(void) {
-    return atomic_exchange(&new_blocks, 0);
+bool breakpoints_credit(void) {
+    bool is_new = false;
+    for (struct library *library = libraries; library < libraries + FUZZ_LIBRARIES; library++)
+        for (uint32_t hit; library->credited < library->hit_count && (hit = library->hits[library->credited]);
+             library->credited++)
+            is_new |= !(atomic_fetch_or(&library->coverage->blocks[hit - 1], BLOCK_CREDITED) & BLOCK_CREDITED);
+    return is_new;
 }

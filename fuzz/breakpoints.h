@@ -1,12 +1,17 @@
-/* Block coverage of a library that has no instrumentation. Each block gets a breakpoint, which goes when it is first
- * hit, so that known code runs at full speed. A process can arm one library, once. */
+/* Block coverage of libraries that have no instrumentation. Each block gets a breakpoint, which goes when it is first
+ * hit, so that known code runs at full speed. */
 #pragma once
 
 #include "fuzz/state.h"
 
-/* It takes SIGTRAP. False if the library's blocks can't be found or changed. */
-bool breakpoints_arm(const char *library, struct fuzz_state *state);
-/* From here on, a block that is hit counts in the state. Those hit so far are start-up's. */
+/* Finds the blocks of the loaded library whose path holds `name`. A fork may follow. */
+void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_coverage *coverage);
+/* Keeps that library from blocking SIGTRAP. Call it before the library starts any thread. */
+void breakpoints_keep_unblocked(const char *name);
+/* Sets the breakpoints of a library, and takes SIGTRAP. False if it has none, or its code can't be changed. */
+bool breakpoints_arm(enum fuzz_library library);
+/* From here on, a block that is hit counts in the coverage. Those hit so far are start-up's. */
 void breakpoints_start_counting(void);
-/* How many blocks were hit since the last time, that no process forked from this one had hit before. */
-unsigned breakpoints_take_new(void);
+/* Credits the blocks that were hit since the last time to an input that has run to its end. False if other inputs, in
+ * any process of the campaign, had them all. */
+bool breakpoints_credit(void);

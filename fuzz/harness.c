@@ -11,7 +11,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 enum { MAX_SECTIONS = 8, MAX_MEETINGS = 16 };
@@ -21,7 +20,6 @@ static struct worker worker;
 static struct mutator mutator;
 static struct fuzz_input *input;
 static unsigned char *map;
-static _Atomic uint32_t *novelties; /* shared with forked children */
 
 static _Noreturn void give_up(const struct error *error) {
     fprintf(stderr, "hipshake: %s\n", error->message);
@@ -71,6 +69,23 @@ static void after_call(const struct call *call) {
     subject->last_step = (uint32_t)call->op << 8 | call->rule;
 }
 
+static const char *name_of(enum fuzz_library library) {
+    return library == FUZZ_ROCR ? IMPORTS_ROCR : state->orders.library;
+}
+
+static bool is_instrumented(enum fuzz_library library) {
+    return imports_has(name_of(library), "__sanitizer_cov_8bit_counters_init") ||
+           imports_has(name_of(library), "__sanitizer_cov_trace_pc_guard_init");
+}
+
+static void prepare_breakpoints(void) {
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
+        breakpoints_keep_unblocked(name_of(library));
+        if (!is_instrumented(library))
+            breakpoints_prepare(library, name_of(library), &state->coverage[library]);
+    }
+}
+
 struct fuzz_state *harness_load(void) {
     static struct worker_host host = {.leaves_out = leaves_out, .before_call = before_call, .after_call = after_call};
     struct error error;
@@ -99,7 +114,9 @@ struct fuzz_state *harness_load(void) {
     worker.stage->orders = *orders;
     worker.journal =
         memset(memory_new_aligned(_Alignof(struct journal), journal_size(MAX_SECTIONS)), 0, journal_size(MAX_SECTIONS));
-    novelties = mmap(NULL, sizeof *novelties, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
+    if (state->wants_breakpoints && orders->backend != BACKEND_CUDA)
+        prepare_breakpoints();
     return state;
 }
 
@@ -154,34 +171,48 @@ static void warm_up(void) {
     text_free(&text);
 }
 
-static bool is_instrumented(const char *library) {
-    return imports_has(library, "__sanitizer_cov_8bit_counters_init") ||
-           imports_has(library, "__sanitizer_cov_trace_pc_guard_init");
+static void describe_feedback(const bool armed[FUZZ_LIBRARIES]) {
+    static const char *const names[FUZZ_LIBRARIES] = {"HIP", "ROCr"};
+    struct text text = {0};
+    text_print(&text, "the model's rules and transitions");
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++)
+        if (armed[library] || is_instrumented(library))
+            text_print(&text, armed[library] ? ", and breakpoints in %s's blocks" : ", and %s's own instrumentation",
+                       names[library]);
+    TEXT_SET(state->feedback, "%s", text.bytes);
+    fprintf(stderr, "hipshake: target %s on %s, with feedback from %s\n", state->target, state->orders.library,
+            text.bytes);
+    text_free(&text);
 }
 
 void harness_start(void) {
-    const char *library = state->orders.library;
+    bool armed[FUZZ_LIBRARIES];
     hits_install(state, worker.journal);
     warm_up();
     hits_install(state, worker.journal);
-    /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
-    bool instrumented = is_instrumented(library);
-    bool armed = !instrumented && state->wants_breakpoints && state->orders.backend != BACKEND_CUDA &&
-                 breakpoints_arm(library, state);
-    if (armed)
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++)
+        armed[library] = breakpoints_arm(library);
+    if (armed[FUZZ_HIP] || armed[FUZZ_ROCR])
         warm_up();
     breakpoints_start_counting();
-    TEXT_SET(state->feedback, "the model's rules and transitions%s",
-             instrumented ? ", and the runtime's own instrumentation"
-             : armed      ? ", and breakpoints in the runtime's blocks"
-                          : "");
-    fprintf(stderr, "hipshake: target %s on %s, with feedback from %s\n", state->target, library, state->feedback);
+    describe_feedback(armed);
 }
 
 void harness_take_over(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     ending_guard_thread();
     hits_watch_for_hangs();
+}
+
+/* A block adds one input to the corpus at most, however often processes start again, and whatever its timing. */
+static void count_blocks(void) {
+    struct fuzz_finder *finder = &state->finders[input->hash % FUZZ_FINDERS];
+    if (breakpoints_credit() && finder->hash != input->hash) {
+        finder->number = state->finder_count++;
+        finder->hash = input->hash;
+    }
+    if (finder->hash == input->hash)
+        map[HARNESS_MODEL_COUNTERS + finder->number % (HARNESS_COUNTERS - HARNESS_MODEL_COUNTERS)] = 1;
 }
 
 bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
@@ -194,8 +225,7 @@ bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
     if (!ran)
         return false;
     state->programs++;
-    if (breakpoints_take_new())
-        counters[HARNESS_MODEL_COUNTERS + ++*novelties % (HARNESS_COUNTERS - HARNESS_MODEL_COUNTERS)] = 1;
+    count_blocks();
     return true;
 }
 

@@ -4,8 +4,8 @@
 
 #include "fuzz/state.h"
 
-/* Feedback is a map of counters. The model's features take the first part, and each program that reaches new blocks
- * of the runtime takes a counter of the second that none has had. */
+/* Feedback is a map of counters. The model's features take the first part, and each program that is the first of
+ * the campaign to reach a block of HIP or ROCr has a counter of its own in the second, in every process. */
 enum { HARNESS_MODEL_COUNTERS = 8192, HARNESS_COUNTERS = 12288 };
 
 /* Finds out what to test, and loads the runtime. It makes no call of it, so a fork may follow. */

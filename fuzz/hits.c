@@ -30,6 +30,7 @@ struct fuzz_input *hits_begin_input(const void *bytes, size_t length) {
     if (state->bans[last_hash % FUZZ_BANS] == last_hash)
         return NULL;
     struct fuzz_input *input = &history[inputs++ % FUZZ_HISTORY];
+    input->hash = last_hash;
     input->length = (uint32_t)length;
     memset(input->was_called, 0, sizeof input->was_called);
     memcpy(input->text, bytes, length);

@@ -24,6 +24,17 @@ enum {
     FUZZ_HISTORY = 64,
     FUZZ_MAX_BLOCKS = 1 << 20,
     FUZZ_BANS = 1 << 16,
+    FUZZ_FINDERS = 1 << 16,
+};
+
+enum fuzz_library { FUZZ_HIP, FUZZ_ROCR, FUZZ_LIBRARIES };
+
+/* A block is reached once any process has run it after its start, and credited once an input that did so has passed. */
+enum { BLOCK_REACHED = 1, BLOCK_CREDITED = 2 };
+
+struct fuzz_coverage {
+    _Atomic uint32_t in_all, reached;
+    _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS];
 };
 
 struct fuzz_state {
@@ -42,13 +53,19 @@ struct fuzz_state {
     _Atomic uint64_t programs, hit_count, sifted;
     _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
     _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
-    _Atomic uint32_t blocks_in_all, blocks_reached;
-    _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS]; /* 1 once any process has reached it after its start */
+    struct fuzz_coverage coverage[FUZZ_LIBRARIES];
+    /* The inputs that were credited with a block, each at the remainder of its hash, and numbered in order. */
+    _Atomic uint32_t finder_count;
+    struct fuzz_finder {
+        _Atomic uint64_t hash;
+        _Atomic uint32_t number;
+    } finders[FUZZ_FINDERS];
 };
 
 /* A hit's file is named by the number of its rule, '-' and a hash. It holds these: the last inputs of its process, from
  * the oldest to the one that failed. */
 struct fuzz_input {
+    uint64_t hash;
     uint32_t length;
     unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
     char failure[256];                        /* in the last one: what happened */

@@ -113,13 +113,18 @@ bool heap_install(enum heap_mode mode, const char *library) {
     their_delete = dlsym(RTLD_DEFAULT, "_ZdlPv") ?: dlsym(handle, "_ZdlPv");
     if (!their_new || !their_delete)
         return false;
-    if (mode == HEAP_POISON)
+    if (mode == HEAP_POISON) {
+        redirect_deletes(IMPORTS_ROCR, poisoning_delete);
         return redirect_deletes(library, poisoning_delete);
+    }
     void *start = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return false;
     arena = (uint64_t)start;
     /* The C++ library deletes some of what the runtime has made, such as a string's bytes. */
-    return redirect_deletes("", guarded_delete) &&
-           imports_redirect(library, &(struct redirection){"_Znwm", guarded_new}, 1);
+    if (!redirect_deletes("", guarded_delete))
+        return false;
+    const struct redirection new = {"_Znwm", guarded_new};
+    imports_redirect(IMPORTS_ROCR, &new, 1);
+    return imports_redirect(library, &new, 1);
 }

@@ -1,5 +1,5 @@
 /* The heap oracle: makes the runtime's uses after free visible, though it was built with no sanitizer. It covers the
- * objects that the runtime itself makes with `new` and ends with `delete`. */
+ * objects that HIP and ROCr themselves make with `new` and end with `delete`. */
 #pragma once
 
 #include <stdbool.h>

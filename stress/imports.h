@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define IMPORTS_ROCR "/libhsa-runtime64.so" /* a name for ROCr, wherever it lies */
+
 struct redirection {
     const char *symbol;
     void *function; /* null leaves it as it is */

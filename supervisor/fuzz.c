@@ -30,7 +30,7 @@ struct fuzzing {
         uint64_t progress; /* of the campaign, when it was started */
         off_t log_read;    /* how much of its log has been searched */
     } jobs[MAX_PROCESSES];
-    uint64_t collected_at, trim_at, dropped, blocks_before;
+    uint64_t collected_at, trim_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
 };
@@ -161,14 +161,32 @@ static void note_totals(struct fuzzing *fuzzing) {
     totals->bytes_checked += bytes;
 }
 
+static const struct {
+    const char *reached, *in_all;
+} block_keys[FUZZ_LIBRARIES] = {
+    [FUZZ_HIP] = {"blocks", "blocks_in_all"}, [FUZZ_ROCR] = {"rocr_blocks", "rocr_blocks_in_all"}};
+
+/* Returns those of both libraries. */
+static uint64_t note_blocks(const struct fuzzing *fuzzing, json_t *fuzz) {
+    uint64_t sum = 0;
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
+        const struct fuzz_coverage *coverage = &fuzzing->state->coverage[library];
+        if (!coverage->in_all)
+            continue;
+        uint64_t reached = MAX(coverage->reached, fuzzing->blocks_before[library]);
+        json_set_count(fuzz, block_keys[library].reached, reached);
+        json_set_count(fuzz, block_keys[library].in_all, coverage->in_all);
+        sum += reached;
+    }
+    return sum;
+}
+
 static void note_figures(struct fuzzing *fuzzing) {
     const struct fuzz_state *state = fuzzing->state;
     struct campaign *campaign = fuzzing->campaign;
     json_t *fuzz = json_need_object(campaign->run.notes, "fuzz");
     json_t *avoided = json_array();
     note_totals(fuzzing);
-    campaign->fuzzed =
-        (struct progress_fuzzing){true, state->programs, MAX(state->blocks_reached, fuzzing->blocks_before)};
     json_set_text(fuzz, "engine", engine_name(fuzzing->options->engine));
     json_set_text(fuzz, "target", state->target);
     json_set_count(fuzz, "jobs", fuzzing->options->jobs);
@@ -178,10 +196,7 @@ static void note_figures(struct fuzzing *fuzzing) {
     json_set_count(fuzz, "given_up", state->given_up);
     json_set_count(fuzz, "confirmed", fuzzing->triage.confirmed);
     json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
-    if (state->blocks_in_all) {
-        json_set_count(fuzz, "blocks", campaign->fuzzed.blocks);
-        json_set_count(fuzz, "blocks_in_all", state->blocks_in_all);
-    }
+    campaign->fuzzed = (struct progress_fuzzing){true, state->programs, note_blocks(fuzzing, fuzz)};
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
         if (state->avoided[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
@@ -239,8 +254,10 @@ static void take_up(struct fuzzing *fuzzing, const json_t *former) {
     fuzzing->state->given_up = json_get_count(former, "given_up");
     fuzzing->triage.confirmed = json_get_count(former, "confirmed");
     fuzzing->triage.unconfirmed = json_get_count(former, "unconfirmed");
-    fuzzing->blocks_before = json_get_count(former, "blocks");
-    fuzzing->state->blocks_in_all = (uint32_t)json_get_count(former, "blocks_in_all");
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
+        fuzzing->blocks_before[library] = json_get_count(former, block_keys[library].reached);
+        fuzzing->state->coverage[library].in_all = (uint32_t)json_get_count(former, block_keys[library].in_all);
+    }
     fuzzing->dropped = json_get_count(former, "corpus_dropped");
     JSON_EACH (id, json_object_get(former, "steered_around"))
         if (json_is_string(id) && rule_find(json_string_value(id)))

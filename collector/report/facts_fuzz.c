@@ -2,6 +2,14 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
+static void add_blocks(const json_t *fuzz, const char *library, const char *reached, const char *in_all,
+                       struct facts *facts) {
+    if (json_get_count(fuzz, in_all))
+        facts_add(facts, "Blocks", "%s of %s's %s blocks were reached, beyond start-up's",
+                  units_count(json_get_count(fuzz, reached)).text, library,
+                  units_count(json_get_count(fuzz, in_all)).text);
+}
+
 void facts_of_fuzzing(const json_t *summary, struct facts *facts) {
     const json_t *fuzz = json_object_get(summary, "fuzz");
     double seconds = json_get_real(summary, "seconds");
@@ -14,10 +22,8 @@ void facts_of_fuzzing(const json_t *summary, struct facts *facts) {
         facts_add(facts, "Feedback", "%s %s",
                   json_has_text(fuzz, "engine", "blind") ? "Measured, and not used:" : "Feedback from",
                   json_get_text(fuzz, "feedback"));
-    if (json_get_count(fuzz, "blocks_in_all"))
-        facts_add(facts, "Blocks", "%s of the runtime's %s blocks were reached, beyond start-up's",
-                  units_count(json_get_count(fuzz, "blocks")).text,
-                  units_count(json_get_count(fuzz, "blocks_in_all")).text);
+    add_blocks(fuzz, "HIP", "blocks", "blocks_in_all", facts);
+    add_blocks(fuzz, "ROCr", "rocr_blocks", "rocr_blocks_in_all", facts);
     facts_add(facts, "Hits", "%s: %s failed again in a fresh process, and %s didn't. Steering around %s",
               facts_amount(json_get_count(fuzz, "hits"), "hit").text,
               units_count(json_get_count(fuzz, "confirmed")).text,

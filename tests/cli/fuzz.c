@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collector/json.h"
+#include "softgpu/settings.h"
 #include "supervisor/fuzz_hit.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
@@ -13,6 +14,13 @@
 
 #define LIBFUZZER TEST_HELPERS_DIR "/hipshake-fuzz-libfuzzer"
 #define MAPPED "p = reserve size=2gran;h = create size=2gran;map addr=p size=2gran handle=h;"
+
+/* afl-fuzz can't load a sanitized mutator. The plain build runs it. */
+#ifdef __SANITIZE_ADDRESS__
+enum { RUNS_AFL = false };
+#else
+enum { RUNS_AFL = true };
+#endif
 
 static size_t count_matches(const char *pattern) {
     glob_t found = {0};
@@ -58,7 +66,8 @@ static void try_engine(const char *options) {
     assert_true(finding_count() >= 5);
     assert_true(json_get_count(figures(), "blocks") > 50 && json_get_count(figures(), "corpus_size") > 0);
     assert_true(json_array_size(json_object_get(figures(), "steered_around")) >= 3);
-    assert_contains(text_string(&result.out), "breakpoints in the runtime's blocks");
+    assert_true(json_get_count(figures(), "rocr_blocks") > 50);
+    assert_contains(text_string(&result.out), "breakpoints in HIP's blocks, and breakpoints in ROCr's blocks");
     assert_findings_replay();
 }
 
@@ -67,9 +76,8 @@ TEST(libfuzzer_goes_past_its_hits_and_each_replays) {
 }
 
 TEST(afl_goes_past_its_hits_and_each_replays) {
-#ifdef __SANITIZE_ADDRESS__
-    skip(); /* afl-fuzz can't load a sanitized mutator. The plain build runs this. */
-#endif
+    if (!RUNS_AFL)
+        skip();
     try_engine("--engine afl");
 }
 
