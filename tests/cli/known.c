@@ -50,12 +50,42 @@ TEST(a_report_says_when_no_shipped_list_applies) {
     assert_contains(text_string(&result.err), "accepts nothing here");
 }
 
+static void assert_names_defect(const char *text) {
+    assert_contains(text, "listed as defect 34 in hipshake");
+}
+
+TEST(without_the_option_a_listed_finding_stays_new_and_names_its_defect_in_every_form) {
+    static const char *const formats[] = {"text", "html", "markdown", "junit"};
+    assert_int_equal(command_run("conform --backend soft bugs/retain-ordinary-memory", NULL), 1);
+    assert_names_defect(text_string(&result.out));
+    assert_int_equal(command_replay("", RETAIN_CRASH), 1);
+    const json_t *defect = json_object_get(finding_at(0), "defect");
+    assert_false(json_get_flag(finding_at(0), "known"));
+    assert_string_equal(json_get_text(defect, "row"), "34");
+    assert_contains(json_get_text(defect, "title"), "etain");
+    char id[16];
+    TEXT_SET(id, "%s", finding_text(0, "id"));
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        assert_int_equal(command_run_again("report run --format %s", formats[i]), 0);
+        assert_names_defect(text_string(&result.out));
+    }
+    struct bundle bundle = {0};
+    struct text packed = {0};
+    struct error error;
+    assert_int_equal(command_run_again("bundle run %s --runs 1 -o b.tar.gz", id), 0);
+    assert_true(file_read("b.tar.gz", MIB, &packed, &error) && bundle_unpack(&bundle, &packed, &error));
+    assert_names_defect(text_string(bundle_find(&bundle, ISSUE_TEXT)));
+    bundle_free(&bundle);
+    text_free(&packed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_shipped_list_accepts_its_defects_beside_a_list_of_the_users),
         cmocka_unit_test(a_file_named_shipped_is_reached_by_its_path_and_never_passed_over),
         cmocka_unit_test(a_resumed_run_needs_the_shipped_list_again),
         cmocka_unit_test(a_report_says_when_no_shipped_list_applies),
+        cmocka_unit_test(without_the_option_a_listed_finding_stays_new_and_names_its_defect_in_every_form),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }
