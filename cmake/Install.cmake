@@ -9,8 +9,8 @@ foreach(engine plain libfuzzer afl)
 endforeach()
 
 install(TARGETS hipshake DESTINATION bin)
-install(TARGETS hipshake-worker hipshake-lookout hipshake-redirect softgpu softgpu_comgr hipshake-afl-mutator
-  ${HIPSHAKE_ENGINES} DESTINATION libexec/hipshake)
+install(TARGETS hipshake-worker hipshake-lookout hipshake-redirect softgpu softgpu_comgr2 softgpu_comgr3
+  hipshake-afl-mutator ${HIPSHAKE_ENGINES} DESTINATION libexec/hipshake)
 install(DIRECTORY corpus DESTINATION share/hipshake)
 install(PROGRAMS scripts/card-report scripts/slurm DESTINATION share/hipshake/scripts)
 install(FILES README.md LICENSE DESTINATION share/doc/hipshake)

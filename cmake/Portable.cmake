@@ -20,9 +20,6 @@ portable_module(LIBDW dw elf zstd lzma bz2 z)
 portable_module(PCRE2 pcre2-8)
 portable_module(XXHASH xxhash)
 portable_module(ZLIB z)
-portable_module(SOFTGPU_ELF elf zstd z)
-portable_module(SOFTGPU_MSGPACK "msgpack-c|msgpackc")
-portable_module(SOFTGPU_XXHASH xxhash)
 
 add_link_options(-static-libgcc)
 
@@ -30,10 +27,6 @@ add_link_options(-static-libgcc)
 function(portable_finish)
   # One table in libarchive.a names every format, and so libxml2 and more.
   target_link_options(hipshake PRIVATE LINKER:--gc-sections)
-
-  # libelf.a keeps its error number in a way that only an executable can. softgpu never reads that number.
-  file(CONFIGURE OUTPUT elf_error.c CONTENT "void __libelf_seterrno(int number) { (void)number; }\n")
-  target_sources(softgpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/elf_error.c)
 
   # Debian has no static Zydis, and no runtime uses it. Unlike an RPATH, a RUNPATH isn't passed on to the runtime.
   get_filename_component(zydis ${HIPSHAKE_ZYDIS} REALPATH)

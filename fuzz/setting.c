@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "runtime/soft.h"
 #include "softgpu/settings.h"
 #include "supervisor/locate.h"
 
@@ -87,6 +88,11 @@ static bool survey(struct orders *orders, struct error *error) {
                      *orders->survey.why_not ? orders->survey.why_not : "the runtime failed in a first trial");
 }
 
+/* Only the target gets softgpu, and not the engine that starts it. */
+static bool has_gpu(const struct orders *orders, struct error *error) {
+    return orders->backend != BACKEND_SOFT || soft_preload(orders->helpers, error);
+}
+
 static bool make_private(struct fuzz_state *state, struct error *error) {
     struct orders *orders = &state->orders;
     char path[PATH_MAX];
@@ -96,7 +102,7 @@ static bool make_private(struct fuzz_state *state, struct error *error) {
     setenv(SOFTGPU_SHAPE_VARIABLE, FUZZ_SHAPE, 0);
     state->hang_after = FUZZ_HANG_AFTER;
     state->wants_breakpoints = true;
-    if (!read_choices(state, error) || !read_avoided(state, error) ||
+    if (!read_choices(state, error) || !read_avoided(state, error) || !has_gpu(orders, error) ||
         !locate_runtime(orders->backend, variable("HIPSHAKE_FUZZ_RUNTIME", NULL), orders->library, error) ||
         !survey(orders, error))
         return false;
@@ -109,7 +115,8 @@ struct fuzz_state *setting_find(struct error *error) {
     const char *path = variable(FUZZ_STATE_VARIABLE, NULL);
     if (path) {
         open_log();
-        return attach(path, error);
+        struct fuzz_state *shared = attach(path, error);
+        return shared && has_gpu(&shared->orders, error) ? shared : NULL;
     }
     struct fuzz_state *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (state == MAP_FAILED)

@@ -1,5 +1,6 @@
 /* Loading a vendor's library. */
 #include "runtime/soft.h"
+#include "runtime/vendor.h"
 
 #include <dlfcn.h>
 
@@ -11,12 +12,8 @@ static bool load_library(struct vendor *vendor, struct error *error) {
     vendor->library = dlopen(vendor->runtime.options.library, RTLD_NOW | RTLD_LOCAL);
     if (vendor->library)
         return true;
-    error_format(error, "cannot load the runtime: %s. Name a complete installation's %s with --runtime", dlerror(),
-                 expected_library(vendor));
-    struct error cause;
-    if (soft_lacks_imports(vendor, &cause))
-        *error = cause;
-    return false;
+    return error_set(error, "cannot load the runtime: %s. Name a complete installation's %s with --runtime", dlerror(),
+                     expected_library(vendor));
 }
 
 static bool bind_calls(struct vendor *vendor, struct error *error) {
@@ -37,12 +34,9 @@ static bool bind_calls(struct vendor *vendor, struct error *error) {
 struct runtime *runtime_open(const struct runtime_options *options, struct error *error) {
     static struct vendor vendor;
     vendor = (struct vendor){.runtime = {.calls = &vendor.calls, .options = *options}};
-    bool soft = options->backend == BACKEND_SOFT;
-    if (soft && !soft_load(&vendor, error))
+    if (options->backend == BACKEND_SOFT && !soft_prepare(&vendor.runtime, error))
         return NULL;
     if (!load_library(&vendor, error) || !bind_calls(&vendor, error))
-        return NULL;
-    if (soft && !soft_attach(&vendor, error))
         return NULL;
     return &vendor.runtime;
 }

@@ -1,6 +1,5 @@
 /* The survey's first step: which runtime this is, and what it sees. */
 #include "runtime/probe.h"
-#include "runtime/soft.h"
 
 #include <string.h>
 
@@ -67,8 +66,6 @@ static bool note_pools(struct probe *probe) {
 
 bool probe_device(struct probe *probe) {
     struct survey *survey = probe->survey;
-    if (soft_lacks_imports(vendor_of(probe->runtime), &probe->error))
-        return false;
     /* With no device, some releases refuse to give even their version: the count has the better message. */
     int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&

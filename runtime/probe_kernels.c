@@ -4,6 +4,7 @@
 #include "kernels/pattern.h"
 #include "kernels/source.h"
 #include "runtime/probe.h"
+#include "softgpu/observer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,6 +83,9 @@ bool probe_kernels(struct probe *probe) {
         !PROBE_CALL(probe, host_alloc, &buffers.pinned, ROOM) ||
         !PROBE_CALL(probe, device_alloc, &buffers.device, ROOM))
         return false;
+    if (probe->runtime->observer && !probe->runtime->observer->allocation_serial(buffers.pinned))
+        return error_set(&probe->error,
+                         "this HIP doesn't link ROCr as a shared library, so softgpu can't see its calls");
     buffers.expected = memory_new(ROOM, 1);
     bool passed = true;
     for (size_t i = 0; passed && i < COUNT_OF(ranges); i++)

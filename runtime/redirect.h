@@ -1,4 +1,4 @@
-/* An audit library (LD_AUDIT) that gives a user's command the runtime under test, and softgpu beneath it, whatever
+/* An audit library (LD_AUDIT) that gives a user's command the runtime under test, and the ROCr beside it, whatever
  * its own search paths say. A process that asks for none of them loads nothing. Each variable holds a path. */
 #pragma once
 

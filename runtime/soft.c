@@ -1,56 +1,77 @@
 #include "runtime/soft.h"
 
-#include "base/text.h"
+#include "base/memory.h"
+#include "base/units.h"
 #include "softgpu/comgr_loader.h"
 #include "softgpu/observer.h"
 #include "softgpu/prepare.h"
 #include "softgpu/settings.h"
 
 #include <dlfcn.h>
-#include <limits.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <link.h>
+#include <string.h>
+#include <unistd.h>
 
-bool soft_load(struct vendor *vendor, struct error *error) {
-    const struct runtime_options *options = &vendor->runtime.options;
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/%s", options->helpers, SOFTGPU_LIBRARY);
-    vendor->softgpu = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!vendor->softgpu)
-        return error_set(error, "cannot load the software GPU: %s. Build or install hipshake again", dlerror());
-    __typeof__(softgpu_prepare) *prepare = dlsym(vendor->softgpu, SOFTGPU_PREPARE_SYMBOL);
-    if (!prepare)
-        return error_set(error, "%s is not hipshake's software GPU. Build or install hipshake again", path);
-    return prepare(options->library, error);
+static void put_first(const char *name, const char *item) {
+    struct text list = {0};
+    text_print(&list, "%s:%s", item, getenv(name) ?: "");
+    setenv(name, list.bytes, 1);
+    text_free(&list);
 }
 
-bool soft_attach(struct vendor *vendor, struct error *error) {
-    /* HIP's imports are looked up in the global scope first, and then among its own dependencies. */
-    void *bound = dlsym(RTLD_DEFAULT, "hsa_init") ?: dlsym(vendor->library, "hsa_init");
-    if (!bound || bound != dlsym(vendor->softgpu, "hsa_init")) {
-        Dl_info other = {.dli_fname = "no HSA runtime"};
-        if (bound)
-            dladdr(bound, &other);
-        return error_set(error,
-                         "%s is bound to %s, and not to the software GPU. Unset LD_PRELOAD, or name a libamdhip64 "
-                         "that links " SOFTGPU_LIBRARY " with --runtime",
-                         vendor->runtime.options.library, other.dli_fname);
+/* /proc has the words that the kernel was given, which begin with a loader's if the program runs under one. */
+static void start_again(struct error *error) {
+    char program[PATH_MAX];
+    struct text line = {0};
+    ARRAY(char *) words = {0};
+    if (file_read("/proc/self/cmdline", 16 * MIB, &line, error) && realpath("/proc/self/exe", program)) {
+        for (size_t at = 0; at < line.length; at += strlen(line.bytes + at) + 1)
+            *ARRAY_PUSH(words) = line.bytes + at;
+        *ARRAY_PUSH(words) = NULL;
+        execv(program, words.items);
     }
-    vendor->runtime.observer = dlsym(vendor->softgpu, SOFTGPU_OBSERVER_SYMBOL);
-    if (!vendor->runtime.observer)
-        return error_set(error, "the software GPU lacks " SOFTGPU_OBSERVER_SYMBOL ". Build or install hipshake again");
-    return true;
+    error_format(error, "cannot start again with the software GPU: %s", strerror(errno));
+    ARRAY_FREE(words);
+    text_free(&line);
+}
+
+bool soft_preload(const char *helpers, struct error *error) {
+    char path[PATH_MAX];
+    if (dlsym(RTLD_DEFAULT, SOFTGPU_PREPARE_SYMBOL))
+        return true;
+    if (strstr(getenv("LD_PRELOAD") ?: "", SOFTGPU_LIBRARY))
+        return error_set(error, "cannot load %s/" SOFTGPU_LIBRARY ". Build or install hipshake again", helpers);
+    /* The loader splits its list at spaces and colons. */
+    if (strpbrk(helpers, " :"))
+        TEXT_SET(path, "/proc/self/fd/%d/" SOFTGPU_LIBRARY, open(helpers, O_PATH));
+    else
+        TEXT_SET(path, "%s/" SOFTGPU_LIBRARY, helpers);
+    put_first("LD_PRELOAD", path);
+    put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION);
+    start_again(error);
+    return false;
+}
+
+bool soft_prepare(struct runtime *runtime, struct error *error) {
+    __typeof__(softgpu_prepare) *prepare = dlsym(RTLD_DEFAULT, SOFTGPU_PREPARE_SYMBOL);
+    runtime->observer = dlsym(RTLD_DEFAULT, SOFTGPU_OBSERVER_SYMBOL);
+    if (!prepare || !runtime->observer)
+        return error_set(error,
+                         "the software GPU, %s/" SOFTGPU_LIBRARY ", is not loaded. Build or install hipshake again, "
+                         "and let any --wrap tool pass LD_PRELOAD on",
+                         runtime->options.helpers);
+    return prepare(runtime->options.library, error);
 }
 
 void soft_find_compiler(char *path, size_t size) {
-    void *compiler = dlopen(COMGR_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-    const struct link_map *map;
-    if (compiler && dlinfo(compiler, RTLD_DI_LINKMAP, &map) == 0)
-        text_format(path, size, "%s", map->l_name);
-}
-
-bool soft_lacks_imports(const struct vendor *vendor, struct error *error) {
-    if (!vendor->softgpu)
-        return false;
-    __typeof__(softgpu_lacks_imports) *lacks_imports = dlsym(vendor->softgpu, SOFTGPU_LACKS_IMPORTS_SYMBOL);
-    return lacks_imports && lacks_imports(vendor->runtime.options.library, error);
+    for (unsigned major = COMGR_OLDEST; major <= COMGR_NEWEST; major++) {
+        char name[32];
+        const struct link_map *map;
+        TEXT_SET(name, COMGR_LIBRARY "%u", major);
+        void *compiler = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+        if (compiler && dlinfo(compiler, RTLD_DI_LINKMAP, &map) == 0)
+            text_format(path, size, "%s", map->l_name);
+    }
 }

@@ -1,13 +1,13 @@
-/* Putting softgpu beneath a libamdhip64. */
+/* Putting softgpu beneath a libamdhip64. It must be preloaded, since it stands in for some of libc's functions. */
 #pragma once
 
-#include "runtime/vendor.h"
+#include "runtime/runtime.h"
+
+/* For a program that hipshake didn't start: unless softgpu is preloaded, starts the program again with it. So call this
+ * before doing anything that mustn't happen twice. It returns false only if that fails. */
+bool soft_preload(const char *helpers, struct error *error);
 
 /* Before HIP is loaded. */
-bool soft_load(struct vendor *vendor, struct error *error);
-/* After: makes sure that HIP's calls reach softgpu, and fetches the observer. */
-bool soft_attach(struct vendor *vendor, struct error *error);
+bool soft_prepare(struct runtime *runtime, struct error *error);
 /* Once HIP is loaded: the path of what stands for comgr, which as a rule is the start-up cache. */
 void soft_find_compiler(char *path, size_t size);
-/* True, with a message, if this is `soft` and HIP imports something that softgpu doesn't define. */
-bool soft_lacks_imports(const struct vendor *vendor, struct error *error);

@@ -13,7 +13,6 @@ struct vendor {
     struct runtime_calls calls;
     struct abi_functions functions;
     void *library;
-    void *softgpu; /* null except on `soft` */
     bool hip_5_2_layout;
     /* Readies the calling thread for a call. Null where the library does that itself. */
     int (*enter)(struct runtime *);

@@ -1,12 +1,17 @@
-pkg_check_modules(SOFTGPU_ELF REQUIRED IMPORTED_TARGET libelf)
-pkg_check_modules(SOFTGPU_XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-pkg_search_module(SOFTGPU_MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+# softgpu is preloaded into users' programs, under any loader, so it depends on libc alone.
+find_library(HIPSHAKE_MSGPACK NAMES libmsgpack-c.a libmsgpackc.a msgpack-c msgpackc REQUIRED)
+find_path(HIPSHAKE_MSGPACK_HEADERS msgpack.h REQUIRED)
+add_library(softgpu_msgpack INTERFACE)
+target_include_directories(softgpu_msgpack SYSTEM INTERFACE ${HIPSHAKE_MSGPACK_HEADERS})
+target_link_libraries(softgpu_msgpack INTERFACE ${HIPSHAKE_MSGPACK})
+set_property(GLOBAL APPEND PROPERTY HIPSHAKE_THIRD_PARTY ${HIPSHAKE_MSGPACK})
 
 add_library(softgpu_settings STATIC settings.c)
 target_link_libraries(softgpu_settings PUBLIC base)
 
 function(softgpu_exports target script)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${script}")
+  target_compile_definitions(${target} PRIVATE XXH_INLINE_ALL)
   set_target_properties(${target} PROPERTIES
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${script} LIBRARY_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
 endfunction()
@@ -19,24 +24,28 @@ add_library(softgpu_comgr_blank SHARED ${CMAKE_CURRENT_BINARY_DIR}/comgr_blank.c
 set_target_properties(softgpu_comgr_blank PROPERTIES NO_SONAME ON)
 target_link_options(softgpu_comgr_blank PRIVATE "LINKER:-soname,${blank}")
 
-add_library(softgpu_comgr MODULE comgr_proxy.c)
-softgpu_exports(softgpu_comgr comgr_proxy.map)
-add_dependencies(softgpu_comgr softgpu_comgr_blank)
-target_link_options(softgpu_comgr PRIVATE "LINKER:-soname,libamd_comgr.so.2"
-  "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:softgpu_comgr_blank>,--pop-state")
-target_link_libraries(softgpu_comgr PRIVATE base PkgConfig::SOFTGPU_XXHASH ${CMAKE_DL_LIBS})
-
 add_library(softgpu SHARED
-  activity.c addresses.c allocations.c backing.c code_object.c comgr_loader.c copies.c dispatch.c elf_symbols.c
-  engine.c executables.c facts.c fresh.c handlers.c handles.c imports.c inject.c kernel_builtins.c kernel_ours.c
-  ledger.c machine.c page_table.c pins.c queues.c ranges.c report.c service.c signals.c startup.c status.c threads.c
-  topology.c unsupported.c vmm.c)
+  activity.c addresses.c aql.c backing.c buffers.c card.c code_object.c comgr_loader.c devices.c dispatch.c dmabuf.c
+  drm.c engine.c events.c health.c holdings.c inject.c interpose_calls.c interpose_paths.c kernel_builtins.c
+  kernel_ours.c kfd.c kfd_memory.c ledger.c page_table.c queues.c ranges.c report.c rocr.c rocr_signals.c rocr_vmm.c
+  scheduler.c sdma.c startup.c svm.c sysfs.c table.c threads.c)
 softgpu_exports(softgpu exports.map)
-add_dependencies(softgpu softgpu_comgr)
-set_target_properties(softgpu PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX .so.1)
-target_compile_definitions(softgpu PRIVATE
-  COMGR_BLANK_LENGTH=${blank_length} COMGR_PROXY_FILE="$<TARGET_FILE_NAME:softgpu_comgr>")
-# Its threads outlive a dlclose. It must not depend on libstdc++ or libgcc_s, of which HIP may bring newer ones.
-target_link_options(softgpu PRIVATE "LINKER:-z,nodelete" "LINKER:-Bsymbolic")
-target_link_libraries(softgpu PRIVATE softgpu_settings base Threads::Threads ${CMAKE_DL_LIBS}
-  PkgConfig::SOFTGPU_ELF PkgConfig::SOFTGPU_MSGPACK PkgConfig::SOFTGPU_XXHASH)
+set_target_properties(softgpu PROPERTIES OUTPUT_NAME hipshake-softgpu)
+target_compile_definitions(softgpu PRIVATE COMGR_BLANK_LENGTH=${blank_length})
+target_compile_options(softgpu PRIVATE -ftls-model=initial-exec)
+target_link_options(softgpu PRIVATE "LINKER:-Bsymbolic")
+target_link_libraries(softgpu PRIVATE softgpu_settings base softgpu_msgpack Threads::Threads ${CMAKE_DL_LIBS})
+# These define what libc's headers would wrap, and may run before a sanitizer has started.
+set_source_files_properties(interpose_calls.c interpose_paths.c PROPERTIES
+  COMPILE_OPTIONS "-U_FORTIFY_SOURCE;-fno-sanitize=all")
+
+foreach(major 2 3)
+  add_library(softgpu_comgr${major} MODULE comgr_proxy.c)
+  softgpu_exports(softgpu_comgr${major} comgr_proxy.map)
+  add_dependencies(softgpu_comgr${major} softgpu_comgr_blank)
+  add_dependencies(softgpu softgpu_comgr${major})
+  target_compile_definitions(softgpu_comgr${major} PRIVATE COMGR_MAJOR=${major})
+  target_link_options(softgpu_comgr${major} PRIVATE "LINKER:-soname,libamd_comgr.so.${major}"
+    "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:softgpu_comgr_blank>,--pop-state")
+  target_link_libraries(softgpu_comgr${major} PRIVATE base ${CMAKE_DL_LIBS})
+endforeach()

@@ -1,15 +1,13 @@
-/* The records behind softgpu/observer.h. */
+/* The calling thread's part of softgpu/observer.h. It needs no lock. */
 #pragma once
 
-#include "softgpu/hsa.h"
 #include "softgpu/observer.h"
 
-/* Guarded by LOCK_MEMORY. */
-extern struct softgpu_census activity_census;
-
-/* These note something for the calling thread, and yield the status to return. */
-hsa_status_t activity_judge(const char *call, hsa_status_t status);
-hsa_status_t activity_out_of_resources(void);
-hsa_status_t activity_injected_refusal(void);
-
-void activity_note_handle(uint64_t handle);
+void activity_note_shortage(void);
+/* The shortage that comes next is injected. */
+void activity_note_injection(void);
+void activity_note_handle(uint64_t serial);
+/* Notes a status of ROCr's that is neither a success nor follows from a shortage, and yields it. */
+uint32_t activity_judge(const char *call, uint32_t status);
+/* Whether this thread is in one of the program's VMM calls. */
+bool activity_is_of_vmm(void);

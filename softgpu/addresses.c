@@ -1,77 +1,132 @@
 #include "softgpu/addresses.h"
 
 #include "base/units.h"
-#include "softgpu/machine.h"
+#include "softgpu/card.h"
+#include "softgpu/interpose.h"
+#include "softgpu/ranges.h"
+#include "softgpu/svm.h"
+#include "softgpu/threads.h"
 
-#include <stdatomic.h>
+#include <errno.h>
 #include <sys/mman.h>
 
-static _Atomic uint64_t taken;
+/* The thunk skips a guard page, and aligns a range to its size, but to no more than this. */
+#define THUNK_ALIGNMENT (2 * MIB)
 
-static uint64_t map_nothing(uint64_t address, uint64_t size, int flags) {
-    void *start = mmap((void *)address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
-    return start == MAP_FAILED ? 0 : (uint64_t)start;
-}
+/* With va-reuse=0, a freed range stays taken until so many bytes, or so many ranges, have followed it. */
+#define QUARANTINE_BYTES (8 * TIB)
+enum { QUARANTINE_RANGES = 1 << 18 };
 
-static bool take_at(struct addresses *addresses, uint64_t size, uint64_t hint) {
-    uint64_t start = map_nothing(hint, size, 0);
-    if (start && start != hint)
-        munmap((void *)start, size);
-    addresses->usable = addresses->padded = (struct range){start, size};
-    if (start == hint && !machine_shape.va_reuse)
-        addresses->tract = fresh_adopt(addresses->usable);
-    return start == hint;
-}
+enum { NO_MEMORY = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
-/* The real driver puts a guard page on each side, and aligns a range to its size up to 2 MiB. */
-static bool take_anywhere(struct addresses *addresses, uint64_t size, uint64_t alignment) {
-    while (alignment < 2 * MIB && 2 * alignment <= size)
-        alignment *= 2;
-    if (!machine_shape.va_reuse) {
-        addresses->tract = fresh_take(size, alignment, &addresses->usable);
-        return addresses->tract != NULL;
-    }
-    uint64_t padded_size = size + alignment + MACHINE_PAGE;
-    uint64_t start = map_nothing(0, padded_size, 0);
-    addresses->padded = (struct range){start, padded_size};
-    addresses->usable = (struct range){machine_round_up(start + MACHINE_PAGE, alignment), size};
-    return start != 0;
-}
+static _Atomic uint64_t charged;
+
+static struct {
+    struct range ranges[QUARANTINE_RANGES];
+    uint64_t first, count, bytes;
+} quarantine; /* under the lock */
+
+static _Thread_local enum { NO_RESERVATION, RESERVING, REFUSING } reservation;
+
+/* The range that the thunk has just been given, whose two ends it trims next. */
+static _Thread_local struct range untrimmed;
 
 bool addresses_charge(uint64_t size) {
-    uint64_t before = taken;
-    while (size <= machine_shape.va - before)
-        if (atomic_compare_exchange_weak(&taken, &before, before + size))
+    uint64_t before = charged;
+    while (size <= card_shape.va - before)
+        if (atomic_compare_exchange_weak(&charged, &before, before + size))
             return true;
     return false;
 }
 
 void addresses_refund(uint64_t size) {
-    taken -= size;
+    charged -= size;
 }
 
-bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignment, uint64_t hint) {
-    *addresses = (struct addresses){0};
-    if (!addresses_charge(size))
-        return false;
-    if ((hint && hint % alignment == 0 && take_at(addresses, size, hint)) || take_anywhere(addresses, size, alignment))
-        return true;
-    addresses_refund(size);
-    return false;
+void addresses_begin_reservation(bool fits) {
+    reservation = fits ? RESERVING : REFUSING;
 }
 
-bool addresses_open_to_cpu(struct addresses *addresses) {
-    addresses->is_open = true;
-    return mprotect((void *)addresses->usable.start, addresses->usable.size, PROT_READ | PROT_WRITE) == 0;
+void addresses_end_reservation(void) {
+    reservation = NO_RESERVATION;
 }
 
-void addresses_give_back(const struct addresses *addresses) {
-    addresses_refund(addresses->usable.size);
-    if (!addresses->tract) {
-        munmap((void *)addresses->padded.start, addresses->padded.size);
+/* The range has no rights and no memory. */
+static void set_aside(uint64_t start, uint64_t size) {
+    if (!size)
+        return;
+    if (card_shape.va_reuse) {
+        libc_munmap((void *)start, size);
         return;
     }
-    if (addresses->is_open)
-        map_nothing(addresses->usable.start, addresses->usable.size, MAP_FIXED);
-    fresh_give_back(addresses->tract);
+    threads_lock();
+    while (quarantine.count == QUARANTINE_RANGES || (quarantine.count && quarantine.bytes > QUARANTINE_BYTES)) {
+        struct range oldest = quarantine.ranges[quarantine.first++ % QUARANTINE_RANGES];
+        libc_munmap((void *)oldest.start, oldest.size);
+        quarantine.count--;
+        quarantine.bytes -= oldest.size;
+    }
+    quarantine.ranges[(quarantine.first + quarantine.count++) % QUARANTINE_RANGES] = (struct range){start, size};
+    quarantine.bytes += size;
+    threads_unlock();
+}
+
+/* Gives a range that starts `before` bytes short of a multiple of `alignment`. */
+static void *map_aligned(uint64_t size, uint64_t alignment, uint64_t before) {
+    void *room =
+        size < CARD_ADDRESS_LIMIT ? libc_mmap(NULL, size + alignment, PROT_NONE, NO_MEMORY, -1, 0) : MAP_FAILED;
+    if (room == MAP_FAILED) {
+        errno = ENOMEM;
+        return MAP_FAILED;
+    }
+    uint64_t start = card_round_up((uint64_t)room + before, alignment) - before;
+    size = card_round_up(size, CARD_PAGE);
+    set_aside((uint64_t)room, start - (uint64_t)room);
+    set_aside(start + size, (uint64_t)room + alignment - start);
+    return (void *)start;
+}
+
+/* With va-reuse=0 the thunk ends up at an odd multiple of its alignment, so a runtime that needed more never gets it by
+ * luck. */
+static void *map_nothing(uint64_t size, int flags) {
+    if (reservation == RESERVING && card_shape.gran > THUNK_ALIGNMENT)
+        return map_aligned(size, card_shape.gran, THUNK_ALIGNMENT);
+    if (!card_shape.va_reuse)
+        return map_aligned(size, 2 * THUNK_ALIGNMENT, 0);
+    return libc_mmap(NULL, size, PROT_NONE, flags, -1, 0);
+}
+
+static void forget_pins(void *start, uint64_t size) {
+    threads_lock();
+    svm_forget((uint64_t)start, size);
+    threads_unlock();
+}
+
+void *addresses_map(void *address, uint64_t size, int protection, int flags) {
+    if (reservation == REFUSING) {
+        errno = ENOMEM;
+        return MAP_FAILED;
+    }
+    bool is_new_range = !address && protection == PROT_NONE;
+    void *start = is_new_range ? map_nothing(size, flags) : libc_mmap(address, size, protection, flags, -1, 0);
+    untrimmed = (struct range){(uint64_t)start, is_new_range ? size : 0};
+    if (start != MAP_FAILED)
+        forget_pins(start, size);
+    return start;
+}
+
+int addresses_unmap(void *address, uint64_t size) {
+    uint64_t start = (uint64_t)address;
+    bool is_trimming = untrimmed.size && size < untrimmed.size &&
+                       (start == untrimmed.start || start + size == untrimmed.start + untrimmed.size);
+    if (!is_trimming || start != untrimmed.start)
+        untrimmed.size = 0;
+    if (!is_trimming)
+        forget_pins(address, size);
+    if (card_shape.va_reuse)
+        return libc_munmap(address, size);
+    if (!is_trimming && libc_mmap(address, size, PROT_NONE, NO_MEMORY | MAP_FIXED, -1, 0) == MAP_FAILED)
+        return -1;
+    set_aside(start, card_round_up(size, CARD_PAGE));
+    return 0;
 }

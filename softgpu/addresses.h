@@ -1,23 +1,18 @@
-/* GPU addresses. As with the real driver they are taken from the process's own address space, so they never collide
- * with a host pointer, and the CPU can't touch them until they are opened to it. Needs no lock. */
+/* The process's GPU addresses. The thunk takes them from mmap, as ranges with no rights, so this is where `va`, `gran`
+ * and `va-reuse` take effect. Call these without the lock, but for the first two, which need none. */
 #pragma once
 
-#include "softgpu/fresh.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
-struct addresses {
-    struct range usable;
-    struct range padded; /* with the guard pages and what alignment skipped */
-    struct tract *tract; /* in place of that, with va-reuse=0 */
-    bool is_open;
-};
-
-/* `size` is in whole pages. The hint is followed if it is aligned and free. False if the `va` ceiling is in the way. */
-bool addresses_take(struct addresses *addresses, uint64_t size, uint64_t alignment, uint64_t hint);
-/* Puts zeroed host memory at the usable range. */
-bool addresses_open_to_cpu(struct addresses *addresses);
-void addresses_give_back(const struct addresses *addresses);
-/* Counts bytes against the ceiling, with no range behind them. */
+/* Counts bytes against `va`. False, with nothing counted, if they don't fit. */
 bool addresses_charge(uint64_t size);
 void addresses_refund(uint64_t size);
+
+/* Around a VMM reservation by this thread. Unless `fits`, the thunk is refused its range. */
+void addresses_begin_reservation(bool fits);
+void addresses_end_reservation(void);
+
+/* The thunk's anonymous mmap, and its munmap. */
+void *addresses_map(void *address, uint64_t size, int protection, int flags);
+int addresses_unmap(void *address, uint64_t size);

@@ -1,13 +1,12 @@
-/* The host memory that holds the bytes behind GPU addresses. Fresh device memory reads as zeros. */
+/* The host memory that holds a buffer's bytes. Fresh device memory reads as zeros. All of it needs the lock. */
 #pragma once
 
-#include "softgpu/hsa.h"
-
-#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 enum backing_kind {
-    BACKING_PRIVATE,  /* ours, found at the first touch; a forked child gets a copy */
-    BACKING_SHARED,   /* a file that other processes can import */
+    BACKING_PRIVATE,  /* ours, and found at the first touch */
+    BACKING_FILE,     /* a memfd, which the CPU can map and other processes can import */
     BACKING_BORROWED, /* someone else's to free */
 };
 
@@ -15,15 +14,14 @@ struct backing {
     enum backing_kind kind;
     unsigned char *bytes; /* read it through backing_bytes */
     uint64_t size;
-    int file;          /* BACKING_SHARED only; owned */
-    atomic_uint users; /* engines that are touching the bytes, from inside the gate */
+    int file; /* BACKING_FILE only; owned. One page follows the bytes, for what importers must know. */
 };
 
-/* Needs LOCK_MEMORY. */
 unsigned char *backing_bytes(struct backing *backing);
-/* A new descriptor for the caller to close, or -1. Needs LOCK_MEMORY and a closed gate, since the bytes may move. */
-int backing_export(struct backing *backing);
-/* The descriptor stays the caller's. */
-hsa_status_t backing_import(struct backing *backing, int descriptor);
-/* Waits until no engine uses the bytes, and frees them. Call it with no lock held, once no mapping leads here. */
+/* Makes it a BACKING_FILE, unless it is one. The bytes move. False, with errno set, if the process has no room. */
+bool backing_move_to_file(struct backing *backing);
+/* False unless the descriptor, which stays the caller's, is such a file. */
+bool backing_open(struct backing *backing, int descriptor);
+/* The page after the bytes of a BACKING_FILE. */
+void *backing_trailer(const struct backing *backing);
 void backing_close(struct backing *backing);

@@ -22,7 +22,7 @@ static bool find_beside(const char *neighbour, const char *name, char path[PATH_
 }
 
 /* Loading the real library to see where it is would give it the soname, ahead of the proxy. */
-static bool find_on_search_path(char path[PATH_MAX]) {
+static bool find_on_search_path(const char *name, char path[PATH_MAX]) {
     void *program = dlopen(NULL, RTLD_NOW);
     Dl_serinfo size = {0};
     bool found = false;
@@ -32,7 +32,7 @@ static bool find_on_search_path(char path[PATH_MAX]) {
         const Dl_serpath *folders = search->dls_serpath;
         unsigned count = dlinfo(program, RTLD_DI_SERINFO, search) == 0 ? search->dls_cnt : 0;
         for (unsigned i = 0; i < count && !found; i++) {
-            text_format(path, PATH_MAX, "%s/" COMGR_LIBRARY, folders[i].dls_name);
+            text_format(path, PATH_MAX, "%s/%s", folders[i].dls_name, name);
             found = file_exists(path);
         }
         free(search);
@@ -41,18 +41,24 @@ static bool find_on_search_path(char path[PATH_MAX]) {
     return found;
 }
 
-static bool find_real_comgr(const char *hip_library_path, char path[PATH_MAX]) {
-    if (find_beside(hip_library_path, COMGR_LIBRARY, path))
-        return true;
-    /* A HIP that comes with the next comgr must not get an older one, and its LLVM, from elsewhere. */
-    return !find_beside(hip_library_path, "libamd_comgr.so.3", path) && find_on_search_path(path);
+/* Returns its major version, or 0. Only the oldest HIP comes without a comgr beside it. */
+static unsigned find_real_comgr(const char *hip_library_path, char path[PATH_MAX]) {
+    char name[32];
+    for (unsigned major = COMGR_NEWEST; major >= COMGR_OLDEST; major--) {
+        TEXT_SET(name, COMGR_LIBRARY "%u", major);
+        if (find_beside(hip_library_path, name, path))
+            return major;
+    }
+    return find_on_search_path(name, path) ? COMGR_OLDEST : 0;
 }
 
-static bool read_template(struct text *proxy) {
+static bool read_template(unsigned major, struct text *proxy) {
     Dl_info softgpu;
+    char name[32];
     char path[PATH_MAX];
     struct error ignored;
-    return dladdr((void *)comgr_load_proxy, &softgpu) && find_beside(softgpu.dli_fname, COMGR_PROXY_FILE, path) &&
+    TEXT_SET(name, "libsoftgpu_comgr%u.so", major);
+    return dladdr((void *)comgr_load_proxy, &softgpu) && find_beside(softgpu.dli_fname, name, path) &&
            file_read(path, MAX_PROXY_SIZE, proxy, &ignored) && proxy->bytes;
 }
 
@@ -90,8 +96,8 @@ void comgr_load_proxy(const char *hip_library_path) {
     char real_path[PATH_MAX];
     char proxy_path[PATH_MAX];
     struct text proxy = {0};
-    if (find_real_comgr(hip_library_path, real_path) && read_template(&proxy) && fill_in_blank(&proxy, real_path) &&
-        store(&proxy, proxy_path))
+    unsigned major = find_real_comgr(hip_library_path, real_path);
+    if (major && read_template(major, &proxy) && fill_in_blank(&proxy, real_path) && store(&proxy, proxy_path))
         dlopen(proxy_path, RTLD_NOW | RTLD_LOCAL);
     text_free(&proxy);
 }

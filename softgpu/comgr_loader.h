@@ -8,7 +8,8 @@
 
 #include <limits.h>
 
-#define COMGR_LIBRARY "libamd_comgr.so.2"
+#define COMGR_LIBRARY "libamd_comgr.so." /* and then its major version */
+enum { COMGR_OLDEST = 2, COMGR_NEWEST = 3 };
 
 /* Call it before HIP is loaded. If anything is in the way, it does nothing. */
 void comgr_load_proxy(const char *hip_library_path);

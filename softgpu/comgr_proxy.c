@@ -15,6 +15,11 @@
 
 #define MAX_ENTRY_SIZE (256 * MIB)
 
+enum {
+    LAST_KIND = COMGR_MAJOR == 2 ? (int)AMD_COMGR_DATA_KIND_OBJ_BUNDLE : (int)COMGR_3_DATA_KIND_SPIRV,
+    UNBUNDLE = COMGR_MAJOR == 2 ? COMGR_2_ACTION_UNBUNDLE : COMGR_3_ACTION_UNBUNDLE,
+};
+
 /* comgr's status for success is 0, so `!call(...)` reads "the call worked". */
 
 static void add_field(struct text *fields, const void *bytes, uint64_t size) {
@@ -62,7 +67,7 @@ static bool add_item(struct text *fields, amd_comgr_data_set_t set, amd_comgr_da
 
 /* Logs are left out: one stage's output is the next one's input, and they differ from run to run. */
 static bool add_set(struct text *fields, amd_comgr_data_set_t set) {
-    for (amd_comgr_data_kind_t kind = AMD_COMGR_DATA_KIND_SOURCE; kind <= AMD_COMGR_DATA_KIND_OBJ_BUNDLE; kind++) {
+    for (amd_comgr_data_kind_t kind = AMD_COMGR_DATA_KIND_SOURCE; kind <= LAST_KIND; kind++) {
         size_t count = 0;
         if (kind == AMD_COMGR_DATA_KIND_LOG || kind == AMD_COMGR_DATA_KIND_DIAGNOSTIC ||
             amd_comgr_action_data_count(set, kind, &count))
@@ -183,13 +188,19 @@ static bool is_empty(amd_comgr_data_set_t set) {
     return empty;
 }
 
+/* The variable that turns off comgr 3's own cache asks for a cold start, on any release. */
+static bool is_turned_off(void) {
+    const char *value = getenv("AMD_COMGR_CACHE");
+    return value && strcmp(value, "0") == 0;
+}
+
 amd_comgr_status_t amd_comgr_do_action(amd_comgr_action_kind_t action, amd_comgr_action_info_t info,
                                        amd_comgr_data_set_t inputs, amd_comgr_data_set_t outputs) {
     struct entry entry;
     struct text result = {0};
     /* Unbundling, and any later action, has settings that the key doesn't cover. */
     bool cacheable =
-        action < AMD_COMGR_ACTION_UNBUNDLE && is_empty(outputs) && name_entry(&entry, action, info, inputs);
+        action < UNBUNDLE && !is_turned_off() && is_empty(outputs) && name_entry(&entry, action, info, inputs);
     amd_comgr_status_t status;
     if (cacheable && read_entry(&entry, &result)) {
         status = replay(&result, outputs);

@@ -1,105 +1,125 @@
 #include "softgpu/dispatch.h"
 
-#include "base/text.h"
-#include "softgpu/inject.h"
+#include "base/memory.h"
+#include "softgpu/card.h"
+#include "softgpu/code_object.h"
 #include "softgpu/report.h"
-#include "softgpu/threads.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { MAX_ARGUMENT_BYTES = 512 };
 
-static struct ranges loaded; /* kernels' symbols, under LOCK_MEMORY */
+struct known_kernel {
+    struct range descriptor;
+    const struct kernel *kernel;
+    struct range arguments[KERNEL_MAX_ARGUMENTS];
+    uint64_t argument_bytes;
+};
 
-static bool arguments_fit(const struct code_signature *signature) {
-    for (unsigned i = 0; i < signature->argument_count; i++) {
-        struct range argument = signature->arguments[i];
-        if (argument.size > sizeof(union kernel_argument) || argument.start > MAX_ARGUMENT_BYTES - argument.size)
-            return false;
+/* The start of what a packet's kernel_object points at. */
+struct descriptor {
+    uint64_t segment_sizes, argument_size, entry_offset;
+};
+
+static struct ranges known_kernels;
+
+void dispatch_forget(struct range range) {
+    for (struct known_kernel *known; (known = ranges_find(&known_kernels, range.start, range.size));) {
+        ranges_remove(&known_kernels, &known->descriptor);
+        free(known);
     }
-    return true;
 }
 
-static const struct kernel *find_kernel(const struct code_symbol *symbol) {
+static const struct kernel *find_kernel(const struct code_kernel *code) {
     const struct kernel *const tables[] = {kernel_ours, kernel_builtins};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct kernel *kernel = tables[i]; kernel->name; kernel++)
-            if (kernel->argument_count == symbol->signature.argument_count &&
-                strcmp(kernel->name, symbol->kernel_name) == 0)
-                return arguments_fit(&symbol->signature) ? kernel : NULL;
+            if (kernel->argument_count == code->argument_count && strcmp(kernel->name, code->name) == 0)
+                return kernel;
     return NULL;
 }
 
-/* Any memset or memcpy may need one of these, so a run without them is not worth starting. */
-static bool is_essential(const char *name) {
-    return (text_starts_with(name, "__amd_rocclr_fillBuffer") || text_starts_with(name, "__amd_rocclr_copyBuffer")) &&
-           !strstr(name, "Image");
-}
-
-void dispatch_learn(struct code_object *object) {
-    struct text unknown = {0};
-    threads_lock(LOCK_MEMORY);
-    ARRAY_EACH (symbol, object->symbols) {
-        if (!symbol->kernel_name)
-            continue;
-        symbol->kernel = find_kernel(symbol);
-        ranges_add(&loaded, &symbol->place);
-        if (!symbol->kernel && is_essential(symbol->kernel_name))
-            text_print(&unknown, "%s%s with %u arguments", unknown.length ? ", " : "", symbol->kernel_name,
-                       symbol->signature.argument_count);
+static struct known_kernel *learn(unsigned gpu, uint64_t address) {
+    struct code_kernel code;
+    if (!code_object_identify(gpu, address, &code))
+        report_unsupported("the kernel at %#" PRIx64 ", which no loaded code object describes", address);
+    struct known_kernel learnt = {{address, 1}, find_kernel(&code)};
+    for (unsigned i = 0; learnt.kernel && i < code.argument_count; i++) {
+        struct range argument = learnt.arguments[i] = code.arguments[i];
+        if (argument.size > sizeof(union kernel_argument) || argument.start > MAX_ARGUMENT_BYTES - argument.size)
+            learnt.kernel = NULL;
+        learnt.argument_bytes = MAX(learnt.argument_bytes, argument.start + argument.size);
     }
-    threads_unlock(LOCK_MEMORY);
-    if (unknown.length)
-        report_unsupported("this HIP release's built-in kernels %s", text_string(&unknown));
+    if (!learnt.kernel)
+        report_unsupported("the kernel %s with %u arguments", code.name, code.argument_count);
+    struct known_kernel *known = memory_new(1, sizeof *known);
+    *known = learnt;
+    ranges_add(&known_kernels, &known->descriptor);
+    return known;
 }
 
-void dispatch_forget(struct code_object *object) {
-    threads_lock(LOCK_MEMORY);
-    ARRAY_EACH (symbol, object->symbols)
-        if (symbol->kernel_name)
-            ranges_remove(&loaded, &symbol->place);
-    threads_unlock(LOCK_MEMORY);
+/* ROCr's own three shaders have no code object. Each is a page that starts with a header of 256 bytes. */
+static bool is_shader_of_rocr(uint64_t address, const struct descriptor *descriptor) {
+    return address % CARD_PAGE == 0 && !descriptor->segment_sizes && !descriptor->argument_size &&
+           descriptor->entry_offset == 256;
 }
 
-/* Copies what a launch needs, since the code object can be unloaded at any time. Null if it has been. */
-static const struct kernel *look_up(uint64_t address, struct code_signature *signature) {
-    threads_lock(LOCK_MEMORY);
-    const struct code_symbol *symbol = ranges_find(&loaded, address, 1);
-    const struct kernel *kernel = NULL;
-    if (symbol) {
-        if (!symbol->kernel)
-            report_unsupported("the kernel %s with %u arguments", symbol->kernel_name,
-                               symbol->signature.argument_count);
-        kernel = symbol->kernel;
-        *signature = symbol->signature;
+/* A fill has 16 work-items for each SIMD, and its words are: start, -, end, value. A copy has 64, and its words are
+ * source, destination, and the source's end, which comes later if the two are aligned alike. Loading a code object is
+ * no work of the program's, and so no place for an injection. */
+static void run_shader_of_rocr(struct engine *engine, const struct aql_dispatch *packet, bool *raises) {
+    uint64_t words[10];
+    char magic[4] = "";
+    engine_load(engine, packet->kernarg_address, words, sizeof words);
+    bool is_fill = packet->grid_size[0] == 16 * card.compute_units * card.simds_per_unit;
+    uint64_t size = words[is_fill ? 2 : (words[0] ^ words[1]) % 4 ? 4 : 8] - words[0];
+    enum softgpu_place place = is_fill ? SOFTGPU_DISPATCH : SOFTGPU_COPY;
+    if (!is_fill && size >= sizeof magic)
+        engine_load(engine, words[0], magic, sizeof magic);
+    if (memcmp(magic, "\177ELF", sizeof magic) == 0) {
+        engine_copy(engine, words[1], words[0], size);
+        return;
     }
-    threads_unlock(LOCK_MEMORY);
-    return kernel;
+    if (engine->has_stopped || !engine_begin(engine, place, raises))
+        return;
+    if (is_fill)
+        engine_fill_words(engine, words[0], size, (uint32_t)words[3]);
+    else
+        engine_copy(engine, words[1], words[0], size);
+    engine_finish(engine, place);
 }
 
-static void load_arguments(struct kernel_launch *launch, const struct code_signature *signature, uint64_t address) {
+/* `known` is a copy, since the code can be unloaded whenever the engine lets go of the lock. */
+static uint64_t run_kernel(struct engine *engine, const struct aql_dispatch *packet, struct known_kernel known,
+                           bool *raises) {
+    struct kernel_launch launch = {engine, .grid = {packet->grid_size[0], packet->grid_size[1], packet->grid_size[2]},
+                                   .group_size = packet->workgroup_size[0]};
     unsigned char bytes[MAX_ARGUMENT_BYTES];
-    uint64_t size = 0;
-    for (unsigned i = 0; i < signature->argument_count; i++)
-        size = MAX(size, signature->arguments[i].start + signature->arguments[i].size);
-    engine_load(&launch->engine, address, bytes, size);
-    for (unsigned i = 0; i < signature->argument_count; i++)
-        memcpy(&launch->arguments[i], bytes + signature->arguments[i].start, signature->arguments[i].size);
+    if (!engine_begin(engine, known.kernel->place, raises) || !launch.grid[0] || !launch.grid[1] || !launch.grid[2])
+        return 0;
+    engine_load(engine, packet->kernarg_address, bytes, known.argument_bytes);
+    if (engine->has_stopped)
+        return 0;
+    for (unsigned i = 0; i < known.kernel->argument_count; i++)
+        memcpy(&launch.arguments[i], bytes + known.arguments[i].start, known.arguments[i].size);
+    known.kernel->run(&launch);
+    engine_finish(engine, known.kernel->place);
+    return launch.duration;
 }
 
-void dispatch_run(unsigned gpu, const hsa_kernel_dispatch_packet_t *packet) {
-    struct code_signature signature;
-    const struct kernel *kernel = look_up(packet->kernel_object, &signature);
-    if (!kernel)
-        report_fatal_fault(gpu, packet->kernel_object, false);
-    if (inject_visit(kernel->place, gpu) != HSA_STATUS_SUCCESS)
-        return;
-    struct kernel_launch launch = {
-        {gpu}, {packet->grid_size_x, packet->grid_size_y, packet->grid_size_z}, packet->workgroup_size_x};
-    if (!launch.grid[0] || !launch.grid[1] || !launch.grid[2])
-        return;
-    load_arguments(&launch, &signature, (uint64_t)packet->kernarg_address);
-    kernel->run(&launch);
-    engine_finish(&launch.engine, kernel->place);
+bool dispatch_run(struct engine *engine, const struct aql_dispatch *packet, uint64_t *duration) {
+    struct descriptor descriptor;
+    bool raises = false;
+    engine_load(engine, packet->kernel_object, &descriptor, sizeof descriptor);
+    if (engine->has_stopped)
+        return true;
+    if (is_shader_of_rocr(packet->kernel_object, &descriptor)) {
+        run_shader_of_rocr(engine, packet, &raises);
+    } else {
+        const struct known_kernel *known = ranges_find(&known_kernels, packet->kernel_object, 1);
+        *duration = run_kernel(engine, packet, *(known ? known : learn(engine->gpu, packet->kernel_object)), &raises);
+    }
+    return !raises;
 }

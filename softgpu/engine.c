@@ -1,81 +1,53 @@
 #include "softgpu/engine.h"
 
 #include "base/units.h"
+#include "softgpu/health.h"
 #include "softgpu/inject.h"
-#include "softgpu/machine.h"
 #include "softgpu/page_table.h"
 #include "softgpu/report.h"
 #include "softgpu/threads.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 
 /* Steps end at multiples of this, so that they never split an aligned word. */
 #define STEP (256 * KIB)
 
-enum { MAX_PERIOD = 256 };
+enum { MAX_PERIOD = 256, LEAST_COST = 256 /* of a step, in bytes */ };
 
-/* One step's hold on memory. */
-struct hold {
-    unsigned char *bytes;
-    uint64_t size;
-    struct backing *backing; /* null outside the page table */
-    bool pinned;
-};
-
-static _Noreturn void fault(unsigned agent, uint64_t address, bool read_only) {
-    threads_leave_gate();
-    report_fatal_fault(agent, address, read_only);
+/* Cuts `*size` to one step. Null if the engine has stopped, or faults here. */
+static unsigned char *reach(struct engine *engine, uint64_t address, uint64_t *size, unsigned rights) {
+    if (engine->has_stopped)
+        return NULL;
+    *size = MIN(*size, STEP - address % STEP);
+    unsigned char *bytes = page_table_translate(engine->gpu, address, size, rights);
+    if (bytes)
+        return bytes;
+    bool is_read_only = page_table_translate(engine->gpu, address, &(uint64_t){1}, RIGHT_TO_READ);
+    health_fault(engine->gpu, address, is_read_only);
+    engine->has_stopped = true;
+    return NULL;
 }
 
-/* The process can unmap pages that it has pinned. A GPU then faults, and so must we, and not crash. */
-static bool is_on_host(const struct hold *hold) {
-    uint64_t skipped = (uint64_t)hold->bytes % MACHINE_PAGE;
-    return msync(hold->bytes - skipped, skipped + hold->size, MS_ASYNC) == 0;
+static void end_step(struct engine *engine, uint64_t size) {
+    engine->bytes_moved += MAX(size, LEAST_COST);
+    if (engine->bytes_moved < STEP)
+        return;
+    engine->bytes_moved = 0;
+    threads_give_way();
+    engine->has_stopped |= health_of(engine->gpu) == HEALTH_EVICTED;
 }
 
-static void hold_mapping(struct hold *hold, const struct mapping *mapping, uint64_t address) {
-    uint64_t offset = address - mapping->range.start;
-    hold->bytes = backing_bytes(mapping->backing) + offset;
-    hold->size = MIN(hold->size, mapping->range.size - offset);
-    hold->backing = mapping->backing;
-    hold->pinned = mapping->kind == MAPPING_PIN;
-    hold->backing->users++;
-}
-
-/* Holds as much of the range as one step may. The caller is inside the gate. */
-static struct hold take_hold(unsigned agent, uint64_t address, uint64_t size, hsa_access_permission_t needed) {
-    struct hold hold = {(unsigned char *)address, MIN(size, STEP - address % STEP)};
-    threads_lock(LOCK_MEMORY);
-    const struct mapping *mapping = page_table_find(address, MAPPING_ANY);
-    hsa_access_permission_t rights = mapping ? page_table_rights(mapping, agent) : HSA_ACCESS_PERMISSION_NONE;
-    bool allowed = agent == MACHINE_CPU || rights & needed;
-    if (mapping && allowed)
-        hold_mapping(&hold, mapping, address);
-    threads_unlock(LOCK_MEMORY);
-    if (!allowed)
-        fault(agent, address, rights == HSA_ACCESS_PERMISSION_RO);
-    if (hold.pinned && !is_on_host(&hold))
-        fault(agent, address, false);
-    return hold;
-}
-
-static void let_go(const struct hold *hold) {
-    if (hold->backing)
-        hold->backing->users--;
-}
-
-static void walk(unsigned agent, struct range range, hsa_access_permission_t needed, engine_visitor *visit,
-                 void *context) {
+static void walk(struct engine *engine, struct range range, unsigned rights, engine_visitor *visit, void *context) {
     for (uint64_t done = 0; done < range.size;) {
-        threads_enter_gate();
-        struct hold hold = take_hold(agent, range.start + done, range.size - done, needed);
-        visit((struct engine_span){hold.bytes, hold.size, done}, context);
-        let_go(&hold);
-        threads_leave_gate();
-        done += hold.size;
+        uint64_t size = range.size - done;
+        unsigned char *bytes = reach(engine, range.start + done, &size, rights);
+        if (!bytes)
+            return;
+        visit((struct engine_span){bytes, size, done}, context);
+        done += size;
+        end_step(engine, size);
     }
 }
 
@@ -84,13 +56,12 @@ static void note_write(struct engine *engine, uint64_t address, uint64_t size) {
         engine->written = (struct range){address, size};
 }
 
-void engine_read_spans(const struct engine *engine, uint64_t address, uint64_t size, engine_visitor *visit,
-                       void *context) {
-    walk(engine->agent, (struct range){address, size}, HSA_ACCESS_PERMISSION_RO, visit, context);
+void engine_read_spans(struct engine *engine, uint64_t address, uint64_t size, engine_visitor *visit, void *context) {
+    walk(engine, (struct range){address, size}, RIGHT_TO_READ, visit, context);
 }
 
 void engine_write_spans(struct engine *engine, uint64_t address, uint64_t size, engine_visitor *visit, void *context) {
-    walk(engine->agent, (struct range){address, size}, HSA_ACCESS_PERMISSION_WO, visit, context);
+    walk(engine, (struct range){address, size}, RIGHT_TO_WRITE, visit, context);
     note_write(engine, address, size);
 }
 
@@ -102,31 +73,49 @@ static void store_span(struct engine_span span, void *bytes) {
     memcpy(span.bytes, (const unsigned char *)bytes + span.offset, span.size);
 }
 
-void engine_load(const struct engine *engine, uint64_t address, void *bytes, uint64_t size) {
+void engine_load(struct engine *engine, uint64_t address, void *bytes, uint64_t size) {
     engine_read_spans(engine, address, size, load_span, bytes);
+    if (engine->has_stopped)
+        memset(bytes, 0, size);
 }
 
-void engine_store(const struct engine *engine, uint64_t address, const void *bytes, uint64_t size) {
-    walk(engine->agent, (struct range){address, size}, HSA_ACCESS_PERMISSION_WO, store_span, (void *)bytes);
+void engine_store(struct engine *engine, uint64_t address, const void *bytes, uint64_t size) {
+    walk(engine, (struct range){address, size}, RIGHT_TO_WRITE, store_span, (void *)bytes);
+}
+
+void *engine_word(struct engine *engine, uint64_t address, bool writes) {
+    static uint64_t nowhere;
+    nowhere = 0;
+    void *word = reach(engine, address, &(uint64_t){1}, writes ? RIGHT_TO_WRITE : RIGHT_TO_READ);
+    return word ? word : &nowhere;
+}
+
+/* Hardware ignores the low bits of a word's address. */
+uint64_t engine_load_word(struct engine *engine, uint64_t address) {
+    return __atomic_load_n((uint64_t *)engine_word(engine, address - address % 8, false), __ATOMIC_ACQUIRE);
+}
+
+void engine_store_word(struct engine *engine, uint64_t address, uint64_t value) {
+    __atomic_store_n((uint64_t *)engine_word(engine, address - address % 8, true), value, __ATOMIC_RELEASE);
 }
 
 void engine_copy(struct engine *engine, uint64_t to, uint64_t from, uint64_t size) {
     for (uint64_t done = 0; done < size;) {
-        threads_enter_gate();
-        struct hold source = take_hold(engine->agent, from + done, size - done, HSA_ACCESS_PERMISSION_RO);
-        struct hold target = take_hold(engine->agent, to + done, source.size, HSA_ACCESS_PERMISSION_WO);
-        memmove(target.bytes, source.bytes, target.size);
-        let_go(&source);
-        let_go(&target);
-        threads_leave_gate();
-        done += target.size;
+        uint64_t step = size - done;
+        const unsigned char *source = reach(engine, from + done, &step, RIGHT_TO_READ);
+        unsigned char *target = reach(engine, to + done, &step, RIGHT_TO_WRITE);
+        if (!source || !target)
+            return;
+        memmove(target, source, step);
+        done += step;
+        end_step(engine, step);
     }
     note_write(engine, to, size);
 }
 
 void engine_copy_box(struct engine *engine, const struct engine_box *box) {
-    for (uint64_t slice = 0; slice < box->slices; slice++)
-        for (uint64_t row = 0; row < box->rows; row++)
+    for (uint64_t slice = 0; slice < box->slices && !engine->has_stopped; slice++)
+        for (uint64_t row = 0; row < box->rows && !engine->has_stopped; row++)
             engine_copy(engine, box->to.start + slice * box->to.slice_pitch + row * box->to.row_pitch,
                         box->from.start + slice * box->from.slice_pitch + row * box->from.row_pitch, box->row_size);
 }
@@ -147,6 +136,13 @@ static void fill_span(struct engine_span span, void *context) {
     }
 }
 
+/* The tile holds one period at first. */
+static void fill_with(struct engine *engine, uint64_t to, uint64_t size, struct tile *tile) {
+    for (; tile->size < size && 2 * tile->size <= sizeof tile->bytes; tile->size *= 2)
+        memcpy(tile->bytes + tile->size, tile->bytes, tile->size);
+    engine_write_spans(engine, to, size, fill_span, tile);
+}
+
 void engine_fill(struct engine *engine, uint64_t to, uint64_t size, uint64_t pattern, uint64_t period) {
     if (!size || !period)
         return;
@@ -154,18 +150,31 @@ void engine_fill(struct engine *engine, uint64_t to, uint64_t size, uint64_t pat
         report_unsupported("a fill pattern of %" PRIu64 " bytes", period);
     struct tile tile;
     engine_load(engine, pattern, tile.bytes, period);
-    for (tile.size = period; tile.size < size && 2 * tile.size <= sizeof tile.bytes; tile.size *= 2)
-        memcpy(tile.bytes + tile.size, tile.bytes, tile.size);
-    engine_write_spans(engine, to, size, fill_span, &tile);
+    tile.size = period;
+    fill_with(engine, to, size, &tile);
+}
+
+void engine_fill_words(struct engine *engine, uint64_t to, uint64_t size, uint32_t word) {
+    struct tile tile;
+    memcpy(tile.bytes, &word, sizeof word);
+    tile.size = sizeof word;
+    fill_with(engine, to, size, &tile);
+}
+
+bool engine_begin(struct engine *engine, enum softgpu_place place, bool *raises) {
+    enum inject_outcome outcome = inject_visit(place, engine->gpu);
+    engine->written.size = 0;
+    engine->has_stopped |= outcome == INJECT_HANG || outcome == INJECT_EVICTION;
+    *raises = outcome == INJECT_EXCEPTION;
+    return outcome == INJECT_NOTHING;
 }
 
 static void flip_bit(struct engine_span span, void *bit) {
     span.bytes[0] ^= 1U << *(const uint64_t *)bit % 8;
 }
 
-void engine_finish(const struct engine *engine, enum softgpu_place place) {
+void engine_finish(struct engine *engine, enum softgpu_place place) {
     uint64_t bit = 0;
-    if (engine->written.size && inject_corruption(place, engine->written.size, &bit))
-        walk(engine->agent, (struct range){engine->written.start + bit / 8, 1}, HSA_ACCESS_PERMISSION_WO, flip_bit,
-             &bit);
+    if (engine->written.size && !engine->has_stopped && inject_corruption(place, engine->written.size, &bit))
+        walk(engine, (struct range){engine->written.start + bit / 8, 1}, RIGHT_TO_WRITE, flip_bit, &bit);
 }

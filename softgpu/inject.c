@@ -2,26 +2,22 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "softgpu/activity.h"
+#include "softgpu/card.h"
+#include "softgpu/health.h"
 #include "softgpu/ledger.h"
-#include "softgpu/machine.h"
 #include "softgpu/report.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 struct injection {
     struct softgpu_injection rule;
-    uint64_t seed;
-    _Atomic uint64_t visits, strikes;
-    atomic_bool announced;
+    uint64_t seed, visits, strikes;
+    bool announced;
 };
-
-enum health { HEALTHY, LOST, STUCK };
 
 static struct injection injections[SOFTGPU_MAX_INJECTIONS];
 static size_t injection_count;
-static _Atomic enum health health[MACHINE_MAX_AGENTS];
+static bool was_reset[SOFTGPU_MAX_GPUS];
 
 static bool add_injections(char *list, uint64_t seed, struct error *error) {
     while (list) {
@@ -44,11 +40,6 @@ bool inject_configure(const char *list, uint64_t seed, struct error *error) {
     bool added = add_injections(copy, seed, error);
     free(copy);
     return added;
-}
-
-void inject_reseed(uint64_t seed) {
-    for (size_t i = 0; i < injection_count; i++)
-        injections[i].seed = random_derive(seed, i);
 }
 
 static bool has_company(const struct softgpu_injection *rule) {
@@ -77,49 +68,76 @@ static bool strikes(struct injection *injection, struct random *random) {
     return true;
 }
 
-static hsa_status_t status_of(unsigned gpu) {
-    if (health[gpu] == STUCK)
-        report_hang();
-    return health[gpu] == LOST ? HSA_STATUS_ERROR : HSA_STATUS_SUCCESS;
-}
-
-static hsa_status_t fault(const struct softgpu_injection *rule, unsigned gpu) {
+static enum inject_outcome fault(const struct softgpu_injection *rule, unsigned gpu) {
     uint64_t address = rule->address == SOFTGPU_NEIGHBOURS_ADDRESS ? ledger_neighbours_address() : rule->address;
-    if (rule->then == SOFTGPU_THEN_ABORT)
-        report_fatal_fault(gpu, address, false);
-    report_fault(gpu, address, false);
-    health[gpu] = rule->then == SOFTGPU_THEN_ERROR ? LOST : STUCK;
-    return status_of(gpu);
-}
-
-static hsa_status_t harm(const struct softgpu_injection *rule, unsigned gpu) {
-    if (rule->harm == SOFTGPU_HANG)
-        report_hang();
-    if (rule->harm == SOFTGPU_RESET) {
-        ledger_reset(gpu, rule->at);
-        report_reset(gpu);
+    if (rule->then == SOFTGPU_THEN_ABORT) {
+        health_fault(gpu, address, false);
+        return INJECT_EVICTION;
     }
-    return rule->harm == SOFTGPU_FAULT ? fault(rule, gpu) : activity_injected_refusal();
+    health_survive_fault(gpu, address, rule->then == SOFTGPU_THEN_ERROR ? HEALTH_LOST : HEALTH_STUCK);
+    return rule->then == SOFTGPU_THEN_ERROR ? INJECT_LOSS : INJECT_HANG;
 }
 
-static void notice_reset(unsigned gpu) {
-    enum softgpu_place place = ledger_reset_place(gpu);
-    if (place == SOFTGPU_NOWHERE)
-        return;
-    announce(SOFTGPU_RESET, place);
-    report_reset(gpu);
+static enum inject_outcome harm(const struct softgpu_injection *rule, unsigned gpu) {
+    switch (rule->harm) {
+    case SOFTGPU_FAULT:
+        return fault(rule, gpu);
+    case SOFTGPU_RESET:
+        was_reset[gpu] = true;
+        ledger_reset(gpu, rule->at);
+        health_reset(gpu);
+        return INJECT_EVICTION;
+    case SOFTGPU_HANG:
+        return INJECT_HANG;
+    case SOFTGPU_EXCEPTION:
+        return INJECT_EXCEPTION;
+    default:
+        return INJECT_REFUSAL;
+    }
 }
 
-hsa_status_t inject_visit(enum softgpu_place place, unsigned gpu) {
+bool inject_notice_resets(void) {
+    bool has_news = false;
+    for (unsigned gpu = 0; gpu < card_shape.gpus; gpu++) {
+        enum softgpu_place place = ledger_reset_place(gpu);
+        if (place == SOFTGPU_NOWHERE || was_reset[gpu])
+            continue;
+        has_news = was_reset[gpu] = true;
+        announce(SOFTGPU_RESET, place);
+        health_reset(gpu);
+    }
+    return has_news;
+}
+
+enum inject_outcome inject_visit(enum softgpu_place place, unsigned gpu) {
     ledger_note_visit(place);
-    notice_reset(gpu);
-    if (health[gpu] != HEALTHY)
-        return status_of(gpu);
+    if (inject_notice_resets())
+        return INJECT_EVICTION;
+    if (health_of(gpu) == HEALTH_EVICTED)
+        return INJECT_NOTHING;
+    if (health_of(gpu) != HEALTH_GOOD)
+        return health_of(gpu) == HEALTH_LOST ? INJECT_LOSS : INJECT_HANG;
     struct random random;
     for (struct injection *each = injections; each < injections + injection_count; each++)
         if (each->rule.at == place && each->rule.harm != SOFTGPU_CORRUPT && strikes(each, &random))
             return harm(&each->rule, gpu);
-    return HSA_STATUS_SUCCESS;
+    return INJECT_NOTHING;
+}
+
+enum inject_outcome inject_driver_call(unsigned type, unsigned number) {
+    const struct softgpu_call *call = injection_count ? softgpu_find_call(type, number) : NULL;
+    struct random random;
+    if (call && !call->depends_on_timing)
+        ledger_note_visit(SOFTGPU_DRIVER);
+    for (struct injection *each = injections; call && each < injections + injection_count; each++) {
+        bool is_meant = each->rule.call ? each->rule.call == call : !call->depends_on_timing;
+        if (each->rule.at != SOFTGPU_DRIVER || !is_meant || !strikes(each, &random))
+            continue;
+        if (each->strikes == 1)
+            report_line("softgpu: that is the driver call '%s'", call->name);
+        return harm(&each->rule, 0);
+    }
+    return INJECT_NOTHING;
 }
 
 bool inject_corruption(enum softgpu_place place, uint64_t size, uint64_t *bit) {

@@ -1,15 +1,25 @@
-/* Trouble on request: --inject. Call these with no lock held, since they may never return. */
+/* Trouble on request: --inject. All but inject_configure need the lock. */
 #pragma once
 
-#include "softgpu/hsa.h"
 #include "softgpu/settings.h"
 
 /* `list` is the text of each --inject, joined by ';'. */
 bool inject_configure(const char *list, uint64_t seed, struct error *error);
-/* With the process's other threads gone, or not yet begun. */
-void inject_reseed(uint64_t seed);
 
-/* Comes before each step at that place. Anything but success means that the step must not be done. */
-hsa_status_t inject_visit(enum softgpu_place place, unsigned gpu);
+/* What becomes of a step. */
+enum inject_outcome {
+    INJECT_NOTHING,
+    INJECT_REFUSAL,
+    INJECT_EXCEPTION,
+    INJECT_HANG,     /* it never completes */
+    INJECT_LOSS,     /* the GPU is lost: the step is refused, or completes without running */
+    INJECT_EVICTION, /* ROCr has just been told of a fault or a reset */
+};
+
+/* Comes before each step at that place. */
+enum inject_outcome inject_visit(enum softgpu_place place, unsigned gpu);
+enum inject_outcome inject_driver_call(unsigned type, unsigned number);
 /* Comes after a step that wrote `size` bytes. If true, `bit` is the one among them to flip. */
 bool inject_corruption(enum softgpu_place place, uint64_t size, uint64_t *bit);
+/* Passes on a reset that struck in another process. True if there was one. */
+bool inject_notice_resets(void);

@@ -6,7 +6,8 @@
 enum { KERNEL_MAX_ARGUMENTS = 10 };
 
 struct kernel_launch {
-    struct engine engine;
+    struct engine *engine;
+    uint64_t duration;            /* how long the kernel goes on after `run`, in nanoseconds */
     uint64_t grid[3], group_size; /* in work-items */
     /* The explicit arguments, zero-extended. `word` is a scalar's value. */
     union kernel_argument {

@@ -1,7 +1,6 @@
 /* HIP's fill and copy kernels. They keep their names from release to release, but not their arguments.
  * Each touches the bytes that its OpenCL text would with the same grid, so that HIP's mistakes in either show. */
 #include "softgpu/kernel.h"
-#include "softgpu/report.h"
 
 #include <sys/param.h>
 
@@ -21,12 +20,13 @@ struct sweep {
 };
 
 /* Gives the next run of bytes that the work-items touch together. Usually the first is all of them. */
-static bool next_run(struct sweep *sweep, struct range *run) {
+static bool next_run(struct engine *engine, struct sweep *sweep, struct range *run) {
     uint64_t round = sweep->items * sweep->unit;
     if (sweep->next >= sweep->end || !round)
         return false;
-    if (!sweep->stride)
-        report_hang();
+    engine->has_stopped |= !sweep->stride; /* the kernel would never end */
+    if (engine->has_stopped)
+        return false;
     uint64_t left = roundup(sweep->end - sweep->next, sweep->unit);
     bool seamless = sweep->stride == round;
     *run = (struct range){sweep->next, seamless ? left : MIN(left, round)};
@@ -35,8 +35,8 @@ static bool next_run(struct sweep *sweep, struct range *run) {
 }
 
 static void fill_sweep(struct kernel_launch *launch, struct sweep sweep, uint64_t pattern) {
-    for (struct range run; next_run(&sweep, &run);)
-        engine_fill(&launch->engine, run.start, run.size, pattern, sweep.unit);
+    for (struct range run; next_run(launch->engine, &sweep, &run);)
+        engine_fill(launch->engine, run.start, run.size, pattern, sweep.unit);
 }
 
 /* To 6.0: four pointers, pattern, its length, offset, repeats. */
@@ -44,7 +44,7 @@ static void fill_counted(struct kernel_launch *launch) {
     unsigned shift = widest_pointer(launch, 4);
     uint64_t period = ARGUMENT(5) << shift;
     uint64_t repeats = MIN(ARGUMENT(7), launch->grid[0]);
-    engine_fill(&launch->engine, ARGUMENT(shift) + (ARGUMENT(6) << shift), repeats * period, ARGUMENT(4), period);
+    engine_fill(launch->engine, ARGUMENT(shift) + (ARGUMENT(6) << shift), repeats * period, ARGUMENT(4), period);
 }
 
 /* 6.1: five pointers, pattern, its length, offset, end address, stride. */
@@ -55,7 +55,7 @@ static void fill_typed(struct kernel_launch *launch) {
                ARGUMENT(5));
 }
 
-/* 6.3: destination, pattern, its length, element width, end address, stride. */
+/* From 6.3: destination, pattern, its length, element width, end address, stride. 7.2 adds the size of a group. */
 static void fill_untyped(struct kernel_launch *launch) {
     uint64_t width = ARGUMENT(3) && ARGUMENT(3) <= 16 && powerof2(ARGUMENT(3)) ? ARGUMENT(3) : 1;
     fill_sweep(launch,
@@ -71,8 +71,8 @@ static void fill_rows(struct kernel_launch *launch) {
     uint64_t rows = MIN(ARGUMENT(8), launch->grid[1]);
     if (!ARGUMENT(shift) || !columns)
         return;
-    for (uint64_t row = 0; row < rows; row++)
-        engine_fill(&launch->engine, ARGUMENT(shift) + ((ARGUMENT(6) + row * ARGUMENT(9)) << shift),
+    for (uint64_t row = 0; row < rows && !launch->engine->has_stopped; row++)
+        engine_fill(launch->engine, ARGUMENT(shift) + ((ARGUMENT(6) + row * ARGUMENT(9)) << shift),
                     (columns - 1 + ARGUMENT(5)) << shift, ARGUMENT(4), ARGUMENT(5) << shift);
 }
 
@@ -82,7 +82,7 @@ static void copy_counted(struct kernel_launch *launch) {
     uint64_t size = items;
     if (items && ARGUMENT(5) != 8)
         size = items == ARGUMENT(4) ? 4 * (items - 1) + ARGUMENT(5) : 4 * items;
-    engine_copy(&launch->engine, ARGUMENT(1) + ARGUMENT(3), ARGUMENT(0) + ARGUMENT(2), size);
+    engine_copy(launch->engine, ARGUMENT(1) + ARGUMENT(3), ARGUMENT(0) + ARGUMENT(2), size);
 }
 
 /* From argument `first` on: size, remainder, element width, end address, stride. */
@@ -91,10 +91,10 @@ static void copy_sweep(struct kernel_launch *launch, uint64_t to, uint64_t from,
     uint64_t remainder = ARGUMENT(first + 1);
     uint64_t width = ARGUMENT(first + 2) == 16 ? 16 : 4;
     struct sweep sweep = {to, ARGUMENT(first + 3), width, ARGUMENT(first + 4) * width, launch->grid[0]};
-    for (struct range run; next_run(&sweep, &run);)
-        engine_copy(&launch->engine, run.start, from + (run.start - to), run.size);
+    for (struct range run; next_run(launch->engine, &sweep, &run);)
+        engine_copy(launch->engine, run.start, from + (run.start - to), run.size);
     if (remainder <= size)
-        engine_copy(&launch->engine, to + size - remainder, from + size - remainder, remainder);
+        engine_copy(launch->engine, to + size - remainder, from + size - remainder, remainder);
 }
 
 /* 6.1: source, destination, their offsets, and the sweep. */
@@ -102,7 +102,7 @@ static void copy_with_offsets(struct kernel_launch *launch) {
     copy_sweep(launch, ARGUMENT(1) + ARGUMENT(3), ARGUMENT(0) + ARGUMENT(2), 4);
 }
 
-/* 6.3: source, destination, and the sweep. */
+/* From 6.3: source, destination, and the sweep. 7.2 adds the size of a group. */
 static void copy_without_offsets(struct kernel_launch *launch) {
     copy_sweep(launch, ARGUMENT(1), ARGUMENT(0), 2);
 }
@@ -110,7 +110,7 @@ static void copy_without_offsets(struct kernel_launch *launch) {
 /* Source, destination, their offsets, elements, element width. */
 static void copy_aligned(struct kernel_launch *launch) {
     uint64_t width = ARGUMENT(5) == 16 ? 16 : 4;
-    engine_copy(&launch->engine, ARGUMENT(1) + ARGUMENT(3) * width, ARGUMENT(0) + ARGUMENT(2) * width,
+    engine_copy(launch->engine, ARGUMENT(1) + ARGUMENT(3) * width, ARGUMENT(0) + ARGUMENT(2) * width,
                 MIN(ARGUMENT(4), launch->grid[0]) * width);
 }
 
@@ -128,7 +128,7 @@ static void copy_box(struct kernel_launch *launch, uint64_t width) {
         .rows = MIN(extent[1], launch->grid[1]),
         .slices = MIN(extent[2], launch->grid[2]),
     };
-    engine_copy_box(&launch->engine, &box);
+    engine_copy_box(launch->engine, &box);
 }
 
 static void copy_box_of_bytes(struct kernel_launch *launch) {
@@ -148,10 +148,12 @@ const struct kernel kernel_builtins[] = {
     {"__amd_rocclr_fillBufferAligned", 8, SOFTGPU_DISPATCH, fill_counted},
     {"__amd_rocclr_fillBufferAligned", 10, SOFTGPU_DISPATCH, fill_typed},
     {"__amd_rocclr_fillBufferAligned", 6, SOFTGPU_DISPATCH, fill_untyped},
+    {"__amd_rocclr_fillBufferAligned", 7, SOFTGPU_DISPATCH, fill_untyped},
     {"__amd_rocclr_fillBufferAligned2D", 10, SOFTGPU_DISPATCH, fill_rows},
     {"__amd_rocclr_copyBuffer", 6, SOFTGPU_COPY, copy_counted},
     {"__amd_rocclr_copyBuffer", 9, SOFTGPU_COPY, copy_with_offsets},
     {"__amd_rocclr_copyBuffer", 7, SOFTGPU_COPY, copy_without_offsets},
+    {"__amd_rocclr_copyBuffer", 8, SOFTGPU_COPY, copy_without_offsets},
     {"__amd_rocclr_copyBufferAligned", 6, SOFTGPU_COPY, copy_aligned},
     {"__amd_rocclr_copyBufferRect", 5, SOFTGPU_COPY, copy_box_of_bytes},
     {"__amd_rocclr_copyBufferRectAligned", 5, SOFTGPU_COPY, copy_box_aligned},

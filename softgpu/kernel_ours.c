@@ -1,5 +1,4 @@
 /* hipshake's kernels, run from their one source as a single work-item. */
-#include "base/clock.h"
 #include "kernels/source.h"
 #include "softgpu/kernel.h"
 #include "softgpu/report.h"
@@ -32,7 +31,7 @@ static void fill_span(struct engine_span span, void *context) {
 
 static void fill(struct kernel_launch *launch) {
     struct pattern_work work = begin(launch);
-    engine_write_spans(&launch->engine, launch->arguments[BYTES].word, launch->arguments[SIZE].word, fill_span, &work);
+    engine_write_spans(launch->engine, launch->arguments[BYTES].word, launch->arguments[SIZE].word, fill_span, &work);
 }
 
 static void check_span(struct engine_span span, void *context) {
@@ -45,13 +44,13 @@ static void check_span(struct engine_span span, void *context) {
 static void check(struct kernel_launch *launch) {
     struct pattern_work work = begin(launch);
     work.verdict.ran = 1;
-    engine_read_spans(&launch->engine, launch->arguments[BYTES].word, launch->arguments[SIZE].word, check_span, &work);
-    engine_store(&launch->engine, launch->arguments[VERDICT].word, &work.verdict,
+    engine_read_spans(launch->engine, launch->arguments[BYTES].word, launch->arguments[SIZE].word, check_span, &work);
+    engine_store(launch->engine, launch->arguments[VERDICT].word, &work.verdict,
                  work.verdict.bad ? sizeof work.verdict : sizeof work.verdict.ran);
 }
 
 static void spin(struct kernel_launch *launch) {
-    clock_sleep(launch->arguments[0].word);
+    launch->duration = launch->arguments[0].word;
 }
 
 const struct kernel kernel_ours[] = {

@@ -1,8 +1,7 @@
 #include "softgpu/ledger.h"
 
 #include "base/clock.h"
-#include "softgpu/machine.h"
-#include "softgpu/report.h"
+#include "softgpu/card.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -14,7 +13,7 @@
 #define A_MOMENT (50 * MILLISECOND)
 
 struct slot {
-    _Alignas(64) _Atomic uint64_t held[MACHINE_MAX_AGENTS];
+    _Alignas(64) _Atomic uint64_t held[SOFTGPU_MAX_GPUS];
     _Atomic uint64_t last_visit[SOFTGPU_NOWHERE];
     _Atomic uint64_t last_address;
 };
@@ -25,7 +24,7 @@ struct ledger {
     struct reset {
         _Atomic uint64_t time;
         _Atomic enum softgpu_place place;
-    } resets[MACHINE_MAX_AGENTS];
+    } resets[SOFTGPU_MAX_GPUS];
     struct slot slots[SOFTGPU_MAX_PROCESSES];
 };
 
@@ -34,7 +33,6 @@ static struct ledger *ledger = &lone_ledger;
 static int shared_file = -1;
 static unsigned own;
 static uint64_t joined_at;
-static _Atomic uint64_t held[MACHINE_MAX_AGENTS]; /* a private copy of our slot's, for a forked child */
 
 static struct flock lock_on(unsigned slot) {
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = slot, .l_len = 1};
@@ -49,8 +47,8 @@ static void move_into(unsigned slot) {
     own = slot;
     joined_at = clock_now();
     ledger->slots[own].last_address = 0;
-    for (unsigned gpu = 0; gpu < MACHINE_MAX_AGENTS; gpu++)
-        ledger->slots[own].held[gpu] = held[gpu];
+    for (unsigned gpu = 0; gpu < SOFTGPU_MAX_GPUS; gpu++)
+        ledger->slots[own].held[gpu] = 0;
     for (unsigned place = 0; place < SOFTGPU_NOWHERE; place++)
         ledger->slots[own].last_visit[place] = 0;
     unsigned used = ledger->slots_used;
@@ -91,12 +89,6 @@ bool ledger_join(int descriptor, struct error *error) {
     return claim_slot(error);
 }
 
-void ledger_after_fork(void) {
-    struct error error;
-    if (shared_file >= 0 && !claim_slot(&error))
-        report_error("%s", error.message);
-}
-
 /* Leaving out the dead costs a system call for each process. */
 static uint64_t total_held(unsigned gpu, bool with_the_dead) {
     uint64_t total = 0;
@@ -110,22 +102,20 @@ static uint64_t total_held(unsigned gpu, bool with_the_dead) {
 
 /* Charging before adding up means that two processes can never both take the last bytes. */
 bool ledger_charge(unsigned gpu, uint64_t bytes) {
-    held[gpu] += bytes;
     ledger->slots[own].held[gpu] += bytes;
-    if (total_held(gpu, true) <= machine_shape.vram || total_held(gpu, false) <= machine_shape.vram)
+    if (total_held(gpu, true) <= card_shape.vram || total_held(gpu, false) <= card_shape.vram)
         return true;
     ledger_refund(gpu, bytes);
     return false;
 }
 
 void ledger_refund(unsigned gpu, uint64_t bytes) {
-    held[gpu] -= bytes;
     ledger->slots[own].held[gpu] -= bytes;
 }
 
 uint64_t ledger_free_memory(unsigned gpu) {
     uint64_t total = total_held(gpu, false);
-    return total < machine_shape.vram ? machine_shape.vram - total : 0;
+    return total < card_shape.vram ? card_shape.vram - total : 0;
 }
 
 unsigned ledger_live_processes(void) {

@@ -9,8 +9,6 @@
 
 /* With a negative descriptor the process is alone. */
 bool ledger_join(int descriptor, struct error *error);
-/* A forked child takes a slot of its own, charged with the memory that it inherited. */
-void ledger_after_fork(void);
 
 /* False, with nothing charged, if all live processes together would exceed that GPU's memory. */
 bool ledger_charge(unsigned gpu, uint64_t bytes);

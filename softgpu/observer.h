@@ -7,33 +7,38 @@
 
 #define SOFTGPU_OBSERVER_SYMBOL "softgpu_observer"
 
-/* What one thread asked of softgpu. */
+/* What became of one thread's calls of ROCr. */
 struct softgpu_activity {
-    const char *refused_call; /* the first hsa_amd_vmem_* call that broke a rule, or null; static storage */
+    const char
+        *refused_call; /* the first hsa_amd_vmem_* call that ROCr turned down by a rule, or null; static storage */
     uint32_t refused_status;
-    bool out_of_resources;   /* an allocation or queue was refused: over the budget, or an injected failure */
+    bool out_of_resources;   /* memory, addresses or a queue were refused: over the budget, or an injected failure */
     bool injected;           /* it was the latter */
-    uint64_t created_handle; /* the last from hsa_amd_vmem_handle_create, or 0; never reused */
+    uint64_t created_handle; /* a serial number for the last from hsa_amd_vmem_handle_create, or 0; never reused */
 };
 
-/* What is alive in this process. */
+/* What HIP holds of ROCr's in this process. */
 struct softgpu_census {
-    uint64_t reservations, mappings;
-    uint64_t created_handles, imported_handles; /* references that hsa_amd_vmem_handle_release has yet to drop */
-    uint64_t device_allocations;                /* from GPU pools, through hsa_amd_memory_pool_allocate */
+    /* Made in the program's VMM calls. */
+    uint64_t reservations, mappings, created_handles, imported_handles;
+    /* Made in any other call. From 7.0 on, HIP builds its memory pools of these. */
+    uint64_t own_reservations, own_bytes;
+    /* The driver's VMM buffers that none of those accounts for: ROCr or libdrm has lost them. */
+    uint64_t stray_buffers;
 };
 
 struct softgpu_observer {
-    /* The calling thread's activity since it last asked. */
-    struct softgpu_activity (*take_activity)(void);
+    /* Around each call of HIP's. The second gives the calling thread's activity since the first. */
+    void (*begin_call)(bool is_of_vmm);
+    struct softgpu_activity (*end_call)(void);
     /* It first waits for the handlers of finished work, in which HIP lets go of things. */
     struct softgpu_census (*census)(void);
     /* Whether a VMM mapping covers this address. */
     bool (*is_mapped)(uint64_t address);
     /* Whether HIP has yet to release this created_handle. */
     bool (*handle_is_held)(uint64_t handle);
-    /* The serial number, never 0 and never reused, of the pool allocation that starts here; 0 if none does. */
+    /* The serial number, never 0 and never reused, of ROCr's allocation that starts here; 0 if none does. */
     uint64_t (*allocation_serial)(uint64_t address);
-    /* How often any thread was refused an allocation or a queue. */
+    /* How often any thread was refused memory, addresses or a queue. */
     uint64_t (*refusals)(void);
 };

@@ -1,38 +1,56 @@
 #include "softgpu/page_table.h"
 
-static struct ranges mappings;
+#include "softgpu/card.h"
+#include "softgpu/kfd_abi.h"
+#include "softgpu/svm.h"
 
-void page_table_add(struct mapping *mapping) {
-    ranges_add(&mappings, &mapping->range);
+#include <sys/param.h>
+
+enum { RECENT = 64 };
+
+static struct ranges tables[SOFTGPU_MAX_GPUS];
+
+/* Each packet touches the same few pages, so the last mapping found for each is remembered. */
+static struct mapping *recent[RECENT];
+
+struct mapping *page_table_add(struct mapping mapping) {
+    if (page_table_find(mapping.gpu, mapping.range.start, mapping.range.size))
+        return NULL;
+    struct mapping *added = memory_new(1, sizeof *added);
+    *added = mapping;
+    ranges_add(&tables[mapping.gpu], &added->range);
+    return added;
 }
 
-void page_table_remove(const struct mapping *mapping) {
-    ranges_remove(&mappings, &mapping->range);
+void page_table_remove(struct mapping *mapping) {
+    for (size_t i = 0; i < RECENT; i++)
+        if (recent[i] == mapping)
+            recent[i] = NULL;
+    ranges_remove(&tables[mapping->gpu], &mapping->range);
+    free(mapping);
 }
 
-void *page_table_find(uint64_t address, unsigned kinds) {
-    struct mapping *mapping = ranges_find(&mappings, address, 1);
-    return mapping && mapping->kind & kinds ? mapping : NULL;
+struct mapping *page_table_find(unsigned gpu, uint64_t start, uint64_t size) {
+    return ranges_find(&tables[gpu], start, size);
 }
 
-void *page_table_find_start(uint64_t address, unsigned kinds) {
-    struct mapping *mapping = page_table_find(address, kinds);
-    return mapping && mapping->range.start == address ? mapping : NULL;
+static const struct mapping *find_quickly(unsigned gpu, uint64_t address) {
+    struct mapping **last = &recent[address / CARD_PAGE % RECENT];
+    if (!*last || (*last)->gpu != gpu || address - (*last)->range.start >= (*last)->range.size)
+        *last = page_table_find(gpu, address, 1);
+    return *last;
 }
 
-bool page_table_is_vacant(uint64_t start, uint64_t size) {
-    return !ranges_find(&mappings, start, size);
-}
-
-hsa_access_permission_t page_table_rights(const struct mapping *mapping, unsigned agent) {
-    return (mapping->readers >> agent & 1 ? HSA_ACCESS_PERMISSION_RO : 0) |
-           (mapping->writers >> agent & 1 ? HSA_ACCESS_PERMISSION_WO : 0);
-}
-
-void page_table_set_rights(struct mapping *mapping, unsigned agent, hsa_access_permission_t rights) {
-    if (rights > HSA_ACCESS_PERMISSION_RW)
-        rights = HSA_ACCESS_PERMISSION_NONE;
-    uint32_t bit = 1U << agent;
-    mapping->readers = rights & HSA_ACCESS_PERMISSION_RO ? mapping->readers | bit : mapping->readers & ~bit;
-    mapping->writers = rights & HSA_ACCESS_PERMISSION_WO ? mapping->writers | bit : mapping->writers & ~bit;
+unsigned char *page_table_translate(unsigned gpu, uint64_t address, uint64_t *size, unsigned rights) {
+    const struct mapping *mapping = find_quickly(gpu, address);
+    if (!mapping)
+        return svm_translate(gpu, address, size, rights & RIGHT_TO_WRITE);
+    if ((mapping->rights & rights) != rights)
+        return NULL;
+    uint64_t offset = address - mapping->range.start;
+    unsigned char *bytes = backing_bytes(&mapping->buffer->backing) + mapping->offset + offset;
+    *size = MIN(*size, mapping->range.size - offset);
+    /* The thunk's own host memory has one address for the CPU and the GPU. Any other is the program's to unmap. */
+    bool is_pinned = mapping->buffer->private_facts.flags & KFD_MEMORY_USERPTR && (uint64_t)bytes != address;
+    return !is_pinned || svm_is_on_host((uint64_t)bytes, *size) ? bytes : NULL;
 }

@@ -1,25 +1,25 @@
-/* What each GPU address leads to, and which agents may read and write it. Everything here needs LOCK_MEMORY. */
+/* What each GPU's addresses lead to. KFD and DRM mappings share one table, and SVM ranges show through where it has
+ * nothing. All of it needs the lock. */
 #pragma once
 
-#include "softgpu/backing.h"
+#include "softgpu/buffers.h"
 #include "softgpu/ranges.h"
 
-enum mapping_kind { MAPPING_ALLOCATION = 1, MAPPING_PIN = 2, MAPPING_VMM = 4, MAPPING_ANY = 7 };
+enum { RIGHT_TO_READ = 1, RIGHT_TO_WRITE = 2 };
 
-/* The first member of its owner's object, whose type `kind` gives. */
 struct mapping {
     struct range range;
-    enum mapping_kind kind;
-    struct backing *backing;   /* its first byte is at range.start */
-    uint32_t readers, writers; /* a bit for each agent */
+    unsigned gpu, rights;
+    struct buffer *buffer; /* it outlives the mapping */
+    uint64_t offset;       /* in the buffer */
+    unsigned queues;       /* how many queues can't do without it */
 };
 
-void page_table_add(struct mapping *mapping);
-void page_table_remove(const struct mapping *mapping);
-/* The mapping that covers the address, or that starts at it, if it is of one of these kinds. Else null. */
-void *page_table_find(uint64_t address, unsigned kinds);
-void *page_table_find_start(uint64_t address, unsigned kinds);
-bool page_table_is_vacant(uint64_t start, uint64_t size);
+/* Adds a copy, which lasts until page_table_remove. Null if something is mapped there. */
+struct mapping *page_table_add(struct mapping mapping);
+void page_table_remove(struct mapping *mapping);
+/* One of the mappings that overlap these bytes, or null. */
+struct mapping *page_table_find(unsigned gpu, uint64_t start, uint64_t size);
 
-hsa_access_permission_t page_table_rights(const struct mapping *mapping, unsigned agent);
-void page_table_set_rights(struct mapping *mapping, unsigned agent, hsa_access_permission_t rights);
+/* The host memory behind an address, with `*size` cut to what is contiguous there. Null if the access would fault. */
+unsigned char *page_table_translate(unsigned gpu, uint64_t address, uint64_t *size, unsigned rights);

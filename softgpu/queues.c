@@ -1,248 +1,114 @@
 #include "softgpu/queues.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
-#include "softgpu/activity.h"
-#include "softgpu/dispatch.h"
-#include "softgpu/inject.h"
-#include "softgpu/machine.h"
+#include "softgpu/aql.h"
+#include "softgpu/card.h"
+#include "softgpu/devices.h"
+#include "softgpu/health.h"
+#include "softgpu/page_table.h"
 #include "softgpu/report.h"
-#include "softgpu/signals.h"
+#include "softgpu/sdma.h"
+#include "softgpu/table.h"
 
-#include <string.h>
+#include <errno.h>
+#include <sys/param.h>
 
-/* Every kind has its header first and its completion signal last. */
-union packet {
-    _Atomic uint16_t header;
-    hsa_kernel_dispatch_packet_t dispatch;
-    hsa_barrier_and_packet_t barrier;
-    hsa_amd_barrier_value_packet_t value_barrier;
-};
+#define NOT_RUNG UINT64_MAX
 
-struct queue {
-    amd_queue_t visible;
-    unsigned gpu;
-    pthread_mutex_t reading; /* held by whoever is taking packets */
-    struct threads_event rung;
-    struct signal *_Atomic blocker; /* the last signal that held up a barrier */
-    atomic_bool started, stopping;
-    pthread_t thread;
-    struct queue *next;
-};
+enum { MAX_QUEUES = DEVICES_DOORBELL_BYTES / sizeof(uint64_t) };
 
-static struct queue *queues; /* under LOCK_QUEUES */
+static struct table queues; /* a queue's id is its number less one, as the driver counts from 0 */
 
-static struct queue *queue_of(const hsa_queue_t *handle) {
-    return (struct queue *)handle;
-}
-
-static unsigned type_of(const union packet *packet) {
-    return packet->header & 0xff;
-}
-
-static union packet *next_packet(const struct queue *queue) {
-    const hsa_queue_t *ring = &queue->visible.hsa_queue;
-    uint64_t index = queue->visible.read_dispatch_id;
-    union packet *packet = (union packet *)ring->base_address + index % ring->size;
-    return index < queue->visible.write_dispatch_id && type_of(packet) != HSA_PACKET_TYPE_INVALID ? packet : NULL;
-}
-
-static void retire(struct queue *queue, union packet *packet, uint64_t start_time) {
-    hsa_signal_t completion = packet->dispatch.completion_signal;
-    packet->header = HSA_PACKET_TYPE_INVALID;
-    queue->visible.read_dispatch_id++;
-    signal_complete(completion, start_time);
-}
-
-/* If patient, this is false only when the queue is being destroyed. */
-static bool await(struct queue *queue, hsa_signal_t handle, struct signal_condition condition, bool patient) {
-    struct signal *signal = signal_of(handle);
-    while (signal) {
-        uint32_t epoch = signal->changed.epoch;
-        if (signal_satisfies(signal->visible.value, condition))
-            break;
-        queue->blocker = signal;
-        if (!patient || queue->stopping)
+/* The driver keeps these mapped for as long as the queue lives. Only the last is optional. */
+static bool find_buffers(struct queue *queue, const struct kfd_create_queue *request) {
+    const uint64_t addresses[QUEUE_BUFFERS] = {request->ring_base_address, request->read_pointer_address,
+                                               request->write_pointer_address, request->eop_buffer_address};
+    for (size_t i = 0; i < QUEUE_BUFFERS; i++) {
+        queue->buffers[i] = page_table_find(queue->engine.gpu, addresses[i], 1);
+        if (!queue->buffers[i] && (addresses[i] || i < QUEUE_BUFFERS - 1))
             return false;
-        threads_sleep(&signal->changed, epoch, THREADS_FOREVER);
+        if (queue->buffers[i] && queue->buffers[i]->buffer->gem_mappings.count)
+            report_unsupported("a queue in memory that is mapped through DRM");
     }
     return true;
 }
 
-static bool pass_barrier(struct queue *queue, const union packet *packet, bool patient) {
-    if (type_of(packet) == HSA_PACKET_TYPE_BARRIER_AND) {
-        for (size_t i = 0; i < COUNT_OF(packet->barrier.dep_signal); i++)
-            if (!await(queue, packet->barrier.dep_signal[i], (struct signal_condition){HSA_SIGNAL_CONDITION_EQ, 0},
-                       patient))
-                return false;
-        return true;
+int queues_create(struct kfd_create_queue *request) {
+    struct queue made = {.is_sdma = request->queue_type != KFD_QUEUE_COMPUTE_AQL,
+                         .is_paused = !(request->queue_percentage & 0xff),
+                         .ring = request->ring_base_address,
+                         .ring_size = request->ring_size,
+                         .read_pointer = request->read_pointer_address,
+                         .write_pointer = request->write_pointer_address,
+                         .save_area = request->ctx_save_restore_address};
+    if (request->queue_type == KFD_QUEUE_COMPUTE)
+        report_unsupported("a queue of PM4 packets");
+    if (!card_find(request->gpu_id, &made.engine.gpu) || !made.ring_size || !powerof2(made.ring_size) ||
+        !find_buffers(&made, request))
+        return EINVAL;
+    struct queue *queue = memory_new(1, sizeof *queue);
+    uint32_t id = table_add(&queues, queue) - 1;
+    if (id >= MAX_QUEUES) {
+        table_remove(&queues, id + 1);
+        free(queue);
+        return ENOMEM;
     }
-    const hsa_amd_barrier_value_packet_t *barrier = &packet->value_barrier;
-    if (type_of(packet) != HSA_PACKET_TYPE_VENDOR_SPECIFIC ||
-        barrier->header.AmdFormat != HSA_AMD_PACKET_TYPE_BARRIER_VALUE)
-        report_unsupported("AQL packets of type %u, format %u", type_of(packet), barrier->header.AmdFormat);
-    return await(queue, barrier->signal, (struct signal_condition){barrier->cond, barrier->value, ~barrier->mask},
-                 patient);
+    *queue = made;
+    queue->doorbell = &devices_doorbells[id];
+    *queue->doorbell = NOT_RUNG;
+    for (size_t i = 0; i < QUEUE_BUFFERS && queue->buffers[i]; i++)
+        queue->buffers[i]->queues++;
+    request->queue_id = id;
+    request->doorbell_offset = DEVICES_DOORBELLS_OFFSET + id * sizeof(uint64_t);
+    return 0;
 }
 
-/* Takes packets until there are none, and then is true. Any thread but the queue's own stops at a kernel or a wait. */
-static bool take_packets(struct queue *queue, bool own_thread) {
-    for (union packet *packet; (packet = next_packet(queue));) {
-        uint64_t start_time = clock_now();
-        bool is_kernel = type_of(packet) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
-        if (queue->stopping || (is_kernel ? !own_thread : !pass_barrier(queue, packet, own_thread)))
-            return false;
-        if (is_kernel)
-            dispatch_run(queue->gpu, &packet->dispatch);
-        retire(queue, packet, start_time);
+int queues_update(const struct kfd_update_queue *request) {
+    struct queue *queue = table_find(&queues, request->queue_id + UINT64_C(1));
+    if (!queue)
+        return EFAULT;
+    queue->is_paused = !(request->queue_percentage & 0xff);
+    return 0;
+}
+
+/* A packet that is under way is cut off, as the driver preempts it. */
+int queues_destroy(uint32_t id) {
+    struct queue *queue = table_find(&queues, id + UINT64_C(1));
+    if (!queue)
+        return EINVAL;
+    table_remove(&queues, id + 1);
+    for (size_t i = 0; i < QUEUE_BUFFERS && queue->buffers[i]; i++)
+        queue->buffers[i]->queues--;
+    queue->is_destroyed = queue->engine.has_stopped = true;
+    if (!queue->is_running)
+        free(queue);
+    return 0;
+}
+
+/* A doorbell's value can't be trusted: with two writers, a lower one may land last. */
+static bool has_work(struct queue *queue) {
+    if (queue->is_running || queue->is_paused || queue->engine.has_stopped ||
+        health_of(queue->engine.gpu) == HEALTH_EVICTED)
+        return false;
+    if (queue->read >= queue->limit && *queue->doorbell != NOT_RUNG) {
+        *queue->doorbell = NOT_RUNG;
+        queue->limit = engine_load_word(&queue->engine, queue->write_pointer);
     }
-    return true;
+    return queue->read < queue->limit;
 }
 
-static void *serve(void *context) {
-    struct queue *queue = context;
-    for (;;) {
-        uint32_t epoch = queue->rung.epoch;
-        if (queue->stopping)
-            return NULL;
-        pthread_mutex_lock(&queue->reading);
-        take_packets(queue, true);
-        pthread_mutex_unlock(&queue->reading);
-        threads_sleep(&queue->rung, epoch, THREADS_FOREVER);
+bool queues_run_round(uint64_t *due) {
+    bool has_moved = false;
+    for (size_t i = 0; i < queues.slots.count; i++) {
+        struct queue *queue = queues.slots.items[i];
+        if (!queue || !has_work(queue))
+            continue;
+        queue->is_running = true;
+        has_moved |= queue->is_sdma ? sdma_run_packet(queue) : aql_run_packet(queue);
+        queue->is_running = false;
+        if (queue->is_destroyed)
+            free(queue);
+        else if (queue->busy_until)
+            *due = MIN(*due, queue->busy_until);
     }
-}
-
-/* HIP waits on a barrier in many calls, such as each unmap. On an idle queue one that is already satisfied is retired
- * here, which saves two thread switches. Kernels always run on the queue's thread. */
-static void ring(void *context) {
-    struct queue *queue = context;
-    if (pthread_mutex_trylock(&queue->reading) == 0) {
-        bool emptied = take_packets(queue, false);
-        pthread_mutex_unlock(&queue->reading);
-        if (emptied)
-            return;
-    }
-    if (!queue->started && !atomic_exchange(&queue->started, true))
-        queue->thread = threads_start("softgpu-queue", serve, queue);
-    threads_wake(&queue->rung);
-}
-
-static struct queue *new_queue(unsigned gpu, uint32_t size, uint32_t type) {
-    static _Atomic uint64_t last_id;
-    struct queue *queue = aligned_alloc(_Alignof(struct queue), sizeof *queue);
-    union packet *packets = aligned_alloc(sizeof *packets, size * sizeof *packets);
-    if (!queue || !packets)
-        report_error("out of host memory");
-    for (uint32_t i = 0; i < size; i++)
-        atomic_init(&packets[i].header, HSA_PACKET_TYPE_INVALID);
-    hsa_signal_t doorbell;
-    hsa_signal_create(-1, 0, NULL, &doorbell);
-    signal_of(doorbell)->ring = ring;
-    signal_of(doorbell)->queue = queue;
-    *queue = (struct queue){.gpu = gpu, .reading = PTHREAD_MUTEX_INITIALIZER};
-    queue->visible.hsa_queue =
-        (hsa_queue_t){type, HSA_QUEUE_FEATURE_KERNEL_DISPATCH, packets, doorbell, size, .id = ++last_id};
-    return queue;
-}
-
-/* When refused, HIP asks again and again for half the size. That is all one request, with one answer. */
-static hsa_status_t admit(unsigned gpu, uint32_t size) {
-    static _Thread_local uint32_t refused_size;
-    static _Thread_local hsa_status_t answer;
-    if (size != refused_size / 2)
-        answer = inject_visit(SOFTGPU_QUEUE_CREATE, gpu);
-    refused_size = answer == HSA_STATUS_SUCCESS ? 0 : size;
-    return answer;
-}
-
-hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, uint32_t type,
-                              void (*on_error)(hsa_status_t, hsa_queue_t *, void *), void *context,
-                              uint32_t private_size, uint32_t group_size, hsa_queue_t **handle) {
-    (void)on_error, (void)context, (void)private_size, (void)group_size;
-    unsigned gpu;
-    if (!handle || !size || size & (size - 1))
-        return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-    if (!machine_find_agent(agent, &gpu) || gpu == MACHINE_CPU)
-        return HSA_STATUS_ERROR_INVALID_AGENT;
-    hsa_status_t status = admit(gpu, size);
-    if (status != HSA_STATUS_SUCCESS)
-        return status;
-    struct queue *queue = new_queue(gpu, size, type);
-    threads_lock(LOCK_QUEUES);
-    queue->next = queues;
-    queues = queue;
-    threads_unlock(LOCK_QUEUES);
-    *handle = &queue->visible.hsa_queue;
-    return HSA_STATUS_SUCCESS;
-}
-
-static bool unlist(const struct queue *queue) {
-    threads_lock(LOCK_QUEUES);
-    struct queue **link = &queues;
-    while (*link && *link != queue)
-        link = &(*link)->next;
-    bool found = *link;
-    if (found)
-        *link = (*link)->next;
-    threads_unlock(LOCK_QUEUES);
-    return found;
-}
-
-/* The packet in hand finishes, unless it is waiting. The rest are dropped. */
-hsa_status_t hsa_queue_destroy(hsa_queue_t *handle) {
-    struct queue *queue = queue_of(handle);
-    if (!queue || !unlist(queue))
-        return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-    queue->stopping = true;
-    struct signal *blocker = queue->blocker;
-    if (blocker)
-        threads_wake(&blocker->changed);
-    threads_wake(&queue->rung);
-    if (queue->started)
-        pthread_join(queue->thread, NULL);
-    hsa_signal_destroy(handle->doorbell_signal);
-    free(handle->base_address);
-    free(queue);
-    return HSA_STATUS_SUCCESS;
-}
-
-void queues_after_fork(void) {
-    for (struct queue *queue = queues; queue; queue = queue->next) {
-        pthread_mutex_init(&queue->reading, NULL);
-        queue->started = false;
-        queue->rung.sleepers = 0;
-        ring(queue);
-    }
-}
-
-uint64_t hsa_queue_add_write_index_screlease(const hsa_queue_t *handle, uint64_t count) {
-    return atomic_fetch_add(&queue_of(handle)->visible.write_dispatch_id, count);
-}
-
-uint64_t hsa_queue_load_write_index_relaxed(const hsa_queue_t *handle) {
-    return queue_of(handle)->visible.write_dispatch_id;
-}
-
-uint64_t hsa_queue_load_read_index_scacquire(const hsa_queue_t *handle) {
-    return queue_of(handle)->visible.read_dispatch_id;
-}
-
-uint64_t hsa_queue_load_read_index_relaxed(const hsa_queue_t *handle) {
-    return hsa_queue_load_read_index_scacquire(handle);
-}
-
-/* Priorities and compute-unit masks change only how fast work runs, and times are always recorded. */
-
-hsa_status_t hsa_amd_queue_set_priority(hsa_queue_t *handle, hsa_amd_queue_priority_t priority) {
-    (void)priority;
-    return handle ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-}
-
-hsa_status_t hsa_amd_queue_cu_set_mask(const hsa_queue_t *handle, uint32_t bits, const uint32_t *mask) {
-    return handle && bits % 32 == 0 && (mask || !bits) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-}
-
-hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t *handle, int enable) {
-    (void)enable;
-    return handle ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    return has_moved;
 }

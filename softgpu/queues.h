@@ -1,5 +1,28 @@
-/* AQL queues. Each has a thread, started when first needed, that takes its packets in order. */
+/* The process's hardware queues. All of it needs the lock, and the calls of the KFD return 0 or an errno. */
 #pragma once
 
-/* A forked child has lost the threads. A packet that one was running is run again. */
-void queues_after_fork(void);
+#include "softgpu/engine.h"
+#include "softgpu/kfd_abi.h"
+
+enum { QUEUE_BUFFERS = 4 };
+
+struct queue {
+    struct engine engine;
+    bool is_sdma, is_paused;
+    bool is_running;   /* a thread is in one of its packets, and may have let go of the lock */
+    bool is_destroyed; /* meanwhile, so that thread must free it */
+    _Atomic uint64_t *doorbell;
+    uint64_t ring, ring_size, read_pointer, write_pointer, save_area; /* GPU addresses, but for the size */
+    uint64_t read,
+        limit; /* the next packet, and the write pointer as last read: in packets for AQL, in bytes for SDMA */
+    uint64_t packet_began, busy_until; /* times, or 0 */
+    struct mapping *buffers[QUEUE_BUFFERS];
+};
+
+int queues_create(struct kfd_create_queue *request);
+int queues_update(const struct kfd_update_queue *request);
+int queues_destroy(uint32_t id);
+
+/* Gives each queue one packet, if it has one that can go ahead, and is true if any had. No packet blocks: one that must
+ * wait is tried again in the next round. `*due` is lowered to the time at which a running kernel will end. */
+bool queues_run_round(uint64_t *due);

@@ -1,14 +1,11 @@
 #include "softgpu/report.h"
 
 #include "base/file.h"
-#include "softgpu/machine.h"
+#include "softgpu/settings.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,34 +42,4 @@ void report_error(const char *format, ...) {
     write_line(SOFTGPU_ERROR_LINE, format, values);
     va_end(values);
     _exit(COULD_NOT_TEST);
-}
-
-void report_fault(unsigned gpu, uint64_t address, bool read_only) {
-    report_line("Memory access fault by GPU node-%u (Agent handle: %#" PRIx64 ") on address %p. Reason: %s.", gpu,
-                machine_agent(gpu).handle, (void *)(address & ~(MACHINE_PAGE - 1)),
-                read_only ? "Write access to a read-only page" : "Page not present or supervisor privilege");
-}
-
-static void let_one_thread_pass(void) {
-    static atomic_flag passed = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&passed))
-        report_hang();
-}
-
-void report_fatal_fault(unsigned gpu, uint64_t address, bool read_only) {
-    let_one_thread_pass();
-    report_fault(gpu, address, read_only);
-    abort();
-}
-
-void report_reset(unsigned gpu) {
-    let_one_thread_pass();
-    report_line("HW Exception by GPU node-%u (Agent handle: %#" PRIx64 ") reason :GPU Hang", gpu,
-                machine_agent(gpu).handle);
-    abort();
-}
-
-void report_hang(void) {
-    for (;;)
-        pause();
 }

@@ -3,13 +3,65 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "softgpu/drm_abi.h"
+#include "softgpu/kfd_abi.h"
 
 #include <ctype.h>
 #include <string.h>
 
-static const char *const harms[] = {"fault", "corrupt", "hang", "fail", "reset", NULL};
-static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", "host-alloc", NULL};
+static const char *const harms[] = {"fault", "corrupt", "hang", "fail", "reset", "exception", NULL};
+static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", "host-alloc", "driver", NULL};
 static const char *const sequels[] = {"abort", "error", "hang", NULL};
+
+static const struct softgpu_call calls[] = {
+    {"version", KFD_IOCTL_TYPE, KFD_GET_VERSION},
+    {"apertures", KFD_IOCTL_TYPE, KFD_GET_PROCESS_APERTURES_NEW},
+    {"acquire-vm", KFD_IOCTL_TYPE, KFD_ACQUIRE_VM},
+    {"memory-policy", KFD_IOCTL_TYPE, KFD_SET_MEMORY_POLICY},
+    {"xnack-mode", KFD_IOCTL_TYPE, KFD_SET_XNACK_MODE},
+    {"runtime-enable", KFD_IOCTL_TYPE, KFD_RUNTIME_ENABLE},
+    {"tile-config", KFD_IOCTL_TYPE, KFD_GET_TILE_CONFIG},
+    {"scratch", KFD_IOCTL_TYPE, KFD_SET_SCRATCH_BACKING_VA},
+    {"trap-handler", KFD_IOCTL_TYPE, KFD_SET_TRAP_HANDLER},
+    {"available-memory", KFD_IOCTL_TYPE, KFD_AVAILABLE_MEMORY},
+    {"alloc", KFD_IOCTL_TYPE, KFD_ALLOC_MEMORY_OF_GPU},
+    {"free", KFD_IOCTL_TYPE, KFD_FREE_MEMORY_OF_GPU},
+    {"map", KFD_IOCTL_TYPE, KFD_MAP_MEMORY_TO_GPU},
+    {"unmap", KFD_IOCTL_TYPE, KFD_UNMAP_MEMORY_FROM_GPU},
+    {"svm", KFD_IOCTL_TYPE, KFD_SVM},
+    {"export", KFD_IOCTL_TYPE, KFD_EXPORT_DMABUF},
+    {"dmabuf-info", KFD_IOCTL_TYPE, KFD_GET_DMABUF_INFO},
+    {"import", KFD_IOCTL_TYPE, KFD_IMPORT_DMABUF},
+    {"create-queue", KFD_IOCTL_TYPE, KFD_CREATE_QUEUE},
+    {"update-queue", KFD_IOCTL_TYPE, KFD_UPDATE_QUEUE},
+    {"destroy-queue", KFD_IOCTL_TYPE, KFD_DESTROY_QUEUE},
+    {"cu-mask", KFD_IOCTL_TYPE, KFD_SET_CU_MASK},
+    {"queue-gws", KFD_IOCTL_TYPE, KFD_ALLOC_QUEUE_GWS},
+    {"create-event", KFD_IOCTL_TYPE, KFD_CREATE_EVENT},
+    {"destroy-event", KFD_IOCTL_TYPE, KFD_DESTROY_EVENT},
+    {"set-event", KFD_IOCTL_TYPE, KFD_SET_EVENT, .depends_on_timing = true},
+    {"reset-event", KFD_IOCTL_TYPE, KFD_RESET_EVENT, .depends_on_timing = true},
+    {"wait-events", KFD_IOCTL_TYPE, KFD_WAIT_EVENTS, .depends_on_timing = true},
+    {"clocks", KFD_IOCTL_TYPE, KFD_GET_CLOCK_COUNTERS, .depends_on_timing = true},
+    {"drm-version", RENDER_IOCTL_TYPE, RENDER_VERSION},
+    {"drm-client", RENDER_IOCTL_TYPE, RENDER_GET_CLIENT},
+    {"drm-info", RENDER_IOCTL_TYPE, RENDER_AMDGPU_INFO},
+    {"gem-import", RENDER_IOCTL_TYPE, RENDER_PRIME_FD_TO_HANDLE},
+    {"gem-export", RENDER_IOCTL_TYPE, RENDER_PRIME_HANDLE_TO_FD},
+    {"gem-close", RENDER_IOCTL_TYPE, RENDER_GEM_CLOSE},
+    {"gem-mmap", RENDER_IOCTL_TYPE, RENDER_AMDGPU_GEM_MMAP},
+    {"gem-va", RENDER_IOCTL_TYPE, RENDER_AMDGPU_GEM_VA},
+    {"gem-metadata", RENDER_IOCTL_TYPE, RENDER_AMDGPU_GEM_METADATA},
+    {"gem-op", RENDER_IOCTL_TYPE, RENDER_AMDGPU_GEM_OP},
+    {"mmap", SOFTGPU_MMAP_TYPE, 0},
+};
+
+const struct softgpu_call *softgpu_find_call(unsigned type, unsigned number) {
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (calls[i].type == type && calls[i].number == number)
+            return &calls[i];
+    return NULL;
+}
 
 const char *softgpu_harm_name(enum softgpu_harm harm) {
     return harms[harm];
@@ -97,16 +149,35 @@ static bool is_target(const char *word) {
     return (digits == 3 || digits == 4) && !*feature;
 }
 
+/* The last two digits of a name are hexadecimal. */
+unsigned softgpu_target_version(const char *isa) {
+    unsigned digits = (unsigned)strtoul(isa + strlen("gfx"), NULL, 16);
+    return ((digits >> 12) * 10 + (digits >> 8 & 0xf)) * 10000 + (digits >> 4 & 0xf) * 100 + (digits & 0xf);
+}
+
 static bool read_isa(const char *word, void *field, struct error *error) {
     size_t size = sizeof((struct softgpu_shape *)NULL)->isa;
     if (!is_target(word) || strlen(word) >= size)
         return error_set(error, "'%s' is not an AMD target, such as gfx1030 or gfx90a:sramecc+:xnack-", word);
+    if (softgpu_target_version(word) < softgpu_target_version("gfx900"))
+        return error_set(error, "'%s' is older than gfx900, the first target whose queues softgpu has", word);
     text_format(field, size, "%s", word);
     return true;
 }
 
 static bool read_place(const char *word, void *field, struct error *error) {
     return parse_choice(word, places, field, error);
+}
+
+static bool read_call(const char *word, void *field, struct error *error) {
+    const char *names[COUNT_OF(calls) + 1] = {0};
+    unsigned index = 0;
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        names[i] = calls[i].name;
+    if (!parse_choice(word, names, &index, error))
+        return false;
+    *(const struct softgpu_call **)field = &calls[index];
+    return true;
 }
 
 static bool read_sequel(const char *word, void *field, struct error *error) {
@@ -164,6 +235,7 @@ static const struct key injection_keys[MAX_KEYS + 1] = {
     {"while", read_place, offsetof(struct softgpu_injection, neighbour_at)},
     {"then", read_sequel, offsetof(struct softgpu_injection, then)},
     {"address", read_address, offsetof(struct softgpu_injection, address)},
+    {"call", read_call, offsetof(struct softgpu_injection, call)},
 };
 
 /* Trims the word and puts it in lower case, in place. */
@@ -229,14 +301,22 @@ bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct
 static bool makes_sense(const struct softgpu_injection *injection, struct error *error) {
     bool moves_data = injection->at == SOFTGPU_DISPATCH || injection->at == SOFTGPU_COPY;
     if (injection->at == SOFTGPU_NOWHERE)
-        return error_set(error,
-                         "no place is given: add at=queue-create, at=dispatch, at=copy, at=alloc or at=host-alloc");
+        return error_set(
+            error,
+            "no place is given: add at=queue-create, at=dispatch, at=copy, at=alloc, at=host-alloc or at=driver");
     if (injection->harm == SOFTGPU_CORRUPT && !moves_data)
         return error_set(error, "%s writes no data to corrupt: use at=dispatch or at=copy", places[injection->at]);
     if (injection->harm == SOFTGPU_FAIL && moves_data)
         return error_set(error,
                          "a queued %s has no status to fail with: use at=alloc or at=queue-create, or inject a fault",
                          places[injection->at]);
+    if (injection->harm == SOFTGPU_EXCEPTION && injection->at != SOFTGPU_DISPATCH)
+        return error_set(error, "only a kernel can raise an exception: use at=dispatch");
+    if (injection->at == SOFTGPU_DRIVER && injection->harm != SOFTGPU_FAIL && injection->harm != SOFTGPU_HANG)
+        return error_set(error, "a driver call can only fail or hang: inject a %s at another place",
+                         harms[injection->harm]);
+    if (injection->at != SOFTGPU_DRIVER && injection->call)
+        return error_set(error, "call= names a call of the driver, so it goes only with at=driver");
     if (injection->harm != SOFTGPU_FAULT && injection->then != NO_SEQUEL)
         return error_set(error, "then= says what follows a fault, so it doesn't go with %s", harms[injection->harm]);
     if (injection->harm != SOFTGPU_FAULT && injection->address != SOFTGPU_NO_ADDRESS)

@@ -7,12 +7,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SOFTGPU_LIBRARY "libhsa-runtime64.so.1"
+#define SOFTGPU_LIBRARY "libhipshake-softgpu.so" /* for LD_PRELOAD */
+/* Without it, ASan refuses to start after a preloaded library. */
+#define SOFTGPU_ASAN_OPTION "verify_asan_link_order=0"
 
 #define SOFTGPU_SHAPE_VARIABLE "HIPSHAKE_SOFT"         /* the text of --soft */
 #define SOFTGPU_INJECT_VARIABLE "HIPSHAKE_SOFT_INJECT" /* the text of each --inject, joined by ';' */
 #define SOFTGPU_SEED_VARIABLE "HIPSHAKE_SOFT_SEED"     /* decimal; seeds this process's injections */
-/* A file, empty at first, that all workers share: its descriptor, or the path in /proc of a memfd of this name. */
+/* A file, empty at first, that all workers share: its descriptor, or its path. A path in /proc must lead to a memfd
+ * of this name. */
 #define SOFTGPU_SHARED_VARIABLE "HIPSHAKE_SOFT_SHARED"
 #define SOFTGPU_SHARED_NAME "softgpu"
 
@@ -33,13 +36,14 @@ struct softgpu_shape {
     char isa[48];
 };
 
-enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL, SOFTGPU_RESET };
+enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL, SOFTGPU_RESET, SOFTGPU_EXCEPTION };
 enum softgpu_place {
     SOFTGPU_QUEUE_CREATE,
     SOFTGPU_DISPATCH,
     SOFTGPU_COPY,
     SOFTGPU_ALLOC,
     SOFTGPU_HOST_ALLOC,
+    SOFTGPU_DRIVER,
     SOFTGPU_NOWHERE
 };
 enum softgpu_sequel { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG };
@@ -48,11 +52,24 @@ enum softgpu_sequel { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG 
 #define SOFTGPU_NO_ADDRESS UINT64_C(0x7ffffffff000)
 #define SOFTGPU_NEIGHBOURS_ADDRESS UINT64_MAX
 
+/* A call of the driver: an ioctl by its type and number, or an mmap of one of its files. */
+struct softgpu_call {
+    const char *name;
+    unsigned char type, number;
+    bool depends_on_timing; /* how often it is made differs from run to run */
+};
+
+enum { SOFTGPU_MMAP_TYPE = 'm' };
+
+/* Null if softgpu has no such call. */
+const struct softgpu_call *softgpu_find_call(unsigned type, unsigned number);
+
 struct softgpu_injection {
     enum softgpu_harm harm;
     enum softgpu_place at;
     enum softgpu_place neighbour_at; /* while= */
     enum softgpu_sequel then;
+    const struct softgpu_call *call; /* null for any that doesn't depend on timing */
     double rate;
     unsigned min_processes;
     uint64_t address;      /* of a fault */
@@ -62,6 +79,9 @@ struct softgpu_injection {
 /* An empty string gives the defaults. */
 bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct error *error);
 bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error);
+
+/* As the driver writes a target: 90402 for gfx942. */
+unsigned softgpu_target_version(const char *isa);
 
 /* As --inject spells them; static storage. */
 const char *softgpu_harm_name(enum softgpu_harm harm);

@@ -1,64 +1,52 @@
 #include "softgpu/threads.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "softgpu/report.h"
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static pthread_mutex_t locks[LOCK_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
-                                            PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint64_t waits_begun, waits_ended;
 
-void threads_lock(enum threads_lock lock) {
-    pthread_mutex_lock(&locks[lock]);
+void threads_lock(void) {
+    if (pthread_mutex_trylock(&lock) == 0)
+        return;
+    waits_begun++;
+    pthread_mutex_lock(&lock);
+    waits_ended++;
 }
 
-void threads_unlock(enum threads_lock lock) {
-    pthread_mutex_unlock(&locks[lock]);
+void threads_unlock(void) {
+    pthread_mutex_unlock(&lock);
 }
 
-void threads_enter_gate(void) {
-    pthread_rwlock_rdlock(&gate);
+/* A mutex isn't fair: the thread that has just let go of it would get it again. */
+void threads_give_way(void) {
+    uint64_t goal = waits_begun;
+    if (waits_ended >= goal)
+        return;
+    threads_unlock();
+    while (waits_ended < goal)
+        clock_sleep(MICROSECOND);
+    threads_lock();
 }
 
-void threads_close_gate(void) {
-    pthread_rwlock_wrlock(&gate);
-}
-
-void threads_leave_gate(void) {
-    pthread_rwlock_unlock(&gate);
-}
-
-void threads_before_fork(void) {
-    threads_close_gate();
-    for (enum threads_lock lock = 0; lock < LOCK_COUNT; lock++)
-        threads_lock(lock);
-}
-
-static void unlock_all(void) {
-    for (enum threads_lock lock = 0; lock < LOCK_COUNT; lock++)
-        threads_unlock(lock);
-}
-
-void threads_after_fork_in_parent(void) {
-    unlock_all();
-    threads_leave_gate();
-}
-
-void threads_after_fork_in_child(void) {
-    unlock_all();
-    /* The gate knows its holder by thread id, which has changed. */
-    gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+void threads_after_fork(void) {
+    pthread_mutex_init(&lock, NULL);
+    waits_begun = waits_ended = 0;
 }
 
 void threads_sleep(struct threads_event *event, uint32_t epoch, uint64_t nanoseconds) {
     struct timespec limit = clock_timespec(nanoseconds);
     event->sleepers++;
-    syscall(SYS_futex, &event->epoch, FUTEX_WAIT_PRIVATE, epoch, nanoseconds == THREADS_FOREVER ? NULL : &limit);
+    syscall(SYS_futex, &event->epoch, FUTEX_WAIT_PRIVATE, epoch, &limit);
     event->sleepers--;
 }
 
@@ -68,11 +56,24 @@ void threads_wake(struct threads_event *event) {
         syscall(SYS_futex, &event->epoch, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-pthread_t threads_start(const char *name, void *(*run)(void *), void *context) {
+void threads_start(const char *name, void *(*run)(void *)) {
+    static const int own_faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(own_faults); i++)
+        sigdelset(&blocked, own_faults[i]);
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int failure = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
         report_error("cannot start the thread %s: %s", name, strerror(failure));
     pthread_setname_np(thread, name);
-    return thread;
+    pthread_detach(thread);
+}
+
+void threads_hang(void) {
+    for (;;)
+        pause();
 }

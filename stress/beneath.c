@@ -10,7 +10,7 @@ struct beneath_watch beneath_watch(const struct worker *worker, const struct cal
     const struct object *reservation = call_object(call, ARG_ADDR);
     if (!worker->runtime->observer)
         return watch;
-    worker->runtime->observer->take_activity();
+    worker->runtime->observer->begin_call(operation_get(call->op)->family == FAMILY_VMM);
     if (call->op == OP_RELEASE) {
         watch.handle = object_link(call_object(call, ARG_HANDLE));
     } else if (call->op == OP_UNMAP && reservation) {
@@ -22,7 +22,7 @@ struct beneath_watch beneath_watch(const struct worker *worker, const struct cal
 
 void beneath_collect(const struct worker *worker, struct beneath_watch *watch) {
     if (worker->runtime->observer)
-        watch->activity = worker->runtime->observer->take_activity();
+        watch->activity = worker->runtime->observer->end_call();
 }
 
 static void review_effect(const struct softgpu_observer *observer, const struct call *call,
@@ -99,9 +99,28 @@ static uint64_t growth(uint64_t now, uint64_t before) {
     return now > before ? now - before : 0;
 }
 
-static struct leak find_leak(const struct worker *worker) {
+static uint64_t ask_pool(struct worker *worker, int device, int attribute) {
+    uint64_t bytes = 0;
+    worker->runtime->calls->pool_get(worker->runtime, &bytes, device, attribute);
+    return bytes;
+}
+
+/* From 7.0 on, a pool reserves some ranges of addresses and keeps them. It may keep the memory that it has mapped there
+ * too, for as long as it counts that as reserved and free. This leaves in the census what the pools have lost. */
+static struct softgpu_census take_census(struct worker *worker) {
+    enum { RANGES_OF_POOL = 4 };
+    struct softgpu_census census = worker->runtime->observer->census();
+    int devices = worker->model.target.devices;
+    census.own_reservations = growth(census.own_reservations, (uint64_t)devices * RANGES_OF_POOL);
+    for (int device = 0; census.own_bytes && device < devices; device++)
+        census.own_bytes = growth(census.own_bytes,
+                                  growth(ask_pool(worker, device, POOL_RESERVED), ask_pool(worker, device, POOL_USED)));
+    return census;
+}
+
+static struct leak find_leak(struct worker *worker) {
     const struct softgpu_observer *observer = worker->runtime->observer;
-    struct softgpu_census census = observer->census();
+    struct softgpu_census census = take_census(worker);
     uint64_t allocations = 0;
     ARRAY_EACH (allocation, worker->lingering)
         allocations += observer->allocation_serial(allocation->address) == allocation->serial;
@@ -124,6 +143,15 @@ static struct leak find_leak(const struct worker *worker) {
         {growth(census.imported_handles, worker->left_behind.imported_handles),
          "imported handles",
          {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
+        {growth(census.own_bytes, worker->left_behind.own_bytes),
+         "pools' bytes, which no pool counts as free",
+         {"leak", "pool-memory", OP_FREE_ASYNC, RULE_POOL_OK}},
+        {growth(census.own_reservations, worker->left_behind.own_reservations),
+         "own reservations, beyond those that its pools need",
+         {"leak", "pool-reservation", OP_MALLOC_ASYNC, RULE_POOL_OK}},
+        {growth(census.stray_buffers, worker->left_behind.stray_buffers),
+         "allocations in the driver, though it has released them to ROCr",
+         {"leak", "driver-buffer", OP_RELEASE, RULE_RELEASE_FREES}},
     };
     for (size_t i = 0; i < COUNT_OF(leaks); i++)
         if (leaks[i].count && !(worker->host && worker->host->avoided[leaks[i].claim.rule]))
@@ -176,5 +204,5 @@ void beneath_review_leaks(struct thread *thread) {
 void beneath_note_what_is_left(struct worker *worker) {
     worker->lingering.count = 0;
     if (worker->runtime->observer)
-        worker->left_behind = worker->runtime->observer->census();
+        worker->left_behind = take_census(worker);
 }

@@ -53,8 +53,15 @@ static struct word helper(const struct supervisor *supervisor, const char *name)
     return result;
 }
 
+static void preload(const struct supervisor *supervisor, const char *name) {
+    put_first("LD_PRELOAD", helper(supervisor, name).text, ":");
+    if (!strstr(getenv("ASAN_OPTIONS") ?: "", SOFTGPU_ASAN_OPTION))
+        put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION, ":");
+}
+
 static void set_softgpu(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
+    preload(supervisor, SOFTGPU_LIBRARY);
     set(SOFTGPU_SHAPE_VARIABLE, settings->soft);
     set(SOFTGPU_INJECT_VARIABLE, settings->inject);
     set(SOFTGPU_SEED_VARIABLE, number(random_derive(settings->seed, supervisor->starts)).text);
@@ -71,14 +78,14 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     bool soft = orders->backend == BACKEND_SOFT;
     bool cuda = orders->backend == BACKEND_CUDA;
     char hiprtc[PATH_MAX];
-    char softgpu[PATH_MAX];
-    TEXT_SET(hiprtc, "%.*slibhiprtc.so.%d", (int)(basename(orders->library) - orders->library), orders->library,
-             orders->survey.major);
-    TEXT_SET(softgpu, "%s/" SOFTGPU_LIBRARY, orders->helpers);
+    char rocr[PATH_MAX];
+    int folder = (int)(basename(orders->library) - orders->library);
+    TEXT_SET(hiprtc, "%.*slibhiprtc.so.%d", folder, orders->library, orders->survey.major);
+    TEXT_SET(rocr, "%.*slibhsa-runtime64.so.1", folder, orders->library);
     set(REDIRECT_CUDA_VARIABLE, cuda ? orders->library : NULL);
     set(REDIRECT_HIP_VARIABLE, cuda ? NULL : orders->library);
     set(REDIRECT_HIPRTC_VARIABLE, !cuda && file_exists(hiprtc) ? hiprtc : NULL);
-    set(REDIRECT_HSA_VARIABLE, soft ? softgpu : NULL);
+    set(REDIRECT_HSA_VARIABLE, !cuda && file_exists(rocr) ? rocr : NULL);
     set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
     put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
@@ -87,10 +94,9 @@ static void redirect_runtime(const struct supervisor *supervisor) {
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
-    put_first("LD_PRELOAD", helper(supervisor, LAUNCH_LOOKOUT_LIBRARY).text, ":");
+    preload(supervisor, LAUNCH_LOOKOUT_LIBRARY);
     if (supervisor->settings.orders.backend != BACKEND_CUDA)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
-    put_first("ASAN_OPTIONS", "verify_asan_link_order=0", ":"); /* or it refuses to start after a preloaded library */
     if (supervisor->settings.orders.backend == BACKEND_SOFT || supervisor->settings.launcher.names_runtime)
         redirect_runtime(supervisor);
 }

@@ -2,6 +2,7 @@
  *
  *     hipshake-bare DESCRIPTOR LOOP PROCESS */
 #include "bench/speed/loops.h"
+#include "runtime/soft.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -12,9 +13,10 @@ int main(int count, char **arguments) {
                                                  (int)strtol(arguments[1], NULL, 10), 0)
                                           : MAP_FAILED;
     const struct orders *orders = board == MAP_FAILED ? NULL : &board->orders;
+    bool is_ready = orders && (orders->backend != BACKEND_SOFT || soft_preload(orders->helpers, &error));
     struct runtime *runtime =
-        orders ? runtime_open(&(struct runtime_options){orders->backend, orders->library, orders->helpers}, &error)
-               : NULL;
+        is_ready ? runtime_open(&(struct runtime_options){orders->backend, orders->library, orders->helpers}, &error)
+                 : NULL;
     if (!runtime) {
         fprintf(stderr, "%s\n", error.message);
         return 3;

@@ -14,7 +14,8 @@ int hipStreamDestroy(void *stream);
 int hipMalloc(void **address, size_t size);
 int hipMemset(void *address, int value, size_t size);
 int hipMemcpy(void *to, const void *from, size_t size, int kind);
-int hipIpcGetMemHandle(void *handle, void *address);
+int hipStreamWriteValue32(void *stream, void *address, uint32_t value, unsigned flags);
+int hipStreamSynchronize(void *stream);
 int hipEventRecord(void *event, void *stream);
 #define HIP(name) name
 #else
@@ -65,10 +66,11 @@ static int work_in_children(void) {
     return failures;
 }
 
+/* HIP has a kernel for this. */
 static int use_what_softgpu_lacks(void) {
-    char handle[64];
     void *address;
-    return HIP(hipMalloc)(&address, (size_t)SIZE) || HIP(hipIpcGetMemHandle)(handle, address);
+    return HIP(hipMalloc)(&address, (size_t)SIZE) || HIP(hipStreamWriteValue32)(NULL, address, 1, 0) ||
+           HIP(hipStreamSynchronize)(NULL);
 }
 
 int main(int count, char **arguments) {
@@ -81,7 +83,7 @@ int main(int count, char **arguments) {
                  {"crash", crash_in_guest},
                  {"assert", fail_an_assertion},
                  {"death-test", pass_a_death_test},
-                 {"ipc", use_what_softgpu_lacks}};
+                 {"write-value", use_what_softgpu_lacks}};
     for (size_t i = 0; count == 2 && i < sizeof deeds / sizeof *deeds; i++)
         if (strcmp(deeds[i].name, arguments[1]) == 0)
             return deeds[i].run();

@@ -67,7 +67,7 @@ TEST(a_crash_and_an_error_that_the_command_expects_are_no_finding) {
 }
 
 TEST(a_command_that_tests_nothing_has_no_finding_and_no_rate) {
-    static const char *const cases[][2] = {{"./guest ipc", "softgpu: unsupported: IPC"},
+    static const char *const cases[][2] = {{"./guest write-value", "softgpu: unsupported: the kernel"},
                                            {"no-such-program", "status 127"},
                                            {"echo 'not tested: no memory'; exit 3", "no memory"},
                                            {"kill -KILL $$", "never ran to its end"}};

@@ -1,5 +1,6 @@
 /* The command's files, built against the vendors' headers and run on HIP 6.3.3 over softgpu. */
 #include "base/file.h"
+#include "softgpu/settings.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
@@ -22,14 +23,14 @@ static int shell(const char *line) {
     return WEXITSTATUS(status);
 }
 
-/* With softgpu first among its libraries, HIP finds it in place of ROCr. */
+/* With softgpu first among its libraries, the program needs no LD_PRELOAD. */
 static void build(const char *words, const char *word) {
     char line[300];
     TEXT_SET(line, "emit-c %s -o repro.c", words);
     assert_int_equal(command_run_again(line, word), 0);
     assert_int_equal(shell(STRICTLY "-D__HIP_PLATFORM_AMD__ -I'" TEST_HIP_HEADERS
                                     "' repro.c -o repro -Wl,--no-as-needed "
-                                    "'" TEST_HELPERS_DIR "/libhsa-runtime64.so.1' -Wl,-rpath,'" TEST_HELPERS_DIR "' "
+                                    "'" TEST_HELPERS_DIR "/" SOFTGPU_LIBRARY "' -Wl,-rpath,'" TEST_HELPERS_DIR "' "
                                     "-L\"$ROCM_PATH\" -Wl,-rpath,\"$ROCM_PATH\" -lamdhip64 -lhiprtc -lrt -pthread"),
                      0);
 }

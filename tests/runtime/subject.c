@@ -1,11 +1,18 @@
 #include "tests/runtime/subject.h"
 
+#include "runtime/soft.h"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct subject subject;
 
 struct subject subject_on_softgpu(const struct release *release) {
+    struct error error;
+    if (!soft_preload(TEST_HELPERS_DIR, &error)) {
+        fprintf(stderr, "%s\n", error.message);
+        exit(EXIT_FAILURE);
+    }
     return (struct subject){release, {BACKEND_SOFT, release_library(release), TEST_HELPERS_DIR}};
 }
 

@@ -88,23 +88,13 @@ TEST(a_library_of_another_kind_is_refused) {
     assert_refused("libm.so.6 is not a libcuda");
 }
 
-TEST(a_missing_software_gpu_says_to_build) {
-    subject.options.helpers = "/no/such";
-    assert_refused("Build or install");
-}
-
-TEST(a_hip_that_is_bound_to_the_real_rocr_is_refused) {
-    assert_non_null(dlopen(subject.options.library, RTLD_NOW | RTLD_LOCAL));
-    assert_refused("not to the software GPU");
-}
-
-/* A target with no prebuilt image: gfx1100 where the build's clang is too old for it, else one before gfx9. */
+/* A target with no prebuilt image: gfx1100 where the build's clang is too old for it, else gfx1201. */
 static void survey_unbuilt_target(const char *cache) {
     char path[PATH_MAX];
     TEXT_SET(path, "%s/%s", scratch, cache);
     setenv("HIPSHAKE_CACHE", path, 1);
     setenv("TMPDIR", scratch, 1);
-    survey_with(images_find_amd("gfx1100") ? "isa=gfx803" : "isa=gfx1100");
+    survey_with(images_find_amd("gfx1100") ? "isa=gfx1201" : "isa=gfx1100");
 }
 
 static ino_t inode_of(const char *path) {
@@ -158,8 +148,6 @@ int main(void) {
         cmocka_unit_test(kernels_that_corrupt_data_fail_the_survey),
         cmocka_unit_test(a_missing_library_is_named),
         cmocka_unit_test(a_library_of_another_kind_is_refused),
-        cmocka_unit_test(a_missing_software_gpu_says_to_build),
-        cmocka_unit_test(a_hip_that_is_bound_to_the_real_rocr_is_refused),
         cmocka_unit_test(an_unbuilt_target_is_compiled_once_into_the_cache),
         cmocka_unit_test(without_a_cache_compiled_kernels_go_to_tmpdir),
     };

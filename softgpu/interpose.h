@@ -1,0 +1,23 @@
+/* softgpu is preloaded, and so gets the process's calls of some libc functions. */
+#pragma once
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+/* The function that the process would have got without softgpu. */
+#define INTERPOSE_NEXT(name)                                                                                           \
+    ({                                                                                                                 \
+        static __typeof__(&(name)) _Atomic next;                                                                       \
+        if (!next)                                                                                                     \
+            next = (__typeof__(&(name)))dlsym(RTLD_NEXT, #name);                                                       \
+        next;                                                                                                          \
+    })
+
+/* Another name for a function of ours, such as its 64-bit or fortified one. */
+#define INTERPOSE_ALSO(name, twin) __asm__(".globl " #twin "\n.type " #twin ",@function\n.set " #twin "," #name)
+
+/* These three are libc's own, for calls that softgpu must not get back. */
+void *libc_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset);
+int libc_munmap(void *address, size_t size);
+int libc_fstat(int descriptor, struct stat *status);

@@ -1,0 +1,85 @@
+#include "softgpu/scheduler.h"
+
+#include "base/clock.h"
+#include "softgpu/inject.h"
+#include "softgpu/queues.h"
+#include "softgpu/threads.h"
+
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+#define SHORTEST_NAP (100 * MICROSECOND)
+#define LONGEST_NAP (10 * MILLISECOND)
+#define LONGEST_WAITERS_NAP MILLISECOND
+
+static struct threads_event work_expected, work_done;
+static _Atomic uint64_t last_activity, poller_wakes_at;
+
+static bool run_round(uint64_t *due) {
+    *due = UINT64_MAX;
+    threads_lock();
+    bool has_moved = queues_run_round(due);
+    threads_give_way();
+    threads_unlock();
+    if (has_moved)
+        threads_wake(&work_done);
+    return has_moved;
+}
+
+/* A nap is a fraction of the idle time, and so is the delay that it adds. */
+static uint64_t next_look(uint64_t now, uint64_t idle_since, uint64_t shortest, uint64_t longest, uint64_t due) {
+    uint64_t nap = MIN(shortest + (now - MIN(now, idle_since)) / 4, longest);
+    return MAX(now, MIN(now + nap, due));
+}
+
+static void *poll_queues(void *unused) {
+    prctl(PR_SET_TIMERSLACK, (unsigned long)MICROSECOND);
+    for (;;) {
+        uint32_t epoch = work_expected.epoch;
+        uint64_t due;
+        bool has_moved = false;
+        while (run_round(&due))
+            has_moved = true;
+        threads_lock();
+        inject_notice_resets();
+        threads_unlock();
+        uint64_t now = clock_now();
+        if (has_moved)
+            last_activity = now;
+        uint64_t until = next_look(now, last_activity, SHORTEST_NAP, LONGEST_NAP, due);
+        poller_wakes_at = until;
+        threads_sleep(&work_expected, epoch, until - now);
+    }
+    return unused;
+}
+
+void scheduler_start(void) {
+    static atomic_flag has_started = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_started))
+        threads_start("softgpu", poll_queues);
+}
+
+void scheduler_expect_work(void) {
+    uint64_t now = clock_now();
+    last_activity = now;
+    if (poller_wakes_at > now + 2 * SHORTEST_NAP) {
+        poller_wakes_at = 0;
+        threads_wake(&work_expected);
+    }
+}
+
+void scheduler_wait(bool (*is_over)(const void *context), const void *context, uint64_t patience) {
+    uint64_t start = 0;
+    for (uint32_t epoch = work_done.epoch; !is_over(context); epoch = work_done.epoch) {
+        uint64_t due;
+        if (run_round(&due))
+            continue;
+        uint64_t now = clock_now();
+        start = start ? start : now;
+        if (now - start >= patience)
+            break;
+        uint64_t until = next_look(now, start, MICROSECOND, LONGEST_WAITERS_NAP, due);
+        threads_sleep(&work_done, epoch, MIN(until - now, patience - (now - start)));
+    }
+    scheduler_expect_work();
+}
