@@ -25,6 +25,10 @@ static enum exit_status status_of(const json_t *table, struct error *error) {
     JSON_EACH (row, json_object_get(table, "cases"))
         JSON_EACH (result, json_object_get(row, "results"))
             tested |= !json_has_text(result, "outcome", "unsupported");
+    if (json_object_get(table, "stopped")) {
+        error_format(error, "stopped early, after %s", json_get_text(table, "stopped"));
+        return EXIT_COULD_NOT_TEST;
+    }
     if (tested && !table_count_new(table, "error"))
         return EXIT_NOTHING_NEW;
     error_format(error,
@@ -36,6 +40,12 @@ static enum exit_status run_cases(const struct cases *cases, struct options *opt
     enum exit_status status = options_settle_backend(options, error);
     if (status)
         return status;
+    if (options->campaign.backend == BACKEND_SOFT && (options->campaign.device || options->campaign.kernel_log)) {
+        error_format(
+            error,
+            "--device and --kernel-log are for a real GPU: on soft, each case gets the machine that it asks for");
+        return EXIT_BAD_INPUT;
+    }
     json_t *table = column_new_table(cases, &options->campaign);
     status = EXIT_COULD_NOT_TEST;
     if (add_columns(table, cases, options, error)) {

@@ -39,10 +39,12 @@ static bool examine(json_t *report, const struct options *options, enum backend 
     if (!subject_locate(&subject, backend, options->campaign.runtime, error))
         return false;
     json_set_text(report, "runtime", subject.orders.library);
-    if (!subject_survey(&subject, scratch, options->campaign.soft, error))
-        return false;
-    describe(report, &subject);
-    return true;
+    bool works = launcher_set_devices(&subject.launcher, &options->campaign.devices, backend == BACKEND_CUDA, error) &&
+                 subject_survey(&subject, scratch, options->campaign.soft, error);
+    if (works)
+        describe(report, &subject);
+    launcher_free(&subject.launcher);
+    return works;
 }
 
 static void examine_host(json_t *report) {

@@ -197,6 +197,13 @@ bool option_take_heap(struct options *options, const char *value, struct error *
     return error_set(error, "'%s' is not one of off, poison and guard", value);
 }
 
+bool option_take_start(struct options *options, const char *value, struct error *error) {
+    for (options->campaign.start = START_COLD; options->campaign.start < START_KINDS; options->campaign.start++)
+        if (strcasecmp(start_kind_name(options->campaign.start), value) == 0)
+            return true;
+    return error_set(error, "'%s' is not one of cold, warm and mixed", value);
+}
+
 bool option_take_engine(struct options *options, const char *value, struct error *error) {
     for (options->fuzz.engine = 0; options->fuzz.engine <= ENGINE_BLIND; options->fuzz.engine++)
         if (strcasecmp(engine_name(options->fuzz.engine), value) == 0)

@@ -132,7 +132,7 @@ bool options_parse(struct options *options, enum command_bit command, int count,
         .vram_share = 0.25,
         .disk = DISK_DEFAULT,
         .profile = profile_find("mixed"),
-        .workers = 8,
+        .workers = command == FOR_CONFORM ? MAX_PROCESSES : 8,
         .threads = 1,
         .time = command & (FOR_SOAK | FOR_FUZZ | FOR_MINIMIZE | FOR_COMPARE) ? 1800 * SECOND : 0,
         .runs = 1,
@@ -188,6 +188,8 @@ enum exit_status options_settle_backend(struct options *options, struct error *e
         error_format(error, "%s works only with --backend soft", soft_only);
     else if (campaign->heap && campaign->backend == BACKEND_CUDA)
         error_format(error, "--heap works only with HIP");
+    else if (campaign->start && campaign->backend == BACKEND_CUDA)
+        error_format(error, "--start works only with HIP");
     else if (campaign->class == CLASS_UNDEFINED && !options->allow_undefined)
         error_format(error, "--class undefined can crash or hang a GPU that others share: add --allow-undefined, or "
                             "use --backend soft");

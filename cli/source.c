@@ -71,7 +71,8 @@ static bool picks_a_gpu(const char *variable) {
 
 /* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. */
 static bool is_harmless(const char *name, const char *value) {
-    static const char *const names[] = {"backend", "soft", "inject", "vram", "va-cap", "hang-after", "heap", "jitter"};
+    static const char *const names[] = {"backend",    "soft", "inject", "vram", "va-cap",
+                                        "hang-after", "heap", "jitter", "start"};
     static const char *const variables[] = {"HIP_", "HSA_", "AMD_", "GPU_", "ROC_", "CUDA_"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(names[i], name) == 0)

@@ -28,20 +28,23 @@ static void print_timeline(const struct evidence *evidence, struct text *text) {
     json_decref(timeline);
 }
 
-static void print_command(const struct run *run, const struct evidence *evidence, struct text *text) {
+static void print_command(const struct run *run, const struct evidence *evidence, const char *flags,
+                          struct text *text) {
     json_t *summary = summary_of_run(run);
+    json_set_text(summary, "replay_flags", flags);
     text_print(text, "Process:     pid %d, of your command\nRun again:   ", evidence->pid);
     facts_print_soak_command(summary, text);
     text_print(text, "\n");
     json_decref(summary);
 }
 
-static void print_worker(const struct run_setting *setting, const struct example *example, struct text *text) {
+static void print_worker(const struct run_setting *setting, const struct example *example, const char *flags,
+                         struct text *text) {
     text_print(text, "Granularity: %" PRIu64 "\nClass:       %s\n", setting->granularity,
                call_class_name(example->incident->class));
     text_print(text, "Worker:      process %u of program.prog (pid %d)\n", example->evidence->process,
                example->evidence->pid);
-    text_print(text, "Replay:      hipshake replay %s program.prog\n", setting->replay_flags);
+    text_print(text, "Replay:      hipshake replay %s program.prog\n", flags);
 }
 
 static void print_description(const struct run *run, const struct example *example, struct text *text) {
@@ -58,10 +61,15 @@ static void print_description(const struct run *run, const struct example *examp
     print_scene(example->hit, text);
     text_print(text, "Backend:     %s\nRuntime:     %s\nDevice:      %s\n", setting->backend, setting->runtime_version,
                setting->device);
+    struct text flags = {0};
+    run_print_replay_flags(run, example->hit, &flags);
+    if (evidence->start)
+        text_print(text, "Start:       %s\n", start_kind_name(evidence->start));
     if (evidence->command)
-        print_command(run, evidence, text);
+        print_command(run, evidence, text_string(&flags), text);
     else
-        print_worker(setting, example, text);
+        print_worker(setting, example, text_string(&flags), text);
+    text_free(&flags);
     if (incident->fate != FATE_FINDING)
         return;
     const struct known_entry *entry =

@@ -20,6 +20,7 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     json_set_count(hit, "worker", evidence->footprint->worker);
     json_set_count(hit, "process", evidence->process);
     json_set_count(hit, "pid", (uint64_t)evidence->pid);
+    json_set_text(hit, "start", start_kind_name(evidence->start));
     json_set_text(hit, "op", operation_get(incident->op)->name);
     if (incident->of_command)
         json_set_flag(hit, "in_command", true);
@@ -46,7 +47,7 @@ json_t *hit_shorten(const json_t *hit) {
 }
 
 void hit_fill_finding(const json_t *hit, json_t *finding) {
-    static const char *const keys[] = {"seconds", "worker", "address", "owner", "others", "in_command"};
+    static const char *const keys[] = {"seconds", "worker", "address", "owner", "others", "in_command", "start"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(hit, keys[i]))
             json_object_set_new(finding, keys[i], json_deep_copy(json_object_get(hit, keys[i])));

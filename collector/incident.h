@@ -5,6 +5,7 @@
 #include "collector/footprint.h"
 #include "collector/log_facts.h"
 #include "collector/signature.h"
+#include "collector/start.h"
 #include "journal/journal.h"
 #include "program/rule.h"
 
@@ -25,6 +26,7 @@ struct evidence {
     const char *command; /* the file name of the user's; null for a worker */
     uint64_t silence;    /* how long that had printed nothing */
     enum vendor vendor;
+    enum start_kind start;
     const struct journal *journal; /* a copy */
     const struct log_facts *log;
     const struct text *output;

@@ -28,6 +28,7 @@ struct finding *run_add_finding(struct run *run, const struct signature *signatu
     finding->id = signature_id(signature);
     finding->symptoms = json_array();
     finding->owners = json_object();
+    finding->start_kinds = json_object();
     finding->known = is_known(run, signature);
     finding->trials_before = run->trials_before;
     return finding;
@@ -89,6 +90,8 @@ static void count_hit(struct finding *finding, const struct incident *incident, 
     finding->in_flight[incident->op]++;
     for (size_t i = 0; i < LOG_SYMPTOMS && json_array_size(finding->symptoms) < MOST_SYMPTOMS; i++)
         json_include_text(finding->symptoms, incident->symptoms[i]);
+    if (json_object_get(hit, "start"))
+        json_add_count(finding->start_kinds, json_get_text(hit, "start"), 1);
     if (json_object_get(hit, "owner"))
         json_add_count(finding->owners, json_get_text(json_object_get(hit, "owner"), "class"), 1);
 }
@@ -158,6 +161,7 @@ static bool record_hit(struct run *run, struct finding *finding, struct example 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
                 struct program_source program, const struct finding **first_hit, struct error *error) {
     uint64_t count = ++run->fates[incident->fate];
+    run->cold_starts += evidence->start == START_COLD;
     run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
     if (!*run->first_details[incident->fate])
         TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);

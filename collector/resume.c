@@ -52,6 +52,7 @@ static void read_trials(struct run *run) {
     const json_t *summary = run->former, *state = json_object_get(summary, "resume");
     bool has_command = json_object_get(summary, "user_command");
     run->trials = json_get_count(summary, "trials");
+    run->cold_starts = json_get_count(summary, "cold_starts");
     run->of_command = (struct run_trials){has_command ? json_get_count(summary, "trials_counted") : 0,
                                           json_get_count(state, "clean_command_trials")};
     run->of_programs =
@@ -107,6 +108,7 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
     finding->hits = json_get_count(json_object_get(json, "rate"), "hits");
     json_array_extend(finding->symptoms, json_object_get(json, "symptoms"));
     json_object_update(finding->owners, json_object_get(json, "owners"));
+    json_object_update(finding->start_kinds, json_object_get(json, "start_kinds"));
     read_counts_by_op(json_object_get(json, "in_flight"), finding->in_flight);
     read_series(run, json_object_get(json, "over_time"), &finding->over_time);
     read_evidence(run, json, finding);

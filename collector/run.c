@@ -113,6 +113,7 @@ static void release(struct run *run) {
         json_decref(finding->example_hit);
         json_decref(finding->symptoms);
         json_decref(finding->owners);
+        json_decref(finding->start_kinds);
     }
     ARRAY_FREE(run->findings);
     json_decref(run->notes);
@@ -194,4 +195,17 @@ uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
     uint64_t all = finding->rate_of_command ? run->of_command.counted - finding->trials_before.command
                                             : run->of_programs.counted - finding->trials_before.programs;
     return finding->trials >= finding->hits ? finding->trials : all;
+}
+
+/* On softgpu a replay starts warm unless it is told otherwise. */
+bool run_print_replay_flags(const struct run *run, const json_t *hit, struct text *flags) {
+    const char *start = json_get_text(hit, "start");
+    bool is_cold = strcmp(start, start_kind_name(START_COLD)) == 0;
+    bool is_warm = strcmp(start, start_kind_name(START_WARM)) == 0;
+    bool run_has_one = json_object_get(run->notes, "start") && !json_has_text(run->notes, "start", "mixed");
+    text_print(flags, "%s", run->setting.replay_flags ?: "");
+    if (run_has_one || !(is_cold || (is_warm && strcmp(run->setting.backend, "soft") != 0)))
+        return false;
+    text_print(flags, " --start %s", start);
+    return true;
 }

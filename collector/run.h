@@ -54,7 +54,7 @@ struct finding {
     json_t *example_hit;
     uint64_t evidence_bytes; /* 0 if there was no room for it */
     unsigned more_examples;
-    json_t *symptoms, *owners; /* of all hits */
+    json_t *symptoms, *owners, *start_kinds; /* of all hits */
     struct series over_time;
     bool known;
     bool rate_of_command; /* it has hit the user's command, even if the example is a neighbour's */
@@ -81,7 +81,7 @@ struct run {
     uint64_t began, ended; /* on the monotonic clock; a resumed run's as if it had never stopped */
     const char *stopped;   /* why it ended early, or null */
     bool complete;
-    uint64_t starts, trials, fates[FATE_COUNT];
+    uint64_t starts, cold_starts, trials, fates[FATE_COUNT];
     struct run_trials of_programs, of_command;
     struct run_totals totals;
     ARRAY(struct finding) findings;
@@ -134,4 +134,6 @@ bool run_write_summary(const struct run *run, bool with_text, struct error *erro
  * can't be read back to go with the kernel's log, the summary says so. */
 json_t *run_conclude(struct run *run);
 size_t run_new_findings(const struct run *run);
+/* The run's `replay_flags`, and what it takes to start as that hit did. Returns whether that is any more. */
+bool run_print_replay_flags(const struct run *run, const json_t *hit, struct text *flags);
 uint64_t run_trials_of(const struct run *run, const struct finding *finding);

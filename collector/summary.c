@@ -34,6 +34,17 @@ static void set_files(json_t *object, const struct finding *finding) {
                               json_sprintf(RUN_EXAMPLE_PATH, finding->id.text, i + 2));
 }
 
+static void set_starts(json_t *object, const struct run *run, const struct finding *finding) {
+    struct text flags = {0};
+    if (json_object_size(finding->start_kinds))
+        json_object_set_new(object, "start_kinds", json_copy(finding->start_kinds));
+    if (run_print_replay_flags(run, finding->example_hit, &flags)) {
+        json_set_text(object, "replay_flags", text_string(&flags));
+        json_set_text(object, "backend", run->setting.backend);
+    }
+    text_free(&flags);
+}
+
 json_t *summary_of_finding(const struct run *run, const struct finding *finding) {
     const struct incident *example = &finding->example;
     json_t *object = json_object();
@@ -55,6 +66,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
         json_object_set_new(object, "owners", json_copy(finding->owners));
     if (!*example->signature.fields[FIELD_OP] && example->op)
         set_counts_by_op(object, "in_flight", finding->in_flight);
+    set_starts(object, run, finding);
     set_files(object, finding);
     if (finding->rate_of_command)
         json_set_flag(object, "rate_of_command", true);
@@ -100,6 +112,8 @@ static void set_setting(json_t *summary, const struct run_setting *setting) {
 static void set_totals(json_t *summary, const struct run *run) {
     const struct run_totals *totals = &run->totals;
     json_set_count(summary, "starts", run->starts);
+    if (run->cold_starts)
+        json_set_count(summary, "cold_starts", run->cold_starts);
     json_set_count(summary, "trials", run->trials);
     json_t *endings = json_need_object(summary, "endings");
     for (enum fate fate = 0; fate < FATE_COUNT; fate++)

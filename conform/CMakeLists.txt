@@ -6,5 +6,5 @@ file(CONFIGURE OUTPUT programs.txt CONTENT "${programs}")
 add_custom_command(OUTPUT shipped.c DEPENDS ${programs} ${script} ${CMAKE_CURRENT_BINARY_DIR}/programs.txt VERBATIM
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -DOUTPUT=shipped.c -P ${script})
 
-add_library(conform STATIC case.c column.c table.c shipped.c)
-target_link_libraries(conform PUBLIC supervisor softgpu_settings)
+add_library(conform STATIC case.c column.c spare.c table.c shipped.c)
+target_link_libraries(conform PUBLIC supervisor softgpu_settings PRIVATE search)

@@ -40,16 +40,17 @@ static bool read_covers(struct conform_case *item, const char *value, struct err
     return read_setting(item->covers, value, error);
 }
 
+static bool read_hazard(struct conform_case *item, const char *value, struct error *error) {
+    return read_setting(item->hazard, value, error) && (*value || error_set(error, "say what the hazard is"));
+}
+
 /* Any other comment is prose. */
 static bool read_comment(struct conform_case *item, char *line, struct error *error) {
     static const struct {
         const char *key;
         bool (*read)(struct conform_case *, const char *, struct error *);
-    } keys[] = {{"rule", read_rule},
-                {"devices", read_devices},
-                {"soft", read_soft},
-                {"inject", read_inject},
-                {"covers", read_covers}};
+    } keys[] = {{"rule", read_rule},     {"devices", read_devices}, {"soft", read_soft},
+                {"inject", read_inject}, {"covers", read_covers},   {"hazard", read_hazard}};
     line += strspn(line, " ");
     if (*line++ != '#')
         return true;

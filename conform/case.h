@@ -20,6 +20,7 @@ struct conform_case {
     char soft[CASE_SETTING]; /* it runs only on softgpu if either of these is set */
     char inject[CASE_SETTING];
     char covers[CASE_SETTING];
+    char hazard[CASE_SETTING]; /* what it is reported to do to an AMD card, or empty */
 };
 
 struct cases {

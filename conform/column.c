@@ -2,6 +2,7 @@
 
 #include "collector/json.h"
 #include "collector/shipped.h"
+#include "conform/spare.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,6 +20,9 @@ struct column {
     const struct campaign_options *options;
     const char *scratch;
     ARRAY(struct machine) machines;
+    struct launcher launcher;
+    struct kernel_log kernel_log;
+    struct kernel_watch kernel_watch;
     const char *stopped; /* why no further case runs, or null */
 };
 
@@ -27,6 +31,7 @@ struct trace {
     struct incident finding, trouble; /* the first of each; FATE_FINISHED where there was none */
     struct run_totals totals;
     bool reached, skipped_check;
+    const char *reason_to_stop; /* on a real GPU */
 };
 
 static const struct machine *find_machine(struct column *column, const char *soft, struct error *error) {
@@ -36,9 +41,10 @@ static const struct machine *find_machine(struct column *column, const char *sof
             return machine;
     struct machine *machine = ARRAY_PUSH(column->machines);
     TEXT_SET(machine->soft, "%s", soft);
-    bool good = subject_locate(&machine->subject, options->backend, options->runtime, error) &&
-                subject_survey(&machine->subject, column->scratch, *soft ? soft : NULL, error);
-    return good ? machine : NULL;
+    if (!subject_locate(&machine->subject, options->backend, options->runtime, error))
+        return NULL;
+    machine->subject.launcher = column->launcher;
+    return subject_survey(&machine->subject, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
 }
 
 /* The case's own settings come last, and so count. */
@@ -71,6 +77,9 @@ static json_t *refuse(const struct column *column, const struct conform_case *it
     unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
     if (column->stopped)
         return new_result("error", "not run, after %s", column->stopped);
+    struct error why;
+    if (!spare_allows(item, column->options, target, &why))
+        return new_result("unsupported", "%s", why.message);
     if (lacking)
         return new_result("unsupported", "it needs %s", feature_name(lacking));
     if (item->devices == (peers ? DEVICES_NO_PEERS : DEVICES_PEERS))
@@ -89,6 +98,7 @@ static void add_worker(struct trace *trace, const struct conform_case *item, con
     struct incident *first = incident.fate == FATE_FINDING ? &trace->finding : &trace->trouble;
     if (first->fate == FATE_FINISHED && incident.fate != FATE_KILLED)
         *first = incident;
+    trace->reason_to_stop = trace->reason_to_stop ?: incident_reason_to_stop(&incident);
     run_totals_add(&trace->totals, journal, child->threads);
     for (unsigned i = 0; i < child->threads; i++) {
         trace->reached |= !item->rule || journal->threads[i].rules_reached[item->rule];
@@ -96,11 +106,28 @@ static void add_worker(struct trace *trace, const struct conform_case *item, con
     }
 }
 
-static bool run_case(struct supervisor *supervisor, const struct conform_case *item, struct trace *trace,
-                     struct error *error) {
+/* Why nothing more should run, or null. */
+static const char *reason_to_stop(struct column *column, const struct supervisor *supervisor,
+                                  const struct trace *trace) {
+    kernel_watch_read(&column->kernel_watch);
+    if (supervisor->interrupted)
+        return "a signal";
+    if (supervisor->unkillable)
+        return "a worker could not be killed: it is stuck in the driver, so check the kernel log";
+    if (column->options->backend == BACKEND_SOFT)
+        return NULL;
+    return trace->reason_to_stop
+               ?: column->kernel_watch.saw_hang ? "the kernel's log told of a hang of this GPU"
+                                                : NULL;
+}
+
+static bool run_case(struct column *column, struct supervisor *supervisor, const struct conform_case *item,
+                     struct trace *trace, struct error *error) {
     if (!supervisor_start(supervisor, &item->text, error))
         return false;
     while (supervisor->children.count && !supervisor->interrupted) {
+        if (reason_to_stop(column, supervisor, trace))
+            supervisor_abandon(supervisor);
         struct child *child = supervisor_wait(supervisor);
         if (!child)
             continue;
@@ -135,6 +162,8 @@ static json_t *conclude(const struct column *column, const struct conform_case *
                         const struct target *target) {
     if (trace->finding.fate == FATE_FINDING)
         return describe_failure(column->options->known, item->rule, &trace->finding, target);
+    if (trace->trouble.fate == FATE_INTERRUPTED && !*trace->trouble.detail)
+        return new_result("error", "interrupted");
     if (trace->trouble.fate != FATE_FINISHED)
         return new_result("error", "%s", trace->trouble.detail + strspn(trace->trouble.detail, " "));
     if (trace->totals.skipped[SKIP_LIMIT])
@@ -162,20 +191,18 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
                                            *machine->soft ? machine->soft : NULL,
                                            *item->inject ? item->inject : NULL,
                                            0,
-                                           options->hang_after};
+                                           options->hang_after,
+                                           column->launcher};
     struct target *target = &settings.orders.target;
     settings.orders.worst_class = soft ? CLASS_UNDEFINED : CLASS_INVALID;
     target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
     struct trace *trace = memory_new(1, sizeof *trace);
-    bool ran = supervisor_open(&supervisor, &settings, error) && run_case(&supervisor, item, trace, error);
+    bool ran = supervisor_open(&supervisor, &settings, error) && run_case(column, &supervisor, item, trace, error);
     supervisor_close(&supervisor);
     json_t *result = !ran                     ? NULL
                      : supervisor.interrupted ? new_result("error", "interrupted")
                                               : conclude(column, item, trace, target);
-    if (supervisor.interrupted)
-        column->stopped = "a signal";
-    else if (!soft && incident_is_hang(&trace->finding))
-        column->stopped = "a hang on a real GPU";
+    column->stopped = reason_to_stop(column, &supervisor, trace);
     free(trace);
     return result;
 }
@@ -197,6 +224,7 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     if (!machine)
         return false;
     json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->subject));
+    TEXT_SET(column->kernel_watch.pci, "%s", machine->subject.orders.survey.pci_address);
     const struct target *target = &machine->subject.orders.target;
     if (column->options->known->has_shipped && !shipped_covers(target->vendor, target->version))
         fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->subject.version);
@@ -213,10 +241,25 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     return true;
 }
 
+/* With no --device, even the survey sees only the first real GPU. */
+static bool open_column(struct column *column, struct error *error) {
+    const struct campaign_options *options = column->options;
+    column->launcher = (struct launcher){options->variables.items, options->variables.count};
+    if (options->backend == BACKEND_SOFT)
+        return true;
+    column->launcher.devices.is_default = !options->device;
+    return launcher_set_devices(&column->launcher, options->device ? &options->devices : &(struct device_choice){1},
+                                options->backend == BACKEND_CUDA, error) &&
+           kernel_watch_open(&column->kernel_watch, &column->kernel_log, options->kernel_log, error);
+}
+
 bool column_add(json_t *table, const struct cases *cases, const struct campaign_options *options, const char *scratch,
                 struct error *error) {
     struct column column = {options, scratch};
-    bool done = fill(&column, table, cases, error);
+    bool done = open_column(&column, error) && fill(&column, table, cases, error);
+    kernel_watch_close(&column.kernel_watch);
+    kernel_log_free(&column.kernel_log);
+    launcher_free(&column.launcher);
     json_set_text(table, "stopped", column.stopped);
     ARRAY_FREE(column.machines);
     return done;

@@ -45,6 +45,9 @@ struct campaign_options {
     uint64_t time;
     uint64_t runs; /* replay's */
 
+    enum start_kind start;
+    bool allows_hazards; /* conform's */
+
     uint64_t jitter;               /* each process starts up to this much later; or 0 */
     ARRAY(const char *) variables; /* NAME=VALUE, for the workers. The array is its maker's. */
     const char *wrap;              /* a command line that each worker runs under */

@@ -150,9 +150,12 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     return supervisor_open(&campaign->supervisor, &settings, error);
 }
 
-static bool open_launcher(struct launcher *launcher, const struct campaign_options *options, struct error *error) {
+static bool open_launcher(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct launcher *launcher = &campaign->launcher;
     *launcher = (struct launcher){options->variables.items, options->variables.count, options->jitter,
-                                  .names_runtime = options->runtime != NULL};
+                                  .names_runtime = options->runtime != NULL, .start = options->start};
+    launcher->mixes_starts = options->backend == BACKEND_HIP || strcmp(campaign->run.setting.command, "soak") == 0;
     return launcher_set_wrapper(launcher, options->wrap, error) &&
            launcher_set_command(launcher, options->command, error);
 }
@@ -163,8 +166,7 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
     campaign->options = options;
     progress_init(&campaign->progress);
     describe_options(campaign, command);
-    if (!open_launcher(&campaign->launcher, options, error) || !open_folder(campaign, error) ||
-        !watch_kernel_log(campaign, error)) {
+    if (!open_launcher(campaign, error) || !open_folder(campaign, error) || !watch_kernel_log(campaign, error)) {
         give_up(campaign);
         return EXIT_BAD_INPUT;
     }

@@ -25,6 +25,7 @@ struct narrowing {
     /* A runtime reads its list only up to the first entry that names no GPU. This one has the chosen entries and then
      * all that stood before them, so its count shows whether they were allowed. It is empty if none stood there. */
     struct visibility proof;
+    bool is_default; /* the user gave no --device */
 };
 
 /* "1" or "0,2". */

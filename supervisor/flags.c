@@ -26,6 +26,8 @@ void flags_print(const struct campaign_options *options, const char *library, st
              options->hang_after == usual_patience ? NULL : units_exact_duration(options->hang_after).text);
     add_flag(flags, "--heap", options->heap ? heap_mode_name(options->heap) : NULL);
     add_flag(flags, "--jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
+    add_flag(flags, "--start",
+             options->start == START_COLD || options->start == START_WARM ? start_kind_name(options->start) : NULL);
     ARRAY_EACH (variable, options->variables)
         add_flag(flags, "--env", environment_may_be_secret(*variable) ? NULL : *variable);
     add_flag(flags, "--wrap", options->wrap);
@@ -52,6 +54,10 @@ static void note_own_settings(const struct campaign_options *options, json_t *en
     if (options->backend != BACKEND_CUDA &&
         !json_object_get(json_object_get(environment, "variables"), HIP_SKIP_ABORT_VARIABLE))
         json_include_text(settings, HIP_SKIP_ABORT_VARIABLE "=0");
+    if (options->backend != BACKEND_CUDA && !options->command)
+        json_include_text(settings, COMGR_CACHE_FOLDER_VARIABLE);
+    if (options->backend != BACKEND_CUDA && (!options->command || options->start))
+        json_include_text(settings, COMGR_CACHE_VARIABLE "=0 for a cold start");
     json_include_text(settings, "RLIMIT_CORE=0");
     json_include_text(settings, "TMPDIR");
     if (options->command) {
@@ -88,6 +94,7 @@ void flags_note(const struct campaign_options *options, json_t *summary) {
         note_shard(options, json_need_object(summary, "shard"));
     json_set_text(summary, "devices", options->device);
     json_set_text(summary, "wrap", options->wrap);
+    json_set_text(summary, "start", start_kind_name(options->start));
     json_set_text(summary, "jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
     for (char **word = options->command; word && *word; word++)
         append_word(json_need_array(summary, "user_command"), *word, strlen(*word));

@@ -59,11 +59,15 @@ bool launcher_set_command(struct launcher *launcher, char *const *command, struc
     return !command || launcher->command_path;
 }
 
-static const char *value_of(const struct launcher *launcher, const char *name) {
+const char *launcher_variable(const struct launcher *launcher, const char *name) {
     for (size_t i = launcher->variable_count; i--;)
         if (text_starts_with(launcher->variables[i], name) && launcher->variables[i][strlen(name)] == '=')
             return launcher->variables[i] + strlen(name) + 1;
-    return getenv(name);
+    return NULL;
+}
+
+static const char *value_of(const struct launcher *launcher, const char *name) {
+    return launcher_variable(launcher, name) ?: getenv(name);
 }
 
 bool launcher_set_devices(struct launcher *launcher, const struct device_choice *choice, bool is_cuda,

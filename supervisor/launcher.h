@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "collector/start.h"
 #include "supervisor/devices.h"
 
 #include <stdint.h>
@@ -16,6 +17,8 @@ struct launcher {
     char *const *command;  /* borrowed; it ends in null */
     char *command_path;
     bool names_runtime; /* a command gets the runtime under test on hardware too, and not the one that it would find */
+    enum start_kind start; /* as --start asks */
+    bool mixes_starts;     /* of workers, where nothing asks */
 };
 
 /* As a shell would find it: the caller's copy of its path, or null. */
@@ -23,6 +26,8 @@ char *launcher_find_program(const char *name, struct error *error);
 /* Both take null for none, and fail if there is no such program. Call launcher_free either way. */
 bool launcher_set_wrapper(struct launcher *launcher, const char *line, struct error *error);
 bool launcher_set_command(struct launcher *launcher, char *const *command, struct error *error);
+/* The value that `variables` give that name, or null. */
+const char *launcher_variable(const struct launcher *launcher, const char *name);
 /* After `variables` is set, since those count as the environment does. */
 bool launcher_set_devices(struct launcher *launcher, const struct device_choice *choice, bool is_cuda,
                           struct error *error);

@@ -10,10 +10,11 @@ static const struct {
     const char *name;
     bool is_inherited, may_change;
 } rows[] = {
-    {"backend", true},  {"soft", true},         {"inject", true},       {"profile", true},    {"class", true},
-    {"workers", true},  {"neighbours", true},   {"threads", true},      {"seed", true},       {"shard", true},
-    {"heap", true},     {"vram", true},         {"hang-after", true},   {"target", true},     {"corpus"},
-    {"no-breakpoints"}, {"device", true, true}, {"engine", true, true}, {"jobs", true, true}, {"disk", true, true},
+    {"backend", true},    {"soft", true},       {"inject", true},       {"profile", true},      {"class", true},
+    {"workers", true},    {"neighbours", true}, {"threads", true},      {"seed", true},         {"shard", true},
+    {"heap", true},       {"vram", true},       {"hang-after", true},   {"target", true},       {"corpus"},
+    {"start", true},      {"no-breakpoints"},   {"device", true, true}, {"engine", true, true}, {"jobs", true, true},
+    {"disk", true, true},
 };
 
 static void set_number(json_t *setup, const char *name, uint64_t number) {
@@ -22,6 +23,7 @@ static void set_number(json_t *setup, const char *name, uint64_t number) {
 
 static void describe_soak(const struct campaign_options *options, json_t *setup) {
     json_set_text(setup, "inject", options->inject);
+    json_set_text(setup, "start", start_kind_name(options->start));
     json_set_text(setup, "profile", profile_name(options->profile));
     set_number(setup, "workers", options->workers);
     set_number(setup, "neighbours", options->neighbours);

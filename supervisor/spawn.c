@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "supervisor/keeper.h"
 #include "supervisor/root_links.h"
+#include "supervisor/starts.h"
 #include "supervisor/variables.h"
 
 #include <fcntl.h>
@@ -38,6 +39,15 @@ static void inherit_channels(const struct child *child) {
             inherit(channel->from == child->process ? channel->sending_end : channel->receiving_end);
 }
 
+/* ROCr writes a GPU's memory out before it aborts. That would hold the evidence back, and a soak would fill the disk.
+ * The hard limit stays, so a command can still ask for its own. */
+static void forbid_core_files(void) {
+    struct rlimit limit = {0, 0};
+    getrlimit(RLIMIT_CORE, &limit);
+    limit.rlim_cur = 0;
+    setrlimit(RLIMIT_CORE, &limit);
+}
+
 void spawn_detach(pid_t parent, int output) {
     sigset_t none;
     sigemptyset(&none);
@@ -45,7 +55,7 @@ void spawn_detach(pid_t parent, int output) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(3);
     setpgid(0, 0);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    forbid_core_files();
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -78,6 +88,7 @@ static _Noreturn void become(const struct supervisor *supervisor, const struct c
     if (child->kept.is_kept)
         keeper_fork(&child->journal->launch);
     variables_set(supervisor, child);
+    starts_export(supervisor, child);
     const char *file =
         child->is_command ? exec_command(&supervisor->settings.launcher, child) : exec_worker(supervisor, child, stage);
     TEXT_SET(report->detail, "cannot run %s: %s", file, strerror(errno));
@@ -116,6 +127,7 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     launch->jitter = random_below(&random, launcher->jitter);
     launch->is_wrapped = launcher->wrapper.count;
     child->kept.is_kept = launch->is_wrapped || child->is_command;
+    child->evidence.start = starts_choose(supervisor, child);
     child->output.facts.is_foreign = child->is_command;
     if (!child->is_command || stat(launcher->command_path, &status) != 0)
         return;

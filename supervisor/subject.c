@@ -85,7 +85,7 @@ static bool try_runtime(struct subject *subject, const struct visibility *visibl
     if (done && end.reason_to_stop && subject->orders.backend != BACKEND_SOFT)
         return error_set(error, "stopped after %s, in the worker that first tries the runtime. %.800s",
                          end.reason_to_stop, survey->why_not);
-    if (done && survey->devices < (int)visible->count)
+    if (done && survey->devices < (int)visible->count && !subject->launcher.devices.is_default)
         return error_set(
             error, "--device names a GPU that is not there, or not visible: with %s, the runtime finds %d. %.700s",
             text_string(&visible->variable), survey->devices, survey->why_not);

@@ -50,6 +50,8 @@ void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct ch
     const struct supervisor_settings *settings = &supervisor->settings;
     if (settings->orders.surveying)
         text_format(path, PATH_MAX, "%s", settings->scratch);
+    else if (child->is_command)
+        text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->place);
     else
         text_format(path, PATH_MAX, "%s/%" PRIu64, settings->scratch, child->number);
 }
@@ -71,11 +73,20 @@ static void drop_trial_if_unused(struct trial *trial) {
     free(trial);
 }
 
+static bool is_taken(const struct supervisor *supervisor, unsigned place) {
+    ARRAY_EACH (child, supervisor->children)
+        if ((*child)->is_command && (*child)->place == place)
+            return true;
+    return false;
+}
+
 static bool start_child(struct supervisor *supervisor, struct trial *trial, unsigned process, int stage_descriptor,
                         struct error *error) {
     struct child *child = memory_new(1, sizeof *child);
     *child = (struct child){trial, process, trial->stage ? program_thread_count(&trial->program, process) : 1,
                             .is_command = !trial->stage, .number = supervisor->starts + 1};
+    while (child->is_command && is_taken(supervisor, child->place))
+        child->place++;
     if (!spawn_child(supervisor, child, stage_descriptor, error)) {
         free(child);
         return false;

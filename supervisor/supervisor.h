@@ -43,6 +43,7 @@ struct child {
     struct trial *trial;
     unsigned process, threads;
     bool is_command;
+    unsigned place; /* a command's, which names its TMPDIR: each new name would add to comgr's cache, and miss it */
     pid_t pid;
     struct kept kept;
     int journal_descriptor; /* a command's stays open, for its children to find */

@@ -85,7 +85,7 @@ static const struct member *example_of(const struct members *members, const char
 
 static bool is_comparable(const json_t *one, const json_t *other) {
     EACH_KEY (key, "command", "backend", "device", "profile", "class", "inject", "soft", "avoided", "user_command",
-              "env", "wrap", "jitter")
+              "env", "wrap", "jitter", "start")
         if (!json_agree_on(one, other, key))
             return false;
     return json_agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
@@ -124,7 +124,7 @@ static void set_rate(json_t *merged, const struct members *members, const struct
 static void add_hits(json_t *merged, const json_t *finding, const struct member *member) {
     json_add_count(merged, "count", json_get_count(finding, "workers_hit") ?: json_get_count(finding, "count"));
     json_set_flag(merged, "known", json_get_flag(merged, "known") && json_get_flag(finding, "known"));
-    EACH_KEY (key, "owners", "in_flight")
+    EACH_KEY (key, "owners", "in_flight", "start_kinds")
         add_counts(merged, finding, key);
     EACH_KEY (key, "symptoms", "sources")
         add_texts(merged, finding, key);
@@ -135,7 +135,8 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
     const struct member *example = example_of(members, id);
     const char *run = json_get_text(example->summary, "id");
     json_t *merged = json_deep_copy(folder_finding(example->summary, id));
-    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs", "trials_before")
+    EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs", "trials_before",
+              "start_kinds")
         json_object_del(merged, key);
     EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
         if (*json_get_text(merged, key))
@@ -144,7 +145,8 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
         json_array_set_new(json_object_get(merged, "more_examples"), path_index,
                            json_sprintf("runs/%s/%s", run, json_string_value(path) ?: ""));
     EACH_KEY (key, "replay_flags", "backend")
-        copy_field(merged, example->summary, key);
+        if (!json_object_get(merged, key))
+            copy_field(merged, example->summary, key);
     EACH_KEY (key, "user_command", "workers", "neighbours", "profile", "threads")
         if (json_get_flag(merged, "in_command"))
             copy_field(merged, example->summary, key);
@@ -214,8 +216,8 @@ static void add_run(json_t *summary, const struct member *member) {
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
-    EACH_KEY (key, "workers", "starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked", "checks_unjudged",
-              "undefined_workers", "refusals", "skipped", "inputs", "notices", "hits_left_out")
+    EACH_KEY (key, "workers", "starts", "cold_starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked",
+              "checks_unjudged", "undefined_workers", "refusals", "skipped", "inputs", "notices", "hits_left_out")
         add_counts(summary, from, key);
     if (json_object_get(from, "trials"))
         json_add_count(summary, "trials_counted", rate_counted(from, "trials"));
@@ -238,7 +240,7 @@ static void set_shared(json_t *summary, const struct members *members) {
     const struct member *first = members->list.items;
     bool one_boot = true;
     EACH_KEY (key, "backend", "runtime", "device", "granularity", "unsupported", "profile", "class", "threads", "soft",
-              "inject", "avoided", "environment", "user_command", "neighbours", "env", "wrap", "jitter") {
+              "inject", "avoided", "environment", "user_command", "neighbours", "env", "wrap", "jitter", "start") {
         bool shared = true;
         ARRAY_EACH (member, members->list)
             shared &= !has_begun(member) || json_agree_on(first->summary, member->summary, key);

@@ -37,6 +37,7 @@ static const struct row {
     {"Injected", IN_SUMMARY, false, "inject"},
     {"Wrapper", IN_SUMMARY, false, "wrap"},
     {"Jitter", IN_SUMMARY, false, "jitter"},
+    {"Kind of start", IN_SUMMARY, false, "start"},
     {"Started", IN_SUMMARY, false, "started"},
     {"Run id", IN_SUMMARY, false, "id"},
     {"hipshake", IN_SUMMARY, false, "hipshake"},

@@ -86,6 +86,17 @@ static void add_rate(const json_t *finding, struct facts *facts) {
     text_print(&fact->text, ".");
 }
 
+/* A command's start is known only where it was made cold. */
+static void add_starts(const json_t *finding, struct facts *facts) {
+    const json_t *kinds = json_object_get(finding, "start_kinds");
+    uint64_t cold = json_get_count(kinds, "cold"), warm = json_get_count(kinds, "warm");
+    if (cold && warm)
+        facts_add(facts, "Starts", "%s had a cold start, and %s a warm one.", facts_amount(cold, "hit").text,
+                  units_count(warm).text);
+    else if (cold || warm)
+        facts_add(facts, "Starts", "%s had a %s start.", facts_amount(cold + warm, "hit").text, cold ? "cold" : "warm");
+}
+
 static void add_spread(const json_t *summary, const json_t *finding, struct facts *facts) {
     uint64_t count = json_get_count(finding, "count");
     uint64_t workers = json_get_count(finding, "workers_hit");
@@ -156,6 +167,7 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     ARRAY_EACH (fact, facts->list)
         fact->is_prose = true;
     add_rate(finding, facts);
+    add_starts(finding, facts);
     add_spread(summary, finding, facts);
     add_sources(finding, facts);
     if (json_get_flag(finding, "portability"))

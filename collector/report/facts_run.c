@@ -69,6 +69,8 @@ static void add_starts(const json_t *summary, struct facts *facts) {
                              ->text;
     if (trials != starts)
         text_print(text, " in %s", facts_amount(trials, "trial").text);
+    if (json_get_count(summary, "cold_starts"))
+        text_print(text, ", %s cold", units_count(json_get_count(summary, "cold_starts")).text);
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         uint64_t count = json_get_count(json_object_get(summary, "endings"), endings[i][0]);
         if (count)

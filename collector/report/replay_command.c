@@ -39,11 +39,11 @@ static void add_count(const char *flag, uint64_t count, struct text *text) {
     text_print(text, " %s %" PRIu64, flag, count);
 }
 
-void facts_print_soak_command(const json_t *run, struct text *text) {
+static void print_soak_command(const json_t *run, const char *flags, struct text *text) {
     uint64_t neighbours = json_get_count(run, "neighbours");
     uint64_t workers = json_get_count(run, "workers");
     text_print(text, "hipshake soak");
-    add_flags(json_get_text(run, "replay_flags"), text);
+    add_flags(flags, text);
     add_count("--workers", workers > neighbours ? workers - neighbours : 1, text);
     if (neighbours)
         add_count("--neighbours", neighbours, text);
@@ -57,13 +57,17 @@ void facts_print_soak_command(const json_t *run, struct text *text) {
     facts_print_words(json_object_get(run, "user_command"), text);
 }
 
+void facts_print_soak_command(const json_t *run, struct text *text) {
+    print_soak_command(run, json_get_text(run, "replay_flags"), text);
+}
+
 void facts_print_replay_command(const json_t *summary, const json_t *finding, struct text *text) {
     const char *program = json_get_text(finding, "program");
     const char *folder = facts_text_or(summary, "folder", ".");
     const char *flags = facts_text_or(finding, "replay_flags", json_get_text(summary, "replay_flags"));
     const char *backend = facts_text_or(finding, "backend", json_get_text(summary, "backend"));
     if (json_get_flag(finding, "in_command"))
-        facts_print_soak_command(json_object_get(finding, "user_command") ? finding : summary, text);
+        print_soak_command(json_object_get(finding, "user_command") ? finding : summary, flags, text);
     if (json_get_flag(finding, "in_command") || !facts_is_inner_path(program))
         return;
     text_print(text, "hipshake replay");

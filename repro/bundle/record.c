@@ -13,21 +13,21 @@ static const char *const run_keys[] = {
     "hipshake", "command", "backend", "runtime", "device",      "soft",          "inject",  "granularity", "profile",
     "class",    "seed",    "workers", "threads", "environment", "replay_flags",  "started", "seconds",     "complete",
     "starts",   "trials",  "endings", "calls",   "calls_by_op", "bytes_checked", NULL};
-static const char *const finding_keys[] = {"id",       "kind",        "signature", "fields",
-                                           "injected", "op",          "rule",      "class",
-                                           "count",    "workers_hit", "known",     "portability",
-                                           "detail",   "symptom",     "symptoms",  "in_flight",
-                                           "seconds",  "worker",      "address",   "from_kernel_log",
-                                           "owner",    "owners",      "others",    "rate",
-                                           "excerpt",  "call",        "kernel",    "evidence_left_out",
-                                           "defect",   NULL};
+static const char *const finding_keys[] = {"id",       "kind",        "signature",   "fields",
+                                           "injected", "op",          "rule",        "class",
+                                           "count",    "workers_hit", "known",       "portability",
+                                           "detail",   "symptom",     "symptoms",    "in_flight",
+                                           "seconds",  "worker",      "address",     "from_kernel_log",
+                                           "owner",    "owners",      "others",      "rate",
+                                           "excerpt",  "call",        "kernel",      "evidence_left_out",
+                                           "defect",   "start",       "start_kinds", NULL};
 static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
                                          "inject",  "environment", "started", NULL};
 
 /* These hold only hipshake's own words, which other code reads back. */
-static const char *const closed_keys[] = {"id",       "kind",    "reason", "rule",    "op",        "phase",
-                                          "injected", "class",   "unit",   "backend", "soft",      "inject",
-                                          "profile",  "program", "stderr", "journal", "backtrace", NULL};
+static const char *const closed_keys[] = {"id",     "kind",    "reason",    "rule",  "op",     "phase",   "injected",
+                                          "class",  "unit",    "backend",   "soft",  "inject", "profile", "program",
+                                          "stderr", "journal", "backtrace", "start", NULL};
 
 static bool is_among(const char *word, const char *const *list) {
     while (*list && strcmp(*list, word) != 0)

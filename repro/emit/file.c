@@ -93,10 +93,14 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
     text_print(text, "    _exit(PASSED);\n}\n");
 }
 
-static void print_variables(struct text *text) {
+static void print_variables(const struct emit_options *options, struct text *text) {
     text_print(text, "static void set_variables(void) {\n"
                      "    /* Without this, HIP 7 can hide a GPU fault's address and reason. */\n"
-                     "    setenv(\"" HIP_SKIP_ABORT_VARIABLE "\", \"0\", 0);\n}\n");
+                     "    setenv(\"" HIP_SKIP_ABORT_VARIABLE "\", \"0\", 0);\n");
+    if (options->starts_cold)
+        text_print(text, "    /* It failed after a cold start, in which HIP compiles its own kernels. */\n"
+                         "    setenv(\"" COMGR_CACHE_VARIABLE "\", \"0\", 0);\n");
+    text_print(text, "}\n");
 }
 
 void file_print_code(const struct writer *writer, const struct emit_options *options, struct dependence dependence,
@@ -116,7 +120,7 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
     library_add(&library, support_data);
     library_add(&library, support_sections);
     text_clear(&made);
-    print_variables(&made);
+    print_variables(options, &made);
     library_add(&library, text_string(&made));
     text_clear(&made);
     print_set_up(writer, dependence, &made);

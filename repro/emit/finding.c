@@ -32,13 +32,22 @@ static uint64_t hang_after_of(const char *flags) {
     return nanoseconds;
 }
 
+static bool starts_cold(const char *flags) {
+    struct text word = {0};
+    read_flag(flags, "--start", &word);
+    bool is_cold = strcmp(text_string(&word), "cold") == 0;
+    text_free(&word);
+    return is_cold;
+}
+
 /* A finding of one vendor's can be written for the other, whose machine is then unknown. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding) {
     const char *backend = json_get_text(*json_get_text(finding, "backend") ? finding : summary, "backend");
     options->title = json_get_text(finding, "signature");
     options->finding = json_get_text(finding, "detail");
-    options->hang_after =
-        hang_after_of(json_get_text(*json_get_text(finding, "replay_flags") ? finding : summary, "replay_flags"));
+    const char *flags = json_get_text(*json_get_text(finding, "replay_flags") ? finding : summary, "replay_flags");
+    options->hang_after = hang_after_of(flags);
+    options->starts_cold = starts_cold(flags);
     options->injected = json_get_flag(finding, "injected");
     if ((strcmp(backend, "cuda") == 0) != (options->vendor == VENDOR_CUDA))
         return;

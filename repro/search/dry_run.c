@@ -89,6 +89,7 @@ static void play_call(struct play *play, struct model *model, struct call *call)
         return;
     enum call_class class = outcome_class(call->ruling.outcome);
     struct grade *grade = grade_for(play->grades, call->line);
+    play->grades->rules[call->rule] = true;
     grade->class = class > grade->class ? class : grade->class;
     play->grades->worst = class > play->grades->worst ? class : play->grades->worst;
     if (play->before && class > grade_of(play->before, call->line).class)

@@ -13,7 +13,8 @@ struct grades {
     })
     lines;
     enum call_class worst;
-    bool stuck; /* the sections wait for each other, or there are too many calls to follow */
+    bool rules[RULE_COUNT]; /* that some call came under */
+    bool stuck;             /* the sections wait for each other, or there are too many calls to follow */
 };
 
 void dry_run_grade(const struct program *program, const struct target *target, struct grades *grades);
