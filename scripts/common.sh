@@ -37,11 +37,11 @@ real_gpu() {
 
 # Prints the path of the first library, known to the loader, whose name matches a regular expression.
 system_library() {
-    local folder path folders
+    local searched path folders
     IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
     {
-        for folder in "${folders[@]}"; do
-            for path in "$folder"/lib*.so.*; do echo "$path"; done
+        for searched in "${folders[@]}"; do
+            for path in "$searched"/lib*.so.*; do echo "$path"; done
         done
         PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk '/64/ { print $NF }'
     } | grep -E "/$1\$" | sed -n 1p || true

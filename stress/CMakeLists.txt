@@ -11,4 +11,4 @@ target_link_libraries(hipshake-worker PRIVATE stress)
 set_target_properties(hipshake-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
 
 hipshake_guest_library(hipshake-lookout lookout.c)
-add_dependencies(hipshake-worker hipshake-lookout hipshake-redirect)
+add_dependencies(hipshake-worker hipshake-lookout hipshake-redirect hipshake-root)

@@ -14,7 +14,7 @@
 
 /* Where the runtime lies in a root file system: see supervisor/root_links.h. */
 struct root_links {
-    char folder[PATH_MAX]; /* its lib/ holds the links; empty if there is no root */
+    char folder[PATH_MAX]; /* it holds the links; empty if there is no root */
     bool has_loader;       /* a process must run under the root's loader, which is among them */
 };
 

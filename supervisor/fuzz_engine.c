@@ -102,10 +102,6 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
     set_number("AFL_FORKSRV_INIT_TMOUT", 180000);
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         setenv(switches[i], "1", 1);
-    /* afl-fuzz would look in the loader's file for the marks that the target's has. */
-    static const char *const marks[] = {"AFL_SKIP_BIN_CHECK", "__AFL_PERSISTENT", "__AFL_DEFER_FORKSRV"};
-    for (size_t i = 0; i < COUNT_OF(marks) && setting->state->orders.root.has_loader; i++)
-        setenv(marks[i], "1", 1);
     ADD(command, "afl-fuzz");
     ADD(command, "-i%s", setting->corpus);
     ADD(command, "-o%s/afl", setting->scratch);
@@ -134,7 +130,8 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
         command_afl(setting, job, seed, &command);
     char target[PATH_MAX];
     TEXT_SET(target, "%s/%s", orders->helpers, engines[setting->engine].program);
-    command.count += root_links_command(&orders->root, target, command.words + command.count);
+    root_links_export(&orders->root, setting->engine == ENGINE_AFL ? target : NULL);
+    ADD(&command, "%s", target);
     if (setting->engine == ENGINE_LIBFUZZER) {
         command_libfuzzer(setting, seed, &command);
     } else if (setting->engine == ENGINE_BLIND) {

@@ -1,6 +1,7 @@
 #include "supervisor/keeper.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "supervisor/family.h"
 #include "supervisor/spawn.h"
 
@@ -52,7 +53,7 @@ static void kill_the_rest(pid_t group) {
     }
 }
 
-void keeper_fork(struct launch *launch) {
+void keeper_fork(struct launch *launch, const char *scratch) {
     pid_t keeper = getpid();
     sigset_t all, taken;
     sigfillset(&all);
@@ -77,5 +78,7 @@ void keeper_fork(struct launch *launch) {
     close_descriptors();
     wait_for_first(launch, first, &taken);
     kill_the_rest(first);
+    if (*scratch)
+        file_remove_tree(scratch);
     _exit(0);
 }

@@ -5,4 +5,5 @@
 #include "journal/launch.h"
 
 /* In a detached child, which becomes the keeper. It returns only in the keeper's own child. */
-void keeper_fork(struct launch *launch);
+/* Last of all the keeper removes the folder `scratch`, unless that is empty text. */
+void keeper_fork(struct launch *launch, const char *scratch);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "runtime/root_audit.h"
 
 #include <errno.h>
 #include <glob.h>

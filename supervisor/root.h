@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#define ROOT_LOADER "ld-linux-x86-64.so.2"
-
 struct root_folders {
     ARRAY(char *) paths; /* resolved; owned until root_folders_free */
 };

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "runtime/root_audit.h"
 #include "supervisor/host_libraries.h"
 #include "supervisor/root.h"
 
@@ -29,7 +30,7 @@ static bool find_libc(const struct root_folders *folders, char path[PATH_MAX]) {
     char candidate[PATH_MAX];
     ARRAY_EACH (folder, folders->paths) {
         TEXT_SET(candidate, "%s/libc.so.6", *folder);
-        if (root_resolve(candidate, path) && is_64_bit_library(path))
+        if (root_resolve(candidate, path) && is_64_bit_elf(path))
             return true;
     }
     return false;
@@ -61,7 +62,9 @@ static bool is_part_of_rocm(const char *name) {
 /* Of a library that both have, only the newer copy serves the programs of both. A file's real name has its version. */
 static bool is_wanted(const struct plan *plan, const char *name, const char *target) {
     char own[PATH_MAX];
-    return plan->is_newer || is_part_of_rocm(name) || !host_libraries_find(&plan->host, name, own) ||
+    if (plan->is_newer || strcmp(name, ROOT_LOADER) == 0)
+        return plan->is_newer;
+    return is_part_of_rocm(name) || !host_libraries_find(&plan->host, name, own) ||
            strverscmp(basename(target), basename(own)) > 0;
 }
 
@@ -70,6 +73,10 @@ static bool is_planned(const struct plan *plan, const char *name) {
         if (strcmp(link->name, name) == 0)
             return true;
     return false;
+}
+
+static void add_link(struct plan *plan, const char *name, const char *target) {
+    *ARRAY_PUSH(plan->links) = (struct link){memory_copy_string(name), memory_copy_string(target)};
 }
 
 static bool is_folder(const char *path) {
@@ -87,8 +94,8 @@ static void plan_folder(struct plan *plan, const char *folder, bool with_folders
         TEXT_SET(path, "%s/%s", folder, name);
         if (*name != '.' && (with_folders || strstr(name, ".so")) && !is_planned(plan, name) &&
             root_resolve(path, target) &&
-            (is_folder(target) ? with_folders : is_64_bit_library(target) && is_wanted(plan, name, target)))
-            *ARRAY_PUSH(plan->links) = (struct link){memory_copy_string(name), memory_copy_string(target)};
+            (is_folder(target) ? with_folders : is_64_bit_elf(target) && is_wanted(plan, name, target)))
+            add_link(plan, name, target);
         free(entries[i]);
     }
     free(entries);
@@ -132,16 +139,17 @@ static bool is_ours(const char *folder) {
 /* It also puts back a link that a cleaner of old files has removed. Other runs may do the same at the same time. */
 static bool write_links(const struct plan *plan, const char *parent, char folder[PATH_MAX]) {
     char path[PATH_MAX];
-    /* The loader splits its path at colons and semicolons, and expands what follows a dollar sign. */
-    if (!file_make_folder(parent, &(struct error){""}) || !realpath(parent, path) || strpbrk(path, ":;$"))
+    char top[PATH_MAX];
+    /* The loader splits LD_AUDIT at colons, and expands what follows a dollar sign. */
+    if (!file_make_folder(parent, &(struct error){""}) || !realpath(parent, path) || strpbrk(path, ":$"))
         return false;
-    text_format(folder, PATH_MAX, "%s/hipshake-%u-%016" PRIx64, path, geteuid(), hash_plan(plan));
-    TEXT_SET(path, "%s/lib", folder);
-    mkdir(folder, 0700);
-    if (!is_ours(folder) || (mkdir(path, 0700) != 0 && errno != EEXIST))
+    TEXT_SET(top, "%s/hipshake-%u-%016" PRIx64, path, geteuid(), hash_plan(plan));
+    text_format(folder, PATH_MAX, "%s/lib", top); /* a library may look for others in $ORIGIN/../lib */
+    mkdir(top, 0700);
+    if (!is_ours(top) || (mkdir(folder, 0700) != 0 && errno != EEXIST))
         return false;
     ARRAY_EACH (link, plan->links) {
-        TEXT_SET(path, "%s/lib/%s", folder, link->name);
+        TEXT_SET(path, "%s/%s", folder, link->name);
         if (symlink(link->target, path) != 0 && errno != EEXIST)
             return false;
     }
@@ -159,16 +167,19 @@ static bool store_links(const struct plan *plan, char folder[PATH_MAX], struct e
     const char *temporary = getenv("TMPDIR");
     return write_links(plan, temporary && *temporary ? temporary : "/tmp", folder) ||
            error_set(error, "cannot keep links to the root's libraries. Set HIPSHAKE_CACHE to a writable folder whose "
-                            "path has no ':', ';' or '$'");
+                            "path has no ':' or '$'");
 }
 
-bool root_links_make(const char *library, struct root_links *root, struct error *error) {
+bool root_links_make(const char *library, const char *helpers, struct root_links *root, struct error *error) {
+    char audit[PATH_MAX];
     struct plan plan = {0};
     char path[PATH_MAX];
     *root = (struct root_links){0};
     if (!root_of(library, path))
         return true;
     host_libraries_read(&plan.host);
+    TEXT_SET(audit, "%s/" ROOT_AUDIT_LIBRARY, helpers);
+    add_link(&plan, ROOT_AUDIT_LIBRARY, audit);
     bool done = plan_links(&plan, path, library, error) && store_links(&plan, root->folder, error);
     root->has_loader = plan.is_newer;
     ARRAY_EACH (link, plan.links) {
@@ -180,21 +191,22 @@ bool root_links_make(const char *library, struct root_links *root, struct error 
     return done;
 }
 
-size_t root_links_command(const struct root_links *root, const char *program, char **words) {
-    static struct text libraries;
-    static char alias[PATH_MAX];
-    const char *rest = getenv("LD_LIBRARY_PATH");
-    size_t count = 0;
-    text_print(&libraries, "%s/lib%s%s", root->folder, rest && *rest ? ":" : "", rest ? rest : "");
-    if (root->has_loader) {
-        /* The kernel names a process after the path that it was started by. */
-        TEXT_SET(alias, "%s/%s", root->folder, basename(program));
-        words[count++] = symlink("lib/" ROOT_LOADER, alias) == 0 || errno == EEXIST ? alias : "";
-        words[count++] = "--library-path";
-        words[count++] = libraries.bytes;
-    } else if (*root->folder) {
-        setenv("LD_LIBRARY_PATH", libraries.bytes, 1);
-    }
-    words[count++] = (char *)program;
-    return count;
+/* The audit library comes after any other, so that those see the names that the program asks for. */
+void root_links_export(const struct root_links *root, const char *first) {
+    if (!*root->folder)
+        return;
+    struct text list = {0};
+    const char *others = getenv("LD_AUDIT") ?: "";
+    text_print(&list, "%s%s%s/" ROOT_AUDIT_LIBRARY, others, *others ? ":" : "", root->folder);
+    setenv("LD_AUDIT", text_string(&list), 1);
+    /* With any audit library, glibc's last clean-up frees what it never allocated. */
+    text_clear(&list);
+    text_print(&list, "--run-libc-freeres=no %s", getenv("VALGRIND_OPTS") ?: "");
+    setenv("VALGRIND_OPTS", text_string(&list), 1);
+    text_free(&list);
+    setenv(ROOT_LIBRARIES_VARIABLE, root->folder, 1);
+    if (first)
+        setenv(ROOT_FIRST_VARIABLE, first, 1);
+    else
+        unsetenv(ROOT_FIRST_VARIABLE);
 }

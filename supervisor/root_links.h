@@ -6,8 +6,7 @@
 #include "stress/stage.h"
 
 /* Fills in `root` for the runtime's library, and leaves it empty if that lies in no root. */
-bool root_links_make(const char *library, struct root_links *root, struct error *error);
-/* In a child that is about to run `program`, one of our own. Adds the words that go before the program's arguments to
- * `words`, which has room for ROOT_LINKS_WORDS, and returns their number. They last until the exec. */
-size_t root_links_command(const struct root_links *root, const char *program, char **words);
-enum { ROOT_LINKS_WORDS = 4 };
+bool root_links_make(const char *library, const char *helpers, struct root_links *root, struct error *error);
+/* In a child, before its exec and after any other change to LD_AUDIT. If the exec is of a wrapper, which is to keep
+ * this machine's libraries, `first` is the program that it will start. Otherwise it is null. */
+void root_links_export(const struct root_links *root, const char *first);

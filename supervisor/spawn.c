@@ -1,7 +1,9 @@
 #include "supervisor/spawn.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/random.h"
+#include "supervisor/debugger.h"
 #include "supervisor/keeper.h"
 #include "supervisor/root_links.h"
 #include "supervisor/starts.h"
@@ -64,36 +66,56 @@ void spawn_detach(pid_t parent, int output) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static const char *exec_worker(const struct supervisor *supervisor, const struct child *child, int stage) {
-    static char path[PATH_MAX];
-    struct number numbers[] = {inherit(stage), inherit(child->journal_descriptor), number(child->process)};
-    TEXT_SET(path, "%s/" WORKER_PROGRAM, supervisor->settings.orders.helpers);
-    inherit_channels(child);
-    char *words[ROOT_LINKS_WORDS + COUNT_OF(numbers) + 1] = {0};
-    size_t count = root_links_command(&supervisor->settings.orders.root, path, words);
-    const char *file = words[0];
-    words[0] = WORKER_PROGRAM;
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        words[count++] = numbers[i].text;
-    return launcher_exec(&supervisor->settings.launcher, file, words);
+static void note_program(struct launch *launch, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    launch->device = status.st_dev;
+    launch->inode = status.st_ino;
 }
 
-static const char *exec_command(const struct launcher *launcher, const struct child *child) {
-    clock_sleep(child->journal->launch.jitter);
-    return launcher_exec(launcher, launcher->command_path, launcher->command);
-}
-
-static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int stage) {
+static _Noreturn void fail_to_run(const struct child *child, const char *file) {
     struct journal_report *report = &child->journal->report;
-    if (child->kept.is_kept)
-        keeper_fork(&child->journal->launch);
-    variables_set(supervisor, child);
-    starts_export(supervisor, child);
-    const char *file =
-        child->is_command ? exec_command(&supervisor->settings.launcher, child) : exec_worker(supervisor, child, stage);
     TEXT_SET(report->detail, "cannot run %s: %s", file, strerror(errno));
     __atomic_store_n(&report->ending, ENDING_ERROR, __ATOMIC_RELEASE);
     _exit(3);
+}
+
+static const char *exec_worker(const struct launcher *launcher, const struct child *child, const char *path,
+                               int stage) {
+    struct number numbers[] = {inherit(stage), inherit(child->journal_descriptor), number(child->process)};
+    inherit_channels(child);
+    return launcher_exec(launcher, path,
+                         (char *const[]){WORKER_PROGRAM, numbers[0].text, numbers[1].text, numbers[2].text, NULL});
+}
+
+static const char *exec_command(const struct launcher *launcher, const struct child *child, const char *path) {
+    note_program(&child->journal->launch, path);
+    clock_sleep(child->journal->launch.jitter);
+    return launcher_exec(launcher, path, launcher->command);
+}
+
+static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int stage) {
+    const struct launcher *launcher = &supervisor->settings.launcher;
+    const struct orders *orders = &supervisor->settings.orders;
+    char path[PATH_MAX];
+    char copies[PATH_MAX] = ""; /* outside the run folder, which may be published */
+    if (child->is_command)
+        TEXT_SET(path, "%s", launcher->command_path);
+    else
+        TEXT_SET(path, "%s/" WORKER_PROGRAM, orders->helpers);
+    if (orders->root.has_loader && debugger_is_wrapper(launcher) &&
+        !file_make_scratch(copies, sizeof copies, &(struct error){""}))
+        fail_to_run(child, "a copy of the program in TMPDIR");
+    if (child->kept.is_kept)
+        keeper_fork(&child->journal->launch, copies);
+    if (*copies && !debugger_copy_program(path, orders->root.folder, copies))
+        fail_to_run(child, path);
+    variables_set(supervisor, child);
+    starts_export(supervisor, child);
+    root_links_export(&orders->root, launcher->wrapper.count ? path : NULL);
+    fail_to_run(child,
+                child->is_command ? exec_command(launcher, child, path) : exec_worker(launcher, child, path, stage));
 }
 
 static bool fork_child(const struct supervisor *supervisor, struct child *child, int stage, struct error *error) {
@@ -123,16 +145,11 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     const struct launcher *launcher = &supervisor->settings.launcher;
     struct launch *launch = &child->journal->launch;
     struct random random = {random_derive(~supervisor->settings.seed, supervisor->starts)};
-    struct stat status;
     launch->jitter = random_below(&random, launcher->jitter);
     launch->is_wrapped = launcher->wrapper.count;
     child->kept.is_kept = launch->is_wrapped || child->is_command;
     child->evidence.start = starts_choose(supervisor, child);
     child->output.facts.is_foreign = child->is_command;
-    if (!child->is_command || stat(launcher->command_path, &status) != 0)
-        return;
-    launch->device = status.st_dev;
-    launch->inode = status.st_ino;
 }
 
 bool spawn_child(const struct supervisor *supervisor, struct child *child, int stage_descriptor, struct error *error) {

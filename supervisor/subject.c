@@ -14,7 +14,7 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
     subject->orders.target.vendor = backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP;
     return locate_helpers(subject->orders.helpers, error) &&
            locate_runtime(backend, library, subject->orders.library, error) &&
-           root_links_make(subject->orders.library, &subject->orders.root, error);
+           root_links_make(subject->orders.library, subject->orders.helpers, &subject->orders.root, error);
 }
 
 /* What a survey's worker shows beyond the survey itself. */
