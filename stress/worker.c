@@ -91,6 +91,7 @@ void worker_run(struct worker *worker) {
     *worker->shortage = '\0';
     pthread_mutex_init(&worker->lock, NULL);
     model_init(&worker->model, target, count);
+    worker->model.leftovers = worker->leftovers;
     worker->model.board = &worker->stage->board;
     bindings_init(&worker->bindings, worker->program, target->granularity);
     struct thread *threads = make_threads(worker);
@@ -114,6 +115,10 @@ void worker_run(struct worker *worker) {
     }
     free(threads);
     bindings_free(&worker->bindings);
+    if (worker->host) {
+        worker->leftovers = worker->model.leftovers;
+        worker->model.leftovers = (struct leftovers){0};
+    }
     model_free(&worker->model);
     ARRAY_FREE(worker->lingering);
 }

@@ -31,6 +31,7 @@ struct worker {
     const struct worker_host *host; /* or null */
     unsigned descriptors_at_start;
     struct softgpu_census left_behind; /* by earlier programs, or before a `clean_up` */
+    struct leftovers leftovers;        /* of a fuzz target's earlier programs */
 
     pthread_mutex_t lock; /* guards the rest, and is never held during a call */
     struct model model;

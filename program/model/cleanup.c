@@ -45,6 +45,8 @@ bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
         for (struct object *object = model->live[kind], *next; object; object = next) {
             next = object->next;
             if (object->spoiled) {
+                if (object_has_address(object))
+                    *ARRAY_PUSH(model->leftovers.ranges) = (struct leftover){object->value, object->size};
                 model_destroy(model, object);
             } else if (is_last || !object->is_workers) {
                 destroy(call, object);

@@ -24,6 +24,7 @@ void model_free(struct model *model) {
     ARRAY_FREE(model->shared);
     order_free(&model->order);
     ARRAY_FREE(model->in_flight);
+    ARRAY_FREE(model->leftovers.ranges);
 }
 
 /* Calls on separate parts of a reservation are independent, and so are mappings of one handle. */
@@ -95,6 +96,16 @@ static void name_special_stream(const struct model *model, struct call *call) {
         call->rule = legacy ? RULE_STREAM_LEGACY : RULE_STREAM_PER_THREAD;
 }
 
+/* From HIP 7 a pool is built on VMM, so these calls would act on the pool's own reservation and mappings. */
+static bool names_mapping_of_pool(const struct model *model, const struct call *call) {
+    uint64_t offset;
+    if (!model->leftovers.pool_reserves || operation_get(call->op)->family != FAMILY_VMM ||
+        !operation_takes(call->op, ARG_ADDR))
+        return false;
+    const struct object *object = model_locate(call, ARG_ADDR, &offset);
+    return object && object->kind == OBJECT_POOL_MEMORY;
+}
+
 void model_judge(struct model *model, struct call *call) {
     const struct operation *operation = operation_get(call->op);
     call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
@@ -104,6 +115,8 @@ void model_judge(struct model *model, struct call *call) {
         call->skip = SKIP_UNSUPPORTED;
     else if (operation->judge)
         operation->judge(model, call);
+    if (names_mapping_of_pool(model, call))
+        call->rule = RULE_POOL_VMM;
     if (call->wait_for_device != NO_DEVICE && call_value(call, ARG_WAIT)) {
         call->wait_for_device = NO_DEVICE;
         call->rule = RULE_IN_USE;

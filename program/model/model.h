@@ -29,12 +29,23 @@ struct capture {
     struct nodes nodes;
 };
 
+struct leftover {
+    uint64_t start, size;
+};
+
+/* Addresses that the runtime holds, and no live object does. They outlast a program. */
+struct leftovers {
+    ARRAY(struct leftover) ranges; /* of objects that a clean-up gave up on */
+    bool pool_reserves;            /* a pool has reserved addresses of its own, and nothing says which */
+};
+
 struct model {
     struct target target;
     unsigned threads;
     struct order order;
     struct object *live[OBJECT_KINDS];
     void *ranges; /* a search tree of the live objects that have addresses */
+    struct leftovers leftovers;
     ARRAY(struct call *) in_flight;
     uint64_t epoch; /* what was known of any bytes in an earlier one is void */
     uint64_t waits; /* how often the host has learnt that work has finished */

@@ -119,8 +119,17 @@ const struct mapping *model_locate_mapping(const struct model *model, struct cal
     return mapping;
 }
 
+static bool meets_leftover(const struct leftovers *leftovers, const struct call *call, uint64_t address,
+                           uint64_t size) {
+    ARRAY_EACH (range, leftovers->ranges)
+        if (range->start < address ? address - range->start < range->size : range->start - address < size)
+            return true;
+    return leftovers->pool_reserves && operation_get(call->op)->family == FAMILY_VMM;
+}
+
 void model_require_vacant(const struct model *model, struct call *call, uint64_t address, uint64_t size) {
-    if (model->threads > 1 || occupant(model, address, size ? size : 1))
+    size = size ? size : 1;
+    if (model->threads > 1 || occupant(model, address, size) || meets_leftover(&model->leftovers, call, address, size))
         call->skip = SKIP_OCCUPIED;
 }
 

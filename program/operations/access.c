@@ -39,7 +39,8 @@ static void judge_set_access(struct model *model, struct call *call) {
                                              RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR,  RULE_ACCESS_BEYOND,
                                              RULE_ACCESS_PARTIAL,  RULE_ACCESS_OK,        RULE_ACCESS_MULTI};
     struct stretch stretch = stretch_find(model, call);
-    call->rule = rules[stretch.fit];
+    call->rule =
+        stretch.fit > FIT_EMPTY && call_value(call, ARG_SIZE) > INT64_MAX ? RULE_ACCESS_HUGE : rules[stretch.fit];
     if (!stretch.reservation)
         return;
     enum rule_id rule = stretch.fit >= FIT_ONE ? rule_for_descriptors(model, call, &stretch) : RULE_NONE;

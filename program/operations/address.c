@@ -12,6 +12,7 @@ static enum rule_id rule_for_reserve(const struct target *target, const struct c
            : call_value(call, ARG_FLAGS)         ? RULE_RESERVE_FLAGS
            : !size                               ? RULE_RESERVE_ZERO_SIZE
            : size % target->page_size            ? RULE_RESERVE_UNALIGNED
+           : size > INT64_MAX                    ? RULE_RESERVE_HUGE
            : align & (align - 1)                 ? RULE_RESERVE_BAD_ALIGN
            : hint % target->page_size            ? RULE_RESERVE_BAD_HINT
            : (size | hint) % target->granularity ? RULE_RESERVE_PAGE_ONLY

@@ -17,6 +17,12 @@ static void begin_in_order(struct model *model, struct call *call) {
     model_begin_freeing(model, call);
 }
 
+/* Even an allocation that fails may have made the pool reserve its addresses. */
+static void begin_allocate(struct model *model, struct call *call) {
+    model->leftovers.pool_reserves = model->target.vendor == VENDOR_HIP && model->target.version >= 700;
+    begin_in_order(model, call);
+}
+
 static void finish_allocate(struct model *model, struct call *call) {
     struct object *memory = model_make(model, call, OBJECT_POOL_MEMORY, call_value(call, ARG_SIZE));
     memory->storage = storage_new(memory->size);
@@ -90,7 +96,7 @@ static void finish_get(struct model *model, struct call *call) {
 
 const struct operation pool_operations[OP_COUNT] = {
     [OP_MALLOC_ASYNC] = {POOL("malloc_async", TYPE_ADDRESS, ARG_SIZE, ARG_STREAM), .judge = judge_allocate,
-                         .begin = begin_in_order, .finish = finish_allocate},
+                         .begin = begin_allocate, .finish = finish_allocate},
     [OP_FREE_ASYNC] = {POOL("free_async", TYPE_NONE, ARG_ADDR, ARG_STREAM, ARG_WAIT), .changes = true,
                        .judge = judge_free, .begin = begin_in_order, .finish = finish_free},
     [OP_POOL_TRIM] = {POOL("pool_trim", TYPE_NONE, ARG_SIZE, ARG_DEVICE), .judge = judge_pool},

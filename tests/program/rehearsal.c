@@ -105,6 +105,17 @@ static void play(struct player *player, struct call *call) {
         rehearsal->peak_device_bytes = player->model.device_bytes;
 }
 
+static void clean_up(struct player *player) {
+    for (int device; (device = model_busy_device(&player->model)) != NO_DEVICE;)
+        wait_for(player, device);
+    while (model_next_cleanup(&player->model, &player->call, true)) {
+        play(player, &player->call);
+        if (player->call.skip || player->call.status)
+            model_abandon(&player->model, &player->call);
+    }
+    player->rehearsal->left_alive += player->model.device_bytes + player->model.host_bytes;
+}
+
 static void play_section(struct player *player, const struct section *section) {
     struct rehearsal *rehearsal = player->rehearsal;
     struct cursor cursor = {section};
@@ -119,6 +130,8 @@ static void play_section(struct player *player, const struct section *section) {
             continue;
         play(player, call);
         bindings_assign(&player->bindings, statement, call);
+        if (statement->op == OP_CLEAN_UP)
+            clean_up(player);
         rehearsal->rule = call->rule;
         rehearsal->skip = call->skip;
         rehearsal->breach = call->breach;
@@ -126,17 +139,6 @@ static void play_section(struct player *player, const struct section *section) {
     }
     while (model_next_capture_end(&player->model, call))
         play(player, call);
-}
-
-static void clean_up(struct player *player) {
-    for (int device; (device = model_busy_device(&player->model)) != NO_DEVICE;)
-        wait_for(player, device);
-    while (model_next_cleanup(&player->model, &player->call, true)) {
-        play(player, &player->call);
-        if (player->call.skip || player->call.status)
-            model_abandon(&player->model, &player->call);
-    }
-    player->rehearsal->left_alive += player->model.device_bytes + player->model.host_bytes;
 }
 
 void rehearse(struct rehearsal *rehearsal, const char *lines) {

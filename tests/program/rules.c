@@ -49,6 +49,7 @@ static const char *const cases[][2] = {
     {"reserve.null-out", "reserve size=1gran out=null"},
     {"reserve.zero-size", "reserve size=0"},
     {"reserve.size-unaligned", "reserve size=1gran+1"},
+    {"reserve.size-huge", "reserve size=-1gran"},
     {"reserve.size-page-only", "reserve size=4KiB"},
     {"reserve.align-not-pow2", "reserve size=1gran align=3"},
     {"reserve.align-small", "reserve size=1gran align=2"},
@@ -104,6 +105,7 @@ static const char *const cases[][2] = {
     {"access.zero-size", MAPPED "set_access addr=p size=0 access=r"},
     {"access.partial", MAPPED "set_access addr=p size=2gran-1 access=r"},
     {"access.beyond", MAPPED "set_access addr=p size=2gran+1 access=r"},
+    {"access.size-huge", MAPPED "set_access addr=p size=-1gran access=r"},
     {"access.interior", MAPPED "set_access addr=p+1gran size=1gran access=r"},
     {"access.unmapped", RESERVED "set_access addr=p size=1gran access=r"},
     {"access.bad-device", MAPPED "set_access addr=p size=2gran access=r device=3"},
@@ -243,12 +245,10 @@ static struct rehearsal on_hip(const char *lines) {
 }
 
 TEST(each_situation_gets_its_rule) {
-    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. */
-    bool reached[RULE_COUNT] = {[RULE_NONE] = true,
-                                [RULE_RELEASE_FREES] = true,
-                                [RULE_RETAIN_ADDS_REF] = true,
-                                [RULE_IMPORT_OWN_REF] = true,
-                                [RULE_RACE] = true};
+    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. That of pools needs HIP 7. */
+    bool reached[RULE_COUNT] = {[RULE_NONE] = true,           [RULE_POOL_VMM] = true,
+                                [RULE_RELEASE_FREES] = true,  [RULE_RETAIN_ADDS_REF] = true,
+                                [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rehearsal rehearsal = on_hip(cases[i][1]);
         if (rehearsal.skip || strcmp(rule_get(rehearsal.rule)->id, cases[i][0]) != 0)
@@ -325,7 +325,19 @@ TEST(a_stale_address_is_used_only_while_nothing_else_can_be_there) {
     const char *reused = "d = malloc size=1;free addr=d;e = malloc size=1;free addr=d";
     assert_int_equal(on_hip(reused).skip, SKIP_NONE);
     assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, reused).skip, SKIP_OCCUPIED);
+    const char *left = CREATED "map addr=p size=1gran handle=h;clean_up;q = reserve size=1gran;"
+                               "address_free addr=q size=1gran;get_access addr=q";
+    assert_int_equal(on_hip(left).skip, SKIP_NONE);
+    assert_int_equal(on(VENDOR_HIP, 603, answer_one_address, left).skip, SKIP_OCCUPIED);
     assert_int_equal(on_hip("thread 0;thread 1;" CREATED "map addr=p+3gran size=2gran handle=h").skip, SKIP_OCCUPIED);
+}
+
+TEST(nothing_is_promised_of_addresses_that_a_pool_of_hip_7_may_have_mapped) {
+    const char *stray = POOLED RESERVED "get_access addr=p+5gran";
+    assert_int_equal(on(VENDOR_HIP, 702, NULL, POOLED "get_access addr=a").rule, RULE_POOL_VMM);
+    assert_int_equal(on(VENDOR_HIP, 604, NULL, POOLED "get_access addr=a").rule, RULE_GETACCESS_UNMAPPED);
+    assert_int_equal(on(VENDOR_HIP, 702, NULL, stray).skip, SKIP_OCCUPIED);
+    assert_int_equal(on(VENDOR_HIP, 604, NULL, stray).skip, SKIP_NONE);
 }
 
 TEST(calls_that_need_a_failed_result_are_skipped) {
@@ -436,6 +448,7 @@ int main(void) {
         cmocka_unit_test(unspecified_access_leaves_a_mapping_unused_until_the_clean_up_unmaps_it),
         cmocka_unit_test(a_write_to_a_read_only_mapping_need_not_fault),
         cmocka_unit_test(a_stale_address_is_used_only_while_nothing_else_can_be_there),
+        cmocka_unit_test(nothing_is_promised_of_addresses_that_a_pool_of_hip_7_may_have_mapped),
         cmocka_unit_test(calls_that_need_a_failed_result_are_skipped),
         cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
         cmocka_unit_test(a_promise_to_wait_holds_only_where_every_release_picks_the_same_device),
