@@ -1,4 +1,4 @@
-/* comgr's functions. Include softgpu/comgr.h. Like hsa_calls.h, this can follow the vendor's header instead. */
+/* comgr's functions. Include softgpu/comgr.h. In a test, this follows the vendor's header instead. */
 #pragma once
 
 amd_comgr_status_t amd_comgr_do_action(amd_comgr_action_kind_t action, amd_comgr_action_info_t info,

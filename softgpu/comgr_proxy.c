@@ -16,7 +16,7 @@
 #define MAX_ENTRY_SIZE (256 * MIB)
 
 enum {
-    LAST_KIND = COMGR_MAJOR == 2 ? (int)AMD_COMGR_DATA_KIND_OBJ_BUNDLE : (int)COMGR_3_DATA_KIND_SPIRV,
+    LAST_KIND = COMGR_MAJOR == 2 ? COMGR_2_LAST_KIND : COMGR_3_LAST_KIND,
     UNBUNDLE = COMGR_MAJOR == 2 ? COMGR_2_ACTION_UNBUNDLE : COMGR_3_ACTION_UNBUNDLE,
 };
 
@@ -67,9 +67,9 @@ static bool add_item(struct text *fields, amd_comgr_data_set_t set, amd_comgr_da
 
 /* Logs are left out: one stage's output is the next one's input, and they differ from run to run. */
 static bool add_set(struct text *fields, amd_comgr_data_set_t set) {
-    for (amd_comgr_data_kind_t kind = AMD_COMGR_DATA_KIND_SOURCE; kind <= LAST_KIND; kind++) {
+    for (amd_comgr_data_kind_t kind = COMGR_DATA_KIND_SOURCE; kind <= LAST_KIND; kind++) {
         size_t count = 0;
-        if (kind == AMD_COMGR_DATA_KIND_LOG || kind == AMD_COMGR_DATA_KIND_DIAGNOSTIC ||
+        if (kind == COMGR_DATA_KIND_LOG || kind == COMGR_DATA_KIND_DIAGNOSTIC ||
             amd_comgr_action_data_count(set, kind, &count))
             continue;
         for (size_t i = 0; i < count; i++)
@@ -177,8 +177,8 @@ static bool replay_item(const char **cursor, amd_comgr_data_set_t outputs) {
 static amd_comgr_status_t replay(const struct text *result, amd_comgr_data_set_t outputs) {
     for (const char *cursor = result->bytes; cursor < result->bytes + result->length;)
         if (!replay_item(&cursor, outputs))
-            return AMD_COMGR_STATUS_ERROR;
-    return AMD_COMGR_STATUS_SUCCESS;
+            return COMGR_STATUS_ERROR;
+    return COMGR_STATUS_SUCCESS;
 }
 
 static bool is_empty(amd_comgr_data_set_t set) {
@@ -206,8 +206,8 @@ amd_comgr_status_t amd_comgr_do_action(amd_comgr_action_kind_t action, amd_comgr
         status = replay(&result, outputs);
     } else {
         __typeof__(amd_comgr_do_action) *compile = dlsym(RTLD_NEXT, __func__);
-        status = compile ? compile(action, info, inputs, outputs) : AMD_COMGR_STATUS_ERROR;
-        if (cacheable && status == AMD_COMGR_STATUS_SUCCESS)
+        status = compile ? compile(action, info, inputs, outputs) : COMGR_STATUS_ERROR;
+        if (cacheable && status == COMGR_STATUS_SUCCESS)
             write_entry(&entry, outputs);
     }
     text_free(&result);

@@ -2,7 +2,6 @@
  * has compiled nothing. */
 #include "base/file.h"
 #include "softgpu/prepare.h"
-#include "softgpu/settings.h"
 #include "tests/releases.h"
 #include "tests/softgpu/rig.h"
 
@@ -29,9 +28,7 @@ static void start_hip(const char *temporary) {
     setenv("TMPDIR", temporary, 1);
     setenv("HIPSHAKE_CACHE", cache, 1);
     struct error error;
-    void *softgpu = dlopen(TEST_HELPERS_DIR "/" SOFTGPU_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    __typeof__(softgpu_prepare) *prepare = must_find(softgpu, SOFTGPU_PREPARE_SYMBOL);
-    assert_true(prepare(library, &error));
+    assert_true(softgpu_prepare(library, &error));
     int (*create_stream)(void **, unsigned) =
         must_find(dlopen(library, RTLD_NOW | RTLD_LOCAL), "hipStreamCreateWithFlags");
     if (create_stream(&(void *){NULL}, 1) != 0)
@@ -62,6 +59,17 @@ TEST(a_second_start_compiles_nothing_on_any_release) {
         start(start_able_to_compile, 0);
         start(start_unable_to_compile, 0);
     }
+}
+
+static void start_cold_and_unable_to_compile(void) {
+    setenv("AMD_COMGR_CACHE", "0", 1);
+    start_unable_to_compile();
+}
+
+TEST(a_cold_start_does_without_the_cache) {
+    begin_with(RELEASE_6_3, "all");
+    start(start_able_to_compile, 0);
+    start(start_cold_and_unable_to_compile, NO_STREAM);
 }
 
 static void damage(const char *path, bool cut_short) {
@@ -123,6 +131,7 @@ static int remove_scratch(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_start_compiles_nothing_on_any_release),
+        cmocka_unit_test(a_cold_start_does_without_the_cache),
         cmocka_unit_test(damaged_entries_are_ignored_and_rewritten),
         cmocka_unit_test(eight_cold_starts_at_once_leave_a_cache_that_works),
         cmocka_unit_test(hip_starts_when_the_cache_cannot_be_written),

@@ -1,37 +1,42 @@
 #include "tests/softgpu/gpu.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 
 #include <sys/param.h>
 
 struct nth {
     unsigned left;
-    hsa_agent_t found;
+    uint64_t found;
 };
 
-static hsa_status_t keep_nth(hsa_agent_t handle, void *context) {
+static hsa_status_t keep_nth_agent(hsa_agent_t agent, void *context) {
     struct nth *nth = context;
     if (nth->left-- == 0)
-        nth->found = handle;
+        nth->found = agent.handle;
     return HSA_STATUS_SUCCESS;
+}
+
+static hsa_status_t keep_first_pool(hsa_amd_memory_pool_t pool, void *first) {
+    *(hsa_amd_memory_pool_t *)first = pool;
+    return HSA_STATUS_INFO_BREAK;
 }
 
 hsa_agent_t gpu_agent(unsigned index) {
     struct nth nth = {index};
-    assert_ok(hsa_iterate_agents(keep_nth, &nth));
-    return nth.found;
+    assert_ok(hsa_iterate_agents(keep_nth_agent, &nth));
+    return (hsa_agent_t){nth.found};
 }
 
 hsa_amd_memory_pool_t gpu_pool(unsigned agent) {
-    struct nth nth = {0};
-    assert_ok(hsa_amd_agent_iterate_memory_pools(gpu_agent(agent), keep_nth, &nth));
-    return nth.found;
+    hsa_amd_memory_pool_t pool = {0};
+    assert_int_equal(hsa_amd_agent_iterate_memory_pools(gpu_agent(agent), keep_first_pool, &pool),
+                     HSA_STATUS_INFO_BREAK);
+    return pool;
 }
 
 uint64_t gpu_free_memory(unsigned agent) {
     uint64_t bytes = 0;
-    assert_ok(hsa_agent_get_info(gpu_agent(agent), HSA_AMD_AGENT_INFO_MEMORY_AVAIL, &bytes));
+    assert_ok(hsa_agent_get_info(gpu_agent(agent), (hsa_agent_info_t)HSA_AMD_AGENT_INFO_MEMORY_AVAIL, &bytes));
     return bytes;
 }
 
@@ -55,14 +60,15 @@ hsa_amd_vmem_alloc_handle_t gpu_create(size_t size) {
     return handle;
 }
 
-hsa_status_t gpu_set_access(void *address, size_t size, hsa_access_permission_t rights) {
-    return hsa_amd_vmem_set_access(address, size, &(hsa_amd_memory_access_desc_t){rights, gpu_agent(1)}, 1);
+void gpu_set_access(void *address, size_t size) {
+    hsa_amd_memory_access_desc_t grant = {HSA_ACCESS_PERMISSION_RW, gpu_agent(1)};
+    assert_ok(hsa_amd_vmem_set_access(address, size, &grant, 1));
 }
 
-unsigned char *gpu_map(hsa_amd_vmem_alloc_handle_t handle, size_t size, hsa_access_permission_t rights) {
+unsigned char *gpu_map(hsa_amd_vmem_alloc_handle_t handle, size_t size) {
     unsigned char *address = gpu_reserve(size);
     assert_ok(hsa_amd_vmem_map(address, size, 0, handle, 0));
-    assert_ok(gpu_set_access(address, size, rights));
+    gpu_set_access(address, size);
     return address;
 }
 
@@ -83,7 +89,7 @@ bool gpu_finishes_soon(hsa_signal_t signal) {
 
 hsa_signal_t gpu_start_copy(void *to, const void *from, size_t size) {
     hsa_signal_t done = gpu_signal(1);
-    assert_ok(hsa_amd_memory_async_copy(to, gpu_agent(1), from, gpu_agent(1), size, 0, NULL, done));
+    assert_ok(hsa_amd_memory_async_copy(to, gpu_agent(1), from, gpu_agent(0), size, 0, NULL, done));
     return done;
 }
 
@@ -91,8 +97,14 @@ void gpu_copy(void *to, const void *from, size_t size) {
     gpu_finish(gpu_start_copy(to, from, size));
 }
 
+static void end_for_queue_error(hsa_status_t status, hsa_queue_t *queue, void *context) {
+    (void)queue, (void)context;
+    print_error("queue error %#x\n", status);
+    abort();
+}
+
 hsa_status_t gpu_try_queue(uint32_t size, hsa_queue_t **queue) {
-    return hsa_queue_create(gpu_agent(1), size, 0, NULL, NULL, 0, 0, queue);
+    return hsa_queue_create(gpu_agent(1), size, 0, end_for_queue_error, NULL, 0, 0, queue);
 }
 
 hsa_queue_t *gpu_queue(void) {
@@ -116,32 +128,23 @@ hsa_signal_t gpu_submit(hsa_queue_t *queue, const void *packet) {
     return copy.completion_signal;
 }
 
-static uint64_t load_kernel(const struct gpu_kernel *kernel) {
-    /* The kernel may stay queued to the end, so these are kept, where the leak checker sees them. */
-    static volatile uint64_t loaded[64];
-    static size_t count;
-    assert_true(count < COUNT_OF(loaded));
-    hsa_executable_t executable = gpu_load(kernel, 1);
-    loaded[count++] = executable.handle;
-    char name[128];
-    TEXT_SET(name, "%s.kd", kernel->name);
-    hsa_executable_symbol_t symbol = {0};
-    uint64_t address = 0;
-    assert_ok(hsa_executable_get_symbol_by_name(executable, name, NULL, &symbol));
-    assert_ok(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &address));
-    return address;
-}
-
-hsa_signal_t gpu_start_kernel(hsa_queue_t *queue, const struct gpu_launch *launch) {
-    hsa_kernel_dispatch_packet_t packet = {
+hsa_kernel_dispatch_packet_t gpu_packet(const struct gpu_launch *launch) {
+    return (hsa_kernel_dispatch_packet_t){
         .header = HSA_PACKET_TYPE_KERNEL_DISPATCH,
+        .setup = 3,
         .workgroup_size_x = 256,
+        .workgroup_size_y = 1,
+        .workgroup_size_z = 1,
         .grid_size_x = MAX(launch->grid[0], 1),
         .grid_size_y = MAX(launch->grid[1], 1),
         .grid_size_z = MAX(launch->grid[2], 1),
-        .kernel_object = load_kernel(&launch->kernel),
+        .kernel_object = gpu_load(&launch->kernel),
         .kernarg_address = memcpy(gpu_allocate(0, sizeof launch->words), launch->words, sizeof launch->words),
     };
+}
+
+hsa_signal_t gpu_start_kernel(hsa_queue_t *queue, const struct gpu_launch *launch) {
+    hsa_kernel_dispatch_packet_t packet = gpu_packet(launch);
     return gpu_submit(queue, &packet);
 }
 

@@ -15,9 +15,9 @@ uint64_t gpu_free_memory(unsigned agent);
 unsigned char *gpu_allocate(unsigned agent, size_t size);
 unsigned char *gpu_reserve(size_t size);
 hsa_amd_vmem_alloc_handle_t gpu_create(size_t size);
-hsa_status_t gpu_set_access(void *address, size_t size, hsa_access_permission_t rights);
-/* At a new reservation, with those rights for GPU 1. */
-unsigned char *gpu_map(hsa_amd_vmem_alloc_handle_t handle, size_t size, hsa_access_permission_t rights);
+/* Both open it to GPU 1. The second maps at a new reservation. */
+void gpu_set_access(void *address, size_t size);
+unsigned char *gpu_map(hsa_amd_vmem_alloc_handle_t handle, size_t size);
 
 hsa_signal_t gpu_signal(hsa_signal_value_t value);
 /* Waits for zero, and destroys the signal. */
@@ -29,6 +29,7 @@ hsa_signal_t gpu_start_copy(void *to, const void *from, size_t size);
 void gpu_copy(void *to, const void *from, size_t size);
 
 hsa_status_t gpu_try_queue(uint32_t size, hsa_queue_t **queue);
+/* An error of the queue ends the process, with its status in the log. */
 hsa_queue_t *gpu_queue(void);
 /* Gives the packet a completion signal, and returns it. */
 hsa_signal_t gpu_submit(hsa_queue_t *queue, const void *packet);
@@ -39,8 +40,8 @@ struct gpu_kernel {
     unsigned arguments, first_vector;
 };
 
-/* Loads a code object that holds just these kernels. */
-hsa_executable_t gpu_load(const struct gpu_kernel *kernels, size_t count);
+/* Puts a code object with just that kernel in GPU 1's reach, and gives the kernel's address. */
+uint64_t gpu_load(const struct gpu_kernel *kernel);
 
 struct gpu_launch {
     struct gpu_kernel kernel;
@@ -48,6 +49,7 @@ struct gpu_launch {
     uint64_t words[16];
 };
 
+hsa_kernel_dispatch_packet_t gpu_packet(const struct gpu_launch *launch);
 hsa_signal_t gpu_start_kernel(hsa_queue_t *queue, const struct gpu_launch *launch);
 void gpu_run(struct gpu_launch launch);
 /* hipshake's two kernels, with a fixed pattern. */

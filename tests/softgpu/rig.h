@@ -1,13 +1,13 @@
-/* Drives softgpu through the HSA calls. It reads its settings once and dies of a fault, so each scenario runs in a
- * child process, where a failed assertion aborts. */
+/* Drives softgpu through AMD's ROCr. softgpu reads its settings once, and ROCr dies of a fault, so each scenario runs
+ * in a child process, where a failed assertion aborts. */
 #pragma once
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "softgpu/hsa.h"
 #include "softgpu/observer.h"
 #include "tests/test.h"
 
+#include <hsa/hsa_ext_amd.h>
 #include <sys/types.h>
 
 #define PAGE (4 * KIB)

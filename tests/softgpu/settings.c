@@ -25,6 +25,7 @@ TEST(a_shape_reads_in_any_case_and_spacing) {
     assert_int_equal(shape.va, 256 * GIB);
     assert_int_equal(shape.gran, 2 * MIB);
     assert_string_equal(shape.isa, "gfx90a:sramecc+:xnack-");
+    assert_int_equal(softgpu_target_version(shape.isa), 90010);
 }
 
 TEST(a_bad_shape_is_told_what_is_allowed) {
@@ -37,6 +38,7 @@ TEST(a_bad_shape_is_told_what_is_allowed) {
         {"va=0", "from 1 MiB to 64 TiB"},
         {"gran=12KiB", "power of two"},
         {"gran=4MiB,vram=2MiB", "larger than vram"},
+        {"isa=gfx803", "older than gfx900"},
         {"isa=sm_90", "such as gfx1030"},
         {"isa=gfx90a:xnack", "such as gfx1030"},
     };
@@ -68,13 +70,17 @@ TEST(an_injection_reads_every_key) {
 
 TEST(a_senseless_injection_is_told_why) {
     const char *cases[][2] = {
-        {"", "fault, corrupt, hang, fail or reset"},
+        {"", "fault, corrupt, hang, fail, reset or exception"},
         {"at=copy,fault", "the kind comes first"},
         {"fault", "add at="},
-        {"fault,at=launch", "queue-create, dispatch, copy, alloc or host-alloc"},
+        {"fault,at=launch", "queue-create, dispatch, copy, alloc, host-alloc or driver"},
         {"fault,at=copy,rate=10", "from 0 to 1"},
         {"fault,at=copy,rate=nan", "from 0 to 1"},
         {"fault,at=copy,min-procs=0", "from 1 to 256"},
+        {"exception,at=copy", "use at=dispatch"},
+        {"fault,at=driver", "can only fail or hang"},
+        {"fail,at=alloc,call=map", "only with at=driver"},
+        {"fail,at=driver,call=mop", "create-queue"},
         {"corrupt,at=alloc", "writes no data"},
         {"fail,at=dispatch", "no status to fail with"},
         {"hang,at=copy,address=0x1000", "where a fault is"},
@@ -107,15 +113,6 @@ TEST(a_bad_variable_is_named) {
         assert_contains(rig_run(prepare_and_start, cases[i].settings, COULD_NOT_TEST).log, cases[i].line);
 }
 
-TEST(every_import_that_softgpu_lacks_is_listed) {
-    assert_true(softgpu_lacks_imports(FUTURE_HIP, &error));
-    assert_contains(error.message, "lacks 2 of");
-    assert_contains(error.message, "hsa_amd_future_one");
-    assert_contains(error.message, "hsa_amd_future_two");
-    assert_false(softgpu_lacks_imports(TEST_SOURCE_DIR "/LICENSE", &error));
-    assert_false(softgpu_lacks_imports(TEST_SOURCE_DIR "/no such file", &error));
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_shape_gives_the_defaults),
@@ -125,7 +122,6 @@ int main(void) {
         cmocka_unit_test(an_injection_reads_every_key),
         cmocka_unit_test(a_senseless_injection_is_told_why),
         cmocka_unit_test(a_bad_variable_is_named),
-        cmocka_unit_test(every_import_that_softgpu_lacks_is_listed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,17 @@
 static hsa_status_t try_allocation(size_t size) {
     void *address = NULL;
     hsa_status_t status = hsa_amd_memory_pool_allocate(gpu_pool(1), size, 0, &address);
-    assert_ok(hsa_amd_memory_pool_free(address));
+    if (address)
+        assert_ok(hsa_amd_memory_pool_free(address));
+    return status;
+}
+
+/* ROCr cuts smaller allocations from blocks of its own, which a handle doesn't use. */
+static hsa_status_t try_handle(size_t size) {
+    hsa_amd_vmem_alloc_handle_t handle;
+    hsa_status_t status = hsa_amd_vmem_handle_create(gpu_pool(1), size, MEMORY_TYPE_PINNED, 0, &handle);
+    if (status == HSA_STATUS_SUCCESS)
+        assert_ok(hsa_amd_vmem_handle_release(handle));
     return status;
 }
 
@@ -37,7 +47,7 @@ SCENARIO(after_a_fault_with_then_error_the_device_is_lost_but_nothing_hangs, .in
     assert_memory_equal(memory + 8, (char[8]){0}, 8);
     assert_int_equal(try_allocation(1), HSA_STATUS_ERROR);
     assert_int_equal(gpu_try_queue(64, &(hsa_queue_t *){NULL}), HSA_STATUS_ERROR);
-    assert_false(softgpu_observer.take_activity().out_of_resources);
+    assert_false(softgpu_observer.end_call().out_of_resources);
 }
 
 SCENARIO(after_a_fault_with_then_hang_the_work_never_completes, .inject = "fault,at=copy,then=hang") {
@@ -85,12 +95,33 @@ SCENARIO(corruption_at_copy_covers_the_engine_and_the_copy_kernels, .inject = "c
 }
 
 SCENARIO(an_injected_failure_looks_like_exhaustion, .inject = "fail,at=alloc") {
-    hsa_amd_vmem_alloc_handle_t handle;
     assert_int_equal(try_allocation(1), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
-    assert_int_equal(hsa_amd_vmem_handle_create(gpu_pool(1), PAGE, MEMORY_TYPE_PINNED, 0, &handle),
-                     HSA_STATUS_ERROR_OUT_OF_RESOURCES);
-    struct softgpu_activity activity = softgpu_observer.take_activity();
-    assert_true(activity.out_of_resources && !activity.refused_call);
+    assert_int_equal(try_handle(PAGE), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+    struct softgpu_activity activity = softgpu_observer.end_call();
+    assert_true(activity.out_of_resources && activity.injected && !activity.refused_call);
+}
+
+SCENARIO(a_named_driver_call_is_refused_beneath_rocr, .inject = "fail,at=driver,call=gem-va,after=1,times=1") {
+    gpu_map(gpu_create(PAGE), PAGE);
+    unsigned char *address = gpu_reserve(PAGE);
+    hsa_amd_memory_access_desc_t grant = {HSA_ACCESS_PERMISSION_RW, gpu_agent(1)};
+    assert_ok(hsa_amd_vmem_map(address, PAGE, 0, gpu_create(PAGE), 0));
+    assert_int_equal(hsa_amd_vmem_set_access(address, PAGE, &grant, 1), HSA_STATUS_ERROR);
+    struct softgpu_activity activity = softgpu_observer.end_call();
+    assert_true(activity.out_of_resources && activity.injected && !activity.refused_call);
+    rig_await_log(SOFTGPU_INJECTED_LINE "fail at driver\n");
+    gpu_map(gpu_create(PAGE), PAGE);
+}
+
+static void run_a_kernel(void) {
+    assert_ok(hsa_init());
+    gpu_run(gpu_fill(gpu_allocate(0, PAGE), 8));
+}
+
+TEST(an_exception_is_an_error_of_its_queue) {
+    char line[32];
+    TEXT_SET(line, "queue error %#x\n", HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION);
+    assert_contains(rig_run(run_a_kernel, (struct rig_settings){.inject = "exception,at=dispatch"}, ABORTED).log, line);
 }
 
 SCENARIO(retries_with_a_smaller_queue_share_one_draw, .inject = "fail,at=queue-create,rate=50%", .seed = "1") {
@@ -100,8 +131,10 @@ SCENARIO(retries_with_a_smaller_queue_share_one_draw, .inject = "fail,at=queue-c
         for (uint32_t size = 1024; size >= 64 && gpu_try_queue(size, &queue) != HSA_STATUS_SUCCESS;)
             size /= 2;
         failures += !queue;
-        if (queue)
-            assert_int_equal(queue->size, 1024);
+        if (!queue)
+            continue;
+        assert_int_equal(queue->size, 1024);
+        assert_ok(hsa_queue_destroy(queue));
     }
     assert_in_range(failures, 160, 240);
 }
@@ -126,13 +159,16 @@ static int ready[2];
 
 static void hold_memory(void) {
     assert_ok(hsa_init());
-    gpu_allocate(1, 3 * MIB);
+    gpu_create(48 * MIB);
+    unsigned char *memory = gpu_allocate(0, 2);
+    gpu_queue();
+    gpu_copy(memory + 1, memory, 1);
     assert_int_equal(write(ready[1], "", 1), 1);
-    for (unsigned char *memory = gpu_allocate(0, 2);; clock_sleep(MILLISECOND))
+    for (;; clock_sleep(MILLISECOND))
         gpu_copy(memory + 1, memory, 1);
 }
 
-/* Starts a process that holds 3 MiB and keeps copying, and then joins it on the GPU. */
+/* Starts a process that holds 48 MiB and keeps copying, and then joins it on the GPU. */
 static struct rig_child join_neighbour(void) {
     assert_int_equal(pipe(ready), 0);
     struct rig_child neighbour = rig_start(hold_memory, (struct rig_settings){sharing.shape, .shared = sharing.shared});
@@ -151,25 +187,44 @@ static void run_sharing(void (*body)(void), const char *inject) {
     static char descriptor[16];
     int file = memfd_create("shared", 0);
     TEXT_SET(descriptor, "%d", file);
-    sharing = (struct rig_settings){"gpus=2,vram=4MiB", inject, .shared = descriptor};
+    sharing = (struct rig_settings){"gpus=2,vram=64MiB", inject, .shared = descriptor};
     rig_run(body, sharing, 0);
     close(file);
 }
 
 static void outlive_a_greedy_neighbour(void) {
     struct rig_child neighbour = join_neighbour();
-    assert_int_equal(gpu_free_memory(1), MIB);
-    assert_int_equal(gpu_free_memory(2), 4 * MIB);
-    assert_ok(try_allocation(MIB));
-    assert_int_equal(try_allocation(MIB + 1), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
-    assert_true(softgpu_observer.take_activity().out_of_resources);
+    uint64_t left = gpu_free_memory(1);
+    assert_in_range(left, 8 * MIB, 16 * MIB);
+    assert_in_range(gpu_free_memory(2), 56 * MIB, 64 * MIB);
+    assert_ok(try_handle(left));
+    assert_int_equal(try_handle(left + PAGE), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+    assert_true(softgpu_observer.end_call().out_of_resources);
     kill_neighbour(&neighbour);
-    assert_ok(try_allocation(4 * MIB));
-    assert_int_equal(gpu_free_memory(1), 4 * MIB);
+    assert_ok(try_handle(left + 48 * MIB));
 }
 
 TEST(the_budget_is_shared_and_a_killed_process_gives_its_share_back) {
     run_sharing(outlive_a_greedy_neighbour, NULL);
+}
+
+TEST(a_reset_reaches_every_process_on_that_gpu) {
+    char descriptor[16];
+    int file = memfd_create("shared", 0);
+    TEXT_SET(descriptor, "%d", file);
+    assert_int_equal(pipe(ready), 0);
+    struct rig_child neighbour = rig_start(hold_memory, (struct rig_settings){.shared = descriptor});
+    assert_int_equal(read(ready[0], &(char){0}, 1), 1);
+    struct rig_child struck =
+        rig_run(create_queue, (struct rig_settings){.inject = "reset,at=queue-create", .shared = descriptor}, ABORTED);
+    rig_wait(&neighbour);
+    assert_int_equal(neighbour.status, ABORTED);
+    for (int i = 0; i < 2; i++) {
+        assert_contains(i ? neighbour.log : struck.log,
+                        SOFTGPU_INJECTED_LINE "reset at queue-create\nHW Exception by GPU");
+        close(ready[i]);
+    }
+    close(file);
 }
 
 static void fail_in_company_only(void) {
@@ -207,9 +262,12 @@ int main(void) {
         cmocka_unit_test(corruption_at_dispatch_flips_one_written_bit_and_spares_checks),
         cmocka_unit_test(corruption_at_copy_covers_the_engine_and_the_copy_kernels),
         cmocka_unit_test(an_injected_failure_looks_like_exhaustion),
+        cmocka_unit_test(a_named_driver_call_is_refused_beneath_rocr),
+        cmocka_unit_test(an_exception_is_an_error_of_its_queue),
         cmocka_unit_test(retries_with_a_smaller_queue_share_one_draw),
         cmocka_unit_test(the_seed_decides_which_visits_are_struck),
         cmocka_unit_test(the_budget_is_shared_and_a_killed_process_gives_its_share_back),
+        cmocka_unit_test(a_reset_reaches_every_process_on_that_gpu),
         cmocka_unit_test(min_procs_counts_live_processes),
         cmocka_unit_test(while_needs_another_process_at_that_place_a_moment_ago),
     };

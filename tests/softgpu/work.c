@@ -1,30 +1,10 @@
-/* Signals, queues, the copy engine and kernels. */
+/* Queues, the copy engine and kernels. */
+#include "base/text.h"
 #include "kernels/source.h"
 #include "softgpu/settings.h"
 #include "tests/softgpu/gpu.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #define BUILTIN(name) "__amd_rocclr_" name
-
-static bool count_down(hsa_signal_value_t value, void *context) {
-    hsa_signal_t *signals = context;
-    assert_int_equal(value, 7);
-    bool again = hsa_signal_load_relaxed(signals[1]) > 1;
-    hsa_signal_subtract_relaxed(signals[1], 1);
-    return again;
-}
-
-SCENARIO(a_handler_runs_when_its_condition_holds_and_again_if_it_asks, NULL) {
-    hsa_signal_t signals[] = {gpu_signal(0), gpu_signal(3)};
-    assert_ok(hsa_amd_signal_async_handler(signals[0], HSA_SIGNAL_CONDITION_GTE, 5, count_down, signals));
-    hsa_signal_add_relaxed(signals[0], 4);
-    assert_false(gpu_finishes_soon(signals[1]));
-    hsa_signal_add_relaxed(signals[0], 3);
-    gpu_finish(signals[1]);
-    assert_ok(hsa_signal_destroy(signals[0]));
-}
 
 static hsa_signal_t submit_barrier(hsa_queue_t *queue, hsa_signal_t wait) {
     return gpu_submit(queue, &(hsa_barrier_and_packet_t){HSA_PACKET_TYPE_BARRIER_AND, .dep_signal[4] = wait});
@@ -75,27 +55,41 @@ SCENARIO(a_ring_wraps_around_and_a_blocked_queue_can_be_destroyed, NULL) {
     assert_ok(hsa_signal_destroy(never));
 }
 
-SCENARIO(a_copy_waits_for_all_its_signals_without_blocking_others, NULL) {
-    unsigned char *memory = gpu_allocate(0, PAGE);
-    memory[0] = 5;
-    hsa_signal_t gates[] = {gpu_signal(1), gpu_signal(0), gpu_signal(1)};
+/* On the copy engine, and by ROCr's own shaders. */
+static void copy_and_fill(void) {
+    assert_ok(hsa_init());
+    char name[64] = "";
+    assert_ok(hsa_agent_get_info(gpu_agent(1), HSA_AGENT_INFO_NAME, name));
+    assert_contains(getenv(SOFTGPU_SHAPE_VARIABLE), name);
+    unsigned char *host = memcpy(gpu_allocate(0, PAGE), "abcdefghijklmnopqrstuvwxyz012345", 33);
+    unsigned char *device = gpu_allocate(1, PAGE);
+    assert_ok(hsa_amd_memory_fill(device, 0x2e2e2e2e, 16));
+    hsa_signal_t gate = gpu_signal(1);
     hsa_signal_t done = gpu_signal(1);
-    assert_ok(hsa_amd_memory_async_copy(memory + 2, gpu_agent(1), memory + 1, gpu_agent(0), 1, 3, gates, done));
-    hsa_signal_store_relaxed(gates[0], 0);
+    assert_ok(hsa_amd_memory_async_copy_rect(&(hsa_pitched_ptr_t){device, 4, 12}, &(hsa_dim3_t){1, 1, 0},
+                                             &(hsa_pitched_ptr_t){host, 8, 16}, &(hsa_dim3_t){2, 0, 0},
+                                             &(hsa_dim3_t){2, 2, 2}, gpu_agent(1), hsaHostToDevice, 1, &gate, done));
     assert_false(gpu_finishes_soon(done));
-    gpu_copy(memory + 1, memory, 1);
-    hsa_signal_store_relaxed(gates[2], 0);
+    hsa_signal_store_relaxed(gate, 0);
     gpu_finish(done);
-    assert_int_equal(memory[2], 5);
-    for (size_t i = 0; i < COUNT_OF(gates); i++)
-        gpu_finish(gates[i]);
+    assert_ok(hsa_memory_copy(device + 64, device, 24));
+    assert_ok(hsa_memory_copy(device + 129, device + 64, 24));
+    gpu_copy(host, device + 129, 24);
+    assert_memory_equal(host, ".....cd..kl......st..01.", 24);
+}
+
+TEST(rocrs_copies_and_fills_work_on_each_target) {
+    static const char *const shapes[] = {"isa=gfx90a:sramecc+:xnack-", "isa=gfx942", "isa=gfx1030", "isa=gfx1100",
+                                         "isa=gfx1201"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        rig_run(copy_and_fill, (struct rig_settings){shapes[i]}, 0);
 }
 
 SCENARIO(our_kernels_agree_with_the_host_across_mappings, NULL) {
     unsigned char *range = gpu_reserve(2 * MIB);
     for (size_t i = 0; i < 2; i++)
         assert_ok(hsa_amd_vmem_map(range + i * MIB, MIB, 0, gpu_create(MIB), 0));
-    assert_ok(gpu_set_access(range, 2 * MIB, HSA_ACCESS_PERMISSION_RW));
+    gpu_set_access(range, 2 * MIB);
     uint64_t size = 2 * MIB - 11;
     unsigned char *wanted = gpu_allocate(0, 2 * MIB);
     unsigned char *found = gpu_allocate(0, 2 * MIB);
@@ -127,6 +121,8 @@ SCENARIO(builtin_kernels_touch_the_bytes_that_their_text_would, NULL) {
          "....abcdabcdabcd........"},
         {{{BUILTIN("fillBufferAligned"), 6}, {2}, {to, from, 1, 4, to + 9, 2}}, "abcdabcdabcd............"},
         {{{BUILTIN("fillBufferAligned"), 6}, {2}, {to, from, 1, 2, to + 14, 3}}, "abab..abab..ab.........."},
+        {{{BUILTIN("fillBufferAligned"), 7}, {2}, {to, from, 1, 4, to + 9, 2, 2}}, "abcdabcdabcd............"},
+        {{{BUILTIN("copyBuffer"), 8}, {256}, {from, to, 10, 2, 4, to + 4, 256, 256}}, "abcd....ij.............."},
         {{{BUILTIN("fillBufferAligned2D"), 10}, {16, 16}, {to, 0, 0, 0, from, 1, 1, 3, 2, 8}},
          ".aaa.....aaa............"},
         {{{BUILTIN("copyBuffer"), 6}, {256}, {from, to, 1, 2, 2, 3}}, "..bcdefgh..............."},
@@ -174,68 +170,53 @@ TEST(a_verdict_in_pageable_memory_is_a_fault) {
     assert_contains(run_doomed(gpu_check(NULL, 0, &verdict), ABORTED).log, NOT_PRESENT);
 }
 
-static void load_future_builtins(void) {
-    const struct gpu_kernel kernels[] = {{BUILTIN("fillBufferAligned"), 7},
-                                         {BUILTIN("copyBuffer"), 7},
-                                         {BUILTIN("copyBufferToImage"), 7},
-                                         {BUILTIN("copyBufferBatch"), 2}};
+enum flaw { NO_DIMENSIONS, HUGE_GROUP_SEGMENT, NO_CODE, HUGE_GROUP, UNKNOWN_TYPE, FLAWS };
+static enum flaw flaw;
+
+static void submit_flawed_packet(void) {
     assert_ok(hsa_init());
-    gpu_load(kernels, COUNT_OF(kernels));
+    struct gpu_launch fill = gpu_fill(NULL, 0);
+    hsa_kernel_dispatch_packet_t packet = gpu_packet(&fill);
+    packet.setup = flaw == NO_DIMENSIONS ? 0 : packet.setup;
+    packet.group_segment_size = flaw == HUGE_GROUP_SEGMENT ? MIB : 0;
+    packet.kernel_object = flaw == NO_CODE ? 0 : packet.kernel_object;
+    packet.workgroup_size_y = flaw == HUGE_GROUP ? 8 : 1;
+    packet.header = flaw == UNKNOWN_TYPE ? 9 : packet.header;
+    gpu_finish(gpu_submit(gpu_queue(), &packet));
 }
 
-TEST(unknown_fill_and_copy_builtins_are_listed_on_loading) {
-    assert_string_equal(rig_run(load_future_builtins, (struct rig_settings){0}, COULD_NOT_TEST).log,
-                        SOFTGPU_UNSUPPORTED_LINE "this HIP release's built-in kernels __amd_rocclr_fillBufferAligned "
-                                                 "with 7 arguments, __amd_rocclr_copyBufferBatch with 2 arguments\n");
-}
-
-SCENARIO(a_file_that_is_no_code_object_is_refused, NULL) {
-    hsa_code_object_reader_t reader = {0};
-    hsa_executable_t executable = {0};
-    assert_ok(hsa_code_object_reader_create_from_memory("\177ELF and no more", 16, &reader));
-    assert_ok(hsa_executable_create_alt(HSA_PROFILE_FULL, 0, NULL, &executable));
-    assert_int_equal(hsa_executable_load_agent_code_object(executable, gpu_agent(1), reader, NULL, NULL),
-                     HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
-    assert_ok(hsa_executable_destroy(executable));
-    assert_ok(hsa_code_object_reader_destroy(reader));
-}
-
-SCENARIO(a_forked_child_has_working_queues_and_its_own_memory, NULL) {
-    hsa_queue_t *queue = gpu_queue();
-    unsigned char *device = gpu_map(gpu_create(PAGE), PAGE, HSA_ACCESS_PERMISSION_RW);
-    unsigned char *host = gpu_allocate(0, PAGE);
-    struct gpu_launch fill = gpu_fill(device, 8);
-    gpu_finish(gpu_start_kernel(queue, &fill));
-    gpu_copy(host, device, 16);
-    pid_t child = fork();
-    if (child == 0) {
-        fill = gpu_fill(device + 8, 8);
-        gpu_finish(gpu_start_kernel(queue, &fill));
-        gpu_copy(host, device, 16);
-        _exit(memcmp(host, host + 8, 8) != 0);
+TEST(a_flawed_packet_is_an_error_of_its_queue) {
+    static const hsa_status_t statuses[FLAWS] = {[NO_DIMENSIONS] = HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS,
+                                                 [HUGE_GROUP_SEGMENT] = HSA_STATUS_ERROR_INVALID_ALLOCATION,
+                                                 [NO_CODE] = HSA_STATUS_ERROR_INVALID_CODE_OBJECT,
+                                                 [HUGE_GROUP] = HSA_STATUS_ERROR_INVALID_ARGUMENT,
+                                                 [UNKNOWN_TYPE] = HSA_STATUS_ERROR_INVALID_PACKET_FORMAT};
+    for (flaw = 0; flaw < FLAWS; flaw++) {
+        char line[32];
+        TEXT_SET(line, "queue error %#x\n", statuses[flaw]);
+        assert_contains(rig_run(submit_flawed_packet, (struct rig_settings){0}, ABORTED).log, line);
     }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-    gpu_copy(host, device, 16);
-    assert_memory_equal(host + 8, (char[8]){0}, 8);
+}
+
+SCENARIO(a_long_kernel_holds_up_its_own_queue_only, NULL) {
+    hsa_signal_t spun = gpu_start_kernel(gpu_queue(), &(struct gpu_launch){{"hipshake_spin", 1}, {1}, {UINT64_MAX}});
+    gpu_run(gpu_fill(gpu_allocate(0, PAGE), 8));
+    assert_false(gpu_finishes_soon(spun));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_handler_runs_when_its_condition_holds_and_again_if_it_asks),
         cmocka_unit_test(a_barrier_holds_up_its_own_queue_only),
         cmocka_unit_test(a_value_barrier_waits_for_the_masked_value),
         cmocka_unit_test(a_ring_wraps_around_and_a_blocked_queue_can_be_destroyed),
-        cmocka_unit_test(a_copy_waits_for_all_its_signals_without_blocking_others),
+        cmocka_unit_test(rocrs_copies_and_fills_work_on_each_target),
         cmocka_unit_test(our_kernels_agree_with_the_host_across_mappings),
         cmocka_unit_test(builtin_kernels_touch_the_bytes_that_their_text_would),
         cmocka_unit_test(an_unknown_kernel_is_named_with_its_argument_count),
         cmocka_unit_test(a_grid_that_differs_from_the_item_count_is_an_error),
         cmocka_unit_test(a_verdict_in_pageable_memory_is_a_fault),
-        cmocka_unit_test(unknown_fill_and_copy_builtins_are_listed_on_loading),
-        cmocka_unit_test(a_file_that_is_no_code_object_is_refused),
-        cmocka_unit_test(a_forked_child_has_working_queues_and_its_own_memory),
+        cmocka_unit_test(a_flawed_packet_is_an_error_of_its_queue),
+        cmocka_unit_test(a_long_kernel_holds_up_its_own_queue_only),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
