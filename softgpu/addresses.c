@@ -28,8 +28,11 @@ static struct {
 
 static _Thread_local enum { NO_RESERVATION, RESERVING, REFUSING } reservation;
 
-/* The range that the thunk has just been given, whose two ends it trims next. */
-static _Thread_local struct range untrimmed;
+static struct range scratch[SOFTGPU_MAX_GPUS];
+
+/* The range that the thunk was last given, and whether it has yet to trim that range's two ends. */
+static _Thread_local struct range newest;
+static _Thread_local bool is_untrimmed;
 
 bool addresses_charge(uint64_t size) {
     uint64_t before = charged;
@@ -41,6 +44,14 @@ bool addresses_charge(uint64_t size) {
 
 void addresses_refund(uint64_t size) {
     charged -= size;
+}
+
+void addresses_note_scratch(unsigned gpu) {
+    scratch[gpu] = newest;
+}
+
+bool addresses_is_scratch(unsigned gpu, uint64_t address) {
+    return address - scratch[gpu].start < scratch[gpu].size;
 }
 
 void addresses_begin_reservation(bool fits) {
@@ -109,7 +120,8 @@ void *addresses_map(void *address, uint64_t size, int protection, int flags) {
     }
     bool is_new_range = !address && protection == PROT_NONE;
     void *start = is_new_range ? map_nothing(size, flags) : libc_mmap(address, size, protection, flags, -1, 0);
-    untrimmed = (struct range){(uint64_t)start, is_new_range ? size : 0};
+    newest = is_new_range ? (struct range){(uint64_t)start, size} : newest;
+    is_untrimmed = is_new_range;
     if (start != MAP_FAILED)
         forget_pins(start, size);
     return start;
@@ -117,10 +129,9 @@ void *addresses_map(void *address, uint64_t size, int protection, int flags) {
 
 int addresses_unmap(void *address, uint64_t size) {
     uint64_t start = (uint64_t)address;
-    bool is_trimming = untrimmed.size && size < untrimmed.size &&
-                       (start == untrimmed.start || start + size == untrimmed.start + untrimmed.size);
-    if (!is_trimming || start != untrimmed.start)
-        untrimmed.size = 0;
+    bool is_trimming =
+        is_untrimmed && size < newest.size && (start == newest.start || start + size == newest.start + newest.size);
+    is_untrimmed = is_trimming && start == newest.start;
     if (!is_trimming)
         forget_pins(address, size);
     if (card_shape.va_reuse)

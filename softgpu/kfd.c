@@ -1,6 +1,7 @@
 #include "softgpu/kfd.h"
 
 #include "base/clock.h"
+#include "softgpu/addresses.h"
 #include "softgpu/card.h"
 #include "softgpu/events.h"
 #include "softgpu/kfd_memory.h"
@@ -56,6 +57,14 @@ static int get_tile_config(struct kfd_get_tile_config *request) {
     return 0;
 }
 
+static int set_scratch(const struct kfd_set_scratch_backing_va *request) {
+    unsigned gpu;
+    if (!card_find(request->gpu_id, &gpu))
+        return EINVAL;
+    addresses_note_scratch(gpu);
+    return 0;
+}
+
 static int enable_runtime(struct kfd_runtime_enable *request) {
     request->capabilities_mask = 0;
     return 0;
@@ -70,6 +79,7 @@ int kfd_ioctl(unsigned number, void *argument) {
     case KFD_SET_XNACK_MODE:            return set_xnack_mode(argument);
     case KFD_AVAILABLE_MEMORY:          return get_available_memory(argument);
     case KFD_GET_TILE_CONFIG:           return get_tile_config(argument);
+    case KFD_SET_SCRATCH_BACKING_VA:    return set_scratch(argument);
     case KFD_RUNTIME_ENABLE:            return enable_runtime(argument);
     case KFD_ALLOC_MEMORY_OF_GPU:       return kfd_memory_allocate(argument);
     case KFD_FREE_MEMORY_OF_GPU:        return kfd_memory_free(argument);
@@ -90,7 +100,6 @@ int kfd_ioctl(unsigned number, void *argument) {
     /* These matter only to machine code, or to how fast it runs. */
     case KFD_ACQUIRE_VM:
     case KFD_SET_MEMORY_POLICY:
-    case KFD_SET_SCRATCH_BACKING_VA:
     case KFD_SET_TRAP_HANDLER:
     case KFD_SET_CU_MASK:
     case KFD_ALLOC_QUEUE_GWS:           return 0;

@@ -107,6 +107,11 @@ struct kfd_get_process_apertures_new {
     uint32_t num_of_nodes;
 };
 
+struct kfd_set_scratch_backing_va {
+    uint64_t va_addr;
+    uint32_t gpu_id;
+};
+
 struct kfd_get_tile_config {
     uint64_t tile_config_ptr, macro_tile_config_ptr;
     uint32_t num_tile_configs, num_macro_tile_configs, gpu_id, gb_addr_config;

@@ -60,6 +60,7 @@ TEST(the_structures_of_the_kfd_are_the_kernels) {
     KFD_FIELD(create_queue, queue_id); KFD_FIELD(create_queue, ctx_save_restore_address);
     KFD_FIELD(update_queue, queue_id); KFD_FIELD(update_queue, queue_percentage);
     KFD_FIELD(get_clock_counters, system_clock_freq); KFD_FIELD(get_process_apertures_new, num_of_nodes);
+    KFD_FIELD(set_scratch_backing_va, gpu_id);
     KFD_FIELD(get_tile_config, gb_addr_config); KFD_FIELD(get_available_memory, gpu_id);
     KFD_FIELD(create_event, auto_reset); KFD_FIELD(create_event, event_slot_index); KFD_FIELD(wait_events, wait_result);
     KFD_FIELD(alloc_memory_of_gpu, mmap_offset); KFD_FIELD(alloc_memory_of_gpu, flags);
