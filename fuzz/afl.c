@@ -36,7 +36,10 @@ int main(void) {
     __afl_manual_init();
     harness_start();
     harness_take_over();
-    while (__afl_persistent_loop(INPUTS_PER_PROCESS))
+    while (__afl_persistent_loop(INPUTS_PER_PROCESS)) {
         run_input();
+        if (harness_is_cluttered())
+            break;
+    }
     _Exit(0);
 }

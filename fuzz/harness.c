@@ -4,6 +4,7 @@
 #include "fuzz/breakpoints.h"
 #include "fuzz/hits.h"
 #include "fuzz/setting.h"
+#include "stress/descriptors.h"
 #include "stress/ending.h"
 #include "stress/imports.h"
 #include "stress/worker.h"
@@ -227,6 +228,12 @@ bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
     state->programs++;
     count_blocks();
     return true;
+}
+
+bool harness_is_cluttered(void) {
+    enum { INPUTS_PER_COUNT = 32, MOST_DESCRIPTORS = 700 };
+    static unsigned inputs;
+    return ++inputs % INPUTS_PER_COUNT == 0 && descriptors_count() > MOST_DESCRIPTORS;
 }
 
 struct mutator *harness_mutator(void) {

@@ -16,4 +16,7 @@ void harness_start(void);
 void harness_take_over(void);
 /* Sets HARNESS_COUNTERS counters, which start as zeros. False if the input is no program that it can run. */
 bool harness_run(const void *bytes, size_t length, unsigned char *counters);
+/* Objects that a program has spoiled are never given back. True once they hold so many descriptors that another process
+ * should take over: ROCr slows down with their number, and the descriptors would run out. */
+bool harness_is_cluttered(void);
 struct mutator *harness_mutator(void);

@@ -6,20 +6,25 @@
 __attribute__((section("__libfuzzer_extra_counters"), used,
                aligned(64))) static unsigned char counters[HARNESS_COUNTERS];
 
+static const struct fuzz_state *state;
+static uint64_t inputs, inputs_of_corpus; /* the latter is 0 until the first mutation */
+
 int LLVMFuzzerInitialize(const int *count, char ***arguments) {
     (void)count, (void)arguments;
-    harness_load();
+    state = harness_load();
     return 0;
 }
 
 /* It starts at the first input, since libFuzzer installs its signal handlers after LLVMFuzzerInitialize. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    static bool has_started;
-    if (!has_started) {
+    if (!inputs++) {
         harness_start();
         harness_take_over();
-        has_started = true;
     }
+    /* `hipshake fuzz` starts another process, which runs the whole corpus again. That may take a third of its inputs.
+     */
+    if (*state->hits && inputs_of_corpus && inputs > 3 * inputs_of_corpus && harness_is_cluttered())
+        _Exit(0);
     /* libFuzzer stops if its first inputs give no feature at all. */
     if (!harness_run(bytes, length, counters))
         counters[0] = 1;
@@ -27,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
 }
 
 static size_t take_output(const struct text *text, uint8_t *bytes) {
+    inputs_of_corpus = inputs_of_corpus ?: inputs;
     memcpy(bytes, text->bytes, text->length);
     return text->length;
 }

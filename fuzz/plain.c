@@ -26,7 +26,7 @@ static _Noreturn void run_blind(const struct fuzz_state *state, uint64_t seed) {
                                         .features = target->features,
                                         .granularity = target->granularity,
                                         .memory_budget = target->memory_budget};
-    for (;;) {
+    while (!harness_is_cluttered()) {
         request.seed = random_next(&random);
         request.calls = (unsigned)random_between(&random, 10, 100);
         text_clear(&text);
@@ -34,6 +34,7 @@ static _Noreturn void run_blind(const struct fuzz_state *state, uint64_t seed) {
         generator_write(&request, &text);
         harness_run(text.bytes, text.length, counters);
     }
+    _Exit(0);
 }
 
 struct entry {
