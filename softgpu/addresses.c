@@ -1,6 +1,7 @@
 #include "softgpu/addresses.h"
 
 #include "base/units.h"
+#include "softgpu/activity.h"
 #include "softgpu/card.h"
 #include "softgpu/interpose.h"
 #include "softgpu/ranges.h"
@@ -50,8 +51,12 @@ void addresses_note_scratch(unsigned gpu) {
     scratch[gpu] = newest;
 }
 
-bool addresses_is_scratch(unsigned gpu, uint64_t address) {
-    return address - scratch[gpu].start < scratch[gpu].size;
+/* Scratch has an aperture of its own. ROCr 6.3 makes an allocation of host memory for a reservation, which has been
+ * counted already. */
+bool addresses_count(unsigned gpu, uint64_t address) {
+    if (!address)
+        return card_shape.va_shared;
+    return address - scratch[gpu].start >= scratch[gpu].size && reservation == NO_RESERVATION;
 }
 
 void addresses_begin_reservation(bool fits) {
@@ -118,12 +123,16 @@ void *addresses_map(void *address, uint64_t size, int protection, int flags) {
         errno = ENOMEM;
         return MAP_FAILED;
     }
+    /* What softgpu can reserve must not depend on the host's memory. */
+    flags |= reservation == RESERVING ? MAP_NORESERVE : 0;
     bool is_new_range = !address && protection == PROT_NONE;
     void *start = is_new_range ? map_nothing(size, flags) : libc_mmap(address, size, protection, flags, -1, 0);
     newest = is_new_range ? (struct range){(uint64_t)start, size} : newest;
     is_untrimmed = is_new_range;
     if (start != MAP_FAILED)
         forget_pins(start, size);
+    else if (errno == ENOMEM)
+        activity_note_shortage();
     return start;
 }
 

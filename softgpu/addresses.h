@@ -9,10 +9,10 @@
 bool addresses_charge(uint64_t size);
 void addresses_refund(uint64_t size);
 
-/* Scratch memory has an aperture of its own, and so doesn't count. The thunk takes that range from mmap, and then tells
- * the driver of it. These two need the lock. */
+/* The thunk takes a range for scratch memory from mmap, and then tells the driver of it. These two need the lock. */
 void addresses_note_scratch(unsigned gpu);
-bool addresses_is_scratch(unsigned gpu, uint64_t address);
+/* Whether an allocation at that address, or at none if it is 0, counts against `va`. */
+bool addresses_count(unsigned gpu, uint64_t address);
 
 /* Around a VMM reservation by this thread. Unless `fits`, the thunk is refused its range. */
 void addresses_begin_reservation(bool fits);

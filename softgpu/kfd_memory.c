@@ -57,8 +57,7 @@ int kfd_memory_allocate(struct kfd_alloc_memory_of_gpu *request) {
     uint64_t size = card_round_up(request->size, CARD_PAGE);
     if (!card_find(request->gpu_id, &gpu) || !size)
         return EINVAL;
-    bool counts = request->va_addr ? !addresses_is_scratch(gpu, request->va_addr) : card_shape.va_shared;
-    uint64_t charge = counts ? size : 0;
+    uint64_t charge = addresses_count(gpu, request->va_addr) ? size : 0;
     if (!addresses_charge(charge))
         return ENOMEM;
     struct buffer *buffer = make_buffer(request, gpu, size);
