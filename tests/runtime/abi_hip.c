@@ -1,12 +1,27 @@
-/* Our declarations against the headers of HIP 5.2. The layouts of HIP 6 are tested by calling its libraries. */
+/* Our declarations against the headers of one release of HIP. It is built for the oldest and for the newest. */
 #include "tests/runtime/signatures.h"
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
 
-_Static_assert(HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR == 2, "this test needs the headers of HIP 5.2");
+_Static_assert(HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR == RELEASE, "these are another release's headers");
 
-#define ALL_FUNCTIONS(X) ABI_SHARED_FUNCTIONS(X##_SHARED) ABI_HIP_FUNCTIONS(X##_HIP) ABI_HIPRTC_FUNCTIONS(X##_HIPRTC)
+#if HIP_VERSION_MAJOR < 6
+#define NEWER_FUNCTIONS(X)
+#define ALLOCATION hip_5_2
+#define DEVICE struct abi_hip_device
+#else
+#define NEWER_FUNCTIONS ABI_HIP_6_FUNCTIONS
+#define ALLOCATION current
+#define DEVICE struct abi_hip_device_r0600
+/* The header gives this name to the R0600 call. The symbol of that name is bound only on releases without that call. */
+#undef hipGetDeviceProperties
+hipError_t hipGetDeviceProperties(struct abi_hip_device *properties, int device);
+#endif
+
+#define ALL_FUNCTIONS(X)                                                                                               \
+    ABI_SHARED_FUNCTIONS(X##_SHARED)                                                                                   \
+    ABI_HIP_FUNCTIONS(X##_HIP) NEWER_FUNCTIONS(X##_HIP) ABI_HIPRTC_FUNCTIONS(X##_HIPRTC)
 #define OUR_SHARED ABI_SHARED_MEMBER
 #define OUR_HIP ABI_MEMBER
 #define OUR_HIPRTC(name, ...) ABI_MEMBER(hiprtc_##name, __VA_ARGS__)
@@ -27,9 +42,9 @@ TEST(functions_take_what_the_header_says) {
 }
 
 TEST(structures_have_the_headers_layout) {
-    assert_same_field(union abi_allocation, hip_5_2.type, hipMemAllocationProp, type);
-    assert_same_field(union abi_allocation, hip_5_2.handle_types, hipMemAllocationProp, requestedHandleType);
-    assert_same_field(union abi_allocation, hip_5_2.location, hipMemAllocationProp, location);
+    assert_same_field(union abi_allocation, ALLOCATION.type, hipMemAllocationProp, type);
+    assert_same_field(union abi_allocation, ALLOCATION.handle_types, hipMemAllocationProp, requestedHandleType);
+    assert_same_field(union abi_allocation, ALLOCATION.location, hipMemAllocationProp, location);
     assert_same_field(struct abi_access, location.type, hipMemAccessDesc, location.type);
     assert_same_field(struct abi_access, location.id, hipMemAccessDesc, location.id);
     assert_same_field(struct abi_access, flags, hipMemAccessDesc, flags);
@@ -38,9 +53,11 @@ TEST(structures_have_the_headers_layout) {
     assert_same_field(struct abi_hip_copy_3d, to.surface.rows, hipMemcpy3DParms, dstPtr.ysize);
     assert_same_field(struct abi_hip_copy_3d, extent.depth, hipMemcpy3DParms, extent.depth);
     assert_same_field(struct abi_hip_copy_3d, kind, hipMemcpy3DParms, kind);
-    assert_same_field(struct abi_hip_device, name, hipDeviceProp_t, name);
-    assert_same_field(struct abi_hip_device, memory, hipDeviceProp_t, totalGlobalMem);
-    assert_same_field(struct abi_hip_device, target, hipDeviceProp_t, gcnArchName);
+    assert_same_field(DEVICE, name, hipDeviceProp_t, name);
+    assert_same_field(DEVICE, memory, hipDeviceProp_t, totalGlobalMem);
+    assert_same_field(DEVICE, target, hipDeviceProp_t, gcnArchName);
+    assert_int_equal(sizeof(DEVICE), sizeof(hipDeviceProp_t));
+    assert_true(sizeof(union abi_allocation) >= sizeof(hipMemAllocationProp));
 }
 
 TEST(constants_have_the_headers_values) {
