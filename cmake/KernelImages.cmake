@@ -31,6 +31,23 @@ set(ptx_flags -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 --cuda-path=${CMA
   -nocudainc -nocudalib -O2 -S)
 set(HIPSHAKE_PTX_FLAGS ${ptx_flags} CACHE INTERNAL "")
 
+# On gfx1200 and gfx1201, code must wait after a vector instruction has read a scalar register that is then written
+# (llvm-project#100067). An older clang leaves those waits out, so there the runtime's own compiler makes the kernels.
+function(compiles_safely result target source)
+  set(mode -fsyntax-only)
+  if(target MATCHES "^gfx120")
+    set(mode -S -o -)
+  endif()
+  execute_process(COMMAND ${HIPSHAKE_CLANG} ${amd_flags} --offload-arch=${target} ${mode} ${source}
+    RESULT_VARIABLE failed OUTPUT_VARIABLE assembly ERROR_VARIABLE complaint)
+  set(complaint "${complaint}" PARENT_SCOPE)
+  if(failed OR (target MATCHES "^gfx120" AND NOT assembly MATCHES "s_wait_alu"))
+    set(${result} FALSE PARENT_SCOPE)
+  else()
+    set(${result} TRUE PARENT_SCOPE)
+  endif()
+endfunction()
+
 # The processors from gfx900 on. LLVM can list one before clang accepts it.
 function(list_amd_targets result source)
   execute_process(COMMAND ${HIPSHAKE_CLANG} --target=amdgcn-amd-amdhsa -nogpulib --print-supported-cpus
@@ -39,9 +56,8 @@ function(list_amd_targets result source)
   set(targets)
   foreach(line ${lines})
     string(STRIP ${line} target)
-    execute_process(COMMAND ${HIPSHAKE_CLANG} ${amd_flags} --offload-arch=${target} -fsyntax-only ${source}
-      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
-    if(NOT failed)
+    compiles_safely(is_safe ${target} ${source})
+    if(is_safe)
       list(APPEND targets ${target})
     endif()
   endforeach()
@@ -53,10 +69,10 @@ endfunction()
 
 # Generates `output`, a C file that defines the data of kernels/images.h.
 function(generate_kernel_images output source)
-  if(NOT HIPSHAKE_AMD_TARGETS_OF STREQUAL HIPSHAKE_CLANG)
+  if(NOT HIPSHAKE_AMD_TARGETS_CHECKED_WITH STREQUAL HIPSHAKE_CLANG)
     list_amd_targets(targets ${source})
     set(HIPSHAKE_AMD_TARGETS ${targets} CACHE INTERNAL "")
-    set(HIPSHAKE_AMD_TARGETS_OF ${HIPSHAKE_CLANG} CACHE INTERNAL "")
+    set(HIPSHAKE_AMD_TARGETS_CHECKED_WITH ${HIPSHAKE_CLANG} CACHE INTERNAL "")
     list(JOIN targets " " names)
     message(STATUS "Prebuilt AMD kernels: ${names}")
   endif()
