@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/source.h"
 #include "collector/diff.h"
+#include "collector/environment.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "repro/bundle/issue.h"
@@ -95,8 +96,7 @@ static void run_pass(struct job *job, const struct pass *pass, struct campaign *
 /* What another build does says nothing of this one, unless the user chose it. */
 static bool is_the_runs_runtime(struct job *job, const struct campaign *campaign) {
     const json_t *wanted = json_object_get(job->packing.record, "runtime");
-    if (job->options->campaign.runtime ||
-        json_agree_on(wanted, json_object_get(campaign->run.notes, "runtime"), "xxh128"))
+    if (job->options->campaign.runtime || environment_has_same_runtime(job->packing.record, campaign->run.notes))
         return true;
     return error_set(&job->obstacle,
                      "the run had another build of the runtime (%s) than the one found here (%s). "

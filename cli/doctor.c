@@ -11,6 +11,8 @@ static void describe(json_t *report, const struct subject *subject) {
     const struct target *target = &subject->orders.target;
     char line[800];
     json_set_text(report, "version", subject->version);
+    if (*survey->rocr)
+        json_set_text(report, "rocr", survey->rocr);
     TEXT_SET(line, "%d x %s (%s, %s)", survey->devices, survey->device.name, survey->device.target,
              units_size(survey->device.memory).text);
     json_set_text(report, "devices", line);
@@ -25,8 +27,8 @@ static void describe(json_t *report, const struct subject *subject) {
     json_set_text(report, "pools", target->features & FEATURE_POOLS ? "supported" : "not supported");
     if (*subject->unsupported)
         json_set_text(report, "unsupported", subject->unsupported);
-    if (subject->orders.backend == BACKEND_SOFT && target->version > 603)
-        json_set_text(report, "caution", "softgpu is verified only up to HIP 6.3.3");
+    if (subject->orders.backend == BACKEND_SOFT && target->version > 702)
+        json_set_text(report, "caution", "softgpu is verified only up to HIP 7.2");
 }
 
 static bool examine(json_t *report, const struct options *options, enum backend backend, const char *scratch,

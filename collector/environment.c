@@ -178,5 +178,17 @@ void environment_set_machine(json_t *summary, const struct environment_subject *
     json_set_count(gpu, "memory", subject->memory);
     json_set_text(gpu, "pci", subject->pci);
     json_object_set_new(environment, "variables", environment_variables(environ));
-    set_hash(json_need_object(summary, "runtime"), subject->library);
+    json_t *runtime = json_need_object(summary, "runtime");
+    set_hash(runtime, subject->library);
+    if (!*subject->rocr)
+        return;
+    json_set_text(json_need_object(runtime, "rocr"), "path", subject->rocr);
+    set_hash(json_need_object(runtime, "rocr"), subject->rocr);
+}
+
+bool environment_has_same_runtime(const json_t *one, const json_t *other) {
+    const json_t *left = json_object_get(one, "runtime"), *right = json_object_get(other, "runtime");
+    const json_t *left_rocr = json_object_get(left, "rocr"), *right_rocr = json_object_get(right, "rocr");
+    return json_agree_on(left, right, "xxh128") &&
+           (!left_rocr || !right_rocr || json_agree_on(left_rocr, right_rocr, "xxh128"));
 }

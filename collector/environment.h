@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 struct environment_subject {
-    const char *backend, *library;
-    const char *gpu, *target, *pci; /* as the runtime gives them */
+    const char *backend, *library, *rocr; /* `rocr` may be empty */
+    const char *gpu, *target, *pci;       /* as the runtime gives them */
     uint64_t memory;
 };
 
@@ -16,8 +16,10 @@ void environment_set_id(json_t *summary);
 /* Sets its `clock` for a run that began at `began` on the monotonic clock, and `started` if it has none. A resumed run
  * counts as if it had gone on with no break, so it may have begun before the machine did. */
 void environment_set_start(json_t *summary, uint64_t began);
-/* Sets its `environment`, and the hash in its `runtime`. */
+/* Sets its `environment`, and the hash and `rocr` in its `runtime`. */
 void environment_set_machine(json_t *summary, const struct environment_subject *subject);
+/* Whether two summaries tested the same builds of the runtime and, where both name one, of ROCr. */
+bool environment_has_same_runtime(const json_t *one, const json_t *other);
 /* A new reference to those of these "NAME=VALUE" strings that a GPU runtime reads. The list ends with a null. */
 json_t *environment_variables(char *const *variables);
 /* Whether a NAME=VALUE is better kept out of a run folder. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "kernels/images.h"
+#include "runtime/companions.h"
 #include "runtime/vendor.h"
 
 #include <dlfcn.h>
@@ -65,12 +66,9 @@ static bool store(struct survey *survey, const struct text *code, struct error *
 
 /* libhiprtc beside the runtime, or else the runtime itself, which holds the compiler in 5.2. */
 static void *open_compiler(const struct vendor *vendor, int major) {
-    char path[PATH_MAX];
-    if (dlinfo(vendor->library, RTLD_DI_ORIGIN, path) != 0)
-        return vendor->library;
-    size_t length = strlen(path);
-    text_format(path + length, sizeof path - length, "/libhiprtc.so.%d", major);
-    return dlopen(path, RTLD_NOW | RTLD_LOCAL) ?: vendor->library;
+    char name[32];
+    TEXT_SET(name, "libhiprtc.so.%d", major);
+    return companions_open(vendor->runtime.options.library, name) ?: vendor->library;
 }
 
 static bool bind_compiler(struct abi_hiprtc *functions, void *library) {

@@ -1,4 +1,5 @@
 /* Loading a vendor's library. */
+#include "runtime/companions.h"
 #include "runtime/soft.h"
 #include "runtime/vendor.h"
 
@@ -9,6 +10,8 @@ static const char *expected_library(const struct vendor *vendor) {
 }
 
 static bool load_library(struct vendor *vendor, struct error *error) {
+    if (vendor->runtime.options.backend != BACKEND_CUDA)
+        companions_load_rocr(vendor->runtime.options.library);
     vendor->library = dlopen(vendor->runtime.options.library, RTLD_NOW | RTLD_LOCAL);
     if (vendor->library)
         return true;

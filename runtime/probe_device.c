@@ -1,4 +1,5 @@
 /* The survey's first step: which runtime this is, and what it sees. */
+#include "runtime/companions.h"
 #include "runtime/probe.h"
 
 #include <string.h>
@@ -22,6 +23,8 @@ static bool count_devices(struct probe *probe) {
     }
     struct error cause = probe->error;
     probe->survey->devices = 0;
+    if (options->backend != BACKEND_CUDA && !companions_check_comgr(options->library, &probe->error))
+        return false;
     return error_set(&probe->error, "%s finds no GPU: %s. %s", options->library, cause.message,
                      next_steps[options->backend]);
 }
@@ -68,6 +71,7 @@ bool probe_device(struct probe *probe) {
     struct survey *survey = probe->survey;
     /* With no device, some releases refuse to give even their version: the count has the better message. */
     int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
+    companions_find_rocr(survey->rocr);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&
            PROBE_CALL(probe, device_properties, &survey->device, 0) && count_alike_devices(probe) &&
            PROBE_CALL(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);

@@ -25,6 +25,7 @@ struct survey {
     uint64_t peers[SURVEY_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
     bool has_pools;
     char kernels_file[PATH_MAX]; /* compiled with hiprtc; empty where a prebuilt image serves */
+    char rocr[PATH_MAX];         /* the ROCr that HIP got; empty on `cuda` */
     char compiler[PATH_MAX];     /* on `soft`: the library that HIP got as comgr, or empty */
     uint64_t granularity;        /* 0 until VMM has passed */
     bool import_by_value;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "runtime/root_audit.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -41,12 +42,16 @@ static bool find_on_search_path(const char *name, char path[PATH_MAX]) {
     return found;
 }
 
-/* Returns its major version, or 0. Only the oldest HIP comes without a comgr beside it. */
+/* Returns its major version, or 0. Only the oldest HIP comes without a comgr beside it. In a root, the
+ * links to its libraries stand for that folder, or this machine's own comgr could be taken. */
 static unsigned find_real_comgr(const char *hip_library_path, char path[PATH_MAX]) {
     char name[32];
+    char links[PATH_MAX];
+    const char *root = getenv(ROOT_LIBRARIES_VARIABLE);
+    TEXT_SET(links, "%s/", root ? root : "");
     for (unsigned major = COMGR_NEWEST; major >= COMGR_OLDEST; major--) {
         TEXT_SET(name, COMGR_LIBRARY "%u", major);
-        if (find_beside(hip_library_path, name, path))
+        if (find_beside(root ? links : hip_library_path, name, path))
             return major;
     }
     return find_on_search_path(name, path) ? COMGR_OLDEST : 0;

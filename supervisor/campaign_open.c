@@ -44,10 +44,10 @@ static void describe_subject(struct campaign *campaign) {
     setting->version = subject->orders.target.version;
     setting->granularity = subject->orders.target.granularity;
     environment_set_machine(campaign->run.notes,
-                            &(struct environment_subject){setting->backend, setting->runtime_path, survey->device.name,
-                                                          survey->device.target, survey->pci_address,
-                                                          survey->device.memory});
-    flags_note_variables(campaign->options, campaign->run.notes);
+                            &(struct environment_subject){setting->backend, setting->runtime_path, survey->rocr,
+                                                          survey->device.name, survey->device.target,
+                                                          survey->pci_address, survey->device.memory});
+    flags_note_variables(campaign->options, *subject->orders.root.folder, campaign->run.notes);
 }
 
 static void note_shipped_list(struct campaign *campaign) {

@@ -48,7 +48,7 @@ static void note_variable(const char *variable, json_t *summary) {
 }
 
 /* All that a process gets from hipshake, and would not have alone. */
-static void note_own_settings(const struct campaign_options *options, json_t *environment) {
+static void note_own_settings(const struct campaign_options *options, bool has_root, json_t *environment) {
     json_t *settings = json_array();
     bool is_soft = options->backend == BACKEND_SOFT;
     if (options->backend != BACKEND_CUDA &&
@@ -64,20 +64,20 @@ static void note_own_settings(const struct campaign_options *options, json_t *en
         json_include_text(settings, "LD_PRELOAD");
         json_include_text(settings, "ASAN_OPTIONS");
     }
-    if (options->command && (is_soft || options->runtime)) {
+    if (options->command ? is_soft || options->runtime : has_root) {
         json_include_text(settings, "LD_AUDIT");
         json_include_text(settings, "VALGRIND_OPTS");
     }
-    if (options->command || is_soft)
+    if (options->command || is_soft || has_root)
         json_include_text(settings, "HIPSHAKE_*");
     json_object_set_new(environment, "set_by_hipshake", settings);
 }
 
-void flags_note_variables(const struct campaign_options *options, json_t *summary) {
+void flags_note_variables(const struct campaign_options *options, bool has_root, json_t *summary) {
     ARRAY_EACH (variable, options->variables)
         json_object_update_new(json_need_object(json_need_object(summary, "environment"), "variables"),
                                environment_variables((char *const[]){(char *)*variable, NULL}));
-    note_own_settings(options, json_need_object(summary, "environment"));
+    note_own_settings(options, has_root, json_need_object(summary, "environment"));
 }
 
 static void note_shard(const struct campaign_options *options, json_t *shard) {

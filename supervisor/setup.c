@@ -1,5 +1,6 @@
 #include "supervisor/setup.h"
 
+#include "collector/environment.h"
 #include "collector/json.h"
 
 #include <inttypes.h>
@@ -105,7 +106,7 @@ static bool check_subject(const json_t *former, const json_t *now, struct error 
     const json_t *was = json_object_get(former, "runtime"), *is = json_object_get(now, "runtime");
     if (!json_object_get(was, "xxh128") || !json_object_get(is, "xxh128"))
         return true;
-    if (!json_agree_on(was, is, "xxh128"))
+    if (!environment_has_same_runtime(former, now))
         return error_set(error, "it tested another build of the runtime: %s, then at %.800s. Name that with --runtime",
                          json_get_text(was, "version"), json_get_text(was, "path"));
     return check_same(former, now, "device", "the GPU", error) &&

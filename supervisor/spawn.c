@@ -98,13 +98,14 @@ static const char *exec_command(const struct launcher *launcher, const struct ch
 static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int stage) {
     const struct launcher *launcher = &supervisor->settings.launcher;
     const struct orders *orders = &supervisor->settings.orders;
+    bool has_runtime = variables_give_runtime(supervisor, child);
     char path[PATH_MAX];
     char copies[PATH_MAX] = ""; /* outside the run folder, which may be published */
     if (child->is_command)
         TEXT_SET(path, "%s", launcher->command_path);
     else
         TEXT_SET(path, "%s/" WORKER_PROGRAM, orders->helpers);
-    if (orders->root.has_loader && debugger_is_wrapper(launcher) &&
+    if (has_runtime && orders->root.has_loader && debugger_is_wrapper(launcher) &&
         !file_make_scratch(copies, sizeof copies, &(struct error){""}))
         fail_to_run(child, "a copy of the program in TMPDIR");
     if (child->kept.is_kept)
@@ -113,7 +114,8 @@ static _Noreturn void become(const struct supervisor *supervisor, const struct c
         fail_to_run(child, path);
     variables_set(supervisor, child);
     starts_export(supervisor, child);
-    root_links_export(&orders->root, launcher->wrapper.count ? path : NULL);
+    if (has_runtime)
+        root_links_export(&orders->root, launcher->wrapper.count ? path : NULL);
     fail_to_run(child,
                 child->is_command ? exec_command(launcher, child, path) : exec_worker(launcher, child, path, stage));
 }

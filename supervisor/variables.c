@@ -1,10 +1,10 @@
 #include "supervisor/variables.h"
 
-#include "base/file.h"
 #include "base/random.h"
 #include "runtime/hip_variables.h"
 #include "runtime/redirect.h"
 #include "softgpu/settings.h"
+#include "supervisor/root.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -77,19 +77,23 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     const struct orders *orders = &supervisor->settings.orders;
     bool soft = orders->backend == BACKEND_SOFT;
     bool cuda = orders->backend == BACKEND_CUDA;
+    char beside[PATH_MAX];
     char hiprtc[PATH_MAX];
-    char rocr[PATH_MAX];
     int folder = (int)(basename(orders->library) - orders->library);
-    TEXT_SET(hiprtc, "%.*slibhiprtc.so.%d", folder, orders->library, orders->survey.major);
-    TEXT_SET(rocr, "%.*slibhsa-runtime64.so.1", folder, orders->library);
+    TEXT_SET(beside, "%.*slibhiprtc.so.%d", folder, orders->library, orders->survey.major);
     set(REDIRECT_CUDA_VARIABLE, cuda ? orders->library : NULL);
     set(REDIRECT_HIP_VARIABLE, cuda ? NULL : orders->library);
-    set(REDIRECT_HIPRTC_VARIABLE, !cuda && file_exists(hiprtc) ? hiprtc : NULL);
-    set(REDIRECT_HSA_VARIABLE, !cuda && file_exists(rocr) ? rocr : NULL);
+    set(REDIRECT_HIPRTC_VARIABLE, !cuda && root_resolve(beside, hiprtc) ? hiprtc : NULL);
+    set(REDIRECT_HSA_VARIABLE, orders->survey.rocr);
     set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
     put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
     put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
+}
+
+bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    return !child->is_command || settings->orders.backend == BACKEND_SOFT || settings->launcher.names_runtime;
 }
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
@@ -97,7 +101,7 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
     preload(supervisor, LAUNCH_LOOKOUT_LIBRARY);
     if (supervisor->settings.orders.backend != BACKEND_CUDA)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
-    if (supervisor->settings.orders.backend == BACKEND_SOFT || supervisor->settings.launcher.names_runtime)
+    if (variables_give_runtime(supervisor, child))
         redirect_runtime(supervisor);
 }
 

@@ -3,4 +3,6 @@
 
 #include "supervisor/supervisor.h"
 
+/* On hardware, a command gets the runtime under test only if the user named that. */
+bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child);
 void variables_set(const struct supervisor *supervisor, const struct child *child);

@@ -1,5 +1,6 @@
 /* The summaries of several runs as one. Pure. */
 #include "base/clock.h"
+#include "collector/environment.h"
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
@@ -88,7 +89,7 @@ static bool is_comparable(const json_t *one, const json_t *other) {
               "env", "wrap", "jitter", "start")
         if (!json_agree_on(one, other, key))
             return false;
-    return json_agree_on(json_object_get(one, "runtime"), json_object_get(other, "runtime"), "xxh128");
+    return environment_has_same_runtime(one, other);
 }
 
 /* Over the runs that could have shown it as the example's did. A soak that did not show it counts too. */

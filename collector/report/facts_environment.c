@@ -1,7 +1,7 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
-enum place { IN_SUMMARY, IN_RUNTIME, IN_ENVIRONMENT, IN_GPU, PLACES };
+enum place { IN_SUMMARY, IN_RUNTIME, IN_ROCR, IN_ENVIRONMENT, IN_GPU, PLACES };
 
 static const struct row {
     const char *label;
@@ -13,6 +13,8 @@ static const struct row {
     {"Runtime", IN_RUNTIME, false, "version"},
     {"Runtime path", IN_RUNTIME, false, "path"},
     {"Runtime XXH128", IN_RUNTIME, false, "xxh128"},
+    {"ROCr path", IN_ROCR, false, "path"},
+    {"ROCr XXH128", IN_ROCR, false, "xxh128"},
     {"Device", IN_SUMMARY, false, "device"},
     {"Chosen by --device", IN_SUMMARY, false, "devices"},
     {"Granularity", IN_SUMMARY, true, "granularity"},
@@ -67,7 +69,8 @@ static void add_variables(json_t *variables, struct facts *facts) {
 
 void facts_of_environment(const json_t *summary, struct facts *facts) {
     const json_t *environment = json_object_get(summary, "environment");
-    const json_t *places[PLACES] = {summary, json_object_get(summary, "runtime"), environment,
+    const json_t *runtime = json_object_get(summary, "runtime");
+    const json_t *places[PLACES] = {summary, runtime, json_object_get(runtime, "rocr"), environment,
                                     json_object_get(environment, "gpu")};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add_row(&rows[i], places[rows[i].place], facts);

@@ -1,6 +1,7 @@
 /* Text from outside appears only as code, where GitHub makes no link, mention or markup of it. */
 #include "repro/bundle/issue.h"
 
+#include "collector/environment.h"
 #include "collector/json.h"
 #include "collector/report/form.h"
 #include "repro/bundle/record.h"
@@ -176,7 +177,7 @@ static void print_gpu(const struct page *page) {
 }
 
 static bool reran_same_build(const struct page *page) {
-    return json_agree_on(json_object_get(page->record, "runtime"), json_object_get(page->reruns, "runtime"), "xxh128");
+    return environment_has_same_runtime(page->record, page->reruns);
 }
 
 static void print_version(const struct page *page) {
