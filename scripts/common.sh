@@ -169,8 +169,6 @@ conda_install() (
         ln -s ".prefixes/$name" "$runtimes/$name"
 )
 
-install_conda_hip() { conda_install "hip-$1" lib/libamdhip64.so.6 "hip-runtime-amd=$1"; }
-
 # CMake
 
 # configure FOLDER OPTION...

@@ -6,6 +6,7 @@
 #include "supervisor/host_libraries.h"
 #include "supervisor/root.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -95,13 +96,32 @@ static bool find_in_loader_cache(enum backend backend, char path[PATH_MAX]) {
     return found;
 }
 
-static bool find_installed(char path[PATH_MAX]) {
+static int is_release(const struct dirent *entry) {
+    return text_starts_with(entry->d_name, "hip-");
+}
+
+/* The newest of those that scripts/install-runtime has installed. */
+static bool find_in_our_cache(char path[PATH_MAX]) {
     char cache[PATH_MAX];
     char prefix[PATH_MAX];
+    struct dirent **entries = NULL;
+    bool found = false;
     if (!file_cache_folder(cache, sizeof cache))
         return false;
-    TEXT_SET(prefix, "%s/runtimes/hip-6.3.3", cache);
-    return find_under_prefix(BACKEND_SOFT, prefix, path);
+    TEXT_SET(prefix, "%s/runtimes", cache);
+    for (int i = scandir(prefix, &entries, is_release, versionsort); i-- > 0; free(entries[i])) {
+        TEXT_SET(prefix, "%s/runtimes/%s", cache, entries[i]->d_name);
+        found = found || find_under_prefix(BACKEND_SOFT, prefix, path);
+    }
+    free(entries);
+    return found;
+}
+
+/* A distribution's HIP 5 has no virtual memory management, so on `soft` it is the last resort. */
+static bool find_installed_rocm(enum backend backend, char path[PATH_MAX]) {
+    return (find_in_loader_cache(backend, path) &&
+            (backend != BACKEND_SOFT || !text_starts_with(path, "/usr/lib") || !strstr(path, "/libamdhip64.so.5"))) ||
+           find_under_prefix(backend, "/opt/rocm", path);
 }
 
 static bool find_given(enum backend backend, const char *given, char path[PATH_MAX], struct error *error) {
@@ -112,11 +132,12 @@ static bool find_given(enum backend backend, const char *given, char path[PATH_M
             "cannot find the runtime %s: %s. --runtime takes a %s, the folder that holds it, or a root file system",
             given, strerror(errno), backend == BACKEND_CUDA ? "libcuda" : "libamdhip64");
     return !S_ISDIR(status.st_mode) || find_under_prefix(backend, given, path) ||
-           error_set(error, "there is no %s in %s or its lib/: give --runtime the file itself",
+           error_set(error,
+                     "there is no %s in %s, its lib/ or, if it is a root file system, its library folders: give "
+                     "--runtime the file itself",
                      backend == BACKEND_CUDA ? "libcuda" : "libamdhip64", given);
 }
 
-/* On `soft`, the release that scripts/build installed comes before the distribution's, which is often older. */
 bool locate_runtime(enum backend backend, const char *given, char path[PATH_MAX], struct error *error) {
     if (given)
         return find_given(backend, given, path, error);
@@ -124,12 +145,10 @@ bool locate_runtime(enum backend backend, const char *given, char path[PATH_MAX]
         return find_in_library_path(backend, path) || find_in_loader_cache(backend, path) ||
                error_set(error, "cannot find libcuda.so.1: install NVIDIA's driver, or name the file with --runtime");
     if (find_under_prefix(backend, getenv("ROCM_PATH"), path) || find_in_library_path(backend, path) ||
-        (backend == BACKEND_SOFT && find_installed(path)) || find_in_loader_cache(backend, path) ||
-        find_under_prefix(backend, "/opt/rocm", path) || find_installed(path))
+        find_installed_rocm(backend, path) || find_in_our_cache(path) || find_in_loader_cache(backend, path))
         return true;
-    return error_set(error, "cannot find libamdhip64: %s, set ROCM_PATH, or name the file with --runtime",
-                     backend == BACKEND_SOFT ? "install a HIP (in a checkout, scripts/build --soft does)"
-                                             : "install ROCm");
+    return error_set(error, "cannot find libamdhip64: install ROCm or run scripts/install-runtime 7.2, set ROCM_PATH, "
+                            "or name the file with --runtime");
 }
 
 static bool has_worker(const char *prefix, char path[PATH_MAX]) {

@@ -5,4 +5,6 @@ function(install_test name label)
 endfunction()
 
 install_test(help unit)
+install_test(install-runtime unit)
 install_test(installed hip)
+install_test(roots hip)

@@ -1,7 +1,11 @@
 # shellcheck shell=bash
 # Source it with the build folder as the first argument. Each test_* function then runs in an empty folder.
 set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../../scripts/common.sh"
 
+# A test that names no runtime gets this one, whichever is the default.
+export ROCM_PATH=$runtimes/hip-6.3.3
 build=${1:?the build folder}
 # shellcheck disable=SC2034 # the tests use it
 hipshake=$build/hipshake
