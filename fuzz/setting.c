@@ -1,10 +1,13 @@
 #include "fuzz/setting.h"
 
 #include "base/clock.h"
+#include "base/restart.h"
 #include "base/units.h"
+#include "runtime/root_audit.h"
 #include "runtime/soft.h"
 #include "softgpu/settings.h"
 #include "supervisor/locate.h"
+#include "supervisor/root_links.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -93,6 +96,18 @@ static bool has_gpu(const struct orders *orders, struct error *error) {
     return orders->backend != BACKEND_SOFT || soft_preload(orders->helpers, error);
 }
 
+/* Where the runtime lies in a root file system, the target starts again with that root's loader and libraries. */
+static bool enter_root(struct orders *orders, struct error *error) {
+    if (getenv(ROOT_LIBRARIES_VARIABLE))
+        return true;
+    if (!root_links_make(orders->library, orders->helpers, &orders->root, error))
+        return false;
+    if (!*orders->root.folder)
+        return true;
+    root_links_export(&orders->root, NULL);
+    return restart_program(error);
+}
+
 static bool make_private(struct fuzz_state *state, struct error *error) {
     struct orders *orders = &state->orders;
     char path[PATH_MAX];
@@ -104,7 +119,7 @@ static bool make_private(struct fuzz_state *state, struct error *error) {
     state->wants_breakpoints = true;
     if (!read_choices(state, error) || !read_avoided(state, error) || !has_gpu(orders, error) ||
         !locate_runtime(orders->backend, variable("HIPSHAKE_FUZZ_RUNTIME", NULL), orders->library, error) ||
-        !survey(orders, error))
+        !enter_root(orders, error) || !survey(orders, error))
         return false;
     orders->target.memory_budget = FUZZ_MEMORY;
     orders->heap = orders->backend == BACKEND_CUDA ? HEAP_OFF : HEAP_POISON;

@@ -1,16 +1,15 @@
 #include "runtime/soft.h"
 
-#include "base/memory.h"
-#include "base/units.h"
+#include "base/restart.h"
 #include "softgpu/comgr_loader.h"
 #include "softgpu/observer.h"
 #include "softgpu/prepare.h"
 #include "softgpu/settings.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,22 +18,6 @@ static void put_first(const char *name, const char *item) {
     text_print(&list, "%s:%s", item, getenv(name) ?: "");
     setenv(name, list.bytes, 1);
     text_free(&list);
-}
-
-/* /proc has the words that the kernel was given, which begin with a loader's if the program runs under one. */
-static void start_again(struct error *error) {
-    char program[PATH_MAX];
-    struct text line = {0};
-    ARRAY(char *) words = {0};
-    if (file_read("/proc/self/cmdline", 16 * MIB, &line, error) && realpath("/proc/self/exe", program)) {
-        for (size_t at = 0; at < line.length; at += strlen(line.bytes + at) + 1)
-            *ARRAY_PUSH(words) = line.bytes + at;
-        *ARRAY_PUSH(words) = NULL;
-        execv(program, words.items);
-    }
-    error_format(error, "cannot start again with the software GPU: %s", strerror(errno));
-    ARRAY_FREE(words);
-    text_free(&line);
 }
 
 bool soft_preload(const char *helpers, struct error *error) {
@@ -50,8 +33,7 @@ bool soft_preload(const char *helpers, struct error *error) {
         TEXT_SET(path, "%s/" SOFTGPU_LIBRARY, helpers);
     put_first("LD_PRELOAD", path);
     put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION);
-    start_again(error);
-    return false;
+    return restart_program(error);
 }
 
 bool soft_prepare(struct runtime *runtime, struct error *error) {

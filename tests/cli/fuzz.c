@@ -9,6 +9,7 @@
 
 #include <glob.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,6 +90,15 @@ static void write_program(const char *path, const char *lines) {
     write_file(path, text);
 }
 
+static int run_with_path(const char *path, const char *words) {
+    char *usual = memory_copy_string(getenv("PATH"));
+    setenv("PATH", path, 1);
+    int status = command_run(words, NULL);
+    setenv("PATH", usual, 1);
+    free(usual);
+    return status;
+}
+
 static void make_corpus(void) {
     struct error error;
     file_remove_tree("given");
@@ -142,6 +152,34 @@ TEST(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over) {
     assert_true(file_exists("mine/corpus/notes"));
 }
 
+/* The script stands in for an afl-fuzz whose target softgpu has ended, and which goes on regardless. */
+TEST(an_engine_that_softgpu_ends_gives_status_3_and_the_message) {
+    static const char *const lines[] = {SOFTGPU_UNSUPPORTED_LINE "a packet", SOFTGPU_ERROR_LINE "no memory"};
+    char script[200];
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        TEXT_SET(script, "#!/bin/sh\necho '%s' >&2\nexec /bin/sleep 100\n", lines[i]);
+        write_file("afl-fuzz", script);
+        assert_int_equal(chmod("afl-fuzz", 0755), 0);
+        assert_int_equal(run_with_path(".", "fuzz --backend soft --engine afl --time 100s --out run"), 3);
+        assert_contains(json_get_text(result.summary, "could_not_test"), lines[i]);
+    }
+}
+
+/* HIP 7.2 allocates this memory on the wrong device, and the copy then faults. */
+TEST(on_7_2_a_gpu_fault_keeps_its_address_and_reason) {
+    struct error error;
+    file_remove_tree("given");
+    assert_true(file_make_folder("given", &error));
+    assert_int_equal(symlink(CORPUS "/defects/create-on-current-device.prog", "given/a"), 0);
+    assert_int_equal(command_run("fuzz --soft gpus=2 --target mixed --minimize --corpus given --out run --runtime %s",
+                                 release_library(&releases[RELEASE_7_2])),
+                     1);
+    assert_string_equal(finding_text(0, "kind"), "gpu-fault");
+    assert_contains(finding_text(0, "signature"), "page-not-present");
+    assert_contains(finding_text(0, "address"), "0x");
+    assert_true(json_get_count(figures(), "rocr_blocks") > 50);
+}
+
 /* Each starts at device 0, with no peer enabled and nothing of the last one's. */
 TEST(one_input_leaves_nothing_to_the_next) {
     struct error error;
@@ -166,10 +204,11 @@ TEST(a_hit_keeps_the_calls_that_earlier_inputs_made) {
     text_free(&text);
 }
 
-static int run_libfuzzer(const char *flag) {
+static int run_libfuzzer(const char *runtime, const char *flag) {
     int status;
     pid_t pid = fork();
     if (pid == 0) {
+        setenv("HIPSHAKE_FUZZ_RUNTIME", runtime, 1);
         if (freopen("engine.log", "w", stderr))
             execl(LIBFUZZER, LIBFUZZER, "-seed=1", "-runs=100000", flag, (char *)NULL);
         _exit(127);
@@ -179,8 +218,9 @@ static int run_libfuzzer(const char *flag) {
 }
 
 TEST(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays) {
-    assert_int_equal(run_libfuzzer("-exact_artifact_path=crash.prog"), 77);
-    assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog", NULL), 1);
+    const char *runtime = release_library(&releases[RELEASE_6_4]); /* the target must enter this root by itself */
+    assert_int_equal(run_libfuzzer(runtime, "-exact_artifact_path=crash.prog"), 77);
+    assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog --runtime %s", runtime), 1);
 }
 
 TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_place) {
@@ -202,12 +242,7 @@ TEST(clean_up_gives_everything_back_and_the_program_goes_on) {
 }
 
 TEST(a_missing_engine_names_its_package_and_bad_options_are_refused) {
-    char *path = memory_copy_string(getenv("PATH"));
-    setenv("PATH", "/nowhere", 1);
-    int status = command_run("fuzz --backend soft --engine afl --out run", NULL);
-    setenv("PATH", path, 1);
-    free(path);
-    assert_int_equal(status, 3);
+    assert_int_equal(run_with_path("/nowhere", "fuzz --backend soft --engine afl --out run"), 3);
     assert_contains(text_string(&result.err), "install the package afl++");
     assert_int_equal(command_run("fuzz --backend soft --target none", NULL), 2);
     assert_int_equal(command_run("fuzz --backend soft --minimize", NULL), 2);
@@ -225,6 +260,8 @@ int main(void) {
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
         cmocka_unit_test(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known),
         cmocka_unit_test(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over),
+        cmocka_unit_test(an_engine_that_softgpu_ends_gives_status_3_and_the_message),
+        cmocka_unit_test(on_7_2_a_gpu_fault_keeps_its_address_and_reason),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
         cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
