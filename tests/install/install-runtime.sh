@@ -84,7 +84,7 @@ test_what_cannot_be_verified_is_not_installed() {
 
 test_a_release_that_is_not_there_is_refused() {
     expect 3 "$install" 7.2.4
-    printed "no suite of Debian"
+    printed "was not found"
     expect 2 "$install" 9.1
     expect 2 "$install" 7.2 --option
     is_empty
