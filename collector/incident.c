@@ -353,6 +353,29 @@ const char *fate_name(enum fate fate) {
     return names[fate];
 }
 
+/* Whether a run passes must not depend on its neighbours, and no replay could bring such a failure back. A crash for
+ * lack of memory is a defect all the same: a refusal that is injected, or that a program asks for, shows it as one. */
+static void discount_shortage(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct signature *signature = &incident->signature;
+    if (!evidence->journal->shortage.imposed || log_injected_at(evidence->log, "fail"))
+        return;
+    bool is_its_effect =
+        signature_has(signature, FIELD_KIND, "crash") || signature_has(signature, FIELD_KIND, "wrong-status");
+    if (incident->fate == FATE_FINDING && !is_its_effect) {
+        text_print(detail, " Before that, the driver had refused it memory.");
+    } else if (incident->fate == FATE_FINDING) {
+        struct text what = {0};
+        signature_print(signature, &what);
+        text_clear(detail);
+        text_print(detail, "the driver refused memory, and then came a %s: %s", signature->fields[FIELD_KIND],
+                   what.bytes);
+        text_free(&what);
+        incident->fate = FATE_CUT_SHORT;
+        incident->signature = (struct signature){0};
+    }
+    incident->lacked_memory = incident->fate == FATE_CUT_SHORT;
+}
+
 /* Where HIP 7 keeps a reset from ROCr, all that shows of it is the status 719, "launch failure". */
 static bool may_be_reset(const struct evidence *evidence, const struct incident *incident) {
     return evidence->log->has_reset ||
@@ -369,6 +392,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     incident->after_program = !incident->of_command && journal->phase >= PHASE_CLEANUP;
     judge(evidence, incident, &detail);
     incident->may_be_reset = may_be_reset(evidence, incident);
+    discount_shortage(evidence, incident, &detail);
     if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)
         mark_injected(evidence->log, incident);
     text_add_printable(&printable, text_string(&detail),

@@ -161,6 +161,7 @@ static bool record_hit(struct run *run, struct finding *finding, struct example 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
                 struct program_source program, const struct finding **first_hit, struct error *error) {
     uint64_t count = ++run->fates[incident->fate];
+    run->short_of_memory += incident->lacked_memory;
     run->cold_starts += evidence->start == START_COLD;
     run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
     if (!*run->first_details[incident->fate])

@@ -52,6 +52,7 @@ static void read_trials(struct run *run) {
     const json_t *summary = run->former, *state = json_object_get(summary, "resume");
     bool has_command = json_object_get(summary, "user_command");
     run->trials = json_get_count(summary, "trials");
+    run->short_of_memory = json_get_count(summary, "short_of_memory");
     run->cold_starts = json_get_count(summary, "cold_starts");
     run->of_command = (struct run_trials){has_command ? json_get_count(summary, "trials_counted") : 0,
                                           json_get_count(state, "clean_command_trials")};

@@ -81,7 +81,7 @@ struct run {
     uint64_t began, ended; /* on the monotonic clock; a resumed run's as if it had never stopped */
     const char *stopped;   /* why it ended early, or null */
     bool complete;
-    uint64_t starts, cold_starts, trials, fates[FATE_COUNT];
+    uint64_t starts, cold_starts, short_of_memory, trials, fates[FATE_COUNT];
     struct run_trials of_programs, of_command;
     struct run_totals totals;
     ARRAY(struct finding) findings;

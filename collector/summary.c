@@ -112,6 +112,8 @@ static void set_setting(json_t *summary, const struct run_setting *setting) {
 static void set_totals(json_t *summary, const struct run *run) {
     const struct run_totals *totals = &run->totals;
     json_set_count(summary, "starts", run->starts);
+    if (run->short_of_memory)
+        json_set_count(summary, "short_of_memory", run->short_of_memory);
     if (run->cold_starts)
         json_set_count(summary, "cold_starts", run->cold_starts);
     json_set_count(summary, "trials", run->trials);

@@ -7,6 +7,7 @@
 #include "stress/descriptors.h"
 #include "stress/ending.h"
 #include "stress/imports.h"
+#include "stress/refusals.h"
 #include "stress/worker.h"
 
 #include <signal.h>
@@ -115,6 +116,8 @@ struct fuzz_state *harness_load(void) {
     worker.stage->orders = *orders;
     worker.journal =
         memset(memory_new_aligned(_Alignof(struct journal), journal_size(MAX_SECTIONS)), 0, journal_size(MAX_SECTIONS));
+    worker.journal->shortage.device_memory = orders->target.device_memory;
+    refusals_watch(worker.journal, false);
     /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
     if (state->wants_breakpoints && orders->backend != BACKEND_CUDA)
         prepare_breakpoints();

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "journal/launch.h"
 #include "journal/map.h"
+#include "journal/shortage.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -105,6 +106,7 @@ struct journal {
     _Atomic uint64_t phase_began;
     _Atomic uint64_t device_bytes;
     struct launch launch;
+    struct shortage shortage;
     struct journal_readings readings;
     struct journal_report report;
     /* For each rule: refusals with another error code than the contract's. */

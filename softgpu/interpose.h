@@ -17,6 +17,9 @@
 /* Another name for a function of ours, such as its 64-bit or fortified one. */
 #define INTERPOSE_ALSO(name, twin) __asm__(".globl " #twin "\n.type " #twin ",@function\n.set " #twin "," #name)
 
+/* The code that last opened /dev/kfd. The caller of ioctl may be another wrapper of it, as a worker has. */
+extern void *_Atomic interpose_kfd_opener;
+
 /* These three are libc's own, for calls that softgpu must not get back. */
 void *libc_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset);
 int libc_munmap(void *address, size_t size);

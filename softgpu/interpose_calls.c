@@ -19,6 +19,8 @@
  * also keeps softgpu's lock out of an allocator's way. */
 static _Atomic uint64_t thunk_start, thunk_size;
 
+void *_Atomic interpose_kfd_opener;
+
 static int find_thunk(struct dl_phdr_info *library, size_t size, void *caller) {
     (void)size;
     for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++)
@@ -45,7 +47,7 @@ int ioctl(int descriptor, unsigned long request, ...) {
     if (device == DEVICES_NONE || (device == DEVICES_KFD) != (type == KFD_IOCTL_TYPE))
         return INTERPOSE_NEXT(ioctl)(descriptor, request, argument);
     if (device == DEVICES_KFD && _IOC_NR(request) == KFD_GET_PROCESS_APERTURES_NEW)
-        dl_iterate_phdr(find_thunk, __builtin_return_address(0));
+        dl_iterate_phdr(find_thunk, interpose_kfd_opener);
     return devices_ioctl(device, request, argument);
 }
 

@@ -58,6 +58,8 @@ int open(const char *path, int flags, ...) {
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     const char *ours = our_path(path);
+    if (ours && strcmp(ours, "/dev/kfd") == 0)
+        interpose_kfd_opener = __builtin_return_address(0);
     return ours ? open_ours(ours, (flags & O_ACCMODE) != O_RDONLY) : INTERPOSE_NEXT(open)(path, flags, mode);
 }
 INTERPOSE_ALSO(open, open64);

@@ -118,6 +118,7 @@ static void journal_ranges(struct journal *journal, const struct call *call, uin
 static void journal_holdings(struct journal *journal, const struct model *model, const struct call *call) {
     struct journal_reading *now = &journal->readings.now;
     atomic_store_explicit(&journal->device_bytes, model->device_bytes, memory_order_relaxed);
+    atomic_store_explicit(&journal->shortage.is_allowed, model->allows_oom, memory_order_relaxed);
     now->reserved_bytes = model->reserved_bytes;
     now->mapped_bytes = model->mapped_bytes;
     if (call->op == OP_RESERVE && call->made && call->made->size > now->largest_reservation)
@@ -159,10 +160,13 @@ static void make_call(struct thread *thread, struct call *call, const struct sta
     struct beneath_watch watch = beneath_watch(worker, call);
     pthread_mutex_unlock(&worker->lock);
 
+    uint64_t refusals = worker->journal->shortage.refusals;
     struct journal_entry *entry = journal_call(thread, call, statement);
     perform_call(thread, call, statement);
     journal_end(entry, call->status, call->result);
     beneath_collect(worker, &watch);
+    if (!worker->runtime->observer)
+        watch.activity.out_of_resources = worker->journal->shortage.refusals != refusals;
 
     pthread_mutex_lock(&worker->lock);
     if (!call->status)

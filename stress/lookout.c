@@ -1,7 +1,7 @@
 /* Preloaded into a user's command and its children. It reports a fatal signal and holds the process for its backtrace,
  * and it notes the command's exit status, which a wrapper may hide. It uses nothing but libc. */
 #include "base/clock.h"
-#include "journal/journal.h"
+#include "stress/refusals.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -111,6 +111,7 @@ __attribute__((constructor)) static void take_post(void) {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, 0};
     int saved = errno;
     journal = attach(getenv(LAUNCH_JOURNAL_VARIABLE));
+    refusals_watch(journal, true);
     if (journal && is_the_command())
         atomic_compare_exchange_strong(&journal->launch.pid, &(int32_t){0}, getpid());
     for (const int *number = fatal; journal && *number; number++)

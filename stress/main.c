@@ -1,6 +1,7 @@
 /* The worker's executable. Only the supervisor starts it. */
 #include "base/units.h"
 #include "stress/ending.h"
+#include "stress/refusals.h"
 #include "stress/worker.h"
 
 #include <stdio.h>
@@ -38,6 +39,7 @@ int main(int count, char **arguments) {
     }
     worker.journal->launch.pid = getpid();
     ending_install(worker.journal);
+    refusals_watch(worker.journal, false);
     struct orders *orders = &worker.stage->orders;
     worker.runtime = worker_open_runtime(orders, &error);
     if (!worker.runtime)

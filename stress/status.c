@@ -32,15 +32,32 @@ static void review_sticky(const struct thread *thread, const struct call *call) 
                                 operation_get(call->op)->name, name_of(thread, call->status), call->status);
 }
 
-/* On hardware the neighbours may have taken everything. softgpu says whether it refused, but HIP turns down a request
- * for a large part of a device by itself. */
+/* Whatever the runtime has made of a refusal, it may now lack a queue or a kernel of its own, and fail in any later
+ * call. On softgpu the worker still cleans up and looks for leaks, and the supervisor discounts a failure on the way.
+ */
+static void review_imposed_shortage(const struct thread *thread, const struct call *call,
+                                    const struct softgpu_activity *beneath) {
+    struct worker *worker = thread->worker;
+    if (!worker->journal->shortage.imposed || *worker->shortage ||
+        (worker->runtime->observer && (!beneath->out_of_resources || beneath->injected)))
+        return;
+    TEXT_SET(worker->shortage,
+             "the driver refused memory, and %s returned %s: free some memory, or use fewer --workers",
+             operation_get(call->op)->name, name_of(thread, call->status));
+    if (!worker->runtime->observer)
+        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+    worker->journal->stop = true;
+}
+
+/* On hardware the neighbours may have taken everything, and HIP may have seen so without asking the driver. softgpu
+ * says whether it refused, but HIP turns down a request for a large part of a device by itself. */
 static bool is_out_of_memory(const struct thread *thread, const struct call *call, bool resources_ran_out) {
     const struct worker *worker = thread->worker;
     /* Nothing promises any amount of address space, or says which error its end gives. */
     if (call->op == OP_RESERVE && worker->model.allows_oom)
         return true;
     if (!worker->runtime->observer || call->op == OP_PAGEABLE_ALLOC)
-        return call->status == RUNTIME_OUT_OF_MEMORY;
+        return resources_ran_out || call->status == RUNTIME_OUT_OF_MEMORY;
     struct shape shape = call_shape(call, ARG_ADDR);
     bool huge = shape.width * shape.height > worker->model.target.device_memory / 2;
     return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
@@ -79,6 +96,7 @@ void status_review(struct thread *thread, const struct call *call, const struct 
     if (call->status == STATUS_NO_PEER)
         return;
     review_sticky(thread, call);
+    review_imposed_shortage(thread, call, beneath);
     switch (call->breach) {
     case BREACH_NONE:
         note_other_code(thread, call);

@@ -88,6 +88,8 @@ void worker_run(struct worker *worker) {
     unsigned count = worker->journal->thread_count;
     worker->descriptors_at_start = worker->host ? 0 : descriptors_count();
     worker->devices_used = 0;
+    worker->journal->shortage.is_allowed = false;
+    worker->journal->shortage.is_on_softgpu = worker->runtime->observer != NULL;
     *worker->shortage = '\0';
     pthread_mutex_init(&worker->lock, NULL);
     model_init(&worker->model, target, count);

@@ -72,10 +72,31 @@ static bool fails_within(struct fuzz_triage *triage, const struct text *program,
     return false;
 }
 
+/* When the GPU fails, the target sees only ROCr's abort. What ROCr printed has the address and the reason. Returns
+ * what incident_reason_to_stop would. */
+static const char *read_failure(const struct fuzz_triage *triage, const struct fuzz_input *input,
+                                struct text *failure) {
+    struct log_facts facts = {0};
+    char output[sizeof input->output];
+    TEXT_SET(output, "%.*s", (int)sizeof output - 1, input->output);
+    for (char *rest = output; rest;)
+        log_read_line(&facts, strsep(&rest, "\n"));
+    log_facts_finish(&facts);
+    text_print(failure, "%s", facts.gpu_failed ? facts.failure.message : input->failure);
+    if (text_starts_with(input->failure, "hang") || text_starts_with(input->failure, "gpu-hang"))
+        return INCIDENT_HANG;
+    char status[16];
+    TEXT_SET(status, "(%d)", RUNTIME_LAUNCH_FAILURE);
+    bool had_launch_failure = triage->state->orders.target.vendor == VENDOR_HIP &&
+                              text_starts_with(input->failure, "gpu-exception") && strstr(input->failure, status);
+    return facts.has_reset || (had_launch_failure && !facts.gpu_failed) ? INCIDENT_RESET : NULL;
+}
+
 /* Nothing is run again after that. */
-static void stop_for_hang(struct campaign *campaign, const char *failure) {
+static void stop_for(struct campaign *campaign, const char *reason, const char *failure) {
     struct error error;
-    error_format(&error, "an input hung on a real GPU, which others may share, and is in unconfirmed/ (%s)", failure);
+    error_format(&error, "an input led to %s, which others may share, and is in unconfirmed/ (%.700s)", reason,
+                 failure);
     campaign_fail(campaign, &error);
 }
 
@@ -83,11 +104,10 @@ static void stop_for_hang(struct campaign *campaign, const char *failure) {
 static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
     struct text program = {0};
     bool confirmed = false;
-    const char *failure = inputs[count - 1].failure;
-    bool hung_gpu = triage->campaign->options->backend != BACKEND_SOFT &&
-                    (text_starts_with(failure, "hang") || text_starts_with(failure, "gpu-hang"));
-    if (hung_gpu)
-        stop_for_hang(triage->campaign, failure);
+    struct text failure = {0};
+    const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure);
+    if (reason_to_stop && triage->campaign->options->backend != BACKEND_SOFT)
+        stop_for(triage->campaign, reason_to_stop, text_string(&failure));
     unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
     for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
         size_t taken = length < count ? length : count;
@@ -97,7 +117,8 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     if (confirmed)
         triage->confirmed++;
     else
-        keep_unconfirmed(triage, &program, failure);
+        keep_unconfirmed(triage, &program, text_string(&failure));
+    text_free(&failure);
     text_free(&program);
 }
 

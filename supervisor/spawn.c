@@ -150,6 +150,7 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     launch->jitter = random_below(&random, launcher->jitter);
     launch->is_wrapped = launcher->wrapper.count;
     child->kept.is_kept = launch->is_wrapped || child->is_command;
+    child->journal->shortage.device_memory = supervisor->settings.orders.target.device_memory;
     child->evidence.start = starts_choose(supervisor, child);
     child->output.facts.is_foreign = child->is_command;
 }

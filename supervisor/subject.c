@@ -19,7 +19,7 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
 
 /* What a survey's worker shows beyond the survey itself. */
 struct survey_end {
-    bool finds_no_gpu;
+    bool finds_no_gpu, lacked_memory;
     const char *reason_to_stop;
 };
 
@@ -28,7 +28,9 @@ static void take_survey(struct survey *survey, const struct child *child, struct
     struct incident incident;
     *survey = child->trial->stage->orders.survey;
     incident_judge(&child->evidence, &incident);
-    *end = (struct survey_end){!survey->devices && *survey->why_not, incident_reason_to_stop(&incident)};
+    bool lacked_memory = survey->step < SURVEY_STEPS && child->evidence.journal->shortage.imposed;
+    *end = (struct survey_end){!survey->devices && *survey->why_not && !lacked_memory, lacked_memory,
+                               incident_reason_to_stop(&incident)};
     if (survey->status == RUNTIME_LAUNCH_TIMEOUT)
         end->reason_to_stop = INCIDENT_HANG;
     if (survey->status == RUNTIME_LAUNCH_FAILURE && child->evidence.vendor == VENDOR_HIP)
@@ -85,6 +87,9 @@ static bool try_runtime(struct subject *subject, const struct visibility *visibl
     if (done && end.reason_to_stop && subject->orders.backend != BACKEND_SOFT)
         return error_set(error, "stopped after %s, in the worker that first tries the runtime. %.800s",
                          end.reason_to_stop, survey->why_not);
+    if (done && end.lacked_memory)
+        return error_set(error, "the GPU is short of memory: the driver refused some to the worker that first tries "
+                                "the runtime. Free some, or choose another --device");
     if (done && survey->devices < (int)visible->count && !subject->launcher.devices.is_default)
         return error_set(
             error, "--device names a GPU that is not there, or not visible: with %s, the runtime finds %d. %.700s",

@@ -1,5 +1,6 @@
 #include "supervisor/unwind.h"
 
+#include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <gelf.h>
 #include <string.h>
@@ -30,6 +31,12 @@ static uint32_t hash_code(Dwfl_Module *module) {
     return 0;
 }
 
+/* Our wrapper of a function of libc's or ROCr's, which has passed its caller's call on. */
+static bool is_wrapper(const struct frame *frame) {
+    return !frame->was_running && *frame->function &&
+           (text_starts_with(frame->function, "hsa_") || dlsym(RTLD_DEFAULT, frame->function));
+}
+
 static void add_frame(const struct unwinder *unwinder, Dwarf_Addr pc, bool is_return_address) {
     struct stack *stack = &unwinder->backtrace->stacks.items[unwinder->backtrace->stacks.count - 1];
     struct frame *frame = ARRAY_PUSH(stack->frames);
@@ -43,10 +50,13 @@ static void add_frame(const struct unwinder *unwinder, Dwarf_Addr pc, bool is_re
     const char *function = dwfl_module_addrname(module, pc - is_return_address);
     TEXT_SET(frame->library, "%s", basename(path));
     TEXT_SET(frame->function, "%s", function ? function : "");
-    frame->is_ours = text_starts_with(path, unwinder->request->helpers);
+    if (text_starts_with(path, unwinder->request->helpers)) {
+        frame->is_ours = !is_wrapper(frame);
+        return;
+    }
     bool is_users = unwinder->request->is_foreign && stack->tid == unwinder->request->tid &&
                     !backtrace_is_system_library(frame->library);
-    if (frame->is_ours || !(is_users || backtrace_is_runtime_library(frame->library)))
+    if (!(is_users || backtrace_is_runtime_library(frame->library)))
         return;
     if (!*hash)
         *hash = (void *)(uintptr_t)hash_code(module);

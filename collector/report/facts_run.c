@@ -181,6 +181,12 @@ static void add_early_ends(const json_t *summary, struct facts *facts) {
     static const char *const ends[][2] = {{"cut_short", "The first to be cut short"},
                                           {"interrupted", "A worker was interrupted"},
                                           {"stopped", "Stopped early"}};
+    if (json_get_count(summary, "short_of_memory"))
+        facts_add(facts, "Short of memory",
+                  "The GPU was short of memory: the driver's refusals cut %s short. A wrong status or a crash after "
+                  "one is no finding.",
+                  facts_amount(json_get_count(summary, "short_of_memory"), "start").text)
+            ->is_prose = true;
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         if (*json_get_text(summary, ends[i][0]))
             facts_add(facts, "Ended early", "%s: %s", ends[i][1], json_get_text(summary, ends[i][0]));

@@ -35,7 +35,8 @@ static bool fill_budget(struct draft *draft) {
     for (unsigned i = 0; i < count; i++)
         draft_script(draft, name + i, "$d = malloc size=%s;fill addr=$d+%" PRIu64 " size=4KiB seed=%u;",
                      units_exact_size(size).text, i % 2 ? 0 : size - 4 * KIB, ++draft->seeds);
-    draft_line(draft, "mem_info");
+    if (!draft_avoids(draft, RULE_MEM_INFO))
+        draft_line(draft, "mem_info");
     for (unsigned i = 0; i < count; i++)
         draft_script(draft, name + i, "check addr=$d+%" PRIu64 " size=4KiB;stream_sync;free addr=$d;",
                      i % 2 ? 0 : size - 4 * KIB);

@@ -179,7 +179,7 @@ static bool chain_streams(struct draft *draft) {
 static bool query_device(struct draft *draft) {
     static const char *const queries[] = {"device_properties", "set_device"};
     if (draft_chance(draft, 0.4))
-        draft_line(draft, draft_chance(draft, 0.5) ? "device_count" : "mem_info");
+        draft_line(draft, draft_chance(draft, 0.5) || draft_avoids(draft, RULE_MEM_INFO) ? "device_count" : "mem_info");
     else
         draft_line(draft, "%s device=%d", queries[draft_below(draft, COUNT_OF(queries))], draft->device);
     return true;

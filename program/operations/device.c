@@ -24,6 +24,13 @@ static void begin_sync(struct model *model, struct call *call) {
     order_begin_device_sync(&model->order, call->device, &call->clock);
 }
 
+/* It has a rule of its own so that programs can do without it: some APUs say that more is free than there is. */
+static void judge_mem_info(struct model *model, struct call *call) {
+    (void)model;
+    if (call->rule == RULE_OK)
+        call->rule = RULE_MEM_INFO;
+}
+
 static void finish_mem_info(struct model *model, struct call *call) {
     (void)model;
     if (call->fields[0] > call->fields[1])
@@ -85,7 +92,7 @@ const struct operation device_operations[OP_COUNT] = {
     [OP_SET_DEVICE] =
         {"set_device", FAMILY_DEVICE, TYPE_NONE, {ARG_DEVICE}, .judge = judge_device, .finish = finish_set_device},
     [OP_DEVICE_SYNC] = {"device_sync", FAMILY_DEVICE, .begin = begin_sync, .finish = model_finish_wait},
-    [OP_MEM_INFO] = {"mem_info", FAMILY_DEVICE, TYPE_PROPERTIES, .fields = {"free", "total"},
+    [OP_MEM_INFO] = {"mem_info", FAMILY_DEVICE, TYPE_PROPERTIES, .fields = {"free", "total"}, .judge = judge_mem_info,
                      .finish = finish_mem_info},
     [OP_CAN_ACCESS_PEER] = {"can_access_peer",
                             FAMILY_DEVICE,

@@ -16,6 +16,8 @@
 
 static const char kernel_source[] = "";
 
+void set_variables(void);
+
 #include "repro/emit/support/judging.h"
 
 #include CALLS

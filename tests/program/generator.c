@@ -80,16 +80,18 @@ TEST(each_class_adds_its_own_calls_and_no_worse) {
 }
 
 TEST(an_avoided_rule_is_never_reached) {
-    static const enum rule_id rules[] = {
-        RULE_FREE_USED,           RULE_UNMAP_MULTI,        RULE_RETAIN_OK,         RULE_IMPORT_OK,
-        RULE_MEMSET_SPAN,         RULE_MEMSET_SHORT,       RULE_STREAM_BUSY,       RULE_RESERVE_ALIGN,
-        RULE_RESERVE_ALIGN_SMALL, RULE_EXPORT_OK,          RULE_ACCESS_MULTI,      RULE_ACCESS_UNEQUAL,
-        RULE_MAP_ALIAS,           RULE_MFREE_DRAINS,       RULE_UNMAP_DRAINS,      RULE_RELEASE_MAPPED,
-        RULE_RESERVE_HINT,        RULE_STREAM_LEGACY,      RULE_STREAM_PER_THREAD, RULE_CALLBACK,
-        RULE_CAPTURE_VMM,         RULE_GRAPH_RELAUNCH,     RULE_GRAPH_BUSY,        RULE_POOL_OTHER_STREAM,
-        RULE_POOL_FREE_SYNC,      RULE_POOL_FREE_ORDINARY, RULE_PEER_DATA,         RULE_COPY_BETWEEN,
-        RULE_COPY_PEER_ORDERS,    RULE_SHAPE_SLICES,       RULE_SHAPE_SPAN,        RULE_SHAPE_DEFAULT_PINNED,
-        RULE_SHAPE_PINNED_MEMSET, RULE_SHAPE_PEER,         RULE_SHAPE_NO_PEER};
+    static const enum rule_id rules[] = {RULE_FREE_USED,           RULE_UNMAP_MULTI,       RULE_RETAIN_OK,
+                                         RULE_IMPORT_OK,           RULE_MEM_INFO,          RULE_MEMSET_SPAN,
+                                         RULE_MEMSET_SHORT,        RULE_STREAM_BUSY,       RULE_RESERVE_ALIGN,
+                                         RULE_RESERVE_ALIGN_SMALL, RULE_EXPORT_OK,         RULE_ACCESS_MULTI,
+                                         RULE_ACCESS_UNEQUAL,      RULE_MAP_ALIAS,         RULE_MFREE_DRAINS,
+                                         RULE_UNMAP_DRAINS,        RULE_RELEASE_MAPPED,    RULE_RESERVE_HINT,
+                                         RULE_STREAM_LEGACY,       RULE_STREAM_PER_THREAD, RULE_CALLBACK,
+                                         RULE_CAPTURE_VMM,         RULE_GRAPH_RELAUNCH,    RULE_GRAPH_BUSY,
+                                         RULE_POOL_OTHER_STREAM,   RULE_POOL_FREE_SYNC,    RULE_POOL_FREE_ORDINARY,
+                                         RULE_PEER_DATA,           RULE_COPY_BETWEEN,      RULE_COPY_PEER_ORDERS,
+                                         RULE_SHAPE_SLICES,        RULE_SHAPE_SPAN,        RULE_SHAPE_DEFAULT_PINNED,
+                                         RULE_SHAPE_PINNED_MEMSET, RULE_SHAPE_PEER,        RULE_SHAPE_NO_PEER};
     static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer"};
     struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 603, 4096);
     struct rehearsal steered = free_run;

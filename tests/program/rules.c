@@ -21,6 +21,7 @@
 /* The rule of each program's last call. */
 static const char *const cases[][2] = {
     {"gen.ok", "device_count"},
+    {"meminfo.ok", "mem_info"},
     {"gen.data", BUFFER "fill addr=d+63 size=1"},
     {"gen.no-access", BUFFER "fill addr=d+63 size=2"},
     {"gen.no-access", BUFFER "free addr=d;check addr=d size=1"},
