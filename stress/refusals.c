@@ -17,15 +17,16 @@ void refusals_watch(struct journal *journal, bool is_command) {
 }
 
 /* Only a process that asks for over half of the card can be said to have filled it. A worker means to only after
- * `allow_oom`. On softgpu, whose oracles can judge what follows, such a worker is out for any refusal at all. */
-static bool is_imposed(uint64_t size) {
+ * `allow_oom`. On softgpu, whose oracles can judge what follows, such a worker is out for any refusal at all. Some
+ * releases ask for host memory to reserve addresses, of which it may want more than there are. */
+static bool is_imposed(uint64_t size, bool is_of_host) {
     const struct shortage *shortage = &watched->shortage;
     uint64_t half = shortage->device_memory ? shortage->device_memory / 2 : UINT64_MAX;
     if (size > half)
         return false;
     if (watches_command)
         return shortage->granted + size <= half;
-    return !shortage->is_allowed || (!shortage->is_on_softgpu && watched->device_bytes + size <= half);
+    return !shortage->is_allowed || (!shortage->is_on_softgpu && !is_of_host && watched->device_bytes + size <= half);
 }
 
 static void note_answer(unsigned long request, const void *argument, int result) {
@@ -36,7 +37,8 @@ static void note_answer(unsigned long request, const void *argument, int result)
         watched->shortage.granted += allocation->size;
     if (result >= 0 || errno != ENOMEM || !(is_kfd || _IOC_TYPE(request) == RENDER_IOCTL_TYPE))
         return;
-    watched->shortage.imposed += is_imposed(allocates ? allocation->size : 0);
+    watched->shortage.imposed +=
+        is_imposed(allocates ? allocation->size : 0, allocates && !(allocation->flags & KFD_MEMORY_VRAM));
     watched->shortage.refusals++;
 }
 
