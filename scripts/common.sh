@@ -81,7 +81,7 @@ need_build_packages() {
     need libxxhash-dev has_module libxxhash
     need libarchive-dev has_module libarchive
     need libpcre2-dev has_module libpcre2-8
-    need 'libmsgpack-c-dev|libmsgpack-dev' has_module msgpack-c msgpack
+    need 'libmsgpack-c-dev|libmsgpack-dev' has_header msgpack.h
     need libzydis-dev has_header Zydis/Zydis.h
 }
 
@@ -98,6 +98,8 @@ install_build_packages() {
     install_missing
     clang=$(find_clang)
     major=$("$clang" -dumpversion | cut -d . -f 1)
+    # Without libFuzzer, the build only leaves that engine out.
+    has apt-get || return 0
     need "libclang-rt-$major-dev|libclang-common-$major-dev" has_libfuzzer "$clang"
     install_missing "Install libFuzzer and the sanitizers' libraries for $clang."
 }
@@ -127,9 +129,29 @@ available_choice() {
     return 1
 }
 
+# Prints the names that Fedora, and RHEL with EPEL and CRB, give to what `need` noted.
+rpm_names() {
+    local package
+    for package in "${missing[@]%%|*}"; do
+        case $package in
+        libc6-dev) echo glibc-devel ;;
+        pkg-config) echo pkgconf-pkg-config ;;
+        libdw-dev) echo elfutils-devel ;;
+        libelf-dev) echo elfutils-libelf-devel ;;
+        libmsgpack-c-dev) echo msgpack-devel ;;
+        libarchive-dev | libcmocka-dev) echo "${package}el" ;;
+        libamdhip64-*) echo rocm-hip ;;
+        lib*-dev) echo "${package#lib}el" ;;
+        *) echo "$package" ;;
+        esac
+    done
+}
+
 # Installs what `need` noted. The argument, if any, is advice for a package that the distribution lacks.
 install_missing() {
     ((${#missing[@]})) || return 0
+    has apt-get || ! has dnf || die "these packages are missing. On RHEL, some are in EPEL and CRB. Install them, and run this again:
+  dnf install $(rpm_names | xargs)"
     can_install || die "these packages are missing, and installing them takes apt-get, as root or through sudo:
   ${missing[*]//|/ or }
 Install them, or your distribution's equivalents, and run this again."

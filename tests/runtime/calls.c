@@ -263,6 +263,7 @@ TEST(a_mapping_keeps_its_data_and_reports_its_access_and_handle) {
 }
 
 TEST(an_imported_handle_shows_the_same_memory) {
+    subject.options.import_by_value = subject.release && subject.release->major >= 7;
     open_with_kernels();
     struct mapping original = filled_mapping(SHAREABLE), imported = {.size = original.size};
     int descriptor = -1;
@@ -300,12 +301,8 @@ static int run_on(struct subject tested) {
 int main(int count, char **arguments) {
     if (count == 3 && strcmp(arguments[1], "cuda") == 0)
         return run_on((struct subject){.options = {BACKEND_CUDA, arguments[2]}}) != 0;
-    if (count != 1) {
-        fprintf(stderr, "usage: %s [cuda PATH-TO-LIBCUDA]\n", arguments[0]);
-        return 2;
-    }
-    int failures = 0;
-    for (size_t i = 0; i < RELEASE_COUNT; i++)
-        failures += run_on(subject_on_softgpu(&releases[i]));
-    return failures != 0;
+    if (count == 2)
+        return run_on(subject_on_softgpu(arguments[1])) != 0;
+    fprintf(stderr, "usage: %s HIP-VERSION | cuda PATH-TO-LIBCUDA\n", arguments[0]);
+    return 2;
 }

@@ -1,19 +1,37 @@
 #include "tests/runtime/subject.h"
 
+#include "base/restart.h"
+#include "runtime/root_audit.h"
 #include "runtime/soft.h"
+#include "supervisor/root_links.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct subject subject;
 
-struct subject subject_on_softgpu(const struct release *release) {
+static bool enter_root(const char *library, struct error *error) {
+    struct root_links root;
+    char resolved[PATH_MAX];
+    if (getenv(ROOT_LIBRARIES_VARIABLE) || !realpath(library, resolved))
+        return true;
+    if (!root_links_make(resolved, TEST_HELPERS_DIR, &root, error))
+        return false;
+    root_links_export(&root, NULL);
+    return !*root.folder || restart_program(error);
+}
+
+struct subject subject_on_softgpu(const char *version) {
     struct error error;
-    if (!soft_preload(TEST_HELPERS_DIR, &error)) {
-        fprintf(stderr, "%s\n", error.message);
-        exit(EXIT_FAILURE);
-    }
-    return (struct subject){release, {BACKEND_SOFT, release_library(release), TEST_HELPERS_DIR}};
+    const struct release *release = releases;
+    while (release < releases + COUNT_OF(releases) && strcmp(release->version, version) != 0)
+        release++;
+    if (release == releases + COUNT_OF(releases))
+        error_format(&error, "tests/releases.h has no release %s", version);
+    else if (soft_preload(TEST_HELPERS_DIR, &error) && enter_root(release_library(release), &error))
+        return (struct subject){release, {BACKEND_SOFT, release_library(release), TEST_HELPERS_DIR}};
+    fprintf(stderr, "%s\n", error.message);
+    exit(EXIT_FAILURE);
 }
 
 static bool passes_in_a_child(const struct CMUnitTest *test) {

@@ -12,7 +12,8 @@ struct subject {
 
 extern struct subject subject;
 
-struct subject subject_on_softgpu(const struct release *release);
+/* It may start the program again, so call it first. */
+struct subject subject_on_softgpu(const char *version);
 /* Returns how many of the tests failed. */
 int subject_run(struct subject tested, const struct CMUnitTest *tests, size_t count);
 /* Fails the test if it can't. */

@@ -53,7 +53,7 @@ TEST(a_survey_finds_what_the_release_can_do) {
     assert_string_equal(survey.device.target, "gfx90a:sramecc+:xnack-");
     assert_int_equal(survey.device.memory, 3 * GIB);
     assert_int_equal(survey.granularity != 0, release->vmm);
-    assert_false(survey.import_by_value);
+    assert_int_equal(survey.import_by_value, release->major >= 7);
     const struct image *image = images_find_amd("gfx90a");
     assert_memory_equal(survey_kernel_image(BACKEND_SOFT, &survey, &error), image->bytes, image->size);
     struct softgpu_census census = runtime->observer->census();
@@ -139,25 +139,31 @@ TEST(without_a_cache_compiled_kernels_go_to_tmpdir) {
     assert_contains(error.message, survey.kernels_file);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     const struct CMUnitTest everywhere[] = {
         cmocka_unit_test(a_survey_finds_what_the_release_can_do),
         cmocka_unit_test(opening_does_not_start_the_runtime_and_no_device_has_a_next_step),
     };
-    const struct CMUnitTest newest[] = {
+    const struct CMUnitTest once[] = {
         cmocka_unit_test(kernels_that_corrupt_data_fail_the_survey),
         cmocka_unit_test(a_missing_library_is_named),
         cmocka_unit_test(a_library_of_another_kind_is_refused),
-        cmocka_unit_test(an_unbuilt_target_is_compiled_once_into_the_cache),
         cmocka_unit_test(without_a_cache_compiled_kernels_go_to_tmpdir),
     };
-    int failures = 0;
-    for (size_t i = 0; i < RELEASE_COUNT; i++)
-        failures += subject_run(subject_on_softgpu(&releases[i]), everywhere, COUNT_OF(everywhere));
+    const struct CMUnitTest compiling = cmocka_unit_test(an_unbuilt_target_is_compiled_once_into_the_cache);
+    if (count != 2) {
+        fprintf(stderr, "usage: %s HIP-VERSION\n", arguments[0]);
+        return 2;
+    }
+    struct subject tested = subject_on_softgpu(arguments[1]);
     char folder[] = "survey-XXXXXX";
     if (!mkdtemp(folder) || !realpath(folder, scratch))
         return EXIT_FAILURE;
-    failures += subject_run(subject_on_softgpu(&releases[RELEASE_6_3]), newest, COUNT_OF(newest));
+    int failures = subject_run(tested, everywhere, COUNT_OF(everywhere));
+    if (strcmp(arguments[1], releases[RELEASE_6_3].version) == 0)
+        failures += subject_run(tested, once, COUNT_OF(once));
+    if (tested.release->is_root)
+        failures += subject_run(tested, &compiling, 1);
     file_remove_tree(scratch);
     return failures != 0;
 }
