@@ -107,7 +107,7 @@ TEST(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases) {
     }
     assert_int_equal(shipped_lists()->entries.count, known.entries.count);
     assert_true(shipped_covers(VENDOR_HIP, 603) && shipped_covers(VENDOR_HIP, 702));
-    assert_false(shipped_covers(VENDOR_HIP, 507) || shipped_covers(VENDOR_HIP, 9900) ||
+    assert_false(shipped_covers(VENDOR_HIP, 405) || shipped_covers(VENDOR_HIP, 9900) ||
                  shipped_covers(VENDOR_CUDA, 603));
     globfree(&files);
     known_free(&known);
