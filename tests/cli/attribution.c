@@ -23,7 +23,8 @@ static void expect_owner(const char *class, const char *words) {
 }
 
 TEST(a_fault_on_freed_memory_names_the_call_that_freed_it) {
-    command_replay("", "d = malloc size=1MiB;" WARM "free addr=d;delay 20ms;check addr=d+8192 size=1;device_sync");
+    command_replay(UNMAP_ON_FREE,
+                   "d = malloc size=1MiB;" WARM "free addr=d;delay 20ms;check addr=d+8192 size=1;device_sync");
     expect_owner("freed", "1 MiB from malloc at");
     assert_string_equal(json_get_text(owner(), "ended_by"), "free");
     assert_true(json_get_count(owner(), "earlier_us") >= 20000);

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 #define CORPUS TEST_SOURCE_DIR "/corpus"
+/* ROCr cuts allocations from blocks that it keeps, so only with this does a GPU fault on one that was freed. */
+#define UNMAP_ON_FREE "--env HSA_DISABLE_FRAGMENT_ALLOCATOR=1"
 #define GUEST TEST_BUILD_DIR "/tests/cli/guest"
 #define LINKED_GUEST TEST_BUILD_DIR "/tests/cli/linked_guest"
 

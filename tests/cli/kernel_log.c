@@ -78,7 +78,7 @@ static void expect_event(uint64_t pid, const char *whose, const char *why) {
 }
 
 TEST(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not) {
-    command_replay("", FREED);
+    command_replay(UNMAP_ON_FREE, FREED);
     set_host_pids(true);
     uint64_t pid = first_workers_pid();
     append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, pid, 0x7f0000001000});
@@ -100,7 +100,7 @@ TEST(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not) {
 TEST(in_a_container_the_address_ties_it_and_a_name_alone_does_not) {
     char stamp[64];
     uint64_t address;
-    command_replay("", FREED);
+    command_replay(UNMAP_ON_FREE, FREED);
     set_host_pids(false);
     assert_true(json_get_address(finding_at(0), "address", &address));
     time_t east =
@@ -200,7 +200,7 @@ TEST(a_log_that_cannot_be_read_is_bad_input) {
 }
 
 TEST(a_worker_whose_line_was_dropped_gets_no_second_finding) {
-    command_replay("", FREED);
+    command_replay(UNMAP_ON_FREE, FREED);
     set_host_pids(true);
     uint64_t pid = first_workers_pid();
     assert_int_equal(remove("run/incidents.jsonl"), 0);

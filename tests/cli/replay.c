@@ -111,7 +111,7 @@ TEST(the_address_race_needs_reused_addresses) {
 TEST(a_kernel_on_freed_memory_is_a_fault_that_names_the_free) {
     const char *program = "d = malloc size=1MiB;load_kernels;b = malloc size=1;check addr=b size=1;free addr=d;check "
                           "addr=d size=1;device_sync";
-    command_replay("", program);
+    command_replay(UNMAP_ON_FREE, program);
     expect_one_finding("gpu-fault", "page-not-present");
     assert_string_equal(finding_text(0, "class"), "undefined");
     assert_contains(text_string(&result.out), "from malloc at");
@@ -204,7 +204,8 @@ TEST(running_out_of_descriptors_is_a_leak_only_if_the_program_gave_them_back) {
     command_descriptor_limit = 400;
     int hoarding = command_replay("", "h = create size=1gran shareable=fd;repeat 500;export handle=h;end");
     command_replay(
-        "", "h = create size=1gran shareable=fd;f = export handle=h;repeat 500;k = import fd=f;release handle=k;end");
+        "--env LD_PRELOAD=" TEST_BUILD_DIR "/tests/cli/libleaky_rocr.so",
+        "h = create size=1gran shareable=fd;f = export handle=h;repeat 500;k = import fd=f;release handle=k;end");
     command_descriptor_limit = 0;
     assert_int_equal(hoarding, 3);
     expect_one_finding("leak", "descriptors");

@@ -1,6 +1,7 @@
 /* A quick form of bench/signatures, on the crashes that don't depend on timing. */
 #include "base/memory.h"
 #include "tests/cli/command.h"
+#include "tests/releases.h"
 #include "tests/test.h"
 
 #include <glob.h>
@@ -47,7 +48,11 @@ TEST(crashes_with_different_causes_never_share_an_id) {
             continue;
         char cause[PATH_MAX];
         TEXT_SET(cause, "%.*s", (int)(strrchr(*program, '/') - *program), *program);
-        assert_int_equal(command_run(REPLAY "%s", *program), 1);
+        /* A reservation of ROCr 6.3 is host memory, which the CPU can touch. */
+        char words[PATH_MAX];
+        TEXT_SET(words, REPLAY "--runtime %s %%s",
+                 release_library(&releases[strstr(cause, "bare-reservation") ? RELEASE_6_4 : RELEASE_6_3]));
+        assert_int_equal(command_run(words, *program), 1);
         assert_string_equal(finding_text(0, "kind"), "crash");
         const json_t *earlier = json_object_get(cause_by_id, finding_text(0, "id"));
         if (earlier)

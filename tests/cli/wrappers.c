@@ -12,7 +12,7 @@
 #define SHELL "sh -c '\"$@\"; echo the wrapper is done; exit 9' wrapper"
 /* LeakSanitizer doesn't work under ptrace. */
 #define GDB "env LSAN_OPTIONS=detect_leaks=0 gdb -nx -batch -readnever -ex run -ex bt --args"
-#define CRASH CORPUS "/crashes/direct/copy-to-bare-reservation/blocking.prog"
+#define CRASH CORPUS "/crashes/direct/unmap-without-mapping/twice.prog"
 
 static int set_up(void **state) {
     unsetenv("DEBUGINFOD_URLS");
@@ -52,7 +52,7 @@ TEST(gdb_takes_the_signal_and_the_finding_stands) {
     assert_int_equal(command_run(SOAK "--wrap %s -- ./guest crash", GDB), 1);
     assert_contains(finding_text(0, "signature"), "SIGSEGV at crash_in_guest");
     assert_int_equal(command_run(REPLAY "crash.prog --wrap %s", GDB), 1);
-    assert_contains(finding_text(0, "signature"), "SIGSEGV in copy");
+    assert_contains(finding_text(0, "signature"), "SIGSEGV in unmap");
 }
 
 TEST(valgrind_finds_no_error_in_what_a_command_is_given) {

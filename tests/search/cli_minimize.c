@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "collector/json.h"
 #include "tests/cli/command.h"
+#include "tests/releases.h"
 #include "tests/test.h"
 
 #include <signal.h>
@@ -48,13 +49,14 @@ static void hide_crash_in_500_calls(const char *path) {
 TEST(a_crash_among_500_calls_ends_as_three_and_replays) {
     char id[16];
     hide_crash_in_500_calls("large.prog");
-    assert_int_equal(command_run(MINIMIZE "large.prog -o small.prog --json", NULL), 0);
+    const char *runtime = release_library(&releases[RELEASE_6_4]);
+    assert_int_equal(command_run(MINIMIZE "--runtime %s large.prog -o small.prog --json", runtime), 0);
     assert_true(json_get_count(printed_field("before"), "calls") >= 500);
     assert_int_equal(json_get_count(printed_field("after"), "calls"), 3);
     assert_int_equal(json_get_count(json_object_get(printed_field("after"), "rate"), "hits"), 20);
     TEXT_SET(id, "%s", json_get_text(printed_field("finding"), "id"));
     assert_contains(read_file("small.prog"), "bare = reserve size=1gran\ndata = malloc size=1gran\ncopy ");
-    assert_int_equal(command_run("replay --backend soft --out run small.prog", NULL), 1);
+    assert_int_equal(command_run("replay --backend soft --runtime %s --out run small.prog", runtime), 1);
     assert_string_equal(finding_text(0, "id"), id);
 }
 
