@@ -1,14 +1,22 @@
 /* ROCr's VMM calls. */
 #include "softgpu/activity.h"
 #include "softgpu/addresses.h"
+#include "softgpu/card.h"
 #include "softgpu/dmabuf.h"
 #include "softgpu/holdings.h"
 #include "softgpu/ledger.h"
 #include "softgpu/rocr.h"
 
+#include <sys/param.h>
+
+/* A size that no process could have is left to ROCr and the kernel, so that any overflow of ROCr's shows. */
+static uint64_t counted_size(uint64_t size) {
+    return size < CARD_ADDRESS_LIMIT ? size : 0;
+}
+
 /* If the range doesn't fit within `va`, ROCr meets the refusal where it would on a card. */
 static bool begin_reservation(uint64_t size) {
-    bool fits = addresses_charge(size);
+    bool fits = addresses_charge(counted_size(size));
     addresses_begin_reservation(fits);
     return fits;
 }
@@ -16,10 +24,11 @@ static bool begin_reservation(uint64_t size) {
 static uint32_t end_reservation(uint32_t status, const uint64_t *address, uint64_t size, bool fitted) {
     addresses_end_reservation();
     if (status == ROCR_SUCCESS) {
-        holdings_add(HOLDING_RESERVATION, (struct holding){{*address, size}, size, !activity_is_of_vmm()});
+        struct range range = {*address, MAX(counted_size(size), 1)};
+        holdings_add(HOLDING_RESERVATION, (struct holding){range, size, !activity_is_of_vmm()});
         ledger_note_address(*address);
     } else if (fitted) {
-        addresses_refund(size);
+        addresses_refund(counted_size(size));
     } else {
         activity_note_shortage();
     }
@@ -44,7 +53,7 @@ uint32_t hsa_amd_vmem_address_free(uint64_t address, uint64_t size) {
     uint32_t status = ROCR(hsa_amd_vmem_address_free)(address, size);
     if (status == ROCR_SUCCESS) {
         holdings_release(HOLDING_RESERVATION, (struct range){address, 1}, last_serial);
-        addresses_refund(size);
+        addresses_refund(counted_size(size));
     }
     return activity_judge(__func__, status);
 }
