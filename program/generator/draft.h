@@ -206,6 +206,7 @@ void draft_free_regions(struct draft *draft);
 /* sharing.c: this process's side of request->pairing. `between` writes other calls, with `context`. */
 int draft_pair_device(const struct generator_request *request);
 void draft_exchange(struct draft *draft, void (*between)(struct draft *, const void *), const void *context);
+void draft_end_pairing(struct draft *draft);
 
 /* allocators.c: whole sections, of about that many lines. */
 void draft_expandable_segments(struct draft *draft, unsigned lines);

@@ -242,6 +242,8 @@ static void write_section(const struct generator_request *request, const struct 
     if (exchanges)
         draft_exchange(&draft, write_some_moves, &mix);
     write_body(&draft, &mix, plan->lines, plan->rounds);
+    if (exchanges)
+        draft_end_pairing(&draft);
 }
 
 bool generator_can_pair(const struct generator_request *request) {

@@ -92,3 +92,11 @@ void draft_exchange(struct draft *draft, void (*between)(struct draft *, const v
     draft->budget += cost;
     draft_tear_down(draft);
 }
+
+/* An importer can't leave its imports out, and where they are known to leak, every clean-up would end in that finding.
+ * So half of the importers have their last checks judged, and then die with no clean-up. */
+void draft_end_pairing(struct draft *draft) {
+    bool imports = draft->request->process == draft->request->pairing->importer;
+    if (imports && draft_avoids(draft, RULE_IMPORT_OK) && draft_chance(draft, 0.5))
+        draft_script(draft, 0, "device_sync;kill;");
+}

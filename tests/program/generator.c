@@ -175,6 +175,22 @@ TEST(both_sides_of_a_pair_agree_on_their_exchange) {
     assert_true(deaths > 0);
 }
 
+TEST(some_importers_skip_the_clean_up_only_where_imports_are_known_to_leak) {
+    unsigned deaths[2] = {0};
+    for (uint64_t seed = 0; seed < 80; seed++) {
+        struct generator_request request = request_for("share", seed);
+        struct text text = {0};
+        request.pairing = &(struct pairing){0, 1, seed, "pair"};
+        request.process = 1;
+        request.avoided[RULE_IMPORT_OK] = seed % 2 ? AVOID_MOSTLY : AVOID_NEVER;
+        generator_write(&request, &text);
+        deaths[seed % 2] += strstr(text.bytes, "device_sync\nkill\n") != NULL;
+        text_free(&text);
+    }
+    assert_int_equal(deaths[0], 0);
+    assert_in_range(deaths[1], 10, 30);
+}
+
 TEST(startup_is_the_reported_sequence_with_nothing_before_it) {
     static const enum operation_id ops[] = {
         OP_DEVICE_COUNT, OP_DEVICE_PROPERTIES, OP_SET_DEVICE, OP_STREAM_CREATE, OP_MALLOC,
@@ -206,6 +222,7 @@ int main(void) {
         cmocka_unit_test(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_access),
         cmocka_unit_test(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds),
         cmocka_unit_test(both_sides_of_a_pair_agree_on_their_exchange),
+        cmocka_unit_test(some_importers_skip_the_clean_up_only_where_imports_are_known_to_leak),
         cmocka_unit_test(startup_is_the_reported_sequence_with_nothing_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
