@@ -6,7 +6,9 @@
 static enum rule_id find_avoided(const struct conform_case *item, const struct known *known,
                                  const struct target *target) {
     struct grades grades = {0};
-    dry_run_grade(&item->program, target, &grades);
+    struct target unlimited = *target;
+    unlimited.memory_budget = UINT64_MAX;
+    dry_run_grade(&item->program, &unlimited, &grades);
     ARRAY_FREE(grades.lines);
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
         if ((rule == item->rule || grades.rules[rule] || grades.rules[rule_to_avoid(rule)]) &&

@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define SUMMARY_INTERVAL (10 * SECOND)
 #define GRACE_AFTER_SIGNAL (3 * SECOND)
@@ -32,6 +33,9 @@ uint64_t campaign_total_budget(const struct campaign_options *options, const str
 void campaign_set_workers(struct campaign *campaign, unsigned workers) {
     struct target *target = &campaign->supervisor.settings.orders.target;
     target->memory_budget = campaign_total_budget(campaign->options, target) / workers;
+    /* On an AMD card a queue takes about a thousandth of the memory, and a worker has up to eight. */
+    if (campaign->options->backend == BACKEND_HIP && !campaign->options->vram)
+        target->memory_budget -= MIN(target->device_memory / 128, target->memory_budget / 2);
     if (workers > campaign->run.setting.workers)
         campaign->run.setting.workers = workers;
 }

@@ -33,6 +33,7 @@ struct fuzzing {
     uint64_t collected_at, trim_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
+    struct error reset; /* empty, unless a log has told of one */
 };
 
 static bool make_folder(const char *path, char absolute[PATH_MAX], struct error *error) {
@@ -103,7 +104,8 @@ static void fail_to_start(struct fuzzing *fuzzing, unsigned job) {
     text_free(&log);
 }
 
-/* softgpu ends a target with a line and no hit, and afl-fuzz then starts another without a word. */
+/* softgpu ends a target with a line and no hit, and afl-fuzz then starts another without a word. Nor does a reset leave
+ * a hit if it comes before the first input, or looks like an earlier abort of ROCr's. */
 static void search_log(struct fuzzing *fuzzing, unsigned number) {
     struct job *job = &fuzzing->jobs[number];
     char path[PATH_MAX];
@@ -113,10 +115,12 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
         return;
     char *line = NULL;
     size_t size = 0;
+    struct log_facts facts = {0};
     fseeko(log, job->log_read, SEEK_SET);
     for (ssize_t length; (length = getline(&line, &size, log)) > 0 && line[length - 1] == '\n';) {
         const char *message = strstr(line, SOFTGPU_UNSUPPORTED_LINE) ?: strstr(line, SOFTGPU_ERROR_LINE);
         job->log_read += length;
+        log_read_line(&facts, line);
         if (!message)
             continue;
         struct error error;
@@ -124,6 +128,10 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
                      (int)strcspn(message, "\n"), message);
         campaign_fail(fuzzing->campaign, &error);
     }
+    log_facts_finish(&facts);
+    if (facts.has_reset && fuzzing->campaign->options->backend != BACKEND_SOFT)
+        error_format(&fuzzing->reset, "an engine met " INCIDENT_RESET ", which others may share (%s)",
+                     facts.failure.message);
     free(line);
     fclose(log);
 }
@@ -132,6 +140,10 @@ static void tend_job(struct fuzzing *fuzzing, unsigned number) {
     struct job *job = &fuzzing->jobs[number];
     bool is_running = job->pid > 0 && waitpid(job->pid, NULL, WNOHANG) == 0;
     search_log(fuzzing, number);
+    if (*fuzzing->reset.message) {
+        fuzz_triage_step(&fuzzing->triage); /* which keeps the input, if there is a hit */
+        campaign_fail(fuzzing->campaign, &fuzzing->reset);
+    }
     if (is_running)
         return;
     uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count;

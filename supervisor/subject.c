@@ -28,7 +28,8 @@ static void take_survey(struct survey *survey, const struct child *child, struct
     struct incident incident;
     *survey = child->trial->stage->orders.survey;
     incident_judge(&child->evidence, &incident);
-    bool lacked_memory = survey->step < SURVEY_STEPS && child->evidence.journal->shortage.imposed;
+    bool lacked_memory = (survey->step < SURVEY_STEPS && child->evidence.journal->shortage.imposed) ||
+                         (survey->step <= SURVEY_KERNELS && survey->status == RUNTIME_OUT_OF_MEMORY);
     *end = (struct survey_end){!survey->devices && *survey->why_not && !lacked_memory, lacked_memory,
                                incident_reason_to_stop(&incident)};
     if (survey->status == RUNTIME_LAUNCH_TIMEOUT)
@@ -88,8 +89,8 @@ static bool try_runtime(struct subject *subject, const struct visibility *visibl
         return error_set(error, "stopped after %s, in the worker that first tries the runtime. %.800s",
                          end.reason_to_stop, survey->why_not);
     if (done && end.lacked_memory)
-        return error_set(error, "the GPU is short of memory: the driver refused some to the worker that first tries "
-                                "the runtime. Free some, or choose another --device");
+        return error_set(error, "the GPU is short of memory, even for the worker that first tries the runtime: free "
+                                "some, or choose another --device");
     if (done && survey->devices < (int)visible->count && !subject->launcher.devices.is_default)
         return error_set(
             error, "--device names a GPU that is not there, or not visible: with %s, the runtime finds %d. %.700s",

@@ -217,8 +217,9 @@ static void add_run(json_t *summary, const struct member *member) {
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));
-    EACH_KEY (key, "workers", "starts", "cold_starts", "trials", "endings", "calls", "calls_by_op", "bytes_checked",
-              "checks_unjudged", "undefined_workers", "refusals", "skipped", "inputs", "notices", "hits_left_out")
+    EACH_KEY (key, "workers", "starts", "cold_starts", "short_of_memory", "trials", "endings", "calls", "calls_by_op",
+              "bytes_checked", "checks_unjudged", "undefined_workers", "refusals", "skipped", "inputs", "notices",
+              "hits_left_out")
         add_counts(summary, from, key);
     if (json_object_get(from, "trials"))
         json_add_count(summary, "trials_counted", rate_counted(from, "trials"));

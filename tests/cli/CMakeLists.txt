@@ -1,4 +1,4 @@
-foreach(name usage signatures replay soak attribution kernel_log merge conform probe pressure fuzz guests wrappers rates driver)
+foreach(name usage signatures replay soak attribution kernel_log merge conform probe pressure fuzz guests wrappers rates card driver)
   hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES collector)
   add_dependencies(test_cli_${name} hipshake)
 endforeach()
@@ -19,6 +19,7 @@ target_link_libraries(leaky_rocr PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(test_cli_replay leaky_rocr)
 add_dependencies(test_cli_guests guest)
 add_dependencies(test_cli_wrappers guest)
+add_dependencies(test_cli_card guest)
 target_link_libraries(test_cli_fuzz PRIVATE supervisor)
 
 hipshake_test(cli_known hip SOURCES known.c command.c LIBRARIES bundle)

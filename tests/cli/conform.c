@@ -42,6 +42,14 @@ static bool depends_on_timing(const json_t *row) {
            json_has_text(row, "rule", "copy.peer-orders");
 }
 
+static void expect_hazard_if_gpu_failed(const json_t *row, const json_t *outcome) {
+    const char *kind = json_get_text(outcome, "kind");
+    if (json_get_flag(outcome, "injected") || !(text_starts_with(kind, "gpu-") || strcmp(kind, "hang") == 0))
+        return;
+    assert_int_equal(command_run("conform --print %s", json_get_text(row, "name")), 0);
+    assert_contains(text_string(&result.out), "\n# hazard: ");
+}
+
 TEST(each_release_fails_only_what_its_list_knows_and_as_the_table_says) {
     char *page = read_page();
     for (int i = 0; i < RELEASE_COUNT; i++) {
@@ -50,6 +58,7 @@ TEST(each_release_fails_only_what_its_list_knows_and_as_the_table_says) {
         const json_t *table = conform(words, release_library(&releases[i]), 0);
         JSON_EACH (row, json_object_get(table, "cases")) {
             const char *outcome = json_get_text(result_at(table, row_index, 0), "outcome");
+            expect_hazard_if_gpu_failed(row, result_at(table, row_index, 0));
             if (!depends_on_timing(row) &&
                 !page_says(page, json_get_text(row, "name"), i, strcmp(outcome, "unsupported") ? outcome : "-"))
                 fail_msg("%s on %s: %s", json_get_text(row, "name"), releases[i].version, outcome);
