@@ -1,8 +1,13 @@
 #include "fuzz/blocks.h"
 
+#include "base/file.h"
+
 #include <Zydis/Zydis.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { INSTRUCTION = 1, WANTED = 2 };
 
@@ -69,14 +74,8 @@ static void mark_function(const struct blocks *blocks, const ZydisDecoder *decod
     }
 }
 
-bool blocks_find(struct blocks *blocks, const char *library) {
-    enum { UNSIGNED_4 = 0x03, RELATIVE_SIGNED_4 = 0x3b, LENGTH_IN_FRAME = 12 };
-    struct search search = {library, blocks};
-    *blocks = (struct blocks){0};
-    dl_iterate_phdr(look_at_library, &search);
-    const struct unwind_table *table = search.table;
-    if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
-        return false;
+static void disassemble(struct blocks *blocks, const struct unwind_table *table) {
+    enum { LENGTH_IN_FRAME = 12 };
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, WIDTH_64);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
@@ -92,5 +91,33 @@ bool blocks_find(struct blocks *blocks, const char *library) {
         if (marks[at] == (INSTRUCTION | WANTED))
             *ARRAY_PUSH(blocks->starts) = (uint32_t)at;
     free(marks);
+}
+
+static bool read_starts(struct blocks *blocks, const char *path) {
+    struct text file = {0};
+    if (!file_read(path, SIZE_MAX, &file, &(struct error){""})) {
+        text_free(&file);
+        return false;
+    }
+    blocks->starts.items = (uint32_t *)file.bytes;
+    blocks->starts.count = blocks->starts.capacity = file.length / sizeof(uint32_t);
+    return true;
+}
+
+bool blocks_find(struct blocks *blocks, const char *library, const char *cache) {
+    enum { UNSIGNED_4 = 0x03, RELATIVE_SIGNED_4 = 0x3b };
+    struct search search = {library, blocks};
+    *blocks = (struct blocks){0};
+    dl_iterate_phdr(look_at_library, &search);
+    const struct unwind_table *table = search.table;
+    if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
+        return false;
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/.blocks-%016" PRIx64, cache, (uint64_t)XXH3_64bits(blocks->code, blocks->size));
+    if (!*cache || !read_starts(blocks, path)) {
+        disassemble(blocks, table);
+        if (*cache)
+            file_write(path, blocks->starts.items, blocks->starts.count * sizeof(uint32_t), &(struct error){""});
+    }
     return blocks->starts.count > 0;
 }

@@ -71,10 +71,10 @@ static int mask_all_but_trap(int how, const sigset_t *set, sigset_t *former) {
     return pthread_sigmask(how, &others, former);
 }
 
-void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_coverage *coverage) {
+void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_state *state) {
     struct blocks *blocks = &libraries[library].blocks;
-    if (blocks_find(blocks, name) && blocks->starts.count <= FUZZ_MAX_BLOCKS)
-        libraries[library].coverage = coverage;
+    if (blocks_find(blocks, name, state->hits) && blocks->starts.count <= FUZZ_MAX_BLOCKS)
+        libraries[library].coverage = &state->coverage[library];
 }
 
 void breakpoints_keep_unblocked(const char *name) {

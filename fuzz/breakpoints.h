@@ -5,7 +5,7 @@
 #include "fuzz/state.h"
 
 /* Finds the blocks of the loaded library whose path holds `name`. A fork may follow. */
-void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_coverage *coverage);
+void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_state *state);
 /* Keeps that library from blocking SIGTRAP. Call it before the library starts any thread. */
 void breakpoints_keep_unblocked(const char *name);
 /* Sets the breakpoints of a library, and takes SIGTRAP. False if it has none, or its code can't be changed. */

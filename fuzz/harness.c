@@ -84,7 +84,7 @@ static void prepare_breakpoints(void) {
     for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
         breakpoints_keep_unblocked(name_of(library));
         if (!is_instrumented(library))
-            breakpoints_prepare(library, name_of(library), &state->coverage[library]);
+            breakpoints_prepare(library, name_of(library), state);
     }
 }
 

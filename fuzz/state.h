@@ -22,9 +22,9 @@ enum {
     FUZZ_MAX_INPUT = 16384,
     FUZZ_MAX_LINES = 1024,
     FUZZ_HISTORY = 64,
-    FUZZ_MAX_BLOCKS = 1 << 20,
+    FUZZ_MAX_BLOCKS = 1 << 19,
     FUZZ_BANS = 1 << 16,
-    FUZZ_FINDERS = 1 << 16,
+    FUZZ_FINDERS = 1 << 15,
 };
 
 enum fuzz_library { FUZZ_HIP, FUZZ_ROCR, FUZZ_LIBRARIES };
