@@ -1,6 +1,7 @@
 #include "runtime/soft.h"
 
 #include "base/restart.h"
+#include "base/variable.h"
 #include "softgpu/comgr_loader.h"
 #include "softgpu/observer.h"
 #include "softgpu/prepare.h"
@@ -13,13 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static void put_first(const char *name, const char *item) {
-    struct text list = {0};
-    text_print(&list, "%s:%s", item, getenv(name) ?: "");
-    setenv(name, list.bytes, 1);
-    text_free(&list);
-}
-
 bool soft_preload(const char *helpers, struct error *error) {
     char path[PATH_MAX];
     if (dlsym(RTLD_DEFAULT, SOFTGPU_PREPARE_SYMBOL))
@@ -31,8 +25,8 @@ bool soft_preload(const char *helpers, struct error *error) {
         TEXT_SET(path, "/proc/self/fd/%d/" SOFTGPU_LIBRARY, open(helpers, O_PATH));
     else
         TEXT_SET(path, "%s/" SOFTGPU_LIBRARY, helpers);
-    put_first("LD_PRELOAD", path);
-    put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION);
+    variable_put_first("LD_PRELOAD", path, ":");
+    variable_put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION, ":");
     return restart_program(error);
 }
 

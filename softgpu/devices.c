@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -28,6 +29,11 @@ static struct file {
     dev_t file_system;
     _Atomic ino_t inode; /* 0 until it is first opened */
 } files[DEVICES_NONE];
+
+/* That variable chooses among the machine's real cards, as a scheduler sets it. ROCr would apply it to ours. */
+__attribute__((constructor)) static void forget_real_cards(void) {
+    unsetenv("ROCR_VISIBLE_DEVICES");
+}
 
 /* For each descriptor, 0 or one more than its device. It saves each ioctl a system call. */
 static _Atomic unsigned char remembered[REMEMBERED_DESCRIPTORS];

@@ -12,9 +12,10 @@
 #include <sys/param.h>
 
 static void give_text(const char *text, char *room, uint64_t *length) {
+    size_t size = strlen(text);
     if (room)
-        memcpy(room, text, MIN(*length, strlen(text)));
-    *length = strlen(text);
+        memcpy(room, text, MIN(*length, size));
+    *length = size;
 }
 
 static int get_version(struct render_version *version) {

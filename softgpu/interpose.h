@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -11,7 +12,7 @@
         static __typeof__(&(name)) _Atomic next;                                                                       \
         if (!next)                                                                                                     \
             next = (__typeof__(&(name)))dlsym(RTLD_NEXT, #name);                                                       \
-        next;                                                                                                          \
+        atomic_load(&next);                                                                                            \
     })
 
 /* Another name for a function of ours, such as its 64-bit or fortified one. */

@@ -5,6 +5,8 @@
 
 #include "softgpu/settings.h"
 
+#include <stdatomic.h>
+
 enum {
     ROCR_SUCCESS = 0x0,
     ROCR_ERROR = 0x1000,
@@ -22,7 +24,7 @@ enum {
         static __typeof__(&(name)) _Atomic found;                                                                      \
         if (!found)                                                                                                    \
             found = (__typeof__(&(name)))rocr_find(#name);                                                             \
-        found;                                                                                                         \
+        atomic_load(&found);                                                                                           \
     })
 
 void *rocr_find(const char *name);

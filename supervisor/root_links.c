@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "base/variable.h"
 #include "runtime/root_audit.h"
 #include "supervisor/host_libraries.h"
 #include "supervisor/root.h"
@@ -199,11 +200,9 @@ void root_links_export(const struct root_links *root, const char *first) {
     const char *others = getenv("LD_AUDIT") ?: "";
     text_print(&list, "%s%s%s/" ROOT_AUDIT_LIBRARY, others, *others ? ":" : "", root->folder);
     setenv("LD_AUDIT", text_string(&list), 1);
-    /* With any audit library, glibc's last clean-up frees what it never allocated. */
-    text_clear(&list);
-    text_print(&list, "--run-libc-freeres=no %s", getenv("VALGRIND_OPTS") ?: "");
-    setenv("VALGRIND_OPTS", text_string(&list), 1);
     text_free(&list);
+    /* With any audit library, glibc's last clean-up frees what it never allocated. */
+    variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
     setenv(ROOT_LIBRARIES_VARIABLE, root->folder, 1);
     if (first)
         setenv(ROOT_FIRST_VARIABLE, first, 1);

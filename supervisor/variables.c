@@ -1,6 +1,7 @@
 #include "supervisor/variables.h"
 
 #include "base/random.h"
+#include "base/variable.h"
 #include "runtime/hip_variables.h"
 #include "runtime/redirect.h"
 #include "softgpu/settings.h"
@@ -21,14 +22,6 @@ static void set(const char *name, const char *value) {
         setenv(name, value, 1);
     else
         unsetenv(name);
-}
-
-static void put_first(const char *name, const char *item, const char *separator) {
-    struct text list = {0};
-    const char *rest = getenv(name);
-    text_print(&list, "%s%s%s", item, rest && *rest ? separator : "", rest ? rest : "");
-    set(name, text_string(&list));
-    text_free(&list);
 }
 
 static struct word number(uint64_t value) {
@@ -54,9 +47,9 @@ static struct word helper(const struct supervisor *supervisor, const char *name)
 }
 
 static void preload(const struct supervisor *supervisor, const char *name) {
-    put_first("LD_PRELOAD", helper(supervisor, name).text, ":");
+    variable_put_first("LD_PRELOAD", helper(supervisor, name).text, ":");
     if (!strstr(getenv("ASAN_OPTIONS") ?: "", SOFTGPU_ASAN_OPTION))
-        put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION, ":");
+        variable_put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION, ":");
 }
 
 static void set_softgpu(const struct supervisor *supervisor, const struct child *child) {
@@ -86,9 +79,9 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     set(REDIRECT_HIPRTC_VARIABLE, !cuda && root_resolve(beside, hiprtc) ? hiprtc : NULL);
     set(REDIRECT_HSA_VARIABLE, orders->survey.rocr);
     set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
-    put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
+    variable_put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
-    put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
+    variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
 }
 
 bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {

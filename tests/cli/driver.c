@@ -42,6 +42,10 @@ TEST(what_rocr_leaves_in_the_driver_is_a_leak) {
     expect_injected("leak", "driver-buffer");
 }
 
+TEST(a_schedulers_choice_of_real_cards_hides_no_software_gpu) {
+    assert_int_equal(replay_on(RELEASE_7_2, "--env ROCR_VISIBLE_DEVICES=3", USE), 0);
+}
+
 /* ROCr 5.2 has the older way to learn of it. */
 TEST(an_error_of_a_queue_reaches_hip) {
     replay_on(RELEASE_7_2, "--inject exception,at=dispatch", USE);
@@ -74,6 +78,7 @@ int main(void) {
         cmocka_unit_test(what_a_pool_keeps_for_later_is_no_leak),
         cmocka_unit_test(what_a_pool_loses_is_a_leak),
         cmocka_unit_test(what_rocr_leaves_in_the_driver_is_a_leak),
+        cmocka_unit_test(a_schedulers_choice_of_real_cards_hides_no_software_gpu),
         cmocka_unit_test(an_error_of_a_queue_reaches_hip),
         cmocka_unit_test(the_newest_targets_run_a_program_and_their_builtins_are_cached),
     };
