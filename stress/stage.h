@@ -22,7 +22,8 @@ struct orders {
     enum backend backend;
     char library[PATH_MAX], helpers[PATH_MAX];
     struct root_links root;
-    bool surveying; /* fill in `survey`, and run no program */
+    bool has_executable_stack; /* the library asks for one, as some builds of HIP 5 and 6.0 do */
+    bool surveying;            /* fill in `survey`, and run no program */
     struct survey survey;
     struct target target;
     enum call_class worst_class;

@@ -1,7 +1,7 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-add_library(locate STATIC host_libraries.c locate.c root.c root_links.c)
+add_library(locate STATIC elf_file.c host_libraries.c locate.c root.c root_links.c)
 target_link_libraries(locate PUBLIC stage PRIVATE PkgConfig::XXHASH)
 
 add_library(supervisor STATIC

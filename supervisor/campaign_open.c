@@ -47,7 +47,7 @@ static void describe_subject(struct campaign *campaign) {
                             &(struct environment_subject){setting->backend, setting->runtime_path, survey->rocr,
                                                           survey->device.name, survey->device.target,
                                                           survey->pci_address, survey->device.memory});
-    flags_note_variables(campaign->options, *subject->orders.root.folder, campaign->run.notes);
+    flags_note_variables(campaign->options, &subject->orders, campaign->run.notes);
 }
 
 static void note_shipped_list(struct campaign *campaign) {

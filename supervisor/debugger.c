@@ -2,10 +2,9 @@
 
 #include "base/file.h"
 #include "runtime/root_audit.h"
-#include "supervisor/host_libraries.h"
+#include "supervisor/elf_file.h"
 
 #include <dirent.h>
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -19,28 +18,14 @@ bool debugger_is_wrapper(const struct launcher *launcher) {
     return false;
 }
 
-/* The place in the file where the program names its loader. */
-static bool find_loader_name(const struct text *file, Elf64_Phdr *segment) {
-    Elf64_Ehdr header;
-    if (file->length < sizeof header)
-        return false;
-    memcpy(&header, file->bytes, sizeof header);
-    for (size_t i = 0; i < header.e_phnum && header.e_phoff < file->length; i++) {
-        size_t offset = header.e_phoff + i * sizeof *segment;
-        if (offset + sizeof *segment > file->length)
-            return false;
-        memcpy(segment, file->bytes + offset, sizeof *segment);
-        if (segment->p_type == PT_INTERP)
-            return segment->p_offset < file->length && segment->p_filesz <= file->length - segment->p_offset;
-    }
-    return false;
-}
-
 /* The loader's path may be longer than the name that it replaces, so it is named by a descriptor that stays open. */
 static bool rename_loader(struct text *file, const Elf64_Phdr *segment, const char *links) {
     char process[16] = "";
     char loader[PATH_MAX];
     TEXT_SET(loader, "%s/" ROOT_LOADER, links);
+    errno = ENOEXEC;
+    if (segment->p_offset >= file->length || segment->p_filesz > file->length - segment->p_offset)
+        return false;
     int descriptor = open(loader, O_RDONLY);
     if (descriptor < 0 || readlink("/proc/self", process, sizeof process - 1) < 0)
         return false;
@@ -89,10 +74,9 @@ static bool write_copy(const struct text *file, const char *folder, char program
 bool debugger_copy_program(char program[PATH_MAX], const char *links, const char *folder) {
     struct text file = {0};
     Elf64_Phdr segment;
-    bool done =
-        !is_64_bit_elf(program) || (file_read(program, SIZE_MAX, &file, &(struct error){""}) &&
-                                    (!find_loader_name(&file, &segment) ||
-                                     (rename_loader(&file, &segment, links) && write_copy(&file, folder, program))));
+    bool done = !elf_file_find_segment(program, PT_INTERP, &segment) ||
+                (file_read(program, SIZE_MAX, &file, &(struct error){""}) && rename_loader(&file, &segment, links) &&
+                 write_copy(&file, folder, program));
     text_free(&file);
     return done;
 }

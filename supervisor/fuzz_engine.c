@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "softgpu/settings.h"
-#include "supervisor/root_links.h"
 #include "supervisor/spawn.h"
+#include "supervisor/variables.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -130,7 +130,7 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
         command_afl(setting, job, seed, &command);
     char target[PATH_MAX];
     TEXT_SET(target, "%s/%s", orders->helpers, engines[setting->engine].program);
-    root_links_export(&orders->root, setting->engine == ENGINE_AFL ? target : NULL);
+    variables_set_loader(orders, setting->engine == ENGINE_AFL ? target : NULL);
     ADD(&command, "%s", target);
     if (setting->engine == ENGINE_LIBFUZZER) {
         command_libfuzzer(setting, seed, &command);

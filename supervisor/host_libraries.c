@@ -2,21 +2,10 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "supervisor/elf_file.h"
 
-#include <elf.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-bool is_64_bit_elf(const char *path) {
-    unsigned char start[EI_NIDENT] = {0};
-    FILE *file = fopen(path, "rbe");
-    bool is = file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, ELFMAG, SELFMAG) == 0 &&
-              start[EI_CLASS] == ELFCLASS64;
-    if (file)
-        fclose(file);
-    return is;
-}
 
 void host_libraries_read(struct host_libraries *libraries) {
     *libraries = (struct host_libraries){0};
@@ -28,7 +17,7 @@ bool host_libraries_find(const struct host_libraries *libraries, const char *nam
     const struct text *cache = &libraries->cache;
     for (size_t at = 0; at < cache->length; at += strlen(cache->bytes + at) + 1) {
         const char *entry = cache->bytes + at;
-        if (*entry == '/' && strcmp(basename(entry), name) == 0 && is_64_bit_elf(entry) && realpath(entry, path))
+        if (*entry == '/' && strcmp(basename(entry), name) == 0 && elf_file_is_64_bit(entry) && realpath(entry, path))
             return true;
     }
     return false;

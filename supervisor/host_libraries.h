@@ -12,5 +12,3 @@ struct host_libraries {
 void host_libraries_read(struct host_libraries *libraries);
 /* The path is resolved. */
 bool host_libraries_find(const struct host_libraries *libraries, const char *name, char path[PATH_MAX]);
-/* Whether the file is a 64-bit ELF file. A distribution, or NVIDIA's driver, may install 32-bit libraries too. */
-bool is_64_bit_elf(const char *path);

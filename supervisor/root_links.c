@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "base/variable.h"
 #include "runtime/root_audit.h"
+#include "supervisor/elf_file.h"
 #include "supervisor/host_libraries.h"
 #include "supervisor/root.h"
 
@@ -31,7 +32,7 @@ static bool find_libc(const struct root_folders *folders, char path[PATH_MAX]) {
     char candidate[PATH_MAX];
     ARRAY_EACH (folder, folders->paths) {
         TEXT_SET(candidate, "%s/libc.so.6", *folder);
-        if (root_resolve(candidate, path) && is_64_bit_elf(path))
+        if (root_resolve(candidate, path) && elf_file_is_64_bit(path))
             return true;
     }
     return false;
@@ -95,7 +96,7 @@ static void plan_folder(struct plan *plan, const char *folder, bool with_folders
         TEXT_SET(path, "%s/%s", folder, name);
         if (*name != '.' && (with_folders || strstr(name, ".so")) && !is_planned(plan, name) &&
             root_resolve(path, target) &&
-            (is_folder(target) ? with_folders : is_64_bit_elf(target) && is_wanted(plan, name, target)))
+            (is_folder(target) ? with_folders : elf_file_is_64_bit(target) && is_wanted(plan, name, target)))
             add_link(plan, name, target);
         free(entries[i]);
     }

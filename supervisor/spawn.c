@@ -5,7 +5,6 @@
 #include "base/random.h"
 #include "supervisor/debugger.h"
 #include "supervisor/keeper.h"
-#include "supervisor/root_links.h"
 #include "supervisor/starts.h"
 #include "supervisor/variables.h"
 
@@ -115,7 +114,7 @@ static _Noreturn void become(const struct supervisor *supervisor, const struct c
     variables_set(supervisor, child);
     starts_export(supervisor, child);
     if (has_runtime)
-        root_links_export(&orders->root, launcher->wrapper.count ? path : NULL);
+        variables_set_loader(orders, launcher->wrapper.count ? path : NULL);
     fail_to_run(child,
                 child->is_command ? exec_command(launcher, child, path) : exec_worker(launcher, child, path, stage));
 }

@@ -1,6 +1,7 @@
 #include "supervisor/subject.h"
 
 #include "base/clock.h"
+#include "supervisor/elf_file.h"
 #include "supervisor/locate.h"
 #include "supervisor/root_links.h"
 
@@ -12,9 +13,12 @@
 bool subject_locate(struct subject *subject, enum backend backend, const char *library, struct error *error) {
     *subject = (struct subject){.orders.backend = backend};
     subject->orders.target.vendor = backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP;
-    return locate_helpers(subject->orders.helpers, error) &&
-           locate_runtime(backend, library, subject->orders.library, error) &&
-           root_links_make(subject->orders.library, subject->orders.helpers, &subject->orders.root, error);
+    struct orders *orders = &subject->orders;
+    Elf64_Phdr stack;
+    if (!locate_helpers(orders->helpers, error) || !locate_runtime(backend, library, orders->library, error))
+        return false;
+    orders->has_executable_stack = elf_file_find_segment(orders->library, PT_GNU_STACK, &stack) && stack.p_flags & PF_X;
+    return root_links_make(orders->library, orders->helpers, &orders->root, error);
 }
 
 /* What a survey's worker shows beyond the survey itself. */

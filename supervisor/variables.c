@@ -6,6 +6,7 @@
 #include "runtime/redirect.h"
 #include "softgpu/settings.h"
 #include "supervisor/root.h"
+#include "supervisor/root_links.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -82,6 +83,14 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     variable_put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
     variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
+}
+
+/* From 2.41 on, glibc refuses to dlopen a library that asks for an executable stack, unless the process began with one.
+ */
+void variables_set_loader(const struct orders *orders, const char *first) {
+    if (orders->has_executable_stack)
+        put_first("GLIBC_TUNABLES", "glibc.rtld.execstack=2", ":");
+    root_links_export(&orders->root, first);
 }
 
 bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {

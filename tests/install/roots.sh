@@ -33,7 +33,7 @@ image() {
     ln -s /etc/alternatives/rocm "$1/opt/rocm"
     ln -s /opt/rocm-9.9.9 "$1/etc/alternatives/rocm"
     echo '/opt/vendor # a comment' >"$1/etc/ld.so.conf.d/vendor.conf"
-    ln -sr "$2"/lib*.so.* "$1/opt/vendor"
+    ln -sr "$2"/lib*.so* "$1/opt/vendor"
     for file in "$2"/lib{amdhip64,hsa-runtime64}.so.?; do
         cp "$file" "$1$rocm/${file##*/}.real"
         ln -s "$rocm/${file##*/}.real" "$1$rocm/${file##*/}"
@@ -107,6 +107,12 @@ test_a_root_with_an_older_glibc_runs_under_this_machines() {
     cp older/usr/lib64/{libc.so.6,ld-linux-x86-64.so.2}
     soak 0 older -- "$guest" work
     summary_has .runtime.rocr.path "$(realpath older)/opt/rocm-9.9.9/lib/libhsa-runtime64.so.1.real"
+}
+
+test_a_hip_that_asks_for_an_executable_stack_gets_one_from_a_newer_glibc() {
+    image newer "$runtimes/hip-6.0.2/lib"
+    cp "$libraries"/{lib{c,m}.so.6,lib{dl.so.2,pthread.so.0,rt.so.1},ld-linux-x86-64.so.2} newer/usr/lib64
+    replay 0 --runtime newer
 }
 
 run_tests
