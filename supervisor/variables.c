@@ -89,7 +89,7 @@ static void redirect_runtime(const struct supervisor *supervisor) {
  */
 void variables_set_loader(const struct orders *orders, const char *first) {
     if (orders->has_executable_stack)
-        put_first("GLIBC_TUNABLES", "glibc.rtld.execstack=2", ":");
+        variable_put_first("GLIBC_TUNABLES", "glibc.rtld.execstack=2", ":");
     root_links_export(&orders->root, first);
 }
 
