@@ -1,4 +1,5 @@
 /* VMM address ranges: reservations and mappings. */
+#include "base/units.h"
 #include "program/model/stretch.h"
 #include "program/operations/tables.h"
 
@@ -16,6 +17,7 @@ static enum rule_id rule_for_reserve(const struct target *target, const struct c
            : align & (align - 1)                 ? RULE_RESERVE_BAD_ALIGN
            : hint % target->page_size            ? RULE_RESERVE_BAD_HINT
            : (size | hint) % target->granularity ? RULE_RESERVE_PAGE_ONLY
+           : hint && hint < 64 * KIB             ? RULE_RESERVE_LOW_HINT
            : align > target->page_size           ? RULE_RESERVE_ALIGN
            : align && align < target->page_size  ? RULE_RESERVE_ALIGN_SMALL
            : hint                                ? RULE_RESERVE_HINT
