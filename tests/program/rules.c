@@ -203,7 +203,6 @@ static const char *const cases[][2] = {
     {"gran.bad-option", "granularity option=2"},
     {"reserve.hint", RESERVED "reserve size=1gran hint=p"},
     {"reserve.hint-unaligned", RESERVED "reserve size=1gran hint=p+1"},
-    {"reserve.hint-low", "reserve size=1gran hint=4KiB"},
     {"reserve.flags", "reserve size=1gran flags=1"},
     {"create.null-prop", "create size=1gran prop=null"},
     {"create.bad-type", "create size=1gran type=invalid"},
@@ -249,10 +248,12 @@ static struct rehearsal on_hip(const char *lines) {
 }
 
 TEST(each_situation_gets_its_rule) {
-    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. That of pools needs HIP 7. */
-    bool reached[RULE_COUNT] = {[RULE_NONE] = true,           [RULE_POOL_VMM] = true,
-                                [RULE_RELEASE_FREES] = true,  [RULE_RETAIN_ADDS_REF] = true,
-                                [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true};
+    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. The other two have tests of
+     * their own. */
+    bool reached[RULE_COUNT] = {
+        [RULE_NONE] = true,          [RULE_POOL_VMM] = true,        [RULE_RESERVE_LOW_HINT] = true,
+        [RULE_RELEASE_FREES] = true, [RULE_RETAIN_ADDS_REF] = true, [RULE_IMPORT_OWN_REF] = true,
+        [RULE_RACE] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rehearsal rehearsal = on_hip(cases[i][1]);
         if (rehearsal.skip || strcmp(rule_get(rehearsal.rule)->id, cases[i][0]) != 0)
@@ -263,6 +264,13 @@ TEST(each_situation_gets_its_rule) {
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (!reached[rule])
             fail_msg("no case reaches %s", rule_get(rule)->id);
+}
+
+TEST(a_low_hint_has_its_own_rule_where_granules_are_small) {
+    struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 702, 4 * KIB);
+    rehearse(&rehearsal, "reserve size=1gran hint=60KiB;reserve size=1gran hint=64KiB");
+    assert_int_equal(rehearsal.rules[RULE_RESERVE_LOW_HINT], 1);
+    assert_int_equal(rehearsal.rule, RULE_RESERVE_HINT);
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
@@ -446,6 +454,7 @@ TEST(any_number_of_streams_can_come_and_go) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_situation_gets_its_rule),
+        cmocka_unit_test(a_low_hint_has_its_own_rule_where_granules_are_small),
         cmocka_unit_test(rulings_differ_by_vendor_and_version),
         cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
         cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),
