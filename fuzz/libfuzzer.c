@@ -46,10 +46,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t limit, unsi
         mutator_mutate(harness_mutator(), (struct mutator_input){bytes, length}, NULL, seed, within(limit)), bytes);
 }
 
+/* libFuzzer asks for this in half of its mutations. So many splices would make every input long and slow. */
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t length, const uint8_t *other, size_t other_length,
                                  uint8_t *output, size_t limit, unsigned seed) {
+    enum { CALLS_PER_SPLICE = 8 };
     struct mutator_input partner = {other, other_length};
-    return take_output(
-        mutator_mutate(harness_mutator(), (struct mutator_input){bytes, length}, &partner, seed, within(limit)),
-        output);
+    return take_output(mutator_mutate(harness_mutator(), (struct mutator_input){bytes, length},
+                                      seed % CALLS_PER_SPLICE ? NULL : &partner, seed, within(limit)),
+                       output);
 }
