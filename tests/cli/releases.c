@@ -1,0 +1,79 @@
+/* The model and the shipped lists, on HIP 6.4 and 7.2. */
+#include "tests/releases.h"
+#include "base/memory.h"
+#include "tests/cli/command.h"
+#include "tests/test.h"
+
+#include <glob.h>
+
+static int replay(int release, const char *program) {
+    char words[2 * PATH_MAX];
+    TEXT_SET(words, "replay --soft gpus=2 --known shipped --out run --runtime %s %%s",
+             release_library(&releases[release]));
+    return command_run(words, program);
+}
+
+TEST(programs_that_a_release_may_answer_in_its_own_way_give_no_new_finding_and_no_note) {
+    glob_t programs;
+    assert_int_equal(glob(CORPUS "/clean/*.prog", 0, NULL, &programs), 0);
+    for (size_t i = 0; i < programs.gl_pathc; i++)
+        for (int release = RELEASE_7_2; release <= RELEASE_6_4; release++) {
+            int status = replay(release, programs.gl_pathv[i]);
+            /* Each import leaks on 6.4. */
+            size_t leaks = release == RELEASE_6_4 && strstr(strrchr(programs.gl_pathv[i], '/'), "import");
+            if (status || finding_count() != leaks || json_array_size(json_object_get(result.summary, "notes")))
+                fail_msg("%s on %s:\n%s", programs.gl_pathv[i], releases[release].version, text_string(&result.out));
+        }
+    globfree(&programs);
+}
+
+/* A defect that a list can only avoid is a new finding when a program meets it. */
+TEST(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature) {
+    static const struct {
+        const char *program, *signature;
+        int release, status;
+    } defects[] = {
+        {"access-among-unequal-mappings", "false-failure in set_access (access.unequal)", RELEASE_7_2, 0},
+        {"peer-copy-grants-access", "wrong-result in get_access (getaccess.peer-copied)", RELEASE_7_2, 0},
+        {"create-on-current-device", "page-not-present", RELEASE_7_2, 1},
+        {"access-size-wraps", "false-success in set_access (access.size-huge)", RELEASE_6_4, 0},
+        {"copy-2d-leaks-last-command", "allocation in free", RELEASE_6_4, 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(defects); i++) {
+        char path[PATH_MAX];
+        TEXT_SET(path, CORPUS "/defects/%s.prog", defects[i].program);
+        assert_int_equal(replay(defects[i].release, path), defects[i].status);
+        assert_int_equal(finding_count(), 1);
+        assert_contains(finding_text(0, "signature"), defects[i].signature);
+    }
+}
+
+TEST(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings) {
+    assert_int_equal(
+        command_run("soak --backend soft --profile llama --workers 2 --time 3s --seed 1 --out run --known " CORPUS
+                    "/known/rocm-7.2.txt --runtime %s",
+                    release_library(&releases[RELEASE_7_2])),
+        0);
+    assert_true(summary_count("endings", "finished") > summary_count("endings", "finding"));
+    assert_true(summary_count("calls_by_op", "set_access") > 5 * summary_count("starts", NULL));
+}
+
+TEST(mixed_programs_on_two_gpus_find_nothing_new) {
+    for (int release = RELEASE_7_2; release <= RELEASE_6_4; release++) {
+        assert_int_equal(
+            command_run("soak --soft gpus=2 --workers 2 --time 2s --seed 1 --known shipped --out run --runtime %s",
+                        release_library(&releases[release])),
+            0);
+        assert_true(summary_count("bytes_checked", NULL) > 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(programs_that_a_release_may_answer_in_its_own_way_give_no_new_finding_and_no_note),
+        cmocka_unit_test(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature),
+        cmocka_unit_test(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings),
+        cmocka_unit_test(mixed_programs_on_two_gpus_find_nothing_new),
+    };
+    return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
+}
