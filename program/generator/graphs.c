@@ -30,7 +30,7 @@ static void write_step(struct draft *draft, const struct area_set *set, struct p
     if (source != target && (source->kind == DEVICE_MEMORY || target->kind == DEVICE_MEMORY))
         draft_line(draft, "copy_async dst=%s src=%s size=%s%s%s", to.text, from.text, extent_phrase(size).text,
                    draft_kind_argument(draft), stream.text);
-    else if (may_set && draft_chance(draft, 0.4))
+    else if (may_set && draft_chance(draft, 0.4) && !draft_avoids(draft, RULE_CAPTURE_MEMSET))
         draft_line(draft, "memset_async addr=%s size=%s value=%u%s", to.text, extent_phrase(size).text,
                    draft_below(draft, 256), stream.text);
     else

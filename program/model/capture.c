@@ -29,6 +29,12 @@ static bool is_only_queued(const struct call *call) {
     return (operation_get(call->op)->queued || call->op == OP_CHECK) && call->stream && !call->stream->is_null;
 }
 
+/* From 6.4, HIP makes a memset's packet once, when the graph is instantiated, which is another path than any other. */
+static bool is_prepared_memset(const struct target *target, const struct call *call) {
+    return target->vendor == VENDOR_HIP && target->version >= 604 && operation_takes(call->op, ARG_VALUE) &&
+           rule_ruling(call->rule, target->vendor, target->version).outcome == MUST_SUCCEED;
+}
+
 void capture_judge(struct model *model, struct call *call) {
     const struct capture *capture = capture_find(model, call->stream);
     if (operation_get(call->op)->family == FAMILY_VMM) {
@@ -38,6 +44,7 @@ void capture_judge(struct model *model, struct call *call) {
         call->wait_for_device = NO_DEVICE;
     } else if (is_only_queued(call) && capture) {
         call->captured = true;
+        call->rule = is_prepared_memset(&model->target, call) ? RULE_CAPTURE_MEMSET : call->rule;
         call->wait_for_device = NO_DEVICE; /* that is for each launch to judge */
         /* What a check should find is fixed when it is made, and a graph's would differ from launch to launch. */
         call->skip = call->op == OP_CHECK                     ? SKIP_UNSUPPORTED

@@ -37,6 +37,7 @@ TEST(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature)
         {"peer-copy-grants-access", "wrong-result in get_access (getaccess.peer-copied)", RELEASE_7_2, 0},
         {"create-on-current-device", "page-not-present", RELEASE_7_2, 1},
         {"access-size-wraps", "false-success in set_access (access.size-huge)", RELEASE_6_4, 0},
+        {"captured-memset-loses-pattern", "device-memory in graph_launch", RELEASE_6_4, 1},
         {"copy-2d-leaks-last-command", "allocation in free", RELEASE_6_4, 1},
     };
     for (size_t i = 0; i < COUNT_OF(defects); i++) {

@@ -136,30 +136,30 @@ TEST(an_avoided_rule_is_never_reached) {
             fail_msg("%s", rule_get(rules[i])->id);
 }
 
-TEST(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_access) {
-    uint64_t unequal = 0;
-    uint64_t elsewhere = 0;
-    uint64_t read_only = 0;
-    for (size_t i = 0; profile_at(i); i++) {
+TEST(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_access) {
+    static const enum rule_id rules[] = {RULE_ACCESS_UNEQUAL, RULE_CREATE_OTHER_DEVICE, RULE_COPY_PEER_READ_ONLY,
+                                         RULE_CAPTURE_MEMSET};
+    uint64_t reached[COUNT_OF(rules)] = {0};
+    for (size_t profile = 0; profile_at(profile); profile++) {
         struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 702, 4096);
         struct rehearsal steered = free_run;
         for (uint64_t seed = 0; seed < 24; seed++) {
-            struct generator_request request = request_for(profile_name(profile_at(i)), seed);
+            struct generator_request request = request_for(profile_name(profile_at(profile)), seed);
             request.calls = 300;
             rehearse_request(&free_run, &request);
-            request.avoided[RULE_ACCESS_UNEQUAL] = request.avoided[RULE_CREATE_OTHER_DEVICE] = AVOID_ALWAYS;
-            request.avoided[RULE_COPY_PEER_READ_ONLY] = AVOID_ALWAYS;
+            for (size_t i = 0; i < COUNT_OF(rules); i++)
+                request.avoided[rules[i]] = AVOID_ALWAYS;
             rehearse_request(&steered, &request);
         }
-        read_only += free_run.rules[RULE_COPY_PEER_READ_ONLY];
-        assert_int_equal(steered.rules[RULE_COPY_PEER_READ_ONLY], 0);
-        unequal += free_run.rules[RULE_ACCESS_UNEQUAL];
-        elsewhere += free_run.rules[RULE_CREATE_OTHER_DEVICE];
-        assert_int_equal(steered.rules[RULE_ACCESS_UNEQUAL] + steered.rules[RULE_CREATE_OTHER_DEVICE], 0);
+        for (size_t i = 0; i < COUNT_OF(rules); i++) {
+            reached[i] += free_run.rules[rules[i]];
+            assert_int_equal(steered.rules[rules[i]], 0);
+        }
         assert_int_equal(steered.classes[CLASS_INVALID] + steered.classes[CLASS_UNDEFINED], 0);
         assert_true(steered.ops[OP_SET_ACCESS] >= free_run.ops[OP_SET_ACCESS] / 2);
     }
-    assert_true(unequal > 0 && elsewhere > 0 && read_only > 0);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        assert_true(reached[i] > 0);
 }
 
 TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {
@@ -244,7 +244,7 @@ int main(void) {
         cmocka_unit_test(mixed_programs_use_every_operation_and_check_known_bytes),
         cmocka_unit_test(each_class_adds_its_own_calls_and_no_worse),
         cmocka_unit_test(an_avoided_rule_is_never_reached),
-        cmocka_unit_test(every_profile_steers_around_the_vmm_defects_of_hip_7_2_and_still_sets_access),
+        cmocka_unit_test(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_access),
         cmocka_unit_test(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds),
         cmocka_unit_test(both_sides_of_a_pair_agree_on_their_exchange),
         cmocka_unit_test(some_importers_skip_the_clean_up_only_where_imports_are_known_to_leak),

@@ -248,12 +248,12 @@ static struct rehearsal on_hip(const char *lines) {
 }
 
 TEST(each_situation_gets_its_rule) {
-    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. The other two have tests of
+    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. The other three have tests of
      * their own. */
-    bool reached[RULE_COUNT] = {
-        [RULE_NONE] = true,          [RULE_POOL_VMM] = true,        [RULE_RESERVE_LOW_HINT] = true,
-        [RULE_RELEASE_FREES] = true, [RULE_RETAIN_ADDS_REF] = true, [RULE_IMPORT_OWN_REF] = true,
-        [RULE_RACE] = true};
+    bool reached[RULE_COUNT] = {[RULE_NONE] = true,           [RULE_POOL_VMM] = true,
+                                [RULE_CAPTURE_MEMSET] = true, [RULE_RESERVE_LOW_HINT] = true,
+                                [RULE_RELEASE_FREES] = true,  [RULE_RETAIN_ADDS_REF] = true,
+                                [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rehearsal rehearsal = on_hip(cases[i][1]);
         if (rehearsal.skip || strcmp(rule_get(rehearsal.rule)->id, cases[i][0]) != 0)
@@ -274,6 +274,9 @@ TEST(a_low_hint_has_its_own_rule_where_granules_are_small) {
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
+    const char *captured = CAPTURING "memset_async addr=d size=8 stream=s";
+    assert_int_equal(on(VENDOR_HIP, 603, NULL, captured).rule, RULE_DATA);
+    assert_int_equal(on(VENDOR_HIP, 604, NULL, captured).rule, RULE_CAPTURE_MEMSET);
     assert_int_equal(rule_ruling(RULE_UNMAP_TWICE, VENDOR_HIP, 603).outcome, MUST_FAIL);
     assert_int_equal(rule_ruling(RULE_UNMAP_TWICE, VENDOR_CUDA, 1300).outcome, UNSPECIFIED);
     assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_HIP, 604).status, 2);
