@@ -113,6 +113,21 @@ TEST(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases) {
     known_free(&known);
 }
 
+TEST(each_shipped_entry_is_for_named_releases_and_names_a_row_of_the_defects) {
+    struct text defects = {0};
+    const struct known *lists = shipped_lists();
+    assert_true(file_read(TEST_SOURCE_DIR "/docs/defects.md", MIB, &defects, &error));
+    ARRAY_EACH (entry, lists->entries) {
+        char cell[16];
+        TEXT_SET(cell, "\n| %s |", entry->defect.row);
+        if (!*entry->defect.row || !strstr(defects.bytes, cell) || entry->vendors == ~0U || !entry->first_version ||
+            entry->last_version == INT_MAX)
+            fail_msg("the entry with rule=%s for version %d, of defect '%s', lacks a row, a runtime or a version",
+                     entry->pattern.fields[FIELD_RULE], entry->first_version, entry->defect.row);
+    }
+    text_free(&defects);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_id_is_the_same_in_every_release),
@@ -124,6 +139,7 @@ int main(void) {
         cmocka_unit_test(a_slip_is_refused_with_its_line),
         cmocka_unit_test(a_comment_names_the_defect_of_the_entries_below_it_up_to_a_blank_line),
         cmocka_unit_test(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases),
+        cmocka_unit_test(each_shipped_entry_is_for_named_releases_and_names_a_row_of_the_defects),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
