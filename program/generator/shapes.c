@@ -93,7 +93,7 @@ static bool copy_box(struct draft *draft) {
         areas_share_memory(&source, &destination) || !place_box(draft, box, &source, &from) ||
         !place_box(draft, box, &destination, &to))
         return draft_chance(draft, 0.1) && draft_allocate(draft);
-    bool reads_back = source.kind == DEVICE_MEMORY && destination.kind == PAGEABLE_MEMORY;
+    bool reads_back = source.kind != PAGEABLE_MEMORY && destination.kind == PAGEABLE_MEMORY;
     bool async = draft_chance(draft, 0.6) && !(reads_back && draft_avoids(draft, RULE_SHAPE_PAGEABLE_STREAM));
     struct phrase stream = draft_take_for_copy(draft, source, &destination, async);
     draft_copy_box(draft, box, to, from, async ? stream.text : NULL);

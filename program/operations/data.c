@@ -108,7 +108,7 @@ static enum rule_id rule_for_rows(const struct call *call, struct reach from, st
         (is_inside_pinned_memory(call, ARG_SRC) || is_inside_pinned_memory(call, ARG_DST)))
         return RULE_SHAPE_DEFAULT_PINNED;
     if (call_object(call, ARG_DST)->kind == OBJECT_PAGEABLE_MEMORY &&
-        !object_is_host_memory(call_object(call, ARG_SRC)) && call->stream && !call->stream->is_null)
+        call_object(call, ARG_SRC)->kind != OBJECT_PAGEABLE_MEMORY && call->stream && !call->stream->is_null)
         return RULE_SHAPE_PAGEABLE_STREAM;
     return skips_rows(call, ARG_SRC) || skips_rows(call, ARG_DST) ? RULE_SHAPE_SLICES : RULE_SHAPE_OK;
 }

@@ -125,6 +125,7 @@ static const char *const cases[][2] = {
     {"export.wrong-type", CREATED "export handle=h"},
     {"export.imported", SHARED "k = import fd=f;export handle=k"},
     {"import.ok", SHARED "release handle=h;import fd=f"},
+    {"import.other-device", SHARED "set_device device=1;import fd=f"},
     {"import.null-out", SHARED "import fd=f out=null"},
     {"import.bad-fd", SHARED "close fd=f;import fd=f"},
     {"gen.in-use", BUFFER "s = stream_create flags=nonblocking;" OPEN
@@ -193,6 +194,8 @@ static const char *const cases[][2] = {
     {"shape.pinned-memset", "b = host_alloc size=64;memset_2d addr=b pitch=16 width=8 height=2"},
     {"shape.pageable-stream", BUFFER STREAM "m = pageable_alloc size=64;copy_2d_async dst=m src=d stream=s" ROWS},
     {"shape.ok", BUFFER "m = pageable_alloc size=64;copy_2d_async dst=m src=d" ROWS},
+    {"shape.pageable-stream",
+     STREAM "b = host_alloc size=64;m = pageable_alloc size=64;copy_2d_async dst=m src=b stream=s" ROWS},
     {"shape.peer", ELSEWHERE(1) "copy_2d dst=o src=d" ROWS},
     {"shape.no-peer", ELSEWHERE(2) "copy_2d dst=o src=d" ROWS},
     {"shape.bad-pitch", BUFFER "copy_2d dst=d dst_pitch=4 src=d+32 src_pitch=8 width=8 height=2"},
