@@ -2,7 +2,8 @@
 # Unpacks packages of any Debian suite, with all that they need, into a root file system. Source it after common.sh.
 # apt works in a folder of its own, so this needs no privileges and changes nothing else on the machine.
 
-# Prints the first mirror among this machine's sources. Before an `apt-get update`, only its address tells it apart.
+# Prints the first of Debian's mirrors among this machine's sources. Before an `apt-get update`, only
+# its address tells it apart.
 # shellcheck disable=SC2016
 debian_mirror() {
     {
@@ -28,7 +29,8 @@ debian_keyring() {
 debian_open() {
     local mirror keyring suite
     debian_state=$1
-    mirror=${HIPSHAKE_DEBIAN_MIRROR:-$(debian_mirror)}
+    mirror=${HIPSHAKE_DEBIAN_MIRROR:-$(debian_mirror || true)}
+    [[ -n $mirror ]] || die "this machine's sources have no mirror of Debian. Set HIPSHAKE_DEBIAN_MIRROR to the address of one"
     keyring=${HIPSHAKE_DEBIAN_KEYRING:-$(debian_keyring "$debian_state")} || exit
     [[ -r $keyring ]] || die "cannot read Debian's keys in $keyring"
     mkdir -p "$debian_state"/{lists,archives}/partial "$debian_state"/{none,debs}

@@ -202,7 +202,6 @@ void root_links_export(const struct root_links *root, const char *first) {
     text_print(&list, "%s%s%s/" ROOT_AUDIT_LIBRARY, others, *others ? ":" : "", root->folder);
     setenv("LD_AUDIT", text_string(&list), 1);
     text_free(&list);
-    text_free(&list);
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
     variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
     setenv(ROOT_LIBRARIES_VARIABLE, root->folder, 1);

@@ -11,6 +11,13 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* afl-fuzz, gdb and valgrind can't load a sanitized library of ours, so only the plain build tests those. */
+#ifdef __SANITIZE_ADDRESS__
+enum { IS_SANITIZED = 1 };
+#else
+enum { IS_SANITIZED = 0 };
+#endif
+
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 
 static inline void check_contains(const char *text, const char *part, const char *file, int line) {

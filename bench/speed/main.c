@@ -6,6 +6,7 @@
 #include "bench/speed/loops.h"
 #include "softgpu/settings.h"
 #include "supervisor/campaign.h"
+#include "supervisor/variables.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -51,6 +52,7 @@ static _Noreturn void become_bare(const struct bench *bench, unsigned process) {
     TEXT_SET(number, "%u", process);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv(SOFTGPU_SHAPE_VARIABLE, SHAPE, 1);
+    variables_set_loader(&bench->board->orders, NULL);
     execl(path, path, descriptor, bench->loop->name, number, (char *)NULL);
     _exit(3);
 }

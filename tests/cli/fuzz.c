@@ -16,13 +16,6 @@
 #define LIBFUZZER TEST_HELPERS_DIR "/hipshake-fuzz-libfuzzer"
 #define MAPPED "p = reserve size=2gran;h = create size=2gran;map addr=p size=2gran handle=h;"
 
-/* afl-fuzz can't load a sanitized mutator. The plain build runs it. */
-#ifdef __SANITIZE_ADDRESS__
-enum { RUNS_AFL = false };
-#else
-enum { RUNS_AFL = true };
-#endif
-
 static size_t count_matches(const char *pattern) {
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
@@ -77,7 +70,7 @@ TEST(libfuzzer_goes_past_its_hits_and_each_replays) {
 }
 
 TEST(afl_goes_past_its_hits_and_each_replays) {
-    if (!RUNS_AFL)
+    if (IS_SANITIZED)
         skip();
     try_engine("--engine afl");
 }

@@ -48,6 +48,8 @@ TEST(a_wrapper_that_starts_nothing_tests_nothing) {
 }
 
 TEST(gdb_takes_the_signal_and_the_finding_stands) {
+    if (IS_SANITIZED)
+        skip();
     assert_int_equal(command_run(SOAK "--wrap %s -- true", GDB), 0);
     assert_int_equal(command_run(SOAK "--wrap %s -- ./guest crash", GDB), 1);
     assert_contains(finding_text(0, "signature"), "SIGSEGV at crash_in_guest");
@@ -56,6 +58,8 @@ TEST(gdb_takes_the_signal_and_the_finding_stands) {
 }
 
 TEST(valgrind_finds_no_error_in_what_a_command_is_given) {
+    if (IS_SANITIZED)
+        skip();
     assert_int_equal(command_run(SOAK "--wrap %s -- true", "valgrind -q --error-exitcode=7"), 0);
 }
 

@@ -7,4 +7,7 @@ endfunction()
 install_test(help unit)
 install_test(install-runtime unit)
 install_test(installed hip)
-install_test(roots hip)
+# It runs gdb and valgrind, which can't load a sanitized softgpu.
+if(NOT HIPSHAKE_SANITIZE)
+  install_test(roots hip)
+endif()

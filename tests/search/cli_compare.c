@@ -50,14 +50,16 @@ TEST(more_workers_are_not_worse_for_having_more_chances) {
 }
 
 /* Whichever of the two makes its stream first has company. */
+/* Process 2 crashes too, but only after the fault in process 4, which needs it alive. */
 TEST(of_a_larger_program_only_the_processes_of_every_arm_count) {
     write_file("pair.prog", "hipshake 1\nprocess 4\nbarrier up\ns = stream_create\nbarrier down\n"
-                            "process 2\ndevice_count\nbarrier up\ns = stream_create\nbarrier down\n");
+                            "process 2\nbarrier up\nbarrier down\nd = malloc size=64\nretain addr=d\n");
     assert_int_equal(
         command_run(COMPARE "pair.prog --vary workers=2,1 --inject fault,at=queue-create,min-procs=2", NULL), 0);
     assert_string_equal(json_get_text(arm(1), "verdict"), "better");
     assert_int_equal(count_of(0, "per_start", "workers_counted"), 1);
     assert_int_equal(count_of(0, "per_start", "hits"), count_of(0, "rate", "trials"));
+    assert_int_equal(json_array_size(json_object_get(arm(0), "ids")), 2);
     assert_int_equal(command_run(COMPARE "pair.prog --vary workers=1,3", NULL), 2);
     assert_contains(result.err.bytes, "has 2 processes");
 }
