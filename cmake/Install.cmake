@@ -14,7 +14,7 @@ install(TARGETS hipshake-worker hipshake-lookout hipshake-redirect hipshake-root
 install(DIRECTORY corpus DESTINATION share/hipshake)
 install(PROGRAMS scripts/card-report scripts/install-runtime scripts/slurm DESTINATION share/hipshake/scripts)
 install(FILES scripts/common.sh scripts/debian-root.sh DESTINATION share/hipshake/scripts)
-install(FILES README.md LICENSE DESTINATION share/doc/hipshake)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/hipshake)
 install(DIRECTORY docs DESTINATION share/doc/hipshake)
 install(FILES ${PROJECT_BINARY_DIR}/hipshake.1 DESTINATION share/man/man1)
 install(FILES ${PROJECT_BINARY_DIR}/hipshake.bash DESTINATION share/bash-completion/completions RENAME hipshake)

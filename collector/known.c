@@ -159,7 +159,7 @@ static bool must_ask_for_injected(const struct known_entry *entry, const struct 
                            text_starts_with(signature->fields[FIELD_SITE], "softgpu:"));
 }
 
-static bool entry_matches(const struct known_entry *entry, const struct signature *signature) {
+static bool names(const struct known_entry *entry, const struct signature *signature) {
     if (*entry->id && strcmp(entry->id, signature_id(signature).text) != 0)
         return false;
     for (enum signature_field field = 0; field < FIELD_COUNT; field++) {
@@ -169,6 +169,21 @@ static bool entry_matches(const struct known_entry *entry, const struct signatur
             return false;
     }
     return true;
+}
+
+/* An entry may be older than the finding's rule. The finding then had a wider rule, or none if that was ordinary. */
+static bool entry_matches(const struct known_entry *entry, const struct signature *signature) {
+    if (names(entry, signature))
+        return true;
+    const struct rule *rule = rule_get(rule_find(signature->fields[FIELD_RULE]));
+    struct signature former = *signature;
+    for (size_t i = 0; i < COUNT_OF(rule->formerly) && rule->formerly[i]; i++) {
+        signature_set(&former, FIELD_RULE, rule_get(rule->formerly[i])->id);
+        if (names(entry, &former))
+            return true;
+    }
+    signature_set(&former, FIELD_RULE, "");
+    return rule->formerly[0] && names(entry, &former);
 }
 
 const struct known_entry *known_find(const struct known *known, const struct signature *signature, enum vendor vendor,

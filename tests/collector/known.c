@@ -36,6 +36,18 @@ TEST(an_entry_matches_by_id_or_by_the_fields_that_it_gives) {
     assert_false(matches("avoid rule=unmap.twice", &crash, 603));
 }
 
+TEST(an_entry_still_matches_after_its_situation_has_got_a_rule_of_its_own) {
+    const struct signature status = {{"wrong-status", "wrong-result", "meminfo.ok", "mem_info"}};
+    const struct signature former_status = {{"wrong-status", "wrong-result", "gen.ok", "mem_info"}};
+    const struct signature data = {{"wrong-data", "mismatch", "shape.pageable-stream", "copy_2d_async"}};
+    const struct signature former_data = {{"wrong-data", "mismatch", "", "copy_2d_async"}};
+    assert_true(matches("kind=wrong-status rule=gen.ok op=mem_info", &status, 603));
+    assert_true(matches(signature_id(&former_status).text, &status, 603));
+    assert_true(matches(signature_id(&former_data).text, &data, 603));
+    assert_false(matches("kind=wrong-status rule=gen.data op=mem_info", &status, 603));
+    assert_false(matches("kind=wrong-status rule=meminfo.ok", &former_status, 603));
+}
+
 TEST(the_printed_fields_are_an_entry_for_their_finding) {
     struct text line = {0};
     signature_print_fields(&injected, &line);
@@ -132,6 +144,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_id_is_the_same_in_every_release),
         cmocka_unit_test(an_entry_matches_by_id_or_by_the_fields_that_it_gives),
+        cmocka_unit_test(an_entry_still_matches_after_its_situation_has_got_a_rule_of_its_own),
         cmocka_unit_test(the_printed_fields_are_an_entry_for_their_finding),
         cmocka_unit_test(an_entry_holds_for_its_runtime_and_versions_only),
         cmocka_unit_test(a_known_leak_stays_known_in_a_worker_that_had_an_injection),

@@ -19,7 +19,11 @@ endforeach()
 
 hipshake_test(softgpu_cache hip SOURCES cache.c LIBRARIES softgpu_rig softgpu ${CMAKE_DL_LIBS})
 
-hipshake_test(softgpu_abi hip SOURCES abi.c)
-target_include_directories(test_softgpu_abi SYSTEM PRIVATE ${rocm}/include ${rocm}/include/libdrm ${CMAKE_CURRENT_BINARY_DIR})
+# ROCr's headers are each release's own. Those of comgr and libdrm are 6.3.3's.
+foreach(release 6.3.3 7.2.4)
+  hipshake_test(softgpu_abi_${release} hip SOURCES abi.c)
+  target_include_directories(test_softgpu_abi_${release} SYSTEM PRIVATE ${HIPSHAKE_RUNTIMES}/hip-${release}/include
+    ${rocm}/include ${rocm}/include/libdrm ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 # The kernel's header asks for drm/drm.h, which Debian has only as libdrm's.
 file(CONFIGURE OUTPUT drm/drm.h CONTENT "#include <libdrm/drm.h>\n")
