@@ -46,8 +46,7 @@ struct rule {
     bool keeps_objects; /* it is unspecified, but can neither make nor destroy any part of what it names */
     bool distinct;      /* it is valid, but rare enough that a crash or wrong data under it names it */
     enum rule_id cause; /* for a rule that is found broken later: the rule of the call to blame */
-    /* The rules that its situation came under in an earlier release of hipshake. Users' known lists still name those.
-     */
+    /* The rules that its situation came under in an earlier release, which known lists may still name. */
     enum rule_id formerly[4];
 };
 

@@ -32,7 +32,9 @@ add_library(softgpu SHARED
 softgpu_exports(softgpu exports.map)
 set_target_properties(softgpu PROPERTIES OUTPUT_NAME hipshake-softgpu)
 target_compile_definitions(softgpu PRIVATE COMGR_BLANK_LENGTH=${blank_length})
-target_compile_options(softgpu PRIVATE -ftls-model=initial-exec)
+target_compile_options(softgpu PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+# Each packet takes a dozen small accesses through the page table.
+set_source_files_properties(engine.c PROPERTIES COMPILE_OPTIONS -O3)
 target_link_options(softgpu PRIVATE "LINKER:-Bsymbolic")
 target_link_libraries(softgpu PRIVATE softgpu_settings base softgpu_msgpack Threads::Threads ${CMAKE_DL_LIBS})
 # These define what libc's headers would wrap, and may run before a sanitizer has started.

@@ -6,7 +6,7 @@
 
 #include <sys/param.h>
 
-enum { RECENT = 64 };
+enum { RECENT = 61 }; /* a prime, since the busiest pages are the first of aligned buffers */
 
 static struct ranges tables[SOFTGPU_MAX_GPUS];
 

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 
-#define SHORTEST_NAP (100 * MICROSECOND)
+#define SHORTEST_NAP (400 * MICROSECOND)
 #define LONGEST_NAP (10 * MILLISECOND)
 #define LONGEST_WAITERS_NAP MILLISECOND
 
