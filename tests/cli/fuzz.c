@@ -102,9 +102,13 @@ static void make_corpus(void) {
     write_file("given/d", "no program");
 }
 
+/* Some of ROCr's blocks depend on timing, so with breakpoints a second copy of a program may add one. */
 TEST(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone) {
     make_corpus();
     assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run", NULL), 1);
+    assert_true(file_exists("run/corpus/a"));
+    assert_in_range(count_matches("run/corpus/*"), 1, 2);
+    assert_int_equal(command_run("fuzz --backend soft --minimize --no-breakpoints --corpus given --out run", NULL), 1);
     assert_int_equal(finding_count(), 1);
     assert_string_equal(finding_text(0, "rule"), "unmap.partial");
     assert_int_equal(count_matches("run/corpus/*"), 1);
