@@ -220,6 +220,19 @@ static void read_fatal_error(struct log_parser *parser, const struct log_hit *hi
     tell(parser, hit, &voice, hit->rule->reason);
 }
 
+/* The types are the driver's SQ_INTERRUPT_ERROR_TYPE. Any other voice of the same failure says more. */
+static void read_shader_error(struct log_parser *parser, const struct log_hit *hit) {
+    static const char *const types[][2] = {{"gpu-exception", "sq-edc-error"},
+                                           {"gpu-exception", "sq-illegal-instruction"},
+                                           {"gpu-fault", "sq-memory-violation"},
+                                           {"gpu-exception", "sq-edc-error"}};
+    const char *const *type = types[log_span_int(hit->groups[1])];
+    struct log_voice voice;
+    start_voice(&voice, LOG_ROLE_TRAP, hit);
+    log_voice_name(&voice, "amdgpu-shader", type[0], type[1], "");
+    log_parser_tell(parser, &voice);
+}
+
 /* The last line of a reset of queues alone, which no reset of the GPU follows. Its "tid" is the pid. */
 static void read_queue_reset(struct log_parser *parser, const struct log_hit *hit) {
     struct log_voice voice;
@@ -277,6 +290,7 @@ const struct log_rule log_amdgpu_rules[] = {
     {"uncorrectable hardware", "uncorrectable hardware error ?\\(\\w+\\) detected", read_fatal_error, "gpu-exception",
      "uncorrectable-error"},
     {"poison is consumed", "poison is consumed by client \\d+", read_fatal_error, "gpu-exception", "poison-consumed"},
+    {"sq_intr: error", "sq_intr: error, .*\\b(?:err_)?type ([0-3])\\b", read_shader_error},
 
     {"GPU reset begin!", "GPU reset begin!", read_follower, NULL, "reset"},
     {"MES might be in", "MES might be in unrecoverable state", read_follower, NULL, "reset"},

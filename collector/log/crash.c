@@ -1,4 +1,4 @@
-/* Crashes told in one line: by glibc, a failed assertion, the C++ library, UBSan or the kernel. */
+/* Crashes told in one line: by glibc, a failed assertion, UBSan or the kernel. */
 #include "collector/log/parser.h"
 
 #include <inttypes.h>
@@ -45,17 +45,6 @@ static void read_assertion(struct log_parser *parser, const struct log_hit *hit)
     if (is_on_gpu)
         voice.role = LOG_ROLE_DEBUGGER;
     log_voice_name(&voice, "abort", is_on_gpu ? "gpu-exception" : "crash", "assertion", site);
-    log_parser_tell(parser, &voice);
-}
-
-static void read_terminate(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice voice;
-    char type[64], reason[80];
-    start_last_words(parser, &voice, hit);
-    LOG_SLUG(type, hit->groups[1]);
-    voice.is_abort = !log_find("^std-(?:bad-|out-of-range|length-error|logic-error|invalid-argument)", type, NULL);
-    TEXT_SET(reason, "%s%s", *type ? "uncaught-" : "terminate", type);
-    log_voice_name(&voice, "abort", "crash", reason, "");
     log_parser_tell(parser, &voice);
 }
 
@@ -133,9 +122,6 @@ const struct log_rule log_crash_rules[] = {
     {"Fatal glibc error", "Fatal glibc error: (?:\\S+:\\d+ )?(.+)", read_glibc},
     {"ssertion `", ASSERTION, read_assertion},
     {"ssertion '", ASSERTION, read_assertion},
-    {"uncaught exception of", "libc\\+\\+abi: terminating .*uncaught exception of type ([\\w:]*\\w)", read_terminate},
-    {"terminate called", "terminate called (?:after throwing an instance of '(.+)'|without an active exception)",
-     read_terminate},
     {": runtime error: ", "([\\w.+-]+:\\d+):\\d+: runtime error: (.+)", read_undefined},
     {"]: segfault at",
      "([^\\s[][^[]{0,15})\\[(\\d+)\\]: segfault at ([\\da-f]+) ip [\\da-f]+ sp [\\da-f]+ error ([\\da-f]+)",

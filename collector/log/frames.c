@@ -4,9 +4,10 @@
 #include "base/text.h"
 #include "collector/log/pattern.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-enum { SITE_PARTS = 3 };
+enum { SITE_PARTS = 3, LONGEST_EXPORT = 0x400 };
 
 /* The name ends at its arguments, or at a space that a path follows. Other spaces follow a return type. */
 static void strip_decoration(struct text *name, const char *at) {
@@ -52,7 +53,8 @@ void log_frame_set_function(struct log_frame *frame, const char *text) {
 void log_frame_set_library(struct log_frame *frame, const char *path) {
     struct log_match match;
     /* Python wheels add a hash to the names of the libraries that they bundle. */
-    if (strcmp(path, "n/a") != 0 && log_find("^(?:.*/)?([\\w+-]+?)(?:-[\\da-f]{8}|-\\d+)?(?:\\.[^/]*)?$", path, &match))
+    if (strcmp(path, "n/a") != 0 &&
+        log_find("^(?:.*[/\\\\])?([\\w+-]+?)(?:-[\\da-f]{8}|-\\d+)?(?:\\.[^/\\\\]*)?$", path, &match))
         LOG_COPY(frame->library, match.groups[1]);
 }
 
@@ -80,10 +82,57 @@ static void read_page_offset(struct log_frame *frame, const char *line) {
         TEXT_SET(frame->offset, "0x...%.3s", match.groups[1].start);
 }
 
+/* Without debug information, the name is only that of the nearest export. It is believed at a short distance. */
+static bool parse_windows_frame(struct log_frame *frame, const char *line) {
+    struct log_match match;
+    char function[400];
+    if (!log_find("(?i)(?|#(\\d{1,5}) +0x[\\da-f]+ .*?\\(((?:[a-z]:|\\\\)\\\\.*)\\+0x([\\da-f]+)\\)|"
+                  "()0x[\\da-f]{8,16}, (.+?)\\(0x[\\da-f]+\\) \\+ 0x([\\da-f]+) byte\\(s\\)"
+                  "(?:, (.+?)\\(\\) \\+ 0x([\\da-f]+) byte\\(s\\)(, .*, line \\d)?)?)",
+                  line, &match))
+        return false;
+    frame->number = match.groups[1].length ? log_span_int(match.groups[1]) : -1;
+    set_library(frame, match.groups[2], log_span_of(""));
+    TEXT_SET(frame->offset, "0x%" PRIx64, log_span_number(match.groups[3], 16));
+    LOG_COPY(function, match.groups[4]);
+    if (match.groups[6].length || log_span_number(match.groups[5], 16) < LONGEST_EXPORT)
+        log_frame_set_function(frame, function);
+    return true;
+}
+
+bool log_frame_parse_julia(struct log_frame *frame, const char *line) {
+    struct log_match match;
+    *frame = (struct log_frame){.number = -1};
+    if (log_find("^unknown function \\(ip: (?:0x[\\da-f]*([\\da-f]{3})|[^)]*\\)?)\\)(?: at (.+))?$", line, &match)) {
+        set_library(frame, match.groups[2], log_span_of(""));
+        TEXT_SET(frame->offset, "0x...%.3s", match.groups[1].start);
+        return true;
+    }
+    if (!log_find("^(?!in expression starting)\\S.* at (?:(\\S+) \\(unknown line\\)|\\S+:\\d+(?: \\[inlined\\])?)$",
+                  line, &match))
+        return false;
+    log_frame_set_function(frame, line);
+    set_library(frame, match.groups[1], log_span_of(""));
+    return true;
+}
+
+bool log_frame_parse_kernel(struct log_frame *frame, const char *line) {
+    struct log_match match;
+    *frame = (struct log_frame){.number = -1};
+    if (!log_find("(?:^ *|RIP: \\w{4}:|[\\]:|] +)([A-Za-z_]\\w*)[\\w.]*\\+0x[\\da-f]+/0x[\\da-f]+(?: \\[([\\w-]+))?",
+                  line, &match))
+        return false;
+    LOG_COPY(frame->function, match.groups[1]);
+    LOG_COPY(frame->library, match.groups[2]);
+    return true;
+}
+
 bool log_frame_parse(struct log_frame *frame, const char *line, bool in_panel) {
     struct log_match match;
     char function[sizeof frame->function];
     *frame = (struct log_frame){0};
+    if (parse_windows_frame(frame, line))
+        return true;
     if (log_find("(?:^|[\\s:])#(\\d{1,5}) +(?:0x[\\da-f]+ +(?:in +)?|(?=<signal|\\(anonymous|[A-Za-z_].*[(:]))(.*)",
                  line, &match) ||
         (in_panel &&
@@ -116,7 +165,7 @@ bool log_frame_parse_stop(struct log_frame *frame, const char *line) {
 static bool is_messenger(const struct log_frame *frame) {
     return log_find(
                "^(?:libc|libpthread|libstdc\\+\\+|libc\\+\\+|libc\\+\\+abi|libgcc_s|libgfortran|lib[atl]san|libubsan|"
-               "libclang_rt|linux-vdso|linux-gate)$",
+               "libclang_rt|linux-vdso|linux-gate|(?i:ntdll|kernelbase|kernel32|ucrtbased?|vcruntime\\w+|msvcp\\w+))$",
                frame->library, NULL) ||
            log_find(
                "^(?:_*(?:GI_+)?(?:libc_|int_)?(?:raise|gsignal|abort|pthread_kill\\w*|message\\w*|fatal|assert_\\w+|"

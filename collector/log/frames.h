@@ -1,5 +1,5 @@
-/* Reads the frames of the stacks that gdb, pwndbg, sanitizers, Open MPI, systemd-coredump and gfortran print, and
- * reduces a stack to what is the same in every hit. */
+/* Reads the frames of the stacks that gdb, pwndbg, sanitizers, Open MPI, systemd-coredump, gfortran, Julia, LLVM on
+ * Windows and the kernel print, and reduces a stack to what is the same in every hit. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 enum { LOG_SITE = 128 };
 
 struct log_frame {
-    int number;
+    int number;        /* -1 if the stack has no numbers */
     char function[96]; /* without arguments, templates and the runtime's namespaces */
     char library[48];  /* without its folder and version */
     char offset[20];
@@ -29,6 +29,10 @@ struct log_site {
 bool log_frame_parse(struct log_frame *frame, const char *line, bool in_panel);
 /* Where gdb says that it stopped, which is frame 0 without its number. */
 bool log_frame_parse_stop(struct log_frame *frame, const char *line);
+/* These have no number, and the caller must know whose stack it is reading. */
+bool log_frame_parse_julia(struct log_frame *frame, const char *line);
+/* The library is the frame's module. A stale frame, which starts with "?", is none. */
+bool log_frame_parse_kernel(struct log_frame *frame, const char *line);
 /* "void amd::Foo<int>::bar(int) const" gives "Foo::bar". */
 void log_frame_set_function(struct log_frame *frame, const char *text);
 void log_frame_set_library(struct log_frame *frame, const char *path);

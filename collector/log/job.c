@@ -24,13 +24,15 @@ static void read_end(struct log_parser *parser, const struct log_hit *hit) {
     parser->explained_deaths = 0;
 }
 
-/* Group 2 is the signal, in words or by number. */
+/* Group 2 is the signal, in words or by number. Group 3 is an exception of Windows instead. */
 static void start_verdict(struct log_parser *parser, struct log_voice *voice, const struct log_hit *hit,
                           struct log_origin origin) {
     log_stacks_finish(parser, &origin);
     log_voice_start(voice, LOG_ROLE_VERDICT, hit->line, hit->line->body);
     voice->origin = origin;
-    log_voice_name(voice, "verdict", "crash", log_signal_name(hit->groups[2]), "");
+    bool is_windows = hit->groups[3].length > 0;
+    log_voice_name(voice, "verdict", "crash",
+                   is_windows ? log_windows_exception_name(hit->groups[3]) : log_signal_name(hit->groups[2]), "");
 }
 
 /* With --output-on-failure, ctest prints its verdict before the test's output. */
@@ -90,6 +92,11 @@ const struct log_rule log_job_rules[] = {
      read_test_verdict},
     {"srun: error", "srun: error: \\S+ tasks? ()[\\d,-]+: " SIGNAL_WORDS, read_remark_on_signal},
     {"Fatal Python error", "Fatal Python error: ()" SIGNAL_WORDS, read_remark_on_signal},
+    /* Python also prints exceptions that are then handled, such as that of a DLL that is not found. */
+    {"Windows fatal",
+     "Windows fatal exception: ()()(?:code 0x)?(access violation|stack overflow|page error|int "
+     "divide|c0000(?:01d|374|409))",
+     read_remark_on_signal},
     {"exited on signal", "noticed that process rank .* exited on signal ()" SIGNAL_NUMBER, read_remark_on_signal},
     {"Caught signal", "\\] Caught signal ()" SIGNAL_NUMBER, read_remark_on_signal},
     {"THE EXIT STRING", "TERMINATED WITH THE EXIT STRING: ()" SIGNAL_WORDS, read_remark_on_signal},

@@ -2,8 +2,17 @@
 
 #include <string.h>
 
+/* With no site, only the call tells two crashes apart. An exception is not thrown inside a call. */
+static void name_by_call(struct log_voice *lead) {
+    struct signature *signature = &lead->told.signature;
+    if (log_voice_is(lead, "crash") && !*signature->fields[FIELD_SITE] &&
+        !text_starts_with(signature->fields[FIELD_REASON], "uncaught-"))
+        signature_set(signature, FIELD_OP, lead->told.call);
+}
+
 static void give_out(struct log_joiner *joiner, size_t index) {
     struct log_chorus *chorus = &joiner->open[index];
+    name_by_call(&chorus->lead);
     joiner->listener.incident(joiner->listener.context, &chorus->lead.told);
     memmove(chorus, chorus + 1, (--joiner->count - index) * sizeof *chorus);
 }
@@ -72,6 +81,7 @@ static void join(struct log_chorus *chorus, const struct log_voice *voice) {
     } else {
         absorb(&chorus->lead, voice);
     }
+    log_note_writer(chorus, voice);
     chorus->from_process |= !voice->told.from_system;
 }
 
@@ -89,6 +99,11 @@ bool log_joiner_would_join(struct log_joiner *joiner, const struct log_voice *vo
     return find_chorus(joiner, voice);
 }
 
+struct log_voice *log_joiner_lead_for(struct log_joiner *joiner, const struct log_voice *voice) {
+    struct log_chorus *chorus = find_chorus(joiner, voice);
+    return chorus ? &chorus->lead : NULL;
+}
+
 void log_joiner_add(struct log_joiner *joiner, const struct log_voice *voice) {
     struct log_chorus *chorus = find_chorus(joiner, voice);
     if (chorus) {
@@ -97,6 +112,7 @@ void log_joiner_add(struct log_joiner *joiner, const struct log_voice *voice) {
         if (joiner->count == LOG_OPEN_INCIDENTS)
             give_out(joiner, 0);
         joiner->open[joiner->count++] = (struct log_chorus){.lead = *voice, .from_process = !voice->told.from_system};
+        log_note_writer(&joiner->open[joiner->count - 1], voice);
     }
 }
 

@@ -14,6 +14,8 @@ struct log_joiner {
 
 void log_joiner_add(struct log_joiner *joiner, const struct log_voice *voice);
 bool log_joiner_would_join(struct log_joiner *joiner, const struct log_voice *voice);
+/* The leading voice of the incident that this one would join; or null. */
+struct log_voice *log_joiner_lead_for(struct log_joiner *joiner, const struct log_voice *voice);
 /* The newest open incident on the GPU that a process told of, if that may be the line's writer; or null. */
 struct log_voice *log_joiner_latest(struct log_joiner *joiner, const struct log_line *line);
 /* The processes that may have written to that stream are gone. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     BURST_SECONDS = 10,
@@ -74,7 +75,7 @@ static bool driver_goes_on(const struct log_chorus *chorus, const struct log_voi
         return true;
     if (chorus->recovered || !agree(lead->told.pid, voice->told.pid))
         return false;
-    if (log_voice_is(voice, "gpu-hang"))
+    if (log_voice_is(voice, "gpu-hang") || (voice->role == LOG_ROLE_TRAP && log_voice_is(lead, "gpu-hang")))
         return true;
     if (log_voice_is(lead, "gpu-hang"))
         return seconds_after(lead, voice) < 0; /* the newest line is first, and this is the cause */
@@ -100,13 +101,47 @@ static bool is_next_rank(const struct log_voice *lead, const struct log_voice *v
            (is_close(lead, voice) || is_within(lead, voice, BURST_LINES));
 }
 
+static bool is_fatal_line(const struct log_voice *voice) {
+    return !voice->told.from_system && !voice->is_quoted &&
+           (voice->role == LOG_ROLE_RUNTIME || voice->role == LOG_ROLE_HINT);
+}
+
+static uint64_t hash_of(const char *string, uint64_t seed) {
+    return XXH64(string, strlen(string), seed);
+}
+
+static struct log_writer writer_of(const struct log_voice *voice) {
+    return (struct log_writer){hash_of(voice->told.symptoms[0], hash_of(voice->origin.stream, (uint64_t)voice->node)),
+                               hash_of(voice->told.message, 0)};
+}
+
+void log_note_writer(struct log_chorus *chorus, const struct log_voice *voice) {
+    if (is_fatal_line(voice) && chorus->writer_count < LOG_WRITERS)
+        chorus->writers[chorus->writer_count++] = writer_of(voice);
+}
+
+/* A process prints such a line once, so other values from the same stream and GPU are another failure. But one reset
+ * ends all the processes of a GPU together, and their lines have no address. */
+static bool is_next_failure(const struct log_chorus *chorus, const struct log_voice *voice) {
+    if (!is_fatal_line(voice) || (!voice->told.has_address && is_within(&chorus->lead, voice, 1)))
+        return false;
+    struct log_writer writer = writer_of(voice);
+    bool has_written = false;
+    for (size_t i = 0; i < chorus->writer_count; i++) {
+        if (chorus->writers[i].message == writer.message)
+            return false;
+        has_written |= chorus->writers[i].place == writer.place;
+    }
+    return has_written;
+}
+
 static bool gpu_voice_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
     const struct log_voice *lead = &chorus->lead;
     if (voice->told.from_system && lead->told.from_system)
         return driver_goes_on(chorus, voice);
     if (voice->told.from_system || !chorus->from_process)
         return voice->role != LOG_ROLE_FOLLOWER && driver_and_process_agree(lead, voice);
-    if (chorus->ended)
+    if (chorus->ended || is_next_failure(chorus, voice))
         return false;
     if (voice->role == LOG_ROLE_RUNTIME && lead->role == LOG_ROLE_RUNTIME)
         return is_next_rank(lead, voice) ||
@@ -116,8 +151,9 @@ static bool gpu_voice_belongs(const struct log_chorus *chorus, const struct log_
 
 static bool verdict_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
     const struct log_voice *lead = &chorus->lead;
-    bool is_other_death = lead->role == LOG_ROLE_VERDICT && !voice->repeats && !lead->repeats &&
-                          !agree(lead->origin.pid, voice->origin.pid);
+    bool is_other_death =
+        lead->role == LOG_ROLE_VERDICT && !voice->repeats && !lead->repeats &&
+        (!agree(lead->origin.pid, voice->origin.pid) || strcmp(lead->told.message, voice->told.message) == 0);
     if (is_other_death || (!voice->repeats && !log_may_share_stream(&lead->origin, &voice->origin)))
         return false;
     return !chorus->ended || voice->repeats || (!voice->comes_first && is_within(lead, voice, NEXT_LINES));
@@ -148,8 +184,26 @@ static bool crash_voice_belongs(const struct log_chorus *chorus, const struct lo
     return was_announced && voice->role == LOG_ROLE_STACK && may_be_same && agree(lead->origin.pid, voice->origin.pid);
 }
 
+/* A quotation may leave out the address, and with it a part of the reason. */
+static bool quotes(const struct log_voice *quotation, const struct log_voice *other) {
+    if (!quotation->is_quoted)
+        return false;
+    if (quotation->told.has_address)
+        return log_same_page(quotation, other);
+    return has_symptom(other, quotation) ||
+           (quotation->role == LOG_ROLE_RUNTIME && other->role == LOG_ROLE_RUNTIME && same_kind(other, quotation));
+}
+
 bool log_belongs(const struct log_chorus *chorus, const struct log_voice *voice) {
     const struct log_voice *lead = &chorus->lead;
+    if (quotes(voice, lead) || quotes(lead, voice))
+        return true;
+    /* The kernel reports a stuck task again and again. */
+    if (lead->is_in_driver || voice->is_in_driver)
+        return same_pid(lead, voice) && has_symptom(lead, voice);
+    /* A failed copy ends no process. Only the line of its caller joins it. */
+    if (log_voice_is(lead, "wrong-status") || log_voice_is(voice, "wrong-status"))
+        return same_kind(lead, voice) && voice->role < lead->role && is_within(lead, voice, BURST_LINES);
     if (lead->comes_first && !voice->told.from_system)
         return !chorus->ended && !voice->comes_first && !*voice->origin.stream;
     if (!log_voice_is_of_gpu(voice))
@@ -165,6 +219,8 @@ bool log_takes_lead(const struct log_chorus *chorus, const struct log_voice *voi
     const struct log_voice *lead = &chorus->lead;
     if (voice->is_aftermath)
         return false;
+    if (lead->is_quoted && !voice->is_quoted && voice->role == lead->role)
+        return true;
     /* What came before a hang is its cause. */
     if (log_voice_is_of_gpu(lead) && lead->role > LOG_ROLE_STATUS && voice->role > LOG_ROLE_STATUS &&
         log_voice_is(lead, "gpu-hang") != log_voice_is(voice, "gpu-hang"))

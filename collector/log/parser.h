@@ -24,7 +24,7 @@ struct log_stack {
     const char *access;
     struct log_site site;
     int frames, thread, listed_thread;
-    bool in_panel, is_provisional, is_on_gpu;
+    bool in_panel, is_provisional, is_on_gpu, is_julia;
     uint64_t last_sign; /* the last line that was a part of it, or of another thread's stack */
 };
 
@@ -32,13 +32,14 @@ struct log_parser {
     struct log_joiner joiner;
     struct log_trace trace;
     /* Line numbers, or 0. */
-    uint64_t injected_at, kernel_named_at, wave_stopped_at;
+    uint64_t injected_at, kernel_named_at, wave_stopped_at, statement_due_at;
     char kernel[160];
     uint64_t explained_deaths; /* failures that processes told of, less the deaths that a shell has told of since */
 
     /* A message of the runtime's that the next line may complete. */
     const struct log_rule *cut_rule;
     struct log_voice cut;
+    struct log_voice thrown; /* the latest uncaught exception, whose text may follow */
 
     size_t block_count, stack_count;
     struct log_block blocks[LOG_BLOCKS];
@@ -66,7 +67,7 @@ struct log_rule {
 
 /* Each ends with a rule of zeros. */
 extern const struct log_rule log_runtime_rules[], log_status_rules[], log_amdgpu_rules[], log_xid_rules[],
-    log_stack_rules[], log_crash_rules[], log_job_rules[];
+    log_stack_rules[], log_crash_rules[], log_exception_rules[], log_job_rules[];
 
 /* Adds what the lines above say of it, and passes it to the joiner. */
 void log_parser_tell(struct log_parser *parser, struct log_voice *voice);

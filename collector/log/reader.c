@@ -20,9 +20,9 @@ static struct log_keywords keywords;
 static const struct log_rule *rules[LOG_KEYWORDS];
 
 static void gather_rules(void) {
-    static const struct log_rule *const families[] = {log_runtime_rules, log_amdgpu_rules, log_xid_rules,
-                                                      log_stack_rules,   log_crash_rules,  log_status_rules,
-                                                      log_job_rules};
+    static const struct log_rule *const families[] = {log_runtime_rules,   log_amdgpu_rules, log_xid_rules,
+                                                      log_stack_rules,     log_crash_rules,  log_status_rules,
+                                                      log_exception_rules, log_job_rules};
     log_keywords_add(&keywords, LOG_TRACE_KEYWORD);
     for (size_t i = 0; i < COUNT_OF(families); i++)
         for (const struct log_rule *rule = families[i]; rule->keyword; rule++) {

@@ -102,10 +102,31 @@ bool log_runtime_go_on(struct log_parser *parser, const struct log_line *line) {
     return whole;
 }
 
+/* A message that was cut off ends its line. One that a sentence mentions is followed by other words or by punctuation.
+ */
+static bool is_in_sentence(const struct log_voice *voice, const struct log_hit *hit) {
+    const char *rest = hit->groups[0].start + hit->groups[0].length;
+    return (voice->is_quoted && !strstr(rest, "(Agent")) ||
+           log_find("^\\.|^(?: \\(Agent handle: [^)]*\\))?+(?: on address \\(?\\w+\\)?)?+"
+                    "(?:[\"'`,;!?]|”|’| ?(?:\\.\\.\\.|…)| (?!on a|reason)[a-z]+[ ,.]+\\S| (?!on|re)[a-z]{2}|\\. "
+                    "(?!Reason)\\w+ )",
+                    rest, NULL);
+}
+
 static void read_fatal_line(struct log_parser *parser, const struct log_hit *hit) {
     log_voice_start(&parser->cut, LOG_ROLE_RUNTIME, hit->line, hit->groups[0].start);
-    if (!tell_if_whole(parser, hit->rule, &parser->cut, hit->groups[0].start))
+    parser->cut.node = log_span_int(hit->groups[1]);
+    if (!tell_if_whole(parser, hit->rule, &parser->cut, hit->groups[0].start) && !is_in_sentence(&parser->cut, hit))
         parser->cut_rule = hit->rule;
+}
+
+static void read_failed_copy(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    bool is_of_caller = hit->groups[1].length > 0;
+    log_voice_start(&voice, is_of_caller ? LOG_ROLE_VERDICT : LOG_ROLE_STATUS, hit->line, hit->groups[0].start);
+    voice.goes_on = true;
+    log_voice_name(&voice, "rocclr-error", "wrong-status", "copy-failed", "");
+    log_parser_tell(parser, &voice);
 }
 
 static void read_fault_error(struct log_parser *parser, const struct log_hit *hit) {
@@ -146,9 +167,9 @@ static void read_kernel_name(struct log_parser *parser, const struct log_hit *hi
 }
 
 const struct log_rule log_runtime_rules[] = {
-    {"access fault by GPU", "Memory access fault by GPU node-\\d+", read_fatal_line, "gpu-fault", "rocr-fault"},
-    {"HW Exception by", "HW Exception by GPU node-\\d+", read_fatal_line, "gpu-exception", "rocr-exception"},
-    {"critical error by agent", "Memory critical error by agent node-\\d+", read_fatal_line, "gpu-fault",
+    {"access fault by GPU", "Memory access fault by GPU node-(\\d+)", read_fatal_line, "gpu-fault", "rocr-fault"},
+    {"HW Exception by", "HW Exception by GPU node-(\\d+)", read_fatal_line, "gpu-exception", "rocr-exception"},
+    {"critical error by agent", "Memory critical error by agent node-(\\d+)", read_fatal_line, "gpu-fault",
      "rocr-critical"},
     {"inactivated due", "Queue at 0x[\\da-f]+ inactivated due to async error:", read_fatal_line, "gpu-exception",
      "queue-abort"},
@@ -159,6 +180,8 @@ const struct log_rule log_runtime_rules[] = {
     {"(stopped, reason", "wave_\\d+: pc=0x[\\da-f]+.* \\(stopped, reason: (\\w+)", read_wave},
     {"Kernel Name: ", "^ *Kernel Name: (\\S+)", read_kernel_name},
     {"Disassembly for function", "Disassembly for function (.+):", read_kernel_name},
+    {"failed with code", "(?:HSA|Hsa) copy (?:of data |from \\w+ to \\w+ )?failed with code \\d+ *$", read_failed_copy},
+    {"submitCopyMemory", "(submitCopyMemory(?:P2P)?) failed!", read_failed_copy},
     {"GPU core", "GPU core ?dump", read_context, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };

@@ -1,4 +1,5 @@
-/* Crashes that come with a stack: a debugger's or a handler's report of a signal, and a sanitizer's report. */
+/* Crashes that come with a stack: a debugger's or a handler's report of a signal, a sanitizer's report, and the
+ * kernel's report of an oops or a stuck task. */
 #include "collector/log/parser.h"
 
 #include <string.h>
@@ -32,7 +33,8 @@ static void name_stack(struct log_stack *stack) {
 
 static void finish_stack(struct log_parser *parser, struct log_stack *stack) {
     name_stack(stack);
-    log_parser_tell(parser, &stack->voice);
+    if (!stack->voice.is_in_driver || *stack->site.text) /* else it is the failure of another part of the kernel */
+        log_parser_tell(parser, &stack->voice);
     size_t later = (size_t)(parser->stacks + --parser->stack_count - stack);
     memmove(stack, stack + 1, later * sizeof *stack);
 }
@@ -83,6 +85,29 @@ static void read_signal(struct log_parser *parser, const struct log_hit *hit) {
 
 static void read_open_mpi(struct log_parser *parser, const struct log_hit *hit) {
     start_signal(parser, hit, log_span_of(log_signal_name(hit->groups[1])))->voice.repeats = true;
+}
+
+/* Julia puts its pid before this line alone, where it looks like the label of a rank. */
+static void read_julia(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_line line = *hit->line;
+    char *stream = line.origin.stream, *slash = strrchr(stream, '/');
+    if (log_find("\\[\\d+\\] signal ", line.text, NULL) && hit->groups[0].start == line.body && *line.body != '[')
+        *(slash ? slash : stream) = '\0';
+    struct log_hit unlabelled = {hit->rule, &line, hit->groups};
+    start_signal(parser, &unlabelled, log_span_of(log_signal_name(hit->groups[1])))->is_julia = true;
+}
+
+static void read_windows(struct log_parser *parser, const struct log_hit *hit) {
+    start_signal(parser, hit, log_span_of(log_windows_exception_name(hit->groups[1])));
+}
+
+static void read_kernel_report(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_stack *stack = start_stack(parser, hit, LOG_ROLE_TRAP, "amdgpu-stack");
+    stack->kind = hit->rule->kind;
+    TEXT_SET(stack->reason, "%s", hit->rule->reason);
+    stack->voice.is_in_driver = true;
+    log_voice_set_system(&stack->voice, hit->line);
+    log_voice_set_process(&stack->voice, hit->groups[1], hit->groups[2]);
 }
 
 /* It doesn't say which signal. */
@@ -157,9 +182,36 @@ static bool read_remark(struct log_stack *stack, const char *body) {
     return true;
 }
 
+/* The site is the driver's top frame. A warning has a stack of its own, which old kernels start with no end to this. */
+static bool read_kernel_line(struct log_parser *parser, struct log_stack *stack, const struct log_line *line) {
+    struct log_frame frame;
+    struct log_match match;
+    if (log_find("</TASK>|---\\[ (?:end trace|cut here)|WARNING: CPU|INFO: task |BUG: |NMI backtrace", line->body,
+                 NULL)) {
+        finish_stack(parser, stack);
+        return false;
+    }
+    if (log_frame_parse_kernel(&frame, line->body)) {
+        stack->frames++;
+        if (!*stack->site.text && log_find("^amd(?:gpu|kfd|ttm|kcl|[_-]sched)$", frame.library, NULL))
+            TEXT_SET(stack->site.text, "%s", frame.function);
+    } else if (!stack->voice.told.pid &&
+               log_find("\\bPID: (\\d+) Comm: (.+?) (?:Not tainted|Tainted|Kdump)", line->body, &match)) {
+        log_voice_set_process(&stack->voice, match.groups[2], match.groups[1]);
+    } else {
+        return false;
+    }
+    stack->last_sign = line->number;
+    log_voice_add_line(&stack->voice, line);
+    return true;
+}
+
 static bool read_stack_line(struct log_parser *parser, struct log_stack *stack, const struct log_line *line) {
     struct log_frame frame;
-    bool is_listed = log_frame_parse(&frame, line->body, false);
+    if (stack->voice.is_in_driver)
+        return read_kernel_line(parser, stack, line);
+    bool is_listed =
+        stack->is_julia ? log_frame_parse_julia(&frame, line->body) : log_frame_parse(&frame, line->body, false);
     bool is_frame = is_listed || (stack->in_panel ? log_frame_parse(&frame, line->body, true)
                                                   : !stack->frames && log_frame_parse_stop(&frame, line->body));
     if (!is_frame && !read_remark(stack, line->body))
@@ -188,12 +240,28 @@ bool log_stacks_go_on(struct log_parser *parser, const struct log_line *line) {
 }
 
 #define SIGNAL " signal (SIG(?:SEGV|ABRT|BUS|ILL|FPE))([,:])"
+#define JULIA_SIGNAL "(?:^|\\[\\d+\\] )signal \\(?(4|6|7|8|11)(?: \\(-?\\d+|\\.-?\\d+)?\\): [A-Z]"
 
 const struct log_rule log_stack_rules[] = {
     {" signal SIG", "(?:Thread (\\d+)(?:\\.\\d+)?(?: \".*\")? received|Program (?:received|terminated with))" SIGNAL,
      read_signal},
     {"] Signal: ", "Signal: [A-Z][a-z -]+ \\((4|6|7|8|11)\\)", read_open_mpi},
     {"dumped core", "Process (\\d+) \\((.*)\\) of user \\d+ dumped core", read_core_dump},
+    {"] signal ", JULIA_SIGNAL, read_julia},
+    {"signal (", JULIA_SIGNAL, read_julia},
+    {"Exception Code: ", "Exception Code: 0x([Cc]0[[:xdigit:]]{6}|80000003|[Ee]06[Dd]7363)\\b", read_windows},
+    {"Exception 0xc0", "^Exception 0x(c0[\\da-f]{6}) 0x", read_windows}, /* Go */
+    {" blocked for more", "INFO: task (.+):(\\d+) blocked for more than \\d+ seconds", read_kernel_report, "hang",
+     "hung-task"},
+    {"soft lockup", "BUG: soft lockup - CPU#\\d+ stuck for \\d+s! \\[(.+):(\\d+)\\]", read_kernel_report, "hang",
+     "soft-lockup"},
+    {"kernel NULL pointer", "BUG: (?:unable to handle )?kernel NULL pointer dereference", read_kernel_report, "crash",
+     "oops-null-pointer"},
+    {"BUG: unable to", "BUG: unable to handle (?:page fault|kernel paging request)", read_kernel_report, "crash",
+     "oops-page-fault"},
+    {"general protection fault", "general protection fault.*: [\\da-f]{4} \\[#\\d+\\]", read_kernel_report, "crash",
+     "oops-general-protection"},
+    {"kernel BUG at", "kernel BUG at \\S+:\\d+!", read_kernel_report, "crash", "oops-bug"},
     {"precise memory violation", "Warning: precise memory violation signal", read_wave_warning},
     {"Sanitizer: ",
      "(?:(?:==(\\d+)== ?|^)ERROR|(?:==\\d+==)?WARNING): \\w+Sanitizer: (?:attempting )?(?!failed to|unexpected|Shadow)"

@@ -13,6 +13,24 @@ static void read_status(struct log_parser *parser, const struct log_hit *hit) {
     log_parser_tell(parser, &voice);
 }
 
+/* ggml follows its error with a line that says where it was, and then with the statement that failed. */
+static void read_place(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice *lead = log_joiner_latest(&parser->joiner, hit->line);
+    if (!lead)
+        return;
+    log_voice_add_line(lead, hit->line);
+    parser->statement_due_at = hit->line->number + 1;
+}
+
+static void read_statement(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice *lead = log_joiner_latest(&parser->joiner, hit->line);
+    if (!lead || hit->line->number != parser->statement_due_at)
+        return;
+    log_voice_add_line(lead, hit->line);
+    if (!*lead->told.call)
+        LOG_COPY(lead->told.call, hit->groups[1]);
+}
+
 /* Alone, either is found in lists and advice too. */
 #define TEXT(text) text, "(?i:error|fail|assert|exception).*" text, read_status
 #define NAME(name, pattern)                                                                                            \
@@ -38,5 +56,7 @@ const struct log_rule log_status_rules[] = {
     {DRIVER_NAME("ILLEGAL_ADDRESS"), "gpu-fault", "illegal-address"},
     {DRIVER_NAME("LAUNCH_TIMEOUT"), "gpu-hang", "launch-timeout"},
     {DRIVER_NAME("LAUNCH_FAILED"), "gpu-exception", "launch-failure"},
+    {"current device: ", "current device: -?\\d+, in function ", read_place, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {"  hip", "(?:^ *|  )(hip[A-Z]\\w*)\\(", read_statement, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };

@@ -6,8 +6,22 @@
 
 enum { NEAR_NULL = 0x10000, LONGEST_EXCERPT_LINE = 400 };
 
+/* It follows an opening quotation mark, or words where the runtime would have begun the line. An application's own
+ * message is its whole line, so there a sentence must lead up to the mark. */
+static bool is_quoted(enum log_role role, const struct log_line *line, const char *message) {
+    char before[LONGEST_EXCERPT_LINE];
+    if (role == LOG_ROLE_STATUS)
+        return log_find("^[-*> ]*[A-Z][a-z']*(?: [\\w',-]+)+:? (?:[\"`]|“)", line->body, NULL);
+    if (message == line->body)
+        return false;
+    LOG_COPY(before, ((struct log_span){line->body, (size_t)(message - line->body)}));
+    return log_find("(?:^|[ (])(?:[\"'`]|“|‘)$", before, NULL) ||
+           (role == LOG_ROLE_RUNTIME && log_find("(?:^| )[A-Za-z']+,? [a-z]+:? $", before, NULL));
+}
+
 void log_voice_start(struct log_voice *voice, enum log_role role, const struct log_line *line, const char *message) {
     *voice = (struct log_voice){.told.line = line->number, .role = role, .origin = line->origin};
+    voice->is_quoted = is_quoted(role, line, message);
     LOG_COPY(voice->told.message, log_span_of(message + strspn(message, " ")));
     log_voice_add_line(voice, line);
 }
@@ -67,6 +81,22 @@ const char *log_signal_name(struct log_span words) {
         if (log_find(names[i][0], words.start, NULL))
             return names[i][1];
     return "SIGABRT";
+}
+
+const char *log_windows_exception_name(struct log_span words) {
+    static const char *const names[][2] = {{"(?i)^(?:c0000005|access)", "access-violation"},
+                                           {"(?i)^(?:c00000fd|stack)", "stack-overflow"},
+                                           {"(?i)^(?:c0000006|page)", "in-page-error"},
+                                           {"(?i)^(?:c0000094|int divide)", "divide-by-zero"},
+                                           {"(?i)^c000001d", "illegal-instruction"},
+                                           {"(?i)^c0000374", "heap-corruption"},
+                                           {"(?i)^c0000409", "fail-fast"},
+                                           {"(?i)^e06d7363", "uncaught-exception"},
+                                           {"^80000003", "breakpoint"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (log_find(names[i][0], words.start, NULL))
+            return names[i][1];
+    return "windows-exception";
 }
 
 bool log_voice_is(const struct log_voice *voice, const char *kind) {

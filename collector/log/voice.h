@@ -9,7 +9,7 @@
 enum log_role {
     LOG_ROLE_FOLLOWER, /* adds to an incident of the kernel's, and starts none */
     LOG_ROLE_VERDICT,  /* "Segmentation fault" and no more */
-    LOG_ROLE_TRAP,     /* the kernel's line on a host crash */
+    LOG_ROLE_TRAP,     /* the kernel's line on a host crash, or on a shader's error */
     LOG_ROLE_STACK,
     LOG_ROLE_SANITIZER,
     LOG_ROLE_LAST_WORDS, /* what a process prints before it aborts */
@@ -26,11 +26,14 @@ struct log_voice {
     struct log_origin origin;
     uint64_t last_line;
     int pasid;
+    int node;          /* ROCr's number for the GPU, where its message has one */
     bool is_abort;     /* it may be no more than the end of something told before */
     bool repeats;      /* each rank of a job may print it */
     bool comes_first;  /* the output of the process may follow it */
     bool goes_on;      /* the process does */
     bool is_aftermath; /* a reset can cause it */
+    bool is_quoted;    /* a sentence quotes it, so it may tell of an incident a second time */
+    bool is_in_driver; /* the kernel itself crashed or is stuck */
 };
 
 /* `message` points into the line. */
@@ -47,5 +50,7 @@ void log_voice_name(struct log_voice *voice, const char *family, const char *kin
                     const char *site);
 /* "SIGSEGV" for "11", "Segmentation fault" or "SegFault"; likewise the other signals of a crash. */
 const char *log_signal_name(struct log_span words);
+/* "access-violation" for "C0000005" or "access violation". */
+const char *log_windows_exception_name(struct log_span words);
 bool log_voice_is(const struct log_voice *voice, const char *kind);
 bool log_voice_is_of_gpu(const struct log_voice *voice);

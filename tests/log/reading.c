@@ -37,6 +37,7 @@ static void print_incident(struct text *text, const struct log_incident *inciden
         text_print(text, " %s", incident->symptoms[i]);
     if (!strstr(incident->symptoms[0], incident->signature.fields[FIELD_SITE]))
         print_field(text, "site", incident->signature.fields[FIELD_SITE]);
+    print_field(text, "op", incident->signature.fields[FIELD_OP]);
     print_field(text, "injected", incident->signature.fields[FIELD_INJECTED]);
     if (incident->has_address)
         text_print(text, " address=%#" PRIx64, incident->address);
