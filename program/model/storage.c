@@ -1,5 +1,7 @@
 #include "program/model/storage.h"
 
+#include <sys/param.h>
+
 struct storage *storage_new(uint64_t size) {
     struct storage *storage = memory_new(1, sizeof *storage);
     storage->size = size;
@@ -68,6 +70,27 @@ bool storage_is_busy(const struct storage *storage, bool write, const struct clo
     return false;
 }
 
+/* Every call goes through the list, so work that is never waited for must not lengthen it without end. */
+enum { MAX_TOUCHES = 1024 };
+
+/* Leaves one read and one write for each timeline and for each call in flight. It covers all their bytes, and ends with
+ * the last of them. So the model may see a race where there is none, and check less, but it misses none. */
+static void merge_touches(struct storage *storage) {
+    struct touch *end = storage->touches.items;
+    ARRAY_EACH (touch, storage->touches) {
+        struct touch *like = storage->touches.items;
+        while (like < end &&
+               (like->write != touch->write || like->caller != touch->caller || like->timeline != touch->timeline))
+            like++;
+        if (like == end)
+            *end++ = *touch;
+        like->start = MIN(like->start, touch->start);
+        like->end = MAX(like->end, touch->end);
+        like->tick = MAX(like->tick, touch->tick);
+    }
+    storage->touches.count = (size_t)(end - storage->touches.items);
+}
+
 void storage_touch(struct storage *storage, struct touch touch, const struct clock *before,
                    const struct clock *finished) {
     size_t kept = 0;
@@ -77,6 +100,8 @@ void storage_touch(struct storage *storage, struct touch touch, const struct clo
             storage->touches.items[kept++] = *old;
     }
     storage->touches.count = kept;
+    if (kept >= MAX_TOUCHES)
+        merge_touches(storage);
     *ARRAY_PUSH(storage->touches) = touch;
 }
 

@@ -49,7 +49,7 @@ bool touch_is_before(const struct touch *touch, const struct clock *clock);
 bool touch_races(const struct touch *touch, uint64_t start, uint64_t end, const struct clock *before);
 /* Whether a write, or else a read, may still be running. */
 bool storage_is_busy(const struct storage *storage, bool write, const struct clock *finished);
-/* Records a touch, and drops those that have finished or that it stands in for. */
+/* Records a touch, and drops those that have finished or that it stands in for. A long list is merged. */
 void storage_touch(struct storage *storage, struct touch touch, const struct clock *before,
                    const struct clock *finished);
 /* Gives the caller's touches their place in the order. Tick 0 means that they have finished. */

@@ -8,11 +8,17 @@ struct place {
     uint32_t section, statement;
 };
 
+/* The first and the last statement at which a section comes to a barrier. */
+struct arrivals {
+    uint32_t section, barrier, first, last;
+};
+
 struct resolver {
     struct parser *parser;
     const struct program *program;
     int *sorted;          /* the names' indices, by text and then in the order of definition */
     uint32_t *scope_ends; /* for each name, the last statement of the loop or section that defines it */
+    ARRAY(struct arrivals) arrivals;
 };
 
 static const struct statement *statement_at(const struct program *program, uint32_t section, uint32_t index) {
@@ -94,35 +100,49 @@ static bool look_up(struct resolver *resolver, const char *text, uint32_t sectio
     return others || error_set(error, "'%s' is not defined", text);
 }
 
-/* One step of spreading a definition: a barrier carries it once some section meets that barrier knowing it, and
- * every other section knows it from where it first meets such a barrier. */
-static bool spread_through_barriers(const struct program *program, uint32_t definer, uint32_t *known_from,
-                                    bool *carries) {
-    bool changed = false;
-    for (size_t s = 0; s < program->sections.count; s++) {
-        const struct section *section = &program->sections.items[s];
-        for (uint32_t i = 0; i < section->statements.count; i++) {
-            const struct statement *statement = &section->statements.items[i];
+static void find_arrivals(struct resolver *resolver) {
+    const struct program *program = resolver->program;
+    size_t *latest = memory_new(program->barriers.count, sizeof *latest); /* each barrier's entry, from 1 */
+    for (uint32_t section = 0; section < program->sections.count; section++) {
+        size_t before = resolver->arrivals.count;
+        for (uint32_t i = 0; i < program->sections.items[section].statements.count; i++) {
+            const struct statement *statement = statement_at(program, section, i);
             if (statement->op != OP_BARRIER)
                 continue;
-            if (i >= known_from[s] && !carries[statement->partner]) {
-                carries[statement->partner] = changed = true;
-            } else if (i < known_from[s] && carries[statement->partner] && s != definer) {
-                known_from[s] = i;
-                changed = true;
+            if (latest[statement->partner] <= before) {
+                *ARRAY_PUSH(resolver->arrivals) = (struct arrivals){section, statement->partner, i};
+                latest[statement->partner] = resolver->arrivals.count;
             }
+            resolver->arrivals.items[latest[statement->partner] - 1].last = i;
+        }
+    }
+    free(latest);
+}
+
+/* One step of spreading a definition: a barrier carries it once some section meets that barrier knowing it, and
+ * every other section knows it from where it first meets such a barrier. */
+static bool spread_through_barriers(const struct resolver *resolver, uint32_t definer, uint32_t *known_from,
+                                    bool *carries) {
+    bool changed = false;
+    ARRAY_EACH (at, resolver->arrivals) {
+        if (at->last >= known_from[at->section] && !carries[at->barrier]) {
+            carries[at->barrier] = changed = true;
+        } else if (at->first < known_from[at->section] && carries[at->barrier] && at->section != definer) {
+            known_from[at->section] = at->first;
+            changed = true;
         }
     }
     return changed;
 }
 
-static bool is_ordered_by_barriers(const struct program *program, const struct name *name, struct place use) {
+static bool is_ordered_by_barriers(const struct resolver *resolver, const struct name *name, struct place use) {
+    const struct program *program = resolver->program;
     uint32_t *known_from = memory_new(program->sections.count, sizeof *known_from);
     bool *carries = memory_new(program->barriers.count, sizeof *carries);
     for (size_t s = 0; s < program->sections.count; s++)
         known_from[s] = s == name->section ? name->statement : UINT32_MAX;
     while (known_from[use.section] > use.statement &&
-           spread_through_barriers(program, name->section, known_from, carries))
+           spread_through_barriers(resolver, name->section, known_from, carries))
         ;
     bool ordered = known_from[use.section] <= use.statement;
     free(known_from);
@@ -135,7 +155,7 @@ static bool check_visible(struct resolver *resolver, int index, struct place use
     struct error *error = resolver->parser->error;
     unsigned line = statement_at(resolver->program, name->section, name->statement)->line;
     if (name->section != use.section)
-        return is_ordered_by_barriers(resolver->program, name, use) ||
+        return is_ordered_by_barriers(resolver, name, use) ||
                error_set(error, "'%s' is another thread's (line %u): put a barrier after that line and before this one",
                          name->text, line);
     if (use.statement <= name->statement)
@@ -242,11 +262,13 @@ bool parser_resolve_names(struct parser *parser) {
         resolver.sorted[i] = (int)i;
     qsort_r(resolver.sorted, count, sizeof(int), compare_names, program->names.items);
     find_scope_ends(&resolver);
+    find_arrivals(&resolver);
     bool done = check_defined_once(&resolver);
     for (uint32_t s = 0; done && s < program->sections.count; s++)
         for (uint32_t i = 0; done && i < program->sections.items[s].statements.count; i++)
             done = resolve_statement(&resolver, (struct place){s, i});
     free(resolver.sorted);
     free(resolver.scope_ends);
+    ARRAY_FREE(resolver.arrivals);
     return done;
 }

@@ -34,7 +34,7 @@ void draft_require_rounds(struct draft *draft) {
         return;
     }
     for (unsigned level = 0; level < place->depth; level++)
-        require_range(draft, values_counter(level), step->low.at[level], step->high.at[level],
+        require_range(draft, values_counter(level), step->box->low.at[level], step->box->high.at[level],
                       plan->places.items[place->loops[level]].times);
 }
 

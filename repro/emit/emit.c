@@ -88,10 +88,10 @@ static void write_file(struct plan *plan, const struct emit_options *options, st
     struct writer writer = writer_for(plan, options, dependence.on_numbers, &functions);
     writer_write(&writer);
     file_print_code(&writer, options, dependence, &code);
-    file_print_heading(plan, options, text_string(&code), text);
-    text_add(text, code.bytes, code.length);
     writer_free(&writer);
     text_free(&functions);
+    file_print_heading(plan, options, text_string(&code), text);
+    text_add(text, code.bytes, code.length);
     text_free(&code);
 }
 

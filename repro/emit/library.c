@@ -23,7 +23,7 @@ static const char *skip_string(const char *at) {
 /* The next word or sign. It is empty at the end. */
 static struct word next_token(const char *at) {
     for (;;) {
-        const char *comment_end = text_starts_with(at, "/*") ? strstr(at, "*/") : NULL;
+        const char *comment_end = at[0] == '/' && at[1] == '*' ? strstr(at, "*/") : NULL;
         if (comment_end)
             at = comment_end + 2;
         else if (*at == '"')
@@ -48,6 +48,8 @@ static bool is(struct word word, const char *text) {
 }
 
 bool library_mentions(const char *code, const char *name) {
+    if (!strstr(code, name))
+        return false;
     for (struct word word = next_token(code); word.length; word = token_after(word))
         if (is(word, name))
             return true;
@@ -118,12 +120,28 @@ static void print_piece(const struct library *library, const struct library_piec
     }
 }
 
+enum { REMEMBERED_WORDS = 1024 };
+
+/* A long program has the same few words in every line, and each need be looked up only once. */
+static bool is_repeated(struct word remembered[REMEMBERED_WORDS], struct word word) {
+    size_t hash = 0;
+    for (size_t i = 0; i < word.length; i++)
+        hash = hash * 31 + (unsigned char)word.start[i];
+    struct word earlier = remembered[hash % REMEMBERED_WORDS];
+    remembered[hash % REMEMBERED_WORDS] = word;
+    return earlier.start && earlier.length == word.length && memcmp(earlier.start, word.start, word.length) == 0;
+}
+
 static bool take_mentioned(struct library *library, const struct library_piece *piece) {
     struct text code = {0};
     bool took = false;
-    print_piece(library, piece, &code);
-    for (struct word word = next_token(text_string(&code)); word.length; word = token_after(word)) {
-        struct library_piece *other = is_word_character(*word.start) ? find(library, word) : NULL;
+    struct word remembered[REMEMBERED_WORDS] = {{0}};
+    if (!piece->is_verbatim)
+        print_piece(library, piece, &code);
+    for (struct word word = next_token(piece->is_verbatim ? piece->text : text_string(&code)); word.length;
+         word = token_after(word)) {
+        bool is_new = is_word_character(*word.start) && !is_repeated(remembered, word);
+        struct library_piece *other = is_new ? find(library, word) : NULL;
         if (other && !other->is_taken)
             took = other->is_taken = true;
     }

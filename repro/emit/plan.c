@@ -1,8 +1,10 @@
 #include "repro/emit/plan.h"
 
+#include "base/random.h"
+
 #include <string.h>
 
-enum { MAX_PIECES = 1024 };
+enum { MAX_PIECES = 1024, FEW_STEPS = 8 };
 
 static void add_places(struct plan *plan, uint32_t index) {
     const struct section *section = &plan->program->sections.items[index];
@@ -56,8 +58,12 @@ void plan_init(struct plan *plan, const struct program *program, const struct wo
 }
 
 void plan_free(struct plan *plan) {
-    ARRAY_EACH (place, plan->places)
+    ARRAY_EACH (place, plan->places) {
+        ARRAY_EACH (step, place->steps)
+            free(step->box);
         ARRAY_FREE(place->steps);
+        free(place->slots);
+    }
     ARRAY_FREE(plan->places);
     free(plan->first_places);
 }
@@ -74,15 +80,52 @@ struct process_plan *plan_process_of(struct plan *plan, const struct place *plac
     return &plan->processes[plan->program->sections.items[place->section].process];
 }
 
-/* Steps tend to come in the order in which they came before. */
-static struct step *find_step(struct place *place, const struct step_key *key) {
-    for (size_t tried = 0; tried < place->steps.count; tried++) {
-        place->recent = place->recent + 1 < place->steps.count ? place->recent + 1 : 0;
-        const struct step_key *other = &place->steps.items[place->recent].key;
-        if (other->subject == key->subject && memcmp(other, key, sizeof *key) == 0)
-            return &place->steps.items[place->recent];
+/* The slot that has the step with this key, or else the empty one for it. There are two for each step that fits. */
+static uint32_t *find_slot(const struct place *place, const struct step_key *key) {
+    uint64_t hash = random_derive(random_derive(key->subject, key->start), key->size ^ key->round << 32 ^ key->value);
+    for (;; hash++) {
+        uint32_t *slot = &place->slots[hash % (2 * place->steps.capacity)];
+        if (!*slot || memcmp(&place->steps.items[*slot - 1].key, key, sizeof *key) == 0)
+            return slot;
     }
+}
+
+static struct step *find_step(const struct place *place, const struct step_key *key) {
+    if (place->slots) {
+        uint32_t number = *find_slot(place, key);
+        return number ? &place->steps.items[number - 1] : NULL;
+    }
+    ARRAY_EACH (step, place->steps)
+        if (memcmp(&step->key, key, sizeof *key) == 0)
+            return step;
     return NULL;
+}
+
+/* Most places have one step or two, so the room starts at one. */
+static void grow_steps(struct place *place) {
+    place->steps.capacity = place->steps.capacity ? 2 * place->steps.capacity : 1;
+    place->steps.items = memory_resize(place->steps.items, place->steps.capacity * sizeof *place->steps.items);
+    if (place->steps.capacity <= FEW_STEPS)
+        return;
+    free(place->slots);
+    place->slots = memory_new(2 * place->steps.capacity, sizeof *place->slots);
+    for (uint32_t i = 0; i < place->steps.count; i++)
+        *find_slot(place, &place->steps.items[i].key) = i + 1;
+}
+
+static struct step *add_step(struct place *place, const struct counters *counters, const struct step_key *key,
+                             enum rule_id rule) {
+    if (place->steps.count == place->steps.capacity)
+        grow_steps(place);
+    struct step *step = ARRAY_PUSH(place->steps);
+    *step = (struct step){*key, rule, .first = UINT64_MAX};
+    if (place->slots)
+        *find_slot(place, key) = (uint32_t)place->steps.count;
+    if (place->depth) {
+        step->box = memory_new(1, sizeof *step->box);
+        *step->box = (struct box){*counters, *counters};
+    }
+    return step;
 }
 
 struct step *plan_note(const struct plan *plan, struct place *place, const struct counters *counters,
@@ -90,17 +133,15 @@ struct step *plan_note(const struct plan *plan, struct place *place, const struc
     struct step *step = find_step(place, key);
     if (!step && key->kind == STEP_PIECE && place->steps.count >= MAX_PIECES)
         return NULL;
-    if (!step) {
-        step = ARRAY_PUSH(place->steps);
-        *step = (struct step){*key, rule, .first = UINT64_MAX, .low = *counters, .high = *counters};
-    }
+    if (!step)
+        step = add_step(place, counters, key, rule);
     if (step->rule != rule && key->judgement == JUDGE_SUCCESS)
         step->rule = RULE_OK;
     step->count++;
     for (unsigned level = 0; level < place->depth; level++) {
         uint32_t at = counters->at[level];
-        step->low.at[level] = at < step->low.at[level] ? at : step->low.at[level];
-        step->high.at[level] = at > step->high.at[level] ? at : step->high.at[level];
+        step->box->low.at[level] = at < step->box->low.at[level] ? at : step->box->low.at[level];
+        step->box->high.at[level] = at > step->box->high.at[level] ? at : step->box->high.at[level];
     }
     uint64_t round = plan_round(plan, place, counters);
     step->first = round < step->first && !key->is_kept ? round : step->first;
@@ -132,7 +173,7 @@ enum regularity plan_regularity(const struct plan *plan, const struct place *pla
         return fills_its_run && plan_rounds(plan, place) == 1 ? IN_EVERY_ROUND : IRREGULAR;
     uint64_t volume = plan->schedules;
     for (unsigned level = 0; level < place->depth; level++)
-        volume *= step->high.at[level] - step->low.at[level] + 1;
+        volume *= step->box->high.at[level] - step->box->low.at[level] + 1;
     return step->count == plan_rounds(plan, place) * plan->schedules ? IN_EVERY_ROUND
            : step->count == volume                                   ? IN_A_BOX
            : fills_its_run                                           ? IN_A_RUN

@@ -48,6 +48,11 @@ struct counters {
     uint32_t at[MAX_LOOP_DEPTH];
 };
 
+/* The lowest and the highest counter of each loop with which a step was taken. */
+struct box {
+    struct counters low, high;
+};
+
 struct step {
     struct step_key key;
     enum rule_id rule;
@@ -56,8 +61,8 @@ struct step {
     uint64_t stale; /* a bit for each parameter that named memory which was gone */
     uint64_t count;
     uint64_t first,
-        last; /* of the rounds in which it was taken, counted through all loops; for a kept object, its own */
-    struct counters low, high;
+        last;        /* of the rounds in which it was taken, counted through all loops; for a kept object, its own */
+    struct box *box; /* owned; null outside loops */
 };
 
 struct place {
@@ -69,7 +74,7 @@ struct place {
     bool has_times;
     bool is_reached, has_kept_objects, is_cleanup_irregular; /* of a clean-up */
     ARRAY(struct step) steps;
-    size_t recent;                       /* the step that was last found */
+    uint32_t *slots;                     /* a hash table of the steps, numbered from 1; null while they are few */
     uint64_t answers[1 + MAX_FIELDS];    /* the result and fields that were supposed */
     bool is_used, is_used_elsewhere;     /* its name: by any statement, and by another section's */
     bool number_is_used[1 + MAX_FIELDS]; /* likewise */

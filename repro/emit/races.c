@@ -2,6 +2,9 @@
 #include "repro/emit/rehearsal.h"
 
 #include <search.h>
+#include <sys/param.h>
+
+enum { MAX_SIGHTINGS = 4096 };
 
 enum realm { BYTES, OBJECT, PROCESS, CHANNEL };
 
@@ -36,12 +39,30 @@ static struct thing *find_thing(struct rehearsal *rehearsal, struct thing key) {
     return thing;
 }
 
+/* Leaves one use and one change for each section, which cover all the others. That can add a race, but hides none. */
+static void merge_sightings(struct thing *thing) {
+    struct sighting *end = thing->sightings.items;
+    ARRAY_EACH (old, thing->sightings) {
+        struct sighting *like = thing->sightings.items;
+        while (like < end && (like->section != old->section || like->changes != old->changes))
+            like++;
+        if (like == end)
+            *end++ = *old;
+        like->start = MIN(like->start, old->start);
+        like->end = MAX(like->end, old->end);
+        like->time = MAX(like->time, old->time);
+    }
+    thing->sightings.count = (size_t)(end - thing->sightings.items);
+}
+
 static void sight(struct actor *actor, struct thing key, struct sighting now) {
     struct thing *thing = find_thing(actor->rehearsal, key);
     struct process_plan *process = plan_process_of(actor->rehearsal->plan, actor->place);
     struct sighting *own = NULL;
     now.section = actor->section;
     now.time = actor->seen[actor->section];
+    if (thing->sightings.count >= MAX_SIGHTINGS + 2 * actor->rehearsal->plan->program->sections.count)
+        merge_sightings(thing);
     ARRAY_EACH (old, thing->sightings) {
         if (old->section == now.section && old->start == now.start && old->end == now.end &&
             old->changes == now.changes)

@@ -72,15 +72,28 @@ static bool is_plain(const char *name) {
            !strstr(reserved_words, phrase_of(" %s ", name).text);
 }
 
-static bool is_unique(const struct program *program, const char *text) {
-    unsigned count = 0;
-    ARRAY_EACH (name, program->names)
-        count += *name->text == *text && strcmp(name->text, text) == 0;
-    return count == 1;
+static int compare_texts(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* The texts of the program's names, in order. The caller frees the array. */
+static const char **sort_names(const struct program *program) {
+    const char **sorted = memory_new(program->names.count, sizeof *sorted);
+    for (size_t i = 0; i < program->names.count; i++)
+        sorted[i] = program->names.items[i].text;
+    qsort(sorted, program->names.count, sizeof *sorted, compare_texts);
+    return sorted;
+}
+
+static bool is_unique(const char **sorted, size_t count, const char *text) {
+    const char **found = bsearch(&text, sorted, count, sizeof *sorted, compare_texts);
+    return found && (found == sorted || strcmp(found[-1], text) != 0) &&
+           (found + 1 == sorted + count || strcmp(found[1], text) != 0);
 }
 
 /* At the top level it could also meet a function of the C library's, which has at least two letters. */
-static void choose_name(const struct writer *writer, const struct place *place, struct variable *variable) {
+static void choose_name(const struct writer *writer, const char **sorted, const struct place *place,
+                        struct variable *variable) {
     const struct program *program = writer->plan->program;
     if (place->statement->result == NO_NAME) {
         TEXT_SET(variable->name, "unnamed_at%u", place->statement->line);
@@ -88,7 +101,8 @@ static void choose_name(const struct writer *writer, const struct place *place, 
     }
     const char *name = program->names.items[place->statement->result].text;
     bool is_far_seen = variable->is_global || variable->is_kept;
-    if (is_plain(name) && (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(program, name))))
+    if (is_plain(name) &&
+        (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(sorted, program->names.count, name))))
         TEXT_SET(variable->name, "%s", name);
     else
         TEXT_SET(variable->name, "%s_t%u", name, place->section);
@@ -135,15 +149,17 @@ void variables_choose(struct writer *writer) {
             if (steps_is_written(writer, place, step))
                 survey_step(writer, place, step);
     }
+    const char **sorted = sort_names(plan->program);
     ARRAY_EACH (place, plan->places) {
         enum operation_id op = place->statement ? place->statement->op : OP_NONE;
         if (result_of(place))
-            choose_name(writer, place, variable_of(writer, place));
+            choose_name(writer, sorted, place, variable_of(writer, place));
         else if (op == OP_FILL || op == OP_CALLBACK_FILL)
             variable_of(writer, place)->number = ++fills;
         else if ((op == OP_CHECK || op == OP_CALLBACK_CHECK) && !calls_is_on_host(writer, place->statement))
             variable_of(writer, place)->number = ++writer->checks;
     }
+    free(sorted);
 }
 
 bool variable_is_declared(const struct place *place) {
