@@ -188,9 +188,3 @@ bool file_move_folder(const char *draft, const char *path, struct error *error) 
     file_remove_tree(path);
     return rename(draft, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
-
-bool file_make_scratch(char *path, size_t size, struct error *error) {
-    const char *temporary = getenv("TMPDIR");
-    text_format(path, size, "%s/hipshake-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    return mkdtemp(path) || error_set(error, "cannot make a folder in TMPDIR: %s", strerror(errno));
-}

@@ -18,8 +18,12 @@ bool file_append(const char *path, const void *bytes, size_t length, struct erro
 bool file_write_all(int descriptor, const void *bytes, size_t length);
 /* Makes the folder and its missing parents. */
 bool file_make_folder(const char *path, struct error *error);
-/* Makes a new, empty folder in TMPDIR, which the caller removes. */
+/* Makes a new, empty folder in TMPDIR, which the caller removes. A child process does that if the caller dies first. */
 bool file_make_scratch(char *path, size_t size, struct error *error);
+/* Removes those whose child process was killed too. */
+void file_remove_stale_scratch(void);
+/* All but the standard three, for a child that does no exec. */
+void file_close_descriptors(void);
 /* Puts the folder `draft` at `path`, which has a parent, in place of any there. That one may be left at `draft`. */
 bool file_move_folder(const char *draft, const char *path, struct error *error);
 /* Removes a folder and all that it holds, without following links. */

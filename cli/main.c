@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/help.h"
 
 #include <fcntl.h>
@@ -54,6 +55,7 @@ static void fill_standard_descriptors(void) {
 int main(int count, char **arguments) {
     struct error error = {""};
     fill_standard_descriptors();
+    file_remove_stale_scratch();
     enum exit_status status = dispatch(count, arguments, &error);
     bool complains = status >= EXIT_BAD_INPUT && *error.message;
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !complains) {

@@ -5,23 +5,12 @@
 #include "supervisor/family.h"
 #include "supervisor/spawn.h"
 
-#include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* There is no exec to do it, and a channel must close when its worker dies. */
-static void close_descriptors(void) {
-    DIR *folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (descriptor > STDERR_FILENO && descriptor != dirfd(folder))
-            close(descriptor);
-    }
-}
 
 static void wait_for_first(struct launch *launch, pid_t first, const sigset_t *taken) {
     for (int number; (number = sigwaitinfo(taken, NULL)) == SIGCHLD || number < 0;) {
@@ -75,7 +64,7 @@ void keeper_fork(struct launch *launch, const char *scratch) {
     }
     setpgid(first, first);
     prctl(PR_SET_NAME, "hipshake-keeper");
-    close_descriptors();
+    file_close_descriptors(); /* a channel must close when its worker dies */
     wait_for_first(launch, first, &taken);
     kill_the_rest(first);
     if (*scratch)
