@@ -1,4 +1,5 @@
-/* A worker's stdout and stderr. Every line is read for what it says, but only the start and the end are kept. */
+/* A worker's stdout and stderr. Every line is read for what it says, but of a long output only the start,
+ * the end and the lines around a failure are kept. */
 #pragma once
 
 #include "base/text.h"
@@ -7,6 +8,7 @@
 struct output {
     int descriptor; /* doesn't block; -1 once closed */
     struct text kept, line;
+    bool is_shortened;
     struct log_facts facts;
     uint64_t heard_at;  /* when it last printed anything, or 0 */
     uint64_t failed_at; /* when a line told of a GPU failure, or 0 */
