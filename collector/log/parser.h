@@ -76,6 +76,7 @@ void log_parser_tell(struct log_parser *parser, struct log_voice *voice);
  * the line was a part of it. */
 bool log_runtime_go_on(struct log_parser *parser, const struct log_line *line);
 void log_runtime_finish(struct log_parser *parser);
+bool log_status_go_on(struct log_parser *parser, const struct log_line *line);
 bool log_stacks_go_on(struct log_parser *parser, const struct log_line *line);
 /* Those of that stream. */
 void log_stacks_finish(struct log_parser *parser, const struct log_origin *origin);

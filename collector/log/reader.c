@@ -106,10 +106,10 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
         log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
         hits.bits[0] ^= 1 << TRACE_KEYWORD;
     }
-    if (!parser->stack_count && !parser->cut_rule && !may_apply(parser, hits))
+    if (!parser->stack_count && !parser->cut_rule && number != parser->statement_due_at && !may_apply(parser, hits))
         return;
     struct log_line line = log_line_parse(make_printable(&reader->printable, bytes, length), number);
-    if (!log_runtime_go_on(parser, &line) && !log_stacks_go_on(parser, &line))
+    if (!log_runtime_go_on(parser, &line) && !log_status_go_on(parser, &line) && !log_stacks_go_on(parser, &line))
         apply_rules(parser, &line, &hits);
 }
 

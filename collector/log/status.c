@@ -22,13 +22,15 @@ static void read_place(struct log_parser *parser, const struct log_hit *hit) {
     parser->statement_due_at = hit->line->number + 1;
 }
 
-static void read_statement(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice *lead = log_joiner_latest(&parser->joiner, hit->line);
-    if (!lead || hit->line->number != parser->statement_due_at)
-        return;
-    log_voice_add_line(lead, hit->line);
+bool log_status_go_on(struct log_parser *parser, const struct log_line *line) {
+    struct log_match match;
+    struct log_voice *lead = line->number == parser->statement_due_at ? log_joiner_latest(&parser->joiner, line) : NULL;
+    if (!lead || !log_find("(?:^ *|  )(hip[A-Z]\\w*)\\(", line->body, &match))
+        return false;
+    log_voice_add_line(lead, line);
     if (!*lead->told.call)
-        LOG_COPY(lead->told.call, hit->groups[1]);
+        LOG_COPY(lead->told.call, match.groups[1]);
+    return true;
 }
 
 /* Alone, either is found in lists and advice too. */
@@ -57,6 +59,5 @@ const struct log_rule log_status_rules[] = {
     {DRIVER_NAME("LAUNCH_TIMEOUT"), "gpu-hang", "launch-timeout"},
     {DRIVER_NAME("LAUNCH_FAILED"), "gpu-exception", "launch-failure"},
     {"current device: ", "current device: -?\\d+, in function ", read_place, NULL, NULL, LOG_NEEDS_INCIDENT},
-    {"  hip", "(?:^ *|  )(hip[A-Z]\\w*)\\(", read_statement, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };
