@@ -8,6 +8,7 @@
 #include "repro/bundle/issue.h"
 #include "repro/bundle/packing.h"
 #include "repro/bundle/record.h"
+#include "repro/emit/emit.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -229,9 +230,15 @@ static bool read_input(struct options *options, struct source *source, struct so
         return error_set(error, "bundle needs a run folder and a finding's id: see 'hipshake bundle --help'");
     if (!check_output(options->output, error) || !source_read_finding(source, options, error))
         return false;
-    if (source_has_program(source))
-        return settle_backend(options, source, error) &&
-               (!options->program || source_read_file(given, options->program, error));
+    if (source_has_program(source)) {
+        bool good = settle_backend(options, source, error) &&
+                    (!options->program || source_read_file(given, options->program, error));
+        json_t *header = good ? emit_read_header(text_string(&given->text)) : NULL;
+        if (header && !json_agree_on(header, source->summary, "replay_flags"))
+            source_name_options(given, "a bundle's reruns have the run's options and yours");
+        json_decref(header);
+        return good;
+    }
     return !options->program || error_set(error,
                                           "finding %s has no program for --program to replace: replay yours "
                                           "with --out, and bundle that run",

@@ -9,6 +9,7 @@ struct option_row {
     const char *help;
     option_taker *take; /* null for an option with no value, which sets the flag at the offset `flag` */
     size_t flag;
+    bool repeats; /* each value counts */
 };
 
 /* It ends with a row that has no name. */

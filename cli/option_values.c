@@ -3,12 +3,14 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "collector/disk.h"
+#include "collector/secrets.h"
 #include "collector/shipped.h"
 #include "softgpu/settings.h"
 
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool option_take_backend(struct options *options, const char *value, struct error *error) {
     options->backend_given = true;
@@ -55,8 +57,6 @@ bool option_take_format(struct options *options, const char *value, struct error
 
 bool option_take_soft(struct options *options, const char *value, struct error *error) {
     struct softgpu_shape shape;
-    if (options->campaign.soft)
-        return error_set(error, "it is given twice: join the settings with commas");
     options->campaign.soft = value;
     return softgpu_parse_shape(value, &shape, error);
 }
@@ -239,10 +239,8 @@ bool option_take_finding(struct options *options, const char *value, struct erro
 }
 
 bool option_take_vary(struct options *options, const char *value, struct error *error) {
-    if (options->vary)
-        return error_set(error, "it is given twice: vary one thing at a time");
     options->vary = value;
-    return true;
+    return *value || error_set(error, "give KEY=A,B, such as workers=1,8");
 }
 
 bool option_take_bisect(struct options *options, const char *value, struct error *error) {
@@ -258,9 +256,33 @@ bool option_take_jitter(struct options *options, const char *value, struct error
            (options->campaign.jitter <= 3600 * SECOND || error_set(error, "'%s' is more than an hour", value));
 }
 
+/* The NAME=VALUE of our own environment, or null. */
+static const char *find_variable(const char *name) {
+    for (char **variable = environ; *variable; variable++)
+        if (text_starts_with(*variable, name) && (*variable)[strlen(name)] == '=')
+            return *variable;
+    return NULL;
+}
+
 bool option_take_env(struct options *options, const char *value, struct error *error) {
-    *ARRAY_PUSH(options->campaign.variables) = value;
-    return (*value != '=' && strchr(value, '=')) || error_set(error, "'%s' is not NAME=VALUE", value);
+    const char *variable = strchr(value, '=') ? value : find_variable(value);
+    if (!variable || *variable == '=')
+        return error_set(error, "'%s' is not NAME=VALUE, and no variable of that name is set: give its value", value);
+    size_t length = strcspn(variable, "=");
+    ARRAY_EACH (earlier, options->campaign.variables)
+        if (strncmp(*earlier, variable, length + 1) == 0)
+            return strcmp(*earlier, variable) == 0 ||
+                   error_set(error, "%.*s is given twice, with different values: give one", (int)length, variable);
+    *ARRAY_PUSH(options->campaign.variables) = variable;
+    return true;
+}
+
+bool option_take_record_env(struct options *options, const char *value, struct error *error) {
+    (void)options;
+    if (!*value || strchr(value, '='))
+        return error_set(error, "give a variable's name alone, and its value with --env");
+    secrets_allow(value, strlen(value));
+    return true;
 }
 
 bool option_take_wrap(struct options *options, const char *value, struct error *error) {

@@ -4,7 +4,9 @@
 #include "base/random.h"
 #include "cli/option_table.h"
 #include "collector/disk.h"
+#include "collector/environment.h"
 #include "collector/json.h"
+#include "collector/secrets.h"
 #include "supervisor/locate.h"
 #include "supervisor/setup.h"
 
@@ -13,6 +15,20 @@
 #include <unistd.h>
 
 enum { FIRST_ROW = 256 };
+
+static bool take_value(struct options *options, const struct option_row *row, struct error *error) {
+    const char *value = optarg ?: "";
+    const char **earlier = &options->values[row - option_rows];
+    if (*earlier && !row->repeats)
+        return strcmp(*earlier, value) == 0 ||
+               error_set(error, "--%s is given twice, with different values, and only one can hold%s", row->name,
+                         strcmp(row->name, "soft") == 0 ? ": join the settings with commas" : "");
+    *earlier = value;
+    if (row->take(options, value, error))
+        return true;
+    error_prefix(error, "--%s: ", row->name);
+    return false;
+}
 
 static bool take_row(struct options *options, const struct option_row *row, const char *written, struct error *error) {
     /* An abbreviation that works today would break when an option is added. */
@@ -23,10 +39,7 @@ static bool take_row(struct options *options, const struct option_row *row, cons
         *((bool *)((char *)options + row->flag)) = true;
         return true;
     }
-    if (row->take(options, optarg, error))
-        return true;
-    error_prefix(error, "--%s: ", row->name);
-    return false;
+    return take_value(options, row, error);
 }
 
 /* The caller frees it. */
@@ -48,9 +61,10 @@ static bool take_all(struct options *options, const struct option *known, int co
         const char *written = arguments[optind - 1 - (optarg && optarg == arguments[optind - 1])];
         if (code == 'h')
             options->help = true;
-        else if (code == 'o' && optarg && *optarg)
-            options->output = optarg;
-        else if (code == ':' || code == 'o')
+        else if (code == 'o' && optarg && *optarg) {
+            if (!take_value(options, option_find(options->command, "output"), error))
+                return false;
+        } else if (code == ':' || code == 'o')
             return error_set(error, "%s needs a value", written);
         else if (code < FIRST_ROW && optopt && optopt < FIRST_ROW)
             return error_set(error, "unknown option '-%c': see 'hipshake %s --help'", optopt, arguments[0]);
@@ -77,6 +91,44 @@ static bool reconcile(struct options *options, struct error *error) {
     campaign->shard.shares_seed = options_given(options, "seed");
     if (campaign->wrap && !options_given(options, "hang-after"))
         campaign->hang_after = WRAPPED_HANG_AFTER;
+    return true;
+}
+
+/* A line that was printed for a rerun has placeholders, and would be another run with them. */
+static bool check_complete(const char *words, const char *where, struct error *error) {
+    const char *placeholder = words ? strstr(words, SECRETS_PLACEHOLDER) : NULL;
+    return !placeholder ||
+           error_set(error, "%s has %.*s>, which stands for a value that was not recorded: put the value there", where,
+                     (int)strcspn(placeholder, ">"), placeholder);
+}
+
+/* The values of --vary env:NAME=A,B are the names of the arms, so they are always recorded. */
+static bool allow_varied(const char *vary, struct error *error) {
+    if (!vary || !text_starts_with(vary, "env:"))
+        return true;
+    const char *variable = vary + strlen("env:");
+    int length = (int)strcspn(variable, "=");
+    if (environment_may_be_secret(variable) && !secrets_is_allowed(variable))
+        return error_set(error,
+                         "--vary records its values, and %.*s may be a secret. If it is none, add --record-env %.*s",
+                         length, variable, length, variable);
+    secrets_allow(variable, (size_t)length);
+    return true;
+}
+
+static bool learn_secrets(const struct options *options, struct error *error) {
+    const struct campaign_options *campaign = &options->campaign;
+    if (!allow_varied(options->vary, error) || !check_complete(campaign->wrap, "--wrap", error))
+        return false;
+    for (char **word = campaign->command; word && *word; word++)
+        if (!check_complete(*word, "the command", error))
+            return false;
+    ARRAY_EACH (variable, campaign->variables)
+        secrets_learn_variable(*variable);
+    secrets_learn_wrapper(campaign->wrap ?: "");
+    secrets_learn_environment();
+    if (campaign->command)
+        secrets_learn_command(campaign->command);
     return true;
 }
 
@@ -144,8 +196,13 @@ bool options_parse(struct options *options, enum command_bit command, int count,
             options->campaign.command = arguments + i + 1;
             count = i;
         }
+    size_t rows = 1;
+    while (option_rows[rows].name)
+        rows++;
+    options->values = (const char **)memory_new(rows, sizeof *options->values);
     struct option *known = options_for(command);
     bool good = take_all(options, known, count, arguments, error) && reconcile(options, error) &&
+                learn_secrets(options, error) &&
                 (!options->campaign.resume || options->help || prepare_resume(options, error));
     free(known);
     return good;
@@ -170,6 +227,8 @@ void options_free(struct options *options) {
     ARRAY_FREE(options->campaign.variables);
     json_decref(options->campaign.setup);
     text_free(&options->given);
+    free((void *)options->values);
+    secrets_forget();
     known_free(&options->known);
     text_free(&options->injections);
     ARRAY_FREE(options->runtimes);

@@ -36,7 +36,8 @@ struct options {
     const char *output, *finding, *vary, *program;
     double bisect_rate; /* or 0 */
     enum command_bit command;
-    struct text given; /* the names of the options, each between spaces */
+    struct text given;   /* the names of the options, each between spaces */
+    const char **values; /* for each row of the table, what the user gave, or null */
     ARRAY(char *) inherited;
     char **operands;
     int operand_count;

@@ -43,6 +43,8 @@ enum exit_status command_replay(struct options *options, struct error *error) {
     for (int i = 0; good && i < count; i++)
         good = count == 1 ? source_read(sources, options, error)
                           : source_read_file(&sources[i], options->operands[i], error);
+    for (int i = 0; good && count > 1 && i < count; i++)
+        source_name_options(&sources[i], "several programs are replayed together: give them, or replay it alone");
     if (!good && count && json_get_flag(sources->finding, "in_command"))
         suggest_soak(sources, error);
     enum exit_status status = good ? replay_all(options, sources, count, error) : EXIT_BAD_INPUT;

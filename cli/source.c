@@ -2,10 +2,12 @@
 
 #include "base/file.h"
 #include "cli/option_table.h"
+#include "collector/environment.h"
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/run_file.h"
 #include "repro/bundle/bundle.h"
+#include "repro/emit/emit.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -64,12 +66,8 @@ static bool names_a_file(const char *variable) {
     return strchr(value, '.') && value[strspn(value, "=0123456789.")];
 }
 
-/* One of these would override what a scheduler has set, and lead to a GPU that is somebody else's. */
-static bool picks_a_gpu(const char *variable) {
-    return strstr(variable, "VISIBLE_DEVICES=") || text_starts_with(variable, "GPU_DEVICE_ORDINAL=");
-}
-
-/* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. */
+/* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. Nor does it
+ * pick a GPU, which would override what a scheduler has set. */
 static bool is_harmless(const char *name, const char *value) {
     static const char *const names[] = {"backend",    "soft", "inject", "vram", "va-cap",
                                         "hang-after", "heap", "jitter", "start"};
@@ -79,14 +77,16 @@ static bool is_harmless(const char *name, const char *value) {
             return true;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (strcmp(name, "env") == 0 && text_starts_with(value, variables[i]))
-            return !names_a_file(value) && !picks_a_gpu(value);
+            return strchr(value, '=') && !names_a_file(value) && !environment_picks_a_gpu(value);
     return false;
 }
 
 /* The first `own` variables are the user's. */
 static bool sets_variable(const struct options *options, size_t own, const char *variable) {
+    size_t length = strcspn(variable, "=");
     for (size_t i = 0; i < own; i++)
-        if (strncmp(options->campaign.variables.items[i], variable, strcspn(variable, "=") + 1) == 0)
+        if (strncmp(options->campaign.variables.items[i], variable, length) == 0 &&
+            options->campaign.variables.items[i][length] == '=')
             return true;
     return false;
 }
@@ -100,6 +100,8 @@ static bool is_the_runs_device(const struct source *source, const char *name) {
 static bool inherit(struct options *options, const struct source *source, size_t own_variables, const char *name,
                     const char *value, struct error *error) {
     const struct option_row *row = option_find(options->command, name);
+    if (strcmp(name, "record-env") == 0)
+        return true;
     if (strcmp(name, "env") == 0 ? sets_variable(options, own_variables, value) : options_given(options, name))
         return true;
     if (is_harmless(name, value) || is_the_runs_device(source, name))
@@ -115,15 +117,45 @@ static bool inherit(struct options *options, const struct source *source, size_t
     return true;
 }
 
-static bool inherit_flags(struct options *options, const struct source *source, struct error *error) {
-    const json_t *holder = *json_get_text(source->finding, "replay_flags") ? source->finding : source->summary;
+static void say_unused(const char *file, const char *flags, const char *reason) {
+    struct text line = {0};
+    struct text printable = {0};
+    text_print(&line, "%s failed with %s. These options are not taken, because %s.", file, flags, reason);
+    text_add_printable(&printable, text_string(&line), line.length);
+    fprintf(stderr, "%s\n", text_string(&printable));
+    text_free(&line);
+    text_free(&printable);
+}
+
+void source_name_options(const struct source *source, const char *reason) {
+    json_t *header = emit_read_header(text_string(&source->text));
+    if (header)
+        say_unused(source->name, json_get_text(header, "replay_flags"), reason);
+    json_decref(header);
+}
+
+static bool asks_for_another_backend(const struct options *options, const char *backend) {
+    if (options->backend_given)
+        return strcmp(backend, backend_name(options->campaign.backend)) != 0;
+    return (options->campaign.soft || options->campaign.inject) && *backend && strcmp(backend, "soft") != 0;
+}
+
+/* `holder` has the `replay_flags` and the `backend`. */
+static bool inherit_from(const json_t *holder, struct options *options, const struct source *source,
+                         struct error *error) {
     const char *flags = json_get_text(holder, "replay_flags");
     struct text name = {0};
     struct text value = {0};
     size_t own_variables = options->campaign.variables.count;
     bool good = true;
-    if (options->backend_given && !json_has_text(holder, "backend", backend_name(options->campaign.backend)))
+    if (asks_for_another_backend(options, json_get_text(holder, "backend"))) {
+        if (*flags && options->command != FOR_EMIT_C)
+            say_unused("The program", flags, "you chose another backend");
         return true;
+    }
+    JSON_EACH (left_out, json_object_get(json_object_get(source->summary, "bundle"), "variables_left_out"))
+        if (json_is_string(left_out) && !strchr(json_string_value(left_out), '='))
+            inherit(options, source, own_variables, "env", json_string_value(left_out), error);
     while (good && *(flags = text_read_shell_word(flags, &name)))
         if (text_starts_with(text_string(&name), "--") && !text_starts_with(flags, "--")) {
             flags = text_read_shell_word(flags, &value);
@@ -133,6 +165,19 @@ static bool inherit_flags(struct options *options, const struct source *source, 
         error_prefix(error, "the run's %s: ", text_string(&name));
     text_free(&name);
     text_free(&value);
+    return good;
+}
+
+static bool inherit_flags(struct options *options, const struct source *source, struct error *error) {
+    const json_t *holder = *json_get_text(source->finding, "replay_flags") ? source->finding : source->summary;
+    return inherit_from(holder, options, source, error);
+}
+
+/* minimize records its options in the comments at the top of its output. emit-c reads those itself. */
+static bool inherit_header(struct options *options, const struct source *source, struct error *error) {
+    json_t *header = options->command == FOR_EMIT_C ? NULL : emit_read_header(text_string(&source->text));
+    bool good = !header || inherit_from(header, options, source, error);
+    json_decref(header);
     return good;
 }
 
@@ -208,7 +253,7 @@ bool source_read(struct source *source, struct options *options, struct error *e
     if (!read_bytes(source, options->operands[0], error))
         return false;
     if (!is_bundle(source))
-        return parse(source, error);
+        return parse(source, error) && inherit_header(options, source, error);
     return read_bundle(source, error) && check_program(source, error) && inherit_flags(options, source, error);
 }
 

@@ -17,9 +17,12 @@ bool source_is_finding(const struct options *options);
 bool source_read_file(struct source *source, const char *file, struct error *error);
 /* Whether it is a regular file, or a link to one, that holds a program or a bundle, even a damaged one. */
 bool source_is_in_file(const char *file);
-/* Reads what all the operands name. A finding or a bundle also brings its run's options, where the user gave none. */
+/* Reads what all the operands name. A finding, a bundle or a minimised file also brings its run's options, where the
+ * user gave none. */
 bool source_read(struct source *source, struct options *options, struct error *error);
 /* For two operands, RUN ID. It also takes a finding that has no program. */
 bool source_read_finding(struct source *source, struct options *options, struct error *error);
+/* For a file whose options can't be taken: prints them, with the reason, if it is a minimised one. */
+void source_name_options(const struct source *source, const char *reason);
 bool source_has_program(const struct source *source);
 void source_free(struct source *source);

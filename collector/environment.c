@@ -106,6 +106,25 @@ bool environment_may_be_secret(const char *variable) {
     return may_be_secret(name, strchrnul(variable, '='));
 }
 
+/* Under a prefix that people use too, a small number is taken for one of the runtime's many switches. */
+bool environment_is_the_runtimes(const char *variable) {
+    static const char *const shared_prefixes[] = {"AMD_", "GPU_", "ROC_", "ROCR_", "DEBUG_CLR_", "DEBUG_HIP_"};
+    char name[128];
+    const char *value = strchr(variable, '=');
+    TEXT_SET(name, "%.*s", (int)strcspn(variable, "="), variable);
+    if (!value || may_be_secret(name, ++value))
+        return false;
+    bool is_small_number = strlen(value) <= 4 && !value[strspn(value, "0123456789")];
+    for (size_t i = 0; is_small_number && i < COUNT_OF(shared_prefixes); i++)
+        if (text_starts_with(name, shared_prefixes[i]))
+            return true;
+    return is_the_runtimes(name) || text_starts_with(name, "HIPSHAKE_");
+}
+
+bool environment_picks_a_gpu(const char *variable) {
+    return strstr(variable, "VISIBLE_DEVICES=") || text_starts_with(variable, "GPU_DEVICE_ORDINAL=");
+}
+
 json_t *environment_variables(char *const *variables) {
     json_t *kept = json_object();
     for (; *variables; variables++) {

@@ -22,5 +22,9 @@ void environment_set_machine(json_t *summary, const struct environment_subject *
 bool environment_has_same_runtime(const json_t *one, const json_t *other);
 /* A new reference to those of these "NAME=VALUE" strings that a GPU runtime reads. The list ends with a null. */
 json_t *environment_variables(char *const *variables);
-/* Whether a NAME=VALUE is better kept out of a run folder. */
+/* Whether a NAME=VALUE is a setting of the runtime's, or of hipshake's. */
+bool environment_is_the_runtimes(const char *variable);
+/* Whether a NAME=VALUE chooses among the machine's GPUs. */
+bool environment_picks_a_gpu(const char *variable);
+/* Whether a NAME or a NAME=VALUE looks like a credential. */
 bool environment_may_be_secret(const char *variable);

@@ -4,6 +4,7 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "collector/scene.h"
+#include "collector/secrets.h"
 #include "collector/shipped.h"
 #include "collector/summary.h"
 
@@ -136,6 +137,7 @@ bool example_save(const struct run *run, const char *name, const struct example 
     if (!evidence->command)
         print_calls(example, name, parts);
     text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
+    secrets_remove(&parts[PART_OUTPUT]);
     backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
     print_timeline(evidence, &parts[PART_TIMELINE]);
     bool fits = size_of(parts, example->hit) <= room;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "collector/incident_command.h"
+#include "collector/secrets.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -382,6 +383,14 @@ static bool may_be_reset(const struct evidence *evidence, const struct incident 
            (evidence->vendor == VENDOR_HIP && signature_has(&incident->signature, FIELD_REASON, "launch-failure"));
 }
 
+/* A command's output is judged as it was printed, so that no variable's value can hide a failure. */
+static void remove_secrets(struct incident *incident, struct text *detail) {
+    secrets_remove(detail);
+    secrets_remove_from_signature(&incident->signature);
+    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+        secrets_remove_from_buffer(incident->symptoms[i], sizeof *incident->symptoms);
+}
+
 void incident_judge(const struct evidence *evidence, struct incident *incident) {
     const struct journal *journal = evidence->journal;
     struct text detail = {0};
@@ -395,6 +404,8 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     discount_shortage(evidence, incident, &detail);
     if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)
         mark_injected(evidence->log, incident);
+    if (incident->of_command || journal->launch.is_wrapped)
+        remove_secrets(incident, &detail);
     text_add_printable(&printable, text_string(&detail),
                        detail.length < sizeof incident->detail ? detail.length : sizeof incident->detail - 1);
     TEXT_SET(incident->detail, "%s", text_string(&printable));

@@ -2,15 +2,56 @@
 
 #include "collector/environment.h"
 #include "collector/json.h"
+#include "collector/secrets.h"
 #include "runtime/hip_variables.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static void add_flag(struct text *flags, const char *name, const char *value) {
     if (!value)
         return;
     text_print(flags, "%s%s ", flags->length ? " " : "", name);
     text_add_shell_word(flags, value);
+}
+
+static bool sets(const struct campaign_options *options, size_t first, const char *variable) {
+    for (size_t i = first; i < options->variables.count; i++)
+        if (strncmp(options->variables.items[i], variable, strcspn(variable, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+/* A path, or a choice of GPUs, means nothing in another shell or on another machine. */
+static void add_shell_variables(const struct campaign_options *options, struct text *flags) {
+    for (char **variable = environ; *variable; variable++)
+        if (environment_is_the_runtimes(*variable) && !text_starts_with(*variable, "HIPSHAKE_") &&
+            text_starts_with(*variable, "CUDA_") == (options->backend == BACKEND_CUDA) && !strchr(*variable, '/') &&
+            !environment_picks_a_gpu(*variable) && !sets(options, 0, *variable))
+            add_flag(flags, "--env", *variable);
+}
+
+/* `--env NAME` takes the value from the shell of the rerun, and is refused where that has none. */
+static void add_variables(const struct campaign_options *options, struct text *flags) {
+    for (size_t i = 0; i < options->variables.count; i++) {
+        const char *variable = options->variables.items[i];
+        struct text name = {0};
+        if (sets(options, i + 1, variable))
+            continue;
+        text_add(&name, variable, strcspn(variable, "="));
+        add_flag(flags, "--env", secrets_may_record(variable) ? variable : text_string(&name));
+        add_flag(flags, "--record-env", secrets_is_allowed(variable) ? text_string(&name) : NULL);
+        text_free(&name);
+    }
+    add_shell_variables(options, flags);
+}
+
+/* The caller frees it. */
+static struct text without_secrets(const char *words) {
+    struct text text = {0};
+    text_print(&text, "%s", words ?: "");
+    secrets_remove(&text);
+    return text;
 }
 
 void flags_print(const struct campaign_options *options, const char *library, struct text *flags) {
@@ -28,9 +69,10 @@ void flags_print(const struct campaign_options *options, const char *library, st
     add_flag(flags, "--jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
     add_flag(flags, "--start",
              options->start == START_COLD || options->start == START_WARM ? start_kind_name(options->start) : NULL);
-    ARRAY_EACH (variable, options->variables)
-        add_flag(flags, "--env", environment_may_be_secret(*variable) ? NULL : *variable);
-    add_flag(flags, "--wrap", options->wrap);
+    add_variables(options, flags);
+    struct text wrap = without_secrets(options->wrap);
+    add_flag(flags, "--wrap", options->wrap ? text_string(&wrap) : NULL);
+    text_free(&wrap);
     if (options->backend != BACKEND_SOFT && options->class == CLASS_UNDEFINED)
         text_print(flags, " --allow-undefined");
 }
@@ -43,7 +85,7 @@ static void append_word(json_t *array, const char *word, size_t length) {
 }
 
 static void note_variable(const char *variable, json_t *summary) {
-    size_t length = environment_may_be_secret(variable) ? strcspn(variable, "=") : strlen(variable);
+    size_t length = secrets_may_record(variable) ? strlen(variable) : strcspn(variable, "=");
     append_word(json_need_array(summary, "env"), variable, length);
 }
 
@@ -91,17 +133,27 @@ static void note_shard(const struct campaign_options *options, json_t *shard) {
         json_set_count(shard, "seed", options->seed);
 }
 
+/* The program's name stays, since findings are named and tied by it. */
+static void note_command_word(const char *word, bool is_program, json_t *summary) {
+    struct text clean = without_secrets(word);
+    const char *kept = is_program ? word : text_string(&clean);
+    append_word(json_need_array(summary, "user_command"), kept, strlen(kept));
+    text_free(&clean);
+}
+
 void flags_note(const struct campaign_options *options, json_t *summary) {
     ARRAY_EACH (variable, options->variables)
         note_variable(*variable, summary);
     if (options->shard.count)
         note_shard(options, json_need_object(summary, "shard"));
     json_set_text(summary, "devices", options->device);
-    json_set_text(summary, "wrap", options->wrap);
+    struct text wrap = without_secrets(options->wrap);
+    json_set_text(summary, "wrap", text_string(&wrap));
+    text_free(&wrap);
     json_set_text(summary, "start", start_kind_name(options->start));
     json_set_text(summary, "jitter", options->jitter ? units_exact_duration(options->jitter).text : NULL);
     for (char **word = options->command; word && *word; word++)
-        append_word(json_need_array(summary, "user_command"), *word, strlen(*word));
+        note_command_word(*word, word == options->command, summary);
     if (options->command)
         json_set_count(summary, "neighbours", options->neighbours);
 }

@@ -2,6 +2,7 @@
 
 #include "collector/folder.h"
 #include "collector/json.h"
+#include "collector/secrets.h"
 #include "collector/triage/bounds.h"
 #include "collector/triage/triage.h"
 
@@ -221,6 +222,8 @@ json_t *tally_finish(struct tally *tally) {
         qsort(tally->findings.items, tally->findings.count, sizeof *tally->findings.items, by_count_then_id);
     ARRAY_EACH (finding, tally->findings)
         json_array_append_new(findings, finish_finding(tally, *finding));
+    JSON_EACH (finding, findings)
+        secrets_remove_from_finding(finding);
     ARRAY_FREE(tally->findings);
     repeats_free(&tally->repeats);
     return summary;

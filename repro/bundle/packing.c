@@ -8,6 +8,7 @@
 #include "collector/report/clean.h"
 #include "collector/report/facts.h"
 #include "collector/report/run_file.h"
+#include "collector/secrets.h"
 #include "program/model/call.h"
 #include "repro/bundle/issue.h"
 #include "repro/bundle/machine.h"
@@ -65,6 +66,7 @@ static bool take_text(struct packing *packing, const char *name, struct text *te
     if (kept) {
         struct text *member = bundle_add(&packing->bundle, name);
         clean_add(member, text->bytes, kept);
+        secrets_remove(member);
         redact_learn(&packing->names, text_string(member));
     }
     text_free(text);
@@ -133,10 +135,35 @@ static void add_other_findings(struct packing *packing, const json_t *replay) {
     }
 }
 
+/* A run's wrapper, and most of its variables, reach the reruns only if the user gives them again. */
+static void note_unused_options(struct packing *packing, const char *rerun_flags) {
+    struct text name = {0}, value = {0}, flag = {0};
+    for (const char *at = json_get_text(packing->record, "replay_flags"); *at;) {
+        at = text_read_shell_word(at, &name);
+        bool is_variable = strcmp(text_string(&name), "--env") == 0;
+        if (!is_variable && strcmp(text_string(&name), "--wrap") != 0)
+            continue;
+        at = text_read_shell_word(at, &value);
+        text_clear(&flag);
+        text_print(&flag, "%s %.*s", text_string(&name), is_variable ? (int)strcspn(text_string(&value), "=") : 0,
+                   text_string(&value));
+        if (strstr(rerun_flags, text_string(&flag)))
+            continue;
+        packing_lack(packing, "The reruns lacked the run's %s.", is_variable ? text_string(&flag) : "--wrap");
+        if (is_variable)
+            json_include_text(json_need_array(notes_of(packing), "variables_left_out"),
+                              text_string(&flag) + strlen("--env "));
+    }
+    text_free(&name);
+    text_free(&value);
+    text_free(&flag);
+}
+
 void packing_add_rate(struct packing *packing, struct packing_reruns reruns) {
     uint64_t hits = json_get_count(json_object_get(rerun_finding(reruns.replay), "rate"), "hits");
     json_object_set_new(notes_of(packing), "rate", rate_json(hits, reruns.runs, "run"));
     record_set_reruns(packing->record, reruns.replay);
+    note_unused_options(packing, json_get_text(reruns.replay, "replay_flags"));
     json_set_text(packing->record, "replay_flags", json_get_text(reruns.replay, "replay_flags"));
     add_other_findings(packing, reruns.replay);
     const json_t *skipped = json_object_get(reruns.replay, "skipped");

@@ -4,6 +4,7 @@
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/clean.h"
+#include "collector/secrets.h"
 #include "repro/bundle/redact.h"
 
 #include <string.h>
@@ -43,16 +44,9 @@ static void copy_keys(json_t *into, const json_t *from, const char *const *keys)
 }
 
 /* A variable stays if a run would record it, but one that picks a GPU means nothing on another machine. */
-static bool may_travel(char *variable) {
-    json_t *kept = environment_variables((char *[]){variable, NULL});
-    bool is_kept = json_object_size(kept);
-    json_decref(kept);
-    const char *value = strchr(variable, '=');
-    bool is_small_number = value && strlen(value) <= 5 && !value[1 + strspn(value + 1, "0123456789")] &&
-                           (text_starts_with(variable, "AMD_") || text_starts_with(variable, "GPU_") ||
-                            text_starts_with(variable, "ROC_"));
-    return (is_kept || is_small_number) && !strstr(variable, "VISIBLE_DEVICES=") &&
-           !strstr(variable, "DEVICE_ORDINAL=");
+static bool may_travel(const char *variable) {
+    return environment_is_the_runtimes(variable) && !text_starts_with(variable, "HIPSHAKE_") &&
+           !environment_picks_a_gpu(variable);
 }
 
 static void add_word(struct text *flags, const char *word) {
@@ -75,6 +69,10 @@ static void redact_flags(json_t *record, struct names *names) {
                               text_string(&redacted));
             continue;
         }
+        if (strcmp(text_string(&name), "--record-env") == 0)
+            continue;
+        if (strcmp(text_string(&name), "--wrap") == 0)
+            secrets_remove(&value);
         text_clear(&redacted);
         redact_add(names, text_string(&value), &redacted);
         add_word(&flags, text_string(&name));
@@ -104,7 +102,22 @@ static void set_command(json_t *record, const json_t *summary) {
     json_decref(name);
 }
 
+/* A run folder from an earlier release holds these values. */
+static void learn_secrets(const json_t *run) {
+    ARRAY(char *) words = {0};
+    JSON_EACH (variable, json_object_get(run, "env"))
+        secrets_learn_variable(json_string_value(variable) ?: "");
+    secrets_learn_wrapper(json_get_text(run, "wrap"));
+    JSON_EACH (word, json_object_get(run, "user_command"))
+        *ARRAY_PUSH(words) = (char *)json_string_value(word);
+    ARRAY_OPEN(words, words.count);
+    secrets_learn_command(words.items);
+    free((void *)words.items);
+}
+
 json_t *record_new(const json_t *summary, const json_t *finding) {
+    learn_secrets(summary);
+    learn_secrets(record_run_of(summary, finding));
     json_t *record = json_pack("{siss}", "format", FOLDER_FORMAT, "hipshake", HIPSHAKE_VERSION);
     json_t *clean = clean_copy(finding), *kept = json_object();
     copy_keys(record, summary, run_keys);
@@ -112,6 +125,7 @@ json_t *record_new(const json_t *summary, const json_t *finding) {
     copy_keys(record, finding, (const char *const[]){"backend", "replay_flags", NULL});
     for (const char *const *key = finding_keys; *key; key++)
         json_object_set(kept, *key, json_object_get(clean, *key));
+    secrets_remove_from_finding(kept);
     json_array_append_new(json_need_array(record, "findings"), kept);
     json_need_array(json_need_object(record, "bundle"), "missing");
     set_command(record, summary);

@@ -20,6 +20,7 @@ struct emit_options {
     /* The machine on which it was seen, or 0. */
     const char *runtime, *device;   /* in words */
     const struct json_t *variables; /* of its environment, by name */
+    const char *flags;              /* hipshake's options in that run, quoted for a shell */
     bool on_softgpu, starts_cold;
     int version; /* major * 100 + minor */
     int devices;

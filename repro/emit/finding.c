@@ -58,6 +58,7 @@ void emit_describe_finding(struct emit_options *options, const struct json_t *su
     options->runtime = json_get_text(json_object_get(summary, "runtime"), "version");
     options->device = json_get_text(summary, "device");
     options->variables = json_object_get(json_object_get(summary, "environment"), "variables");
+    options->flags = flags;
     options->on_softgpu = strcmp(backend, "soft") == 0;
     struct softgpu_shape shape;
     struct error error;

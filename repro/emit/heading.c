@@ -141,6 +141,25 @@ static void describe_machine(const struct emit_options *options, struct text *te
     text_print(text, ".");
 }
 
+static void describe_options(const char *flags, struct text *text) {
+    static const char *const named[] = {"--env", "--wrap", "--heap", "--jitter"};
+    struct text word = {0};
+    const char *joint = " The run had these options of hipshake's, which this file doesn't apply: ";
+    while (flags && *flags) {
+        flags = text_read_shell_word(flags, &word);
+        for (size_t i = 0; i < COUNT_OF(named); i++) {
+            if (strcmp(named[i], text_string(&word)) != 0)
+                continue;
+            flags = text_read_shell_word(flags, &word);
+            text_print(text, "%s%s ", joint, named[i]);
+            text_add_shell_word(text, text_string(&word));
+            joint = " ";
+            break;
+        }
+    }
+    text_free(&word);
+}
+
 static size_t count_lines(const char *start, const char *end) {
     size_t count = 0;
     for (; start < end; start++)
@@ -152,6 +171,7 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
                         struct text *text) {
     struct text seen = {0};
     describe_machine(options, &seen);
+    describe_options(options->flags, &seen);
     const char *paragraphs[] = {
         options->title, options->finding, text_string(&seen),
         "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 "

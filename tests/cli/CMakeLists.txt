@@ -22,6 +22,9 @@ add_dependencies(test_cli_wrappers guest)
 add_dependencies(test_cli_card guest)
 target_link_libraries(test_cli_fuzz PRIVATE supervisor)
 
+hipshake_test(cli_secrets hip SOURCES secrets.c command.c LIBRARIES bundle)
+add_dependencies(test_cli_secrets hipshake guest)
+
 hipshake_test(cli_known hip SOURCES known.c command.c LIBRARIES bundle)
 add_dependencies(test_cli_known hipshake)
 

@@ -20,7 +20,9 @@ static const char *field(const char *name) {
 }
 
 TEST(an_ordinary_program_gets_softgpu_whether_it_links_hip_or_opens_it) {
-    assert_int_equal(command_run(SOAK "--workers 2 -- sh -c %s", "./guest work && ./linked work"), 0);
+    assert_int_equal(command_run("soak --backend soft --out run --time 1ms --workers 2 -- sh -c %s",
+                                 "./guest work && ./linked work"),
+                     0);
     assert_int_equal(summary_count("endings", "finished"), summary_count("starts", NULL));
     assert_int_equal(summary_count("rules_out", "trials"), summary_count("starts", NULL));
     assert_contains(text_string(&result.out), "Your command: sh -c './guest work && ./linked work'");
@@ -81,7 +83,10 @@ TEST(a_command_that_tests_nothing_has_no_finding_and_no_rate) {
 }
 
 TEST(neighbours_count_in_no_rate_of_the_commands) {
-    assert_int_equal(command_run(SOAK "--neighbours 2 --profile startup --time 500ms -- false", NULL), 1);
+    assert_int_equal(
+        command_run("soak --backend soft --out run --workers 1 --neighbours 2 --profile startup --time 500ms -- false",
+                    NULL),
+        1);
     const json_t *rate = json_object_get(finding_at(0), "rate");
     assert_int_equal(json_get_count(rate, "hits"), json_get_count(rate, "trials"));
     assert_true(summary_count("starts", NULL) >= (long long)json_get_count(rate, "trials") + 2);
