@@ -61,6 +61,8 @@ const struct log_incident *log_reader_pending(struct log_reader *reader);
 /* For the end of the log, or a long silence in it: ends an unfinished line, and gives out all that is held back.
  * Feeding may go on. */
 void log_reader_flush(struct log_reader *reader);
+/* Flushes, and forgets what is known of the process that wrote the log so far. */
+void log_reader_end_process(struct log_reader *reader);
 void log_reader_free(struct log_reader *reader);
 
 /* The symptom of a program that was given this status by HIP or CUDA, as a framework's error line would have it.

@@ -5,8 +5,9 @@
 #include "collector/log/pattern.h"
 
 #include <string.h>
+#include <xxhash.h>
 
-enum { DEEPEST = 8 };
+enum { DEEPEST = 12 };
 
 static uint32_t nanoseconds_of(struct log_span fraction) {
     uint32_t nanoseconds = 0;
@@ -87,6 +88,18 @@ static void take_process(struct log_line *line, const struct log_span *groups) {
     line->origin.pid = log_span_int(groups[1]);
 }
 
+static void take_source(struct log_line *line, const struct log_span *groups) {
+    line->origin.source = XXH3_64bits_withSeed(groups[1].start, groups[1].length, line->origin.source);
+}
+
+/* Its time counts from the start of the step, so it is not kept. */
+static void take_build_step(struct log_line *line, const struct log_span *groups) {
+    line->step_output = groups[2].start;
+    line->may_be_reprinted = !log_span_int(groups[1]);
+    if (!line->may_be_reprinted)
+        take_source(line, groups);
+}
+
 static void take_runtime(struct log_line *line, const struct log_span *groups) {
     line->origin.seconds[LOG_CLOCK_RUNTIME] = (double)log_span_number(groups[1], 10) / 1e6;
     if (groups[2].length)
@@ -118,6 +131,11 @@ static const struct prefix {
     {"^\\([\\w ]+ pid=(\\d+)[^)]*\\) ", take_process},                        /* vLLM, Ray */
     {"^[\\w.@-]+\\[(\\d+)\\]: (?!segfault)", take_process},                   /* a unit in the journal */
     {"^(?:DEBUG|INFO|WARNING|ERROR|CRITICAL) +[\\w.]+:[\\w.-]+:\\d+ ", NULL}, /* pytest */
+    {"^\\[(pod/[\\w.-]+/[\\w.-]+)\\] ?", take_source},                        /* kubectl */
+    {"^([A-Za-z][\\w.@-]*|\\d[\\w.-]*[-_]\\d+) +\\|(?: |$)", take_source},    /* docker compose */
+    {"^(?|#(\\d+) (\\d+\\.\\d{1,3})|()(\\d\\.\\d{3}|\\d\\d\\.\\d\\d|\\d{3,5}\\.\\d))(?: |$)",
+     take_build_step},                /* BuildKit */
+    {"^\\??_bk;t=\\d{13}\\??", NULL}, /* Buildkite, where its control characters were lost */
 };
 
 static bool take_prefix(struct log_line *line) {
@@ -132,13 +150,43 @@ static bool take_prefix(struct log_line *line) {
     return false;
 }
 
-struct log_line log_line_parse(const char *text, uint64_t number) {
+static const char *make_printable(struct text *printable, const char *bytes, size_t length) {
+    text_clear(printable);
+    for (const char *tab; (tab = memchr(bytes, '\t', length)); bytes = tab + 1) {
+        text_add_printable(printable, bytes, (size_t)(tab - bytes));
+        text_add(printable, " ", 1);
+        length -= (size_t)(tab + 1 - bytes);
+    }
+    text_add_printable(printable, bytes, length);
+    return text_string(printable);
+}
+
+/* `gh run view --log` puts the job and the step before a line, each with a tab. A step's log begins with a byte-order
+ * mark. The names can be any words, so only the tabs in the original bytes show where they end. */
+static void take_job_and_step(struct log_line *line, const char *bytes, size_t length) {
+    struct log_match match;
+    const char *first = memchr(bytes, '\t', length);
+    const char *second = first ? memchr(first + 1, '\t', length - (size_t)(first + 1 - bytes)) : NULL;
+    if (!second || first == bytes || (size_t)(second - bytes) >= strlen(line->text))
+        return;
+    const char *rest = line->text + (second + 1 - bytes);
+    if (!log_find("^(?:\\xef\\xbb\\xbf|\\?{3})?(?=\\d{4}-\\d\\d-\\d\\dT)", rest, &match))
+        return;
+    line->origin.source = XXH3_64bits(bytes, (size_t)(first - bytes));
+    line->body = rest + match.groups[0].length;
+}
+
+struct log_line log_line_parse(struct text *printable, const char *bytes, size_t length, uint64_t number) {
+    const char *text = make_printable(printable, bytes, length);
     struct log_line line = {.text = text, .body = text, .number = number};
+    take_job_and_step(&line, bytes, length);
     for (int depth = 0; depth < DEEPEST && take_prefix(&line);)
         depth++;
     return line;
 }
 
 bool log_may_share_stream(const struct log_origin *one, const struct log_origin *other) {
+    if (one->source && other->source && one->source != other->source)
+        return false;
     return !*one->stream || !*other->stream || strcmp(one->stream, other->stream) == 0;
 }

@@ -6,12 +6,15 @@
 #include "collector/log/splitter.h"
 
 #include <string.h>
+#include <xxhash.h>
 
-enum { TRACE_KEYWORD = 0, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20 };
+enum { TRACE_KEYWORD = 0, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20, STEP_LINES = 256 };
 
 struct log_reader {
     struct log_splitter splitter;
     struct text printable;
+    uint64_t step_lines[STEP_LINES]; /* hashes of the latest lines of BuildKit's steps that were parsed */
+    size_t step_line_count;
     struct log_parser parser;
 };
 
@@ -82,15 +85,16 @@ static void apply_rules(struct log_parser *parser, const struct log_line *line, 
         }
 }
 
-static const char *make_printable(struct text *printable, const char *bytes, size_t length) {
-    text_clear(printable);
-    for (const char *tab; (tab = memchr(bytes, '\t', length)); bytes = tab + 1) {
-        text_add_printable(printable, bytes, (size_t)(tab - bytes));
-        text_add(printable, " ", 1);
-        length -= (size_t)(tab + 1 - bytes);
-    }
-    text_add_printable(printable, bytes, length);
-    return text_string(printable);
+static bool is_reprinted(struct log_reader *reader, const struct log_line *line) {
+    if (!line->step_output)
+        return false;
+    uint64_t hash = XXH3_64bits(line->step_output, strlen(line->step_output));
+    for (size_t i = 0; line->may_be_reprinted && i < STEP_LINES; i++)
+        if (reader->step_lines[i] == hash)
+            return true;
+    if (!line->may_be_reprinted)
+        reader->step_lines[reader->step_line_count++ % STEP_LINES] = hash;
+    return false;
 }
 
 static void read_line(void *context, const char *bytes, size_t length, uint64_t number) {
@@ -108,7 +112,9 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
     }
     if (!parser->stack_count && !parser->cut_rule && number != parser->statement_due_at && !may_apply(parser, hits))
         return;
-    struct log_line line = log_line_parse(make_printable(&reader->printable, bytes, length), number);
+    struct log_line line = log_line_parse(&reader->printable, bytes, length, number);
+    if (!*line.body || is_reprinted(reader, &line))
+        return;
     if (!log_runtime_go_on(parser, &line) && !log_status_go_on(parser, &line) && !log_stacks_go_on(parser, &line))
         apply_rules(parser, &line, &hits);
 }
@@ -138,6 +144,13 @@ void log_reader_flush(struct log_reader *reader) {
     log_blocks_finish(&reader->parser, UINT64_MAX);
     log_stacks_finish(&reader->parser, &(struct log_origin){0});
     log_joiner_flush(&reader->parser.joiner);
+}
+
+void log_reader_end_process(struct log_reader *reader) {
+    log_reader_flush(reader);
+    reader->parser.explained_deaths = 0;
+    reader->parser.injected_at = reader->parser.kernel_named_at = 0;
+    reader->parser.trace.count = 0;
 }
 
 void log_reader_free(struct log_reader *reader) {

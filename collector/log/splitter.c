@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define BUILDKITE_STAMP "\x1b_bk;"
+
 enum { ESCAPE = 0x1b, MARGIN = 256 };
 
 /* "2025-01-02T03:04:05.123456Z 01E+" */
@@ -10,6 +13,10 @@ enum { GITLAB_ZONE = 26, GITLAB_STREAM = 28, GITLAB_MARK = 31, GITLAB_PREFIX = 3
 /* The length of the control sequence at `at`. */
 static size_t sequence_length(const char *at, const char *end) {
     const char *next = at + 1;
+    if ((size_t)(end - at) > strlen(BUILDKITE_STAMP) && memcmp(at, BUILDKITE_STAMP, strlen(BUILDKITE_STAMP)) == 0) {
+        const char *bell = memchr(at, '\a', (size_t)(end - at));
+        return bell ? (size_t)(bell + 1 - at) : 1;
+    }
     if (next == end || *next != '[')
         return 1;
     for (next++; next < end && *next >= 0x20 && *next < 0x40;)
@@ -98,7 +105,7 @@ static const char *find(const char *at, const char *end, char byte) {
     return found ? found : end;
 }
 
-void log_splitter_feed(struct log_splitter *splitter, const char *bytes, size_t length) {
+static void split(struct log_splitter *splitter, const char *bytes, size_t length) {
     if (!length)
         return;
     const char *end = bytes + length, *feed = find(bytes, end, '\n'), *carriage = find(bytes, end, '\r');
@@ -121,7 +128,30 @@ void log_splitter_feed(struct log_splitter *splitter, const char *bytes, size_t 
     keep(splitter, bytes, (size_t)(end - bytes));
 }
 
+void log_splitter_feed(struct log_splitter *splitter, const char *bytes, size_t length) {
+    if (!length)
+        return;
+    const char *end = bytes + length;
+    if (splitter->holds_lead) {
+        bool is_space = *bytes == NO_BREAK_SPACE[1];
+        keep(splitter, is_space ? " " : NO_BREAK_SPACE, 1);
+        bytes += is_space;
+    }
+    splitter->holds_lead = end[-1] == NO_BREAK_SPACE[0];
+    end -= splitter->holds_lead;
+    for (const char *at = bytes; (at = find(at, end, NO_BREAK_SPACE[0])) < end; at++)
+        if (at + 1 < end && at[1] == NO_BREAK_SPACE[1]) {
+            split(splitter, bytes, (size_t)(at - bytes));
+            keep(splitter, " ", 1);
+            bytes = at + 2;
+        }
+    split(splitter, bytes, (size_t)(end - bytes));
+}
+
 void log_splitter_flush(struct log_splitter *splitter) {
+    if (splitter->holds_lead)
+        keep(splitter, NO_BREAK_SPACE, 1);
+    splitter->holds_lead = false;
     end_unfinished(splitter);
     release_held(splitter);
 }

@@ -1,5 +1,5 @@
-/* Cuts a stream into lines of bounded length, without their colour codes. A carriage return ends a line too, as it
- * does on a terminal, but only line feeds are counted. */
+/* Cuts a stream into lines of bounded length, without their colour codes, and with plain spaces for no-break ones. A
+ * carriage return ends a line too, as it does on a terminal, but only line feeds are counted. */
 #pragma once
 
 #include "collector/log/keywords.h"
@@ -14,6 +14,7 @@ struct log_splitter {
     void *context;
 
     uint64_t line_feeds;
+    bool holds_lead; /* the last byte may begin a no-break space */
     size_t unfinished_length;
     char unfinished[LOG_LONGEST_LINE];
     /* GitLab's runner cuts lines anywhere, and marks the piece that continues one. */

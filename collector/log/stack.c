@@ -50,7 +50,8 @@ void log_stacks_finish(struct log_parser *parser, const struct log_origin *origi
 /* The lines after the first of a journal's entry have no prefix. */
 static struct log_stack *find_stack(struct log_parser *parser, const struct log_line *line) {
     for (size_t i = 0; i < parser->stack_count; i++)
-        if (strcmp(parser->stacks[i].voice.origin.stream, line->origin.stream) == 0)
+        if (strcmp(parser->stacks[i].voice.origin.stream, line->origin.stream) == 0 &&
+            parser->stacks[i].voice.origin.source == line->origin.source)
             return &parser->stacks[i];
     return parser->stack_count == 1 && parser->stacks[0].voice.told.from_system && !*line->origin.stream
                ? parser->stacks

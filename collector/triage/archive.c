@@ -1,5 +1,5 @@
-/* Zip, tar, xz, zstd and bzip2, through libarchive. A zip is read from the front and never by its index, so it can come
- * from a pipe or be cut off, and its members can't overlap. */
+/* Zip, tar, xz, lzma, zstd and bzip2, through libarchive. A zip is read from the front and never by its index, so it
+ * can come from a pipe or be cut off, and its members can't overlap. */
 #include "collector/triage/bounds.h"
 #include "collector/triage/content.h"
 
@@ -188,4 +188,8 @@ void archive_unpack_zstd(struct stream *stream) {
 
 void archive_unpack_bzip2(struct stream *stream) {
     decompress(stream, archive_read_support_filter_bzip2, ARCHIVE_FILTER_BZIP2);
+}
+
+void archive_unpack_lzma(struct stream *stream) {
+    decompress(stream, archive_read_support_filter_lzma, ARCHIVE_FILTER_LZMA);
 }

@@ -11,6 +11,8 @@
 #define MOST_UNPACKING_MEMORY (40 * MIB)
 /* For the names in all findings' `sources`. */
 #define MOST_SOURCE_BYTES (4 * MIB)
+/* Of one JSON record, or one XML tag. */
+#define LONGEST_RECORD (4 * MIB)
 
 enum {
     MOST_EXPANSION = 800, /* deflate reaches about 500 on one short line repeated, and 1,030 on one byte */

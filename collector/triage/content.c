@@ -6,20 +6,25 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static size_t mark_length(const char *head) {
+size_t content_mark_length(const char *head) {
     return text_starts_with(head, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 }
 
-static bool has_key(const char *head, const char *quoted) {
-    const char *at = strstr(head, quoted);
-    return at && at[strlen(quoted) + strspn(at + strlen(quoted), " ")] == ':';
+bool content_has_key(const char *text, const char *quoted) {
+    for (const char *at = text; (at = strstr(at, quoted));) {
+        at += strlen(quoted);
+        if (at[strspn(at, " ")] == ':')
+            return true;
+    }
+    return false;
 }
 
 /* With its keys sorted, a summary's findings come before its `hipshake`, and may fill the head. */
 static bool is_summary(const char *head) {
-    head += mark_length(head);
-    return head[strspn(head, " \t\r\n")] == '{' && has_key(head, "\"format\"") &&
-           (has_key(head, "\"hipshake\"") || (has_key(head, "\"findings\"") && has_key(head, "\"signature\"")));
+    head += content_mark_length(head);
+    return head[strspn(head, " \t\r\n")] == '{' && content_has_key(head, "\"format\"") &&
+           (content_has_key(head, "\"hipshake\"") ||
+            (content_has_key(head, "\"findings\"") && content_has_key(head, "\"signature\"")));
 }
 
 static void read_summary(struct stream *stream) {
@@ -29,7 +34,7 @@ static void read_summary(struct stream *stream) {
         return;
     }
     const char *bytes;
-    size_t skip = mark_length(stream->head);
+    size_t skip = content_mark_length(stream->head);
     for (size_t length; (length = stream_take(stream, &bytes)); skip = 0) {
         text_add(tally->summary, bytes + skip, length - skip);
         if (tally->summary->length > 2 * STRETCH)
@@ -49,7 +54,7 @@ static void read_log(struct stream *stream) {
     struct tally *tally = stream->input->tally;
     const char *bytes;
     uint64_t unbroken = 0;
-    size_t skip = mark_length(stream->head);
+    size_t skip = content_mark_length(stream->head);
     tally_begin_log(tally, stream->name);
     for (size_t length; (length = stream_take(stream, &bytes)); skip = 0) {
         tally_feed(tally, bytes + skip, length - skip);
@@ -65,6 +70,23 @@ static void skip_program(struct stream *stream) {
 
 static void refuse_format(struct stream *stream) {
     error_format(&stream->problem, "archives of this kind aren't read: unpack it first");
+}
+
+static void refuse_journal(struct stream *stream) {
+    error_format(&stream->problem, "it is a binary journal: pipe 'journalctl --file' to 'hipshake triage -'");
+}
+
+/* Some formats have no magic, or one that varies. They are known by their name, if their bytes are not text. */
+static bool is_packed_by_name(const struct stream *stream) {
+    static const char *const endings[] = {".br", ".brotli", ".lzma", ".lzma86", ".deflate", ".zz", ".zlib", ".snappy"};
+    const char *ending = strrchr(stream->name, '.');
+    bool is_named = false;
+    size_t controls = 0;
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        is_named |= strcmp(ending, endings[i]) == 0;
+    for (size_t i = 0; is_named && i < stream->head_length; i++)
+        controls += (unsigned char)stream->head[i] < ' ' && !strspn(stream->head + i, "\a\b\t\n\r\x1b");
+    return controls > stream->head_length / 50;
 }
 
 /* bzip2's magic is printable, so a log could begin with it; but a zero byte soon follows only in the real thing. */
@@ -86,6 +108,7 @@ static const struct format {
     {0, MAGIC("PK\3\4"), archive_unpack_zip},
     {0, MAGIC("PK\5\6"), archive_unpack_zip}, /* with no member */
     {0, MAGIC("\3757zXZ\0"), archive_unpack_xz},
+    {0, MAGIC("\x5d\0\0"), archive_unpack_lzma},
     {0, MAGIC("\x28\xb5\x2f\xfd"), archive_unpack_zstd},
     {0, MAGIC("\x50\x2a\x4d\x18"), archive_unpack_zstd}, /* from pzstd */
     {4, MAGIC("1AY&SY"), read_bzip2},
@@ -93,6 +116,17 @@ static const struct format {
     {0, MAGIC("7z\xbc\xaf\x27\x1c"), refuse_format},
     {0, MAGIC("Rar!\x1a\x07"), refuse_format},
     {0, MAGIC("\x04\x22\x4d\x18"), refuse_format}, /* lz4 */
+    {0, MAGIC("\x02\x21\x4c\x18"), refuse_format}, /* lz4's older form */
+    {0, MAGIC("\x1f\x9d"), refuse_format},         /* compress */
+    {0, MAGIC("\x78\x01"), refuse_format},         /* zlib, at three levels */
+    {0, MAGIC("\x78\x9c"), refuse_format},
+    {0, MAGIC("\x78\xda"), refuse_format},
+    {0, MAGIC("LZIP\1"), refuse_format},
+    {0, MAGIC("LRZI\0"), refuse_format},
+    {0, MAGIC("\x89LZO"), refuse_format},
+    {0, MAGIC("MSCF\0"), refuse_format},
+    {0, MAGIC("\xff\6\0\0sNaPpY"), refuse_format},
+    {0, MAGIC("LPKSHHRH"), refuse_journal},
     {257, MAGIC("ustar\0"), archive_unpack_tar},
     {257, MAGIC("ustar  \0"), archive_unpack_tar},
 };
@@ -109,6 +143,7 @@ void content_read(struct stream *stream) {
     size_t length = stream_peek(stream);
     const struct format *format = format_of(stream->head, length);
     const char *encoding = utf16_encoding(stream->head, length);
+    const char *text = stream->head + content_mark_length(stream->head);
     if (stream->depth > MOST_LAYERS)
         error_format(&stream->input->refusal, "it is nested deeper than the limit of %d layers", MOST_LAYERS);
     else if (format)
@@ -117,6 +152,12 @@ void content_read(struct stream *stream) {
         utf16_read(stream, encoding);
     else if (is_summary(stream->head))
         read_summary(stream);
+    else if (is_packed_by_name(stream))
+        refuse_format(stream);
+    else if (junit_begins_so(text))
+        junit_read(stream);
+    else if (records_begin_so(text))
+        records_read(stream);
     else if (length || !*stream->problem.message)
         read_log(stream);
     if (*stream->problem.message && !input_is_refused(stream->input))

@@ -16,7 +16,8 @@ struct tally_finding {
     struct signature_id id;
     char *source; /* the example's */
     json_t *symptoms, *sources;
-    uint64_t count, sources_left_out;
+    json_t *logs; /* by the hash of a log's text: its count in that log */
+    uint64_t count, count_in_log, sources_left_out;
     uint64_t last_file; /* the number of the last log that showed it */
 };
 
@@ -53,6 +54,7 @@ static struct tally_finding *finding_for(struct tally *tally, const struct log_i
     finding->id = signature_id(&incident->signature);
     finding->symptoms = json_array();
     finding->sources = json_array();
+    finding->logs = json_object();
     return *ARRAY_INSERT(tally->findings, low) = finding;
 }
 
@@ -78,7 +80,7 @@ static void take_incident(void *context, const struct log_incident *incident) {
         tally->overflowed = true;
         return;
     }
-    finding->count += !repeats_seen(&tally->repeats, finding->id.text);
+    finding->count_in_log += !repeats_seen(&tally->repeats, finding->id.text);
     if (finding->last_file != tally->files)
         add_source(tally, finding);
     if (*incident->call && !*finding->example.call)
@@ -90,9 +92,9 @@ static void take_incident(void *context, const struct log_incident *incident) {
 
 static void take_notice(void *context, const char *name) {
     struct tally *tally = context;
-    if (!tally->notices)
-        tally->notices = json_object();
-    json_add_count(tally->notices, name, !repeats_seen(&tally->repeats, name));
+    if (!tally->new_notices)
+        tally->new_notices = json_object();
+    json_add_count(tally->new_notices, name, !repeats_seen(&tally->repeats, name));
 }
 
 void tally_begin_log(struct tally *tally, const char *source) {
@@ -111,11 +113,51 @@ void tally_feed(struct tally *tally, const char *bytes, size_t length) {
     log_reader_feed(tally->reader, bytes, length);
 }
 
-/* A sum, so that the same logs give the same id in any order and under any names. */
+void tally_end_process(struct tally *tally) {
+    log_reader_end_process(tally->reader);
+}
+
+/* A copy of a log that has been read is named as a source, and adds nothing to the counts. */
+static void count_findings(struct tally *tally, const char *log) {
+    ARRAY_EACH (each, tally->findings) {
+        struct tally_finding *finding = *each;
+        if (finding->last_file == tally->files && !json_object_get(finding->logs, log)) {
+            finding->count += finding->count_in_log;
+            if (!finding->sources_left_out)
+                json_set_count(finding->logs, log, finding->count_in_log);
+        }
+        finding->count_in_log = 0;
+    }
+}
+
+static void count_notices(struct tally *tally, const char *log) {
+    const char *name;
+    json_t *count;
+    if (!tally->new_notices)
+        return;
+    if (!tally->notices) {
+        tally->notices = json_object();
+        tally->noticed_logs = json_object();
+    }
+    if (!json_object_get(tally->noticed_logs, log))
+        json_object_foreach (tally->new_notices, name, count)
+            json_add_count(tally->notices, name, (uint64_t)json_integer_value(count));
+    if (json_object_size(tally->noticed_logs) < MOST_REPEATS)
+        json_set_flag(tally->noticed_logs, log, true);
+    json_decref(tally->new_notices);
+    tally->new_notices = NULL;
+}
+
+/* The id is a sum, so that the same logs give the same id in any order and under any names. */
 void tally_end_log(struct tally *tally) {
     log_reader_flush(tally->reader);
     log_reader_free(tally->reader);
-    tally->hash += XXH3_64bits_digest(tally->hasher);
+    char log[17];
+    uint64_t hash = XXH3_64bits_digest(tally->hasher);
+    TEXT_SET(log, "%016" PRIx64, hash);
+    count_findings(tally, log);
+    count_notices(tally, log);
+    tally->hash += hash;
     XXH3_freeState(tally->hasher);
     if (!tally->overflowed)
         return;
@@ -184,6 +226,7 @@ static json_t *finish_finding(const struct tally *tally, struct tally_finding *f
     json_set_text(object, "symptom", example->symptoms[0]);
     json_object_set_new(object, "symptoms", finding->symptoms);
     json_object_set_new(object, "sources", finding->sources);
+    json_object_set_new(object, "logs", finding->logs);
     set_count_if_any(object, "sources_left_out", finding->sources_left_out);
     json_set_text(object, "source", finding->source);
     json_set_count(object, "line", example->line);
@@ -225,6 +268,7 @@ json_t *tally_finish(struct tally *tally) {
     JSON_EACH (finding, findings)
         secrets_remove_from_finding(finding);
     ARRAY_FREE(tally->findings);
+    json_decref(tally->noticed_logs);
     repeats_free(&tally->repeats);
     return summary;
 }

@@ -20,6 +20,7 @@ struct tally {
     /* The rest starts as zeros, and is tally.c's. */
     ARRAY(struct tally_finding *) findings; /* sorted by signature */
     json_t *unread, *notices;
+    json_t *noticed_logs; /* its keys are the hashes of the logs whose notices have been counted */
     uint64_t files, bytes, hash, source_bytes, unread_left_out, incidents_left_out;
     size_t skips_kept;
     struct repeats repeats;
@@ -28,12 +29,15 @@ struct tally {
     const char *source;
     struct log_reader *reader;
     XXH3_state_t *hasher;
+    json_t *new_notices;
     bool overflowed;
 };
 
 /* `source` is borrowed until the log's end. */
 void tally_begin_log(struct tally *tally, const char *source);
 void tally_feed(struct tally *tally, const char *bytes, size_t length);
+/* What follows in this log was written by another process, and joins nothing before it. */
+void tally_end_process(struct tally *tally);
 void tally_end_log(struct tally *tally);
 void tally_unread(struct tally *tally, const char *path, const char *problem);
 /* For what is no log, so that nothing is missed by not reading it. */

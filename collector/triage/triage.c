@@ -21,12 +21,12 @@ json_t *triage_run(const struct triage_request *request) {
 }
 
 static bool read_any(const json_t *summary) {
-    return json_get_count(json_object_get(summary, "inputs"), "files");
+    return json_get_count(json_object_get(summary, "inputs"), "bytes");
 }
 
 bool triage_read_all(const json_t *summary, struct error *error) {
     if (!read_any(summary))
-        return error_set(error, "found no log to read");
+        return error_set(error, "found no log to read, or only empty ones");
     JSON_EACH (file, json_object_get(summary, "unread"))
         if (!json_get_flag(file, "skipped"))
             return error_set(error, "not every input could be read, so findings may be missing");

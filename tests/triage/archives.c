@@ -143,21 +143,37 @@ TEST(an_encrypted_or_foreign_archive_is_named) {
     assert_named("logs.7z", "unpack it first", false);
 }
 
+TEST(lzma_is_read_and_other_compression_is_named) {
+    squeeze("a.lzma", ARCHIVE_FILTER_LZMA, "a.log");
+    assert_int_equal(triage("a.lzma"), 1);
+    assert_int_equal(unread_count(), 0);
+    squeeze("a.lz", ARCHIVE_FILTER_LZIP, "a.log");
+    squeeze("a.Z", ARCHIVE_FILTER_COMPRESS, "a.log");
+    write_file("a.br", "\x1b\x7f\x01\x90\x1c\x07\xa9\x13");
+    assert_int_equal(triage("a.lz a.Z a.br chatter.log"), 2);
+    assert_named("a.lz", "unpack it first", false);
+    assert_named("a.Z", "unpack it first", false);
+    assert_named("a.br", "unpack it first", false);
+}
+
 TEST(a_job_that_github_gives_whole_and_by_step_counts_once) {
     make_folder("github/gpu (a)");
     assert_int_equal(chdir("github"), 0);
-    write_file("0_gpu (a).txt", NOT_PRESENT);
+    write_file("0_gpu (a).txt", "set-up\n" NOT_PRESENT);
     write_file("gpu (a)/3_Test.txt", NOT_PRESENT);
     write_file("gpu (a)/4_Only here.txt", READ_ONLY);
-    write_file("1_gpu (b).txt", NOT_PRESENT);
+    write_file("1_gpu (b).txt", "job b\n" NOT_PRESENT);
     pack("../one.zip", ZIP, PLAIN, "0_gpu (a).txt", "1_gpu (b).txt", "gpu (a)/3_Test.txt", "gpu (a)/4_Only here.txt",
          NULL);
     pack("../two.zip", ZIP, PLAIN, "gpu (a)/3_Test.txt", "gpu (a)/4_Only here.txt", "0_gpu (a).txt", "1_gpu (b).txt",
          NULL);
     assert_int_equal(chdir(".."), 0);
-    assert_int_equal(triage("one.zip two.zip github"), 1);
-    assert_int_equal(count_of(0), 3 * 2);
-    assert_int_equal(count_of(1), 3 * 1);
+    static const char *const inputs[] = {"one.zip", "two.zip", "github", "one.zip two.zip github"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        assert_int_equal(triage(inputs[i]), 1);
+        assert_int_equal(count_of(0), 2);
+        assert_int_equal(count_of(1), 1);
+    }
 }
 
 int main(void) {
@@ -171,6 +187,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_checksum_is_named_and_later_members_are_read),
         cmocka_unit_test(no_damaged_byte_crashes_it),
         cmocka_unit_test(an_encrypted_or_foreign_archive_is_named),
+        cmocka_unit_test(lzma_is_read_and_other_compression_is_named),
         cmocka_unit_test(a_job_that_github_gives_whole_and_by_step_counts_once),
     };
     return cmocka_run_group_tests(tests, set_up, command_tear_down);

@@ -51,14 +51,17 @@ TEST(the_status_tells_clean_logs_from_no_logs) {
     assert_int_equal(summary_count("inputs", "bytes"), 31);
     assert_int_equal(triage("nothing"), 2);
     assert_contains(text_string(&result.err), "no log");
+    assert_int_equal(triage("empty.log"), 2);
+    assert_int_equal(run_piped("triage --out run -", "empty.log"), 2);
+    assert_contains(text_string(&result.err), "only empty ones");
     assert_int_equal(triage(""), 2);
     assert_contains(text_string(&result.err), "needs a file");
 }
 
 TEST(a_folder_is_read_in_order_and_each_file_once) {
     make_folder("tree/b/deep");
-    write_file("tree/c.log", NOT_PRESENT);
-    write_file("tree/b/deep/x.log", NOT_PRESENT);
+    write_file("tree/c.log", "c\n" NOT_PRESENT);
+    write_file("tree/b/deep/x.log", "x\n" NOT_PRESENT);
     write_file("tree/a.log", NOT_PRESENT);
     write_file("tree/0.log", READ_ONLY);
     write_file("outside.log", NOT_PRESENT);
@@ -68,6 +71,15 @@ TEST(a_folder_is_read_in_order_and_each_file_once) {
     assert_int_equal(count_of(0), 3);
     assert_int_equal(count_of(1), 1);
     assert_int_equal(unread_count(), 0);
+}
+
+TEST(a_log_counts_once_however_often_it_is_given_or_merged) {
+    write_file("a.log", NOT_PRESENT);
+    write_file("b.log", "another job\n" NOT_PRESENT);
+    squeeze("copy.gz", ARCHIVE_FILTER_GZIP, "a.log");
+    assert_int_equal(triage("a.log copy.gz b.log"), 1);
+    assert_int_equal(count_of(0), 2);
+    assert_string_equal(sources_of(0), "a.log copy.gz b.log");
 }
 
 TEST(an_unreadable_file_is_named_and_the_rest_are_read) {
@@ -241,6 +253,7 @@ int main(void) {
         cmocka_unit_test(a_folder_that_holds_a_run_is_not_overwritten),
         cmocka_unit_test(the_status_tells_clean_logs_from_no_logs),
         cmocka_unit_test(a_folder_is_read_in_order_and_each_file_once),
+        cmocka_unit_test(a_log_counts_once_however_often_it_is_given_or_merged),
         cmocka_unit_test(an_unreadable_file_is_named_and_the_rest_are_read),
         cmocka_unit_test(a_pipe_is_read_only_if_it_is_named),
         cmocka_unit_test(programs_runs_and_summaries_are_named_as_skipped),

@@ -136,7 +136,9 @@ TEST(sources_past_the_limit_are_counted_but_not_listed) {
     for (int i = 0; i < LOGS; i++) {
         char name[300];
         TEXT_SET(name, "%0290d", i);
-        pack_member(tar, name, (int64_t)strlen(NOT_PRESENT));
+        pack_member(tar, name, (int64_t)(strlen(name) + strlen("\n" NOT_PRESENT)));
+        pack_repeated(tar, name, strlen(name), 1);
+        pack_repeated(tar, "\n", 1, 1);
         pack_repeated(tar, NOT_PRESENT, strlen(NOT_PRESENT), 1);
     }
     pack_end(tar);
