@@ -10,7 +10,7 @@ enum exit_status command_merge(struct options *options, struct error *error) {
     json_t *summary = merge_runs(options->operands, (size_t)options->operand_count, options->campaign.out, error);
     if (!summary)
         return EXIT_BAD_INPUT;
-    enum exit_status status = folder_new_findings(summary) ? EXIT_NEW_FINDING : EXIT_NOTHING_NEW;
+    enum exit_status status = campaign_status(summary, error);
     outcome_print(summary, options);
     json_decref(summary);
     return status;

@@ -38,6 +38,18 @@ static bool note_failure(struct log_facts *facts, const struct log_incident *inc
     return facts->gpu_failed = true;
 }
 
+/* A sanitizer also reports the signals of a death test, and those are left to the exit status. */
+static bool is_of_sanitizer(const struct log_incident *incident) {
+    static const char *const signals[] = {"segv", "abrt", "deadly-signal", "SIGSEGV", "SIGABRT"};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signature_has(&incident->signature, FIELD_REASON, signals[i]))
+            return false;
+    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+        if (text_starts_with(incident->symptoms[i], "sanitizer:") || text_starts_with(incident->symptoms[i], "ubsan:"))
+            return true;
+    return false;
+}
+
 static void take_incident(void *context, const struct log_incident *incident) {
     struct log_facts *facts = context;
     facts->is_settled |= note_failure(facts, incident);
@@ -45,6 +57,10 @@ static void take_incident(void *context, const struct log_incident *incident) {
         return;
     facts->other = *incident;
     facts->has_other = true;
+    if (!facts->has_sanitizer_report && is_of_sanitizer(incident)) {
+        facts->sanitizer_report = *incident;
+        facts->has_sanitizer_report = true;
+    }
 }
 
 /* glibc starts the message of anyone's failed assertion with the name of the program, so that says nothing of whose it

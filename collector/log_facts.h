@@ -16,6 +16,8 @@ struct log_facts {
     bool is_foreign;
     bool has_other;
     struct log_incident other; /* the last incident that isn't `failure` */
+    bool has_sanitizer_report;
+    struct log_incident sanitizer_report; /* the first */
 
     struct log_injection {
         char harm[16], place[24];

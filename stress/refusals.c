@@ -8,6 +8,8 @@
 #include <stdarg.h>
 #include <sys/ioctl.h>
 
+enum { NVIDIA_IOCTL_TYPE = 'F', WSL_IOCTL_TYPE = 'G' };
+
 static struct journal *watched;
 static bool watches_command;
 
@@ -33,6 +35,9 @@ static void note_answer(unsigned long request, const void *argument, int result)
     const struct kfd_alloc_memory_of_gpu *allocation = argument;
     bool is_kfd = _IOC_TYPE(request) == KFD_IOCTL_TYPE;
     bool allocates = is_kfd && _IOC_NR(request) == KFD_ALLOC_MEMORY_OF_GPU && _IOC_SIZE(request) >= sizeof *allocation;
+    if (_IOC_SIZE(request) &&
+        (is_kfd || _IOC_TYPE(request) == NVIDIA_IOCTL_TYPE || _IOC_TYPE(request) == WSL_IOCTL_TYPE))
+        watched->launch.has_used_gpu = true;
     if (!result && allocates && allocation->flags & KFD_MEMORY_VRAM)
         watched->shortage.granted += allocation->size;
     if (result >= 0 || errno != ENOMEM || !(is_kfd || _IOC_TYPE(request) == RENDER_IOCTL_TYPE))

@@ -162,6 +162,39 @@ static void announce_finding(struct campaign *campaign, const struct finding *fi
     text_free(&headline);
 }
 
+/* One that is still running when the time is up may only be long. It never ends if it has far outlasted all others. */
+static bool is_unfinished(const struct campaign *campaign, const struct child *child, enum fate fate) {
+    if (fate != FATE_INTERRUPTED || campaign_is_over(campaign))
+        return false;
+    return child->evidence.intervention != INTERVENTION_ABANDONED ||
+           (campaign_endures(campaign) &&
+            child->evidence.time - child->started > 2 * campaign->longest_command + campaign->options->hang_after);
+}
+
+/* Only a process that has the crash handler preloaded can tell whether it used the GPU. */
+static void note_command(struct campaign *campaign, const struct child *child, enum fate fate) {
+    const struct launch *launch = &child->evidence.journal->launch;
+    json_t *notes = campaign->run.notes;
+    if (fate == FATE_FINISHED)
+        campaign->longest_command = MAX(campaign->longest_command, child->evidence.time - child->started);
+    if (is_unfinished(campaign, child, fate))
+        json_add_count(notes, "unfinished_commands", 1);
+    campaign->commands_watched += launch->pid && fate == FATE_FINISHED;
+    campaign->commands_on_gpu += launch->has_used_gpu;
+    json_object_del(notes, "command_used_no_gpu");
+    if (campaign->commands_watched && !campaign->commands_on_gpu)
+        json_set_flag(notes, "command_used_no_gpu", true);
+}
+
+void campaign_record_outside(struct campaign *campaign, const struct outside_hit *hit) {
+    struct error error;
+    const struct finding *first_hit;
+    if (!outside_hit_record(hit, &campaign->run, &first_hit, &error))
+        campaign_fail(campaign, &error);
+    if (first_hit && !first_hit->known)
+        announce_finding(campaign, first_hit);
+}
+
 static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
     struct error error;
     struct scene scene = {campaign, child};
@@ -170,6 +203,8 @@ static void record(struct campaign *campaign, const struct child *child, struct 
     incident_judge(&child->evidence, incident);
     health_review(campaign, child, incident);
     count_trial(campaign, child, incident->fate);
+    if (child->is_command)
+        note_command(campaign, child, incident->fate);
     campaign->readings = child->evidence.journal->readings;
     if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
                     (struct program_source){write_program, &scene, cues}, &first_hit, &error))
@@ -257,7 +292,7 @@ static const char *why_broken_off(const struct run *run) {
     return *detail ? detail : run->stopped ? run->stopped : "give it more --time";
 }
 
-static bool tested_all(const struct campaign *campaign, struct error *error) {
+static void explain_untested(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
     bool none_ended = !campaign->fuzzed.programs && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
     if (campaign->failed)
@@ -272,9 +307,17 @@ static bool tested_all(const struct campaign *campaign, struct error *error) {
         error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_INTERRUPTED]);
     else if (!run->totals.calls && !campaign->options->command)
         error_format(error, "no call was made, so nothing was tested");
-    else
-        return true;
-    return false;
+}
+
+enum exit_status campaign_status(const json_t *summary, struct error *error) {
+    struct text reason = {0};
+    enum verdict verdict = facts_judge(summary, &reason);
+    if (verdict == VERDICT_ERROR && !*error->message)
+        error_format(error, "%.900s", text_string(&reason));
+    text_free(&reason);
+    if (verdict == VERDICT_FAILURE)
+        return EXIT_NEW_FINDING;
+    return verdict == VERDICT_PASS ? EXIT_NOTHING_NEW : EXIT_COULD_NOT_TEST;
 }
 
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error) {
@@ -284,12 +327,16 @@ enum exit_status campaign_finish(struct campaign *campaign, struct error *error)
     health_note_pauses(campaign);
     campaign->summary = run_conclude(&campaign->run);
     *error->message = '\0';
-    bool tested = tested_all(campaign, error);
+    explain_untested(campaign, error);
+    struct text undone = {0};
+    facts_print_undone(campaign->summary, &undone);
+    if (!*error->message)
+        error_format(error, "%.900s", text_string(&undone));
+    text_free(&undone);
     json_set_text(campaign->summary, "could_not_test", error->message);
     bool written = folder_write_summary(campaign->run.folder.path, campaign->summary, error);
-    if (!folder_new_findings(campaign->summary))
-        return tested && written ? EXIT_NOTHING_NEW : EXIT_COULD_NOT_TEST;
-    if (!written)
+    enum exit_status status = campaign_status(campaign->summary, error);
+    if (!written && status == EXIT_NEW_FINDING)
         progress_say(&campaign->progress, error->message);
-    return EXIT_NEW_FINDING;
+    return written || status ? status : EXIT_COULD_NOT_TEST;
 }

@@ -71,12 +71,14 @@ struct campaign {
     struct progress_fuzzing fuzzed;
     struct journal_readings readings; /* of the last worker that ended */
     uint64_t summary_written;
+    uint64_t longest_command; /* of the starts of the user's that ended by themselves */
+    uint64_t commands_watched, commands_on_gpu;
     struct error failure; /* why run.stopped is set, where that is a failure of ours */
     bool failed;
 };
 
-/* campaign_open.c: returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind. `needs` is of
- * enum feature. */
+/* campaign_open.c: returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind but a
+ * run folder with the findings of the first trial, if it had any. `needs` is of enum feature. */
 enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
                                unsigned needs, struct error *error);
 /* The seed for the run's program or engine of that number, which is below 2^48. No two shards get the same. */
@@ -106,6 +108,10 @@ bool campaign_step(struct campaign *campaign, struct incident *incident);
 bool campaign_is_over(const struct campaign *campaign);
 /* Winds the workers down, writes the summary, and gives the run's status. */
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error);
+/* The exit status for the verdict on a run or a merge. With EXIT_COULD_NOT_TEST, an empty `error` gets the reason. */
+enum exit_status campaign_status(const json_t *summary, struct error *error);
+/* Adds a failure from outside the workers to the run. */
+void campaign_record_outside(struct campaign *campaign, const struct outside_hit *hit);
 void campaign_close(struct campaign *campaign);
 /* In place of the last two, for one that has started nothing: leaves nothing behind. */
 void campaign_abandon(struct campaign *campaign);

@@ -95,6 +95,9 @@ static bool take_up(struct campaign *campaign, struct error *error) {
     note_avoided(campaign);
     if (!is_as_before(run, error) || !resume_run(run, error))
         return false;
+    if (json_get_count(run->former, "unfinished_commands"))
+        json_set_count(run->notes, "unfinished_commands", json_get_count(run->former, "unfinished_commands"));
+    campaign->commands_on_gpu = run->of_command.counted && !json_get_flag(run->former, "command_used_no_gpu");
     campaign->supervisor.starts = run->starts;
     campaign->supervisor.trials = run->trials;
     campaign->progress.shown_at = run->resumed_after;
@@ -119,7 +122,46 @@ static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
            kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
 }
 
+static void free_first_failures(struct subject *subject) {
+    for (; subject->failure_count; subject->failure_count--)
+        outside_hit_free(&subject->failures[subject->failure_count - 1]);
+}
+
+static void record_first_failures(struct campaign *campaign) {
+    struct subject *subject = &campaign->subject;
+    for (struct outside_hit *hit = subject->failures; hit < subject->failures + subject->failure_count; hit++) {
+        struct incident told = hit->incident;
+        TEXT_SET(hit->incident.detail, "%.1200s The worker that first tries the runtime failed in %u of %u tries.",
+                 told.detail, subject->failure_count, subject->tries);
+        campaign_record_outside(campaign, hit);
+    }
+    free_first_failures(subject);
+}
+
+/* The runtime failed every time that it was tried. Those failures are all that the run has. */
+static enum exit_status end_after_first_trial(struct campaign *campaign, struct error *error) {
+    struct error ignored;
+    describe_subject(campaign);
+    begin(campaign);
+    record_first_failures(campaign);
+    campaign_fail(campaign, error);
+    kernel_watch_close(&campaign->kernel_watch);
+    campaign->summary = run_conclude(&campaign->run);
+    json_set_text(campaign->summary, "could_not_test", error->message);
+    folder_write_summary(campaign->run.folder.path, campaign->summary, &ignored);
+    error_format(error, "%.700s\nThe evidence is in %.200s", campaign->failure.message, campaign->run.folder.path);
+    enum exit_status status = campaign_status(campaign->summary, error);
+    if (status == EXIT_NEW_FINDING)
+        progress_say(&campaign->progress, error->message);
+    run_close(&campaign->run);
+    launcher_free(&campaign->launcher);
+    json_decref(campaign->summary);
+    text_free(&campaign->replay_flags);
+    return status;
+}
+
 static void give_up(struct campaign *campaign) {
+    free_first_failures(&campaign->subject);
     kernel_watch_close(&campaign->kernel_watch);
     run_abandon(&campaign->run);
     launcher_free(&campaign->launcher);
@@ -128,15 +170,19 @@ static void give_up(struct campaign *campaign) {
 static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct subject *subject = &campaign->subject;
+    const char *command = campaign->run.setting.command;
     subject->launcher = campaign->launcher;
+    subject->hang_after = options->hang_after;
+    /* These ask about one given failure, which a failure of the first trial is not. */
+    subject->keeps_failures = strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0;
     if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
         return false;
     unsigned lacking = needs & ~subject->orders.target.features;
     if (lacking & FEATURE_DEVICES)
         return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
-    const char *other_choice = strcmp(campaign->run.setting.command, "fuzz") == 0 ? "--target mixed, or another"
-                               : options->time                                    ? "another --profile or"
-                                                                                  : "another";
+    const char *other_choice = strcmp(command, "fuzz") == 0 ? "--target mixed, or another"
+                               : options->time              ? "another --profile or"
+                                                            : "another";
     if (lacking)
         return error_set(error, "%s doesn't support %s. Choose %s --runtime", subject->version,
                          lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
@@ -173,6 +219,8 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
     if (!launcher_set_devices(&campaign->launcher, &options->devices, options->backend == BACKEND_CUDA, error) ||
         !subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
         !prepare(campaign, needs, error)) {
+        if (campaign->subject.failure_count && !campaign->run.former)
+            return end_after_first_trial(campaign, error);
         give_up(campaign);
         return EXIT_COULD_NOT_TEST;
     }
@@ -184,6 +232,7 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         return EXIT_BAD_INPUT;
     }
     begin(campaign);
+    record_first_failures(campaign);
     return EXIT_NOTHING_NEW;
 }
 

@@ -16,7 +16,7 @@
 
 #define COLLECT_INTERVAL (30 * SECOND)
 
-enum { TOLERATED_FALSE_STARTS = 5 };
+enum { TOLERATED_FALSE_STARTS = 5, TOLERATED_DEATHS = 3 };
 
 struct fuzzing {
     struct campaign *campaign;
@@ -33,6 +33,7 @@ struct fuzzing {
     uint64_t collected_at, trim_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
+    unsigned deaths;    /* by a signal, which is never how a target reports a hit */
     struct error reset; /* empty, unless a log has told of one */
 };
 
@@ -138,7 +139,8 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
 
 static void tend_job(struct fuzzing *fuzzing, unsigned number) {
     struct job *job = &fuzzing->jobs[number];
-    bool is_running = job->pid > 0 && waitpid(job->pid, NULL, WNOHANG) == 0;
+    int status = 0;
+    bool is_running = job->pid > 0 && waitpid(job->pid, &status, WNOHANG) == 0;
     search_log(fuzzing, number);
     if (*fuzzing->reset.message) {
         fuzz_triage_step(&fuzzing->triage); /* which keeps the input, if there is a hit */
@@ -153,6 +155,12 @@ static void tend_job(struct fuzzing *fuzzing, unsigned number) {
     fuzz_triage_step(&fuzzing->triage);
     if (fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
         fail_to_start(fuzzing, number);
+    if (WIFSIGNALED(status) && ++fuzzing->deaths >= TOLERATED_DEATHS && !campaign_is_over(fuzzing->campaign)) {
+        struct error error;
+        error_format(&error, "the engine '%s' keeps dying, last of signal %d (%s)", engine_name(fuzzing->engine.engine),
+                     WTERMSIG(status), strsignal(WTERMSIG(status)));
+        campaign_fail(fuzzing->campaign, &error);
+    }
     if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->sifted)
         *job =
             (struct job){engine_start(&fuzzing->engine, number,

@@ -1,5 +1,25 @@
 #include "supervisor/fuzz_hit.h"
 
+#include "collector/incident.h"
+
+#include <string.h>
+
+/* The target says "crash: signal 11 in unmap", or gives a kind and a sentence. */
+void fuzz_hit_name(const struct fuzz_input *input, struct signature *signature) {
+    static const char crash[] = "crash: signal ";
+    char kind[32];
+    char *rest;
+    TEXT_SET(kind, "%.*s", (int)strcspn(input->failure, ":"), input->failure);
+    signature_set(signature, FIELD_KIND, kind);
+    signature_set(signature, FIELD_REASON, strcmp(kind, "hang") == 0 ? "no-return" : "unknown");
+    if (!text_starts_with(input->failure, crash))
+        return;
+    signature_set(signature, FIELD_REASON,
+                  incident_signal_name((int)strtol(input->failure + strlen(crash), &rest, 10)));
+    if (text_starts_with(rest, " in "))
+        signature_set(signature, FIELD_OP, rest + strlen(" in "));
+}
+
 static void rename_with(char **name, size_t number) {
     struct text text = {0};
     text_print(&text, "%.50s_%zu", *name, number);

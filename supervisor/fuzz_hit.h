@@ -1,7 +1,11 @@
 /* From the inputs that a fuzz target last ran to one program that a fresh worker can run. */
 #pragma once
 
+#include "collector/signature.h"
 #include "fuzz/state.h"
+
+/* Fills in as much of a signature as the target said of the input's failure. */
+void fuzz_hit_name(const struct fuzz_input *input, struct signature *signature);
 
 /* Adds a program of these inputs in order, with a `clean_up` after each but the last. It holds only the calls that the
  * target made, and not those that it skipped. False if the result is no program. */

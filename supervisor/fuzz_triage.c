@@ -74,8 +74,8 @@ static bool fails_within(struct fuzz_triage *triage, const struct text *program,
 
 /* When the GPU fails, the target sees only ROCr's abort. What ROCr printed has the address and the reason. Returns
  * what incident_reason_to_stop would. */
-static const char *read_failure(const struct fuzz_triage *triage, const struct fuzz_input *input,
-                                struct text *failure) {
+static const char *read_failure(const struct fuzz_triage *triage, const struct fuzz_input *input, struct text *failure,
+                                struct signature *signature) {
     struct log_facts facts = {0};
     char output[sizeof input->output];
     TEXT_SET(output, "%.*s", (int)sizeof output - 1, input->output);
@@ -83,6 +83,10 @@ static const char *read_failure(const struct fuzz_triage *triage, const struct f
         log_read_line(&facts, strsep(&rest, "\n"));
     log_facts_finish(&facts);
     text_print(failure, "%s", facts.gpu_failed ? facts.failure.message : input->failure);
+    if (facts.gpu_failed)
+        *signature = facts.failure.signature;
+    else
+        fuzz_hit_name(input, signature);
     if (text_starts_with(input->failure, "hang") || text_starts_with(input->failure, "gpu-hang"))
         return INCIDENT_HANG;
     char status[16];
@@ -100,12 +104,28 @@ static void stop_for(struct campaign *campaign, const char *reason, const char *
     campaign_fail(campaign, &error);
 }
 
+/* The phase keeps it apart from a finding that does come back, and that has a backtrace. */
+static void record_unconfirmed(struct campaign *campaign, const struct fuzz_input *input, struct outside_hit *hit,
+                               const char *failure, uint64_t runs) {
+    hit->incident.fate = FATE_FINDING;
+    hit->incident.class = campaign->options->class;
+    hit->incident.op = operation_find(hit->incident.signature.fields[FIELD_OP]);
+    signature_set(&hit->incident.signature, FIELD_PHASE, "fuzzing");
+    TEXT_SET(hit->incident.detail,
+             "%.*s\nThat was in the engine's process. It came back in 0 of %" PRIu64 " runs in a fresh one.",
+             (int)strcspn(failure, "\n"), failure, runs);
+    text_add(&hit->output, input->output, strnlen(input->output, sizeof input->output));
+    campaign_record_outside(campaign, hit);
+}
+
 /* Alone, and again in case it is a race; then with more and more of what came before it. */
 static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
+    struct outside_hit hit = {0};
     struct text program = {0};
+    uint64_t trials_before = triage->campaign->supervisor.trials;
     bool confirmed = false;
     struct text failure = {0};
-    const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure);
+    const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
     if (reason_to_stop && triage->campaign->options->backend != BACKEND_SOFT)
         stop_for(triage->campaign, reason_to_stop, text_string(&failure));
     unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
@@ -114,6 +134,11 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
         text_clear(&program);
         confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) && fails_within(triage, &program, runs);
     }
+    text_add(&hit.program, text_string(&program), program.length);
+    if (!confirmed && outside_hit_is_failure(hit.incident.signature.fields[FIELD_KIND]))
+        record_unconfirmed(triage->campaign, &inputs[count - 1], &hit, text_string(&failure),
+                           triage->campaign->supervisor.trials - trials_before);
+    outside_hit_free(&hit);
     if (confirmed)
         triage->confirmed++;
     else

@@ -6,9 +6,11 @@
 #include "supervisor/root_links.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 /* A first start compiles kernels, on a machine that may be busy. */
 #define SURVEY_PATIENCE (180 * SECOND)
+#define LEAST_SURVEY_PATIENCE (5 * SECOND)
 
 bool subject_locate(struct subject *subject, enum backend backend, const char *library, struct error *error) {
     *subject = (struct subject){.orders.backend = backend};
@@ -25,10 +27,12 @@ bool subject_locate(struct subject *subject, enum backend backend, const char *l
 struct survey_end {
     bool finds_no_gpu, lacked_memory;
     const char *reason_to_stop;
+    bool has_failed;
+    struct outside_hit failure; /* if it has; the caller frees it */
 };
 
 /* Where the worker died in a step, what became of it stands in for the step's own explanation. */
-static void take_survey(struct survey *survey, const struct child *child, struct survey_end *end) {
+static void take_survey(struct survey *survey, struct child *child, struct survey_end *end) {
     struct incident incident;
     *survey = child->trial->stage->orders.survey;
     incident_judge(&child->evidence, &incident);
@@ -40,6 +44,13 @@ static void take_survey(struct survey *survey, const struct child *child, struct
         end->reason_to_stop = INCIDENT_HANG;
     if (survey->status == RUNTIME_LAUNCH_FAILURE && child->evidence.vendor == VENDOR_HIP)
         end->reason_to_stop = INCIDENT_RESET;
+    end->has_failed = incident.fate == FATE_FINDING && outside_hit_is_failure(incident.signature.fields[FIELD_KIND]);
+    if (end->has_failed) {
+        end->failure = (struct outside_hit){incident, .backtrace = child->backtrace};
+        child->backtrace = (struct backtrace){0};
+        program_print_header(&end->failure.program);
+        text_add(&end->failure.output, text_string(child->evidence.output), child->evidence.output->length);
+    }
     if (survey->step < SURVEY_STEPS && !*survey->why_not)
         TEXT_SET(survey->why_not, "%s%s", incident.fate == FATE_FINDING ? "the runtime failed in a first trial: " : "",
                  incident.detail);
@@ -73,19 +84,36 @@ static void describe(struct subject *subject) {
     orders_derive_target(&subject->orders);
 }
 
+/* Returns whether to try again. */
+static bool keep_failure(struct subject *subject, struct survey_end *end) {
+    subject->tries++;
+    if (!end->has_failed || !subject->keeps_failures || subject->failure_count == SUBJECT_TRIES) {
+        outside_hit_free(&end->failure);
+        return false;
+    }
+    subject->failures[subject->failure_count++] = end->failure;
+    return !end->reason_to_stop && subject->orders.survey.step < SURVEY_STEPS && subject->failure_count < SUBJECT_TRIES;
+}
+
 static bool try_runtime(struct subject *subject, const struct visibility *visible, const char *scratch,
                         const char *soft, struct error *error) {
     struct supervisor supervisor;
-    struct supervisor_settings settings = {subject->orders, scratch, soft, .hang_after = SURVEY_PATIENCE};
     struct survey *survey = &subject->orders.survey;
+    *survey = (struct survey){0};
+    uint64_t patience = subject->hang_after ? MAX(subject->hang_after, LEAST_SURVEY_PATIENCE) : SURVEY_PATIENCE;
+    struct supervisor_settings settings = {subject->orders, scratch, soft, .hang_after = patience};
     settings.orders.surveying = true;
     settings.launcher = subject->launcher;
     settings.launcher.devices.chosen = *visible;
     /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
     if (subject->orders.backend == BACKEND_SOFT)
         settings.launcher.wrapper.count = 0;
-    struct survey_end end = {0};
-    bool done = supervisor_open(&supervisor, &settings, error) && run_survey(&supervisor, survey, &end, error);
+    struct survey_end end;
+    bool done = supervisor_open(&supervisor, &settings, error);
+    do {
+        end = (struct survey_end){0};
+        done = done && run_survey(&supervisor, survey, &end, error);
+    } while (keep_failure(subject, &end) && done && !supervisor.unkillable);
     supervisor_close(&supervisor);
     if (supervisor.unkillable)
         return error_set(error, SUBJECT_UNKILLABLE);
@@ -104,12 +132,11 @@ static bool try_runtime(struct subject *subject, const struct visibility *visibl
 
 bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error) {
     const struct narrowing *devices = &subject->launcher.devices;
-    struct subject trial = *subject;
-    if ((devices->proof.count && !try_runtime(&trial, &devices->proof, scratch, soft, error)) ||
-        !try_runtime(subject, &devices->chosen, scratch, soft, error))
-        return false;
-    describe(subject);
-    return true;
+    bool works = (!devices->proof.count || try_runtime(subject, &devices->proof, scratch, soft, error)) &&
+                 try_runtime(subject, &devices->chosen, scratch, soft, error);
+    if (works || subject->failure_count)
+        describe(subject);
+    return works;
 }
 
 bool subject_is_gone(struct supervisor *running, const char **reason_to_stop, struct error *error) {
@@ -130,6 +157,7 @@ bool subject_is_gone(struct supervisor *running, const char **reason_to_stop, st
     running->interruptions += supervisor.interruptions;
     running->unkillable += supervisor.unkillable;
     *reason_to_stop = end.reason_to_stop;
+    outside_hit_free(&end.failure);
     error_format(error, "%s", survey.why_not);
     return end.finds_no_gpu;
 }

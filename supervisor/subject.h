@@ -1,16 +1,26 @@
 /* The runtime under test: found, then tried in a throwaway worker. */
 #pragma once
 
+#include "supervisor/outside_hit.h"
 #include "supervisor/supervisor.h"
 
 #define SUBJECT_UNKILLABLE                                                                                             \
     "the worker that tries the runtime can't be killed, so it is stuck in the driver: check the kernel log"
+
+enum { SUBJECT_TRIES = 3 };
 
 struct subject {
     struct orders orders;     /* all but the class and the memory budget */
     struct launcher launcher; /* borrowed; all zeros, unless it is set before the survey */
     char version[48];         /* "HIP 6.3.42134" */
     char unsupported[1200];   /* empty if nothing is */
+
+    /* These may be set before the survey. */
+    uint64_t hang_after; /* or 0, for a long time */
+    bool keeps_failures;
+    /* With `keeps_failures`: the tries that ended in a failure of the GPU, a hang or a crash. The caller frees them. */
+    struct outside_hit failures[SUBJECT_TRIES];
+    unsigned failure_count, tries;
 };
 
 /* Finds the library and the helpers. `library` is the user's choice, or null. */

@@ -372,6 +372,8 @@ static int status_of(const struct comparison *comparison, struct error *error) {
     if (broke_off || untested)
         return comparison->attempt.end == ATTEMPT_REFUSED ? EXIT_BAD_INPUT : EXIT_COULD_NOT_TEST;
     bool good = strcmp(compare_verdict(comparison, baseline_of(comparison)), "good") == 0;
+    good = good && campaign_status(baseline_of(comparison)->campaign.summary, error) != EXIT_COULD_NOT_TEST &&
+           !json_get_flag(baseline_of(comparison)->campaign.summary, "command_used_no_gpu");
     return comparison->request->vary || good ? EXIT_NOTHING_NEW : EXIT_BISECT_SKIP;
 }
 

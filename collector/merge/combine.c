@@ -213,7 +213,7 @@ static void add_run(json_t *summary, const struct member *member) {
     json_object_set_new(run, "offset", json_real((double)member->offset / SECOND));
     EACH_KEY (key, "command", "started", "seconds", "complete", "stopped", "backend", "runtime", "device",
               "environment", "inject", "workers", "starts", "va", "fuzz", "user_command", "seed", "shard", "devices",
-              "resumed_after")
+              "resumed_after", "endings", "calls", "short_of_memory", "unfinished_commands", "command_used_no_gpu")
         copy_field(run, from, key);
     json_array_append_new(json_need_array(summary, "runs"), run);
     json_set_flag(summary, "complete", json_get_flag(summary, "complete") && json_get_flag(from, "complete"));

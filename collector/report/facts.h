@@ -74,7 +74,12 @@ void facts_of_problems(const json_t *summary, struct facts *facts);
 void facts_of_caveats(const json_t *summary, struct facts *facts);
 
 enum verdict { VERDICT_PASS, VERDICT_FAILURE, VERDICT_ERROR, VERDICT_SKIP, VERDICTS };
+/* The one verdict on a run, which the exit status and every format use. It is never VERDICT_SKIP. Unless `reason` is
+ * null, the first problem of the run is added to it. */
+enum verdict facts_judge(const json_t *summary, struct text *reason);
 enum verdict facts_verdict(const json_t *summary);
+/* Why the run, or one of a merge's, did not do all the work asked of it; or nothing. */
+void facts_print_undone(const json_t *summary, struct text *text);
 /* "Failed: 1 new finding, 3 known" */
 void facts_print_verdict(const json_t *summary, struct text *text);
 /* "1 new finding, 3 known" */

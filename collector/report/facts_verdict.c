@@ -32,8 +32,13 @@ static void print_unfinished(const json_t *summary, struct text *text) {
 }
 
 static void print_untested(const json_t *summary, struct text *text) {
-    if (*json_get_text(summary, "could_not_test"))
-        text_print(text, "Not a full test: %s", json_get_text(summary, "could_not_test"));
+    struct text reason = {0};
+    text_print(&reason, "%s", json_get_text(summary, "could_not_test"));
+    if (!reason.length)
+        facts_print_undone(summary, &reason);
+    if (reason.length)
+        text_print(text, "Not a full test: %s", reason.bytes);
+    text_free(&reason);
 }
 
 static void print_harness_errors(const json_t *summary, struct text *text) {
@@ -85,12 +90,18 @@ void facts_print_tally(const json_t *summary, struct text *text) {
                units_count(json_array_size(json_object_get(summary, "findings")) - fresh).text);
 }
 
-enum verdict facts_verdict(const json_t *summary) {
+enum verdict facts_judge(const json_t *summary, struct text *reason) {
     struct facts problems = {0};
     facts_of_problems(summary, &problems);
+    if (reason && problems.list.count)
+        text_print(reason, "%s", text_string(&problems.list.items[0].text));
     enum verdict otherwise = problems.list.count ? VERDICT_ERROR : VERDICT_PASS;
     facts_free(&problems);
     return folder_new_findings(summary) ? VERDICT_FAILURE : otherwise;
+}
+
+enum verdict facts_verdict(const json_t *summary) {
+    return facts_judge(summary, NULL);
 }
 
 void facts_print_verdict(const json_t *summary, struct text *text) {
@@ -111,7 +122,7 @@ void facts_of_caveats(const json_t *summary, struct facts *facts) {
         injected |= facts_is_injected(finding);
     if (facts_is_soft(summary) || some_soft)
         facts_add(facts, "Software GPU",
-                  "%s no real GPU. That tests HIP's host code, and not ROCr, the driver or the hardware.",
+                  "%s no real GPU. That tests HIP and ROCr, and not the kernel's driver or the hardware.",
                   facts_is_soft(summary) ? "This used" : "Some runs used");
     if (injected)
         facts_add(facts, "Injected faults", "A finding marked as injected follows a fault that was made on purpose.");
@@ -137,10 +148,10 @@ static struct outcome_meaning meaning_of(const json_t *summary, const json_t *pr
         {"fail", VERDICT_FAILURE, "had a new finding"},
         {"error", VERDICT_ERROR, "met an error of hipshake's own"},
         {"refused", VERDICT_ERROR, "was refused as bad input"},
-        {"unsupported", VERDICT_SKIP, "needs what the runtime doesn't support"},
-        {"incomplete", VERDICT_SKIP, "had calls skipped, over --vram or the limit on streams"},
-        {"interrupted", VERDICT_SKIP, "was interrupted"},
-        {"cut-short", VERDICT_SKIP, "was cut short"},
+        {"unsupported", VERDICT_ERROR, "needs what the runtime doesn't support"},
+        {"incomplete", VERDICT_ERROR, "had calls skipped, over --vram or the limit on streams"},
+        {"interrupted", VERDICT_ERROR, "was interrupted"},
+        {"cut-short", VERDICT_ERROR, "was cut short"},
     };
     if (json_has_text(program, "outcome", "fail") && has_only_known_findings(summary, program))
         return (struct outcome_meaning){"fail", VERDICT_SKIP, "had only known findings"};
