@@ -96,7 +96,7 @@ TEST(a_reset_stops_the_run_whether_rocr_tells_of_it_or_only_a_status) {
 
 TEST(a_reset_stops_the_survey_and_conform_and_a_fuzzer) {
     new_card("", "reset,at=dispatch");
-    assert_int_equal(run("soak --out run --time 1s" ON_CARD), 3);
+    assert_int_equal(run("soak --out run --time 1s" ON_CARD), 1);
     assert_contains(text_string(&result.err), "stopped after a hang on a real GPU");
 
     write_file("a.prog", MANY_KERNELS);
@@ -163,7 +163,8 @@ TEST(a_neighbour_that_fills_the_card_gives_no_finding) {
     write_full_card("c.prog", "2MiB", USE);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         new_card("vram=64MiB", "");
-        assert_int_equal(run(commands[i]), 0);
+        assert_int_equal(run(commands[i]), 3);
+        assert_int_equal(finding_count(), 0);
         assert_int_equal(summary_count("short_of_memory", NULL), 3);
         assert_contains(json_get_text(result.summary, "cut_short"), "crash: assertion at GpuAgent::Release");
         assert_contains(text_string(&result.out), "The GPU was short of memory");

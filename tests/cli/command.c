@@ -144,3 +144,9 @@ const char *finding_file(size_t index, const char *key) {
     assert_true(file_read(path, SIZE_MAX, &file_text, &error));
     return text_string(&file_text);
 }
+
+void assert_passed_with_no_gpu(int status) {
+    assert_int_equal(status, 3);
+    assert_contains(json_string_value(json_object_get(result.summary, "could_not_test")), "never used the GPU");
+    assert_int_equal(finding_count(), 0);
+}

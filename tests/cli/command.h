@@ -37,6 +37,9 @@ int command_run_again(const char *words, const char *word);
 /* Replays these lines, with ';' for a newline and no header, into run/. */
 int command_replay(const char *options, const char *lines);
 
+/* Of a soak of a command that passes and makes no call of a GPU's, which is all that keeps its status from 0. */
+void assert_passed_with_no_gpu(int status);
+
 /* Replaces the first `from` in the folder's summary.json. */
 void command_edit_summary(const char *folder, const char *from, const char *to);
 void write_file(const char *path, const char *text);

@@ -72,7 +72,7 @@ TEST(a_run_that_is_killed_at_any_point_opens_and_has_what_it_announced) {
         assert_contains(text_string(&result.out), "The run did not finish");
         if (announced)
             assert_contains(finding_file(0, "program"), "stream_create");
-        int status = finding_count() > 0;
+        int status = finding_count() ? 1 : 3;
         assert_int_equal(command_run_again("merge run --out merged", NULL), status);
         file_remove_tree("merged");
     }
@@ -165,9 +165,9 @@ TEST(a_full_disk_stops_the_run_and_loses_nothing) {
 }
 
 TEST(what_a_command_leaves_in_tmpdir_goes_with_it_and_too_much_stops_the_run) {
-    assert_int_equal(command_run("soak --backend soft --workers 1 --time 200ms --out run -- sh -c %s",
-                                 "cd \"$TMPDIR/..\" && set -- */left && ! test -e \"$1\" && touch \"$TMPDIR/left\""),
-                     0);
+    assert_passed_with_no_gpu(
+        command_run("soak --backend soft --workers 1 --time 200ms --out run -- sh -c %s",
+                    "cd \"$TMPDIR/..\" && set -- */left && ! test -e \"$1\" && touch \"$TMPDIR/left\""));
     assert_int_equal(command_run("soak --backend soft --workers 1 --disk 16MiB --time 2m --out run -- sh -c %s",
                                  "head -c 17M /dev/urandom >\"$TMPDIR/large\"; while true; do "
                                  "grep -qs 'stopp[e]d' run/summary.json && exit; echo; sleep 0.05; done"),

@@ -27,7 +27,7 @@ TEST(merge_names_the_shards_that_are_missing_or_doubled) {
     command_run("soak --backend soft " BRIEF " --seed 1 --shard 0/4 --out a", NULL);
     command_run("soak --backend soft " BRIEF " --seed 1 --shard 2/4 --out b", NULL);
     command_run("soak --backend soft " BRIEF " --seed 1 --shard 2/4 --out c", NULL);
-    assert_int_equal(command_run("merge a b c a --out run", NULL), 0);
+    assert_int_equal(command_run("merge a b c a --out run", NULL), 3);
     assert_contains(text_string(&result.out), "Of 4 shards of soak --seed 1, missing: 1, 3\n");
     assert_contains(text_string(&result.out), "Of 4 shards of soak --seed 1, doubled: 2\n");
 }

@@ -45,6 +45,8 @@ static void assert_findings_replay(void) {
     json_t *summary = json_incref(result.summary);
     JSON_EACH (finding, json_object_get(summary, "findings")) {
         char words[400];
+        if (strstr(json_get_text(finding, "signature"), "during fuzzing"))
+            continue; /* it is reported as one that did not come back */
         file_remove_tree("again");
         TEXT_SET(words, "replay %s --json --out again run/%s", json_get_text(summary, "replay_flags"),
                  json_get_text(finding, "program"));

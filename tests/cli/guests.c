@@ -65,7 +65,7 @@ TEST(each_way_to_fail_has_a_signature_of_its_own) {
 }
 
 TEST(a_crash_and_an_error_that_the_command_expects_are_no_finding) {
-    assert_int_equal(command_run(SOAK "-- ./guest death-test", NULL), 0);
+    assert_passed_with_no_gpu(command_run(SOAK "-- ./guest death-test", NULL));
 }
 
 TEST(a_command_that_tests_nothing_has_no_finding_and_no_rate) {
@@ -112,7 +112,7 @@ static void expect_stray_to_be_gone(void) {
 }
 
 TEST(a_commands_children_end_with_it) {
-    assert_int_equal(command_run(SOAK "-- sh -c %s", STRAY), 0);
+    assert_passed_with_no_gpu(command_run(SOAK "-- sh -c %s", STRAY));
     expect_stray_to_be_gone();
 }
 

@@ -29,7 +29,7 @@ TEST(a_trial_that_failed_to_set_up_counts_in_no_rate) {
 }
 
 TEST(a_program_whose_calls_were_skipped_rules_nothing_out) {
-    assert_int_equal(command_replay("--vram 1MiB", "device_count;malloc size=2MiB"), 0);
+    assert_int_equal(command_replay("--vram 1MiB", "device_count;malloc size=2MiB"), 3);
     assert_null(json_object_get(result.summary, "rules_out"));
 }
 

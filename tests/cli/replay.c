@@ -187,7 +187,7 @@ TEST(workers_share_one_budget_and_a_killed_one_gives_its_share_back) {
     const char *options = "--soft vram=64MiB --vram 1GiB";
     assert_int_equal(command_replay(options, "process 0;malloc size=30MiB;malloc size=20MiB;barrier full;barrier done;"
                                              "process 1;barrier full;malloc size=30MiB;barrier done"),
-                     0);
+                     3);
     assert_int_equal(summary_count("endings", "cut_short"), 1);
     assert_int_equal(command_replay(options, "process 0;malloc size=30MiB;malloc size=20MiB;kill;barrier gone;"
                                              "process 1;barrier gone;malloc size=30MiB"),
@@ -215,7 +215,7 @@ TEST(a_pass_says_what_went_unjudged) {
     assert_int_equal(command_replay("", "d = malloc size=8;check addr=d size=8;copy dst=d src=d+1 size=7"), 0);
     assert_contains(text_string(&result.out), "Not judged: 1 check of bytes that were unwritten");
     assert_contains(text_string(&result.out), "Undefined calls in 1 worker");
-    assert_int_equal(command_replay("--vram 1MiB", "device_count;malloc size=2MiB"), 0);
+    assert_int_equal(command_replay("--vram 1MiB", "device_count;malloc size=2MiB"), 3);
     assert_contains(text_string(&result.err), "a.prog: incomplete");
 }
 

@@ -34,7 +34,7 @@ TEST(a_wrappers_own_status_is_no_finding) {
     assert_int_equal(command_run(REPLAY "a.prog --wrap %s", SHELL), 0);
     assert_int_equal(summary_count("endings", "killed"), 1);
     assert_int_equal(summary_count("endings", "finished"), 1);
-    assert_int_equal(command_run(SOAK "--wrap %s -- true", SHELL), 0);
+    assert_passed_with_no_gpu(command_run(SOAK "--wrap %s -- true", SHELL));
     assert_int_equal(command_run(SOAK "--wrap %s -- false", SHELL), 1);
     assert_string_equal(finding_text(0, "signature"), "exit at false:status-1");
 }
@@ -50,7 +50,7 @@ TEST(a_wrapper_that_starts_nothing_tests_nothing) {
 TEST(gdb_takes_the_signal_and_the_finding_stands) {
     if (IS_SANITIZED)
         skip();
-    assert_int_equal(command_run(SOAK "--wrap %s -- true", GDB), 0);
+    assert_passed_with_no_gpu(command_run(SOAK "--wrap %s -- true", GDB));
     assert_int_equal(command_run(SOAK "--wrap %s -- ./guest crash", GDB), 1);
     assert_contains(finding_text(0, "signature"), "SIGSEGV at crash_in_guest");
     assert_int_equal(command_run(REPLAY "crash.prog --wrap %s", GDB), 1);
@@ -60,7 +60,7 @@ TEST(gdb_takes_the_signal_and_the_finding_stands) {
 TEST(valgrind_finds_no_error_in_what_a_command_is_given) {
     if (IS_SANITIZED)
         skip();
-    assert_int_equal(command_run(SOAK "--wrap %s -- true", "valgrind -q --error-exitcode=7"), 0);
+    assert_passed_with_no_gpu(command_run(SOAK "--wrap %s -- true", "valgrind -q --error-exitcode=7"));
 }
 
 TEST(variables_reach_the_survey_and_the_workers_and_secrets_are_not_recorded) {

@@ -77,10 +77,12 @@ test_a_crash_has_its_site_with_and_without_a_debugger() {
 
 test_a_wrapper_keeps_this_machines_libraries() {
     # shellcheck disable=SC2016
-    soak 0 "$newer" --wrap 'sh -c '\''cat /proc/$$/maps >outer; "$@"'\'' -' -- cp /proc/self/maps inner
+    soak 3 "$newer" --wrap 'sh -c '\''cat /proc/$$/maps >outer; "$@"'\'' -' -- cp /proc/self/maps inner
+    printed "never used the GPU"
     grep -q "$libraries/libc" inner || fail "the command did not get the root's libc"
     ! grep "$libraries" outer || fail "the wrapper got the root's libraries"
-    soak 0 "$newer" --wrap 'valgrind -q --error-exitcode=7' -- true
+    soak 3 "$newer" --wrap 'valgrind -q --error-exitcode=7' -- true
+    printed "never used the GPU"
 }
 
 test_an_images_absolute_links_lead_to_its_own_files() {
