@@ -121,9 +121,24 @@ static void set_rate(json_t *merged, const struct members *members, const struct
     json_object_set_new(merged, "over_time", series_json(&series, length));
 }
 
+/* Adds the finding's logs, and returns how many of its hits are from logs that another triage has brought already. */
+static uint64_t add_logs(json_t *merged, const json_t *finding) {
+    json_t *logs = json_object_get(finding, "logs"), *count;
+    const char *log;
+    uint64_t repeated = 0;
+    json_object_foreach (logs, log, count) {
+        uint64_t before = json_get_count(json_need_object(merged, "logs"), log), now = json_get_count(logs, log);
+        repeated += before < now ? before : now;
+        json_set_count(json_need_object(merged, "logs"), log, before < now ? now : before);
+    }
+    return repeated;
+}
+
 /* `count` is left as the workers hit, for together_apply. It is known only if no run that has it failed on it. */
 static void add_hits(json_t *merged, const json_t *finding, const struct member *member) {
-    json_add_count(merged, "count", json_get_count(finding, "workers_hit") ?: json_get_count(finding, "count"));
+    uint64_t hits = json_get_count(finding, "workers_hit") ?: json_get_count(finding, "count");
+    uint64_t repeated = add_logs(merged, finding);
+    json_add_count(merged, "count", hits > repeated ? hits - repeated : 0);
     json_set_flag(merged, "known", json_get_flag(merged, "known") && json_get_flag(finding, "known"));
     EACH_KEY (key, "owners", "in_flight", "start_kinds")
         add_counts(merged, finding, key);
@@ -137,7 +152,7 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
     const char *run = json_get_text(example->summary, "id");
     json_t *merged = json_deep_copy(folder_finding(example->summary, id));
     EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs", "trials_before",
-              "start_kinds")
+              "start_kinds", "logs")
         json_object_del(merged, key);
     EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
         if (*json_get_text(merged, key))

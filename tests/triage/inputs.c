@@ -80,6 +80,10 @@ TEST(a_log_counts_once_however_often_it_is_given_or_merged) {
     assert_int_equal(triage("a.log copy.gz b.log"), 1);
     assert_int_equal(count_of(0), 2);
     assert_string_equal(sources_of(0), "a.log copy.gz b.log");
+    assert_int_equal(command_run("triage --out monday copy.gz", NULL), 1);
+    assert_int_equal(command_run("triage --out week a.log b.log", NULL), 1);
+    assert_int_equal(command_run("merge --out run monday week", NULL), 1);
+    assert_int_equal(count_of(0), 2);
 }
 
 TEST(an_unreadable_file_is_named_and_the_rest_are_read) {
