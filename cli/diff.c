@@ -1,6 +1,7 @@
 #include "collector/diff.h"
 #include "cli/commands.h"
 #include "collector/json.h"
+#include "collector/known_summary.h"
 #include "collector/triage/triage.h"
 
 #include <string.h>
@@ -40,6 +41,10 @@ enum exit_status command_diff(struct options *options, struct error *error) {
     enum exit_status status = EXIT_BAD_INPUT;
     struct diff_side old = load_side(options->operands[0], &whole, error);
     struct diff_side new = old.summary ? load_side(options->operands[1], &whole, error) : (struct diff_side){0};
+    if (new.summary && options_given(options, "known")) {
+        known_judge_summary(&options->known, old.summary);
+        known_judge_summary(&options->known, new.summary);
+    }
     if (new.summary && print_comparison(old, new, options->json))
         status = EXIT_NEW_FINDING;
     else if (new.summary && whole)

@@ -12,7 +12,7 @@ enum {
     WORKERS = CAMPAIGNS | FOR_CONFORM,
     SUMMARIES = RECORDED | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
     WRITERS = FOR_MINIMIZE | FOR_EMIT_C | FOR_BUNDLE,
-    ALL = SUMMARIES | TRIALS | FOR_EMIT_C | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM,
+    ALL = SUMMARIES | TRIALS | FOR_EMIT_C | FOR_GENERATE | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM | FOR_ACCEPT,
 };
 
 const struct option_row option_rows[] = {
@@ -86,6 +86,9 @@ const struct option_row option_rows[] = {
     {"heap", "off|poison|guard", FOR_FUZZ, "make HIP's uses after free visible (guard)", option_take_heap},
     {"known", "FILE", WORKERS | FOR_TRIAGE, "findings that don't fail the run, or 'shipped'; may be repeated",
      option_take_known, .repeats = true},
+    {"known", "FILE", FOR_REPORT | FOR_MERGE | FOR_DIFF,
+     "a known list, or 'shipped', in place of the runs' own; may be repeated", option_take_known, .repeats = true},
+    {"to", "FILE", FOR_ACCEPT, "the known list to add to, which is made if there is none", option_take_output},
     {"hang-after", "DURATION", WORKERS,
      "a call that takes longer, or a COMMAND silent for longer, is a hang\n"
      "                              (30s; fuzz: 10s; with --wrap: 5m)",

@@ -22,6 +22,7 @@ enum command_bit {
     FOR_EMIT_C = 1 << 12,
     FOR_COMPARE = 1 << 13,
     FOR_BUNDLE = 1 << 14,
+    FOR_ACCEPT = 1 << 15,
 };
 
 struct options {

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "collector/folder.h"
 #include "collector/kernel_log.h"
+#include "collector/known_summary.h"
 
 static bool add_kernel_log(json_t *summary, const char *path, struct error *error) {
     struct kernel_log log = {0};
@@ -20,6 +21,8 @@ enum exit_status command_report(struct options *options, struct error *error) {
     const char *kernel_log = options->campaign.kernel_log;
     json_t *summary = folder_read_summary(options->operands[0], error);
     bool good = summary && (!kernel_log || add_kernel_log(summary, kernel_log, error));
+    if (good && options_given(options, "known"))
+        known_judge_summary(&options->known, summary);
     if (good)
         outcome_print(summary, options);
     json_decref(summary);

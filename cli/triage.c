@@ -13,8 +13,8 @@ enum exit_status command_triage(struct options *options, struct error *error) {
     if (out && !folder_claim(&folder, out, error))
         return EXIT_BAD_INPUT;
     if (options->known.has_shipped)
-        fputs("Each shipped list is for one release, which a log can't confirm, so --known " SHIPPED_WORD
-              " accepts nothing here.\n",
+        fputs("Each shipped list is for one release, so --known " SHIPPED_WORD
+              " accepts nothing here from a log that doesn't show its release.\n",
               stderr);
     json_t *summary = triage_run(
         &(struct triage_request){options->operands, (size_t)options->operand_count, &options->known, out, stderr});

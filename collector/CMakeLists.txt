@@ -15,6 +15,7 @@ add_library(collector STATIC
   incident_command.c journal_text.c json.c kernel_log.c kernel_tie.c known.c log_facts.c owner.c rate.c roster.c run.c
   scene.c series.c shipped.c signature.c summary.c together.c known_lists.c)
 target_sources(collector PRIVATE credentials.c secrets.c)
+target_sources(collector PRIVATE circumstances.c known_summary.c)
 target_link_libraries(collector PUBLIC program journal PkgConfig::JANSSON PRIVATE PkgConfig::XXHASH m)
 
 foreach(folder log merge report triage)

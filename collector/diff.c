@@ -171,7 +171,7 @@ static bool is_paired(const json_t *still, const json_t *old) {
 
 static void describe_side(json_t *object, struct diff_side side) {
     static const char *const keys[] = {"command", "id",     "backend", "runtime", "complete",
-                                       "stopped", "trials", "inputs",  "unread"};
+                                       "stopped", "trials", "inputs",  "unread",  "known_unmatched"};
     json_set_text(object, "path", side.path);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(side.summary, keys[i]))

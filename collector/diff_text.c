@@ -2,6 +2,8 @@
 #include "base/units.h"
 #include "collector/diff.h"
 #include "collector/json.h"
+#include "collector/known_summary.h"
+#include "collector/report/facts.h"
 #include "collector/triage/triage.h"
 
 #include <string.h>
@@ -50,5 +52,13 @@ void diff_print(const json_t *diff, struct text *text) {
         text_print(text, "\n%s: %zu\n", sections[i][1], json_array_size(entries));
         JSON_EACH (entry, entries)
             print_entry(entry, text);
+    }
+    const json_t *unmatched = json_object_get(json_object_get(diff, "new_run"), "known_unmatched");
+    if (json_array_size(unmatched)) {
+        struct text places = {0};
+        facts_print_some(unmatched, SIZE_MAX, &places);
+        text_print(text, "\n");
+        triage_print_line(text, "NEW: " KNOWN_UNMATCHED_REMARK "%s", text_string(&places));
+        text_free(&places);
     }
 }

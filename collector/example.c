@@ -77,9 +77,8 @@ static void print_description(const struct run *run, const struct example *examp
         known_find(shipped_lists(), &incident->signature, setting->vendor, setting->version);
     if (entry && *entry->defect.row)
         text_print(text, "\n" SHIPPED_DEFECT_REMARK "\n", entry->defect.row, entry->defect.title);
-    text_print(text, "\nTo accept it, add this line to a known list:\n");
-    signature_print_fields(&incident->signature, text);
-    text_print(text, "\n");
+    text_print(text, "\nTo accept it, add this to a known list:\n");
+    known_print_lines(&incident->signature, example->circumstances, text);
 }
 
 enum { BLOCK = 4096 };

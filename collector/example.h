@@ -10,6 +10,7 @@ struct example {
     const struct incident *incident;
     const json_t *hit; /* null for an error of our own */
     struct program_source program;
+    const json_t *circumstances; /* likewise */
 };
 
 /* Writes the folder `name`, whole or not at all, in place of any that is there. `size` is what it takes of the disk; or

@@ -1,6 +1,7 @@
 #include "collector/incident.h"
 
 #include "base/units.h"
+#include "collector/circumstances.h"
 #include "collector/incident_command.h"
 #include "collector/secrets.h"
 
@@ -400,6 +401,8 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     incident->process = incident->of_command ? 0 : evidence->process;
     incident->after_program = !incident->of_command && journal->phase >= PHASE_CLEANUP;
     judge(evidence, incident, &detail);
+    if (incident->of_command && signature_has(&incident->signature, FIELD_REASON, "exit"))
+        circumstances_name_tests(&incident->signature, evidence->output);
     incident->may_be_reset = may_be_reset(evidence, incident);
     discount_shortage(evidence, incident, &detail);
     if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)

@@ -39,7 +39,7 @@ static bool note_failure(struct log_facts *facts, const struct log_incident *inc
 }
 
 /* A sanitizer also reports the signals of a death test, and those are left to the exit status. */
-static bool is_of_sanitizer(const struct log_incident *incident) {
+bool log_is_of_sanitizer(const struct log_incident *incident) {
     static const char *const signals[] = {"segv", "abrt", "deadly-signal", "SIGSEGV", "SIGABRT"};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signature_has(&incident->signature, FIELD_REASON, signals[i]))
@@ -50,14 +50,29 @@ static bool is_of_sanitizer(const struct log_incident *incident) {
     return false;
 }
 
+bool log_is_alike(const struct log_incident *one, const struct log_incident *other) {
+    return strcmp(signature_id(&one->signature).text, signature_id(&other->signature).text) == 0 &&
+           strcmp(one->call, other->call) == 0 && strcmp(one->context.test, other->context.test) == 0;
+}
+
+static void keep_if_distinct(struct log_facts *facts, const struct log_incident *incident) {
+    for (size_t i = 0; i < facts->distinct_count; i++)
+        if (log_is_alike(&facts->distinct[i], incident))
+            return;
+    facts->distinct_count += facts->distinct_count < LOG_DISTINCT;
+    facts->distinct[facts->distinct_count - 1] = *incident;
+}
+
 static void take_incident(void *context, const struct log_incident *incident) {
     struct log_facts *facts = context;
+    if (facts->is_foreign)
+        keep_if_distinct(facts, incident);
     facts->is_settled |= note_failure(facts, incident);
     if (is_gpu_failure(facts, incident))
         return;
     facts->other = *incident;
     facts->has_other = true;
-    if (!facts->has_sanitizer_report && is_of_sanitizer(incident)) {
+    if (!facts->has_sanitizer_report && log_is_of_sanitizer(incident)) {
         facts->sanitizer_report = *incident;
         facts->has_sanitizer_report = true;
     }

@@ -3,7 +3,7 @@
 
 #include "collector/log/log.h"
 
-enum { LOG_HARMS = 5 };
+enum { LOG_HARMS = 5, LOG_DISTINCT = 8 };
 
 /* All zeros before the first line, but for `is_foreign`, and it must not move after that. Of each sort of message, the
  * first counts. */
@@ -18,6 +18,8 @@ struct log_facts {
     struct log_incident other; /* the last incident that isn't `failure` */
     bool has_sanitizer_report;
     struct log_incident sanitizer_report; /* the first */
+    size_t distinct_count;
+    struct log_incident distinct[LOG_DISTINCT]; /* incidents that are not alike; the last place has the latest */
 
     struct log_injection {
         char harm[16], place[24];
@@ -31,5 +33,9 @@ struct log_facts {
 void log_read_line(struct log_facts *facts, const char *line);
 /* After the last line. */
 void log_facts_finish(struct log_facts *facts);
+/* Whether it is a report of a sanitizer, and not of a mere signal. */
+bool log_is_of_sanitizer(const struct log_incident *incident);
+/* Whether they have the same signature, call and test. */
+bool log_is_alike(const struct log_incident *one, const struct log_incident *other);
 /* Where that harm was injected, or null. */
 const char *log_injected_at(const struct log_facts *facts, const char *harm);

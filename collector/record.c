@@ -1,11 +1,13 @@
 /* Counts each worker that ends, and keeps as much of its evidence as --disk has room for. */
 #include "base/file.h"
+#include "collector/circumstances.h"
 #include "collector/disk.h"
 #include "collector/example.h"
 #include "collector/history.h"
 #include "collector/hit.h"
 #include "collector/json.h"
 #include "collector/owner.h"
+#include "collector/secrets.h"
 
 #include <string.h>
 
@@ -19,8 +21,16 @@ struct finding *run_find(const struct run *run, const struct signature *signatur
     return NULL;
 }
 
-static bool is_known(const struct run *run, const struct signature *signature) {
-    return known_matches(run->known, signature, run->setting.vendor, run->setting.version);
+/* The caller's reference. `told` is the incident's own lines in a command's output, or null. */
+static json_t *circumstances_of(const struct run *run, const struct evidence *evidence, const struct incident *incident,
+                                const struct log_incident *told) {
+    json_t *base = circumstances_of_release(run->setting.vendor, run->setting.version);
+    json_t *logged = told ? circumstances_of_log(told) : NULL;
+    json_object_update_missing(base, logged);
+    json_t *list = circumstances_of_hit(base, incident, evidence->output, json_object_get(run->notes, "user_command"));
+    json_decref(logged);
+    json_decref(base);
+    return list;
 }
 
 struct finding *run_add_finding(struct run *run, const struct signature *signature) {
@@ -29,7 +39,8 @@ struct finding *run_add_finding(struct run *run, const struct signature *signatu
     finding->symptoms = json_array();
     finding->owners = json_object();
     finding->start_kinds = json_object();
-    finding->known = is_known(run, signature);
+    finding->circumstances = json_array();
+    finding->known = known_matches(run->known, signature, run->setting.vendor, run->setting.version);
     finding->trials_before = run->trials_before;
     return finding;
 }
@@ -44,11 +55,10 @@ static bool has_place(const struct run *run, bool known) {
 }
 
 /* Null if the list is full. */
-static struct finding *finding_for(struct run *run, const struct signature *signature) {
+static struct finding *finding_for(struct run *run, const struct signature *signature, bool known) {
     struct finding *finding = run_find(run, signature);
     if (finding)
         return finding;
-    bool known = is_known(run, signature);
     if (has_place(run, known))
         return run_add_finding(run, signature);
     ++*(known ? &run->known_hits_left_out : &run->new_hits_left_out);
@@ -137,7 +147,8 @@ static bool keep_another(struct run *run, struct finding *finding, const struct 
     return done;
 }
 
-static bool record_hit(struct run *run, struct finding *finding, struct example example, uint64_t trial,
+/* A hit that is not known makes its finding new, and becomes the example. */
+static bool record_hit(struct run *run, struct finding *finding, struct example example, bool known, uint64_t trial,
                        struct error *error) {
     uint64_t elapsed = example.evidence->moment - run->began;
     json_t *hit =
@@ -145,17 +156,94 @@ static bool record_hit(struct run *run, struct finding *finding, struct example 
                      json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"), finding->owners);
     json_t *line = hit_shorten(hit);
     example.hit = hit;
+    bool turns_new = finding->count && finding->known && !known;
+    finding->known = known && (finding->known || !finding->count);
+    circumstances_include(finding->circumstances, example.circumstances);
     count_hit(finding, example.incident, hit);
     count_trial(finding, example.incident, trial, elapsed);
     together_add(&run->together, line, elapsed);
-    bool is_main = !finding->evidence_bytes || is_better_example(finding, example.incident, hit);
+    bool is_main = !finding->evidence_bytes || turns_new ||
+                   (known == finding->known && is_better_example(finding, example.incident, hit));
     /* In this order a kill leaves nothing that names what isn't there, and no line that the summary hasn't counted. */
     bool done = (is_main ? keep_example : keep_another)(run, finding, &example, error) &&
-                run_write_summary(run, finding->count == 1, error) &&
+                run_write_summary(run, finding->count == 1 || turns_new, error) &&
                 folder_append_line(run->folder.path, HITS_FILES, disk_for_lines(run->disk), line, error);
     json_decref(hit);
     json_decref(line);
     return done;
+}
+
+static bool record_finding(struct run *run, struct example example, const struct log_incident *told, uint64_t trial,
+                           const struct finding **first_hit, struct error *error) {
+    json_t *circumstances = circumstances_of(run, example.evidence, example.incident, told);
+    bool known = known_accepts(run->known, &example.incident->signature, circumstances);
+    struct finding *finding = finding_for(run, &example.incident->signature, known);
+    example.circumstances = circumstances;
+    bool done = !finding || record_hit(run, finding, example, known, trial, error);
+    *first_hit = done && finding && finding->count == 1 ? finding : NULL;
+    json_decref(circumstances);
+    return done;
+}
+
+static bool is_known(const struct run *run, const struct evidence *evidence, const struct incident *incident,
+                     const struct log_incident *told) {
+    json_t *circumstances = circumstances_of(run, evidence, incident, told);
+    bool known = known_accepts(run->known, &incident->signature, circumstances);
+    json_decref(circumstances);
+    return known;
+}
+
+/* The incident in a command's output that its finding goes with, or null. */
+static const struct log_incident *told_of(const struct evidence *evidence, const struct incident *incident) {
+    const struct log_facts *log = evidence->log;
+    if (!incident->of_command || !(log->gpu_failed || log->has_other))
+        return NULL;
+    if (log->gpu_failed)
+        return &log->failure;
+    bool is_sanitizers = log->has_sanitizer_report && strcmp(signature_id(&log->sanitizer_report.signature).text,
+                                                             signature_id(&incident->signature).text) == 0;
+    return is_sanitizers ? &log->sanitizer_report : &log->other;
+}
+
+/* A start has one finding, but a command's output may tell of several incidents. If that finding is known, this finds
+ * another that is not. What follows an injection may be its effect, and a command that passed may have expected a
+ * crash. */
+static const struct log_incident *find_unknown(const struct run *run, const struct evidence *evidence,
+                                               const struct incident *incident, struct incident *other) {
+    const struct log_facts *log = evidence->log;
+    const struct log_incident *own = told_of(evidence, incident);
+    if (!own || *log->injections[0].harm || !is_known(run, evidence, incident, own))
+        return NULL;
+    for (const struct log_incident *told = log->distinct; told < log->distinct + log->distinct_count; told++) {
+        bool is_of_gpu = text_starts_with(told->signature.fields[FIELD_KIND], "gpu-") &&
+                         !text_starts_with(told->symptoms[0], LOG_STATUS_FAMILY);
+        if (log_is_alike(told, own) || (!is_of_gpu && !log_is_of_sanitizer(told) && !evidence->wait_status))
+            continue;
+        *other = *incident;
+        other->signature = told->signature;
+        memcpy(other->symptoms, told->symptoms, sizeof other->symptoms);
+        TEXT_SET(other->detail, "%s", told->message);
+        secrets_remove_from_signature(&other->signature);
+        secrets_remove_from_buffer(other->detail, sizeof other->detail);
+        for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+            secrets_remove_from_buffer(other->symptoms[i], sizeof *other->symptoms);
+        if (!is_known(run, evidence, other, told))
+            return told;
+    }
+    return NULL;
+}
+
+static bool record_findings(struct run *run, struct example example, uint64_t trial, const struct finding **first_hit,
+                            struct error *error) {
+    struct incident other;
+    const struct log_incident *told = find_unknown(run, example.evidence, example.incident, &other);
+    /* One start is one hit of a finding. */
+    bool is_same =
+        told && strcmp(signature_id(&other.signature).text, signature_id(&example.incident->signature).text) == 0;
+    bool done =
+        is_same || record_finding(run, example, told_of(example.evidence, example.incident), trial, first_hit, error);
+    example.incident = &other;
+    return done && (!told || record_finding(run, example, told, trial, first_hit, error));
 }
 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
@@ -167,9 +255,8 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
     if (!*run->first_details[incident->fate])
         TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);
     struct example example = {evidence, incident, NULL, program};
-    struct finding *finding = incident->fate == FATE_FINDING ? finding_for(run, &incident->signature) : NULL;
-    bool done = !finding || record_hit(run, finding, example, trial, error);
-    *first_hit = done && finding && finding->count == 1 ? finding : NULL;
+    *first_hit = NULL;
+    bool done = incident->fate != FATE_FINDING || record_findings(run, example, trial, first_hit, error);
     if (incident->fate == FATE_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {
         char name[32];
         TEXT_SET(name, "errors/%d", (int)count);

@@ -1,5 +1,6 @@
 #include "collector/resume.h"
 
+#include "collector/circumstances.h"
 #include "collector/example.h"
 #include "collector/history.h"
 #include "collector/hit.h"
@@ -101,6 +102,10 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
     read_example(json, &example);
     struct finding *finding = run_add_finding(run, &example.signature);
     finding->example = example;
+    json_t *circumstances = circumstances_of_finding(run->former, json);
+    circumstances_include(finding->circumstances, circumstances);
+    json_decref(circumstances);
+    finding->known = known_accepts(run->known, &example.signature, finding->circumstances);
     finding->rate_of_command = rate_is_of_command(json);
     const json_t *before = json_object_get(json, "trials_before");
     finding->trials_before = (struct trials_before){MIN(json_get_count(before, "programs"), run->of_programs.counted),

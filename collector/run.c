@@ -6,6 +6,7 @@
 #include "collector/history.h"
 #include "collector/hit.h"
 #include "collector/json.h"
+#include "collector/known_summary.h"
 #include "collector/resume.h"
 #include "collector/summary.h"
 
@@ -112,6 +113,7 @@ static void release(struct run *run) {
     ARRAY_EACH (finding, run->findings) {
         json_decref(finding->example_hit);
         json_decref(finding->symptoms);
+        json_decref(finding->circumstances);
         json_decref(finding->owners);
         json_decref(finding->start_kinds);
     }
@@ -181,6 +183,7 @@ json_t *run_conclude(struct run *run) {
     if (!kernel_log_tie(&run->kernel_log, summary, known, &error))
         json_set_text(json_object_get(summary, "kernel_log"), "problem", error.message);
     resume_add_logged_findings(run, summary);
+    known_list_unmatched(run->known, summary);
     return summary;
 }
 

@@ -28,6 +28,7 @@ struct run_setting {
     unsigned workers, threads;
     uint64_t seed, granularity, time;
     bool avoided[RULE_COUNT]; /* never generated, as a known list asks */
+    bool steered[RULE_COUNT]; /* left out for a part of the run, since it has a finding */
 };
 
 struct run_totals {
@@ -55,8 +56,9 @@ struct finding {
     uint64_t evidence_bytes; /* 0 if there was no room for it */
     unsigned more_examples;
     json_t *symptoms, *owners, *start_kinds; /* of all hits */
+    json_t *circumstances;                   /* likewise */
     struct series over_time;
-    bool known;
+    bool known;           /* every hit of it is */
     bool rate_of_command; /* it has hit the user's command, even if the example is a neighbour's */
     uint64_t count;
     uint64_t hits, trials;                         /* for its rate. `trials` is 0 where it means all of the run's */

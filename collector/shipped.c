@@ -23,8 +23,10 @@ bool shipped_parse(struct known *known, const char *text, struct error *error) {
         size_t before = known->entries.count;
         read_defect(line, &defect);
         good = known_parse(known, line, line, strlen(line), error);
-        if (known->entries.count > before)
+        if (known->entries.count > before) {
             known->entries.items[before].defect = defect;
+            *known->entries.items[before].place = '\0';
+        }
     }
     free(copy);
     return good;

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 const char *signature_field_name(enum signature_field field) {
-    static const char *const names[FIELD_COUNT] = {"kind", "reason", "rule", "op", "phase", "injected", "site"};
+    static const char *const names[FIELD_COUNT] = {"kind", "reason", "rule", "op", "phase", "injected", "site", "test"};
     return names[field];
 }
 
@@ -50,8 +50,11 @@ void signature_print(const struct signature *signature, struct text *text) {
     static const struct {
         enum signature_field field;
         const char *before, *after;
-    } parts[] = {
-        {FIELD_OP, " in ", ""}, {FIELD_RULE, " (", ")"}, {FIELD_PHASE, " during ", ""}, {FIELD_SITE, " at ", ""}};
+    } parts[] = {{FIELD_OP, " in ", ""},
+                 {FIELD_RULE, " (", ")"},
+                 {FIELD_PHASE, " during ", ""},
+                 {FIELD_SITE, " at ", ""},
+                 {FIELD_TEST, ", test ", ""}};
     text_print(text, "%s%s", *signature->fields[FIELD_INJECTED] ? "injected " : "", signature->fields[FIELD_REASON]);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (*signature->fields[parts[i].field])

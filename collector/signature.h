@@ -14,6 +14,7 @@ enum signature_field {
     FIELD_PHASE,
     FIELD_INJECTED,
     FIELD_SITE,
+    FIELD_TEST,
     FIELD_COUNT
 };
 
@@ -31,7 +32,7 @@ bool signature_is_kind(const char *kind);
 void signature_set(struct signature *signature, enum signature_field field, const char *value);
 bool signature_has(const struct signature *signature, enum signature_field field, const char *value);
 struct signature_id signature_id(const struct signature *signature);
-/* "kind=crash reason=SIGSEGV op=unmap ...": a line for a known list. */
+/* "kind=crash reason=SIGSEGV op=unmap ...": what the id is a hash of. */
 void signature_print_fields(const struct signature *signature, struct text *text);
 /* "SIGSEGV in unmap at ..." */
 void signature_print(const struct signature *signature, struct text *text);

@@ -54,6 +54,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     json_set_text(object, "class", example->of_command ? NULL : call_class_name(example->class));
     json_set_count(object, "count", finding->count);
     json_set_flag(object, "known", finding->known);
+    json_object_set_new(object, "circumstances", json_copy(finding->circumstances));
     shipped_set_defect(object,
                        known_find(shipped_lists(), &example->signature, run->setting.vendor, run->setting.version));
     json_set_flag(object, "portability", example->portability);
@@ -100,6 +101,9 @@ static void set_setting(json_t *summary, const struct run_setting *setting) {
         if (setting->avoided[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
     json_object_set_new(summary, "avoided", avoided);
+    for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        if (setting->steered[rule] && !setting->avoided[rule])
+            json_include_text(json_need_array(summary, "steered_around"), rule_get(rule)->id);
     json_set_count(summary, "granularity", setting->granularity);
     json_set_text(summary, "profile", setting->profile);
     json_set_text(summary, "class", call_class_name(setting->class));

@@ -1,5 +1,6 @@
 #include "conform/column.h"
 
+#include "collector/circumstances.h"
 #include "collector/json.h"
 #include "collector/shipped.h"
 #include "conform/spare.h"
@@ -140,7 +141,10 @@ static bool run_case(struct column *column, struct supervisor *supervisor, const
 /* A rule is avoided where its defect has no signature of its own, so a failure of a case about it is taken for that. */
 static const struct known_entry *entry_for(const struct known *known, enum rule_id rule, const struct incident *finding,
                                            const struct target *target) {
-    const struct known_entry *entry = known_find(known, &finding->signature, target->vendor, target->version);
+    json_t *circumstances = circumstances_of_release(target->vendor, target->version);
+    json_set_text(circumstances, "call", operation_get(finding->op)->name);
+    const struct known_entry *entry = known_find_in(known, &finding->signature, circumstances);
+    json_decref(circumstances);
     if (entry || *finding->signature.fields[FIELD_INJECTED] || incident_is_hang(finding))
         return entry;
     return known_find_avoid(known, rule, target->vendor, target->version);

@@ -47,7 +47,8 @@ static bool names_other_gpu(const struct call *call) {
 }
 
 static bool leaves_out(const struct call *call) {
-    return state->avoided[call->rule] || (state->orders.backend != BACKEND_SOFT && names_other_gpu(call));
+    return state->avoided[call->rule] || state->avoided_calls[call->rule][call->op] ||
+           (state->orders.backend != BACKEND_SOFT && names_other_gpu(call));
 }
 
 static void before_call(const struct call *call) {

@@ -45,8 +45,9 @@ struct fuzz_state {
     uint64_t hang_after;
     bool wants_breakpoints;
 
-    _Atomic bool avoided[RULE_COUNT]; /* calls under these rules are skipped */
-    _Atomic uint64_t bans[FUZZ_BANS]; /* hashes of inputs that have failed, each at its own remainder */
+    _Atomic bool avoided[RULE_COUNT];                 /* calls under these rules are skipped */
+    _Atomic bool avoided_calls[RULE_COUNT][OP_COUNT]; /* and these, where a rule is for many calls */
+    _Atomic uint64_t bans[FUZZ_BANS];                 /* hashes of inputs that have failed, each at its own remainder */
 
     char feedback[160]; /* what is in use */
     char failure[1024]; /* the last error of a target's own */

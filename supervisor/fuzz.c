@@ -218,7 +218,7 @@ static void note_figures(struct fuzzing *fuzzing) {
     json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
     campaign->fuzzed = (struct progress_fuzzing){true, state->programs, note_blocks(fuzzing, fuzz)};
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
-        if (state->avoided[rule])
+        if (state->avoided[rule] || campaign->run.setting.steered[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
     json_object_set_new(fuzz, "steered_around", avoided);
 }
@@ -281,7 +281,7 @@ static void take_up(struct fuzzing *fuzzing, const json_t *former) {
     fuzzing->dropped = json_get_count(former, "corpus_dropped");
     JSON_EACH (id, json_object_get(former, "steered_around"))
         if (json_is_string(id) && rule_find(json_string_value(id)))
-            fuzzing->state->avoided[rule_find(json_string_value(id))] = true;
+            fuzzing->campaign->run.setting.steered[rule_find(json_string_value(id))] = true;
 }
 
 static void keep_running(struct fuzzing *fuzzing) {
@@ -292,6 +292,8 @@ static void keep_running(struct fuzzing *fuzzing) {
             tend_job(fuzzing, job);
         campaign_step(campaign, &incident);
         fuzz_triage_step(&fuzzing->triage);
+        if (fuzzing->options->engine != ENGINE_SIFT)
+            fuzz_triage_resume_rule(&fuzzing->triage);
         note_figures(fuzzing);
         if (clock_now() - fuzzing->collected_at > COLLECT_INTERVAL)
             collect_and_clear(fuzzing);

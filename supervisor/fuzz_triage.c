@@ -1,6 +1,7 @@
 #include "supervisor/fuzz_triage.h"
 
 #include "base/file.h"
+#include "collector/shipped.h"
 #include "supervisor/fuzz_hit.h"
 
 #include <dirent.h>
@@ -22,18 +23,77 @@ static bool is_essential(enum rule_id rule) {
     return false;
 }
 
-static void avoid(struct fuzz_triage *triage, enum rule_id found, bool always) {
-    if (!always && is_essential(rule_to_avoid(found)))
-        return;
-    triage->state->avoided[rule_to_avoid(found)] = true;
-    triage->campaign->run.setting.avoided[found] |= always;
+#define RESUME_INTERVAL (5 * SECOND)
+
+static bool is_for_many_calls(enum rule_id rule) {
+    const char *id = rule_get(rule)->id;
+    return rule == rule_to_avoid(rule) && (text_starts_with(id, "gen.") || text_starts_with(id, "shape."));
 }
 
+static void pause_rule(struct fuzz_triage *triage, enum rule_id found, enum operation_id op) {
+    enum rule_id rule = rule_to_avoid(found);
+    if (is_essential(rule) || triage->state->avoided[rule])
+        return;
+    if (op && is_for_many_calls(found))
+        triage->state->avoided_calls[rule][op] = true;
+    else
+        triage->state->avoided[rule] = true;
+    triage->is_paused[rule] = triage->campaign->run.setting.steered[rule] = true;
+}
+
+static void pause_for(struct fuzz_triage *triage, const struct signature *signature) {
+    pause_rule(triage, rule_find(signature->fields[FIELD_RULE]), operation_find(signature->fields[FIELD_OP]));
+}
+
+/* A shipped list has all the ways in which its rules were seen to fail. Any other entry steers only once it is hit,
+ * since its rule may fail in another way too. */
 void fuzz_triage_begin(struct fuzz_triage *triage) {
     const struct target *target = &triage->state->orders.target;
-    ARRAY_EACH (entry, triage->campaign->options->known->entries)
-        if (known_entry_applies(entry, target->vendor, target->version))
-            avoid(triage, rule_find(entry->pattern.fields[FIELD_RULE]), entry->avoid);
+    const struct known *known = triage->campaign->options->known;
+    ARRAY_EACH (entry, known->entries) {
+        enum rule_id rule = rule_find(entry->pattern.fields[FIELD_RULE]);
+        if (entry->avoid && known_entry_applies(entry, target->vendor, target->version))
+            triage->state->avoided[rule_to_avoid(rule)] = triage->campaign->run.setting.avoided[rule] = true;
+    }
+    bool has_unlisted[RULE_COUNT] = {false};
+    ARRAY_EACH (entry, shipped_lists()->entries)
+        if (!entry->avoid && known_entry_applies(entry, target->vendor, target->version))
+            has_unlisted[rule_find(entry->pattern.fields[FIELD_RULE])] |=
+                !known_matches(known, &entry->pattern, target->vendor, target->version);
+    ARRAY_EACH (entry, shipped_lists()->entries)
+        if (!entry->avoid && known_entry_applies(entry, target->vendor, target->version) &&
+            !has_unlisted[rule_find(entry->pattern.fields[FIELD_RULE])])
+            pause_for(triage, &entry->pattern);
+    triage->resume_at = clock_now() + RESUME_INTERVAL;
+}
+
+/* The hits of the rule that were no longer taken get one more try, which pauses it again. */
+static void resume_rule(struct fuzz_triage *triage, enum rule_id rule) {
+    char path[PATH_MAX];
+    ARRAY_EACH (likeness, triage->seen)
+        if (likeness->tries == MAX_TRIES &&
+            rule_to_avoid((enum rule_id)(strtoul(likeness->name, NULL, 10) % RULE_COUNT)) == rule) {
+            likeness->tries--;
+            TEXT_SET(path, "%s/%s", triage->state->hits, likeness->name);
+            unlink(path);
+        }
+    triage->state->avoided[rule] = triage->is_paused[rule] = false;
+    for (enum operation_id op = 0; op < OP_COUNT; op++)
+        triage->state->avoided_calls[rule][op] = false;
+    triage->last_resumed = rule;
+}
+
+void fuzz_triage_resume_rule(struct fuzz_triage *triage) {
+    if (clock_now() < triage->resume_at)
+        return;
+    triage->resume_at = clock_now() + RESUME_INTERVAL;
+    for (unsigned step = 1; step <= RULE_COUNT; step++) {
+        enum rule_id rule = (triage->last_resumed + step) % RULE_COUNT;
+        if (triage->is_paused[rule]) {
+            resume_rule(triage, rule);
+            return;
+        }
+    }
 }
 
 static bool fails_afresh(struct fuzz_triage *triage, const struct text *program) {
@@ -45,7 +105,7 @@ static bool fails_afresh(struct fuzz_triage *triage, const struct text *program)
         if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING) {
             /* An earlier call may be to blame for that, so the rule gets further chances. */
             if (strcmp(incident.signature.fields[FIELD_REASON], HEAP_REASON) != 0)
-                avoid(triage, rule_find(incident.signature.fields[FIELD_RULE]), false);
+                pause_for(triage, &incident.signature);
             failed = true;
         }
     return failed;
@@ -182,7 +242,7 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
         return;
     }
     (void)!truncate(path, 0);
-    avoid(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), false);
+    pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
 }
 
 void fuzz_triage_step(struct fuzz_triage *triage) {

@@ -26,6 +26,7 @@ static void avoid(struct soak *soak, const struct signature *signature, enum avo
     if (soak->request.avoided[rule] < avoidance)
         soak->request.avoided[rule] = avoidance;
     soak->campaign->run.setting.avoided[found] |= avoidance == AVOID_ALWAYS;
+    soak->campaign->run.setting.steered[rule] |= avoidance == AVOID_MOSTLY;
 }
 
 static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {

@@ -8,6 +8,7 @@ static void end_processes(struct log_parser *parser, const struct log_origin *or
     log_joiner_end_processes(&parser->joiner, origin);
     parser->injected_at = parser->kernel_named_at = 0;
     parser->trace.count = 0;
+    parser->context = (struct log_context){0};
 }
 
 /* ctest's own lines name the test, whose output has that label. */
@@ -40,6 +41,9 @@ static void read_test_verdict(struct log_parser *parser, const struct log_hit *h
     struct log_voice voice;
     start_verdict(parser, &voice, hit, origin_of(hit));
     voice.comes_first = true;
+    struct log_match name;
+    if (log_find("Test +#\\d+: (\\S+)", hit->line->body, &name))
+        LOG_COPY(voice.told.context.test, name.groups[1]);
     bool joins = log_joiner_would_join(&parser->joiner, &voice);
     if (!joins)
         read_end(parser, hit);

@@ -1,5 +1,7 @@
 #include "collector/log/joiner.h"
 
+#include "collector/log/context.h"
+
 #include <string.h>
 
 /* With no site, only the call tells two crashes apart. An exception is not thrown inside a call. */
@@ -39,6 +41,7 @@ static void fill_in(struct log_incident *incident, const struct log_incident *ot
     FILL(kernel);
     FILL(process);
     FILL(pci);
+    log_context_fill(&incident->context, &other->context);
     FILL(signature.fields[FIELD_INJECTED]);
     if (!incident->pid)
         incident->pid = other->pid;

@@ -20,6 +20,13 @@ struct log_time {
     int zone; /* seconds east of UTC */
 };
 
+/* What the lines above an incident say of its process. */
+struct log_context {
+    int version;    /* HIP's major * 100 + minor */
+    char phase[8];  /* "startup" or "run", from a trace */
+    char test[128]; /* the last that began */
+};
+
 /* An empty string, or a zero, is something that the log didn't say. Every string is printable UTF-8. */
 struct log_incident {
     struct signature signature;
@@ -33,6 +40,7 @@ struct log_incident {
     bool has_reset;   /* some voice told of a hang or a reset of the GPU, even if a fault names the incident */
     char call[64];    /* the HIP call in flight */
     char kernel[160]; /* the GPU kernel */
+    struct log_context context;
 
     /* From the operating system's own lines, where it was one of the voices. */
     bool from_system;

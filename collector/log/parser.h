@@ -31,6 +31,7 @@ struct log_stack {
 struct log_parser {
     struct log_joiner joiner;
     struct log_trace trace;
+    struct log_context context;
     /* Line numbers, or 0. */
     uint64_t injected_at, kernel_named_at, wave_stopped_at, statement_due_at;
     char kernel[160];

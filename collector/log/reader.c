@@ -2,13 +2,14 @@
 #include "collector/log/log.h"
 
 #include "base/memory.h"
+#include "collector/log/context.h"
 #include "collector/log/parser.h"
 #include "collector/log/splitter.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-enum { TRACE_KEYWORD = 0, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20, STEP_LINES = 256 };
+enum { TRACE_KEYWORD = 0, CONTEXT_KEYWORD_BITS = 6, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20, STEP_LINES = 256 };
 
 struct log_reader {
     struct log_splitter splitter;
@@ -27,6 +28,8 @@ static void gather_rules(void) {
                                                       log_stack_rules,     log_crash_rules,  log_status_rules,
                                                       log_exception_rules, log_job_rules};
     log_keywords_add(&keywords, LOG_TRACE_KEYWORD);
+    log_keywords_add(&keywords, LOG_VERSION_KEYWORD);
+    log_keywords_add(&keywords, LOG_TEST_KEYWORD);
     for (size_t i = 0; i < COUNT_OF(families); i++)
         for (const struct log_rule *rule = families[i]; rule->keyword; rule++) {
             log_keywords_add(&keywords, rule->keyword);
@@ -44,6 +47,7 @@ void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
         parser->explained_deaths += voice->role != LOG_ROLE_VERDICT && !voice->goes_on;
         if (!*told->call)
             TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, voice->origin.pid));
+        log_context_fill(&told->context, &parser->context);
         if (!*told->kernel && log_voice_is_of_gpu(voice) &&
             is_recent(parser->kernel_named_at, voice, KERNEL_NAME_LINES))
             TEXT_SET(told->kernel, "%s", parser->kernel);
@@ -108,7 +112,13 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
     log_keywords_find(&keywords, bytes, length, &hits);
     if (hits.bits[0] & 1 << TRACE_KEYWORD) {
         log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
+        if (parser->trace.count)
+            log_context_note_call(&parser->context, parser->trace.calls[parser->trace.count - 1].name);
         hits.bits[0] ^= 1 << TRACE_KEYWORD;
+    }
+    if (hits.bits[0] & CONTEXT_KEYWORD_BITS) {
+        log_context_read(&parser->context, bytes, length);
+        hits.bits[0] &= ~(uint64_t)CONTEXT_KEYWORD_BITS;
     }
     if (!parser->stack_count && !parser->cut_rule && number != parser->statement_due_at && !may_apply(parser, hits))
         return;

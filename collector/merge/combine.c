@@ -1,5 +1,6 @@
 /* The summaries of several runs as one. Pure. */
 #include "base/clock.h"
+#include "collector/circumstances.h"
 #include "collector/environment.h"
 #include "collector/folder.h"
 #include "collector/json.h"
@@ -140,6 +141,9 @@ static void add_hits(json_t *merged, const json_t *finding, const struct member 
     uint64_t repeated = add_logs(merged, finding);
     json_add_count(merged, "count", hits > repeated ? hits - repeated : 0);
     json_set_flag(merged, "known", json_get_flag(merged, "known") && json_get_flag(finding, "known"));
+    json_t *circumstances = circumstances_of_finding(member->summary, finding);
+    circumstances_include(json_need_array(merged, "circumstances"), circumstances);
+    json_decref(circumstances);
     EACH_KEY (key, "owners", "in_flight", "start_kinds")
         add_counts(merged, finding, key);
     EACH_KEY (key, "symptoms", "sources")
@@ -152,7 +156,7 @@ static json_t *combine_finding(const struct members *members, const char *id, ui
     const char *run = json_get_text(example->summary, "id");
     json_t *merged = json_deep_copy(folder_finding(example->summary, id));
     EACH_KEY (key, "count", "workers_hit", "owners", "in_flight", "symptoms", "sources", "runs", "trials_before",
-              "start_kinds", "logs")
+              "start_kinds", "logs", "circumstances")
         json_object_del(merged, key);
     EACH_KEY (key, "program", "journal", "stderr", "backtrace", "timeline")
         if (*json_get_text(merged, key))
@@ -244,6 +248,7 @@ static void add_run(json_t *summary, const struct member *member) {
             copy_field(summary, from, key);
     EACH_KEY (key, "programs", "unread")
         add_items(summary, from, key, member);
+    add_texts(summary, from, "steered_around");
     add_notes(summary, from);
     add_kernel_log(summary, member);
 }

@@ -6,6 +6,7 @@
 #include "collector/folder.h"
 #include "collector/hit.h"
 #include "collector/json.h"
+#include "collector/known_summary.h"
 #include "collector/merge/members.h"
 #include "collector/report/run_file.h"
 
@@ -78,7 +79,7 @@ static bool write_merge(const char *merged, json_t *summary, const struct text *
 }
 
 /* The runs are compared before any is stored, so that a damaged one gets no further. */
-static json_t *merge_into(const char *merged, struct members *members, struct error *error) {
+static json_t *merge_into(const char *merged, struct members *members, const struct known *known, struct error *error) {
     struct text lines = {0};
     struct together together = {0};
     bool done = members_add_stored(members, merged, error);
@@ -89,6 +90,8 @@ static json_t *merge_into(const char *merged, struct members *members, struct er
         done = done && (member->is_stored || member_store(member, merged, error));
     json_t *summary = done ? members_combine(members) : NULL;
     together_apply(&together, summary);
+    if (summary && known)
+        known_judge_summary(known, summary);
     if (summary && !write_merge(merged, summary, &lines, error)) {
         json_decref(summary);
         summary = NULL;
@@ -121,13 +124,18 @@ static bool check_earlier_merge(const char *out, struct error *error) {
 }
 
 json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error) {
+    return merge_with_known(paths, count, out, NULL, error);
+}
+
+json_t *merge_with_known(char *const *paths, size_t count, const char *out, const struct known *known,
+                         struct error *error) {
     struct members members = {0};
     struct folder folder = {0};
     bool good = !out || check_earlier_merge(out, error);
     for (size_t i = 0; good && i < count; i++)
         good = members_add(&members, paths[i], error);
     int lock = good ? open_merge(&folder, out, error) : -1;
-    json_t *summary = lock >= 0 ? merge_into(folder.path, &members, error) : NULL;
+    json_t *summary = lock >= 0 ? merge_into(folder.path, &members, known, error) : NULL;
     if (lock >= 0 && !summary)
         give_back(&folder);
     if (lock >= 0)

@@ -2,10 +2,13 @@
  * so the order of merging makes no difference, and nor does merging a run twice. */
 #pragma once
 
-#include "base/error.h"
+#include "collector/known.h"
 
 #include <jansson.h>
 
 /* A new reference to the merged summary, or null. `out` may be null, new, or an earlier merge. If an input is bad,
  * nothing is changed. */
 json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error);
+/* Likewise, but `known`, unless it is null, decides which findings are known, in place of the runs' own lists. */
+json_t *merge_with_known(char *const *paths, size_t count, const char *out, const struct known *known,
+                         struct error *error);

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "collector/json.h"
+#include "collector/known_summary.h"
 #include "collector/report/facts.h"
 #include "collector/shipped.h"
 #include "collector/together.h"
@@ -171,6 +172,17 @@ static void add_rules(const json_t *summary, struct facts *facts) {
         struct fact *fact = facts_add(facts, "Left out", "Left out, as a known list asks: %s", json_string_value(id));
         if (rule)
             text_print(&fact->text, " (%s)", rule_get(rule)->situation);
+    }
+    static const char *const lists[][3] = {
+        {"steered_around", "Steered around", "Left out of most programs, since they have findings: "},
+        {"known_unmatched", "Known lists", KNOWN_UNMATCHED_REMARK}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const json_t *names = json_object_get(summary, lists[i][0]);
+        if (!json_array_size(names))
+            continue;
+        struct fact *fact = facts_add(facts, lists[i][1], "%s", lists[i][2]);
+        fact->is_prose = true;
+        facts_print_some(names, SIZE_MAX, &fact->text);
     }
     JSON_EACH (note, json_object_get(summary, "notes"))
         facts_add(facts, "Note", "Note: %s was refused with status %.0f, where %.0f is usual",

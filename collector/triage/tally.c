@@ -1,5 +1,6 @@
 #include "collector/triage/tally.h"
 
+#include "collector/circumstances.h"
 #include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/secrets.h"
@@ -15,7 +16,7 @@ struct tally_finding {
     struct log_incident example;
     struct signature_id id;
     char *source; /* the example's */
-    json_t *symptoms, *sources;
+    json_t *circumstances, *symptoms, *sources;
     json_t *logs; /* by the hash of a log's text: its count in that log */
     uint64_t count, count_in_log, sources_left_out;
     uint64_t last_file; /* the number of the last log that showed it */
@@ -52,6 +53,7 @@ static struct tally_finding *finding_for(struct tally *tally, const struct log_i
     struct tally_finding *finding = memory_new(1, sizeof *finding);
     set_example(finding, incident, tally->source);
     finding->id = signature_id(&incident->signature);
+    finding->circumstances = json_array();
     finding->symptoms = json_array();
     finding->sources = json_array();
     finding->logs = json_object();
@@ -83,6 +85,9 @@ static void take_incident(void *context, const struct log_incident *incident) {
     finding->count_in_log += !repeats_seen(&tally->repeats, finding->id.text);
     if (finding->last_file != tally->files)
         add_source(tally, finding);
+    json_t *circumstances = json_pack("[o]", circumstances_of_log(incident));
+    circumstances_include(finding->circumstances, circumstances);
+    json_decref(circumstances);
     if (*incident->call && !*finding->example.call)
         set_example(finding, incident, tally->source);
     for (size_t i = 0; i < LOG_SYMPTOMS && *incident->symptoms[i]; i++)
@@ -203,11 +208,16 @@ void tally_skipped(struct tally *tally, const char *path, const char *why) {
 }
 
 static bool is_known(const struct tally *tally, const struct tally_finding *finding) {
-    enum known_reach reach = tally->known ? known_reach(tally->known, &finding->example.signature) : KNOWN_NOWHERE;
-    if (reach == KNOWN_SOMEWHERE)
-        complain(tally, finding->id.text,
-                 "counted as new: ", "its entry in the known list has runtime= or version=, which a log can't confirm");
-    return reach == KNOWN_EVERYWHERE;
+    const struct signature *signature = &finding->example.signature;
+    if (!tally->known)
+        return false;
+    JSON_EACH (circumstances, finding->circumstances)
+        if (known_lacks_release(tally->known, signature, circumstances)) {
+            complain(tally, finding->id.text, "counted as new: ",
+                     "its entry in the known list has runtime= or version=, and the log doesn't show its release");
+            return false;
+        }
+    return known_accepts(tally->known, signature, finding->circumstances);
 }
 
 static void set_count_if_any(json_t *object, const char *key, uint64_t count) {
@@ -224,6 +234,7 @@ static json_t *finish_finding(const struct tally *tally, struct tally_finding *f
     json_set_count(object, "count", finding->count);
     json_set_text(object, "detail", example->message);
     json_set_text(object, "symptom", example->symptoms[0]);
+    json_object_set_new(object, "circumstances", finding->circumstances);
     json_object_set_new(object, "symptoms", finding->symptoms);
     json_object_set_new(object, "sources", finding->sources);
     json_object_set_new(object, "logs", finding->logs);

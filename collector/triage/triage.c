@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "collector/folder.h"
 #include "collector/json.h"
+#include "collector/known_summary.h"
 #include "collector/triage/walk.h"
 
 #include <stdarg.h>
@@ -16,6 +17,7 @@ json_t *triage_run(const struct triage_request *request) {
     TEXT_SET(claim, "%s/summary.json", request->folder ? request->folder : "");
     walk_paths(&tally, request->paths, request->path_count, request->folder ? claim : NULL);
     json_t *summary = tally_finish(&tally);
+    known_list_unmatched(request->known, summary);
     json_set_text(summary, "folder", request->folder);
     return summary;
 }
@@ -47,13 +49,8 @@ static void print_finding(const json_t *finding, struct text *text) {
     const char *excerpt = json_get_text(finding, "excerpt");
     text_print(text, "\n%s%s", excerpt, *excerpt && excerpt[strlen(excerpt) - 1] == '\n' ? "" : "\n");
 
-    struct signature signature;
-    for (enum signature_field field = 0; field < FIELD_COUNT; field++)
-        signature_set(&signature, field,
-                      json_get_text(json_object_get(finding, "fields"), signature_field_name(field)));
-    text_print(text, "\nTo accept it, add this line to a known list:\n");
-    signature_print_fields(&signature, text);
-    text_print(text, "\n");
+    text_print(text, "\nTo accept it, add this to a known list:\n");
+    known_print_entries(NULL, NULL, finding, text);
 }
 
 static bool save_finding(const char *folder, const json_t *finding, struct error *error) {

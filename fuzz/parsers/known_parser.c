@@ -7,7 +7,7 @@ static void check_entry(const struct known *known, const struct known_entry *ent
     assert(known_entry_applies(entry, vendor, entry->first_version));
     if (entry->avoid) {
         assert(rule_find(entry->pattern.fields[FIELD_RULE]) != RULE_NONE);
-    } else if (!*entry->id) {
+    } else if (!*entry->id && !*entry->conditions[0] && !*entry->conditions[1] && !*entry->conditions[2]) {
         assert(signature_is_kind(entry->pattern.fields[FIELD_KIND]));
         assert(known_matches(known, &entry->pattern, vendor, entry->last_version));
     }

@@ -127,6 +127,14 @@ TEST(a_known_list_steers_it_from_the_start) {
     assert_int_equal(json_get_count(figures(), "programs"), 3);
 }
 
+TEST(an_entry_does_not_hide_another_failure_of_its_rule) {
+    make_corpus();
+    write_file("known.txt", "kind=crash reason=SIGBUS rule=unmap.partial op=unmap\n");
+    assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run --known known.txt", NULL), 1);
+    assert_string_equal(finding_text(0, "rule"), "unmap.partial");
+    assert_contains(text_string(&result.out), "since they have findings: unmap.partial");
+}
+
 TEST(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known) {
     static const char *const targets[] = {"vmm", "mixed"};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
@@ -257,6 +265,7 @@ int main(void) {
         cmocka_unit_test(afl_goes_past_its_hits_and_each_replays),
         cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
         cmocka_unit_test(a_known_list_steers_it_from_the_start),
+        cmocka_unit_test(an_entry_does_not_hide_another_failure_of_its_rule),
         cmocka_unit_test(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known),
         cmocka_unit_test(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over),
         cmocka_unit_test(an_engine_that_softgpu_ends_gives_status_3_and_the_message),

@@ -48,6 +48,26 @@ TEST(an_entry_still_matches_after_its_situation_has_got_a_rule_of_its_own) {
     assert_false(matches("kind=wrong-status rule=meminfo.ok", &former_status, 603));
 }
 
+TEST(an_id_still_matches_after_its_signature_has_gained_a_test_a_call_or_a_status) {
+    static const struct signature pairs[][2] = {
+        {{{"crash", "exit", [FIELD_SITE] = "ctest:status-8"}},
+         {{"crash", "exit", [FIELD_SITE] = "ctest:status-8", "sum"}}},
+        {{{"crash", "SIGSEGV"}}, {{"crash", "SIGSEGV", "", "hipLaunchKernel"}}},
+        {{{"crash", "uncaught-error"}}, {{"crash", "uncaught-error", "hipErrorInvalidValue"}}},
+        {{{"crash", "uncaught-error"}}, {{"hang", "uncaught-error", "collective-timeout"}}},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        assert_true(matches(signature_id(&pairs[i][0]).text, &pairs[i][1], 603));
+        assert_false(matches(signature_id(&pairs[i][1]).text, &pairs[i][0], 603));
+    }
+    assert_false(matches(signature_id(&pairs[1][0]).text, &(struct signature){{"crash", "SIGSEGV", "", "unmap"}}, 603));
+}
+
+TEST(an_entry_for_a_crash_with_no_site_does_not_match_one_with_a_site) {
+    assert_true(matches("kind=crash site=none", &(struct signature){{"crash", "SIGSEGV"}}, 603));
+    assert_false(matches("kind=crash site=none", &crash, 603));
+}
+
 TEST(the_printed_fields_are_an_entry_for_their_finding) {
     struct text line = {0};
     signature_print_fields(&injected, &line);
@@ -145,6 +165,8 @@ int main(void) {
         cmocka_unit_test(an_id_is_the_same_in_every_release),
         cmocka_unit_test(an_entry_matches_by_id_or_by_the_fields_that_it_gives),
         cmocka_unit_test(an_entry_still_matches_after_its_situation_has_got_a_rule_of_its_own),
+        cmocka_unit_test(an_id_still_matches_after_its_signature_has_gained_a_test_a_call_or_a_status),
+        cmocka_unit_test(an_entry_for_a_crash_with_no_site_does_not_match_one_with_a_site),
         cmocka_unit_test(the_printed_fields_are_an_entry_for_their_finding),
         cmocka_unit_test(an_entry_holds_for_its_runtime_and_versions_only),
         cmocka_unit_test(a_known_leak_stays_known_in_a_worker_that_had_an_injection),
