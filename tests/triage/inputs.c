@@ -54,6 +54,9 @@ TEST(the_status_tells_clean_logs_from_no_logs) {
     assert_int_equal(triage("empty.log"), 2);
     assert_int_equal(run_piped("triage --out run -", "empty.log"), 2);
     assert_contains(text_string(&result.err), "only empty ones");
+    assert_int_equal(command_run_again("report --format junit run", NULL), 0);
+    assert_contains(text_string(&result.out), "errors=\"1\"");
+    assert_int_equal(command_run_again("merge --out merged run", NULL), 3);
     assert_int_equal(triage(""), 2);
     assert_contains(text_string(&result.err), "needs a file");
 }
