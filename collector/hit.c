@@ -22,12 +22,14 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     json_set_count(hit, "pid", (uint64_t)evidence->pid);
     json_set_text(hit, "start", start_kind_name(evidence->start));
     json_set_text(hit, "op", operation_get(incident->op)->name);
+    if (evidence->is_guarded)
+        json_set_flag(hit, "guarded", true);
     if (incident->of_command)
         json_set_flag(hit, "in_command", true);
     else
         json_set_text(hit, "class", call_class_name(incident->class));
     if (evidence->log->failure.has_address) {
-        struct fault fault = {evidence->log->failure.address, evidence->moment, random_addresses, owners};
+        struct fault fault = {evidence->log->failure.address, evidence->moment, random_addresses, owners, !evidence->footprint->map.count};
         json_set_address(hit, "address", fault.address);
         json_object_set_new(hit, "owner",
                             owner_within(fault, evidence->footprint) ?: owner_among(fault, evidence->company));
@@ -47,7 +49,7 @@ json_t *hit_shorten(const json_t *hit) {
 }
 
 void hit_fill_finding(const json_t *hit, json_t *finding) {
-    static const char *const keys[] = {"seconds", "worker", "address", "owner", "others", "in_command", "start"};
+    static const char *const keys[] = {"seconds", "worker", "address", "owner", "others", "in_command", "start", "guarded"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(hit, keys[i]))
             json_object_set_new(finding, keys[i], json_deep_copy(json_object_get(hit, keys[i])));

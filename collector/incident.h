@@ -31,6 +31,7 @@ struct evidence {
     const struct log_facts *log;
     const struct text *output;
     const struct backtrace *backtrace;
+    bool is_guarded; /* it ran under --heap guard, though its run does not */
     enum intervention intervention;
     int wait_status;
     uint64_t time;   /* when the supervisor took it */
@@ -63,6 +64,7 @@ struct incident {
     bool of_command;              /* the user's, and no worker */
     bool after_program;           /* in the clean-up or the exit */
     bool lacked_memory; /* it was cut short, after the driver had refused it memory through no doing of its own */
+    bool crashed_in_ours; /* in hipshake's own code, where heap damage by anyone can show */
     bool may_be_reset;  /* the GPU may have been reset under it, whatever its fate */
 
     /* For a finding. */

@@ -106,7 +106,7 @@ static void name_holding(struct answer *answer, const struct holdings *found, st
         json_set_address(answer->json, "start", extent->address);
         json_set_count(answer->json, "size", extent->size);
         json_set_text(answer->json, "mapping", extent->name);
-        text_print(&answer->text, "%s at %#" PRIx64 " in its memory map%s%s%s, which no call of its program asked for",
+        text_print(&answer->text, "%s at %#" PRIx64 " in its memory map%s%s%s, for which no call is on record",
                    units_size(extent->size).text, extent->address, *extent->name ? " (" : "", extent->name,
                    *extent->name ? ")" : "");
         return;
@@ -121,6 +121,11 @@ static void name_holding(struct answer *answer, const struct holdings *found, st
     } else if (range->made_by) {
         text_print(&answer->text, ", which was live");
     }
+}
+
+static const char *say_not_own(struct fault fault) {
+    return fault.lacks_map ? "This worker had ended before its memory map was read. The address is in nothing that it is known to have held"
+                           : "The address is in nothing that this worker held";
 }
 
 static json_t *finish(struct answer *answer, const char *class) {
@@ -243,7 +248,7 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
     size_t count = company->workers.count + json_get_count(unknown, "workers_searched");
     json_set_count(answer.json, "workers_searched", count);
     if (!holder) {
-        text_print(&answer.text, "The address is in nothing that this worker held");
+        text_print(&answer.text, "%s", say_not_own(fault));
         if (count)
             text_print(&answer.text, ", nor %zu other%s, alive or just ended", count, count == 1 ? "" : "s");
         text_print(&answer.text, ".");
@@ -254,14 +259,14 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
     uint64_t matches = json_get_count(fault.owners, "other-worker") + 1;
     uint64_t tries = json_get_count(fault.owners, "unknown") + matches;
     if (chance * (double)tries > MOST_CHANCE * (double)matches) {
-        text_print(&answer.text, "The address is in nothing that this worker held. It matches memory of ");
+        text_print(&answer.text, "%s. It matches memory of ", say_not_own(fault));
         name_worker(&answer.text, holder, fault);
         text_print(&answer.text, ", but that says little: the chance of such a match%s is up to %.0f%%.",
                    tries > 1 ? " among this finding's hits" : "", 100 * fmin(1, chance * (double)tries));
         return finish(&answer, "unknown");
     }
     struct holdings found = holdings_of(holder, fault);
-    text_print(&answer.text, "The address is not this worker's, but ");
+    text_print(&answer.text, fault.lacks_map ? "The address is not on record as this worker's, but " : "The address is not this worker's, but ");
     scene_identify(answer.json, holder);
     name_worker(&answer.text, holder, fault);
     text_print(&answer.text, " had it: in ");

@@ -201,14 +201,22 @@ uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
 }
 
 /* On softgpu a replay starts warm unless it is told otherwise. */
+static void print_with_heap(const char *usual, bool is_guarded, struct text *flags) {
+    static const char poison[] = " --heap poison";
+    const char *other = is_guarded ? strstr(usual, poison) : NULL;
+    text_add(flags, usual, other ? (size_t)(other - usual) : strlen(usual));
+    text_print(flags, "%s%s", is_guarded ? " --heap guard" : "", other ? other + strlen(poison) : "");
+}
+
 bool run_print_replay_flags(const struct run *run, const json_t *hit, struct text *flags) {
     const char *start = json_get_text(hit, "start");
     bool is_cold = strcmp(start, start_kind_name(START_COLD)) == 0;
     bool is_warm = strcmp(start, start_kind_name(START_WARM)) == 0;
     bool run_has_one = json_object_get(run->notes, "start") && !json_has_text(run->notes, "start", "mixed");
-    text_print(flags, "%s", run->setting.replay_flags ?: "");
+    bool is_guarded = json_get_flag(hit, "guarded");
+    print_with_heap(run->setting.replay_flags ?: "", is_guarded, flags);
     if (run_has_one || !(is_cold || (is_warm && strcmp(run->setting.backend, "soft") != 0)))
-        return false;
+        return is_guarded;
     text_print(flags, " --start %s", start);
     return true;
 }

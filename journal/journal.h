@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "journal/launch.h"
+#include "journal/relay.h"
 #include "journal/map.h"
 #include "journal/shortage.h"
 
@@ -107,6 +108,7 @@ struct journal {
     _Atomic uint64_t device_bytes;
     struct launch launch;
     struct shortage shortage;
+    struct relay relay;
     struct journal_readings readings;
     struct journal_report report;
     /* For each rule: refusals with another error code than the contract's. */

@@ -1,6 +1,7 @@
 #include "softgpu/report.h"
 
 #include "base/file.h"
+#include "journal/relay.h"
 #include "softgpu/settings.h"
 
 #include <limits.h>
@@ -17,6 +18,8 @@ __attribute__((format(printf, 2, 0))) static void write_line(const char *prefix,
     size_t length = strlen(line);
     vsnprintf(line + length, sizeof line - length, format, values);
     length = strlen(line);
+    if (hipshake_relay)
+        hipshake_relay(line);
     line[length] = '\n';
     file_write_all(STDERR_FILENO, line, length + 1);
 }

@@ -55,6 +55,21 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
     dying = 0; /* the first process of a PID namespace outlives that */
 }
 
+/* Each process of the command may tell of the same injection. */
+void hipshake_relay(const char *line) {
+    if (!journal)
+        return;
+    struct relay *relay = &journal->relay;
+    for (const struct relay_line *other = relay->lines; other < relay->lines + RELAY_LINES; other++)
+        if (other->is_written && strncmp(other->text, line, sizeof other->text - 1) == 0)
+            return;
+    unsigned index = relay->claimed++;
+    if (index >= RELAY_LINES)
+        return;
+    memcpy(relay->lines[index].text, line, strnlen(line, RELAY_LONGEST_LINE - 1));
+    relay->lines[index].is_written = true;
+}
+
 static void note_exit(int status, void *unused) {
     (void)unused;
     yield_to_crash();

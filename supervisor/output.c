@@ -58,8 +58,9 @@ static int by_start(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static void add_gap(struct text *text) {
-    text_print(text, "%s" GAP, text->length && text->bytes[text->length - 1] != '\n' ? "\n" : "");
+static void end_kept_line(struct text *text) {
+    if (text->length && text->bytes[text->length - 1] != '\n')
+        text_print(text, "\n");
 }
 
 /* Keeps the start, the end, and the lines around each message that a finding or an error may come to rest on. */
@@ -83,8 +84,10 @@ static void shorten(struct output *output) {
         struct part part = whole_lines(kept, parts[i]);
         if (part.end <= reached)
             continue;
-        if (part.start > reached)
-            add_gap(&shorter);
+        if (part.start > reached) {
+            end_kept_line(&shorter);
+            text_print(&shorter, GAP);
+        }
         part.start = MAX(part.start, reached);
         text_add(&shorter, kept->bytes + part.start, part.end - part.start);
         reached = part.end;
@@ -146,6 +149,28 @@ void output_read(struct output *output) {
         read_lines(output, block, (size_t)length);
         if (output->kept.length >= MOST_KEPT)
             shorten(output);
+    }
+}
+
+/* A failure of the GPU is left out if the output has told of one already, in the runtime's own words. */
+static bool is_news(const struct output *output, const char *line) {
+    if (output->facts.gpu_failed && strstr(line, " by GPU node-"))
+        return false;
+    return !memmem(text_string(&output->kept), output->kept.length, line, strlen(line));
+}
+
+void output_read_relay(struct output *output, const struct relay *relay) {
+    for (; output->relayed < RELAY_LINES && relay->lines[output->relayed].is_written; output->relayed++) {
+        char line[RELAY_LONGEST_LINE];
+        TEXT_SET(line, "%.*s", (int)sizeof line - 1, relay->lines[output->relayed].text);
+        output_read(output);
+        if (!is_news(output, line))
+            continue;
+        end_line(output);
+        end_kept_line(&output->kept);
+        text_print(&output->kept, "[the command's output lacks the next line, which hipshake saw beneath it]\n%s\n", line);
+        text_print(&output->line, "%s", line);
+        end_line(output);
     }
 }
 

@@ -332,3 +332,10 @@ void supervisor_close(struct supervisor *supervisor) {
     close(supervisor->soft_shared);
     close(supervisor->helpers);
 }
+
+void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running) {
+    raise(SIGCHLD);
+    running->interrupted = closed->interrupted ? closed->interrupted : running->interrupted;
+    running->interruptions += closed->interruptions;
+    running->unkillable += closed->unkillable;
+}

@@ -77,6 +77,8 @@ struct supervisor {
 bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error);
 /* Kills what is left. */
 void supervisor_close(struct supervisor *supervisor);
+/* For one that was open while `running` stood still, and so has taken the signals that were meant for that. */
+void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running);
 
 /* A worker's own, which goes with it. The survey's is the whole scratch folder, since it may leave kernels there. */
 void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]);

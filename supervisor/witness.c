@@ -70,9 +70,13 @@ static void note_scene(struct supervisor *supervisor, struct child *child) {
 }
 
 void witness_look(struct supervisor *supervisor) {
-    ARRAY_EACH (child, supervisor->children)
-        if (!(*child)->sighting.moment && has_failed(*child))
-            note_scene(supervisor, *child);
+    ARRAY_EACH (each, supervisor->children) {
+        struct child *child = *each;
+        if (child->has_died || child->evidence.intervention || child->journal->report.ending)
+            output_read_relay(&child->output, &child->journal->relay);
+        if (!child->sighting.moment && has_failed(child))
+            note_scene(supervisor, child);
+    }
 }
 
 static bool is_neighbour(const struct sighting *sighting, uint64_t worker) {

@@ -30,9 +30,15 @@ void facts_print_title(const json_t *finding, struct text *text) {
     text_print(text, "%s: %s%s", facts_text_or(finding, "kind", "finding"), unmarked ? "injected " : "", signature);
 }
 
+/* What is said of the example need not hold for the other hits. */
+static void add_of_example(const json_t *finding, struct facts *facts, const char *label, const char *text) {
+    if (*text)
+        facts_add(facts, label, "%s%s", json_get_count(finding, "count") > 1 ? "In one hit: " : "", text);
+}
+
 static void add_owners(const json_t *finding, struct facts *facts) {
     const json_t *owners = json_object_get(finding, "owners");
-    facts_add_row(facts, "Whose address", json_get_text(json_object_get(finding, "owner"), "text"));
+    add_of_example(finding, facts, "Whose address", json_get_text(json_object_get(finding, "owner"), "text"));
     const json_t *other = json_object_get(finding, "other_hit");
     if (other)
         facts_add(facts, "Another hit", "Another hit was on %s. %s", json_get_text(other, "address"),
@@ -118,10 +124,11 @@ static void add_spread(const json_t *summary, const json_t *finding, struct fact
 static void add_sources(const json_t *finding, struct facts *facts) {
     const json_t *sources = json_object_get(finding, "sources");
     const char *source = json_get_text(finding, "source");
+    const char *the = json_get_count(finding, "count") > 1 ? "In one hit, the" : "The";
     if (*json_get_text(finding, "call"))
-        facts_add(facts, "Call", "The call in flight was %s.", json_get_text(finding, "call"));
+        facts_add(facts, "Call", "%s call in flight was %s.", the, json_get_text(finding, "call"));
     if (*json_get_text(finding, "kernel"))
-        facts_add(facts, "Kernel", "The GPU kernel was %s.", json_get_text(finding, "kernel"));
+        facts_add(facts, "Kernel", "%s GPU kernel was %s.", the, json_get_text(finding, "kernel"));
     if (json_array_size(sources)) {
         struct fact *fact =
             facts_add(facts, "Seen", "%s in %s: ", facts_amount(json_get_count(finding, "count"), "hit").text,
@@ -160,7 +167,7 @@ void facts_of_defect(const json_t *finding, struct facts *facts) {
 }
 
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts) {
-    facts_add_row(facts, "What happened", json_get_text(finding, "detail"));
+    add_of_example(finding, facts, "What happened", json_get_text(finding, "detail"));
     facts_of_defect(finding, facts);
     add_owners(finding, facts);
     add_others(finding, facts);

@@ -41,6 +41,8 @@ static void print_finding(const json_t *finding, struct text *text) {
     triage_print_line(text, "%s %s: %s", json_get_text(finding, "id"), json_get_text(finding, "kind"),
                       json_get_text(finding, "signature"));
     text_print(text, "\nIncidents: %s\n", units_count(json_get_count(finding, "count")).text);
+    if (json_get_count(finding, "count") > 1)
+        text_print(text, "What follows is from one of them.\n");
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (json_object_get(finding, rows[i][0]))
             triage_print_line(text, "%-10s %s", rows[i][1], json_get_text(finding, rows[i][0]));

@@ -1,10 +1,14 @@
 #include "base/clock.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/random.h"
 #include "base/units.h"
 #include "tests/test.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -108,6 +112,41 @@ TEST(files_round_trip_within_their_limit) {
     text_free(&text);
 }
 
+TEST(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays) {
+    char folder[] = "base-XXXXXX";
+    char live[PATH_MAX], dead[PATH_MAX] = "", stale[PATH_MAX];
+    int ends[2];
+    assert_non_null(mkdtemp(folder));
+    setenv("TMPDIR", folder, 1);
+    assert_true(file_make_scratch(live, sizeof live, &error));
+    assert_int_equal(pipe(ends), 0);
+    pid_t maker = fork();
+    if (maker == 0) {
+        if (file_make_scratch(dead, sizeof dead, &error))
+            file_write_all(ends[1], dead, sizeof dead);
+        raise(SIGKILL);
+    }
+    close(ends[1]);
+    assert_int_equal(read(ends[0], dead, sizeof dead), sizeof dead);
+    close(ends[0]);
+    assert_int_equal(waitpid(maker, NULL, 0), maker);
+    for (uint64_t deadline = clock_now() + 30 * SECOND; file_exists(dead) && clock_now() < deadline;)
+        clock_sleep(MILLISECOND);
+    assert_false(file_exists(dead));
+
+    /* As if its remover had been killed too. */
+    TEXT_SET(stale, "%s/file", dead);
+    assert_true(file_make_folder(stale, &error));
+    TEXT_SET(stale, "%s/hipshake-stable", folder);
+    assert_true(file_make_folder(stale, &error));
+    for (uint64_t deadline = clock_now() + 30 * SECOND; file_exists(dead) && clock_now() < deadline;)
+        file_remove_stale_scratch();
+    assert_false(file_exists(dead));
+    assert_true(file_exists(live) && file_exists(stale));
+    unsetenv("TMPDIR");
+    file_remove_tree(folder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_read_in_any_case_and_spacing),   cmocka_unit_test(bad_quantities_are_refused_by_name),
@@ -115,6 +154,7 @@ int main(void) {
         cmocka_unit_test(counts_and_sizes_print_for_people),    cmocka_unit_test(lines_read_the_same_from_any_editor),
         cmocka_unit_test(a_binary_file_is_refused_at_its_line), cmocka_unit_test(outside_text_cannot_drive_a_terminal),
         cmocka_unit_test(files_round_trip_within_their_limit),
+        cmocka_unit_test(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

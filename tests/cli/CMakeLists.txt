@@ -35,3 +35,6 @@ foreach(name endurance fleet)
   add_dependencies(test_cli_${name} hipshake)
 endforeach()
 add_dependencies(test_cli_verdict guest)
+
+hipshake_test(cli_blame hip SOURCES blame.c command.c LIBRARIES collector)
+add_dependencies(test_cli_blame hipshake guest)

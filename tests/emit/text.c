@@ -1,5 +1,6 @@
 /* What the file says, and above all what it must not rely on. Nothing is compiled here. */
 #include "base/file.h"
+#include "program/model/storage.h"
 #include "repro/emit/emit.h"
 #include "tests/test.h"
 
@@ -210,6 +211,35 @@ TEST(the_two_samples_have_every_operation) {
             fail_msg("no sample in tests/emit/ has %s", operation_get(op)->name);
 }
 
+TEST(a_long_clean_up_frees_each_buffer_once) {
+    enum { BUFFERS = 3000 };
+    struct text lines = {0};
+    for (int i = 0; i < BUFFERS; i++)
+        text_print(&lines, "b%d = malloc size=1;", i);
+    int frees = 0;
+    for (const char *at = emit(lines.bytes); (at = strchr(at + 1, '\n'));)
+        frees += text_starts_with(at, "\n    MUST_SUCCEED(hipFree(b");
+    assert_int_equal(frees, BUFFERS);
+    text_free(&lines);
+}
+
+TEST(unfinished_work_is_merged_so_that_its_list_stays_short_and_no_race_is_lost) {
+    enum { TOUCHES = 5000 };
+    static struct clock nothing, nearly_all;
+    struct storage *storage = storage_new(UINT64_C(16) * TOUCHES);
+    for (uint64_t i = 0; i < TOUCHES; i++)
+        storage_touch(storage, (struct touch){16 * i, 16 * i + 8, true, NULL, 1, i + 1}, &nothing, &nothing);
+    assert_in_range(storage->touches.count, 1, 1024);
+    for (uint64_t i = 0; i < TOUCHES; i++) {
+        bool races = false;
+        clock_advance(&nearly_all, 1, i);
+        ARRAY_EACH (touch, storage->touches)
+            races |= touch_races(touch, 16 * i, 16 * i + 1, &nearly_all);
+        assert_true(races);
+    }
+    storage_unlink(storage);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_program_has_its_own_names_and_only_what_it_needs),
@@ -231,6 +261,8 @@ int main(void) {
         cmocka_unit_test(a_finding_that_plain_calls_cannot_show_says_so),
         cmocka_unit_test(a_program_that_cannot_run_is_refused_at_its_line),
         cmocka_unit_test(the_two_samples_have_every_operation),
+        cmocka_unit_test(a_long_clean_up_frees_each_buffer_once),
+        cmocka_unit_test(unfinished_work_is_merged_so_that_its_list_stays_short_and_no_race_is_lost),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     text_free(&file);
