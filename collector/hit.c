@@ -29,7 +29,8 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     else
         json_set_text(hit, "class", call_class_name(incident->class));
     if (evidence->log->failure.has_address) {
-        struct fault fault = {evidence->log->failure.address, evidence->moment, random_addresses, owners, !evidence->footprint->map.count};
+        struct fault fault = {evidence->log->failure.address,  evidence->moment,    random_addresses, owners,
+                              !evidence->footprint->map.count, incident->of_command};
         json_set_address(hit, "address", fault.address);
         json_object_set_new(hit, "owner",
                             owner_within(fault, evidence->footprint) ?: owner_among(fault, evidence->company));
@@ -49,7 +50,8 @@ json_t *hit_shorten(const json_t *hit) {
 }
 
 void hit_fill_finding(const json_t *hit, json_t *finding) {
-    static const char *const keys[] = {"seconds", "worker", "address", "owner", "others", "in_command", "start", "guarded"};
+    static const char *const keys[] = {"seconds", "worker",     "address", "owner",
+                                       "others",  "in_command", "start",   "guarded"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (json_object_get(hit, keys[i]))
             json_object_set_new(finding, keys[i], json_deep_copy(json_object_get(hit, keys[i])));

@@ -75,9 +75,10 @@ static void set_gpu_context(const struct evidence *evidence, struct incident *in
     const struct journal_entry *entry = at_failure ?: journal_last(thread ? thread : &journal->threads[0]);
     set_phase(incident, journal->phase == PHASE_STARTUP ? PHASE_STARTUP : PHASE_RUN);
     incident->op = entry && entry->op < OP_COUNT ? entry->op : OP_NONE;
+    bool was_in_flight = at_failure || (thread && !evidence->log->gpu_failed);
     if (entry)
-        text_print(detail, " The %s was %s.", at_failure || thread ? "call in flight" : "last call",
-                   operation_get(entry->op)->name);
+        text_print(detail, " %s %s was %s.", journal->thread_count > 1 ? "One thread's" : "The",
+                   was_in_flight ? "call in flight" : "last call", operation_get(entry->op)->name);
 }
 
 static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
@@ -184,6 +185,33 @@ const char *incident_signal_name(int number) {
     return number > 0 && number < (int)COUNT_OF(names) && names[number] ? names[number] : "";
 }
 
+/* The C library's function that the culprit had called, if that is one of the heap's; or null. A culprit that isn't the
+ * frame that was running follows the frame that it called. */
+static const char *heap_function_called_by(const struct frame *culprit, uint64_t pc) {
+    if (culprit->pc == pc || !backtrace_is_system_library(culprit[-1].library))
+        return NULL;
+    const char *name = culprit[-1].function;
+    return strstr(name, "free") || strstr(name, "alloc") || strstr(name, "memalign") ? name : NULL;
+}
+
+/* The heap is checked only as it is used, so whoever meets the damage need not have done it. */
+static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct incident *incident,
+                                struct text *detail) {
+    const char *heap_function = heap_function_called_by(culprit, pc);
+    incident->crashed_in_ours = true;
+    if (!heap_function) {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, " in hipshake's own code (%s in %s)", culprit->function, culprit->library);
+        return;
+    }
+    set_finding(incident, "crash", "heap-damage");
+    text_print(
+        detail,
+        " in the C library's %s, which %s in %s had called. That points to a damaged heap, but doesn't show whether "
+        "the runtime or hipshake damaged it.",
+        heap_function, culprit->function, culprit->library);
+}
+
 static void judge_signal(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal_report *report = &evidence->journal->report;
     const struct frame *culprit = backtrace_culprit(evidence->backtrace, report->tid, report->pc);
@@ -204,10 +232,7 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
         text_print(detail, ", which is in a block that the runtime had deleted,");
     /* After an undefined call the heap is anybody's, and a crash in our code says nothing against our code. */
     if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
-        incident->fate = FATE_HARNESS_ERROR;
-        text_print(detail, " in hipshake's own code (%s in %s)", culprit->function, culprit->library);
-        if (report->signal == SIGABRT)
-            text_print(detail, ". If stderr tells of a damaged heap, the runtime may have done that");
+        judge_crash_in_ours(culprit, report->pc, incident, detail);
         return;
     }
     set_crash(evidence, incident, thread_with(evidence->journal, report->tid), *report->reason ? report->reason : name,

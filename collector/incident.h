@@ -63,9 +63,9 @@ struct incident {
     unsigned process;             /* of the program; 0 for a command */
     bool of_command;              /* the user's, and no worker */
     bool after_program;           /* in the clean-up or the exit */
-    bool lacked_memory; /* it was cut short, after the driver had refused it memory through no doing of its own */
+    bool lacked_memory;   /* it was cut short, after the driver had refused it memory through no doing of its own */
     bool crashed_in_ours; /* in hipshake's own code, where heap damage by anyone can show */
-    bool may_be_reset;  /* the GPU may have been reset under it, whatever its fate */
+    bool may_be_reset;    /* the GPU may have been reset under it, whatever its fate */
 
     /* For a finding. */
     struct signature signature;

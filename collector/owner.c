@@ -124,8 +124,12 @@ static void name_holding(struct answer *answer, const struct holdings *found, st
 }
 
 static const char *say_not_own(struct fault fault) {
-    return fault.lacks_map ? "This worker had ended before its memory map was read. The address is in nothing that it is known to have held"
-                           : "The address is in nothing that this worker held";
+    if (fault.lacks_map)
+        return "This worker had ended before its memory map was read. The address is in nothing that it is known to "
+               "have held";
+    if (fault.is_of_command)
+        return "What the command had freed is not on record. The address is in nothing that it still held";
+    return "The address is in nothing that this worker held";
 }
 
 static json_t *finish(struct answer *answer, const char *class) {
@@ -266,7 +270,9 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
         return finish(&answer, "unknown");
     }
     struct holdings found = holdings_of(holder, fault);
-    text_print(&answer.text, fault.lacks_map ? "The address is not on record as this worker's, but " : "The address is not this worker's, but ");
+    text_print(&answer.text, fault.lacks_map || fault.is_of_command
+                                 ? "The address is not on record as this worker's, but "
+                                 : "The address is not this worker's, but ");
     scene_identify(answer.json, holder);
     name_worker(&answer.text, holder, fault);
     text_print(&answer.text, " had it: in ");

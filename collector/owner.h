@@ -9,7 +9,8 @@ struct fault {
     uint64_t address, time;
     bool random_addresses; /* the kernel lays out each process at random */
     const json_t *owners;  /* the finding's earlier hits by class, or null: enough hits would match by chance */
-    bool lacks_map; /* the failed process had ended before its memory map was read */
+    bool lacks_map;        /* the failed process had ended before its memory map was read */
+    bool is_of_command;    /* whose calls are not on record */
 };
 
 /* What the failed worker's own memory says, or null if it has nothing to do with the address. */

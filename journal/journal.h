@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "journal/launch.h"
-#include "journal/relay.h"
 #include "journal/map.h"
+#include "journal/relay.h"
 #include "journal/shortage.h"
 
 #include <stdatomic.h>

@@ -42,8 +42,7 @@ static void relay_event(const struct kfd_awaited_event *event) {
     const struct kfd_hw_exception *reset = &event->details.hardware;
     char line[RELAY_LONGEST_LINE];
     if (event->event_id == fault_event && fault->gpu_id)
-        snprintf(line, sizeof line,
-                 "Memory access fault by GPU node-%u on address 0x%" PRIx64 ". Reason: %s.",
+        snprintf(line, sizeof line, "Memory access fault by GPU node-%u on address 0x%" PRIx64 ". Reason: %s.",
                  node_of(fault->gpu_id), fault->va, reason_for(fault));
     else if (event->event_id == reset_event && reset->gpu_id)
         snprintf(line, sizeof line, "HW Exception by GPU node-%u reason :%s", node_of(reset->gpu_id),

@@ -2,6 +2,7 @@
 
 #include "softgpu/drm_abi.h"
 #include "softgpu/kfd_abi.h"
+#include "stress/driver_events.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -57,6 +58,8 @@ int ioctl(int descriptor, unsigned long request, ...) {
     if (!next)
         next = (__typeof__(&ioctl))dlsym(RTLD_NEXT, "ioctl");
     int result = next(descriptor, request, argument);
+    if (watched && watches_command && !result)
+        driver_events_watch(request, argument);
     if (watched)
         note_answer(request, argument, result);
     return result;

@@ -7,6 +7,7 @@
 #include "collector/report/facts.h"
 #include "collector/report/report.h"
 #include "collector/summary.h"
+#include "supervisor/guarded.h"
 #include "supervisor/restage.h"
 
 #include <inttypes.h>
@@ -117,12 +118,13 @@ void campaign_start_command(struct campaign *campaign, unsigned copies) {
 struct scene {
     const struct campaign *campaign;
     const struct child *child;
+    bool is_whole; /* its trial's text is the finding's program as it is */
 };
 
 static void write_program(const void *context, struct text *text) {
     const struct scene *scene = context;
     const struct child *child = scene->child;
-    if (scene->campaign->whole_programs)
+    if (scene->is_whole)
         text_add(text, text_string(&child->trial->text), child->trial->text.length);
     else
         restage_write(&scene->campaign->supervisor, child, text);
@@ -195,20 +197,41 @@ void campaign_record_outside(struct campaign *campaign, const struct outside_hit
         announce_finding(campaign, first_hit);
 }
 
+/* If the guard catches the runtime, the scene and the incident become those of that run. */
+static void look_under_guard(struct campaign *campaign, struct scene *scene, struct guarded *guarded,
+                             struct incident *incident) {
+    enum { MOST_FRUITLESS_SEARCHES = 3 };
+    const struct orders *orders = &campaign->supervisor.settings.orders;
+    if (!incident->crashed_in_ours || orders->heap == HEAP_GUARD || orders->backend == BACKEND_CUDA ||
+        campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES || campaign_is_over(campaign) ||
+        incident_reason_to_stop(incident))
+        return;
+    struct text program = {0};
+    write_program(scene, &program);
+    guarded_run(guarded, &campaign->supervisor, scene->child, &program, incident);
+    text_free(&program);
+    campaign->fruitless_searches = guarded->child ? 0 : campaign->fruitless_searches + 1;
+    if (guarded->child)
+        *scene = (struct scene){campaign, guarded->child, true};
+}
+
 static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
     struct error error;
-    struct scene scene = {campaign, child};
+    struct scene scene = {campaign, child, campaign->whole_programs};
     const struct finding *first_hit;
-    unsigned cues = campaign->whole_programs ? 0 : restage_cues(&campaign->supervisor, child);
+    struct guarded guarded = {0};
     incident_judge(&child->evidence, incident);
+    look_under_guard(campaign, &scene, &guarded, incident);
+    unsigned cues = scene.is_whole ? 0 : restage_cues(&campaign->supervisor, child);
     health_review(campaign, child, incident);
     count_trial(campaign, child, incident->fate);
     if (child->is_command)
         note_command(campaign, child, incident->fate);
     campaign->readings = child->evidence.journal->readings;
-    if (!run_record(&campaign->run, &child->evidence, incident, child->trial->number,
+    if (!run_record(&campaign->run, &scene.child->evidence, incident, child->trial->number,
                     (struct program_source){write_program, &scene, cues}, &first_hit, &error))
         campaign_fail(campaign, &error);
+    guarded_close(&guarded, &campaign->supervisor);
     if (first_hit && !first_hit->known && campaign->announces)
         announce_finding(campaign, first_hit);
     health_note(campaign, child, incident);

@@ -71,7 +71,8 @@ struct campaign {
     struct progress_fuzzing fuzzed;
     struct journal_readings readings; /* of the last worker that ended */
     uint64_t summary_written;
-    uint64_t longest_command; /* of the starts of the user's that ended by themselves */
+    unsigned fruitless_searches; /* in a row, under the heap guard */
+    uint64_t longest_command;    /* of the starts of the user's that ended by themselves */
     uint64_t commands_watched, commands_on_gpu;
     struct error failure; /* why run.stopped is set, where that is a failure of ours */
     bool failed;

@@ -61,7 +61,8 @@ void guarded_run(struct guarded *guarded, struct supervisor *running, const stru
                    "%s That was in run %u under --heap guard, of a program that had crashed in hipshake's code.",
                    found.detail, runs);
         *incident = found;
-        /* The hit stands for the worker that crashed, which the run knows. */
+        /* The hit stands for the worker that crashed, since the run knows none of these workers. */
+        guarded->child->sighting.company.workers.count = 0;
         guarded->child->sighting.own.worker = failed->sighting.own.worker;
         guarded->child->evidence.is_guarded = true;
     } else if (runs) {

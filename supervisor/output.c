@@ -71,6 +71,7 @@ static void shorten(struct output *output) {
     struct part parts[] = {
         {0, KEPT_HEAD},
         context_of(kept, facts->failure.message, false),
+        context_of(kept, facts->sanitizer_report.message, false),
         context_of(kept, facts->other.message, true),
         context_of(kept, pending ? pending->message : "", true),
         context_of(kept, facts->harness_error, false),
@@ -168,7 +169,8 @@ void output_read_relay(struct output *output, const struct relay *relay) {
             continue;
         end_line(output);
         end_kept_line(&output->kept);
-        text_print(&output->kept, "[the command's output lacks the next line, which hipshake saw beneath it]\n%s\n", line);
+        text_print(&output->kept, "[the command's output lacks the next line, which hipshake saw beneath it]\n%s\n",
+                   line);
         text_print(&output->line, "%s", line);
         end_line(output);
     }
@@ -179,6 +181,7 @@ void output_finish(struct output *output) {
     end_line(output);
     log_facts_finish(&output->facts);
     restore_excerpt(output, &output->facts.failure);
+    restore_excerpt(output, &output->facts.sanitizer_report);
     restore_excerpt(output, &output->facts.other);
     close_descriptor(output);
 }

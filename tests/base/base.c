@@ -1,16 +1,15 @@
 #include "base/clock.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/random.h"
 #include "base/units.h"
 #include "tests/test.h"
 
+#include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <limits.h>
-#include <stdlib.h>
 
 static struct error error;
 
@@ -149,10 +148,14 @@ TEST(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sizes_read_in_any_case_and_spacing),   cmocka_unit_test(bad_quantities_are_refused_by_name),
-        cmocka_unit_test(durations_add_up_their_parts),         cmocka_unit_test(exact_forms_read_back),
-        cmocka_unit_test(counts_and_sizes_print_for_people),    cmocka_unit_test(lines_read_the_same_from_any_editor),
-        cmocka_unit_test(a_binary_file_is_refused_at_its_line), cmocka_unit_test(outside_text_cannot_drive_a_terminal),
+        cmocka_unit_test(sizes_read_in_any_case_and_spacing),
+        cmocka_unit_test(bad_quantities_are_refused_by_name),
+        cmocka_unit_test(durations_add_up_their_parts),
+        cmocka_unit_test(exact_forms_read_back),
+        cmocka_unit_test(counts_and_sizes_print_for_people),
+        cmocka_unit_test(lines_read_the_same_from_any_editor),
+        cmocka_unit_test(a_binary_file_is_refused_at_its_line),
+        cmocka_unit_test(outside_text_cannot_drive_a_terminal),
         cmocka_unit_test(files_round_trip_within_their_limit),
         cmocka_unit_test(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays),
     };

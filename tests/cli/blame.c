@@ -16,7 +16,8 @@ TEST(a_fault_in_a_command_that_hides_its_output_is_the_same_finding) {
     assert_int_equal(command_run(SOAK "--inject fault,at=queue-create -- ./guest work", NULL), 1);
     TEXT_SET(id, "%s", finding_text(0, "id"));
     assert_null(strstr(finding_file(0, "stderr"), "output lacks"));
-    assert_int_equal(command_run(SOAK "--inject fault,at=queue-create -- sh -c %s", "./guest work >/dev/null 2>&1; exit 8"), 1);
+    assert_int_equal(
+        command_run(SOAK "--inject fault,at=queue-create -- sh -c %s", "./guest work >/dev/null 2>&1; exit 8"), 1);
     assert_string_equal(finding_text(0, "id"), id);
     assert_contains(finding_file(0, "stderr"), "Memory access fault by GPU node-1 on address 0x");
 }

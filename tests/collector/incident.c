@@ -260,6 +260,15 @@ TEST(whatever_follows_an_injection_is_marked) {
     expect_finding("kind=crash reason=SIGSEGV op=map injected=true site=libamdhip64@0a0b0c0d+0x1234");
 }
 
+TEST(a_crash_in_free_beneath_our_code_blames_nobody) {
+    start(OP_ADDRESS_FREE, RULE_FREE_OK);
+    crash_in(SIGABRT, (struct frame){3, 3, "libc.so.6", .function = "cfree"});
+    *ARRAY_PUSH(backtrace.stacks.items->frames) = in_softgpu;
+    expect_finding("kind=crash reason=heap-damage");
+    assert_true(incident.crashed_in_ours);
+    assert_contains(incident.detail, "doesn't show whether the runtime or hipshake");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight),
@@ -273,6 +282,7 @@ int main(void) {
         cmocka_unit_test(deaths_that_the_runtime_did_not_cause_are_not_findings),
         cmocka_unit_test(an_exit_from_inside_a_call_is_a_crash),
         cmocka_unit_test(whatever_follows_an_injection_is_marked),
+        cmocka_unit_test(a_crash_in_free_beneath_our_code_blames_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, clear);
 }
