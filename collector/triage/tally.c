@@ -19,6 +19,7 @@ struct tally_finding {
     json_t *circumstances, *symptoms, *sources;
     json_t *logs; /* by the hash of a log's text: its count in that log */
     uint64_t count, count_in_log, sources_left_out;
+    bool has_new_hit;
     uint64_t last_file; /* the number of the last log that showed it */
 };
 
@@ -87,9 +88,12 @@ static void take_incident(void *context, const struct log_incident *incident) {
         add_source(tally, finding);
     json_t *circumstances = json_pack("[o]", circumstances_of_log(incident));
     circumstances_include(finding->circumstances, circumstances);
+    bool known = tally->known && known_accepts(tally->known, &incident->signature, circumstances);
     json_decref(circumstances);
-    if (*incident->call && !*finding->example.call)
+    /* The example is a hit that makes the finding new, and then one that names its call. */
+    if (known == finding->has_new_hit ? !known : *incident->call && !*finding->example.call)
         set_example(finding, incident, tally->source);
+    finding->has_new_hit |= !known;
     for (size_t i = 0; i < LOG_SYMPTOMS && *incident->symptoms[i]; i++)
         if (json_array_size(finding->symptoms) < MOST_SYMPTOMS)
             json_include_text(finding->symptoms, incident->symptoms[i]);

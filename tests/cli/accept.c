@@ -43,6 +43,7 @@ TEST(a_logs_line_holds_for_its_call_test_and_release_only) {
         write_file("b.log", others[i]);
         assert_int_equal(command_run("triage --known known.txt b.log", NULL), 1);
     }
+    assert_contains(text_string(&result.out), "call in flight was hipMalloc");
     write_file("known.txt", "kind=gpu-fault op=stream_create version=6.1..6.3\n");
     assert_int_equal(command_run("triage --known known.txt a.log", NULL), 0);
 }
