@@ -45,6 +45,7 @@ static const struct machine *find_machine(struct column *column, const char *sof
     if (!subject_locate(&machine->subject, options->backend, options->runtime, error))
         return NULL;
     machine->subject.launcher = column->launcher;
+    machine->subject.hang_after = options->hang_after;
     return subject_survey(&machine->subject, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
 }
 

@@ -73,6 +73,7 @@ static void shorten(struct output *output) {
         context_of(kept, facts->failure.message, false),
         context_of(kept, facts->sanitizer_report.message, false),
         context_of(kept, facts->other.message, true),
+        context_of(kept, facts->sanitizer_report.message, false),
         context_of(kept, pending ? pending->message : "", true),
         context_of(kept, facts->harness_error, false),
         context_of(kept, *facts->injections[0].harm ? SOFTGPU_INJECTED_LINE : "", false),
@@ -183,6 +184,7 @@ void output_finish(struct output *output) {
     restore_excerpt(output, &output->facts.failure);
     restore_excerpt(output, &output->facts.sanitizer_report);
     restore_excerpt(output, &output->facts.other);
+    restore_excerpt(output, &output->facts.sanitizer_report);
     close_descriptor(output);
 }
 

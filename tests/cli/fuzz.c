@@ -25,16 +25,19 @@ static size_t count_matches(const char *pattern) {
 }
 
 /* It ends when it has made so many files, however long that takes. */
-static int fuzz_until(const char *options, const char *pattern, size_t count) {
-    char words[200];
+static int end_at(pid_t pid, const char *pattern, size_t count) {
     siginfo_t ended = {0};
-    TEXT_SET(words, "fuzz --backend soft --seed 1 --time 200s --out run %s", options);
-    pid_t pid = command_start(words, NULL);
     while (count_matches(pattern) < count && waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
            !ended.si_pid)
         clock_sleep(50 * MILLISECOND);
     kill(pid, SIGINT);
     return command_wait(pid);
+}
+
+static int fuzz_until(const char *options, const char *pattern, size_t count) {
+    char words[200];
+    TEXT_SET(words, "fuzz --backend soft --seed 1 --time 200s --out run %s", options);
+    return end_at(command_start(words, NULL), pattern, count);
 }
 
 static const json_t *figures(void) {
@@ -172,6 +175,32 @@ TEST(an_engine_that_softgpu_ends_gives_status_3_and_the_message) {
     }
 }
 
+TEST(an_engine_that_keeps_dying_gives_status_3) {
+    write_file("afl-fuzz", "#!/bin/sh\nkill -KILL $$\n");
+    assert_int_equal(chmod("afl-fuzz", 0755), 0);
+    assert_int_equal(run_with_path(".", "fuzz --backend soft --engine afl --time 100s --out run"), 3);
+    assert_contains(json_get_text(result.summary, "could_not_test"), "keeps dying");
+}
+
+/* Only a process that has run many programs gets to that allocation, so no fresh one meets the fault. */
+TEST(a_fault_that_does_not_come_back_is_a_finding) {
+    char options[400];
+    char words[PATH_MAX];
+    TEXT_SET(options, "%s", getenv("ASAN_OPTIONS") ?: "");
+    TEXT_SET(words, SOFTGPU_ASAN_OPTION ":%s", options);
+    setenv("ASAN_OPTIONS", words, 1);
+    setenv("LD_PRELOAD", TEST_HELPERS_DIR "/" SOFTGPU_LIBRARY, 1);
+    setenv(SOFTGPU_INJECT_VARIABLE, "fault,at=alloc,after=1500", 1);
+    TEXT_SET(words, "fuzz --backend hip --runtime %%s --seed 1 --known shipped --no-breakpoints --time 200s --out run");
+    pid_t pid = command_start(words, release_library(&releases[RELEASE_6_3]));
+    unsetenv("LD_PRELOAD");
+    unsetenv(SOFTGPU_INJECT_VARIABLE);
+    setenv("ASAN_OPTIONS", options, 1);
+    assert_int_equal(end_at(pid, "run/unconfirmed/*", 1), 1);
+    assert_contains(text_string(&result.out), "injected page-not-present during fuzzing");
+    assert_contains(text_string(&result.out), "Memory access fault");
+}
+
 /* HIP 7.2 allocates this memory on the wrong device, and the copy then faults. */
 TEST(on_7_2_a_gpu_fault_keeps_its_address_and_reason) {
     struct error error;
@@ -269,6 +298,8 @@ int main(void) {
         cmocka_unit_test(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known),
         cmocka_unit_test(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over),
         cmocka_unit_test(an_engine_that_softgpu_ends_gives_status_3_and_the_message),
+        cmocka_unit_test(an_engine_that_keeps_dying_gives_status_3),
+        cmocka_unit_test(a_fault_that_does_not_come_back_is_a_finding),
         cmocka_unit_test(on_7_2_a_gpu_fault_keeps_its_address_and_reason),
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
         cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),

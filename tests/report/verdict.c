@@ -28,6 +28,7 @@ static const char *const troubles[] = {
     "{'shards': [{'command': 'soak', 'count': 4, 'missing': [2], 'doubled': []}]}",
     "{'runs': [{'command': 'soak', 'complete': true, 'stopped': 'after a hang on a real GPU'}]}",
     "{'runs': [{'command': 'soak', 'complete': false}]}",
+    "{'command': 'triage', 'inputs': {'files': 1, 'bytes': 0}}",
     "{'unread': [{'path': 'a.gz', 'problem': 'it is cut off'}]}",
 };
 
