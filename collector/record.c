@@ -21,6 +21,11 @@ struct finding *run_find(const struct run *run, const struct signature *signatur
     return NULL;
 }
 
+bool run_is_known(const struct run *run, const struct signature *signature) {
+    const struct finding *finding = run_find(run, signature);
+    return finding ? finding->known : known_matches(run->known, signature, run->setting.vendor, run->setting.version);
+}
+
 /* The caller's reference. `told` is the incident's own lines in a command's output, or null. */
 static json_t *circumstances_of(const struct run *run, const struct evidence *evidence, const struct incident *incident,
                                 const struct log_incident *told) {

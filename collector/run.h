@@ -130,6 +130,8 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
 void run_sync_finding(const struct run *run, const struct finding *finding);
 /* Null if it isn't listed. */
 struct finding *run_find(const struct run *run, const struct signature *signature);
+/* Whether the known lists accept every hit of it so far. */
+bool run_is_known(const struct run *run, const struct signature *signature);
 struct finding *run_add_finding(struct run *run, const struct signature *signature);
 bool run_write_summary(const struct run *run, bool with_text, struct error *error);
 /* For a run whose workers have all ended: a new reference to its summary, which the caller writes. If the workers

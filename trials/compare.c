@@ -31,8 +31,7 @@ static bool has_same_fields_but_site(const json_t *fields, const struct signatur
 
 static bool counts(struct comparison *comparison, const struct arm *arm, const struct signature *signature) {
     const struct compare_request *request = comparison->request;
-    const struct run_setting *setting = &arm->campaign.run.setting;
-    bool known = known_matches(request->options->known, signature, setting->vendor, setting->version);
+    bool known = run_is_known(&arm->campaign.run, signature);
     if (!request->finding)
         return !known;
     bool has_site = has_site_in_code(signature);

@@ -90,16 +90,14 @@ static void run_program(struct job *job, const struct text *text, const struct p
 }
 
 static void note_hit(struct job *job, const struct attempt_hit *hit) {
-    const struct run_setting *setting = &job->campaign.run.setting;
     struct signature_id id = signature_id(&hit->signature);
     struct seen *seen = NULL;
     ARRAY_EACH (each, job->seen)
         seen = strcmp(each->id.text, id.text) == 0 ? each : seen;
     if (!seen) {
         seen = ARRAY_PUSH(job->seen);
-        *seen = (struct seen){
-            hit->signature, id, hit->class,
-            .known = known_matches(job->options.known, &hit->signature, setting->vendor, setting->version)};
+        *seen =
+            (struct seen){hit->signature, id, hit->class, .known = run_is_known(&job->campaign.run, &hit->signature)};
     }
     seen->class = hit->class < seen->class ? hit->class : seen->class;
     seen->hits += seen->last_trial != job->before.trials;
