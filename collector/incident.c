@@ -185,19 +185,22 @@ const char *incident_signal_name(int number) {
     return number > 0 && number < (int)COUNT_OF(names) && names[number] ? names[number] : "";
 }
 
-/* The C library's function that the culprit had called, if that is one of the heap's; or null. A culprit that isn't the
- * frame that was running follows the frame that it called. */
-static const char *heap_function_called_by(const struct frame *culprit, uint64_t pc) {
-    if (culprit->pc == pc || !backtrace_is_system_library(culprit[-1].library))
-        return NULL;
-    const char *name = culprit[-1].function;
-    return strstr(name, "free") || strstr(name, "alloc") || strstr(name, "memalign") ? name : NULL;
+/* The heap's function that was running beneath the culprit, or null. The frames from the one at `pc` up to the culprit
+ * stand in that order in one stack. */
+static const char *heap_function_beneath(const struct frame *culprit, uint64_t pc) {
+    for (const struct frame *frame = culprit; frame->pc != pc;) {
+        const char *name = (--frame)->function;
+        if (backtrace_is_system_library(frame->library) &&
+            (strstr(name, "free") || strstr(name, "alloc") || strstr(name, "memalign")))
+            return name;
+    }
+    return NULL;
 }
 
 /* The heap is checked only as it is used, so whoever meets the damage need not have done it. */
 static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct incident *incident,
                                 struct text *detail) {
-    const char *heap_function = heap_function_called_by(culprit, pc);
+    const char *heap_function = heap_function_beneath(culprit, pc);
     incident->crashed_in_ours = true;
     if (!heap_function) {
         incident->fate = FATE_HARNESS_ERROR;
@@ -205,11 +208,10 @@ static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct
         return;
     }
     set_finding(incident, "crash", "heap-damage");
-    text_print(
-        detail,
-        " in the C library's %s, which %s in %s had called. That points to a damaged heap, but doesn't show whether "
-        "the runtime or hipshake damaged it.",
-        heap_function, culprit->function, culprit->library);
+    text_print(detail,
+               " in the C library's %s, beneath %s in %s. That points to a damaged heap, but doesn't show whether "
+               "the runtime or hipshake damaged it.",
+               heap_function, culprit->function, culprit->library);
 }
 
 static void judge_signal(const struct evidence *evidence, struct incident *incident, struct text *detail) {

@@ -263,6 +263,7 @@ TEST(whatever_follows_an_injection_is_marked) {
 TEST(a_crash_in_free_beneath_our_code_blames_nobody) {
     start(OP_ADDRESS_FREE, RULE_FREE_OK);
     crash_in(SIGABRT, (struct frame){3, 3, "libc.so.6", .function = "cfree"});
+    *ARRAY_PUSH(backtrace.stacks.items->frames) = (struct frame){4, 4, "libc.so.6", .function = "fclose"};
     *ARRAY_PUSH(backtrace.stacks.items->frames) = in_softgpu;
     expect_finding("kind=crash reason=heap-damage");
     assert_true(incident.crashed_in_ours);
