@@ -200,7 +200,6 @@ uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
     return finding->trials >= finding->hits ? finding->trials : all;
 }
 
-/* On softgpu a replay starts warm unless it is told otherwise. */
 static void print_with_heap(const char *usual, bool is_guarded, struct text *flags) {
     static const char poison[] = " --heap poison";
     const char *other = is_guarded ? strstr(usual, poison) : NULL;
@@ -208,6 +207,7 @@ static void print_with_heap(const char *usual, bool is_guarded, struct text *fla
     text_print(flags, "%s%s", is_guarded ? " --heap guard" : "", other ? other + strlen(poison) : "");
 }
 
+/* On softgpu a replay starts warm unless it is told otherwise. */
 bool run_print_replay_flags(const struct run *run, const json_t *hit, struct text *flags) {
     const char *start = json_get_text(hit, "start");
     bool is_cold = strcmp(start, start_kind_name(START_COLD)) == 0;

@@ -71,7 +71,6 @@ static void shorten(struct output *output) {
     struct part parts[] = {
         {0, KEPT_HEAD},
         context_of(kept, facts->failure.message, false),
-        context_of(kept, facts->sanitizer_report.message, false),
         context_of(kept, facts->other.message, true),
         context_of(kept, facts->sanitizer_report.message, false),
         context_of(kept, pending ? pending->message : "", true),
@@ -182,7 +181,6 @@ void output_finish(struct output *output) {
     end_line(output);
     log_facts_finish(&output->facts);
     restore_excerpt(output, &output->facts.failure);
-    restore_excerpt(output, &output->facts.sanitizer_report);
     restore_excerpt(output, &output->facts.other);
     restore_excerpt(output, &output->facts.sanitizer_report);
     close_descriptor(output);
