@@ -112,7 +112,7 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
     log_keywords_find(&keywords, bytes, length, &hits);
     if (hits.bits[0] & 1 << TRACE_KEYWORD) {
         log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
-        if (parser->trace.count)
+        if (parser->trace.count && parser->trace.calls[parser->trace.count - 1].line == number)
             log_context_note_call(&parser->context, parser->trace.calls[parser->trace.count - 1].name);
         hits.bits[0] ^= 1 << TRACE_KEYWORD;
     }

@@ -5,19 +5,28 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { LONGEST_START = 160 };
 
-/* "[pid:12 tid: 0x7f]", "12 : [tid:0x7f]" or nothing. Returns what follows. */
-static const char *read_writer(const char *at, struct log_call *call) {
+/* The writer is "[pid:12 tid: 0x7f]", "12 : [tid:0x7f]" or nothing. Returns what follows it. */
+static const char *skip_writer(const char *at) {
     const char *end = *at == '[' || isdigit((unsigned char)*at) ? strchr(at, ']') : NULL;
-    if (!end)
-        return at;
-    for (at += strcspn(at, "0123456789]"); isdigit((unsigned char)*at) && call->pid < 100000000; at++)
+    return end ? end + 1 : at;
+}
+
+static void read_writer(const char *at, const char *end, struct log_call *call) {
+    while (at < end && !isdigit((unsigned char)*at))
+        at++;
+    for (; at < end && isdigit((unsigned char)*at) && call->pid < 100000000; at++)
         call->pid = 10 * call->pid + (*at - '0');
-    for (; at < end; at++) /* only to tell threads apart */
-        call->tid = call->tid << 5 ^ call->tid >> 59 ^ (unsigned char)*at;
-    return end + 1;
+    call->tid = at < end ? XXH3_64bits(at, (size_t)(end - at)) : 0; /* only to tell threads apart */
+}
+
+static const char *skip_spaces(const char *at) {
+    while (*at == ' ')
+        at++;
+    return at;
 }
 
 static void forget_thread(struct log_trace *trace, const struct log_call *call) {
@@ -51,12 +60,11 @@ void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, u
     memcpy(start, at, length);
     start[length] = '\0';
 
-    if (!strstr(start, "hip"))
-        return;
-    const char *name = read_writer(start + strspn(start, " "), &call);
-    while (*name == ' ')
-        name++;
-    if (!text_starts_with(name, "hip") && !text_starts_with(name, "__hip"))
+    const char *writer = skip_spaces(start);
+    const char *writer_end = skip_writer(writer);
+    const char *name = skip_spaces(writer_end);
+    const char *stem = name[0] == '_' && name[1] == '_' ? name + 2 : name;
+    if (stem[0] != 'h' || stem[1] != 'i' || stem[2] != 'p')
         return;
     size_t size = 0;
     while ((unsigned char)name[size] < 0x80 && (isalnum((unsigned char)name[size]) || name[size] == '_'))
@@ -65,6 +73,7 @@ void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, u
     if (size >= sizeof call.name || (!enters && !text_starts_with(name + size, ": Returned")))
         return;
     memcpy(call.name, name, size);
+    read_writer(writer, writer_end, &call);
     forget_thread(trace, &call);
     if (enters && strcmp(call.name, "hipGetLastError") != 0) /* which logs no exit */
         remember(trace, &call);
