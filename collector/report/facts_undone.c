@@ -42,6 +42,9 @@ static void print_for_run(const json_t *run, struct text *text) {
     else if (has_own_work(run) && json_get_flag(run, "complete") && json_object_get(run, "calls") &&
              !json_get_count(run, "calls") && !json_object_get(run, "user_command"))
         text_print(text, "no call was made, so nothing was tested");
+    else if (json_has_text(run, "command", "triage") && json_object_get(run, "inputs") &&
+             !json_get_count(json_object_get(run, "inputs"), "bytes"))
+        text_print(text, "no log was read");
 }
 
 void facts_print_undone(const json_t *summary, struct text *text) {

@@ -56,8 +56,6 @@ static void print_unread(const json_t *summary, struct text *text) {
     enum { MOST = 20 };
     struct text list = {0};
     size_t count = 0;
-    if (!ran_workers(summary) && !json_get_count(json_object_get(summary, "inputs"), "bytes"))
-        text_print(text, "No log was read.%s", json_array_size(json_object_get(summary, "unread")) ? " " : "");
     JSON_EACH (file, json_object_get(summary, "unread"))
         if (!json_get_flag(file, "skipped") && count++ < MOST)
             text_print(&list, "\n  %s: %s", json_get_text(file, "path"), json_get_text(file, "problem"));

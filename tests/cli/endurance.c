@@ -15,7 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FAULTY "--profile startup --inject fault,at=queue-create --workers 2 --seed 1 --out run"
+#define FAULTS "--profile startup --inject fault,at=queue-create --workers 2 --seed 1"
+#define FAULTY FAULTS " --out run"
 #define ID "da79b89c801f"
 
 static struct error error;
@@ -143,7 +144,7 @@ TEST(a_later_format_is_refused_by_name) {
 TEST(a_full_disk_stops_the_run_and_loses_nothing) {
     write_file("full.sh",
                "mkdir small && mount -t tmpfs -o size=4m none small || exit 99\n"
-               "\"$1\" soak " FAULTY " --out small/run >stdout 2>stderr &\n"
+               "\"$1\" soak " FAULTS " --out small/run >stdout 2>stderr &\n"
                "until grep -qs NEW stderr; do kill -0 $! || exit 98; sleep 0.01; done\n"
                "cat /dev/zero >small/filler 2>/dev/null\n"
                "while kill -0 $! 2>/dev/null; do head -c 64K /dev/zero >>small/filler 2>/dev/null; sleep 0.01; done\n"
