@@ -1,5 +1,6 @@
 #include "stress/refusals.h"
 
+#include "base/clock.h"
 #include "softgpu/drm_abi.h"
 #include "softgpu/kfd_abi.h"
 #include "stress/driver_events.h"
@@ -39,6 +40,8 @@ static void note_answer(unsigned long request, const void *argument, int result)
     if (_IOC_SIZE(request) &&
         (is_kfd || _IOC_TYPE(request) == NVIDIA_IOCTL_TYPE || _IOC_TYPE(request) == WSL_IOCTL_TYPE))
         watched->launch.has_used_gpu = true;
+    if (!result && allocates && watches_command)
+        watched->launch.allocated_at = clock_now();
     if (!result && allocates && allocation->flags & KFD_MEMORY_VRAM)
         watched->shortage.granted += allocation->size;
     if (result >= 0 || errno != ENOMEM || !(is_kfd || _IOC_TYPE(request) == RENDER_IOCTL_TYPE))

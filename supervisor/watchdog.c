@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <sys/param.h>
+
 /* After a GPU fault, how long a runtime gets to abort or return an error before it is taken to hang. */
 #define GRACE_AFTER_FAULT (1 * SECOND)
 #define GRACE_UNDER_KEEPER (10 * SECOND) /* for a traceback, or a debugger's stacks */
@@ -38,9 +40,11 @@ static bool is_overdue(const struct supervisor *supervisor, const struct child *
     return since < now && now - since > supervisor->settings.hang_after + child->journal->launch.jitter;
 }
 
-/* A command shows its progress only by what it prints. One that is busy when the time is up has not hung. */
+/* A command shows its progress by what it prints, and by the memory that it gets from the driver. One that is busy
+ * when the time is up has not hung. */
 static enum intervention judge_command(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
     uint64_t heard = child->output.heard_at ? child->output.heard_at : child->started;
+    heard = MAX(heard, MIN(child->journal->launch.allocated_at, now));
     if (is_overdue(supervisor, child, heard, now) && child->journal->report.ending != ENDING_SIGNAL)
         return INTERVENTION_HANG;
     return supervisor->asked_to_stop && is_overdue(supervisor, child, supervisor->asked_to_stop, now)

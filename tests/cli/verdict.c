@@ -37,6 +37,12 @@ TEST(a_start_that_is_killed_or_never_ends_is_counted) {
     assert_int_equal(summary_count("unfinished_commands", NULL), 1);
 }
 
+TEST(a_silent_command_that_keeps_working_has_not_hung) {
+    command_run(SOAK "--time 1s --hang-after 4s -- sh -c %s", "while ./guest work; do :; done");
+    assert_int_equal(finding_count(), 0);
+    assert_int_equal(summary_count("unfinished_commands", NULL), 1);
+}
+
 TEST(a_sanitizers_report_is_a_finding_whatever_the_status) {
     assert_int_equal(command_run(SOAK "--time 1ms -- echo %s", "sum.c:4:9: runtime error: division by zero"), 1);
     assert_contains(finding_text(0, "signature"), "sum.c:4");
@@ -64,6 +70,7 @@ int main(void) {
         cmocka_unit_test(a_command_that_never_uses_the_gpu_has_tested_nothing),
         cmocka_unit_test(a_commands_own_watchdog_is_its_failure),
         cmocka_unit_test(a_start_that_is_killed_or_never_ends_is_counted),
+        cmocka_unit_test(a_silent_command_that_keeps_working_has_not_hung),
         cmocka_unit_test(a_sanitizers_report_is_a_finding_whatever_the_status),
         cmocka_unit_test(a_replay_whose_calls_were_skipped_has_not_passed),
         cmocka_unit_test(a_fault_in_the_first_trial_is_a_finding_with_its_evidence),
