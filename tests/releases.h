@@ -27,6 +27,13 @@ enum {
     RELEASE_COUNT_WITH_ROOTS
 };
 
+/* Only the plain build runs the longest tests on the three oldest releases. */
+#ifdef __SANITIZE_ADDRESS__
+enum { RELEASES_FOR_LONG_TESTS = RELEASE_6_3 + 1 };
+#else
+enum { RELEASES_FOR_LONG_TESTS = RELEASE_COUNT };
+#endif
+
 static const struct release releases[RELEASE_COUNT_WITH_ROOTS] = {
     [RELEASE_6_3] = {"6.3.3", 6, 3, .vmm = true, .sharing = true},
     [RELEASE_6_1] = {"6.1.0", 6, 1, .vmm = true},

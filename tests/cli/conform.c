@@ -52,7 +52,7 @@ static void expect_hazard_if_gpu_failed(const json_t *row, const json_t *outcome
 
 TEST(each_release_fails_only_what_its_list_knows_and_as_the_table_says) {
     char *page = read_page();
-    for (int i = 0; i < RELEASE_COUNT; i++) {
+    for (int i = 0; i < RELEASES_FOR_LONG_TESTS; i++) {
         char words[PATH_MAX];
         TEXT_SET(words, "--runtime %%s --known " CORPUS "/known/hip-%s.txt", releases[i].version);
         const json_t *table = conform(words, release_library(&releases[i]), 0);
