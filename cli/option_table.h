@@ -8,7 +8,7 @@ struct option_row {
     unsigned commands;
     const char *help;
     option_taker *take; /* null for an option with no value, which sets the flag at the offset `flag` */
-    size_t flag;
+    unsigned flag;
     bool repeats; /* each value counts */
 };
 

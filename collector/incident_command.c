@@ -114,17 +114,16 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
     const struct launch *launch = &evidence->journal->launch;
     const struct journal_report *report = &evidence->journal->report;
     bool has_status = launch_is_direct(launch) || launch->has_exited;
-    bool crashed = report->ending == ENDING_SIGNAL && *incident_signal_name(report->signal);
     bool was_ended = WIFSIGNALED(evidence->wait_status) && is_from_outside(WTERMSIG(evidence->wait_status));
     bool has_exited = has_status && launch->first_has_ended && WIFEXITED(evidence->wait_status);
     bool has_passed = has_exited && !evidence->wait_status;
+    /* Where its own watchdog, such as timeout, has ended a child, the command's status tells of that. */
+    bool crashed = report->ending == ENDING_SIGNAL && *incident_signal_name(report->signal) &&
+                   !(report->sent_from_outside && has_exited);
     if (has_passed && evidence->log->has_sanitizer_report) {
         judge_log(&evidence->log->sanitizer_report, incident, detail);
     } else if (has_passed) {
         incident->fate = FATE_FINISHED;
-    } else if (crashed && report->sent_from_outside && has_exited) {
-        /* Its own watchdog, such as timeout, has ended a child, and the command reports that as a failure. */
-        judge_status(evidence, incident, detail);
     } else if (crashed && report->sent_from_outside) {
         incident->fate = FATE_INTERRUPTED;
         text_print(detail, "another process sent %s", incident_signal_name(report->signal));

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LOG_KEYWORDS = 128, LOG_SHORTEST_KEYWORD = 5, LOG_KEYWORD_SLOTS = 1 << 16};
+enum { LOG_KEYWORDS = 128, LOG_SHORTEST_KEYWORD = 5, LOG_KEYWORD_SLOTS = 1 << 16 };
 
 /* All zeros is an empty set. It borrows the strings. */
 struct log_keywords {
