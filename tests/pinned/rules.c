@@ -1,0 +1,176 @@
+/* The rule that each call of corpus/ comes under, in a real worker on HIP 6.3.3. Users' known lists name these rules.
+ * `test_pinned_rules --print` prints rules.txt anew. */
+#include "base/file.h"
+#include "softgpu/settings.h"
+#include "stress/ending.h"
+#include "stress/worker.h"
+#include "tests/runtime/subject.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_CALLS = 1000, MOST_SECONDS = 20 };
+
+/* The program's own calls, in order. */
+struct ruled_calls {
+    size_t count;
+    struct ruled_call {
+        unsigned line;
+        enum rule_id rule;
+    } calls[MOST_CALLS];
+};
+
+static struct shared {
+    struct orders orders;
+    struct ruled_calls by_worker;
+} * shared;
+static struct worker worker;
+
+static void note(struct ruled_calls *calls, unsigned line, enum rule_id rule) {
+    if (calls->count < MOST_CALLS)
+        calls->calls[calls->count++] = (struct ruled_call){line, rule};
+}
+
+static bool note_call(const struct call *call) {
+    note(&shared->by_worker, call->line, call->rule);
+    worker.journal->stop |= shared->by_worker.count == MOST_CALLS;
+    return call->op == OP_KILL;
+}
+
+static void ignore_call(const struct call *call) {
+    (void)call;
+}
+
+static void leave(const struct journal_report *report) {
+    (void)report;
+    _exit(1);
+}
+
+static void run_worker(const struct program *program) {
+    static const _Atomic bool none[RULE_COUNT];
+    static const struct worker_host host = {note_call, ignore_call, ignore_call, none};
+    struct error error;
+    int descriptor;
+    worker.program = program;
+    worker.process = program->sections.items[0].process;
+    worker.host = &host;
+    worker.stage = stage_create(&shared->orders, program, &(struct text){0}, &descriptor, &error);
+    worker.journal = journal_create(1, &descriptor, &error);
+    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    alarm(MOST_SECONDS);
+    ending_install(worker.journal);
+    ending_redirect(leave);
+    worker.runtime = worker_open_runtime(&shared->orders, &error);
+    worker_run(&worker);
+}
+
+static void survey(const struct program *program) {
+    (void)program;
+    survey_run(subject_open(), &shared->orders.survey);
+}
+
+static bool passes_in_child(void (*work)(const struct program *), const struct program *program) {
+    int status = -1;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        work(program);
+        _exit(0);
+    }
+    waitpid(child, &status, 0);
+    return status == 0;
+}
+
+/* Each pair of a line and a rule once, but for the plainest rule. */
+static void describe(const struct ruled_calls *calls, struct text *text) {
+    for (const struct ruled_call *call = calls->calls; call < calls->calls + calls->count; call++) {
+        const struct ruled_call *earlier = calls->calls;
+        while (earlier->line != call->line || earlier->rule != call->rule)
+            earlier++;
+        if (earlier == call && call->rule != RULE_OK)
+            text_print(text, " %u:%s", call->line, rule_get(call->rule)->id);
+    }
+}
+
+/* `name` is the path below corpus/. A worker that had a finding may have stopped at any call. */
+typedef void visitor(const char *name, const struct program *program, bool had_finding);
+
+static void run_corpus(visitor *visit) {
+    static const char corpus[] = TEST_SOURCE_DIR "/corpus/";
+    glob_t found;
+    assert_int_equal(glob(TEST_SOURCE_DIR "/corpus/{*,*/*,*/*/*}/*.prog", GLOB_BRACE, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct text text = {0};
+        struct program program;
+        struct error error;
+        assert_true(file_read(found.gl_pathv[i], PROGRAM_MAX_BYTES, &text, &error));
+        assert_true(program_parse(&program, found.gl_pathv[i], text.bytes, text.length, &error));
+        shared->by_worker.count = 0;
+        if (program.sections.count == 1)
+            visit(found.gl_pathv[i] + strlen(corpus), &program, !passes_in_child(run_worker, &program));
+        program_free(&program);
+        text_free(&text);
+    }
+    globfree(&found);
+}
+
+static void print_rules(const char *name, const struct program *program, bool had_finding) {
+    (void)program, (void)had_finding;
+    struct text text = {0};
+    describe(&shared->by_worker, &text);
+    printf("%s%s\n", name, text_string(&text));
+    text_free(&text);
+}
+
+static struct text pinned;
+static unsigned compared, differing;
+
+static void hold_against_pinned(const char *name, const struct program *program, bool had_finding) {
+    (void)program;
+    struct text now = {0};
+    text_print(&now, "\n%s", name);
+    const char *before = strstr(pinned.bytes, now.bytes);
+    describe(&shared->by_worker, &now);
+    size_t length = before ? strcspn(before + 1, "\n") + 1 : 0;
+    compared += before != NULL;
+    if (before && ((!had_finding && length != now.length) ||
+                   strncmp(before, now.bytes, length < now.length ? length : now.length) != 0)) {
+        print_error("pinned:%.*s\nnow:%s\n", (int)length, before, now.bytes);
+        differing++;
+    }
+    text_free(&now);
+}
+
+TEST(each_call_of_the_corpus_keeps_its_rule) {
+    struct error error;
+    assert_true(file_read(TEST_SOURCE_DIR "/tests/pinned/rules.txt", PROGRAM_MAX_BYTES, &pinned, &error));
+    run_corpus(hold_against_pinned);
+    unsigned lines = 0;
+    for (const char *at = pinned.bytes; (at = strchr(at, '\n')); at++)
+        lines++;
+    assert_int_equal(compared, lines - 1);
+    assert_int_equal(differing, 0);
+}
+
+int main(int count, char **arguments) {
+    setenv(SOFTGPU_SHAPE_VARIABLE, "gpus=2", 1);
+    subject = subject_on_softgpu("6.3.3");
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct orders *orders = &shared->orders;
+    *orders = (struct orders){.backend = BACKEND_SOFT, .helpers = TEST_HELPERS_DIR, .worst_class = CLASS_UNDEFINED};
+    TEXT_SET(orders->library, "%s", subject.options.library);
+    if (!passes_in_child(survey, NULL))
+        return EXIT_FAILURE;
+    orders_derive_target(orders);
+    orders->target.memory_budget = orders->target.device_memory / 4;
+    if (count > 1 && strcmp(arguments[1], "--print") == 0) {
+        puts("# A program, and then LINE:RULE for its calls.");
+        run_corpus(print_rules);
+        return EXIT_SUCCESS;
+    }
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_call_of_the_corpus_keeps_its_rule)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
