@@ -42,8 +42,15 @@ if(HIPSHAKE_PORTABLE)
   include(cmake/Portable.cmake)
 endif()
 
-foreach(folder base kernels program journal runtime softgpu stress collector supervisor conform fuzz
-    repro/bundle repro/emit repro/search trials cli)
+# sources_in(VARIABLE FOLDER...): the C files of those folders, so that a new file needs no line here.
+function(sources_in variable)
+  list(TRANSFORM ARGN APPEND "/*.c")
+  file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+foreach(folder lib/base lib/kernels lib/program lib/ipc lib/locate softgpu stress/runtime stress fuzz collector
+    repro/bundle repro/emit repro/search supervisor supervisor/conform supervisor/cli)
   add_subdirectory(${folder})
 endforeach()
 
@@ -57,7 +64,6 @@ if(HIPSHAKE_FUZZ OR HIPSHAKE_TESTS)
 endif()
 
 if(HIPSHAKE_TESTS)
-  add_subdirectory(bench)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,4 +1,4 @@
-# A script: writes OUTPUT, a C file that holds every program in the subfolders of FOLDER, as conform/shipped.h declares.
+# A script: writes OUTPUT, a C file that holds every program in the subfolders of FOLDER, as supervisor/conform/shipped.h declares.
 
 file(GLOB files RELATIVE ${FOLDER} ${FOLDER}/*/*.prog)
 list(SORT files)
@@ -8,4 +8,4 @@ foreach(file ${files})
   string(REGEX REPLACE "\\.prog$" "" name ${file})
   string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"conform/shipped.h\"\nconst struct shipped_case shipped_cases[] = {\n${rows}    {0},\n};\n")
+file(WRITE ${OUTPUT} "#include \"supervisor/conform/shipped.h\"\nconst struct shipped_case shipped_cases[] = {\n${rows}    {0},\n};\n")

@@ -7,7 +7,7 @@ function(embed declaration path)
   set(code "${code}_Alignas(16) ${declaration}[] = \"${bytes}\";\n" PARENT_SCOPE)
 endfunction()
 
-set(code "#include \"kernels/images.h\"\n")
+set(code "#include \"lib/kernels/images.h\"\n")
 embed("const char images_source" ${SOURCE})
 embed("const char images_ptx" kernels.ptx)
 

@@ -9,7 +9,7 @@ foreach(engine plain libfuzzer afl)
 endforeach()
 
 install(TARGETS hipshake DESTINATION bin)
-install(TARGETS hipshake-worker hipshake-lookout hipshake-redirect hipshake-root softgpu softgpu_comgr2 softgpu_comgr3
+install(TARGETS hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root softgpu softgpu_comgr2 softgpu_comgr3
   hipshake-afl-mutator ${HIPSHAKE_ENGINES} DESTINATION libexec/hipshake)
 install(DIRECTORY corpus DESTINATION share/hipshake)
 install(PROGRAMS scripts/card-report scripts/install-runtime scripts/slurm DESTINATION share/hipshake/scripts)

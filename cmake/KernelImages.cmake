@@ -67,7 +67,7 @@ function(list_amd_targets result source)
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
-# Generates `output`, a C file that defines the data of kernels/images.h.
+# Generates `output`, a C file that defines the data of lib/kernels/images.h.
 function(generate_kernel_images output source)
   if(NOT HIPSHAKE_AMD_TARGETS_CHECKED_WITH STREQUAL HIPSHAKE_CLANG)
     list_amd_targets(targets ${source})

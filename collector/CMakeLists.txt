@@ -9,15 +9,10 @@ add_custom_command(OUTPUT known_lists.c DEPENDS ${lists} ${script} ${CMAKE_CURRE
   COMMAND ${CMAKE_COMMAND} -E cat ${lists} > lists.txt
   COMMAND ${CMAKE_COMMAND} -DFILES=lists.txt -DPREFIX=known_ -DOUTPUT=known_lists.c -P ${script})
 
-add_library(collector STATIC
-  backtrace.c diff.c diff_gone.c diff_text.c environment.c example.c folder.c folder_lines.c folder_lock.c
-  footprint.c history.c hit.c incident.c record.c resume.c
-  incident_command.c journal_text.c json.c kernel_log.c kernel_tie.c known.c log_facts.c owner.c rate.c roster.c run.c
-  scene.c series.c shipped.c signature.c summary.c together.c known_lists.c)
-target_sources(collector PRIVATE credentials.c secrets.c)
-target_sources(collector PRIVATE circumstances.c known_summary.c)
-target_link_libraries(collector PUBLIC program journal PkgConfig::JANSSON PRIVATE PkgConfig::XXHASH m)
+sources_in(sources . *)
+add_library(collector STATIC ${sources} known_lists.c)
+target_link_libraries(collector PUBLIC ipc PkgConfig::JANSSON PRIVATE PkgConfig::XXHASH m)
 
-foreach(folder log merge report triage)
+foreach(folder logs report triage)
   add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,6 @@
 #include "collector/json.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 
 #include <inttypes.h>
 #include <math.h>

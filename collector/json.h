@@ -1,8 +1,8 @@
 /* Short forms for Jansson. A getter takes a null object, and gives an empty value for a missing or mistyped field. */
 #pragma once
 
-#include "base/text.h"
-#include "collector/signature.h"
+#include "collector/findings/signature.h"
+#include "lib/base/text.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The targets under AFL++, in persistent mode. Our own code isn't instrumented: this links afl-compiler-rt.o, does by
  * hand what afl-cc's macros expand to, and writes the feedback into AFL's map. */
-#include "base/file.h"
 #include "fuzz/harness.h"
+#include "lib/base/file.h"
 
 /* What spoiled objects leave behind goes with the process. */
 enum { INPUTS_PER_PROCESS = 50000 };

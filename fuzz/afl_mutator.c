@@ -1,7 +1,7 @@
 /* The mutator, as the library that afl-fuzz loads. It runs in afl-fuzz itself, and so has no runtime to ask. */
-#include "base/memory.h"
-#include "base/random.h"
-#include "fuzz/state.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/ipc/fuzz_state.h"
 
 #include <stdio.h>
 

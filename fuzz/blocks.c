@@ -1,6 +1,6 @@
 #include "fuzz/blocks.h"
 
-#include "base/file.h"
+#include "lib/base/file.h"
 
 #include <Zydis/Zydis.h>
 #include <inttypes.h>

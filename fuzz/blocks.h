@@ -1,7 +1,7 @@
 /* The basic blocks of a loaded library that may be stripped: found from its unwind table, by disassembly. x86-64. */
 #pragma once
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "fuzz/breakpoints.h"
 
 #include "fuzz/blocks.h"
-#include "stress/imports.h"
+#include "stress/oracles/imports.h"
 
 #include <pthread.h>
 #include <signal.h>

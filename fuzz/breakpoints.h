@@ -2,7 +2,7 @@
  * hit, so that known code runs at full speed. */
 #pragma once
 
-#include "fuzz/state.h"
+#include "lib/ipc/fuzz_state.h"
 
 /* Finds the blocks of the loaded library whose path holds `name`. A fork may follow. */
 void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_state *state);

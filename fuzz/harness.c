@@ -1,14 +1,14 @@
 #include "fuzz/harness.h"
 
-#include "base/random.h"
 #include "fuzz/breakpoints.h"
 #include "fuzz/hits.h"
 #include "fuzz/setting.h"
-#include "stress/descriptors.h"
-#include "stress/ending.h"
-#include "stress/imports.h"
-#include "stress/refusals.h"
+#include "lib/base/random.h"
+#include "stress/oracles/descriptors.h"
+#include "stress/oracles/imports.h"
+#include "stress/preload/refusals.h"
 #include "stress/worker.h"
+#include "stress/worker_exit.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * A process has one. Whatever goes wrong ends the process: see hits.h. */
 #pragma once
 
-#include "fuzz/state.h"
+#include "lib/ipc/fuzz_state.h"
 
 /* Feedback is a map of counters. The model's features take the first part, and each program that is the first of
  * the campaign to reach a block of HIP or ROCr has a counter of its own in the second, in every process. */

@@ -1,8 +1,8 @@
 #include "fuzz/hits.h"
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "stress/ending.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "stress/worker_exit.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

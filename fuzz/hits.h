@@ -1,8 +1,8 @@
 /* A target's last inputs, and what becomes of them when it fails. */
 #pragma once
 
-#include "fuzz/state.h"
-#include "journal/journal.h"
+#include "lib/ipc/fuzz_state.h"
+#include "lib/ipc/journal.h"
 
 /* From here on, a finding or a fatal signal leaves a hit for `hipshake fuzz`; or, under an engine's own command line,
  * is printed and ends in an abort, which the engine takes for a crash. */

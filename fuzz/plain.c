@@ -2,10 +2,10 @@
  *
  *     hipshake-fuzz-plain blind SEED       the soak's generator, which no feedback guides
  *     hipshake-fuzz-plain sift FROM TO     copies those programs that add to the feedback, the shortest first */
-#include "base/file.h"
-#include "base/random.h"
 #include "fuzz/harness.h"
-#include "program/generator/generator.h"
+#include "lib/base/file.h"
+#include "lib/base/random.h"
+#include "lib/program/generator/generator.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,13 +1,14 @@
 #include "fuzz/setting.h"
 
-#include "base/clock.h"
-#include "base/restart.h"
-#include "base/units.h"
-#include "runtime/root_audit.h"
-#include "runtime/soft.h"
+#include "lib/base/clock.h"
+#include "lib/base/restart.h"
+#include "lib/base/units.h"
+#include "lib/ipc/root_audit.h"
+#include "lib/locate/locate.h"
+#include "lib/locate/root_links.h"
 #include "softgpu/settings.h"
-#include "supervisor/locate.h"
-#include "supervisor/root_links.h"
+#include "stress/runtime/capabilities.h"
+#include "stress/runtime/soft.h"
 
 #include <fcntl.h>
 #include <libgen.h>

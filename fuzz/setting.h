@@ -1,7 +1,7 @@
 /* Where a fuzz target learns what to test. */
 #pragma once
 
-#include "fuzz/state.h"
+#include "lib/ipc/fuzz_state.h"
 
 /* The state of the `hipshake fuzz` that started this process; or else a private one, from the environment and a
  * survey of the runtime in a child process. It lasts as long as the process. Null on an error. */

@@ -3,7 +3,7 @@
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
-# The same folder as file_cache_folder in base/file.h.
+# The same folder as file_cache_folder in lib/base/file.h.
 runtimes=$(realpath -ms "${HIPSHAKE_CACHE:-${XDG_CACHE_HOME:-${HOME:?set HOME or HIPSHAKE_CACHE}/.cache}/hipshake}/runtimes")
 
 say() { printf '%s\n' "$*" >&2; }

@@ -1,6 +1,6 @@
 #include "softgpu/addresses.h"
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "softgpu/activity.h"
 #include "softgpu/card.h"
 #include "softgpu/interpose.h"

@@ -1,6 +1,6 @@
 #include "softgpu/aql.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/card.h"
 #include "softgpu/dispatch.h"
 #include "softgpu/events.h"

@@ -1,7 +1,7 @@
 #include "softgpu/backing.h"
 
-#include "base/file.h"
-#include "base/units.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
 #include "softgpu/card.h"
 #include "softgpu/report.h"
 

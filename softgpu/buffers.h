@@ -2,7 +2,7 @@
  * All of it needs the lock. */
 #pragma once
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "softgpu/backing.h"
 #include "softgpu/drm_abi.h"
 

@@ -1,6 +1,6 @@
 #include "softgpu/card.h"
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "softgpu/code_object.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "softgpu/card.h"
 #include "softgpu/page_table.h"
 

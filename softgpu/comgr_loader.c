@@ -3,9 +3,9 @@
  * with the real library's path written into the blank. */
 #include "softgpu/comgr_loader.h"
 
-#include "base/memory.h"
-#include "base/units.h"
-#include "runtime/root_audit.h"
+#include "lib/base/memory.h"
+#include "lib/base/units.h"
+#include "lib/ipc/root_audit.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  * proxy with that soname is loaded first. It defines one function, and depends on the real comgr for all the others. */
 #pragma once
 
-#include "base/file.h"
+#include "lib/base/file.h"
 
 #include <limits.h>
 

@@ -2,8 +2,8 @@
  *
  * A request and its result are both written as a series of fields, each a length and then that many bytes. An entry is
  * named by the hash of the request, and holds the result followed by a checksum of both. */
-#include "base/memory.h"
-#include "base/units.h"
+#include "lib/base/memory.h"
+#include "lib/base/units.h"
 #include "softgpu/comgr.h"
 #include "softgpu/comgr_loader.h"
 

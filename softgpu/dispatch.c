@@ -1,6 +1,6 @@
 #include "softgpu/dispatch.h"
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "softgpu/card.h"
 #include "softgpu/code_object.h"
 #include "softgpu/report.h"

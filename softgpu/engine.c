@@ -1,6 +1,6 @@
 #include "softgpu/engine.h"
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "softgpu/health.h"
 #include "softgpu/inject.h"
 #include "softgpu/page_table.h"

@@ -1,6 +1,6 @@
 #include "softgpu/events.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/devices.h"
 #include "softgpu/table.h"
 #include "softgpu/threads.h"

@@ -1,6 +1,6 @@
 #include "softgpu/holdings.h"
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "softgpu/buffers.h"
 #include "softgpu/threads.h"
 

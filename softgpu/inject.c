@@ -1,7 +1,7 @@
 #include "softgpu/inject.h"
 
-#include "base/memory.h"
-#include "base/random.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
 #include "softgpu/card.h"
 #include "softgpu/health.h"
 #include "softgpu/ledger.h"

@@ -24,4 +24,4 @@ struct kernel {
 
 /* Each ends with a nameless entry. */
 extern const struct kernel kernel_builtins[]; /* HIP's own */
-extern const struct kernel kernel_ours[];     /* those of kernels/source.h */
+extern const struct kernel kernel_ours[];     /* those of lib/kernels/source.h */

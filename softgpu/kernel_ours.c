@@ -1,5 +1,5 @@
 /* hipshake's kernels, run from their one source as a single work-item. */
-#include "kernels/source.h"
+#include "lib/kernels/source.h"
 #include "softgpu/kernel.h"
 #include "softgpu/report.h"
 

@@ -1,6 +1,6 @@
 #include "softgpu/kfd.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/addresses.h"
 #include "softgpu/card.h"
 #include "softgpu/events.h"

@@ -1,6 +1,6 @@
 #include "softgpu/ledger.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/card.h"
 
 #include <fcntl.h>

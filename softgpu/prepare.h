@@ -1,7 +1,7 @@
 /* What a program that has softgpu preloaded calls, through dlsym, before it loads HIP. */
 #pragma once
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 #define SOFTGPU_PREPARE_SYMBOL "softgpu_prepare"
 

@@ -1,7 +1,7 @@
 #include "softgpu/report.h"
 
-#include "base/file.h"
-#include "journal/relay.h"
+#include "lib/base/file.h"
+#include "lib/ipc/relay.h"
 #include "softgpu/settings.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Finding ROCr, and its calls for queues and ordinary memory. */
 #include "softgpu/rocr.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/activity.h"
 #include "softgpu/card.h"
 #include "softgpu/devices.h"

@@ -1,6 +1,6 @@
 /* ROCr's calls that wait for a signal. Signals are read through ROCr, so that a bad handle fails there. */
-#include "base/clock.h"
-#include "base/memory.h"
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
 #include "softgpu/aql.h"
 #include "softgpu/devices.h"
 #include "softgpu/rocr.h"

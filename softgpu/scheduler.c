@@ -1,6 +1,6 @@
 #include "softgpu/scheduler.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/inject.h"
 #include "softgpu/queues.h"
 #include "softgpu/threads.h"

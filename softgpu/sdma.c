@@ -1,6 +1,6 @@
 #include "softgpu/sdma.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/card.h"
 #include "softgpu/events.h"
 #include "softgpu/report.h"

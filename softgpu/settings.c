@@ -1,8 +1,8 @@
 #include "softgpu/settings.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 #include "softgpu/drm_abi.h"
 #include "softgpu/kfd_abi.h"
 

@@ -2,7 +2,7 @@
  * The command checks `--soft` and `--inject` with these parsers, then passes their text on in the environment. */
 #pragma once
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "softgpu/startup.h"
 
-#include "base/random.h"
-#include "base/units.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
 #include "softgpu/card.h"
 #include "softgpu/comgr_loader.h"
 #include "softgpu/inject.h"

@@ -1,6 +1,6 @@
 #include "softgpu/sysfs.h"
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "softgpu/card.h"
 #include "softgpu/devices.h"
 #include "softgpu/drm_abi.h"

@@ -2,7 +2,7 @@
  * Call these without the lock. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <dirent.h>
 

@@ -2,7 +2,7 @@
  * The objects stay the caller's. All zeros is an empty table. */
 #pragma once
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 #include "softgpu/threads.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
 #include "softgpu/report.h"
 
 #include <limits.h>

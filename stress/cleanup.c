@@ -1,6 +1,6 @@
 /* The end of a program, and the statement `clean_up`. */
-#include "stress/beneath.h"
-#include "stress/descriptors.h"
+#include "stress/oracles/descriptors.h"
+#include "stress/oracles/driver_oracle.h"
 #include "stress/worker.h"
 
 void cleanup_wait_for_all(struct thread *thread) {

@@ -1,7 +1,7 @@
 /* The statements that give timing and sudden death, and that join sections. Every wait ends when the run does. */
-#include "base/clock.h"
-#include "stress/ending.h"
+#include "lib/base/clock.h"
 #include "stress/worker.h"
+#include "stress/worker_exit.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* One call, from the statement to the oracles. */
-#include "kernels/pattern.h"
-#include "stress/beneath.h"
-#include "stress/ending.h"
+#include "lib/kernels/pattern.h"
+#include "stress/oracles/driver_oracle.h"
 #include "stress/worker.h"
+#include "stress/worker_exit.h"
 
 _Static_assert((int)OP_COUNT <= JOURNAL_OPERATIONS && (int)RULE_COUNT <= JOURNAL_RULES &&
                    (int)SKIP_COUNT <= JOURNAL_SKIPS && (int)MAX_ARGUMENTS <= JOURNAL_ARGUMENTS,

@@ -1,8 +1,8 @@
 /* The worker's executable. Only the supervisor starts it. */
-#include "base/units.h"
-#include "stress/ending.h"
-#include "stress/refusals.h"
+#include "lib/base/units.h"
+#include "stress/preload/refusals.h"
 #include "stress/worker.h"
+#include "stress/worker_exit.h"
 
 #include <stdio.h>
 #include <unistd.h>

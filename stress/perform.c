@@ -1,6 +1,6 @@
 /* Each operation as a call of the runtime's. */
-#include "stress/ending.h"
 #include "stress/worker.h"
+#include "stress/worker_exit.h"
 
 static int device_count(struct runtime *runtime, struct call *call) {
     int count = 0;

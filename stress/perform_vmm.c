@@ -1,6 +1,6 @@
 /* Each operation of virtual memory management as a call of the runtime's. */
-#include "stress/ending.h"
 #include "stress/worker.h"
+#include "stress/worker_exit.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "stress/worker.h"
 
-#include "base/clock.h"
-#include "stress/descriptors.h"
-#include "stress/ending.h"
+#include "lib/base/clock.h"
+#include "stress/oracles/descriptors.h"
+#include "stress/worker_exit.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,11 +1,13 @@
 /* One process of a program, run against a runtime with every result held against the model. */
 #pragma once
 
-#include "journal/journal.h"
-#include "program/cursor.h"
+#include "lib/ipc/journal.h"
+#include "lib/ipc/trial_shm.h"
+#include "lib/program/cursor.h"
 #include "softgpu/observer.h"
-#include "stress/checks.h"
-#include "stress/stage.h"
+#include "stress/oracles/checks.h"
+#include "stress/oracles/heap.h"
+#include "stress/runtime/capabilities.h"
 
 #include <pthread.h>
 

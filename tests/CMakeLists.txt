@@ -18,6 +18,6 @@ function(hipshake_test name label)
   endforeach()
 endfunction()
 
-foreach(folder base kernels program journal runtime softgpu collector log report triage search emit bundle cli install pinned)
+foreach(folder base kernels program journal runtime softgpu collector log report triage search emit bundle cli install pinned bench)
   add_subdirectory(${folder})
 endforeach()

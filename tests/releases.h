@@ -1,7 +1,7 @@
 /* The HIP releases that scripts/test installs, and what each can do. */
 #pragma once
 
-#include "base/file.h"
+#include "lib/base/file.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* Runs that shared a GPU were each other's neighbours, though none could see the others. */
-#include "collector/folder.h"
-#include "collector/hit.h"
+#include "collector/attribution/neighbours.h"
+#include "collector/attribution/owner.h"
+#include "collector/attribution/snapshot_set.h"
+#include "collector/findings/hit.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
-#include "collector/owner.h"
-#include "collector/roster.h"
-#include "collector/scene.h"
+#include "collector/run/folder.h"
 
 struct sweep {
     json_t *searched; /* by finding: its hits so far, by what the other runs said of them */

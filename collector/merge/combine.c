@@ -1,13 +1,13 @@
 /* The summaries of several runs as one. Pure. */
-#include "base/clock.h"
-#include "collector/circumstances.h"
-#include "collector/environment.h"
-#include "collector/folder.h"
+#include "collector/attribution/owner.h"
+#include "collector/findings/circumstances.h"
+#include "collector/findings/rate.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
-#include "collector/owner.h"
-#include "collector/rate.h"
-#include "collector/series.h"
+#include "collector/run/environment.h"
+#include "collector/run/folder.h"
+#include "collector/run/series.h"
+#include "lib/base/clock.h"
 
 #include <string.h>
 

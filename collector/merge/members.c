@@ -1,9 +1,9 @@
 #include "collector/merge/members.h"
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "collector/folder.h"
 #include "collector/json.h"
+#include "collector/run/folder.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
 
 #include <dirent.h>
 #include <string.h>

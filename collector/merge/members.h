@@ -1,10 +1,10 @@
 /* The runs that go into a merge. */
 #pragma once
 
-#include "base/error.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "collector/together.h"
+#include "collector/attribution/incident_group.h"
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,14 +1,14 @@
 #include "collector/merge/merge.h"
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/units.h"
-#include "collector/folder.h"
-#include "collector/hit.h"
+#include "collector/findings/hit.h"
+#include "collector/findings/known_summary.h"
 #include "collector/json.h"
-#include "collector/known_summary.h"
 #include "collector/merge/members.h"
 #include "collector/report/run_file.h"
+#include "collector/run/folder.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * so the order of merging makes no difference, and nor does merging a run twice. */
 #pragma once
 
-#include "collector/known.h"
+#include "collector/findings/known.h"
 
 #include <jansson.h>
 

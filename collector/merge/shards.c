@@ -1,7 +1,7 @@
 /* Which shards a merge lacks, and which it has twice. Pure. */
-#include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
+#include "collector/run/folder.h"
 
 static const json_t *shard_of(const struct member *member) {
     return json_object_get(member->summary, "shard");

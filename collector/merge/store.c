@@ -1,9 +1,9 @@
 /* Copies a run into a merge. A run may come from anyone, so links and devices are left behind. */
-#include "base/file.h"
-#include "collector/history.h"
-#include "collector/hit.h"
+#include "collector/attribution/history.h"
+#include "collector/findings/hit.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
+#include "lib/base/file.h"
 
 #include <fcntl.h>
 #include <fts.h>

@@ -23,7 +23,4 @@ const char html_style[] = "@style@";
 const char html_style_hash[] = "@style_hash@";
 ]] @ONLY)
 
-target_sources(collector PRIVATE
-  clean.c facts.c facts_environment.c facts_finding.c facts_kernel.c facts_fuzz.c facts_rate.c facts_run.c facts_shards.c facts_undone.c facts_va.c
-  facts_verdict.c form_html.c form_junit.c form_markdown.c form_text.c html_chart.c html_finding.c html_lane.c
-  html_timeline.c markup.c replay_command.c report.c run_file.c ${CMAKE_CURRENT_BINARY_DIR}/html_style.c)
+target_sources(collector PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/html_style.c)

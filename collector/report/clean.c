@@ -1,7 +1,7 @@
 #include "collector/report/clean.h"
 
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/memory.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Makes text from outside fit to show. What is left can still be markup, which each form escapes in its own way. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <jansson.h>
 

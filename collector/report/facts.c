@@ -1,7 +1,7 @@
 #include "collector/report/facts.h"
 
-#include "base/clock.h"
 #include "collector/json.h"
+#include "lib/base/clock.h"
 
 #include <stdarg.h>
 

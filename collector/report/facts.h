@@ -2,9 +2,9 @@
  * Every function takes JSON from clean_copy, borrows it, and adds to the caller's text or list. */
 #pragma once
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
+#include "collector/findings/shipped.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
-#include "collector/shipped.h"
 
 json_t *facts_findings_in_order(const json_t *summary) {
     json_t *findings = json_array();

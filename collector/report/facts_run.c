@@ -1,10 +1,10 @@
-#include "base/clock.h"
+#include "collector/attribution/incident_group.h"
+#include "collector/findings/known_summary.h"
+#include "collector/findings/shipped.h"
 #include "collector/json.h"
-#include "collector/known_summary.h"
 #include "collector/report/facts.h"
-#include "collector/shipped.h"
-#include "collector/together.h"
-#include "program/model/call.h"
+#include "lib/base/clock.h"
+#include "lib/program/model/call.h"
 
 bool facts_is_soft(const json_t *summary) {
     return json_has_text(summary, "backend", "soft");

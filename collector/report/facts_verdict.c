@@ -1,6 +1,6 @@
-#include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
+#include "collector/run/folder.h"
 
 static bool always(const json_t *summary) {
     (void)summary;

@@ -1,8 +1,8 @@
 /* JUnit XML. CI systems keep a history under each case's class and name, so those never change. */
-#include "base/clock.h"
 #include "collector/json.h"
 #include "collector/report/form.h"
 #include "collector/report/markup.h"
+#include "lib/base/clock.h"
 
 #include <string.h>
 #include <time.h>

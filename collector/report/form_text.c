@@ -1,6 +1,6 @@
-#include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/form.h"
+#include "collector/run/folder.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A finding's rate over the run. */
-#include "base/clock.h"
 #include "collector/json.h"
 #include "collector/report/html.h"
+#include "lib/base/clock.h"
 
 #include <math.h>
 

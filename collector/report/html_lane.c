@@ -2,7 +2,7 @@
 
 #include "collector/json.h"
 #include "collector/report/markup.h"
-#include "program/operation.h"
+#include "lib/program/operation.h"
 
 #include <math.h>
 #include <string.h>

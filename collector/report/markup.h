@@ -1,7 +1,7 @@
 /* The one way in which text from outside enters XML, HTML or SVG. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 /* Adds `before` and `after` as they are, and between them the clean `value`, escaped for an element's content or for a
  * quoted attribute. */

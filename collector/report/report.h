@@ -1,7 +1,7 @@
 /* A run's summary (docs/run-folder.md) in each form that people and CI systems read. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <jansson.h>
 

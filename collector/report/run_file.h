@@ -1,8 +1,8 @@
 /* Reads a file that a summary names. The folder may be anyone's artifact, so only a plain file inside it is read. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 enum run_file_part { RUN_FILE_WHOLE, RUN_FILE_HEAD, RUN_FILE_TAIL };
 

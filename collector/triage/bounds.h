@@ -1,7 +1,7 @@
 /* What a triage takes, and what it keeps. docs/triage.md states those that a user can meet. */
 #pragma once
 
-#include "base/units.h"
+#include "lib/base/units.h"
 
 /* Of one file, and of all that is unpacked from it. */
 #define LARGEST_INPUT (256 * GIB)

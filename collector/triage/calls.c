@@ -1,5 +1,5 @@
 #include "collector/triage/triage.h"
-#include "program/operation.h"
+#include "lib/program/operation.h"
 
 #include <string.h>
 

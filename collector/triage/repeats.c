@@ -1,7 +1,7 @@
 #include "collector/triage/repeats.h"
 
-#include "base/text.h"
 #include "collector/triage/bounds.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

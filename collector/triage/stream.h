@@ -2,8 +2,8 @@
  * the one around it, so nothing is held whole or written to disk. */
 #pragma once
 
-#include "base/error.h"
 #include "collector/triage/tally.h"
+#include "lib/base/error.h"
 
 enum { STREAM_HEAD = 16384, STREAM_BLOCK = 131072 };
 

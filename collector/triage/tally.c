@@ -1,9 +1,9 @@
 #include "collector/triage/tally.h"
 
-#include "collector/circumstances.h"
-#include "collector/folder.h"
+#include "collector/findings/circumstances.h"
 #include "collector/json.h"
-#include "collector/secrets.h"
+#include "collector/run/folder.h"
+#include "collector/run/secrets.h"
 #include "collector/triage/bounds.h"
 #include "collector/triage/triage.h"
 

@@ -1,8 +1,8 @@
 /* Counts the incidents of many logs into findings, and keeps the names of what wasn't read. Its memory is bounded. */
 #pragma once
 
-#include "collector/known.h"
-#include "collector/log/log.h"
+#include "collector/findings/known.h"
+#include "collector/logs/log.h"
 #include "collector/triage/repeats.h"
 
 #include <stdio.h>

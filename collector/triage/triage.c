@@ -1,11 +1,11 @@
 #include "collector/triage/triage.h"
 
-#include "base/file.h"
-#include "base/units.h"
-#include "collector/folder.h"
+#include "collector/findings/known_summary.h"
 #include "collector/json.h"
-#include "collector/known_summary.h"
+#include "collector/run/folder.h"
 #include "collector/triage/walk.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
 
 #include <stdarg.h>
 #include <string.h>

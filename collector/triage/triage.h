@@ -1,7 +1,7 @@
 /* From anyone's logs, in files, folders, archives or a pipe, to a summary of findings (docs/triage.md). */
 #pragma once
 
-#include "collector/known.h"
+#include "collector/findings/known.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "collector/triage/walk.h"
 
-#include "collector/folder.h"
+#include "collector/run/folder.h"
 #include "collector/triage/bounds.h"
 #include "collector/triage/content.h"
 

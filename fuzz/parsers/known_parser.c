@@ -1,5 +1,5 @@
 /* Each entry of a known list that parses can match a finding. Any other list is refused with its place. */
-#include "collector/known.h"
+#include "collector/findings/known.h"
 #include "fuzz/parsers/target.h"
 
 static void check_entry(const struct known *known, const struct known_entry *entry) {

@@ -1,8 +1,8 @@
 /* A log gives the same incidents and notices however it is split into pieces, with a valid kind and printable text. */
-#include "base/memory.h"
-#include "base/random.h"
-#include "collector/log/log.h"
+#include "collector/logs/log.h"
 #include "fuzz/parsers/target.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A program that parses prints to text that parses to the same value. Any other is refused with its place. */
 #include "fuzz/parsers/target.h"
-#include "program/program.h"
+#include "lib/program/program.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-add_library(bundle STATIC
-  bundle.c packing.c issue.c machine.c names.c pack.c record.c redact.c redact_context.c redact_home.c redact_program.c
-  rocminfo.c unpack.c)
+sources_in(sources .)
+add_library(bundle STATIC ${sources})
 target_link_libraries(bundle PUBLIC collector PRIVATE emit PkgConfig::LIBARCHIVE PkgConfig::XXHASH PkgConfig::ZLIB)

@@ -1,10 +1,10 @@
 /* A bundle as a value, and its form as a .tar.gz with a manifest (docs/bundle.md). Both ways work in memory alone. */
 #pragma once
 
-#include "base/error.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 /* Users keep bundles: a release reads every earlier format, and these names never change. */
 enum { BUNDLE_FORMAT = 1, BUNDLE_MOST_ENTRIES = 1000 };

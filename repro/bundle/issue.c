@@ -1,9 +1,9 @@
 /* Text from outside appears only as code, where GitHub makes no link, mention or markup of it. */
 #include "repro/bundle/issue.h"
 
-#include "collector/environment.h"
 #include "collector/json.h"
 #include "collector/report/form.h"
+#include "collector/run/environment.h"
 #include "repro/bundle/record.h"
 
 #include <string.h>

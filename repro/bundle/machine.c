@@ -1,8 +1,8 @@
 #include "repro/bundle/machine.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/units.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/units.h"
 
 #include <glob.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 /* What a GPU's vendor asks about the machine, beyond what a run records. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #include <stdint.h>
 

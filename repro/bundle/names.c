@@ -1,8 +1,8 @@
 #include "repro/bundle/names.h"
 
-#include "base/text.h"
-#include "program/operation.h"
-#include "program/rule.h"
+#include "lib/base/text.h"
+#include "lib/program/operation.h"
+#include "lib/program/rule.h"
 
 #include <ctype.h>
 #include <pwd.h>

@@ -2,7 +2,7 @@
  * Case never matters. */
 #pragma once
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* A bundle in the making: what the run recorded, then whatever this machine can add. */
 #pragma once
 
-#include "program/program.h"
+#include "lib/program/program.h"
 #include "repro/bundle/bundle.h"
 #include "repro/bundle/names.h"
 

@@ -1,10 +1,10 @@
 #include "repro/bundle/record.h"
 
-#include "collector/environment.h"
-#include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/report/clean.h"
-#include "collector/secrets.h"
+#include "collector/run/environment.h"
+#include "collector/run/folder.h"
+#include "collector/run/secrets.h"
 #include "repro/bundle/redact.h"
 
 #include <string.h>

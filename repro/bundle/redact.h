@@ -4,8 +4,8 @@
  * word. So learn from every text first: one may show a name that stands alone in another. */
 #pragma once
 
-#include "base/text.h"
-#include "program/program.h"
+#include "lib/base/text.h"
+#include "lib/program/program.h"
 #include "repro/bundle/names.h"
 
 void redact_learn(struct names *names, const char *text);

@@ -1,5 +1,5 @@
-#include "base/clock.h"
-#include "base/units.h"
+#include "lib/base/clock.h"
+#include "lib/base/units.h"
 #include "repro/bundle/machine.h"
 
 #include <fcntl.h>

@@ -10,7 +10,6 @@ list(JOIN pieces "," files)
 add_custom_command(OUTPUT support.c DEPENDS ${pieces} ptx.txt ${script} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DFILES=${files},ptx.txt -DPREFIX=support_ -DOUTPUT=support.c -P ${script})
 
-add_library(emit STATIC
-  actor.c answers.c calls.c draft.c draft_calls.c draft_checks.c emit.c file.c finding.c heading.c kernels.c library.c
-  plan.c races.c rehearse.c sections.c steps.c support.c values.c variables.c verdicts.c)
+sources_in(sources .)
+add_library(emit STATIC ${sources} support.c)
 target_link_libraries(emit PUBLIC program collector softgpu_settings)

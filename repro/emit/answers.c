@@ -1,6 +1,6 @@
 /* What a faultless runtime would answer. */
-#include "base/units.h"
-#include "program/model/toolkit.h"
+#include "lib/base/units.h"
+#include "lib/program/model/toolkit.h"
 #include "repro/emit/rehearsal.h"
 
 #define ADDRESS_SPACE (128 * TIB)

@@ -1,6 +1,6 @@
 /* A file is written for one machine. To learn which of its traits matter, it is written for others too, and compared.
  */
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "repro/emit/file.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* A program as one C file that needs only the vendor's runtime (docs/emit-c.md). It takes no GPU to write one. */
 #pragma once
 
-#include "program/program.h"
-#include "program/rule.h"
+#include "lib/program/program.h"
+#include "lib/program/rule.h"
 
 struct json_t;
 

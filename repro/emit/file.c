@@ -1,8 +1,8 @@
 #include "repro/emit/file.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
+#include "lib/ipc/hip_variables.h"
 #include "repro/emit/library.h"
-#include "runtime/hip_variables.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-#include "base/units.h"
 #include "collector/json.h"
+#include "lib/base/units.h"
 #include "repro/emit/emit.h"
 #include "softgpu/settings.h"
 

@@ -1,6 +1,6 @@
 /* The comment at the top of the file: what it is about, how to build it, and what it can't show. */
-#include "base/units.h"
 #include "collector/json.h"
+#include "lib/base/units.h"
 #include "repro/emit/file.h"
 #include "repro/emit/library.h"
 

@@ -5,8 +5,8 @@
  * if A or B is. */
 #pragma once
 
-#include "base/memory.h"
-#include "base/text.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 struct library_piece {
     char *text;

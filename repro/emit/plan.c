@@ -1,6 +1,6 @@
 #include "repro/emit/plan.h"
 
-#include "base/random.h"
+#include "lib/base/random.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * The C file has no model, so it may rely only on what held each time. */
 #pragma once
 
-#include "program/model/model.h"
-#include "program/program.h"
+#include "lib/program/model/model.h"
+#include "lib/program/program.h"
 
 /* The machine and the answers that a rehearsal supposes. */
 struct world {

@@ -1,7 +1,7 @@
 /* One pass of a program through the model, with no runtime: each call gets the answer that the model asks for. */
 #pragma once
 
-#include "program/cursor.h"
+#include "lib/program/cursor.h"
 #include "repro/emit/plan.h"
 
 /* A process. */

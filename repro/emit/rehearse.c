@@ -1,6 +1,6 @@
 /* Runs the sections one at a time, under schedules in which each is once the first and once the last to run. So
  * whatever one thread gains only by chance from another's calls, it lacks in some rehearsal. */
-#include "program/model/board.h"
+#include "lib/program/model/shared_table.h"
 #include "repro/emit/rehearsal.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A program's values as C expressions. */
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "repro/emit/writer.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* An item here is one number wherever it stands, since a size that changed in one call alone would break the others. */
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "repro/search/cuts.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "repro/search/dry_run.h"
 
-#include "base/units.h"
-#include "program/cursor.h"
-#include "program/model/board.h"
+#include "lib/base/units.h"
+#include "lib/program/cursor.h"
+#include "lib/program/model/shared_table.h"
 #include "repro/search/edit.h"
 
 /* A second round meets what the first left behind. Loops that meet other sections must stay in step with them. */

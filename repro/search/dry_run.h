@@ -2,8 +2,8 @@
  * turns at their barriers, loops go round a few times only, and every call gets the answer that the model asks for. */
 #pragma once
 
-#include "program/model/model.h"
-#include "program/program.h"
+#include "lib/program/model/model.h"
+#include "lib/program/program.h"
 
 /* What the statement on each line of a program did. All zeros is empty. */
 struct grades {

@@ -2,7 +2,7 @@
  * name was defined is not kept up to date: print the program and parse it again for that. */
 #pragma once
 
-#include "program/program.h"
+#include "lib/program/program.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define EACH_STATEMENT(statement, program)                                                                             \

@@ -1,8 +1,8 @@
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/lines.h"
-#include "base/random.h"
-#include "base/units.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/lines.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
 #include "tests/test.h"
 
 #include <limits.h>

@@ -1,5 +1,5 @@
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/file.h"
 #include "repro/bundle/bundle.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"

@@ -1,7 +1,7 @@
 /* On a made-up /sys and ROCm, laid out as amdgpu and ROCm's packages do. */
 #include "repro/bundle/machine.h"
-#include "base/clock.h"
-#include "base/file.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "tests/test.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* A line that hipshake offers accepts the failure that it was offered for, and no other. */
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

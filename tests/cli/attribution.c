@@ -1,7 +1,7 @@
 /* Whose address it was, in one run and across runs, with faults made on softgpu. */
-#include "base/clock.h"
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

@@ -1,7 +1,7 @@
 /* The backend `hip`, with its rules for hardware, on HIP 7.2. softgpu is preloaded to stand in for the card, and
  * hipshake isn't told so. */
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/memory.h"
 #include "softgpu/settings.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"

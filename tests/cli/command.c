@@ -1,6 +1,6 @@
 #include "tests/cli/command.h"
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "tests/releases.h"
 #include "tests/test.h"
 

@@ -1,7 +1,7 @@
 /* Runs the real command as a user would, in a scratch folder, on softgpu and HIP 6.3.3 unless told otherwise. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <jansson.h>
 #include <sys/types.h>

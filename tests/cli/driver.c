@@ -1,6 +1,6 @@
 /* What the software driver lets a worker see beneath HIP 7.2 and AMD's ROCr. */
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"

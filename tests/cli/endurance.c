@@ -1,9 +1,9 @@
 /* Runs that are killed, resumed, out of disk, or without their GPU. */
-#include "base/file.h"
-#include "base/memory.h"
 #include "collector/json.h"
-#include "supervisor/backoff.h"
-#include "supervisor/corpus.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "supervisor/campaign/backoff.h"
+#include "supervisor/fuzz/corpus.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

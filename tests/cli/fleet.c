@@ -1,7 +1,7 @@
 /* --shard, --device, and runs side by side. */
-#include "base/file.h"
 #include "collector/json.h"
-#include "supervisor/campaign.h"
+#include "lib/base/file.h"
+#include "supervisor/campaign/campaign.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

@@ -1,8 +1,8 @@
 /* soak -- COMMAND. A soak of one millisecond starts each worker once, and waits for it. */
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

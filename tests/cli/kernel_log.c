@@ -1,7 +1,7 @@
 /* The kernel's log, as files that the test writes: softgpu has no driver. */
-#include "base/clock.h"
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

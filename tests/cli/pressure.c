@@ -1,6 +1,6 @@
 /* What becomes of a worker when the runtime is refused memory or a queue. */
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

@@ -1,5 +1,5 @@
-#include "base/units.h"
 #include "collector/json.h"
+#include "lib/base/units.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"

@@ -1,5 +1,5 @@
-#include "base/memory.h"
 #include "collector/json.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

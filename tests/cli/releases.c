@@ -1,6 +1,6 @@
 /* The model and the shipped lists, on HIP 6.4 and 7.2. */
 #include "tests/releases.h"
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

@@ -1,5 +1,5 @@
-#include "base/clock.h"
-#include "base/memory.h"
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"

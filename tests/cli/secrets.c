@@ -1,6 +1,6 @@
 /* No secret reaches a file that hipshake writes, and a rerun has the run's options or names what it lacks. */
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/file.h"
 #include "repro/bundle/bundle.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"

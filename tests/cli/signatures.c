@@ -1,5 +1,5 @@
-/* A quick form of bench/signatures, on the crashes that don't depend on timing. */
-#include "base/memory.h"
+/* A quick form of tests/bench/signatures, on the crashes that don't depend on timing. */
+#include "lib/base/memory.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"

@@ -1,6 +1,6 @@
 /* --wrap and --env. */
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/file.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

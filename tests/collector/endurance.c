@@ -1,14 +1,14 @@
 /* A run's folder under more hits than a real run could have in a test. */
-#include "base/clock.h"
-#include "base/file.h"
-#include "collector/diff.h"
-#include "collector/disk.h"
-#include "collector/environment.h"
-#include "collector/hit.h"
+#include "collector/findings/hit.h"
 #include "collector/json.h"
+#include "collector/merge/diff.h"
 #include "collector/merge/merge.h"
-#include "collector/resume.h"
-#include "collector/summary.h"
+#include "collector/run/disk.h"
+#include "collector/run/environment.h"
+#include "collector/run/resume.h"
+#include "collector/run/summary.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "tests/test.h"
 
 #include <unistd.h>

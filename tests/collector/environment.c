@@ -1,4 +1,4 @@
-#include "collector/environment.h"
+#include "collector/run/environment.h"
 #include "tests/test.h"
 
 TEST(only_the_runtimes_variables_are_kept_and_none_that_may_be_a_secret) {

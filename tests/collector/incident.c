@@ -1,5 +1,5 @@
-#include "collector/incident.h"
-#include "base/clock.h"
+#include "collector/findings/incident.h"
+#include "lib/base/clock.h"
 #include "tests/test.h"
 
 #include <signal.h>

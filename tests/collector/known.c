@@ -1,7 +1,7 @@
-#include "collector/known.h"
-#include "base/file.h"
-#include "base/units.h"
-#include "collector/shipped.h"
+#include "collector/findings/known.h"
+#include "collector/findings/shipped.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
 #include "tests/test.h"
 
 #include <glob.h>

@@ -1,8 +1,8 @@
-#include "collector/owner.h"
-#include "base/random.h"
-#include "base/units.h"
+#include "collector/attribution/owner.h"
 #include "collector/json.h"
-#include "program/operation.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
+#include "lib/program/operation.h"
 #include "tests/test.h"
 
 #define BASE UINT64_C(0x7f0000000000)

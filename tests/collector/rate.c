@@ -1,5 +1,5 @@
-#include "collector/rate.h"
-#include "base/random.h"
+#include "collector/findings/rate.h"
+#include "lib/base/random.h"
 #include "tests/test.h"
 
 /* The bounds are quantiles of the beta distribution. */

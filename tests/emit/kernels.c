@@ -1,5 +1,5 @@
-/* softgpu runs kernels/source.h in place of a file's short kernels, so only here do those run without a GPU. */
-#include "kernels/source.h"
+/* softgpu runs lib/kernels/source.h in place of a file's short kernels, so only here do those run without a GPU. */
+#include "lib/kernels/source.h"
 #include "tests/test.h"
 
 #define KERNEL static __attribute__((unused))

@@ -1,5 +1,5 @@
 /* The command's files, built against the vendors' headers and run on HIP 6.3.3 over softgpu. */
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "softgpu/settings.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"

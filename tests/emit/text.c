@@ -1,6 +1,6 @@
 /* What the file says, and above all what it must not rely on. Nothing is compiled here. */
-#include "base/file.h"
-#include "program/model/storage.h"
+#include "lib/base/file.h"
+#include "lib/program/model/storage.h"
 #include "repro/emit/emit.h"
 #include "tests/test.h"
 

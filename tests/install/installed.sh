@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An installation that has been moved, and its scripts. bench/slurm tests the Slurm script under Slurm.
+# An installation that has been moved, and its scripts. tests/bench/slurm tests the Slurm script under Slurm.
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$(readlink -f "$0")")/common.sh"
 

@@ -1,1 +1,1 @@
-hipshake_test(journal unit SOURCES journal.c LIBRARIES journal)
+hipshake_test(journal unit SOURCES journal.c LIBRARIES ipc)

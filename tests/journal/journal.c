@@ -1,4 +1,4 @@
-#include "journal/journal.h"
+#include "lib/ipc/journal.h"
 #include "tests/test.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
-#include "kernels/images.h"
-#include "base/file.h"
-#include "base/units.h"
+#include "lib/kernels/images.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
 #include "tests/test.h"
 
 #include <elf.h>
@@ -51,7 +51,7 @@ TEST(the_ptx_suits_old_drivers_and_needs_no_library) {
 TEST(the_embedded_source_is_the_file) {
     struct text source = {0};
     struct error error;
-    assert_true(file_read(TEST_SOURCE_DIR "/kernels/source.h", MIB, &source, &error));
+    assert_true(file_read(TEST_SOURCE_DIR "/lib/kernels/source.h", MIB, &source, &error));
     assert_string_equal(images_source, text_string(&source));
     text_free(&source);
 }

@@ -1,6 +1,6 @@
-#include "base/random.h"
-#include "kernels/pattern.h"
-#include "kernels/source.h"
+#include "lib/base/random.h"
+#include "lib/kernels/pattern.h"
+#include "lib/kernels/source.h"
 #include "tests/test.h"
 
 enum { ROUNDS = 2000, GUARD = 0xa5, MAX_SIZE = 600, ROOM = MAX_SIZE + 64 };

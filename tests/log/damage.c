@@ -1,6 +1,6 @@
 /* Logs that are cut off, very long in a line, or mixed with junk; and the times of the kernel's lines. */
-#include "base/clock.h"
-#include "base/memory.h"
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
 #include "tests/log/reading.h"
 #include "tests/test.h"
 

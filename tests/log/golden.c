@@ -1,5 +1,5 @@
 /* The golden logs, as they are and as CI systems and terminals change them. */
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "tests/log/reading.h"
 #include "tests/test.h"
 

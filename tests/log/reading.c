@@ -1,7 +1,7 @@
 #include "tests/log/reading.h"
 
-#include "base/file.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 #include "tests/test.h"
 
 #include <glob.h>

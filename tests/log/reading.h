@@ -1,7 +1,7 @@
 /* Reads a log, and says what is in it in the form of the golden files' expectations. */
 #pragma once
 
-#include "collector/log/log.h"
+#include "collector/logs/log.h"
 
 /* A line for each incident, in the order of the log, and then one for each notice. The result lasts until the next
  * call. `piece` is how many bytes are fed at a time. */

@@ -1,10 +1,10 @@
 /* The rule that each call of corpus/ comes under, in a real worker on HIP 6.3.3. Users' known lists name these rules.
  * `test_pinned_rules --print` prints rules.txt anew. */
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "softgpu/settings.h"
-#include "stress/ending.h"
 #include "stress/worker.h"
-#include "tests/runtime/subject.h"
+#include "stress/worker_exit.h"
+#include "tests/runtime/target_runtime.h"
 
 #include <fcntl.h>
 #include <glob.h>

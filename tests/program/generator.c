@@ -1,5 +1,5 @@
-#include "program/generator/generator.h"
-#include "base/units.h"
+#include "lib/program/generator/generator.h"
+#include "lib/base/units.h"
 #include "tests/program/rehearsal.h"
 #include "tests/test.h"
 

@@ -1,5 +1,5 @@
-#include "program/mutator/mutator.h"
-#include "program/program.h"
+#include "lib/program/mutator/mutator.h"
+#include "lib/program/program.h"
 #include "tests/test.h"
 
 enum { LIMIT = 4096 };

@@ -1,7 +1,7 @@
 #include "tests/program/rehearsal.h"
 
-#include "base/units.h"
-#include "program/model/toolkit.h"
+#include "lib/base/units.h"
+#include "lib/program/model/toolkit.h"
 #include "tests/test.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Takes a program through the model with no runtime at all: every call gets the answer that the model asks for. */
 #pragma once
 
-#include "program/cursor.h"
-#include "program/model/model.h"
+#include "lib/program/cursor.h"
+#include "lib/program/model/model.h"
 
 struct rehearsal {
     struct target target;

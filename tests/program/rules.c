@@ -1,4 +1,4 @@
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "tests/program/rehearsal.h"
 #include "tests/test.h"
 

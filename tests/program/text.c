@@ -1,7 +1,7 @@
-#include "base/random.h"
-#include "base/units.h"
-#include "program/cursor.h"
-#include "program/generator/generator.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
+#include "lib/program/cursor.h"
+#include "lib/program/generator/generator.h"
 #include "tests/test.h"
 
 static struct error error;

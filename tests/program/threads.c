@@ -1,6 +1,6 @@
 /* Calls of two threads that overlap in time. */
-#include "base/units.h"
-#include "program/model/model.h"
+#include "lib/base/units.h"
+#include "lib/program/model/model.h"
 #include "tests/test.h"
 
 static struct model model;

@@ -1,11 +1,11 @@
 /* A run folder may come from anyone's disk. */
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/random.h"
-#include "collector/folder.h"
 #include "collector/json.h"
 #include "collector/merge/merge.h"
 #include "collector/report/report.h"
+#include "collector/run/folder.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

@@ -1,5 +1,5 @@
 /* Each form of the report, as the programs that read it see it: Chromium, junitparser and cmark-gfm. */
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

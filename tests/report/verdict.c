@@ -1,8 +1,8 @@
 /* Over made-up runs with every kind of ending: the status and all the formats agree, and 0 means tested and clean. */
-#include "base/random.h"
 #include "collector/json.h"
 #include "collector/report/report.h"
-#include "supervisor/campaign.h"
+#include "lib/base/random.h"
+#include "supervisor/campaign/campaign.h"
 #include "tests/test.h"
 
 /* What the maker of a run knows of it. */

@@ -1,8 +1,8 @@
 set(HIPSHAKE_RUNTIMES $ENV{HOME}/.cache/hipshake/runtimes CACHE PATH "Where scripts/test installs runtimes and headers")
 
 # A process is in one root at most, so each release is a test of its own.
-foreach(name calls survey)
-  hipshake_test(runtime_${name} hip SOURCES ${name}.c subject.c LIBRARIES runtime locate kernel_images ${CMAKE_DL_LIBS}
+foreach(name calls capabilities)
+  hipshake_test(runtime_${name} hip SOURCES ${name}.c target_runtime.c LIBRARIES runtime locate kernel_images ${CMAKE_DL_LIBS}
     EACH 7.2.4 6.4.3 6.3.3 6.1.0 6.0.2 5.2.3)
   add_dependencies(test_runtime_${name} softgpu hipshake-root)
 endforeach()

@@ -1,12 +1,12 @@
 /* Every call of the interface, with valid arguments: on each HIP release over softgpu, or, given
  * `cuda PATH-TO-LIBCUDA`, on an NVIDIA GPU. */
-#include "base/memory.h"
-#include "base/units.h"
-#include "kernels/pattern.h"
-#include "kernels/source.h"
-#include "runtime/survey.h"
+#include "lib/base/memory.h"
+#include "lib/base/units.h"
+#include "lib/kernels/pattern.h"
+#include "lib/kernels/source.h"
 #include "softgpu/settings.h"
-#include "tests/runtime/subject.h"
+#include "stress/runtime/capabilities.h"
+#include "tests/runtime/target_runtime.h"
 
 #include <pthread.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* Holding our declarations against a vendor's header. */
 #pragma once
 
-#include "runtime/abi.h"
-#include "runtime/runtime.h"
+#include "stress/runtime/abi.h"
+#include "stress/runtime/runtime.h"
 #include "tests/test.h"
 
 /* A member of `struct their_functions`, with the header's type. */

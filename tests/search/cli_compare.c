@@ -1,6 +1,6 @@
 /* `hipshake compare` on real processes. Every injection here strikes always or never. */
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/file.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"

@@ -1,7 +1,7 @@
 /* `hipshake minimize` on real processes. */
-#include "base/clock.h"
-#include "base/file.h"
 #include "collector/json.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"

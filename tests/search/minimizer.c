@@ -1,10 +1,10 @@
 /* The minimiser on simulated trials: each bug here is a program's chance to fail. */
 #include "repro/search/minimizer.h"
 
-#include "base/clock.h"
-#include "base/random.h"
-#include "base/units.h"
-#include "program/generator/generator.h"
+#include "lib/base/clock.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
+#include "lib/program/generator/generator.h"
 #include "tests/test.h"
 
 #include <math.h>

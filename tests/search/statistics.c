@@ -1,8 +1,8 @@
 /* Intervals and verdicts, on seeded simulations whose truth is known. */
-#include "base/memory.h"
-#include "base/random.h"
-#include "collector/rate.h"
-#include "repro/search/contest.h"
+#include "collector/findings/rate.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "repro/search/arm_test.h"
 #include "repro/search/sequential.h"
 #include "tests/test.h"
 

@@ -1,6 +1,6 @@
 /* The start-up cache, on real HIP. comgr can't compile without a temporary folder, so a start that succeeds with none
  * has compiled nothing. */
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "softgpu/prepare.h"
 #include "tests/releases.h"
 #include "tests/softgpu/rig.h"

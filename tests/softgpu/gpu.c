@@ -1,6 +1,6 @@
 #include "tests/softgpu/gpu.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 
 #include <sys/param.h>
 

@@ -1,5 +1,5 @@
 /* Writes a code object with any kernel's name and argument count, so that the tests need no GPU compiler. */
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "tests/softgpu/gpu.h"
 
 #include <elf.h>

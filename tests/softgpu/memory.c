@@ -1,6 +1,6 @@
 /* Memory, addresses and the observer, beneath ROCr. */
-#include "base/clock.h"
-#include "base/text.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
 #include "tests/softgpu/gpu.h"
 
 #include <dirent.h>

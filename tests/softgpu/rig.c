@@ -1,6 +1,6 @@
 #include "tests/softgpu/rig.h"
 
-#include "base/clock.h"
+#include "lib/base/clock.h"
 #include "softgpu/settings.h"
 
 #include <fcntl.h>

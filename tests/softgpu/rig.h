@@ -2,8 +2,8 @@
  * in a child process, where a failed assertion aborts. */
 #pragma once
 
-#include "base/memory.h"
-#include "base/units.h"
+#include "lib/base/memory.h"
+#include "lib/base/units.h"
 #include "softgpu/observer.h"
 #include "tests/test.h"
 

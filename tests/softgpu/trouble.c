@@ -1,7 +1,7 @@
 /* Injections, and the budget that processes share. */
-#include "base/clock.h"
-#include "base/text.h"
-#include "kernels/source.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "lib/kernels/source.h"
 #include "softgpu/settings.h"
 #include "tests/softgpu/gpu.h"
 

@@ -1,6 +1,6 @@
 /* Queues, the copy engine and kernels. */
-#include "base/text.h"
-#include "kernels/source.h"
+#include "lib/base/text.h"
+#include "lib/kernels/source.h"
 #include "softgpu/settings.h"
 #include "tests/softgpu/gpu.h"
 

@@ -1,6 +1,6 @@
 #include "tests/triage/files.h"
 
-#include "base/random.h"
+#include "lib/base/random.h"
 
 #include <archive_entry.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 /* Makes logs and archives in the scratch folder, and looks at what triage says of them. */
 #pragma once
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/units.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/units.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
 

@@ -1,4 +1,4 @@
-#include "base/random.h"
+#include "lib/base/random.h"
 #include "tests/triage/files.h"
 
 #include <limits.h>

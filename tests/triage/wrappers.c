@@ -1,8 +1,8 @@
 /* Every golden log gives the same findings inside each wrapper as it gives plain. */
-#include "base/file.h"
-#include "base/memory.h"
 #include "collector/json.h"
 #include "collector/triage/triage.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 #include "tests/log/reading.h"
 #include "tests/test.h"
 

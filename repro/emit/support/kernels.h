@@ -1,4 +1,4 @@
-/* The kernels of kernels/source.h, a byte at a time so that they are short. They keep its names, arguments and
+/* The kernels of lib/kernels/source.h, a byte at a time so that they are short. They keep its names, arguments and
  * patterns, by which softgpu knows them. */
 
 typedef unsigned long long word_t;

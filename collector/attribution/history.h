@@ -1,0 +1,32 @@
+/* workers.jsonl: a coarse footprint of every worker of a run, so that other runs and the kernel log can be held against
+ * it afterwards. `origin` is the run's start, on whatever clock the footprints' times are to be. */
+#pragma once
+
+#include "collector/attribution/worker_snapshot.h"
+#include "collector/run/folder.h"
+#include "lib/base/error.h"
+
+#include <jansson.h>
+
+#define HISTORY_FILE "workers.jsonl"
+#define HISTORY_OLD_FILE "workers.old.jsonl"
+#define HISTORY_FILES ((struct line_files){HISTORY_FILE, HISTORY_OLD_FILE})
+
+/* `limit` is the size of a full file. */
+bool history_append(const char *folder, uint64_t limit, const struct footprint *footprint, const char *fate,
+                    uint64_t origin, struct error *error);
+
+/* `take` owns the footprint's arrays. Workers come in the order in which they ended. */
+struct history_reader {
+    void (*take)(void *context, struct footprint *footprint, const char *fate);
+    void *context;
+    const char *run; /* its id, for the footprints */
+    uint64_t origin;
+};
+
+bool history_read(const char *folder, struct history_reader reader, struct error *error);
+
+/* When the worker of a line ended, from the run's start. */
+uint64_t history_end_of(const json_t *line);
+/* The time of a line of incidents.jsonl. */
+uint64_t history_time_of(const json_t *incident, uint64_t origin);

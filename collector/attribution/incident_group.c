@@ -1,0 +1,153 @@
+#include "collector/attribution/incident_group.h"
+
+#include "collector/json.h"
+#include "lib/base/clock.h"
+
+/* Each worker notices a hang in its own time. A fault is told at once. */
+#define HANG_WINDOW (2 * SECOND)
+#define FAULT_WINDOW (100 * MILLISECOND)
+/* The supervisor takes failed workers one at a time, and may wait for each to die. */
+#define DISORDER (30 * SECOND)
+
+/* The whole device hangs, is reset or has bad memory, whoever tells of it. */
+static bool is_device_wide(const json_t *line) {
+    return json_has_text(line, "kind", "gpu-hang") ||
+           (json_has_text(line, "kind", "gpu-exception") && json_has_text(line, "reason", "ecc"));
+}
+
+static bool has_own_cause(const json_t *line) {
+    const json_t *owner = json_object_get(line, "owner");
+    return json_has_text(owner, "class", "freed") || json_has_text(owner, "class", "reserved") ||
+           json_has_text(owner, "class", "past-end");
+}
+
+/* Other injections are drawn for each process on its own. */
+static bool can_be_shared(const json_t *line) {
+    return is_device_wide(line) ||
+           (!json_get_flag(line, "injected") && !has_own_cause(line) &&
+            (json_has_text(line, "kind", "hang") || text_starts_with(json_get_text(line, "kind"), "gpu-")));
+}
+
+static uint64_t window_of(const json_t *line) {
+    return is_device_wide(line) || json_has_text(line, "kind", "hang") ? HANG_WINDOW : FAULT_WINDOW;
+}
+
+/* A neighbour with no run of its own is in the run of the line. */
+static bool was_alive_beside(const json_t *line, const json_t *hit) {
+    JSON_EACH (other, json_object_get(line, "others"))
+        if (!json_get_flag(other, "ended") && json_get_count(other, "worker") == json_get_count(hit, "worker") &&
+            json_has_text(hit, "run", json_get_text(json_object_get(other, "run") ? other : line, "run")))
+            return true;
+    return false;
+}
+
+static size_t count_alive(const json_t *line) {
+    size_t count = 0;
+    JSON_EACH (other, json_object_get(line, "others"))
+        count += !json_get_flag(other, "ended");
+    return count;
+}
+
+static bool follows(const struct together_hit *first, const struct together_hit *hit) {
+    uint64_t gap = hit->elapsed - first->elapsed;
+    return (gap <= window_of(first->line) || gap <= window_of(hit->line)) && was_alive_beside(first->line, hit->line);
+}
+
+static void join(struct together *together, json_t *incident, const json_t *line) {
+    const char *id = json_get_text(line, "id");
+    json_t *ids = json_need_array(incident, "ids");
+    json_add_count(incident, "workers", 1);
+    if (json_includes_text(ids, id))
+        json_add_count(together->spared, id, 1);
+    json_include_text(ids, id);
+}
+
+static void settle_first(struct together *together) {
+    struct together_hit first = together->waiting.items[0];
+    ARRAY_REMOVE(together->waiting, 0, 1);
+    size_t within_reach = 0;
+    size_t followers = 0;
+    for (; within_reach < together->waiting.count &&
+           together->waiting.items[within_reach].elapsed - first.elapsed <= HANG_WINDOW;
+         within_reach++)
+        followers += follows(&first, &together->waiting.items[within_reach]);
+    bool hit_all = followers == count_alive(first.line);
+    json_t *incident = json_object();
+    json_set_seconds(incident, "seconds", (int64_t)first.elapsed);
+    join(together, incident, first.line);
+    while (within_reach--) {
+        struct together_hit hit = together->waiting.items[within_reach];
+        if (!follows(&first, &hit) || !(hit_all || (is_device_wide(first.line) && is_device_wide(hit.line))))
+            continue;
+        join(together, incident, hit.line);
+        json_decref(hit.line);
+        ARRAY_REMOVE(together->waiting, within_reach, 1);
+    }
+    if (json_get_count(incident, "workers") > 1 && json_array_size(together->shared) < TOGETHER_KEPT)
+        json_array_append(together->shared, incident);
+    json_decref(incident);
+    json_decref(first.line);
+}
+
+static void prepare(struct together *together) {
+    if (together->spared)
+        return;
+    together->spared = json_object();
+    together->shared = json_array();
+}
+
+void together_add_lost(struct together *together, const struct together *from_lines, const json_t *summary) {
+    prepare(together);
+    JSON_EACH (finding, json_object_get(summary, "findings")) {
+        const char *id = json_get_text(finding, "id");
+        uint64_t explained = json_get_count(finding, "count") + json_get_count(from_lines->spared, id);
+        if (json_get_count(finding, "workers_hit") > explained)
+            json_add_count(together->spared, id, json_get_count(finding, "workers_hit") - explained);
+    }
+}
+
+void together_resume(struct together *together, const json_t *summary) {
+    together_add_lost(together, &(struct together){0}, summary);
+    json_array_extend(together->shared, json_object_get(summary, "shared_incidents"));
+}
+
+void together_add(struct together *together, json_t *line, uint64_t elapsed) {
+    if (!can_be_shared(line))
+        return;
+    prepare(together);
+    size_t place = together->waiting.count;
+    while (place && together->waiting.items[place - 1].elapsed > elapsed)
+        place--;
+    *ARRAY_INSERT(together->waiting, place) = (struct together_hit){json_incref(line), elapsed};
+    while (together->waiting.items[0].elapsed + DISORDER < elapsed)
+        settle_first(together);
+}
+
+void together_settle(struct together *together) {
+    while (together->waiting.count)
+        settle_first(together);
+}
+
+void together_apply(const struct together *together, json_t *summary) {
+    JSON_EACH (finding, json_object_get(summary, "findings")) {
+        uint64_t count = json_get_count(finding, "count");
+        uint64_t spared = json_get_count(together->spared, json_get_text(finding, "id"));
+        if (!spared)
+            continue;
+        if (!json_object_get(finding, "workers_hit"))
+            json_set_count(finding, "workers_hit", count);
+        json_set_count(finding, "count", count > spared ? count - spared : 1);
+    }
+    JSON_EACH (incident, together->shared)
+        if (json_array_size(json_need_array(summary, "shared_incidents")) < TOGETHER_KEPT)
+            json_array_append(json_need_array(summary, "shared_incidents"), incident);
+}
+
+void together_free(struct together *together) {
+    ARRAY_EACH (hit, together->waiting)
+        json_decref(hit->line);
+    ARRAY_FREE(together->waiting);
+    json_decref(together->spared);
+    json_decref(together->shared);
+    *together = (struct together){0};
+}

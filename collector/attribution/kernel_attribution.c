@@ -1,0 +1,388 @@
+/* Says whose each event of the kernel's log was. */
+#include "collector/attribution/kernel_log.h"
+#include "collector/attribution/owner.h"
+#include "collector/attribution/snapshot_set.h"
+#include "collector/json.h"
+#include "collector/run/folder.h"
+
+#include <string.h>
+
+enum { PAGE_BITS = 12, NAME_LENGTH = 15 };
+
+struct tying {
+    json_t *summary;
+    json_t *runs; /* those that ran workers, each with its `id` and `environment` */
+    struct roster roster;
+    struct kernel_known known;
+};
+
+struct verdict {
+    const char *whose, *why;
+    const struct roster_worker *worker;
+    const struct roster_hit *hit;
+    bool is_finding;
+};
+
+static uint64_t time_of(const struct kernel_event *event) {
+    return ROSTER_START + (uint64_t)event->elapsed;
+}
+
+static bool falls_in(const struct kernel_event *event, uint64_t from, uint64_t to) {
+    return !event->has_time || (time_of(event) + event->tolerance >= from && time_of(event) <= to + event->tolerance);
+}
+
+static const json_t *environment_of(const struct tying *tying, const char *id) {
+    JSON_EACH (run, tying->runs)
+        if (json_has_text(run, "id", id))
+            return json_object_get(run, "environment");
+    return NULL;
+}
+
+static bool may_be_on_gpu(const json_t *environment, const struct log_incident *incident) {
+    const char *pci = json_get_text(json_object_get(environment, "gpu"), "pci");
+    return !*pci || strncasecmp(pci, incident->pci, strlen(incident->pci)) == 0;
+}
+
+static bool may_be_on_our_gpu(const struct tying *tying, const struct log_incident *incident) {
+    JSON_EACH (run, tying->runs)
+        if (may_be_on_gpu(json_object_get(run, "environment"), incident))
+            return true;
+    return false;
+}
+
+static bool any_run_has(const struct tying *tying, const char *key) {
+    JSON_EACH (run, tying->runs)
+        if (json_object_get(run, key))
+            return true;
+    return false;
+}
+
+static bool names_a_command(const struct tying *tying, const char *process) {
+    JSON_EACH (run, tying->runs) {
+        const char *path = json_string_value(json_array_get(json_object_get(run, "user_command"), 0));
+        if (path && strncmp(basename(path), process, NAME_LENGTH) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The record has one pid for each start of a command, whose children may have any name, and none for a fuzz target. */
+static bool may_be_off_record(const struct tying *tying, const struct kernel_event *event) {
+    const char *process = event->incident.process;
+    if (strcmp(process, KERNEL_LOG_WORKER) == 0)
+        return false;
+    return any_run_has(tying, "user_command") || (any_run_has(tying, "fuzz") && !kernel_event_is_strangers(event));
+}
+
+/* Whether every process of ours that it could be is on record, by the pid that the kernel would print. */
+static bool knows_all_pids(const struct tying *tying, const struct kernel_event *event) {
+    if (may_be_off_record(tying, event))
+        return false;
+    JSON_EACH (run, tying->runs) {
+        if (!json_get_flag(run, "complete") || !json_get_flag(json_object_get(run, "environment"), "host_pids"))
+            return false;
+        const char *id = json_get_text(run, "id");
+        uint64_t count = 0, earliest_end = UINT64_MAX;
+        ARRAY_EACH (worker, tying->roster.workers)
+            if (strcmp(worker->footprint.run, id) == 0) {
+                count++;
+                earliest_end = worker->footprint.ended < earliest_end ? worker->footprint.ended : earliest_end;
+            }
+        if (count < json_get_count(run, "starts") &&
+            !(event->has_time && time_of(event) - event->tolerance > earliest_end))
+            return false;
+    }
+    return true;
+}
+
+static const struct roster_hit *hit_of(const struct tying *tying, const struct roster_worker *worker) {
+    ARRAY_EACH (hit, tying->roster.hits)
+        if (roster_had(&worker->footprint, hit->line))
+            return hit;
+    return NULL;
+}
+
+/* Its hit, if a fault or a hang of the GPU could have caused that. */
+static const struct roster_hit *gpu_hit_of(const struct tying *tying, const struct roster_worker *worker) {
+    const struct roster_hit *hit = hit_of(tying, worker);
+    const char *kind = json_get_text(hit ? hit->line : NULL, "kind");
+    return text_starts_with(kind, "gpu-") || strcmp(kind, "hang") == 0 ? hit : NULL;
+}
+
+/* A run can't always tell that its pids are the host's. Then a pid counts only if its worker failed at that time. */
+static const struct roster_worker *find_by_pid(const struct tying *tying, const struct kernel_event *event) {
+    ARRAY_EACH (worker, tying->roster.workers) {
+        const struct footprint *footprint = &worker->footprint;
+        if (footprint->pid != event->incident.pid || !falls_in(event, footprint->began, footprint->ended))
+            continue;
+        const struct roster_hit *hit = gpu_hit_of(tying, worker);
+        if (json_get_flag(environment_of(tying, footprint->run), "host_pids") ||
+            (hit && *event->incident.process && falls_in(event, hit->time, hit->time)))
+            return worker;
+    }
+    return NULL;
+}
+
+/* Killing a process with work in flight can make that work fault. */
+static bool struck_running_worker(const struct kernel_event *event, const struct roster_worker *worker) {
+    uint64_t latest = time_of(event) + (event->was_followed ? 0 : event->tolerance);
+    ARRAY_EACH (call, worker->footprint.calls)
+        if (event->has_time && (call->began >= latest || call->ended >= latest))
+            return true;
+    return worker->finished;
+}
+
+static bool has_same_page(const struct roster_hit *hit, const struct log_incident *incident) {
+    uint64_t address;
+    return incident->has_address && json_get_address(hit->line, "address", &address) &&
+           address >> PAGE_BITS == incident->address >> PAGE_BITS;
+}
+
+static bool has_same_kind(const struct roster_hit *hit, const struct log_incident *incident) {
+    uint64_t address;
+    return json_has_text(hit->line, "kind", incident->signature.fields[FIELD_KIND]) &&
+           !json_get_flag(hit->line, "injected") &&
+           !(incident->has_address && json_get_address(hit->line, "address", &address));
+}
+
+static uint64_t distance(const struct roster_hit *hit, const struct kernel_event *event) {
+    return hit->time > time_of(event) ? hit->time - time_of(event) : time_of(event) - hit->time;
+}
+
+/* The nearest in time that fits. */
+static const struct roster_hit *find_hit(const struct tying *tying, const struct kernel_event *event,
+                                         bool (*fits)(const struct roster_hit *, const struct log_incident *)) {
+    const struct roster_hit *found = NULL;
+    ARRAY_EACH (hit, tying->roster.hits)
+        if (!hit->is_unplaced && falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
+            (!found || distance(hit, event) < distance(found, event)))
+            found = hit;
+    return found;
+}
+
+static struct verdict ours_by_pid(const struct tying *tying, const struct kernel_event *event,
+                                  const struct roster_worker *worker) {
+    const struct roster_hit *hit = gpu_hit_of(tying, worker);
+    if (hit)
+        return (struct verdict){"ours", "a worker had that pid then", worker, hit};
+    if (worker->had_finding && !hit_of(tying, worker))
+        return (struct verdict){"ours", "a worker had that pid then, and a finding whose line is not kept", worker};
+    hit = hit_of(tying, worker);
+    if (hit && json_get_flag(hit->line, "in_command"))
+        return (struct verdict){"ours", "your command had that pid then, and failed", worker, .is_finding = true};
+    if (struck_running_worker(event, worker))
+        return (struct verdict){"ours", "a worker had that pid then, and noticed nothing", worker, .is_finding = true};
+    return (struct verdict){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
+}
+
+static struct verdict ours_by_hit(const struct tying *tying, const struct roster_hit *hit, const char *why) {
+    ARRAY_EACH (worker, tying->roster.workers)
+        if (roster_had(&worker->footprint, hit->line))
+            return (struct verdict){"ours", why, worker, hit};
+    return (struct verdict){"ours", why, NULL, hit};
+}
+
+static struct verdict judge(const struct tying *tying, const struct kernel_event *event) {
+    const struct log_incident *incident = &event->incident;
+    bool names_a_worker = strcmp(incident->process, KERNEL_LOG_WORKER) == 0;
+    if (*incident->process && !names_a_worker && !may_be_off_record(tying, event))
+        return (struct verdict){"neighbour", "that process is no worker"};
+    const struct roster_worker *worker = incident->pid ? find_by_pid(tying, event) : NULL;
+    if (worker)
+        return ours_by_pid(tying, event, worker);
+    if (!may_be_on_our_gpu(tying, incident))
+        return (struct verdict){"neighbour", "it was on another GPU"};
+    if (incident->pid && knows_all_pids(tying, event))
+        return (struct verdict){"neighbour", "no worker of this run had that pid then"};
+    const struct roster_hit *hit = find_hit(tying, event, has_same_page);
+    if (hit && incident->address >> PAGE_BITS) /* any process can fault on a null pointer */
+        return ours_by_hit(tying, hit, "a worker faulted on that page then");
+    hit = event->has_time ? hit ?: find_hit(tying, event, has_same_kind) : NULL;
+    if (hit && names_a_worker)
+        return ours_by_hit(tying, hit, "it names a worker, and one failed in that way then");
+    if (hit && json_get_flag(hit->line, "in_command") && names_a_command(tying, incident->process))
+        return ours_by_hit(tying, hit, "it names your command, which failed in that way then");
+    if (*incident->process && !names_a_worker)
+        return (struct verdict){"unknown", "the pids of a command's children and of fuzz targets are not on record"};
+    return (struct verdict){
+        "unknown", incident->pid ? "the host's pids of the workers are not all known" : "the driver names no process",
+        NULL, hit};
+}
+
+static void set_owner(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
+                      json_t *finding) {
+    const struct footprint *failed = &verdict->worker->footprint;
+    uint64_t time = verdict->hit ? verdict->hit->time : event->has_time ? time_of(event) : failed->ended;
+    struct fault fault = {event->incident.address, time,
+                          json_get_flag(environment_of(tying, failed->run), "random_addresses")};
+    struct company company = {0};
+    ARRAY_EACH (other, tying->roster.workers)
+        if (other != verdict->worker && footprint_was_near(&other->footprint, time))
+            *ARRAY_PUSH(company.workers) = &other->footprint;
+    json_set_address(finding, "address", fault.address);
+    json_object_set_new(finding, "owner", owner_within(fault, failed) ?: owner_among(fault, &company));
+    ARRAY_FREE(company.workers);
+}
+
+/* Findings that an earlier log gave are kept, and not counted again. */
+static json_t *add_finding(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
+                           json_t *counted) {
+    const struct log_incident *incident = &event->incident;
+    struct signature_id id = signature_id(&incident->signature);
+    json_t *finding = folder_finding(tying->summary, id.text);
+    if (!finding) {
+        json_array_append_new(json_need_array(tying->summary, "findings"), finding = json_object());
+        json_set_signature(finding, &incident->signature);
+        json_set_flag(finding, "known",
+                      tying->known.list && known_matches(tying->known.list, &incident->signature, tying->known.vendor,
+                                                         tying->known.version));
+        json_set_flag(finding, "from_kernel_log", true);
+        json_set_text(finding, "detail", incident->message);
+        json_set_text(finding, "symptom", incident->symptoms[0]);
+        json_set_text(finding, "excerpt", incident->excerpt);
+        json_set_count(finding, "worker", verdict->worker->footprint.worker);
+        if (event->has_time)
+            json_set_seconds(finding, "seconds", event->elapsed);
+    }
+    json_add_count(counted, id.text, 1);
+    if (json_get_count(counted, id.text) > json_get_count(finding, "count"))
+        json_set_count(finding, "count", json_get_count(counted, id.text));
+    return finding;
+}
+
+static bool is_example(const json_t *finding, const struct footprint *worker) {
+    return json_get_count(finding, "worker") == worker->worker &&
+           (!json_object_get(finding, "run") || json_has_text(finding, "run", worker->run));
+}
+
+static void add_to_finding(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
+                           json_t *finding) {
+    if (strcmp(verdict->whose, "ours") != 0 || json_get_flag(finding, "injected"))
+        return;
+    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+        json_include_text(json_need_array(finding, "symptoms"), event->incident.symptoms[i]);
+    if (event->incident.has_address && !json_object_get(finding, "address") && verdict->worker &&
+        is_example(finding, &verdict->worker->footprint))
+        set_owner(tying, event, verdict, finding);
+}
+
+static json_t *describe(const struct kernel_event *event, const struct verdict *verdict) {
+    const struct log_incident *incident = &event->incident;
+    json_t *json = json_object();
+    if (event->has_time)
+        json_set_seconds(json, "seconds", event->elapsed);
+    json_set_signature(json, &incident->signature);
+    json_set_text(json, "symptom", incident->symptoms[0]);
+    json_set_text(json, "message", incident->message);
+    if (incident->pid)
+        json_set_count(json, "pid", (uint64_t)incident->pid);
+    json_set_text(json, "process", incident->process);
+    json_set_text(json, "pci", incident->pci);
+    if (incident->has_address)
+        json_set_address(json, "address", incident->address);
+    json_set_text(json, "whose", verdict->whose);
+    json_set_text(json, "why", verdict->why);
+    if (verdict->worker)
+        json_set_count(json, "worker", verdict->worker->footprint.worker);
+    return json;
+}
+
+/* Among the first `count` events; or `count`. */
+static size_t find_same(const json_t *events, size_t count, const json_t *event) {
+    for (size_t i = 0; i < count; i++) {
+        const json_t *other = json_array_get(events, i);
+        if (json_agree_on(other, event, "id") && json_agree_on(other, event, "pid") &&
+            json_agree_on(other, event, "address"))
+            return i;
+    }
+    return count;
+}
+
+static json_t *finding_of(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
+                          json_t *counted) {
+    if (verdict->hit)
+        return folder_finding(tying->summary, json_get_text(verdict->hit->line, "id"));
+    return verdict->is_finding ? add_finding(tying, event, verdict, counted) : NULL;
+}
+
+/* The run may have followed the same lines. An event that it tied stays, and one that it left unknown is replaced. */
+static void tie_events(const struct tying *tying, const struct kernel_log *log, json_t *events) {
+    json_t *counted = json_object();
+    size_t followed = json_array_size(events);
+    ARRAY_EACH (event, log->events) {
+        struct verdict verdict = judge(tying, event);
+        json_t *json = describe(event, &verdict);
+        size_t same = find_same(events, followed, json);
+        if (same < followed && !json_has_text(json_array_get(events, same), "whose", "unknown")) {
+            json_decref(json);
+            continue;
+        }
+        if (same < followed) {
+            json_array_remove(events, same);
+            followed--;
+        }
+        json_t *finding = finding_of(tying, event, &verdict, counted);
+        if (finding)
+            add_to_finding(tying, event, &verdict, finding);
+        json_set_text(json, "finding", json_get_text(finding, "id"));
+        json_array_append_new(events, json);
+    }
+    json_decref(counted);
+}
+
+static bool read_roster(struct tying *tying, struct error *error) {
+    char folder[PATH_MAX];
+    bool is_merge = json_has_text(tying->summary, "command", "merge");
+    JSON_EACH (run, tying->runs) {
+        const char *id = json_get_text(run, "id");
+        if (is_merge && !folder_is_run_id(id))
+            return error_set(error, "the summary in %s is damaged: a run has no id",
+                             json_get_text(tying->summary, "folder"));
+        TEXT_SET(folder, "%s%s%s", json_get_text(tying->summary, "folder"), is_merge ? "/runs/" : "",
+                 is_merge ? id : "");
+        if (!roster_add(&tying->roster, folder, run, (uint64_t)json_get_seconds(run, "offset"), error))
+            return false;
+    }
+    return true;
+}
+
+/* Returns its list of events. */
+static json_t *describe_log(const struct kernel_log *log, json_t *summary) {
+    json_t *json = json_need_object(summary, "kernel_log");
+    json_object_del(json, "problem");
+    json_set_text(json, "source", log->source);
+    json_set_text(json, "problem", log->problem);
+    if (log->left_out)
+        json_set_count(json, "events_left_out", log->left_out);
+    if (log->outside)
+        json_set_count(json, "events_outside", log->outside);
+    if (log->notices)
+        json_object_set_new(json, "notices", json_deep_copy(log->notices));
+    return json_need_array(json, "events");
+}
+
+void kernel_log_list(const struct kernel_log *log, json_t *summary) {
+    if (!*log->source && !*log->problem)
+        return;
+    json_t *events = describe_log(log, summary);
+    ARRAY_EACH (event, log->events)
+        json_array_append_new(events, describe(event, &(struct verdict){"unknown", "the run had not ended"}));
+}
+
+bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error) {
+    if (!*log->source && !*log->problem)
+        return true;
+    struct tying tying = {summary, json_array(), .known = known};
+    if (!json_has_text(summary, "command", "merge"))
+        json_array_append(tying.runs, summary);
+    JSON_EACH (run, json_object_get(summary, "runs"))
+        if (json_object_get(run, "environment"))
+            json_array_append(tying.runs, run);
+    json_t *events = describe_log(log, summary);
+    bool done = !log->events.count || read_roster(&tying, error);
+    if (done)
+        tie_events(&tying, log, events);
+    roster_free(&tying.roster);
+    json_decref(tying.runs);
+    return done;
+}

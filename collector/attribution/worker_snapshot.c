@@ -1,0 +1,201 @@
+#include "collector/attribution/worker_snapshot.h"
+
+#include "lib/base/units.h"
+#include "lib/program/operation.h"
+
+#include <string.h>
+
+enum { KEPT_CALLS = 32, KEPT_RANGES = 24, KEPT_EXTENTS = 12 };
+
+static int compare(uint64_t left, uint64_t right) {
+    return (left > right) - (left < right);
+}
+
+static int by_beginning(const void *left, const void *right) {
+    return compare(((const struct footprint_call *)left)->began, ((const struct footprint_call *)right)->began);
+}
+
+static uint64_t length_of(const struct footprint_call *call) {
+    return call->ended ? call->ended - call->began : UINT64_MAX;
+}
+
+static void sort_calls(struct footprint *footprint) {
+    if (footprint->calls.count)
+        qsort(footprint->calls.items, footprint->calls.count, sizeof *footprint->calls.items, by_beginning);
+}
+
+/* Long calls cover the most time, so each step keeps its longest. */
+static void thin_calls(struct footprint *footprint) {
+    struct footprint_call *calls = footprint->calls.items;
+    sort_calls(footprint);
+    for (bool widen = !footprint->step; footprint->calls.count > KEPT_CALLS; widen = true) {
+        if (widen)
+            footprint->step = footprint->step ? 2 * footprint->step : 16 * MICROSECOND;
+        size_t last = 0;
+        for (size_t i = 1; i < footprint->calls.count; i++)
+            if (calls[i].began / footprint->step != calls[last].began / footprint->step)
+                calls[++last] = calls[i];
+            else if (length_of(&calls[i]) > length_of(&calls[last]))
+                calls[last] = calls[i];
+        footprint->calls.count = last + 1;
+        footprint->exact_since = UINT64_MAX;
+    }
+}
+
+static uint64_t oldest_entry(uint64_t count) {
+    return count >= JOURNAL_ENTRIES ? count - JOURNAL_ENTRIES + 1 : 0;
+}
+
+/* False for an entry that its thread has written over meanwhile, or that makes no sense. */
+static bool read_call(const struct journal_thread *thread, uint64_t index, struct footprint_call *call) {
+    const struct journal_entry *entry = &thread->entries[index % JOURNAL_ENTRIES];
+    *call = (struct footprint_call){entry->began, entry->ended, entry->op, (uint16_t)thread->number};
+    bool skipped = entry->skip;
+    atomic_thread_fence(memory_order_acquire);
+    return index >= oldest_entry(thread->count) && !skipped && call->op < OP_COUNT &&
+           (!call->ended || call->ended >= call->began);
+}
+
+static void sample_thread(struct footprint *footprint, const struct journal_thread *thread, uint64_t now) {
+    uint64_t count = thread->count;
+    size_t first = footprint->calls.count;
+    struct footprint_call call;
+    for (uint64_t i = oldest_entry(count); i < count; i++)
+        if (read_call(thread, i, &call) && call.ended > footprint->sampled_at && call.ended <= now)
+            *ARRAY_PUSH(footprint->calls) = call;
+    if (footprint->calls.count - first <= KEPT_CALLS)
+        return;
+    struct footprint_call *calls = footprint->calls.items;
+    for (size_t i = first + 1; i < footprint->calls.count; i++)
+        if (length_of(&calls[i]) > length_of(&calls[first]))
+            calls[first] = calls[i];
+    footprint->calls.count = first + 1;
+}
+
+void footprint_sample_calls(struct footprint *footprint, const struct journal *journal, unsigned threads) {
+    uint64_t now = clock_now();
+    for (unsigned i = 0; i < threads; i++)
+        sample_thread(footprint, &journal->threads[i], now);
+    footprint->sampled_at = now;
+    thin_calls(footprint);
+}
+
+static struct footprint identity_of(const struct footprint *footprint) {
+    return (struct footprint){.worker = footprint->worker,
+                              .process = footprint->process,
+                              .pid = footprint->pid,
+                              .began = footprint->began,
+                              .ended = footprint->ended,
+                              .exact_since = footprint->has_no_journal ? UINT64_MAX : 0};
+}
+
+static void add_thread(struct footprint *footprint, const struct footprint *samples,
+                       const struct journal_thread *thread) {
+    uint64_t count = thread->count;
+    uint64_t earliest = UINT64_MAX;
+    struct footprint_call call;
+    for (uint64_t i = oldest_entry(count); i < count; i++)
+        if (read_call(thread, i, &call)) {
+            *ARRAY_PUSH(footprint->calls) = call;
+            earliest = call.began < earliest ? call.began : earliest;
+        }
+    if (oldest_entry(count) && earliest > footprint->exact_since)
+        footprint->exact_since = earliest;
+    ARRAY_EACH (sample, samples->calls)
+        if (sample->thread == thread->number && sample->began < earliest)
+            *ARRAY_PUSH(footprint->calls) = *sample;
+}
+
+struct footprint footprint_with_calls(const struct footprint *samples, const struct journal *journal,
+                                      unsigned threads) {
+    struct footprint footprint = identity_of(samples);
+    for (unsigned i = 0; i < threads; i++)
+        add_thread(&footprint, samples, &journal->threads[i]);
+    sort_calls(&footprint);
+    return footprint;
+}
+
+static bool is_sane(uint64_t address, uint64_t size) {
+    return size && address <= INT64_MAX && size <= INT64_MAX - address;
+}
+
+void footprint_add_memory(struct footprint *footprint, const struct journal *journal, const struct map *map) {
+    for (size_t i = 0; i < JOURNAL_RANGES; i++) {
+        struct journal_range range = journal->ranges[i];
+        if (is_sane(range.address, range.size))
+            *ARRAY_PUSH(footprint->ranges) = range;
+    }
+    for (size_t i = 0; i < map->count && i < MAP_EXTENTS; i++) {
+        struct map_extent extent = map->extents[i];
+        extent.name[sizeof extent.name - 1] = '\0';
+        if (is_sane(extent.address, extent.size))
+            *ARRAY_PUSH(footprint->map) = extent;
+    }
+}
+
+static int by_address(const void *left, const void *right) {
+    return compare(((const struct journal_range *)left)->address, ((const struct journal_range *)right)->address);
+}
+
+static void join(struct journal_range *into, const struct journal_range *next) {
+    if (next->address + next->size > into->address + into->size)
+        into->size = next->address + next->size - into->address;
+    into->born = next->born < into->born ? next->born : into->born;
+    into->died = !into->died || !next->died ? 0 : next->died > into->died ? next->died : into->died;
+    into->made_by = into->ended_by = OP_NONE;
+}
+
+/* Closes ever wider gaps until few enough ranges are left, and returns how many. */
+static size_t close_gaps(struct journal_range *ranges, size_t count, size_t most) {
+    if (count > most)
+        qsort(ranges, count, sizeof *ranges, by_address);
+    for (uint64_t gap = 0; count > most; gap = gap ? 2 * gap : 4 * KIB) {
+        size_t last = 0;
+        for (size_t i = 1; i < count; i++) {
+            uint64_t end = ranges[last].address + ranges[last].size;
+            if (ranges[i].address <= end || ranges[i].address - end <= gap)
+                join(&ranges[last], &ranges[i]);
+            else
+                ranges[++last] = ranges[i];
+        }
+        count = last + 1;
+    }
+    return count;
+}
+
+static void coarsen_map(struct footprint *coarse, const struct footprint *footprint) {
+    struct journal_range *ranges = memory_new(footprint->map.count + 1, sizeof *ranges);
+    for (size_t i = 0; i < footprint->map.count; i++)
+        ranges[i] = (struct journal_range){footprint->map.items[i].address, footprint->map.items[i].size};
+    size_t count = close_gaps(ranges, footprint->map.count, KEPT_EXTENTS);
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_PUSH(coarse->map) = (struct map_extent){ranges[i].address, ranges[i].size};
+    free(ranges);
+}
+
+struct footprint footprint_coarsen(const struct footprint *footprint) {
+    struct footprint coarse = identity_of(footprint);
+    coarse.exact_since = footprint->exact_since ? UINT64_MAX : 0;
+    ARRAY_EACH (call, footprint->calls)
+        *ARRAY_PUSH(coarse.calls) = *call;
+    thin_calls(&coarse);
+    ARRAY_EACH (range, footprint->ranges)
+        *ARRAY_PUSH(coarse.ranges) = *range;
+    coarse.ranges.count = close_gaps(coarse.ranges.items, coarse.ranges.count, KEPT_RANGES);
+    coarsen_map(&coarse, footprint);
+    return coarse;
+}
+
+void footprint_free(struct footprint *footprint) {
+    ARRAY_FREE(footprint->ranges);
+    ARRAY_FREE(footprint->map);
+    ARRAY_FREE(footprint->calls);
+}
+
+bool footprint_was_alive(const struct footprint *footprint, uint64_t time) {
+    return footprint->began <= time && (!footprint->ended || time <= footprint->ended);
+}
+
+bool footprint_was_near(const struct footprint *footprint, uint64_t time) {
+    return footprint->began <= time && (!footprint->ended || time <= footprint->ended + FOOTPRINT_RECENT);
+}

@@ -1,0 +1,20 @@
+/* What is known of a hit beyond its signature, for an entry of a known list to narrow itself by (docs/findings.md).
+ * A hit's circumstances are a JSON object of texts: `call`, `phase`, `kernel`, `command`, `test`, `last-line`,
+ * `runtime` and `version`. A finding has a list of the distinct ones. The caller owns every reference returned. */
+#pragma once
+
+#include "collector/findings/incident.h"
+
+#include <jansson.h>
+
+json_t *circumstances_of_release(enum vendor vendor, int version);
+json_t *circumstances_of_log(const struct log_incident *told);
+/* A list, since a command has an item for each test that failed. Each extends `base`. `words` are the command's. */
+json_t *circumstances_of_hit(const json_t *base, const struct incident *incident, const struct text *output,
+                             const json_t *words);
+/* Its list. For a finding that has none stored, this is what the rest of the summary tells. */
+json_t *circumstances_of_finding(const json_t *summary, const json_t *finding);
+/* Adds a copy of each item that the list lacks. A full list gets an empty one, which no narrow entry matches. */
+void circumstances_include(json_t *list, const json_t *more);
+/* Sets the signature's `test` to the tests that a command's output reports as failed. */
+void circumstances_name_tests(struct signature *signature, const struct text *output);

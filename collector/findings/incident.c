@@ -1,0 +1,455 @@
+#include "collector/findings/incident.h"
+
+#include "collector/findings/circumstances.h"
+#include "collector/findings/incident_command.h"
+#include "collector/run/secrets.h"
+#include "lib/base/units.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static const struct journal_thread *thread_with(const struct journal *journal, int tid) {
+    for (unsigned i = 0; tid && i < journal->thread_count; i++)
+        if (journal->threads[i].tid == tid)
+            return &journal->threads[i];
+    return NULL;
+}
+
+/* The thread that has been in one call the longest, or null. */
+static const struct journal_thread *slowest_thread(const struct journal *journal) {
+    const struct journal_thread *slowest = NULL;
+    for (const struct journal_thread *thread = journal->threads; thread < journal->threads + journal->thread_count;
+         thread++)
+        if (journal_call_in_flight(thread) &&
+            (!slowest || journal_call_in_flight(thread)->began < journal_call_in_flight(slowest)->began))
+            slowest = thread;
+    return slowest;
+}
+
+static void set_finding(struct incident *incident, const char *kind, const char *reason) {
+    incident->fate = FATE_FINDING;
+    signature_set(&incident->signature, FIELD_KIND, kind);
+    signature_set(&incident->signature, FIELD_REASON, reason);
+}
+
+static void set_op(struct incident *incident, enum operation_id op, enum rule_id rule) {
+    incident->op = op < OP_COUNT ? op : OP_NONE;
+    signature_set(&incident->signature, FIELD_OP, operation_get(op)->name);
+    signature_set(&incident->signature, FIELD_RULE, rule_get(rule)->id);
+}
+
+static void set_phase(struct incident *incident, enum journal_phase phase) {
+    signature_set(&incident->signature, FIELD_PHASE, journal_phase_name(phase == PHASE_CLEANUP ? PHASE_RUN : phase));
+}
+
+/* The call that the thread was in at that time, or null. */
+static const struct journal_entry *call_at(const struct journal_thread *thread, uint64_t time) {
+    for (size_t i = 0; i < JOURNAL_ENTRIES && i < thread->count; i++) {
+        const struct journal_entry *entry = &thread->entries[i];
+        if (!entry->may_block && entry->began <= time && (!entry->ended || entry->ended > time))
+            return entry;
+    }
+    return NULL;
+}
+
+/* ROCr tells of a failure on a thread of its own, and the worker goes on until the abort. Of the calls that were in
+ * flight when it told, this is the one that had begun first; or null. */
+static const struct journal_entry *call_at_failure(const struct evidence *evidence) {
+    const struct journal *journal = evidence->journal;
+    const struct journal_entry *first = NULL;
+    for (unsigned i = 0; i < journal->thread_count; i++) {
+        const struct journal_entry *entry = call_at(&journal->threads[i], evidence->moment);
+        first = entry && (!first || entry->began < first->began) ? entry : first;
+    }
+    return first;
+}
+
+/* A GPU fails in its own time, so the call in flight is detail. Only start-up is told apart: no kernel has run yet. */
+static void set_gpu_context(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    const struct journal_thread *thread = thread_with(journal, journal->report.tid);
+    thread = thread ? thread : slowest_thread(journal);
+    const struct journal_entry *at_failure = evidence->log->gpu_failed ? call_at_failure(evidence) : NULL;
+    const struct journal_entry *entry = at_failure ?: journal_last(thread ? thread : &journal->threads[0]);
+    set_phase(incident, journal->phase == PHASE_STARTUP ? PHASE_STARTUP : PHASE_RUN);
+    incident->op = entry && entry->op < OP_COUNT ? entry->op : OP_NONE;
+    bool was_in_flight = at_failure || (thread && !evidence->log->gpu_failed);
+    if (entry)
+        text_print(detail, " %s %s was %s.", journal->thread_count > 1 ? "One thread's" : "The",
+                   was_in_flight ? "call in flight" : "last call", operation_get(entry->op)->name);
+}
+
+static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct log_incident *failure = &evidence->log->failure;
+    set_finding(incident, failure->signature.fields[FIELD_KIND], failure->signature.fields[FIELD_REASON]);
+    memcpy(incident->symptoms, failure->symptoms, sizeof incident->symptoms);
+    text_print(detail, "%s", failure->message);
+    set_gpu_context(evidence, incident, detail);
+}
+
+static void judge_report(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal_report *report = &evidence->journal->report;
+    set_finding(incident, report->kind, report->reason);
+    set_op(incident, report->op, report->rule);
+    text_print(detail, "%s.", report->detail);
+    if (text_starts_with(report->kind, "gpu-")) {
+        TEXT_SET(incident->symptoms[0], LOG_STATUS_SYMPTOM, report->reason);
+        set_gpu_context(evidence, incident, detail);
+    }
+    bool by_rule = text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0 ||
+                   strcmp(report->kind, "wrong-data") == 0;
+    incident->portability =
+        evidence->vendor == VENDOR_HIP && by_rule && rule_get(report->rule)->hip.authority == BY_CUDA_DOCS;
+}
+
+static bool made_object(const struct journal_entry *entry, uint64_t object) {
+    enum type type = operation_get(entry->op)->result;
+    uint64_t size = type == TYPE_ADDRESS ? entry->arguments[0] : 1;
+    return type >= TYPE_ADDRESS && entry->result && object - entry->result < size;
+}
+
+/* A call that must fail has either changed nothing, or been a finding itself. */
+static bool spoiled_object(const struct journal_entry *entry, uint64_t object, enum vendor vendor) {
+    return operation_get(entry->op)->changes && entry->arguments[0] == object &&
+           rule_ruling(entry->rule, vendor, 0).outcome >= UNSPECIFIED;
+}
+
+/* The last unspecified or undefined call on the object that `call` names first, since that was made; or null. */
+static const struct journal_entry *earlier_misuse(const struct evidence *evidence, const struct journal_entry *call) {
+    const struct journal_entry *latest = NULL;
+    uint64_t object = call->arguments[0];
+    if (!object || parameter_get(operation_get(call->op)->parameters[0])->type < TYPE_ADDRESS)
+        return NULL;
+    for (unsigned t = 0; t < evidence->journal->thread_count; t++) {
+        const struct journal_thread *thread = &evidence->journal->threads[t];
+        for (size_t i = 0; i < JOURNAL_ENTRIES && i < thread->count; i++) {
+            const struct journal_entry *entry = &thread->entries[i];
+            if (!entry->skip && (!latest || entry->began >= latest->began) &&
+                (made_object(entry, object) || spoiled_object(entry, object, evidence->vendor)))
+                latest = entry;
+        }
+    }
+    return latest && !made_object(latest, object) ? latest : NULL;
+}
+
+/* Which valid rule a call came under mostly varies with the program. */
+static enum rule_id distinct_rule(const struct journal_entry *entry) {
+    return rule_get(entry->rule)->distinct ? entry->rule : RULE_NONE;
+}
+
+/* Which misuse it was tells one crash from another. */
+static void set_crash(const struct evidence *evidence, struct incident *incident, const struct journal_thread *thread,
+                      const char *reason, struct text *detail) {
+    const struct journal_entry *entry = thread ? journal_call_in_flight(thread) : NULL;
+    set_finding(incident, "crash", reason);
+    if (!entry) {
+        set_phase(incident, evidence->journal->phase);
+        text_print(detail, ", outside any call of the program's.");
+        return;
+    }
+    bool valid = rule_ruling(entry->rule, evidence->vendor, 0).outcome == MUST_SUCCEED;
+    const struct journal_entry *misuse = valid ? earlier_misuse(evidence, entry) : entry;
+    set_op(incident, entry->op, misuse ? misuse->rule : distinct_rule(entry));
+    text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);
+    if (valid && misuse)
+        text_print(detail, " Before that, %s was called on the same object, with %s.", operation_get(misuse->op)->name,
+                   rule_get(misuse->rule)->situation);
+}
+
+static bool failed_assertion(const struct evidence *evidence, int signal) {
+    const struct log_facts *log = evidence->log;
+    return signal == SIGABRT && log->has_other && signature_has(&log->other.signature, FIELD_REASON, "assertion");
+}
+
+/* Its function and expression name an assertion in every build, as they do in a log. So the call that reached it is
+ * only detail, unless that call's rule tells it from other bugs. */
+static void set_assertion(const struct evidence *evidence, struct incident *incident,
+                          const struct journal_thread *thread, struct text *detail) {
+    const struct log_incident *told = &evidence->log->other;
+    struct signature *signature = &incident->signature;
+    text_print(detail, "An assertion failed");
+    set_crash(evidence, incident, thread, "assertion", detail);
+    text_print(detail, " %s", told->message);
+    signature_set(signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
+    memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
+    if (!*signature->fields[FIELD_RULE])
+        *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
+}
+
+const char *incident_signal_name(int number) {
+    static const char *const names[] = {
+        [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
+        [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS"};
+    return number > 0 && number < (int)COUNT_OF(names) && names[number] ? names[number] : "";
+}
+
+/* The heap's function that was running beneath the culprit, or null. The frames from the one at `pc` up to the culprit
+ * stand in that order in one stack. */
+static const char *heap_function_beneath(const struct frame *culprit, uint64_t pc) {
+    for (const struct frame *frame = culprit; frame->pc != pc;) {
+        const char *name = (--frame)->function;
+        if (backtrace_is_system_library(frame->library) &&
+            (strstr(name, "free") || strstr(name, "alloc") || strstr(name, "memalign")))
+            return name;
+    }
+    return NULL;
+}
+
+/* The heap is checked only as it is used, so whoever meets the damage need not have done it. */
+static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct incident *incident,
+                                struct text *detail) {
+    const char *heap_function = heap_function_beneath(culprit, pc);
+    incident->crashed_in_ours = true;
+    if (!heap_function) {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, " in hipshake's own code (%s in %s)", culprit->function, culprit->library);
+        return;
+    }
+    set_finding(incident, "crash", "heap-damage");
+    text_print(detail,
+               " in the C library's %s, beneath %s in %s. That points to a damaged heap, but doesn't show whether "
+               "the runtime or hipshake damaged it.",
+               heap_function, culprit->function, culprit->library);
+}
+
+static void judge_signal(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal_report *report = &evidence->journal->report;
+    const struct frame *culprit = backtrace_culprit(evidence->backtrace, report->tid, report->pc);
+    const char *name = incident_signal_name(report->signal);
+    if (report->sent_from_outside) {
+        incident->fate = FATE_INTERRUPTED;
+        text_print(detail, "another process sent %s", name);
+        return;
+    }
+    if (failed_assertion(evidence, report->signal) && !(culprit && culprit->is_ours)) {
+        set_assertion(evidence, incident, thread_with(evidence->journal, report->tid), detail);
+        return;
+    }
+    text_print(detail, "%s", name);
+    if (report->signal == SIGSEGV || report->signal == SIGBUS)
+        text_print(detail, " on address %#" PRIx64, report->address);
+    if (*report->reason)
+        text_print(detail, ", which is in a block that the runtime had deleted,");
+    /* After an undefined call the heap is anybody's, and a crash in our code says nothing against our code. */
+    if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
+        judge_crash_in_ours(culprit, report->pc, incident, detail);
+        return;
+    }
+    set_crash(evidence, incident, thread_with(evidence->journal, report->tid), *report->reason ? report->reason : name,
+              detail);
+    if (culprit && !culprit->is_ours) {
+        struct text site = {0};
+        backtrace_print_site(culprit, &site);
+        signature_set(&incident->signature, FIELD_SITE, text_string(&site));
+        text_free(&site);
+    }
+}
+
+static void judge_hang(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    const struct journal_thread *thread = slowest_thread(journal);
+    set_finding(incident, "hang", "no-return");
+    if (thread) {
+        incident->tid = thread->tid;
+        set_op(incident, journal_call_in_flight(thread)->op, distinct_rule(journal_call_in_flight(thread)));
+    } else {
+        set_phase(incident, journal->phase);
+    }
+    text_print(
+        detail, "%s had not returned after %s.",
+        thread ? operation_get(incident->op)->name : journal_phase_name(journal->phase),
+        units_duration(evidence->time - (thread ? journal_call_in_flight(thread)->began : journal->phase_began)).text);
+}
+
+/* The worker left no report. */
+static void judge_death(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    int signal = WIFSIGNALED(evidence->wait_status) ? WTERMSIG(evidence->wait_status) : 0;
+    int status = signal ? 0 : WEXITSTATUS(evidence->wait_status);
+    if (failed_assertion(evidence, signal)) {
+        set_assertion(evidence, incident, slowest_thread(journal), detail);
+    } else if (signal && *incident_signal_name(signal)) {
+        text_print(detail, "%s, with the worker's handler out of place", incident_signal_name(signal));
+        set_crash(evidence, incident, slowest_thread(journal), incident_signal_name(signal), detail);
+    } else if (signal) {
+        incident->fate = signal == SIGKILL && journal->kill_is_planned ? FATE_KILLED : FATE_INTERRUPTED;
+        text_print(detail, "signal %d came from outside%s", signal,
+                   signal == SIGKILL ? ", perhaps for lack of host memory" : "");
+    } else if (!status && journal->phase == PHASE_EXIT) {
+        incident->fate = FATE_FINISHED;
+    } else if (slowest_thread(journal)) {
+        text_print(detail, "The runtime ended the process with status %d", status);
+        set_crash(evidence, incident, slowest_thread(journal), "exit", detail);
+    } else {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, "the worker exited with status %d during %s%s", status, journal_phase_name(journal->phase),
+                   journal->launch.is_wrapped ? ": stderr.txt has what its wrapper said" : "");
+    }
+}
+
+/* A debugger takes a fatal signal before the worker's handler can, and its own status says nothing of the worker. */
+static void judge_death_in_wrapper(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal *journal = evidence->journal;
+    const struct log_incident *told = &evidence->log->other;
+    if (failed_assertion(evidence, SIGABRT)) {
+        set_assertion(evidence, incident, slowest_thread(journal), detail);
+    } else if (evidence->log->has_other && signature_has(&told->signature, FIELD_KIND, "crash")) {
+        text_print(detail, "The wrapper told of %s", told->signature.fields[FIELD_REASON]);
+        set_crash(evidence, incident, slowest_thread(journal), told->signature.fields[FIELD_REASON], detail);
+        signature_set(&incident->signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
+        memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
+    } else if (journal->phase == PHASE_EXIT) {
+        incident->fate = FATE_FINISHED;
+    } else if (journal->kill_is_planned) {
+        incident->fate = FATE_KILLED;
+    } else {
+        incident->fate = FATE_HARNESS_ERROR;
+        text_print(detail, "the worker ended under its wrapper during %s, with no cause given",
+                   journal_phase_name(journal->phase));
+    }
+}
+
+/* Whatever follows an injection is marked. Where it is just what was asked for, the injection is its whole identity. */
+static void mark_injected(const struct log_facts *log, struct incident *incident) {
+    static const char *const effects[][3] = {{"fault", "gpu-fault", NULL},
+                                             {"corrupt", "wrong-data", "corruption"},
+                                             {"hang", "hang", NULL},
+                                             {"reset", "gpu-hang", NULL}};
+    struct signature *signature = &incident->signature;
+    signature_set(signature, FIELD_INJECTED, "true");
+    for (size_t i = 0; i < COUNT_OF(effects); i++) {
+        const char *place = log_injected_at(log, effects[i][0]);
+        if (!place || !signature_has(signature, FIELD_KIND, effects[i][1]))
+            continue;
+        *signature->fields[FIELD_RULE] = *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
+        TEXT_SET(signature->fields[FIELD_SITE], "softgpu:%s", place);
+        if (effects[i][2])
+            signature_set(signature, FIELD_REASON, effects[i][2]);
+    }
+}
+
+static void set_fate(struct incident *incident, enum fate fate, const char *why, struct text *detail) {
+    incident->fate = fate;
+    text_print(detail, "%s", why);
+}
+
+/* One GPU fault is one finding, whether an abort, an error code or a hang follows: so its message comes first. */
+static void judge(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct journal_report *report = &evidence->journal->report;
+    const struct launch *launch = &evidence->journal->launch;
+    if (*evidence->log->harness_error)
+        set_fate(incident, FATE_HARNESS_ERROR, evidence->log->harness_error, detail);
+    else if (launch_never_began(launch) && !report->ending && evidence->intervention != INTERVENTION_ABANDONED)
+        set_fate(incident, FATE_HARNESS_ERROR,
+                 evidence->command ? "the wrapper did not start the command, or that is linked statically"
+                                   : "the wrapper did not start the worker",
+                 detail);
+    else if (evidence->command)
+        incident_judge_command(evidence, incident, detail);
+    else if (evidence->log->gpu_failed)
+        judge_gpu_failure(evidence, incident, detail);
+    else if (report->ending == ENDING_FINDING && signature_is_kind(report->kind))
+        judge_report(evidence, incident, detail);
+    else if (report->ending == ENDING_SIGNAL)
+        judge_signal(evidence, incident, detail);
+    else if (report->ending == ENDING_CUT_SHORT)
+        set_fate(incident, FATE_CUT_SHORT, report->detail, detail);
+    else if (report->ending != ENDING_NONE)
+        set_fate(incident, report->ending == ENDING_REFUSED ? FATE_BAD_PROGRAM : FATE_HARNESS_ERROR, report->detail,
+                 detail);
+    else if (evidence->intervention == INTERVENTION_HANG)
+        judge_hang(evidence, incident, detail);
+    else if (evidence->intervention == INTERVENTION_STALL)
+        set_fate(incident, FATE_HARNESS_ERROR, "a worker stood still between two calls", detail);
+    else if (evidence->intervention == INTERVENTION_STOPPED)
+        set_fate(incident, FATE_INTERRUPTED, "another process stopped it", detail);
+    else if (evidence->intervention == INTERVENTION_DEADLOCK)
+        set_fate(incident, FATE_BAD_PROGRAM,
+                 " every section waits for another: check the order of barriers, sends and receives", detail);
+    else if (evidence->intervention == INTERVENTION_ABANDONED)
+        set_fate(incident, FATE_INTERRUPTED, "", detail);
+    else if (!launch_is_direct(launch))
+        judge_death_in_wrapper(evidence, incident, detail);
+    else
+        judge_death(evidence, incident, detail);
+}
+
+const char *fate_name(enum fate fate) {
+    static const char *const names[FATE_COUNT] = {"finished", "killed",      "cut_short",    "interrupted",
+                                                  "finding",  "bad_program", "harness_error"};
+    return names[fate];
+}
+
+/* Whether a run passes must not depend on its neighbours, and no replay could bring such a failure back. A crash for
+ * lack of memory is a defect all the same: a refusal that is injected, or that a program asks for, shows it as one. */
+static void discount_shortage(const struct evidence *evidence, struct incident *incident, struct text *detail) {
+    const struct signature *signature = &incident->signature;
+    if (!evidence->journal->shortage.imposed || log_injected_at(evidence->log, "fail"))
+        return;
+    bool is_its_effect =
+        signature_has(signature, FIELD_KIND, "crash") || signature_has(signature, FIELD_KIND, "wrong-status");
+    if (incident->fate == FATE_FINDING && !is_its_effect) {
+        text_print(detail, " Before that, the driver had refused it memory.");
+    } else if (incident->fate == FATE_FINDING) {
+        struct text what = {0};
+        signature_print(signature, &what);
+        text_clear(detail);
+        text_print(detail, "the driver refused memory, and then came a %s: %s", signature->fields[FIELD_KIND],
+                   what.bytes);
+        text_free(&what);
+        incident->fate = FATE_CUT_SHORT;
+        incident->signature = (struct signature){0};
+    }
+    incident->lacked_memory = incident->fate == FATE_CUT_SHORT;
+}
+
+/* Where HIP 7 keeps a reset from ROCr, all that shows of it is the status 719, "launch failure". */
+static bool may_be_reset(const struct evidence *evidence, const struct incident *incident) {
+    return evidence->log->has_reset ||
+           (evidence->vendor == VENDOR_HIP && signature_has(&incident->signature, FIELD_REASON, "launch-failure"));
+}
+
+/* A command's output is judged as it was printed, so that no variable's value can hide a failure. */
+static void remove_secrets(struct incident *incident, struct text *detail) {
+    secrets_remove(detail);
+    secrets_remove_from_signature(&incident->signature);
+    for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+        secrets_remove_from_buffer(incident->symptoms[i], sizeof *incident->symptoms);
+}
+
+void incident_judge(const struct evidence *evidence, struct incident *incident) {
+    const struct journal *journal = evidence->journal;
+    struct text detail = {0};
+    struct text printable = {0};
+    *incident = (struct incident){.tid = journal->report.tid, .of_command = evidence->command != NULL};
+    incident->class = journal->worst_class < CLASS_COUNT ? journal->worst_class : CLASS_UNDEFINED;
+    incident->process = incident->of_command ? 0 : evidence->process;
+    incident->after_program = !incident->of_command && journal->phase >= PHASE_CLEANUP;
+    judge(evidence, incident, &detail);
+    if (incident->of_command && signature_has(&incident->signature, FIELD_REASON, "exit"))
+        circumstances_name_tests(&incident->signature, evidence->output);
+    incident->may_be_reset = may_be_reset(evidence, incident);
+    discount_shortage(evidence, incident, &detail);
+    if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)
+        mark_injected(evidence->log, incident);
+    if (incident->of_command || journal->launch.is_wrapped)
+        remove_secrets(incident, &detail);
+    text_add_printable(&printable, text_string(&detail),
+                       detail.length < sizeof incident->detail ? detail.length : sizeof incident->detail - 1);
+    TEXT_SET(incident->detail, "%s", text_string(&printable));
+    text_free(&detail);
+    text_free(&printable);
+}
+
+bool incident_is_hang(const struct incident *incident) {
+    return signature_has(&incident->signature, FIELD_KIND, "hang") ||
+           signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
+}
+
+const char *incident_reason_to_stop(const struct incident *incident) {
+    if (incident_is_hang(incident))
+        return INCIDENT_HANG;
+    return incident->may_be_reset ? INCIDENT_RESET : NULL;
+}

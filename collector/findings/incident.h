@@ -1,0 +1,85 @@
+/* From all that is left of a worker to what happened to it. Pure: no process, and no file. */
+#pragma once
+
+#include "collector/attribution/worker_snapshot.h"
+#include "collector/findings/backtrace.h"
+#include "collector/findings/log_facts.h"
+#include "collector/findings/signature.h"
+#include "collector/findings/start.h"
+#include "lib/ipc/journal.h"
+#include "lib/program/rule.h"
+
+/* Why the supervisor ended a worker, if it did. */
+enum intervention {
+    INTERVENTION_NONE,
+    INTERVENTION_HANG,      /* a call, the start or the exit took too long */
+    INTERVENTION_STALL,     /* it made no call for as long */
+    INTERVENTION_STOPPED,   /* somebody else kept it stopped for as long */
+    INTERVENTION_DEADLOCK,  /* every section of its program waits for another */
+    INTERVENTION_ABANDONED, /* the run was over */
+};
+
+/* It borrows everything. */
+struct evidence {
+    unsigned process;
+    int pid;
+    const char *command; /* the file name of the user's; null for a worker */
+    uint64_t silence;    /* how long that had printed nothing */
+    enum vendor vendor;
+    enum start_kind start;
+    const struct journal *journal; /* a copy */
+    const struct log_facts *log;
+    const struct text *output;
+    const struct backtrace *backtrace;
+    bool is_guarded; /* it ran under --heap guard, though its run does not */
+    enum intervention intervention;
+    int wait_status;
+    uint64_t time;   /* when the supervisor took it */
+    uint64_t moment; /* when the worker failed */
+    const struct footprint *footprint;
+    const struct company *company; /* the others that were alive at that moment, or not long before */
+};
+
+enum fate {
+    FATE_FINISHED,
+    FATE_KILLED,      /* by its own program */
+    FATE_CUT_SHORT,   /* as a rule, memory ran out */
+    FATE_INTERRUPTED, /* at the end of the run, or by somebody else's signal */
+    FATE_FINDING,
+    FATE_BAD_PROGRAM,
+    FATE_HARNESS_ERROR,
+    FATE_COUNT,
+};
+
+enum { INCIDENT_DETAIL = 1400 };
+
+#define INCIDENT_HANG "a hang on a real GPU"
+#define INCIDENT_RESET "what may be a reset of a real GPU"
+
+struct incident {
+    enum fate fate;
+    char detail[INCIDENT_DETAIL]; /* printable */
+    int tid;                      /* of the thread that failed, or 0 */
+    unsigned process;             /* of the program; 0 for a command */
+    bool of_command;              /* the user's, and no worker */
+    bool after_program;           /* in the clean-up or the exit */
+    bool lacked_memory;   /* it was cut short, after the driver had refused it memory through no doing of its own */
+    bool crashed_in_ours; /* in hipshake's own code, where heap damage by anyone can show */
+    bool may_be_reset;    /* the GPU may have been reset under it, whatever its fate */
+
+    /* For a finding. */
+    struct signature signature;
+    enum call_class class;
+    enum operation_id op; /* the signature's, or else the call that was in flight */
+    bool portability;     /* HIP broke a rule that only CUDA documents */
+    char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
+};
+
+const char *fate_name(enum fate fate);
+/* Empty unless it is one that a crash raises. */
+const char *incident_signal_name(int number);
+void incident_judge(const struct evidence *evidence, struct incident *incident);
+/* Of a call, or of the GPU. */
+bool incident_is_hang(const struct incident *incident);
+/* Why a real GPU should get no more work after this: INCIDENT_HANG, INCIDENT_RESET, or null. */
+const char *incident_reason_to_stop(const struct incident *incident);

@@ -1,0 +1,125 @@
+/* Uncaught C++ exceptions. Many bugs throw one type, so the HIP status in the exception's text is a part of its name.
+ */
+#include "collector/logs/parser.h"
+
+#include "lib/base/memory.h"
+
+#include <string.h>
+
+enum { TEXT_LINES = 8 }; /* the lines of other ranks may come between an exception's type and its text */
+
+/* What hipGetErrorString gives. The statuses of a failure on the GPU are in status.c. */
+static const struct {
+    const char *text, *name;
+} statuses[] = {
+    {"invalid argument", "hipErrorInvalidValue"},
+    {"out of memory", "hipErrorOutOfMemory"},
+    {"initialization error", "hipErrorNotInitialized"},
+    {"driver shutting down", "hipErrorDeinitialized"},
+    {"invalid configuration argument", "hipErrorInvalidConfiguration"},
+    {"invalid device pointer", "hipErrorInvalidDevicePointer"},
+    {"invalid device function", "hipErrorInvalidDeviceFunction"},
+    {"invalid device ordinal", "hipErrorInvalidDevice"},
+    {"invalid device context", "hipErrorInvalidContext"},
+    {"invalid resource handle", "hipErrorInvalidHandle"},
+    {"no ROCm-capable device is detected", "hipErrorNoDevice"},
+    {"device kernel image is invalid", "hipErrorInvalidImage"},
+    {"no kernel image is available", "hipErrorNoBinaryForGpu"},
+    {"shared object initialization failed", "hipErrorSharedObjectInitFailed"},
+    {"named symbol not found", "hipErrorNotFound"},
+    {"device not ready", "hipErrorNotReady"},
+    {"context is destroyed", "hipErrorContextIsDestroyed"},
+    {"too many resources requested", "hipErrorLaunchOutOfResources"},
+    {"the operation cannot be performed in the present state", "hipErrorIllegalState"},
+    {"operation not supported", "hipErrorNotSupported"},
+    {"operation not permitted when stream is capturing", "hipErrorStreamCaptureUnsupported"},
+    {"operation failed due to a previous error during capture", "hipErrorStreamCaptureInvalidated"},
+    {"operation would result in a merge", "hipErrorStreamCaptureMerge"},
+    {"capture was not ended in the same stream", "hipErrorStreamCaptureUnmatched"},
+    {"capturing stream has unjoined work", "hipErrorStreamCaptureUnjoined"},
+    {"dependency created on uncaptured work", "hipErrorStreamCaptureIsolation"},
+    {"operation would make the legacy stream depend", "hipErrorStreamCaptureImplicit"},
+    {"operation not permitted on an event last recorded", "hipErrorCapturedEvent"},
+    {"attempt to terminate a thread-local capture", "hipErrorStreamCaptureWrongThread"},
+    {"unknown error", "hipErrorUnknown"},
+};
+
+/* A status that the table lacks is named by its own words. The name is empty if the text has no status. */
+static void read_status(char *name, size_t size, const char *text) {
+    struct log_match match;
+    *name = '\0';
+    if (log_find("\\b(?:hip|cuda)Error[A-Z]\\w*", text, &match)) {
+        log_span_copy(name, size, match.groups[0]);
+        return;
+    }
+    if (!log_find("\\b(?:HIP|Hip|ROCm|CUDA) (?:[Ee]rror: *|failure:? '?|(?=out of memory))([A-Za-z][A-Za-z -]*)", text,
+                  &match))
+        return;
+    for (size_t i = 0; i < COUNT_OF(statuses); i++)
+        if (text_starts_with(match.groups[1].start, statuses[i].text)) {
+            text_format(name, size, "%s", statuses[i].name);
+            return;
+        }
+    char words[64];
+    LOG_SLUG(words, match.groups[1]);
+    text_format(name, size, "hipError:%s", words);
+}
+
+/* The type alone stays as a second symptom, by which the next rank's first line joins. */
+static bool name_by_text(struct log_incident *told, const char *text) {
+    char name[80], symptom[LOG_SYMPTOM];
+    if (log_find("Watchdog caught collective operation timeout", text, NULL)) {
+        TEXT_SET(name, "collective-timeout");
+        signature_set(&told->signature, FIELD_KIND, "hang");
+    } else {
+        read_status(name, sizeof name, text);
+    }
+    if (!*name)
+        return false;
+    signature_set(&told->signature, FIELD_RULE, name);
+    TEXT_SET(symptom, "%.110s:%s", told->symptoms[0], name);
+    memmove(told->symptoms + 1, told->symptoms, (LOG_SYMPTOMS - 1) * sizeof *told->symptoms);
+    TEXT_SET(told->symptoms[0], "%s", symptom);
+    LOG_COPY(told->message, log_span_of(text));
+    return true;
+}
+
+static void read_terminate(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice;
+    char type[64], reason[80];
+    log_stacks_finish(parser, &hit->line->origin);
+    log_voice_start(&voice, LOG_ROLE_LAST_WORDS, hit->line, hit->groups[0].start);
+    voice.repeats = true;
+    LOG_SLUG(type, hit->groups[1]);
+    voice.is_abort = !log_find("^std-(?:bad-|out-of-range|length-error|logic-error|invalid-argument)", type, NULL);
+    TEXT_SET(reason, "%s%s", *type ? "uncaught-" : "terminate", type);
+    log_voice_name(&voice, "abort", "crash", reason, "");
+    parser->thrown = voice;
+    name_by_text(&voice.told, hit->groups[0].start); /* libc++ has the text on this line */
+    log_parser_tell(parser, &voice);
+}
+
+/* If the incident has its name from another rank's text, this text may be that of another incident. */
+static void read_text(struct log_parser *parser, const struct log_hit *hit) {
+    struct log_voice voice = parser->thrown;
+    if (!voice.last_line || hit->line->number > voice.last_line + TEXT_LINES)
+        return;
+    struct log_voice *lead = log_joiner_lead_for(&parser->joiner, &voice);
+    if (!lead || lead->role != LOG_ROLE_LAST_WORDS)
+        return;
+    if (!*lead->told.signature.fields[FIELD_RULE]) {
+        name_by_text(&lead->told, hit->groups[0].start);
+        log_voice_add_line(lead, hit->line);
+    } else if (name_by_text(&voice.told, hit->groups[0].start)) {
+        log_voice_add_line(&voice, hit->line);
+        log_joiner_add(&parser->joiner, &voice);
+    }
+}
+
+const struct log_rule log_exception_rules[] = {
+    {"uncaught exception of", "libc\\+\\+abi: terminating .*uncaught exception of type ([\\w:]*\\w)", read_terminate},
+    {"terminate called", "terminate called (?:after throwing an instance of '(.+)'|without an active exception)",
+     read_terminate},
+    {"what(): ", "what\\(\\): ", read_text, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {0},
+};

@@ -1,0 +1,56 @@
+/* One telling of an incident: by the runtime, the kernel, a framework, a debugger or the shell. */
+#pragma once
+
+#include "collector/logs/pattern.h"
+#include "collector/logs/prefix.h"
+
+/* Of the voices of an incident, the one latest in this list names it. The runtime is above the kernel because it is
+ * nearly always there, so a bug has one id with or without the kernel's log. */
+enum log_role {
+    LOG_ROLE_FOLLOWER, /* adds to an incident of the kernel's, and starts none */
+    LOG_ROLE_VERDICT,  /* "Segmentation fault" and no more */
+    LOG_ROLE_TRAP,     /* the kernel's line on a host crash, or on a shader's error */
+    LOG_ROLE_STACK,
+    LOG_ROLE_SANITIZER,
+    LOG_ROLE_LAST_WORDS, /* what a process prints before it aborts */
+    LOG_ROLE_STATUS,     /* an error that HIP or CUDA returned */
+    LOG_ROLE_HINT,       /* tells of a failure on the GPU, but not which */
+    LOG_ROLE_DEBUGGER,
+    LOG_ROLE_DRIVER,
+    LOG_ROLE_RUNTIME,
+};
+
+struct log_voice {
+    struct log_incident told;
+    enum log_role role;
+    struct log_origin origin;
+    uint64_t last_line;
+    int pasid;
+    int node;          /* ROCr's number for the GPU, where its message has one */
+    bool is_abort;     /* it may be no more than the end of something told before */
+    bool repeats;      /* each rank of a job may print it */
+    bool comes_first;  /* the output of the process may follow it */
+    bool goes_on;      /* the process does */
+    bool is_aftermath; /* a reset can cause it */
+    bool is_quoted;    /* a sentence quotes it, so it may tell of an incident a second time */
+    bool is_in_driver; /* the kernel itself crashed or is stuck */
+};
+
+/* `message` points into the line. */
+void log_voice_start(struct log_voice *voice, enum log_role role, const struct log_line *line, const char *message);
+void log_voice_add_line(struct log_voice *voice, const struct log_line *line);
+/* Adds whole lines while there is room. */
+void log_voice_add_excerpt(struct log_voice *voice, const char *lines);
+void log_voice_set_address(struct log_voice *voice, uint64_t address);
+/* For a voice of the operating system's. */
+void log_voice_set_system(struct log_voice *voice, const struct log_line *line);
+void log_voice_set_process(struct log_voice *voice, struct log_span name, struct log_span pid);
+/* Sets the signature and the symptom. The address, if any, must be set first. */
+void log_voice_name(struct log_voice *voice, const char *family, const char *kind, const char *reason,
+                    const char *site);
+/* "SIGSEGV" for "11", "Segmentation fault" or "SegFault"; likewise the other signals of a crash. */
+const char *log_signal_name(struct log_span words);
+/* "access-violation" for "C0000005" or "access violation". */
+const char *log_windows_exception_name(struct log_span words);
+bool log_voice_is(const struct log_voice *voice, const char *kind);
+bool log_voice_is_of_gpu(const struct log_voice *voice);

@@ -1,0 +1,170 @@
+/* Gives each line to the family that it belongs to. */
+#include "collector/logs/log.h"
+
+#include "collector/logs/context.h"
+#include "collector/logs/parser.h"
+#include "collector/logs/splitter.h"
+#include "lib/base/memory.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+enum { TRACE_KEYWORD = 0, CONTEXT_KEYWORD_BITS = 6, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20, STEP_LINES = 256 };
+
+struct log_reader {
+    struct log_splitter splitter;
+    struct text printable;
+    uint64_t step_lines[STEP_LINES]; /* hashes of the latest lines of BuildKit's steps that were parsed */
+    size_t step_line_count;
+    struct log_parser parser;
+};
+
+/* Made once. A keyword's number is that of its rule. */
+static struct log_keywords keywords;
+static const struct log_rule *rules[LOG_KEYWORDS];
+
+static void gather_rules(void) {
+    static const struct log_rule *const families[] = {log_runtime_rules,   log_amdgpu_rules, log_xid_rules,
+                                                      log_stack_rules,     log_crash_rules,  log_status_rules,
+                                                      log_exception_rules, log_job_rules};
+    log_keywords_add(&keywords, LOG_TRACE_KEYWORD);
+    log_keywords_add(&keywords, LOG_VERSION_KEYWORD);
+    log_keywords_add(&keywords, LOG_TEST_KEYWORD);
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        for (const struct log_rule *rule = families[i]; rule->keyword; rule++) {
+            log_keywords_add(&keywords, rule->keyword);
+            rules[keywords.count - 1] = rule;
+        }
+}
+
+static bool is_recent(uint64_t mark, const struct log_voice *voice, uint64_t lines) {
+    return mark && mark <= voice->told.line && voice->told.line <= mark + lines;
+}
+
+void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
+    struct log_incident *told = &voice->told;
+    if (!told->from_system) {
+        parser->explained_deaths += voice->role != LOG_ROLE_VERDICT && !voice->goes_on;
+        if (!*told->call)
+            TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, voice->origin.pid));
+        log_context_fill(&told->context, &parser->context);
+        if (!*told->kernel && log_voice_is_of_gpu(voice) &&
+            is_recent(parser->kernel_named_at, voice, KERNEL_NAME_LINES))
+            TEXT_SET(told->kernel, "%s", parser->kernel);
+        if (is_recent(parser->injected_at, voice, LOG_NEAR_LINES))
+            signature_set(&told->signature, FIELD_INJECTED, "true");
+    }
+    log_joiner_add(&parser->joiner, voice);
+}
+
+static bool has_need(const struct log_parser *parser, enum log_need need) {
+    bool has_incident = parser->joiner.count || parser->block_count || parser->stack_count;
+    bool has_process = has_incident || parser->explained_deaths || parser->trace.count || parser->injected_at ||
+                       parser->kernel_named_at;
+    return need == LOG_NEEDS_NOTHING || (need == LOG_NEEDS_INCIDENT ? has_incident : has_process);
+}
+
+static bool may_apply(const struct log_parser *parser, struct log_hits hits) {
+    for (size_t number; log_hits_next(&hits, &number);)
+        if (has_need(parser, rules[number]->need))
+            return true;
+    return false;
+}
+
+/* Traced commands, source in tracebacks and diagnostics, and commit subjects all quote messages. */
+static bool is_quotation(const char *body) {
+    return log_find("^(?:\\++|\\$) |\\b(?:e?grep|echo) +(?:-\\S+ +)*['\"]|^HEAD is now at |^[\\da-f]{7,12} [A-Z[]|"
+                    "^ *\\d+ \\| |^>? *(?:raise|assert|if|elif|return|with) .*['\"]",
+                    body, NULL);
+}
+
+static void apply_rules(struct log_parser *parser, const struct log_line *line, struct log_hits *hits) {
+    struct log_match match;
+    if (is_quotation(line->body))
+        return;
+    for (size_t number; log_hits_next(hits, &number);)
+        if (log_find(rules[number]->pattern, line->body, &match)) {
+            rules[number]->read(parser, &(struct log_hit){rules[number], line, match.groups});
+            return;
+        }
+}
+
+static bool is_reprinted(struct log_reader *reader, const struct log_line *line) {
+    if (!line->step_output)
+        return false;
+    uint64_t hash = XXH3_64bits(line->step_output, strlen(line->step_output));
+    for (size_t i = 0; line->may_be_reprinted && i < STEP_LINES; i++)
+        if (reader->step_lines[i] == hash)
+            return true;
+    if (!line->may_be_reprinted)
+        reader->step_lines[reader->step_line_count++ % STEP_LINES] = hash;
+    return false;
+}
+
+static void read_line(void *context, const char *bytes, size_t length, uint64_t number) {
+    struct log_reader *reader = context;
+    struct log_parser *parser = &reader->parser;
+    struct log_hits hits;
+    if (parser->block_count && number > BLOCK_GAP_LINES)
+        log_blocks_finish(parser, number - BLOCK_GAP_LINES);
+    if (!parser->stack_count) /* an incident may be waiting for that stack */
+        log_joiner_age(&parser->joiner, number);
+    log_keywords_find(&keywords, bytes, length, &hits);
+    if (hits.bits[0] & 1 << TRACE_KEYWORD) {
+        log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
+        if (parser->trace.count && parser->trace.calls[parser->trace.count - 1].line == number)
+            log_context_note_call(&parser->context, parser->trace.calls[parser->trace.count - 1].name);
+        hits.bits[0] ^= 1 << TRACE_KEYWORD;
+    }
+    if (hits.bits[0] & CONTEXT_KEYWORD_BITS) {
+        log_context_read(&parser->context, bytes, length);
+        hits.bits[0] &= ~(uint64_t)CONTEXT_KEYWORD_BITS;
+    }
+    if (!parser->stack_count && !parser->cut_rule && number != parser->statement_due_at && !may_apply(parser, hits))
+        return;
+    struct log_line line = log_line_parse(&reader->printable, bytes, length, number);
+    if (!*line.body || is_reprinted(reader, &line))
+        return;
+    if (!log_runtime_go_on(parser, &line) && !log_status_go_on(parser, &line) && !log_stacks_go_on(parser, &line))
+        apply_rules(parser, &line, &hits);
+}
+
+struct log_reader *log_reader_new(struct log_listener listener) {
+    struct log_reader *reader = memory_new(1, sizeof *reader);
+    if (!keywords.count)
+        gather_rules();
+    reader->splitter.keywords = &keywords;
+    reader->splitter.line = read_line;
+    reader->splitter.context = reader;
+    reader->parser.joiner.listener = listener;
+    return reader;
+}
+
+void log_reader_feed(struct log_reader *reader, const char *bytes, size_t length) {
+    log_splitter_feed(&reader->splitter, bytes, length);
+}
+
+const struct log_incident *log_reader_pending(struct log_reader *reader) {
+    return reader->parser.joiner.count ? &reader->parser.joiner.open[0].lead.told : NULL;
+}
+
+void log_reader_flush(struct log_reader *reader) {
+    log_splitter_flush(&reader->splitter);
+    log_runtime_finish(&reader->parser);
+    log_blocks_finish(&reader->parser, UINT64_MAX);
+    log_stacks_finish(&reader->parser, &(struct log_origin){0});
+    log_joiner_flush(&reader->parser.joiner);
+}
+
+void log_reader_end_process(struct log_reader *reader) {
+    log_reader_flush(reader);
+    reader->parser.explained_deaths = 0;
+    reader->parser.injected_at = reader->parser.kernel_named_at = 0;
+    reader->parser.trace.count = 0;
+}
+
+void log_reader_free(struct log_reader *reader) {
+    if (reader)
+        text_free(&reader->printable);
+    free(reader);
+}

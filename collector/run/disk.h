@@ -1,0 +1,31 @@
+/* How --disk is shared among the parts of a run folder (docs/endurance.md). What is over goes to the workers' TMPDIR.
+ */
+#pragma once
+
+#include "lib/base/units.h"
+
+#include <sys/param.h>
+
+#define DISK_DEFAULT GIB
+#define DISK_LEAST (16 * MIB)
+/* Held back while a run goes on, so that its last summary fits on a disk that has filled. */
+#define DISK_RESERVE MIB
+
+/* For each of the four files of lines. */
+static inline uint64_t disk_for_lines(uint64_t disk) {
+    return MIN(disk / 16, 32 * MIB);
+}
+
+/* For findings/, examples/ and errors/. */
+static inline uint64_t disk_for_evidence(uint64_t disk) {
+    return disk / 4;
+}
+
+static inline uint64_t disk_for_corpus(uint64_t disk) {
+    return disk / 8;
+}
+
+/* An eighth is for the summary, in its two forms and a draft. It is written at every hit, which limits it too. */
+static inline uint64_t disk_most_findings(uint64_t disk) {
+    return MIN(disk / 8 / (16 * KIB), 500);
+}

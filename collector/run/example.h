@@ -1,0 +1,25 @@
+/* The evidence of one hit, as files in the run folder. */
+#pragma once
+
+#include "collector/run/run.h"
+#include "lib/program/program.h"
+
+/* It borrows everything. */
+struct example {
+    const struct evidence *evidence;
+    const struct incident *incident;
+    const json_t *hit; /* null for an error of our own */
+    struct program_source program;
+    const json_t *circumstances; /* likewise */
+};
+
+/* Writes the folder `name`, whole or not at all, in place of any that is there. `size` is what it takes of the disk; or
+ * 0, if that would be more than `room` or it could not be written. */
+bool example_save(const struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
+                  struct error *error);
+/* The part of that size that is for what the summary says of the hit's neighbours. */
+uint64_t example_size_in_summary(const json_t *hit);
+
+/* Each thread's last calls, with their lines in `program`, and the address ranges. Each section of the
+ * program has `cues` more statements at its start than the worker ran. */
+void journal_print(const struct evidence *evidence, const struct program *program, unsigned cues, struct text *text);

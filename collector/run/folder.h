@@ -1,0 +1,66 @@
+/* A run folder on disk (docs/run-folder.md): claiming one, and its summary and files of JSON lines. */
+#pragma once
+
+#include "lib/base/error.h"
+
+#include <jansson.h>
+#include <limits.h>
+#include <stdint.h>
+
+enum { FOLDER_FORMAT = 1, FOLDER_MOST_SHARDS = 1 << 16 };
+
+#define FOLDER_LOCK_FILE "run.lock"
+
+struct folder {
+    char path[PATH_MAX];
+    bool made; /* by the claim */
+    bool has_lock;
+    int lock;
+};
+
+/* Claims a folder that holds no run yet; a null path picks a new one under hipshake-runs/. */
+bool folder_claim(struct folder *folder, const char *path, struct error *error);
+/* Likewise, and the folder can be read from its first moment, since it has this summary. */
+bool folder_claim_with(struct folder *folder, const char *path, const json_t *summary, struct error *error);
+/* Fails if a live run has the folder. `is_new` is for one that was just claimed. */
+bool folder_lock(struct folder *folder, bool is_new, struct error *error);
+void folder_unlock(struct folder *folder);
+/* For a run that never began: leaves the place as it was. */
+void folder_give_back(const struct folder *folder);
+
+/* Whether the path is a run folder, or the summary of one. Other programs write files named summary.json too. */
+bool folder_is_run(const char *path);
+/* Whether it has the form of a run's id, and so is safe in a path. */
+bool folder_is_run_id(const char *text);
+/* The caller's reference to the summary, with `folder` set to where it is now; or null. `path` is a run folder, or a
+ * file that holds a summary. It has a known format, and every finding has an id that is safe in a path. */
+json_t *folder_read_summary(const char *path, struct error *error);
+/* That same check, for a summary from elsewhere. `file` is its name in the error. */
+bool folder_check_summary(const json_t *summary, const char *file, struct error *error);
+/* Fails for a summary or a line of a later format. */
+bool folder_check_format(const json_t *json, const char *file, struct error *error);
+/* Whether there is a summary.json to resume from. */
+bool folder_has_summary(const char *path);
+/* Writes summary.json alone. If `synced`, it is on the disk before it replaces the last. */
+bool folder_write_json(const char *path, const json_t *summary, bool synced, struct error *error);
+/* Writes summary.json, synced, and summary.txt. */
+bool folder_write_summary(const char *path, const json_t *summary, struct error *error);
+/* How many of the summary's findings aren't known. */
+size_t folder_new_findings(const json_t *summary);
+/* The summary's finding with that id, or null. */
+json_t *folder_finding(const json_t *summary, const char *id);
+
+/* When the current file is full it becomes the old one, in place of any before. */
+struct line_files {
+    const char *current, *old;
+};
+
+typedef void line_taker(void *context, json_t *line);
+
+/* `limit` is the size at which a file is full. */
+bool folder_append_line(const char *path, struct line_files files, uint64_t limit, const json_t *line,
+                        struct error *error);
+/* Lends each line to `take`. A missing file has none, and a last line that a kill cut short is passed over. */
+bool folder_read_lines(const char *path, struct line_files files, line_taker *take, void *context, struct error *error);
+/* Removes such a line, so that more can follow. */
+bool folder_mend_lines(const char *path, struct line_files files, struct error *error);

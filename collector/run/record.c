@@ -1,0 +1,283 @@
+/* Counts each worker that ends, and keeps as much of its evidence as --disk has room for. */
+#include "collector/attribution/history.h"
+#include "collector/attribution/owner.h"
+#include "collector/findings/circumstances.h"
+#include "collector/findings/hit.h"
+#include "collector/json.h"
+#include "collector/run/disk.h"
+#include "collector/run/example.h"
+#include "collector/run/secrets.h"
+#include "lib/base/file.h"
+
+#include <string.h>
+
+enum { MOST_SYMPTOMS = 32 };
+
+struct finding *run_find(const struct run *run, const struct signature *signature) {
+    struct signature_id id = signature_id(signature);
+    ARRAY_EACH (finding, run->findings)
+        if (strcmp(finding->id.text, id.text) == 0)
+            return finding;
+    return NULL;
+}
+
+bool run_is_known(const struct run *run, const struct signature *signature) {
+    const struct finding *finding = run_find(run, signature);
+    return finding ? finding->known : known_matches(run->known, signature, run->setting.vendor, run->setting.version);
+}
+
+/* The caller's reference. `told` is the incident's own lines in a command's output, or null. */
+static json_t *circumstances_of(const struct run *run, const struct evidence *evidence, const struct incident *incident,
+                                const struct log_incident *told) {
+    json_t *base = circumstances_of_release(run->setting.vendor, run->setting.version);
+    json_t *logged = told ? circumstances_of_log(told) : NULL;
+    json_object_update_missing(base, logged);
+    json_t *list = circumstances_of_hit(base, incident, evidence->output, json_object_get(run->notes, "user_command"));
+    json_decref(logged);
+    json_decref(base);
+    return list;
+}
+
+struct finding *run_add_finding(struct run *run, const struct signature *signature) {
+    struct finding *finding = ARRAY_PUSH(run->findings);
+    finding->id = signature_id(signature);
+    finding->symptoms = json_array();
+    finding->owners = json_object();
+    finding->start_kinds = json_object();
+    finding->circumstances = json_array();
+    finding->known = known_matches(run->known, signature, run->setting.vendor, run->setting.version);
+    finding->trials_before = run->trials_before;
+    return finding;
+}
+
+/* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added
+ * until the run is resumed: it might be that one, with some of its hits uncounted. */
+static bool has_place(const struct run *run, bool known) {
+    size_t fresh = run_new_findings(run), most = disk_most_findings(run->disk);
+    if (known)
+        return !run->shut_to_known && run->findings.count - fresh < most / 2 && run->findings.count < most;
+    return !fresh || (!run->shut_to_new && run->findings.count < most);
+}
+
+/* Null if the list is full. */
+static struct finding *finding_for(struct run *run, const struct signature *signature, bool known) {
+    struct finding *finding = run_find(run, signature);
+    if (finding)
+        return finding;
+    if (has_place(run, known))
+        return run_add_finding(run, signature);
+    ++*(known ? &run->known_hits_left_out : &run->new_hits_left_out);
+    *(known ? &run->shut_to_known : &run->shut_to_new) = true;
+    return NULL;
+}
+
+/* A hit in the user's command matters most, then one on milder calls, and then one whose address is somebody's.
+ * Otherwise the example follows the call that is most often in flight. */
+static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
+    if (incident->of_command != finding->example.of_command)
+        return incident->of_command;
+    if (incident->class != finding->example.class)
+        return incident->class < finding->example.class;
+    if (owner_is_named(hit) != owner_is_named(finding->example_hit))
+        return owner_is_named(hit);
+    return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
+}
+
+/* Workers that were started together are one trial. Once the user's command has a finding, the rate is the command's.
+ */
+static void count_trial(struct finding *finding, const struct incident *incident, uint64_t trial, uint64_t elapsed) {
+    if (finding->rate_of_command && !incident->of_command)
+        return;
+    if (incident->of_command && !finding->rate_of_command) {
+        finding->rate_of_command = true;
+        finding->hits = 0;
+        finding->over_time = (struct series){0};
+    }
+    for (size_t i = 0; i < FINDING_RECENT_TRIALS; i++)
+        if (finding->recent_trials[i] == trial)
+            return;
+    finding->recent_trials[finding->hits++ % FINDING_RECENT_TRIALS] = trial;
+    series_add(&finding->over_time, elapsed, 1);
+}
+
+static void count_hit(struct finding *finding, const struct incident *incident, const json_t *hit) {
+    finding->count++;
+    finding->in_flight[incident->op]++;
+    for (size_t i = 0; i < LOG_SYMPTOMS && json_array_size(finding->symptoms) < MOST_SYMPTOMS; i++)
+        json_include_text(finding->symptoms, incident->symptoms[i]);
+    if (json_object_get(hit, "start"))
+        json_add_count(finding->start_kinds, json_get_text(hit, "start"), 1);
+    if (json_object_get(hit, "owner"))
+        json_add_count(finding->owners, json_get_text(json_object_get(hit, "owner"), "class"), 1);
+}
+
+/* Half of the room is kept for the main examples of new findings. */
+static uint64_t room_for(const struct run *run, bool matters_most, uint64_t freed) {
+    uint64_t share = disk_for_evidence(run->disk) / (matters_most ? 1 : 2) + freed;
+    return share > run->evidence_bytes ? share - run->evidence_bytes : 0;
+}
+
+static bool save(struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
+                 struct error *error) {
+    bool done = example_save(run, name, example, room, size, error);
+    run->evidence_bytes += *size;
+    return done;
+}
+
+/* Where there is no room, an earlier example stays. */
+static bool keep_example(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+    char name[32];
+    uint64_t size;
+    TEXT_SET(name, "findings/%s", finding->id.text);
+    bool done = save(run, name, example, room_for(run, !finding->known, finding->evidence_bytes), &size, error);
+    if (!size && finding->example_hit)
+        return done;
+    run->evidence_bytes -= finding->evidence_bytes;
+    finding->evidence_bytes = size;
+    finding->example = *example->incident;
+    json_decref(finding->example_hit);
+    finding->example_hit = json_deep_copy(example->hit);
+    if (!size)
+        json_object_del(finding->example_hit, "others");
+    return done;
+}
+
+static bool keep_another(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+    char name[48];
+    uint64_t size = 0;
+    TEXT_SET(name, RUN_EXAMPLE_PATH, finding->id.text, finding->more_examples + 2);
+    bool done =
+        finding->more_examples >= RUN_MORE_EXAMPLES || save(run, name, example, room_for(run, false, 0), &size, error);
+    finding->more_examples += size > 0;
+    return done;
+}
+
+/* A hit that is not known makes its finding new, and becomes the example. */
+static bool record_hit(struct run *run, struct finding *finding, struct example example, bool known, uint64_t trial,
+                       struct error *error) {
+    uint64_t elapsed = example.evidence->moment - run->began;
+    json_t *hit =
+        hit_describe(example.evidence, example.incident, trial, run->began,
+                     json_get_flag(json_object_get(run->notes, "environment"), "random_addresses"), finding->owners);
+    json_t *line = hit_shorten(hit);
+    example.hit = hit;
+    bool turns_new = finding->count && finding->known && !known;
+    finding->known = known && (finding->known || !finding->count);
+    circumstances_include(finding->circumstances, example.circumstances);
+    count_hit(finding, example.incident, hit);
+    count_trial(finding, example.incident, trial, elapsed);
+    together_add(&run->together, line, elapsed);
+    bool is_main = !finding->evidence_bytes || turns_new ||
+                   (known == finding->known && is_better_example(finding, example.incident, hit));
+    /* In this order a kill leaves nothing that names what isn't there, and no line that the summary hasn't counted. */
+    bool done = (is_main ? keep_example : keep_another)(run, finding, &example, error) &&
+                run_write_summary(run, finding->count == 1 || turns_new, error) &&
+                folder_append_line(run->folder.path, HITS_FILES, disk_for_lines(run->disk), line, error);
+    json_decref(hit);
+    json_decref(line);
+    return done;
+}
+
+static bool record_finding(struct run *run, struct example example, const struct log_incident *told, uint64_t trial,
+                           const struct finding **first_hit, struct error *error) {
+    json_t *circumstances = circumstances_of(run, example.evidence, example.incident, told);
+    bool known = known_accepts(run->known, &example.incident->signature, circumstances);
+    struct finding *finding = finding_for(run, &example.incident->signature, known);
+    example.circumstances = circumstances;
+    bool done = !finding || record_hit(run, finding, example, known, trial, error);
+    *first_hit = done && finding && finding->count == 1 ? finding : NULL;
+    json_decref(circumstances);
+    return done;
+}
+
+static bool is_known(const struct run *run, const struct evidence *evidence, const struct incident *incident,
+                     const struct log_incident *told) {
+    json_t *circumstances = circumstances_of(run, evidence, incident, told);
+    bool known = known_accepts(run->known, &incident->signature, circumstances);
+    json_decref(circumstances);
+    return known;
+}
+
+/* The incident in a command's output that its finding goes with, or null. */
+static const struct log_incident *told_of(const struct evidence *evidence, const struct incident *incident) {
+    const struct log_facts *log = evidence->log;
+    if (!incident->of_command || !(log->gpu_failed || log->has_other))
+        return NULL;
+    if (log->gpu_failed)
+        return &log->failure;
+    bool is_sanitizers = log->has_sanitizer_report && strcmp(signature_id(&log->sanitizer_report.signature).text,
+                                                             signature_id(&incident->signature).text) == 0;
+    return is_sanitizers ? &log->sanitizer_report : &log->other;
+}
+
+/* A start has one finding, but a command's output may tell of several incidents. If that finding is known, this finds
+ * another that is not. What follows an injection may be its effect, and a command that passed may have expected a
+ * crash. */
+static const struct log_incident *find_unknown(const struct run *run, const struct evidence *evidence,
+                                               const struct incident *incident, struct incident *other) {
+    const struct log_facts *log = evidence->log;
+    const struct log_incident *own = told_of(evidence, incident);
+    if (!own || *log->injections[0].harm || !is_known(run, evidence, incident, own))
+        return NULL;
+    for (const struct log_incident *told = log->distinct; told < log->distinct + log->distinct_count; told++) {
+        bool is_of_gpu = text_starts_with(told->signature.fields[FIELD_KIND], "gpu-") &&
+                         !text_starts_with(told->symptoms[0], LOG_STATUS_FAMILY);
+        if (log_is_alike(told, own) || (!is_of_gpu && !log_is_of_sanitizer(told) && !evidence->wait_status))
+            continue;
+        *other = *incident;
+        other->signature = told->signature;
+        memcpy(other->symptoms, told->symptoms, sizeof other->symptoms);
+        TEXT_SET(other->detail, "%s", told->message);
+        secrets_remove_from_signature(&other->signature);
+        secrets_remove_from_buffer(other->detail, sizeof other->detail);
+        for (size_t i = 0; i < LOG_SYMPTOMS; i++)
+            secrets_remove_from_buffer(other->symptoms[i], sizeof *other->symptoms);
+        if (!is_known(run, evidence, other, told))
+            return told;
+    }
+    return NULL;
+}
+
+static bool record_findings(struct run *run, struct example example, uint64_t trial, const struct finding **first_hit,
+                            struct error *error) {
+    struct incident other;
+    const struct log_incident *told = find_unknown(run, example.evidence, example.incident, &other);
+    /* One start is one hit of a finding. */
+    bool is_same =
+        told && strcmp(signature_id(&other.signature).text, signature_id(&example.incident->signature).text) == 0;
+    bool done =
+        is_same || record_finding(run, example, told_of(example.evidence, example.incident), trial, first_hit, error);
+    example.incident = &other;
+    return done && (!told || record_finding(run, example, told, trial, first_hit, error));
+}
+
+bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
+                struct program_source program, const struct finding **first_hit, struct error *error) {
+    uint64_t count = ++run->fates[incident->fate];
+    run->short_of_memory += incident->lacked_memory;
+    run->cold_starts += evidence->start == START_COLD;
+    run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
+    if (!*run->first_details[incident->fate])
+        TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);
+    struct example example = {evidence, incident, NULL, program};
+    *first_hit = NULL;
+    bool done = incident->fate != FATE_FINDING || record_findings(run, example, trial, first_hit, error);
+    if (incident->fate == FATE_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {
+        char name[32];
+        TEXT_SET(name, "errors/%d", (int)count);
+        done = save(run, name, &example, room_for(run, false, 0), &(uint64_t){0}, error);
+    }
+    return done && history_append(run->folder.path, disk_for_lines(run->disk), evidence->footprint,
+                                  fate_name(incident->fate), run->began, error);
+}
+
+void run_sync_finding(const struct run *run, const struct finding *finding) {
+    char name[32];
+    TEXT_SET(name, "findings/%s", finding->id.text);
+    const char *const names[] = {name, "findings", "summary.json", "."};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char path[PATH_MAX];
+        TEXT_SET(path, "%s/%s", run->folder.path, names[i]);
+        file_sync(path, names[i] == name);
+    }
+}

@@ -1,0 +1,227 @@
+/* Users' scripts read these fields: add to them, and never rename or remove one. */
+#include "collector/run/summary.h"
+
+#include "collector/findings/hit.h"
+#include "collector/findings/rate.h"
+#include "collector/findings/shipped.h"
+#include "collector/json.h"
+#include "collector/merge/diff.h"
+
+#include <sys/param.h>
+
+static void set_counts_by_op(json_t *parent, const char *key, const uint64_t counts[OP_COUNT]) {
+    json_t *object = json_need_object(parent, key);
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        if (counts[op])
+            json_set_count(object, operation_get(op)->name, counts[op]);
+}
+
+/* A user's command has neither of the first two. */
+static void set_files(json_t *object, const struct finding *finding) {
+    static const char *const files[][2] = {{"program", "program.prog"},
+                                           {"journal", "journal.txt"},
+                                           {"stderr", "stderr.txt"},
+                                           {"backtrace", "backtrace.txt"},
+                                           {"timeline", "timeline.json"}};
+    if (!finding->evidence_bytes) {
+        json_set_flag(object, "evidence_left_out", true);
+        return;
+    }
+    for (size_t i = finding->example.of_command ? 2 : 0; i < COUNT_OF(files); i++)
+        json_object_set_new(object, files[i][0], json_sprintf("findings/%s/%s", finding->id.text, files[i][1]));
+    for (unsigned i = 0; i < finding->more_examples; i++)
+        json_array_append_new(json_need_array(object, "more_examples"),
+                              json_sprintf(RUN_EXAMPLE_PATH, finding->id.text, i + 2));
+}
+
+static void set_starts(json_t *object, const struct run *run, const struct finding *finding) {
+    struct text flags = {0};
+    if (json_object_size(finding->start_kinds))
+        json_object_set_new(object, "start_kinds", json_copy(finding->start_kinds));
+    if (run_print_replay_flags(run, finding->example_hit, &flags)) {
+        json_set_text(object, "replay_flags", text_string(&flags));
+        json_set_text(object, "backend", run->setting.backend);
+    }
+    text_free(&flags);
+}
+
+json_t *summary_of_finding(const struct run *run, const struct finding *finding) {
+    const struct incident *example = &finding->example;
+    json_t *object = json_object();
+    json_set_signature(object, &example->signature);
+    json_set_text(object, "op", operation_get(example->op)->name);
+    json_set_text(object, "rule", example->signature.fields[FIELD_RULE]);
+    json_set_text(object, "class", example->of_command ? NULL : call_class_name(example->class));
+    json_set_count(object, "count", finding->count);
+    json_set_flag(object, "known", finding->known);
+    json_object_set_new(object, "circumstances", json_copy(finding->circumstances));
+    shipped_set_defect(object,
+                       known_find(shipped_lists(), &example->signature, run->setting.vendor, run->setting.version));
+    json_set_flag(object, "portability", example->portability);
+    json_set_text(object, "detail", example->detail);
+    json_set_text(object, "symptom", example->symptoms[0]);
+    if (json_array_size(finding->symptoms))
+        json_object_set_new(object, "symptoms", json_copy(finding->symptoms));
+    hit_fill_finding(finding->example_hit, object);
+    if (json_object_size(finding->owners))
+        json_object_set_new(object, "owners", json_copy(finding->owners));
+    if (!*example->signature.fields[FIELD_OP] && example->op)
+        set_counts_by_op(object, "in_flight", finding->in_flight);
+    set_starts(object, run, finding);
+    set_files(object, finding);
+    if (finding->rate_of_command)
+        json_set_flag(object, "rate_of_command", true);
+    if (run->setting.trial_unit && (finding->trials_before.programs || finding->trials_before.command)) {
+        json_set_count(json_need_object(object, "trials_before"), "programs", finding->trials_before.programs);
+        json_set_count(json_need_object(object, "trials_before"), "command", finding->trials_before.command);
+    }
+    /* A fuzzing campaign's trials are the second runs of its hits, which give no rate, and have no company. */
+    if (run->setting.trial_unit)
+        json_object_set_new(object, "rate",
+                            rate_json(finding->hits, run_trials_of(run, finding), run->setting.trial_unit));
+    else
+        json_object_del(object, "others");
+    json_object_set_new(object, "over_time", series_json(&finding->over_time, run->ended - run->began));
+    return object;
+}
+
+static void set_setting(json_t *summary, const struct run_setting *setting) {
+    json_set_text(summary, "hipshake", HIPSHAKE_VERSION);
+    json_set_text(summary, "command", setting->command);
+    json_set_text(summary, "backend", setting->backend);
+    json_t *runtime = json_need_object(summary, "runtime");
+    json_set_text(runtime, "path", setting->runtime_path);
+    json_set_text(runtime, "version", setting->runtime_version);
+    json_set_text(summary, "device", setting->device);
+    json_set_text(summary, "soft", setting->soft);
+    json_set_text(summary, "inject", setting->inject);
+    json_set_text(summary, "unsupported", setting->unsupported);
+    json_t *avoided = json_array();
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (setting->avoided[rule])
+            json_array_append_new(avoided, json_string(rule_get(rule)->id));
+    json_object_set_new(summary, "avoided", avoided);
+    for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        if (setting->steered[rule] && !setting->avoided[rule])
+            json_include_text(json_need_array(summary, "steered_around"), rule_get(rule)->id);
+    json_set_count(summary, "granularity", setting->granularity);
+    json_set_text(summary, "profile", setting->profile);
+    json_set_text(summary, "class", call_class_name(setting->class));
+    json_set_count(summary, "seed", setting->seed);
+    json_set_count(summary, "workers", setting->workers);
+    json_set_count(summary, "threads", setting->threads);
+    json_set_text(summary, "replay_flags", setting->replay_flags);
+}
+
+static void set_totals(json_t *summary, const struct run *run) {
+    const struct run_totals *totals = &run->totals;
+    json_set_count(summary, "starts", run->starts);
+    if (run->short_of_memory)
+        json_set_count(summary, "short_of_memory", run->short_of_memory);
+    if (run->cold_starts)
+        json_set_count(summary, "cold_starts", run->cold_starts);
+    json_set_count(summary, "trials", run->trials);
+    json_t *endings = json_need_object(summary, "endings");
+    for (enum fate fate = 0; fate < FATE_COUNT; fate++)
+        json_set_count(endings, fate_name(fate), run->fates[fate]);
+    json_set_count(summary, "calls", totals->calls);
+    set_counts_by_op(summary, "calls_by_op", totals->calls_by_op);
+    json_set_count(summary, "bytes_checked", totals->bytes_checked);
+    json_set_count(summary, "checks_unjudged", totals->checks_unjudged);
+    json_set_count(summary, "undefined_workers", totals->undefined_workers);
+    json_set_count(summary, "refusals", totals->refusals);
+    json_t *skipped = json_need_object(summary, "skipped");
+    for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
+        if (totals->skipped[skip])
+            json_set_count(skipped, skip_name(skip), totals->skipped[skip]);
+    json_t *notes = json_array();
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        const struct journal_note *note = &totals->notes[rule];
+        if (note->count)
+            json_array_append_new(notes, json_pack("{sssisisI}", "rule", rule_get(rule)->id, "status", note->status,
+                                                   "expected", note->expected, "count", (json_int_t)note->count));
+    }
+    json_object_set_new(summary, "notes", notes);
+}
+
+/* Over the trials that ended with no finding at all: one that met a known finding stopped there. Each of a replay's
+ * programs is a test of its own, so the one that had fewest sets the bound. */
+static uint64_t clean_trials(const struct run *run) {
+    uint64_t trials = json_object_get(run->notes, "user_command") ? run->of_command.clean : run->of_programs.clean;
+    JSON_EACH (program, json_object_get(run->notes, "programs"))
+        trials = MIN(trials, json_get_count(program, "clean_runs"));
+    return trials;
+}
+
+static const json_t *find_again(const json_t *summary, const json_t *sought) {
+    const json_t *same = folder_finding(summary, json_get_text(sought, "id"));
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        same = !same && diff_is_only_build(sought, finding) ? finding : same;
+    return same;
+}
+
+static void set_replayed(json_t *summary, const struct run *run) {
+    const json_t *again = find_again(summary, run->sought);
+    json_t *replayed = json_need_object(summary, "replayed");
+    json_set_text(replayed, "id", json_get_text(run->sought, "id"));
+    json_set_flag(replayed, "came_back", again != NULL);
+    json_set_text(replayed, "came_back_as", json_get_text(again, "id"));
+    if (again)
+        json_object_set_new(replayed, "rate", json_deep_copy(json_object_get(again, "rate")));
+    else if (clean_trials(run))
+        json_object_set_new(replayed, "rate", rate_json(0, clean_trials(run), run->setting.trial_unit));
+}
+
+static void set_rates(json_t *summary, const struct run *run) {
+    bool has_command = json_object_get(summary, "user_command");
+    json_set_count(summary, "trials_counted", has_command ? run->of_command.counted : run->of_programs.counted);
+    if (json_get_count(summary, "neighbours"))
+        json_set_count(summary, "neighbour_trials_counted", run->of_programs.counted);
+    if (!run_new_findings(run) && clean_trials(run))
+        json_object_set_new(summary, "rules_out", rate_json(0, clean_trials(run), run->setting.trial_unit));
+    if (run->sought)
+        set_replayed(summary, run);
+}
+
+static void set_endurance(json_t *summary, const struct run *run) {
+    if (run->new_hits_left_out || run->known_hits_left_out) {
+        json_set_count(json_need_object(summary, "hits_left_out"), "new", run->new_hits_left_out);
+        json_set_count(json_need_object(summary, "hits_left_out"), "known", run->known_hits_left_out);
+    }
+    if (run->resumes)
+        json_set_seconds(summary, "resumed_after", (int64_t)run->resumed_after);
+    if (!json_object_get(summary, "setup"))
+        return;
+    json_t *state = json_need_object(summary, "resume");
+    json_set_count(state, "count", run->resumes);
+    json_set_seconds(state, "planned_seconds", (int64_t)(run->resumed_after + run->setting.time));
+    json_set_count(state, "seeds_used", run->seeds_used);
+    json_set_count(state, "clean_trials", run->of_programs.clean);
+    json_set_count(state, "clean_command_trials", run->of_command.clean);
+}
+
+json_t *summary_of_run(const struct run *run) {
+    static const enum fate explained[] = {FATE_HARNESS_ERROR, FATE_CUT_SHORT, FATE_INTERRUPTED};
+    uint64_t length = run->ended - run->began;
+    json_t *summary = json_object(), *notes = json_deep_copy(run->notes);
+    json_set_count(summary, "format", FOLDER_FORMAT);
+    set_setting(summary, &run->setting);
+    json_object_update_recursive(summary, notes);
+    json_decref(notes);
+    json_set_text(summary, "folder", run->folder.path);
+    json_set_flag(summary, "complete", run->complete);
+    json_set_text(summary, "stopped", run->stopped);
+    json_set_seconds(summary, "seconds", (int64_t)length);
+    set_totals(summary, run);
+    set_endurance(summary, run);
+    for (size_t i = 0; i < COUNT_OF(explained); i++)
+        json_set_text(summary, fate_name(explained[i]), run->first_details[explained[i]]);
+    json_object_set_new(summary, "over_time", series_over_time(&run->trials_over_time, length));
+    json_t *findings = json_need_array(summary, "findings");
+    ARRAY_EACH (finding, run->findings)
+        json_array_append_new(findings, summary_of_finding(run, finding));
+    if (run->setting.trial_unit && !json_has_text(summary, "command", "probe"))
+        set_rates(summary, run);
+    together_apply(&run->together, summary);
+    return summary;
+}

@@ -1,0 +1,7 @@
+/* A run's summary (docs/run-folder.md). Each result is a new reference. */
+#pragma once
+
+#include "collector/run/run.h"
+
+json_t *summary_of_run(const struct run *run);
+json_t *summary_of_finding(const struct run *run, const struct finding *finding);

@@ -1,0 +1,2 @@
+sources_in(sources .)
+add_library(base STATIC ${sources})

@@ -1,0 +1,3 @@
+sources_in(sources .)
+add_library(ipc STATIC ${sources})
+target_link_libraries(ipc PUBLIC program)

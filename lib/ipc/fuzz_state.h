@@ -1,0 +1,75 @@
+/* What `hipshake fuzz` shares with its engines' processes: a file that all of them map. A target that runs under an
+ * engine's own command line has a private one. */
+#pragma once
+
+#include "lib/base/clock.h"
+#include "lib/base/units.h"
+#include "lib/ipc/trial_shm.h"
+#include "lib/program/mutator/mutator.h"
+
+#define FUZZ_STATE_VARIABLE "HIPSHAKE_FUZZ_STATE" /* the file */
+#define FUZZ_LOG_VARIABLE "HIPSHAKE_FUZZ_LOG"     /* the file that takes a job's stderr */
+#define FUZZ_TARGET_VARIABLE "HIPSHAKE_FUZZ_TARGET"
+#define FUZZ_FEATURES_VARIABLE "HIPSHAKE_FUZZ_FEATURES" /* these two are for the mutator inside afl-fuzz */
+#define FUZZ_DEVICES_VARIABLE "HIPSHAKE_FUZZ_DEVICES"
+
+/* An address that one input left in the runtime's tables would otherwise come back to another. */
+#define FUZZ_SHAPE "va-reuse=0"
+#define FUZZ_HANG_AFTER (10 * SECOND)
+#define FUZZ_MEMORY (16 * MIB) /* for one input */
+
+enum {
+    FUZZ_MAX_INPUT = 16384,
+    FUZZ_MAX_LINES = 1024,
+    FUZZ_HISTORY = 64,
+    FUZZ_MAX_BLOCKS = 1 << 19,
+    FUZZ_BANS = 1 << 16,
+    FUZZ_FINDERS = 1 << 15,
+};
+
+enum fuzz_library { FUZZ_HIP, FUZZ_ROCR, FUZZ_LIBRARIES };
+
+/* A block is reached once any process has run it after its start, and credited once an input that did so has passed. */
+enum { BLOCK_REACHED = 1, BLOCK_CREDITED = 2 };
+
+struct fuzz_coverage {
+    _Atomic uint32_t in_all, reached;
+    _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS];
+};
+
+struct fuzz_state {
+    size_t size; /* of this structure, in the build that made it */
+    struct orders orders;
+    char target[16];
+    char hits[PATH_MAX]; /* the folder for them; empty in a private state */
+    uint64_t hang_after;
+    bool wants_breakpoints;
+
+    _Atomic bool avoided[RULE_COUNT];                 /* calls under these rules are skipped */
+    _Atomic bool avoided_calls[RULE_COUNT][OP_COUNT]; /* and these, where a rule is for many calls */
+    _Atomic uint64_t bans[FUZZ_BANS];                 /* hashes of inputs that have failed, each at its own remainder */
+
+    char feedback[160]; /* what is in use */
+    char failure[1024]; /* the last error of a target's own */
+    _Atomic uint64_t programs, hit_count, sifted;
+    _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
+    _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
+    struct fuzz_coverage coverage[FUZZ_LIBRARIES];
+    /* The inputs that were credited with a block, each at the remainder of its hash, and numbered in order. */
+    _Atomic uint32_t finder_count;
+    struct fuzz_finder {
+        _Atomic uint64_t hash;
+        _Atomic uint32_t number;
+    } finders[FUZZ_FINDERS];
+};
+
+/* A hit's file is named by the number of its rule, '-' and a hash. It holds these: the last inputs of its process, from
+ * the oldest to the one that failed. */
+struct fuzz_input {
+    uint64_t hash;
+    uint32_t length;
+    unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
+    char failure[256];                        /* in the last one: what happened */
+    char output[4096];                        /* in the last one: the end of what the process wrote to stderr */
+    char text[FUZZ_MAX_INPUT];
+};

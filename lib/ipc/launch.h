@@ -1,0 +1,40 @@
+/* The part of a journal that tells how its process was started, and how it ended. A wrapper may stand between the
+ * supervisor and that process, and its pid and status are then not the ones that matter. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* For a user's command: the journal's path, since its children may not inherit a descriptor. */
+#define LAUNCH_JOURNAL_VARIABLE "HIPSHAKE_JOURNAL"
+#define LAUNCH_LOOKOUT_LIBRARY "libhipshake-crash-handler.so"
+
+struct launch {
+    /* From the supervisor. */
+    uint64_t jitter;
+    bool is_wrapped;
+    uint64_t device, inode; /* of the command's file, by which it is told from its wrapper */
+
+    /* From the keeper, of the process that it started. */
+    _Atomic int32_t first_pid;
+    int32_t first_status;
+    _Atomic bool first_has_ended;
+
+    /* From the worker or the command. */
+    _Atomic int32_t pid;
+    _Atomic uint64_t set_out; /* when a worker left the barriers that its program begins with */
+    int32_t exit_status;
+    _Atomic bool has_exited;
+    uint64_t allocated_at; /* when AMD's driver last gave it, or a child, memory */
+    bool has_used_gpu;     /* it, or a child, has called a GPU driver */
+    int32_t crashed_pid;   /* whose the journal's report is: the command's, or a child's */
+};
+
+/* Whether the keeper's status is that of the worker or command itself. */
+static inline bool launch_is_direct(const struct launch *launch) {
+    return !launch->is_wrapped || launch->pid == launch->first_pid;
+}
+
+static inline bool launch_never_began(const struct launch *launch) {
+    return launch->is_wrapped && !launch->pid;
+}

@@ -1,0 +1,75 @@
+/* What the supervisor shares with the workers of one trial: their orders, the program, and its barriers.
+ *
+ *     hipshake-worker STAGE-DESCRIPTOR JOURNAL-DESCRIPTOR PROCESS */
+#pragma once
+
+#include "lib/ipc/backend.h"
+#include "lib/ipc/capabilities.h"
+#include "lib/ipc/heap_mode.h"
+#include "lib/program/model/shared_table.h"
+#include "lib/program/program.h"
+
+#include <stdatomic.h>
+
+#define WORKER_PROGRAM "hipshake-worker"
+
+/* Where the runtime lies in a root file system: see lib/locate/root_links.h. */
+struct root_links {
+    char folder[PATH_MAX]; /* it holds the links; empty if there is no root */
+    bool has_loader;       /* a process must run under the root's loader, which is among them */
+};
+
+struct orders {
+    enum backend backend;
+    char library[PATH_MAX], helpers[PATH_MAX];
+    struct root_links root;
+    bool has_executable_stack; /* the library asks for one, as some builds of HIP 5 and 6.0 do */
+    bool surveying;            /* fill in `survey`, and run no program */
+    struct survey survey;
+    struct target target;
+    enum call_class worst_class;
+    bool refuse_worse; /* a call of a worse class ends the worker; otherwise it is skipped */
+    enum heap_mode heap;
+};
+
+/* Sets the target from the backend and the survey, but for its budgets. */
+void orders_derive_target(struct orders *orders);
+
+enum { MAX_CHANNELS = 256 };
+
+/* A socket pair that carries descriptors one way. Each worker inherits its own ends only. */
+struct channel {
+    unsigned from, to;
+    int sending_end, receiving_end;
+};
+
+struct stage {
+    size_t header_size, size;
+    struct orders orders;
+    unsigned channel_count;
+    struct channel channels[MAX_CHANNELS];
+    struct board board; /* most of it is never touched, and so takes no memory */
+    size_t text_length, sections, barriers;
+    _Atomic uint32_t changes; /* a futex */
+    /* For each section, whether it is gone; then for each barrier and section, its arrivals; then the text. */
+    _Atomic uint32_t counters[];
+};
+
+/* Opens the program's channels too. The descriptor is the caller's to close. */
+struct stage *stage_create(const struct orders *orders, const struct program *program, const struct text *text,
+                           int *descriptor, struct error *error);
+/* For the supervisor, once the workers have theirs: a channel must close when its worker dies. */
+void stage_close_channels(const struct stage *stage);
+void stage_destroy(struct stage *stage);
+struct stage *stage_attach(int descriptor, struct error *error);
+const char *stage_text(const struct stage *stage);
+/* Null if the program sends and receives nothing between these two. */
+const struct channel *stage_channel(const struct stage *stage, unsigned from, unsigned to);
+/* Whether descriptors pass between these two, either way. */
+bool stage_links(const struct stage *stage, unsigned one, unsigned other);
+
+/* Returns once every other section of the barrier has arrived as often, or is gone; or once `stop` is set. */
+void stage_meet(struct stage *stage, const struct program *program, uint32_t barrier, uint32_t section,
+                const _Atomic bool *stop);
+/* Nobody waits for this section from now on. */
+void stage_leave(struct stage *stage, uint32_t section);

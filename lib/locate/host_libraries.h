@@ -1,0 +1,14 @@
+/* The shared libraries that this machine's loader finds by name. */
+#pragma once
+
+#include "lib/base/text.h"
+
+#include <limits.h>
+
+struct host_libraries {
+    struct text cache; /* the loader's own; free it with text_free */
+};
+
+void host_libraries_read(struct host_libraries *libraries);
+/* The path is resolved. */
+bool host_libraries_find(const struct host_libraries *libraries, const char *name, char path[PATH_MAX]);

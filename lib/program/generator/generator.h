@@ -1,0 +1,58 @@
+/* Random programs. The text is a pure function of the request. */
+#pragma once
+
+#include "lib/base/text.h"
+#include "lib/program/rule.h"
+
+struct profile;
+
+const struct profile *profile_find(const char *name); /* null if there is none */
+const struct profile *profile_at(size_t index);       /* null past the last */
+const char *profile_name(const struct profile *profile);
+/* The features without which the profile would be pointless. */
+unsigned profile_needs(const struct profile *profile);
+/* How many threads its programs have when that many are asked for. */
+unsigned profile_threads(const struct profile *profile, unsigned threads);
+
+/* The rule without which it would be pointless, or RULE_NONE. */
+enum rule_id profile_point(const struct profile *profile);
+/* The chance that two workers which start together share memory. */
+double profile_pairing(const struct profile *profile);
+
+/* For the calls that are there for one rule. The plain life cycle of an object is never left out. */
+enum avoidance {
+    AVOID_NEVER,
+    AVOID_MOSTLY, /* it has a known finding: one program in ten may still reach it */
+    AVOID_ALWAYS,
+};
+
+/* Both sides of a pair get the same one. */
+struct pairing {
+    unsigned exporter, importer; /* their processes */
+    uint64_t seed;
+    char barrier[40];
+};
+
+struct generator_request {
+    uint64_t seed;
+    const struct profile *profile;
+    enum call_class class; /* the worst that the program may hold */
+    unsigned calls;        /* about how many lines, with no loop around them; 0 lets the seed choose both */
+    unsigned threads;
+
+    int devices;
+    const uint64_t *peers; /* as in struct target; null if no device can reach another */
+    unsigned features;
+    uint64_t granularity, memory_budget;
+    enum avoidance avoided[RULE_COUNT];
+
+    unsigned process;
+    const struct pairing *pairing; /* or null */
+    const char *start_barrier;     /* met before the first call; or null */
+    uint64_t kill_after;           /* nanoseconds; or 0 */
+};
+
+/* Whether a program of this request can be one of a pair. */
+bool generator_can_pair(const struct generator_request *request);
+/* Adds one `process` section, with no header. */
+void generator_write(const struct generator_request *request, struct text *text);

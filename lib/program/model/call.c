@@ -1,0 +1,66 @@
+#include "lib/program/model/call.h"
+
+void call_reset(struct call *call, enum operation_id op) {
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
+        object_unlink(call->arguments[*id].object);
+        call->arguments[*id] = (struct operand){0};
+    }
+    ARRAY_EACH (span, call->spans)
+        storage_unlink(span->storage);
+    object_unlink(call->made);
+    call->op = op;
+    for (const enum parameter_id *id = operation_get(op)->parameters; *id; id++)
+        call->arguments[*id].value = (uint64_t)parameter_get(*id)->fallback;
+    call->line = 0;
+    call->null_output = call->captured = false;
+    call->rule = RULE_NONE;
+    call->skip = SKIP_NONE;
+    call->spans.count = call->expected.count = 0;
+    call->stream = NULL;
+    call->status = 0;
+    call->result = call->fields[0] = call->fields[1] = call->tick = 0;
+    call->made = NULL;
+    call->breach = BREACH_NONE;
+}
+
+void call_set_object(struct call *call, enum parameter_id parameter, struct object *object) {
+    call->arguments[parameter] = (struct operand){object->value, object_link(object)};
+}
+
+void call_free(struct call *call) {
+    call_reset(call, OP_NONE);
+    ARRAY_FREE(call->spans);
+    ARRAY_FREE(call->expected);
+}
+
+struct shape call_shape(const struct call *call, enum parameter_id side) {
+    if (!operation_takes(call->op, ARG_WIDTH))
+        return (struct shape){call_value(call, ARG_SIZE), 1, 1, call_value(call, ARG_SIZE), 1};
+    struct shape shape = {call_value(call, ARG_WIDTH), call_value(call, ARG_HEIGHT), 1};
+    shape.pitch = call_value(call, side == ARG_DST ? ARG_DST_PITCH : side == ARG_SRC ? ARG_SRC_PITCH : ARG_PITCH);
+    shape.rows = shape.height;
+    if (operation_takes(call->op, ARG_DEPTH)) {
+        shape.depth = call_value(call, ARG_DEPTH);
+        shape.rows = call_value(call, side == ARG_DST ? ARG_DST_ROWS : side == ARG_SRC ? ARG_SRC_ROWS : ARG_ROWS);
+    }
+    return shape;
+}
+
+int32_t call_item(const struct call *call, enum parameter_id parameter, unsigned index) {
+    const struct operand *operand = &call->arguments[parameter];
+    return operand->items[index < operand->count ? index : 0];
+}
+
+unsigned call_item_count(const struct call *call) {
+    unsigned count = 1;
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
+        if (call->arguments[*id].count > count)
+            count = call->arguments[*id].count;
+    return count;
+}
+
+const char *skip_name(enum skip skip) {
+    static const char *const names[SKIP_COUNT] = {"",      "unsupported", "unbound", "occupied", "unspecified",
+                                                  "limit", "class"};
+    return names[skip];
+}

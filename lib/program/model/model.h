@@ -1,0 +1,86 @@
+/* The oracle: one process's objects, bytes and order, and the verdict on each call. It makes no call itself.
+ *
+ *     model_judge    which rule applies; or that the call must be skipped, or must wait first
+ *     model_begin    just before the call is made
+ *     model_finish   with its status and result
+ *
+ * It isn't thread-safe. Hold one lock around each step, and none during the call. */
+#pragma once
+
+#include "lib/program/model/call.h"
+
+struct target {
+    enum vendor vendor;
+    int version; /* major * 100 + minor */
+    int devices;
+    unsigned features; /* enum feature */
+    uint64_t granularity, page_size;
+    uint64_t device_memory;      /* of one device */
+    uint64_t memory_budget;      /* for this process, on the devices and again on the host */
+    uint64_t address_budget;     /* for its reservations; 0 for any amount */
+    uint64_t peers[MAX_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
+};
+
+/* A stream that is capturing. */
+struct capture {
+    struct timeline *stream;
+    struct operand argument; /* as the program named it */
+    unsigned thread;
+    struct nodes nodes;
+};
+
+struct leftover {
+    uint64_t start, size;
+};
+
+/* Addresses that the runtime holds, and no live object does. They outlast a program. */
+struct leftovers {
+    ARRAY(struct leftover) ranges; /* of objects that a clean-up gave up on */
+    bool pool_reserves;            /* a pool has reserved addresses of its own, and nothing says which */
+};
+
+struct model {
+    struct target target;
+    unsigned threads;
+    struct order order;
+    struct object *live[OBJECT_KINDS];
+    void *ranges; /* a search tree of the live objects that have addresses */
+    struct leftovers leftovers;
+    ARRAY(struct call *) in_flight;
+    uint64_t epoch; /* what was known of any bytes in an earlier one is void */
+    uint64_t waits; /* how often the host has learnt that work has finished */
+    uint64_t device_bytes, host_bytes, reserved_bytes, mapped_bytes;
+    uint64_t enabled_peers[MAX_DEVICES];
+    struct pool {
+        uint64_t threshold, used;
+    } pools[MAX_DEVICES];
+    ARRAY(struct capture) captures;
+    struct board *board;            /* the caller's, or null */
+    ARRAY(struct storage *) shared; /* linked: those that are on the board */
+    bool freed_across_streams;      /* some call came under pool.free-other-stream */
+    bool allows_oom;
+    bool derailed;  /* a call was refused or left out through no fault of the program's, so only valid calls are made */
+    bool spoiled;   /* some object is, so counts of what is alive say nothing */
+    bool undefined; /* an undefined call was made, so no result says anything */
+};
+
+void model_init(struct model *model, const struct target *target, unsigned threads);
+void model_free(struct model *model);
+
+void model_judge(struct model *model, struct call *call);
+void model_begin(struct model *model, struct call *call);
+void model_finish(struct model *model, struct call *call);
+
+/* Whether a host thread has seen this work finish. */
+bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick);
+/* A device with a stream that hasn't been synchronised since its last work, or NO_DEVICE. */
+int model_busy_device(const struct model *model);
+/* For a thread whose section is over: sets up a call that ends a capture of its own, or returns false. */
+bool model_next_capture_end(struct model *model, struct call *call);
+/* Its per-thread streams go with it. Returns whether one of them had work that wasn't waited for. */
+bool model_end_thread(struct model *model, unsigned thread);
+/* Sets up the next call of the clean-up, or returns false when nothing is left. Only the last takes the worker's own.
+ */
+bool model_next_cleanup(struct model *model, struct call *call, bool is_last);
+/* Gives up on what a clean-up call failed to destroy, so that the clean-up goes on. */
+void model_abandon(struct model *model, const struct call *call);

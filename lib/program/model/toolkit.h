@@ -1,0 +1,54 @@
+/* What the operations' own judge, begin and finish functions work with. */
+#pragma once
+
+#include "lib/program/model/model.h"
+
+/* Makes the call's result a live object. An address must be new and not null, or the call is in breach. */
+struct object *model_make(struct model *model, struct call *call, enum object_kind kind, uint64_t size);
+void model_revive(struct model *model, struct object *object);
+void model_destroy(struct model *model, struct object *object);
+/* The runtime may hand an address out again before the call that frees it has returned. */
+void model_begin_freeing(struct model *model, struct call *call);
+/* Destroys memory that isn't VMM's, and gives its bytes back to the budget. */
+void model_free_memory(struct model *model, struct object *memory);
+/* Removes mappings, and with them any allocation that nothing else holds. */
+void model_unmap(struct model *model, struct object *reservation, size_t first, size_t count);
+void model_drop_allocation_if_unused(struct model *model, const struct object *handle);
+
+/* The live object that an address argument points into, and where; else null. */
+struct object *model_locate(const struct call *call, enum parameter_id parameter, uint64_t *offset);
+/* The mapping that holds the address argument, or null. A stray address must be vacant. */
+const struct mapping *model_locate_mapping(const struct model *model, struct call *call);
+/* For a range that belongs to nothing, as far as the program knows: skips the call unless that is so. */
+void model_require_vacant(const struct model *model, struct call *call, uint64_t address, uint64_t size);
+/* Skips a call of the program's if it would take the process over its budget. */
+void model_require_memory(const struct model *model, struct call *call, uint64_t used, uint64_t size);
+bool model_has_device(const struct model *model, int64_t device);
+/* Whether peer access is possible, enabled or not. */
+bool model_can_reach(const struct model *model, int device, int64_t peer);
+
+enum patience {
+    WAITS_FOR_NOTHING,
+    WAITS_FOR_BLOCKING_STREAMS,
+    WAITS_FOR_DEVICE,
+};
+
+/* For a call that takes memory away from the work that uses it. Asks for a wait first, unless the runtime promises
+ * one. A promise holds only for work on the memory's `device`, and while that is the current one. Returns whether the
+ * call relies on it. */
+bool model_require_idle(const struct model *model, struct call *call, const struct storage *storage, enum patience,
+                        int device);
+/* Asks for a wait unless `before` holds the allocation of this memory. Only pool memory can need one. */
+void model_require_allocated(struct call *call, const struct object *memory, const struct clock *before);
+/* Adds the work that touches a storage to a clock. */
+void model_add_work(const struct storage *storage, struct clock *clock);
+
+/* The stream argument's timeline. Null, with the rule set, if the call may not use that stream. */
+struct timeline *model_stream(struct model *model, struct call *call);
+
+/* False, with the rule set, if the argument is null or was destroyed. */
+bool call_may_use(struct call *call, enum parameter_id parameter);
+
+void call_complain(struct call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The `finish` of a call that returns once all in its clock has finished. */
+void model_finish_wait(struct model *model, struct call *call);

@@ -1,0 +1,108 @@
+/* Who may read and write a mapping. */
+#include "lib/program/model/stretch.h"
+#include "lib/program/operations/tables.h"
+
+#include <inttypes.h>
+
+static enum rule_id rule_for_descriptors(const struct model *model, const struct call *call,
+                                         const struct stretch *stretch) {
+    enum rule_id rule = RULE_NONE;
+    if (call_value(call, ARG_DESC) != POINTER_GIVEN)
+        return RULE_ACCESS_NO_DESC;
+    if (call_value(call, ARG_LOCATION) != LOCATION_DEVICE)
+        return call_value(call, ARG_LOCATION) ? RULE_ACCESS_OTHER_LOCATION : RULE_ACCESS_BAD_LOCATION;
+    for (unsigned i = 0; i < call_item_count(call); i++) {
+        int32_t access = call_item(call, ARG_ACCESS, i);
+        int32_t device = call_item(call, ARG_DEVICES, i);
+        if (!model_has_device(model, device))
+            return RULE_ACCESS_BAD_DEVICE;
+        if (access != ACCESS_NONE && access != ACCESS_READ && access != ACCESS_READ_WRITE)
+            return RULE_ACCESS_BAD_FLAGS;
+        for (size_t m = stretch->first; m < stretch->first + stretch->count; m++) {
+            int owner = stretch->reservation->mappings.items[m].handle->device;
+            if (owner != device && rule != RULE_ACCESS_PEER)
+                rule = model_can_reach(model, device, owner) ? RULE_ACCESS_REACHABLE : RULE_ACCESS_PEER;
+        }
+    }
+    return rule;
+}
+
+/* HIP 7 adds up the sizes of a reservation's mappings, in no fixed order, and refuses a size that the sum steps over.
+ * Some order does so exactly if the sizes differ and the call leaves a mapping out. */
+static bool is_among_unequal_mappings(const struct stretch *stretch) {
+    return stretch->fit >= FIT_ONE && stretch->reservation->size_changes &&
+           stretch->count < stretch->reservation->mappings.count;
+}
+
+static void judge_set_access(struct model *model, struct call *call) {
+    static const enum rule_id rules[FITS] = {RULE_ACCESS_NULL,     RULE_ACCESS_ZERO_SIZE, RULE_ACCESS_UNMAPPED,
+                                             RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR,  RULE_ACCESS_BEYOND,
+                                             RULE_ACCESS_PARTIAL,  RULE_ACCESS_OK,        RULE_ACCESS_MULTI};
+    struct stretch stretch = stretch_find(model, call);
+    call->rule =
+        stretch.fit > FIT_EMPTY && call_value(call, ARG_SIZE) > INT64_MAX ? RULE_ACCESS_HUGE : rules[stretch.fit];
+    if (!stretch.reservation)
+        return;
+    enum rule_id rule = stretch.fit >= FIT_ONE ? rule_for_descriptors(model, call, &stretch) : RULE_NONE;
+    bool valid = !rule || rule == RULE_ACCESS_REACHABLE;
+    if (valid && is_among_unequal_mappings(&stretch))
+        call->rule = RULE_ACCESS_UNEQUAL;
+    else if (rule)
+        call->rule = rule;
+    stretch_require_idle(model, call, &stretch, WAITS_FOR_NOTHING);
+    /* Nothing says what an unspecified call grants, or whether the good descriptors of a refused list take effect. */
+    if ((!valid && call_item_count(call) > 1) || rule_get(call->rule)->keeps_objects)
+        ARRAY_EACH (mapping, stretch.reservation->mappings)
+            mapping->access_unknown = true;
+}
+
+static void finish_set_access(struct model *model, struct call *call) {
+    struct stretch stretch = stretch_find(model, call);
+    for (size_t m = stretch.first; stretch.reservation && stretch.fit >= FIT_ONE && m < stretch.first + stretch.count;
+         m++) {
+        struct mapping *mapping = &stretch.reservation->mappings.items[m];
+        for (unsigned i = 0; i < call_item_count(call); i++) {
+            uint64_t bit = UINT64_C(1) << call_item(call, ARG_DEVICES, i);
+            int32_t access = call_item(call, ARG_ACCESS, i);
+            mapping->readers = access != ACCESS_NONE ? mapping->readers | bit : mapping->readers & ~bit;
+            mapping->writers = access == ACCESS_READ_WRITE ? mapping->writers | bit : mapping->writers & ~bit;
+        }
+    }
+}
+
+static void judge_get_access(struct model *model, struct call *call) {
+    const struct mapping *mapping = model_locate_mapping(model, call);
+    bool is_device = call_value(call, ARG_LOCATION) == LOCATION_DEVICE &&
+                     model_has_device(model, (int32_t)call_value(call, ARG_DEVICE));
+    call->rule = call->null_output || !call_value(call, ARG_DESC) ? RULE_GETACCESS_NULL
+                 : !is_device                                     ? RULE_GETACCESS_BAD_DEVICE
+                 : !mapping                                       ? RULE_GETACCESS_UNMAPPED
+                 : mapping->peer_copied                           ? RULE_GETACCESS_PEER_COPIED
+                                                                  : RULE_GETACCESS_OK;
+}
+
+static void finish_get_access(struct model *model, struct call *call) {
+    const struct mapping *mapping = model_locate_mapping(model, call);
+    uint64_t device = call_value(call, ARG_DEVICE);
+    uint64_t expected = mapping ? (mapping->readers >> device & 1) | (mapping->writers >> device & 1) << 1 : 0;
+    if (call->result != expected && !(mapping && mapping->access_unknown))
+        call_complain(call, "it returned access %" PRIu64 ", and %" PRIu64 " was set", call->result, expected);
+}
+
+const struct operation access_operations[OP_COUNT] = {
+    [OP_SET_ACCESS] = {"set_access",
+                       FAMILY_VMM,
+                       TYPE_NONE,
+                       {ARG_ADDR, ARG_SIZE, ARG_ACCESS, ARG_DEVICES, ARG_LOCATION, ARG_DESC},
+                       FEATURE_VMM,
+                       .changes = true,
+                       .judge = judge_set_access,
+                       .finish = finish_set_access},
+    [OP_GET_ACCESS] = {"get_access",
+                       FAMILY_VMM,
+                       TYPE_NUMBER,
+                       {ARG_ADDR, ARG_DEVICE, ARG_LOCATION, ARG_DESC},
+                       FEATURE_VMM,
+                       .judge = judge_get_access,
+                       .finish = finish_get_access},
+};

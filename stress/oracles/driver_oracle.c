@@ -1,0 +1,208 @@
+#include "stress/oracles/driver_oracle.h"
+
+#include "stress/worker.h"
+#include "stress/worker_exit.h"
+
+#include <inttypes.h>
+
+struct beneath_watch beneath_watch(const struct worker *worker, const struct call *call) {
+    struct beneath_watch watch = {0};
+    const struct object *reservation = call_object(call, ARG_ADDR);
+    if (!worker->runtime->observer)
+        return watch;
+    worker->runtime->observer->begin_call(operation_get(call->op)->family == FAMILY_VMM);
+    if (call->op == OP_RELEASE) {
+        watch.handle = object_link(call_object(call, ARG_HANDLE));
+    } else if (call->op == OP_UNMAP && reservation) {
+        const struct mapping *mapping = object_mapping_at(reservation, call_value(call, ARG_ADDR) - reservation->value);
+        watch.handle = mapping ? object_link(mapping->handle) : NULL;
+    }
+    return watch;
+}
+
+void beneath_collect(const struct worker *worker, struct beneath_watch *watch) {
+    if (worker->runtime->observer)
+        watch->activity = worker->runtime->observer->end_call();
+}
+
+static void review_effect(const struct softgpu_observer *observer, const struct call *call,
+                          const struct softgpu_activity *activity) {
+    const struct operation *operation = operation_get(call->op);
+    const char *situation = rule_get(call->rule)->situation;
+    struct finding_claim claim = {"wrong-status", "refused-beneath", call->op, call->rule};
+    if (operation->family == FAMILY_VMM && activity->refused_call)
+        ending_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)", operation->name,
+                            situation, activity->refused_call, activity->refused_status);
+    if ((call->op != OP_MAP && call->op != OP_UNMAP) || call->ruling.outcome != MUST_SUCCEED)
+        return;
+    uint64_t first = call_value(call, ARG_ADDR);
+    bool mapped = call->op == OP_MAP;
+    claim.reason = "no-effect";
+    if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
+        ending_with_finding(claim, "%s succeeded with %s, but beneath HIP the range is %s", operation->name, situation,
+                            mapped ? "not mapped" : "still mapped");
+}
+
+static bool is_being_released(const struct model *model, const struct object *handle) {
+    ARRAY_EACH (other, model->in_flight)
+        if ((*other)->op == OP_RELEASE && call_object(*other, ARG_HANDLE) == handle)
+            return true;
+    return false;
+}
+
+/* The call that shows the missing reference varies with the program, so the finding names the one that owed it. */
+static void review_held_handle(const struct worker *worker, const struct call *call, const struct object *handle) {
+    if (!handle || !handle->references || !handle->beneath || is_being_released(&worker->model, handle) ||
+        worker->runtime->observer->handle_is_held(handle->beneath))
+        return;
+    struct finding_claim claim = {"wrong-status", "freed-early", handle->retained ? OP_RETAIN : call->op,
+                                  handle->retained ? RULE_RETAIN_ADDS_REF : call->rule};
+    ending_with_finding(claim, "%s freed an allocation that the program still holds%s", operation_get(call->op)->name,
+                        handle->retained ? ": an earlier retain took no reference" : "");
+}
+
+/* HIP may keep a freed allocation for as long as a finished command refers to it, so only the end tells. */
+static void track_lingering(struct worker *worker, const struct object *freed) {
+    size_t kept = 0;
+    *ARRAY_PUSH(worker->lingering) = (struct lingering){freed->value, freed->beneath};
+    ARRAY_EACH (allocation, worker->lingering)
+        if (allocation->serial &&
+            worker->runtime->observer->allocation_serial(allocation->address) == allocation->serial)
+            worker->lingering.items[kept++] = *allocation;
+    worker->lingering.count = kept;
+}
+
+void beneath_review(struct worker *worker, const struct call *call, struct beneath_watch *watch) {
+    const struct softgpu_observer *observer = worker->runtime->observer;
+    worker->devices_used |= UINT64_C(1) << call->device;
+    if (observer && call->trusted && !call->status) {
+        worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
+        review_effect(observer, call, &watch->activity);
+        review_held_handle(worker, call, watch->handle);
+        if (call->made && call->op == OP_CREATE)
+            call->made->beneath = watch->activity.created_handle;
+        else if (call->made && (call->op == OP_MALLOC || call->op == OP_MALLOC_PITCH || call->op == OP_HOST_ALLOC))
+            call->made->beneath = observer->allocation_serial(call->result);
+        else if ((call->op == OP_FREE || call->op == OP_HOST_FREE) && call->ruling.outcome == MUST_SUCCEED)
+            track_lingering(worker, call_object(call, ARG_ADDR));
+    }
+    object_unlink(watch->handle);
+}
+
+struct leak {
+    uint64_t count;
+    const char *what;
+    struct finding_claim claim;
+};
+
+static uint64_t growth(uint64_t now, uint64_t before) {
+    return now > before ? now - before : 0;
+}
+
+static uint64_t ask_pool(struct worker *worker, int device, int attribute) {
+    uint64_t bytes = 0;
+    worker->runtime->calls->pool_get(worker->runtime, &bytes, device, attribute);
+    return bytes;
+}
+
+/* From 7.0 on, a pool reserves some ranges of addresses and keeps them. It may keep the memory that it has mapped there
+ * too, for as long as it counts that as reserved and free. This leaves in the census what the pools have lost. */
+static struct softgpu_census take_census(struct worker *worker) {
+    enum { RANGES_OF_POOL = 4 };
+    struct softgpu_census census = worker->runtime->observer->census();
+    int devices = worker->model.target.devices;
+    census.own_reservations = growth(census.own_reservations, (uint64_t)devices * RANGES_OF_POOL);
+    for (int device = 0; census.own_bytes && device < devices; device++)
+        census.own_bytes = growth(census.own_bytes,
+                                  growth(ask_pool(worker, device, POOL_RESERVED), ask_pool(worker, device, POOL_USED)));
+    return census;
+}
+
+static struct leak find_leak(struct worker *worker) {
+    const struct softgpu_observer *observer = worker->runtime->observer;
+    struct softgpu_census census = take_census(worker);
+    uint64_t allocations = 0;
+    ARRAY_EACH (allocation, worker->lingering)
+        allocations += observer->allocation_serial(allocation->address) == allocation->serial;
+    /* Work that a destroyed stream left behind is another suspect than the free, and so another finding. */
+    uint64_t after_busy_stream = worker->destroyed_busy_stream ? allocations : 0;
+    const struct leak leaks[] = {
+        {growth(census.mappings, worker->left_behind.mappings),
+         "mappings",
+         {"leak", "mapping", OP_UNMAP, RULE_UNMAP_OK}},
+        {growth(census.reservations, worker->left_behind.reservations),
+         "reservations",
+         {"leak", "reservation", OP_ADDRESS_FREE, RULE_FREE_OK}},
+        {growth(census.created_handles, worker->left_behind.created_handles),
+         "allocation handles",
+         {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
+        {after_busy_stream,
+         "freed allocations, after a stream was destroyed with work on it",
+         {"leak", "allocation", OP_STREAM_DESTROY, RULE_STREAM_BUSY}},
+        {allocations - after_busy_stream, "freed allocations", {"leak", "allocation", OP_FREE}},
+        {growth(census.imported_handles, worker->left_behind.imported_handles),
+         "imported handles",
+         {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
+        {growth(census.own_bytes, worker->left_behind.own_bytes),
+         "pools' bytes, which no pool counts as free",
+         {"leak", "pool-memory", OP_FREE_ASYNC, RULE_POOL_OK}},
+        {growth(census.own_reservations, worker->left_behind.own_reservations),
+         "own reservations, beyond those that its pools need",
+         {"leak", "pool-reservation", OP_MALLOC_ASYNC, RULE_POOL_OK}},
+        {growth(census.stray_buffers, worker->left_behind.stray_buffers),
+         "allocations in the driver, though it has released them to ROCr",
+         {"leak", "driver-buffer", OP_RELEASE, RULE_RELEASE_FREES}},
+    };
+    for (size_t i = 0; i < COUNT_OF(leaks); i++)
+        if (leaks[i].count && !(worker->host && worker->host->avoided[leaks[i].claim.rule]))
+            return leaks[i];
+    return (struct leak){0};
+}
+
+static void displace_last_command(struct thread *thread, uint64_t stream) {
+    static const enum operation_id steps[] = {OP_EVENT_RECORD, OP_EVENT_SYNC, OP_EVENT_DESTROY};
+    struct call *call = &thread->call;
+    call_reset(call, OP_EVENT_CREATE);
+    execute_call(thread, call, NULL);
+    struct object *event = object_link(call->made);
+    for (size_t i = 0; event && i < COUNT_OF(steps); i++) {
+        call_reset(call, steps[i]);
+        call_set_object(call, ARG_EVENT, event);
+        if (steps[i] == OP_EVENT_RECORD)
+            call->arguments[ARG_STREAM].value = stream;
+        execute_call(thread, call, NULL);
+    }
+    object_unlink(event);
+}
+
+/* A stream that the program can't destroy keeps its last command, and all that this refers to, until the next one.
+ * That is bounded, and no leak. */
+static void displace_last_commands(struct thread *thread) {
+    const struct order *order = &thread->worker->model.order;
+    struct call *call = &thread->call;
+    for (int device = 0; device < MAX_DEVICES; device++) {
+        if (!(thread->worker->devices_used >> device & 1))
+            continue;
+        execute_set_device(thread, call, device);
+        if (order_own_stream(order, device, call->thread))
+            displace_last_command(thread, STREAM_PER_THREAD);
+        displace_last_command(thread, 0);
+        execute_device_sync(thread, device);
+    }
+}
+
+void beneath_review_leaks(struct thread *thread) {
+    if (!thread->worker->runtime->observer || !find_leak(thread->worker).count)
+        return;
+    displace_last_commands(thread);
+    struct leak leak = find_leak(thread->worker);
+    if (leak.count)
+        ending_with_finding(leak.claim, "The program gave everything back, but HIP still holds %" PRIu64 " of its %s",
+                            leak.count, leak.what);
+}
+
+void beneath_note_what_is_left(struct worker *worker) {
+    worker->lingering.count = 0;
+    if (worker->runtime->observer)
+        worker->left_behind = take_census(worker);
+}

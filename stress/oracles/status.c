@@ -1,0 +1,120 @@
+/* The status oracle: what a call's status and result say against its rule. */
+#include "stress/oracles/descriptors.h"
+#include "stress/worker.h"
+#include "stress/worker_exit.h"
+
+/* Statuses that tell of an earlier failure on the GPU, whichever call happens to return them. */
+static const struct sticky_status {
+    int status;
+    const char *kind, *reason;
+} sticky_statuses[] = {
+    {700, "gpu-fault", "illegal-address"},
+    {702, "gpu-hang", "launch-timeout"},
+    {214, "gpu-exception", "ecc"},
+    {710, "gpu-exception", "assert"},
+    {714, "gpu-exception", "hardware-stack"},
+    {715, "gpu-exception", "illegal-instruction"},
+    {716, "gpu-exception", "misaligned-address"},
+    {717, "gpu-exception", "invalid-address-space"},
+    {718, "gpu-exception", "invalid-pc"},
+    {719, "gpu-exception", "launch-failure"},
+};
+
+static const char *name_of(const struct thread *thread, int status) {
+    return thread->worker->runtime->calls->status_name(thread->worker->runtime, status);
+}
+
+static void review_sticky(const struct thread *thread, const struct call *call) {
+    for (const struct sticky_status *sticky = sticky_statuses; sticky < sticky_statuses + COUNT_OF(sticky_statuses);
+         sticky++)
+        if (call->status == sticky->status)
+            ending_with_finding((struct finding_claim){sticky->kind, sticky->reason}, "%s returned %s (%d)",
+                                operation_get(call->op)->name, name_of(thread, call->status), call->status);
+}
+
+/* Whatever the runtime has made of a refusal, it may now lack a queue or a kernel of its own, and fail in any later
+ * call. On softgpu the worker still cleans up and looks for leaks, and the supervisor discounts a failure on the way.
+ */
+static void review_imposed_shortage(const struct thread *thread, const struct call *call,
+                                    const struct softgpu_activity *beneath) {
+    struct worker *worker = thread->worker;
+    if (!worker->journal->shortage.imposed || *worker->shortage ||
+        (worker->runtime->observer && (!beneath->out_of_resources || beneath->injected)))
+        return;
+    TEXT_SET(worker->shortage,
+             "the driver refused memory, and %s returned %s: free some memory, or use fewer --workers",
+             operation_get(call->op)->name, name_of(thread, call->status));
+    if (!worker->runtime->observer)
+        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+    worker->journal->stop = true;
+}
+
+/* On hardware the neighbours may have taken everything, and HIP may have seen so without asking the driver. softgpu
+ * says whether it refused, but HIP turns down a request for a large part of a device by itself. */
+static bool is_out_of_memory(const struct thread *thread, const struct call *call, bool resources_ran_out) {
+    const struct worker *worker = thread->worker;
+    /* Nothing promises any amount of address space, or says which error its end gives. */
+    if (call->op == OP_RESERVE && worker->model.allows_oom)
+        return true;
+    if (!worker->runtime->observer || call->op == OP_PAGEABLE_ALLOC)
+        return resources_ran_out || call->status == RUNTIME_OUT_OF_MEMORY;
+    struct shape shape = call_shape(call, ARG_ADDR);
+    bool huge = shape.width * shape.height > worker->model.target.device_memory / 2;
+    return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
+}
+
+/* The right answer to a shortage is an error, with nothing leaked and a clean exit. Only softgpu can tell that it was
+ * one, and that nothing leaked, so on hardware the worker just ends unless the program expected it. A fuzz
+ * target goes on to its next input. */
+static void outlive_shortage(struct thread *thread, const struct call *call, bool injected) {
+    struct worker *worker = thread->worker;
+    bool expected = injected || worker->model.allows_oom;
+    if (!expected)
+        TEXT_SET(worker->shortage, "%s returned %s: %s", operation_get(call->op)->name, name_of(thread, call->status),
+                 call->op == OP_RESERVE ? "the process has too little address space, which 'hipshake probe va' measures"
+                                        : "free some memory, or use fewer --workers");
+    if (!expected && !worker->runtime->observer && !worker->host)
+        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+    worker->journal->readings.now.refusals++;
+    /* Nothing says how much of a failed call's work was queued, or what became of a capture. */
+    if (!expected || call->spans.count || worker->model.captures.count)
+        worker->journal->stop = true;
+}
+
+static void note_other_code(const struct thread *thread, const struct call *call) {
+    struct journal_note *note = &thread->worker->journal->notes[call->rule];
+    if (call->trusted && call->ruling.outcome == MUST_FAIL && call->ruling.status &&
+        call->status != call->ruling.status)
+        *note = (struct journal_note){note->count + 1, call->status, call->ruling.status};
+}
+
+void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *beneath) {
+    const char *name = operation_get(call->op)->name;
+    const char *situation = rule_get(call->rule)->situation;
+    const char *authority = authority_name(call->ruling.authority);
+    struct finding_claim claim = {"wrong-status", NULL, call->op, call->rule};
+    if (call->status == STATUS_NO_PEER)
+        return;
+    review_sticky(thread, call);
+    review_imposed_shortage(thread, call, beneath);
+    switch (call->breach) {
+    case BREACH_NONE:
+        note_other_code(thread, call);
+        return;
+    case BREACH_FALSE_SUCCESS:
+        claim.reason = "false-success";
+        ending_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation, authority);
+    case BREACH_FALSE_FAILURE:
+        descriptors_review_shortage(thread->worker, name);
+        if (is_out_of_memory(thread, call, beneath->out_of_resources)) {
+            outlive_shortage(thread, call, beneath->injected);
+            return;
+        }
+        claim.reason = "false-failure";
+        ending_with_finding(claim, "%s returned %s (%d) with %s, and must succeed according to %s", name,
+                            name_of(thread, call->status), call->status, situation, authority);
+    case BREACH_WRONG_RESULT:
+        claim.reason = "wrong-result";
+        ending_with_finding(claim, "%s succeeded, but %s", name, call->complaint);
+    }
+}

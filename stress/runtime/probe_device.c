@@ -1,0 +1,78 @@
+/* The survey's first step: which runtime this is, and what it sees. */
+#include "stress/runtime/companions.h"
+#include "stress/runtime/probe.h"
+
+#include <string.h>
+
+static const char *const next_steps[BACKEND_COUNT] = {
+    [BACKEND_HIP] = "Check that you can open /dev/kfd and /dev/dri/renderD* (the render group; in a container, "
+                    "--device), and that HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES don't hide the GPU. "
+                    "With no GPU, use --backend soft",
+    [BACKEND_CUDA] = "Check that nvidia-smi works (in a container, --gpus), and that CUDA_VISIBLE_DEVICES doesn't "
+                     "hide the GPU. With no GPU, use --backend soft",
+    [BACKEND_SOFT] = "Check that this HIP release knows the isa given to --soft, and that HIP_VISIBLE_DEVICES and "
+                     "CUDA_VISIBLE_DEVICES are unset",
+};
+
+static bool count_devices(struct probe *probe) {
+    const struct runtime_options *options = &probe->runtime->options;
+    if (PROBE_CALL(probe, device_count, &probe->survey->devices)) {
+        if (probe->survey->devices > 0)
+            return true;
+        error_format(&probe->error, "it counts none");
+    }
+    struct error cause = probe->error;
+    probe->survey->devices = 0;
+    if (options->backend != BACKEND_CUDA && !companions_check_comgr(options->library, &probe->error))
+        return false;
+    return error_set(&probe->error, "%s finds no GPU: %s. %s", options->library, cause.message,
+                     next_steps[options->backend]);
+}
+
+static bool count_alike_devices(struct probe *probe) {
+    struct survey *survey = probe->survey;
+    for (survey->alike_devices = 1; survey->alike_devices < survey->devices; survey->alike_devices++) {
+        struct runtime_device other = {0};
+        if (!PROBE_CALL(probe, device_properties, &other, survey->alike_devices))
+            return false;
+        if (strcmp(other.target, survey->device.target) != 0)
+            break;
+    }
+    return true;
+}
+
+/* A run can do without it. */
+static bool note_pci_address(struct probe *probe) {
+    char *address = probe->survey->pci_address;
+    if (probe->runtime->calls->pci_address(probe->runtime, address, sizeof probe->survey->pci_address - 1))
+        *address = '\0';
+    return true;
+}
+
+static bool find_peers(struct probe *probe) {
+    int count = probe->survey->devices < SURVEY_DEVICES ? probe->survey->devices : SURVEY_DEVICES;
+    for (int device = 0; device < count; device++)
+        for (int peer = 0; peer < count; peer++) {
+            int answer = 0;
+            if (peer != device && !PROBE_CALL(probe, can_access_peer, &answer, device, peer))
+                return false;
+            probe->survey->peers[device] |= (uint64_t)(answer != 0) << peer;
+        }
+    return true;
+}
+
+static bool note_pools(struct probe *probe) {
+    int answer = 0;
+    probe->survey->has_pools = probe->runtime->calls->has_pools(probe->runtime, &answer) == RUNTIME_OK && answer;
+    return true;
+}
+
+bool probe_device(struct probe *probe) {
+    struct survey *survey = probe->survey;
+    /* With no device, some releases refuse to give even their version: the count has the better message. */
+    int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
+    companions_find_rocr(survey->rocr);
+    return count_devices(probe) && probe_accepts(probe, "version", status) &&
+           PROBE_CALL(probe, device_properties, &survey->device, 0) && count_alike_devices(probe) &&
+           PROBE_CALL(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);
+}

@@ -1,0 +1,365 @@
+#include "supervisor/campaign/campaign.h"
+
+#include "collector/json.h"
+#include "collector/report/facts.h"
+#include "collector/report/report.h"
+#include "collector/run/summary.h"
+#include "lib/base/clock.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
+#include "supervisor/campaign/guarded.h"
+#include "supervisor/campaign/rebuild_program.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define SUMMARY_INTERVAL (10 * SECOND)
+#define GRACE_AFTER_SIGNAL (3 * SECOND)
+
+/* For one seed, random_derive maps different numbers to different results. */
+uint64_t campaign_seed(const struct campaign_options *options, uint64_t number) {
+    return random_derive(options->seed, options->shard.index << 48 | number);
+}
+
+uint64_t campaign_side_seed(const struct campaign_options *options) {
+    return options->seed ^ options->shard.index << 48;
+}
+
+uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target) {
+    return options->vram_bytes ? options->vram_bytes : (uint64_t)(options->vram_share * (double)target->device_memory);
+}
+
+void campaign_set_workers(struct campaign *campaign, unsigned workers) {
+    struct target *target = &campaign->supervisor.settings.orders.target;
+    target->memory_budget = campaign_total_budget(campaign->options, target) / workers;
+    /* On an AMD card a queue takes about a thousandth of the memory, and a worker has up to eight. */
+    if (campaign->options->backend == BACKEND_HIP && !campaign->options->vram)
+        target->memory_budget -= MIN(target->device_memory / 128, target->memory_budget / 2);
+    if (workers > campaign->run.setting.workers)
+        campaign->run.setting.workers = workers;
+}
+
+void campaign_fail(struct campaign *campaign, const struct error *error) {
+    if (campaign->failed)
+        return;
+    campaign->failed = true;
+    campaign->failure = *error;
+    campaign->run.stopped = campaign->failure.message;
+}
+
+void campaign_fail_to_kill(struct campaign *campaign, pid_t pid) {
+    struct error error;
+    error_format(&error, "a worker can't be killed (pid %d), so it is stuck in the driver: check the kernel log", pid);
+    campaign_fail(campaign, &error);
+}
+
+bool campaign_endures(const struct campaign *campaign) {
+    return campaign->options->setup != NULL;
+}
+
+bool campaign_has_time(const struct campaign *campaign) {
+    return campaign->run.ended - campaign->run.began - campaign->run.resumed_after < campaign->options->time;
+}
+
+static void write_summary(struct campaign *campaign) {
+    struct error error;
+    campaign->summary_written = campaign->run.ended;
+    health_note_pauses(campaign);
+    if (!run_write_summary(&campaign->run, true, &error))
+        campaign_fail(campaign, &error);
+}
+
+void campaign_announce(struct campaign *campaign, const char *verb, const char *flags) {
+    const struct campaign_options *options = campaign->options;
+    struct text line = {0};
+    json_t *summary = summary_of_run(&campaign->run);
+    text_print(&line, "%s ", verb);
+    report_print_subject(summary, &line);
+    json_decref(summary);
+    text_print(&line, "\n  %s --time %s --seed %" PRIu64, flags, units_exact_duration(options->time).text,
+               options->seed);
+    if (options->shard.count)
+        text_print(&line, " --shard %" PRIu64 "/%" PRIu64, options->shard.index, options->shard.count);
+    if (options->device)
+        text_print(&line, " --device %s", options->device);
+    if (campaign->run.former)
+        text_print(&line, "\n  resumed after %s, with %s so far", units_duration(campaign->run.resumed_after).text,
+                   facts_amount(campaign->run.findings.count, "finding").text);
+    write_summary(campaign); /* before any seed is used */
+    progress_say(&campaign->progress, text_string(&line));
+    text_free(&line);
+    campaign->announces = true;
+}
+
+static void count_starts(struct campaign *campaign) {
+    campaign->run.starts = campaign->supervisor.starts;
+    campaign->run.ended = clock_now();
+    series_add(&campaign->run.trials_over_time, campaign->run.ended - campaign->run.began,
+               campaign->supervisor.trials - campaign->run.trials);
+    campaign->run.trials = campaign->supervisor.trials;
+}
+
+void campaign_start(struct campaign *campaign, const struct text *program) {
+    struct error error;
+    if (!supervisor_start(&campaign->supervisor, program, &error))
+        campaign_fail(campaign, &error);
+    count_starts(campaign);
+}
+
+void campaign_start_command(struct campaign *campaign, unsigned copies) {
+    struct error error;
+    if (!supervisor_start_command(&campaign->supervisor, copies, &error))
+        campaign_fail(campaign, &error);
+    count_starts(campaign);
+}
+
+struct scene {
+    const struct campaign *campaign;
+    const struct child *child;
+    bool is_whole; /* its trial's text is the finding's program as it is */
+};
+
+static void write_program(const void *context, struct text *text) {
+    const struct scene *scene = context;
+    const struct child *child = scene->child;
+    if (scene->is_whole)
+        text_add(text, text_string(&child->trial->text), child->trial->text.length);
+    else
+        restage_write(&scene->campaign->supervisor, child, text);
+}
+
+/* A generated program is worth what it did before memory ran out. A given one may not have reached its point. */
+static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate) {
+    if (fate == FATE_CUT_SHORT)
+        return campaign->whole_programs || child->evidence.journal->phase <= PHASE_STARTUP;
+    return fate != FATE_FINISHED && fate != FATE_KILLED;
+}
+
+static void count_trial(struct campaign *campaign, const struct child *child, enum fate fate) {
+    struct run_trials *trials = child->is_command ? &campaign->run.of_command : &campaign->run.of_programs;
+    struct trial *trial = child->trial;
+    struct run_totals totals = {0};
+    run_totals_add(&totals, child->evidence.journal, child->threads);
+    trials->counted += fate == FATE_FINDING && !trial->has_finding;
+    trial->has_finding |= fate == FATE_FINDING;
+    trial->has_called |= child->is_command || totals.calls;
+    trial->is_spoiled |= spoils_trial(campaign, child, fate);
+    /* Such a run counts in a rate, as it would if it had failed, but rules nothing out. */
+    trial->is_partial |= campaign->whole_programs && (totals.skipped[SKIP_UNSUPPORTED] || totals.skipped[SKIP_LIMIT]);
+    if (trial->workers > 1 || trial->is_spoiled || !trial->has_called)
+        return;
+    trials->counted++;
+    trials->clean += !trial->is_partial;
+}
+
+static void announce_finding(struct campaign *campaign, const struct finding *finding) {
+    struct text headline = {0};
+    json_t *json = summary_of_finding(&campaign->run, finding);
+    report_print_headline(json, &headline);
+    json_decref(json);
+    run_sync_finding(&campaign->run, finding);
+    progress_say(&campaign->progress, text_string(&headline));
+    text_free(&headline);
+}
+
+/* One that is still running when the time is up may only be long. It never ends if it has far outlasted all others. */
+static bool is_unfinished(const struct campaign *campaign, const struct child *child, enum fate fate) {
+    if (fate != FATE_INTERRUPTED || campaign_is_over(campaign))
+        return false;
+    return child->evidence.intervention != INTERVENTION_ABANDONED ||
+           (campaign_endures(campaign) &&
+            child->evidence.time - child->started > 2 * campaign->longest_command + campaign->options->hang_after);
+}
+
+/* Only a process that has the crash handler preloaded can tell whether it used the GPU. */
+static void note_command(struct campaign *campaign, const struct child *child, enum fate fate) {
+    const struct launch *launch = &child->evidence.journal->launch;
+    json_t *notes = campaign->run.notes;
+    if (fate == FATE_FINISHED)
+        campaign->longest_command = MAX(campaign->longest_command, child->evidence.time - child->started);
+    if (is_unfinished(campaign, child, fate))
+        json_add_count(notes, "unfinished_commands", 1);
+    campaign->commands_watched += launch->pid && fate == FATE_FINISHED;
+    campaign->commands_on_gpu += launch->has_used_gpu;
+    json_object_del(notes, "command_used_no_gpu");
+    if (campaign->commands_watched && !campaign->commands_on_gpu)
+        json_set_flag(notes, "command_used_no_gpu", true);
+}
+
+void campaign_record_outside(struct campaign *campaign, const struct outside_hit *hit) {
+    struct error error;
+    const struct finding *first_hit;
+    if (!outside_hit_record(hit, &campaign->run, &first_hit, &error))
+        campaign_fail(campaign, &error);
+    if (first_hit && !first_hit->known)
+        announce_finding(campaign, first_hit);
+}
+
+/* If the guard catches the runtime, the scene and the incident become those of that run. */
+static void look_under_guard(struct campaign *campaign, struct scene *scene, struct guarded *guarded,
+                             struct incident *incident) {
+    enum { MOST_FRUITLESS_SEARCHES = 3 };
+    const struct orders *orders = &campaign->supervisor.settings.orders;
+    if (!incident->crashed_in_ours || orders->heap == HEAP_GUARD || orders->backend == BACKEND_CUDA ||
+        campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES || campaign_is_over(campaign) ||
+        incident_reason_to_stop(incident))
+        return;
+    struct text program = {0};
+    write_program(scene, &program);
+    guarded_run(guarded, &campaign->supervisor, scene->child, &program, incident);
+    text_free(&program);
+    campaign->fruitless_searches = guarded->child ? 0 : campaign->fruitless_searches + 1;
+    if (guarded->child)
+        *scene = (struct scene){campaign, guarded->child, true};
+}
+
+static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
+    struct error error;
+    struct scene scene = {campaign, child, campaign->whole_programs};
+    const struct finding *first_hit;
+    struct guarded guarded = {0};
+    incident_judge(&child->evidence, incident);
+    look_under_guard(campaign, &scene, &guarded, incident);
+    unsigned cues = scene.is_whole ? 0 : restage_cues(&campaign->supervisor, child);
+    health_review(campaign, child, incident);
+    count_trial(campaign, child, incident->fate);
+    if (child->is_command)
+        note_command(campaign, child, incident->fate);
+    campaign->readings = child->evidence.journal->readings;
+    if (!run_record(&campaign->run, &scene.child->evidence, incident, child->trial->number,
+                    (struct program_source){write_program, &scene, cues}, &first_hit, &error))
+        campaign_fail(campaign, &error);
+    guarded_close(&guarded, &campaign->supervisor);
+    if (first_hit && !first_hit->known && campaign->announces)
+        announce_finding(campaign, first_hit);
+    health_note(campaign, child, incident);
+}
+
+static void show_progress(struct campaign *campaign) {
+    const struct run *run = &campaign->run;
+    struct run_totals totals = run->totals;
+    struct progress_figures figures = {run->ended - run->began,
+                                       run->resumed_after / SECOND * SECOND + campaign->options->time, run->starts,
+                                       .fuzzed = campaign->fuzzed};
+    ARRAY_EACH (child, campaign->supervisor.children) {
+        run_totals_add(&totals, (*child)->journal, (*child)->threads);
+        figures.device_bytes += (*child)->journal->device_bytes;
+    }
+    figures.calls = totals.calls;
+    figures.new_findings = run_new_findings(run);
+    figures.known_findings = run->findings.count - figures.new_findings;
+    progress_show(&campaign->progress, &figures);
+}
+
+/* More often at first, so that a run that is killed early is not far ahead of its summary. */
+static bool summary_is_due(const struct campaign *campaign) {
+    uint64_t since = campaign->run.ended - campaign->summary_written;
+    return since > SUMMARY_INTERVAL || (since > SECOND / 2 && since > (campaign->run.ended - campaign->run.began) / 4);
+}
+
+bool campaign_step(struct campaign *campaign, struct incident *incident) {
+    struct run *run = &campaign->run;
+    struct child *child = supervisor_wait(&campaign->supervisor);
+    run->ended = clock_now();
+    if (campaign->supervisor.interrupted && !run->stopped)
+        run->stopped = campaign->supervisor.interrupted == SIGINT    ? "SIGINT"
+                       : campaign->supervisor.interrupted == SIGTERM ? "SIGTERM"
+                                                                     : "SIGHUP";
+    if (child) {
+        record(campaign, child, incident);
+        supervisor_release(&campaign->supervisor, child);
+    }
+    kernel_watch_read(&campaign->kernel_watch);
+    if (campaign->kernel_watch.saw_hang && campaign->options->backend != BACKEND_SOFT && !run->stopped)
+        run->stopped = "after the kernel's log told of a hang of this GPU, which others may share";
+    if (progress_is_due(&campaign->progress, run->ended - run->began))
+        show_progress(campaign);
+    if (summary_is_due(campaign)) {
+        health_check_disk(campaign);
+        write_summary(campaign);
+    }
+    return child != NULL;
+}
+
+bool campaign_is_over(const struct campaign *campaign) {
+    return campaign->run.stopped != NULL;
+}
+
+/* When time is up, a worker that is stuck in a call still gets its full --hang-after, or a late hang would be missed.
+ */
+static void wind_down(struct campaign *campaign) {
+    struct supervisor *supervisor = &campaign->supervisor;
+    struct incident incident;
+    uint64_t began = clock_now();
+    uint64_t hurried = 0;
+    bool explained = false;
+    supervisor_ask_to_stop(supervisor);
+    while (supervisor->children.count) {
+        uint64_t now = clock_now();
+        hurried = !hurried && campaign_is_over(campaign) ? now : hurried;
+        if (supervisor->interruptions > 1 || (hurried && now - hurried > GRACE_AFTER_SIGNAL))
+            supervisor_abandon(supervisor);
+        if (!hurried && !explained && now - began > GRACE_AFTER_SIGNAL) {
+            progress_say(&campaign->progress,
+                         "Time is up. Waiting for the last calls to return, or to count as hangs.");
+            explained = true;
+        }
+        campaign_step(campaign, &incident);
+    }
+}
+
+static const char *why_broken_off(const struct run *run) {
+    const char *detail = run->first_details[FATE_INTERRUPTED];
+    return *detail ? detail : run->stopped ? run->stopped : "give it more --time";
+}
+
+static void explain_untested(const struct campaign *campaign, struct error *error) {
+    const struct run *run = &campaign->run;
+    bool none_ended = !campaign->fuzzed.programs && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
+    if (campaign->failed)
+        *error = campaign->failure;
+    else if (run->fates[FATE_HARNESS_ERROR])
+        error_format(error, "could not test everything: %.900s", run->first_details[FATE_HARNESS_ERROR]);
+    else if (campaign->options->command && !run->of_command.counted)
+        error_format(error, "the command never ran to its end: %.900s", why_broken_off(run));
+    else if (none_ended && run->fates[FATE_CUT_SHORT])
+        error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_CUT_SHORT]);
+    else if (none_ended && *run->first_details[FATE_INTERRUPTED])
+        error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_INTERRUPTED]);
+    else if (!run->totals.calls && !campaign->options->command)
+        error_format(error, "no call was made, so nothing was tested");
+}
+
+enum exit_status campaign_status(const json_t *summary, struct error *error) {
+    struct text reason = {0};
+    enum verdict verdict = facts_judge(summary, &reason);
+    if (verdict == VERDICT_ERROR && !*error->message)
+        error_format(error, "%.900s", text_string(&reason));
+    text_free(&reason);
+    if (verdict == VERDICT_FAILURE)
+        return EXIT_NEW_FINDING;
+    return verdict == VERDICT_PASS ? EXIT_NOTHING_NEW : EXIT_COULD_NOT_TEST;
+}
+
+enum exit_status campaign_finish(struct campaign *campaign, struct error *error) {
+    wind_down(campaign);
+    progress_clear(&campaign->progress);
+    kernel_watch_close(&campaign->kernel_watch);
+    health_note_pauses(campaign);
+    campaign->summary = run_conclude(&campaign->run);
+    *error->message = '\0';
+    explain_untested(campaign, error);
+    struct text undone = {0};
+    facts_print_undone(campaign->summary, &undone);
+    if (!*error->message)
+        error_format(error, "%.900s", text_string(&undone));
+    text_free(&undone);
+    json_set_text(campaign->summary, "could_not_test", error->message);
+    bool written = folder_write_summary(campaign->run.folder.path, campaign->summary, error);
+    enum exit_status status = campaign_status(campaign->summary, error);
+    if (!written && status == EXIT_NEW_FINDING)
+        progress_say(&campaign->progress, error->message);
+    return written || status ? status : EXIT_COULD_NOT_TEST;
+}

@@ -1,0 +1,251 @@
+/* A campaign's folder, runtime and supervisor: setting them up, anew or to resume a run, and letting go of them. */
+#include "collector/findings/shipped.h"
+#include "collector/json.h"
+#include "collector/run/disk.h"
+#include "collector/run/environment.h"
+#include "collector/run/resume.h"
+#include "collector/run/summary.h"
+#include "supervisor/campaign/flags.h"
+#include "supervisor/campaign/setup.h"
+
+#include <string.h>
+
+static void describe_options(struct campaign *campaign, const char *command) {
+    const struct campaign_options *options = campaign->options;
+    struct run *run = &campaign->run;
+    run->known = options->known;
+    run->disk = options->disk ? options->disk : DISK_DEFAULT;
+    run->setting = (struct run_setting){
+        .command = command,
+        .backend = backend_name(options->backend),
+        .soft = options->soft,
+        .inject = options->inject,
+        .class = options->class,
+        .seed = options->seed,
+        .time = options->time,
+    };
+    run->notes = json_object();
+    flags_note(options, run->notes);
+    if (options->setup)
+        json_object_set(run->notes, "setup", options->setup);
+}
+
+static void describe_subject(struct campaign *campaign) {
+    const struct subject *subject = &campaign->subject;
+    const struct survey *survey = &subject->orders.survey;
+    struct run_setting *setting = &campaign->run.setting;
+    flags_print(campaign->options, subject->orders.library, &campaign->replay_flags);
+    setting->runtime_path = subject->orders.library;
+    setting->runtime_version = subject->version;
+    setting->device = survey->device.name;
+    setting->unsupported = *subject->unsupported ? subject->unsupported : NULL;
+    setting->replay_flags = text_string(&campaign->replay_flags);
+    setting->vendor = subject->orders.target.vendor;
+    setting->version = subject->orders.target.version;
+    setting->granularity = subject->orders.target.granularity;
+    environment_set_machine(campaign->run.notes,
+                            &(struct environment_subject){setting->backend, setting->runtime_path, survey->rocr,
+                                                          survey->device.name, survey->device.target,
+                                                          survey->pci_address, survey->device.memory});
+    flags_note_variables(campaign->options, &subject->orders, campaign->run.notes);
+}
+
+static void note_shipped_list(struct campaign *campaign) {
+    const struct run_setting *setting = &campaign->run.setting;
+    bool is_covered = shipped_covers(setting->vendor, setting->version);
+    char remark[256];
+    json_set_flag(campaign->run.notes, "shipped_list", is_covered);
+    TEXT_SET(remark, SHIPPED_NONE_REMARK ".", setting->runtime_version);
+    if (!is_covered)
+        progress_say(&campaign->progress, remark);
+}
+
+static bool is_as_before(const struct run *run, struct error *error) {
+    json_t *summary = summary_of_run(run);
+    bool same = setup_check(run->former, summary, error);
+    json_decref(summary);
+    return same;
+}
+
+static bool open_folder(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct run *run = &campaign->run;
+    bool holds_run = options->setup && options->out && folder_has_summary(options->out);
+    if (holds_run && !options->resume)
+        return error_set(error, "%s already holds a run: give --out another folder, or add --resume", options->out);
+    if (!holds_run && options->resume)
+        progress_say(&campaign->progress, "There is no run to resume yet, so this is a new one.");
+    return (holds_run ? run_reopen(run, options->out, error) && is_as_before(run, error)
+                      : run_open(run, options->out, error)) &&
+           run_make_scratch(run, error);
+}
+
+/* A soak and the fuzzer mark these rules as they plan their programs, but a resumed run must know them before. */
+static void note_avoided(struct campaign *campaign) {
+    struct run_setting *setting = &campaign->run.setting;
+    const struct campaign_options *options = campaign->options;
+    ARRAY_EACH (entry, options->known->entries)
+        if (entry->avoid && known_entry_applies(entry, setting->vendor, setting->version) &&
+            (!options->command || options->neighbours))
+            setting->avoided[rule_find(entry->pattern.fields[FIELD_RULE])] = true;
+}
+
+static bool take_up(struct campaign *campaign, struct error *error) {
+    struct run *run = &campaign->run;
+    note_avoided(campaign);
+    if (!is_as_before(run, error) || !resume_run(run, error))
+        return false;
+    if (json_get_count(run->former, "unfinished_commands"))
+        json_set_count(run->notes, "unfinished_commands", json_get_count(run->former, "unfinished_commands"));
+    campaign->commands_on_gpu = run->of_command.counted && !json_get_flag(run->former, "command_used_no_gpu");
+    campaign->supervisor.starts = run->starts;
+    campaign->supervisor.trials = run->trials;
+    campaign->progress.shown_at = run->resumed_after;
+    campaign->progress.calls_shown = run->totals.calls;
+    return true;
+}
+
+static void begin(struct campaign *campaign) {
+    struct run *run = &campaign->run;
+    if (campaign_endures(campaign))
+        run_reserve_room(run);
+    run->ended = clock_now();
+    run->began = campaign->kernel_watch.began = run->ended - run->resumed_after;
+    environment_set_start(run->notes, run->began);
+    TEXT_SET(campaign->kernel_watch.pci, "%s", campaign->subject.orders.survey.pci_address);
+}
+
+/* softgpu has no driver, so what the machine's own says has nothing to do with it. */
+static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    return (options->backend == BACKEND_SOFT && !options->kernel_log) ||
+           kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
+}
+
+static void free_first_failures(struct subject *subject) {
+    for (; subject->failure_count; subject->failure_count--)
+        outside_hit_free(&subject->failures[subject->failure_count - 1]);
+}
+
+static void record_first_failures(struct campaign *campaign) {
+    struct subject *subject = &campaign->subject;
+    for (struct outside_hit *hit = subject->failures; hit < subject->failures + subject->failure_count; hit++) {
+        struct incident told = hit->incident;
+        TEXT_SET(hit->incident.detail, "%.1200s The worker that first tries the runtime failed in %u of %u tries.",
+                 told.detail, subject->failure_count, subject->tries);
+        campaign_record_outside(campaign, hit);
+    }
+    free_first_failures(subject);
+}
+
+/* The runtime failed every time that it was tried. Those failures are all that the run has. */
+static enum exit_status end_after_first_trial(struct campaign *campaign, struct error *error) {
+    struct error ignored;
+    describe_subject(campaign);
+    begin(campaign);
+    record_first_failures(campaign);
+    campaign_fail(campaign, error);
+    kernel_watch_close(&campaign->kernel_watch);
+    campaign->summary = run_conclude(&campaign->run);
+    json_set_text(campaign->summary, "could_not_test", error->message);
+    folder_write_summary(campaign->run.folder.path, campaign->summary, &ignored);
+    error_format(error, "%.700s\nThe evidence is in %.200s", campaign->failure.message, campaign->run.folder.path);
+    enum exit_status status = campaign_status(campaign->summary, error);
+    if (status == EXIT_NEW_FINDING)
+        progress_say(&campaign->progress, error->message);
+    run_close(&campaign->run);
+    launcher_free(&campaign->launcher);
+    json_decref(campaign->summary);
+    text_free(&campaign->replay_flags);
+    return status;
+}
+
+static void give_up(struct campaign *campaign) {
+    free_first_failures(&campaign->subject);
+    kernel_watch_close(&campaign->kernel_watch);
+    run_abandon(&campaign->run);
+    launcher_free(&campaign->launcher);
+}
+
+static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct subject *subject = &campaign->subject;
+    const char *command = campaign->run.setting.command;
+    subject->launcher = campaign->launcher;
+    subject->hang_after = options->hang_after;
+    /* These ask about one given failure, which a failure of the first trial is not. */
+    subject->keeps_failures = strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0;
+    if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
+        return false;
+    unsigned lacking = needs & ~subject->orders.target.features;
+    if (lacking & FEATURE_DEVICES)
+        return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
+    const char *other_choice = strcmp(command, "fuzz") == 0 ? "--target mixed, or another"
+                               : options->time              ? "another --profile or"
+                                                            : "another";
+    if (lacking)
+        return error_set(error, "%s doesn't support %s. Choose %s --runtime", subject->version,
+                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
+                         other_choice);
+    struct supervisor_settings settings = {subject->orders,   campaign->run.scratch,       options->soft,
+                                           options->inject,   campaign_side_seed(options), options->hang_after,
+                                           campaign->launcher};
+    settings.orders.worst_class = options->class;
+    settings.orders.heap = options->heap;
+    settings.orders.target.address_budget = options->va_cap;
+    return supervisor_open(&campaign->supervisor, &settings, error);
+}
+
+static bool open_launcher(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct launcher *launcher = &campaign->launcher;
+    *launcher = (struct launcher){options->variables.items, options->variables.count, options->jitter,
+                                  .names_runtime = options->runtime != NULL, .start = options->start};
+    launcher->mixes_starts = options->backend == BACKEND_HIP || strcmp(campaign->run.setting.command, "soak") == 0;
+    return launcher_set_wrapper(launcher, options->wrap, error) &&
+           launcher_set_command(launcher, options->command, error);
+}
+
+enum exit_status campaign_open(struct campaign *campaign, const struct campaign_options *options, const char *command,
+                               unsigned needs, struct error *error) {
+    memset(campaign, 0, sizeof *campaign);
+    campaign->options = options;
+    progress_init(&campaign->progress);
+    describe_options(campaign, command);
+    if (!open_launcher(campaign, error) || !open_folder(campaign, error) || !watch_kernel_log(campaign, error)) {
+        give_up(campaign);
+        return EXIT_BAD_INPUT;
+    }
+    if (!launcher_set_devices(&campaign->launcher, &options->devices, options->backend == BACKEND_CUDA, error) ||
+        !subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
+        !prepare(campaign, needs, error)) {
+        if (campaign->subject.failure_count && !campaign->run.former)
+            return end_after_first_trial(campaign, error);
+        give_up(campaign);
+        return EXIT_COULD_NOT_TEST;
+    }
+    describe_subject(campaign);
+    if (options->known->has_shipped)
+        note_shipped_list(campaign);
+    if (campaign->run.former && !take_up(campaign, error)) {
+        campaign_abandon(campaign);
+        return EXIT_BAD_INPUT;
+    }
+    begin(campaign);
+    record_first_failures(campaign);
+    return EXIT_NOTHING_NEW;
+}
+
+void campaign_close(struct campaign *campaign) {
+    supervisor_close(&campaign->supervisor);
+    run_close(&campaign->run);
+    launcher_free(&campaign->launcher);
+    json_decref(campaign->summary);
+    text_free(&campaign->replay_flags);
+}
+
+void campaign_abandon(struct campaign *campaign) {
+    supervisor_close(&campaign->supervisor);
+    text_free(&campaign->replay_flags);
+    give_up(campaign);
+}

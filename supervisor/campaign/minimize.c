@@ -1,0 +1,377 @@
+#include "supervisor/campaign/minimize.h"
+
+#include "collector/findings/rate.h"
+#include "collector/json.h"
+#include "lib/base/file.h"
+#include "repro/search/minimizer.h"
+#include "supervisor/campaign/attempt.h"
+
+#include <string.h>
+
+/* Shares of the time: the most for the rate before, and what is kept for the rate after. */
+#define TIME_BEFORE 0.25
+#define TIME_AFTER 0.15
+
+enum { HITS_FOR_A_RATE = 10, TRIALS_AFTER = 20 };
+
+/* A finding of the input's. */
+struct seen {
+    struct signature signature;
+    struct signature_id id;
+    enum call_class class; /* the mildest */
+    uint64_t hits, last_trial;
+    bool known;
+};
+
+struct job {
+    const struct minimize_request *request;
+    struct campaign_options options;
+    struct campaign campaign;
+    struct status status;
+    struct attempt attempt;
+    ARRAY(struct seen) seen;
+    const struct seen *target;
+    struct tally before, after;
+    uint64_t voids;
+    uint64_t partial; /* runs of the input with calls skipped over a limit, which rule nothing out */
+    struct minimizer minimizer;
+    bool finished;
+};
+
+static void print_size(struct program_size size, struct text *text) {
+    status_print_count(size.processes, "process", text);
+    text_print(text, ", ");
+    status_print_count(size.threads, "thread", text);
+    text_print(text, ", ");
+    status_print_count(size.calls, "call", text);
+}
+
+/* The one that was asked for; or else the commonest, and a new one before a known one. Null if there is none yet. */
+static const struct seen *choose_target(const struct job *job) {
+    const struct seen *choice = NULL;
+    ARRAY_EACH (seen, job->seen) {
+        if (job->request->finding && strcmp(job->request->finding, seen->id.text) != 0)
+            continue;
+        if (!choice || (seen->known == choice->known ? seen->hits > choice->hits : choice->known))
+            choice = seen;
+    }
+    return choice;
+}
+
+static void describe_progress(const void *context, struct text *line) {
+    const struct job *job = context;
+    if (!job->target) {
+        text_print(line, "the input failed in %s of %s runs", units_count(job->before.hits).text,
+                   units_count(job->before.trials).text);
+        return;
+    }
+    print_size(edit_measure(&minimizer_best(&job->minimizer)->program), line);
+    text_print(line, "  about %.2g%%  %s runs  %s", 100 * job->minimizer.rate > 99 ? 99 : 100 * job->minimizer.rate,
+               units_count(job->before.trials + job->minimizer.trials).text, job->minimizer.doing);
+}
+
+static bool may_go_on(const struct job *job) {
+    return !campaign_is_over(&job->campaign) && status_elapsed(&job->status) < job->attempt.deadline;
+}
+
+static void set_deadline(struct job *job, double share) {
+    job->attempt.deadline = (uint64_t)(share * (double)job->options.time);
+}
+
+/* The worker refuses a call that is worse than `class` before it makes it. */
+static void run_program(struct job *job, const struct text *text, const struct program *program,
+                        enum call_class class) {
+    struct orders *orders = &job->campaign.supervisor.settings.orders;
+    orders->refuse_worse = true;
+    orders->worst_class = class < job->options.class ? class : job->options.class;
+    campaign_set_workers(&job->campaign, program_process_count(program));
+    campaign_start(&job->campaign, text);
+    attempt_finish(&job->attempt, &job->campaign);
+}
+
+static void note_hit(struct job *job, const struct attempt_hit *hit) {
+    struct signature_id id = signature_id(&hit->signature);
+    struct seen *seen = NULL;
+    ARRAY_EACH (each, job->seen)
+        seen = strcmp(each->id.text, id.text) == 0 ? each : seen;
+    if (!seen) {
+        seen = ARRAY_PUSH(job->seen);
+        *seen =
+            (struct seen){hit->signature, id, hit->class, .known = run_is_known(&job->campaign.run, &hit->signature)};
+    }
+    seen->class = hit->class < seen->class ? hit->class : seen->class;
+    seen->hits += seen->last_trial != job->before.trials;
+    seen->last_trial = job->before.trials;
+}
+
+static bool has_measured_enough(const struct job *job) {
+    uint64_t most = job->request->most_clean_runs;
+    if (job->before.trials && (double)status_elapsed(&job->status) > TIME_BEFORE * (double)job->options.time)
+        return true;
+    return job->before.hits ? job->before.hits >= HITS_FOR_A_RATE : most && job->before.trials >= most;
+}
+
+static void measure_input(struct job *job) {
+    set_deadline(job, 1);
+    job->attempt.wanted = job->request->finding;
+    while (may_go_on(job) && !has_measured_enough(job) && !attempt_voids_prevail(job->voids, job->before.trials)) {
+        run_program(job, job->request->text, job->request->program, CLASS_UNDEFINED);
+        job->voids += job->attempt.end == ATTEMPT_VOID;
+        if (job->attempt.end == ATTEMPT_REFUSED)
+            return;
+        if (job->attempt.end != ATTEMPT_RAN)
+            continue;
+        job->before.trials++;
+        job->partial += job->attempt.skipped_over_limit;
+        ARRAY_EACH (hit, job->attempt.hits)
+            note_hit(job, hit);
+        job->before.hits = choose_target(job) ? choose_target(job)->hits : 0;
+    }
+}
+
+static enum exit_status explain_no_failure(const struct job *job, struct error *error) {
+    const struct minimize_request *request = job->request;
+    uint64_t whole = job->before.trials - job->partial;
+    struct text others = {0};
+    ARRAY_EACH (seen, job->seen)
+        text_print(&others, "%s%s (%s)", others.length ? ", " : " It did give ", seen->id.text,
+                   units_count(seen->hits).text);
+    error_format(error,
+                 "%.400s did not fail%s%s in %s run%s, so its rate is under %s, and nothing was written.%.300s%s "
+                 "Check the options, such as --runtime and --inject, or give more --time",
+                 request->input, request->finding ? " with " : "", request->finding ? request->finding : "",
+                 units_count(whole).text, whole == 1 ? "" : "s", status_percent(rate_interval(0, whole).high).text,
+                 text_string(&others), others.length ? "." : "");
+    text_free(&others);
+    return EXIT_BAD_INPUT;
+}
+
+static bool was_interrupted(const struct job *job) {
+    return job->campaign.supervisor.interrupted && !job->campaign.failed;
+}
+
+/* Whether the input is fit to be minimised. */
+static enum exit_status judge_input(const struct job *job, struct error *error) {
+    const struct campaign *campaign = &job->campaign;
+    if (job->attempt.end == ATTEMPT_REFUSED) {
+        replay_explain_refusal(campaign, job->request->input, job->attempt.why, error);
+        return EXIT_BAD_INPUT;
+    }
+    if (campaign_is_over(campaign) && !(was_interrupted(job) && job->before.hits))
+        error_format(error, "nothing was written. Stopped: %.900s", campaign->run.stopped);
+    else if (job->before.hits)
+        return EXIT_NOTHING_NEW;
+    else if (job->voids > job->before.trials)
+        error_format(error, "most runs failed to set up: %.900s", job->attempt.why);
+    else if (!job->before.trials)
+        error_format(error, "no run of the program ended in time: give more --time");
+    else if (job->attempt.skipped_unsupported)
+        error_format(error, "the program needs what %s lacks: choose another --runtime", campaign->subject.version);
+    else if (2 * job->partial > job->before.trials)
+        error_format(error, "the program did not fail, but most runs had " ATTEMPT_OVER_LIMIT
+                            ", so they rule nothing out: raise --vram");
+    else
+        return explain_no_failure(job, error);
+    return EXIT_COULD_NOT_TEST;
+}
+
+/* Only a real run shows a race on one object, so the input's may be of a worse class than its dry run. */
+static enum call_class class_to_allow(const struct job *job, const struct candidate *candidate) {
+    const struct grades *input = &job->minimizer.history.items[0].grades;
+    if (input->stuck)
+        return job->target->class > input->worst ? job->target->class : input->worst;
+    return job->target->class > input->worst ? job->target->class : candidate->grades.worst;
+}
+
+static enum trial_outcome run_candidate(void *context, const struct candidate *candidate) {
+    struct job *job = context;
+    if (!may_go_on(job))
+        return TRIAL_STOP;
+    run_program(job, &candidate->text, &candidate->program, class_to_allow(job, candidate));
+    job->voids += job->attempt.end == ATTEMPT_VOID;
+    if (job->attempt.end != ATTEMPT_RAN)
+        return job->attempt.end == ATTEMPT_VOID      ? TRIAL_VOID
+               : job->attempt.end == ATTEMPT_REFUSED ? TRIAL_REFUSED
+                                                     : TRIAL_STOP;
+    ARRAY_EACH (hit, job->attempt.hits)
+        if (strcmp(signature_id(&hit->signature).text, job->target->id.text) == 0)
+            return TRIAL_HIT;
+    return TRIAL_MISS;
+}
+
+static void print_finding(const struct job *job, struct text *text) {
+    text_print(text, "%s %s: ", job->target->id.text, job->target->signature.fields[FIELD_KIND]);
+    signature_print(&job->target->signature, text);
+}
+
+/* emit_read_header reads these. A flag may hold a newline, and must not break out of its comment. */
+static void print_comments(const struct job *job, struct text *text) {
+    text_print(text, "# ");
+    print_finding(job, text);
+    text_print(text, "\n# On %s", job->campaign.subject.version);
+    if (job->after.trials) {
+        text_print(text, ", in ");
+        status_print_rate(job->after, "run", text);
+    }
+    text_print(text, ", with:\n# ");
+    for (const char *at = text_string(&job->campaign.replay_flags); *at; at++)
+        text_add(text, *at >= ' ' && *at <= '~' ? at : "?", 1);
+    text_print(text, "\n");
+}
+
+static void write_output(void *context, const struct candidate *best) {
+    struct job *job = context;
+    struct text text = {0};
+    struct error error;
+    program_print_header(&text);
+    print_comments(job, &text);
+    for (unsigned process = 0; process < MAX_PROCESSES; process++)
+        if (program_thread_count(&best->program, process))
+            program_print_process(&best->program, process, &text);
+    if (!file_write(job->request->output, text.bytes, text.length, &error))
+        campaign_fail(&job->campaign, &error);
+    text_free(&text);
+}
+
+static void announce_target(struct job *job) {
+    struct text line = {0};
+    print_finding(job, &line);
+    text_print(&line, "\n  in ");
+    status_print_rate(job->before, "run", &line);
+    status_say(&job->status, "Keeping %s", text_string(&line));
+    text_free(&line);
+}
+
+static void shrink(struct job *job) {
+    struct target target = job->campaign.supervisor.settings.orders.target;
+    target.memory_budget = campaign_total_budget(&job->options, &target);
+    minimizer_init(&job->minimizer, (struct minimizer_host){job, run_candidate, write_output}, &target,
+                   job->request->text, job->before);
+    job->target = choose_target(job);
+    job->attempt.wanted = job->target->id.text;
+    announce_target(job);
+    write_output(job, minimizer_best(&job->minimizer));
+    set_deadline(job, 1 - TIME_AFTER);
+    job->finished = minimizer_run(&job->minimizer);
+    set_deadline(job, 1);
+    job->after = minimizer_measure(&job->minimizer, (struct tally){HITS_FOR_A_RATE, TRIALS_AFTER});
+    write_output(job, minimizer_best(&job->minimizer));
+}
+
+static const char *why_stopped(const struct job *job) {
+    return job->campaign.run.stopped ? job->campaign.run.stopped : job->finished ? NULL : "the time was up";
+}
+
+static json_t *stage_json(const struct program *program, struct tally tally) {
+    struct program_size size = edit_measure(program);
+    json_t *stage = json_pack("{sisisisisi}", "processes", size.processes, "threads", size.threads, "calls", size.calls,
+                              "most_threads", size.most_threads, "most_calls", size.most_calls);
+    if (tally.trials)
+        json_object_set_new(stage, "rate", rate_json(tally.hits, tally.trials, "run"));
+    return stage;
+}
+
+static void print_json(const struct job *job, struct text *text) {
+    const struct candidate *best = minimizer_best(&job->minimizer);
+    json_t *result = json_pack("{siss}", "format", 1, "command", "minimize");
+    json_set_text(result, "backend", job->campaign.run.setting.backend);
+    json_set_text(json_need_object(result, "runtime"), "path", job->campaign.run.setting.runtime_path);
+    json_set_text(json_need_object(result, "runtime"), "version", job->campaign.subject.version);
+    json_set_text(result, "replay_flags", text_string(&job->campaign.replay_flags));
+    json_set_count(result, "seed", job->options.seed);
+    json_set_signature(json_need_object(result, "finding"), &job->target->signature);
+    json_set_text(result, "class", call_class_name(class_to_allow(job, best)));
+    json_set_text(result, "output", job->request->output);
+    json_object_set_new(result, "before", stage_json(job->request->program, job->before));
+    json_object_set_new(result, "after", stage_json(&best->program, job->after));
+    json_set_flag(result, "finished", job->finished);
+    json_set_text(result, "stopped", why_stopped(job));
+    json_set_seconds(result, "seconds", (int64_t)status_elapsed(&job->status));
+    json_set_count(result, "trials", job->before.trials + job->minimizer.trials);
+    json_set_count(result, "void_trials", job->voids);
+    json_print(result, text);
+    json_decref(result);
+}
+
+static void print_stage(const char *name, const struct program *program, struct tally tally, struct text *text) {
+    text_print(text, "\n%-8s", name);
+    print_size(edit_measure(program), text);
+    text_print(text, tally.trials ? ": " : ": not measured");
+    if (tally.trials)
+        status_print_rate(tally, "run", text);
+}
+
+/* The input can't be the output, so this takes the first of small-2.prog, small-3.prog ... that is free. */
+static void print_way_on(const struct job *job, struct text *text) {
+    const char *output = job->request->output;
+    const char *dot = strrchr(basename(output), '.');
+    int stem = (int)(dot ? (size_t)(dot - output) : strlen(output));
+    char next[PATH_MAX];
+    unsigned number = 2;
+    do
+        TEXT_SET(next, "%.*s-%u%s", stem, output, number++, output + stem);
+    while (file_exists(next));
+    text_print(text, "Stopped early: %s. To go on:\n  hipshake minimize %s --finding %s ", why_stopped(job),
+               text_string(&job->campaign.replay_flags), job->target->id.text);
+    text_add_shell_word(text, output);
+    text_print(text, " -o ");
+    text_add_shell_word(text, next);
+    text_print(text, "\nTo replay it:\n");
+}
+
+static void print_text(const struct job *job, struct text *text) {
+    print_finding(job, text);
+    print_stage("Before:", job->request->program, job->before, text);
+    print_stage("After:", &minimizer_best(&job->minimizer)->program, job->after, text);
+    text_print(text, "\n%s runs in %s", units_count(job->before.trials + job->minimizer.trials).text,
+               units_duration(status_elapsed(&job->status)).text);
+    if (job->voids)
+        text_print(text, ", and %s that failed to set up", units_count(job->voids).text);
+    text_print(text, ".\n");
+    if (!job->finished)
+        print_way_on(job, text);
+    text_print(text, "  hipshake replay %s --runs 100 ", text_string(&job->campaign.replay_flags));
+    text_add_shell_word(text, job->request->output);
+    text_print(text, "\n");
+}
+
+static enum exit_status run_job(struct job *job, bool json, struct text *report, struct error *error) {
+    attempt_prepare(&job->campaign);
+    status_init(&job->status, job->options.time, describe_progress, job);
+    job->attempt.status = &job->status;
+    status_say_subject(&job->status, "Minimising on", &job->campaign);
+    measure_input(job);
+    enum exit_status status = judge_input(job, error);
+    if (!status)
+        shrink(job);
+    progress_clear(&job->status.progress);
+    if (status)
+        return status;
+    (json ? print_json : print_text)(job, report);
+    if (!campaign_is_over(&job->campaign) || was_interrupted(job))
+        return EXIT_NOTHING_NEW;
+    error_format(error, "stopped: %.900s", job->campaign.run.stopped);
+    return EXIT_COULD_NOT_TEST;
+}
+
+enum exit_status minimize_run(const struct minimize_request *request, bool json, struct text *report,
+                              struct error *error) {
+    char folder[PATH_MAX];
+    if (!file_make_scratch(folder, sizeof folder, error))
+        return EXIT_COULD_NOT_TEST;
+    struct job *job = memory_new(1, sizeof *job);
+    job->request = request;
+    job->options = *request->options;
+    job->options.out = folder;
+    enum exit_status status = campaign_open(&job->campaign, &job->options, "minimize", 0, error);
+    if (!status) {
+        status = run_job(job, json, report, error);
+        campaign_close(&job->campaign);
+    }
+    file_remove_tree(folder);
+    minimizer_free(&job->minimizer);
+    ARRAY_FREE(job->attempt.hits);
+    ARRAY_FREE(job->seen);
+    free(job);
+    return status;
+}

@@ -1,0 +1,8 @@
+/* A finding's program in a soak: the worker that failed and its neighbours, each starting when it did. */
+#pragma once
+
+#include "supervisor/process/supervisor.h"
+
+/* How many statements come before each of the failed worker's own. */
+unsigned restage_cues(const struct supervisor *supervisor, const struct child *failed);
+void restage_write(const struct supervisor *supervisor, const struct child *failed, struct text *text);

@@ -1,0 +1,123 @@
+/* A replay: one given program at a time, each run in fresh processes. */
+#include "collector/json.h"
+#include "lib/base/units.h"
+#include "supervisor/campaign/campaign.h"
+
+#include <string.h>
+
+struct tally {
+    uint64_t runs, failed_runs;
+    uint64_t fates[FATE_COUNT];
+    struct run_totals before;
+    struct run_trials trials_before;
+};
+
+static void note_shape(struct campaign *campaign, const struct program *program) {
+    struct run_setting *setting = &campaign->run.setting;
+    for (unsigned process = 0; process < MAX_PROCESSES; process++) {
+        unsigned threads = program_thread_count(program, process);
+        setting->threads = threads > setting->threads ? threads : setting->threads;
+    }
+    campaign_set_workers(campaign, program_process_count(program));
+    campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
+    setting->trial_unit = "run";
+}
+
+void replay_explain_refusal(const struct campaign *campaign, const char *file, const char *why, struct error *error) {
+    bool undefined = strstr(why, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
+    error_format(error, "%s:%.700s%s", file, why,
+                 undefined
+                     ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"
+                     : "");
+}
+
+static bool refuse(struct campaign *campaign, const char *file, const struct incident *incident, struct error *error) {
+    campaign->run.stopped = "a program was refused";
+    replay_explain_refusal(campaign, file, incident->detail, error);
+    return false;
+}
+
+static bool run_once(struct campaign *campaign, const char *file, const struct text *text, struct tally *tally,
+                     struct error *error) {
+    struct incident incident;
+    uint64_t findings = tally->fates[FATE_FINDING];
+    campaign_start(campaign, text);
+    tally->runs++;
+    while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
+        if (!campaign_step(campaign, &incident))
+            continue;
+        if (incident.fate == FATE_BAD_PROGRAM)
+            return refuse(campaign, file, &incident, error);
+        tally->fates[incident.fate]++;
+    }
+    tally->failed_runs += tally->fates[FATE_FINDING] > findings;
+    return true;
+}
+
+/* A finding's rate counts only the runs of programs that have shown it. */
+static void credit_trials(struct campaign *campaign, uint64_t first_trial, uint64_t runs, json_t *ids) {
+    ARRAY_EACH (finding, campaign->run.findings)
+        if (finding->recent_trials[(finding->hits - 1) % FINDING_RECENT_TRIALS] >= first_trial) {
+            finding->trials += runs;
+            json_include_text(ids, finding->id.text);
+        }
+}
+
+struct result {
+    const char *name, *words;
+};
+
+static struct result outcome_of(const struct campaign *campaign, const struct tally *tally) {
+    const uint64_t *skipped = campaign->run.totals.skipped;
+    if (tally->failed_runs)
+        return (struct result){"fail", "FAIL"};
+    if (tally->fates[FATE_HARNESS_ERROR])
+        return (struct result){"error", "ERROR"};
+    if (skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED])
+        return (struct result){"unsupported", "unsupported"};
+    if (skipped[SKIP_LIMIT] > tally->before.skipped[SKIP_LIMIT])
+        return (struct result){"incomplete",
+                               "incomplete: calls over --vram or another limit of hipshake's were skipped"};
+    if (tally->fates[FATE_INTERRUPTED] || campaign_is_over(campaign))
+        return (struct result){"interrupted", "interrupted"};
+    return tally->fates[FATE_CUT_SHORT] ? (struct result){"cut-short", "cut short"} : (struct result){"pass", "pass"};
+}
+
+static void note_program(struct campaign *campaign, const char *file, const char *outcome, uint64_t first_trial,
+                         const struct tally *tally) {
+    const struct run_trials *trials = &campaign->run.of_programs;
+    uint64_t counted = trials->counted - tally->trials_before.counted;
+    json_t *program = json_object();
+    json_set_text(program, "file", file);
+    json_set_text(program, "outcome", outcome);
+    json_set_count(program, "runs", tally->runs);
+    json_set_count(program, "runs_counted", counted);
+    json_set_count(program, "clean_runs", trials->clean - tally->trials_before.clean);
+    credit_trials(campaign, first_trial, counted, json_need_array(program, "ids"));
+    json_array_append_new(json_need_array(campaign->run.notes, "programs"), program);
+}
+
+static void announce(struct campaign *campaign, const char *file, const struct tally *tally) {
+    struct text line = {0};
+    text_print(&line, "%s: %s", file, outcome_of(campaign, tally).words);
+    if (tally->runs > 1 && tally->failed_runs)
+        text_print(&line, " (%s of %s runs had a finding)", units_count(tally->failed_runs).text,
+                   units_count(tally->runs).text);
+    progress_say(&campaign->progress, text_string(&line));
+    text_free(&line);
+}
+
+bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
+                struct error *error) {
+    struct tally tally = {.before = campaign->run.totals, .trials_before = campaign->run.of_programs};
+    uint64_t first_trial = campaign->run.trials + 1;
+    note_shape(campaign, program);
+    while (tally.runs < campaign->options->runs && !campaign_is_over(campaign))
+        if (!run_once(campaign, file, text, &tally, error)) {
+            note_program(campaign, file, "refused", first_trial, &tally);
+            return false;
+        }
+    note_program(campaign, file, outcome_of(campaign, &tally).name, first_trial, &tally);
+    announce(campaign, file, &tally);
+    return true;
+}

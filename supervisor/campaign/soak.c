@@ -1,0 +1,188 @@
+/* A soak: every place is refilled as its worker ends. Some generated workers start in step, and some are killed in
+ * mid-flight. Copies of the user's command are left alone. */
+#include "lib/base/clock.h"
+#include "lib/base/random.h"
+#include "lib/base/units.h"
+#include "supervisor/campaign/campaign.h"
+
+#include <inttypes.h>
+
+#define CHANCE_OF_GROUP 0.1
+#define CHANCE_OF_KILL 0.1
+#define LONGEST_GATHERING (250 * MILLISECOND) /* how long free places stand empty to make up a group */
+
+struct soak {
+    struct campaign *campaign;
+    struct generator_request request;
+    struct random random;
+    unsigned places;          /* for generated programs */
+    unsigned group;           /* how many the next start waits for */
+    uint64_t gathering_since; /* or 0 */
+};
+
+static void avoid(struct soak *soak, const struct signature *signature, enum avoidance avoidance) {
+    enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
+    enum rule_id rule = rule_to_avoid(found);
+    if (soak->request.avoided[rule] < avoidance)
+        soak->request.avoided[rule] = avoidance;
+    soak->campaign->run.setting.avoided[found] |= avoidance == AVOID_ALWAYS;
+    soak->campaign->run.setting.steered[rule] |= avoidance == AVOID_MOSTLY;
+}
+
+static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {
+    struct generator_request *request = &soak->request;
+    request->seed = campaign_seed(soak->campaign->options, soak->campaign->run.seeds_used++);
+    request->process = place;
+    request->start_barrier = barrier;
+    /* From 1 ms to 2 s, with every order of magnitude as likely, so that starts are hit as well as long runs. */
+    struct random fate = {random_derive(request->seed, UINT64_MAX)};
+    bool killed = random_chance(&fate, CHANCE_OF_KILL);
+    uint64_t shortest = UINT64_C(1000) << random_below(&fate, 11);
+    request->kill_after = killed ? random_between(&fate, shortest, 2 * shortest) * MICROSECOND : 0;
+    generator_write(request, text);
+    request->start_barrier = NULL;
+}
+
+/* A pair's places stay taken until both have ended, so that a finding's program can hold both. */
+static unsigned find_vacancies(const struct soak *soak, unsigned *places) {
+    bool taken[MAX_PROCESSES] = {false};
+    unsigned count = 0;
+    ARRAY_EACH (child, soak->campaign->supervisor.children) {
+        const struct stage *stage = (*child)->trial->stage;
+        for (unsigned place = 0; stage && place < soak->places; place++)
+            taken[place] |= place == (*child)->process || stage_links(stage, (*child)->process, place);
+    }
+    for (unsigned place = 0; place < soak->places; place++)
+        if (!taken[place])
+            places[count++] = place;
+    return count;
+}
+
+static void start_group(struct soak *soak, const unsigned *places, unsigned count) {
+    uint64_t trial = soak->campaign->supervisor.trials + 1;
+    struct pairing pairing;
+    char barrier[32];
+    struct text text = {0};
+    TEXT_SET(barrier, "start%" PRIu64, trial);
+    program_print_header(&text);
+    for (unsigned i = 0; i < count; i++) {
+        if (i % 2 == 0) {
+            bool pairs = i + 1 < count && generator_can_pair(&soak->request) &&
+                         random_chance(&soak->random, profile_pairing(soak->request.profile));
+            pairing = (struct pairing){places[i], places[i + pairs], random_derive(soak->random.state, i)};
+            TEXT_SET(pairing.barrier, "pair%" PRIu64 "_%u", trial, places[i]);
+            soak->request.pairing = pairs ? &pairing : NULL;
+        }
+        add_program(soak, places[i], count > 1 ? barrier : NULL, &text);
+    }
+    soak->request.pairing = NULL;
+    campaign_start(soak->campaign, &text);
+    text_free(&text);
+}
+
+static void fill_places(struct soak *soak, uint64_t now) {
+    struct campaign *campaign = soak->campaign;
+    unsigned workers = soak->places;
+    unsigned usual = workers > 1 && profile_pairing(soak->request.profile) >= 1 ? 2 : 1;
+    unsigned places[MAX_PROCESSES];
+    for (unsigned vacant; !campaign_is_over(campaign) && (vacant = find_vacancies(soak, places));) {
+        soak->gathering_since = soak->gathering_since ? soak->gathering_since : now;
+        if (vacant < soak->group && now - soak->gathering_since < LONGEST_GATHERING)
+            return;
+        start_group(soak, places, vacant < soak->group ? vacant : soak->group);
+        soak->gathering_since = 0;
+        soak->group = workers > 1 && random_chance(&soak->random, CHANCE_OF_GROUP)
+                          ? (unsigned)random_between(&soak->random, 2, workers)
+                          : usual;
+    }
+}
+
+static void fill_with_commands(struct campaign *campaign) {
+    unsigned running = 0;
+    ARRAY_EACH (child, campaign->supervisor.children)
+        running += (*child)->is_command;
+    for (; campaign->options->command && running < campaign->options->workers && !campaign_is_over(campaign); running++)
+        campaign_start_command(campaign, 1);
+}
+
+static void announce(const struct soak *soak) {
+    const struct campaign_options *options = soak->campaign->options;
+    const struct run_setting *setting = &soak->campaign->run.setting;
+    struct text flags = {0};
+    if (soak->places)
+        text_print(&flags, "--profile %s ", setting->profile);
+    text_print(&flags, "--workers %u", options->workers);
+    if (options->neighbours)
+        text_print(&flags, " --neighbours %u", options->neighbours);
+    if (soak->places)
+        text_print(&flags, " --threads %u", setting->threads);
+    campaign_announce(soak->campaign, "Soaking", text_string(&flags));
+    text_free(&flags);
+}
+
+bool soak_settle_request(struct generator_request *request, const struct campaign_options *options,
+                         struct error *error) {
+    /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
+    if (options->backend == BACKEND_CUDA && profile_threads(options->profile, options->threads) > 1)
+        request->avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
+    /* With no mapping there is nothing to VMM. */
+    if (request->avoided[RULE_MAP_OK] == AVOID_ALWAYS)
+        request->features &= ~(FEATURE_VMM | FEATURE_SHARING);
+    enum rule_id point = profile_point(options->profile);
+    if (point && request->avoided[point] == AVOID_ALWAYS)
+        return error_set(error,
+                         "a known list avoids %s on this runtime, which the profile '%s' is about: choose another "
+                         "profile, or leave that list out",
+                         rule_get(point)->id, profile_name(options->profile));
+    return true;
+}
+
+static bool plan_programs(struct soak *soak, struct error *error) {
+    const struct campaign_options *options = soak->campaign->options;
+    const struct orders *orders = &soak->campaign->supervisor.settings.orders;
+    struct run *run = &soak->campaign->run;
+    run->setting.profile = profile_name(options->profile);
+    run->setting.threads = profile_threads(options->profile, options->threads);
+    /* On hardware the workers share one GPU, unless the profile is about several or the user chose several. */
+    bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES ||
+                   options->devices.count > 1;
+    soak->request = (struct generator_request){
+        .profile = options->profile,
+        .class = options->class,
+        .threads = options->threads,
+        .devices = spreads ? orders->survey.alike_devices : 1,
+        .peers = orders->target.peers,
+        .features = orders->target.features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES),
+        .granularity = orders->target.granularity,
+        .memory_budget = orders->target.memory_budget,
+    };
+    ARRAY_EACH (entry, options->known->entries)
+        if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
+            avoid(soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
+    ARRAY_EACH (finding, run->findings)
+        avoid(soak, &finding->example.signature, AVOID_MOSTLY);
+    return soak_settle_request(&soak->request, options, error);
+}
+
+bool soak_run(struct campaign *campaign, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct run *run = &campaign->run;
+    unsigned places = options->command ? options->neighbours : options->workers;
+    struct soak soak = {campaign, .random = {campaign_side_seed(options) + run->seeds_used}, .places = places,
+                        .group = places};
+    campaign_set_workers(campaign, options->workers + options->neighbours);
+    run->setting.trial_unit = "start";
+    if (places && !plan_programs(&soak, error))
+        return false;
+    announce(&soak);
+    struct incident incident;
+    do {
+        if (!backoff_holds(&campaign->health.backoff, clock_now())) {
+            fill_places(&soak, clock_now());
+            fill_with_commands(campaign);
+        }
+        if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
+            avoid(&soak, &incident.signature, AVOID_MOSTLY);
+    } while (!campaign_is_over(campaign) && campaign_has_time(campaign));
+    return true;
+}

@@ -1,0 +1,25 @@
+/* The subcommands. Each returns the exit status, and sets `error` if there is something to say on stderr. */
+#pragma once
+
+#include "supervisor/cli/options.h"
+
+enum exit_status command_soak(struct options *options, struct error *error);
+enum exit_status command_replay(struct options *options, struct error *error);
+enum exit_status command_fuzz(struct options *options, struct error *error);
+enum exit_status command_minimize(struct options *options, struct error *error);
+enum exit_status command_compare(struct options *options, struct error *error);
+enum exit_status command_emit_c(struct options *options, struct error *error);
+enum exit_status command_bundle(struct options *options, struct error *error);
+enum exit_status command_generate(struct options *options, struct error *error);
+enum exit_status command_triage(struct options *options, struct error *error);
+enum exit_status command_report(struct options *options, struct error *error);
+enum exit_status command_merge(struct options *options, struct error *error);
+enum exit_status command_accept(struct options *options, struct error *error);
+enum exit_status command_diff(struct options *options, struct error *error);
+enum exit_status command_conform(struct options *options, struct error *error);
+enum exit_status command_probe(struct options *options, struct error *error);
+enum exit_status command_doctor(struct options *options, struct error *error);
+
+void outcome_print(const json_t *summary, const struct options *options);
+/* Finishes an open campaign, prints its summary, and closes it. */
+enum exit_status outcome_report(struct campaign *campaign, const struct options *options, struct error *error);

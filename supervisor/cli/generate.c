@@ -1,0 +1,43 @@
+#include "lib/base/units.h"
+#include "supervisor/cli/commands.h"
+
+#include <inttypes.h>
+
+/* With no runtime to ask, it assumes every feature, the largest granularity in use, and one device: or two that
+ * are peers, for a profile that needs them. */
+enum exit_status command_generate(struct options *options, struct error *error) {
+    (void)error;
+    const struct campaign_options *given = &options->campaign;
+    static const uint64_t peers[] = {2, 1};
+    bool several = profile_needs(given->profile) & FEATURE_DEVICES;
+    struct generator_request request = {
+        .seed = given->seed,
+        .profile = given->profile,
+        .class = given->class,
+        .calls = (unsigned)options->calls,
+        .threads = given->threads,
+        .devices = several ? 2 : 1,
+        .peers = peers,
+        .features = several ? FEATURE_ALL : FEATURE_ALL & ~FEATURE_DEVICES,
+        .granularity = 2 * MIB,
+        .memory_budget = 128 * MIB * given->threads,
+    };
+    struct text text = {0};
+    program_print_header(&text);
+    text_print(&text, "# hipshake generate --seed %" PRIu64 " --profile %s --class %s --threads %u", request.seed,
+               profile_name(request.profile), call_class_name(request.class), request.threads);
+    if (request.calls)
+        text_print(&text, " --calls %u", request.calls);
+    text_print(&text, "\n");
+    struct pairing pairing = {0, 1, given->seed, "pair"};
+    request.pairing = profile_pairing(request.profile) >= 1 ? &pairing : NULL;
+    generator_write(&request, &text);
+    if (request.pairing) {
+        request.process = pairing.importer;
+        request.seed = ~request.seed;
+        generator_write(&request, &text);
+    }
+    fputs(text_string(&text), stdout);
+    text_free(&text);
+    return EXIT_NOTHING_NEW;
+}

@@ -1,0 +1,20 @@
+#include "supervisor/campaign/setup.h"
+#include "supervisor/cli/commands.h"
+
+enum exit_status command_soak(struct options *options, struct error *error) {
+    static struct campaign campaign;
+    const struct campaign_options *chosen = &options->campaign;
+    bool generates = !chosen->command || chosen->neighbours;
+    enum exit_status status = options_settle_backend(options, error);
+    if (status)
+        return status;
+    options->campaign.setup = setup_describe(chosen, NULL);
+    status = campaign_open(&campaign, chosen, "soak", generates ? profile_needs(chosen->profile) : 0, error);
+    if (status)
+        return status;
+    if (!soak_run(&campaign, error)) {
+        campaign_abandon(&campaign);
+        return EXIT_BAD_INPUT;
+    }
+    return outcome_report(&campaign, options, error);
+}

@@ -1,0 +1,288 @@
+#include "supervisor/conform/column.h"
+
+#include "collector/findings/circumstances.h"
+#include "collector/findings/shipped.h"
+#include "collector/json.h"
+#include "supervisor/conform/spare.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CONFORM_FORMAT = 1, SHAPE_LENGTH = 1024 };
+
+/* On `soft`, cases ask for machines of different shapes. Each is surveyed once. */
+struct machine {
+    char soft[SHAPE_LENGTH];
+    struct subject subject;
+};
+
+struct column {
+    const struct campaign_options *options;
+    const char *scratch;
+    ARRAY(struct machine) machines;
+    struct launcher launcher;
+    struct kernel_log kernel_log;
+    struct kernel_watch kernel_watch;
+    const char *stopped; /* why no further case runs, or null */
+};
+
+/* What the workers of one case came to. */
+struct trace {
+    struct incident finding, trouble; /* the first of each; FATE_FINISHED where there was none */
+    struct run_totals totals;
+    bool reached, skipped_check;
+    const char *reason_to_stop; /* on a real GPU */
+};
+
+static const struct machine *find_machine(struct column *column, const char *soft, struct error *error) {
+    const struct campaign_options *options = column->options;
+    ARRAY_EACH (machine, column->machines)
+        if (strcmp(machine->soft, soft) == 0)
+            return machine;
+    struct machine *machine = ARRAY_PUSH(column->machines);
+    TEXT_SET(machine->soft, "%s", soft);
+    if (!subject_locate(&machine->subject, options->backend, options->runtime, error))
+        return NULL;
+    machine->subject.launcher = column->launcher;
+    machine->subject.hang_after = options->hang_after;
+    return subject_survey(&machine->subject, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
+}
+
+/* The case's own settings come last, and so count. */
+static void shape_for(const struct campaign_options *options, const struct conform_case *item,
+                      char shape[SHAPE_LENGTH]) {
+    static const char *const devices[] = {"", "gpus=2", "gpus=2,peer=1", "gpus=2,peer=0"};
+    const char *parts[] = {options->soft ? options->soft : "", devices[item->devices], item->soft};
+    *shape = '\0';
+    for (size_t i = 0; i < COUNT_OF(parts) && options->backend == BACKEND_SOFT; i++)
+        if (*parts[i])
+            text_format(shape + strlen(shape), SHAPE_LENGTH - strlen(shape), "%s%s", *shape ? "," : "", parts[i]);
+}
+
+static json_t *new_result(const char *outcome, const char *format, ...) __attribute__((format(printf, 2, 3)));
+static json_t *new_result(const char *outcome, const char *format, ...) {
+    char detail[INCIDENT_DETAIL];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    json_t *result = json_pack("{ss}", "outcome", outcome);
+    json_set_text(result, "detail", detail);
+    return result;
+}
+
+/* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
+static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
+    bool soft = column->options->backend == BACKEND_SOFT;
+    bool peers = target->peers[0] & 2 && target->peers[1] & 1;
+    unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
+    if (column->stopped)
+        return new_result("error", "not run, after %s", column->stopped);
+    struct error why;
+    if (!spare_allows(item, column->options, target, &why))
+        return new_result("unsupported", "%s", why.message);
+    if (lacking)
+        return new_result("unsupported", "it needs %s", feature_name(lacking));
+    if (item->devices == (peers ? DEVICES_NO_PEERS : DEVICES_PEERS))
+        return new_result("unsupported", "it needs devices %s peer access", peers ? "without" : "with");
+    if (!soft && (*item->soft || *item->inject))
+        return new_result("unsupported", "it needs softgpu");
+    if (!soft && item->rule && rule_ruling(item->rule, target->vendor, target->version).outcome >= UNSPECIFIED)
+        return new_result("unsupported", "this vendor promises nothing here");
+    return NULL;
+}
+
+static void add_worker(struct trace *trace, const struct conform_case *item, const struct child *child) {
+    struct incident incident;
+    const struct journal *journal = child->evidence.journal;
+    incident_judge(&child->evidence, &incident);
+    struct incident *first = incident.fate == FATE_FINDING ? &trace->finding : &trace->trouble;
+    if (first->fate == FATE_FINISHED && incident.fate != FATE_KILLED)
+        *first = incident;
+    trace->reason_to_stop = trace->reason_to_stop ?: incident_reason_to_stop(&incident);
+    run_totals_add(&trace->totals, journal, child->threads);
+    for (unsigned i = 0; i < child->threads; i++) {
+        trace->reached |= !item->rule || journal->threads[i].rules_reached[item->rule];
+        trace->skipped_check |= journal->threads[i].checks_skipped != 0;
+    }
+}
+
+/* Why nothing more should run, or null. */
+static const char *reason_to_stop(struct column *column, const struct supervisor *supervisor,
+                                  const struct trace *trace) {
+    kernel_watch_read(&column->kernel_watch);
+    if (supervisor->interrupted)
+        return "a signal";
+    if (supervisor->unkillable)
+        return "a worker could not be killed: it is stuck in the driver, so check the kernel log";
+    if (column->options->backend == BACKEND_SOFT)
+        return NULL;
+    return trace->reason_to_stop
+               ?: column->kernel_watch.saw_hang ? "the kernel's log told of a hang of this GPU"
+                                                : NULL;
+}
+
+static bool run_case(struct column *column, struct supervisor *supervisor, const struct conform_case *item,
+                     struct trace *trace, struct error *error) {
+    if (!supervisor_start(supervisor, &item->text, error))
+        return false;
+    while (supervisor->children.count && !supervisor->interrupted) {
+        if (reason_to_stop(column, supervisor, trace))
+            supervisor_abandon(supervisor);
+        struct child *child = supervisor_wait(supervisor);
+        if (!child)
+            continue;
+        add_worker(trace, item, child);
+        supervisor_release(supervisor, child);
+    }
+    return true;
+}
+
+/* A rule is avoided where its defect has no signature of its own, so a failure of a case about it is taken for that. */
+static const struct known_entry *entry_for(const struct known *known, enum rule_id rule, const struct incident *finding,
+                                           const struct target *target) {
+    json_t *circumstances = circumstances_of_release(target->vendor, target->version);
+    json_set_text(circumstances, "call", operation_get(finding->op)->name);
+    const struct known_entry *entry = known_find_in(known, &finding->signature, circumstances);
+    json_decref(circumstances);
+    if (entry || *finding->signature.fields[FIELD_INJECTED] || incident_is_hang(finding))
+        return entry;
+    return known_find_avoid(known, rule, target->vendor, target->version);
+}
+
+static json_t *describe_failure(const struct known *known, enum rule_id rule, const struct incident *finding,
+                                const struct target *target) {
+    json_t *result = new_result("fail", "%s", finding->detail);
+    json_set_signature(result, &finding->signature);
+    json_set_text(result, "rule", finding->signature.fields[FIELD_RULE]);
+    json_set_flag(result, "portability", finding->portability);
+    json_set_flag(result, "known", entry_for(known, rule, finding, target) != NULL);
+    shipped_set_defect(result, entry_for(shipped_lists(), rule, finding, target));
+    return result;
+}
+
+/* A case passes only if all of it was run and judged. */
+static json_t *conclude(const struct column *column, const struct conform_case *item, const struct trace *trace,
+                        const struct target *target) {
+    if (trace->finding.fate == FATE_FINDING)
+        return describe_failure(column->options->known, item->rule, &trace->finding, target);
+    if (trace->trouble.fate == FATE_INTERRUPTED && !*trace->trouble.detail)
+        return new_result("error", "interrupted");
+    if (trace->trouble.fate != FATE_FINISHED)
+        return new_result("error", "%s", trace->trouble.detail + strspn(trace->trouble.detail, " "));
+    if (trace->totals.skipped[SKIP_LIMIT])
+        return new_result("error", "it needs more than --vram");
+    if (trace->totals.skipped[SKIP_UNSUPPORTED])
+        return new_result("unsupported", "it makes a call that this runtime lacks");
+    if (trace->totals.skipped[SKIP_CLASS])
+        return new_result("unsupported", "it makes a call that is undefined on this runtime");
+    if (!trace->reached)
+        return new_result("unsupported", "its rule doesn't arise on this runtime");
+    if (trace->totals.checks_unjudged || trace->totals.skipped[SKIP_SPOILED])
+        return new_result("unsupported", "nothing is promised of the bytes that it checks");
+    if (trace->skipped_check)
+        return new_result("error", "a check was skipped, since an earlier call was refused");
+    return json_pack("{ss}", "outcome", "pass");
+}
+
+static json_t *try_case(struct column *column, const struct conform_case *item, const struct machine *machine,
+                        struct error *error) {
+    const struct campaign_options *options = column->options;
+    bool soft = options->backend == BACKEND_SOFT;
+    struct supervisor supervisor;
+    struct supervisor_settings settings = {machine->subject.orders,
+                                           column->scratch,
+                                           *machine->soft ? machine->soft : NULL,
+                                           *item->inject ? item->inject : NULL,
+                                           0,
+                                           options->hang_after,
+                                           column->launcher};
+    struct target *target = &settings.orders.target;
+    settings.orders.worst_class = soft ? CLASS_UNDEFINED : CLASS_INVALID;
+    target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
+    struct trace *trace = memory_new(1, sizeof *trace);
+    bool ran = supervisor_open(&supervisor, &settings, error) && run_case(column, &supervisor, item, trace, error);
+    supervisor_close(&supervisor);
+    json_t *result = !ran                     ? NULL
+                     : supervisor.interrupted ? new_result("error", "interrupted")
+                                              : conclude(column, item, trace, target);
+    column->stopped = reason_to_stop(column, &supervisor, trace);
+    free(trace);
+    return result;
+}
+
+static json_t *describe_runtime(const struct subject *subject) {
+    const struct survey *survey = &subject->orders.survey;
+    json_t *runtime = json_object();
+    json_set_text(runtime, "path", subject->orders.library);
+    json_set_text(runtime, "version", subject->version);
+    json_set_text(runtime, "device", survey->device.name);
+    json_set_text(runtime, "import", subject_import_form(subject));
+    return runtime;
+}
+
+static bool fill(struct column *column, json_t *table, const struct cases *cases, struct error *error) {
+    char shape[SHAPE_LENGTH];
+    shape_for(column->options, &(struct conform_case){0}, shape);
+    const struct machine *machine = find_machine(column, shape, error);
+    if (!machine)
+        return false;
+    json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->subject));
+    TEXT_SET(column->kernel_watch.pci, "%s", machine->subject.orders.survey.pci_address);
+    const struct target *target = &machine->subject.orders.target;
+    if (column->options->known->has_shipped && !shipped_covers(target->vendor, target->version))
+        fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->subject.version);
+    for (size_t i = 0; i < cases->list.count; i++) {
+        const struct conform_case *item = &cases->list.items[i];
+        shape_for(column->options, item, shape);
+        machine = column->stopped ? machine : find_machine(column, shape, error);
+        json_t *result = !machine ? NULL : refuse(column, item, &machine->subject.orders.target) ?: try_case(column, item, machine, error);
+        if (!result)
+            return false;
+        json_set_text(result, "soft", shape);
+        json_array_append_new(json_need_array(json_array_get(json_object_get(table, "cases"), i), "results"), result);
+    }
+    return true;
+}
+
+/* With no --device, even the survey sees only the first real GPU. */
+static bool open_column(struct column *column, struct error *error) {
+    const struct campaign_options *options = column->options;
+    column->launcher = (struct launcher){options->variables.items, options->variables.count};
+    if (options->backend == BACKEND_SOFT)
+        return true;
+    column->launcher.devices.is_default = !options->device;
+    return launcher_set_devices(&column->launcher, options->device ? &options->devices : &(struct device_choice){1},
+                                options->backend == BACKEND_CUDA, error) &&
+           kernel_watch_open(&column->kernel_watch, &column->kernel_log, options->kernel_log, error);
+}
+
+bool column_add(json_t *table, const struct cases *cases, const struct campaign_options *options, const char *scratch,
+                struct error *error) {
+    struct column column = {options, scratch};
+    bool done = open_column(&column, error) && fill(&column, table, cases, error);
+    kernel_watch_close(&column.kernel_watch);
+    kernel_log_free(&column.kernel_log);
+    launcher_free(&column.launcher);
+    json_set_text(table, "stopped", column.stopped);
+    ARRAY_FREE(column.machines);
+    return done;
+}
+
+json_t *column_new_table(const struct cases *cases, const struct campaign_options *options) {
+    json_t *table = json_pack("{sissssss}", "format", CONFORM_FORMAT, "hipshake", HIPSHAKE_VERSION, "command",
+                              "conform", "backend", backend_name(options->backend));
+    ARRAY_EACH (item, cases->list) {
+        json_t *row = json_object();
+        char covers[CASE_SETTING];
+        json_set_text(row, "name", item->name);
+        json_set_text(row, "rule", rule_get(item->rule)->id);
+        json_set_text(row, "inject", item->inject);
+        TEXT_SET(covers, "%s", item->covers);
+        for (char *rest, *name = strtok_r(covers, " ,", &rest); name; name = strtok_r(NULL, " ,", &rest))
+            json_include_text(json_need_array(row, "covers"), name);
+        json_array_append_new(json_need_array(table, "cases"), row);
+    }
+    return table;
+}

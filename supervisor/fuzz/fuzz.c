@@ -1,0 +1,351 @@
+#include "supervisor/fuzz/fuzz.h"
+
+#include "collector/json.h"
+#include "collector/run/disk.h"
+#include "lib/base/file.h"
+#include "softgpu/settings.h"
+#include "supervisor/fuzz/corpus.h"
+#include "supervisor/fuzz/fuzz_triage.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COLLECT_INTERVAL (30 * SECOND)
+
+enum { TOLERATED_FALSE_STARTS = 5, TOLERATED_DEATHS = 3 };
+
+struct fuzzing {
+    struct campaign *campaign;
+    const struct fuzz_options *options;
+    struct fuzz_state *state;
+    struct fuzz_triage triage;
+    struct engine_setting engine;
+    char state_file[PATH_MAX], corpus[PATH_MAX], sifted[PATH_MAX];
+    struct job {
+        pid_t pid;
+        uint64_t progress; /* of the campaign, when it was started */
+        off_t log_read;    /* how much of its log has been searched */
+    } jobs[MAX_PROCESSES];
+    uint64_t collected_at, trim_at, dropped, blocks_before[FUZZ_LIBRARIES];
+    uint64_t calls_counted[OP_COUNT], bytes_counted;
+    unsigned false_starts;
+    unsigned deaths;    /* by a signal, which is never how a target reports a hit */
+    struct error reset; /* empty, unless a log has told of one */
+};
+
+static bool make_folder(const char *path, char absolute[PATH_MAX], struct error *error) {
+    return file_make_folder(path, error) &&
+           (realpath(path, absolute) || error_set(error, "cannot use %s: %s", path, strerror(errno)));
+}
+
+/* A minimised corpus goes in the run folder, and the given one stays as it is. afl-fuzz can't start from nothing. */
+static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
+    const struct fuzz_options *options = fuzzing->options;
+    char own[PATH_MAX];
+    TEXT_SET(own, "%s/corpus", fuzzing->campaign->run.folder.path);
+    /* The run's own corpus is trimmed to fit --disk. */
+    bool has_own = options->engine == ENGINE_SIFT || (options->engine != ENGINE_BLIND && !options->corpus);
+    if (has_own && !fuzzing->campaign->run.former && corpus_count(own))
+        return error_set(error, "%s has files already: give it as --corpus, or choose another --out", own);
+    if (options->engine == ENGINE_SIFT)
+        return ((realpath(options->corpus, fuzzing->corpus) && corpus_count(fuzzing->corpus)) ||
+                error_set(error, "%s is no folder of programs", options->corpus)) &&
+               make_folder(own, fuzzing->sifted, error);
+    if (options->engine == ENGINE_BLIND)
+        return true;
+    if (!make_folder(options->corpus ? options->corpus : own, fuzzing->corpus, error))
+        return false;
+    if (access(fuzzing->corpus, W_OK) != 0)
+        return error_set(error, "cannot add to the corpus %s: %s", fuzzing->corpus, strerror(errno));
+    static const char seed[] = "hipshake 1\ndevice_count\n";
+    TEXT_SET(own, "%s/seed", fuzzing->corpus);
+    return options->engine != ENGINE_AFL || corpus_count(fuzzing->corpus) || file_write(own, seed, strlen(seed), error);
+}
+
+static bool make_state(struct fuzzing *fuzzing, struct error *error) {
+    const struct campaign *campaign = fuzzing->campaign;
+    TEXT_SET(fuzzing->state_file, "%s/state", campaign->run.scratch);
+    int file = open(fuzzing->state_file, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    int failure = file < 0 ? errno : posix_fallocate(file, 0, sizeof(struct fuzz_state));
+    struct fuzz_state *state =
+        failure ? MAP_FAILED : mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (file >= 0)
+        close(file);
+    if (state == MAP_FAILED)
+        return error_set(error, "cannot make %s: %s", fuzzing->state_file, strerror(failure ? failure : errno));
+    fuzzing->state = state;
+    state->orders = campaign->supervisor.settings.orders;
+    /* Guard pages are for the second run, where they find the place. */
+    state->orders.heap = state->orders.heap == HEAP_OFF ? HEAP_OFF : HEAP_POISON;
+    if (state->orders.target.memory_budget > FUZZ_MEMORY)
+        state->orders.target.memory_budget = FUZZ_MEMORY;
+    state->hang_after = campaign->options->hang_after;
+    state->wants_breakpoints = !fuzzing->options->no_breakpoints;
+    TEXT_SET(state->target, "%s", fuzzing->options->target->name);
+    TEXT_SET(state->hits, "%s/hits", campaign->run.scratch);
+    return file_make_folder(state->hits, error);
+}
+
+static void fail_to_start(struct fuzzing *fuzzing, unsigned job) {
+    enum { TAIL = 600 };
+    struct error error;
+    struct text log = {0};
+    char path[PATH_MAX];
+    engine_log(&fuzzing->engine, job, path);
+    file_read(path, 64 * MIB, &log, &error);
+    const char *reason = *fuzzing->state->failure ? fuzzing->state->failure
+                                                  : text_string(&log) + (log.length > TAIL ? log.length - TAIL : 0);
+    error_format(&error, "the engine '%s' ends before it runs a program: %.800s", engine_name(fuzzing->engine.engine),
+                 reason);
+    campaign_fail(fuzzing->campaign, &error);
+    text_free(&log);
+}
+
+/* softgpu ends a target with a line and no hit, and afl-fuzz then starts another without a word. Nor does a reset leave
+ * a hit if it comes before the first input, or looks like an earlier abort of ROCr's. */
+static void search_log(struct fuzzing *fuzzing, unsigned number) {
+    struct job *job = &fuzzing->jobs[number];
+    char path[PATH_MAX];
+    engine_log(&fuzzing->engine, number, path);
+    FILE *log = job->pid > 0 ? fopen(path, "re") : NULL;
+    if (!log)
+        return;
+    char *line = NULL;
+    size_t size = 0;
+    struct log_facts facts = {0};
+    fseeko(log, job->log_read, SEEK_SET);
+    for (ssize_t length; (length = getline(&line, &size, log)) > 0 && line[length - 1] == '\n';) {
+        const char *message = strstr(line, SOFTGPU_UNSUPPORTED_LINE) ?: strstr(line, SOFTGPU_ERROR_LINE);
+        job->log_read += length;
+        log_read_line(&facts, line);
+        if (!message)
+            continue;
+        struct error error;
+        error_format(&error, "the engine '%s' cannot go on: %.*s", engine_name(fuzzing->engine.engine),
+                     (int)strcspn(message, "\n"), message);
+        campaign_fail(fuzzing->campaign, &error);
+    }
+    log_facts_finish(&facts);
+    if (facts.has_reset && fuzzing->campaign->options->backend != BACKEND_SOFT)
+        error_format(&fuzzing->reset, "an engine met " INCIDENT_RESET ", which others may share (%s)",
+                     facts.failure.message);
+    free(line);
+    fclose(log);
+}
+
+static void tend_job(struct fuzzing *fuzzing, unsigned number) {
+    struct job *job = &fuzzing->jobs[number];
+    int status = 0;
+    bool is_running = job->pid > 0 && waitpid(job->pid, &status, WNOHANG) == 0;
+    search_log(fuzzing, number);
+    if (*fuzzing->reset.message) {
+        fuzz_triage_step(&fuzzing->triage); /* which keeps the input, if there is a hit */
+        campaign_fail(fuzzing->campaign, &fuzzing->reset);
+    }
+    if (is_running)
+        return;
+    uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count;
+    fuzzing->false_starts = job->pid && progress == job->progress ? fuzzing->false_starts + 1 : 0;
+    job->pid = 0;
+    /* Its hit comes first, so that its successor is steered around that. */
+    fuzz_triage_step(&fuzzing->triage);
+    if (fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
+        fail_to_start(fuzzing, number);
+    if (WIFSIGNALED(status) && ++fuzzing->deaths >= TOLERATED_DEATHS && !campaign_is_over(fuzzing->campaign)) {
+        struct error error;
+        error_format(&error, "the engine '%s' keeps dying, last of signal %d (%s)", engine_name(fuzzing->engine.engine),
+                     WTERMSIG(status), strsignal(WTERMSIG(status)));
+        campaign_fail(fuzzing->campaign, &error);
+    }
+    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->sifted)
+        *job =
+            (struct job){engine_start(&fuzzing->engine, number,
+                                      campaign_seed(fuzzing->campaign->options, fuzzing->campaign->run.seeds_used++)),
+                         progress};
+}
+
+static void note_totals(struct fuzzing *fuzzing) {
+    struct run_totals *totals = &fuzzing->campaign->run.totals;
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
+        uint64_t more = fuzzing->state->calls_by_op[op] - fuzzing->calls_counted[op];
+        fuzzing->calls_counted[op] += more;
+        totals->calls_by_op[op] += more;
+        totals->calls += operation_get(op)->family == FAMILY_CONTROL ? 0 : more;
+    }
+    uint64_t bytes = fuzzing->state->bytes_checked - fuzzing->bytes_counted;
+    fuzzing->bytes_counted += bytes;
+    totals->bytes_checked += bytes;
+}
+
+static const struct {
+    const char *reached, *in_all;
+} block_keys[FUZZ_LIBRARIES] = {
+    [FUZZ_HIP] = {"blocks", "blocks_in_all"}, [FUZZ_ROCR] = {"rocr_blocks", "rocr_blocks_in_all"}};
+
+/* Returns those of both libraries. */
+static uint64_t note_blocks(const struct fuzzing *fuzzing, json_t *fuzz) {
+    uint64_t sum = 0;
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
+        const struct fuzz_coverage *coverage = &fuzzing->state->coverage[library];
+        if (!coverage->in_all)
+            continue;
+        uint64_t reached = MAX(coverage->reached, fuzzing->blocks_before[library]);
+        json_set_count(fuzz, block_keys[library].reached, reached);
+        json_set_count(fuzz, block_keys[library].in_all, coverage->in_all);
+        sum += reached;
+    }
+    return sum;
+}
+
+static void note_figures(struct fuzzing *fuzzing) {
+    const struct fuzz_state *state = fuzzing->state;
+    struct campaign *campaign = fuzzing->campaign;
+    json_t *fuzz = json_need_object(campaign->run.notes, "fuzz");
+    json_t *avoided = json_array();
+    note_totals(fuzzing);
+    json_set_text(fuzz, "engine", engine_name(fuzzing->options->engine));
+    json_set_text(fuzz, "target", state->target);
+    json_set_count(fuzz, "jobs", fuzzing->options->jobs);
+    json_set_text(fuzz, "feedback", state->feedback);
+    json_set_count(fuzz, "programs", state->programs);
+    json_set_count(fuzz, "hits", state->hit_count);
+    json_set_count(fuzz, "given_up", state->given_up);
+    json_set_count(fuzz, "confirmed", fuzzing->triage.confirmed);
+    json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
+    campaign->fuzzed = (struct progress_fuzzing){true, state->programs, note_blocks(fuzzing, fuzz)};
+    for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        if (state->avoided[rule] || campaign->run.setting.steered[rule])
+            json_array_append_new(avoided, json_string(rule_get(rule)->id));
+    json_object_set_new(fuzz, "steered_around", avoided);
+}
+
+/* Only the corpus in the run folder. Each job of AFL++ has a copy of it. A large one is looked at less often. */
+static void trim(struct fuzzing *fuzzing) {
+    const struct fuzz_options *options = fuzzing->options;
+    uint64_t began = clock_now(), share = disk_for_corpus(fuzzing->campaign->run.disk);
+    if (!options->corpus && *fuzzing->corpus)
+        fuzzing->dropped +=
+            corpus_trim(fuzzing->corpus, options->engine == ENGINE_AFL ? share / (options->jobs + 1) : share);
+    if (fuzzing->dropped)
+        json_set_count(json_need_object(fuzzing->campaign->run.notes, "fuzz"), "corpus_dropped", fuzzing->dropped);
+    fuzzing->trim_at = clock_now() + SECOND + 100 * (clock_now() - began);
+}
+
+static void stop_jobs(struct fuzzing *fuzzing) {
+    for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->options->jobs; job++) {
+        if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, fuzzing->campaign->failed))
+            campaign_fail_to_kill(fuzzing->campaign, job->pid);
+        search_log(fuzzing, (unsigned)(job - fuzzing->jobs));
+        job->pid = 0;
+    }
+}
+
+static void collect(struct fuzzing *fuzzing) {
+    struct error error;
+    const char *corpus = *fuzzing->sifted ? fuzzing->sifted : fuzzing->corpus;
+    json_t *fuzz = json_need_object(fuzzing->campaign->run.notes, "fuzz");
+    fuzzing->collected_at = clock_now();
+    if (!engine_collect(&fuzzing->engine, fuzzing->options->jobs, &error))
+        campaign_fail(fuzzing->campaign, &error);
+    trim(fuzzing);
+    json_set_text(fuzz, "corpus", corpus);
+    if (*corpus)
+        json_set_count(fuzz, "corpus_size", corpus_count(corpus));
+}
+
+/* What an engine keeps for itself only grows, so it is started again from the corpus. */
+static void collect_and_clear(struct fuzzing *fuzzing) {
+    bool is_full =
+        engine_files_size(&fuzzing->engine, fuzzing->options->jobs) > 2 * disk_for_corpus(fuzzing->campaign->run.disk);
+    if (is_full)
+        stop_jobs(fuzzing);
+    collect(fuzzing);
+    if (is_full)
+        engine_remove_files(&fuzzing->engine);
+}
+
+static void take_up(struct fuzzing *fuzzing, const json_t *former) {
+    fuzzing->state->programs = fuzzing->campaign->progress.programs_shown = json_get_count(former, "programs");
+    fuzzing->state->hit_count = json_get_count(former, "hits");
+    fuzzing->state->given_up = json_get_count(former, "given_up");
+    fuzzing->triage.confirmed = json_get_count(former, "confirmed");
+    fuzzing->triage.unconfirmed = json_get_count(former, "unconfirmed");
+    for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
+        fuzzing->blocks_before[library] = json_get_count(former, block_keys[library].reached);
+        fuzzing->state->coverage[library].in_all = (uint32_t)json_get_count(former, block_keys[library].in_all);
+    }
+    fuzzing->dropped = json_get_count(former, "corpus_dropped");
+    JSON_EACH (id, json_object_get(former, "steered_around"))
+        if (json_is_string(id) && rule_find(json_string_value(id)))
+            fuzzing->campaign->run.setting.steered[rule_find(json_string_value(id))] = true;
+}
+
+static void keep_running(struct fuzzing *fuzzing) {
+    struct campaign *campaign = fuzzing->campaign;
+    struct incident incident;
+    do {
+        for (unsigned job = 0; job < fuzzing->options->jobs; job++)
+            tend_job(fuzzing, job);
+        campaign_step(campaign, &incident);
+        fuzz_triage_step(&fuzzing->triage);
+        if (fuzzing->options->engine != ENGINE_SIFT)
+            fuzz_triage_resume_rule(&fuzzing->triage);
+        note_figures(fuzzing);
+        if (clock_now() - fuzzing->collected_at > COLLECT_INTERVAL)
+            collect_and_clear(fuzzing);
+        else if (clock_now() > fuzzing->trim_at)
+            trim(fuzzing);
+    } while (!campaign_is_over(campaign) && !fuzzing->state->sifted && campaign_has_time(campaign));
+    stop_jobs(fuzzing);
+    fuzz_triage_step(&fuzzing->triage);
+    note_figures(fuzzing);
+    collect(fuzzing);
+}
+
+static void check_work(struct fuzzing *fuzzing) {
+    struct error error;
+    if (fuzzing->options->engine == ENGINE_SIFT && !fuzzing->state->sifted)
+        error_format(&error, "the corpus was not minimised to its end");
+    else if (!fuzzing->state->programs)
+        error_format(&error, "no program ran to its end, so nothing was tested%s",
+                     fuzzing->state->sifted ? ". Only the files directly in --corpus are read" : "");
+    else if (*fuzzing->state->failure)
+        error_format(&error, "could not test everything: %.900s", fuzzing->state->failure);
+    else
+        return;
+    campaign_fail(fuzzing->campaign, &error);
+}
+
+enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *options, struct error *error) {
+    static struct fuzzing fuzzing;
+    fuzzing = (struct fuzzing){campaign, options};
+    campaign_set_workers(campaign, options->jobs);
+    campaign->whole_programs = true;
+    campaign->run.setting.threads = options->target->threads;
+    if (!engine_is_installed(options->engine, campaign->subject.orders.helpers, error))
+        return EXIT_COULD_NOT_TEST;
+    if (!prepare_corpus(&fuzzing, error))
+        return EXIT_BAD_INPUT;
+    if (!make_state(&fuzzing, error))
+        return EXIT_COULD_NOT_TEST;
+    fuzzing.engine =
+        (struct engine_setting){options->engine,         fuzzing.state,  fuzzing.state_file, campaign->run.scratch,
+                                campaign->options->soft, fuzzing.corpus, fuzzing.sifted,     &campaign->launcher};
+    fuzzing.triage = (struct fuzz_triage){campaign, fuzzing.state};
+    fuzz_triage_begin(&fuzzing.triage);
+    take_up(&fuzzing, json_object_get(campaign->run.former, "fuzz"));
+    note_figures(&fuzzing);
+    char flags[96];
+    TEXT_SET(flags, "--engine %s --target %s --jobs %u", engine_name(options->engine), options->target->name,
+             options->jobs);
+    campaign_announce(campaign, "Fuzzing", flags);
+    keep_running(&fuzzing);
+    check_work(&fuzzing);
+    fuzz_triage_free(&fuzzing.triage);
+    munmap(fuzzing.state, sizeof *fuzzing.state);
+    return EXIT_NOTHING_NEW;
+}

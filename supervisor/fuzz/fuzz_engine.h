@@ -1,0 +1,33 @@
+/* The processes of a fuzzing engine: how each is started, and where it keeps what it finds. */
+#pragma once
+
+#include "lib/ipc/fuzz_state.h"
+#include "supervisor/process/launcher.h"
+
+#include <sys/types.h>
+
+enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_SIFT, ENGINES };
+
+/* The strings are borrowed, and the paths absolute. */
+struct engine_setting {
+    enum fuzz_engine engine;
+    const struct fuzz_state *state;
+    const char *state_file, *scratch, *soft;
+    const char *corpus, *sifted; /* the latter is where ENGINE_SIFT copies to */
+    const struct launcher *launcher;
+};
+
+const char *engine_name(enum fuzz_engine engine);
+/* If not, the error names the package to install. */
+bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct error *error);
+/* Starts job number `job`, in a process group of its own. Its output goes to engine_log. -1 if it can't. */
+pid_t engine_start(const struct engine_setting *setting, unsigned job, uint64_t seed);
+void engine_log(const struct engine_setting *setting, unsigned job, char path[PATH_MAX]);
+/* Ends the process and waits for it, though not for long if `is_hurried`. False if it would not die. */
+bool engine_stop(const struct engine_setting *setting, pid_t pid, bool is_hurried);
+/* The disk that the jobs' logs, queues and TMPDIRs take. */
+uint64_t engine_files_size(const struct engine_setting *setting, unsigned jobs);
+/* Removes the queues, once no job is running. The rest goes as each starts. */
+void engine_remove_files(const struct engine_setting *setting);
+/* Brings the corpus up to date, for an engine that keeps a queue of its own. */
+bool engine_collect(const struct engine_setting *setting, unsigned jobs, struct error *error);

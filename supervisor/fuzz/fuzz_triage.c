@@ -1,0 +1,259 @@
+#include "supervisor/fuzz/fuzz_triage.h"
+
+#include "collector/findings/shipped.h"
+#include "lib/base/file.h"
+#include "supervisor/fuzz/fuzz_hit.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* After so many hits that look alike, their rule is left out, and the last one's file stays, empty, so that no more
+ * come. */
+enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10, RUNS_OF_THREADS = 20, MOST_LIKENESSES = 512 };
+
+/* Without these no program could do anything. */
+static bool is_essential(enum rule_id rule) {
+    static const enum rule_id rules[] = {RULE_NONE,   RULE_OK,        RULE_DATA,     RULE_RESERVE_OK, RULE_CREATE_OK,
+                                         RULE_MAP_OK, RULE_ACCESS_OK, RULE_UNMAP_OK, RULE_RELEASE_OK, RULE_FREE_OK};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i] == rule)
+            return true;
+    return false;
+}
+
+#define RESUME_INTERVAL (5 * SECOND)
+
+static bool is_for_many_calls(enum rule_id rule) {
+    const char *id = rule_get(rule)->id;
+    return rule == rule_to_avoid(rule) && (text_starts_with(id, "gen.") || text_starts_with(id, "shape."));
+}
+
+static void pause_rule(struct fuzz_triage *triage, enum rule_id found, enum operation_id op) {
+    enum rule_id rule = rule_to_avoid(found);
+    if (is_essential(rule) || triage->state->avoided[rule])
+        return;
+    if (op && is_for_many_calls(found))
+        triage->state->avoided_calls[rule][op] = true;
+    else
+        triage->state->avoided[rule] = true;
+    triage->is_paused[rule] = triage->campaign->run.setting.steered[rule] = true;
+}
+
+static void pause_for(struct fuzz_triage *triage, const struct signature *signature) {
+    pause_rule(triage, rule_find(signature->fields[FIELD_RULE]), operation_find(signature->fields[FIELD_OP]));
+}
+
+/* A shipped list has all the ways in which its rules were seen to fail. Any other entry steers only once it is hit,
+ * since its rule may fail in another way too. */
+void fuzz_triage_begin(struct fuzz_triage *triage) {
+    const struct target *target = &triage->state->orders.target;
+    const struct known *known = triage->campaign->options->known;
+    ARRAY_EACH (entry, known->entries) {
+        enum rule_id rule = rule_find(entry->pattern.fields[FIELD_RULE]);
+        if (entry->avoid && known_entry_applies(entry, target->vendor, target->version))
+            triage->state->avoided[rule_to_avoid(rule)] = triage->campaign->run.setting.avoided[rule] = true;
+    }
+    bool has_unlisted[RULE_COUNT] = {false};
+    ARRAY_EACH (entry, shipped_lists()->entries)
+        if (!entry->avoid && known_entry_applies(entry, target->vendor, target->version))
+            has_unlisted[rule_find(entry->pattern.fields[FIELD_RULE])] |=
+                !known_matches(known, &entry->pattern, target->vendor, target->version);
+    ARRAY_EACH (entry, shipped_lists()->entries)
+        if (!entry->avoid && known_entry_applies(entry, target->vendor, target->version) &&
+            !has_unlisted[rule_find(entry->pattern.fields[FIELD_RULE])])
+            pause_for(triage, &entry->pattern);
+    triage->resume_at = clock_now() + RESUME_INTERVAL;
+}
+
+/* The hits of the rule that were no longer taken get one more try, which pauses it again. */
+static void resume_rule(struct fuzz_triage *triage, enum rule_id rule) {
+    char path[PATH_MAX];
+    ARRAY_EACH (likeness, triage->seen)
+        if (likeness->tries == MAX_TRIES &&
+            rule_to_avoid((enum rule_id)(strtoul(likeness->name, NULL, 10) % RULE_COUNT)) == rule) {
+            likeness->tries--;
+            TEXT_SET(path, "%s/%s", triage->state->hits, likeness->name);
+            unlink(path);
+        }
+    triage->state->avoided[rule] = triage->is_paused[rule] = false;
+    for (enum operation_id op = 0; op < OP_COUNT; op++)
+        triage->state->avoided_calls[rule][op] = false;
+    triage->last_resumed = rule;
+}
+
+void fuzz_triage_resume_rule(struct fuzz_triage *triage) {
+    if (clock_now() < triage->resume_at)
+        return;
+    triage->resume_at = clock_now() + RESUME_INTERVAL;
+    for (unsigned step = 1; step <= RULE_COUNT; step++) {
+        enum rule_id rule = (triage->last_resumed + step) % RULE_COUNT;
+        if (triage->is_paused[rule]) {
+            resume_rule(triage, rule);
+            return;
+        }
+    }
+}
+
+static bool fails_afresh(struct fuzz_triage *triage, const struct text *program) {
+    struct campaign *campaign = triage->campaign;
+    struct incident incident;
+    bool failed = false;
+    campaign_start(campaign, program);
+    while (campaign->supervisor.children.count && !campaign_is_over(campaign))
+        if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING) {
+            /* An earlier call may be to blame for that, so the rule gets further chances. */
+            if (strcmp(incident.signature.fields[FIELD_REASON], HEAP_REASON) != 0)
+                pause_for(triage, &incident.signature);
+            failed = true;
+        }
+    return failed;
+}
+
+static void keep_unconfirmed(struct fuzz_triage *triage, struct text *program, const char *failure) {
+    char path[PATH_MAX];
+    struct error error;
+    if (++triage->unconfirmed > KEPT_UNCONFIRMED)
+        return;
+    text_print(program, "# In the engine's process, and not again: ");
+    text_add_printable(program, failure, strcspn(failure, "\n"));
+    text_print(program, "\n");
+    TEXT_SET(path, "%s/unconfirmed", triage->campaign->run.folder.path);
+    file_make_folder(path, &error);
+    TEXT_SET(path, "%s/unconfirmed/%" PRIu64 ".prog", triage->campaign->run.folder.path, triage->unconfirmed);
+    file_write(path, text_string(program), program->length, &error);
+}
+
+static bool fails_within(struct fuzz_triage *triage, const struct text *program, unsigned runs) {
+    for (; runs && !campaign_is_over(triage->campaign); runs--)
+        if (fails_afresh(triage, program))
+            return true;
+    return false;
+}
+
+/* When the GPU fails, the target sees only ROCr's abort. What ROCr printed has the address and the reason. Returns
+ * what incident_reason_to_stop would. */
+static const char *read_failure(const struct fuzz_triage *triage, const struct fuzz_input *input, struct text *failure,
+                                struct signature *signature) {
+    struct log_facts facts = {0};
+    char output[sizeof input->output];
+    TEXT_SET(output, "%.*s", (int)sizeof output - 1, input->output);
+    for (char *rest = output; rest;)
+        log_read_line(&facts, strsep(&rest, "\n"));
+    log_facts_finish(&facts);
+    text_print(failure, "%s", facts.gpu_failed ? facts.failure.message : input->failure);
+    if (facts.gpu_failed)
+        *signature = facts.failure.signature;
+    else
+        fuzz_hit_name(input, signature);
+    if (text_starts_with(input->failure, "hang") || text_starts_with(input->failure, "gpu-hang"))
+        return INCIDENT_HANG;
+    char status[16];
+    TEXT_SET(status, "(%d)", RUNTIME_LAUNCH_FAILURE);
+    bool had_launch_failure = triage->state->orders.target.vendor == VENDOR_HIP &&
+                              text_starts_with(input->failure, "gpu-exception") && strstr(input->failure, status);
+    return facts.has_reset || (had_launch_failure && !facts.gpu_failed) ? INCIDENT_RESET : NULL;
+}
+
+/* Nothing is run again after that. */
+static void stop_for(struct campaign *campaign, const char *reason, const char *failure) {
+    struct error error;
+    error_format(&error, "an input led to %s, which others may share, and is in unconfirmed/ (%.700s)", reason,
+                 failure);
+    campaign_fail(campaign, &error);
+}
+
+/* The phase keeps it apart from a finding that does come back, and that has a backtrace. */
+static void record_unconfirmed(struct campaign *campaign, const struct fuzz_input *input, struct outside_hit *hit,
+                               const char *failure, uint64_t runs) {
+    hit->incident.fate = FATE_FINDING;
+    hit->incident.class = campaign->options->class;
+    hit->incident.op = operation_find(hit->incident.signature.fields[FIELD_OP]);
+    signature_set(&hit->incident.signature, FIELD_PHASE, "fuzzing");
+    TEXT_SET(hit->incident.detail,
+             "%.*s\nThat was in the engine's process. It came back in 0 of %" PRIu64 " runs in a fresh one.",
+             (int)strcspn(failure, "\n"), failure, runs);
+    text_add(&hit->output, input->output, strnlen(input->output, sizeof input->output));
+    campaign_record_outside(campaign, hit);
+}
+
+/* Alone, and again in case it is a race; then with more and more of what came before it. */
+static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
+    struct outside_hit hit = {0};
+    struct text program = {0};
+    uint64_t trials_before = triage->campaign->supervisor.trials;
+    bool confirmed = false;
+    struct text failure = {0};
+    const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
+    if (reason_to_stop && triage->campaign->options->backend != BACKEND_SOFT)
+        stop_for(triage->campaign, reason_to_stop, text_string(&failure));
+    unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
+    for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
+        size_t taken = length < count ? length : count;
+        text_clear(&program);
+        confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) && fails_within(triage, &program, runs);
+    }
+    text_add(&hit.program, text_string(&program), program.length);
+    if (!confirmed && outside_hit_is_failure(hit.incident.signature.fields[FIELD_KIND]))
+        record_unconfirmed(triage->campaign, &inputs[count - 1], &hit, text_string(&failure),
+                           triage->campaign->supervisor.trials - trials_before);
+    outside_hit_free(&hit);
+    if (confirmed)
+        triage->confirmed++;
+    else
+        keep_unconfirmed(triage, &program, text_string(&failure));
+    text_free(&failure);
+    text_free(&program);
+}
+
+static void forget_oldest(struct fuzz_triage *triage) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/%s", triage->state->hits, triage->seen.items[0].name);
+    unlink(path);
+    ARRAY_REMOVE(triage->seen, 0, 1);
+}
+
+static struct likeness *find_likeness(struct fuzz_triage *triage, const char *name) {
+    ARRAY_EACH (likeness, triage->seen)
+        if (strcmp(likeness->name, name) == 0)
+            return likeness;
+    if (triage->seen.count == MOST_LIKENESSES)
+        forget_oldest(triage);
+    struct likeness *likeness = ARRAY_PUSH(triage->seen);
+    TEXT_SET(likeness->name, "%s", name);
+    return likeness;
+}
+
+static void take_hit(struct fuzz_triage *triage, const char *name) {
+    char path[PATH_MAX];
+    struct text file = {0};
+    struct error error;
+    struct likeness *likeness = find_likeness(triage, name);
+    if (likeness->tries == MAX_TRIES)
+        return;
+    TEXT_SET(path, "%s/%s", triage->state->hits, name);
+    if (file_read(path, FUZZ_HISTORY * sizeof(struct fuzz_input), &file, &error) &&
+        file.length >= sizeof(struct fuzz_input))
+        confirm(triage, (const struct fuzz_input *)file.bytes, file.length / sizeof(struct fuzz_input));
+    text_free(&file);
+    if (++likeness->tries < MAX_TRIES) {
+        unlink(path);
+        return;
+    }
+    (void)!truncate(path, 0);
+    pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
+}
+
+void fuzz_triage_step(struct fuzz_triage *triage) {
+    DIR *folder = opendir(triage->state->hits);
+    for (const struct dirent *file; folder && !campaign_is_over(triage->campaign) && (file = readdir(folder));)
+        if (*file->d_name != '.')
+            take_hit(triage, file->d_name);
+    if (folder)
+        closedir(folder);
+}
+
+void fuzz_triage_free(struct fuzz_triage *triage) {
+    ARRAY_FREE(triage->seen);
+}

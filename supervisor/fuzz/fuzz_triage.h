@@ -1,0 +1,28 @@
+/* Runs a campaign's hits again in fresh processes, and steers its engines around what is found. */
+#pragma once
+
+#include "lib/ipc/fuzz_state.h"
+#include "supervisor/campaign/campaign.h"
+
+/* Set the first two, and leave the rest zero. */
+struct fuzz_triage {
+    struct campaign *campaign;
+    struct fuzz_state *state;
+    ARRAY(struct likeness {
+        char name[24];
+        unsigned tries;
+    })
+    seen;
+    uint64_t confirmed, unconfirmed;
+    bool is_paused[RULE_COUNT]; /* its calls are skipped until its turn comes */
+    enum rule_id last_resumed;
+    uint64_t resume_at;
+};
+
+/* Has the engines skip what the known lists avoid, and at first those of their defects that the shipped lists have. */
+void fuzz_triage_begin(struct fuzz_triage *triage);
+/* Every few seconds, lets the engines make the calls of one more rule again. */
+void fuzz_triage_resume_rule(struct fuzz_triage *triage);
+/* Takes every hit that is waiting. */
+void fuzz_triage_step(struct fuzz_triage *triage);
+void fuzz_triage_free(struct fuzz_triage *triage);

@@ -1,0 +1,168 @@
+#include "supervisor/process/spawn.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/random.h"
+#include "supervisor/process/debugger.h"
+#include "supervisor/process/starts.h"
+#include "supervisor/process/subreaper.h"
+#include "supervisor/process/variables.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct number {
+    char text[24];
+};
+
+static struct number number(uint64_t value) {
+    struct number result;
+    TEXT_SET(result.text, "%" PRIu64, value);
+    return result;
+}
+
+static struct number inherit(int descriptor) {
+    fcntl(descriptor, F_SETFD, 0);
+    return number((uint64_t)descriptor);
+}
+
+static void inherit_channels(const struct child *child) {
+    const struct stage *stage = child->trial->stage;
+    for (const struct channel *channel = stage->channels; channel < stage->channels + stage->channel_count; channel++)
+        if (channel->from == child->process || channel->to == child->process)
+            inherit(channel->from == child->process ? channel->sending_end : channel->receiving_end);
+}
+
+/* ROCr writes a GPU's memory out before it aborts. That would hold the evidence back, and a soak would fill the disk.
+ * The hard limit stays, so a command can still ask for its own. */
+static void forbid_core_files(void) {
+    struct rlimit limit = {0, 0};
+    getrlimit(RLIMIT_CORE, &limit);
+    limit.rlim_cur = 0;
+    setrlimit(RLIMIT_CORE, &limit);
+}
+
+void spawn_detach(pid_t parent, int output) {
+    sigset_t none;
+    sigemptyset(&none);
+    /* The supervisor may have died before the request was made. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(3);
+    setpgid(0, 0);
+    forbid_core_files();
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void note_program(struct launch *launch, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    launch->device = status.st_dev;
+    launch->inode = status.st_ino;
+}
+
+static _Noreturn void fail_to_run(const struct child *child, const char *file) {
+    struct journal_report *report = &child->journal->report;
+    TEXT_SET(report->detail, "cannot run %s: %s", file, strerror(errno));
+    __atomic_store_n(&report->ending, ENDING_ERROR, __ATOMIC_RELEASE);
+    _exit(3);
+}
+
+static const char *exec_worker(const struct launcher *launcher, const struct child *child, const char *path,
+                               int stage) {
+    struct number numbers[] = {inherit(stage), inherit(child->journal_descriptor), number(child->process)};
+    inherit_channels(child);
+    return launcher_exec(launcher, path,
+                         (char *const[]){WORKER_PROGRAM, numbers[0].text, numbers[1].text, numbers[2].text, NULL});
+}
+
+static const char *exec_command(const struct launcher *launcher, const struct child *child, const char *path) {
+    note_program(&child->journal->launch, path);
+    clock_sleep(child->journal->launch.jitter);
+    return launcher_exec(launcher, path, launcher->command);
+}
+
+static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int stage) {
+    const struct launcher *launcher = &supervisor->settings.launcher;
+    const struct orders *orders = &supervisor->settings.orders;
+    bool has_runtime = variables_give_runtime(supervisor, child);
+    char path[PATH_MAX];
+    char copies[PATH_MAX] = ""; /* outside the run folder, which may be published */
+    if (child->is_command)
+        TEXT_SET(path, "%s", launcher->command_path);
+    else
+        TEXT_SET(path, "%s/" WORKER_PROGRAM, orders->helpers);
+    if (has_runtime && orders->root.has_loader && debugger_is_wrapper(launcher) &&
+        !file_make_scratch(copies, sizeof copies, &(struct error){""}))
+        fail_to_run(child, "a copy of the program in TMPDIR");
+    if (child->kept.is_kept)
+        keeper_fork(&child->journal->launch, copies);
+    if (*copies && !debugger_copy_program(path, orders->root.folder, copies))
+        fail_to_run(child, path);
+    variables_set(supervisor, child);
+    starts_export(supervisor, child);
+    if (has_runtime)
+        variables_set_loader(orders, launcher->wrapper.count ? path : NULL);
+    fail_to_run(child,
+                child->is_command ? exec_command(launcher, child, path) : exec_worker(launcher, child, path, stage));
+}
+
+static bool fork_child(const struct supervisor *supervisor, struct child *child, int stage, struct error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return error_set(error, "cannot make a pipe for a worker: %s; try fewer --workers", strerror(errno));
+    pid_t parent = getpid();
+    child->started = clock_now();
+    child->pid = fork();
+    if (child->pid == 0) {
+        spawn_detach(parent, ends[1]);
+        become(supervisor, child, stage);
+    }
+    int failure = errno;
+    close(ends[1]);
+    if (child->pid < 0) {
+        close(ends[0]);
+        return error_set(error, "cannot start a worker: %s; try fewer --workers", strerror(failure));
+    }
+    setpgid(child->pid, child->pid); /* as the child does, since either may come first */
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    child->output.descriptor = ends[0];
+    return true;
+}
+
+static void plan_launch(const struct supervisor *supervisor, struct child *child) {
+    const struct launcher *launcher = &supervisor->settings.launcher;
+    struct launch *launch = &child->journal->launch;
+    struct random random = {random_derive(~supervisor->settings.seed, supervisor->starts)};
+    launch->jitter = random_below(&random, launcher->jitter);
+    launch->is_wrapped = launcher->wrapper.count;
+    child->kept.is_kept = launch->is_wrapped || child->is_command;
+    child->journal->shortage.device_memory = supervisor->settings.orders.target.device_memory;
+    child->evidence.start = starts_choose(supervisor, child);
+    child->output.facts.is_foreign = child->is_command;
+}
+
+bool spawn_child(const struct supervisor *supervisor, struct child *child, int stage_descriptor, struct error *error) {
+    child->journal = journal_create(child->threads, &child->journal_descriptor, error);
+    if (!child->journal)
+        return false;
+    plan_launch(supervisor, child);
+    bool done = fork_child(supervisor, child, stage_descriptor, error);
+    if (!done || !child->is_command)
+        close(child->journal_descriptor);
+    if (!done)
+        journal_destroy(child->journal, child->threads);
+    return done;
+}

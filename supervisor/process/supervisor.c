@@ -1,0 +1,341 @@
+#include "supervisor/process/supervisor.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "softgpu/settings.h"
+#include "supervisor/process/spawn.h"
+#include "supervisor/process/unwind.h"
+#include "supervisor/process/watchdog.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TICK (100 * MILLISECOND)
+
+static bool is_ignored(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error) {
+    *supervisor = (struct supervisor){*settings};
+    sigset_t taken;
+    sigemptyset(&taken);
+    sigaddset(&taken, SIGCHLD);
+    sigaddset(&taken, SIGINT);
+    sigaddset(&taken, SIGTERM);
+    if (!is_ignored(SIGHUP)) /* as under nohup */
+        sigaddset(&taken, SIGHUP);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigprocmask(SIG_BLOCK, &taken, NULL);
+    supervisor->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    supervisor->soft_shared = memfd_create(SOFTGPU_SHARED_NAME, MFD_CLOEXEC);
+    supervisor->helpers = open(settings->orders.helpers, O_PATH | O_CLOEXEC);
+    if (supervisor->signals < 0 || supervisor->soft_shared < 0 ||
+        readlink("/proc/self", supervisor->proc_name, sizeof supervisor->proc_name - 1) < 0)
+        return error_set(error, "cannot set up the supervisor: %s", strerror(errno));
+    return true;
+}
+
+void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    if (settings->orders.surveying)
+        text_format(path, PATH_MAX, "%s", settings->scratch);
+    else if (child->is_command)
+        text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->place);
+    else
+        text_format(path, PATH_MAX, "%s/%" PRIu64, settings->scratch, child->number);
+}
+
+static void remove_tmpdir(const struct supervisor *supervisor, const struct child *child) {
+    char path[PATH_MAX];
+    supervisor_name_tmpdir(supervisor, child, path);
+    if (!supervisor->settings.orders.surveying && rmdir(path) != 0)
+        file_remove_tree(path);
+}
+
+static void drop_trial_if_unused(struct trial *trial) {
+    if (trial->workers)
+        return;
+    if (trial->stage)
+        stage_destroy(trial->stage);
+    program_free(&trial->program);
+    text_free(&trial->text);
+    free(trial);
+}
+
+static bool is_taken(const struct supervisor *supervisor, unsigned place) {
+    ARRAY_EACH (child, supervisor->children)
+        if ((*child)->is_command && (*child)->place == place)
+            return true;
+    return false;
+}
+
+static bool start_child(struct supervisor *supervisor, struct trial *trial, unsigned process, int stage_descriptor,
+                        struct error *error) {
+    struct child *child = memory_new(1, sizeof *child);
+    *child = (struct child){trial, process, trial->stage ? program_thread_count(&trial->program, process) : 1,
+                            .is_command = !trial->stage, .number = supervisor->starts + 1};
+    while (child->is_command && is_taken(supervisor, child->place))
+        child->place++;
+    if (!spawn_child(supervisor, child, stage_descriptor, error)) {
+        free(child);
+        return false;
+    }
+    *ARRAY_PUSH(supervisor->children) = child;
+    trial->workers++;
+    child->sighting.samples = (struct footprint){.worker = ++supervisor->starts,
+                                                 .process = child->process,
+                                                 .pid = child->pid,
+                                                 .began = child->started,
+                                                 .has_no_journal = child->is_command};
+    return true;
+}
+
+static bool start_workers(struct supervisor *supervisor, struct trial *trial, int stage_descriptor,
+                          struct error *error) {
+    ARRAY_EACH (section, trial->program.sections) {
+        bool is_first = section == trial->program.sections.items || section[-1].process != section->process;
+        if (is_first && !start_child(supervisor, trial, section->process, stage_descriptor, error))
+            return false;
+    }
+    return true;
+}
+
+bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, struct error *error) {
+    struct trial *trial = memory_new(1, sizeof *trial);
+    bool done = true;
+    trial->number = ++supervisor->trials;
+    for (unsigned copy = 0; done && copy < copies; copy++)
+        done = start_child(supervisor, trial, copy, -1, error);
+    drop_trial_if_unused(trial);
+    return done;
+}
+
+bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error) {
+    struct trial *trial = memory_new(1, sizeof *trial);
+    int descriptor = -1;
+    trial->number = ++supervisor->trials;
+    text_add(&trial->text, text_string(text), text->length);
+    if (program_parse(&trial->program, "the generated program", text_string(text), text->length, error))
+        trial->stage = stage_create(&supervisor->settings.orders, &trial->program, text, &descriptor, error);
+    bool done = trial->stage && start_workers(supervisor, trial, descriptor, error);
+    if (trial->stage) {
+        stage_close_channels(trial->stage);
+        close(descriptor);
+    }
+    drop_trial_if_unused(trial);
+    return done;
+}
+
+/* A worker that is killed while it is being unwound leaves traced threads, which must be reaped before it can be,
+ * unless libdw has reaped it all. So this waits on the worker's whole process group. */
+static void take_status(struct child *child) {
+    int status;
+    while (child->kept.unwound_group > 0 && waitpid(-child->kept.unwound_group, &status, WNOHANG | __WALL) > 0)
+        ;
+    for (pid_t pid;
+         !child->has_died && (pid = waitpid(-child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL));) {
+        if (pid > 0 && pid != child->pid)
+            continue;
+        status = pid < 0 ? SIGKILL : status;
+        child->switched_at = clock_now();
+        child->has_stopped = WIFSTOPPED(status);
+        child->has_died = WIFEXITED(status) || WIFSIGNALED(status);
+        child->evidence.wait_status = child->kept.is_kept && child->has_died ? kept_status(child, status) : status;
+    }
+}
+
+static bool signal_and_wait(struct child *child, int number, const bool *effect, uint64_t patience) {
+    uint64_t deadline = clock_now() + patience;
+    if (!child->has_died)
+        kill(child->pid, number);
+    for (uint64_t pause = 50 * MICROSECOND; take_status(child), !*effect && !child->has_died; pause += pause / 4) {
+        if (clock_now() > deadline)
+            return false;
+        clock_sleep(pause);
+    }
+    return !child->has_died || effect == &child->has_died;
+}
+
+static void take_backtrace(const struct supervisor *supervisor, struct child *child) {
+    const struct journal_report *report = &child->journal->report;
+    if (child->evidence.intervention > INTERVENTION_STALL || report->ending == ENDING_CUT_SHORT)
+        return;
+    if (child->kept.is_kept)
+        kept_take_backtrace(supervisor, child);
+    else if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
+        unwind_process(
+            &(struct unwind_request){child->pid, supervisor->settings.orders.helpers, report->tid, report->pc},
+            &child->backtrace);
+    else
+        TEXT_SET(child->backtrace.problem, "No backtrace: the worker %s.",
+                 child->has_died ? "was dead already" : "is stuck in the kernel");
+}
+
+/* A keeper kills all that is below it first. Where one worker is stuck in the driver, the rest are not waited for long.
+ */
+static bool end(const struct supervisor *supervisor, struct child *child) {
+    if (child->kept.is_kept && child->has_stopped)
+        kill(child->pid, SIGCONT);
+    return signal_and_wait(child, child->kept.is_kept ? SIGTERM : SIGKILL, &child->has_died,
+                           supervisor->unkillable ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
+}
+
+static void take_command_evidence(const struct supervisor *supervisor, struct child *child) {
+    struct evidence *evidence = &child->evidence;
+    evidence->command = basename(supervisor->settings.launcher.command_path);
+    evidence->silence = supervisor->settings.hang_after;
+    if (!child->kept.crashed_pid || child->journal->report.ending)
+        return;
+    child->journal->report = child->kept.crash;
+    child->journal->launch.crashed_pid = child->kept.crashed_pid;
+}
+
+static void take_evidence(struct supervisor *supervisor, struct child *child) {
+    struct evidence *evidence = &child->evidence;
+    evidence->time = clock_now();
+    take_backtrace(supervisor, child);
+    if (!end(supervisor, child))
+        supervisor->unkillable++;
+    output_finish(&child->output);
+    if (child->is_command)
+        take_command_evidence(supervisor, child);
+    child->journal_copy = journal_copy(child->journal, child->threads);
+    evidence->process = child->process;
+    evidence->pid = child->sighting.samples.pid = child->kept.is_kept ? kept_pid(child) : child->pid;
+    evidence->vendor = supervisor->settings.orders.target.vendor;
+    evidence->journal = child->journal_copy;
+    evidence->log = &child->output.facts;
+    evidence->output = &child->output.kept;
+    evidence->backtrace = &child->backtrace;
+    witness_testify(supervisor, child);
+    const struct program *program = &child->trial->program;
+    for (uint32_t section = 0; section < program->sections.count; section++)
+        if (program->sections.items[section].process == child->process)
+            stage_leave(child->trial->stage, section);
+}
+
+/* A worker that somebody else stopped has no report, and is left to the watchdog. */
+static bool has_ended(const struct child *child) {
+    if (child->kept.is_kept)
+        return child->has_died || child->kept.is_over;
+    return child->has_died || child->evidence.intervention ||
+           (child->has_stopped && __atomic_load_n(&child->journal->report.ending, __ATOMIC_ACQUIRE));
+}
+
+static struct child *take_ended_child(struct supervisor *supervisor) {
+    witness_look(supervisor);
+    for (size_t i = 0; i < supervisor->children.count; i++) {
+        struct child *child = supervisor->children.items[i];
+        if (!has_ended(child))
+            continue;
+        ARRAY_REMOVE(supervisor->children, i, 1);
+        take_evidence(supervisor, child);
+        return child;
+    }
+    return NULL;
+}
+
+static void take_signals(struct supervisor *supervisor) {
+    struct signalfd_siginfo information;
+    while (read(supervisor->signals, &information, sizeof information) == sizeof information)
+        if (information.ssi_signo != SIGCHLD) {
+            supervisor->interrupted = (int)information.ssi_signo;
+            supervisor->interruptions++;
+        }
+    ARRAY_EACH (child, supervisor->children)
+        take_status(*child);
+}
+
+static void wait_for_news(struct supervisor *supervisor) {
+    size_t count = supervisor->children.count;
+    struct pollfd *watched = memory_new(count + 1, sizeof *watched);
+    for (size_t i = 0; i < count; i++)
+        watched[i] = (struct pollfd){supervisor->children.items[i]->output.descriptor, POLLIN};
+    watched[count] = (struct pollfd){supervisor->signals, POLLIN};
+    poll(watched, count + 1, TICK / MILLISECOND);
+    for (size_t i = 0; i < count; i++)
+        if (watched[i].revents)
+            output_read(&supervisor->children.items[i]->output);
+    if (watched[count].revents)
+        take_signals(supervisor);
+    free(watched);
+}
+
+static void look_at_the_kept(struct supervisor *supervisor, uint64_t now) {
+    witness_look(supervisor);
+    ARRAY_EACH (child, supervisor->children)
+        if ((*child)->kept.is_kept)
+            kept_look(supervisor, *child, now);
+}
+
+struct child *supervisor_wait(struct supervisor *supervisor) {
+    struct child *child = take_ended_child(supervisor);
+    if (child)
+        return child;
+    wait_for_news(supervisor);
+    uint64_t now = clock_now();
+    if (now - supervisor->last_look >= TICK) {
+        witness_sample(supervisor);
+        watchdog_look(supervisor, now);
+        look_at_the_kept(supervisor, now);
+    }
+    return take_ended_child(supervisor);
+}
+
+void supervisor_release(struct supervisor *supervisor, struct child *child) {
+    witness_release(supervisor, child);
+    remove_tmpdir(supervisor, child);
+    child->trial->workers--;
+    drop_trial_if_unused(child->trial);
+    journal_destroy(child->journal, child->threads);
+    if (child->is_command)
+        close(child->journal_descriptor);
+    output_free(&child->output);
+    backtrace_free(&child->backtrace);
+    free(child->journal_copy);
+    free(child);
+}
+
+void supervisor_ask_to_stop(struct supervisor *supervisor) {
+    supervisor->asked_to_stop = clock_now();
+    ARRAY_EACH (child, supervisor->children)
+        (*child)->journal->stop = true;
+}
+
+void supervisor_abandon(struct supervisor *supervisor) {
+    ARRAY_EACH (entry, supervisor->children) {
+        struct child *child = *entry;
+        if (!has_ended(child) && !child->evidence.intervention)
+            child->evidence.intervention = INTERVENTION_ABANDONED;
+        child->kept.is_over = true;
+    }
+}
+
+void supervisor_close(struct supervisor *supervisor) {
+    supervisor_abandon(supervisor);
+    for (struct child *child; (child = take_ended_child(supervisor));)
+        supervisor_release(supervisor, child);
+    witness_close(supervisor);
+    ARRAY_FREE(supervisor->children);
+    close(supervisor->signals);
+    close(supervisor->soft_shared);
+    close(supervisor->helpers);
+}
+
+void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running) {
+    raise(SIGCHLD);
+    running->interrupted = closed->interrupted ? closed->interrupted : running->interrupted;
+    running->interruptions += closed->interruptions;
+    running->unkillable += closed->unkillable;
+}

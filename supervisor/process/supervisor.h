@@ -1,0 +1,96 @@
+/* Runs programs in fresh processes, watches them, and returns the evidence.
+ *
+ * It has one thread and loads no GPU runtime. From supervisor_open on it takes SIGINT, SIGTERM and SIGHUP itself, and
+ * it signals nothing but its own descendants, which are killed if it dies. */
+#pragma once
+
+#include "collector/findings/incident.h"
+#include "lib/base/clock.h"
+#include "lib/ipc/trial_shm.h"
+#include "supervisor/process/launcher.h"
+#include "supervisor/process/output.h"
+#include "supervisor/process/sampler.h"
+#include "supervisor/process/wrapped_child.h"
+
+#include <sys/types.h>
+
+/* A thread inside a GPU driver may neither stop nor die. */
+#define PATIENCE_TO_STOP (1 * SECOND)
+#define PATIENCE_TO_DIE (20 * SECOND)
+
+/* The strings are borrowed. */
+struct supervisor_settings {
+    struct orders orders;
+    const char *scratch;       /* it holds each worker's TMPDIR */
+    const char *soft, *inject; /* or null */
+    uint64_t seed;             /* for injections */
+    uint64_t hang_after;
+    struct launcher launcher; /* borrowed too */
+};
+
+/* One program's processes, or copies of the user's command, started together. It goes with its last worker. */
+struct trial {
+    uint64_t number;
+    struct text text;
+    struct program program;
+    struct stage *stage; /* null for a command */
+    unsigned workers;
+    uint64_t stalled_since, stalled_at_count;             /* for the watchdog */
+    bool has_called, has_finding, is_spoiled, is_partial; /* for the campaign */
+};
+
+struct child {
+    struct trial *trial;
+    unsigned process, threads;
+    bool is_command;
+    unsigned place; /* a command's, which names its TMPDIR: each new name would add to comgr's cache, and miss it */
+    pid_t pid;
+    struct kept kept;
+    int journal_descriptor; /* a command's stays open, for its children to find */
+    uint64_t number, started;
+    struct journal *journal;
+    struct output output;
+    bool has_stopped, has_died;
+    uint64_t switched_at; /* when it last stopped or went on */
+    struct sighting sighting;
+
+    /* Once supervisor_wait has returned it. */
+    struct evidence evidence;
+    struct backtrace backtrace;
+    struct journal *journal_copy;
+};
+
+struct supervisor {
+    struct supervisor_settings settings;
+    int signals, soft_shared, helpers;
+    char proc_name[16];     /* its own folder in /proc */
+    uint64_t asked_to_stop; /* when, or 0 */
+    int interrupted;        /* the signal, or 0 */
+    unsigned interruptions;
+    uint64_t trials, starts;
+    uint64_t last_look, watching_since;
+    ARRAY(struct child *) children;
+    ARRAY(struct footprint) recent; /* of workers that have ended */
+    unsigned unkillable;            /* workers that outlasted SIGKILL, and were given up on */
+};
+
+bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error);
+/* Kills what is left. */
+void supervisor_close(struct supervisor *supervisor);
+/* For one that was open while `running` stood still, and so has taken the signals that were meant for that. */
+void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running);
+
+/* A worker's own, which goes with it. The survey's is the whole scratch folder, since it may leave kernels there. */
+void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]);
+/* Starts a worker for each process of the program. */
+bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error);
+/* Starts that many copies of the launcher's command. */
+bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, struct error *error);
+/* Returns a worker that has ended, with its evidence; or null, on a signal or after about a tenth of a second. */
+struct child *supervisor_wait(struct supervisor *supervisor);
+/* Frees a worker that supervisor_wait returned. */
+void supervisor_release(struct supervisor *supervisor, struct child *child);
+/* Asks every worker to leave its program and clean up. A command gets --hang-after to end by itself. */
+void supervisor_ask_to_stop(struct supervisor *supervisor);
+/* Has supervisor_wait end every worker now. */
+void supervisor_abandon(struct supervisor *supervisor);

@@ -1,0 +1,120 @@
+#include "supervisor/process/variables.h"
+
+#include "lib/base/random.h"
+#include "lib/base/variable.h"
+#include "lib/ipc/hip_variables.h"
+#include "lib/ipc/redirect.h"
+#include "lib/locate/root.h"
+#include "lib/locate/root_links.h"
+#include "softgpu/settings.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct word {
+    char text[PATH_MAX];
+};
+
+static void set(const char *name, const char *value) {
+    if (value && *value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
+static struct word number(uint64_t value) {
+    struct word result;
+    TEXT_SET(result.text, "%" PRIu64, value);
+    return result;
+}
+
+/* A command may close the descriptors that it inherits, or start its children without them. */
+static struct word path_of(const struct supervisor *supervisor, int descriptor) {
+    struct word result;
+    TEXT_SET(result.text, "/proc/%s/fd/%d", supervisor->proc_name, descriptor);
+    return result;
+}
+
+/* The loader splits its lists at spaces and colons. */
+static struct word helper(const struct supervisor *supervisor, const char *name) {
+    struct word result;
+    const char *helpers = supervisor->settings.orders.helpers;
+    TEXT_SET(result.text, "%s/%s", strpbrk(helpers, " :") ? path_of(supervisor, supervisor->helpers).text : helpers,
+             name);
+    return result;
+}
+
+static void preload(const struct supervisor *supervisor, const char *name) {
+    variable_put_first("LD_PRELOAD", helper(supervisor, name).text, ":");
+    if (!strstr(getenv("ASAN_OPTIONS") ?: "", SOFTGPU_ASAN_OPTION))
+        variable_put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION, ":");
+}
+
+static void set_softgpu(const struct supervisor *supervisor, const struct child *child) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    preload(supervisor, SOFTGPU_LIBRARY);
+    set(SOFTGPU_SHAPE_VARIABLE, settings->soft);
+    set(SOFTGPU_INJECT_VARIABLE, settings->inject);
+    set(SOFTGPU_SEED_VARIABLE, number(random_derive(settings->seed, supervisor->starts)).text);
+    if (child->is_command) {
+        set(SOFTGPU_SHARED_VARIABLE, path_of(supervisor, supervisor->soft_shared).text);
+        return;
+    }
+    fcntl(supervisor->soft_shared, F_SETFD, 0);
+    set(SOFTGPU_SHARED_VARIABLE, number((uint64_t)supervisor->soft_shared).text);
+}
+
+static void redirect_runtime(const struct supervisor *supervisor) {
+    const struct orders *orders = &supervisor->settings.orders;
+    bool soft = orders->backend == BACKEND_SOFT;
+    bool cuda = orders->backend == BACKEND_CUDA;
+    char beside[PATH_MAX];
+    char hiprtc[PATH_MAX];
+    int folder = (int)(basename(orders->library) - orders->library);
+    TEXT_SET(beside, "%.*slibhiprtc.so.%d", folder, orders->library, orders->survey.major);
+    set(REDIRECT_CUDA_VARIABLE, cuda ? orders->library : NULL);
+    set(REDIRECT_HIP_VARIABLE, cuda ? NULL : orders->library);
+    set(REDIRECT_HIPRTC_VARIABLE, !cuda && root_resolve(beside, hiprtc) ? hiprtc : NULL);
+    set(REDIRECT_HSA_VARIABLE, orders->survey.rocr);
+    set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
+    variable_put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
+    /* With any audit library, glibc's last clean-up frees what it never allocated. */
+    variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
+}
+
+/* From 2.41 on, glibc refuses to dlopen a library that asks for an executable stack, unless the process began with one.
+ */
+void variables_set_loader(const struct orders *orders, const char *first) {
+    if (orders->has_executable_stack)
+        variable_put_first("GLIBC_TUNABLES", "glibc.rtld.execstack=2", ":");
+    root_links_export(&orders->root, first);
+}
+
+bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    return !child->is_command || settings->orders.backend == BACKEND_SOFT || settings->launcher.names_runtime;
+}
+
+static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
+    set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
+    preload(supervisor, LAUNCH_LOOKOUT_LIBRARY);
+    if (supervisor->settings.orders.backend != BACKEND_CUDA)
+        setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
+    if (variables_give_runtime(supervisor, child))
+        redirect_runtime(supervisor);
+}
+
+void variables_set(const struct supervisor *supervisor, const struct child *child) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    char tmpdir[PATH_MAX];
+    supervisor_name_tmpdir(supervisor, child, tmpdir);
+    set("TMPDIR", mkdir(tmpdir, 0700) == 0 ? tmpdir : settings->scratch);
+    launcher_export(&settings->launcher);
+    if (settings->orders.backend == BACKEND_SOFT)
+        set_softgpu(supervisor, child);
+    if (child->is_command)
+        set_for_command(supervisor, child);
+}
