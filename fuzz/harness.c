@@ -40,7 +40,7 @@ static bool names_other_gpu(const struct call *call) {
         bool is_device = *id == ARG_DEVICE || *id == ARG_DEVICES || *id == ARG_PEER || *id == ARG_DST_DEVICE ||
                          *id == ARG_SRC_DEVICE;
         for (unsigned i = 0; is_device && (!i || i < call->arguments[*id].count); i++)
-            if (call_item(call, *id, i) > 0 && call_item(call, *id, i) < state->orders.target.devices)
+            if (call_item(call, *id, i) > 0 && call_item(call, *id, i) < state->config.target.devices)
                 return true;
     }
     return false;
@@ -48,7 +48,7 @@ static bool names_other_gpu(const struct call *call) {
 
 static bool leaves_out(const struct call *call) {
     return state->avoided[call->rule] || state->avoided_calls[call->rule][call->op] ||
-           (state->orders.backend != BACKEND_SOFT && names_other_gpu(call));
+           (state->config.backend != BACKEND_SOFT && names_other_gpu(call));
 }
 
 static void before_call(const struct call *call) {
@@ -73,7 +73,7 @@ static void after_call(const struct call *call) {
 }
 
 static const char *name_of(enum fuzz_library library) {
-    return library == FUZZ_ROCR ? IMPORTS_ROCR : state->orders.library;
+    return library == FUZZ_ROCR ? IMPORTS_ROCR : state->config.library;
 }
 
 static bool is_instrumented(enum fuzz_library library) {
@@ -95,32 +95,32 @@ struct fuzz_state *harness_load(void) {
     state = setting_find(&error);
     if (!state)
         give_up(&error);
-    const struct orders *orders = &state->orders;
+    const struct worker_config *config = &state->config;
     const struct fuzz_target *target = fuzz_target_find(state->target);
     if (!target)
         error_format(&error, "'%s' is not one of the targets " FUZZ_TARGET_NAMES, state->target);
-    else if (target->needs & ~orders->target.features)
+    else if (target->needs & ~config->target.features)
         error_format(&error, "this runtime doesn't support %s, which the target '%s' needs",
                      feature_name(target->needs), target->name);
     else
-        worker.runtime = worker_open_runtime(orders, &error);
+        worker.runtime = worker_open_runtime(config, &error);
     if (!target || !worker.runtime)
         give_up(&error);
-    mutator_init(&mutator, target, orders->target.features,
-                 orders->backend == BACKEND_SOFT ? orders->target.devices : 1);
+    mutator_init(&mutator, target, config->target.features,
+                 config->backend == BACKEND_SOFT ? config->target.devices : 1);
     /* As in a soak. */
-    if (orders->backend == BACKEND_CUDA && target->threads > 1)
+    if (config->backend == BACKEND_CUDA && target->threads > 1)
         state->avoided[RULE_STREAM_PER_THREAD] = true;
     host.avoided = state->avoided;
     worker.host = &host;
-    worker.stage = memory_new(1, sizeof *worker.stage + sizeof(uint32_t) * MAX_SECTIONS * (1 + MAX_MEETINGS));
-    worker.stage->orders = *orders;
+    worker.shm = memory_new(1, sizeof *worker.shm + sizeof(uint32_t) * MAX_SECTIONS * (1 + MAX_MEETINGS));
+    worker.shm->config = *config;
     worker.journal =
         memset(memory_new_aligned(_Alignof(struct journal), journal_size(MAX_SECTIONS)), 0, journal_size(MAX_SECTIONS));
-    worker.journal->shortage.device_memory = orders->target.device_memory;
+    worker.journal->shortage.device_memory = config->target.device_memory;
     refusals_watch(worker.journal, false);
     /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
-    if (state->wants_breakpoints && orders->backend != BACKEND_CUDA)
+    if (state->wants_breakpoints && config->backend != BACKEND_CUDA)
         prepare_breakpoints();
     return state;
 }
@@ -136,11 +136,11 @@ static bool can_run(const struct program *program) {
 }
 
 static void run_program(const struct program *program) {
-    struct stage *stage = worker.stage;
+    struct trial_shm *shm = worker.shm;
     struct journal *journal = worker.journal;
-    stage->sections = program->sections.count;
-    stage->barriers = program->barriers.count;
-    memset(stage->counters, 0, sizeof(uint32_t) * stage->sections * (1 + stage->barriers));
+    shm->sections = program->sections.count;
+    shm->barriers = program->barriers.count;
+    memset(shm->counters, 0, sizeof(uint32_t) * shm->sections * (1 + shm->barriers));
     journal->thread_count = (uint32_t)program->sections.count;
     journal->stop = false;
     worker.program = program;
@@ -185,7 +185,7 @@ static void describe_feedback(const bool armed[FUZZ_LIBRARIES]) {
             text_print(&text, armed[library] ? ", and breakpoints in %s's blocks" : ", and %s's own instrumentation",
                        names[library]);
     TEXT_SET(state->feedback, "%s", text.bytes);
-    fprintf(stderr, "hipshake: target %s on %s, with feedback from %s\n", state->target, state->orders.library,
+    fprintf(stderr, "hipshake: target %s on %s, with feedback from %s\n", state->target, state->config.library,
             text.bytes);
     text_free(&text);
 }
@@ -205,7 +205,7 @@ void harness_start(void) {
 
 void harness_take_over(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ending_guard_thread();
+    worker_exit_guard_thread();
     hits_watch_for_hangs();
 }
 

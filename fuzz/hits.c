@@ -57,7 +57,7 @@ static int blamed_rule(const struct journal_report *report) {
 
 /* Hits that look alike from here have one file, so that few wait at any time. The page offset is the same in each
  * process. */
-static uint64_t likeness(const struct journal_report *report) {
+static uint64_t dedup_key(const struct journal_report *report) {
     const struct journal_entry *call = report->signal ? failing_call() : NULL;
     uint64_t facts[] = {(uint64_t)report->signal, report->pc % 4096, call ? call->op : report->op,
                         call ? call->rule : report->rule};
@@ -68,7 +68,7 @@ static void leave_hit(const struct journal_report *report) {
     char draft[PATH_MAX], path[PATH_MAX];
     state->hit_count++;
     TEXT_SET(draft, "%s/.%d", state->hits, getpid());
-    TEXT_SET(path, "%s/%d-%016" PRIx64, state->hits, blamed_rule(report), likeness(report));
+    TEXT_SET(path, "%s/%d-%016" PRIx64, state->hits, blamed_rule(report), dedup_key(report));
     int file = file_exists(path) ? -1 : open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool written = file >= 0;
     for (uint64_t i = inputs > FUZZ_HISTORY ? inputs - FUZZ_HISTORY : 0; written && i < inputs; i++)
@@ -88,11 +88,11 @@ static void explain(const struct journal_report *report) {
     struct fuzz_input *input = &history[(inputs - 1) % FUZZ_HISTORY];
     if (*state->hits)
         keep_output(input);
-    if (report->ending == ENDING_SIGNAL)
+    if (report->exit_reason == EXIT_REASON_SIGNAL)
         TEXT_SET(input->failure, "crash: signal %d %s%s", report->signal, call ? "in " : "outside any call",
                  call ? operation_get(call->op)->name : "");
     else
-        TEXT_SET(input->failure, "%s: %s", report->ending == ENDING_FINDING ? report->kind : "cannot go on",
+        TEXT_SET(input->failure, "%s: %s", report->exit_reason == EXIT_REASON_FINDING ? report->kind : "cannot go on",
                  report->detail);
     char line[sizeof input->failure + 16];
     TEXT_SET(line, "hipshake: %s\n", input->failure);
@@ -100,11 +100,11 @@ static void explain(const struct journal_report *report) {
 }
 
 static void end(const struct journal_report *report) {
-    bool is_hit = report->ending == ENDING_FINDING || report->ending == ENDING_SIGNAL;
+    bool is_hit = report->exit_reason == EXIT_REASON_FINDING || report->exit_reason == EXIT_REASON_SIGNAL;
     explain(report);
     state->bans[last_hash % FUZZ_BANS] = last_hash;
     state->given_up += !is_hit;
-    if (report->ending == ENDING_ERROR)
+    if (report->exit_reason == EXIT_REASON_ERROR)
         TEXT_SET(state->failure, "%s", report->detail);
     if (is_hit && *state->hits)
         leave_hit(report);
@@ -121,8 +121,8 @@ void hits_install(struct fuzz_state *shared, struct journal *own) {
         log_start = lseek(STDERR_FILENO, 0, SEEK_END);
     if (!knows_engines_abort)
         knows_engines_abort = sigaction(SIGABRT, NULL, &engines_abort) == 0;
-    ending_install(journal);
-    ending_redirect(end);
+    worker_exit_install(journal);
+    worker_exit_redirect(end);
 }
 
 static void look_for_hang(int number) {
@@ -138,13 +138,13 @@ static void look_for_hang(int number) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
         uint64_t began = call ? call->began : 0;
         if (call && clock_now() > began + state->hang_after)
-            ending_with_finding((struct finding_claim){"hang", "no-return", call->op}, "%s did not return",
-                                operation_get(call->op)->name);
+            worker_exit_with_finding((struct finding_claim){"hang", "no-return", call->op}, "%s did not return",
+                                     operation_get(call->op)->name);
         since = call && clock_now() > began + SECOND ? 0 : since; /* it may yet be a hang */
     }
     /* Left to the engine's own time limit, it would be run again at every start. */
     if (since && *state->hits && clock_now() > since + state->hang_after + SECOND)
-        ending_with(ENDING_CUT_SHORT, "an input takes too long");
+        worker_exit(EXIT_REASON_CUT_SHORT, "an input takes too long");
 }
 
 /* SIGALRM is libFuzzer's. */

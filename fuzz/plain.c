@@ -15,11 +15,11 @@ static unsigned char counters[HARNESS_COUNTERS];
 
 static _Noreturn void run_blind(const struct fuzz_state *state, uint64_t seed) {
     const struct mutator *mutator = harness_mutator();
-    const struct target *target = &state->orders.target;
+    const struct target *target = &state->config.target;
     struct random random = {seed};
     struct text text = {0};
     struct generator_request request = {.profile = profile_find(mutator->target->profile),
-                                        .class = state->orders.worst_class,
+                                        .class = state->config.worst_class,
                                         .threads = mutator->target->threads,
                                         .devices = mutator->devices,
                                         .peers = target->peers,

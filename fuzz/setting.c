@@ -45,17 +45,17 @@ static void open_log(void) {
 }
 
 static bool read_choices(struct fuzz_state *state, struct error *error) {
-    struct orders *orders = &state->orders;
+    struct worker_config *config = &state->config;
     const char *backend = variable("HIPSHAKE_FUZZ_BACKEND", "soft");
-    while (orders->backend < BACKEND_COUNT && strcmp(backend_name(orders->backend), backend) != 0)
-        orders->backend++;
-    if (orders->backend == BACKEND_COUNT)
+    while (config->backend < BACKEND_COUNT && strcmp(backend_name(config->backend), backend) != 0)
+        config->backend++;
+    if (config->backend == BACKEND_COUNT)
         return error_set(error, "HIPSHAKE_FUZZ_BACKEND is hip, cuda or soft, not '%s'", backend);
-    const char *class = variable("HIPSHAKE_FUZZ_CLASS", orders->backend == BACKEND_SOFT ? "invalid" : "valid");
-    while (orders->worst_class < CLASS_COUNT && strcmp(call_class_name(orders->worst_class), class) != 0)
-        orders->worst_class++;
-    if (orders->worst_class == CLASS_COUNT ||
-        (orders->worst_class == CLASS_UNDEFINED && orders->backend != BACKEND_SOFT))
+    const char *class = variable("HIPSHAKE_FUZZ_CLASS", config->backend == BACKEND_SOFT ? "invalid" : "valid");
+    while (config->worst_class < CLASS_COUNT && strcmp(call_class_name(config->worst_class), class) != 0)
+        config->worst_class++;
+    if (config->worst_class == CLASS_COUNT ||
+        (config->worst_class == CLASS_UNDEFINED && config->backend != BACKEND_SOFT))
         return error_set(error, "HIPSHAKE_FUZZ_CLASS is valid or invalid, or on soft undefined, not '%s'", class);
     TEXT_SET(state->target, "%s", variable(FUZZ_TARGET_VARIABLE, "vmm"));
     return true;
@@ -72,58 +72,59 @@ static bool read_avoided(struct fuzz_state *state, struct error *error) {
     return good;
 }
 
-static bool survey(struct orders *orders, struct error *error) {
+static bool capabilities(struct worker_config *config, struct error *error) {
     pid_t child = fork();
     if (child == 0) {
         struct error problem;
         struct runtime *runtime =
-            runtime_open(&(struct runtime_options){orders->backend, orders->library, orders->helpers}, &problem);
+            runtime_open(&(struct runtime_options){config->backend, config->library, config->helpers}, &problem);
         if (runtime)
-            survey_run(runtime, &orders->survey);
+            capabilities_probe(runtime, &config->capabilities);
         else
-            TEXT_SET(orders->survey.why_not, "%s", problem.message);
+            TEXT_SET(config->capabilities.why_not, "%s", problem.message);
         _exit(0);
     }
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         ;
-    orders_derive_target(orders);
-    return orders->survey.step > SURVEY_KERNELS ||
+    worker_config_derive_target(config);
+    return config->capabilities.step > CAPABILITY_KERNELS ||
            error_set(error, "%s",
-                     *orders->survey.why_not ? orders->survey.why_not : "the runtime failed in a first trial");
+                     *config->capabilities.why_not ? config->capabilities.why_not
+                                                   : "the runtime failed in a first trial");
 }
 
 /* Only the target gets softgpu, and not the engine that starts it. */
-static bool has_gpu(const struct orders *orders, struct error *error) {
-    return orders->backend != BACKEND_SOFT || soft_preload(orders->helpers, error);
+static bool has_gpu(const struct worker_config *config, struct error *error) {
+    return config->backend != BACKEND_SOFT || soft_preload(config->helpers, error);
 }
 
 /* Where the runtime lies in a root file system, the target starts again with that root's loader and libraries. */
-static bool enter_root(struct orders *orders, struct error *error) {
+static bool enter_root(struct worker_config *config, struct error *error) {
     if (getenv(ROOT_LIBRARIES_VARIABLE))
         return true;
-    if (!root_links_make(orders->library, orders->helpers, &orders->root, error))
+    if (!root_links_make(config->library, config->helpers, &config->root, error))
         return false;
-    if (!*orders->root.folder)
+    if (!*config->root.folder)
         return true;
-    root_links_export(&orders->root, NULL);
+    root_links_export(&config->root, NULL);
     return restart_program(error);
 }
 
 static bool make_private(struct fuzz_state *state, struct error *error) {
-    struct orders *orders = &state->orders;
+    struct worker_config *config = &state->config;
     char path[PATH_MAX];
     if (!realpath("/proc/self/exe", path))
         return error_set(error, "cannot find this program's folder: %s", strerror(errno));
-    TEXT_SET(orders->helpers, "%s", dirname(path));
+    TEXT_SET(config->helpers, "%s", dirname(path));
     setenv(SOFTGPU_SHAPE_VARIABLE, FUZZ_SHAPE, 0);
     state->hang_after = FUZZ_HANG_AFTER;
     state->wants_breakpoints = true;
-    if (!read_choices(state, error) || !read_avoided(state, error) || !has_gpu(orders, error) ||
-        !locate_runtime(orders->backend, variable("HIPSHAKE_FUZZ_RUNTIME", NULL), orders->library, error) ||
-        !enter_root(orders, error) || !survey(orders, error))
+    if (!read_choices(state, error) || !read_avoided(state, error) || !has_gpu(config, error) ||
+        !locate_runtime(config->backend, variable("HIPSHAKE_FUZZ_RUNTIME", NULL), config->library, error) ||
+        !enter_root(config, error) || !capabilities(config, error))
         return false;
-    orders->target.memory_budget = FUZZ_MEMORY;
-    orders->heap = orders->backend == BACKEND_CUDA ? HEAP_OFF : HEAP_POISON;
+    config->target.memory_budget = FUZZ_MEMORY;
+    config->heap = config->backend == BACKEND_CUDA ? HEAP_OFF : HEAP_POISON;
     return true;
 }
 
@@ -132,7 +133,7 @@ struct fuzz_state *setting_find(struct error *error) {
     if (path) {
         open_log();
         struct fuzz_state *shared = attach(path, error);
-        return shared && has_gpu(&shared->orders, error) ? shared : NULL;
+        return shared && has_gpu(&shared->config, error) ? shared : NULL;
     }
     struct fuzz_state *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (state == MAP_FAILED)

@@ -56,14 +56,14 @@ void cleanup_run(struct thread *thread, bool is_last) {
     cleanup_wait_for_all(thread);
     give_back(thread, is_last);
     cleanup_wait_for_all(thread);
-    if (!model->spoiled && !model->undefined)
-        beneath_review_leaks(thread);
+    if (!model->tainted && !model->undefined)
+        driver_oracle_review_leaks(thread);
     if (!goes_on)
         descriptors_review_leak(worker);
     heap_review();
     if (!goes_on)
         return;
     restore_settings(thread);
-    beneath_note_what_is_left(worker);
-    model->derailed = model->spoiled = model->freed_across_streams = worker->destroyed_busy_stream = false;
+    driver_oracle_note_what_is_left(worker);
+    model->diverged = model->tainted = model->freed_across_streams = worker->destroyed_busy_stream = false;
 }

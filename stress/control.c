@@ -12,7 +12,8 @@ enum { PATIENCE_MS = 100 };
 
 int control_barrier(struct thread *thread, const struct statement *statement) {
     struct worker *worker = thread->worker;
-    stage_meet(worker->stage, worker->program, statement->partner, thread->section, &worker->journal->stop);
+    trial_shm_wait_at_barrier(worker->shm, worker->program, statement->partner, thread->section,
+                              &worker->journal->stop);
     return RUNTIME_OK;
 }
 
@@ -32,7 +33,7 @@ int control_kill(struct thread *thread, uint64_t nanoseconds) {
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
     struct itimerspec time = {.it_value = clock_timespec(nanoseconds)};
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 || timer_settime(timer, 0, &time, NULL) != 0)
-        ending_with(ENDING_ERROR, "cannot set the timer for `kill`: %s", strerror(errno));
+        worker_exit(EXIT_REASON_ERROR, "cannot set the timer for `kill`: %s", strerror(errno));
     return RUNTIME_OK;
 }
 
@@ -50,13 +51,13 @@ static bool wait_until_ready(const struct thread *thread, int socket, short even
 }
 
 int control_send(struct thread *thread, const struct object *descriptor, unsigned to) {
-    int socket = stage_channel(thread->worker->stage, thread->worker->process, to)->sending_end;
-    struct parcel parcel = {0};
+    int socket = trial_shm_channel(thread->worker->shm, thread->worker->process, to)->sending_end;
+    struct fd_info fd_info = {0};
     union attachment attachment = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&parcel, sizeof parcel}, .msg_iovlen = 1};
+    struct msghdr message = {.msg_iov = &(struct iovec){&fd_info, sizeof fd_info}, .msg_iovlen = 1};
     if (descriptor) {
         int number = (int)descriptor->value;
-        parcel = board_parcel(&thread->worker->model, descriptor);
+        fd_info = shared_table_describe(&thread->worker->model, descriptor);
         attachment.header =
             (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof number), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA(&attachment.header), &number, sizeof number);
@@ -74,10 +75,10 @@ int control_send(struct thread *thread, const struct object *descriptor, unsigne
 
 int control_receive(struct thread *thread, struct call *call) {
     struct worker *worker = thread->worker;
-    int socket = stage_channel(worker->stage, (unsigned)call_value(call, ARG_FROM), worker->process)->receiving_end;
-    struct parcel parcel;
+    int socket = trial_shm_channel(worker->shm, (unsigned)call_value(call, ARG_FROM), worker->process)->receiving_end;
+    struct fd_info fd_info;
     union attachment attachment;
-    struct msghdr message = {.msg_iov = &(struct iovec){&parcel, sizeof parcel},
+    struct msghdr message = {.msg_iov = &(struct iovec){&fd_info, sizeof fd_info},
                              .msg_iovlen = 1,
                              .msg_control = &attachment,
                              .msg_controllen = sizeof attachment};
@@ -87,11 +88,11 @@ int control_receive(struct thread *thread, struct call *call) {
         if (length < 0 && errno != EAGAIN)
             break;
     }
-    if (length != sizeof parcel || !CMSG_FIRSTHDR(&message))
+    if (length != sizeof fd_info || !CMSG_FIRSTHDR(&message))
         return STATUS_NO_PEER;
     int number;
     memcpy(&number, CMSG_DATA(&attachment.header), sizeof number);
     call->result = (uint64_t)number;
-    call->received = parcel;
+    call->received = fd_info;
     return RUNTIME_OK;
 }

@@ -29,7 +29,7 @@ void execute_device_sync(struct thread *thread, int device) {
     }
     /* Only a shortage, or a failure after an undefined call, gets this far. */
     if (call->status || call->skip || call->device != device)
-        ending_with(ENDING_CUT_SHORT, "device_sync failed with status %d", call->status);
+        worker_exit(EXIT_REASON_CUT_SHORT, "device_sync failed with status %d", call->status);
     execute_set_device(thread, call, current);
 }
 
@@ -53,12 +53,12 @@ static void judge(struct thread *thread, struct call *call) {
 
 static void admit(struct worker *worker, struct call *call) {
     enum call_class class = outcome_class(call->ruling.outcome);
-    const struct orders *orders = &worker->stage->orders;
-    if (class > orders->worst_class && orders->refuse_worse)
-        ending_with(ENDING_REFUSED, "%u: %s with %s is of the class '%s' (rule %s)", call->line,
+    const struct worker_config *config = &worker->shm->config;
+    if (class > config->worst_class && config->refuse_worse)
+        worker_exit(EXIT_REASON_REFUSED, "%u: %s with %s is of the class '%s' (rule %s)", call->line,
                     operation_get(call->op)->name, rule_get(call->rule)->situation, call_class_name(class),
                     rule_get(call->rule)->id);
-    if (class > orders->worst_class)
+    if (class > config->worst_class)
         call->skip = SKIP_CLASS;
     else if (class > worker->journal->worst_class)
         worker->journal->worst_class = class;
@@ -157,14 +157,14 @@ static void make_call(struct thread *thread, struct call *call, const struct sta
     if (worker->host && statement)
         worker->host->before_call(call);
     model_begin(&worker->model, call);
-    struct beneath_watch watch = beneath_watch(worker, call);
+    struct driver_oracle_watch watch = driver_oracle_watch(worker, call);
     pthread_mutex_unlock(&worker->lock);
 
     uint64_t refusals = worker->journal->shortage.refusals;
     struct journal_entry *entry = journal_call(thread, call, statement);
     perform_call(thread, call, statement);
     journal_end(entry, call->status, call->result);
-    beneath_collect(worker, &watch);
+    driver_oracle_collect(worker, &watch);
     if (!worker->runtime->observer)
         watch.activity.out_of_resources = worker->journal->shortage.refusals != refusals;
 
@@ -175,7 +175,7 @@ static void make_call(struct thread *thread, struct call *call, const struct sta
     model_finish(&worker->model, call);
     journal_holdings(worker->journal, &worker->model, call);
     status_review(thread, call, &watch.activity);
-    beneath_review(worker, call, &watch);
+    driver_oracle_review(worker, call, &watch);
     checks_review(thread, call);
     if (worker->host)
         worker->host->after_call(call);

@@ -10,8 +10,8 @@
 static void run_program(struct worker *worker) {
     struct error error;
     struct program program;
-    if (!program_parse(&program, "the program", stage_text(worker->stage), worker->stage->text_length, &error))
-        ending_with(ENDING_ERROR, "%s", error.message);
+    if (!program_parse(&program, "the program", trial_shm_text(worker->shm), worker->shm->text_length, &error))
+        worker_exit(EXIT_REASON_ERROR, "%s", error.message);
     worker->program = &program;
     worker_run(worker);
     worker->program = NULL;
@@ -24,8 +24,8 @@ static bool attach(struct worker *worker, int count, char **arguments, struct er
         if (count != 4 || !units_parse_count(arguments[i + 1], 0, INT32_MAX, &numbers[i], error))
             return error_set(error, "this program is started by hipshake: try 'hipshake --help'");
     worker->process = (unsigned)numbers[2];
-    worker->stage = stage_attach((int)numbers[0], error);
-    worker->journal = worker->stage ? journal_attach((int)numbers[1], error) : NULL;
+    worker->shm = trial_shm_attach((int)numbers[0], error);
+    worker->journal = worker->shm ? journal_attach((int)numbers[1], error) : NULL;
     return worker->journal != NULL;
 }
 
@@ -38,14 +38,14 @@ int main(int count, char **arguments) {
         return 3;
     }
     worker.journal->launch.pid = getpid();
-    ending_install(worker.journal);
+    worker_exit_install(worker.journal);
     refusals_watch(worker.journal, false);
-    struct orders *orders = &worker.stage->orders;
-    worker.runtime = worker_open_runtime(orders, &error);
+    struct worker_config *config = &worker.shm->config;
+    worker.runtime = worker_open_runtime(config, &error);
     if (!worker.runtime)
-        ending_with(ENDING_ERROR, "%s", error.message);
-    if (orders->surveying)
-        survey_run(worker.runtime, &orders->survey);
+        worker_exit(EXIT_REASON_ERROR, "%s", error.message);
+    if (config->is_probing)
+        capabilities_probe(worker.runtime, &config->capabilities);
     else
         run_program(&worker);
     journal_set_phase(worker.journal, PHASE_EXIT);

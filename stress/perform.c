@@ -52,11 +52,11 @@ static int load_kernels(struct thread *thread, const struct call *call) {
     pthread_mutex_lock(&worker->lock);
     if (!worker->kernel_image)
         worker->kernel_image =
-            survey_kernel_image(worker->stage->orders.backend, &worker->stage->orders.survey, &error);
+            capabilities_kernel_image(worker->shm->config.backend, &worker->shm->config.capabilities, &error);
     const void *image = worker->kernel_image;
     pthread_mutex_unlock(&worker->lock);
     if (!image)
-        ending_with(ENDING_ERROR, "%s", error.message);
+        worker_exit(EXIT_REASON_ERROR, "%s", error.message);
     int status = worker->runtime->calls->load_kernels(worker->runtime, image);
     thread->devices_with_kernels |= (uint64_t)(status == RUNTIME_OK) << call->device;
     return status;
@@ -134,7 +134,7 @@ static int perform(struct thread *thread, struct call *call, const struct statem
     default: break;
     }
     /* clang-format on */
-    ending_with(ENDING_ERROR, "operation %d is not a call", call->op);
+    worker_exit(EXIT_REASON_ERROR, "operation %d is not a call", call->op);
 }
 
 void perform_call(struct thread *thread, struct call *call, const struct statement *statement) {

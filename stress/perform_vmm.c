@@ -65,7 +65,7 @@ int perform_vmm(struct runtime *runtime, struct call *call) {
     case OP_EXPORT:            return export_handle(runtime, call);
     case OP_IMPORT:            return calls->import_handle(runtime, out, descriptor, (int)call_value(call, ARG_HANDLE_TYPE));
     case OP_CLOSE:             return close(descriptor) == 0 ? RUNTIME_OK : RUNTIME_INVALID_VALUE;
-    default:                   ending_with(ENDING_ERROR, "operation %d is not a VMM call", call->op);
+    default:                   worker_exit(EXIT_REASON_ERROR, "operation %d is not a VMM call", call->op);
     }
     /* clang-format on */
 }

@@ -15,7 +15,7 @@ static void leave_section(struct thread *thread) {
         pthread_mutex_unlock(&worker->lock);
         execute_call(thread, &thread->call, NULL);
         if (thread->call.skip || thread->call.status)
-            ending_with(ENDING_CUT_SHORT, "a capture was left open, and could not be ended");
+            worker_exit(EXIT_REASON_CUT_SHORT, "a capture was left open, and could not be ended");
         pthread_mutex_lock(&worker->lock);
     }
     if (gettid() != getpid())
@@ -45,13 +45,13 @@ static void run_statements(struct thread *thread) {
 static void *run_section(void *argument) {
     struct thread *thread = argument;
     struct worker *worker = thread->worker;
-    void *guard = ending_guard_thread();
+    void *guard = worker_exit_guard_thread();
     thread->journal->tid = gettid();
     run_statements(thread);
     leave_section(thread);
     thread->journal->finished = true;
-    stage_leave(worker->stage, thread->section);
-    ending_release_thread(guard);
+    trial_shm_end_section(worker->shm, thread->section);
+    worker_exit_release_thread(guard);
     return NULL;
 }
 
@@ -60,7 +60,7 @@ static void run_sections(struct thread *threads, unsigned count) {
     for (unsigned i = 1; i < count; i++) {
         int failure = pthread_create(&threads[i].handle, NULL, run_section, &threads[i]);
         if (failure)
-            ending_with(ENDING_ERROR, "cannot start a thread: %s", strerror(failure));
+            worker_exit(EXIT_REASON_ERROR, "cannot start a thread: %s", strerror(failure));
     }
     run_section(&threads[0]);
     for (unsigned i = 1; i < count; i++)
@@ -84,7 +84,7 @@ static struct thread *make_threads(struct worker *worker) {
 }
 
 void worker_run(struct worker *worker) {
-    const struct target *target = &worker->stage->orders.target;
+    const struct target *target = &worker->shm->config.target;
     unsigned count = worker->journal->thread_count;
     worker->descriptors_at_start = worker->host ? 0 : descriptors_count();
     worker->devices_used = 0;
@@ -94,7 +94,7 @@ void worker_run(struct worker *worker) {
     pthread_mutex_init(&worker->lock, NULL);
     model_init(&worker->model, target, count);
     worker->model.leftovers = worker->leftovers;
-    worker->model.board = &worker->stage->board;
+    worker->model.shared_table = &worker->shm->shared_table;
     bindings_init(&worker->bindings, worker->program, target->granularity);
     struct thread *threads = make_threads(worker);
 
@@ -108,7 +108,7 @@ void worker_run(struct worker *worker) {
         checks_review(&threads[i], &threads[i].call);
     cleanup_run(&threads[0], true);
     if (*worker->shortage && !worker->host)
-        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+        worker_exit(EXIT_REASON_CUT_SHORT, "%s", worker->shortage);
 
     for (unsigned i = 0; i < count; i++) {
         call_free(&threads[i].call);
@@ -125,15 +125,15 @@ void worker_run(struct worker *worker) {
     ARRAY_FREE(worker->lingering);
 }
 
-struct runtime *worker_open_runtime(const struct orders *orders, struct error *error) {
-    struct runtime_options options = {orders->backend, orders->library, orders->helpers,
-                                      orders->survey.import_by_value};
+struct runtime *worker_open_runtime(const struct worker_config *config, struct error *error) {
+    struct runtime_options options = {config->backend, config->library, config->helpers,
+                                      config->capabilities.import_by_value};
     struct runtime *runtime = runtime_open(&options, error);
-    if (!runtime || heap_install(orders->heap, orders->library))
+    if (!runtime || heap_install(config->heap, config->library))
         return runtime;
     error_format(error,
                  "--heap %s needs a runtime that imports the C++ library's new and delete, and 64 GiB of address "
                  "space: use --heap off",
-                 heap_mode_name(orders->heap));
+                 heap_mode_name(config->heap));
     return NULL;
 }

@@ -27,7 +27,7 @@ struct worker_host {
 struct worker {
     const struct program *program;
     unsigned process;
-    struct stage *stage;
+    struct trial_shm *shm;
     struct journal *journal;
     struct runtime *runtime;
     const struct worker_host *host; /* or null */
@@ -62,7 +62,7 @@ struct thread {
  * It returns only if nothing was found. */
 void worker_run(struct worker *worker);
 /* Loads the runtime that the orders name, with their heap oracle. Null on an error. */
-struct runtime *worker_open_runtime(const struct orders *orders, struct error *error);
+struct runtime *worker_open_runtime(const struct worker_config *config, struct error *error);
 
 /* cleanup.c: gives back what the program holds, judges what is left, and restores the devices' settings. The memory for
  * verdicts stays unless `is_last`. */

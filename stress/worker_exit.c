@@ -31,8 +31,8 @@ static struct journal_report *claim_report(void) {
     return &journal->report;
 }
 
-static _Noreturn void stop(enum journal_ending ending) {
-    __atomic_store_n(&journal->report.ending, ending, __ATOMIC_RELEASE);
+static _Noreturn void stop(enum exit_reason exit_reason) {
+    __atomic_store_n(&journal->report.exit_reason, exit_reason, __ATOMIC_RELEASE);
     if (redirection)
         redirection(&journal->report);
     raise(SIGSTOP);
@@ -58,10 +58,10 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
     report->sent_from_outside = information->si_code <= 0 && information->si_pid != getpid();
     if (number == SIGSEGV && heap_is_deleted(report->address))
         memcpy(report->reason, HEAP_REASON, sizeof HEAP_REASON);
-    stop(ENDING_SIGNAL);
+    stop(EXIT_REASON_SIGNAL);
 }
 
-void ending_install(struct journal *shared) {
+void worker_exit_install(struct journal *shared) {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
     journal = shared;
     struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
@@ -69,11 +69,11 @@ void ending_install(struct journal *shared) {
         sigaction(fatal[i], &action, NULL);
 }
 
-void ending_redirect(void (*hook)(const struct journal_report *)) {
+void worker_exit_redirect(void (*hook)(const struct journal_report *)) {
     redirection = hook;
 }
 
-void *ending_guard_thread(void) {
+void *worker_exit_guard_thread(void) {
     stack_t stack;
     if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
         return NULL;
@@ -82,13 +82,13 @@ void *ending_guard_thread(void) {
     return stack.ss_sp;
 }
 
-void ending_release_thread(void *guard) {
+void worker_exit_release_thread(void *guard) {
     if (guard)
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     free(guard);
 }
 
-void ending_with_finding(struct finding_claim claim, const char *format, ...) {
+void worker_exit_with_finding(struct finding_claim claim, const char *format, ...) {
     struct journal_report *report = claim_report();
     TEXT_SET(report->kind, "%s", claim.kind);
     TEXT_SET(report->reason, "%s", claim.reason);
@@ -99,14 +99,14 @@ void ending_with_finding(struct finding_claim claim, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(report->detail, sizeof report->detail, format, arguments);
     va_end(arguments);
-    stop(ENDING_FINDING);
+    stop(EXIT_REASON_FINDING);
 }
 
-void ending_with(enum journal_ending ending, const char *format, ...) {
+void worker_exit(enum exit_reason exit_reason, const char *format, ...) {
     struct journal_report *report = claim_report();
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(report->detail, sizeof report->detail, format, arguments);
     va_end(arguments);
-    stop(ending);
+    stop(exit_reason);
 }

@@ -5,12 +5,12 @@
 #include "lib/program/rule.h"
 
 /* From here on, a fatal signal in any thread is reported too. */
-void ending_install(struct journal *shared);
+void worker_exit_install(struct journal *shared);
 /* Has `hook` take each report, in place of the supervisor. It must not return. */
-void ending_redirect(void (*hook)(const struct journal_report *));
+void worker_exit_redirect(void (*hook)(const struct journal_report *));
 /* Lets the calling thread report an overflow of its own stack. Release the result before the thread ends. */
-void *ending_guard_thread(void);
-void ending_release_thread(void *guard);
+void *worker_exit_guard_thread(void);
+void worker_exit_release_thread(void *guard);
 
 struct finding_claim {
     const char *kind, *reason;
@@ -19,6 +19,6 @@ struct finding_claim {
     uint64_t address; /* of wrong data */
 };
 
-_Noreturn void ending_with_finding(struct finding_claim claim, const char *format, ...)
+_Noreturn void worker_exit_with_finding(struct finding_claim claim, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-_Noreturn void ending_with(enum journal_ending ending, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void worker_exit(enum exit_reason exit_reason, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -41,9 +41,9 @@ static bool span_from(const json_t *json, uint64_t *address, uint64_t *size) {
     return *address <= INT64_MAX && *size && *size <= INT64_MAX - *address;
 }
 
-static json_t *line_of(const struct footprint *worker, const char *fate, uint64_t origin) {
+static json_t *line_of(const struct worker_snapshot *worker, const char *outcome, uint64_t origin) {
     json_t *line = json_pack("{sisIsisisssososb}", "format", FOLDER_FORMAT, "worker", (json_int_t)worker->worker,
-                             "process", (int)worker->process, "pid", worker->pid, "ending", fate, "began_us",
+                             "process", (int)worker->process, "pid", worker->pid, "ending", outcome, "began_us",
                              time_json(worker->began, origin), "ended_us", time_json(worker->ended, origin), "sampled",
                              worker->exact_since != 0);
     ARRAY_EACH (call, worker->calls)
@@ -63,17 +63,17 @@ static json_t *line_of(const struct footprint *worker, const char *fate, uint64_
     return line;
 }
 
-bool history_append(const char *folder, uint64_t limit, const struct footprint *footprint, const char *fate,
+bool history_append(const char *folder, uint64_t limit, const struct worker_snapshot *snapshot, const char *outcome,
                     uint64_t origin, struct error *error) {
-    struct footprint coarse = footprint_coarsen(footprint);
-    json_t *line = line_of(&coarse, fate, origin);
+    struct worker_snapshot coarse = worker_snapshot_coarsen(snapshot);
+    json_t *line = line_of(&coarse, outcome, origin);
     bool done = folder_append_line(folder, HISTORY_FILES, limit, line, error);
     json_decref(line);
-    footprint_free(&coarse);
+    worker_snapshot_free(&coarse);
     return done;
 }
 
-static void read_memory(struct footprint *worker, const json_t *line, uint64_t origin) {
+static void read_memory(struct worker_snapshot *worker, const json_t *line, uint64_t origin) {
     JSON_EACH (json, json_object_get(line, "ranges")) {
         struct journal_range range = {.born = time_from(json_array_get(json, 2), origin),
                                       .died = time_from(json_array_get(json, 3), origin),
@@ -91,17 +91,17 @@ static void read_memory(struct footprint *worker, const json_t *line, uint64_t o
 
 static void take_line(void *context, json_t *line) {
     const struct history_reader *reader = context;
-    struct footprint worker = {.worker = json_get_count(line, "worker"),
-                               .process = (unsigned)json_get_count(line, "process"),
-                               .pid = (int)json_get_count(line, "pid"),
-                               .began = time_from(json_object_get(line, "began_us"), reader->origin),
-                               .ended = time_from(json_object_get(line, "ended_us"), reader->origin),
-                               .exact_since = json_get_flag(line, "sampled") ? UINT64_MAX : 0};
+    struct worker_snapshot worker = {.worker = json_get_count(line, "worker"),
+                                     .process = (unsigned)json_get_count(line, "process"),
+                                     .pid = (int)json_get_count(line, "pid"),
+                                     .began = time_from(json_object_get(line, "began_us"), reader->origin),
+                                     .ended = time_from(json_object_get(line, "ended_us"), reader->origin),
+                                     .exact_since = json_get_flag(line, "sampled") ? UINT64_MAX : 0};
     if (!worker.began || worker.ended < worker.began)
         return;
     TEXT_SET(worker.run, "%s", reader->run);
     JSON_EACH (json, json_object_get(line, "calls")) {
-        struct footprint_call call = {
+        struct worker_snapshot_call call = {
             time_from(json_array_get(json, 2), reader->origin), time_from(json_array_get(json, 3), reader->origin),
             op_from(json_array_get(json, 0)), (uint16_t)json_integer_value(json_array_get(json, 1))};
         if (call.op && call.began)

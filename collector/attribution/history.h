@@ -13,12 +13,12 @@
 #define HISTORY_FILES ((struct line_files){HISTORY_FILE, HISTORY_OLD_FILE})
 
 /* `limit` is the size of a full file. */
-bool history_append(const char *folder, uint64_t limit, const struct footprint *footprint, const char *fate,
+bool history_append(const char *folder, uint64_t limit, const struct worker_snapshot *snapshot, const char *outcome,
                     uint64_t origin, struct error *error);
 
 /* `take` owns the footprint's arrays. Workers come in the order in which they ended. */
 struct history_reader {
-    void (*take)(void *context, struct footprint *footprint, const char *fate);
+    void (*take)(void *context, struct worker_snapshot *snapshot, const char *outcome);
     void *context;
     const char *run; /* its id, for the footprints */
     uint64_t origin;

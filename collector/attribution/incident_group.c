@@ -48,106 +48,107 @@ static size_t count_alive(const json_t *line) {
     return count;
 }
 
-static bool follows(const struct together_hit *first, const struct together_hit *hit) {
+static bool follows(const struct incident_group_hit *first, const struct incident_group_hit *hit) {
     uint64_t gap = hit->elapsed - first->elapsed;
     return (gap <= window_of(first->line) || gap <= window_of(hit->line)) && was_alive_beside(first->line, hit->line);
 }
 
-static void join(struct together *together, json_t *incident, const json_t *line) {
+static void join(struct incident_group *groups, json_t *incident, const json_t *line) {
     const char *id = json_get_text(line, "id");
     json_t *ids = json_need_array(incident, "ids");
     json_add_count(incident, "workers", 1);
     if (json_includes_text(ids, id))
-        json_add_count(together->spared, id, 1);
+        json_add_count(groups->spared, id, 1);
     json_include_text(ids, id);
 }
 
-static void settle_first(struct together *together) {
-    struct together_hit first = together->waiting.items[0];
-    ARRAY_REMOVE(together->waiting, 0, 1);
+static void settle_first(struct incident_group *groups) {
+    struct incident_group_hit first = groups->waiting.items[0];
+    ARRAY_REMOVE(groups->waiting, 0, 1);
     size_t within_reach = 0;
     size_t followers = 0;
-    for (; within_reach < together->waiting.count &&
-           together->waiting.items[within_reach].elapsed - first.elapsed <= HANG_WINDOW;
+    for (; within_reach < groups->waiting.count &&
+           groups->waiting.items[within_reach].elapsed - first.elapsed <= HANG_WINDOW;
          within_reach++)
-        followers += follows(&first, &together->waiting.items[within_reach]);
+        followers += follows(&first, &groups->waiting.items[within_reach]);
     bool hit_all = followers == count_alive(first.line);
     json_t *incident = json_object();
     json_set_seconds(incident, "seconds", (int64_t)first.elapsed);
-    join(together, incident, first.line);
+    join(groups, incident, first.line);
     while (within_reach--) {
-        struct together_hit hit = together->waiting.items[within_reach];
+        struct incident_group_hit hit = groups->waiting.items[within_reach];
         if (!follows(&first, &hit) || !(hit_all || (is_device_wide(first.line) && is_device_wide(hit.line))))
             continue;
-        join(together, incident, hit.line);
+        join(groups, incident, hit.line);
         json_decref(hit.line);
-        ARRAY_REMOVE(together->waiting, within_reach, 1);
+        ARRAY_REMOVE(groups->waiting, within_reach, 1);
     }
-    if (json_get_count(incident, "workers") > 1 && json_array_size(together->shared) < TOGETHER_KEPT)
-        json_array_append(together->shared, incident);
+    if (json_get_count(incident, "workers") > 1 && json_array_size(groups->shared) < INCIDENT_GROUP_KEPT)
+        json_array_append(groups->shared, incident);
     json_decref(incident);
     json_decref(first.line);
 }
 
-static void prepare(struct together *together) {
-    if (together->spared)
+static void prepare(struct incident_group *groups) {
+    if (groups->spared)
         return;
-    together->spared = json_object();
-    together->shared = json_array();
+    groups->spared = json_object();
+    groups->shared = json_array();
 }
 
-void together_add_lost(struct together *together, const struct together *from_lines, const json_t *summary) {
-    prepare(together);
+void incident_group_add_lost(struct incident_group *groups, const struct incident_group *from_lines,
+                             const json_t *summary) {
+    prepare(groups);
     JSON_EACH (finding, json_object_get(summary, "findings")) {
         const char *id = json_get_text(finding, "id");
         uint64_t explained = json_get_count(finding, "count") + json_get_count(from_lines->spared, id);
         if (json_get_count(finding, "workers_hit") > explained)
-            json_add_count(together->spared, id, json_get_count(finding, "workers_hit") - explained);
+            json_add_count(groups->spared, id, json_get_count(finding, "workers_hit") - explained);
     }
 }
 
-void together_resume(struct together *together, const json_t *summary) {
-    together_add_lost(together, &(struct together){0}, summary);
-    json_array_extend(together->shared, json_object_get(summary, "shared_incidents"));
+void incident_group_resume(struct incident_group *groups, const json_t *summary) {
+    incident_group_add_lost(groups, &(struct incident_group){0}, summary);
+    json_array_extend(groups->shared, json_object_get(summary, "shared_incidents"));
 }
 
-void together_add(struct together *together, json_t *line, uint64_t elapsed) {
+void incident_group_add(struct incident_group *groups, json_t *line, uint64_t elapsed) {
     if (!can_be_shared(line))
         return;
-    prepare(together);
-    size_t place = together->waiting.count;
-    while (place && together->waiting.items[place - 1].elapsed > elapsed)
+    prepare(groups);
+    size_t place = groups->waiting.count;
+    while (place && groups->waiting.items[place - 1].elapsed > elapsed)
         place--;
-    *ARRAY_INSERT(together->waiting, place) = (struct together_hit){json_incref(line), elapsed};
-    while (together->waiting.items[0].elapsed + DISORDER < elapsed)
-        settle_first(together);
+    *ARRAY_INSERT(groups->waiting, place) = (struct incident_group_hit){json_incref(line), elapsed};
+    while (groups->waiting.items[0].elapsed + DISORDER < elapsed)
+        settle_first(groups);
 }
 
-void together_settle(struct together *together) {
-    while (together->waiting.count)
-        settle_first(together);
+void incident_group_settle(struct incident_group *groups) {
+    while (groups->waiting.count)
+        settle_first(groups);
 }
 
-void together_apply(const struct together *together, json_t *summary) {
+void incident_group_apply(const struct incident_group *groups, json_t *summary) {
     JSON_EACH (finding, json_object_get(summary, "findings")) {
         uint64_t count = json_get_count(finding, "count");
-        uint64_t spared = json_get_count(together->spared, json_get_text(finding, "id"));
+        uint64_t spared = json_get_count(groups->spared, json_get_text(finding, "id"));
         if (!spared)
             continue;
         if (!json_object_get(finding, "workers_hit"))
             json_set_count(finding, "workers_hit", count);
         json_set_count(finding, "count", count > spared ? count - spared : 1);
     }
-    JSON_EACH (incident, together->shared)
-        if (json_array_size(json_need_array(summary, "shared_incidents")) < TOGETHER_KEPT)
+    JSON_EACH (incident, groups->shared)
+        if (json_array_size(json_need_array(summary, "shared_incidents")) < INCIDENT_GROUP_KEPT)
             json_array_append(json_need_array(summary, "shared_incidents"), incident);
 }
 
-void together_free(struct together *together) {
-    ARRAY_EACH (hit, together->waiting)
+void incident_group_free(struct incident_group *groups) {
+    ARRAY_EACH (hit, groups->waiting)
         json_decref(hit->line);
-    ARRAY_FREE(together->waiting);
-    json_decref(together->spared);
-    json_decref(together->shared);
-    *together = (struct together){0};
+    ARRAY_FREE(groups->waiting);
+    json_decref(groups->spared);
+    json_decref(groups->shared);
+    *groups = (struct incident_group){0};
 }

@@ -12,19 +12,19 @@ enum { PAGE_BITS = 12, NAME_LENGTH = 15 };
 struct tying {
     json_t *summary;
     json_t *runs; /* those that ran workers, each with its `id` and `environment` */
-    struct roster roster;
+    struct snapshot_set snapshots;
     struct kernel_known known;
 };
 
 struct verdict {
     const char *whose, *why;
-    const struct roster_worker *worker;
-    const struct roster_hit *hit;
+    const struct snapshot_set_worker *worker;
+    const struct snapshot_set_hit *hit;
     bool is_finding;
 };
 
 static uint64_t time_of(const struct kernel_event *event) {
-    return ROSTER_START + (uint64_t)event->elapsed;
+    return SNAPSHOT_SET_START + (uint64_t)event->elapsed;
 }
 
 static bool falls_in(const struct kernel_event *event, uint64_t from, uint64_t to) {
@@ -83,10 +83,10 @@ static bool knows_all_pids(const struct tying *tying, const struct kernel_event 
             return false;
         const char *id = json_get_text(run, "id");
         uint64_t count = 0, earliest_end = UINT64_MAX;
-        ARRAY_EACH (worker, tying->roster.workers)
-            if (strcmp(worker->footprint.run, id) == 0) {
+        ARRAY_EACH (worker, tying->snapshots.workers)
+            if (strcmp(worker->snapshot.run, id) == 0) {
                 count++;
-                earliest_end = worker->footprint.ended < earliest_end ? worker->footprint.ended : earliest_end;
+                earliest_end = worker->snapshot.ended < earliest_end ? worker->snapshot.ended : earliest_end;
             }
         if (count < json_get_count(run, "starts") &&
             !(event->has_time && time_of(event) - event->tolerance > earliest_end))
@@ -95,28 +95,28 @@ static bool knows_all_pids(const struct tying *tying, const struct kernel_event 
     return true;
 }
 
-static const struct roster_hit *hit_of(const struct tying *tying, const struct roster_worker *worker) {
-    ARRAY_EACH (hit, tying->roster.hits)
-        if (roster_had(&worker->footprint, hit->line))
+static const struct snapshot_set_hit *hit_of(const struct tying *tying, const struct snapshot_set_worker *worker) {
+    ARRAY_EACH (hit, tying->snapshots.hits)
+        if (snapshot_set_had(&worker->snapshot, hit->line))
             return hit;
     return NULL;
 }
 
 /* Its hit, if a fault or a hang of the GPU could have caused that. */
-static const struct roster_hit *gpu_hit_of(const struct tying *tying, const struct roster_worker *worker) {
-    const struct roster_hit *hit = hit_of(tying, worker);
+static const struct snapshot_set_hit *gpu_hit_of(const struct tying *tying, const struct snapshot_set_worker *worker) {
+    const struct snapshot_set_hit *hit = hit_of(tying, worker);
     const char *kind = json_get_text(hit ? hit->line : NULL, "kind");
     return text_starts_with(kind, "gpu-") || strcmp(kind, "hang") == 0 ? hit : NULL;
 }
 
 /* A run can't always tell that its pids are the host's. Then a pid counts only if its worker failed at that time. */
-static const struct roster_worker *find_by_pid(const struct tying *tying, const struct kernel_event *event) {
-    ARRAY_EACH (worker, tying->roster.workers) {
-        const struct footprint *footprint = &worker->footprint;
-        if (footprint->pid != event->incident.pid || !falls_in(event, footprint->began, footprint->ended))
+static const struct snapshot_set_worker *find_by_pid(const struct tying *tying, const struct kernel_event *event) {
+    ARRAY_EACH (worker, tying->snapshots.workers) {
+        const struct worker_snapshot *snapshot = &worker->snapshot;
+        if (snapshot->pid != event->incident.pid || !falls_in(event, snapshot->began, snapshot->ended))
             continue;
-        const struct roster_hit *hit = gpu_hit_of(tying, worker);
-        if (json_get_flag(environment_of(tying, footprint->run), "host_pids") ||
+        const struct snapshot_set_hit *hit = gpu_hit_of(tying, worker);
+        if (json_get_flag(environment_of(tying, snapshot->run), "host_pids") ||
             (hit && *event->incident.process && falls_in(event, hit->time, hit->time)))
             return worker;
     }
@@ -124,36 +124,37 @@ static const struct roster_worker *find_by_pid(const struct tying *tying, const 
 }
 
 /* Killing a process with work in flight can make that work fault. */
-static bool struck_running_worker(const struct kernel_event *event, const struct roster_worker *worker) {
+static bool struck_running_worker(const struct kernel_event *event, const struct snapshot_set_worker *worker) {
     uint64_t latest = time_of(event) + (event->was_followed ? 0 : event->tolerance);
-    ARRAY_EACH (call, worker->footprint.calls)
+    ARRAY_EACH (call, worker->snapshot.calls)
         if (event->has_time && (call->began >= latest || call->ended >= latest))
             return true;
     return worker->finished;
 }
 
-static bool has_same_page(const struct roster_hit *hit, const struct log_incident *incident) {
+static bool has_same_page(const struct snapshot_set_hit *hit, const struct log_incident *incident) {
     uint64_t address;
     return incident->has_address && json_get_address(hit->line, "address", &address) &&
            address >> PAGE_BITS == incident->address >> PAGE_BITS;
 }
 
-static bool has_same_kind(const struct roster_hit *hit, const struct log_incident *incident) {
+static bool has_same_kind(const struct snapshot_set_hit *hit, const struct log_incident *incident) {
     uint64_t address;
     return json_has_text(hit->line, "kind", incident->signature.fields[FIELD_KIND]) &&
            !json_get_flag(hit->line, "injected") &&
            !(incident->has_address && json_get_address(hit->line, "address", &address));
 }
 
-static uint64_t distance(const struct roster_hit *hit, const struct kernel_event *event) {
+static uint64_t distance(const struct snapshot_set_hit *hit, const struct kernel_event *event) {
     return hit->time > time_of(event) ? hit->time - time_of(event) : time_of(event) - hit->time;
 }
 
 /* The nearest in time that fits. */
-static const struct roster_hit *find_hit(const struct tying *tying, const struct kernel_event *event,
-                                         bool (*fits)(const struct roster_hit *, const struct log_incident *)) {
-    const struct roster_hit *found = NULL;
-    ARRAY_EACH (hit, tying->roster.hits)
+static const struct snapshot_set_hit *find_hit(const struct tying *tying, const struct kernel_event *event,
+                                               bool (*fits)(const struct snapshot_set_hit *,
+                                                            const struct log_incident *)) {
+    const struct snapshot_set_hit *found = NULL;
+    ARRAY_EACH (hit, tying->snapshots.hits)
         if (!hit->is_unplaced && falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
             (!found || distance(hit, event) < distance(found, event)))
             found = hit;
@@ -161,8 +162,8 @@ static const struct roster_hit *find_hit(const struct tying *tying, const struct
 }
 
 static struct verdict ours_by_pid(const struct tying *tying, const struct kernel_event *event,
-                                  const struct roster_worker *worker) {
-    const struct roster_hit *hit = gpu_hit_of(tying, worker);
+                                  const struct snapshot_set_worker *worker) {
+    const struct snapshot_set_hit *hit = gpu_hit_of(tying, worker);
     if (hit)
         return (struct verdict){"ours", "a worker had that pid then", worker, hit};
     if (worker->had_finding && !hit_of(tying, worker))
@@ -175,9 +176,9 @@ static struct verdict ours_by_pid(const struct tying *tying, const struct kernel
     return (struct verdict){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
 }
 
-static struct verdict ours_by_hit(const struct tying *tying, const struct roster_hit *hit, const char *why) {
-    ARRAY_EACH (worker, tying->roster.workers)
-        if (roster_had(&worker->footprint, hit->line))
+static struct verdict ours_by_hit(const struct tying *tying, const struct snapshot_set_hit *hit, const char *why) {
+    ARRAY_EACH (worker, tying->snapshots.workers)
+        if (snapshot_set_had(&worker->snapshot, hit->line))
             return (struct verdict){"ours", why, worker, hit};
     return (struct verdict){"ours", why, NULL, hit};
 }
@@ -187,14 +188,14 @@ static struct verdict judge(const struct tying *tying, const struct kernel_event
     bool names_a_worker = strcmp(incident->process, KERNEL_LOG_WORKER) == 0;
     if (*incident->process && !names_a_worker && !may_be_off_record(tying, event))
         return (struct verdict){"neighbour", "that process is no worker"};
-    const struct roster_worker *worker = incident->pid ? find_by_pid(tying, event) : NULL;
+    const struct snapshot_set_worker *worker = incident->pid ? find_by_pid(tying, event) : NULL;
     if (worker)
         return ours_by_pid(tying, event, worker);
     if (!may_be_on_our_gpu(tying, incident))
         return (struct verdict){"neighbour", "it was on another GPU"};
     if (incident->pid && knows_all_pids(tying, event))
         return (struct verdict){"neighbour", "no worker of this run had that pid then"};
-    const struct roster_hit *hit = find_hit(tying, event, has_same_page);
+    const struct snapshot_set_hit *hit = find_hit(tying, event, has_same_page);
     if (hit && incident->address >> PAGE_BITS) /* any process can fault on a null pointer */
         return ours_by_hit(tying, hit, "a worker faulted on that page then");
     hit = event->has_time ? hit ?: find_hit(tying, event, has_same_kind) : NULL;
@@ -211,17 +212,17 @@ static struct verdict judge(const struct tying *tying, const struct kernel_event
 
 static void set_owner(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
                       json_t *finding) {
-    const struct footprint *failed = &verdict->worker->footprint;
+    const struct worker_snapshot *failed = &verdict->worker->snapshot;
     uint64_t time = verdict->hit ? verdict->hit->time : event->has_time ? time_of(event) : failed->ended;
     struct fault fault = {event->incident.address, time,
                           json_get_flag(environment_of(tying, failed->run), "random_addresses")};
-    struct company company = {0};
-    ARRAY_EACH (other, tying->roster.workers)
-        if (other != verdict->worker && footprint_was_near(&other->footprint, time))
-            *ARRAY_PUSH(company.workers) = &other->footprint;
+    struct neighbours neighbours = {0};
+    ARRAY_EACH (other, tying->snapshots.workers)
+        if (other != verdict->worker && worker_snapshot_was_near(&other->snapshot, time))
+            *ARRAY_PUSH(neighbours.workers) = &other->snapshot;
     json_set_address(finding, "address", fault.address);
-    json_object_set_new(finding, "owner", owner_within(fault, failed) ?: owner_among(fault, &company));
-    ARRAY_FREE(company.workers);
+    json_object_set_new(finding, "owner", owner_within(fault, failed) ?: owner_among(fault, &neighbours));
+    ARRAY_FREE(neighbours.workers);
 }
 
 /* Findings that an earlier log gave are kept, and not counted again. */
@@ -240,7 +241,7 @@ static json_t *add_finding(const struct tying *tying, const struct kernel_event 
         json_set_text(finding, "detail", incident->message);
         json_set_text(finding, "symptom", incident->symptoms[0]);
         json_set_text(finding, "excerpt", incident->excerpt);
-        json_set_count(finding, "worker", verdict->worker->footprint.worker);
+        json_set_count(finding, "worker", verdict->worker->snapshot.worker);
         if (event->has_time)
             json_set_seconds(finding, "seconds", event->elapsed);
     }
@@ -250,7 +251,7 @@ static json_t *add_finding(const struct tying *tying, const struct kernel_event 
     return finding;
 }
 
-static bool is_example(const json_t *finding, const struct footprint *worker) {
+static bool is_example(const json_t *finding, const struct worker_snapshot *worker) {
     return json_get_count(finding, "worker") == worker->worker &&
            (!json_object_get(finding, "run") || json_has_text(finding, "run", worker->run));
 }
@@ -262,7 +263,7 @@ static void add_to_finding(const struct tying *tying, const struct kernel_event 
     for (size_t i = 0; i < LOG_SYMPTOMS; i++)
         json_include_text(json_need_array(finding, "symptoms"), event->incident.symptoms[i]);
     if (event->incident.has_address && !json_object_get(finding, "address") && verdict->worker &&
-        is_example(finding, &verdict->worker->footprint))
+        is_example(finding, &verdict->worker->snapshot))
         set_owner(tying, event, verdict, finding);
 }
 
@@ -283,7 +284,7 @@ static json_t *describe(const struct kernel_event *event, const struct verdict *
     json_set_text(json, "whose", verdict->whose);
     json_set_text(json, "why", verdict->why);
     if (verdict->worker)
-        json_set_count(json, "worker", verdict->worker->footprint.worker);
+        json_set_count(json, "worker", verdict->worker->snapshot.worker);
     return json;
 }
 
@@ -330,7 +331,7 @@ static void tie_events(const struct tying *tying, const struct kernel_log *log, 
     json_decref(counted);
 }
 
-static bool read_roster(struct tying *tying, struct error *error) {
+static bool read_snapshot_set(struct tying *tying, struct error *error) {
     char folder[PATH_MAX];
     bool is_merge = json_has_text(tying->summary, "command", "merge");
     JSON_EACH (run, tying->runs) {
@@ -340,7 +341,7 @@ static bool read_roster(struct tying *tying, struct error *error) {
                              json_get_text(tying->summary, "folder"));
         TEXT_SET(folder, "%s%s%s", json_get_text(tying->summary, "folder"), is_merge ? "/runs/" : "",
                  is_merge ? id : "");
-        if (!roster_add(&tying->roster, folder, run, (uint64_t)json_get_seconds(run, "offset"), error))
+        if (!snapshot_set_add(&tying->snapshots, folder, run, (uint64_t)json_get_seconds(run, "offset"), error))
             return false;
     }
     return true;
@@ -379,10 +380,10 @@ bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel
         if (json_object_get(run, "environment"))
             json_array_append(tying.runs, run);
     json_t *events = describe_log(log, summary);
-    bool done = !log->events.count || read_roster(&tying, error);
+    bool done = !log->events.count || read_snapshot_set(&tying, error);
     if (done)
         tie_events(&tying, log, events);
-    roster_free(&tying.roster);
+    snapshot_set_free(&tying.snapshots);
     json_decref(tying.runs);
     return done;
 }

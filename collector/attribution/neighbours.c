@@ -9,18 +9,18 @@
 
 enum { MOST_ENDED = 4, CALLS_BEFORE = 288, CALLS_AFTER = 32 };
 
-static bool is_in_scene(const struct footprint *worker, const struct company *company, uint64_t time) {
-    if (footprint_was_alive(worker, time))
+static bool is_in_neighbours(const struct worker_snapshot *worker, const struct neighbours *neighbours, uint64_t time) {
+    if (worker_snapshot_was_alive(worker, time))
         return true;
     if (worker->began > time || time - worker->ended > JUST_ENDED)
         return false;
     size_t ended_later = 0;
-    ARRAY_EACH (other, company->workers)
+    ARRAY_EACH (other, neighbours->workers)
         ended_later += (*other)->ended > worker->ended && (*other)->ended < time;
     return ended_later < MOST_ENDED;
 }
 
-json_t *scene_identify(json_t *json, const struct footprint *worker) {
+json_t *neighbours_identify(json_t *json, const struct worker_snapshot *worker) {
     json_set_text(json, "run", worker->run);
     json_set_count(json, "worker", worker->worker);
     json_set_count(json, "process", worker->process);
@@ -28,18 +28,18 @@ json_t *scene_identify(json_t *json, const struct footprint *worker) {
     return json;
 }
 
-static bool is_in_flight(const struct footprint_call *call, uint64_t time) {
+static bool is_in_flight(const struct worker_snapshot_call *call, uint64_t time) {
     return call->began <= time && (!call->ended || call->ended >= time);
 }
 
-static bool is_control(const struct footprint_call *call) {
+static bool is_control(const struct worker_snapshot_call *call) {
     return operation_get(call->op)->family == FAMILY_CONTROL;
 }
 
 /* The runtime's call that had been in flight the longest; else a wait; else the last call before. */
-static const struct footprint_call *call_at(const struct footprint *worker, uint64_t time) {
-    const struct footprint_call *in_flight = NULL;
-    const struct footprint_call *last = NULL;
+static const struct worker_snapshot_call *call_at(const struct worker_snapshot *worker, uint64_t time) {
+    const struct worker_snapshot_call *in_flight = NULL;
+    const struct worker_snapshot_call *last = NULL;
     ARRAY_EACH (call, worker->calls) {
         if (is_in_flight(call, time) && (!in_flight || (is_control(in_flight) && !is_control(call))))
             in_flight = call;
@@ -49,9 +49,9 @@ static const struct footprint_call *call_at(const struct footprint *worker, uint
     return in_flight ? in_flight : last;
 }
 
-static void describe(json_t *other, const struct footprint *worker, uint64_t time) {
-    bool alive = footprint_was_alive(worker, time);
-    const struct footprint_call *call = call_at(worker, alive ? time : worker->ended);
+static void describe(json_t *other, const struct worker_snapshot *worker, uint64_t time) {
+    bool alive = worker_snapshot_was_alive(worker, time);
+    const struct worker_snapshot_call *call = call_at(worker, alive ? time : worker->ended);
     const char *op = call ? operation_get(call->op)->name : NULL;
     char doing[120];
     if (!alive)
@@ -71,11 +71,11 @@ static void describe(json_t *other, const struct footprint *worker, uint64_t tim
         json_set_flag(other, "ended", true);
 }
 
-void scene_add_others(json_t *others, const struct company *company, uint64_t time) {
-    ARRAY_EACH (worker, company->workers) {
-        if (!is_in_scene(*worker, company, time))
+void neighbours_add_others(json_t *others, const struct neighbours *neighbours, uint64_t time) {
+    ARRAY_EACH (worker, neighbours->workers) {
+        if (!is_in_neighbours(*worker, neighbours, time))
             continue;
-        json_t *other = scene_identify(json_object(), *worker);
+        json_t *other = neighbours_identify(json_object(), *worker);
         describe(other, *worker, time);
         json_array_append_new(others, other);
     }
@@ -86,18 +86,18 @@ static void set_time(json_t *object, const char *key, uint64_t time, uint64_t or
         json_object_set_new(object, key, json_integer((int64_t)(time - origin) / (int64_t)MICROSECOND));
 }
 
-static json_t *lane_of(const struct footprint *worker, uint64_t time) {
+static json_t *lane_of(const struct worker_snapshot *worker, uint64_t time) {
     size_t before = 0;
     ARRAY_EACH (call, worker->calls)
         before += call->began <= time;
-    json_t *lane = scene_identify(json_object(), worker);
+    json_t *lane = neighbours_identify(json_object(), worker);
     set_time(lane, "began_us", worker->began, time);
     set_time(lane, "ended_us", worker->ended, time);
     if (worker->exact_since || before > CALLS_BEFORE)
         json_set_flag(lane, "sampled", true);
     json_t *calls = json_need_array(lane, "calls");
     for (size_t i = 0; i < worker->calls.count && i < before + CALLS_AFTER; i++) {
-        const struct footprint_call *call = &worker->calls.items[i];
+        const struct worker_snapshot_call *call = &worker->calls.items[i];
         if (i + CALLS_BEFORE < before && !is_in_flight(call, time))
             continue;
         json_t *json = json_object();
@@ -110,18 +110,18 @@ static json_t *lane_of(const struct footprint *worker, uint64_t time) {
     return lane;
 }
 
-void scene_add_lanes(json_t *lanes, const struct company *company, uint64_t time) {
-    ARRAY_EACH (worker, company->workers)
-        if (is_in_scene(*worker, company, time))
+void neighbours_add_lanes(json_t *lanes, const struct neighbours *neighbours, uint64_t time) {
+    ARRAY_EACH (worker, neighbours->workers)
+        if (is_in_neighbours(*worker, neighbours, time))
             json_array_append_new(lanes, lane_of(*worker, time));
 }
 
-json_t *scene_timeline(const struct footprint *failed, const struct company *company, uint64_t time) {
+json_t *neighbours_timeline(const struct worker_snapshot *failed, const struct neighbours *neighbours, uint64_t time) {
     json_t *timeline = json_object();
     json_t *lane = lane_of(failed, time);
     json_set_flag(lane, "failed", true);
     json_set_count(timeline, "format", FOLDER_FORMAT);
     json_array_append_new(json_need_array(timeline, "workers"), lane);
-    scene_add_lanes(json_need_array(timeline, "workers"), company, time);
+    neighbours_add_lanes(json_need_array(timeline, "workers"), neighbours, time);
     return timeline;
 }

@@ -49,9 +49,9 @@ static uint64_t end_of(const struct journal_range *range) {
     return range->address + range->size;
 }
 
-static struct holdings holdings_of(const struct footprint *footprint, struct fault fault) {
+static struct holdings holdings_of(const struct worker_snapshot *snapshot, struct fault fault) {
     struct holdings found = {0};
-    ARRAY_EACH (range, footprint->ranges) {
+    ARRAY_EACH (range, snapshot->ranges) {
         enum state state = state_of(range, fault);
         if (range->born > fault.time)
             continue;
@@ -62,7 +62,7 @@ static struct holdings holdings_of(const struct footprint *footprint, struct fau
             (!found.before || end_of(range) > end_of(found.before)))
             found.before = range;
     }
-    ARRAY_EACH (extent, footprint->map)
+    ARRAY_EACH (extent, snapshot->map)
         if (covers(extent->address, extent->size, fault))
             found.extent = extent;
     return found;
@@ -147,7 +147,7 @@ static bool is_just_past(const struct holdings *found, struct fault fault) {
     return found->before && page_of(fault) - end_of(found->before) < (found->extent ? JUST_PAST : BLOCK);
 }
 
-json_t *owner_within(struct fault fault, const struct footprint *failed) {
+json_t *owner_within(struct fault fault, const struct worker_snapshot *failed) {
     static const char *const classes[STATES] = {"live", "reserved", "freed"};
     struct holdings found = holdings_of(failed, fault);
     const struct journal_range *range = best_range(&found);
@@ -179,8 +179,8 @@ json_t *owner_within(struct fault fault, const struct footprint *failed) {
 /* Matches in order of weight. Each takes in those before it. */
 enum tier { ALIVE_RANGES, RECENT_RANGES, ALIVE_MAPS, RECENT_MAPS, TIERS };
 
-static enum tier tier_of(const struct footprint *footprint, struct fault fault, bool in_map) {
-    bool alive = footprint_was_alive(footprint, fault.time);
+static enum tier tier_of(const struct worker_snapshot *snapshot, struct fault fault, bool in_map) {
+    bool alive = worker_snapshot_was_alive(snapshot, fault.time);
     return in_map ? (alive ? ALIVE_MAPS : RECENT_MAPS) : (alive ? ALIVE_RANGES : RECENT_RANGES);
 }
 
@@ -191,13 +191,13 @@ static int by_address(const void *left, const void *right) {
 }
 
 /* In whole pages, and each page once: a worker uses the same addresses over and over. */
-static double bytes_held(const struct footprint *footprint, struct fault fault, enum tier tier) {
+static double bytes_held(const struct worker_snapshot *snapshot, struct fault fault, enum tier tier) {
     ARRAY(struct journal_range) spans = {0};
-    ARRAY_EACH (range, footprint->ranges)
-        if (tier_of(footprint, fault, false) <= tier)
+    ARRAY_EACH (range, snapshot->ranges)
+        if (tier_of(snapshot, fault, false) <= tier)
             *ARRAY_PUSH(spans) = *range;
-    ARRAY_EACH (extent, footprint->map)
-        if (tier_of(footprint, fault, true) <= tier)
+    ARRAY_EACH (extent, snapshot->map)
+        if (tier_of(snapshot, fault, true) <= tier)
             *ARRAY_PUSH(spans) = (struct journal_range){extent->address, extent->size};
     if (spans.count)
         qsort(spans.items, spans.count, sizeof *spans.items, by_address);
@@ -214,19 +214,20 @@ static double bytes_held(const struct footprint *footprint, struct fault fault, 
 }
 
 /* An upper bound on the chance that an unrelated address makes a match of this weight with any of them. */
-static double chance_of_match(struct fault fault, const struct company *company, enum tier tier) {
+static double chance_of_match(struct fault fault, const struct neighbours *neighbours, enum tier tier) {
     if (!fault.random_addresses || fault.address < LOWEST_RANDOM_ADDRESS)
         return 1;
     double bytes = 0;
-    ARRAY_EACH (worker, company->workers)
+    ARRAY_EACH (worker, neighbours->workers)
         bytes += bytes_held(*worker, fault, tier);
     return fmin(1, bytes / LEAST_SPREAD);
 }
 
-static const struct footprint *best_holder(struct fault fault, const struct company *company, enum tier *tier) {
-    const struct footprint *best = NULL;
+static const struct worker_snapshot *best_holder(struct fault fault, const struct neighbours *neighbours,
+                                                 enum tier *tier) {
+    const struct worker_snapshot *best = NULL;
     *tier = TIERS;
-    ARRAY_EACH (worker, company->workers) {
+    ARRAY_EACH (worker, neighbours->workers) {
         struct holdings found = holdings_of(*worker, fault);
         enum tier weight = tier_of(*worker, fault, !best_range(&found));
         if ((best_range(&found) || found.extent) && weight < *tier) {
@@ -237,19 +238,19 @@ static const struct footprint *best_holder(struct fault fault, const struct comp
     return best;
 }
 
-static void name_worker(struct text *text, const struct footprint *worker, struct fault fault) {
+static void name_worker(struct text *text, const struct worker_snapshot *worker, struct fault fault) {
     text_print(text, "worker %" PRIu64 "%s%s (process %u, pid %d", worker->worker, *worker->run ? " of run " : "",
                worker->run, worker->process, worker->pid);
-    if (!footprint_was_alive(worker, fault.time))
+    if (!worker_snapshot_was_alive(worker, fault.time))
         text_print(text, ", which had ended %s earlier", units_duration(fault.time - worker->ended).text);
     text_print(text, ")");
 }
 
-json_t *owner_among_more(struct fault fault, const struct company *company, const json_t *unknown) {
+json_t *owner_among_more(struct fault fault, const struct neighbours *neighbours, const json_t *unknown) {
     enum tier tier;
-    const struct footprint *holder = best_holder(fault, company, &tier);
+    const struct worker_snapshot *holder = best_holder(fault, neighbours, &tier);
     struct answer answer = {json_object()};
-    size_t count = company->workers.count + json_get_count(unknown, "workers_searched");
+    size_t count = neighbours->workers.count + json_get_count(unknown, "workers_searched");
     json_set_count(answer.json, "workers_searched", count);
     if (!holder) {
         text_print(&answer.text, "%s", say_not_own(fault));
@@ -258,7 +259,7 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
         text_print(&answer.text, ".");
         return finish(&answer, "unknown");
     }
-    double chance = chance_of_match(fault, company, tier);
+    double chance = chance_of_match(fault, neighbours, tier);
     json_object_set_new(answer.json, "chance", json_real(chance));
     uint64_t matches = json_get_count(fault.owners, "other-worker") + 1;
     uint64_t tries = json_get_count(fault.owners, "unknown") + matches;
@@ -273,7 +274,7 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
     text_print(&answer.text, fault.lacks_map || fault.is_of_command
                                  ? "The address is not on record as this worker's, but "
                                  : "The address is not this worker's, but ");
-    scene_identify(answer.json, holder);
+    neighbours_identify(answer.json, holder);
     name_worker(&answer.text, holder, fault);
     text_print(&answer.text, " had it: in ");
     name_holding(&answer, &found, fault);
@@ -283,8 +284,8 @@ json_t *owner_among_more(struct fault fault, const struct company *company, cons
     return finish(&answer, "other-worker");
 }
 
-json_t *owner_among(struct fault fault, const struct company *company) {
-    return owner_among_more(fault, company, NULL);
+json_t *owner_among(struct fault fault, const struct neighbours *neighbours) {
+    return owner_among_more(fault, neighbours, NULL);
 }
 
 bool owner_is_named(const json_t *hit) {

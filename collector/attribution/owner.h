@@ -14,10 +14,10 @@ struct fault {
 };
 
 /* What the failed worker's own memory says, or null if it has nothing to do with the address. */
-json_t *owner_within(struct fault fault, const struct footprint *failed);
+json_t *owner_within(struct fault fault, const struct worker_snapshot *failed);
 /* Another worker's, or unknown. */
-json_t *owner_among(struct fault fault, const struct company *company);
+json_t *owner_among(struct fault fault, const struct neighbours *neighbours);
 /* Likewise, for an address that was `unknown` among other workers than these. */
-json_t *owner_among_more(struct fault fault, const struct company *company, const json_t *unknown);
+json_t *owner_among_more(struct fault fault, const struct neighbours *neighbours, const json_t *unknown);
 /* Whether a hit or a finding has an `owner` that is not unknown. */
 bool owner_is_named(const json_t *hit);

@@ -7,31 +7,32 @@
 #include <jansson.h>
 
 /* The clock's reading at the start of the earliest run. No time is 0, which means none. */
-#define ROSTER_START (1000000 * SECOND)
+#define SNAPSHOT_SET_START (1000000 * SECOND)
 
-struct roster_worker {
-    struct footprint footprint;
+struct snapshot_set_worker {
+    struct worker_snapshot snapshot;
     bool finished; /* its program ran to the end, and nothing was found */
     bool had_finding;
 };
 
-struct roster_hit {
+struct snapshot_set_hit {
     json_t *line; /* of incidents.jsonl, with its `run` */
     uint64_t time;
     bool is_unplaced; /* from before its run was last resumed: the run's clock doesn't say when that was */
 };
 
 /* All zeros is an empty one. */
-struct roster {
-    ARRAY(struct roster_worker) workers;
-    ARRAY(struct roster_hit) hits;
+struct snapshot_set {
+    ARRAY(struct snapshot_set_worker) workers;
+    ARRAY(struct snapshot_set_hit) hits;
 };
 
 /* `run` is its summary, or its entry in a merge's. `offset` is from the start of the earliest run to this one's.
  * Workers from before it was last resumed are left out. */
-bool roster_add(struct roster *roster, const char *folder, const json_t *run, uint64_t offset, struct error *error);
+bool snapshot_set_add(struct snapshot_set *snapshots, const char *folder, const json_t *run, uint64_t offset,
+                      struct error *error);
 /* Workers by their beginning, and hits by their time. */
-void roster_sort(struct roster *roster);
-void roster_free(struct roster *roster);
+void snapshot_set_sort(struct snapshot_set *snapshots);
+void snapshot_set_free(struct snapshot_set *snapshots);
 /* Whether it is the worker that had the hit. */
-bool roster_had(const struct footprint *worker, const json_t *line);
+bool snapshot_set_had(const struct worker_snapshot *worker, const json_t *line);

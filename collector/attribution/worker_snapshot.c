@@ -12,33 +12,34 @@ static int compare(uint64_t left, uint64_t right) {
 }
 
 static int by_beginning(const void *left, const void *right) {
-    return compare(((const struct footprint_call *)left)->began, ((const struct footprint_call *)right)->began);
+    return compare(((const struct worker_snapshot_call *)left)->began,
+                   ((const struct worker_snapshot_call *)right)->began);
 }
 
-static uint64_t length_of(const struct footprint_call *call) {
+static uint64_t length_of(const struct worker_snapshot_call *call) {
     return call->ended ? call->ended - call->began : UINT64_MAX;
 }
 
-static void sort_calls(struct footprint *footprint) {
-    if (footprint->calls.count)
-        qsort(footprint->calls.items, footprint->calls.count, sizeof *footprint->calls.items, by_beginning);
+static void sort_calls(struct worker_snapshot *snapshot) {
+    if (snapshot->calls.count)
+        qsort(snapshot->calls.items, snapshot->calls.count, sizeof *snapshot->calls.items, by_beginning);
 }
 
 /* Long calls cover the most time, so each step keeps its longest. */
-static void thin_calls(struct footprint *footprint) {
-    struct footprint_call *calls = footprint->calls.items;
-    sort_calls(footprint);
-    for (bool widen = !footprint->step; footprint->calls.count > KEPT_CALLS; widen = true) {
+static void thin_calls(struct worker_snapshot *snapshot) {
+    struct worker_snapshot_call *calls = snapshot->calls.items;
+    sort_calls(snapshot);
+    for (bool widen = !snapshot->step; snapshot->calls.count > KEPT_CALLS; widen = true) {
         if (widen)
-            footprint->step = footprint->step ? 2 * footprint->step : 16 * MICROSECOND;
+            snapshot->step = snapshot->step ? 2 * snapshot->step : 16 * MICROSECOND;
         size_t last = 0;
-        for (size_t i = 1; i < footprint->calls.count; i++)
-            if (calls[i].began / footprint->step != calls[last].began / footprint->step)
+        for (size_t i = 1; i < snapshot->calls.count; i++)
+            if (calls[i].began / snapshot->step != calls[last].began / snapshot->step)
                 calls[++last] = calls[i];
             else if (length_of(&calls[i]) > length_of(&calls[last]))
                 calls[last] = calls[i];
-        footprint->calls.count = last + 1;
-        footprint->exact_since = UINT64_MAX;
+        snapshot->calls.count = last + 1;
+        snapshot->exact_since = UINT64_MAX;
     }
 }
 
@@ -47,89 +48,90 @@ static uint64_t oldest_entry(uint64_t count) {
 }
 
 /* False for an entry that its thread has written over meanwhile, or that makes no sense. */
-static bool read_call(const struct journal_thread *thread, uint64_t index, struct footprint_call *call) {
+static bool read_call(const struct journal_thread *thread, uint64_t index, struct worker_snapshot_call *call) {
     const struct journal_entry *entry = &thread->entries[index % JOURNAL_ENTRIES];
-    *call = (struct footprint_call){entry->began, entry->ended, entry->op, (uint16_t)thread->number};
+    *call = (struct worker_snapshot_call){entry->began, entry->ended, entry->op, (uint16_t)thread->number};
     bool skipped = entry->skip;
     atomic_thread_fence(memory_order_acquire);
     return index >= oldest_entry(thread->count) && !skipped && call->op < OP_COUNT &&
            (!call->ended || call->ended >= call->began);
 }
 
-static void sample_thread(struct footprint *footprint, const struct journal_thread *thread, uint64_t now) {
+static void sample_thread(struct worker_snapshot *snapshot, const struct journal_thread *thread, uint64_t now) {
     uint64_t count = thread->count;
-    size_t first = footprint->calls.count;
-    struct footprint_call call;
+    size_t first = snapshot->calls.count;
+    struct worker_snapshot_call call;
     for (uint64_t i = oldest_entry(count); i < count; i++)
-        if (read_call(thread, i, &call) && call.ended > footprint->sampled_at && call.ended <= now)
-            *ARRAY_PUSH(footprint->calls) = call;
-    if (footprint->calls.count - first <= KEPT_CALLS)
+        if (read_call(thread, i, &call) && call.ended > snapshot->sampled_at && call.ended <= now)
+            *ARRAY_PUSH(snapshot->calls) = call;
+    if (snapshot->calls.count - first <= KEPT_CALLS)
         return;
-    struct footprint_call *calls = footprint->calls.items;
-    for (size_t i = first + 1; i < footprint->calls.count; i++)
+    struct worker_snapshot_call *calls = snapshot->calls.items;
+    for (size_t i = first + 1; i < snapshot->calls.count; i++)
         if (length_of(&calls[i]) > length_of(&calls[first]))
             calls[first] = calls[i];
-    footprint->calls.count = first + 1;
+    snapshot->calls.count = first + 1;
 }
 
-void footprint_sample_calls(struct footprint *footprint, const struct journal *journal, unsigned threads) {
+void worker_snapshot_sample_calls(struct worker_snapshot *snapshot, const struct journal *journal, unsigned threads) {
     uint64_t now = clock_now();
     for (unsigned i = 0; i < threads; i++)
-        sample_thread(footprint, &journal->threads[i], now);
-    footprint->sampled_at = now;
-    thin_calls(footprint);
+        sample_thread(snapshot, &journal->threads[i], now);
+    snapshot->sampled_at = now;
+    thin_calls(snapshot);
 }
 
-static struct footprint identity_of(const struct footprint *footprint) {
-    return (struct footprint){.worker = footprint->worker,
-                              .process = footprint->process,
-                              .pid = footprint->pid,
-                              .began = footprint->began,
-                              .ended = footprint->ended,
-                              .exact_since = footprint->has_no_journal ? UINT64_MAX : 0};
+static struct worker_snapshot identity_of(const struct worker_snapshot *snapshot) {
+    return (struct worker_snapshot){.worker = snapshot->worker,
+                                    .process = snapshot->process,
+                                    .pid = snapshot->pid,
+                                    .began = snapshot->began,
+                                    .ended = snapshot->ended,
+                                    .exact_since = snapshot->has_no_journal ? UINT64_MAX : 0};
 }
 
-static void add_thread(struct footprint *footprint, const struct footprint *samples,
+static void add_thread(struct worker_snapshot *snapshot, const struct worker_snapshot *samples,
                        const struct journal_thread *thread) {
     uint64_t count = thread->count;
     uint64_t earliest = UINT64_MAX;
-    struct footprint_call call;
+    struct worker_snapshot_call call;
     for (uint64_t i = oldest_entry(count); i < count; i++)
         if (read_call(thread, i, &call)) {
-            *ARRAY_PUSH(footprint->calls) = call;
+            *ARRAY_PUSH(snapshot->calls) = call;
             earliest = call.began < earliest ? call.began : earliest;
         }
-    if (oldest_entry(count) && earliest > footprint->exact_since)
-        footprint->exact_since = earliest;
+    if (oldest_entry(count) && earliest > snapshot->exact_since)
+        snapshot->exact_since = earliest;
     ARRAY_EACH (sample, samples->calls)
         if (sample->thread == thread->number && sample->began < earliest)
-            *ARRAY_PUSH(footprint->calls) = *sample;
+            *ARRAY_PUSH(snapshot->calls) = *sample;
 }
 
-struct footprint footprint_with_calls(const struct footprint *samples, const struct journal *journal,
-                                      unsigned threads) {
-    struct footprint footprint = identity_of(samples);
+struct worker_snapshot worker_snapshot_with_calls(const struct worker_snapshot *samples, const struct journal *journal,
+                                                  unsigned threads) {
+    struct worker_snapshot snapshot = identity_of(samples);
     for (unsigned i = 0; i < threads; i++)
-        add_thread(&footprint, samples, &journal->threads[i]);
-    sort_calls(&footprint);
-    return footprint;
+        add_thread(&snapshot, samples, &journal->threads[i]);
+    sort_calls(&snapshot);
+    return snapshot;
 }
 
 static bool is_sane(uint64_t address, uint64_t size) {
     return size && address <= INT64_MAX && size <= INT64_MAX - address;
 }
 
-void footprint_add_memory(struct footprint *footprint, const struct journal *journal, const struct map *map) {
+void worker_snapshot_add_memory(struct worker_snapshot *snapshot, const struct journal *journal,
+                                const struct map *map) {
     for (size_t i = 0; i < JOURNAL_RANGES; i++) {
         struct journal_range range = journal->ranges[i];
         if (is_sane(range.address, range.size))
-            *ARRAY_PUSH(footprint->ranges) = range;
+            *ARRAY_PUSH(snapshot->ranges) = range;
     }
     for (size_t i = 0; i < map->count && i < MAP_EXTENTS; i++) {
         struct map_extent extent = map->extents[i];
         extent.name[sizeof extent.name - 1] = '\0';
         if (is_sane(extent.address, extent.size))
-            *ARRAY_PUSH(footprint->map) = extent;
+            *ARRAY_PUSH(snapshot->map) = extent;
     }
 }
 
@@ -163,39 +165,39 @@ static size_t close_gaps(struct journal_range *ranges, size_t count, size_t most
     return count;
 }
 
-static void coarsen_map(struct footprint *coarse, const struct footprint *footprint) {
-    struct journal_range *ranges = memory_new(footprint->map.count + 1, sizeof *ranges);
-    for (size_t i = 0; i < footprint->map.count; i++)
-        ranges[i] = (struct journal_range){footprint->map.items[i].address, footprint->map.items[i].size};
-    size_t count = close_gaps(ranges, footprint->map.count, KEPT_EXTENTS);
+static void coarsen_map(struct worker_snapshot *coarse, const struct worker_snapshot *snapshot) {
+    struct journal_range *ranges = memory_new(snapshot->map.count + 1, sizeof *ranges);
+    for (size_t i = 0; i < snapshot->map.count; i++)
+        ranges[i] = (struct journal_range){snapshot->map.items[i].address, snapshot->map.items[i].size};
+    size_t count = close_gaps(ranges, snapshot->map.count, KEPT_EXTENTS);
     for (size_t i = 0; i < count; i++)
         *ARRAY_PUSH(coarse->map) = (struct map_extent){ranges[i].address, ranges[i].size};
     free(ranges);
 }
 
-struct footprint footprint_coarsen(const struct footprint *footprint) {
-    struct footprint coarse = identity_of(footprint);
-    coarse.exact_since = footprint->exact_since ? UINT64_MAX : 0;
-    ARRAY_EACH (call, footprint->calls)
+struct worker_snapshot worker_snapshot_coarsen(const struct worker_snapshot *snapshot) {
+    struct worker_snapshot coarse = identity_of(snapshot);
+    coarse.exact_since = snapshot->exact_since ? UINT64_MAX : 0;
+    ARRAY_EACH (call, snapshot->calls)
         *ARRAY_PUSH(coarse.calls) = *call;
     thin_calls(&coarse);
-    ARRAY_EACH (range, footprint->ranges)
+    ARRAY_EACH (range, snapshot->ranges)
         *ARRAY_PUSH(coarse.ranges) = *range;
     coarse.ranges.count = close_gaps(coarse.ranges.items, coarse.ranges.count, KEPT_RANGES);
-    coarsen_map(&coarse, footprint);
+    coarsen_map(&coarse, snapshot);
     return coarse;
 }
 
-void footprint_free(struct footprint *footprint) {
-    ARRAY_FREE(footprint->ranges);
-    ARRAY_FREE(footprint->map);
-    ARRAY_FREE(footprint->calls);
+void worker_snapshot_free(struct worker_snapshot *snapshot) {
+    ARRAY_FREE(snapshot->ranges);
+    ARRAY_FREE(snapshot->map);
+    ARRAY_FREE(snapshot->calls);
 }
 
-bool footprint_was_alive(const struct footprint *footprint, uint64_t time) {
-    return footprint->began <= time && (!footprint->ended || time <= footprint->ended);
+bool worker_snapshot_was_alive(const struct worker_snapshot *snapshot, uint64_t time) {
+    return snapshot->began <= time && (!snapshot->ended || time <= snapshot->ended);
 }
 
-bool footprint_was_near(const struct footprint *footprint, uint64_t time) {
-    return footprint->began <= time && (!footprint->ended || time <= footprint->ended + FOOTPRINT_RECENT);
+bool worker_snapshot_was_near(const struct worker_snapshot *snapshot, uint64_t time) {
+    return snapshot->began <= time && (!snapshot->ended || time <= snapshot->ended + WORKER_SNAPSHOT_RECENT);
 }

@@ -7,16 +7,16 @@
 #include "lib/ipc/journal.h"
 
 /* For how long after its end a worker still counts as a neighbour. */
-#define FOOTPRINT_RECENT (10 * SECOND)
+#define WORKER_SNAPSHOT_RECENT (10 * SECOND)
 
 enum { RUN_ID_LENGTH = 16 };
 
-struct footprint_call {
+struct worker_snapshot_call {
     uint64_t began, ended; /* `ended` is 0 if it was in flight */
     uint16_t op, thread;
 };
 
-struct footprint {
+struct worker_snapshot {
     char run[RUN_ID_LENGTH + 1]; /* set once it has been read from a run folder */
     bool has_no_journal;         /* it is a user's command */
     uint64_t worker;             /* its number in the run, from 1 */
@@ -26,27 +26,28 @@ struct footprint {
 
     ARRAY(struct journal_range) ranges; /* one that no operation made stands for several, and the gaps between */
     ARRAY(struct map_extent) map;
-    ARRAY(struct footprint_call) calls; /* by their beginning */
-    uint64_t exact_since;               /* before this, calls are missing */
-    uint64_t sampled_at, step;          /* of the samples: one call is kept for each step */
+    ARRAY(struct worker_snapshot_call) calls; /* by their beginning */
+    uint64_t exact_since;                     /* before this, calls are missing */
+    uint64_t sampled_at, step;                /* of the samples: one call is kept for each step */
 };
 
 /* Other workers on the same GPU. It borrows them. */
-struct company {
-    ARRAY(const struct footprint *) workers;
+struct neighbours {
+    ARRAY(const struct worker_snapshot *) workers;
 };
 
 /* The journal may be a running worker's. */
 /* Notes the longest calls since the last sample, in a bounded space. */
-void footprint_sample_calls(struct footprint *footprint, const struct journal *journal, unsigned threads);
+void worker_snapshot_sample_calls(struct worker_snapshot *snapshot, const struct journal *journal, unsigned threads);
 /* A copy of the samples, with every call that the journal still holds. It has no ranges and no map. */
-struct footprint footprint_with_calls(const struct footprint *samples, const struct journal *journal, unsigned threads);
-void footprint_add_memory(struct footprint *footprint, const struct journal *journal, const struct map *map);
+struct worker_snapshot worker_snapshot_with_calls(const struct worker_snapshot *samples, const struct journal *journal,
+                                                  unsigned threads);
+void worker_snapshot_add_memory(struct worker_snapshot *snapshot, const struct journal *journal, const struct map *map);
 
 /* A copy that is small enough to store for every worker. It covers every address that the original does. */
-struct footprint footprint_coarsen(const struct footprint *footprint);
-void footprint_free(struct footprint *footprint);
+struct worker_snapshot worker_snapshot_coarsen(const struct worker_snapshot *snapshot);
+void worker_snapshot_free(struct worker_snapshot *snapshot);
 
-bool footprint_was_alive(const struct footprint *footprint, uint64_t time);
+bool worker_snapshot_was_alive(const struct worker_snapshot *snapshot, uint64_t time);
 /* Alive then, or not long before. */
-bool footprint_was_near(const struct footprint *footprint, uint64_t time);
+bool worker_snapshot_was_near(const struct worker_snapshot *snapshot, uint64_t time);

@@ -17,7 +17,7 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     json_set_seconds(hit, "seconds", (int64_t)(evidence->moment - began));
     json_set_count(hit, "time_us", (evidence->moment - began) / MICROSECOND);
     json_set_count(hit, "trial", trial);
-    json_set_count(hit, "worker", evidence->footprint->worker);
+    json_set_count(hit, "worker", evidence->snapshot->worker);
     json_set_count(hit, "process", evidence->process);
     json_set_count(hit, "pid", (uint64_t)evidence->pid);
     json_set_text(hit, "start", start_kind_name(evidence->start));
@@ -29,13 +29,13 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     else
         json_set_text(hit, "class", call_class_name(incident->class));
     if (evidence->log->failure.has_address) {
-        struct fault fault = {evidence->log->failure.address,  evidence->moment,    random_addresses, owners,
-                              !evidence->footprint->map.count, incident->of_command};
+        struct fault fault = {evidence->log->failure.address, evidence->moment,    random_addresses, owners,
+                              !evidence->snapshot->map.count, incident->of_command};
         json_set_address(hit, "address", fault.address);
         json_object_set_new(hit, "owner",
-                            owner_within(fault, evidence->footprint) ?: owner_among(fault, evidence->company));
+                            owner_within(fault, evidence->snapshot) ?: owner_among(fault, evidence->neighbours));
     }
-    scene_add_others(json_need_array(hit, "others"), evidence->company, evidence->moment);
+    neighbours_add_others(json_need_array(hit, "others"), evidence->neighbours, evidence->moment);
     return hit;
 }
 

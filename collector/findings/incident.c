@@ -29,7 +29,7 @@ static const struct journal_thread *slowest_thread(const struct journal *journal
 }
 
 static void set_finding(struct incident *incident, const char *kind, const char *reason) {
-    incident->fate = FATE_FINDING;
+    incident->outcome = OUTCOME_FINDING;
     signature_set(&incident->signature, FIELD_KIND, kind);
     signature_set(&incident->signature, FIELD_REASON, reason);
 }
@@ -111,7 +111,7 @@ static bool made_object(const struct journal_entry *entry, uint64_t object) {
 }
 
 /* A call that must fail has either changed nothing, or been a finding itself. */
-static bool spoiled_object(const struct journal_entry *entry, uint64_t object, enum vendor vendor) {
+static bool tainted_object(const struct journal_entry *entry, uint64_t object, enum vendor vendor) {
     return operation_get(entry->op)->changes && entry->arguments[0] == object &&
            rule_ruling(entry->rule, vendor, 0).outcome >= UNSPECIFIED;
 }
@@ -127,7 +127,7 @@ static const struct journal_entry *earlier_misuse(const struct evidence *evidenc
         for (size_t i = 0; i < JOURNAL_ENTRIES && i < thread->count; i++) {
             const struct journal_entry *entry = &thread->entries[i];
             if (!entry->skip && (!latest || entry->began >= latest->began) &&
-                (made_object(entry, object) || spoiled_object(entry, object, evidence->vendor)))
+                (made_object(entry, object) || tainted_object(entry, object, evidence->vendor)))
                 latest = entry;
         }
     }
@@ -203,7 +203,7 @@ static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct
     const char *heap_function = heap_function_beneath(culprit, pc);
     incident->crashed_in_ours = true;
     if (!heap_function) {
-        incident->fate = FATE_HARNESS_ERROR;
+        incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, " in hipshake's own code (%s in %s)", culprit->function, culprit->library);
         return;
     }
@@ -219,7 +219,7 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
     const struct frame *culprit = backtrace_culprit(evidence->backtrace, report->tid, report->pc);
     const char *name = incident_signal_name(report->signal);
     if (report->sent_from_outside) {
-        incident->fate = FATE_INTERRUPTED;
+        incident->outcome = OUTCOME_INTERRUPTED;
         text_print(detail, "another process sent %s", name);
         return;
     }
@@ -274,16 +274,16 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
         text_print(detail, "%s, with the worker's handler out of place", incident_signal_name(signal));
         set_crash(evidence, incident, slowest_thread(journal), incident_signal_name(signal), detail);
     } else if (signal) {
-        incident->fate = signal == SIGKILL && journal->kill_is_planned ? FATE_KILLED : FATE_INTERRUPTED;
+        incident->outcome = signal == SIGKILL && journal->kill_is_planned ? OUTCOME_KILLED : OUTCOME_INTERRUPTED;
         text_print(detail, "signal %d came from outside%s", signal,
                    signal == SIGKILL ? ", perhaps for lack of host memory" : "");
     } else if (!status && journal->phase == PHASE_EXIT) {
-        incident->fate = FATE_FINISHED;
+        incident->outcome = OUTCOME_FINISHED;
     } else if (slowest_thread(journal)) {
         text_print(detail, "The runtime ended the process with status %d", status);
         set_crash(evidence, incident, slowest_thread(journal), "exit", detail);
     } else {
-        incident->fate = FATE_HARNESS_ERROR;
+        incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, "the worker exited with status %d during %s%s", status, journal_phase_name(journal->phase),
                    journal->launch.is_wrapped ? ": stderr.txt has what its wrapper said" : "");
     }
@@ -301,11 +301,11 @@ static void judge_death_in_wrapper(const struct evidence *evidence, struct incid
         signature_set(&incident->signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
         memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
     } else if (journal->phase == PHASE_EXIT) {
-        incident->fate = FATE_FINISHED;
+        incident->outcome = OUTCOME_FINISHED;
     } else if (journal->kill_is_planned) {
-        incident->fate = FATE_KILLED;
+        incident->outcome = OUTCOME_KILLED;
     } else {
-        incident->fate = FATE_HARNESS_ERROR;
+        incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, "the worker ended under its wrapper during %s, with no cause given",
                    journal_phase_name(journal->phase));
     }
@@ -330,8 +330,8 @@ static void mark_injected(const struct log_facts *log, struct incident *incident
     }
 }
 
-static void set_fate(struct incident *incident, enum fate fate, const char *why, struct text *detail) {
-    incident->fate = fate;
+static void set_outcome(struct incident *incident, enum worker_outcome outcome, const char *why, struct text *detail) {
+    incident->outcome = outcome;
     text_print(detail, "%s", why);
 }
 
@@ -340,46 +340,46 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
     const struct journal_report *report = &evidence->journal->report;
     const struct launch *launch = &evidence->journal->launch;
     if (*evidence->log->harness_error)
-        set_fate(incident, FATE_HARNESS_ERROR, evidence->log->harness_error, detail);
-    else if (launch_never_began(launch) && !report->ending && evidence->intervention != INTERVENTION_ABANDONED)
-        set_fate(incident, FATE_HARNESS_ERROR,
-                 evidence->command ? "the wrapper did not start the command, or that is linked statically"
-                                   : "the wrapper did not start the worker",
-                 detail);
+        set_outcome(incident, OUTCOME_HARNESS_ERROR, evidence->log->harness_error, detail);
+    else if (launch_never_began(launch) && !report->exit_reason && evidence->kill_reason != KILL_REASON_ABANDONED)
+        set_outcome(incident, OUTCOME_HARNESS_ERROR,
+                    evidence->command ? "the wrapper did not start the command, or that is linked statically"
+                                      : "the wrapper did not start the worker",
+                    detail);
     else if (evidence->command)
         incident_judge_command(evidence, incident, detail);
     else if (evidence->log->gpu_failed)
         judge_gpu_failure(evidence, incident, detail);
-    else if (report->ending == ENDING_FINDING && signature_is_kind(report->kind))
+    else if (report->exit_reason == EXIT_REASON_FINDING && signature_is_kind(report->kind))
         judge_report(evidence, incident, detail);
-    else if (report->ending == ENDING_SIGNAL)
+    else if (report->exit_reason == EXIT_REASON_SIGNAL)
         judge_signal(evidence, incident, detail);
-    else if (report->ending == ENDING_CUT_SHORT)
-        set_fate(incident, FATE_CUT_SHORT, report->detail, detail);
-    else if (report->ending != ENDING_NONE)
-        set_fate(incident, report->ending == ENDING_REFUSED ? FATE_BAD_PROGRAM : FATE_HARNESS_ERROR, report->detail,
-                 detail);
-    else if (evidence->intervention == INTERVENTION_HANG)
+    else if (report->exit_reason == EXIT_REASON_CUT_SHORT)
+        set_outcome(incident, OUTCOME_CUT_SHORT, report->detail, detail);
+    else if (report->exit_reason != EXIT_REASON_NONE)
+        set_outcome(incident, report->exit_reason == EXIT_REASON_REFUSED ? OUTCOME_BAD_PROGRAM : OUTCOME_HARNESS_ERROR,
+                    report->detail, detail);
+    else if (evidence->kill_reason == KILL_REASON_HANG)
         judge_hang(evidence, incident, detail);
-    else if (evidence->intervention == INTERVENTION_STALL)
-        set_fate(incident, FATE_HARNESS_ERROR, "a worker stood still between two calls", detail);
-    else if (evidence->intervention == INTERVENTION_STOPPED)
-        set_fate(incident, FATE_INTERRUPTED, "another process stopped it", detail);
-    else if (evidence->intervention == INTERVENTION_DEADLOCK)
-        set_fate(incident, FATE_BAD_PROGRAM,
-                 " every section waits for another: check the order of barriers, sends and receives", detail);
-    else if (evidence->intervention == INTERVENTION_ABANDONED)
-        set_fate(incident, FATE_INTERRUPTED, "", detail);
+    else if (evidence->kill_reason == KILL_REASON_STALL)
+        set_outcome(incident, OUTCOME_HARNESS_ERROR, "a worker stood still between two calls", detail);
+    else if (evidence->kill_reason == KILL_REASON_STOPPED)
+        set_outcome(incident, OUTCOME_INTERRUPTED, "another process stopped it", detail);
+    else if (evidence->kill_reason == KILL_REASON_DEADLOCK)
+        set_outcome(incident, OUTCOME_BAD_PROGRAM,
+                    " every section waits for another: check the order of barriers, sends and receives", detail);
+    else if (evidence->kill_reason == KILL_REASON_ABANDONED)
+        set_outcome(incident, OUTCOME_INTERRUPTED, "", detail);
     else if (!launch_is_direct(launch))
         judge_death_in_wrapper(evidence, incident, detail);
     else
         judge_death(evidence, incident, detail);
 }
 
-const char *fate_name(enum fate fate) {
-    static const char *const names[FATE_COUNT] = {"finished", "killed",      "cut_short",    "interrupted",
-                                                  "finding",  "bad_program", "harness_error"};
-    return names[fate];
+const char *outcome_name(enum worker_outcome outcome) {
+    static const char *const names[OUTCOME_COUNT] = {"finished", "killed",      "cut_short",    "interrupted",
+                                                     "finding",  "bad_program", "harness_error"};
+    return names[outcome];
 }
 
 /* Whether a run passes must not depend on its neighbours, and no replay could bring such a failure back. A crash for
@@ -390,19 +390,19 @@ static void discount_shortage(const struct evidence *evidence, struct incident *
         return;
     bool is_its_effect =
         signature_has(signature, FIELD_KIND, "crash") || signature_has(signature, FIELD_KIND, "wrong-status");
-    if (incident->fate == FATE_FINDING && !is_its_effect) {
+    if (incident->outcome == OUTCOME_FINDING && !is_its_effect) {
         text_print(detail, " Before that, the driver had refused it memory.");
-    } else if (incident->fate == FATE_FINDING) {
+    } else if (incident->outcome == OUTCOME_FINDING) {
         struct text what = {0};
         signature_print(signature, &what);
         text_clear(detail);
         text_print(detail, "the driver refused memory, and then came a %s: %s", signature->fields[FIELD_KIND],
                    what.bytes);
         text_free(&what);
-        incident->fate = FATE_CUT_SHORT;
+        incident->outcome = OUTCOME_CUT_SHORT;
         incident->signature = (struct signature){0};
     }
-    incident->lacked_memory = incident->fate == FATE_CUT_SHORT;
+    incident->lacked_memory = incident->outcome == OUTCOME_CUT_SHORT;
 }
 
 /* Where HIP 7 keeps a reset from ROCr, all that shows of it is the status 719, "launch failure". */
@@ -432,7 +432,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
         circumstances_name_tests(&incident->signature, evidence->output);
     incident->may_be_reset = may_be_reset(evidence, incident);
     discount_shortage(evidence, incident, &detail);
-    if (incident->fate == FATE_FINDING && *evidence->log->injections[0].harm)
+    if (incident->outcome == OUTCOME_FINDING && *evidence->log->injections[0].harm)
         mark_injected(evidence->log, incident);
     if (incident->of_command || journal->launch.is_wrapped)
         remove_secrets(incident, &detail);

@@ -10,13 +10,13 @@
 #include "lib/program/rule.h"
 
 /* Why the supervisor ended a worker, if it did. */
-enum intervention {
-    INTERVENTION_NONE,
-    INTERVENTION_HANG,      /* a call, the start or the exit took too long */
-    INTERVENTION_STALL,     /* it made no call for as long */
-    INTERVENTION_STOPPED,   /* somebody else kept it stopped for as long */
-    INTERVENTION_DEADLOCK,  /* every section of its program waits for another */
-    INTERVENTION_ABANDONED, /* the run was over */
+enum kill_reason {
+    KILL_REASON_NONE,
+    KILL_REASON_HANG,      /* a call, the start or the exit took too long */
+    KILL_REASON_STALL,     /* it made no call for as long */
+    KILL_REASON_STOPPED,   /* somebody else kept it stopped for as long */
+    KILL_REASON_DEADLOCK,  /* every section of its program waits for another */
+    KILL_REASON_ABANDONED, /* the run was over */
 };
 
 /* It borrows everything. */
@@ -32,23 +32,23 @@ struct evidence {
     const struct text *output;
     const struct backtrace *backtrace;
     bool is_guarded; /* it ran under --heap guard, though its run does not */
-    enum intervention intervention;
+    enum kill_reason kill_reason;
     int wait_status;
     uint64_t time;   /* when the supervisor took it */
     uint64_t moment; /* when the worker failed */
-    const struct footprint *footprint;
-    const struct company *company; /* the others that were alive at that moment, or not long before */
+    const struct worker_snapshot *snapshot;
+    const struct neighbours *neighbours; /* the others that were alive at that moment, or not long before */
 };
 
-enum fate {
-    FATE_FINISHED,
-    FATE_KILLED,      /* by its own program */
-    FATE_CUT_SHORT,   /* as a rule, memory ran out */
-    FATE_INTERRUPTED, /* at the end of the run, or by somebody else's signal */
-    FATE_FINDING,
-    FATE_BAD_PROGRAM,
-    FATE_HARNESS_ERROR,
-    FATE_COUNT,
+enum worker_outcome {
+    OUTCOME_FINISHED,
+    OUTCOME_KILLED,      /* by its own program */
+    OUTCOME_CUT_SHORT,   /* as a rule, memory ran out */
+    OUTCOME_INTERRUPTED, /* at the end of the run, or by somebody else's signal */
+    OUTCOME_FINDING,
+    OUTCOME_BAD_PROGRAM,
+    OUTCOME_HARNESS_ERROR,
+    OUTCOME_COUNT,
 };
 
 enum { INCIDENT_DETAIL = 1400 };
@@ -57,7 +57,7 @@ enum { INCIDENT_DETAIL = 1400 };
 #define INCIDENT_RESET "what may be a reset of a real GPU"
 
 struct incident {
-    enum fate fate;
+    enum worker_outcome outcome;
     char detail[INCIDENT_DETAIL]; /* printable */
     int tid;                      /* of the thread that failed, or 0 */
     unsigned process;             /* of the program; 0 for a command */
@@ -75,7 +75,7 @@ struct incident {
     char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
 };
 
-const char *fate_name(enum fate fate);
+const char *outcome_name(enum worker_outcome outcome);
 /* Empty unless it is one that a crash raises. */
 const char *incident_signal_name(int number);
 void incident_judge(const struct evidence *evidence, struct incident *incident);

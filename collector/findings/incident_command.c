@@ -18,7 +18,7 @@ static bool is_from_outside(int signal) {
 }
 
 static void set_finding(struct incident *incident, const char *kind, const char *reason, const char *site) {
-    incident->fate = FATE_FINDING;
+    incident->outcome = OUTCOME_FINDING;
     signature_set(&incident->signature, FIELD_KIND, kind);
     signature_set(&incident->signature, FIELD_REASON, reason);
     signature_set(&incident->signature, FIELD_SITE, site);
@@ -26,7 +26,7 @@ static void set_finding(struct incident *incident, const char *kind, const char 
 
 /* With the signature that `triage` would give it. */
 static void judge_log(const struct log_incident *told, struct incident *incident, struct text *detail) {
-    incident->fate = FATE_FINDING;
+    incident->outcome = OUTCOME_FINDING;
     incident->signature = told->signature;
     signature_set(&incident->signature, FIELD_INJECTED, "");
     memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
@@ -58,7 +58,7 @@ static void judge_crash(const struct evidence *evidence, struct incident *incide
     if (report->address)
         text_print(detail, " on address %#" PRIx64, report->address);
     if (culprit && culprit->is_ours) {
-        incident->fate = FATE_HARNESS_ERROR;
+        incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, " in hipshake's own code (%s in %s), perhaps on a bad pointer from the command",
                    culprit->function, culprit->library);
         return;
@@ -85,11 +85,11 @@ static void judge_status(const struct evidence *evidence, struct incident *incid
                     evidence->command);
         text_print(detail, "The command died of signal %d (%s).", signal, strsignal(signal));
     } else if (signal) {
-        incident->fate = FATE_INTERRUPTED;
+        incident->outcome = OUTCOME_INTERRUPTED;
         text_print(detail, "the command was ended by signal %d%s", signal,
                    signal == SIGKILL ? ", perhaps for lack of host memory" : "");
     } else if (says_it_could_not_test(status, evidence->output)) {
-        incident->fate = FATE_HARNESS_ERROR;
+        incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, "the command could not set up, and exited with status %d", status);
         add_last_words(evidence, detail);
     } else {
@@ -106,7 +106,8 @@ static bool log_says_more(const struct evidence *evidence) {
     const struct journal_report *report = &evidence->journal->report;
     if (!log->has_other)
         return false;
-    return report->ending != ENDING_SIGNAL || text_starts_with(log->other.signature.fields[FIELD_KIND], "gpu-") ||
+    return report->exit_reason != EXIT_REASON_SIGNAL ||
+           text_starts_with(log->other.signature.fields[FIELD_KIND], "gpu-") ||
            (report->signal == SIGABRT && !signature_has(&log->other.signature, FIELD_REASON, "SIGABRT"));
 }
 
@@ -118,14 +119,14 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
     bool has_exited = has_status && launch->first_has_ended && WIFEXITED(evidence->wait_status);
     bool has_passed = has_exited && !evidence->wait_status;
     /* Where its own watchdog, such as timeout, has ended a child, the command's status tells of that. */
-    bool crashed = report->ending == ENDING_SIGNAL && *incident_signal_name(report->signal) &&
+    bool crashed = report->exit_reason == EXIT_REASON_SIGNAL && *incident_signal_name(report->signal) &&
                    !(report->sent_from_outside && has_exited);
     if (has_passed && evidence->log->has_sanitizer_report) {
         judge_log(&evidence->log->sanitizer_report, incident, detail);
     } else if (has_passed) {
-        incident->fate = FATE_FINISHED;
+        incident->outcome = OUTCOME_FINISHED;
     } else if (crashed && report->sent_from_outside) {
-        incident->fate = FATE_INTERRUPTED;
+        incident->outcome = OUTCOME_INTERRUPTED;
         text_print(detail, "another process sent %s", incident_signal_name(report->signal));
     } else if (!was_ended && log_says_more(evidence)) {
         judge_log(&evidence->log->other, incident, detail);
@@ -134,7 +135,7 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
     } else if (was_ended || (has_status && launch->first_has_ended)) {
         judge_status(evidence, incident, detail);
     } else {
-        incident->fate = FATE_INTERRUPTED;
+        incident->outcome = OUTCOME_INTERRUPTED;
         text_print(detail, "the command ended with no exit status%s", launch->is_wrapped ? ", under its wrapper" : "");
     }
 }
@@ -142,19 +143,19 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
 void incident_judge_command(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     if (evidence->log->gpu_failed) {
         judge_log(&evidence->log->failure, incident, detail);
-    } else if (evidence->journal->report.ending == ENDING_ERROR) {
-        incident->fate = FATE_HARNESS_ERROR;
+    } else if (evidence->journal->report.exit_reason == EXIT_REASON_ERROR) {
+        incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, "%s", evidence->journal->report.detail);
-    } else if (evidence->intervention == INTERVENTION_HANG) {
+    } else if (evidence->kill_reason == KILL_REASON_HANG) {
         set_finding(incident, "hang", "no-return", evidence->command);
         text_print(detail,
                    "The command had neither ended nor printed anything for %s. If that is usual, raise "
                    "--hang-after.",
                    units_duration(evidence->silence).text);
-    } else if (evidence->intervention) {
-        incident->fate = FATE_INTERRUPTED;
+    } else if (evidence->kill_reason) {
+        incident->outcome = OUTCOME_INTERRUPTED;
         text_print(detail, "%s",
-                   evidence->intervention == INTERVENTION_STOPPED ? "the command was stopped by a signal" : "");
+                   evidence->kill_reason == KILL_REASON_STOPPED ? "the command was stopped by a signal" : "");
     } else {
         judge_end(evidence, incident, detail);
     }

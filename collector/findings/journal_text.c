@@ -38,7 +38,7 @@ static void print_outcome(const struct journal_entry *entry, struct text *text) 
         text_print(text, " [%s]", rule_get(entry->rule)->id);
 }
 
-static void print_thread(const struct evidence *evidence, const struct program *program, unsigned cues,
+static void print_thread(const struct evidence *evidence, const struct program *program, unsigned prefix_count,
                          const struct journal_thread *thread, struct text *text) {
     const struct section *section = program_section(program, evidence->process, thread->number);
     uint64_t count = thread->count;
@@ -50,8 +50,8 @@ static void print_thread(const struct evidence *evidence, const struct program *
         text_print(text, "%11.3f  ", milliseconds_before(evidence, entry->began));
         print_values(entry, text);
         print_outcome(entry, text);
-        if (section && entry->statement >= 0 && (size_t)entry->statement + cues < section->statements.count) {
-            const struct statement *statement = &section->statements.items[(size_t)entry->statement + cues];
+        if (section && entry->statement >= 0 && (size_t)entry->statement + prefix_count < section->statements.count) {
+            const struct statement *statement = &section->statements.items[(size_t)entry->statement + prefix_count];
             text_print(text, "    # line %u: ", statement->line);
             program_print_statement(program, statement, text);
         } else {
@@ -88,11 +88,12 @@ static void print_ranges(const struct evidence *evidence, struct text *text) {
     ARRAY_FREE(ranges);
 }
 
-void journal_print(const struct evidence *evidence, const struct program *program, unsigned cues, struct text *text) {
+void journal_print(const struct evidence *evidence, const struct program *program, unsigned prefix_count,
+                   struct text *text) {
     const struct journal *journal = evidence->journal;
     text_print(text, "Process %u (pid %d), in phase '%s'. Times are in milliseconds before this was taken.\n",
                evidence->process, evidence->pid, journal_phase_name(journal->phase));
     for (unsigned i = 0; i < journal->thread_count; i++)
-        print_thread(evidence, program, cues, &journal->threads[i], text);
+        print_thread(evidence, program, prefix_count, &journal->threads[i], text);
     print_ranges(evidence, text);
 }

@@ -5,23 +5,23 @@
 #include <string.h>
 
 /* With no site, only the call tells two crashes apart. An exception is not thrown inside a call. */
-static void name_by_call(struct log_voice *lead) {
+static void name_by_call(struct log_log_event *lead) {
     struct signature *signature = &lead->told.signature;
-    if (log_voice_is(lead, "crash") && !*signature->fields[FIELD_SITE] &&
+    if (log_log_event_is(lead, "crash") && !*signature->fields[FIELD_SITE] &&
         !text_starts_with(signature->fields[FIELD_REASON], "uncaught-"))
         signature_set(signature, FIELD_OP, lead->told.call);
 }
 
-static void give_out(struct log_joiner *joiner, size_t index) {
-    struct log_chorus *chorus = &joiner->open[index];
+static void give_out(struct log_correlator *correlator, size_t index) {
+    struct log_chorus *chorus = &correlator->open[index];
     name_by_call(&chorus->lead);
-    joiner->listener.incident(joiner->listener.context, &chorus->lead.told);
-    memmove(chorus, chorus + 1, (--joiner->count - index) * sizeof *chorus);
+    correlator->listener.incident(correlator->listener.context, &chorus->lead.told);
+    memmove(chorus, chorus + 1, (--correlator->count - index) * sizeof *chorus);
 }
 
 /* Symptoms are matched across logs, so one that any incident could have is kept only while there is no better. */
-static bool is_telling(const struct log_voice *voice) {
-    return voice->role > LOG_ROLE_VERDICT && voice->role != LOG_ROLE_HINT && !voice->is_abort && !voice->is_aftermath;
+static bool is_telling(const struct log_log_event *event) {
+    return event->role > LOG_ROLE_VERDICT && event->role != LOG_ROLE_HINT && !event->is_abort && !event->is_aftermath;
 }
 
 static void add_symptom(struct log_incident *incident, const char *symptom) {
@@ -53,11 +53,11 @@ static void fill_in(struct log_incident *incident, const struct log_incident *ot
         incident->line = other->line;
 }
 
-static void absorb(struct log_voice *lead, const struct log_voice *other) {
+static void absorb(struct log_log_event *lead, const struct log_log_event *other) {
     struct signature *signature = &lead->told.signature;
     fill_in(&lead->told, &other->told);
     if (!lead->told.has_address && other->told.has_address && !other->is_aftermath)
-        log_voice_set_address(lead, other->told.address);
+        log_log_event_set_address(lead, other->told.address);
     for (size_t i = is_telling(other) ? 0 : 1; i < LOG_SYMPTOMS; i++)
         add_symptom(&lead->told, other->told.symptoms[i]);
     /* The heap's complaint is the same for many bugs, and the stack tells them apart. */
@@ -74,84 +74,85 @@ static void absorb(struct log_voice *lead, const struct log_voice *other) {
             lead->origin.seconds[clock] = other->origin.seconds[clock];
 }
 
-static void join(struct log_chorus *chorus, const struct log_voice *voice) {
-    log_voice_add_excerpt(&chorus->lead, voice->told.excerpt);
-    if (log_takes_lead(chorus, voice)) {
-        struct log_voice former = chorus->lead;
-        chorus->lead = *voice;
+static void join(struct log_chorus *chorus, const struct log_log_event *event) {
+    log_log_event_add_excerpt(&chorus->lead, event->told.excerpt);
+    if (log_takes_lead(chorus, event)) {
+        struct log_log_event former = chorus->lead;
+        chorus->lead = *event;
         TEXT_SET(chorus->lead.told.excerpt, "%s", former.told.excerpt);
         absorb(&chorus->lead, &former);
     } else {
-        absorb(&chorus->lead, voice);
+        absorb(&chorus->lead, event);
     }
-    log_note_writer(chorus, voice);
-    chorus->from_process |= !voice->told.from_system;
+    log_note_writer(chorus, event);
+    chorus->from_process |= !event->told.from_system;
 }
 
 /* The newest that it belongs to, unless an older one has the same address. */
-static struct log_chorus *find_chorus(struct log_joiner *joiner, const struct log_voice *voice) {
+static struct log_chorus *find_chorus(struct log_correlator *correlator, const struct log_log_event *event) {
     struct log_chorus *found = NULL;
-    for (struct log_chorus *chorus = joiner->open; chorus < joiner->open + joiner->count; chorus++)
-        if (log_belongs(chorus, voice) &&
-            (!found || !log_same_page(&found->lead, voice) || log_same_page(&chorus->lead, voice)))
+    for (struct log_chorus *chorus = correlator->open; chorus < correlator->open + correlator->count; chorus++)
+        if (log_belongs(chorus, event) &&
+            (!found || !log_same_page(&found->lead, event) || log_same_page(&chorus->lead, event)))
             found = chorus;
     return found;
 }
 
-bool log_joiner_would_join(struct log_joiner *joiner, const struct log_voice *voice) {
-    return find_chorus(joiner, voice);
+bool log_correlator_would_join(struct log_correlator *correlator, const struct log_log_event *event) {
+    return find_chorus(correlator, event);
 }
 
-struct log_voice *log_joiner_lead_for(struct log_joiner *joiner, const struct log_voice *voice) {
-    struct log_chorus *chorus = find_chorus(joiner, voice);
+struct log_log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_log_event *event) {
+    struct log_chorus *chorus = find_chorus(correlator, event);
     return chorus ? &chorus->lead : NULL;
 }
 
-void log_joiner_add(struct log_joiner *joiner, const struct log_voice *voice) {
-    struct log_chorus *chorus = find_chorus(joiner, voice);
+void log_correlator_add(struct log_correlator *correlator, const struct log_log_event *event) {
+    struct log_chorus *chorus = find_chorus(correlator, event);
     if (chorus) {
-        join(chorus, voice);
-    } else if (voice->role != LOG_ROLE_FOLLOWER) {
-        if (joiner->count == LOG_OPEN_INCIDENTS)
-            give_out(joiner, 0);
-        joiner->open[joiner->count++] = (struct log_chorus){.lead = *voice, .from_process = !voice->told.from_system};
-        log_note_writer(&joiner->open[joiner->count - 1], voice);
+        join(chorus, event);
+    } else if (event->role != LOG_ROLE_FOLLOWER) {
+        if (correlator->count == LOG_OPEN_INCIDENTS)
+            give_out(correlator, 0);
+        correlator->open[correlator->count++] =
+            (struct log_chorus){.lead = *event, .from_process = !event->told.from_system};
+        log_note_writer(&correlator->open[correlator->count - 1], event);
     }
 }
 
-struct log_voice *log_joiner_latest(struct log_joiner *joiner, const struct log_line *line) {
-    for (size_t i = joiner->count; i-- > 0;) {
-        struct log_chorus *chorus = &joiner->open[i];
-        if (chorus->from_process && !chorus->ended && log_voice_is_of_gpu(&chorus->lead) &&
+struct log_log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line) {
+    for (size_t i = correlator->count; i-- > 0;) {
+        struct log_chorus *chorus = &correlator->open[i];
+        if (chorus->from_process && !chorus->ended && log_log_event_is_of_gpu(&chorus->lead) &&
             log_may_share_stream(&chorus->lead.origin, &line->origin))
             return &chorus->lead;
     }
     return NULL;
 }
 
-void log_joiner_end_processes(struct log_joiner *joiner, const struct log_origin *origin) {
-    for (size_t i = 0; i < joiner->count; i++)
-        joiner->open[i].ended |=
-            joiner->open[i].lead.comes_first || log_may_share_stream(&joiner->open[i].lead.origin, origin);
+void log_correlator_end_processes(struct log_correlator *correlator, const struct log_origin *origin) {
+    for (size_t i = 0; i < correlator->count; i++)
+        correlator->open[i].ended |=
+            correlator->open[i].lead.comes_first || log_may_share_stream(&correlator->open[i].lead.origin, origin);
 }
 
-void log_joiner_end_reset(struct log_joiner *joiner, const char *pci) {
-    for (size_t i = 0; i < joiner->count; i++) {
-        const struct log_incident *incident = &joiner->open[i].lead.told;
-        joiner->open[i].recovered |=
+void log_correlator_end_reset(struct log_correlator *correlator, const char *pci) {
+    for (size_t i = 0; i < correlator->count; i++) {
+        const struct log_incident *incident = &correlator->open[i].lead.told;
+        correlator->open[i].recovered |=
             incident->from_system && (!*pci || !*incident->pci || strcmp(incident->pci, pci) == 0);
     }
 }
 
-void log_joiner_age(struct log_joiner *joiner, uint64_t line) {
-    for (size_t i = 0; i < joiner->count;)
-        if (line > joiner->open[i].lead.last_line + LOG_NEAR_LINES)
-            give_out(joiner, i);
+void log_correlator_age(struct log_correlator *correlator, uint64_t line) {
+    for (size_t i = 0; i < correlator->count;)
+        if (line > correlator->open[i].lead.last_line + LOG_NEAR_LINES)
+            give_out(correlator, i);
         else
             i++;
 }
 
-void log_joiner_flush(struct log_joiner *joiner) {
-    while (joiner->count)
-        give_out(joiner, 0);
+void log_correlator_flush(struct log_correlator *correlator) {
+    while (correlator->count)
+        give_out(correlator, 0);
 }

@@ -6,22 +6,22 @@
 enum { LOG_OPEN_INCIDENTS = 32, LOG_NEAR_LINES = 200 };
 
 /* All zeros but for the listener is an empty one. */
-struct log_joiner {
+struct log_correlator {
     struct log_listener listener;
     size_t count;
     struct log_chorus open[LOG_OPEN_INCIDENTS]; /* the oldest first */
 };
 
-void log_joiner_add(struct log_joiner *joiner, const struct log_voice *voice);
-bool log_joiner_would_join(struct log_joiner *joiner, const struct log_voice *voice);
+void log_correlator_add(struct log_correlator *correlator, const struct log_log_event *event);
+bool log_correlator_would_join(struct log_correlator *correlator, const struct log_log_event *event);
 /* The leading voice of the incident that this one would join; or null. */
-struct log_voice *log_joiner_lead_for(struct log_joiner *joiner, const struct log_voice *voice);
+struct log_log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_log_event *event);
 /* The newest open incident on the GPU that a process told of, if that may be the line's writer; or null. */
-struct log_voice *log_joiner_latest(struct log_joiner *joiner, const struct log_line *line);
+struct log_log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line);
 /* The processes that may have written to that stream are gone. */
-void log_joiner_end_processes(struct log_joiner *joiner, const struct log_origin *origin);
+void log_correlator_end_processes(struct log_correlator *correlator, const struct log_origin *origin);
 /* `pci` may be empty. */
-void log_joiner_end_reset(struct log_joiner *joiner, const char *pci);
+void log_correlator_end_reset(struct log_correlator *correlator, const char *pci);
 /* Gives out those whose last voice is too far above this line. */
-void log_joiner_age(struct log_joiner *joiner, uint64_t line);
-void log_joiner_flush(struct log_joiner *joiner);
+void log_correlator_age(struct log_correlator *correlator, uint64_t line);
+void log_correlator_flush(struct log_correlator *correlator);

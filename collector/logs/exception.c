@@ -85,34 +85,34 @@ static bool name_by_text(struct log_incident *told, const char *text) {
 }
 
 static void read_terminate(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice voice;
+    struct log_log_event event;
     char type[64], reason[80];
     log_stacks_finish(parser, &hit->line->origin);
-    log_voice_start(&voice, LOG_ROLE_LAST_WORDS, hit->line, hit->groups[0].start);
-    voice.repeats = true;
+    log_log_event_start(&event, LOG_ROLE_LAST_WORDS, hit->line, hit->groups[0].start);
+    event.repeats = true;
     LOG_SLUG(type, hit->groups[1]);
-    voice.is_abort = !log_find("^std-(?:bad-|out-of-range|length-error|logic-error|invalid-argument)", type, NULL);
+    event.is_abort = !log_find("^std-(?:bad-|out-of-range|length-error|logic-error|invalid-argument)", type, NULL);
     TEXT_SET(reason, "%s%s", *type ? "uncaught-" : "terminate", type);
-    log_voice_name(&voice, "abort", "crash", reason, "");
-    parser->thrown = voice;
-    name_by_text(&voice.told, hit->groups[0].start); /* libc++ has the text on this line */
-    log_parser_tell(parser, &voice);
+    log_log_event_name(&event, "abort", "crash", reason, "");
+    parser->thrown = event;
+    name_by_text(&event.told, hit->groups[0].start); /* libc++ has the text on this line */
+    log_parser_tell(parser, &event);
 }
 
 /* If the incident has its name from another rank's text, this text may be that of another incident. */
 static void read_text(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice voice = parser->thrown;
-    if (!voice.last_line || hit->line->number > voice.last_line + TEXT_LINES)
+    struct log_log_event event = parser->thrown;
+    if (!event.last_line || hit->line->number > event.last_line + TEXT_LINES)
         return;
-    struct log_voice *lead = log_joiner_lead_for(&parser->joiner, &voice);
+    struct log_log_event *lead = log_correlator_lead_for(&parser->correlator, &event);
     if (!lead || lead->role != LOG_ROLE_LAST_WORDS)
         return;
     if (!*lead->told.signature.fields[FIELD_RULE]) {
         name_by_text(&lead->told, hit->groups[0].start);
-        log_voice_add_line(lead, hit->line);
-    } else if (name_by_text(&voice.told, hit->groups[0].start)) {
-        log_voice_add_line(&voice, hit->line);
-        log_joiner_add(&parser->joiner, &voice);
+        log_log_event_add_line(lead, hit->line);
+    } else if (name_by_text(&event.told, hit->groups[0].start)) {
+        log_log_event_add_line(&event, hit->line);
+        log_correlator_add(&parser->correlator, &event);
     }
 }
 

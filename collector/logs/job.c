@@ -5,7 +5,7 @@
 
 static void end_processes(struct log_parser *parser, const struct log_origin *origin) {
     log_stacks_finish(parser, origin);
-    log_joiner_end_processes(&parser->joiner, origin);
+    log_correlator_end_processes(&parser->correlator, origin);
     parser->injected_at = parser->kernel_named_at = 0;
     parser->trace.count = 0;
     parser->context = (struct log_context){0};
@@ -26,51 +26,51 @@ static void read_end(struct log_parser *parser, const struct log_hit *hit) {
 }
 
 /* Group 2 is the signal, in words or by number. Group 3 is an exception of Windows instead. */
-static void start_verdict(struct log_parser *parser, struct log_voice *voice, const struct log_hit *hit,
+static void start_verdict(struct log_parser *parser, struct log_log_event *event, const struct log_hit *hit,
                           struct log_origin origin) {
     log_stacks_finish(parser, &origin);
-    log_voice_start(voice, LOG_ROLE_VERDICT, hit->line, hit->line->body);
-    voice->origin = origin;
+    log_log_event_start(event, LOG_ROLE_VERDICT, hit->line, hit->line->body);
+    event->origin = origin;
     bool is_windows = hit->groups[3].length > 0;
-    log_voice_name(voice, "verdict", "crash",
-                   is_windows ? log_windows_exception_name(hit->groups[3]) : log_signal_name(hit->groups[2]), "");
+    log_log_event_name(event, "verdict", "crash",
+                       is_windows ? log_windows_exception_name(hit->groups[3]) : log_signal_name(hit->groups[2]), "");
 }
 
 /* With --output-on-failure, ctest prints its verdict before the test's output. */
 static void read_test_verdict(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice voice;
-    start_verdict(parser, &voice, hit, origin_of(hit));
-    voice.comes_first = true;
+    struct log_log_event event;
+    start_verdict(parser, &event, hit, origin_of(hit));
+    event.comes_first = true;
     struct log_match name;
     if (log_find("Test +#\\d+: (\\S+)", hit->line->body, &name))
-        LOG_COPY(voice.told.context.test, name.groups[1]);
-    bool joins = log_joiner_would_join(&parser->joiner, &voice);
+        LOG_COPY(event.told.context.test, name.groups[1]);
+    bool joins = log_correlator_would_join(&parser->correlator, &event);
     if (!joins)
         read_end(parser, hit);
-    log_parser_tell(parser, &voice);
+    log_parser_tell(parser, &event);
     if (joins)
         read_end(parser, hit);
 }
 
 /* A death is news only if nothing above explains it, however far above. */
 static void read_shell_verdict(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice voice;
-    start_verdict(parser, &voice, hit, hit->line->origin);
+    struct log_log_event event;
+    start_verdict(parser, &event, hit, hit->line->origin);
     if (hit->groups[1].length)
-        voice.origin.pid = log_span_int(hit->groups[1]);
-    if (!parser->explained_deaths || log_joiner_would_join(&parser->joiner, &voice))
-        log_parser_tell(parser, &voice);
+        event.origin.pid = log_span_int(hit->groups[1]);
+    if (!parser->explained_deaths || log_correlator_would_join(&parser->correlator, &event))
+        log_parser_tell(parser, &event);
     parser->explained_deaths -= parser->explained_deaths > 0;
-    end_processes(parser, &voice.origin);
+    end_processes(parser, &event.origin);
 }
 
 /* Of one rank, or from a process that is still dying: more may follow. */
 static void read_remark_on_signal(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_voice voice;
-    start_verdict(parser, &voice, hit, hit->line->origin);
-    voice.repeats = true;
-    if (!parser->explained_deaths || log_joiner_would_join(&parser->joiner, &voice))
-        log_parser_tell(parser, &voice);
+    struct log_log_event event;
+    start_verdict(parser, &event, hit, hit->line->origin);
+    event.repeats = true;
+    if (!parser->explained_deaths || log_correlator_would_join(&parser->correlator, &event))
+        log_parser_tell(parser, &event);
 }
 
 static void read_injection(struct log_parser *parser, const struct log_hit *hit) {

@@ -20,7 +20,7 @@ enum log_role {
     LOG_ROLE_RUNTIME,
 };
 
-struct log_voice {
+struct log_log_event {
     struct log_incident told;
     enum log_role role;
     struct log_origin origin;
@@ -37,20 +37,21 @@ struct log_voice {
 };
 
 /* `message` points into the line. */
-void log_voice_start(struct log_voice *voice, enum log_role role, const struct log_line *line, const char *message);
-void log_voice_add_line(struct log_voice *voice, const struct log_line *line);
+void log_log_event_start(struct log_log_event *event, enum log_role role, const struct log_line *line,
+                         const char *message);
+void log_log_event_add_line(struct log_log_event *event, const struct log_line *line);
 /* Adds whole lines while there is room. */
-void log_voice_add_excerpt(struct log_voice *voice, const char *lines);
-void log_voice_set_address(struct log_voice *voice, uint64_t address);
+void log_log_event_add_excerpt(struct log_log_event *event, const char *lines);
+void log_log_event_set_address(struct log_log_event *event, uint64_t address);
 /* For a voice of the operating system's. */
-void log_voice_set_system(struct log_voice *voice, const struct log_line *line);
-void log_voice_set_process(struct log_voice *voice, struct log_span name, struct log_span pid);
+void log_log_event_set_system(struct log_log_event *event, const struct log_line *line);
+void log_log_event_set_process(struct log_log_event *event, struct log_span name, struct log_span pid);
 /* Sets the signature and the symptom. The address, if any, must be set first. */
-void log_voice_name(struct log_voice *voice, const char *family, const char *kind, const char *reason,
-                    const char *site);
+void log_log_event_name(struct log_log_event *event, const char *family, const char *kind, const char *reason,
+                        const char *site);
 /* "SIGSEGV" for "11", "Segmentation fault" or "SegFault"; likewise the other signals of a crash. */
 const char *log_signal_name(struct log_span words);
 /* "access-violation" for "C0000005" or "access violation". */
 const char *log_windows_exception_name(struct log_span words);
-bool log_voice_is(const struct log_voice *voice, const char *kind);
-bool log_voice_is_of_gpu(const struct log_voice *voice);
+bool log_log_event_is(const struct log_log_event *event, const char *kind);
+bool log_log_event_is_of_gpu(const struct log_log_event *event);

@@ -37,28 +37,28 @@ static void gather_rules(void) {
         }
 }
 
-static bool is_recent(uint64_t mark, const struct log_voice *voice, uint64_t lines) {
-    return mark && mark <= voice->told.line && voice->told.line <= mark + lines;
+static bool is_recent(uint64_t mark, const struct log_log_event *event, uint64_t lines) {
+    return mark && mark <= event->told.line && event->told.line <= mark + lines;
 }
 
-void log_parser_tell(struct log_parser *parser, struct log_voice *voice) {
-    struct log_incident *told = &voice->told;
+void log_parser_tell(struct log_parser *parser, struct log_log_event *event) {
+    struct log_incident *told = &event->told;
     if (!told->from_system) {
-        parser->explained_deaths += voice->role != LOG_ROLE_VERDICT && !voice->goes_on;
+        parser->explained_deaths += event->role != LOG_ROLE_VERDICT && !event->goes_on;
         if (!*told->call)
-            TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, voice->origin.pid));
+            TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, event->origin.pid));
         log_context_fill(&told->context, &parser->context);
-        if (!*told->kernel && log_voice_is_of_gpu(voice) &&
-            is_recent(parser->kernel_named_at, voice, KERNEL_NAME_LINES))
+        if (!*told->kernel && log_log_event_is_of_gpu(event) &&
+            is_recent(parser->kernel_named_at, event, KERNEL_NAME_LINES))
             TEXT_SET(told->kernel, "%s", parser->kernel);
-        if (is_recent(parser->injected_at, voice, LOG_NEAR_LINES))
+        if (is_recent(parser->injected_at, event, LOG_NEAR_LINES))
             signature_set(&told->signature, FIELD_INJECTED, "true");
     }
-    log_joiner_add(&parser->joiner, voice);
+    log_correlator_add(&parser->correlator, event);
 }
 
 static bool has_need(const struct log_parser *parser, enum log_need need) {
-    bool has_incident = parser->joiner.count || parser->block_count || parser->stack_count;
+    bool has_incident = parser->correlator.count || parser->block_count || parser->stack_count;
     bool has_process = has_incident || parser->explained_deaths || parser->trace.count || parser->injected_at ||
                        parser->kernel_named_at;
     return need == LOG_NEEDS_NOTHING || (need == LOG_NEEDS_INCIDENT ? has_incident : has_process);
@@ -108,7 +108,7 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
     if (parser->block_count && number > BLOCK_GAP_LINES)
         log_blocks_finish(parser, number - BLOCK_GAP_LINES);
     if (!parser->stack_count) /* an incident may be waiting for that stack */
-        log_joiner_age(&parser->joiner, number);
+        log_correlator_age(&parser->correlator, number);
     log_keywords_find(&keywords, bytes, length, &hits);
     if (hits.bits[0] & 1 << TRACE_KEYWORD) {
         log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
@@ -136,7 +136,7 @@ struct log_reader *log_reader_new(struct log_listener listener) {
     reader->splitter.keywords = &keywords;
     reader->splitter.line = read_line;
     reader->splitter.context = reader;
-    reader->parser.joiner.listener = listener;
+    reader->parser.correlator.listener = listener;
     return reader;
 }
 
@@ -145,7 +145,7 @@ void log_reader_feed(struct log_reader *reader, const char *bytes, size_t length
 }
 
 const struct log_incident *log_reader_pending(struct log_reader *reader) {
-    return reader->parser.joiner.count ? &reader->parser.joiner.open[0].lead.told : NULL;
+    return reader->parser.correlator.count ? &reader->parser.correlator.open[0].lead.told : NULL;
 }
 
 void log_reader_flush(struct log_reader *reader) {
@@ -153,7 +153,7 @@ void log_reader_flush(struct log_reader *reader) {
     log_runtime_finish(&reader->parser);
     log_blocks_finish(&reader->parser, UINT64_MAX);
     log_stacks_finish(&reader->parser, &(struct log_origin){0});
-    log_joiner_flush(&reader->parser.joiner);
+    log_correlator_flush(&reader->parser.correlator);
 }
 
 void log_reader_end_process(struct log_reader *reader) {

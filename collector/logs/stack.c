@@ -10,38 +10,38 @@ enum { LINES_BEFORE = 150, LINES_BETWEEN = 40, WARNING_LINES = 6 };
 #define LEAKS "detected-memory-leaks"
 
 static void name_stack(struct log_stack *stack) {
-    struct log_voice *voice = &stack->voice;
+    struct log_log_event *event = &stack->event;
     const struct log_site *site = &stack->site;
     char reason[sizeof stack->reason + 8];
     TEXT_SET(reason, "%s%s", stack->reason, stack->access ? stack->access : "");
-    TEXT_SET(voice->told.call, "%s", site->call);
+    TEXT_SET(event->told.call, "%s", site->call);
     if (stack->is_on_gpu) {
         bool is_fault =
-            voice->role == LOG_ROLE_SANITIZER || strcmp(reason, "SIGSEGV") == 0 || strcmp(reason, "SIGBUS") == 0;
-        TEXT_SET(voice->told.kernel, "%s", site->outermost);
-        voice->role = LOG_ROLE_DEBUGGER;
-        log_voice_name(voice, "wave", is_fault ? "gpu-fault" : "gpu-exception", reason, site->outermost);
-    } else if (site->gpu_kind && voice->is_abort) {
-        voice->role = LOG_ROLE_STATUS;
-        log_voice_name(voice, stack->family, site->gpu_kind, "runtime-abort", "");
+            event->role == LOG_ROLE_SANITIZER || strcmp(reason, "SIGSEGV") == 0 || strcmp(reason, "SIGBUS") == 0;
+        TEXT_SET(event->told.kernel, "%s", site->outermost);
+        event->role = LOG_ROLE_DEBUGGER;
+        log_log_event_name(event, "wave", is_fault ? "gpu-fault" : "gpu-exception", reason, site->outermost);
+    } else if (site->gpu_kind && event->is_abort) {
+        event->role = LOG_ROLE_STATUS;
+        log_log_event_name(event, stack->family, site->gpu_kind, "runtime-abort", "");
     } else {
-        if (voice->role == LOG_ROLE_STACK && !voice->is_abort && (!stack->frames || (voice->repeats && !*site->text)))
-            voice->role = LOG_ROLE_VERDICT;
-        log_voice_name(voice, stack->family, stack->kind, reason, site->text);
+        if (event->role == LOG_ROLE_STACK && !event->is_abort && (!stack->frames || (event->repeats && !*site->text)))
+            event->role = LOG_ROLE_VERDICT;
+        log_log_event_name(event, stack->family, stack->kind, reason, site->text);
     }
 }
 
 static void finish_stack(struct log_parser *parser, struct log_stack *stack) {
     name_stack(stack);
-    if (!stack->voice.is_in_driver || *stack->site.text) /* else it is the failure of another part of the kernel */
-        log_parser_tell(parser, &stack->voice);
+    if (!stack->event.is_in_driver || *stack->site.text) /* else it is the failure of another part of the kernel */
+        log_parser_tell(parser, &stack->event);
     size_t later = (size_t)(parser->stacks + --parser->stack_count - stack);
     memmove(stack, stack + 1, later * sizeof *stack);
 }
 
 void log_stacks_finish(struct log_parser *parser, const struct log_origin *origin) {
     for (size_t i = 0; i < parser->stack_count;)
-        if (log_may_share_stream(&parser->stacks[i].voice.origin, origin))
+        if (log_may_share_stream(&parser->stacks[i].event.origin, origin))
             finish_stack(parser, &parser->stacks[i]);
         else
             i++;
@@ -50,10 +50,10 @@ void log_stacks_finish(struct log_parser *parser, const struct log_origin *origi
 /* The lines after the first of a journal's entry have no prefix. */
 static struct log_stack *find_stack(struct log_parser *parser, const struct log_line *line) {
     for (size_t i = 0; i < parser->stack_count; i++)
-        if (strcmp(parser->stacks[i].voice.origin.stream, line->origin.stream) == 0 &&
-            parser->stacks[i].voice.origin.source == line->origin.source)
+        if (strcmp(parser->stacks[i].event.origin.stream, line->origin.stream) == 0 &&
+            parser->stacks[i].event.origin.source == line->origin.source)
             return &parser->stacks[i];
-    return parser->stack_count == 1 && parser->stacks[0].voice.told.from_system && !*line->origin.stream
+    return parser->stack_count == 1 && parser->stacks[0].event.told.from_system && !*line->origin.stream
                ? parser->stacks
                : NULL;
 }
@@ -65,14 +65,14 @@ static struct log_stack *start_stack(struct log_parser *parser, const struct log
         finish_stack(parser, stack ? stack : parser->stacks);
     stack = &parser->stacks[parser->stack_count++];
     *stack = (struct log_stack){.family = family, .kind = "crash", .thread = 1, .last_sign = hit->line->number};
-    log_voice_start(&stack->voice, role, hit->line, hit->groups[0].start);
+    log_log_event_start(&stack->event, role, hit->line, hit->groups[0].start);
     return stack;
 }
 
 static struct log_stack *start_signal(struct log_parser *parser, const struct log_hit *hit, struct log_span name) {
     struct log_stack *stack = start_stack(parser, hit, LOG_ROLE_STACK, "backtrace");
     LOG_COPY(stack->reason, name);
-    stack->voice.is_abort = log_span_is(name, "SIGABRT");
+    stack->event.is_abort = log_span_is(name, "SIGABRT");
     return stack;
 }
 
@@ -80,12 +80,12 @@ static void read_signal(struct log_parser *parser, const struct log_hit *hit) {
     struct log_stack *stack = start_signal(parser, hit, hit->groups[2]);
     if (hit->groups[1].length)
         stack->thread = log_span_int(hit->groups[1]);
-    stack->voice.repeats = log_span_is(hit->groups[3], ":"); /* gfortran */
+    stack->event.repeats = log_span_is(hit->groups[3], ":"); /* gfortran */
     stack->is_on_gpu = parser->wave_stopped_at && hit->line->number <= parser->wave_stopped_at + WARNING_LINES;
 }
 
 static void read_open_mpi(struct log_parser *parser, const struct log_hit *hit) {
-    start_signal(parser, hit, log_span_of(log_signal_name(hit->groups[1])))->voice.repeats = true;
+    start_signal(parser, hit, log_span_of(log_signal_name(hit->groups[1])))->event.repeats = true;
 }
 
 /* Julia puts its pid before this line alone, where it looks like the label of a rank. */
@@ -106,17 +106,17 @@ static void read_kernel_report(struct log_parser *parser, const struct log_hit *
     struct log_stack *stack = start_stack(parser, hit, LOG_ROLE_TRAP, "amdgpu-stack");
     stack->kind = hit->rule->kind;
     TEXT_SET(stack->reason, "%s", hit->rule->reason);
-    stack->voice.is_in_driver = true;
-    log_voice_set_system(&stack->voice, hit->line);
-    log_voice_set_process(&stack->voice, hit->groups[1], hit->groups[2]);
+    stack->event.is_in_driver = true;
+    log_log_event_set_system(&stack->event, hit->line);
+    log_log_event_set_process(&stack->event, hit->groups[1], hit->groups[2]);
 }
 
 /* It doesn't say which signal. */
 static void read_core_dump(struct log_parser *parser, const struct log_hit *hit) {
     struct log_stack *stack = start_signal(parser, hit, log_span_of("core-dump"));
-    stack->voice.is_abort = true;
-    log_voice_set_system(&stack->voice, hit->line);
-    log_voice_set_process(&stack->voice, hit->groups[2], hit->groups[1]);
+    stack->event.is_abort = true;
+    log_log_event_set_system(&stack->event, hit->line);
+    log_log_event_set_process(&stack->event, hit->groups[2], hit->groups[1]);
 }
 
 static void read_wave_warning(struct log_parser *parser, const struct log_hit *hit) {
@@ -126,7 +126,7 @@ static void read_wave_warning(struct log_parser *parser, const struct log_hit *h
 static void read_sanitizer(struct log_parser *parser, const struct log_hit *hit) {
     struct log_stack *stack = start_stack(parser, hit, LOG_ROLE_SANITIZER, "sanitizer");
     if (hit->groups[1].length)
-        stack->voice.origin.pid = log_span_int(hit->groups[1]);
+        stack->event.origin.pid = log_span_int(hit->groups[1]);
     LOG_SLUG(stack->reason, hit->groups[2]);
     if (strcmp(stack->reason, "free") == 0)
         TEXT_SET(stack->reason, "bad-free");
@@ -135,8 +135,8 @@ static void read_sanitizer(struct log_parser *parser, const struct log_hit *hit)
     if (strcmp(stack->reason, "timeout") == 0)
         stack->kind = "hang";
     if (strcmp(stack->reason, "deadly-signal") == 0 || strcmp(stack->reason, "abrt") == 0) {
-        stack->voice.role = LOG_ROLE_STACK;
-        stack->voice.is_abort = true;
+        stack->event.role = LOG_ROLE_STACK;
+        stack->event.is_abort = true;
     }
     stack->is_on_gpu = strstr(hit->line->body, " on amdgpu device") != NULL;
 }
@@ -159,7 +159,7 @@ static bool add_frame(struct log_stack *stack, const struct log_frame *frame, bo
         stack->site = (struct log_site){0};
         stack->frames = 0;
     }
-    stack->is_provisional = is_provisional || (frame->number == 0 && stack->voice.role == LOG_ROLE_STACK);
+    stack->is_provisional = is_provisional || (frame->number == 0 && stack->event.role == LOG_ROLE_STACK);
     stack->frames++;
     log_site_add(&stack->site, frame);
     return true;
@@ -196,20 +196,20 @@ static bool read_kernel_line(struct log_parser *parser, struct log_stack *stack,
         stack->frames++;
         if (!*stack->site.text && log_find("^amd(?:gpu|kfd|ttm|kcl|[_-]sched)$", frame.library, NULL))
             TEXT_SET(stack->site.text, "%s", frame.function);
-    } else if (!stack->voice.told.pid &&
+    } else if (!stack->event.told.pid &&
                log_find("\\bPID: (\\d+) Comm: (.+?) (?:Not tainted|Tainted|Kdump)", line->body, &match)) {
-        log_voice_set_process(&stack->voice, match.groups[2], match.groups[1]);
+        log_log_event_set_process(&stack->event, match.groups[2], match.groups[1]);
     } else {
         return false;
     }
     stack->last_sign = line->number;
-    log_voice_add_line(&stack->voice, line);
+    log_log_event_add_line(&stack->event, line);
     return true;
 }
 
 static bool read_stack_line(struct log_parser *parser, struct log_stack *stack, const struct log_line *line) {
     struct log_frame frame;
-    if (stack->voice.is_in_driver)
+    if (stack->event.is_in_driver)
         return read_kernel_line(parser, stack, line);
     bool is_listed =
         stack->is_julia ? log_frame_parse_julia(&frame, line->body) : log_frame_parse(&frame, line->body, false);
@@ -224,7 +224,7 @@ static bool read_stack_line(struct log_parser *parser, struct log_stack *stack, 
     if (is_frame && !add_frame(stack, &frame, !is_listed))
         finish_stack(parser, stack);
     else
-        log_voice_add_line(&stack->voice, line);
+        log_log_event_add_line(&stack->event, line);
     return true;
 }
 

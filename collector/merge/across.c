@@ -9,19 +9,19 @@
 
 struct sweep {
     json_t *searched; /* by finding: its hits so far, by what the other runs said of them */
-    struct roster roster;
-    size_t next;         /* of the workers, the first that has not begun */
-    struct company near; /* those that have, and did not end long ago */
+    struct snapshot_set snapshots;
+    size_t next;            /* of the workers, the first that has not begun */
+    struct neighbours near; /* those that have, and did not end long ago */
 };
 
 static void sweep_to(struct sweep *sweep, uint64_t time) {
     size_t kept = 0;
-    for (;
-         sweep->next < sweep->roster.workers.count && sweep->roster.workers.items[sweep->next].footprint.began <= time;
+    for (; sweep->next < sweep->snapshots.workers.count &&
+           sweep->snapshots.workers.items[sweep->next].snapshot.began <= time;
          sweep->next++)
-        *ARRAY_PUSH(sweep->near.workers) = &sweep->roster.workers.items[sweep->next].footprint;
+        *ARRAY_PUSH(sweep->near.workers) = &sweep->snapshots.workers.items[sweep->next].snapshot;
     ARRAY_EACH (worker, sweep->near.workers)
-        if (footprint_was_near(*worker, time))
+        if (worker_snapshot_was_near(*worker, time))
             sweep->near.workers.items[kept++] = *worker;
     sweep->near.workers.count = kept;
 }
@@ -42,12 +42,12 @@ static void count_owner(json_t *finding, const char *class, bool more) {
         json_object_del(owners, class);
 }
 
-static bool is_example(const json_t *finding, const struct roster_hit *hit) {
+static bool is_example(const json_t *finding, const struct snapshot_set_hit *hit) {
     return json_get_count(finding, "worker") == json_get_count(hit->line, "worker");
 }
 
-static void look_for_owner(const struct roster_hit *hit, const json_t *summary, const struct company *strangers,
-                           json_t *finding, json_t *searched) {
+static void look_for_owner(const struct snapshot_set_hit *hit, const json_t *summary,
+                           const struct neighbours *strangers, json_t *finding, json_t *searched) {
     const json_t *former = json_object_get(hit->line, "owner");
     struct fault fault = {0, hit->time, json_get_flag(json_object_get(summary, "environment"), "random_addresses"),
                           searched};
@@ -65,24 +65,24 @@ static void look_for_owner(const struct roster_hit *hit, const json_t *summary, 
                                       (json_int_t)json_get_count(hit->line, "worker"), "owner", owner));
 }
 
-static void widen_example(json_t *finding, const struct roster_hit *hit, const struct company *strangers) {
+static void widen_example(json_t *finding, const struct snapshot_set_hit *hit, const struct neighbours *strangers) {
     if (json_object_get(hit->line, "owner"))
         json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
-    scene_add_others(json_need_array(finding, "others"), strangers, hit->time);
-    scene_add_lanes(json_need_array(finding, "lanes"), strangers, hit->time);
+    neighbours_add_others(json_need_array(finding, "others"), strangers, hit->time);
+    neighbours_add_lanes(json_need_array(finding, "lanes"), strangers, hit->time);
 }
 
-static void widen_hit(const struct members *members, const struct sweep *sweep, const struct roster_hit *hit) {
+static void widen_hit(const struct members *members, const struct sweep *sweep, const struct snapshot_set_hit *hit) {
     const json_t *summary = member_of(members, hit->line)->summary;
     json_t *finding = folder_finding(summary, json_get_text(hit->line, "id"));
-    struct company strangers = {0};
+    struct neighbours strangers = {0};
     ARRAY_EACH (worker, sweep->near.workers)
         if (!json_has_text(hit->line, "run", (*worker)->run))
             *ARRAY_PUSH(strangers.workers) = *worker;
     if (finding && strangers.workers.count) {
         look_for_owner(hit, summary, &strangers, finding,
                        json_need_object(sweep->searched, json_get_text(finding, "id")));
-        scene_add_others(json_need_array(hit->line, "others"), &strangers, hit->time);
+        neighbours_add_others(json_need_array(hit->line, "others"), &strangers, hit->time);
         if (is_example(finding, hit))
             widen_example(finding, hit, &strangers);
     }
@@ -90,53 +90,54 @@ static void widen_hit(const struct members *members, const struct sweep *sweep, 
 }
 
 /* Which hits were one incident is worked out anew from the lines, and a long run has dropped some. */
-static void add_lost_hits(const struct member *member, const struct roster *roster, struct together *together) {
-    struct together alone = {0};
-    ARRAY_EACH (hit, roster->hits)
+static void add_lost_hits(const struct member *member, const struct snapshot_set *snapshots,
+                          struct incident_group *groups) {
+    struct incident_group alone = {0};
+    ARRAY_EACH (hit, snapshots->hits)
         if (!hit->is_unplaced && json_has_text(hit->line, "run", json_get_text(member->summary, "id")))
-            together_add(&alone, hit->line, hit->time);
-    together_settle(&alone);
-    together_add_lost(together, &alone, member->summary);
-    together_free(&alone);
+            incident_group_add(&alone, hit->line, hit->time);
+    incident_group_settle(&alone);
+    incident_group_add_lost(groups, &alone, member->summary);
+    incident_group_free(&alone);
 }
 
 static bool compare_on_gpu(const struct members *members, const struct member *first, struct text *lines,
-                           struct together *together, struct error *error) {
+                           struct incident_group *groups, struct error *error) {
     struct sweep sweep = {json_object()};
     bool done = true;
     ARRAY_EACH (member, members->list)
         if (done && member_shares_gpu(first, member))
-            done = roster_add(&sweep.roster, json_get_text(member->summary, "folder"), member->summary, member->offset,
-                              error);
-    roster_sort(&sweep.roster);
+            done = snapshot_set_add(&sweep.snapshots, json_get_text(member->summary, "folder"), member->summary,
+                                    member->offset, error);
+    snapshot_set_sort(&sweep.snapshots);
     ARRAY_EACH (member, members->list)
         if (member_shares_gpu(first, member))
-            add_lost_hits(member, &sweep.roster, together);
-    ARRAY_EACH (hit, sweep.roster.hits) {
+            add_lost_hits(member, &sweep.snapshots, groups);
+    ARRAY_EACH (hit, sweep.snapshots.hits) {
         sweep_to(&sweep, hit->time);
         if (!hit->is_unplaced)
             widen_hit(members, &sweep, hit);
         json_t *line = hit_shorten(hit->line);
-        json_set_seconds(line, "seconds", (int64_t)(hit->time - ROSTER_START));
-        json_set_count(line, "time_us", (hit->time - ROSTER_START) / MICROSECOND);
+        json_set_seconds(line, "seconds", (int64_t)(hit->time - SNAPSHOT_SET_START));
+        json_set_count(line, "time_us", (hit->time - SNAPSHOT_SET_START) / MICROSECOND);
         json_print_line(line, lines);
         if (!hit->is_unplaced)
-            together_add(together, line, hit->time - ROSTER_START);
+            incident_group_add(groups, line, hit->time - SNAPSHOT_SET_START);
         json_decref(line);
     }
-    together_settle(together);
+    incident_group_settle(groups);
     ARRAY_FREE(sweep.near.workers);
     json_decref(sweep.searched);
-    roster_free(&sweep.roster);
+    snapshot_set_free(&sweep.snapshots);
     return done;
 }
 
-bool members_compare(struct members *members, struct text *lines, struct together *together, struct error *error) {
+bool members_compare(struct members *members, struct text *lines, struct incident_group *groups, struct error *error) {
     ARRAY_EACH (member, members->list) {
         const struct member *first = members->list.items;
         while (!member_shares_gpu(first, member))
             first++;
-        if (first == member && !compare_on_gpu(members, first, lines, together, error))
+        if (first == member && !compare_on_gpu(members, first, lines, groups, error))
             return false;
     }
     return true;

@@ -37,7 +37,7 @@ bool member_can_be_stored(const char *folder, struct error *error);
 bool member_store(struct member *member, const char *merged, struct error *error);
 /* across.c: holds each hit against the other runs that were on its GPU, and corrects the members' findings, whose
  * examples get those runs' timelines as `lanes`. Adds every hit to `lines` and to `together`. */
-bool members_compare(struct members *members, struct text *lines, struct together *together, struct error *error);
+bool members_compare(struct members *members, struct text *lines, struct incident_group *groups, struct error *error);
 /* combine.c: a new reference to the merged summary. */
 json_t *members_combine(const struct members *members);
 /* shards.c: adds `shards` to it, if any member is one. */

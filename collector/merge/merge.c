@@ -81,22 +81,22 @@ static bool write_merge(const char *merged, json_t *summary, const struct text *
 /* The runs are compared before any is stored, so that a damaged one gets no further. */
 static json_t *merge_into(const char *merged, struct members *members, const struct known *known, struct error *error) {
     struct text lines = {0};
-    struct together together = {0};
+    struct incident_group groups = {0};
     bool done = members_add_stored(members, merged, error);
     members_arrange(members);
     done = done && (members->list.count || error_set(error, "there is no run to merge")) &&
-           members_compare(members, &lines, &together, error);
+           members_compare(members, &lines, &groups, error);
     ARRAY_EACH (member, members->list)
         done = done && (member->is_stored || member_store(member, merged, error));
     json_t *summary = done ? members_combine(members) : NULL;
-    together_apply(&together, summary);
+    incident_group_apply(&groups, summary);
     if (summary && known)
         known_judge_summary(known, summary);
     if (summary && !write_merge(merged, summary, &lines, error)) {
         json_decref(summary);
         summary = NULL;
     }
-    together_free(&together);
+    incident_group_free(&groups);
     text_free(&lines);
     return summary;
 }

@@ -46,7 +46,7 @@ void facts_print_some(const json_t *strings, size_t most, struct text *text);
 
 /* The run: what was tested, how much, and what was left out. */
 bool facts_is_soft(const json_t *summary);
-void facts_print_subject(const json_t *summary, struct text *text);
+void facts_print_runtime(const json_t *summary, struct text *text);
 void facts_of_work(const json_t *summary, struct facts *facts);
 void facts_of_address_space(const json_t *summary, struct facts *facts);
 void facts_of_rates(const json_t *summary, struct facts *facts);

@@ -22,7 +22,7 @@ static void print_backends(const json_t *runs, struct text *text) {
     json_decref(backends);
 }
 
-void facts_print_subject(const json_t *summary, struct text *text) {
+void facts_print_runtime(const json_t *summary, struct text *text) {
     const json_t *runs = json_object_get(summary, "runs");
     bool merged = json_array_size(runs);
     const char *runtime = facts_text_or(json_object_get(summary, "runtime"), "version",
@@ -41,7 +41,7 @@ void facts_print_subject(const json_t *summary, struct text *text) {
 
 void facts_print_run(const json_t *run, struct text *text) {
     text_print(text, "%s ", facts_text_or(run, "id", "?"));
-    facts_print_subject(run, text);
+    facts_print_runtime(run, text);
     if (json_get_count(run, "workers"))
         text_print(text, "; %s for %s, %s", facts_amount(json_get_count(run, "workers"), "worker").text,
                    facts_seconds(run).text, facts_amount(json_get_count(run, "starts"), "start").text);
@@ -144,7 +144,7 @@ static void add_skips(const json_t *summary, struct facts *facts) {
         [SKIP_UNSUPPORTED] = "that the runtime doesn't support",
         [SKIP_UNBOUND] = "that needed the result of a failed or skipped call",
         [SKIP_OCCUPIED] = "whose stale or stray address could have hit something else",
-        [SKIP_SPOILED] = "on memory in an unspecified state",
+        [SKIP_TAINTED] = "on memory in an unspecified state",
         [SKIP_LIMIT] = "over --vram or another limit of hipshake's",
         [SKIP_CLASS] = "of a worse class than --class",
     };
@@ -226,7 +226,7 @@ static void add_shared_incidents(const json_t *summary, struct facts *facts) {
         return;
     size_t count = json_array_size(incidents);
     struct fact *fact = facts_add(facts, "Shared", "%s%s hit several workers at once. The first, at %s, hit %s: ",
-                                  count == TOGETHER_KEPT ? "At least " : "", facts_amount(count, "incident").text,
+                                  count == INCIDENT_GROUP_KEPT ? "At least " : "", facts_amount(count, "incident").text,
                                   facts_seconds(first).text, units_count(json_get_count(first, "workers")).text);
     facts_print_some(json_object_get(first, "ids"), FACTS_FEW, &fact->text);
 }

@@ -10,7 +10,7 @@ static bool stopped_by_itself(const json_t *run) {
     return *reason && !text_starts_with(reason, "SIG");
 }
 
-static uint64_t count_endings(const json_t *run) {
+static uint64_t count_outcomes(const json_t *run) {
     uint64_t count = 0;
     const char *name;
     json_t *value;
@@ -27,7 +27,7 @@ static bool has_own_work(const json_t *run) {
 static void print_for_run(const json_t *run, struct text *text) {
     uint64_t killed = json_get_count(json_object_get(run, "endings"), "interrupted");
     uint64_t starved = json_get_count(run, "short_of_memory");
-    uint64_t all = count_endings(run);
+    uint64_t all = count_outcomes(run);
     if (stopped_by_itself(run))
         text_print(text, "the run stopped early: %s", json_get_text(run, "stopped"));
     else if (json_get_count(run, "unfinished_commands"))

@@ -50,7 +50,7 @@ static void print_header(const json_t *summary, struct text *text) {
         markup_add(text, " &middot; ", json_get_text(summary, "folder"), "");
     facts_print_verdict(summary, &words);
     markup_take(text, "</p><h1>", &words, "</h1>");
-    facts_print_subject(summary, &words);
+    facts_print_runtime(summary, &words);
     markup_take(text, "<p class=\"subject\">", &words, "</p></header>\n");
     print_notices(summary, facts_of_problems, "failure", text);
     print_notices(summary, facts_of_caveats, "error", text);

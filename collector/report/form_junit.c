@@ -100,7 +100,7 @@ static void add_program(struct suite *suite, const json_t *program) {
 static void print_finding(const json_t *summary, const json_t *finding, struct text *text) {
     struct facts facts = {0};
     struct text command = {0};
-    facts_print_subject(summary, text);
+    facts_print_runtime(summary, text);
     text_print(text, "\n");
     facts_of_finding(summary, finding, &facts);
     facts_print_replay_command(summary, finding, &command);

@@ -91,7 +91,7 @@ static void print_kernel_log(const json_t *summary, struct text *text) {
 
 void form_print_run(const json_t *summary, struct text *text) {
     struct facts facts = {0};
-    facts_print_subject(summary, text);
+    facts_print_runtime(summary, text);
     text_print(text, "\n");
     facts_of_work(summary, &facts);
     facts_of_remarks(summary, &facts);

@@ -34,6 +34,6 @@ void report_print_headline(const json_t *finding, struct text *text) {
     print_cleaned(form_print_headline, finding, text);
 }
 
-void report_print_subject(const json_t *summary, struct text *text) {
-    print_cleaned(facts_print_subject, summary, text);
+void report_print_runtime(const json_t *summary, struct text *text) {
+    print_cleaned(facts_print_runtime, summary, text);
 }

@@ -13,4 +13,4 @@ void report_print(const json_t *summary, enum report_format format, struct text 
 /* "NEW   3f9a1c07be42 crash: SIGSEGV in unmap ...", with no newline. */
 void report_print_headline(const json_t *finding, struct text *text);
 /* "soft: HIP 6.3.42134 on ...", likewise. */
-void report_print_subject(const json_t *summary, struct text *text);
+void report_print_runtime(const json_t *summary, struct text *text);

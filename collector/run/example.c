@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-static void print_scene(const json_t *hit, struct text *text) {
+static void print_neighbours(const json_t *hit, struct text *text) {
     if (json_object_get(hit, "owner"))
         text_print(text, "%s\n\n", json_get_text(json_object_get(hit, "owner"), "text"));
     if (!json_array_size(json_object_get(hit, "others")))
@@ -24,7 +24,7 @@ static void print_scene(const json_t *hit, struct text *text) {
 }
 
 static void print_timeline(const struct evidence *evidence, struct text *text) {
-    json_t *timeline = scene_timeline(evidence->footprint, evidence->company, evidence->moment);
+    json_t *timeline = neighbours_timeline(evidence->snapshot, evidence->neighbours, evidence->moment);
     json_print_line(timeline, text);
     json_decref(timeline);
 }
@@ -52,14 +52,14 @@ static void print_description(const struct run *run, const struct example *examp
     const struct run_setting *setting = &run->setting;
     const struct evidence *evidence = example->evidence;
     const struct incident *incident = example->incident;
-    if (incident->fate == FATE_FINDING) {
+    if (incident->outcome == OUTCOME_FINDING) {
         text_print(text, "%s %s: ", signature_id(&incident->signature).text, incident->signature.fields[FIELD_KIND]);
         signature_print(&incident->signature, text);
     } else {
         text_print(text, "An error of hipshake's own, not a finding");
     }
     text_print(text, "\n\n%s\n\n", incident->detail);
-    print_scene(example->hit, text);
+    print_neighbours(example->hit, text);
     text_print(text, "Backend:     %s\nRuntime:     %s\nDevice:      %s\n", setting->backend, setting->runtime_version,
                setting->device);
     struct text flags = {0};
@@ -71,7 +71,7 @@ static void print_description(const struct run *run, const struct example *examp
     else
         print_worker(setting, example, text_string(&flags), text);
     text_free(&flags);
-    if (incident->fate != FATE_FINDING)
+    if (incident->outcome != OUTCOME_FINDING)
         return;
     const struct known_entry *entry =
         known_find(shipped_lists(), &incident->signature, setting->vendor, setting->version);
@@ -103,7 +103,7 @@ static void print_calls(const struct example *example, const char *name, struct 
     struct error ignored;
     example->program.write(example->program.context, &parts[PART_PROGRAM]);
     program_parse(&program, name, text_string(&parts[PART_PROGRAM]), parts[PART_PROGRAM].length, &ignored);
-    journal_print(example->evidence, &program, example->program.cues, &parts[PART_JOURNAL]);
+    journal_print(example->evidence, &program, example->program.prefix_count, &parts[PART_JOURNAL]);
     program_free(&program);
 }
 

@@ -22,4 +22,5 @@ uint64_t example_size_in_summary(const json_t *hit);
 
 /* Each thread's last calls, with their lines in `program`, and the address ranges. Each section of the
  * program has `cues` more statements at its start than the worker ran. */
-void journal_print(const struct evidence *evidence, const struct program *program, unsigned cues, struct text *text);
+void journal_print(const struct evidence *evidence, const struct program *program, unsigned prefix_count,
+                   struct text *text);

@@ -166,7 +166,7 @@ static bool record_hit(struct run *run, struct finding *finding, struct example 
     circumstances_include(finding->circumstances, example.circumstances);
     count_hit(finding, example.incident, hit);
     count_trial(finding, example.incident, trial, elapsed);
-    together_add(&run->together, line, elapsed);
+    incident_group_add(&run->groups, line, elapsed);
     bool is_main = !finding->evidence_bytes || turns_new ||
                    (known == finding->known && is_better_example(finding, example.incident, hit));
     /* In this order a kill leaves nothing that names what isn't there, and no line that the summary hasn't counted. */
@@ -253,22 +253,22 @@ static bool record_findings(struct run *run, struct example example, uint64_t tr
 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
                 struct program_source program, const struct finding **first_hit, struct error *error) {
-    uint64_t count = ++run->fates[incident->fate];
+    uint64_t count = ++run->outcomes[incident->outcome];
     run->short_of_memory += incident->lacked_memory;
     run->cold_starts += evidence->start == START_COLD;
     run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
-    if (!*run->first_details[incident->fate])
-        TEXT_SET(run->first_details[incident->fate], "%s", incident->detail);
+    if (!*run->first_details[incident->outcome])
+        TEXT_SET(run->first_details[incident->outcome], "%s", incident->detail);
     struct example example = {evidence, incident, NULL, program};
     *first_hit = NULL;
-    bool done = incident->fate != FATE_FINDING || record_findings(run, example, trial, first_hit, error);
-    if (incident->fate == FATE_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {
+    bool done = incident->outcome != OUTCOME_FINDING || record_findings(run, example, trial, first_hit, error);
+    if (incident->outcome == OUTCOME_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {
         char name[32];
         TEXT_SET(name, "errors/%d", (int)count);
         done = save(run, name, &example, room_for(run, false, 0), &(uint64_t){0}, error);
     }
-    return done && history_append(run->folder.path, disk_for_lines(run->disk), evidence->footprint,
-                                  fate_name(incident->fate), run->began, error);
+    return done && history_append(run->folder.path, disk_for_lines(run->disk), evidence->snapshot,
+                                  outcome_name(incident->outcome), run->began, error);
 }
 
 void run_sync_finding(const struct run *run, const struct finding *finding) {

@@ -61,9 +61,9 @@ static void read_trials(struct run *run) {
         (struct run_trials){json_get_count(summary, has_command ? "neighbour_trials_counted" : "trials_counted"),
                             json_get_count(state, "clean_trials")};
     read_series(run, json_object_get(json_object_get(summary, "over_time"), "trials"), &run->trials_over_time);
-    for (enum fate fate = 0; fate < FATE_COUNT; fate++) {
-        run->fates[fate] = json_get_count(json_object_get(summary, "endings"), fate_name(fate));
-        TEXT_SET(run->first_details[fate], "%s", json_get_text(summary, fate_name(fate)));
+    for (enum worker_outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        run->outcomes[outcome] = json_get_count(json_object_get(summary, "endings"), outcome_name(outcome));
+        TEXT_SET(run->first_details[outcome], "%s", json_get_text(summary, outcome_name(outcome)));
     }
     run->new_hits_left_out = json_get_count(json_object_get(summary, "hits_left_out"), "new");
     run->known_hits_left_out = json_get_count(json_object_get(summary, "hits_left_out"), "known");
@@ -72,7 +72,7 @@ static void read_trials(struct run *run) {
 }
 
 static void read_example(const json_t *json, struct incident *example) {
-    *example = (struct incident){FATE_FINDING, .of_command = json_get_flag(json, "in_command"),
+    *example = (struct incident){OUTCOME_FINDING, .of_command = json_get_flag(json, "in_command"),
                                  .op = operation_find(json_get_text(json, "op")),
                                  .portability = json_get_flag(json, "portability")};
     for (enum signature_field field = 0; field < FIELD_COUNT; field++)
@@ -151,7 +151,7 @@ bool resume_run(struct run *run, struct error *error) {
     read_totals(summary, &run->totals);
     read_trials(run);
     keep_notes(run);
-    together_resume(&run->together, summary);
+    incident_group_resume(&run->groups, summary);
     run->evidence_bytes = run_size_of(run, "findings") + run_size_of(run, "examples") + run_size_of(run, "errors");
     JSON_EACH (finding, json_object_get(summary, "findings"))
         if (!json_get_flag(finding, "from_kernel_log") && !read_finding(run, finding, error))

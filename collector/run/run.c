@@ -120,7 +120,7 @@ static void release(struct run *run) {
     ARRAY_FREE(run->findings);
     json_decref(run->notes);
     json_decref(run->former);
-    together_free(&run->together);
+    incident_group_free(&run->groups);
     kernel_log_free(&run->kernel_log);
 }
 
@@ -177,7 +177,7 @@ json_t *run_conclude(struct run *run) {
     name_reserve(run, reserve);
     unlink(reserve);
     run->complete = true;
-    together_settle(&run->together);
+    incident_group_settle(&run->groups);
     json_t *summary = summary_of_run(run);
     struct kernel_known known = {run->known, run->setting.vendor, run->setting.version};
     if (!kernel_log_tie(&run->kernel_log, summary, known, &error))

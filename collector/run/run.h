@@ -83,7 +83,7 @@ struct run {
     uint64_t began, ended; /* on the monotonic clock; a resumed run's as if it had never stopped */
     const char *stopped;   /* why it ended early, or null */
     bool complete;
-    uint64_t starts, cold_starts, short_of_memory, trials, fates[FATE_COUNT];
+    uint64_t starts, cold_starts, short_of_memory, trials, outcomes[OUTCOME_COUNT];
     struct run_trials of_programs, of_command;
     struct run_totals totals;
     ARRAY(struct finding) findings;
@@ -91,9 +91,9 @@ struct run {
     bool shut_to_new, shut_to_known;                 /* one was left out since the run began, or was last resumed */
     struct trials_before trials_before;              /* for the findings that are yet to be listed */
     struct series trials_over_time;
-    struct together together;
+    struct incident_group groups;
     struct kernel_log kernel_log;
-    char first_details[FATE_COUNT][INCIDENT_DETAIL];
+    char first_details[OUTCOME_COUNT][INCIDENT_DETAIL];
 };
 
 /* These two take a run that is zeroed but for `known`, `disk`, `notes` and what is known of its `setting`. Call
@@ -119,7 +119,7 @@ void run_totals_add(struct run_totals *totals, const struct journal *journal, un
 struct program_source {
     void (*write)(const void *context, struct text *text);
     const void *context;
-    unsigned cues; /* the statements that it puts before each of the failed worker's sections */
+    unsigned prefix_count; /* the statements that it puts before each of the failed worker's sections */
 };
 
 /* Counts a worker that has ended, and stores what is worth keeping. `trial` counts from 1. Sets `first_hit` to the

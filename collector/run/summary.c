@@ -122,8 +122,8 @@ static void set_totals(json_t *summary, const struct run *run) {
         json_set_count(summary, "cold_starts", run->cold_starts);
     json_set_count(summary, "trials", run->trials);
     json_t *endings = json_need_object(summary, "endings");
-    for (enum fate fate = 0; fate < FATE_COUNT; fate++)
-        json_set_count(endings, fate_name(fate), run->fates[fate]);
+    for (enum worker_outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        json_set_count(endings, outcome_name(outcome), run->outcomes[outcome]);
     json_set_count(summary, "calls", totals->calls);
     set_counts_by_op(summary, "calls_by_op", totals->calls_by_op);
     json_set_count(summary, "bytes_checked", totals->bytes_checked);
@@ -201,7 +201,7 @@ static void set_endurance(json_t *summary, const struct run *run) {
 }
 
 json_t *summary_of_run(const struct run *run) {
-    static const enum fate explained[] = {FATE_HARNESS_ERROR, FATE_CUT_SHORT, FATE_INTERRUPTED};
+    static const enum worker_outcome explained[] = {OUTCOME_HARNESS_ERROR, OUTCOME_CUT_SHORT, OUTCOME_INTERRUPTED};
     uint64_t length = run->ended - run->began;
     json_t *summary = json_object(), *notes = json_deep_copy(run->notes);
     json_set_count(summary, "format", FOLDER_FORMAT);
@@ -215,13 +215,13 @@ json_t *summary_of_run(const struct run *run) {
     set_totals(summary, run);
     set_endurance(summary, run);
     for (size_t i = 0; i < COUNT_OF(explained); i++)
-        json_set_text(summary, fate_name(explained[i]), run->first_details[explained[i]]);
+        json_set_text(summary, outcome_name(explained[i]), run->first_details[explained[i]]);
     json_object_set_new(summary, "over_time", series_over_time(&run->trials_over_time, length));
     json_t *findings = json_need_array(summary, "findings");
     ARRAY_EACH (finding, run->findings)
         json_array_append_new(findings, summary_of_finding(run, finding));
     if (run->setting.trial_unit && !json_has_text(summary, "command", "probe"))
         set_rates(summary, run);
-    together_apply(&run->together, summary);
+    incident_group_apply(&run->groups, summary);
     return summary;
 }

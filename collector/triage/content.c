@@ -79,11 +79,11 @@ static void refuse_journal(struct stream *stream) {
 /* Some formats have no magic, or one that varies. They are known by their name, if their bytes are not text. */
 static bool is_packed_by_name(const struct stream *stream) {
     static const char *const endings[] = {".br", ".brotli", ".lzma", ".lzma86", ".deflate", ".zz", ".zlib", ".snappy"};
-    const char *ending = strrchr(stream->name, '.');
+    const char *exit_reason = strrchr(stream->name, '.');
     bool is_named = false;
     size_t controls = 0;
-    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
-        is_named |= strcmp(ending, endings[i]) == 0;
+    for (size_t i = 0; exit_reason && i < COUNT_OF(endings); i++)
+        is_named |= strcmp(exit_reason, endings[i]) == 0;
     for (size_t i = 0; is_named && i < stream->head_length; i++)
         controls += (unsigned char)stream->head[i] < ' ' && !strspn(stream->head + i, "\a\b\t\n\r\x1b");
     return controls > stream->head_length / 50;

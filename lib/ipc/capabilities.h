@@ -14,23 +14,23 @@ struct runtime_device {
 };
 
 /* In the order in which they are tried. */
-enum survey_step { SURVEY_DEVICE, SURVEY_KERNELS, SURVEY_VMM, SURVEY_SHARING, SURVEY_STEPS };
+enum capability_step { CAPABILITY_DEVICE, CAPABILITY_KERNELS, CAPABILITY_VMM, CAPABILITY_SHARING, CAPABILITY_STEPS };
 
-enum { SURVEY_DEVICES = 64 };
+enum { CAPABILITY_DEVICES = 64 };
 
-struct survey {
+struct capabilities {
     /* The runtime may crash in a step, so each is recorded as it passes: `step` is the one being tried, and
      * SURVEY_STEPS at the end. A step that fails ends the survey, with `why_not` set. */
-    enum survey_step step;
+    enum capability_step step;
     char why_not[1024];
     int status; /* of the last call that failed, or 0 */
 
     int major, minor, patch;
     int devices;
-    int alike_devices;              /* how many, from device 0 on, have its target: the kernel image serves those */
-    struct runtime_device device;   /* device 0 */
-    char pci_address[32];           /* likewise; empty if the runtime doesn't say */
-    uint64_t peers[SURVEY_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
+    int alike_devices;                  /* how many, from device 0 on, have its target: the kernel image serves those */
+    struct runtime_device device;       /* device 0 */
+    char pci_address[32];               /* likewise; empty if the runtime doesn't say */
+    uint64_t peers[CAPABILITY_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
     bool has_pools;
     char kernels_file[PATH_MAX]; /* compiled with hiprtc; empty where a prebuilt image serves */
     char rocr[PATH_MAX];         /* the ROCr that HIP got; empty on `cuda` */

@@ -39,7 +39,7 @@ struct fuzz_coverage {
 
 struct fuzz_state {
     size_t size; /* of this structure, in the build that made it */
-    struct orders orders;
+    struct worker_config config;
     char target[16];
     char hits[PATH_MAX]; /* the folder for them; empty in a private state */
     uint64_t hang_after;

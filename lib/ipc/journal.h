@@ -62,17 +62,17 @@ enum journal_phase {
 };
 
 /* Why the worker gave up. It then stops itself, so that the supervisor can take its backtrace. */
-enum journal_ending {
-    ENDING_NONE,
-    ENDING_FINDING,
-    ENDING_SIGNAL,
-    ENDING_CUT_SHORT, /* through nobody's fault: as a rule, memory ran out */
-    ENDING_REFUSED,   /* the program holds a call of a class that the run doesn't allow */
-    ENDING_ERROR,     /* of the worker's own */
+enum exit_reason {
+    EXIT_REASON_NONE,
+    EXIT_REASON_FINDING,
+    EXIT_REASON_SIGNAL,
+    EXIT_REASON_CUT_SHORT, /* through nobody's fault: as a rule, memory ran out */
+    EXIT_REASON_REFUSED,   /* the program holds a call of a class that the run doesn't allow */
+    EXIT_REASON_ERROR,     /* of the worker's own */
 };
 
 struct journal_report {
-    enum journal_ending ending;
+    enum exit_reason exit_reason;
     int32_t tid;
     char kind[24], reason[40]; /* a finding's, as in its signature */
     uint16_t op, rule;

@@ -7,7 +7,7 @@
 
 /* For a user's command: the journal's path, since its children may not inherit a descriptor. */
 #define LAUNCH_JOURNAL_VARIABLE "HIPSHAKE_JOURNAL"
-#define LAUNCH_LOOKOUT_LIBRARY "libhipshake-crash-handler.so"
+#define LAUNCH_CRASH_HANDLER_LIBRARY "libhipshake-crash-handler.so"
 
 struct launch {
     /* From the supervisor. */

@@ -19,13 +19,13 @@ struct root_links {
     bool has_loader;       /* a process must run under the root's loader, which is among them */
 };
 
-struct orders {
+struct worker_config {
     enum backend backend;
     char library[PATH_MAX], helpers[PATH_MAX];
     struct root_links root;
     bool has_executable_stack; /* the library asks for one, as some builds of HIP 5 and 6.0 do */
-    bool surveying;            /* fill in `survey`, and run no program */
-    struct survey survey;
+    bool is_probing;           /* fill in `survey`, and run no program */
+    struct capabilities capabilities;
     struct target target;
     enum call_class worst_class;
     bool refuse_worse; /* a call of a worse class ends the worker; otherwise it is skipped */
@@ -33,7 +33,7 @@ struct orders {
 };
 
 /* Sets the target from the backend and the survey, but for its budgets. */
-void orders_derive_target(struct orders *orders);
+void worker_config_derive_target(struct worker_config *config);
 
 enum { MAX_CHANNELS = 256 };
 
@@ -43,12 +43,12 @@ struct channel {
     int sending_end, receiving_end;
 };
 
-struct stage {
+struct trial_shm {
     size_t header_size, size;
-    struct orders orders;
+    struct worker_config config;
     unsigned channel_count;
     struct channel channels[MAX_CHANNELS];
-    struct board board; /* most of it is never touched, and so takes no memory */
+    struct shared_table shared_table; /* most of it is never touched, and so takes no memory */
     size_t text_length, sections, barriers;
     _Atomic uint32_t changes; /* a futex */
     /* For each section, whether it is gone; then for each barrier and section, its arrivals; then the text. */
@@ -56,20 +56,20 @@ struct stage {
 };
 
 /* Opens the program's channels too. The descriptor is the caller's to close. */
-struct stage *stage_create(const struct orders *orders, const struct program *program, const struct text *text,
-                           int *descriptor, struct error *error);
+struct trial_shm *trial_shm_create(const struct worker_config *config, const struct program *program,
+                                   const struct text *text, int *descriptor, struct error *error);
 /* For the supervisor, once the workers have theirs: a channel must close when its worker dies. */
-void stage_close_channels(const struct stage *stage);
-void stage_destroy(struct stage *stage);
-struct stage *stage_attach(int descriptor, struct error *error);
-const char *stage_text(const struct stage *stage);
+void trial_shm_close_channels(const struct trial_shm *shm);
+void trial_shm_destroy(struct trial_shm *shm);
+struct trial_shm *trial_shm_attach(int descriptor, struct error *error);
+const char *trial_shm_text(const struct trial_shm *shm);
 /* Null if the program sends and receives nothing between these two. */
-const struct channel *stage_channel(const struct stage *stage, unsigned from, unsigned to);
+const struct channel *trial_shm_channel(const struct trial_shm *shm, unsigned from, unsigned to);
 /* Whether descriptors pass between these two, either way. */
-bool stage_links(const struct stage *stage, unsigned one, unsigned other);
+bool trial_shm_links(const struct trial_shm *shm, unsigned one, unsigned other);
 
 /* Returns once every other section of the barrier has arrived as often, or is gone; or once `stop` is set. */
-void stage_meet(struct stage *stage, const struct program *program, uint32_t barrier, uint32_t section,
-                const _Atomic bool *stop);
+void trial_shm_wait_at_barrier(struct trial_shm *shm, const struct program *program, uint32_t barrier, uint32_t section,
+                               const _Atomic bool *stop);
 /* Nobody waits for this section from now on. */
-void stage_leave(struct stage *stage, uint32_t section);
+void trial_shm_end_section(struct trial_shm *shm, uint32_t section);

@@ -203,7 +203,7 @@ static void restore_settings(struct actor *actor) {
             change_setting(actor, OP_POOL_THRESHOLD, device, &number);
     }
     change_setting(actor, OP_SET_DEVICE, 0, &number);
-    model->derailed = model->spoiled = false;
+    model->diverged = model->tainted = false;
 }
 
 static void wait_for_all(struct actor *actor, enum step_kind kind) {

@@ -77,7 +77,7 @@ static struct world world_for(const struct program *program, const struct emit_o
     if (options->granularity >= 4 * KIB && options->granularity <= GIB && options->granularity % (4 * KIB) == 0)
         world.granularity = options->granularity;
     bool is_known = options->devices > 0 && options->devices < MOST_DEVICES;
-    file_survey_devices(program, is_known ? options->devices : MOST_DEVICES, &world.devices, &absent);
+    file_list_devices(program, is_known ? options->devices : MOST_DEVICES, &world.devices, &absent);
     return world;
 }
 

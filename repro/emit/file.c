@@ -49,7 +49,7 @@ static bool is_device(enum parameter_id id) {
     return id == ARG_DEVICE || id == ARG_DEVICES || id == ARG_PEER || id == ARG_DST_DEVICE || id == ARG_SRC_DEVICE;
 }
 
-void file_survey_devices(const struct program *program, int limit, int *needed, int *absent) {
+void file_list_devices(const struct program *program, int limit, int *needed, int *absent) {
     *needed = 1;
     *absent = INT32_MAX;
     ARRAY_EACH (section, program->sections)
@@ -72,7 +72,7 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
     bool is_hip = world->vendor == VENDOR_HIP;
     int needed;
     int absent;
-    file_survey_devices(plan->program, world->devices, &needed, &absent);
+    file_list_devices(plan->program, world->devices, &needed, &absent);
     text_print(text, "/* In a process of its own, so that each run starts cold. */\nstatic void set_up(void) {\n");
     if (absent == INT32_MAX)
         text_print(text, "    need_devices(%d, INT32_MAX);\n", world->devices);

@@ -21,4 +21,4 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
                         struct text *text);
 
 /* file.c: of the devices that the program names by number, how many below `limit` it needs, and the lowest other. */
-void file_survey_devices(const struct program *program, int limit, int *needed, int *absent);
+void file_list_devices(const struct program *program, int limit, int *needed, int *absent);

@@ -84,7 +84,7 @@ static void sight_bytes(struct actor *actor, const struct call *call) {
         const struct span *next = span + 1 < call->spans.items + call->spans.count ? span + 1 : NULL;
         if (next && next->storage == span->storage && next->write == span->write && !next->starts_step)
             continue;
-        const void *id = span->storage->notice ? (const void *)span->storage->notice : span->storage;
+        const void *id = span->storage->shared_entry ? (const void *)span->storage->shared_entry : span->storage;
         sight(actor, (struct thing){BYTES, (uint64_t)id, span->storage}, hull);
         hull = (struct sighting){UINT64_MAX};
     }

@@ -16,7 +16,7 @@ struct meeting {
 
 struct letter {
     bool has_descriptor;
-    struct parcel parcel;
+    struct fd_info fd_info;
     uint32_t *seen;
 };
 
@@ -33,7 +33,7 @@ struct company {
     struct troupe *troupes[MAX_PROCESSES];
     struct meeting *meetings;
     struct mailbox *mailboxes[MAX_PROCESSES]; /* for each sender, one for each receiver */
-    struct board *board;
+    struct shared_table *shared_table;
     uint64_t budget;
     struct error *error;
 };
@@ -88,7 +88,7 @@ static void post(struct company *company, struct actor *actor, unsigned to) {
     struct mailbox *mailbox = mailbox_of(company, actor->troupe->process, to);
     struct letter letter = {!actor->call.skip, .seen = new_clock(company)};
     if (letter.has_descriptor)
-        letter.parcel = board_parcel(&actor->troupe->model, call_object(&actor->call, ARG_FD));
+        letter.fd_info = shared_table_describe(&actor->troupe->model, call_object(&actor->call, ARG_FD));
     races_note_channel(actor, &mailbox->letters);
     announce(company, actor, letter.seen);
     *ARRAY_PUSH(mailbox->letters) = letter;
@@ -97,13 +97,13 @@ static void post(struct company *company, struct actor *actor, unsigned to) {
 /* Leaves a parcel of no size in the call if nothing comes. */
 static bool collect(struct company *company, struct actor *actor, unsigned from) {
     struct mailbox *mailbox = mailbox_of(company, from, actor->troupe->process);
-    actor->call.received = (struct parcel){0};
+    actor->call.received = (struct fd_info){0};
     if (mailbox->read == mailbox->letters.count)
         return !company->troupes[from]->playing;
     struct letter *letter = &mailbox->letters.items[mailbox->read++];
     races_note_channel(actor, &mailbox->read);
     join(company, actor->seen, letter->seen);
-    actor->call.received = letter->parcel;
+    actor->call.received = letter->fd_info;
     return true;
 }
 
@@ -232,7 +232,7 @@ static struct troupe *new_troupe(struct company *company, struct actor *first, u
     troupe->playing = program_thread_count(company->program, process);
     troupe->first = first;
     model_init(&troupe->model, &target, troupe->playing);
-    troupe->model.board = company->board;
+    troupe->model.shared_table = company->shared_table;
     bindings_init(&troupe->bindings, company->program, world->granularity);
     return troupe;
 }
@@ -240,7 +240,8 @@ static struct troupe *new_troupe(struct company *company, struct actor *first, u
 static void cast(struct company *company) {
     company->actors = memory_new(company->count, sizeof *company->actors);
     company->meetings = memory_new(company->program->barriers.count, sizeof *company->meetings);
-    company->board = company->rehearsal.plan->sections_interact ? memory_new(1, sizeof *company->board) : NULL;
+    company->shared_table =
+        company->rehearsal.plan->sections_interact ? memory_new(1, sizeof *company->shared_table) : NULL;
     company->rehearsal.open_counts = memory_new(company->rehearsal.plan->places.count, sizeof(uint32_t));
     for (uint32_t i = 0; i < company->count; i++) {
         const struct section *section = &company->program->sections.items[i];
@@ -284,7 +285,7 @@ static void dismiss(struct company *company) {
     }
     races_free(&company->rehearsal);
     free(company->rehearsal.open_counts);
-    free(company->board);
+    free(company->shared_table);
     free(company->meetings);
     free(company->actors);
 }

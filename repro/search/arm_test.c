@@ -8,7 +8,7 @@
 
 enum { LEAST_POWER = -5, MOST_POWER = 6 };
 
-static const double stakes[CONTEST_STAKES] = {0.05, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9, LARGEST_STAKE};
+static const double stakes[ARM_TEST_STAKES] = {0.05, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9, LARGEST_STAKE};
 
 static double mean(struct shares shares) {
     double sum = 0;
@@ -26,9 +26,9 @@ static double gain_on_each(struct shares shares, double stake) {
 
 /* Bets that `high` fails more than `low`. Betting on each trial lets eight lone workers that pass count as eight, and
  * is fair because both sides get the same stake in all. With as many trials on each side, the means lose nothing. */
-static void bet(struct contest_bets *bets, struct shares high, struct shares low) {
+static void bet(struct arm_test_bets *bets, struct shares high, struct shares low) {
     double ratio = (double)low.count / (double)high.count;
-    for (size_t i = 0; i < CONTEST_STAKES; i++) {
+    for (size_t i = 0; i < ARM_TEST_STAKES; i++) {
         double on_means = log1p(stakes[i] * (mean(high) - mean(low)));
         bets->on_means[i] += on_means;
         bets->on_trials[i] +=
@@ -36,23 +36,23 @@ static void bet(struct contest_bets *bets, struct shares high, struct shares low
     }
 }
 
-static double wealth(const struct contest_bets *bets) {
+static double wealth(const struct arm_test_bets *bets) {
     double sum = 0;
-    for (size_t i = 0; i < CONTEST_STAKES; i++)
+    for (size_t i = 0; i < ARM_TEST_STAKES; i++)
         sum += exp(bets->on_means[i]) + exp(bets->on_trials[i]);
-    return sum / (2 * CONTEST_STAKES);
+    return sum / (2 * ARM_TEST_STAKES);
 }
 
-void contest_add_round(struct contest *contest, struct shares baseline, struct shares arm) {
-    double enough = 2 * contest->rivals / FALSE_VERDICTS;
-    if (contest->verdict)
+void arm_test_add_round(struct arm_test *arm_test, struct shares baseline, struct shares arm) {
+    double enough = 2 * arm_test->rivals / FALSE_VERDICTS;
+    if (arm_test->verdict)
         return;
-    bet(&contest->worse, arm, baseline);
-    bet(&contest->better, baseline, arm);
-    if (wealth(&contest->worse) >= enough)
-        contest->verdict = VERDICT_WORSE;
-    else if (wealth(&contest->better) >= enough)
-        contest->verdict = VERDICT_BETTER;
+    bet(&arm_test->worse, arm, baseline);
+    bet(&arm_test->better, baseline, arm);
+    if (wealth(&arm_test->worse) >= enough)
+        arm_test->verdict = VERDICT_WORSE;
+    else if (wealth(&arm_test->better) >= enough)
+        arm_test->verdict = VERDICT_BETTER;
 }
 
 const char *verdict_name(enum verdict verdict) {
@@ -84,6 +84,6 @@ static double lower_bound(const uint64_t *trials, unsigned workers, bool flipped
     return low;
 }
 
-struct interval contest_share_interval(const uint64_t *trials, unsigned workers) {
+struct interval arm_test_share_interval(const uint64_t *trials, unsigned workers) {
     return (struct interval){lower_bound(trials, workers, false), 1 - lower_bound(trials, workers, true)};
 }

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-enum { CONTEST_STAKES = 8 };
+enum { ARM_TEST_STAKES = 8 };
 
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_BETTER, VERDICT_WORSE };
 
@@ -20,17 +20,17 @@ struct shares {
 };
 
 /* Set `rivals`, and leave the rest zero. */
-struct contest {
+struct arm_test {
     unsigned rivals;      /* how many arms are held against this baseline; they split the 5% */
     enum verdict verdict; /* of the arm. Once it is better or worse, it stays. */
-    struct contest_bets {
-        double on_means[CONTEST_STAKES], on_trials[CONTEST_STAKES]; /* logarithms of wealth */
+    struct arm_test_bets {
+        double on_means[ARM_TEST_STAKES], on_trials[ARM_TEST_STAKES]; /* logarithms of wealth */
     } worse, better;
 };
 
-void contest_add_round(struct contest *contest, struct shares baseline, struct shares arm);
+void arm_test_add_round(struct arm_test *arm_test, struct shares baseline, struct shares arm);
 const char *verdict_name(enum verdict verdict);
 
 /* A 95% interval for the mean share, which holds whenever the trials were stopped. `trials[k]` is the number of trials
  * in which k of `workers` failed. */
-struct interval contest_share_interval(const uint64_t *trials, unsigned workers);
+struct interval arm_test_share_interval(const uint64_t *trials, unsigned workers);

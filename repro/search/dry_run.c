@@ -17,7 +17,7 @@ struct actor {
 
 struct letter {
     unsigned from, to;
-    struct parcel parcel;
+    struct fd_info fd_info;
 };
 
 struct play {
@@ -110,11 +110,11 @@ static bool pass_barrier(struct play *play, struct actor *actor, uint32_t barrie
 }
 
 /* False if it must wait. An empty parcel stands for a `send` that was skipped, or a sender that has ended. */
-static bool take_parcel(struct play *play, unsigned from, unsigned to, struct parcel *parcel) {
-    *parcel = (struct parcel){0};
+static bool take_fd_info(struct play *play, unsigned from, unsigned to, struct fd_info *fd_info) {
+    *fd_info = (struct fd_info){0};
     ARRAY_EACH (letter, play->letters)
         if (letter->from == from && letter->to == to) {
-            *parcel = letter->parcel;
+            *fd_info = letter->fd_info;
             ARRAY_REMOVE(play->letters, (size_t)(letter - play->letters.items), 1);
             return true;
         }
@@ -136,24 +136,24 @@ static bool play_statement(struct play *play, struct actor *actor, const struct 
     unsigned process = actor->cursor.section->process;
     struct model *model = play->models[process];
     struct call *call = &actor->call;
-    struct parcel parcel;
+    struct fd_info fd_info;
     if (statement->op == OP_BARRIER)
         return pass_barrier(play, actor, statement->partner);
     bindings_evaluate(&play->bindings, statement, call);
     if (statement->op == OP_RECEIVE) {
-        if (!take_parcel(play, program_peer(play->program, statement), process, &parcel))
+        if (!take_fd_info(play, program_peer(play->program, statement), process, &fd_info))
             return false;
-        call->received = parcel;
-        call->skip = parcel.size ? SKIP_NONE : SKIP_UNBOUND;
-        grade_for(play->grades, call->line)->starved |= !parcel.size;
+        call->received = fd_info;
+        call->skip = fd_info.size ? SKIP_NONE : SKIP_UNBOUND;
+        grade_for(play->grades, call->line)->starved |= !fd_info.size;
     }
     if (statement->op == OP_REPEAT)
         enter_loop(actor, statement);
     else if (statement->op != OP_END)
         play_call(play, model, call);
     if (statement->op == OP_SEND) {
-        parcel = call->skip ? (struct parcel){0} : board_parcel(model, call_object(call, ARG_FD));
-        *ARRAY_PUSH(play->letters) = (struct letter){process, program_peer(play->program, statement), parcel};
+        fd_info = call->skip ? (struct fd_info){0} : shared_table_describe(model, call_object(call, ARG_FD));
+        *ARRAY_PUSH(play->letters) = (struct letter){process, program_peer(play->program, statement), fd_info};
     }
     bindings_assign(&play->bindings, statement, call);
     return true;

@@ -94,7 +94,7 @@ static _Noreturn void report(const struct model *model, const struct pending_che
         claim.op = OP_FREE_ASYNC;
         claim.rule = RULE_POOL_OTHER_STREAM;
     }
-    ending_with_finding(claim, "%s", text_string(&text));
+    worker_exit_with_finding(claim, "%s", text_string(&text));
 }
 
 static void review(struct thread *thread, const struct pending_check *check, struct kernel_verdict verdict) {
@@ -104,9 +104,9 @@ static void review(struct thread *thread, const struct pending_check *check, str
         return;
     }
     if (!verdict.ran)
-        ending_with_finding((struct finding_claim){"wrong-data", "kernel-not-run", OP_CHECK, RULE_DATA},
-                            "a wait returned, and the check of %#" PRIx64 " that it covers had not run",
-                            check->expected.start);
+        worker_exit_with_finding((struct finding_claim){"wrong-data", "kernel-not-run", OP_CHECK, RULE_DATA},
+                                 "a wait returned, and the check of %#" PRIx64 " that it covers had not run",
+                                 check->expected.start);
     if (verdict.bad)
         report(model, check, verdict);
     thread->journal->bytes_checked += check->expected.end - check->expected.start;

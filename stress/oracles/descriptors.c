@@ -30,10 +30,11 @@ static uint64_t allowance(const struct worker *worker) {
 }
 
 static void review(const struct worker *worker, uint64_t open) {
-    if (open > allowance(worker) && !worker->model.spoiled && !worker->model.undefined && !worker->host)
-        ending_with_finding((struct finding_claim){"leak", "descriptors"},
-                            "%u descriptors are open, and the runtime and the program's live objects account for %u",
-                            (unsigned)open, (unsigned)allowance(worker));
+    if (open > allowance(worker) && !worker->model.tainted && !worker->model.undefined && !worker->host)
+        worker_exit_with_finding(
+            (struct finding_claim){"leak", "descriptors"},
+            "%u descriptors are open, and the runtime and the program's live objects account for %u", (unsigned)open,
+            (unsigned)allowance(worker));
 }
 
 void descriptors_review_leak(const struct worker *worker) {
@@ -56,5 +57,5 @@ void descriptors_review_shortage(const struct worker *worker, const char *call) 
         return;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         review(worker, limit.rlim_cur - FOR_CALL);
-    ending_with(ENDING_CUT_SHORT, "%s failed with no descriptors left: raise ulimit -n", call);
+    worker_exit(EXIT_REASON_CUT_SHORT, "%s failed with no descriptors left: raise ulimit -n", call);
 }

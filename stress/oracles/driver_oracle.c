@@ -5,8 +5,8 @@
 
 #include <inttypes.h>
 
-struct beneath_watch beneath_watch(const struct worker *worker, const struct call *call) {
-    struct beneath_watch watch = {0};
+struct driver_oracle_watch driver_oracle_watch(const struct worker *worker, const struct call *call) {
+    struct driver_oracle_watch watch = {0};
     const struct object *reservation = call_object(call, ARG_ADDR);
     if (!worker->runtime->observer)
         return watch;
@@ -20,7 +20,7 @@ struct beneath_watch beneath_watch(const struct worker *worker, const struct cal
     return watch;
 }
 
-void beneath_collect(const struct worker *worker, struct beneath_watch *watch) {
+void driver_oracle_collect(const struct worker *worker, struct driver_oracle_watch *watch) {
     if (worker->runtime->observer)
         watch->activity = worker->runtime->observer->end_call();
 }
@@ -31,16 +31,16 @@ static void review_effect(const struct softgpu_observer *observer, const struct 
     const char *situation = rule_get(call->rule)->situation;
     struct finding_claim claim = {"wrong-status", "refused-beneath", call->op, call->rule};
     if (operation->family == FAMILY_VMM && activity->refused_call)
-        ending_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)", operation->name,
-                            situation, activity->refused_call, activity->refused_status);
+        worker_exit_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)",
+                                 operation->name, situation, activity->refused_call, activity->refused_status);
     if ((call->op != OP_MAP && call->op != OP_UNMAP) || call->ruling.outcome != MUST_SUCCEED)
         return;
     uint64_t first = call_value(call, ARG_ADDR);
     bool mapped = call->op == OP_MAP;
     claim.reason = "no-effect";
     if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
-        ending_with_finding(claim, "%s succeeded with %s, but beneath HIP the range is %s", operation->name, situation,
-                            mapped ? "not mapped" : "still mapped");
+        worker_exit_with_finding(claim, "%s succeeded with %s, but beneath HIP the range is %s", operation->name,
+                                 situation, mapped ? "not mapped" : "still mapped");
 }
 
 static bool is_being_released(const struct model *model, const struct object *handle) {
@@ -57,8 +57,9 @@ static void review_held_handle(const struct worker *worker, const struct call *c
         return;
     struct finding_claim claim = {"wrong-status", "freed-early", handle->retained ? OP_RETAIN : call->op,
                                   handle->retained ? RULE_RETAIN_ADDS_REF : call->rule};
-    ending_with_finding(claim, "%s freed an allocation that the program still holds%s", operation_get(call->op)->name,
-                        handle->retained ? ": an earlier retain took no reference" : "");
+    worker_exit_with_finding(claim, "%s freed an allocation that the program still holds%s",
+                             operation_get(call->op)->name,
+                             handle->retained ? ": an earlier retain took no reference" : "");
 }
 
 /* HIP may keep a freed allocation for as long as a finished command refers to it, so only the end tells. */
@@ -72,7 +73,7 @@ static void track_lingering(struct worker *worker, const struct object *freed) {
     worker->lingering.count = kept;
 }
 
-void beneath_review(struct worker *worker, const struct call *call, struct beneath_watch *watch) {
+void driver_oracle_review(struct worker *worker, const struct call *call, struct driver_oracle_watch *watch) {
     const struct softgpu_observer *observer = worker->runtime->observer;
     worker->devices_used |= UINT64_C(1) << call->device;
     if (observer && call->trusted && !call->status) {
@@ -191,17 +192,18 @@ static void displace_last_commands(struct thread *thread) {
     }
 }
 
-void beneath_review_leaks(struct thread *thread) {
+void driver_oracle_review_leaks(struct thread *thread) {
     if (!thread->worker->runtime->observer || !find_leak(thread->worker).count)
         return;
     displace_last_commands(thread);
     struct leak leak = find_leak(thread->worker);
     if (leak.count)
-        ending_with_finding(leak.claim, "The program gave everything back, but HIP still holds %" PRIu64 " of its %s",
-                            leak.count, leak.what);
+        worker_exit_with_finding(leak.claim,
+                                 "The program gave everything back, but HIP still holds %" PRIu64 " of its %s",
+                                 leak.count, leak.what);
 }
 
-void beneath_note_what_is_left(struct worker *worker) {
+void driver_oracle_note_what_is_left(struct worker *worker) {
     worker->lingering.count = 0;
     if (worker->runtime->observer)
         worker->left_behind = take_census(worker);

@@ -35,9 +35,9 @@ static bool is_poison(struct block block) {
 }
 
 static _Noreturn void report(const char *what, size_t size) {
-    ending_with_finding((struct finding_claim){"crash", HEAP_REASON},
-                        "The runtime %s a block of %zu bytes that it had deleted. --heap guard finds the place", what,
-                        size);
+    worker_exit_with_finding((struct finding_claim){"crash", HEAP_REASON},
+                             "The runtime %s a block of %zu bytes that it had deleted. --heap guard finds the place",
+                             what, size);
 }
 
 /* With the lock held. The younger blocks stay, since a stale use mostly comes soon. */

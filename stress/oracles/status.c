@@ -28,8 +28,8 @@ static void review_sticky(const struct thread *thread, const struct call *call) 
     for (const struct sticky_status *sticky = sticky_statuses; sticky < sticky_statuses + COUNT_OF(sticky_statuses);
          sticky++)
         if (call->status == sticky->status)
-            ending_with_finding((struct finding_claim){sticky->kind, sticky->reason}, "%s returned %s (%d)",
-                                operation_get(call->op)->name, name_of(thread, call->status), call->status);
+            worker_exit_with_finding((struct finding_claim){sticky->kind, sticky->reason}, "%s returned %s (%d)",
+                                     operation_get(call->op)->name, name_of(thread, call->status), call->status);
 }
 
 /* Whatever the runtime has made of a refusal, it may now lack a queue or a kernel of its own, and fail in any later
@@ -45,7 +45,7 @@ static void review_imposed_shortage(const struct thread *thread, const struct ca
              "the driver refused memory, and %s returned %s: free some memory, or use fewer --workers",
              operation_get(call->op)->name, name_of(thread, call->status));
     if (!worker->runtime->observer)
-        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+        worker_exit(EXIT_REASON_CUT_SHORT, "%s", worker->shortage);
     worker->journal->stop = true;
 }
 
@@ -74,7 +74,7 @@ static void outlive_shortage(struct thread *thread, const struct call *call, boo
                  call->op == OP_RESERVE ? "the process has too little address space, which 'hipshake probe va' measures"
                                         : "free some memory, or use fewer --workers");
     if (!expected && !worker->runtime->observer && !worker->host)
-        ending_with(ENDING_CUT_SHORT, "%s", worker->shortage);
+        worker_exit(EXIT_REASON_CUT_SHORT, "%s", worker->shortage);
     worker->journal->readings.now.refusals++;
     /* Nothing says how much of a failed call's work was queued, or what became of a capture. */
     if (!expected || call->spans.count || worker->model.captures.count)
@@ -103,7 +103,8 @@ void status_review(struct thread *thread, const struct call *call, const struct 
         return;
     case BREACH_FALSE_SUCCESS:
         claim.reason = "false-success";
-        ending_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation, authority);
+        worker_exit_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation,
+                                 authority);
     case BREACH_FALSE_FAILURE:
         descriptors_review_shortage(thread->worker, name);
         if (is_out_of_memory(thread, call, beneath->out_of_resources)) {
@@ -111,10 +112,10 @@ void status_review(struct thread *thread, const struct call *call, const struct 
             return;
         }
         claim.reason = "false-failure";
-        ending_with_finding(claim, "%s returned %s (%d) with %s, and must succeed according to %s", name,
-                            name_of(thread, call->status), call->status, situation, authority);
+        worker_exit_with_finding(claim, "%s returned %s (%d) with %s, and must succeed according to %s", name,
+                                 name_of(thread, call->status), call->status, situation, authority);
     case BREACH_WRONG_RESULT:
         claim.reason = "wrong-result";
-        ending_with_finding(claim, "%s succeeded, but %s", name, call->complaint);
+        worker_exit_with_finding(claim, "%s succeeded, but %s", name, call->complaint);
     }
 }

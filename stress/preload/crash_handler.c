@@ -34,9 +34,9 @@ static void report_and_hold(int number, const siginfo_t *information, const ucon
     report->pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
     report->address = information->si_code > 0 ? (uint64_t)information->si_addr : 0;
     report->sent_from_outside = information->si_code <= 0 && information->si_pid != getpid();
-    __atomic_store_n(&report->ending, ENDING_SIGNAL, __ATOMIC_RELEASE);
+    __atomic_store_n(&report->exit_reason, EXIT_REASON_SIGNAL, __ATOMIC_RELEASE);
     uint64_t deadline = clock_now() + LONGEST_HOLD;
-    while (__atomic_load_n(&report->ending, __ATOMIC_ACQUIRE) && journal->launch.crashed_pid == getpid() &&
+    while (__atomic_load_n(&report->exit_reason, __ATOMIC_ACQUIRE) && journal->launch.crashed_pid == getpid() &&
            clock_now() < deadline)
         clock_sleep(2 * MILLISECOND);
 }

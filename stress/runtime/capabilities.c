@@ -7,21 +7,21 @@
 static const struct {
     bool (*passes)(struct probe *);
     const char *failure; /* comes before the probe's own reason */
-} steps[SURVEY_STEPS] = {
-    [SURVEY_DEVICE] = {probe_device, ""},
-    [SURVEY_KERNELS] = {probe_kernels, "the kernels do not work on this device: "},
-    [SURVEY_VMM] = {probe_vmm, "virtual memory management does not work in this runtime: "},
-    [SURVEY_SHARING] = {probe_sharing, "this runtime cannot share memory by descriptor: "},
+} steps[CAPABILITY_STEPS] = {
+    [CAPABILITY_DEVICE] = {probe_device, ""},
+    [CAPABILITY_KERNELS] = {probe_kernels, "the kernels do not work on this device: "},
+    [CAPABILITY_VMM] = {probe_vmm, "virtual memory management does not work in this runtime: "},
+    [CAPABILITY_SHARING] = {probe_sharing, "this runtime cannot share memory by descriptor: "},
 };
 
-void survey_run(struct runtime *runtime, struct survey *survey) {
-    struct probe probe = {.runtime = runtime, .survey = survey};
-    *survey = (struct survey){0};
+void capabilities_probe(struct runtime *runtime, struct capabilities *capabilities) {
+    struct probe probe = {.runtime = runtime, .capabilities = capabilities};
+    *capabilities = (struct capabilities){0};
     if (runtime->options.backend == BACKEND_SOFT)
-        soft_find_compiler(survey->compiler, sizeof survey->compiler);
-    for (; survey->step < SURVEY_STEPS; survey->step++) {
-        if (!steps[survey->step].passes(&probe)) {
-            TEXT_SET(survey->why_not, "%s%s", steps[survey->step].failure, probe.error.message);
+        soft_find_compiler(capabilities->compiler, sizeof capabilities->compiler);
+    for (; capabilities->step < CAPABILITY_STEPS; capabilities->step++) {
+        if (!steps[capabilities->step].passes(&probe)) {
+            TEXT_SET(capabilities->why_not, "%s%s", steps[capabilities->step].failure, probe.error.message);
             return;
         }
     }

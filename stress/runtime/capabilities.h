@@ -4,7 +4,8 @@
 #include "stress/runtime/runtime.h"
 
 /* SURVEY_KERNELS holds each kernel against its host version, with a planted bad word. */
-void survey_run(struct runtime *runtime, struct survey *survey);
+void capabilities_probe(struct runtime *runtime, struct capabilities *capabilities);
 
 /* The image that the survey chose, for load_kernels. It lives as long as the process. Null on an error. */
-const void *survey_kernel_image(enum backend backend, const struct survey *survey, struct error *error);
+const void *capabilities_kernel_image(enum backend backend, const struct capabilities *capabilities,
+                                      struct error *error);

@@ -29,13 +29,14 @@ static bool folder_of(enum place place, char *folder, size_t size) {
 }
 
 /* The path is absolute, since workers may run in another folder. False if the folder doesn't exist. */
-static bool name_file(struct survey *survey, const char *folder) {
-    char key[sizeof survey->device.target + 64], absolute[PATH_MAX];
-    TEXT_SET(key, "%s %d.%d.%d", survey->device.target, survey->major, survey->minor, survey->patch);
+static bool name_file(struct capabilities *capabilities, const char *folder) {
+    char key[sizeof capabilities->device.target + 64], absolute[PATH_MAX];
+    TEXT_SET(key, "%s %d.%d.%d", capabilities->device.target, capabilities->major, capabilities->minor,
+             capabilities->patch);
     uint64_t hash = XXH64(images_source, strlen(images_source), XXH64(key, strlen(key), 0));
     if (!realpath(folder, absolute))
         return false;
-    TEXT_SET(survey->kernels_file, "%s/hipshake-%016" PRIx64 ".co", absolute, hash);
+    TEXT_SET(capabilities->kernels_file, "%s/hipshake-%016" PRIx64 ".co", absolute, hash);
     return true;
 }
 
@@ -45,22 +46,23 @@ static bool is_ours(const char *path) {
     return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid();
 }
 
-bool hiprtc_find_cached(struct survey *survey) {
+bool hiprtc_find_cached(struct capabilities *capabilities) {
     char folder[PATH_MAX];
     for (enum place place = 0; place < PLACES; place++)
-        if (folder_of(place, folder, sizeof folder) && name_file(survey, folder) && is_ours(survey->kernels_file))
+        if (folder_of(place, folder, sizeof folder) && name_file(capabilities, folder) &&
+            is_ours(capabilities->kernels_file))
             return true;
-    survey->kernels_file[0] = '\0';
+    capabilities->kernels_file[0] = '\0';
     return false;
 }
 
-static bool store(struct survey *survey, const struct text *code, struct error *error) {
+static bool store(struct capabilities *capabilities, const struct text *code, struct error *error) {
     char folder[PATH_MAX];
     for (enum place place = 0; place < PLACES; place++)
-        if (folder_of(place, folder, sizeof folder) && file_make_folder(folder, error) && name_file(survey, folder) &&
-            file_write(survey->kernels_file, code->bytes, code->length, error))
+        if (folder_of(place, folder, sizeof folder) && file_make_folder(folder, error) &&
+            name_file(capabilities, folder) && file_write(capabilities->kernels_file, code->bytes, code->length, error))
             return true;
-    survey->kernels_file[0] = '\0';
+    capabilities->kernels_file[0] = '\0';
     return error_set(error, "cannot keep the compiled kernels in %s. Set HIPSHAKE_CACHE to a writable folder", folder);
 }
 
@@ -111,13 +113,13 @@ static bool compile(const struct abi_hiprtc *hiprtc, const char *target, struct 
     return done;
 }
 
-bool hiprtc_compile(struct runtime *runtime, struct survey *survey, struct error *error) {
+bool hiprtc_compile(struct runtime *runtime, struct capabilities *capabilities, struct error *error) {
     struct abi_hiprtc hiprtc;
-    if (!bind_compiler(&hiprtc, open_compiler(vendor_of(runtime), survey->major)))
+    if (!bind_compiler(&hiprtc, open_compiler(vendor_of(runtime), capabilities->major)))
         return error_set(error, "there is no libhiprtc beside %s. Install it, or build hipshake with a newer clang",
                          runtime->options.library);
     struct text code = {0};
-    bool done = compile(&hiprtc, survey->device.target, &code, error) && store(survey, &code, error);
+    bool done = compile(&hiprtc, capabilities->device.target, &code, error) && store(capabilities, &code, error);
     text_free(&code);
     return done;
 }

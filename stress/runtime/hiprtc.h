@@ -4,5 +4,5 @@
 #include "stress/runtime/capabilities.h"
 
 /* Both set `kernels_file`, for the survey's version and device. */
-bool hiprtc_find_cached(struct survey *survey);
-bool hiprtc_compile(struct runtime *runtime, struct survey *survey, struct error *error);
+bool hiprtc_find_cached(struct capabilities *capabilities);
+bool hiprtc_compile(struct runtime *runtime, struct capabilities *capabilities, struct error *error);

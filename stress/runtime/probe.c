@@ -5,7 +5,7 @@
 bool probe_accepts(struct probe *probe, const char *call, int status) {
     if (status == RUNTIME_OK)
         return true;
-    probe->survey->status = status;
+    probe->capabilities->status = status;
     return error_set(&probe->error, "%s gave %s (%d)", call, probe->runtime->calls->status_name(probe->runtime, status),
                      status);
 }

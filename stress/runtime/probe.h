@@ -6,7 +6,7 @@
 
 struct probe {
     struct runtime *runtime;
-    struct survey *survey;
+    struct capabilities *capabilities;
     struct error error;
     uint64_t verdict;                            /* pinned, from the kernels' step on */
     uint64_t original_address, imported_address; /* reserved by the VMM step for the next */

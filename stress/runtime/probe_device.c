@@ -16,13 +16,13 @@ static const char *const next_steps[BACKEND_COUNT] = {
 
 static bool count_devices(struct probe *probe) {
     const struct runtime_options *options = &probe->runtime->options;
-    if (PROBE_CALL(probe, device_count, &probe->survey->devices)) {
-        if (probe->survey->devices > 0)
+    if (PROBE_CALL(probe, device_count, &probe->capabilities->devices)) {
+        if (probe->capabilities->devices > 0)
             return true;
         error_format(&probe->error, "it counts none");
     }
     struct error cause = probe->error;
-    probe->survey->devices = 0;
+    probe->capabilities->devices = 0;
     if (options->backend != BACKEND_CUDA && !companions_check_comgr(options->library, &probe->error))
         return false;
     return error_set(&probe->error, "%s finds no GPU: %s. %s", options->library, cause.message,
@@ -30,12 +30,13 @@ static bool count_devices(struct probe *probe) {
 }
 
 static bool count_alike_devices(struct probe *probe) {
-    struct survey *survey = probe->survey;
-    for (survey->alike_devices = 1; survey->alike_devices < survey->devices; survey->alike_devices++) {
+    struct capabilities *capabilities = probe->capabilities;
+    for (capabilities->alike_devices = 1; capabilities->alike_devices < capabilities->devices;
+         capabilities->alike_devices++) {
         struct runtime_device other = {0};
-        if (!PROBE_CALL(probe, device_properties, &other, survey->alike_devices))
+        if (!PROBE_CALL(probe, device_properties, &other, capabilities->alike_devices))
             return false;
-        if (strcmp(other.target, survey->device.target) != 0)
+        if (strcmp(other.target, capabilities->device.target) != 0)
             break;
     }
     return true;
@@ -43,36 +44,37 @@ static bool count_alike_devices(struct probe *probe) {
 
 /* A run can do without it. */
 static bool note_pci_address(struct probe *probe) {
-    char *address = probe->survey->pci_address;
-    if (probe->runtime->calls->pci_address(probe->runtime, address, sizeof probe->survey->pci_address - 1))
+    char *address = probe->capabilities->pci_address;
+    if (probe->runtime->calls->pci_address(probe->runtime, address, sizeof probe->capabilities->pci_address - 1))
         *address = '\0';
     return true;
 }
 
 static bool find_peers(struct probe *probe) {
-    int count = probe->survey->devices < SURVEY_DEVICES ? probe->survey->devices : SURVEY_DEVICES;
+    int count = probe->capabilities->devices < CAPABILITY_DEVICES ? probe->capabilities->devices : CAPABILITY_DEVICES;
     for (int device = 0; device < count; device++)
         for (int peer = 0; peer < count; peer++) {
             int answer = 0;
             if (peer != device && !PROBE_CALL(probe, can_access_peer, &answer, device, peer))
                 return false;
-            probe->survey->peers[device] |= (uint64_t)(answer != 0) << peer;
+            probe->capabilities->peers[device] |= (uint64_t)(answer != 0) << peer;
         }
     return true;
 }
 
 static bool note_pools(struct probe *probe) {
     int answer = 0;
-    probe->survey->has_pools = probe->runtime->calls->has_pools(probe->runtime, &answer) == RUNTIME_OK && answer;
+    probe->capabilities->has_pools = probe->runtime->calls->has_pools(probe->runtime, &answer) == RUNTIME_OK && answer;
     return true;
 }
 
 bool probe_device(struct probe *probe) {
-    struct survey *survey = probe->survey;
+    struct capabilities *capabilities = probe->capabilities;
     /* With no device, some releases refuse to give even their version: the count has the better message. */
-    int status = probe->runtime->calls->version(probe->runtime, &survey->major, &survey->minor, &survey->patch);
-    companions_find_rocr(survey->rocr);
+    int status = probe->runtime->calls->version(probe->runtime, &capabilities->major, &capabilities->minor,
+                                                &capabilities->patch);
+    companions_find_rocr(capabilities->rocr);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&
-           PROBE_CALL(probe, device_properties, &survey->device, 0) && count_alike_devices(probe) &&
+           PROBE_CALL(probe, device_properties, &capabilities->device, 0) && count_alike_devices(probe) &&
            PROBE_CALL(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);
 }

@@ -29,19 +29,20 @@ static const void *outside_any_file(const struct image *image) {
     return copy == MAP_FAILED ? image->bytes : memcpy(copy, image->bytes, image->size);
 }
 
-const void *survey_kernel_image(enum backend backend, const struct survey *survey, struct error *error) {
+const void *capabilities_kernel_image(enum backend backend, const struct capabilities *capabilities,
+                                      struct error *error) {
     if (backend == BACKEND_CUDA)
         return images_ptx;
-    if (survey->kernels_file[0])
-        return map_file(survey->kernels_file, error);
-    const struct image *image = images_find_amd(survey->device.target);
+    if (capabilities->kernels_file[0])
+        return map_file(capabilities->kernels_file, error);
+    const struct image *image = images_find_amd(capabilities->device.target);
     if (!image)
-        error_format(error, "this build has no kernels for %s", survey->device.target);
+        error_format(error, "this build has no kernels for %s", capabilities->device.target);
     return image ? outside_any_file(image) : NULL;
 }
 
 static bool load_chosen(struct probe *probe) {
-    const void *image = survey_kernel_image(probe->runtime->options.backend, probe->survey, &probe->error);
+    const void *image = capabilities_kernel_image(probe->runtime->options.backend, probe->capabilities, &probe->error);
     return image && PROBE_CALL(probe, load_kernels, image);
 }
 
@@ -50,7 +51,7 @@ bool probe_load_kernels(struct probe *probe) {
         return true;
     if (probe->runtime->options.backend == BACKEND_CUDA)
         return false;
-    if (hiprtc_find_cached(probe->survey) && load_chosen(probe))
+    if (hiprtc_find_cached(probe->capabilities) && load_chosen(probe))
         return true;
-    return hiprtc_compile(probe->runtime, probe->survey, &probe->error) && load_chosen(probe);
+    return hiprtc_compile(probe->runtime, probe->capabilities, &probe->error) && load_chosen(probe);
 }

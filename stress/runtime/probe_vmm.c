@@ -32,7 +32,7 @@ static bool map(struct probe *probe, const struct window *window) {
            PROBE_CALL(probe, set_access, window->address, window->size, &read_write, 1);
 }
 
-static struct runtime_launch launch_on(const struct window *window, enum survey_step step) {
+static struct runtime_launch launch_on(const struct window *window, enum capability_step step) {
     return (struct runtime_launch){
         .address = window->address, .size = window->size, .tag = pattern_tag((struct pattern_source){.seed = step})};
 }
@@ -42,13 +42,13 @@ static bool open_filled(struct probe *probe, struct window *window, unsigned han
     allocation.handle_types = handle_types;
     if (!PROBE_CALL(probe, create, &window->handle, window->size, &allocation, 0) || !map(probe, window))
         return false;
-    struct runtime_launch launch = launch_on(window, probe->survey->step);
+    struct runtime_launch launch = launch_on(window, probe->capabilities->step);
     return PROBE_CALL(probe, fill, &launch) && probe_sync(probe);
 }
 
 static bool shows_the_fill(struct probe *probe, const struct window *window) {
     struct kernel_verdict verdict;
-    if (!probe_check(probe, launch_on(window, probe->survey->step), &verdict))
+    if (!probe_check(probe, launch_on(window, probe->capabilities->step), &verdict))
         return false;
     return !verdict.bad || error_set(&probe->error, "a mapping does not hold what a kernel wrote to its memory");
 }
@@ -67,7 +67,7 @@ bool probe_vmm(struct probe *probe) {
     if (!reserve(probe, &window.address, window.size) || !reserve_for_sharing(probe, window.size) ||
         !open_filled(probe, &window, 0) || !shows_the_fill(probe, &window) || !close_window(probe, &window))
         return false;
-    probe->survey->granularity = window.size;
+    probe->capabilities->granularity = window.size;
     return true;
 }
 
@@ -80,13 +80,13 @@ static bool import(struct probe *probe, uint64_t *handle, int descriptor) {
     if (options->backend == BACKEND_CUDA)
         return false;
     options->import_by_value = true;
-    probe->survey->import_by_value = PROBE_CALL(probe, import_handle, handle, descriptor, ABI_HANDLE_DESCRIPTOR);
-    return probe->survey->import_by_value;
+    probe->capabilities->import_by_value = PROBE_CALL(probe, import_handle, handle, descriptor, ABI_HANDLE_DESCRIPTOR);
+    return probe->capabilities->import_by_value;
 }
 
 bool probe_sharing(struct probe *probe) {
-    struct window original = {probe->original_address, probe->survey->granularity};
-    struct window imported = {probe->imported_address, probe->survey->granularity};
+    struct window original = {probe->original_address, probe->capabilities->granularity};
+    struct window imported = {probe->imported_address, probe->capabilities->granularity};
     int descriptor = -1;
     if (!open_filled(probe, &original, ABI_HANDLE_DESCRIPTOR) ||
         !PROBE_CALL(probe, export_handle, &descriptor, original.handle, ABI_HANDLE_DESCRIPTOR, 0))

@@ -27,16 +27,16 @@ static void end_as(struct attempt *attempt, enum attempt_end end, const char *wh
 }
 
 /* Returns whether the trial has told all that is wanted of it. */
-static bool take_ending(struct attempt *attempt, const struct incident *incident) {
-    attempt->cut_short += incident->fate == FATE_CUT_SHORT;
-    if (incident->fate == FATE_CUT_SHORT && attempt->end == ATTEMPT_RAN)
+static bool take_exit_reason(struct attempt *attempt, const struct incident *incident) {
+    attempt->cut_short += incident->outcome == OUTCOME_CUT_SHORT;
+    if (incident->outcome == OUTCOME_CUT_SHORT && attempt->end == ATTEMPT_RAN)
         TEXT_SET(attempt->why, "%s", incident->detail);
-    if (incident->fate == FATE_HARNESS_ERROR || incident->fate == FATE_INTERRUPTED)
+    if (incident->outcome == OUTCOME_HARNESS_ERROR || incident->outcome == OUTCOME_INTERRUPTED)
         end_as(attempt, ATTEMPT_VOID, incident->detail);
-    if (incident->fate == FATE_BAD_PROGRAM)
+    if (incident->outcome == OUTCOME_BAD_PROGRAM)
         end_as(attempt, ATTEMPT_REFUSED, incident->detail);
-    if (incident->fate != FATE_FINDING)
-        return incident->fate == FATE_BAD_PROGRAM;
+    if (incident->outcome != OUTCOME_FINDING)
+        return incident->outcome == OUTCOME_BAD_PROGRAM;
     *ARRAY_PUSH(attempt->hits) =
         (struct attempt_hit){incident->process, incident->signature, incident->class, incident->after_program};
     return attempt->wanted && strcmp(signature_id(&incident->signature).text, attempt->wanted) == 0;
@@ -60,7 +60,7 @@ static void wait_for_workers(struct attempt *attempt, struct campaign *campaign)
         if (has_neighbours && !incident.of_command) {
             if (count_commands(campaign) && !stopped_at && !campaign_is_over(campaign))
                 attempt->start_neighbour(attempt->context, campaign, incident.process);
-        } else if (take_ending(attempt, &incident) || (has_neighbours && !count_commands(campaign))) {
+        } else if (take_exit_reason(attempt, &incident) || (has_neighbours && !count_commands(campaign))) {
             supervisor_ask_to_stop(supervisor);
         }
     }

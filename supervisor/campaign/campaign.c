@@ -32,7 +32,7 @@ uint64_t campaign_total_budget(const struct campaign_options *options, const str
 }
 
 void campaign_set_workers(struct campaign *campaign, unsigned workers) {
-    struct target *target = &campaign->supervisor.settings.orders.target;
+    struct target *target = &campaign->supervisor.settings.config.target;
     target->memory_budget = campaign_total_budget(campaign->options, target) / workers;
     /* On an AMD card a queue takes about a thousandth of the memory, and a worker has up to eight. */
     if (campaign->options->backend == BACKEND_HIP && !campaign->options->vram)
@@ -55,7 +55,7 @@ void campaign_fail_to_kill(struct campaign *campaign, pid_t pid) {
     campaign_fail(campaign, &error);
 }
 
-bool campaign_endures(const struct campaign *campaign) {
+bool campaign_is_resumable(const struct campaign *campaign) {
     return campaign->options->setup != NULL;
 }
 
@@ -76,7 +76,7 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
     struct text line = {0};
     json_t *summary = summary_of_run(&campaign->run);
     text_print(&line, "%s ", verb);
-    report_print_subject(summary, &line);
+    report_print_runtime(summary, &line);
     json_decref(summary);
     text_print(&line, "\n  %s --time %s --seed %" PRIu64, flags, units_exact_duration(options->time).text,
                options->seed);
@@ -115,40 +115,40 @@ void campaign_start_command(struct campaign *campaign, unsigned copies) {
     count_starts(campaign);
 }
 
-struct scene {
+struct failed_child {
     const struct campaign *campaign;
     const struct child *child;
     bool is_whole; /* its trial's text is the finding's program as it is */
 };
 
 static void write_program(const void *context, struct text *text) {
-    const struct scene *scene = context;
-    const struct child *child = scene->child;
-    if (scene->is_whole)
+    const struct failed_child *failed = context;
+    const struct child *child = failed->child;
+    if (failed->is_whole)
         text_add(text, text_string(&child->trial->text), child->trial->text.length);
     else
-        restage_write(&scene->campaign->supervisor, child, text);
+        rebuild_program_write(&failed->campaign->supervisor, child, text);
 }
 
 /* A generated program is worth what it did before memory ran out. A given one may not have reached its point. */
-static bool spoils_trial(const struct campaign *campaign, const struct child *child, enum fate fate) {
-    if (fate == FATE_CUT_SHORT)
+static bool taints_trial(const struct campaign *campaign, const struct child *child, enum worker_outcome outcome) {
+    if (outcome == OUTCOME_CUT_SHORT)
         return campaign->whole_programs || child->evidence.journal->phase <= PHASE_STARTUP;
-    return fate != FATE_FINISHED && fate != FATE_KILLED;
+    return outcome != OUTCOME_FINISHED && outcome != OUTCOME_KILLED;
 }
 
-static void count_trial(struct campaign *campaign, const struct child *child, enum fate fate) {
+static void count_trial(struct campaign *campaign, const struct child *child, enum worker_outcome outcome) {
     struct run_trials *trials = child->is_command ? &campaign->run.of_command : &campaign->run.of_programs;
     struct trial *trial = child->trial;
     struct run_totals totals = {0};
     run_totals_add(&totals, child->evidence.journal, child->threads);
-    trials->counted += fate == FATE_FINDING && !trial->has_finding;
-    trial->has_finding |= fate == FATE_FINDING;
+    trials->counted += outcome == OUTCOME_FINDING && !trial->has_finding;
+    trial->has_finding |= outcome == OUTCOME_FINDING;
     trial->has_called |= child->is_command || totals.calls;
-    trial->is_spoiled |= spoils_trial(campaign, child, fate);
+    trial->is_tainted |= taints_trial(campaign, child, outcome);
     /* Such a run counts in a rate, as it would if it had failed, but rules nothing out. */
     trial->is_partial |= campaign->whole_programs && (totals.skipped[SKIP_UNSUPPORTED] || totals.skipped[SKIP_LIMIT]);
-    if (trial->workers > 1 || trial->is_spoiled || !trial->has_called)
+    if (trial->workers > 1 || trial->is_tainted || !trial->has_called)
         return;
     trials->counted++;
     trials->clean += !trial->is_partial;
@@ -165,23 +165,23 @@ static void announce_finding(struct campaign *campaign, const struct finding *fi
 }
 
 /* One that is still running when the time is up may only be long. It never ends if it has far outlasted all others. */
-static bool is_unfinished(const struct campaign *campaign, const struct child *child, enum fate fate) {
-    if (fate != FATE_INTERRUPTED || campaign_is_over(campaign))
+static bool is_unfinished(const struct campaign *campaign, const struct child *child, enum worker_outcome outcome) {
+    if (outcome != OUTCOME_INTERRUPTED || campaign_is_over(campaign))
         return false;
-    return child->evidence.intervention != INTERVENTION_ABANDONED ||
-           (campaign_endures(campaign) &&
+    return child->evidence.kill_reason != KILL_REASON_ABANDONED ||
+           (campaign_is_resumable(campaign) &&
             child->evidence.time - child->started > 2 * campaign->longest_command + campaign->options->hang_after);
 }
 
 /* Only a process that has the crash handler preloaded can tell whether it used the GPU. */
-static void note_command(struct campaign *campaign, const struct child *child, enum fate fate) {
+static void note_command(struct campaign *campaign, const struct child *child, enum worker_outcome outcome) {
     const struct launch *launch = &child->evidence.journal->launch;
     json_t *notes = campaign->run.notes;
-    if (fate == FATE_FINISHED)
+    if (outcome == OUTCOME_FINISHED)
         campaign->longest_command = MAX(campaign->longest_command, child->evidence.time - child->started);
-    if (is_unfinished(campaign, child, fate))
+    if (is_unfinished(campaign, child, outcome))
         json_add_count(notes, "unfinished_commands", 1);
-    campaign->commands_watched += launch->pid && fate == FATE_FINISHED;
+    campaign->commands_watched += launch->pid && outcome == OUTCOME_FINISHED;
     campaign->commands_on_gpu += launch->has_used_gpu;
     json_object_del(notes, "command_used_no_gpu");
     if (campaign->commands_watched && !campaign->commands_on_gpu)
@@ -198,38 +198,38 @@ void campaign_record_outside(struct campaign *campaign, const struct outside_hit
 }
 
 /* If the guard catches the runtime, the scene and the incident become those of that run. */
-static void look_under_guard(struct campaign *campaign, struct scene *scene, struct guarded *guarded,
+static void look_under_guard(struct campaign *campaign, struct failed_child *failed, struct guarded *guarded,
                              struct incident *incident) {
     enum { MOST_FRUITLESS_SEARCHES = 3 };
-    const struct orders *orders = &campaign->supervisor.settings.orders;
-    if (!incident->crashed_in_ours || orders->heap == HEAP_GUARD || orders->backend == BACKEND_CUDA ||
+    const struct worker_config *config = &campaign->supervisor.settings.config;
+    if (!incident->crashed_in_ours || config->heap == HEAP_GUARD || config->backend == BACKEND_CUDA ||
         campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES || campaign_is_over(campaign) ||
         incident_reason_to_stop(incident))
         return;
     struct text program = {0};
-    write_program(scene, &program);
-    guarded_run(guarded, &campaign->supervisor, scene->child, &program, incident);
+    write_program(failed, &program);
+    guarded_run(guarded, &campaign->supervisor, failed->child, &program, incident);
     text_free(&program);
     campaign->fruitless_searches = guarded->child ? 0 : campaign->fruitless_searches + 1;
     if (guarded->child)
-        *scene = (struct scene){campaign, guarded->child, true};
+        *failed = (struct failed_child){campaign, guarded->child, true};
 }
 
 static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
     struct error error;
-    struct scene scene = {campaign, child, campaign->whole_programs};
+    struct failed_child failed = {campaign, child, campaign->whole_programs};
     const struct finding *first_hit;
     struct guarded guarded = {0};
     incident_judge(&child->evidence, incident);
-    look_under_guard(campaign, &scene, &guarded, incident);
-    unsigned cues = scene.is_whole ? 0 : restage_cues(&campaign->supervisor, child);
+    look_under_guard(campaign, &failed, &guarded, incident);
+    unsigned prefix_count = failed.is_whole ? 0 : rebuild_program_prefix_count(&campaign->supervisor, child);
     health_review(campaign, child, incident);
-    count_trial(campaign, child, incident->fate);
+    count_trial(campaign, child, incident->outcome);
     if (child->is_command)
-        note_command(campaign, child, incident->fate);
+        note_command(campaign, child, incident->outcome);
     campaign->readings = child->evidence.journal->readings;
-    if (!run_record(&campaign->run, &scene.child->evidence, incident, child->trial->number,
-                    (struct program_source){write_program, &scene, cues}, &first_hit, &error))
+    if (!run_record(&campaign->run, &failed.child->evidence, incident, child->trial->number,
+                    (struct program_source){write_program, &failed, prefix_count}, &first_hit, &error))
         campaign_fail(campaign, &error);
     guarded_close(&guarded, &campaign->supervisor);
     if (first_hit && !first_hit->known && campaign->announces)
@@ -311,23 +311,23 @@ static void wind_down(struct campaign *campaign) {
 }
 
 static const char *why_broken_off(const struct run *run) {
-    const char *detail = run->first_details[FATE_INTERRUPTED];
+    const char *detail = run->first_details[OUTCOME_INTERRUPTED];
     return *detail ? detail : run->stopped ? run->stopped : "give it more --time";
 }
 
 static void explain_untested(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
-    bool none_ended = !campaign->fuzzed.programs && !run->fates[FATE_FINISHED] && !run->fates[FATE_FINDING];
+    bool none_ended = !campaign->fuzzed.programs && !run->outcomes[OUTCOME_FINISHED] && !run->outcomes[OUTCOME_FINDING];
     if (campaign->failed)
         *error = campaign->failure;
-    else if (run->fates[FATE_HARNESS_ERROR])
-        error_format(error, "could not test everything: %.900s", run->first_details[FATE_HARNESS_ERROR]);
+    else if (run->outcomes[OUTCOME_HARNESS_ERROR])
+        error_format(error, "could not test everything: %.900s", run->first_details[OUTCOME_HARNESS_ERROR]);
     else if (campaign->options->command && !run->of_command.counted)
         error_format(error, "the command never ran to its end: %.900s", why_broken_off(run));
-    else if (none_ended && run->fates[FATE_CUT_SHORT])
-        error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_CUT_SHORT]);
-    else if (none_ended && *run->first_details[FATE_INTERRUPTED])
-        error_format(error, "no program ran to its end: %.900s", run->first_details[FATE_INTERRUPTED]);
+    else if (none_ended && run->outcomes[OUTCOME_CUT_SHORT])
+        error_format(error, "no program ran to its end: %.900s", run->first_details[OUTCOME_CUT_SHORT]);
+    else if (none_ended && *run->first_details[OUTCOME_INTERRUPTED])
+        error_format(error, "no program ran to its end: %.900s", run->first_details[OUTCOME_INTERRUPTED]);
     else if (!run->totals.calls && !campaign->options->command)
         error_format(error, "no call was made, so nothing was tested");
 }

@@ -58,7 +58,7 @@ struct campaign_options {
 struct campaign {
     const struct campaign_options *options;
     struct launcher launcher;
-    struct subject subject;
+    struct target_runtime target_runtime;
     struct supervisor supervisor;
     struct run run;
     struct kernel_watch kernel_watch;
@@ -92,7 +92,7 @@ uint64_t campaign_total_budget(const struct campaign_options *options, const str
 void campaign_set_workers(struct campaign *campaign, unsigned workers);
 /* Whether it has a `setup`: then it can be resumed, backs off, looks for a lost GPU, and watches its use of the disk.
  */
-bool campaign_endures(const struct campaign *campaign);
+bool campaign_is_resumable(const struct campaign *campaign);
 /* Whether some of --time is left. */
 bool campaign_has_time(const struct campaign *campaign);
 /* Says what is about to run, and from here on each new finding as it comes. */

@@ -30,24 +30,24 @@ static void describe_options(struct campaign *campaign, const char *command) {
         json_object_set(run->notes, "setup", options->setup);
 }
 
-static void describe_subject(struct campaign *campaign) {
-    const struct subject *subject = &campaign->subject;
-    const struct survey *survey = &subject->orders.survey;
+static void describe_target_runtime(struct campaign *campaign) {
+    const struct target_runtime *target_runtime = &campaign->target_runtime;
+    const struct capabilities *capabilities = &target_runtime->config.capabilities;
     struct run_setting *setting = &campaign->run.setting;
-    flags_print(campaign->options, subject->orders.library, &campaign->replay_flags);
-    setting->runtime_path = subject->orders.library;
-    setting->runtime_version = subject->version;
-    setting->device = survey->device.name;
-    setting->unsupported = *subject->unsupported ? subject->unsupported : NULL;
+    flags_print(campaign->options, target_runtime->config.library, &campaign->replay_flags);
+    setting->runtime_path = target_runtime->config.library;
+    setting->runtime_version = target_runtime->version;
+    setting->device = capabilities->device.name;
+    setting->unsupported = *target_runtime->unsupported ? target_runtime->unsupported : NULL;
     setting->replay_flags = text_string(&campaign->replay_flags);
-    setting->vendor = subject->orders.target.vendor;
-    setting->version = subject->orders.target.version;
-    setting->granularity = subject->orders.target.granularity;
+    setting->vendor = target_runtime->config.target.vendor;
+    setting->version = target_runtime->config.target.version;
+    setting->granularity = target_runtime->config.target.granularity;
     environment_set_machine(campaign->run.notes,
-                            &(struct environment_subject){setting->backend, setting->runtime_path, survey->rocr,
-                                                          survey->device.name, survey->device.target,
-                                                          survey->pci_address, survey->device.memory});
-    flags_note_variables(campaign->options, &subject->orders, campaign->run.notes);
+                            &(struct environment_describe_runtime){
+                                setting->backend, setting->runtime_path, capabilities->rocr, capabilities->device.name,
+                                capabilities->device.target, capabilities->pci_address, capabilities->device.memory});
+    flags_note_variables(campaign->options, &target_runtime->config, campaign->run.notes);
 }
 
 static void note_shipped_list(struct campaign *campaign) {
@@ -107,12 +107,12 @@ static bool take_up(struct campaign *campaign, struct error *error) {
 
 static void begin(struct campaign *campaign) {
     struct run *run = &campaign->run;
-    if (campaign_endures(campaign))
+    if (campaign_is_resumable(campaign))
         run_reserve_room(run);
     run->ended = clock_now();
     run->began = campaign->kernel_watch.began = run->ended - run->resumed_after;
     environment_set_start(run->notes, run->began);
-    TEXT_SET(campaign->kernel_watch.pci, "%s", campaign->subject.orders.survey.pci_address);
+    TEXT_SET(campaign->kernel_watch.pci, "%s", campaign->target_runtime.config.capabilities.pci_address);
 }
 
 /* softgpu has no driver, so what the machine's own says has nothing to do with it. */
@@ -122,26 +122,27 @@ static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
            kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
 }
 
-static void free_first_failures(struct subject *subject) {
-    for (; subject->failure_count; subject->failure_count--)
-        outside_hit_free(&subject->failures[subject->failure_count - 1]);
+static void free_first_failures(struct target_runtime *target_runtime) {
+    for (; target_runtime->failure_count; target_runtime->failure_count--)
+        outside_hit_free(&target_runtime->failures[target_runtime->failure_count - 1]);
 }
 
 static void record_first_failures(struct campaign *campaign) {
-    struct subject *subject = &campaign->subject;
-    for (struct outside_hit *hit = subject->failures; hit < subject->failures + subject->failure_count; hit++) {
+    struct target_runtime *target_runtime = &campaign->target_runtime;
+    for (struct outside_hit *hit = target_runtime->failures;
+         hit < target_runtime->failures + target_runtime->failure_count; hit++) {
         struct incident told = hit->incident;
         TEXT_SET(hit->incident.detail, "%.1200s The worker that first tries the runtime failed in %u of %u tries.",
-                 told.detail, subject->failure_count, subject->tries);
+                 told.detail, target_runtime->failure_count, target_runtime->tries);
         campaign_record_outside(campaign, hit);
     }
-    free_first_failures(subject);
+    free_first_failures(target_runtime);
 }
 
 /* The runtime failed every time that it was tried. Those failures are all that the run has. */
 static enum exit_status end_after_first_trial(struct campaign *campaign, struct error *error) {
     struct error ignored;
-    describe_subject(campaign);
+    describe_target_runtime(campaign);
     begin(campaign);
     record_first_failures(campaign);
     campaign_fail(campaign, error);
@@ -161,7 +162,7 @@ static enum exit_status end_after_first_trial(struct campaign *campaign, struct 
 }
 
 static void give_up(struct campaign *campaign) {
-    free_first_failures(&campaign->subject);
+    free_first_failures(&campaign->target_runtime);
     kernel_watch_close(&campaign->kernel_watch);
     run_abandon(&campaign->run);
     launcher_free(&campaign->launcher);
@@ -169,30 +170,31 @@ static void give_up(struct campaign *campaign) {
 
 static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
     const struct campaign_options *options = campaign->options;
-    struct subject *subject = &campaign->subject;
+    struct target_runtime *target_runtime = &campaign->target_runtime;
     const char *command = campaign->run.setting.command;
-    subject->launcher = campaign->launcher;
-    subject->hang_after = options->hang_after;
+    target_runtime->launcher = campaign->launcher;
+    target_runtime->hang_after = options->hang_after;
     /* These ask about one given failure, which a failure of the first trial is not. */
-    subject->keeps_failures = strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0;
-    if (!subject_survey(subject, campaign->run.scratch, options->soft, error))
+    target_runtime->keeps_failures = strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0;
+    if (!target_runtime_probe(target_runtime, campaign->run.scratch, options->soft, error))
         return false;
-    unsigned lacking = needs & ~subject->orders.target.features;
+    unsigned lacking = needs & ~target_runtime->config.target.features;
     if (lacking & FEATURE_DEVICES)
         return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");
     const char *other_choice = strcmp(command, "fuzz") == 0 ? "--target mixed, or another"
                                : options->time              ? "another --profile or"
                                                             : "another";
     if (lacking)
-        return error_set(error, "%s doesn't support %s. Choose %s --runtime", subject->version,
-                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? subject->unsupported : feature_name(lacking),
+        return error_set(error, "%s doesn't support %s. Choose %s --runtime", target_runtime->version,
+                         lacking & (FEATURE_VMM | FEATURE_SHARING) ? target_runtime->unsupported
+                                                                   : feature_name(lacking),
                          other_choice);
-    struct supervisor_settings settings = {subject->orders,   campaign->run.scratch,       options->soft,
-                                           options->inject,   campaign_side_seed(options), options->hang_after,
+    struct supervisor_settings settings = {target_runtime->config, campaign->run.scratch,       options->soft,
+                                           options->inject,        campaign_side_seed(options), options->hang_after,
                                            campaign->launcher};
-    settings.orders.worst_class = options->class;
-    settings.orders.heap = options->heap;
-    settings.orders.target.address_budget = options->va_cap;
+    settings.config.worst_class = options->class;
+    settings.config.heap = options->heap;
+    settings.config.target.address_budget = options->va_cap;
     return supervisor_open(&campaign->supervisor, &settings, error);
 }
 
@@ -217,14 +219,14 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         return EXIT_BAD_INPUT;
     }
     if (!launcher_set_devices(&campaign->launcher, &options->devices, options->backend == BACKEND_CUDA, error) ||
-        !subject_locate(&campaign->subject, options->backend, options->runtime, error) ||
+        !target_runtime_locate(&campaign->target_runtime, options->backend, options->runtime, error) ||
         !prepare(campaign, needs, error)) {
-        if (campaign->subject.failure_count && !campaign->run.former)
+        if (campaign->target_runtime.failure_count && !campaign->run.former)
             return end_after_first_trial(campaign, error);
         give_up(campaign);
         return EXIT_COULD_NOT_TEST;
     }
-    describe_subject(campaign);
+    describe_target_runtime(campaign);
     if (options->known->has_shipped)
         note_shipped_list(campaign);
     if (campaign->run.former && !take_up(campaign, error)) {

@@ -90,11 +90,11 @@ static void note_variable(const char *variable, json_t *summary) {
 }
 
 /* All that a process gets from hipshake, and would not have alone. */
-static void note_own_settings(const struct campaign_options *options, const struct orders *orders,
+static void note_own_settings(const struct campaign_options *options, const struct worker_config *config,
                               json_t *environment) {
     json_t *settings = json_array();
     bool is_soft = options->backend == BACKEND_SOFT;
-    bool has_root = *orders->root.folder;
+    bool has_root = *config->root.folder;
     if (options->backend != BACKEND_CUDA &&
         !json_object_get(json_object_get(environment, "variables"), HIP_SKIP_ABORT_VARIABLE))
         json_include_text(settings, HIP_SKIP_ABORT_VARIABLE "=0");
@@ -112,18 +112,18 @@ static void note_own_settings(const struct campaign_options *options, const stru
         json_include_text(settings, "LD_AUDIT");
         json_include_text(settings, "VALGRIND_OPTS");
     }
-    if (orders->has_executable_stack && (!options->command || is_soft || options->runtime))
+    if (config->has_executable_stack && (!options->command || is_soft || options->runtime))
         json_include_text(settings, "GLIBC_TUNABLES");
     if (options->command || is_soft || has_root)
         json_include_text(settings, "HIPSHAKE_*");
     json_object_set_new(environment, "set_by_hipshake", settings);
 }
 
-void flags_note_variables(const struct campaign_options *options, const struct orders *orders, json_t *summary) {
+void flags_note_variables(const struct campaign_options *options, const struct worker_config *config, json_t *summary) {
     ARRAY_EACH (variable, options->variables)
         json_object_update_new(json_need_object(json_need_object(summary, "environment"), "variables"),
                                environment_variables((char *const[]){(char *)*variable, NULL}));
-    note_own_settings(options, orders, json_need_object(summary, "environment"));
+    note_own_settings(options, config, json_need_object(summary, "environment"));
 }
 
 static void note_shard(const struct campaign_options *options, json_t *shard) {

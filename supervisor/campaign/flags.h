@@ -8,4 +8,4 @@ void flags_print(const struct campaign_options *options, const char *library, st
 /* Adds the user's variables, wrapper, jitter and command to a summary that has its environment. */
 void flags_note(const struct campaign_options *options, json_t *summary);
 /* Adds --env to the `environment` that the summary has by then. */
-void flags_note_variables(const struct campaign_options *options, const struct orders *orders, json_t *summary);
+void flags_note_variables(const struct campaign_options *options, const struct worker_config *config, json_t *summary);

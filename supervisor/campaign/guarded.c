@@ -9,7 +9,7 @@
 enum { MOST_RUNS = 20 };
 
 static bool is_caught(const struct incident *incident) {
-    return incident->fate == FATE_FINDING && signature_has(&incident->signature, FIELD_REASON, HEAP_REASON);
+    return incident->outcome == OUTCOME_FINDING && signature_has(&incident->signature, FIELD_REASON, HEAP_REASON);
 }
 
 /* The first worker in which the guard catches the runtime, or after which the GPU must be left alone; or null. */
@@ -33,7 +33,7 @@ static bool open_guarded(struct guarded *guarded, const struct supervisor *runni
     struct error error;
     TEXT_SET(guarded->scratch, "%s/guarded", settings.scratch);
     settings.scratch = guarded->scratch;
-    settings.orders.heap = HEAP_GUARD;
+    settings.config.heap = HEAP_GUARD;
     guarded->is_open = file_make_folder(guarded->scratch, &error);
     return guarded->is_open && supervisor_open(&guarded->supervisor, &settings, &error);
 }
@@ -62,12 +62,12 @@ void guarded_run(struct guarded *guarded, struct supervisor *running, const stru
                    found.detail, runs);
         *incident = found;
         /* The hit stands for the worker that crashed, since the run knows none of these workers. */
-        guarded->child->sighting.company.workers.count = 0;
-        guarded->child->sighting.own.worker = failed->sighting.own.worker;
+        guarded->child->observed.neighbours.workers.count = 0;
+        guarded->child->observed.own.worker = failed->observed.own.worker;
         guarded->child->evidence.is_guarded = true;
     } else if (runs) {
         text_print(&detail, "%s%s In %u more run%s, --heap guard caught no use after free.", incident->detail,
-                   incident->fate == FATE_FINDING ? "" : ".", runs, runs == 1 ? "" : "s");
+                   incident->outcome == OUTCOME_FINDING ? "" : ".", runs, runs == 1 ? "" : "s");
     }
     if (detail.length)
         TEXT_SET(incident->detail, "%s", text_string(&detail));

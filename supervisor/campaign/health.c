@@ -28,13 +28,13 @@ static void look_for_gpu(struct campaign *campaign) {
     if (campaign_is_over(campaign) || campaign->supervisor.interrupted || campaign->supervisor.unkillable)
         return;
     const char *reason_to_stop;
-    if (subject_is_gone(&campaign->supervisor, &reason_to_stop, &error)) {
+    if (target_runtime_is_gone(&campaign->supervisor, &reason_to_stop, &error)) {
         clock_sleep(SECOND);
-        health->gpu_is_gone = subject_is_gone(&campaign->supervisor, &reason_to_stop, &error);
+        health->gpu_is_gone = target_runtime_is_gone(&campaign->supervisor, &reason_to_stop, &error);
     }
     health_spare_gpu(campaign, reason_to_stop);
     if (campaign->supervisor.unkillable)
-        campaign_fail(campaign, &(struct error){SUBJECT_UNKILLABLE});
+        campaign_fail(campaign, &(struct error){TARGET_RUNTIME_UNKILLABLE});
     health->gpu_seen_at = now;
     if (!health->gpu_is_gone)
         return;
@@ -43,7 +43,7 @@ static void look_for_gpu(struct campaign *campaign) {
 }
 
 void health_review(struct campaign *campaign, const struct child *child, struct incident *incident) {
-    if (!campaign_endures(campaign) || incident->fate != FATE_FINDING || is_of_gpu(incident) ||
+    if (!campaign_is_resumable(campaign) || incident->outcome != OUTCOME_FINDING || is_of_gpu(incident) ||
         incident_reason_to_stop(incident) || *incident->signature.fields[FIELD_INJECTED] ||
         !(child->is_command || died_young(child)))
         return;
@@ -51,7 +51,7 @@ void health_review(struct campaign *campaign, const struct child *child, struct 
     if (would_be_listed && campaign->health.gpu_seen_at < child->evidence.moment)
         look_for_gpu(campaign);
     if (campaign->health.gpu_is_gone)
-        *incident = (struct incident){FATE_INTERRUPTED, "the GPU was gone", .of_command = incident->of_command};
+        *incident = (struct incident){OUTCOME_INTERRUPTED, "the GPU was gone", .of_command = incident->of_command};
 }
 
 static void tell_of_pause(struct campaign *campaign) {
@@ -63,10 +63,11 @@ static void tell_of_pause(struct campaign *campaign) {
 /* A worker that did some work before its finding got through, unless the GPU failed under it. */
 static void pace(struct campaign *campaign, const struct child *child, const struct incident *incident) {
     struct health *health = &campaign->health;
-    enum fate fate = incident->fate;
-    if (fate == FATE_KILLED || campaign->supervisor.asked_to_stop)
+    enum worker_outcome outcome = incident->outcome;
+    if (outcome == OUTCOME_KILLED || campaign->supervisor.asked_to_stop)
         return;
-    if (fate == FATE_FINISHED || !(died_young(child) || fate == FATE_HARNESS_ERROR || is_of_gpu(incident))) {
+    if (outcome == OUTCOME_FINISHED ||
+        !(died_young(child) || outcome == OUTCOME_HARNESS_ERROR || is_of_gpu(incident))) {
         backoff_note_success(&health->backoff, clock_now());
         return;
     }
@@ -82,11 +83,11 @@ static void stop_for_errors(struct campaign *campaign, const struct incident *in
     const struct run *run = &campaign->run;
     struct health *health = &campaign->health;
     struct error error;
-    if (incident->fate != FATE_HARNESS_ERROR) {
-        health->errors_in_row = incident->fate == FATE_KILLED ? health->errors_in_row : 0;
+    if (incident->outcome != OUTCOME_HARNESS_ERROR) {
+        health->errors_in_row = incident->outcome == OUTCOME_KILLED ? health->errors_in_row : 0;
         return;
     }
-    uint64_t errors = run->fates[FATE_HARNESS_ERROR];
+    uint64_t errors = run->outcomes[OUTCOME_HARNESS_ERROR];
     bool are_most = errors >= TOLERATED_ERRORS && 2 * errors > run->starts;
     bool are_lasting = ++health->errors_in_row >= (uint64_t)TOLERATED_ROUNDS * MAX(run->setting.workers, 2);
     if (!are_most && !are_lasting)
@@ -109,13 +110,13 @@ void health_note(struct campaign *campaign, const struct child *child, const str
     if (campaign->supervisor.unkillable)
         campaign_fail_to_kill(campaign, child->evidence.pid);
     stop_for_errors(campaign, incident);
-    if (campaign_endures(campaign) && run->setting.trial_unit)
+    if (campaign_is_resumable(campaign) && run->setting.trial_unit)
         pace(campaign, child, incident);
 }
 
 void health_check_disk(struct campaign *campaign) {
     struct error error;
-    if (campaign_endures(campaign) && !run_check_disk(&campaign->run, &error))
+    if (campaign_is_resumable(campaign) && !run_check_disk(&campaign->run, &error))
         campaign_fail(campaign, &error);
 }
 

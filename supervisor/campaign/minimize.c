@@ -81,9 +81,9 @@ static void set_deadline(struct job *job, double share) {
 /* The worker refuses a call that is worse than `class` before it makes it. */
 static void run_program(struct job *job, const struct text *text, const struct program *program,
                         enum call_class class) {
-    struct orders *orders = &job->campaign.supervisor.settings.orders;
-    orders->refuse_worse = true;
-    orders->worst_class = class < job->options.class ? class : job->options.class;
+    struct worker_config *config = &job->campaign.supervisor.settings.config;
+    config->refuse_worse = true;
+    config->worst_class = class < job->options.class ? class : job->options.class;
     campaign_set_workers(&job->campaign, program_process_count(program));
     campaign_start(&job->campaign, text);
     attempt_finish(&job->attempt, &job->campaign);
@@ -166,7 +166,8 @@ static enum exit_status judge_input(const struct job *job, struct error *error) 
     else if (!job->before.trials)
         error_format(error, "no run of the program ended in time: give more --time");
     else if (job->attempt.skipped_unsupported)
-        error_format(error, "the program needs what %s lacks: choose another --runtime", campaign->subject.version);
+        error_format(error, "the program needs what %s lacks: choose another --runtime",
+                     campaign->target_runtime.version);
     else if (2 * job->partial > job->before.trials)
         error_format(error, "the program did not fail, but most runs had " ATTEMPT_OVER_LIMIT
                             ", so they rule nothing out: raise --vram");
@@ -208,7 +209,7 @@ static void print_finding(const struct job *job, struct text *text) {
 static void print_comments(const struct job *job, struct text *text) {
     text_print(text, "# ");
     print_finding(job, text);
-    text_print(text, "\n# On %s", job->campaign.subject.version);
+    text_print(text, "\n# On %s", job->campaign.target_runtime.version);
     if (job->after.trials) {
         text_print(text, ", in ");
         status_print_rate(job->after, "run", text);
@@ -243,7 +244,7 @@ static void announce_target(struct job *job) {
 }
 
 static void shrink(struct job *job) {
-    struct target target = job->campaign.supervisor.settings.orders.target;
+    struct target target = job->campaign.supervisor.settings.config.target;
     target.memory_budget = campaign_total_budget(&job->options, &target);
     minimizer_init(&job->minimizer, (struct minimizer_host){job, run_candidate, write_output}, &target,
                    job->request->text, job->before);
@@ -276,7 +277,7 @@ static void print_json(const struct job *job, struct text *text) {
     json_t *result = json_pack("{siss}", "format", 1, "command", "minimize");
     json_set_text(result, "backend", job->campaign.run.setting.backend);
     json_set_text(json_need_object(result, "runtime"), "path", job->campaign.run.setting.runtime_path);
-    json_set_text(json_need_object(result, "runtime"), "version", job->campaign.subject.version);
+    json_set_text(json_need_object(result, "runtime"), "version", job->campaign.target_runtime.version);
     json_set_text(result, "replay_flags", text_string(&job->campaign.replay_flags));
     json_set_count(result, "seed", job->options.seed);
     json_set_signature(json_need_object(result, "finding"), &job->target->signature);
@@ -339,7 +340,7 @@ static enum exit_status run_job(struct job *job, bool json, struct text *report,
     attempt_prepare(&job->campaign);
     status_init(&job->status, job->options.time, describe_progress, job);
     job->attempt.status = &job->status;
-    status_say_subject(&job->status, "Minimising on", &job->campaign);
+    status_say_runtime(&job->status, "Minimising on", &job->campaign);
     measure_input(job);
     enum exit_status status = judge_input(job, error);
     if (!status)

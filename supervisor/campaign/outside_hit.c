@@ -18,7 +18,7 @@ bool outside_hit_record(const struct outside_hit *hit, struct run *run, const st
                         struct error *error) {
     struct journal *journal = memory_new(1, journal_size(1));
     static const struct log_facts no_facts;
-    static const struct company nobody;
+    static const struct neighbours nobody;
     uint64_t now = clock_now();
     struct evidence evidence = {
         .vendor = run->setting.vendor,
@@ -28,8 +28,8 @@ bool outside_hit_record(const struct outside_hit *hit, struct run *run, const st
         .backtrace = &hit->backtrace,
         .time = now,
         .moment = now,
-        .footprint = &(struct footprint){.run = "", .began = now, .ended = now, .has_no_journal = true},
-        .company = &nobody,
+        .snapshot = &(struct worker_snapshot){.run = "", .began = now, .ended = now, .has_no_journal = true},
+        .neighbours = &nobody,
     };
     bool done =
         run_record(run, &evidence, &hit->incident, 0, (struct program_source){write_program, hit}, first_hit, error);

@@ -21,7 +21,7 @@ struct probe {
  * after the last of them, such as a leak, takes nothing from them. */
 static bool run_phase(struct probe *probe, json_t *phase, struct text *program, unsigned readings) {
     struct campaign *campaign = probe->campaign;
-    struct incident incident = {FATE_INTERRUPTED};
+    struct incident incident = {OUTCOME_INTERRUPTED};
     campaign->readings = (struct journal_readings){0};
     if (!campaign_is_over(campaign))
         campaign_start(campaign, program);
@@ -31,13 +31,16 @@ static bool run_phase(struct probe *probe, json_t *phase, struct text *program, 
     json_set_count(phase, "reserved_bytes", campaign->readings.now.reserved_bytes);
     json_set_count(phase, "mapped_bytes", campaign->readings.now.mapped_bytes);
     bool crashed = signature_has(&incident.signature, FIELD_KIND, "crash");
-    if (incident.fate == FATE_FINDING)
+    if (incident.outcome == OUTCOME_FINDING)
         json_set_text(phase, "finding", signature_id(&incident.signature).text);
     if (crashed)
         json_set_flag(probe->va, "crashed", true);
     if (campaign->readings.count >= readings)
         return true;
-    json_set_text(phase, "outcome", crashed ? "crashed" : incident.fate == FATE_FINDING ? "failed" : "inconclusive");
+    json_set_text(phase, "outcome",
+                  crashed                               ? "crashed"
+                  : incident.outcome == OUTCOME_FINDING ? "failed"
+                                                        : "inconclusive");
     json_set_text(phase, "detail", *incident.detail ? incident.detail : "it didn't run to its end");
     return false;
 }
@@ -57,7 +60,7 @@ static void conclude(json_t *phase, const char *outcome, const struct journal_re
 
 /* It shows what can be mapped when little is reserved. Where that is less than --vram, it tries again with less. */
 static void run_control(struct probe *probe) {
-    const struct target *target = &probe->campaign->supervisor.settings.orders.target;
+    const struct target *target = &probe->campaign->supervisor.settings.config.target;
     const struct journal_reading *after = &probe->campaign->readings.taken[VA_AFTER_MAPPING];
     json_t *phase = new_phase(probe, "control");
     for (uint64_t size = MIN(target->memory_budget, probe->cap / 2); size / target->granularity > FEWEST_CHUNKS;
@@ -140,7 +143,7 @@ static void run_mapping(struct probe *probe) {
 }
 
 void probe_va_run(struct campaign *campaign) {
-    const struct target *target = &campaign->supervisor.settings.orders.target;
+    const struct target *target = &campaign->supervisor.settings.config.target;
     struct probe probe = {campaign, json_need_object(campaign->run.notes, "va"), campaign->options->va_cap,
                           va_power_below(MAX(target->granularity, 2 * MIB))};
     campaign_set_workers(campaign, 1);

@@ -4,5 +4,5 @@
 #include "supervisor/process/supervisor.h"
 
 /* How many statements come before each of the failed worker's own. */
-unsigned restage_cues(const struct supervisor *supervisor, const struct child *failed);
-void restage_write(const struct supervisor *supervisor, const struct child *failed, struct text *text);
+unsigned rebuild_program_prefix_count(const struct supervisor *supervisor, const struct child *failed);
+void rebuild_program_write(const struct supervisor *supervisor, const struct child *failed, struct text *text);

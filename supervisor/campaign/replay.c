@@ -7,7 +7,7 @@
 
 struct tally {
     uint64_t runs, failed_runs;
-    uint64_t fates[FATE_COUNT];
+    uint64_t outcomes[OUTCOME_COUNT];
     struct run_totals before;
     struct run_trials trials_before;
 };
@@ -19,7 +19,7 @@ static void note_shape(struct campaign *campaign, const struct program *program)
         setting->threads = threads > setting->threads ? threads : setting->threads;
     }
     campaign_set_workers(campaign, program_process_count(program));
-    campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
+    campaign->whole_programs = campaign->supervisor.settings.config.refuse_worse = true;
     setting->trial_unit = "run";
 }
 
@@ -40,17 +40,17 @@ static bool refuse(struct campaign *campaign, const char *file, const struct inc
 static bool run_once(struct campaign *campaign, const char *file, const struct text *text, struct tally *tally,
                      struct error *error) {
     struct incident incident;
-    uint64_t findings = tally->fates[FATE_FINDING];
+    uint64_t findings = tally->outcomes[OUTCOME_FINDING];
     campaign_start(campaign, text);
     tally->runs++;
     while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
         if (!campaign_step(campaign, &incident))
             continue;
-        if (incident.fate == FATE_BAD_PROGRAM)
+        if (incident.outcome == OUTCOME_BAD_PROGRAM)
             return refuse(campaign, file, &incident, error);
-        tally->fates[incident.fate]++;
+        tally->outcomes[incident.outcome]++;
     }
-    tally->failed_runs += tally->fates[FATE_FINDING] > findings;
+    tally->failed_runs += tally->outcomes[OUTCOME_FINDING] > findings;
     return true;
 }
 
@@ -71,16 +71,17 @@ static struct result outcome_of(const struct campaign *campaign, const struct ta
     const uint64_t *skipped = campaign->run.totals.skipped;
     if (tally->failed_runs)
         return (struct result){"fail", "FAIL"};
-    if (tally->fates[FATE_HARNESS_ERROR])
+    if (tally->outcomes[OUTCOME_HARNESS_ERROR])
         return (struct result){"error", "ERROR"};
     if (skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED])
         return (struct result){"unsupported", "unsupported"};
     if (skipped[SKIP_LIMIT] > tally->before.skipped[SKIP_LIMIT])
         return (struct result){"incomplete",
                                "incomplete: calls over --vram or another limit of hipshake's were skipped"};
-    if (tally->fates[FATE_INTERRUPTED] || campaign_is_over(campaign))
+    if (tally->outcomes[OUTCOME_INTERRUPTED] || campaign_is_over(campaign))
         return (struct result){"interrupted", "interrupted"};
-    return tally->fates[FATE_CUT_SHORT] ? (struct result){"cut-short", "cut short"} : (struct result){"pass", "pass"};
+    return tally->outcomes[OUTCOME_CUT_SHORT] ? (struct result){"cut-short", "cut short"}
+                                              : (struct result){"pass", "pass"};
 }
 
 static void note_program(struct campaign *campaign, const char *file, const char *outcome, uint64_t first_trial,

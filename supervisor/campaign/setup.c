@@ -102,7 +102,7 @@ static bool check_options(const json_t *former, const json_t *now, struct error 
     return true;
 }
 
-static bool check_subject(const json_t *former, const json_t *now, struct error *error) {
+static bool check_target_runtime(const json_t *former, const json_t *now, struct error *error) {
     const json_t *was = json_object_get(former, "runtime"), *is = json_object_get(now, "runtime");
     if (!json_object_get(was, "xxh128") || !json_object_get(is, "xxh128"))
         return true;
@@ -118,7 +118,7 @@ bool setup_check(const json_t *former, const json_t *now, struct error *error) {
                 check_same(former, now, "user_command", "the command after '--'", error) &&
                 check_same(former, now, "env", "--env", error) && check_same(former, now, "wrap", "--wrap", error) &&
                 check_options(json_object_get(former, "setup"), json_object_get(now, "setup"), error) &&
-                check_subject(former, now, error);
+                check_target_runtime(former, now, error);
     if (!same)
         error_prefix(error, "cannot resume %s: ", json_get_text(former, "folder"));
     return same;

@@ -35,10 +35,10 @@ static void add_program(struct soak *soak, unsigned place, const char *barrier, 
     request->process = place;
     request->start_barrier = barrier;
     /* From 1 ms to 2 s, with every order of magnitude as likely, so that starts are hit as well as long runs. */
-    struct random fate = {random_derive(request->seed, UINT64_MAX)};
-    bool killed = random_chance(&fate, CHANCE_OF_KILL);
-    uint64_t shortest = UINT64_C(1000) << random_below(&fate, 11);
-    request->kill_after = killed ? random_between(&fate, shortest, 2 * shortest) * MICROSECOND : 0;
+    struct random outcome = {random_derive(request->seed, UINT64_MAX)};
+    bool killed = random_chance(&outcome, CHANCE_OF_KILL);
+    uint64_t shortest = UINT64_C(1000) << random_below(&outcome, 11);
+    request->kill_after = killed ? random_between(&outcome, shortest, 2 * shortest) * MICROSECOND : 0;
     generator_write(request, text);
     request->start_barrier = NULL;
 }
@@ -48,9 +48,9 @@ static unsigned find_vacancies(const struct soak *soak, unsigned *places) {
     bool taken[MAX_PROCESSES] = {false};
     unsigned count = 0;
     ARRAY_EACH (child, soak->campaign->supervisor.children) {
-        const struct stage *stage = (*child)->trial->stage;
-        for (unsigned place = 0; stage && place < soak->places; place++)
-            taken[place] |= place == (*child)->process || stage_links(stage, (*child)->process, place);
+        const struct trial_shm *shm = (*child)->trial->shm;
+        for (unsigned place = 0; shm && place < soak->places; place++)
+            taken[place] |= place == (*child)->process || trial_shm_links(shm, (*child)->process, place);
     }
     for (unsigned place = 0; place < soak->places; place++)
         if (!taken[place])
@@ -139,7 +139,7 @@ bool soak_settle_request(struct generator_request *request, const struct campaig
 
 static bool plan_programs(struct soak *soak, struct error *error) {
     const struct campaign_options *options = soak->campaign->options;
-    const struct orders *orders = &soak->campaign->supervisor.settings.orders;
+    const struct worker_config *config = &soak->campaign->supervisor.settings.config;
     struct run *run = &soak->campaign->run;
     run->setting.profile = profile_name(options->profile);
     run->setting.threads = profile_threads(options->profile, options->threads);
@@ -150,14 +150,14 @@ static bool plan_programs(struct soak *soak, struct error *error) {
         .profile = options->profile,
         .class = options->class,
         .threads = options->threads,
-        .devices = spreads ? orders->survey.alike_devices : 1,
-        .peers = orders->target.peers,
-        .features = orders->target.features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES),
-        .granularity = orders->target.granularity,
-        .memory_budget = orders->target.memory_budget,
+        .devices = spreads ? config->capabilities.alike_devices : 1,
+        .peers = config->target.peers,
+        .features = config->target.features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES),
+        .granularity = config->target.granularity,
+        .memory_budget = config->target.memory_budget,
     };
     ARRAY_EACH (entry, options->known->entries)
-        if (known_entry_applies(entry, orders->target.vendor, orders->target.version))
+        if (known_entry_applies(entry, config->target.vendor, config->target.version))
             avoid(soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);
     ARRAY_EACH (finding, run->findings)
         avoid(soak, &finding->example.signature, AVOID_MOSTLY);
@@ -181,7 +181,7 @@ bool soak_run(struct campaign *campaign, struct error *error) {
             fill_places(&soak, clock_now());
             fill_with_commands(campaign);
         }
-        if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING)
+        if (campaign_step(campaign, &incident) && incident.outcome == OUTCOME_FINDING)
             avoid(&soak, &incident.signature, AVOID_MOSTLY);
     } while (!campaign_is_over(campaign) && campaign_has_time(campaign));
     return true;

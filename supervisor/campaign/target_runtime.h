@@ -4,34 +4,36 @@
 #include "supervisor/campaign/outside_hit.h"
 #include "supervisor/process/supervisor.h"
 
-#define SUBJECT_UNKILLABLE                                                                                             \
+#define TARGET_RUNTIME_UNKILLABLE                                                                                      \
     "the worker that tries the runtime can't be killed, so it is stuck in the driver: check the kernel log"
 
-enum { SUBJECT_TRIES = 3 };
+enum { TARGET_RUNTIME_TRIES = 3 };
 
-struct subject {
-    struct orders orders;     /* all but the class and the memory budget */
-    struct launcher launcher; /* borrowed; all zeros, unless it is set before the survey */
-    char version[48];         /* "HIP 6.3.42134" */
-    char unsupported[1200];   /* empty if nothing is */
+struct target_runtime {
+    struct worker_config config; /* all but the class and the memory budget */
+    struct launcher launcher;    /* borrowed; all zeros, unless it is set before the survey */
+    char version[48];            /* "HIP 6.3.42134" */
+    char unsupported[1200];      /* empty if nothing is */
 
     /* These may be set before the survey. */
     uint64_t hang_after; /* or 0, for a long time */
     bool keeps_failures;
     /* With `keeps_failures`: the tries that ended in a failure of the GPU, a hang or a crash. The caller frees them. */
-    struct outside_hit failures[SUBJECT_TRIES];
+    struct outside_hit failures[TARGET_RUNTIME_TRIES];
     unsigned failure_count, tries;
 };
 
 /* Finds the library and the helpers. `library` is the user's choice, or null. */
-bool subject_locate(struct subject *subject, enum backend backend, const char *library, struct error *error);
+bool target_runtime_locate(struct target_runtime *target_runtime, enum backend backend, const char *library,
+                           struct error *error);
 /* Fails if there is no device, the kernels don't work, or a real GPU hangs or is reset; a feature that doesn't is noted
  * as unsupported. `soft` is the text of --soft, or null. Nothing is injected. */
-bool subject_survey(struct subject *subject, const char *scratch, const char *soft, struct error *error);
+bool target_runtime_probe(struct target_runtime *target_runtime, const char *scratch, const char *soft,
+                          struct error *error);
 /* While `running` has workers: whether the runtime tells a throwaway one that there is no GPU. If so, `error` has its
  * words. A trial that fails in any other way says nothing of that, but may give a reason to stop, as an incident does.
  */
-bool subject_is_gone(struct supervisor *running, const char **reason_to_stop, struct error *error);
+bool target_runtime_is_gone(struct supervisor *running, const char **reason_to_stop, struct error *error);
 /* How the survey found that the runtime wants an imported descriptor: "by value" or "by address". Null if it has no
  * import. */
-const char *subject_import_form(const struct subject *subject);
+const char *target_runtime_import_form(const struct target_runtime *target_runtime);

@@ -37,13 +37,13 @@ void status_say(struct status *status, const char *format, ...) {
     progress_say(&status->progress, line);
 }
 
-void status_say_subject(struct status *status, const char *verb, const struct campaign *campaign) {
-    struct text subject = {0};
+void status_say_runtime(struct status *status, const char *verb, const struct campaign *campaign) {
+    struct text target_runtime = {0};
     json_t *summary = summary_of_run(&campaign->run);
-    report_print_subject(summary, &subject);
-    status_say(status, "%s %s", verb, text_string(&subject));
+    report_print_runtime(summary, &target_runtime);
+    status_say(status, "%s %s", verb, text_string(&target_runtime));
     json_decref(summary);
-    text_free(&subject);
+    text_free(&target_runtime);
 }
 
 struct units_text status_percent(double share) {

@@ -19,7 +19,7 @@ void status_tick(struct status *status);
 /* A line that stays. */
 void status_say(struct status *status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* "Minimising soft: HIP 6.3.42134 on ..." */
-void status_say_subject(struct status *status, const char *verb, const struct campaign *campaign);
+void status_say_runtime(struct status *status, const char *verb, const struct campaign *campaign);
 
 struct units_text status_percent(double share);
 /* "12 of 300 runs (4%; 95% interval: 2.08% to 6.88%)" */

@@ -53,8 +53,8 @@ static bool run_once(struct job *job, struct campaign *campaign) {
     while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
         if (!campaign_step(campaign, &incident))
             continue;
-        hit |= incident.fate == FATE_FINDING && is_sought(campaign->run.sought, &incident);
-        if (incident.fate == FATE_BAD_PROGRAM) {
+        hit |= incident.outcome == OUTCOME_FINDING && is_sought(campaign->run.sought, &incident);
+        if (incident.outcome == OUTCOME_BAD_PROGRAM) {
             error_format(&refusal, ISSUE_PROGRAM ":%.700s", incident.detail);
             campaign_fail(campaign, &refusal);
         }
@@ -66,7 +66,7 @@ static void run_many(struct job *job, const struct pass *pass, struct campaign *
     bool is_timed = !options_given(job->options, "runs");
     uint64_t most = is_timed ? DEFAULT_RUNS : job->options->campaign.runs, began = clock_now();
     campaign_set_workers(campaign, program_process_count(&job->packing.program));
-    campaign->whole_programs = campaign->supervisor.settings.orders.refuse_worse = true;
+    campaign->whole_programs = campaign->supervisor.settings.config.refuse_worse = true;
     campaign->run.setting.trial_unit = "run";
     campaign->run.sought = record_finding(job->packing.record);
     fprintf(stderr, "Rerunning for the %s, up to %s.\n", pass->purpose, facts_amount(most, "time").text);
@@ -86,7 +86,7 @@ static void run_pass(struct job *job, const struct pass *pass, struct campaign *
         error_format(&job->obstacle, "no rerun ran to its end (%s)",
                      *error.message ? error.message : "each was cut short");
     if (runs) {
-        TEXT_SET(job->library, "%s", campaign->subject.orders.library);
+        TEXT_SET(job->library, "%s", campaign->target_runtime.config.library);
         pass->add(&job->packing, (struct packing_reruns){campaign->summary, runs});
     }
     if (*job->obstacle.message)
@@ -102,7 +102,7 @@ static bool is_the_runs_runtime(struct job *job, const struct campaign *campaign
     return error_set(&job->obstacle,
                      "the run had another build of the runtime (%s) than the one found here (%s). "
                      "--runtime names the one to rerun on",
-                     json_get_text(wanted, "version"), campaign->subject.version);
+                     json_get_text(wanted, "version"), campaign->target_runtime.version);
 }
 
 static bool open_and_run(struct job *job, const struct pass *pass, const struct campaign_options *options) {

@@ -6,46 +6,47 @@
 #include "supervisor/cli/commands.h"
 
 /* The report is built once, as JSON, and the text is read from it. */
-static void describe(json_t *report, const struct subject *subject) {
-    const struct survey *survey = &subject->orders.survey;
-    const struct target *target = &subject->orders.target;
+static void describe(json_t *report, const struct target_runtime *target_runtime) {
+    const struct capabilities *capabilities = &target_runtime->config.capabilities;
+    const struct target *target = &target_runtime->config.target;
     char line[800];
-    json_set_text(report, "version", subject->version);
-    if (*survey->rocr)
-        json_set_text(report, "rocr", survey->rocr);
-    TEXT_SET(line, "%d x %s (%s, %s)", survey->devices, survey->device.name, survey->device.target,
-             units_size(survey->device.memory).text);
+    json_set_text(report, "version", target_runtime->version);
+    if (*capabilities->rocr)
+        json_set_text(report, "rocr", capabilities->rocr);
+    TEXT_SET(line, "%d x %s (%s, %s)", capabilities->devices, capabilities->device.name, capabilities->device.target,
+             units_size(capabilities->device.memory).text);
     json_set_text(report, "devices", line);
     json_set_text(report, "kernels",
-                  *survey->kernels_file ? "compiled with hiprtc; they agree with the host's"
-                                        : "prebuilt; they agree with the host's");
+                  *capabilities->kernels_file ? "compiled with hiprtc; they agree with the host's"
+                                              : "prebuilt; they agree with the host's");
     TEXT_SET(line, "works, in granules of %s%s", units_size(target->granularity).text,
              target->features & FEATURE_SHARING ? ", with export and import" : "");
     if (target->features & FEATURE_VMM)
         json_set_text(report, "vmm", line);
-    json_set_text(report, "import", subject_import_form(subject));
+    json_set_text(report, "import", target_runtime_import_form(target_runtime));
     json_set_text(report, "pools", target->features & FEATURE_POOLS ? "supported" : "not supported");
-    if (*subject->unsupported)
-        json_set_text(report, "unsupported", subject->unsupported);
-    if (subject->orders.backend == BACKEND_SOFT && target->version > 702)
+    if (*target_runtime->unsupported)
+        json_set_text(report, "unsupported", target_runtime->unsupported);
+    if (target_runtime->config.backend == BACKEND_SOFT && target->version > 702)
         json_set_text(report, "caution", "softgpu is verified only up to HIP 7.2");
 }
 
 static bool examine(json_t *report, const struct options *options, enum backend backend, const char *scratch,
                     struct error *error) {
-    static struct subject subject;
+    static struct target_runtime target_runtime;
     if (backend != BACKEND_SOFT && !options->backend_given && !locate_has_gpu(backend))
         return error_set(error, "no %s GPU here: %s doesn't exist. In a container, pass the device in",
                          backend == BACKEND_HIP ? "AMD" : "NVIDIA",
                          backend == BACKEND_HIP ? "/dev/kfd" : "/dev/nvidiactl");
-    if (!subject_locate(&subject, backend, options->campaign.runtime, error))
+    if (!target_runtime_locate(&target_runtime, backend, options->campaign.runtime, error))
         return false;
-    json_set_text(report, "runtime", subject.orders.library);
-    bool works = launcher_set_devices(&subject.launcher, &options->campaign.devices, backend == BACKEND_CUDA, error) &&
-                 subject_survey(&subject, scratch, options->campaign.soft, error);
+    json_set_text(report, "runtime", target_runtime.config.library);
+    bool works =
+        launcher_set_devices(&target_runtime.launcher, &options->campaign.devices, backend == BACKEND_CUDA, error) &&
+        target_runtime_probe(&target_runtime, scratch, options->campaign.soft, error);
     if (works)
-        describe(report, &subject);
-    launcher_free(&subject.launcher);
+        describe(report, &target_runtime);
+    launcher_free(&target_runtime.launcher);
     return works;
 }
 

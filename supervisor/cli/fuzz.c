@@ -10,7 +10,7 @@ static bool settle(struct options *options, char *shape, size_t size, struct err
     if (fuzz->engine == ENGINE_BLIND && fuzz->corpus && !options->minimize)
         return error_set(error, "the engine 'blind' has no corpus: leave --corpus out");
     if (options->minimize) {
-        fuzz->engine = ENGINE_SIFT;
+        fuzz->engine = ENGINE_MINIMIZE_CORPUS;
         fuzz->jobs = 1;
     }
     if (!options->class_given && soft)

@@ -26,8 +26,8 @@ struct arm {
     uint64_t by_failures[MAX_PROCESSES + 1]; /* trials, by how many of the counted workers failed */
     uint64_t partial; /* passes of a given program with calls skipped over a limit, which rule nothing out */
     uint64_t voids;
-    uint64_t preempted;     /* those of the voids that another finding ended */
-    struct contest contest; /* against the first arm */
+    uint64_t preempted;       /* those of the voids that another finding ended */
+    struct arm_test arm_test; /* against the first arm */
 };
 
 /* All zeros is none. */

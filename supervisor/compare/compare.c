@@ -84,7 +84,7 @@ static void judge_completeness(struct comparison *comparison, const struct arm *
         return;
     attempt->end = ATTEMPT_VOID;
     if (attempt->skipped_unsupported)
-        TEXT_SET(attempt->why, "the program needs what %s lacks", arm->campaign.subject.version);
+        TEXT_SET(attempt->why, "the program needs what %s lacks", arm->campaign.target_runtime.version);
 }
 
 /* As `git bisect run` would take it from the command itself. */
@@ -199,12 +199,12 @@ static void run_round(struct comparison *comparison, struct random *random) {
     }
     for (size_t i = 0; i < count && !comparison->stopped; i++) {
         struct arm *arm = comparison->arms.list.items[order[i]];
-        complete[order[i]] = !arm->contest.verdict && run_arm(comparison, arm);
+        complete[order[i]] = !arm->arm_test.verdict && run_arm(comparison, arm);
     }
     for (size_t i = 1; i < count && complete[0]; i++) {
         struct arm *arm = comparison->arms.list.items[i];
         if (complete[i])
-            contest_add_round(&arm->contest, shares_of(baseline_of(comparison)), shares_of(arm));
+            arm_test_add_round(&arm->arm_test, shares_of(baseline_of(comparison)), shares_of(arm));
     }
     comparison->rounds += !comparison->stopped;
     if (!comparison->request->vary)
@@ -213,7 +213,7 @@ static void run_round(struct comparison *comparison, struct random *random) {
 
 static bool is_sure(const struct comparison *comparison) {
     for (size_t i = 1; i < comparison->arms.list.count; i++)
-        if (!comparison->arms.list.items[i]->contest.verdict)
+        if (!comparison->arms.list.items[i]->arm_test.verdict)
             return false;
     return comparison->request->vary || comparison->bisection != SEQUENTIAL_OPEN;
 }
@@ -243,13 +243,13 @@ static void plan_arm(struct comparison *comparison, struct arm *arm, unsigned fe
     unsigned workers = arm->options.workers;
     arm->counted = !varies ? 0 : alike ? workers : fewest;
     arm->trials_in_round = varies && alike && !request->most_trials ? most / workers : 1;
-    arm->contest.rivals = (unsigned)comparison->arms.list.count - 1;
+    arm->arm_test.rivals = (unsigned)comparison->arms.list.count - 1;
     attempt_prepare(&arm->campaign);
     campaign_set_workers(&arm->campaign, most + arm->options.neighbours);
     arm->campaign.run.setting.workers = workers + arm->options.neighbours;
-    arm->campaign.supervisor.settings.orders.refuse_worse = request->text != NULL;
+    arm->campaign.supervisor.settings.config.refuse_worse = request->text != NULL;
     if (request->text && (varies || request->has_workers))
-        workload_resize(request->text, workers, &arm->campaign.supervisor.settings.orders.target, &arm->program);
+        workload_resize(request->text, workers, &arm->campaign.supervisor.settings.config.target, &arm->program);
     else if (request->text)
         text_add(&arm->program, request->text->bytes, request->text->length);
     else if (!arm->options.command)
@@ -345,7 +345,7 @@ static void run_rounds(struct comparison *comparison) {
                                            .start_neighbour = start_neighbour, .context = comparison};
     ARRAY_EACH (arm, comparison->arms.list)
         if (arm == comparison->arms.list.items || comparison->arms.key == KEY_RUNTIME)
-            status_say_subject(&comparison->status, "Comparing on", &(*arm)->campaign);
+            status_say_runtime(&comparison->status, "Comparing on", &(*arm)->campaign);
     while (!comparison->stopped && !is_sure(comparison))
         run_round(comparison, &random);
     progress_clear(&comparison->status.progress);

@@ -9,16 +9,16 @@ enum { FINDINGS_SHOWN = 5 };
 
 /* Skipped calls explain why one arm passes where another fails only if it has less room for them. */
 static bool may_have_skipped_more(const struct arm *passing, const struct arm *failing) {
-    const struct target *own = &passing->campaign.supervisor.settings.orders.target;
-    const struct target *other = &failing->campaign.supervisor.settings.orders.target;
+    const struct target *own = &passing->campaign.supervisor.settings.config.target;
+    const struct target *other = &failing->campaign.supervisor.settings.config.target;
     return passing->partial && (own->memory_budget < other->memory_budget || own->granularity != other->granularity);
 }
 
 static enum verdict trusted_verdict(const struct comparison *comparison, const struct arm *arm) {
     const struct arm *baseline = comparison->arms.list.items[0];
-    bool is_unfair = arm->contest.verdict == VERDICT_WORSE ? may_have_skipped_more(baseline, arm)
-                                                           : may_have_skipped_more(arm, baseline);
-    return is_unfair || compare_is_in_doubt(comparison) ? VERDICT_INCONCLUSIVE : arm->contest.verdict;
+    bool is_unfair = arm->arm_test.verdict == VERDICT_WORSE ? may_have_skipped_more(baseline, arm)
+                                                            : may_have_skipped_more(arm, baseline);
+    return is_unfair || compare_is_in_doubt(comparison) ? VERDICT_INCONCLUSIVE : arm->arm_test.verdict;
 }
 
 const char *compare_verdict(const struct comparison *comparison, const struct arm *arm) {
@@ -50,7 +50,7 @@ static json_t *arm_json(const struct comparison *comparison, const struct arm *a
         json_object_set_new(object, "rate", rate_json(arm->tally.hits, arm->tally.trials, "run"));
     if (arm->tally.trials && arm->counted) {
         struct tally starts = starts_of(arm);
-        struct interval interval = contest_share_interval(arm->by_failures, arm->counted);
+        struct interval interval = arm_test_share_interval(arm->by_failures, arm->counted);
         json_object_set_new(object, "per_start",
                             json_pack("{sIsIsisfsf}", "hits", (json_int_t)starts.hits, "starts",
                                       (json_int_t)starts.trials, "workers_counted", arm->counted, "low", interval.low,
@@ -88,7 +88,7 @@ json_t *compare_json(const struct comparison *comparison) {
 
 static void print_starts(const struct arm *arm, struct text *text) {
     struct tally starts = starts_of(arm);
-    struct interval interval = contest_share_interval(arm->by_failures, arm->counted);
+    struct interval interval = arm_test_share_interval(arm->by_failures, arm->counted);
     text_print(text, "  %s of ", units_count(starts.hits).text);
     status_print_count(starts.trials, "start", text);
     text_print(text, " (%s; 95%% interval: %s to %s)", status_percent((double)starts.hits / (double)starts.trials).text,

@@ -10,11 +10,11 @@
 static void fit_to_arm(struct generator_request *request, const struct campaign *campaign) {
     static const uint64_t no_peers[MAX_DEVICES];
     const struct campaign_options *options = campaign->options;
-    const struct orders *orders = &campaign->supervisor.settings.orders;
-    const struct target *target = &orders->target;
+    const struct worker_config *config = &campaign->supervisor.settings.config;
+    const struct target *target = &config->target;
     /* On hardware the workers share one GPU, unless the profile is about several. */
     bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES;
-    request->devices = MIN(request->devices, spreads ? orders->survey.alike_devices : 1);
+    request->devices = MIN(request->devices, spreads ? config->capabilities.alike_devices : 1);
     request->features &= target->features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES);
     request->granularity = MAX(request->granularity, target->granularity);
     request->memory_budget = MIN(request->memory_budget, target->memory_budget);
@@ -33,7 +33,7 @@ bool workload_plan(struct generator_request *request, const struct arms *arms, s
         .class = options->class,
         .threads = options->threads,
         .devices = MAX_DEVICES,
-        .peers = first->supervisor.settings.orders.target.peers,
+        .peers = first->supervisor.settings.config.target.peers,
         .features = FEATURE_ALL,
         .memory_budget = UINT64_MAX,
     };

@@ -14,7 +14,7 @@ enum { CONFORM_FORMAT = 1, SHAPE_LENGTH = 1024 };
 /* On `soft`, cases ask for machines of different shapes. Each is surveyed once. */
 struct machine {
     char soft[SHAPE_LENGTH];
-    struct subject subject;
+    struct target_runtime target_runtime;
 };
 
 struct column {
@@ -42,11 +42,11 @@ static const struct machine *find_machine(struct column *column, const char *sof
             return machine;
     struct machine *machine = ARRAY_PUSH(column->machines);
     TEXT_SET(machine->soft, "%s", soft);
-    if (!subject_locate(&machine->subject, options->backend, options->runtime, error))
+    if (!target_runtime_locate(&machine->target_runtime, options->backend, options->runtime, error))
         return NULL;
-    machine->subject.launcher = column->launcher;
-    machine->subject.hang_after = options->hang_after;
-    return subject_survey(&machine->subject, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
+    machine->target_runtime.launcher = column->launcher;
+    machine->target_runtime.hang_after = options->hang_after;
+    return target_runtime_probe(&machine->target_runtime, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
 }
 
 /* The case's own settings come last, and so count. */
@@ -97,8 +97,8 @@ static void add_worker(struct trace *trace, const struct conform_case *item, con
     struct incident incident;
     const struct journal *journal = child->evidence.journal;
     incident_judge(&child->evidence, &incident);
-    struct incident *first = incident.fate == FATE_FINDING ? &trace->finding : &trace->trouble;
-    if (first->fate == FATE_FINISHED && incident.fate != FATE_KILLED)
+    struct incident *first = incident.outcome == OUTCOME_FINDING ? &trace->finding : &trace->trouble;
+    if (first->outcome == OUTCOME_FINISHED && incident.outcome != OUTCOME_KILLED)
         *first = incident;
     trace->reason_to_stop = trace->reason_to_stop ?: incident_reason_to_stop(&incident);
     run_totals_add(&trace->totals, journal, child->threads);
@@ -165,11 +165,11 @@ static json_t *describe_failure(const struct known *known, enum rule_id rule, co
 /* A case passes only if all of it was run and judged. */
 static json_t *conclude(const struct column *column, const struct conform_case *item, const struct trace *trace,
                         const struct target *target) {
-    if (trace->finding.fate == FATE_FINDING)
+    if (trace->finding.outcome == OUTCOME_FINDING)
         return describe_failure(column->options->known, item->rule, &trace->finding, target);
-    if (trace->trouble.fate == FATE_INTERRUPTED && !*trace->trouble.detail)
+    if (trace->trouble.outcome == OUTCOME_INTERRUPTED && !*trace->trouble.detail)
         return new_result("error", "interrupted");
-    if (trace->trouble.fate != FATE_FINISHED)
+    if (trace->trouble.outcome != OUTCOME_FINISHED)
         return new_result("error", "%s", trace->trouble.detail + strspn(trace->trouble.detail, " "));
     if (trace->totals.skipped[SKIP_LIMIT])
         return new_result("error", "it needs more than --vram");
@@ -179,7 +179,7 @@ static json_t *conclude(const struct column *column, const struct conform_case *
         return new_result("unsupported", "it makes a call that is undefined on this runtime");
     if (!trace->reached)
         return new_result("unsupported", "its rule doesn't arise on this runtime");
-    if (trace->totals.checks_unjudged || trace->totals.skipped[SKIP_SPOILED])
+    if (trace->totals.checks_unjudged || trace->totals.skipped[SKIP_TAINTED])
         return new_result("unsupported", "nothing is promised of the bytes that it checks");
     if (trace->skipped_check)
         return new_result("error", "a check was skipped, since an earlier call was refused");
@@ -191,15 +191,15 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
     const struct campaign_options *options = column->options;
     bool soft = options->backend == BACKEND_SOFT;
     struct supervisor supervisor;
-    struct supervisor_settings settings = {machine->subject.orders,
+    struct supervisor_settings settings = {machine->target_runtime.config,
                                            column->scratch,
                                            *machine->soft ? machine->soft : NULL,
                                            *item->inject ? item->inject : NULL,
                                            0,
                                            options->hang_after,
                                            column->launcher};
-    struct target *target = &settings.orders.target;
-    settings.orders.worst_class = soft ? CLASS_UNDEFINED : CLASS_INVALID;
+    struct target *target = &settings.config.target;
+    settings.config.worst_class = soft ? CLASS_UNDEFINED : CLASS_INVALID;
     target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
     struct trace *trace = memory_new(1, sizeof *trace);
     bool ran = supervisor_open(&supervisor, &settings, error) && run_case(column, &supervisor, item, trace, error);
@@ -212,13 +212,13 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
     return result;
 }
 
-static json_t *describe_runtime(const struct subject *subject) {
-    const struct survey *survey = &subject->orders.survey;
+static json_t *describe_runtime(const struct target_runtime *target_runtime) {
+    const struct capabilities *capabilities = &target_runtime->config.capabilities;
     json_t *runtime = json_object();
-    json_set_text(runtime, "path", subject->orders.library);
-    json_set_text(runtime, "version", subject->version);
-    json_set_text(runtime, "device", survey->device.name);
-    json_set_text(runtime, "import", subject_import_form(subject));
+    json_set_text(runtime, "path", target_runtime->config.library);
+    json_set_text(runtime, "version", target_runtime->version);
+    json_set_text(runtime, "device", capabilities->device.name);
+    json_set_text(runtime, "import", target_runtime_import_form(target_runtime));
     return runtime;
 }
 
@@ -228,16 +228,16 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     const struct machine *machine = find_machine(column, shape, error);
     if (!machine)
         return false;
-    json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->subject));
-    TEXT_SET(column->kernel_watch.pci, "%s", machine->subject.orders.survey.pci_address);
-    const struct target *target = &machine->subject.orders.target;
+    json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->target_runtime));
+    TEXT_SET(column->kernel_watch.pci, "%s", machine->target_runtime.config.capabilities.pci_address);
+    const struct target *target = &machine->target_runtime.config.target;
     if (column->options->known->has_shipped && !shipped_covers(target->vendor, target->version))
-        fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->subject.version);
+        fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->target_runtime.version);
     for (size_t i = 0; i < cases->list.count; i++) {
         const struct conform_case *item = &cases->list.items[i];
         shape_for(column->options, item, shape);
         machine = column->stopped ? machine : find_machine(column, shape, error);
-        json_t *result = !machine ? NULL : refuse(column, item, &machine->subject.orders.target) ?: try_case(column, item, machine, error);
+        json_t *result = !machine ? NULL : refuse(column, item, &machine->target_runtime.config.target) ?: try_case(column, item, machine, error);
         if (!result)
             return false;
         json_set_text(result, "soft", shape);

@@ -48,10 +48,10 @@ static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
     char own[PATH_MAX];
     TEXT_SET(own, "%s/corpus", fuzzing->campaign->run.folder.path);
     /* The run's own corpus is trimmed to fit --disk. */
-    bool has_own = options->engine == ENGINE_SIFT || (options->engine != ENGINE_BLIND && !options->corpus);
+    bool has_own = options->engine == ENGINE_MINIMIZE_CORPUS || (options->engine != ENGINE_BLIND && !options->corpus);
     if (has_own && !fuzzing->campaign->run.former && corpus_count(own))
         return error_set(error, "%s has files already: give it as --corpus, or choose another --out", own);
-    if (options->engine == ENGINE_SIFT)
+    if (options->engine == ENGINE_MINIMIZE_CORPUS)
         return ((realpath(options->corpus, fuzzing->corpus) && corpus_count(fuzzing->corpus)) ||
                 error_set(error, "%s is no folder of programs", options->corpus)) &&
                make_folder(own, fuzzing->sifted, error);
@@ -78,11 +78,11 @@ static bool make_state(struct fuzzing *fuzzing, struct error *error) {
     if (state == MAP_FAILED)
         return error_set(error, "cannot make %s: %s", fuzzing->state_file, strerror(failure ? failure : errno));
     fuzzing->state = state;
-    state->orders = campaign->supervisor.settings.orders;
+    state->config = campaign->supervisor.settings.config;
     /* Guard pages are for the second run, where they find the place. */
-    state->orders.heap = state->orders.heap == HEAP_OFF ? HEAP_OFF : HEAP_POISON;
-    if (state->orders.target.memory_budget > FUZZ_MEMORY)
-        state->orders.target.memory_budget = FUZZ_MEMORY;
+    state->config.heap = state->config.heap == HEAP_OFF ? HEAP_OFF : HEAP_POISON;
+    if (state->config.target.memory_budget > FUZZ_MEMORY)
+        state->config.target.memory_budget = FUZZ_MEMORY;
     state->hang_after = campaign->options->hang_after;
     state->wants_breakpoints = !fuzzing->options->no_breakpoints;
     TEXT_SET(state->target, "%s", fuzzing->options->target->name);
@@ -292,7 +292,7 @@ static void keep_running(struct fuzzing *fuzzing) {
             tend_job(fuzzing, job);
         campaign_step(campaign, &incident);
         fuzz_triage_step(&fuzzing->triage);
-        if (fuzzing->options->engine != ENGINE_SIFT)
+        if (fuzzing->options->engine != ENGINE_MINIMIZE_CORPUS)
             fuzz_triage_resume_rule(&fuzzing->triage);
         note_figures(fuzzing);
         if (clock_now() - fuzzing->collected_at > COLLECT_INTERVAL)
@@ -308,7 +308,7 @@ static void keep_running(struct fuzzing *fuzzing) {
 
 static void check_work(struct fuzzing *fuzzing) {
     struct error error;
-    if (fuzzing->options->engine == ENGINE_SIFT && !fuzzing->state->sifted)
+    if (fuzzing->options->engine == ENGINE_MINIMIZE_CORPUS && !fuzzing->state->sifted)
         error_format(&error, "the corpus was not minimised to its end");
     else if (!fuzzing->state->programs)
         error_format(&error, "no program ran to its end, so nothing was tested%s",
@@ -326,7 +326,7 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
     campaign_set_workers(campaign, options->jobs);
     campaign->whole_programs = true;
     campaign->run.setting.threads = options->target->threads;
-    if (!engine_is_installed(options->engine, campaign->subject.orders.helpers, error))
+    if (!engine_is_installed(options->engine, campaign->target_runtime.config.helpers, error))
         return EXIT_COULD_NOT_TEST;
     if (!prepare_corpus(&fuzzing, error))
         return EXIT_BAD_INPUT;

@@ -97,7 +97,7 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
                                            "AFL_QUIET"};
     char mutator[PATH_MAX];
     prctl(PR_SET_PDEATHSIG, SIGTERM); /* it must give back its shared memory, and end its targets, itself */
-    TEXT_SET(mutator, "%s/hipshake-afl-mutator.so", setting->state->orders.helpers);
+    TEXT_SET(mutator, "%s/hipshake-afl-mutator.so", setting->state->config.helpers);
     setenv("AFL_CUSTOM_MUTATOR_LIBRARY", mutator, 1);
     set_number("AFL_FORKSRV_INIT_TMOUT", 180000);
     for (size_t i = 0; i < COUNT_OF(switches); i++)
@@ -112,12 +112,12 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
 }
 
 static _Noreturn void become_engine(const struct engine_setting *setting, unsigned job, uint64_t seed) {
-    const struct orders *orders = &setting->state->orders;
+    const struct worker_config *config = &setting->state->config;
     struct command command = {0};
     setenv(FUZZ_STATE_VARIABLE, setting->state_file, 1);
     setenv(FUZZ_TARGET_VARIABLE, setting->state->target, 1);
-    set_number(FUZZ_FEATURES_VARIABLE, orders->target.features);
-    set_number(FUZZ_DEVICES_VARIABLE, orders->backend == BACKEND_SOFT ? (unsigned)orders->target.devices : 1);
+    set_number(FUZZ_FEATURES_VARIABLE, config->target.features);
+    set_number(FUZZ_DEVICES_VARIABLE, config->backend == BACKEND_SOFT ? (unsigned)config->target.devices : 1);
     setenv(SOFTGPU_SHAPE_VARIABLE, setting->soft ? setting->soft : "", 1);
     char tmpdir[PATH_MAX];
     name_tmpdir(setting, job, tmpdir);
@@ -129,15 +129,15 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     if (setting->engine == ENGINE_AFL)
         command_afl(setting, job, seed, &command);
     char target[PATH_MAX];
-    TEXT_SET(target, "%s/%s", orders->helpers, engines[setting->engine].program);
-    variables_set_loader(orders, setting->engine == ENGINE_AFL ? target : NULL);
+    TEXT_SET(target, "%s/%s", config->helpers, engines[setting->engine].program);
+    variables_set_loader(config, setting->engine == ENGINE_AFL ? target : NULL);
     ADD(&command, "%s", target);
     if (setting->engine == ENGINE_LIBFUZZER) {
         command_libfuzzer(setting, seed, &command);
     } else if (setting->engine == ENGINE_BLIND) {
         ADD(&command, "blind");
         ADD(&command, "%" PRIu64, seed);
-    } else if (setting->engine == ENGINE_SIFT) {
+    } else if (setting->engine == ENGINE_MINIMIZE_CORPUS) {
         ADD(&command, "sift");
         ADD(&command, "%s", setting->corpus);
         ADD(&command, "%s", setting->sifted);

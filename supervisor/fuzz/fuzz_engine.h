@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_SIFT, ENGINES };
+enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_MINIMIZE_CORPUS, ENGINES };
 
 /* The strings are borrowed, and the paths absolute. */
 struct engine_setting {

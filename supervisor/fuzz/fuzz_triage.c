@@ -48,7 +48,7 @@ static void pause_for(struct fuzz_triage *triage, const struct signature *signat
 /* A shipped list has all the ways in which its rules were seen to fail. Any other entry steers only once it is hit,
  * since its rule may fail in another way too. */
 void fuzz_triage_begin(struct fuzz_triage *triage) {
-    const struct target *target = &triage->state->orders.target;
+    const struct target *target = &triage->state->config.target;
     const struct known *known = triage->campaign->options->known;
     ARRAY_EACH (entry, known->entries) {
         enum rule_id rule = rule_find(entry->pattern.fields[FIELD_RULE]);
@@ -70,11 +70,11 @@ void fuzz_triage_begin(struct fuzz_triage *triage) {
 /* The hits of the rule that were no longer taken get one more try, which pauses it again. */
 static void resume_rule(struct fuzz_triage *triage, enum rule_id rule) {
     char path[PATH_MAX];
-    ARRAY_EACH (likeness, triage->seen)
-        if (likeness->tries == MAX_TRIES &&
-            rule_to_avoid((enum rule_id)(strtoul(likeness->name, NULL, 10) % RULE_COUNT)) == rule) {
-            likeness->tries--;
-            TEXT_SET(path, "%s/%s", triage->state->hits, likeness->name);
+    ARRAY_EACH (dedup_key, triage->seen)
+        if (dedup_key->tries == MAX_TRIES &&
+            rule_to_avoid((enum rule_id)(strtoul(dedup_key->name, NULL, 10) % RULE_COUNT)) == rule) {
+            dedup_key->tries--;
+            TEXT_SET(path, "%s/%s", triage->state->hits, dedup_key->name);
             unlink(path);
         }
     triage->state->avoided[rule] = triage->is_paused[rule] = false;
@@ -102,7 +102,7 @@ static bool fails_afresh(struct fuzz_triage *triage, const struct text *program)
     bool failed = false;
     campaign_start(campaign, program);
     while (campaign->supervisor.children.count && !campaign_is_over(campaign))
-        if (campaign_step(campaign, &incident) && incident.fate == FATE_FINDING) {
+        if (campaign_step(campaign, &incident) && incident.outcome == OUTCOME_FINDING) {
             /* An earlier call may be to blame for that, so the rule gets further chances. */
             if (strcmp(incident.signature.fields[FIELD_REASON], HEAP_REASON) != 0)
                 pause_for(triage, &incident.signature);
@@ -151,7 +151,7 @@ static const char *read_failure(const struct fuzz_triage *triage, const struct f
         return INCIDENT_HANG;
     char status[16];
     TEXT_SET(status, "(%d)", RUNTIME_LAUNCH_FAILURE);
-    bool had_launch_failure = triage->state->orders.target.vendor == VENDOR_HIP &&
+    bool had_launch_failure = triage->state->config.target.vendor == VENDOR_HIP &&
                               text_starts_with(input->failure, "gpu-exception") && strstr(input->failure, status);
     return facts.has_reset || (had_launch_failure && !facts.gpu_failed) ? INCIDENT_RESET : NULL;
 }
@@ -167,7 +167,7 @@ static void stop_for(struct campaign *campaign, const char *reason, const char *
 /* The phase keeps it apart from a finding that does come back, and that has a backtrace. */
 static void record_unconfirmed(struct campaign *campaign, const struct fuzz_input *input, struct outside_hit *hit,
                                const char *failure, uint64_t runs) {
-    hit->incident.fate = FATE_FINDING;
+    hit->incident.outcome = OUTCOME_FINDING;
     hit->incident.class = campaign->options->class;
     hit->incident.op = operation_find(hit->incident.signature.fields[FIELD_OP]);
     signature_set(&hit->incident.signature, FIELD_PHASE, "fuzzing");
@@ -214,30 +214,30 @@ static void forget_oldest(struct fuzz_triage *triage) {
     ARRAY_REMOVE(triage->seen, 0, 1);
 }
 
-static struct likeness *find_likeness(struct fuzz_triage *triage, const char *name) {
-    ARRAY_EACH (likeness, triage->seen)
-        if (strcmp(likeness->name, name) == 0)
-            return likeness;
+static struct dedup_key *find_dedup_key(struct fuzz_triage *triage, const char *name) {
+    ARRAY_EACH (dedup_key, triage->seen)
+        if (strcmp(dedup_key->name, name) == 0)
+            return dedup_key;
     if (triage->seen.count == MOST_LIKENESSES)
         forget_oldest(triage);
-    struct likeness *likeness = ARRAY_PUSH(triage->seen);
-    TEXT_SET(likeness->name, "%s", name);
-    return likeness;
+    struct dedup_key *dedup_key = ARRAY_PUSH(triage->seen);
+    TEXT_SET(dedup_key->name, "%s", name);
+    return dedup_key;
 }
 
 static void take_hit(struct fuzz_triage *triage, const char *name) {
     char path[PATH_MAX];
     struct text file = {0};
     struct error error;
-    struct likeness *likeness = find_likeness(triage, name);
-    if (likeness->tries == MAX_TRIES)
+    struct dedup_key *dedup_key = find_dedup_key(triage, name);
+    if (dedup_key->tries == MAX_TRIES)
         return;
     TEXT_SET(path, "%s/%s", triage->state->hits, name);
     if (file_read(path, FUZZ_HISTORY * sizeof(struct fuzz_input), &file, &error) &&
         file.length >= sizeof(struct fuzz_input))
         confirm(triage, (const struct fuzz_input *)file.bytes, file.length / sizeof(struct fuzz_input));
     text_free(&file);
-    if (++likeness->tries < MAX_TRIES) {
+    if (++dedup_key->tries < MAX_TRIES) {
         unlink(path);
         return;
     }

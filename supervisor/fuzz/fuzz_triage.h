@@ -8,7 +8,7 @@
 struct fuzz_triage {
     struct campaign *campaign;
     struct fuzz_state *state;
-    ARRAY(struct likeness {
+    ARRAY(struct dedup_key {
         char name[24];
         unsigned tries;
     })

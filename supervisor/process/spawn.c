@@ -34,8 +34,8 @@ static struct number inherit(int descriptor) {
 }
 
 static void inherit_channels(const struct child *child) {
-    const struct stage *stage = child->trial->stage;
-    for (const struct channel *channel = stage->channels; channel < stage->channels + stage->channel_count; channel++)
+    const struct trial_shm *shm = child->trial->shm;
+    for (const struct channel *channel = shm->channels; channel < shm->channels + shm->channel_count; channel++)
         if (channel->from == child->process || channel->to == child->process)
             inherit(channel->from == child->process ? channel->sending_end : channel->receiving_end);
 }
@@ -76,13 +76,12 @@ static void note_program(struct launch *launch, const char *path) {
 static _Noreturn void fail_to_run(const struct child *child, const char *file) {
     struct journal_report *report = &child->journal->report;
     TEXT_SET(report->detail, "cannot run %s: %s", file, strerror(errno));
-    __atomic_store_n(&report->ending, ENDING_ERROR, __ATOMIC_RELEASE);
+    __atomic_store_n(&report->exit_reason, EXIT_REASON_ERROR, __ATOMIC_RELEASE);
     _exit(3);
 }
 
-static const char *exec_worker(const struct launcher *launcher, const struct child *child, const char *path,
-                               int stage) {
-    struct number numbers[] = {inherit(stage), inherit(child->journal_descriptor), number(child->process)};
+static const char *exec_worker(const struct launcher *launcher, const struct child *child, const char *path, int shm) {
+    struct number numbers[] = {inherit(shm), inherit(child->journal_descriptor), number(child->process)};
     inherit_channels(child);
     return launcher_exec(launcher, path,
                          (char *const[]){WORKER_PROGRAM, numbers[0].text, numbers[1].text, numbers[2].text, NULL});
@@ -94,32 +93,32 @@ static const char *exec_command(const struct launcher *launcher, const struct ch
     return launcher_exec(launcher, path, launcher->command);
 }
 
-static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int stage) {
+static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int shm) {
     const struct launcher *launcher = &supervisor->settings.launcher;
-    const struct orders *orders = &supervisor->settings.orders;
+    const struct worker_config *config = &supervisor->settings.config;
     bool has_runtime = variables_give_runtime(supervisor, child);
     char path[PATH_MAX];
     char copies[PATH_MAX] = ""; /* outside the run folder, which may be published */
     if (child->is_command)
         TEXT_SET(path, "%s", launcher->command_path);
     else
-        TEXT_SET(path, "%s/" WORKER_PROGRAM, orders->helpers);
-    if (has_runtime && orders->root.has_loader && debugger_is_wrapper(launcher) &&
+        TEXT_SET(path, "%s/" WORKER_PROGRAM, config->helpers);
+    if (has_runtime && config->root.has_loader && debugger_is_wrapper(launcher) &&
         !file_make_scratch(copies, sizeof copies, &(struct error){""}))
         fail_to_run(child, "a copy of the program in TMPDIR");
-    if (child->kept.is_kept)
-        keeper_fork(&child->journal->launch, copies);
-    if (*copies && !debugger_copy_program(path, orders->root.folder, copies))
+    if (child->wrapped.is_kept)
+        subreaper_fork(&child->journal->launch, copies);
+    if (*copies && !debugger_copy_program(path, config->root.folder, copies))
         fail_to_run(child, path);
     variables_set(supervisor, child);
     starts_export(supervisor, child);
     if (has_runtime)
-        variables_set_loader(orders, launcher->wrapper.count ? path : NULL);
+        variables_set_loader(config, launcher->wrapper.count ? path : NULL);
     fail_to_run(child,
-                child->is_command ? exec_command(launcher, child, path) : exec_worker(launcher, child, path, stage));
+                child->is_command ? exec_command(launcher, child, path) : exec_worker(launcher, child, path, shm));
 }
 
-static bool fork_child(const struct supervisor *supervisor, struct child *child, int stage, struct error *error) {
+static bool fork_child(const struct supervisor *supervisor, struct child *child, int shm, struct error *error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set(error, "cannot make a pipe for a worker: %s; try fewer --workers", strerror(errno));
@@ -128,7 +127,7 @@ static bool fork_child(const struct supervisor *supervisor, struct child *child,
     child->pid = fork();
     if (child->pid == 0) {
         spawn_detach(parent, ends[1]);
-        become(supervisor, child, stage);
+        become(supervisor, child, shm);
     }
     int failure = errno;
     close(ends[1]);
@@ -148,18 +147,19 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     struct random random = {random_derive(~supervisor->settings.seed, supervisor->starts)};
     launch->jitter = random_below(&random, launcher->jitter);
     launch->is_wrapped = launcher->wrapper.count;
-    child->kept.is_kept = launch->is_wrapped || child->is_command;
-    child->journal->shortage.device_memory = supervisor->settings.orders.target.device_memory;
+    child->wrapped.is_kept = launch->is_wrapped || child->is_command;
+    child->journal->shortage.device_memory = supervisor->settings.config.target.device_memory;
     child->evidence.start = starts_choose(supervisor, child);
     child->output.facts.is_foreign = child->is_command;
 }
 
-bool spawn_child(const struct supervisor *supervisor, struct child *child, int stage_descriptor, struct error *error) {
+bool spawn_child(const struct supervisor *supervisor, struct child *child, int trial_shm_descriptor,
+                 struct error *error) {
     child->journal = journal_create(child->threads, &child->journal_descriptor, error);
     if (!child->journal)
         return false;
     plan_launch(supervisor, child);
-    bool done = fork_child(supervisor, child, stage_descriptor, error);
+    bool done = fork_child(supervisor, child, trial_shm_descriptor, error);
     if (!done || !child->is_command)
         close(child->journal_descriptor);
     if (!done)

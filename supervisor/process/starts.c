@@ -26,7 +26,7 @@ static bool turns_cache_off(const char *value) {
 /* Workers that start in step have the same kind, as the jobs of one pipeline do. */
 static bool draws_cold(const struct supervisor *supervisor, const struct child *child, double share) {
     struct random random = {random_derive(~supervisor->settings.seed, ~child->trial->number)};
-    return !supervisor->settings.orders.surveying && random_chance(&random, share);
+    return !supervisor->settings.config.is_probing && random_chance(&random, share);
 }
 
 /* --env comes before --start, and that before the environment. */
@@ -41,7 +41,7 @@ static bool is_to_be_cold(const struct supervisor *supervisor, const struct chil
         return turns_cache_off(getenv(COMGR_CACHE_VARIABLE));
     if (child->is_command || !launcher->mixes_starts)
         return false;
-    if (supervisor->settings.orders.backend != BACKEND_SOFT)
+    if (supervisor->settings.config.backend != BACKEND_SOFT)
         return draws_cold(supervisor, child, 0.5);
     return child->trial->number > WARM_TRIALS_ON_SOFTGPU && draws_cold(supervisor, child, COLD_SHARE_ON_SOFTGPU);
 }
@@ -49,7 +49,7 @@ static bool is_to_be_cold(const struct supervisor *supervisor, const struct chil
 /* A release whose compiler has no cache has left the folder empty. softgpu has a cache of its own. */
 static bool has_cache(const struct supervisor_settings *settings) {
     char path[PATH_MAX];
-    if (settings->orders.backend == BACKEND_SOFT)
+    if (settings->config.backend == BACKEND_SOFT)
         return file_cache_folder(path, sizeof path) && file_exists(path);
     TEXT_SET(path, CACHE_FOLDER, settings->scratch);
     return corpus_count(path) > 0;
@@ -57,13 +57,13 @@ static bool has_cache(const struct supervisor_settings *settings) {
 
 enum start_kind starts_choose(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
-    if (settings->orders.backend == BACKEND_CUDA)
+    if (settings->config.backend == BACKEND_CUDA)
         return START_UNKNOWN;
     if (tmpdir_descriptor < 0)
         tmpdir_descriptor = open("/", O_PATH | O_CLOEXEC);
     if (is_to_be_cold(supervisor, child))
         return START_COLD;
-    if (child->is_command || settings->orders.surveying)
+    if (child->is_command || settings->config.is_probing)
         return START_UNKNOWN;
     return has_cache(settings) ? START_WARM : START_COLD;
 }
@@ -80,7 +80,7 @@ static void alias_tmpdir(void) {
 
 void starts_export(const struct supervisor *supervisor, const struct child *child) {
     char folder[PATH_MAX];
-    if (supervisor->settings.orders.backend == BACKEND_CUDA)
+    if (supervisor->settings.config.backend == BACKEND_CUDA)
         return;
     if (child->evidence.start == START_COLD)
         setenv(COMGR_CACHE_VARIABLE, "0", 1);

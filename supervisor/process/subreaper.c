@@ -42,8 +42,8 @@ static void kill_the_rest(pid_t group) {
     }
 }
 
-void keeper_fork(struct launch *launch, const char *scratch) {
-    pid_t keeper = getpid();
+void subreaper_fork(struct launch *launch, const char *scratch) {
+    pid_t subreaper = getpid();
     sigset_t all, taken;
     sigfillset(&all);
     sigemptyset(&taken);
@@ -54,7 +54,7 @@ void keeper_fork(struct launch *launch, const char *scratch) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t first = fork();
     if (first == 0) {
-        spawn_detach(keeper, STDERR_FILENO);
+        spawn_detach(subreaper, STDERR_FILENO);
         launch->first_pid = getpid();
         return;
     }
@@ -63,7 +63,7 @@ void keeper_fork(struct launch *launch, const char *scratch) {
         _exit(3);
     }
     setpgid(first, first);
-    prctl(PR_SET_NAME, "hipshake-keeper");
+    prctl(PR_SET_NAME, "hipshake-reaper");
     file_close_descriptors(); /* a channel must close when its worker dies */
     wait_for_first(launch, first, &taken);
     kill_the_rest(first);

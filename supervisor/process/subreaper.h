@@ -6,4 +6,4 @@
 
 /* In a detached child, which becomes the keeper. It returns only in the keeper's own child. */
 /* Last of all the keeper removes the folder `scratch`, unless that is empty text. */
-void keeper_fork(struct launch *launch, const char *scratch);
+void subreaper_fork(struct launch *launch, const char *scratch);

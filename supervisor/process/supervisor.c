@@ -39,7 +39,7 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
     sigprocmask(SIG_BLOCK, &taken, NULL);
     supervisor->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     supervisor->soft_shared = memfd_create(SOFTGPU_SHARED_NAME, MFD_CLOEXEC);
-    supervisor->helpers = open(settings->orders.helpers, O_PATH | O_CLOEXEC);
+    supervisor->helpers = open(settings->config.helpers, O_PATH | O_CLOEXEC);
     if (supervisor->signals < 0 || supervisor->soft_shared < 0 ||
         readlink("/proc/self", supervisor->proc_name, sizeof supervisor->proc_name - 1) < 0)
         return error_set(error, "cannot set up the supervisor: %s", strerror(errno));
@@ -48,7 +48,7 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
 
 void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]) {
     const struct supervisor_settings *settings = &supervisor->settings;
-    if (settings->orders.surveying)
+    if (settings->config.is_probing)
         text_format(path, PATH_MAX, "%s", settings->scratch);
     else if (child->is_command)
         text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->place);
@@ -59,15 +59,15 @@ void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct ch
 static void remove_tmpdir(const struct supervisor *supervisor, const struct child *child) {
     char path[PATH_MAX];
     supervisor_name_tmpdir(supervisor, child, path);
-    if (!supervisor->settings.orders.surveying && rmdir(path) != 0)
+    if (!supervisor->settings.config.is_probing && rmdir(path) != 0)
         file_remove_tree(path);
 }
 
 static void drop_trial_if_unused(struct trial *trial) {
     if (trial->workers)
         return;
-    if (trial->stage)
-        stage_destroy(trial->stage);
+    if (trial->shm)
+        trial_shm_destroy(trial->shm);
     program_free(&trial->program);
     text_free(&trial->text);
     free(trial);
@@ -80,32 +80,32 @@ static bool is_taken(const struct supervisor *supervisor, unsigned place) {
     return false;
 }
 
-static bool start_child(struct supervisor *supervisor, struct trial *trial, unsigned process, int stage_descriptor,
+static bool start_child(struct supervisor *supervisor, struct trial *trial, unsigned process, int trial_shm_descriptor,
                         struct error *error) {
     struct child *child = memory_new(1, sizeof *child);
-    *child = (struct child){trial, process, trial->stage ? program_thread_count(&trial->program, process) : 1,
-                            .is_command = !trial->stage, .number = supervisor->starts + 1};
+    *child = (struct child){trial, process, trial->shm ? program_thread_count(&trial->program, process) : 1,
+                            .is_command = !trial->shm, .number = supervisor->starts + 1};
     while (child->is_command && is_taken(supervisor, child->place))
         child->place++;
-    if (!spawn_child(supervisor, child, stage_descriptor, error)) {
+    if (!spawn_child(supervisor, child, trial_shm_descriptor, error)) {
         free(child);
         return false;
     }
     *ARRAY_PUSH(supervisor->children) = child;
     trial->workers++;
-    child->sighting.samples = (struct footprint){.worker = ++supervisor->starts,
-                                                 .process = child->process,
-                                                 .pid = child->pid,
-                                                 .began = child->started,
-                                                 .has_no_journal = child->is_command};
+    child->observed.samples = (struct worker_snapshot){.worker = ++supervisor->starts,
+                                                       .process = child->process,
+                                                       .pid = child->pid,
+                                                       .began = child->started,
+                                                       .has_no_journal = child->is_command};
     return true;
 }
 
-static bool start_workers(struct supervisor *supervisor, struct trial *trial, int stage_descriptor,
+static bool start_workers(struct supervisor *supervisor, struct trial *trial, int trial_shm_descriptor,
                           struct error *error) {
     ARRAY_EACH (section, trial->program.sections) {
         bool is_first = section == trial->program.sections.items || section[-1].process != section->process;
-        if (is_first && !start_child(supervisor, trial, section->process, stage_descriptor, error))
+        if (is_first && !start_child(supervisor, trial, section->process, trial_shm_descriptor, error))
             return false;
     }
     return true;
@@ -127,10 +127,10 @@ bool supervisor_start(struct supervisor *supervisor, const struct text *text, st
     trial->number = ++supervisor->trials;
     text_add(&trial->text, text_string(text), text->length);
     if (program_parse(&trial->program, "the generated program", text_string(text), text->length, error))
-        trial->stage = stage_create(&supervisor->settings.orders, &trial->program, text, &descriptor, error);
-    bool done = trial->stage && start_workers(supervisor, trial, descriptor, error);
-    if (trial->stage) {
-        stage_close_channels(trial->stage);
+        trial->shm = trial_shm_create(&supervisor->settings.config, &trial->program, text, &descriptor, error);
+    bool done = trial->shm && start_workers(supervisor, trial, descriptor, error);
+    if (trial->shm) {
+        trial_shm_close_channels(trial->shm);
         close(descriptor);
     }
     drop_trial_if_unused(trial);
@@ -141,7 +141,7 @@ bool supervisor_start(struct supervisor *supervisor, const struct text *text, st
  * unless libdw has reaped it all. So this waits on the worker's whole process group. */
 static void take_status(struct child *child) {
     int status;
-    while (child->kept.unwound_group > 0 && waitpid(-child->kept.unwound_group, &status, WNOHANG | __WALL) > 0)
+    while (child->wrapped.unwound_group > 0 && waitpid(-child->wrapped.unwound_group, &status, WNOHANG | __WALL) > 0)
         ;
     for (pid_t pid;
          !child->has_died && (pid = waitpid(-child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL));) {
@@ -151,7 +151,8 @@ static void take_status(struct child *child) {
         child->switched_at = clock_now();
         child->has_stopped = WIFSTOPPED(status);
         child->has_died = WIFEXITED(status) || WIFSIGNALED(status);
-        child->evidence.wait_status = child->kept.is_kept && child->has_died ? kept_status(child, status) : status;
+        child->evidence.wait_status =
+            child->wrapped.is_kept && child->has_died ? wrapped_child_status(child, status) : status;
     }
 }
 
@@ -169,13 +170,13 @@ static bool signal_and_wait(struct child *child, int number, const bool *effect,
 
 static void take_backtrace(const struct supervisor *supervisor, struct child *child) {
     const struct journal_report *report = &child->journal->report;
-    if (child->evidence.intervention > INTERVENTION_STALL || report->ending == ENDING_CUT_SHORT)
+    if (child->evidence.kill_reason > KILL_REASON_STALL || report->exit_reason == EXIT_REASON_CUT_SHORT)
         return;
-    if (child->kept.is_kept)
-        kept_take_backtrace(supervisor, child);
+    if (child->wrapped.is_kept)
+        wrapped_child_take_backtrace(supervisor, child);
     else if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
         unwind_process(
-            &(struct unwind_request){child->pid, supervisor->settings.orders.helpers, report->tid, report->pc},
+            &(struct unwind_request){child->pid, supervisor->settings.config.helpers, report->tid, report->pc},
             &child->backtrace);
     else
         TEXT_SET(child->backtrace.problem, "No backtrace: the worker %s.",
@@ -185,9 +186,9 @@ static void take_backtrace(const struct supervisor *supervisor, struct child *ch
 /* A keeper kills all that is below it first. Where one worker is stuck in the driver, the rest are not waited for long.
  */
 static bool end(const struct supervisor *supervisor, struct child *child) {
-    if (child->kept.is_kept && child->has_stopped)
+    if (child->wrapped.is_kept && child->has_stopped)
         kill(child->pid, SIGCONT);
-    return signal_and_wait(child, child->kept.is_kept ? SIGTERM : SIGKILL, &child->has_died,
+    return signal_and_wait(child, child->wrapped.is_kept ? SIGTERM : SIGKILL, &child->has_died,
                            supervisor->unkillable ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
 }
 
@@ -195,10 +196,10 @@ static void take_command_evidence(const struct supervisor *supervisor, struct ch
     struct evidence *evidence = &child->evidence;
     evidence->command = basename(supervisor->settings.launcher.command_path);
     evidence->silence = supervisor->settings.hang_after;
-    if (!child->kept.crashed_pid || child->journal->report.ending)
+    if (!child->wrapped.crashed_pid || child->journal->report.exit_reason)
         return;
-    child->journal->report = child->kept.crash;
-    child->journal->launch.crashed_pid = child->kept.crashed_pid;
+    child->journal->report = child->wrapped.crash;
+    child->journal->launch.crashed_pid = child->wrapped.crashed_pid;
 }
 
 static void take_evidence(struct supervisor *supervisor, struct child *child) {
@@ -212,29 +213,29 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
         take_command_evidence(supervisor, child);
     child->journal_copy = journal_copy(child->journal, child->threads);
     evidence->process = child->process;
-    evidence->pid = child->sighting.samples.pid = child->kept.is_kept ? kept_pid(child) : child->pid;
-    evidence->vendor = supervisor->settings.orders.target.vendor;
+    evidence->pid = child->observed.samples.pid = child->wrapped.is_kept ? wrapped_child_pid(child) : child->pid;
+    evidence->vendor = supervisor->settings.config.target.vendor;
     evidence->journal = child->journal_copy;
     evidence->log = &child->output.facts;
     evidence->output = &child->output.kept;
     evidence->backtrace = &child->backtrace;
-    witness_testify(supervisor, child);
+    sampler_complete_evidence(supervisor, child);
     const struct program *program = &child->trial->program;
     for (uint32_t section = 0; section < program->sections.count; section++)
         if (program->sections.items[section].process == child->process)
-            stage_leave(child->trial->stage, section);
+            trial_shm_end_section(child->trial->shm, section);
 }
 
 /* A worker that somebody else stopped has no report, and is left to the watchdog. */
 static bool has_ended(const struct child *child) {
-    if (child->kept.is_kept)
-        return child->has_died || child->kept.is_over;
-    return child->has_died || child->evidence.intervention ||
-           (child->has_stopped && __atomic_load_n(&child->journal->report.ending, __ATOMIC_ACQUIRE));
+    if (child->wrapped.is_kept)
+        return child->has_died || child->wrapped.is_over;
+    return child->has_died || child->evidence.kill_reason ||
+           (child->has_stopped && __atomic_load_n(&child->journal->report.exit_reason, __ATOMIC_ACQUIRE));
 }
 
 static struct child *take_ended_child(struct supervisor *supervisor) {
-    witness_look(supervisor);
+    sampler_note_neighbours(supervisor);
     for (size_t i = 0; i < supervisor->children.count; i++) {
         struct child *child = supervisor->children.items[i];
         if (!has_ended(child))
@@ -273,10 +274,10 @@ static void wait_for_news(struct supervisor *supervisor) {
 }
 
 static void look_at_the_kept(struct supervisor *supervisor, uint64_t now) {
-    witness_look(supervisor);
+    sampler_note_neighbours(supervisor);
     ARRAY_EACH (child, supervisor->children)
-        if ((*child)->kept.is_kept)
-            kept_look(supervisor, *child, now);
+        if ((*child)->wrapped.is_kept)
+            wrapped_child_poll(supervisor, *child, now);
 }
 
 struct child *supervisor_wait(struct supervisor *supervisor) {
@@ -286,7 +287,7 @@ struct child *supervisor_wait(struct supervisor *supervisor) {
     wait_for_news(supervisor);
     uint64_t now = clock_now();
     if (now - supervisor->last_look >= TICK) {
-        witness_sample(supervisor);
+        sampler_sample(supervisor);
         watchdog_look(supervisor, now);
         look_at_the_kept(supervisor, now);
     }
@@ -294,7 +295,7 @@ struct child *supervisor_wait(struct supervisor *supervisor) {
 }
 
 void supervisor_release(struct supervisor *supervisor, struct child *child) {
-    witness_release(supervisor, child);
+    sampler_release(supervisor, child);
     remove_tmpdir(supervisor, child);
     child->trial->workers--;
     drop_trial_if_unused(child->trial);
@@ -316,9 +317,9 @@ void supervisor_ask_to_stop(struct supervisor *supervisor) {
 void supervisor_abandon(struct supervisor *supervisor) {
     ARRAY_EACH (entry, supervisor->children) {
         struct child *child = *entry;
-        if (!has_ended(child) && !child->evidence.intervention)
-            child->evidence.intervention = INTERVENTION_ABANDONED;
-        child->kept.is_over = true;
+        if (!has_ended(child) && !child->evidence.kill_reason)
+            child->evidence.kill_reason = KILL_REASON_ABANDONED;
+        child->wrapped.is_over = true;
     }
 }
 
@@ -326,7 +327,7 @@ void supervisor_close(struct supervisor *supervisor) {
     supervisor_abandon(supervisor);
     for (struct child *child; (child = take_ended_child(supervisor));)
         supervisor_release(supervisor, child);
-    witness_close(supervisor);
+    sampler_close(supervisor);
     ARRAY_FREE(supervisor->children);
     close(supervisor->signals);
     close(supervisor->soft_shared);

@@ -20,7 +20,7 @@
 
 /* The strings are borrowed. */
 struct supervisor_settings {
-    struct orders orders;
+    struct worker_config config;
     const char *scratch;       /* it holds each worker's TMPDIR */
     const char *soft, *inject; /* or null */
     uint64_t seed;             /* for injections */
@@ -33,10 +33,10 @@ struct trial {
     uint64_t number;
     struct text text;
     struct program program;
-    struct stage *stage; /* null for a command */
+    struct trial_shm *shm; /* null for a command */
     unsigned workers;
     uint64_t stalled_since, stalled_at_count;             /* for the watchdog */
-    bool has_called, has_finding, is_spoiled, is_partial; /* for the campaign */
+    bool has_called, has_finding, is_tainted, is_partial; /* for the campaign */
 };
 
 struct child {
@@ -45,14 +45,14 @@ struct child {
     bool is_command;
     unsigned place; /* a command's, which names its TMPDIR: each new name would add to comgr's cache, and miss it */
     pid_t pid;
-    struct kept kept;
+    struct wrapped_child wrapped;
     int journal_descriptor; /* a command's stays open, for its children to find */
     uint64_t number, started;
     struct journal *journal;
     struct output output;
     bool has_stopped, has_died;
     uint64_t switched_at; /* when it last stopped or went on */
-    struct sighting sighting;
+    struct worker_samples observed;
 
     /* Once supervisor_wait has returned it. */
     struct evidence evidence;
@@ -70,8 +70,8 @@ struct supervisor {
     uint64_t trials, starts;
     uint64_t last_look, watching_since;
     ARRAY(struct child *) children;
-    ARRAY(struct footprint) recent; /* of workers that have ended */
-    unsigned unkillable;            /* workers that outlasted SIGKILL, and were given up on */
+    ARRAY(struct worker_snapshot) recent; /* of workers that have ended */
+    unsigned unkillable;                  /* workers that outlasted SIGKILL, and were given up on */
 };
 
 bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error);

@@ -41,7 +41,7 @@ static struct word path_of(const struct supervisor *supervisor, int descriptor) 
 /* The loader splits its lists at spaces and colons. */
 static struct word helper(const struct supervisor *supervisor, const char *name) {
     struct word result;
-    const char *helpers = supervisor->settings.orders.helpers;
+    const char *helpers = supervisor->settings.config.helpers;
     TEXT_SET(result.text, "%s/%s", strpbrk(helpers, " :") ? path_of(supervisor, supervisor->helpers).text : helpers,
              name);
     return result;
@@ -68,18 +68,18 @@ static void set_softgpu(const struct supervisor *supervisor, const struct child 
 }
 
 static void redirect_runtime(const struct supervisor *supervisor) {
-    const struct orders *orders = &supervisor->settings.orders;
-    bool soft = orders->backend == BACKEND_SOFT;
-    bool cuda = orders->backend == BACKEND_CUDA;
+    const struct worker_config *config = &supervisor->settings.config;
+    bool soft = config->backend == BACKEND_SOFT;
+    bool cuda = config->backend == BACKEND_CUDA;
     char beside[PATH_MAX];
     char hiprtc[PATH_MAX];
-    int folder = (int)(basename(orders->library) - orders->library);
-    TEXT_SET(beside, "%.*slibhiprtc.so.%d", folder, orders->library, orders->survey.major);
-    set(REDIRECT_CUDA_VARIABLE, cuda ? orders->library : NULL);
-    set(REDIRECT_HIP_VARIABLE, cuda ? NULL : orders->library);
+    int folder = (int)(basename(config->library) - config->library);
+    TEXT_SET(beside, "%.*slibhiprtc.so.%d", folder, config->library, config->capabilities.major);
+    set(REDIRECT_CUDA_VARIABLE, cuda ? config->library : NULL);
+    set(REDIRECT_HIP_VARIABLE, cuda ? NULL : config->library);
     set(REDIRECT_HIPRTC_VARIABLE, !cuda && root_resolve(beside, hiprtc) ? hiprtc : NULL);
-    set(REDIRECT_HSA_VARIABLE, orders->survey.rocr);
-    set(REDIRECT_COMGR_VARIABLE, soft ? orders->survey.compiler : NULL);
+    set(REDIRECT_HSA_VARIABLE, config->capabilities.rocr);
+    set(REDIRECT_COMGR_VARIABLE, soft ? config->capabilities.compiler : NULL);
     variable_put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
     variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
@@ -87,21 +87,21 @@ static void redirect_runtime(const struct supervisor *supervisor) {
 
 /* From 2.41 on, glibc refuses to dlopen a library that asks for an executable stack, unless the process began with one.
  */
-void variables_set_loader(const struct orders *orders, const char *first) {
-    if (orders->has_executable_stack)
+void variables_set_loader(const struct worker_config *config, const char *first) {
+    if (config->has_executable_stack)
         variable_put_first("GLIBC_TUNABLES", "glibc.rtld.execstack=2", ":");
-    root_links_export(&orders->root, first);
+    root_links_export(&config->root, first);
 }
 
 bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
-    return !child->is_command || settings->orders.backend == BACKEND_SOFT || settings->launcher.names_runtime;
+    return !child->is_command || settings->config.backend == BACKEND_SOFT || settings->launcher.names_runtime;
 }
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
-    preload(supervisor, LAUNCH_LOOKOUT_LIBRARY);
-    if (supervisor->settings.orders.backend != BACKEND_CUDA)
+    preload(supervisor, LAUNCH_CRASH_HANDLER_LIBRARY);
+    if (supervisor->settings.config.backend != BACKEND_CUDA)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
     if (variables_give_runtime(supervisor, child))
         redirect_runtime(supervisor);
@@ -113,7 +113,7 @@ void variables_set(const struct supervisor *supervisor, const struct child *chil
     supervisor_name_tmpdir(supervisor, child, tmpdir);
     set("TMPDIR", mkdir(tmpdir, 0700) == 0 ? tmpdir : settings->scratch);
     launcher_export(&settings->launcher);
-    if (settings->orders.backend == BACKEND_SOFT)
+    if (settings->config.backend == BACKEND_SOFT)
         set_softgpu(supervisor, child);
     if (child->is_command)
         set_for_command(supervisor, child);

@@ -4,7 +4,7 @@
 #include "supervisor/process/supervisor.h"
 
 /* What the loader needs for the runtime. `first`, and when to call it, are as for root_links_export. */
-void variables_set_loader(const struct orders *orders, const char *first);
+void variables_set_loader(const struct worker_config *config, const char *first);
 /* On hardware, a command gets the runtime under test only if the user named that. */
 bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child);
 void variables_set(const struct supervisor *supervisor, const struct child *child);

@@ -6,7 +6,7 @@
 
 /* After a GPU fault, how long a runtime gets to abort or return an error before it is taken to hang. */
 #define GRACE_AFTER_FAULT (1 * SECOND)
-#define GRACE_UNDER_KEEPER (10 * SECOND) /* for a traceback, or a debugger's stacks */
+#define GRACE_UNDER_SUBREAPER (10 * SECOND) /* for a traceback, or a debugger's stacks */
 #define PATIENCE_WITH_PEERS (2 * SECOND)
 #define LONGEST_BLINK (2 * SECOND)
 
@@ -42,27 +42,27 @@ static bool is_overdue(const struct supervisor *supervisor, const struct child *
 
 /* A command shows its progress by what it prints, and by the memory that it gets from the driver. One that is busy
  * when the time is up has not hung. */
-static enum intervention judge_command(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
+static enum kill_reason judge_command(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
     uint64_t heard = child->output.heard_at ? child->output.heard_at : child->started;
     heard = MAX(heard, MIN(child->journal->launch.allocated_at, now));
-    if (is_overdue(supervisor, child, heard, now) && child->journal->report.ending != ENDING_SIGNAL)
-        return INTERVENTION_HANG;
+    if (is_overdue(supervisor, child, heard, now) && child->journal->report.exit_reason != EXIT_REASON_SIGNAL)
+        return KILL_REASON_HANG;
     return supervisor->asked_to_stop && is_overdue(supervisor, child, supervisor->asked_to_stop, now)
-               ? INTERVENTION_ABANDONED
-               : INTERVENTION_NONE;
+               ? KILL_REASON_ABANDONED
+               : KILL_REASON_NONE;
 }
 
-static enum intervention judge_time(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
-    uint64_t grace = child->kept.is_kept ? GRACE_UNDER_KEEPER : GRACE_AFTER_FAULT;
+static enum kill_reason judge_time(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
+    uint64_t grace = child->wrapped.is_kept ? GRACE_UNDER_SUBREAPER : GRACE_AFTER_FAULT;
     if (child->output.failed_at && now > child->output.failed_at + grace)
-        return INTERVENTION_HANG;
+        return KILL_REASON_HANG;
     if (child->has_stopped)
-        return is_overdue(supervisor, child, 0, now) ? INTERVENTION_STOPPED : INTERVENTION_NONE;
+        return is_overdue(supervisor, child, 0, now) ? KILL_REASON_STOPPED : KILL_REASON_NONE;
     if (child->is_command)
         return judge_command(supervisor, child, now);
     if (is_overdue(supervisor, child, busy_since(child, now), now))
-        return INTERVENTION_HANG;
-    return is_overdue(supervisor, child, idle_since(child, now), now) ? INTERVENTION_STALL : INTERVENTION_NONE;
+        return KILL_REASON_HANG;
+    return is_overdue(supervisor, child, idle_since(child, now), now) ? KILL_REASON_STALL : KILL_REASON_NONE;
 }
 
 /* Whether all its unfinished threads wait for peers. Adds up their entries, to show any progress between looks. */
@@ -97,10 +97,10 @@ void watchdog_look(struct supervisor *supervisor, uint64_t now) {
     supervisor->last_look = now;
     ARRAY_EACH (entry, supervisor->children) {
         struct child *child = *entry;
-        if (child->evidence.intervention)
+        if (child->evidence.kill_reason)
             continue;
-        child->evidence.intervention = judge_time(supervisor, child, now);
-        if (!child->evidence.intervention && !child->is_command && is_deadlocked(supervisor, child->trial, now))
-            child->evidence.intervention = INTERVENTION_DEADLOCK;
+        child->evidence.kill_reason = judge_time(supervisor, child, now);
+        if (!child->evidence.kill_reason && !child->is_command && is_deadlocked(supervisor, child->trial, now))
+            child->evidence.kill_reason = KILL_REASON_DEADLOCK;
     }
 }

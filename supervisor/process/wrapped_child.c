@@ -16,29 +16,29 @@ static pid_t if_below(const struct child *child, pid_t pid) {
     return !child->has_died && family_is_below(pid, child->pid) ? pid : 0;
 }
 
-pid_t kept_process(struct child *child) {
+pid_t wrapped_child_process(struct child *child) {
     const struct launch *launch = &child->journal->launch;
     if (!child->is_command)
         return if_below(child, launch->pid);
-    pid_t crashed = child->journal->report.ending == ENDING_SIGNAL ? if_below(child, launch->crashed_pid) : 0;
+    pid_t crashed = child->journal->report.exit_reason == EXIT_REASON_SIGNAL ? if_below(child, launch->crashed_pid) : 0;
     struct relatives family = crashed || child->has_died ? (struct relatives){0} : family_below(child->pid);
     pid_t user = crashed;
     ARRAY_EACH (member, family.members)
         user = family_has_runtime(*member) ? *member : user;
     ARRAY_FREE(family.members);
-    child->kept.gpu_user = user ? user : child->kept.gpu_user;
+    child->wrapped.gpu_user = user ? user : child->wrapped.gpu_user;
     return user ? user : if_below(child, launch->pid ? launch->pid : launch->first_pid);
 }
 
-pid_t kept_pid(const struct child *child) {
+pid_t wrapped_child_pid(const struct child *child) {
     const struct launch *launch = &child->journal->launch;
-    return child->kept.gpu_user ?: launch->pid ?: launch->first_pid ?: child->pid;
+    return child->wrapped.gpu_user ?: launch->pid ?: launch->first_pid ?: child->pid;
 }
 
-int kept_status(const struct child *child, int keepers) {
+int wrapped_child_status(const struct child *child, int subreaper_status) {
     const struct launch *launch = &child->journal->launch;
     if (!launch->first_has_ended)
-        return keepers;
+        return subreaper_status;
     return launch->has_exited && !launch_is_direct(launch) ? W_EXITCODE(launch->exit_status, 0) : launch->first_status;
 }
 
@@ -63,8 +63,8 @@ static void unwind(const struct supervisor *supervisor, struct child *child, pid
         TEXT_SET(child->backtrace.problem, "No backtrace: the process was dead already. If it ran under a debugger, "
                                            "see stderr.txt.");
     } else if (family_is_traced(pid) || stop(pid)) {
-        child->kept.unwound_group = getpgid(pid);
-        unwind_process(&(struct unwind_request){pid, supervisor->settings.orders.helpers, report->tid, report->pc,
+        child->wrapped.unwound_group = getpgid(pid);
+        unwind_process(&(struct unwind_request){pid, supervisor->settings.config.helpers, report->tid, report->pc,
                                                 child->is_command},
                        &child->backtrace);
     } else {
@@ -75,13 +75,13 @@ static void unwind(const struct supervisor *supervisor, struct child *child, pid
 /* The process goes on to die, and only the command's status will tell whether that was a failure. */
 static void take_crash(const struct supervisor *supervisor, struct child *child) {
     struct journal *journal = child->journal;
-    struct kept *kept = &child->kept;
+    struct wrapped_child *kept = &child->wrapped;
     kept->crash = journal->report;
     kept->crashed_pid = kept->gpu_user = journal->launch.crashed_pid;
     pid_t pid = if_below(child, kept->crashed_pid);
     unwind(supervisor, child, pid, &kept->crash);
     kept->crash.pc = backtrace_first_interruption(&child->backtrace, kept->crash.tid, kept->crash.pc);
-    __atomic_store_n(&journal->report.ending, ENDING_NONE, __ATOMIC_RELEASE);
+    __atomic_store_n(&journal->report.exit_reason, EXIT_REASON_NONE, __ATOMIC_RELEASE);
     journal->report_is_claimed = false;
     if (pid)
         kill(pid, SIGCONT);
@@ -89,32 +89,32 @@ static void take_crash(const struct supervisor *supervisor, struct child *child)
 
 /* A worker that gives up stops itself, and one that hangs is stopped here: a debugger takes either for its cue. */
 static bool is_left_to_tracer(struct child *child, uint64_t now) {
-    if (child->kept.left_to_tracer)
-        return now - child->kept.left_to_tracer < PATIENCE_WITH_TRACER;
-    pid_t pid = kept_process(child);
+    if (child->wrapped.left_to_tracer)
+        return now - child->wrapped.left_to_tracer < PATIENCE_WITH_TRACER;
+    pid_t pid = wrapped_child_process(child);
     if (launch_never_began(&child->journal->launch) || (pid && !family_is_traced(pid)))
         return false;
-    if (pid && child->evidence.intervention)
+    if (pid && child->evidence.kill_reason)
         kill(pid, SIGSTOP);
-    child->kept.left_to_tracer = now;
+    child->wrapped.left_to_tracer = now;
     return true;
 }
 
-void kept_look(const struct supervisor *supervisor, struct child *child, uint64_t now) {
-    enum journal_ending ending = __atomic_load_n(&child->journal->report.ending, __ATOMIC_ACQUIRE);
-    if (child->is_command && ending == ENDING_SIGNAL && !child->evidence.intervention)
+void wrapped_child_poll(const struct supervisor *supervisor, struct child *child, uint64_t now) {
+    enum exit_reason exit_reason = __atomic_load_n(&child->journal->report.exit_reason, __ATOMIC_ACQUIRE);
+    if (child->is_command && exit_reason == EXIT_REASON_SIGNAL && !child->evidence.kill_reason)
         take_crash(supervisor, child);
-    else if (!child->kept.is_over && (ending || child->evidence.intervention))
-        child->kept.is_over = !child->journal->launch.is_wrapped || ending == ENDING_CUT_SHORT ||
-                              child->evidence.intervention > INTERVENTION_STALL || !is_left_to_tracer(child, now);
+    else if (!child->wrapped.is_over && (exit_reason || child->evidence.kill_reason))
+        child->wrapped.is_over = !child->journal->launch.is_wrapped || exit_reason == EXIT_REASON_CUT_SHORT ||
+                                 child->evidence.kill_reason > KILL_REASON_STALL || !is_left_to_tracer(child, now);
 }
 
-void kept_take_backtrace(const struct supervisor *supervisor, struct child *child) {
-    if (child->kept.crashed_pid && (!child->evidence.intervention || child->output.failed_at))
+void wrapped_child_take_backtrace(const struct supervisor *supervisor, struct child *child) {
+    if (child->wrapped.crashed_pid && (!child->evidence.kill_reason || child->output.failed_at))
         return;
-    pid_t pid = kept_process(child);
-    if (pid && child->evidence.intervention && !child->journal->report.ending && family_is_stopped(pid))
-        child->evidence.intervention = INTERVENTION_STOPPED;
+    pid_t pid = wrapped_child_process(child);
+    if (pid && child->evidence.kill_reason && !child->journal->report.exit_reason && family_is_stopped(pid))
+        child->evidence.kill_reason = KILL_REASON_STOPPED;
     else
         unwind(supervisor, child, pid, &child->journal->report);
 }

@@ -9,7 +9,7 @@
 struct child;
 struct supervisor;
 
-struct kept {
+struct wrapped_child {
     bool is_kept;
     bool is_over;            /* its evidence can be taken */
     uint64_t left_to_tracer; /* since when a debugger has had its turn, or 0 */
@@ -20,12 +20,12 @@ struct kept {
 };
 
 /* The process whose memory and stacks matter, or 0 if it can't be reached. */
-pid_t kept_process(struct child *child);
+pid_t wrapped_child_process(struct child *child);
 /* The same, for the record: it may be dead. */
-pid_t kept_pid(const struct child *child);
+pid_t wrapped_child_pid(const struct child *child);
 /* The wait status of the worker or command, as far as it is known, from its keeper's. */
-int kept_status(const struct child *child, int keepers);
+int wrapped_child_status(const struct child *child, int subreaper_status);
 /* At every tick. */
-void kept_look(const struct supervisor *supervisor, struct child *child, uint64_t now);
+void wrapped_child_poll(const struct supervisor *supervisor, struct child *child, uint64_t now);
 /* For one that is over, and about to be killed. */
-void kept_take_backtrace(const struct supervisor *supervisor, struct child *child);
+void wrapped_child_take_backtrace(const struct supervisor *supervisor, struct child *child);

@@ -68,14 +68,15 @@ static void write_program(const void *context, struct text *text) {
 
 /* A trial of one worker, beside the one that is to come next. */
 static const struct finding *hit_now(const char *kind, unsigned site, size_t output_size) {
-    struct incident incident = {FATE_FINDING, "It failed.", .op = OP_MAP, .class = CLASS_INVALID,
+    struct incident incident = {OUTCOME_FINDING, "It failed.", .op = OP_MAP, .class = CLASS_INVALID,
                                 .of_command = in_command};
-    struct footprint own = {.worker = ++run.starts, .pid = (int)run.starts, .began = run.ended - 1, .ended = run.ended};
-    struct footprint next = {.worker = run.starts + 1, .began = own.began};
-    struct company company = {0};
+    struct worker_snapshot own = {
+        .worker = ++run.starts, .pid = (int)run.starts, .began = run.ended - 1, .ended = run.ended};
+    struct worker_snapshot next = {.worker = run.starts + 1, .began = own.began};
+    struct neighbours neighbours = {0};
     struct text output = {0};
     const struct finding *first;
-    *ARRAY_PUSH(company.workers) = &next;
+    *ARRAY_PUSH(neighbours.workers) = &next;
     text_print(&output, "%*s", (int)output_size, "");
     signature_set(&incident.signature, FIELD_KIND, kind);
     TEXT_SET(incident.signature.fields[FIELD_SITE], "site-%u", site);
@@ -84,13 +85,13 @@ static const struct finding *hit_now(const char *kind, unsigned site, size_t out
                                 .output = &output,
                                 .backtrace = &backtrace,
                                 .moment = run.ended,
-                                .footprint = &own,
-                                .company = &company};
+                                .snapshot = &own,
+                                .neighbours = &neighbours};
     (in_command ? &run.of_command : &run.of_programs)->counted++;
     series_add(&run.trials_over_time, run.ended - run.began, 1);
     assert_true(
         run_record(&run, &evidence, &incident, ++run.trials, (struct program_source){write_program}, &first, &error));
-    ARRAY_FREE(company.workers);
+    ARRAY_FREE(neighbours.workers);
     text_free(&output);
     return first;
 }

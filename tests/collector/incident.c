@@ -39,7 +39,7 @@ static void start(enum operation_id op, enum rule_id rule) {
 
 /* The frames of the worker's handler, of the C library, and then the one given. */
 static void crash_in(int number, struct frame frame) {
-    journal->report = (struct journal_report){ENDING_SIGNAL, TID, .signal = number, .pc = PC};
+    journal->report = (struct journal_report){EXIT_REASON_SIGNAL, TID, .signal = number, .pc = PC};
     struct stack *stack = ARRAY_PUSH(backtrace.stacks);
     stack->tid = TID;
     *ARRAY_PUSH(stack->frames) = (struct frame){PC, 1, "libc.so.6"};
@@ -54,15 +54,15 @@ static const struct frame in_softgpu = {0x7f005678, 0x5678, "libhsa-runtime64.so
 static void expect_finding(const char *fields) {
     struct text text = {0};
     incident_judge(&evidence, &incident);
-    assert_int_equal(incident.fate, FATE_FINDING);
+    assert_int_equal(incident.outcome, OUTCOME_FINDING);
     signature_print_fields(&incident.signature, &text);
     assert_string_equal(text_string(&text), fields);
     text_free(&text);
 }
 
-static void expect_fate(enum fate fate) {
+static void expect_outcome(enum worker_outcome outcome) {
     incident_judge(&evidence, &incident);
-    assert_int_equal(incident.fate, fate);
+    assert_int_equal(incident.outcome, outcome);
 }
 
 TEST(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight) {
@@ -76,12 +76,12 @@ TEST(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight) {
     start(OP_STREAM_SYNC, RULE_OK);
     log_read_line(&facts,
                   FAULT("0x7e0000002000(may not be exact address)", "Page not present or supervisor privilege"));
-    journal->report = (struct journal_report){ENDING_FINDING, TID, "gpu-fault", "illegal-address"};
+    journal->report = (struct journal_report){EXIT_REASON_FINDING, TID, "gpu-fault", "illegal-address"};
     expect_finding(fields);
 
     start(OP_FREE, RULE_OK);
     log_read_line(&facts, NOT_PRESENT);
-    evidence.intervention = INTERVENTION_HANG;
+    evidence.kill_reason = KILL_REASON_HANG;
     expect_finding(fields);
 }
 
@@ -137,7 +137,7 @@ TEST(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse
         go_on(0, (struct journal_entry){.op = OP_RESERVE, .rule = RULE_RESERVE_OK, .arguments = {0x4000}});
         go_on(cases[i].made, (struct journal_entry){.op = OP_UNMAP, .rule = RULE_UNMAP_OK, .arguments = {INSIDE}});
         crash_in(SIGSEGV, in_hip);
-        expect_fate(FATE_FINDING);
+        expect_outcome(OUTCOME_FINDING);
         assert_string_equal(incident.signature.fields[FIELD_RULE], cases[i].rule);
         assert_string_equal(incident.signature.fields[FIELD_OP], "unmap");
     }
@@ -146,11 +146,11 @@ TEST(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse
 TEST(our_own_failures_are_never_findings) {
     start(OP_MAP, RULE_MAP_OK);
     crash_in(SIGSEGV, in_softgpu);
-    expect_fate(FATE_HARNESS_ERROR);
+    expect_outcome(OUTCOME_HARNESS_ERROR);
     start(OP_MAP, RULE_MAP_OK);
     log_read_line(&facts, "softgpu: unsupported: the kernel x with 3 arguments");
     evidence.wait_status = 3 << 8;
-    expect_fate(FATE_HARNESS_ERROR);
+    expect_outcome(OUTCOME_HARNESS_ERROR);
 }
 
 #define ASSERTION(function, expression)                                                                                \
@@ -207,7 +207,7 @@ TEST(an_assertion_in_the_runtime_is_named_by_its_place_whichever_valid_call_or_t
     start(OP_MALLOC, RULE_OK);
     PRINT(SCRATCH_ASSERTION);
     crash_in(SIGABRT, in_softgpu);
-    expect_fate(FATE_HARNESS_ERROR);
+    expect_outcome(OUTCOME_HARNESS_ERROR);
 }
 
 static const char *reason_to_stop(void) {
@@ -227,7 +227,7 @@ TEST(each_sign_of_a_reset_is_a_reason_to_stop) {
     assert_contains(reason_to_stop(), "a reset");
 
     start(OP_FILL, RULE_DATA);
-    journal->report = (struct journal_report){ENDING_FINDING, TID, "gpu-exception", "launch-failure"};
+    journal->report = (struct journal_report){EXIT_REASON_FINDING, TID, "gpu-exception", "launch-failure"};
     assert_contains(reason_to_stop(), "a reset");
     evidence.vendor = VENDOR_CUDA;
     assert_null(reason_to_stop());
@@ -236,12 +236,12 @@ TEST(each_sign_of_a_reset_is_a_reason_to_stop) {
 TEST(deaths_that_the_runtime_did_not_cause_are_not_findings) {
     start(OP_MAP, RULE_MAP_OK);
     evidence.wait_status = SIGKILL;
-    expect_fate(FATE_INTERRUPTED);
+    expect_outcome(OUTCOME_INTERRUPTED);
     journal->kill_is_planned = true;
-    expect_fate(FATE_KILLED);
+    expect_outcome(OUTCOME_KILLED);
     crash_in(SIGSEGV, in_hip);
     journal->report.sent_from_outside = true;
-    expect_fate(FATE_INTERRUPTED);
+    expect_outcome(OUTCOME_INTERRUPTED);
 }
 
 TEST(an_exit_from_inside_a_call_is_a_crash) {
@@ -252,7 +252,7 @@ TEST(an_exit_from_inside_a_call_is_a_crash) {
 TEST(whatever_follows_an_injection_is_marked) {
     start(OP_STREAM_SYNC, RULE_OK);
     log_read_line(&facts, "softgpu: injected hang at copy");
-    evidence.intervention = INTERVENTION_HANG;
+    evidence.kill_reason = KILL_REASON_HANG;
     expect_finding("kind=hang reason=no-return injected=true site=softgpu:copy");
     start(OP_MAP, RULE_MAP_OK);
     log_read_line(&facts, "softgpu: injected fail at queue-create");

@@ -7,22 +7,22 @@ enum { WORKERS = 3 };
 
 /* The first `hits` of three workers fail, `gap` apart. Returns the incidents. */
 static uint64_t incidents_of(const char *kind, bool injected, int hits, uint64_t gap) {
-    struct together together = {0};
+    struct incident_group groups = {0};
     for (int worker = 1; worker <= hits; worker++) {
         json_t *line = json_pack("{sssssbsi}", "id", "a", "kind", kind, "injected", injected, "worker", worker);
         for (int other = 1; other <= WORKERS; other++)
             if (other != worker)
                 json_array_append_new(json_need_array(line, "others"),
                                       json_pack("{sisb}", "worker", other, "ended", other < worker));
-        together_add(&together, line, (uint64_t)worker * gap);
+        incident_group_add(&groups, line, (uint64_t)worker * gap);
         json_decref(line);
     }
-    together_settle(&together);
+    incident_group_settle(&groups);
     json_t *summary = json_pack("{s[{sssi}]}", "findings", "id", "a", "count", hits);
-    together_apply(&together, summary);
+    incident_group_apply(&groups, summary);
     uint64_t count = json_get_count(json_array_get(json_object_get(summary, "findings"), 0), "count");
     json_decref(summary);
-    together_free(&together);
+    incident_group_free(&groups);
     return count;
 }
 

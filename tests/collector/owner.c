@@ -8,11 +8,11 @@
 #define BASE UINT64_C(0x7f0000000000)
 #define NOW (100 * SECOND)
 
-static struct footprint holding(uint64_t address, uint64_t size, uint64_t born, uint64_t died) {
-    struct footprint footprint = {.worker = 1, .began = 1};
-    *ARRAY_PUSH(footprint.ranges) =
+static struct worker_snapshot holding(uint64_t address, uint64_t size, uint64_t born, uint64_t died) {
+    struct worker_snapshot snapshot = {.worker = 1, .began = 1};
+    *ARRAY_PUSH(snapshot.ranges) =
         (struct journal_range){address, size, born, died, OP_MALLOC, died ? OP_FREE : OP_NONE};
-    return footprint;
+    return snapshot;
 }
 
 static void expect(json_t *owner, const char *class) {
@@ -20,15 +20,15 @@ static void expect(json_t *owner, const char *class) {
     json_decref(owner);
 }
 
-static void expect_within(uint64_t address, struct footprint footprint, const char *class) {
-    expect(owner_within((struct fault){address, NOW, true}, &footprint), class);
-    footprint_free(&footprint);
+static void expect_within(uint64_t address, struct worker_snapshot snapshot, const char *class) {
+    expect(owner_within((struct fault){address, NOW, true}, &snapshot), class);
+    worker_snapshot_free(&snapshot);
 }
 
-static void expect_among(struct fault fault, struct footprint other, const char *class) {
-    const struct footprint *list[] = {&other};
-    expect(owner_among(fault, &(struct company){{list, 1, 1}}), class);
-    footprint_free(&other);
+static void expect_among(struct fault fault, struct worker_snapshot other, const char *class) {
+    const struct worker_snapshot *list[] = {&other};
+    expect(owner_among(fault, &(struct neighbours){{list, 1, 1}}), class);
+    worker_snapshot_free(&other);
 }
 
 TEST(a_range_counts_as_it_was_at_the_moment_of_the_fault) {
@@ -41,9 +41,9 @@ TEST(a_range_counts_as_it_was_at_the_moment_of_the_fault) {
 }
 
 TEST(an_address_that_was_used_again_is_its_latest_holders) {
-    struct footprint footprint = holding(BASE, MIB, 1, 2);
-    *ARRAY_PUSH(footprint.ranges) = (struct journal_range){BASE, MIB, 3, 0, OP_HOST_ALLOC};
-    expect_within(BASE, footprint, "live");
+    struct worker_snapshot snapshot = holding(BASE, MIB, 1, 2);
+    *ARRAY_PUSH(snapshot.ranges) = (struct journal_range){BASE, MIB, 3, 0, OP_HOST_ALLOC};
+    expect_within(BASE, snapshot, "live");
 }
 
 TEST(a_match_that_chance_explains_names_nobody) {
@@ -65,15 +65,15 @@ TEST(one_match_among_many_hits_is_chance_and_many_matches_are_not) {
 TEST(the_stated_chance_is_what_unrelated_addresses_meet) {
     enum { WORKERS = 7, FAULTS = 40000 };
     struct random random = {1};
-    struct footprint workers[WORKERS];
-    struct company company = {0};
+    struct worker_snapshot workers[WORKERS];
+    struct neighbours neighbours = {0};
     for (size_t i = 0; i < WORKERS; i++) {
         workers[i] = holding(BASE + 100 * GIB * i, GIB, 1, 0);
-        *ARRAY_PUSH(company.workers) = &workers[i];
+        *ARRAY_PUSH(neighbours.workers) = &workers[i];
     }
     double matches = 0, chance = 0;
     for (int i = 0; i < FAULTS; i++) {
-        json_t *owner = owner_among((struct fault){BASE + random_below(&random, TIB), NOW, true}, &company);
+        json_t *owner = owner_among((struct fault){BASE + random_below(&random, TIB), NOW, true}, &neighbours);
         if (json_has_text(owner, "class", "other-worker")) {
             matches++;
             chance = json_get_real(owner, "chance");
@@ -82,25 +82,25 @@ TEST(the_stated_chance_is_what_unrelated_addresses_meet) {
     }
     assert_true(matches / FAULTS > 0.8 * chance && matches / FAULTS < 1.2 * chance);
     for (size_t i = 0; i < WORKERS; i++)
-        footprint_free(&workers[i]);
-    ARRAY_FREE(company.workers);
+        worker_snapshot_free(&workers[i]);
+    ARRAY_FREE(neighbours.workers);
 }
 
 TEST(a_stored_footprint_is_small_and_covers_all_that_the_worker_held) {
     struct random random = {2};
-    struct footprint fine = {.began = 1};
+    struct worker_snapshot fine = {.began = 1};
     for (int i = 0; i < 500; i++)
         *ARRAY_PUSH(fine.ranges) = (struct journal_range){BASE + random_below(&random, 64 * GIB),
                                                           random_between(&random, 1, 8 * MIB), 1, 0, OP_MALLOC};
-    struct footprint coarse = footprint_coarsen(&fine);
+    struct worker_snapshot coarse = worker_snapshot_coarsen(&fine);
     assert_true(coarse.ranges.count <= 24);
     ARRAY_EACH (range, fine.ranges) {
         json_t *owner = owner_within((struct fault){range->address + range->size - 1, NOW, true}, &coarse);
         assert_true(json_has_text(owner, "class", "live") || json_has_text(owner, "class", "among-buffers"));
         json_decref(owner);
     }
-    footprint_free(&fine);
-    footprint_free(&coarse);
+    worker_snapshot_free(&fine);
+    worker_snapshot_free(&coarse);
 }
 
 int main(void) {

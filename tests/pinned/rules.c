@@ -24,7 +24,7 @@ struct ruled_calls {
 };
 
 static struct shared {
-    struct orders orders;
+    struct worker_config config;
     struct ruled_calls by_worker;
 } * shared;
 static struct worker worker;
@@ -57,19 +57,19 @@ static void run_worker(const struct program *program) {
     worker.program = program;
     worker.process = program->sections.items[0].process;
     worker.host = &host;
-    worker.stage = stage_create(&shared->orders, program, &(struct text){0}, &descriptor, &error);
+    worker.shm = trial_shm_create(&shared->config, program, &(struct text){0}, &descriptor, &error);
     worker.journal = journal_create(1, &descriptor, &error);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     alarm(MOST_SECONDS);
-    ending_install(worker.journal);
-    ending_redirect(leave);
-    worker.runtime = worker_open_runtime(&shared->orders, &error);
+    worker_exit_install(worker.journal);
+    worker_exit_redirect(leave);
+    worker.runtime = worker_open_runtime(&shared->config, &error);
     worker_run(&worker);
 }
 
-static void survey(const struct program *program) {
+static void capabilities(const struct program *program) {
     (void)program;
-    survey_run(subject_open(), &shared->orders.survey);
+    capabilities_probe(target_runtime_open(), &shared->config.capabilities);
 }
 
 static bool passes_in_child(void (*work)(const struct program *), const struct program *program) {
@@ -157,15 +157,16 @@ TEST(each_call_of_the_corpus_keeps_its_rule) {
 
 int main(int count, char **arguments) {
     setenv(SOFTGPU_SHAPE_VARIABLE, "gpus=2", 1);
-    subject = subject_on_softgpu("6.3.3");
+    target_runtime = target_runtime_on_softgpu("6.3.3");
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    struct orders *orders = &shared->orders;
-    *orders = (struct orders){.backend = BACKEND_SOFT, .helpers = TEST_HELPERS_DIR, .worst_class = CLASS_UNDEFINED};
-    TEXT_SET(orders->library, "%s", subject.options.library);
-    if (!passes_in_child(survey, NULL))
+    struct worker_config *config = &shared->config;
+    *config =
+        (struct worker_config){.backend = BACKEND_SOFT, .helpers = TEST_HELPERS_DIR, .worst_class = CLASS_UNDEFINED};
+    TEXT_SET(config->library, "%s", target_runtime.options.library);
+    if (!passes_in_child(capabilities, NULL))
         return EXIT_FAILURE;
-    orders_derive_target(orders);
-    orders->target.memory_budget = orders->target.device_memory / 4;
+    worker_config_derive_target(config);
+    config->target.memory_budget = config->target.device_memory / 4;
     if (count > 1 && strcmp(arguments[1], "--print") == 0) {
         puts("# A program, and then LINE:RULE for its calls.");
         run_corpus(print_rules);

@@ -314,7 +314,7 @@ TEST(nothing_is_held_against_an_object_after_an_unspecified_call) {
     const char *program = RESERVED "unmap addr=p size=1gran;address_free addr=p size=4gran";
     assert_true(on_hip(program).trusted);
     assert_false(on(VENDOR_CUDA, 1300, always_succeed, program).trusted);
-    assert_int_equal(on_hip(OPEN "unmap addr=p size=3gran;fill addr=p size=1").skip, SKIP_SPOILED);
+    assert_int_equal(on_hip(OPEN "unmap addr=p size=3gran;fill addr=p size=1").skip, SKIP_TAINTED);
     assert_false(on_hip(BUFFER "free addr=d;free addr=d;malloc size=1").trusted);
 }
 
@@ -326,7 +326,7 @@ TEST(unspecified_access_leaves_a_mapping_unused_until_the_clean_up_unmaps_it) {
     };
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         struct rehearsal rehearsal = on_hip(programs[i]);
-        assert_int_equal(rehearsal.skip, SKIP_SPOILED);
+        assert_int_equal(rehearsal.skip, SKIP_TAINTED);
         assert_int_equal(rehearsal.ops[OP_UNMAP] + rehearsal.ops[OP_RELEASE] + rehearsal.ops[OP_ADDRESS_FREE], 3);
     }
 }

@@ -5,7 +5,7 @@
 
 enum { SIZE = 4096 };
 
-static struct board *board;
+static struct shared_table *shared_table;
 static struct process {
     struct model model;
     struct call call;
@@ -68,17 +68,17 @@ static void share(void) {
     fill(&exporter, 1000);
     struct object *descriptor = make_from(&exporter, OP_EXPORT, ARG_HANDLE, handle);
     make_from(&exporter, OP_SEND, ARG_FD, descriptor);
-    prepare(&importer, OP_RECEIVE)->received = board_parcel(&exporter.model, descriptor);
+    prepare(&importer, OP_RECEIVE)->received = shared_table_describe(&exporter.model, descriptor);
     map(&importer, make_from(&importer, OP_IMPORT, ARG_FD, make(&importer)));
 }
 
 static int set_up(void **state) {
     (void)state;
     struct target target = {VENDOR_HIP, 603, 1, FEATURE_ALL, SIZE, SIZE, GIB, GIB};
-    board = memory_new(1, sizeof *board);
+    shared_table = memory_new(1, sizeof *shared_table);
     model_init(&exporter.model, &target, 1);
     model_init(&importer.model, &target, 1);
-    exporter.model.board = importer.model.board = board;
+    exporter.model.shared_table = importer.model.shared_table = shared_table;
     return 0;
 }
 
@@ -88,7 +88,7 @@ static int tear_down(void **state) {
     call_free(&importer.call);
     model_free(&exporter.model);
     model_free(&importer.model);
-    free(board);
+    free(shared_table);
     return 0;
 }
 
@@ -122,7 +122,7 @@ TEST(writes_with_no_hand_over_leave_the_bytes_unknown_to_both) {
 }
 
 TEST(with_a_full_board_shared_bytes_go_unchecked) {
-    board->taken = BOARD_NOTICES;
+    shared_table->taken = SHARED_TABLE_ENTRIES;
     share();
     wait_for_work(&exporter);
     assert_int_equal(check(&exporter) + check(&importer), 0);

@@ -16,7 +16,7 @@
 enum { SIZE = 10000, NON_BLOCKING = 1, SHAREABLE = 1, READ = 1, READ_WRITE = 3 };
 
 static struct runtime *runtime;
-static struct survey survey;
+static struct capabilities capabilities;
 
 static void wait_for_device(void) {
     assert_int_equal(runtime->calls->device_sync(runtime), RUNTIME_OK);
@@ -24,14 +24,14 @@ static void wait_for_device(void) {
 
 static const void *kernel_image(void) {
     struct error error;
-    CALL(device_properties, &survey.device, 0);
-    const void *image = survey_kernel_image(subject.options.backend, &survey, &error);
+    CALL(device_properties, &capabilities.device, 0);
+    const void *image = capabilities_kernel_image(target_runtime.options.backend, &capabilities, &error);
     assert_non_null(image);
     return image;
 }
 
 static void open_with_kernels(void) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     CALL(load_kernels, kernel_image());
 }
 
@@ -55,7 +55,7 @@ static void assert_holds_byte(uint64_t address, uint64_t size, uint8_t value) {
 }
 
 TEST(a_cold_start_describes_the_device_and_makes_a_stream) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     int count = 0;
     uint64_t stream = 0;
     struct runtime_device device = {0};
@@ -65,18 +65,18 @@ TEST(a_cold_start_describes_the_device_and_makes_a_stream) {
     CALL(stream_create, &stream, NON_BLOCKING, 0);
     assert_true(count > 0 && stream && device.name[0]);
     assert_in_range(device.memory, 256 * MIB, TIB);
-    assert_true(text_starts_with(device.target, subject.release ? "gfx" : "sm_"));
+    assert_true(text_starts_with(device.target, target_runtime.release ? "gfx" : "sm_"));
     CALL(stream_destroy, stream);
 }
 
 TEST(versions_and_statuses_have_their_names) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     assert_string_equal(runtime->calls->status_name(runtime, RUNTIME_INVALID_VALUE),
-                        subject.release ? "hipErrorInvalidValue" : "CUDA_ERROR_INVALID_VALUE");
+                        target_runtime.release ? "hipErrorInvalidValue" : "CUDA_ERROR_INVALID_VALUE");
     int major = 0, minor = 0, patch = 0;
     CALL(version, &major, &minor, &patch);
-    if (subject.release)
-        assert_true(major == subject.release->major && minor == subject.release->minor);
+    if (target_runtime.release)
+        assert_true(major == target_runtime.release->major && minor == target_runtime.release->minor);
     else
         assert_true(major >= 10 && major < 100 && minor < 10);
 }
@@ -115,13 +115,13 @@ static void copy_around(const uint64_t host[3], uint64_t stream) {
 }
 
 TEST(copies_carry_pageable_memory_in_every_direction) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     static unsigned char host[3][SIZE];
     copy_around((uint64_t[]){(uint64_t)host[0], (uint64_t)host[1], (uint64_t)host[2]}, 0);
 }
 
 TEST(asynchronous_copies_carry_pinned_memory_in_every_direction) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     uint64_t host[3] = {0}, stream = 0;
     for (size_t i = 0; i < COUNT_OF(host); i++)
         CALL(host_alloc, &host[i], SIZE);
@@ -181,7 +181,7 @@ static void *fill_in_a_thread(void *argument) {
 }
 
 TEST(new_threads_work_on_device_0_unasked) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     struct filler fillers[3];
     for (size_t i = 0; i < COUNT_OF(fillers); i++)
         fillers[i] = (struct filler){.image = kernel_image(), .launch = pattern_at(0, SIZE, 0)};
@@ -240,7 +240,7 @@ static void check_and_remove(struct mapping mapping) {
 
 /* Even a stub checks the fields that it is given. */
 TEST(allocation_properties_are_laid_out_as_the_release_reads_them) {
-    runtime = subject_open();
+    runtime = target_runtime_open();
     uint64_t granularity = 0, handle = 0;
     CALL(granularity, &granularity, &(struct runtime_allocation){1, 1}, 0);
     CALL(create, &handle, granularity ? granularity : 2 * MIB, &(struct runtime_allocation){1, 1}, 0);
@@ -263,7 +263,7 @@ TEST(a_mapping_keeps_its_data_and_reports_its_access_and_handle) {
 }
 
 TEST(an_imported_handle_shows_the_same_memory) {
-    subject.options.import_by_value = subject.release && subject.release->major >= 7;
+    target_runtime.options.import_by_value = target_runtime.release && target_runtime.release->major >= 7;
     open_with_kernels();
     struct mapping original = filled_mapping(SHAREABLE), imported = {.size = original.size};
     int descriptor = -1;
@@ -275,7 +275,7 @@ TEST(an_imported_handle_shows_the_same_memory) {
     assert_int_equal(close(descriptor), 0);
 }
 
-static int run_on(struct subject tested) {
+static int run_on(struct target_runtime tested) {
     const struct CMUnitTest everywhere[] = {
         cmocka_unit_test(a_cold_start_describes_the_device_and_makes_a_stream),
         cmocka_unit_test(versions_and_statuses_have_their_names),
@@ -290,19 +290,19 @@ static int run_on(struct subject tested) {
     };
     const struct CMUnitTest vmm = cmocka_unit_test(a_mapping_keeps_its_data_and_reports_its_access_and_handle);
     const struct CMUnitTest sharing = cmocka_unit_test(an_imported_handle_shows_the_same_memory);
-    int failures = subject_run(tested, everywhere, COUNT_OF(everywhere));
+    int failures = target_runtime_run(tested, everywhere, COUNT_OF(everywhere));
     if (!tested.release || tested.release->vmm)
-        failures += subject_run(tested, &vmm, 1);
+        failures += target_runtime_run(tested, &vmm, 1);
     if (!tested.release || tested.release->sharing)
-        failures += subject_run(tested, &sharing, 1);
+        failures += target_runtime_run(tested, &sharing, 1);
     return failures;
 }
 
 int main(int count, char **arguments) {
     if (count == 3 && strcmp(arguments[1], "cuda") == 0)
-        return run_on((struct subject){.options = {BACKEND_CUDA, arguments[2]}}) != 0;
+        return run_on((struct target_runtime){.options = {BACKEND_CUDA, arguments[2]}}) != 0;
     if (count == 2)
-        return run_on(subject_on_softgpu(arguments[1])) != 0;
+        return run_on(target_runtime_on_softgpu(arguments[1])) != 0;
     fprintf(stderr, "usage: %s HIP-VERSION | cuda PATH-TO-LIBCUDA\n", arguments[0]);
     return 2;
 }

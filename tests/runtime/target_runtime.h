@@ -5,16 +5,16 @@
 #include "tests/releases.h"
 #include "tests/test.h"
 
-struct subject {
+struct target_runtime {
     const struct release *release; /* null on CUDA */
     struct runtime_options options;
 };
 
-extern struct subject subject;
+extern struct target_runtime target_runtime;
 
 /* It may start the program again, so call it first. */
-struct subject subject_on_softgpu(const char *version);
+struct target_runtime target_runtime_on_softgpu(const char *version);
 /* Returns how many of the tests failed. */
-int subject_run(struct subject tested, const struct CMUnitTest *tests, size_t count);
+int target_runtime_run(struct target_runtime tested, const struct CMUnitTest *tests, size_t count);
 /* Fails the test if it can't. */
-struct runtime *subject_open(void);
+struct runtime *target_runtime_open(void);

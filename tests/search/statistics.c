@@ -99,7 +99,7 @@ TEST(the_interval_for_starts_holds_at_every_look_though_workers_fail_together) {
                 trials[failures_in_trial(arms[i], &random)]++;
                 if (trial != look)
                     continue;
-                interval = contest_share_interval(trials, arms[i].workers);
+                interval = arm_test_share_interval(trials, arms[i].workers);
                 always &= covers(interval, arms[i].rate);
                 look *= 2;
             }
@@ -120,7 +120,7 @@ struct scenario {
 
 /* As compare does it: a round at a time, with a look after each. Returns the first verdict that any arm gets. */
 static enum verdict compare(const struct scenario *scenario, unsigned rounds, struct random *random) {
-    struct contest contests[MOST_ARMS] = {{0}};
+    struct arm_test arm_tests[MOST_ARMS] = {{0}};
     unsigned count = 0;
     unsigned most = 1;
     for (; count < MOST_ARMS && scenario->arms[count].workers; count++)
@@ -136,10 +136,10 @@ static enum verdict compare(const struct scenario *scenario, unsigned rounds, st
                 values[i][trial] = (double)failures_in_trial(arm, random) / arm.workers;
         }
         for (unsigned i = 1; i < count; i++) {
-            contests[i].rivals = count - 1;
-            contest_add_round(&contests[i], shares[0], shares[i]);
-            if (contests[i].verdict)
-                return contests[i].verdict;
+            arm_tests[i].rivals = count - 1;
+            arm_test_add_round(&arm_tests[i], shares[0], shares[i]);
+            if (arm_tests[i].verdict)
+                return arm_tests[i].verdict;
         }
     }
     return VERDICT_INCONCLUSIVE;

@@ -1,11 +1,12 @@
 /* Moves that fill, copy and check any memory. */
-#include "lib/program/generator/draft.h"
+#include "lib/program/generator/state.h"
 
 #include <string.h>
 
 /* Mostly the stream that has the area already, since every change of stream costs a wait. */
-static int pick_stream_for(struct draft *draft, const struct area *area) {
-    return *area->users[0] != IDLE && draft_chance(draft, 0.7) ? *area->users[0] : draft_pick_stream(draft);
+static int pick_stream_for(struct generator *generator, const struct area *area) {
+    return *area->users[0] != IDLE && generator_chance(generator, 0.7) ? *area->users[0]
+                                                                       : generator_pick_stream(generator);
 }
 
 void area_set_user(const struct area *area, int stream) {
@@ -13,121 +14,122 @@ void area_set_user(const struct area *area, int stream) {
         *area->users[i] = stream;
 }
 
-static void take(struct draft *draft, const struct area *area, int stream) {
-    draft_order(draft, area, stream);
+static void take(struct generator *generator, const struct area *area, int stream) {
+    generator_order(generator, area, stream);
     area_set_user(area, stream);
 }
 
-struct phrase draft_take_for_memset(struct draft *draft, const struct area *area, bool async) {
-    int stream = async ? pick_stream_for(draft, area) : NULL_STREAM;
-    take(draft, area, stream);
-    return draft_stream_argument(draft, async ? stream : IDLE);
+struct phrase generator_take_for_memset(struct generator *generator, const struct area *area, bool async) {
+    int stream = async ? pick_stream_for(generator, area) : NULL_STREAM;
+    take(generator, area, stream);
+    return generator_stream_argument(generator, async ? stream : IDLE);
 }
 
-struct phrase draft_take_for_copy(struct draft *draft, struct area from, const struct area *to, bool async) {
+struct phrase generator_take_for_copy(struct generator *generator, struct area from, const struct area *to,
+                                      bool async) {
     bool to_host = to->kind != DEVICE_MEMORY;
-    int stream = async ? pick_stream_for(draft, &from) : NULL_STREAM;
+    int stream = async ? pick_stream_for(generator, &from) : NULL_STREAM;
     int after = to_host && from.kind != DEVICE_MEMORY ? IDLE : stream;
     /* NVIDIA's driver can read a pinned source too early: see corpus/defects/cuda-pinned-source-read-early.prog. */
     from.needs_explicit_order |= async && from.kind == PINNED_MEMORY;
-    draft_order(draft, &from, after);
-    draft_order(draft, to, after);
+    generator_order(generator, &from, after);
+    generator_order(generator, to, after);
     area_set_user(&from, !async && to_host ? IDLE : stream);
     area_set_user(to, !async && to_host ? IDLE : stream);
-    return draft_stream_argument(draft, async ? stream : IDLE);
+    return generator_stream_argument(generator, async ? stream : IDLE);
 }
 
-const char *draft_kind_argument(struct draft *draft) {
-    return draft_chance(draft, 0.4) ? " kind=default" : "";
+const char *generator_kind_argument(struct generator *generator) {
+    return generator_chance(generator, 0.4) ? " kind=default" : "";
 }
 
 /* Takes the area for a kernel, and returns the stream argument. The host works on pageable memory itself. */
-static struct phrase take_for_kernel(struct draft *draft, const struct area *area) {
-    int stream = area->kind == PAGEABLE_MEMORY ? IDLE : pick_stream_for(draft, area);
-    take(draft, area, stream);
-    return draft_stream_argument(draft, stream);
+static struct phrase take_for_kernel(struct generator *generator, const struct area *area) {
+    int stream = area->kind == PAGEABLE_MEMORY ? IDLE : pick_stream_for(generator, area);
+    take(generator, area, stream);
+    return generator_stream_argument(generator, stream);
 }
 
-struct area draft_part_of_size(struct draft *draft, struct area area, struct extent size) {
-    struct extent offset = draft_offset_within(draft, size, area.size);
+struct area generator_part_of_size(struct generator *generator, struct area area, struct extent size) {
+    struct extent offset = generator_offset_within(generator, size, area.size);
     area.start = (struct extent){area.start.grans + offset.grans, area.start.bytes + offset.bytes};
     area.size = size;
     return area;
 }
 
-static struct area part_of(struct draft *draft, struct area area) {
-    return draft_part_of_size(draft, area, draft_size_within(draft, area.size, area.size));
+static struct area part_of(struct generator *generator, struct area area) {
+    return generator_part_of_size(generator, area, generator_size_within(generator, area.size, area.size));
 }
 
-static void write_kernel(struct draft *draft, const struct area *area, const char *op, struct phrase stream) {
+static void write_kernel(struct generator *generator, const struct area *area, const char *op, struct phrase stream) {
     struct phrase seed = {""};
     if (strstr(op, "fill"))
-        TEXT_SET(seed.text, " seed=%u", ++draft->seeds);
-    draft_line(draft, "%s addr=%s size=%s%s%s", op, draft_address(area->name, area->start).text,
-               extent_phrase(area->size).text, seed.text, stream.text);
+        TEXT_SET(seed.text, " seed=%u", ++generator->seeds);
+    generator_line(generator, "%s addr=%s size=%s%s%s", op, generator_address(area->name, area->start).text,
+                   extent_phrase(area->size).text, seed.text, stream.text);
 }
 
-void draft_fill_all(struct draft *draft, const struct area *area) {
-    write_kernel(draft, area, "fill", take_for_kernel(draft, area));
+void generator_fill_all(struct generator *generator, const struct area *area) {
+    write_kernel(generator, area, "fill", take_for_kernel(generator, area));
 }
 
-void draft_check_all(struct draft *draft, const struct area *area) {
-    write_kernel(draft, area, "check", take_for_kernel(draft, area));
+void generator_check_all(struct generator *generator, const struct area *area) {
+    write_kernel(generator, area, "check", take_for_kernel(generator, area));
 }
 
-static bool fill(struct draft *draft) {
+static bool fill(struct generator *generator) {
     struct area area;
-    if (!draft_pick_area(draft, true, &area))
-        return draft_allocate(draft);
-    area = part_of(draft, area);
-    draft_fill_all(draft, &area);
+    if (!generator_pick_area(generator, true, &area))
+        return generator_allocate(generator);
+    area = part_of(generator, area);
+    generator_fill_all(generator, &area);
     return true;
 }
 
-static bool check(struct draft *draft) {
+static bool check(struct generator *generator) {
     struct area area;
-    if (!draft_pick_area(draft, false, &area))
+    if (!generator_pick_area(generator, false, &area))
         return false;
-    area = draft_chance(draft, 0.5) ? part_of(draft, area) : area;
-    draft_check_all(draft, &area);
+    area = generator_chance(generator, 0.5) ? part_of(generator, area) : area;
+    generator_check_all(generator, &area);
     return true;
 }
 
 /* Keeps the GPU busy: many launches with no wait between them. */
-static bool burst(struct draft *draft) {
+static bool burst(struct generator *generator) {
     struct area area;
-    if (draft->request->calls || !draft_pick_area(draft, true, &area) || area.kind == PAGEABLE_MEMORY)
+    if (generator->request->calls || !generator_pick_area(generator, true, &area) || area.kind == PAGEABLE_MEMORY)
         return false;
-    area = part_of(draft, area);
+    area = part_of(generator, area);
     if (area.size.bytes > 1 << 17)
         return false;
-    struct phrase stream = take_for_kernel(draft, &area);
-    draft_line(draft, "repeat %u", 2U << draft_below(draft, 6));
-    draft->depth++;
-    write_kernel(draft, &area, "fill", stream);
-    write_kernel(draft, &area, "check", stream);
-    draft->depth--;
-    draft_line(draft, "end");
+    struct phrase stream = take_for_kernel(generator, &area);
+    generator_line(generator, "repeat %u", 2U << generator_below(generator, 6));
+    generator->depth++;
+    write_kernel(generator, &area, "fill", stream);
+    write_kernel(generator, &area, "check", stream);
+    generator->depth--;
+    generator_line(generator, "end");
     return true;
 }
 
-static bool set_bytes(struct draft *draft) {
+static bool set_bytes(struct generator *generator) {
     static const unsigned values[] = {0, 1, 0x5a, 0x80, 0xff};
     struct area area;
-    if (!draft_pick_area(draft, true, &area) || area.kind != DEVICE_MEMORY ||
-        (area.user_count > 1 && draft_avoids(draft, RULE_MEMSET_SPAN)))
+    if (!generator_pick_area(generator, true, &area) || area.kind != DEVICE_MEMORY ||
+        (area.user_count > 1 && generator_avoids(generator, RULE_MEMSET_SPAN)))
         return false;
-    struct area part = part_of(draft, area);
-    if (draft_avoids(draft, RULE_MEMSET_SHORT) && part.start.bytes % 8 &&
+    struct area part = part_of(generator, area);
+    if (generator_avoids(generator, RULE_MEMSET_SHORT) && part.start.bytes % 8 &&
         !extent_fits((struct extent){0, 8}, part.size))
         return false;
-    bool async = draft_chance(draft, 0.7);
-    struct phrase stream = draft_take_for_memset(draft, &area, async);
-    draft_line(draft, "memset%s addr=%s size=%s value=%u%s", async ? "_async" : "",
-               draft_address(part.name, part.start).text, extent_phrase(part.size).text, values[draft_below(draft, 5)],
-               stream.text);
-    if (draft_chance(draft, 0.6))
-        draft_check_all(draft, &area);
+    bool async = generator_chance(generator, 0.7);
+    struct phrase stream = generator_take_for_memset(generator, &area, async);
+    generator_line(generator, "memset%s addr=%s size=%s value=%u%s", async ? "_async" : "",
+                   generator_address(part.name, part.start).text, extent_phrase(part.size).text,
+                   values[generator_below(generator, 5)], stream.text);
+    if (generator_chance(generator, 0.6))
+        generator_check_all(generator, &area);
     return true;
 }
 
@@ -140,44 +142,44 @@ bool areas_share_memory(const struct area *a, const struct area *b) {
 }
 
 /* The whole destination is checked afterwards, so that a copy which strays past its range shows too. */
-static bool copy(struct draft *draft) {
+static bool copy(struct generator *generator) {
     struct area source;
     struct area destination;
-    if (!draft_pick_area(draft, false, &source) || !draft_pick_area(draft, true, &destination) ||
+    if (!generator_pick_area(generator, false, &source) || !generator_pick_area(generator, true, &destination) ||
         areas_share_memory(&source, &destination))
-        return draft_chance(draft, 0.3) && draft_allocate(draft);
-    struct extent size = draft_size_within(draft, source.size, destination.size);
-    struct area from = draft_part_of_size(draft, source, size);
-    struct area to = draft_part_of_size(draft, destination, size);
-    bool async = draft_chance(draft, 0.75);
-    struct phrase stream = draft_take_for_copy(draft, from, &to, async);
-    draft_line(draft, "copy%s dst=%s src=%s size=%s%s%s", async ? "_async" : "", draft_address(to.name, to.start).text,
-               draft_address(from.name, from.start).text, extent_phrase(size).text, draft_kind_argument(draft),
-               stream.text);
-    if (draft_chance(draft, 0.7))
-        draft_check_all(draft, &destination);
+        return generator_chance(generator, 0.3) && generator_allocate(generator);
+    struct extent size = generator_size_within(generator, source.size, destination.size);
+    struct area from = generator_part_of_size(generator, source, size);
+    struct area to = generator_part_of_size(generator, destination, size);
+    bool async = generator_chance(generator, 0.75);
+    struct phrase stream = generator_take_for_copy(generator, from, &to, async);
+    generator_line(generator, "copy%s dst=%s src=%s size=%s%s%s", async ? "_async" : "",
+                   generator_address(to.name, to.start).text, generator_address(from.name, from.start).text,
+                   extent_phrase(size).text, generator_kind_argument(generator), stream.text);
+    if (generator_chance(generator, 0.7))
+        generator_check_all(generator, &destination);
     return true;
 }
 
 /* A host function takes the place of a kernel. */
-static bool call_back(struct draft *draft) {
+static bool call_back(struct generator *generator) {
     struct area area;
-    if (!draft_pick_area(draft, true, &area) || area.kind != PINNED_MEMORY)
+    if (!generator_pick_area(generator, true, &area) || area.kind != PINNED_MEMORY)
         return false;
-    struct area part = part_of(draft, area);
-    bool fills = draft_chance(draft, 0.5);
-    write_kernel(draft, &part, fills ? "callback_fill" : "callback_check", take_for_kernel(draft, &area));
+    struct area part = part_of(generator, area);
+    bool fills = generator_chance(generator, 0.5);
+    write_kernel(generator, &part, fills ? "callback_fill" : "callback_check", take_for_kernel(generator, &area));
     if (fills)
-        draft_check_all(draft, &area);
+        generator_check_all(generator, &area);
     return true;
 }
 
 const struct move data_moves[] = {
-    {fill, THEME_KERNEL, 4},
-    {check, THEME_KERNEL, 4},
-    {burst, THEME_KERNEL, 2},
-    {set_bytes, THEME_COPY, 3},
-    {copy, THEME_COPY, 8},
-    {call_back, THEME_STREAM, 4, RULE_CALLBACK},
+    {fill, CATEGORY_KERNEL, 4},
+    {check, CATEGORY_KERNEL, 4},
+    {burst, CATEGORY_KERNEL, 2},
+    {set_bytes, CATEGORY_COPY, 3},
+    {copy, CATEGORY_COPY, 8},
+    {call_back, CATEGORY_STREAM, 4, RULE_CALLBACK},
     {0},
 };

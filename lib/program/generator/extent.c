@@ -1,7 +1,7 @@
 /* Sizes and offsets, with a taste for edges. */
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
-#include "lib/program/generator/draft.h"
+#include "lib/program/generator/state.h"
 
 #include <inttypes.h>
 
@@ -21,8 +21,8 @@ bool extent_fits(struct extent part, struct extent whole) {
     return part.grans <= whole.grans && (whole.grans - part.grans) * 4096 >= part.bytes - whole.bytes;
 }
 
-uint64_t extent_bytes(const struct draft *draft, struct extent extent) {
-    return (uint64_t)extent.grans * draft->request->granularity + (uint64_t)extent.bytes;
+uint64_t extent_bytes(const struct generator *generator, struct extent extent) {
+    return (uint64_t)extent.grans * generator->request->granularity + (uint64_t)extent.bytes;
 }
 
 static const struct extent edges[] = {
@@ -31,17 +31,18 @@ static const struct extent edges[] = {
     {1, 0},  {1, 1},   {2, -1},  {2, 0},    {2, 3},    {3, 0},    {0, 65537},
 };
 
-static struct extent pick_edge(struct draft *draft) {
-    return edges[draft_below(draft, COUNT_OF(edges))];
+static struct extent pick_edge(struct generator *generator) {
+    return edges[generator_below(generator, COUNT_OF(edges))];
 }
 
 /* Runtimes change path with size: staging buffers, pinning and sub-allocators all have thresholds of some MiB. */
-struct extent draft_allocation_size(struct draft *draft) {
-    if (draft_chance(draft, 0.03))
-        return (struct extent){0, (INT64_C(1) << (18 + draft_below(draft, 5))) + draft_below(draft, 3) - 1};
-    if (draft_chance(draft, 0.3))
-        return (struct extent){0, 1 + draft_below(draft, 2U << draft_below(draft, 17))};
-    return pick_edge(draft);
+struct extent generator_allocation_size(struct generator *generator) {
+    if (generator_chance(generator, 0.03))
+        return (struct extent){0, (INT64_C(1) << (18 + generator_below(generator, 5))) + generator_below(generator, 3) -
+                                      1};
+    if (generator_chance(generator, 0.3))
+        return (struct extent){0, 1 + generator_below(generator, 2U << generator_below(generator, 17))};
+    return pick_edge(generator);
 }
 
 static struct extent less(struct extent whole, struct extent part) {
@@ -49,35 +50,35 @@ static struct extent less(struct extent whole, struct extent part) {
 }
 
 /* An edge, measured from either end. */
-static struct extent pick_near(struct draft *draft, struct extent whole) {
-    switch (draft_below(draft, 5)) {
+static struct extent pick_near(struct generator *generator, struct extent whole) {
+    switch (generator_below(generator, 5)) {
     case 0:
-        return less(whole, pick_edge(draft));
+        return less(whole, pick_edge(generator));
     case 1:
-        return (struct extent){0, draft_below(draft, 2U << draft_below(draft, 16))};
+        return (struct extent){0, generator_below(generator, 2U << generator_below(generator, 16))};
     case 2:
         return whole;
     default:
-        return pick_edge(draft);
+        return pick_edge(generator);
     }
 }
 
-struct extent draft_size_within(struct draft *draft, struct extent first, struct extent second) {
+struct extent generator_size_within(struct generator *generator, struct extent first, struct extent second) {
     const struct extent one = {0, 1};
     for (int tries = 0; tries < 12; tries++) {
-        struct extent whole = draft_chance(draft, 0.5) ? first : second;
-        struct extent size = draft_chance(draft, 0.3) ? whole : pick_near(draft, whole);
+        struct extent whole = generator_chance(generator, 0.5) ? first : second;
+        struct extent size = generator_chance(generator, 0.3) ? whole : pick_near(generator, whole);
         if (extent_fits(one, size) && extent_fits(size, first) && extent_fits(size, second))
             return size;
     }
     return one;
 }
 
-struct extent draft_offset_within(struct draft *draft, struct extent size, struct extent whole) {
+struct extent generator_offset_within(struct generator *generator, struct extent size, struct extent whole) {
     const struct extent zero = {0, 0};
     struct extent room = less(whole, size);
-    for (int tries = draft_chance(draft, 0.3) ? 0 : 4; tries > 0; tries--) {
-        struct extent offset = pick_near(draft, room);
+    for (int tries = generator_chance(generator, 0.3) ? 0 : 4; tries > 0; tries--) {
+        struct extent offset = pick_near(generator, room);
         if (extent_fits(zero, offset) && extent_fits(offset, room))
             return offset;
     }

@@ -1,21 +1,21 @@
 /* Profiles, and the shape of a program: what it sets up, how often it loops, and how its threads meet. */
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
-#include "lib/program/generator/draft.h"
+#include "lib/program/generator/state.h"
 
 #include <string.h>
 
 struct profile {
     const char *name;
     unsigned needs;
-    unsigned weights[THEMES]; /* of each theme's moves */
+    unsigned weights[CATEGORIES]; /* of each theme's moves */
     enum rule_id point;
     bool one_thread;
-    void (*write)(struct draft *, unsigned lines); /* in place of moves; or null */
+    void (*write)(struct generator *, unsigned lines); /* in place of moves; or null */
     double pairing;
 };
 
-static void write_startup(struct draft *draft, unsigned lines);
+static void write_startup(struct generator *generator, unsigned lines);
 
 /* Devices, streams, events, allocations, VMM, copies, kernels; shapes, peers, pools, graphs, pressure. */
 static const struct profile profiles[] = {
@@ -30,8 +30,8 @@ static const struct profile profiles[] = {
     {"pools", FEATURE_POOLS, {1, 6, 3, 1, 0, 8, 8, 0, 0, 30}, .point = RULE_POOL_OK},
     {"graphs", 0, {1, 4, 1, 6, 4, 2, 2, 0, 0, 1, 8}, .one_thread = true, .point = RULE_CAPTURE_OK},
     {"pressure", 0, {1, 4, 2, 8, 4, 4, 6, 0, 0, 2, 0, 2}},
-    {"pytorch", FEATURE_VMM, .write = draft_expandable_segments, .point = RULE_MAP_OK},
-    {"llama", FEATURE_VMM, .write = draft_growing_pool, .point = RULE_MAP_OK},
+    {"pytorch", FEATURE_VMM, .write = generator_expandable_segments, .point = RULE_MAP_OK},
+    {"llama", FEATURE_VMM, .write = generator_growing_pool, .point = RULE_MAP_OK},
 };
 
 const struct profile *profile_at(size_t index) {
@@ -77,135 +77,136 @@ struct mix {
 
 /* Programs differ in kind, not only in order: each leaves some moves out and leans on others, so that what one move
  * would hide or undo gets its turn. */
-static void choose_mix(struct draft *draft, struct mix *mix) {
+static void choose_mix(struct generator *generator, struct mix *mix) {
     static const struct move *const lists[] = {stream_moves, memory_moves, data_moves,  vmm_moves,
                                                shape_moves,  peer_moves,   graph_moves, pressure_moves};
     static const unsigned leanings[] = {0, 2, 2, 2, 2, 2, 1, 6};
-    unsigned theme_totals[THEMES] = {0};
-    unsigned theme_leanings[THEMES];
-    for (size_t i = 0; i < THEMES; i++)
-        theme_leanings[i] = 1U << draft_below(draft, 3);
+    unsigned category_totals[CATEGORIES] = {0};
+    unsigned category_leanings[CATEGORIES];
+    for (size_t i = 0; i < CATEGORIES; i++)
+        category_leanings[i] = 1U << generator_below(generator, 3);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct move *move = lists[i]; move->make; move++)
-            theme_totals[move->theme] += move->weight;
+            category_totals[move->category] += move->weight;
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct move *move = lists[i]; move->make; move++) {
-            unsigned needs = move->needs | (move->theme == THEME_VMM ? FEATURE_VMM : 0);
-            unsigned leaning = leanings[draft_below(draft, COUNT_OF(leanings))] * theme_leanings[move->theme];
-            needs |= move->theme == THEME_PEER ? FEATURE_DEVICES : 0;
-            if (needs & ~draft->request->features || draft_avoids(draft, move->rule))
+            unsigned needs = move->needs | (move->category == CATEGORY_VMM ? FEATURE_VMM : 0);
+            unsigned leaning =
+                leanings[generator_below(generator, COUNT_OF(leanings))] * category_leanings[move->category];
+            needs |= move->category == CATEGORY_PEER ? FEATURE_DEVICES : 0;
+            if (needs & ~generator->request->features || generator_avoids(generator, move->rule))
                 continue;
-            mix->total += 100 * draft->request->profile->weights[move->theme] * leaning * move->weight /
-                          theme_totals[move->theme];
+            mix->total += 100 * generator->request->profile->weights[move->category] * leaning * move->weight /
+                          category_totals[move->category];
             mix->choices[mix->count++] = (struct choice){move, mix->total};
         }
-    mix->misuse = draft->request->class == CLASS_VALID ? 0 : 0.01 * (1U << draft_below(draft, 4));
+    mix->misuse = generator->request->class == CLASS_VALID ? 0 : 0.01 * (1U << generator_below(generator, 4));
 }
 
-static void write_moves(struct draft *draft, const struct mix *mix, unsigned lines) {
-    unsigned goal = draft->lines + lines;
-    for (unsigned failures = 0; draft->lines < goal;) {
-        if (draft_chance(draft, mix->misuse) && draft_misuse(draft))
+static void write_moves(struct generator *generator, const struct mix *mix, unsigned lines) {
+    unsigned goal = generator->lines + lines;
+    for (unsigned failures = 0; generator->lines < goal;) {
+        if (generator_chance(generator, mix->misuse) && generator_misuse(generator))
             continue;
-        unsigned drawn = draft_below(draft, mix->total);
+        unsigned drawn = generator_below(generator, mix->total);
         const struct choice *choice = mix->choices;
         while (choice + 1 < mix->choices + mix->count && choice->limit <= drawn)
             choice++;
-        failures = choice->move->make(draft) ? 0 : failures + 1;
+        failures = choice->move->make(generator) ? 0 : failures + 1;
         /* A mix can corner itself, such as one that allocates and never frees. */
         if (failures > 20) {
-            draft_tear_down(draft);
-            draft_create_stream(draft);
-            draft_allocate(draft);
-            draft->lines++;
+            generator_tear_down(generator);
+            generator_create_stream(generator);
+            generator_allocate(generator);
+            generator->lines++;
             failures = 0;
         }
     }
 }
 
 /* Streams and buffers that last through the loop, as an application's do. */
-static void write_set_up(struct draft *draft) {
-    for (unsigned count = draft_below(draft, 3); count > 0; count--)
-        draft_create_stream(draft);
-    for (unsigned count = draft_below(draft, 4); count > 0; count--)
-        draft_allocate(draft);
-    draft_sync_kept(draft);
-    draft_destroy_events(draft);
-    for (size_t i = 0; i < DRAFT_STREAMS; i++)
-        draft->streams[i].kept = draft->streams[i].name != 0;
-    for (size_t i = 0; i < DRAFT_BUFFERS; i++)
-        draft->buffers[i].kept = draft->buffers[i].name != 0;
+static void write_set_up(struct generator *generator) {
+    for (unsigned count = generator_below(generator, 3); count > 0; count--)
+        generator_create_stream(generator);
+    for (unsigned count = generator_below(generator, 4); count > 0; count--)
+        generator_allocate(generator);
+    generator_sync_kept(generator);
+    generator_destroy_events(generator);
+    for (size_t i = 0; i < GENERATOR_STREAMS; i++)
+        generator->streams[i].kept = generator->streams[i].name != 0;
+    for (size_t i = 0; i < GENERATOR_BUFFERS; i++)
+        generator->buffers[i].kept = generator->buffers[i].name != 0;
 }
 
 /* What is still alive at the end is left to the clean-up that the model derives. */
-static void write_body(struct draft *draft, const struct mix *mix, unsigned lines, unsigned rounds) {
+static void write_body(struct generator *generator, const struct mix *mix, unsigned lines, unsigned rounds) {
     if (rounds < 2) {
-        write_moves(draft, mix, lines);
+        write_moves(generator, mix, lines);
         return;
     }
-    write_set_up(draft);
-    draft_line(draft, "repeat %u", rounds);
-    draft->depth++;
-    write_moves(draft, mix, lines);
-    draft_tear_down(draft);
-    draft_sync_kept(draft);
-    draft->depth--;
-    draft_line(draft, "end");
+    write_set_up(generator);
+    generator_line(generator, "repeat %u", rounds);
+    generator->depth++;
+    write_moves(generator, mix, lines);
+    generator_tear_down(generator);
+    generator_sync_kept(generator);
+    generator->depth--;
+    generator_line(generator, "end");
 }
 
 /* The calls of a CI job's first moments, with nothing before them. */
-static void write_startup(struct draft *draft, unsigned lines) {
+static void write_startup(struct generator *generator, unsigned lines) {
     (void)lines;
     struct extent size =
-        draft_size_within(draft, (struct extent){0, 64 * KIB}, (struct extent){0, (int64_t)draft->budget});
+        generator_size_within(generator, (struct extent){0, 64 * KIB}, (struct extent){0, (int64_t)generator->budget});
     struct phrase bytes = extent_phrase(size);
-    draft_line(draft, "device_count");
-    draft_line(draft, "device_properties device=%d", draft->device);
-    draft_line(draft, "set_device device=%d", draft->device);
-    draft_line(draft, "s = stream_create flags=nonblocking");
-    draft_line(draft, "d = malloc size=%s", bytes.text);
-    draft_line(draft, "fill addr=d size=%s seed=%u stream=s", bytes.text, 1 + draft_below(draft, 4095));
-    draft_line(draft, "m = pageable_alloc size=%s", bytes.text);
-    draft_line(draft, "copy_async dst=m src=d size=%s stream=s", bytes.text);
-    draft_line(draft, "stream_sync stream=s");
-    draft_line(draft, "check addr=m size=%s", bytes.text);
+    generator_line(generator, "device_count");
+    generator_line(generator, "device_properties device=%d", generator->device);
+    generator_line(generator, "set_device device=%d", generator->device);
+    generator_line(generator, "s = stream_create flags=nonblocking");
+    generator_line(generator, "d = malloc size=%s", bytes.text);
+    generator_line(generator, "fill addr=d size=%s seed=%u stream=s", bytes.text, 1 + generator_below(generator, 4095));
+    generator_line(generator, "m = pageable_alloc size=%s", bytes.text);
+    generator_line(generator, "copy_async dst=m src=d size=%s stream=s", bytes.text);
+    generator_line(generator, "stream_sync stream=s");
+    generator_line(generator, "check addr=m size=%s", bytes.text);
 }
 
 /* One thread writes a buffer, and all read it. */
-static void write_hand_over(struct draft *draft) {
-    if (!draft_spend(draft, 4099))
+static void write_hand_over(struct generator *generator) {
+    if (!generator_spend(generator, 4099))
         return;
-    if (draft->thread == 0) {
-        draft_line(draft, "common = host_alloc size=4099");
-        draft_line(draft, "fill addr=common size=4099 seed=%u", ++draft->seeds);
-        draft_line(draft, "stream_sync");
+    if (generator->thread == 0) {
+        generator_line(generator, "common = host_alloc size=4099");
+        generator_line(generator, "fill addr=common size=4099 seed=%u", ++generator->seeds);
+        generator_line(generator, "stream_sync");
     }
-    draft_line(draft, "barrier ready%u", draft->request->process);
-    draft_line(draft, "check addr=common size=4099");
+    generator_line(generator, "barrier ready%u", generator->request->process);
+    generator_line(generator, "check addr=common size=4099");
 }
 
-static void write_cues(struct draft *draft) {
-    const struct generator_request *request = draft->request;
+static void write_cues(struct generator *generator) {
+    const struct generator_request *request = generator->request;
     if (request->start_barrier)
-        draft_line(draft, "barrier %s", request->start_barrier);
-    if (request->kill_after && draft->thread == 0)
-        draft_line(draft, "kill after=%s", units_exact_duration(request->kill_after).text);
+        generator_line(generator, "barrier %s", request->start_barrier);
+    if (request->kill_after && generator->thread == 0)
+        generator_line(generator, "kill after=%s", units_exact_duration(request->kill_after).text);
 }
 
-static struct draft new_draft(const struct generator_request *request, struct text *text, unsigned thread,
-                              unsigned threads) {
-    struct draft draft = {request,
-                          text,
-                          {random_derive(request->seed, thread)},
-                          .thread = thread,
-                          .budget = request->memory_budget / threads};
-    draft.device = (int)draft_below(&draft, (unsigned)request->devices);
-    draft.streams[NULL_STREAM] = (struct draft_stream){UINT32_MAX, .kept = true, .blocking = true};
-    return draft;
+static struct generator new_generator(const struct generator_request *request, struct text *text, unsigned thread,
+                                      unsigned threads) {
+    struct generator generator = {request,
+                                  text,
+                                  {random_derive(request->seed, thread)},
+                                  .thread = thread,
+                                  .budget = request->memory_budget / threads};
+    generator.device = (int)generator_below(&generator, (unsigned)request->devices);
+    generator.streams[NULL_STREAM] = (struct generator_stream){UINT32_MAX, .kept = true, .blocking = true};
+    return generator;
 }
 
-static void write_some_moves(struct draft *draft, const void *mix) {
-    write_moves(draft, mix, draft_below(draft, 12));
+static void write_some_moves(struct generator *generator, const void *mix) {
+    write_moves(generator, mix, generator_below(generator, 12));
 }
 
 /* What a process's threads have in common. */
@@ -217,33 +218,33 @@ struct plan {
 static void write_section(const struct generator_request *request, const struct plan *plan, unsigned thread,
                           struct text *text) {
     const struct profile *profile = request->profile;
-    struct draft draft = new_draft(request, text, thread, plan->threads);
+    struct generator generator = new_generator(request, text, thread, plan->threads);
     struct mix mix = {0};
     bool exchanges = request->pairing && thread == 0;
-    draft.steering = plan->steering;
-    draft.device = exchanges ? draft_pair_device(request) : draft.device;
+    generator.steering = plan->steering;
+    generator.device = exchanges ? generator_pair_device(request) : generator.device;
     if (plan->threads > 1)
         text_print(text, "thread %u\n", thread);
-    write_cues(&draft);
-    if (draft.device && profile->write != write_startup)
-        draft_line(&draft, "set_device device=%d", draft.device);
+    write_cues(&generator);
+    if (generator.device && profile->write != write_startup)
+        generator_line(&generator, "set_device device=%d", generator.device);
     if (profile->write) {
-        profile->write(&draft, plan->lines * (plan->rounds < 8 ? plan->rounds : 8));
+        profile->write(&generator, plan->lines * (plan->rounds < 8 ? plan->rounds : 8));
         return;
     }
-    if (profile->weights[THEME_PRESSURE])
-        draft_line(&draft, "allow_oom");
+    if (profile->weights[CATEGORY_PRESSURE])
+        generator_line(&generator, "allow_oom");
     if (plan->hand_over)
-        write_hand_over(&draft);
-    if (request->features & FEATURE_VMM && profile->weights[THEME_VMM])
-        draft_keep_regions(&draft);
-    draft_choose_special_streams(&draft);
-    choose_mix(&draft, &mix);
+        write_hand_over(&generator);
+    if (request->features & FEATURE_VMM && profile->weights[CATEGORY_VMM])
+        generator_keep_regions(&generator);
+    generator_choose_special_streams(&generator);
+    choose_mix(&generator, &mix);
     if (exchanges)
-        draft_exchange(&draft, write_some_moves, &mix);
-    write_body(&draft, &mix, plan->lines, plan->rounds);
+        generator_exchange(&generator, write_some_moves, &mix);
+    write_body(&generator, &mix, plan->lines, plan->rounds);
     if (exchanges)
-        draft_end_pairing(&draft);
+        generator_end_pairing(&generator);
 }
 
 bool generator_can_pair(const struct generator_request *request) {

@@ -1,6 +1,6 @@
 /* Moves that allocate and free ordinary memory, and memory from a pool. */
 #include "lib/base/memory.h"
-#include "lib/program/generator/draft.h"
+#include "lib/program/generator/state.h"
 
 static const struct {
     char letter;
@@ -11,132 +11,136 @@ static const struct {
     [PAGEABLE_MEMORY] = {'m', "pageable_alloc", "pageable_free"},
 };
 
-static struct area area_of(const struct draft *draft, struct draft_buffer *buffer) {
-    struct phrase name = draft_name(draft, kinds[buffer->kind].letter, buffer->name);
+static struct area area_of(const struct generator *generator, struct generator_buffer *buffer) {
+    struct phrase name = generator_name(generator, kinds[buffer->kind].letter, buffer->name);
     return (struct area){
         name, buffer->kind, {0, 0}, buffer->size, {&buffer->user}, 1, .needs_explicit_order = buffer->pool_stream != 0};
 }
 
-bool draft_pick_area(struct draft *draft, bool writable, struct area *area) {
-    if (draft_chance(draft, 0.4) && draft_pick_mapped_area(draft, writable, area))
+bool generator_pick_area(struct generator *generator, bool writable, struct area *area) {
+    if (generator_chance(generator, 0.4) && generator_pick_mapped_area(generator, writable, area))
         return true;
-    int slot = DRAFT_PICK(draft, draft->buffers, true);
+    int slot = GENERATOR_PICK(generator, generator->buffers, true);
     if (slot < 0)
-        return draft_pick_mapped_area(draft, writable, area);
-    *area = area_of(draft, &draft->buffers[slot]);
+        return generator_pick_mapped_area(generator, writable, area);
+    *area = area_of(generator, &generator->buffers[slot]);
     return true;
 }
 
-static struct draft_buffer *new_buffer(struct draft *draft, enum memory_kind kind) {
-    int slot = DRAFT_PICK(draft, draft->buffers, false);
-    struct extent size = draft_allocation_size(draft);
-    if (slot < 0 || !draft_spend(draft, extent_bytes(draft, size)))
+static struct generator_buffer *new_buffer(struct generator *generator, enum memory_kind kind) {
+    int slot = GENERATOR_PICK(generator, generator->buffers, false);
+    struct extent size = generator_allocation_size(generator);
+    if (slot < 0 || !generator_spend(generator, extent_bytes(generator, size)))
         return NULL;
-    draft->buffers[slot] = (struct draft_buffer){++draft->names, false, kind, size, IDLE};
-    return &draft->buffers[slot];
+    generator->buffers[slot] = (struct generator_buffer){++generator->names, false, kind, size, IDLE};
+    return &generator->buffers[slot];
 }
 
-bool draft_allocate(struct draft *draft) {
+bool generator_allocate(struct generator *generator) {
     static const enum memory_kind mix[] = {DEVICE_MEMORY, DEVICE_MEMORY, PINNED_MEMORY, PAGEABLE_MEMORY};
-    struct draft_buffer *buffer = new_buffer(draft, mix[draft_below(draft, 4)]);
+    struct generator_buffer *buffer = new_buffer(generator, mix[generator_below(generator, 4)]);
     if (!buffer)
         return false;
-    struct area area = area_of(draft, buffer);
-    draft_line(draft, "%s = %s size=%s", area.name.text, kinds[buffer->kind].allocate, extent_phrase(area.size).text);
-    if (draft_chance(draft, 0.9))
-        draft_fill_all(draft, &area);
+    struct area area = area_of(generator, buffer);
+    generator_line(generator, "%s = %s size=%s", area.name.text, kinds[buffer->kind].allocate,
+                   extent_phrase(area.size).text);
+    if (generator_chance(generator, 0.9))
+        generator_fill_all(generator, &area);
     return true;
 }
 
-static bool allocate_from_pool(struct draft *draft) {
-    struct draft_buffer *buffer = new_buffer(draft, DEVICE_MEMORY);
+static bool allocate_from_pool(struct generator *generator) {
+    struct generator_buffer *buffer = new_buffer(generator, DEVICE_MEMORY);
     if (!buffer)
         return false;
-    buffer->user = draft_pick_stream(draft);
-    buffer->pool_stream = draft->streams[buffer->user].name;
-    struct area area = area_of(draft, buffer);
-    draft_line(draft, "%s = malloc_async size=%s%s", area.name.text, extent_phrase(area.size).text,
-               draft_stream_argument(draft, buffer->user).text);
-    draft_fill_all(draft, &area);
+    buffer->user = generator_pick_stream(generator);
+    buffer->pool_stream = generator->streams[buffer->user].name;
+    struct area area = area_of(generator, buffer);
+    generator_line(generator, "%s = malloc_async size=%s%s", area.name.text, extent_phrase(area.size).text,
+                   generator_stream_argument(generator, buffer->user).text);
+    generator_fill_all(generator, &area);
     return true;
 }
 
 /* IDLE for the call that takes no stream. */
-static int pick_freeing_stream(struct draft *draft, const struct draft_buffer *buffer) {
-    bool has_pools = draft->request->features & FEATURE_POOLS && !draft_avoids(draft, RULE_POOL_OK);
+static int pick_freeing_stream(struct generator *generator, const struct generator_buffer *buffer) {
+    bool has_pools = generator->request->features & FEATURE_POOLS && !generator_avoids(generator, RULE_POOL_OK);
     if (!buffer->pool_stream)
-        return buffer->kind == DEVICE_MEMORY && has_pools && draft_chance(draft, 0.03) &&
-                       !draft_avoids(draft, RULE_POOL_FREE_ORDINARY)
-                   ? draft_pick_stream(draft)
+        return buffer->kind == DEVICE_MEMORY && has_pools && generator_chance(generator, 0.03) &&
+                       !generator_avoids(generator, RULE_POOL_FREE_ORDINARY)
+                   ? generator_pick_stream(generator)
                    : IDLE;
-    if (draft_chance(draft, 0.1) && !draft_avoids(draft, RULE_POOL_FREE_SYNC))
+    if (generator_chance(generator, 0.1) && !generator_avoids(generator, RULE_POOL_FREE_SYNC))
         return IDLE;
-    bool elsewhere = draft_chance(draft, 0.5) && !draft_avoids(draft, RULE_POOL_OTHER_STREAM);
-    for (int stream = 0; stream < DRAFT_STREAMS && !elsewhere; stream++)
-        if (draft->streams[stream].name == buffer->pool_stream)
+    bool elsewhere = generator_chance(generator, 0.5) && !generator_avoids(generator, RULE_POOL_OTHER_STREAM);
+    for (int stream = 0; stream < GENERATOR_STREAMS && !elsewhere; stream++)
+        if (generator->streams[stream].name == buffer->pool_stream)
             return stream;
-    return draft_pick_stream(draft);
+    return generator_pick_stream(generator);
 }
 
 /* Device memory is sometimes freed under running work: the runtime must wait, or else the worker does. */
-static void free_buffer(struct draft *draft, struct draft_buffer *buffer) {
-    struct area area = area_of(draft, buffer);
-    if (draft_chance(draft, 0.8))
-        draft_check_all(draft, &area);
-    int stream = pick_freeing_stream(draft, buffer);
+static void free_buffer(struct generator *generator, struct generator_buffer *buffer) {
+    struct area area = area_of(generator, buffer);
+    if (generator_chance(generator, 0.8))
+        generator_check_all(generator, &area);
+    int stream = pick_freeing_stream(generator, buffer);
     area.needs_explicit_order = true;
-    if (stream != IDLE && buffer->pool_stream && buffer->pool_stream != draft->streams[stream].name &&
-        draft_avoids(draft, RULE_POOL_OTHER_STREAM))
-        draft_order(draft, &area, IDLE);
+    if (stream != IDLE && buffer->pool_stream && buffer->pool_stream != generator->streams[stream].name &&
+        generator_avoids(generator, RULE_POOL_OTHER_STREAM))
+        generator_order(generator, &area, IDLE);
     if (stream != IDLE || buffer->pool_stream || buffer->kind != DEVICE_MEMORY ||
-        draft_avoids(draft, RULE_MFREE_DRAINS) || draft_chance(draft, 0.5))
-        draft_order(draft, &area, stream);
-    draft_line(draft, "%s addr=%s%s", stream == IDLE ? kinds[buffer->kind].free : "free_async", area.name.text,
-               draft_stream_argument(draft, stream).text);
-    draft->budget += extent_bytes(draft, buffer->size);
+        generator_avoids(generator, RULE_MFREE_DRAINS) || generator_chance(generator, 0.5))
+        generator_order(generator, &area, stream);
+    generator_line(generator, "%s addr=%s%s", stream == IDLE ? kinds[buffer->kind].free : "free_async", area.name.text,
+                   generator_stream_argument(generator, stream).text);
+    generator->budget += extent_bytes(generator, buffer->size);
     buffer->name = 0;
 }
 
-static bool free_one(struct draft *draft) {
-    int slot = DRAFT_PICK(draft, draft->buffers, true);
-    if (slot < 0 || draft->buffers[slot].kept)
+static bool free_one(struct generator *generator) {
+    int slot = GENERATOR_PICK(generator, generator->buffers, true);
+    if (slot < 0 || generator->buffers[slot].kept)
         return false;
-    free_buffer(draft, &draft->buffers[slot]);
+    free_buffer(generator, &generator->buffers[slot]);
     return true;
 }
 
-void draft_free_buffers(struct draft *draft) {
-    for (struct draft_buffer *buffer = draft->buffers; buffer < draft->buffers + DRAFT_BUFFERS; buffer++)
+void generator_free_buffers(struct generator *generator) {
+    for (struct generator_buffer *buffer = generator->buffers; buffer < generator->buffers + GENERATOR_BUFFERS;
+         buffer++)
         if (buffer->name && !buffer->kept)
-            free_buffer(draft, buffer);
+            free_buffer(generator, buffer);
 }
 
-static bool free_to_pool(struct draft *draft) {
-    int slot = DRAFT_PICK(draft, draft->buffers, true);
-    if (slot < 0 || draft->buffers[slot].kept || !draft->buffers[slot].pool_stream)
+static bool free_to_pool(struct generator *generator) {
+    int slot = GENERATOR_PICK(generator, generator->buffers, true);
+    if (slot < 0 || generator->buffers[slot].kept || !generator->buffers[slot].pool_stream)
         return false;
-    free_buffer(draft, &draft->buffers[slot]);
+    free_buffer(generator, &generator->buffers[slot]);
     return true;
 }
 
-static bool tend_pool(struct draft *draft) {
+static bool tend_pool(struct generator *generator) {
     static const char *const amounts[] = {"0", "0", "1", "64KiB", "2MiB", "-1"};
     static const char *const attributes[] = {"threshold", "reserved", "used"};
-    struct phrase device = draft_device_argument(draft);
-    if (draft_chance(draft, 0.3)) {
-        draft_line(draft, "pool_get attribute=%s%s", attributes[draft_below(draft, COUNT_OF(attributes))], device.text);
+    struct phrase device = generator_device_argument(generator);
+    if (generator_chance(generator, 0.3)) {
+        generator_line(generator, "pool_get attribute=%s%s",
+                       attributes[generator_below(generator, COUNT_OF(attributes))], device.text);
         return true;
     }
-    const char *amount = amounts[draft_below(draft, COUNT_OF(amounts))];
-    draft_line(draft, "pool_%s size=%s%s", draft_chance(draft, 0.5) ? "trim" : "threshold", amount, device.text);
+    const char *amount = amounts[generator_below(generator, COUNT_OF(amounts))];
+    generator_line(generator, "pool_%s size=%s%s", generator_chance(generator, 0.5) ? "trim" : "threshold", amount,
+                   device.text);
     return true;
 }
 
 const struct move memory_moves[] = {
-    {draft_allocate, THEME_ALLOCATION, 6},
-    {free_one, THEME_ALLOCATION, 5},
-    {allocate_from_pool, THEME_POOL, 6, RULE_POOL_OK, FEATURE_POOLS},
-    {free_to_pool, THEME_POOL, 10, RULE_NONE, FEATURE_POOLS},
-    {tend_pool, THEME_POOL, 2, RULE_POOL_OK, FEATURE_POOLS},
+    {generator_allocate, CATEGORY_ALLOCATION, 6},
+    {free_one, CATEGORY_ALLOCATION, 5},
+    {allocate_from_pool, CATEGORY_POOL, 6, RULE_POOL_OK, FEATURE_POOLS},
+    {free_to_pool, CATEGORY_POOL, 10, RULE_NONE, FEATURE_POOLS},
+    {tend_pool, CATEGORY_POOL, 2, RULE_POOL_OK, FEATURE_POOLS},
     {0},
 };

@@ -1,7 +1,7 @@
 /* Calls that a runtime must or may refuse, and undefined ones. Each works on objects of its own, so that whatever
  * the runtime makes of it, the rest of the program stays valid. */
 #include "lib/base/memory.h"
-#include "lib/program/generator/draft.h"
+#include "lib/program/generator/state.h"
 
 #define RESERVED "$p = reserve size=4gran;"
 #define CREATED "$h = create size=2gran device=@;"
@@ -122,14 +122,14 @@ static const struct misuse {
     {RULE_RELEASE_STALE, FEATURE_VMM, ON_RESERVATION(CREATED RELEASE "map addr=$p size=2gran handle=$h;")},
 };
 
-bool draft_misuse(struct draft *draft) {
-    const struct misuse *misuse = &misuses[draft_below(draft, COUNT_OF(misuses))];
+bool generator_misuse(struct generator *generator) {
+    const struct misuse *misuse = &misuses[generator_below(generator, COUNT_OF(misuses))];
     const struct rule *rule = rule_get(misuse->rule);
     bool undefined = rule->hip.outcome == UNDEFINED || rule->cuda.outcome == UNDEFINED;
-    if (draft->request->class < (undefined ? CLASS_UNDEFINED : CLASS_INVALID) ||
-        misuse->needs & ~draft->request->features || draft_avoids(draft, misuse->rule) ||
-        draft->budget < extent_bytes(draft, (struct extent){2, 0}))
+    if (generator->request->class < (undefined ? CLASS_UNDEFINED : CLASS_INVALID) ||
+        misuse->needs & ~generator->request->features || generator_avoids(generator, misuse->rule) ||
+        generator->budget < extent_bytes(generator, (struct extent){2, 0}))
         return false;
-    draft_script(draft, ++draft->names, "%s", misuse->script);
+    generator_script(generator, ++generator->names, "%s", misuse->script);
     return true;
 }

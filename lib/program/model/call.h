@@ -18,7 +18,7 @@ enum skip {
     SKIP_UNSUPPORTED, /* the runtime lacks the feature */
     SKIP_UNBOUND,     /* it needs the result of a call that failed or was skipped */
     SKIP_OCCUPIED,    /* its stale or stray address belongs, or may come to belong, to something else */
-    SKIP_SPOILED,     /* it would touch memory whose state is unspecified */
+    SKIP_TAINTED,     /* it would touch memory whose state is unspecified */
     SKIP_LIMIT,       /* over the memory budget, or too many streams */
     SKIP_CLASS,       /* of a worse class than the run allows */
     SKIP_COUNT,
@@ -34,7 +34,7 @@ struct span {
     bool waited_for;   /* the call doesn't return before it is done with it */
     bool starts_step;  /* of a call: a graph's launch has one step for each call that it captured */
     bool fills;        /* it gets the pattern `tag`, and not what its step read */
-    bool blurred;      /* only some of its bytes are touched, and the model doesn't follow which */
+    bool imprecise;    /* only some of its bytes are touched, and the model doesn't follow which */
     uint64_t tag;
 };
 
@@ -49,10 +49,10 @@ enum breach {
 enum { NO_DEVICE = -1 };
 
 /* What the receiver's model needs to know of the allocation behind a descriptor. */
-struct parcel {
+struct fd_info {
     uint64_t size;
     int32_t device;
-    uint32_t notice; /* its number on the board, from 1; or 0 */
+    uint32_t shared_entry; /* its number on the board, from 1; or 0 */
 };
 
 /* The bytes that a call moves, on one side: `depth` slices of `height` rows. A plain range is one row. */
@@ -90,7 +90,7 @@ struct call {
     /* From the runtime. */
     int status;
     uint64_t result, fields[MAX_FIELDS];
-    struct parcel received;
+    struct fd_info received;
 
     /* From model_finish. */
     struct object *made; /* linked */

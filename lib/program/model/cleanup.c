@@ -44,7 +44,7 @@ bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
     for (enum object_kind kind = 0; kind < OBJECT_KINDS && !model->undefined; kind++)
         for (struct object *object = model->live[kind], *next; object; object = next) {
             next = object->next;
-            if (object->spoiled) {
+            if (object->tainted) {
                 if (object_has_address(object))
                     *ARRAY_PUSH(model->leftovers.ranges) = (struct leftover){object->value, object->size};
                 model_destroy(model, object);
@@ -57,5 +57,5 @@ bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
 }
 
 void model_abandon(struct model *model, const struct call *call) {
-    call_object(call, operation_get(call->op)->parameters[0])->spoiled = model->spoiled = true;
+    call_object(call, operation_get(call->op)->parameters[0])->tainted = model->tainted = true;
 }

@@ -78,9 +78,9 @@ static bool calls_race(const struct call *a, const struct call *b) {
     return false;
 }
 
-static bool uses_spoiled_object(const struct call *call) {
+static bool uses_tainted_object(const struct call *call) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
-        if (call_object(call, *id) && call_object(call, *id)->spoiled)
+        if (call_object(call, *id) && call_object(call, *id)->tainted)
             return true;
     return false;
 }
@@ -110,7 +110,7 @@ void model_judge(struct model *model, struct call *call) {
     const struct operation *operation = operation_get(call->op);
     call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
     call->wait_for_device = NO_DEVICE;
-    call->trusted = !uses_spoiled_object(call);
+    call->trusted = !uses_tainted_object(call);
     if (operation->needs & ~model->target.features)
         call->skip = SKIP_UNSUPPORTED;
     else if (operation->judge)
@@ -128,9 +128,9 @@ void model_judge(struct model *model, struct call *call) {
         if (calls_race(call, *other))
             call->rule = RULE_RACE;
     call->ruling = rule_ruling(call->rule, model->target.vendor, model->target.version);
-    if (model->derailed && !call->skip && call->ruling.outcome != MUST_SUCCEED)
+    if (model->diverged && !call->skip && call->ruling.outcome != MUST_SUCCEED)
         call->skip = SKIP_UNBOUND;
-    model->derailed |= call->skip == SKIP_LIMIT || call->skip == SKIP_UNSUPPORTED;
+    model->diverged |= call->skip == SKIP_LIMIT || call->skip == SKIP_UNSUPPORTED;
 }
 
 static bool takes_effect(const struct call *call) {
@@ -146,22 +146,22 @@ void model_begin(struct model *model, struct call *call) {
         while (model->captures.count)
             capture_remove(model, model->captures.items);
     }
-    board_refresh(model);
+    shared_table_refresh(model);
     if (operation->begin && takes_effect(call) && !call->captured)
         operation->begin(model, call);
 }
 
-static void spoil(struct model *model, struct object *object) {
+static void taint(struct model *model, struct object *object) {
     if (!object)
         return;
-    object->spoiled = model->spoiled = true;
+    object->tainted = model->tainted = true;
     ARRAY_EACH (mapping, object->mappings)
-        mapping->handle->spoiled = true;
+        mapping->handle->tainted = true;
 }
 
-static void spoil_arguments(struct model *model, const struct call *call) {
+static void taint_arguments(struct model *model, const struct call *call) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
-        spoil(model, call_object(call, *id));
+        taint(model, call_object(call, *id));
 }
 
 static enum breach judge_status(const struct call *call) {
@@ -180,7 +180,7 @@ static void undo_begin(struct model *model, struct call *call) {
     ARRAY_EACH (span, call->spans)
         storage_settle(span->storage, call, 0, 0);
     model->epoch += call->spans.count != 0;
-    model->derailed |= call->breach == BREACH_FALSE_FAILURE;
+    model->diverged |= call->breach == BREACH_FALSE_FAILURE;
     if (call->stream && call->spans.count)
         order_note_command(call->stream);
 }
@@ -190,21 +190,21 @@ void model_finish(struct model *model, struct call *call) {
     for (size_t i = 0; i < model->in_flight.count; i++)
         if (model->in_flight.items[i] == call)
             ARRAY_REMOVE(model->in_flight, i, 1);
-    board_refresh(model);
-    bool spoils = !call->trusted || call->ruling.outcome >= UNSPECIFIED;
+    shared_table_refresh(model);
+    bool taints = !call->trusted || call->ruling.outcome >= UNSPECIFIED;
     call->trusted &= !model->undefined;
     call->breach = judge_status(call);
-    if (spoils && !rule_get(call->rule)->keeps_objects)
-        spoil_arguments(model, call);
+    if (taints && !rule_get(call->rule)->keeps_objects)
+        taint_arguments(model, call);
     if (takes_effect(call) && call->status)
         undo_begin(model, call);
     else if (takes_effect(call) && call->captured)
         capture_take(model, call);
     else if (takes_effect(call) && operation->finish)
         operation->finish(model, call);
-    if (spoils)
-        spoil(model, call->made);
-    board_refresh(model);
+    if (taints)
+        taint(model, call->made);
+    shared_table_refresh(model);
 }
 
 bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick) {

@@ -55,12 +55,12 @@ struct model {
         uint64_t threshold, used;
     } pools[MAX_DEVICES];
     ARRAY(struct capture) captures;
-    struct board *board;            /* the caller's, or null */
-    ARRAY(struct storage *) shared; /* linked: those that are on the board */
-    bool freed_across_streams;      /* some call came under pool.free-other-stream */
+    struct shared_table *shared_table; /* the caller's, or null */
+    ARRAY(struct storage *) shared;    /* linked: those that are on the board */
+    bool freed_across_streams;         /* some call came under pool.free-other-stream */
     bool allows_oom;
-    bool derailed;  /* a call was refused or left out through no fault of the program's, so only valid calls are made */
-    bool spoiled;   /* some object is, so counts of what is alive say nothing */
+    bool diverged;  /* a call was refused or left out through no fault of the program's, so only valid calls are made */
+    bool tainted;   /* some object is, so counts of what is alive say nothing */
     bool undefined; /* an undefined call was made, so no result says anything */
 };
 

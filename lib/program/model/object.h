@@ -45,7 +45,7 @@ struct object {
     enum operation_id maker;
     unsigned links;
     bool live;
-    bool spoiled;                   /* an unspecified call touched it, so it goes unchecked */
+    bool tainted;                   /* an unspecified call touched it, so it goes unchecked */
     struct object *previous, *next; /* among the live ones of its kind */
     uint64_t value;                 /* the address, handle or descriptor */
     uint64_t beneath;               /* the worker's: what stands for it in the layer under the runtime, or 0 */

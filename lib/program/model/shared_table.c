@@ -5,44 +5,44 @@ static void go_blind(struct model *model, struct storage *storage) {
     model->epoch += storage_is_busy(storage, false, &model->order.finished);
 }
 
-void board_share(struct model *model, struct storage *storage) {
-    if (storage->notice || storage->blind)
+void shared_table_share(struct model *model, struct storage *storage) {
+    if (storage->shared_entry || storage->blind)
         return;
-    uint64_t index = model->board ? model->board->taken++ : BOARD_NOTICES;
-    if (index >= BOARD_NOTICES) {
+    uint64_t index = model->shared_table ? model->shared_table->taken++ : SHARED_TABLE_ENTRIES;
+    if (index >= SHARED_TABLE_ENTRIES) {
         go_blind(model, storage);
         return;
     }
-    storage->notice = &model->board->notices[index];
+    storage->shared_entry = &model->shared_table->entries[index];
     *ARRAY_PUSH(model->shared) = storage_link(storage);
-    board_note_write(model, storage);
-    board_refresh(model);
+    shared_table_note_write(model, storage);
+    shared_table_refresh(model);
 }
 
-struct parcel board_parcel(const struct model *model, const struct object *descriptor) {
-    const struct notice *notice = descriptor->storage->notice;
-    return (struct parcel){descriptor->size, descriptor->device,
-                           notice ? (uint32_t)(notice - model->board->notices) + 1 : 0};
+struct fd_info shared_table_describe(const struct model *model, const struct object *descriptor) {
+    const struct shared_entry *shared_entry = descriptor->storage->shared_entry;
+    return (struct fd_info){descriptor->size, descriptor->device,
+                            shared_entry ? (uint32_t)(shared_entry - model->shared_table->entries) + 1 : 0};
 }
 
-struct storage *board_receive(struct model *model, struct parcel parcel) {
-    bool listed = model->board && parcel.notice && parcel.notice <= BOARD_NOTICES;
-    struct notice *notice = listed ? &model->board->notices[parcel.notice - 1] : NULL;
+struct storage *shared_table_receive(struct model *model, struct fd_info fd_info) {
+    bool listed = model->shared_table && fd_info.shared_entry && fd_info.shared_entry <= SHARED_TABLE_ENTRIES;
+    struct shared_entry *shared_entry = listed ? &model->shared_table->entries[fd_info.shared_entry - 1] : NULL;
     ARRAY_EACH (known, model->shared)
-        if ((*known)->notice == notice)
+        if ((*known)->shared_entry == shared_entry)
             return storage_link(*known);
-    struct storage *storage = storage_new(parcel.size);
+    struct storage *storage = storage_new(fd_info.size);
     storage->blind = true;
-    storage->notice = notice;
-    if (notice)
+    storage->shared_entry = shared_entry;
+    if (shared_entry)
         *ARRAY_PUSH(model->shared) = storage_link(storage);
     return storage;
 }
 
-void board_note_write(struct model *model, struct storage *storage) {
-    if (!storage->notice)
+void shared_table_note_write(struct model *model, struct storage *storage) {
+    if (!storage->shared_entry)
         return;
-    uint64_t before = storage->notice->writes++;
+    uint64_t before = storage->shared_entry->writes++;
     if (!storage->blind && before != storage->writes_seen)
         go_blind(model, storage);
     storage->writes_seen = before + 1;
@@ -50,29 +50,29 @@ void board_note_write(struct model *model, struct storage *storage) {
 }
 
 static void publish(const struct model *model, struct storage *storage) {
-    struct notice *notice = storage->notice;
-    notice->count = 0;
+    struct shared_entry *shared_entry = storage->shared_entry;
+    shared_entry->count = 0;
     ARRAY_EACH (content, storage->contents)
-        if (content->epoch == model->epoch && notice->count < NOTICE_CONTENTS)
-            notice->contents[notice->count++] = *content;
-    notice->published = storage->writes_seen;
+        if (content->epoch == model->epoch && shared_entry->count < SHARED_ENTRY_CONTENTS)
+            shared_entry->contents[shared_entry->count++] = *content;
+    shared_entry->published = storage->writes_seen;
     storage->unpublished = false;
 }
 
 /* The contents change only after another write, so they were whole if the count still stands afterwards. */
 static void adopt(const struct model *model, struct storage *storage) {
-    const struct notice *notice = storage->notice;
-    uint64_t writes = notice->writes;
-    if (notice->published != writes)
+    const struct shared_entry *shared_entry = storage->shared_entry;
+    uint64_t writes = shared_entry->writes;
+    if (shared_entry->published != writes)
         return;
     storage->contents.count = 0;
-    for (size_t i = 0; i < notice->count && i < NOTICE_CONTENTS; i++) {
-        struct content content = notice->contents[i];
+    for (size_t i = 0; i < shared_entry->count && i < SHARED_ENTRY_CONTENTS; i++) {
+        struct content content = shared_entry->contents[i];
         content.epoch = model->epoch;
         *ARRAY_PUSH(storage->contents) = content;
     }
     atomic_thread_fence(memory_order_acquire);
-    storage->blind = notice->writes != writes;
+    storage->blind = shared_entry->writes != writes;
     storage->writes_seen = writes;
     storage->unpublished = false;
 }
@@ -80,8 +80,8 @@ static void adopt(const struct model *model, struct storage *storage) {
 static void refresh(struct model *model, struct storage *storage) {
     /* An undefined call may have written anywhere. */
     if (model->undefined)
-        storage->notice->writes++;
-    if (!storage->blind && storage->notice->writes != storage->writes_seen)
+        storage->shared_entry->writes++;
+    if (!storage->blind && storage->shared_entry->writes != storage->writes_seen)
         go_blind(model, storage);
     if (storage->blind)
         adopt(model, storage);
@@ -89,7 +89,7 @@ static void refresh(struct model *model, struct storage *storage) {
         publish(model, storage);
 }
 
-void board_refresh(struct model *model) {
+void shared_table_refresh(struct model *model) {
     size_t kept = 0;
     ARRAY_EACH (storage, model->shared) {
         refresh(model, *storage);

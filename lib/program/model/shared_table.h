@@ -10,27 +10,27 @@
 
 #include <stdatomic.h>
 
-enum { BOARD_NOTICES = 4096, NOTICE_CONTENTS = 16 };
+enum { SHARED_TABLE_ENTRIES = 4096, SHARED_ENTRY_CONTENTS = 16 };
 
-struct notice {
+struct shared_entry {
     _Atomic uint64_t writes, published;
     size_t count;
-    struct content contents[NOTICE_CONTENTS];
+    struct content contents[SHARED_ENTRY_CONTENTS];
 };
 
 /* All zeros at first. */
-struct board {
+struct shared_table {
     _Atomic uint64_t taken;
-    struct notice notices[BOARD_NOTICES];
+    struct shared_entry entries[SHARED_TABLE_ENTRIES];
 };
 
 /* Before the storage is sent. With no board, or a full one, its bytes go unchecked from here on. */
-void board_share(struct model *model, struct storage *storage);
-struct parcel board_parcel(const struct model *model, const struct object *descriptor);
+void shared_table_share(struct model *model, struct storage *storage);
+struct fd_info shared_table_describe(const struct model *model, const struct object *descriptor);
 /* A link to the storage that was sent, which the process may have already. */
-struct storage *board_receive(struct model *model, struct parcel parcel);
+struct storage *shared_table_receive(struct model *model, struct fd_info fd_info);
 /* Before a write is made. */
-void board_note_write(struct model *model, struct storage *storage);
+void shared_table_note_write(struct model *model, struct storage *storage);
 /* Notices others' writes, adopts and publishes. It must run after a call returns and before the model learns what has
  * finished, since a read that another process overtook counts for nothing. */
-void board_refresh(struct model *model);
+void shared_table_refresh(struct model *model);

@@ -29,8 +29,8 @@ static void add_mapped_row(const struct model *model, struct call *call, const s
     struct span span = row;
     for (uint64_t done = 0; done < row.size; done += span.size) {
         const struct mapping *mapping = object_mapping_at(reservation, row.start + done);
-        if (mapping && (mapping->handle->spoiled || mapping->access_unknown))
-            call->skip = SKIP_SPOILED;
+        if (mapping && (mapping->handle->tainted || mapping->access_unknown))
+            call->skip = SKIP_TAINTED;
         if (!mapping || !is_open(model, call, mapping, row.write)) {
             reach->allowed = false;
             return;
@@ -74,7 +74,7 @@ static void add_rows(const struct model *model, struct call *call, const struct 
                      struct span row, struct reach *reach) {
     uint64_t start = row.start;
     if (shape.height > MAX_ROWS || shape.depth > MAX_ROWS / shape.height) {
-        row.blurred = true;
+        row.imprecise = true;
         row.size = extent_of(shape);
         add_row(model, call, object, row, reach);
         return;
@@ -102,8 +102,8 @@ struct reach spans_add(struct model *model, struct call *call, enum parameter_id
     uint64_t extent = extent_of(shape);
     const struct object *object = model_locate(call, side, &like.start);
     struct reach reach = {object && extent <= object->size - like.start, .device = NO_DEVICE};
-    if (object && object->spoiled)
-        call->skip = SKIP_SPOILED;
+    if (object && object->tainted)
+        call->skip = SKIP_TAINTED;
     /* Each runtime has a largest pitch. */
     if (operation_takes(call->op, ARG_WIDTH) && reach.allowed &&
         (shape.pitch >= INT32_MAX || shape.pitch > model->target.device_memory / 2))

@@ -28,7 +28,7 @@ struct storage {
     unsigned links;
     uint64_t size;
     /* For one that other processes have too: see board.h. */
-    struct notice *notice;
+    struct shared_entry *shared_entry;
     uint64_t writes_seen;
     bool blind; /* another process may be writing it, so nothing is known of its bytes */
     bool unpublished;

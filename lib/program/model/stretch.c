@@ -60,7 +60,7 @@ bool stretch_require_idle(const struct model *model, struct call *call, const st
         const struct mapping *mapping = &stretch->reservation->mappings.items[i];
         if (mapping->offset > stretch->offset && mapping->offset - stretch->offset >= call_value(call, ARG_SIZE))
             break;
-        call->trusted &= !mapping->handle->spoiled;
+        call->trusted &= !mapping->handle->tainted;
         relies |= model_require_idle(model, call, mapping->handle->storage, patience, mapping->handle->device);
     }
     return relies;

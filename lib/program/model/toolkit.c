@@ -55,7 +55,7 @@ struct object *model_make(struct model *model, struct call *call, enum object_ki
     const struct object *other = object_has_address(object) ? occupant(model, object->value, size) : NULL;
     if (!object->value && kind != OBJECT_DESCRIPTOR)
         call_complain(call, "it returned null");
-    else if (other && !other->spoiled)
+    else if (other && !other->tainted)
         call_complain(call, "it returned %#" PRIx64 ", which overlaps the %" PRIu64 " live bytes at %#" PRIx64,
                       object->value, other->size, other->value);
     model_revive(model, object);
@@ -115,7 +115,7 @@ const struct mapping *model_locate_mapping(const struct model *model, struct cal
     if (!object && call_value(call, ARG_ADDR))
         model_require_vacant(model, call, call_value(call, ARG_ADDR), 1);
     const struct mapping *mapping = object ? object_mapping_at(object, offset) : NULL;
-    call->trusted &= !mapping || !mapping->handle->spoiled;
+    call->trusted &= !mapping || !mapping->handle->tainted;
     return mapping;
 }
 

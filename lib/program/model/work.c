@@ -35,7 +35,7 @@ static bool clip(struct content *content, uint64_t start, uint64_t size, uint64_
 }
 
 static void read_span(const struct model *model, struct call *call, const struct span *span) {
-    if (span->storage->blind || span->blurred || races_with(call, span, clock_for(model, call, span), true))
+    if (span->storage->blind || span->imprecise || races_with(call, span, clock_for(model, call, span), true))
         return;
     ARRAY_EACH (content, span->storage->contents) {
         struct content part = *content;
@@ -70,12 +70,12 @@ static void write_part(const struct call *call, const struct span *span, struct 
 static void write_span(struct model *model, const struct call *call, const struct span *span) {
     const struct clock *before = clock_for(model, call, span);
     uint64_t epoch = model->epoch;
-    board_note_write(model, span->storage);
+    shared_table_note_write(model, span->storage);
     storage_forget(span->storage, span->start, span->start + span->size);
     blame_for_gap(call, span);
     if (races_with(call, span, before, false))
         model->epoch++;
-    if (span->blurred || races_with(call, span, before, true))
+    if (span->imprecise || races_with(call, span, before, true))
         return;
     if (span->fills) {
         write_part(call, span, (struct content){0, UINT64_MAX, span->tag, 0, epoch});

@@ -10,13 +10,13 @@ static void judge_send(struct model *model, struct call *call) {
 }
 
 static void begin_send(struct model *model, struct call *call) {
-    board_share(model, call_object(call, ARG_FD)->storage);
+    shared_table_share(model, call_object(call, ARG_FD)->storage);
 }
 
 static void finish_receive(struct model *model, struct call *call) {
     struct object *descriptor = model_make(model, call, OBJECT_DESCRIPTOR, call->received.size);
     descriptor->device = call->received.device;
-    descriptor->storage = board_receive(model, call->received);
+    descriptor->storage = shared_table_receive(model, call->received);
 }
 
 static void finish_allow_oom(struct model *model, struct call *call) {

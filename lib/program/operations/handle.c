@@ -27,9 +27,9 @@ static void judge_granularity(struct model *model, struct call *call) {
 }
 
 static void finish_granularity(struct model *model, struct call *call) {
-    bool surveyed =
+    bool was_probed =
         call->rule != RULE_CREATE_OTHER_MEMORY && !call_value(call, ARG_OPTION) && !call_value(call, ARG_DEVICE);
-    if (!call->result || (surveyed && call->result != model->target.granularity))
+    if (!call->result || (was_probed && call->result != model->target.granularity))
         call_complain(call, "it returned %" PRIu64 ", and the minimum was %" PRIu64 " when the run began", call->result,
                       model->target.granularity);
 }

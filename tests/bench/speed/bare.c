@@ -12,17 +12,17 @@ int main(int count, char **arguments) {
     struct scoreboard *board = count == 4 ? mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED,
                                                  (int)strtol(arguments[1], NULL, 10), 0)
                                           : MAP_FAILED;
-    const struct orders *orders = board == MAP_FAILED ? NULL : &board->orders;
-    bool is_ready = orders && (orders->backend != BACKEND_SOFT || soft_preload(orders->helpers, &error));
+    const struct worker_config *config = board == MAP_FAILED ? NULL : &board->config;
+    bool is_ready = config && (config->backend != BACKEND_SOFT || soft_preload(config->helpers, &error));
     struct runtime *runtime =
-        is_ready ? runtime_open(&(struct runtime_options){orders->backend, orders->library, orders->helpers}, &error)
+        is_ready ? runtime_open(&(struct runtime_options){config->backend, config->library, config->helpers}, &error)
                  : NULL;
     if (!runtime) {
         fprintf(stderr, "%s\n", error.message);
         return 3;
     }
     const struct loop *loop = loop_find(arguments[2]);
-    const void *image = loop->round ? survey_kernel_image(orders->backend, &orders->survey, &error) : NULL;
-    return loop_run(loop, (struct bare){runtime, orders->survey.granularity}, image,
+    const void *image = loop->round ? capabilities_kernel_image(config->backend, &config->capabilities, &error) : NULL;
+    return loop_run(loop, (struct bare){runtime, config->capabilities.granularity}, image,
                     &board->counters[strtoul(arguments[3], NULL, 10)].rounds);
 }

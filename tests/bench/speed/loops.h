@@ -2,12 +2,13 @@
 #pragma once
 
 #include "lib/ipc/trial_shm.h"
+#include "stress/runtime/capabilities.h"
 
 #include <stdatomic.h>
 
 /* Shared with the bare processes. */
 struct scoreboard {
-    struct orders orders;
+    struct worker_config config;
     struct {
         _Alignas(64) _Atomic uint64_t rounds;
     } counters[MAX_PROCESSES];

@@ -47,12 +47,12 @@ static _Noreturn void fail(const char *message) {
 
 static _Noreturn void become_bare(const struct bench *bench, unsigned process) {
     char path[PATH_MAX], descriptor[16], number[16];
-    TEXT_SET(path, "%s/hipshake-bare", bench->board->orders.helpers);
+    TEXT_SET(path, "%s/hipshake-bare", bench->board->config.helpers);
     TEXT_SET(descriptor, "%d", bench->descriptor);
     TEXT_SET(number, "%u", process);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv(SOFTGPU_SHAPE_VARIABLE, SHAPE, 1);
-    variables_set_loader(&bench->board->orders, NULL);
+    variables_set_loader(&bench->board->config, NULL);
     execl(path, path, descriptor, bench->loop->name, number, (char *)NULL);
     _exit(3);
 }
@@ -92,7 +92,7 @@ static void step_ours(struct bench *bench) {
     while (campaign->supervisor.children.count < bench->processes && !campaign_is_over(campaign))
         campaign_start(campaign, &bench->program);
     bool ended = campaign_step(campaign, &incident);
-    if (ended && (bench->loop->round || incident.fate != FATE_FINISHED))
+    if (ended && (bench->loop->round || incident.outcome != OUTCOME_FINISHED))
         fail(*incident.detail ? incident.detail : "a worker ended");
     if (campaign_is_over(campaign))
         fail(campaign->run.stopped);
@@ -108,7 +108,7 @@ static void stop_ours(struct bench *bench) {
     struct incident incident;
     supervisor_ask_to_stop(&bench->campaign.supervisor);
     while (bench->campaign.supervisor.children.count)
-        if (campaign_step(&bench->campaign, &incident) && incident.fate == FATE_FINDING)
+        if (campaign_step(&bench->campaign, &incident) && incident.outcome == OUTCOME_FINDING)
             fail(incident.detail);
 }
 
@@ -208,9 +208,9 @@ int main(int count, char **arguments) {
     if (!file_make_scratch(scratch, sizeof scratch, &error) ||
         campaign_open(&bench.campaign, &options, "replay", FEATURE_VMM, &error))
         fail(error.message);
-    bench.board->orders = bench.campaign.subject.orders;
+    bench.board->config = bench.campaign.target_runtime.config;
     campaign_set_workers(&bench.campaign, bench.processes);
-    printf("%s on %s, %u at once, in rounds a second\n", bench.campaign.subject.version,
+    printf("%s on %s, %u at once, in rounds a second\n", bench.campaign.target_runtime.version,
            bench.campaign.run.setting.device, bench.processes);
     fflush(stdout);
     for (int i = 4; i < count; i++) {
