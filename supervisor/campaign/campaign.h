@@ -43,7 +43,8 @@ struct campaign_options {
     const struct profile *profile; /* soak's */
     unsigned workers, threads;
     uint64_t time;
-    uint64_t runs; /* replay's */
+    uint64_t runs;  /* of each program in a replay. In a soak, the number of trials, or 0 for as many as fit */
+    bool fail_fast; /* a soak stops at its first new finding */
 
     enum start_kind start;
     bool allows_hazards; /* conform's */

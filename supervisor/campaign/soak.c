@@ -18,7 +18,26 @@ struct soak {
     unsigned places;          /* for generated programs */
     unsigned group;           /* how many the next start waits for */
     uint64_t gathering_since; /* or 0 */
+    uint64_t runs;            /* the trials that count towards --runs: the command's, if there is one */
 };
+
+static bool has_started_all_runs(const struct soak *soak) {
+    uint64_t wanted = soak->campaign->options->runs;
+    return wanted && soak->runs >= wanted;
+}
+
+static bool has_finished_all_runs(const struct soak *soak) {
+    const struct campaign *campaign = soak->campaign;
+    ARRAY_EACH (child, campaign->supervisor.children)
+        if ((*child)->is_command || !campaign->options->command)
+            return false;
+    return has_started_all_runs(soak);
+}
+
+/* A command's neighbours are replaced for as long as it runs. */
+static bool may_start_program(const struct soak *soak) {
+    return !campaign_is_over(soak->campaign) && (soak->campaign->options->command || !has_started_all_runs(soak));
+}
 
 static void avoid(struct soak *soak, const struct signature *signature, enum avoidance avoidance) {
     enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
@@ -77,15 +96,15 @@ static void start_group(struct soak *soak, const unsigned *places, unsigned coun
     }
     soak->request.pairing = NULL;
     campaign_start(soak->campaign, &text);
+    soak->runs += !soak->campaign->options->command;
     text_free(&text);
 }
 
 static void fill_places(struct soak *soak, uint64_t now) {
-    struct campaign *campaign = soak->campaign;
     unsigned workers = soak->places;
     unsigned usual = workers > 1 && profile_pairing(soak->request.profile) >= 1 ? 2 : 1;
     unsigned places[MAX_PROCESSES];
-    for (unsigned vacant; !campaign_is_over(campaign) && (vacant = find_vacancies(soak, places));) {
+    for (unsigned vacant; may_start_program(soak) && (vacant = find_vacancies(soak, places));) {
         soak->gathering_since = soak->gathering_since ? soak->gathering_since : now;
         if (vacant < soak->group && now - soak->gathering_since < LONGEST_GATHERING)
             return;
@@ -97,12 +116,16 @@ static void fill_places(struct soak *soak, uint64_t now) {
     }
 }
 
-static void fill_with_commands(struct campaign *campaign) {
+static void fill_with_commands(struct soak *soak) {
+    struct campaign *campaign = soak->campaign;
     unsigned running = 0;
     ARRAY_EACH (child, campaign->supervisor.children)
         running += (*child)->is_command;
-    for (; campaign->options->command && running < campaign->options->workers && !campaign_is_over(campaign); running++)
+    for (; running < campaign->options->workers && !campaign_is_over(campaign) && !has_started_all_runs(soak);
+         running++) {
         campaign_start_command(campaign, 1);
+        soak->runs++;
+    }
 }
 
 static void announce(const struct soak *soak) {
@@ -116,6 +139,8 @@ static void announce(const struct soak *soak) {
         text_print(&flags, " --neighbours %u", options->neighbours);
     if (soak->places)
         text_print(&flags, " --threads %u", setting->threads);
+    if (options->runs)
+        text_print(&flags, " --runs %" PRIu64, options->runs);
     campaign_announce(soak->campaign, "Soaking", text_string(&flags));
     text_free(&flags);
 }
@@ -179,10 +204,15 @@ bool soak_run(struct campaign *campaign, struct error *error) {
     do {
         if (!backoff_holds(&campaign->health.backoff, clock_now())) {
             fill_places(&soak, clock_now());
-            fill_with_commands(campaign);
+            if (options->command)
+                fill_with_commands(&soak);
         }
         if (campaign_step(campaign, &incident) && incident.outcome == OUTCOME_FINDING)
             avoid(&soak, &incident.signature, AVOID_MOSTLY);
-    } while (!campaign_is_over(campaign) && campaign_has_time(campaign));
+        if (options->fail_fast && run_new_findings(run) && !campaign_is_over(campaign))
+            run->stopped = "at the first new finding, as --fail-fast asks";
+    } while (!campaign_is_over(campaign) && campaign_has_time(campaign) && !has_finished_all_runs(&soak));
+    if (options->runs && !has_finished_all_runs(&soak) && !campaign_is_over(campaign))
+        run->stopped = "the time was up before --runs trials had ended";
     return true;
 }

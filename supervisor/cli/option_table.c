@@ -58,6 +58,8 @@ const struct option_row option_rows[] = {
      "                              pools, graphs, pressure, pytorch or llama",
      option_take_profile},
     {"calls", "N", FOR_GENERATE, "about N calls, with no loop (default: as in a soak)", option_take_calls},
+    {"runs", "N", FOR_SOAK, "run this many trials, within --time (default: as many as fit)", option_take_runs},
+    {"fail-fast", NULL, FOR_SOAK, "stop at the first new finding", NULL, offsetof(struct options, campaign.fail_fast)},
     {"runs", "N", FOR_REPLAY, "how often to run each program (1)", option_take_runs},
     {"runs", "N", FOR_COMPARE, "the most trials for each arm (default: until it is sure, or --time)", option_take_runs},
     {"runs", "N", FOR_BUNDLE, "the most runs for the rate and the log (100)", option_take_runs},

@@ -187,7 +187,7 @@ bool options_parse(struct options *options, enum command_bit command, int count,
         .workers = command == FOR_CONFORM ? MAX_PROCESSES : 8,
         .threads = 1,
         .time = command & (FOR_SOAK | FOR_FUZZ | FOR_MINIMIZE | FOR_COMPARE) ? 1800 * SECOND : 0,
-        .runs = 1,
+        .runs = command == FOR_SOAK ? 0 : 1,
     };
     for (int i = 1; command & (FOR_SOAK | FOR_COMPARE) && i < count; i++)
         if (strcmp(arguments[i], "--") == 0) {
