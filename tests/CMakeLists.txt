@@ -18,6 +18,14 @@ function(hipshake_test name label)
   endforeach()
 endfunction()
 
+# script_test(NAME LABEL SCRIPT): a script that is given the build folder. See install/common.sh.
+function(script_test name label script)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+endfunction()
+
+script_test(structure unit structure.sh)
+
 foreach(folder base kernels program journal runtime softgpu collector log report triage search emit bundle cli install pinned bench)
   add_subdirectory(${folder})
 endforeach()
