@@ -1,6 +1,7 @@
-/* People paste this command into a shell, so nothing from a summary goes into it except as a quoted word. */
+/* The command that runs a finding again. People paste it into a shell, so all that comes from a summary is quoted. */
 #include "collector/json.h"
 #include "collector/report/facts.h"
+#include "collector/run/replay_flags.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,13 +22,11 @@ static void add_word(const char *word, struct text *text) {
     text_add_shell_word(text, word);
 }
 
-static void add_flags(const char *flags, struct text *text) {
-    struct text word = {0};
-    while (*(flags += strspn(flags, " "))) {
-        flags = text_read_shell_word(flags, &word);
-        add_word(text_string(&word), text);
-    }
-    text_free(&word);
+static void add_flags(const char *line, struct text *text) {
+    struct replay_flags flags = replay_flags_split(line);
+    ARRAY_EACH (flag, flags.list)
+        replay_flags_add(text, flag->name, flag->value);
+    replay_flags_free(&flags);
 }
 
 void facts_print_words(const json_t *words, struct text *text) {
@@ -72,7 +71,7 @@ void facts_print_replay_command(const json_t *summary, const json_t *finding, st
         return;
     text_print(text, "hipshake replay");
     add_flags(flags, text);
-    /* Left to its default, a program from soft would run on a real GPU. */
+    /* Without --backend, a program that failed on softgpu would be replayed on a real GPU. */
     if (!*flags && *backend) {
         add_word("--backend", text);
         add_word(backend, text);

@@ -1,4 +1,5 @@
 #include "collector/json.h"
+#include "collector/run/replay_flags.h"
 #include "lib/base/file.h"
 #include "repro/emit/emit.h"
 #include "softgpu/settings.h"
@@ -73,7 +74,7 @@ static bool write_c(const struct options *options, const struct source *source, 
     struct text code = {0};
     struct emit_options wanted = {options->campaign.backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP,
                                   .name = options->output, .notes = &notes};
-    json_t *header = source->finding ? NULL : emit_read_header(text_string(&source->text));
+    json_t *header = source->finding ? NULL : replay_flags_read_header(text_string(&source->text));
     if (header)
         emit_describe_finding(&wanted, header, header);
     if (wanted.on_softgpu)

@@ -4,9 +4,9 @@
 #include "collector/report/run_file.h"
 #include "collector/run/environment.h"
 #include "collector/run/folder.h"
+#include "collector/run/replay_flags.h"
 #include "lib/base/file.h"
 #include "repro/bundle/bundle.h"
-#include "repro/emit/emit.h"
 #include "supervisor/cli/option_table.h"
 
 #include <fnmatch.h>
@@ -128,7 +128,7 @@ static void say_unused(const char *file, const char *flags, const char *reason) 
 }
 
 void source_name_options(const struct source *source, const char *reason) {
-    json_t *header = emit_read_header(text_string(&source->text));
+    json_t *header = replay_flags_read_header(text_string(&source->text));
     if (header)
         say_unused(source->name, json_get_text(header, "replay_flags"), reason);
     json_decref(header);
@@ -175,7 +175,7 @@ static bool inherit_flags(struct options *options, const struct source *source, 
 
 /* minimize records its options in the comments at the top of its output. emit-c reads those itself. */
 static bool inherit_header(struct options *options, const struct source *source, struct error *error) {
-    json_t *header = options->command == FOR_EMIT_C ? NULL : emit_read_header(text_string(&source->text));
+    json_t *header = options->command == FOR_EMIT_C ? NULL : replay_flags_read_header(text_string(&source->text));
     bool good = !header || inherit_from(header, options, source, error);
     json_decref(header);
     return good;

@@ -1,0 +1,81 @@
+#include "collector/run/replay_flags.h"
+
+#include "collector/json.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct replay_flags replay_flags_split(const char *line) {
+    struct replay_flags flags = {0};
+    struct text word = {0};
+    for (line += strspn(line, " "); *line;) {
+        struct replay_flag *flag = ARRAY_PUSH(flags.list);
+        line = text_read_shell_word(line, &word);
+        flag->name = memory_copy_string(text_string(&word));
+        if (*line && text_starts_with(flag->name, "--") && !text_starts_with(line, "--")) {
+            line = text_read_shell_word(line, &word);
+            flag->value = memory_copy_string(text_string(&word));
+        }
+    }
+    text_free(&word);
+    return flags;
+}
+
+const char *replay_flags_value(const struct replay_flags *flags, const char *name) {
+    ARRAY_EACH (flag, flags->list)
+        if (flag->value && strcmp(flag->name, name) == 0)
+            return flag->value;
+    return "";
+}
+
+void replay_flags_free(struct replay_flags *flags) {
+    ARRAY_EACH (flag, flags->list) {
+        free(flag->name);
+        free(flag->value);
+    }
+    ARRAY_FREE(flags->list);
+}
+
+void replay_flags_add(struct text *line, const char *name, const char *value) {
+    if (line->length)
+        text_print(line, " ");
+    text_add_shell_word(line, name);
+    if (value) {
+        text_print(line, " ");
+        text_add_shell_word(line, value);
+    }
+}
+
+/* The signature's text starts with its reason. */
+static void describe_finding(json_t *header, const char *kind, const char *signature) {
+    bool is_injected = text_starts_with(signature, "injected ");
+    const char *rest = signature + (is_injected ? strlen("injected ") : 0);
+    char reason[128];
+    TEXT_SET(reason, "%.*s", (int)strcspn(rest, " "), rest);
+    json_set_text(header, "kind", kind);
+    json_set_text(header, "signature", signature);
+    json_set_flag(header, "injected", is_injected);
+    json_set_text(json_need_object(header, "fields"), "reason", reason);
+}
+
+/* hipshake 1
+ * # 5bed277afb42 wrong-status: freed-early in retain (retain.adds-ref)
+ * # On HIP 6.3.42134, in 20 of 20 runs (100%; 95% interval: 83.2% to 100%), with:
+ * # --backend soft --heap guard */
+json_t *replay_flags_read_header(const char *program) {
+    char kind[32], signature[1024], version[128], line[4096];
+    if (sscanf(program, "hipshake %*[0-9] # %*12[0-9a-f] %31[a-z-]: %1023[^\n] # On %127[^,\n]%*[^\n] # %4095[^\r\n]",
+               kind, signature, version, line) != 4 ||
+        !text_starts_with(line, "--backend "))
+        return NULL;
+    struct replay_flags flags = replay_flags_split(line);
+    json_t *header = json_object();
+    describe_finding(header, kind, signature);
+    json_set_text(json_need_object(header, "runtime"), "version", version);
+    json_set_text(header, "device", "a GPU");
+    json_set_text(header, "replay_flags", line);
+    json_set_text(header, "backend", replay_flags_value(&flags, "--backend"));
+    json_set_text(header, "soft", replay_flags_value(&flags, "--soft"));
+    replay_flags_free(&flags);
+    return header;
+}
