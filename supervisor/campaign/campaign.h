@@ -9,52 +9,10 @@
 #include "supervisor/campaign/health.h"
 #include "supervisor/campaign/progress.h"
 #include "supervisor/campaign/target_runtime.h"
+#include "supervisor/options/campaign_options.h"
 #include "supervisor/process/kernel_watch.h"
 
-#define DEFAULT_HANG_AFTER (30 * SECOND)
-#define WRAPPED_HANG_AFTER (300 * SECOND)
-#define DEFAULT_VA_CAP (64 * TIB) /* half of what a process has on x86-64 */
-
 enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
-
-struct shard {
-    uint64_t index, count; /* both 0 for a run that is none */
-    bool shares_seed;      /* with the other shards, since the user gave it */
-};
-
-/* Everything is borrowed. A string that wasn't given is null. */
-struct campaign_options {
-    enum backend backend;
-    const char *runtime, *soft, *inject, *out, *vram, *kernel_log;
-    const struct known *known;
-    enum call_class class;
-    enum heap_mode heap;
-    uint64_t seed, hang_after;
-    uint64_t disk; /* or 0, for the default */
-    json_t *setup; /* from setup.h, for a run that may be left alone for days; or null */
-    bool resume;
-    struct shard shard;
-    const char *device; /* as it was written, and as read: */
-    struct device_choice devices;
-    uint64_t vram_bytes; /* for all workers together; or 0, and then: */
-    double vram_share;   /* of one device */
-    uint64_t va_cap;     /* for each worker's reservations; or 0 */
-
-    const struct profile *profile; /* soak's */
-    unsigned workers, threads;
-    uint64_t time;
-    uint64_t runs;  /* of each program in a replay. In a soak, the number of trials, or 0 for as many as fit */
-    bool fail_fast; /* a soak stops at its first new finding */
-
-    enum start_kind start;
-    bool allows_hazards; /* conform's */
-
-    uint64_t jitter;               /* each process starts up to this much later; or 0 */
-    ARRAY(const char *) variables; /* NAME=VALUE, for the workers. The array is its maker's. */
-    const char *wrap;              /* a command line that each worker runs under */
-    char **command;                /* the user's own, ending in null */
-    unsigned neighbours;           /* generated workers beside it */
-};
 
 struct campaign {
     const struct campaign_options *options;

@@ -5,8 +5,9 @@
 #include "collector/run/environment.h"
 #include "collector/run/resume.h"
 #include "collector/run/summary.h"
-#include "supervisor/campaign/flags.h"
-#include "supervisor/campaign/setup.h"
+#include "supervisor/campaign/campaign.h"
+#include "supervisor/options/flags.h"
+#include "supervisor/options/setup.h"
 
 #include <string.h>
 

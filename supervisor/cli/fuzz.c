@@ -1,5 +1,5 @@
-#include "supervisor/campaign/setup.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/options/setup.h"
 
 static bool settle(struct options *options, char *shape, size_t size, struct error *error) {
     struct campaign_options *campaign = &options->campaign;

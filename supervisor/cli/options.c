@@ -7,8 +7,8 @@
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
 #include "lib/locate/locate.h"
-#include "supervisor/campaign/setup.h"
 #include "supervisor/cli/option_table.h"
+#include "supervisor/options/setup.h"
 
 #include <getopt.h>
 #include <string.h>

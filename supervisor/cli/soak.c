@@ -1,5 +1,5 @@
-#include "supervisor/campaign/setup.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/options/setup.h"
 
 enum exit_status command_soak(struct options *options, struct error *error) {
     static struct campaign campaign;

@@ -4,13 +4,5 @@
 #include "supervisor/campaign/campaign.h"
 #include "supervisor/fuzz/fuzz_engine.h"
 
-struct fuzz_options {
-    enum fuzz_engine engine;
-    const struct fuzz_target *target;
-    const char *corpus; /* or null, for one in the run folder */
-    unsigned jobs;
-    bool no_breakpoints;
-};
-
 /* Adds `fuzz` to the summary. Unless it returns EXIT_NOTHING_NEW, nothing was started. */
 enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *options, struct error *error);

@@ -20,17 +20,13 @@
 #include <xxhash.h>
 
 static const struct {
-    const char *name, *program, *package;
+    const char *program, *package;
 } engines[ENGINES] = {
-    {"libfuzzer", "hipshake-fuzz-libfuzzer", "libclang-rt-dev and a static libstdc++"},
-    {"afl", "hipshake-fuzz-afl", "afl++"},
-    {"blind", "hipshake-fuzz-plain"},
-    {"minimize", "hipshake-fuzz-plain"},
+    [ENGINE_LIBFUZZER] = {"hipshake-fuzz-libfuzzer", "libclang-rt-dev and a static libstdc++"},
+    [ENGINE_AFL] = {"hipshake-fuzz-afl", "afl++"},
+    [ENGINE_BLIND] = {"hipshake-fuzz-plain"},
+    [ENGINE_MINIMIZE_CORPUS] = {"hipshake-fuzz-plain"},
 };
-
-const char *engine_name(enum fuzz_engine engine) {
-    return engines[engine].name;
-}
 
 static bool is_on_path(const char *program) {
     char *path = launcher_find_program(program, &(struct error){""});
@@ -47,7 +43,7 @@ bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct er
     if (!engines[engine].package)
         return error_set(error, "%s is missing: run scripts/build", path);
     return error_set(error, "the engine '%s' is missing: install the package %s, and run scripts/build again",
-                     engines[engine].name, engines[engine].package);
+                     engine_name(engine), engines[engine].package);
 }
 
 static void name_tmpdir(const struct engine_setting *setting, unsigned job, char path[PATH_MAX]) {

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "lib/ipc/fuzz_state.h"
+#include "supervisor/options/campaign_options.h"
 #include "supervisor/process/launcher.h"
 
 #include <sys/types.h>
-
-enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_MINIMIZE_CORPUS, ENGINES };
 
 /* The strings are borrowed, and the paths absolute. */
 struct engine_setting {
@@ -17,7 +16,6 @@ struct engine_setting {
     const struct launcher *launcher;
 };
 
-const char *engine_name(enum fuzz_engine engine);
 /* If not, the error names the package to install. */
 bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct error *error);
 /* Starts job number `job`, in a process group of its own. Its output goes to engine_log. -1 if it can't. */

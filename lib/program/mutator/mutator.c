@@ -12,6 +12,10 @@ static const struct fuzz_target targets[] = {
     {"threads", 0, "mixed", GENOME_THREADS},
 };
 
+const struct fuzz_target *fuzz_target_at(size_t index) {
+    return index < COUNT_OF(targets) ? &targets[index] : NULL;
+}
+
 const struct fuzz_target *fuzz_target_find(const char *name) {
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (strcmp(targets[i].name, name) == 0)

@@ -14,6 +14,7 @@ struct fuzz_target {
     bool vmm_only;
 };
 
+const struct fuzz_target *fuzz_target_at(size_t index);       /* null past the last */
 const struct fuzz_target *fuzz_target_find(const char *name); /* null if there is none */
 #define FUZZ_TARGET_NAMES "vmm, mixed and threads"
 

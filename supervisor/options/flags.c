@@ -1,4 +1,4 @@
-#include "supervisor/campaign/flags.h"
+#include "supervisor/options/flags.h"
 
 #include "collector/json.h"
 #include "collector/run/environment.h"

@@ -1,4 +1,4 @@
-#include "supervisor/campaign/setup.h"
+#include "supervisor/options/setup.h"
 
 #include "collector/json.h"
 #include "collector/run/environment.h"

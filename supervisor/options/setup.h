@@ -1,7 +1,7 @@
 /* The options of a soak or a fuzzing campaign, as its summary keeps them for --resume. */
 #pragma once
 
-#include "supervisor/fuzz/fuzz.h"
+#include "supervisor/options/campaign_options.h"
 
 /* A new reference: each option's name and value. `fuzz` is null for a soak. */
 json_t *setup_describe(const struct campaign_options *options, const struct fuzz_options *fuzz);

@@ -1,7 +1,8 @@
 /* A campaign's options as they are recorded, so that what it finds can be run again. */
 #pragma once
 
-#include "supervisor/campaign/campaign.h"
+#include "lib/ipc/trial_shm.h"
+#include "supervisor/options/campaign_options.h"
 
 /* Those that `replay` takes, quoted for a shell. `library` is the runtime's path. */
 void flags_print(const struct campaign_options *options, const char *library, struct text *flags);

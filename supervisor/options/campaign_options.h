@@ -1,0 +1,80 @@
+/* The options that a campaign runs with. Each field is described by its row in option_table.c. It is zero or null where
+ * the command has no such option, or where the option has no default and was not given. */
+#pragma once
+
+#include "collector/findings/known.h"
+#include "collector/findings/start.h"
+#include "lib/base/clock.h"
+#include "lib/base/units.h"
+#include "lib/ipc/backend.h"
+#include "lib/ipc/heap_mode.h"
+#include "lib/program/generator/generator.h"
+#include "lib/program/mutator/mutator.h"
+#include "supervisor/process/devices.h"
+
+#include <jansson.h>
+
+#define DEFAULT_HANG_AFTER (30 * SECOND)
+#define WRAPPED_HANG_AFTER (300 * SECOND)
+#define DEFAULT_VA_CAP (64 * TIB) /* half of what a process has on x86-64 */
+
+struct shard {
+    uint64_t index, count; /* both 0 if the run is not a shard */
+    bool shares_seed;      /* the user gave --seed, so the other shards have the same one */
+};
+
+enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_MINIMIZE_CORPUS, ENGINES };
+
+static inline const char *engine_name(enum fuzz_engine engine) {
+    static const char *const names[ENGINES] = {"libfuzzer", "afl", "blind", "minimize"};
+    return names[engine];
+}
+
+struct fuzz_options {
+    enum fuzz_engine engine;
+    const struct fuzz_target *target;
+    const char *corpus; /* or null, for one in the run folder */
+    unsigned jobs;
+    bool no_breakpoints;
+};
+
+/* It borrows all that it points to, so it may be copied and the copy changed. */
+struct campaign_options {
+    /* What is tested */
+    enum backend backend;
+    const char *runtime, *soft, *inject;
+    const char *device;           /* --device as it was written */
+    struct device_choice devices; /* and as it was parsed */
+
+    /* The work */
+    enum call_class class;
+    const struct profile *profile;
+    unsigned workers, threads;
+    char **command;      /* the user's command, which ends with a null */
+    unsigned neighbours; /* the number of generated workers beside that command */
+    uint64_t seed;
+    struct shard shard;
+    bool allows_hazards;
+
+    /* How each process is started */
+    enum start_kind start;
+    enum heap_mode heap;
+    uint64_t jitter;
+    ARRAY(const char *) variables; /* each is NAME=VALUE. Whoever filled the array frees it. */
+    const char *wrap;
+
+    /* Limits */
+    uint64_t time, hang_after, disk;
+    uint64_t runs; /* of each program in a replay. In a soak, the number of trials, or 0 for as many as fit */
+    bool fail_fast;
+    const char *vram;    /* --vram as it was written, or null for the default */
+    uint64_t vram_bytes; /* for all workers together, or 0 if it is a share */
+    double vram_share;   /* of one device's memory */
+    uint64_t va_cap;     /* for each worker's reservations */
+
+    /* The results */
+    const char *out, *kernel_log;
+    const struct known *known;
+    json_t *setup; /* from setup_describe, in a run that can be resumed */
+    bool resume;
+};
