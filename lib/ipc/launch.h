@@ -25,9 +25,9 @@ struct launch {
     _Atomic uint64_t set_out; /* when a worker left the barriers that its program begins with */
     int32_t exit_status;
     _Atomic bool has_exited;
-    uint64_t allocated_at; /* when AMD's driver last gave it, or a child, memory */
-    bool has_used_gpu;     /* it, or a child, has called a GPU driver */
-    int32_t crashed_pid;   /* whose the journal's report is: the command's, or a child's */
+    _Atomic uint64_t allocated_at; /* when AMD's driver last gave it, or a child, memory */
+    _Atomic bool has_used_gpu;     /* it, or a child, has called a GPU driver */
+    int32_t crashed_pid;           /* whose the journal's report is: the command's, or a child's */
 };
 
 /* Whether the keeper's status is that of the worker or command itself. */
