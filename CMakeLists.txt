@@ -7,7 +7,7 @@ endif()
 
 option(HIPSHAKE_TESTS "Build the tests (needs cmocka)" OFF)
 option(HIPSHAKE_WERROR "Treat compiler warnings as errors" OFF)
-option(HIPSHAKE_SANITIZE "Build with ASan and UBSan" OFF)
+set(HIPSHAKE_SANITIZE OFF CACHE STRING "ON builds with ASan and UBSan, and `thread` with ThreadSanitizer")
 option(HIPSHAKE_FUZZ "Build the parsers' fuzzers, with ASan and UBSan (needs clang; see fuzz/parsers/run)" OFF)
 option(HIPSHAKE_PORTABLE "Depend on glibc alone (see scripts/package)" OFF)
 
@@ -26,11 +26,16 @@ if(HIPSHAKE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(HIPSHAKE_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link -O1)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 if(HIPSHAKE_SANITIZE OR HIPSHAKE_FUZZ)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  set(sanitizers address,undefined)
+  if(HIPSHAKE_SANITIZE STREQUAL "thread")
+    set(sanitizers thread)
+  endif()
+  # A sanitizer's report needs only line tables, and these levels build much faster than -O2 -g.
+  add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=undefined -fno-omit-frame-pointer -O1 -g1)
+  add_link_options(-fsanitize=${sanitizers})
 endif()
 
 # The worker and softgpu's libraries stand here, where the command looks for them.

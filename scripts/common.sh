@@ -198,10 +198,12 @@ configure() {
     quietly cmake -S "$root" -B "$root/$1" "${@:2}" || die "CMake could not configure $root/$1"
 }
 
+# configure_with_tests FOLDER OPTION...
 configure_with_tests() {
-    configure "$@" -DHIPSHAKE_TESTS=ON -DHIPSHAKE_WERROR=ON -DHIPSHAKE_RUNTIMES="$runtimes"
+    configure "$1" -DHIPSHAKE_TESTS=ON -DHIPSHAKE_WERROR=ON -DHIPSHAKE_RUNTIMES="$runtimes" "${@:2}"
 }
 
+# compile FOLDER [TARGET...]
 compile() {
-    quietly cmake --build "$root/$1" --parallel "$(nproc)" || die "the build in $root/$1 failed"
+    quietly cmake --build "$root/$1" --parallel "$(nproc)" ${2:+--target "${@:2}"} || die "the build in $root/$1 failed"
 }
