@@ -58,7 +58,7 @@ static void join(struct incident_group *groups, json_t *incident, const json_t *
     json_t *ids = json_need_array(incident, "ids");
     json_add_count(incident, "workers", 1);
     if (json_includes_text(ids, id))
-        json_add_count(groups->spared, id, 1);
+        json_add_count(groups->duplicates, id, 1);
     json_include_text(ids, id);
 }
 
@@ -90,9 +90,9 @@ static void settle_first(struct incident_group *groups) {
 }
 
 static void prepare(struct incident_group *groups) {
-    if (groups->spared)
+    if (groups->duplicates)
         return;
-    groups->spared = json_object();
+    groups->duplicates = json_object();
     groups->shared = json_array();
 }
 
@@ -101,9 +101,9 @@ void incident_group_add_lost(struct incident_group *groups, const struct inciden
     prepare(groups);
     JSON_EACH (finding, json_object_get(summary, "findings")) {
         const char *id = json_get_text(finding, "id");
-        uint64_t explained = json_get_count(finding, "count") + json_get_count(from_lines->spared, id);
+        uint64_t explained = json_get_count(finding, "count") + json_get_count(from_lines->duplicates, id);
         if (json_get_count(finding, "workers_hit") > explained)
-            json_add_count(groups->spared, id, json_get_count(finding, "workers_hit") - explained);
+            json_add_count(groups->duplicates, id, json_get_count(finding, "workers_hit") - explained);
     }
 }
 
@@ -132,12 +132,12 @@ void incident_group_settle(struct incident_group *groups) {
 void incident_group_apply(const struct incident_group *groups, json_t *summary) {
     JSON_EACH (finding, json_object_get(summary, "findings")) {
         uint64_t count = json_get_count(finding, "count");
-        uint64_t spared = json_get_count(groups->spared, json_get_text(finding, "id"));
-        if (!spared)
+        uint64_t duplicates = json_get_count(groups->duplicates, json_get_text(finding, "id"));
+        if (!duplicates)
             continue;
         if (!json_object_get(finding, "workers_hit"))
             json_set_count(finding, "workers_hit", count);
-        json_set_count(finding, "count", count > spared ? count - spared : 1);
+        json_set_count(finding, "count", count > duplicates ? count - duplicates : 1);
     }
     JSON_EACH (incident, groups->shared)
         if (json_array_size(json_need_array(summary, "shared_incidents")) < INCIDENT_GROUP_KEPT)
@@ -148,7 +148,7 @@ void incident_group_free(struct incident_group *groups) {
     ARRAY_EACH (hit, groups->waiting)
         json_decref(hit->line);
     ARRAY_FREE(groups->waiting);
-    json_decref(groups->spared);
+    json_decref(groups->duplicates);
     json_decref(groups->shared);
     *groups = (struct incident_group){0};
 }

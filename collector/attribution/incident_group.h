@@ -15,7 +15,7 @@ struct incident_group_hit {
 
 struct incident_group {
     ARRAY(struct incident_group_hit) waiting; /* by time: more of their event may follow */
-    json_t *spared;                           /* for each finding's id, its hits that were no incident of their own */
+    json_t *duplicates;                       /* for each finding's id, its hits that were no incident of their own */
     json_t *shared;                           /* the summary's `shared_incidents` */
 };
 

@@ -9,14 +9,14 @@
 
 enum { PAGE_BITS = 12, NAME_LENGTH = 15 };
 
-struct tying {
+struct attribution {
     json_t *summary;
     json_t *runs; /* those that ran workers, each with its `id` and `environment` */
     struct snapshot_set snapshots;
     struct kernel_known known;
 };
 
-struct verdict {
+struct event_owner {
     const char *whose, *why;
     const struct snapshot_set_worker *worker;
     const struct snapshot_set_hit *hit;
@@ -31,8 +31,8 @@ static bool falls_in(const struct kernel_event *event, uint64_t from, uint64_t t
     return !event->has_time || (time_of(event) + event->tolerance >= from && time_of(event) <= to + event->tolerance);
 }
 
-static const json_t *environment_of(const struct tying *tying, const char *id) {
-    JSON_EACH (run, tying->runs)
+static const json_t *environment_of(const struct attribution *attribution, const char *id) {
+    JSON_EACH (run, attribution->runs)
         if (json_has_text(run, "id", id))
             return json_object_get(run, "environment");
     return NULL;
@@ -43,22 +43,22 @@ static bool may_be_on_gpu(const json_t *environment, const struct log_incident *
     return !*pci || strncasecmp(pci, incident->pci, strlen(incident->pci)) == 0;
 }
 
-static bool may_be_on_our_gpu(const struct tying *tying, const struct log_incident *incident) {
-    JSON_EACH (run, tying->runs)
+static bool may_be_on_our_gpu(const struct attribution *attribution, const struct log_incident *incident) {
+    JSON_EACH (run, attribution->runs)
         if (may_be_on_gpu(json_object_get(run, "environment"), incident))
             return true;
     return false;
 }
 
-static bool any_run_has(const struct tying *tying, const char *key) {
-    JSON_EACH (run, tying->runs)
+static bool any_run_has(const struct attribution *attribution, const char *key) {
+    JSON_EACH (run, attribution->runs)
         if (json_object_get(run, key))
             return true;
     return false;
 }
 
-static bool names_a_command(const struct tying *tying, const char *process) {
-    JSON_EACH (run, tying->runs) {
+static bool names_a_command(const struct attribution *attribution, const char *process) {
+    JSON_EACH (run, attribution->runs) {
         const char *path = json_string_value(json_array_get(json_object_get(run, "user_command"), 0));
         if (path && strncmp(basename(path), process, NAME_LENGTH) == 0)
             return true;
@@ -67,23 +67,24 @@ static bool names_a_command(const struct tying *tying, const char *process) {
 }
 
 /* The record has one pid for each start of a command, whose children may have any name, and none for a fuzz target. */
-static bool may_be_off_record(const struct tying *tying, const struct kernel_event *event) {
+static bool may_be_off_record(const struct attribution *attribution, const struct kernel_event *event) {
     const char *process = event->incident.process;
     if (strcmp(process, KERNEL_LOG_WORKER) == 0)
         return false;
-    return any_run_has(tying, "user_command") || (any_run_has(tying, "fuzz") && !kernel_event_is_strangers(event));
+    return any_run_has(attribution, "user_command") ||
+           (any_run_has(attribution, "fuzz") && !kernel_event_is_foreign(event));
 }
 
 /* Whether every process of ours that it could be is on record, by the pid that the kernel would print. */
-static bool knows_all_pids(const struct tying *tying, const struct kernel_event *event) {
-    if (may_be_off_record(tying, event))
+static bool knows_all_pids(const struct attribution *attribution, const struct kernel_event *event) {
+    if (may_be_off_record(attribution, event))
         return false;
-    JSON_EACH (run, tying->runs) {
+    JSON_EACH (run, attribution->runs) {
         if (!json_get_flag(run, "complete") || !json_get_flag(json_object_get(run, "environment"), "host_pids"))
             return false;
         const char *id = json_get_text(run, "id");
         uint64_t count = 0, earliest_end = UINT64_MAX;
-        ARRAY_EACH (worker, tying->snapshots.workers)
+        ARRAY_EACH (worker, attribution->snapshots.workers)
             if (strcmp(worker->snapshot.run, id) == 0) {
                 count++;
                 earliest_end = worker->snapshot.ended < earliest_end ? worker->snapshot.ended : earliest_end;
@@ -95,28 +96,31 @@ static bool knows_all_pids(const struct tying *tying, const struct kernel_event 
     return true;
 }
 
-static const struct snapshot_set_hit *hit_of(const struct tying *tying, const struct snapshot_set_worker *worker) {
-    ARRAY_EACH (hit, tying->snapshots.hits)
+static const struct snapshot_set_hit *hit_of(const struct attribution *attribution,
+                                             const struct snapshot_set_worker *worker) {
+    ARRAY_EACH (hit, attribution->snapshots.hits)
         if (snapshot_set_had(&worker->snapshot, hit->line))
             return hit;
     return NULL;
 }
 
 /* Its hit, if a fault or a hang of the GPU could have caused that. */
-static const struct snapshot_set_hit *gpu_hit_of(const struct tying *tying, const struct snapshot_set_worker *worker) {
-    const struct snapshot_set_hit *hit = hit_of(tying, worker);
+static const struct snapshot_set_hit *gpu_hit_of(const struct attribution *attribution,
+                                                 const struct snapshot_set_worker *worker) {
+    const struct snapshot_set_hit *hit = hit_of(attribution, worker);
     const char *kind = json_get_text(hit ? hit->line : NULL, "kind");
     return text_starts_with(kind, "gpu-") || strcmp(kind, "hang") == 0 ? hit : NULL;
 }
 
 /* A run can't always tell that its pids are the host's. Then a pid counts only if its worker failed at that time. */
-static const struct snapshot_set_worker *find_by_pid(const struct tying *tying, const struct kernel_event *event) {
-    ARRAY_EACH (worker, tying->snapshots.workers) {
+static const struct snapshot_set_worker *find_by_pid(const struct attribution *attribution,
+                                                     const struct kernel_event *event) {
+    ARRAY_EACH (worker, attribution->snapshots.workers) {
         const struct worker_snapshot *snapshot = &worker->snapshot;
         if (snapshot->pid != event->incident.pid || !falls_in(event, snapshot->began, snapshot->ended))
             continue;
-        const struct snapshot_set_hit *hit = gpu_hit_of(tying, worker);
-        if (json_get_flag(environment_of(tying, snapshot->run), "host_pids") ||
+        const struct snapshot_set_hit *hit = gpu_hit_of(attribution, worker);
+        if (json_get_flag(environment_of(attribution, snapshot->run), "host_pids") ||
             (hit && *event->incident.process && falls_in(event, hit->time, hit->time)))
             return worker;
     }
@@ -150,75 +154,78 @@ static uint64_t distance(const struct snapshot_set_hit *hit, const struct kernel
 }
 
 /* The nearest in time that fits. */
-static const struct snapshot_set_hit *find_hit(const struct tying *tying, const struct kernel_event *event,
+static const struct snapshot_set_hit *find_hit(const struct attribution *attribution, const struct kernel_event *event,
                                                bool (*fits)(const struct snapshot_set_hit *,
                                                             const struct log_incident *)) {
     const struct snapshot_set_hit *found = NULL;
-    ARRAY_EACH (hit, tying->snapshots.hits)
+    ARRAY_EACH (hit, attribution->snapshots.hits)
         if (!hit->is_unplaced && falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
             (!found || distance(hit, event) < distance(found, event)))
             found = hit;
     return found;
 }
 
-static struct verdict ours_by_pid(const struct tying *tying, const struct kernel_event *event,
-                                  const struct snapshot_set_worker *worker) {
-    const struct snapshot_set_hit *hit = gpu_hit_of(tying, worker);
+static struct event_owner ours_by_pid(const struct attribution *attribution, const struct kernel_event *event,
+                                      const struct snapshot_set_worker *worker) {
+    const struct snapshot_set_hit *hit = gpu_hit_of(attribution, worker);
     if (hit)
-        return (struct verdict){"ours", "a worker had that pid then", worker, hit};
-    if (worker->had_finding && !hit_of(tying, worker))
-        return (struct verdict){"ours", "a worker had that pid then, and a finding whose line is not kept", worker};
-    hit = hit_of(tying, worker);
+        return (struct event_owner){"ours", "a worker had that pid then", worker, hit};
+    if (worker->had_finding && !hit_of(attribution, worker))
+        return (struct event_owner){"ours", "a worker had that pid then, and a finding whose line is not kept", worker};
+    hit = hit_of(attribution, worker);
     if (hit && json_get_flag(hit->line, "in_command"))
-        return (struct verdict){"ours", "your command had that pid then, and failed", worker, .is_finding = true};
+        return (struct event_owner){"ours", "your command had that pid then, and failed", worker, .is_finding = true};
     if (struck_running_worker(event, worker))
-        return (struct verdict){"ours", "a worker had that pid then, and noticed nothing", worker, .is_finding = true};
-    return (struct verdict){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
+        return (struct event_owner){"ours", "a worker had that pid then, and noticed nothing", worker,
+                                    .is_finding = true};
+    return (struct event_owner){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
 }
 
-static struct verdict ours_by_hit(const struct tying *tying, const struct snapshot_set_hit *hit, const char *why) {
-    ARRAY_EACH (worker, tying->snapshots.workers)
+static struct event_owner ours_by_hit(const struct attribution *attribution, const struct snapshot_set_hit *hit,
+                                      const char *why) {
+    ARRAY_EACH (worker, attribution->snapshots.workers)
         if (snapshot_set_had(&worker->snapshot, hit->line))
-            return (struct verdict){"ours", why, worker, hit};
-    return (struct verdict){"ours", why, NULL, hit};
+            return (struct event_owner){"ours", why, worker, hit};
+    return (struct event_owner){"ours", why, NULL, hit};
 }
 
-static struct verdict judge(const struct tying *tying, const struct kernel_event *event) {
+static struct event_owner judge(const struct attribution *attribution, const struct kernel_event *event) {
     const struct log_incident *incident = &event->incident;
     bool names_a_worker = strcmp(incident->process, KERNEL_LOG_WORKER) == 0;
-    if (*incident->process && !names_a_worker && !may_be_off_record(tying, event))
-        return (struct verdict){"neighbour", "that process is no worker"};
-    const struct snapshot_set_worker *worker = incident->pid ? find_by_pid(tying, event) : NULL;
+    if (*incident->process && !names_a_worker && !may_be_off_record(attribution, event))
+        return (struct event_owner){"neighbour", "that process is no worker"};
+    const struct snapshot_set_worker *worker = incident->pid ? find_by_pid(attribution, event) : NULL;
     if (worker)
-        return ours_by_pid(tying, event, worker);
-    if (!may_be_on_our_gpu(tying, incident))
-        return (struct verdict){"neighbour", "it was on another GPU"};
-    if (incident->pid && knows_all_pids(tying, event))
-        return (struct verdict){"neighbour", "no worker of this run had that pid then"};
-    const struct snapshot_set_hit *hit = find_hit(tying, event, has_same_page);
+        return ours_by_pid(attribution, event, worker);
+    if (!may_be_on_our_gpu(attribution, incident))
+        return (struct event_owner){"neighbour", "it was on another GPU"};
+    if (incident->pid && knows_all_pids(attribution, event))
+        return (struct event_owner){"neighbour", "no worker of this run had that pid then"};
+    const struct snapshot_set_hit *hit = find_hit(attribution, event, has_same_page);
     if (hit && incident->address >> PAGE_BITS) /* any process can fault on a null pointer */
-        return ours_by_hit(tying, hit, "a worker faulted on that page then");
-    hit = event->has_time ? hit ?: find_hit(tying, event, has_same_kind) : NULL;
+        return ours_by_hit(attribution, hit, "a worker faulted on that page then");
+    hit = event->has_time ? hit ?: find_hit(attribution, event, has_same_kind) : NULL;
     if (hit && names_a_worker)
-        return ours_by_hit(tying, hit, "it names a worker, and one failed in that way then");
-    if (hit && json_get_flag(hit->line, "in_command") && names_a_command(tying, incident->process))
-        return ours_by_hit(tying, hit, "it names your command, which failed in that way then");
+        return ours_by_hit(attribution, hit, "it names a worker, and one failed in that way then");
+    if (hit && json_get_flag(hit->line, "in_command") && names_a_command(attribution, incident->process))
+        return ours_by_hit(attribution, hit, "it names your command, which failed in that way then");
     if (*incident->process && !names_a_worker)
-        return (struct verdict){"unknown", "the pids of a command's children and of fuzz targets are not on record"};
-    return (struct verdict){
+        return (struct event_owner){"unknown",
+                                    "the pids of a command's children and of fuzz targets are not on record"};
+    return (struct event_owner){
         "unknown", incident->pid ? "the host's pids of the workers are not all known" : "the driver names no process",
         NULL, hit};
 }
 
-static void set_owner(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
-                      json_t *finding) {
-    const struct worker_snapshot *failed = &verdict->worker->snapshot;
-    uint64_t time = verdict->hit ? verdict->hit->time : event->has_time ? time_of(event) : failed->ended;
+static void set_owner(const struct attribution *attribution, const struct kernel_event *event,
+                      const struct event_owner *owner, json_t *finding) {
+    const struct worker_snapshot *failed = &owner->worker->snapshot;
+    uint64_t time = owner->hit ? owner->hit->time : event->has_time ? time_of(event) : failed->ended;
     struct fault fault = {event->incident.address, time,
-                          json_get_flag(environment_of(tying, failed->run), "random_addresses")};
+                          json_get_flag(environment_of(attribution, failed->run), "random_addresses")};
     struct neighbours neighbours = {0};
-    ARRAY_EACH (other, tying->snapshots.workers)
-        if (other != verdict->worker && worker_snapshot_was_near(&other->snapshot, time))
+    ARRAY_EACH (other, attribution->snapshots.workers)
+        if (other != owner->worker && worker_snapshot_was_near(&other->snapshot, time))
             *ARRAY_PUSH(neighbours.workers) = &other->snapshot;
     json_set_address(finding, "address", fault.address);
     json_object_set_new(finding, "owner", owner_within(fault, failed) ?: owner_among(fault, &neighbours));
@@ -226,22 +233,22 @@ static void set_owner(const struct tying *tying, const struct kernel_event *even
 }
 
 /* Findings that an earlier log gave are kept, and not counted again. */
-static json_t *add_finding(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
-                           json_t *counted) {
+static json_t *add_finding(const struct attribution *attribution, const struct kernel_event *event,
+                           const struct event_owner *owner, json_t *counted) {
     const struct log_incident *incident = &event->incident;
     struct signature_id id = signature_id(&incident->signature);
-    json_t *finding = folder_finding(tying->summary, id.text);
+    json_t *finding = folder_finding(attribution->summary, id.text);
     if (!finding) {
-        json_array_append_new(json_need_array(tying->summary, "findings"), finding = json_object());
+        json_array_append_new(json_need_array(attribution->summary, "findings"), finding = json_object());
         json_set_signature(finding, &incident->signature);
         json_set_flag(finding, "known",
-                      tying->known.list && known_matches(tying->known.list, &incident->signature, tying->known.vendor,
-                                                         tying->known.version));
+                      attribution->known.list && known_matches(attribution->known.list, &incident->signature,
+                                                               attribution->known.vendor, attribution->known.version));
         json_set_flag(finding, "from_kernel_log", true);
         json_set_text(finding, "detail", incident->message);
         json_set_text(finding, "symptom", incident->symptoms[0]);
         json_set_text(finding, "excerpt", incident->excerpt);
-        json_set_count(finding, "worker", verdict->worker->snapshot.worker);
+        json_set_count(finding, "worker", owner->worker->snapshot.worker);
         if (event->has_time)
             json_set_seconds(finding, "seconds", event->elapsed);
     }
@@ -256,18 +263,18 @@ static bool is_example(const json_t *finding, const struct worker_snapshot *work
            (!json_object_get(finding, "run") || json_has_text(finding, "run", worker->run));
 }
 
-static void add_to_finding(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
-                           json_t *finding) {
-    if (strcmp(verdict->whose, "ours") != 0 || json_get_flag(finding, "injected"))
+static void add_to_finding(const struct attribution *attribution, const struct kernel_event *event,
+                           const struct event_owner *owner, json_t *finding) {
+    if (strcmp(owner->whose, "ours") != 0 || json_get_flag(finding, "injected"))
         return;
     for (size_t i = 0; i < LOG_SYMPTOMS; i++)
         json_include_text(json_need_array(finding, "symptoms"), event->incident.symptoms[i]);
-    if (event->incident.has_address && !json_object_get(finding, "address") && verdict->worker &&
-        is_example(finding, &verdict->worker->snapshot))
-        set_owner(tying, event, verdict, finding);
+    if (event->incident.has_address && !json_object_get(finding, "address") && owner->worker &&
+        is_example(finding, &owner->worker->snapshot))
+        set_owner(attribution, event, owner, finding);
 }
 
-static json_t *describe(const struct kernel_event *event, const struct verdict *verdict) {
+static json_t *describe(const struct kernel_event *event, const struct event_owner *owner) {
     const struct log_incident *incident = &event->incident;
     json_t *json = json_object();
     if (event->has_time)
@@ -281,10 +288,10 @@ static json_t *describe(const struct kernel_event *event, const struct verdict *
     json_set_text(json, "pci", incident->pci);
     if (incident->has_address)
         json_set_address(json, "address", incident->address);
-    json_set_text(json, "whose", verdict->whose);
-    json_set_text(json, "why", verdict->why);
-    if (verdict->worker)
-        json_set_count(json, "worker", verdict->worker->snapshot.worker);
+    json_set_text(json, "whose", owner->whose);
+    json_set_text(json, "why", owner->why);
+    if (owner->worker)
+        json_set_count(json, "worker", owner->worker->snapshot.worker);
     return json;
 }
 
@@ -299,20 +306,20 @@ static size_t find_same(const json_t *events, size_t count, const json_t *event)
     return count;
 }
 
-static json_t *finding_of(const struct tying *tying, const struct kernel_event *event, const struct verdict *verdict,
-                          json_t *counted) {
-    if (verdict->hit)
-        return folder_finding(tying->summary, json_get_text(verdict->hit->line, "id"));
-    return verdict->is_finding ? add_finding(tying, event, verdict, counted) : NULL;
+static json_t *finding_of(const struct attribution *attribution, const struct kernel_event *event,
+                          const struct event_owner *owner, json_t *counted) {
+    if (owner->hit)
+        return folder_finding(attribution->summary, json_get_text(owner->hit->line, "id"));
+    return owner->is_finding ? add_finding(attribution, event, owner, counted) : NULL;
 }
 
 /* The run may have followed the same lines. An event that it tied stays, and one that it left unknown is replaced. */
-static void tie_events(const struct tying *tying, const struct kernel_log *log, json_t *events) {
+static void attribute_events(const struct attribution *attribution, const struct kernel_log *log, json_t *events) {
     json_t *counted = json_object();
     size_t followed = json_array_size(events);
     ARRAY_EACH (event, log->events) {
-        struct verdict verdict = judge(tying, event);
-        json_t *json = describe(event, &verdict);
+        struct event_owner owner = judge(attribution, event);
+        json_t *json = describe(event, &owner);
         size_t same = find_same(events, followed, json);
         if (same < followed && !json_has_text(json_array_get(events, same), "whose", "unknown")) {
             json_decref(json);
@@ -322,26 +329,26 @@ static void tie_events(const struct tying *tying, const struct kernel_log *log, 
             json_array_remove(events, same);
             followed--;
         }
-        json_t *finding = finding_of(tying, event, &verdict, counted);
+        json_t *finding = finding_of(attribution, event, &owner, counted);
         if (finding)
-            add_to_finding(tying, event, &verdict, finding);
+            add_to_finding(attribution, event, &owner, finding);
         json_set_text(json, "finding", json_get_text(finding, "id"));
         json_array_append_new(events, json);
     }
     json_decref(counted);
 }
 
-static bool read_snapshot_set(struct tying *tying, struct error *error) {
+static bool read_snapshot_set(struct attribution *attribution, struct error *error) {
     char folder[PATH_MAX];
-    bool is_merge = json_has_text(tying->summary, "command", "merge");
-    JSON_EACH (run, tying->runs) {
+    bool is_merge = json_has_text(attribution->summary, "command", "merge");
+    JSON_EACH (run, attribution->runs) {
         const char *id = json_get_text(run, "id");
         if (is_merge && !folder_is_run_id(id))
             return error_set(error, "the summary in %s is damaged: a run has no id",
-                             json_get_text(tying->summary, "folder"));
-        TEXT_SET(folder, "%s%s%s", json_get_text(tying->summary, "folder"), is_merge ? "/runs/" : "",
+                             json_get_text(attribution->summary, "folder"));
+        TEXT_SET(folder, "%s%s%s", json_get_text(attribution->summary, "folder"), is_merge ? "/runs/" : "",
                  is_merge ? id : "");
-        if (!snapshot_set_add(&tying->snapshots, folder, run, (uint64_t)json_get_seconds(run, "offset"), error))
+        if (!snapshot_set_add(&attribution->snapshots, folder, run, (uint64_t)json_get_seconds(run, "offset"), error))
             return false;
     }
     return true;
@@ -367,23 +374,23 @@ void kernel_log_list(const struct kernel_log *log, json_t *summary) {
         return;
     json_t *events = describe_log(log, summary);
     ARRAY_EACH (event, log->events)
-        json_array_append_new(events, describe(event, &(struct verdict){"unknown", "the run had not ended"}));
+        json_array_append_new(events, describe(event, &(struct event_owner){"unknown", "the run had not ended"}));
 }
 
 bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error) {
     if (!*log->source && !*log->problem)
         return true;
-    struct tying tying = {summary, json_array(), .known = known};
+    struct attribution attribution = {summary, json_array(), .known = known};
     if (!json_has_text(summary, "command", "merge"))
-        json_array_append(tying.runs, summary);
+        json_array_append(attribution.runs, summary);
     JSON_EACH (run, json_object_get(summary, "runs"))
         if (json_object_get(run, "environment"))
-            json_array_append(tying.runs, run);
+            json_array_append(attribution.runs, run);
     json_t *events = describe_log(log, summary);
-    bool done = !log->events.count || read_snapshot_set(&tying, error);
+    bool done = !log->events.count || read_snapshot_set(&attribution, error);
     if (done)
-        tie_events(&tying, log, events);
-    snapshot_set_free(&tying.snapshots);
-    json_decref(tying.runs);
+        attribute_events(&attribution, log, events);
+    snapshot_set_free(&attribution.snapshots);
+    json_decref(attribution.runs);
     return done;
 }

@@ -21,22 +21,22 @@ static bool is_event(const struct log_incident *incident) {
     return incident->from_system && text_starts_with(incident->signature.fields[FIELD_KIND], "gpu-");
 }
 
-bool kernel_event_is_strangers(const struct kernel_event *event) {
+bool kernel_event_is_foreign(const struct kernel_event *event) {
     const char *name = event->incident.process;
     return *name && strcmp(name, KERNEL_LOG_WORKER) != 0 && !text_starts_with(name, KERNEL_LOG_FUZZER);
 }
 
 /* Other programs' events have a limit of their own, so that they can't crowd out ours. */
 void kernel_log_add(struct kernel_log *log, const struct kernel_event *event) {
-    bool is_strangers = kernel_event_is_strangers(event);
+    bool is_foreign = kernel_event_is_foreign(event);
     if (!is_event(&event->incident))
         return;
-    if ((is_strangers ? log->strangers : log->events.count - log->strangers) == MOST_EVENTS) {
+    if ((is_foreign ? log->foreign_events : log->events.count - log->foreign_events) == MOST_EVENTS) {
         log->left_out++;
         return;
     }
     *ARRAY_PUSH(log->events) = *event;
-    log->strangers += is_strangers;
+    log->foreign_events += is_foreign;
 }
 
 void kernel_log_notice(struct kernel_log *log, const char *name) {

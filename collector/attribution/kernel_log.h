@@ -26,13 +26,13 @@ struct kernel_event {
 struct kernel_log {
     char source[256], problem[256];
     ARRAY(struct kernel_event) events;
-    uint64_t strangers; /* of those, the ones that name another program */
+    uint64_t foreign_events; /* of those, the ones that name another program */
     uint64_t left_out, outside;
     json_t *notices;
 };
 
 /* Whether it names a process that is neither a worker nor a fuzz target. That may still be a user's command. */
-bool kernel_event_is_strangers(const struct kernel_event *event);
+bool kernel_event_is_foreign(const struct kernel_event *event);
 
 /* Keeps only what the system said of a GPU, and only so many. */
 void kernel_log_add(struct kernel_log *log, const struct kernel_event *event);

@@ -56,12 +56,13 @@ json_t *circumstances_of_release(enum vendor vendor, int version) {
     return release;
 }
 
-json_t *circumstances_of_log(const struct log_incident *told) {
-    json_t *one = told->context.version ? circumstances_of_release(VENDOR_HIP, told->context.version) : json_object();
-    set_word(one, "call", told->call);
-    set_word(one, "phase", told->context.phase);
-    json_set_text(one, "kernel", word_without_secrets(told->kernel).text);
-    json_set_text(one, "test", word_without_secrets(told->context.test).text);
+json_t *circumstances_of_log(const struct log_incident *logged) {
+    json_t *one =
+        logged->context.version ? circumstances_of_release(VENDOR_HIP, logged->context.version) : json_object();
+    set_word(one, "call", logged->call);
+    set_word(one, "phase", logged->context.phase);
+    json_set_text(one, "kernel", word_without_secrets(logged->kernel).text);
+    json_set_text(one, "test", word_without_secrets(logged->context.test).text);
     return one;
 }
 

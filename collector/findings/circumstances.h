@@ -8,7 +8,7 @@
 #include <jansson.h>
 
 json_t *circumstances_of_release(enum vendor vendor, int version);
-json_t *circumstances_of_log(const struct log_incident *told);
+json_t *circumstances_of_log(const struct log_incident *logged);
 /* A list, since a command has an item for each test that failed. Each extends `base`. `words` are the command's. */
 json_t *circumstances_of_hit(const json_t *base, const struct incident *incident, const struct text *output,
                              const json_t *words);

@@ -55,7 +55,7 @@ static const struct journal_entry *call_at(const struct journal_thread *thread, 
 }
 
 /* ROCr tells of a failure on a thread of its own, and the worker goes on until the abort. Of the calls that were in
- * flight when it told, this is the one that had begun first; or null. */
+ * flight when it logged, this is the one that had begun first; or null. */
 static const struct journal_entry *call_at_failure(const struct evidence *evidence) {
     const struct journal *journal = evidence->journal;
     const struct journal_entry *first = NULL;
@@ -167,13 +167,13 @@ static bool failed_assertion(const struct evidence *evidence, int signal) {
  * only detail, unless that call's rule tells it from other bugs. */
 static void set_assertion(const struct evidence *evidence, struct incident *incident,
                           const struct journal_thread *thread, struct text *detail) {
-    const struct log_incident *told = &evidence->log->other;
+    const struct log_incident *logged = &evidence->log->other;
     struct signature *signature = &incident->signature;
     text_print(detail, "An assertion failed");
     set_crash(evidence, incident, thread, "assertion", detail);
-    text_print(detail, " %s", told->message);
-    signature_set(signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
-    memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
+    text_print(detail, " %s", logged->message);
+    signature_set(signature, FIELD_SITE, logged->signature.fields[FIELD_SITE]);
+    memcpy(incident->symptoms, logged->symptoms, sizeof incident->symptoms);
     if (!*signature->fields[FIELD_RULE])
         *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
 }
@@ -187,7 +187,7 @@ const char *incident_signal_name(int number) {
 
 /* The heap's function that was running beneath the culprit, or null. The frames from the one at `pc` up to the culprit
  * stand in that order in one stack. */
-static const char *heap_function_beneath(const struct frame *culprit, uint64_t pc) {
+static const char *heap_function_called_by(const struct frame *culprit, uint64_t pc) {
     for (const struct frame *frame = culprit; frame->pc != pc;) {
         const char *name = (--frame)->function;
         if (backtrace_is_system_library(frame->library) &&
@@ -200,7 +200,7 @@ static const char *heap_function_beneath(const struct frame *culprit, uint64_t p
 /* The heap is checked only as it is used, so whoever meets the damage need not have done it. */
 static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct incident *incident,
                                 struct text *detail) {
-    const char *heap_function = heap_function_beneath(culprit, pc);
+    const char *heap_function = heap_function_called_by(culprit, pc);
     incident->crashed_in_ours = true;
     if (!heap_function) {
         incident->outcome = OUTCOME_HARNESS_ERROR;
@@ -292,14 +292,14 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
 /* A debugger takes a fatal signal before the worker's handler can, and its own status says nothing of the worker. */
 static void judge_death_in_wrapper(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
-    const struct log_incident *told = &evidence->log->other;
+    const struct log_incident *logged = &evidence->log->other;
     if (failed_assertion(evidence, SIGABRT)) {
         set_assertion(evidence, incident, slowest_thread(journal), detail);
-    } else if (evidence->log->has_other && signature_has(&told->signature, FIELD_KIND, "crash")) {
-        text_print(detail, "The wrapper told of %s", told->signature.fields[FIELD_REASON]);
-        set_crash(evidence, incident, slowest_thread(journal), told->signature.fields[FIELD_REASON], detail);
-        signature_set(&incident->signature, FIELD_SITE, told->signature.fields[FIELD_SITE]);
-        memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
+    } else if (evidence->log->has_other && signature_has(&logged->signature, FIELD_KIND, "crash")) {
+        text_print(detail, "The wrapper told of %s", logged->signature.fields[FIELD_REASON]);
+        set_crash(evidence, incident, slowest_thread(journal), logged->signature.fields[FIELD_REASON], detail);
+        signature_set(&incident->signature, FIELD_SITE, logged->signature.fields[FIELD_SITE]);
+        memcpy(incident->symptoms, logged->symptoms, sizeof incident->symptoms);
     } else if (journal->phase == PHASE_EXIT) {
         incident->outcome = OUTCOME_FINISHED;
     } else if (journal->kill_is_planned) {

@@ -25,16 +25,16 @@ static void set_finding(struct incident *incident, const char *kind, const char 
 }
 
 /* With the signature that `triage` would give it. */
-static void judge_log(const struct log_incident *told, struct incident *incident, struct text *detail) {
+static void judge_log(const struct log_incident *logged, struct incident *incident, struct text *detail) {
     incident->outcome = OUTCOME_FINDING;
-    incident->signature = told->signature;
+    incident->signature = logged->signature;
     signature_set(&incident->signature, FIELD_INJECTED, "");
-    memcpy(incident->symptoms, told->symptoms, sizeof incident->symptoms);
-    text_print(detail, "%s", told->message);
+    memcpy(incident->symptoms, logged->symptoms, sizeof incident->symptoms);
+    text_print(detail, "%s", logged->message);
 }
 
 /* A wrapper has the last word itself. */
-static void add_last_words(const struct evidence *evidence, struct text *detail) {
+static void add_last_line(const struct evidence *evidence, struct text *detail) {
     const char *output = text_string(evidence->output);
     size_t end = evidence->output->length;
     while (end && (unsigned char)output[end - 1] <= ' ')
@@ -91,12 +91,12 @@ static void judge_status(const struct evidence *evidence, struct incident *incid
     } else if (says_it_could_not_test(status, evidence->output)) {
         incident->outcome = OUTCOME_HARNESS_ERROR;
         text_print(detail, "the command could not set up, and exited with status %d", status);
-        add_last_words(evidence, detail);
+        add_last_line(evidence, detail);
     } else {
         TEXT_SET(site, "%.100s:status-%d", evidence->command, status);
         set_finding(incident, "crash", "exit", site);
         text_print(detail, "The command exited with status %d", status);
-        add_last_words(evidence, detail);
+        add_last_line(evidence, detail);
     }
 }
 

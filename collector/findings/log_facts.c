@@ -8,7 +8,7 @@
 #include <string.h>
 
 const char *log_injected_at(const struct log_facts *facts, const char *harm) {
-    for (size_t i = 0; i < LOG_HARMS; i++)
+    for (size_t i = 0; i < LOG_INJECTION_KINDS; i++)
         if (strcmp(facts->injections[i].harm, harm) == 0)
             return facts->injections[i].place;
     return NULL;
@@ -18,7 +18,7 @@ static void read_injection(struct log_facts *facts, const char *message) {
     struct log_injection injection;
     if (sscanf(message, SOFTGPU_INJECTED_LINE "%15s at %23s", injection.harm, injection.place) != 2)
         return;
-    for (size_t i = 0; i < LOG_HARMS && !log_injected_at(facts, injection.harm); i++)
+    for (size_t i = 0; i < LOG_INJECTION_KINDS && !log_injected_at(facts, injection.harm); i++)
         if (!*facts->injections[i].harm)
             facts->injections[i] = injection;
 }

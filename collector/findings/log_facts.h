@@ -3,7 +3,7 @@
 
 #include "collector/logs/log.h"
 
-enum { LOG_HARMS = 5, LOG_DISTINCT = 8 };
+enum { LOG_INJECTION_KINDS = 5, LOG_DISTINCT = 8 };
 
 /* All zeros before the first line, but for `is_foreign`, and it must not move after that. Of each sort of message, the
  * first counts. */
@@ -23,7 +23,7 @@ struct log_facts {
 
     struct log_injection {
         char harm[16], place[24];
-    } injections[LOG_HARMS]; /* one for each harm; empty ones follow */
+    } injections[LOG_INJECTION_KINDS]; /* one for each harm; empty ones follow */
     char harness_error[400];
 
     struct log_reader *reader; /* until log_facts_finish */

@@ -22,10 +22,10 @@ static void read_device(char *pci, size_t size, const struct log_line *line) {
         log_span_copy(pci, size, match.groups[1]);
 }
 
-static void start_log_event(struct log_log_event *event, enum log_role role, const struct log_hit *hit) {
-    log_log_event_start(event, role, hit->line, hit->groups[0].start);
-    log_log_event_set_system(event, hit->line);
-    read_device(event->told.pci, sizeof event->told.pci, hit->line);
+static void start_event(struct log_event *event, enum log_role role, const struct log_hit *hit) {
+    log_event_start(event, role, hit->line, hit->groups[0].start);
+    log_event_set_system(event, hit->line);
+    read_device(event->incident.pci, sizeof event->incident.pci, hit->line);
 }
 
 /* Old kernels print no name. These ids mean the same in every generation's graphics hub. */
@@ -71,9 +71,9 @@ static void finish_block(struct log_parser *parser, struct log_block *block) {
     else
         TEXT_SET(reason, "%s", name_by_ring(block));
     block->event.role = has_status ? LOG_ROLE_DRIVER : LOG_ROLE_HINT;
-    log_log_event_name(&block->event, "amdgpu-fault", "gpu-fault", reason, "");
+    log_event_name(&block->event, "amdgpu-fault", "gpu-fault", reason, "");
     if (has_status || block->parts & (HEADER | ADDRESS))
-        log_parser_tell(parser, &block->event);
+        log_parser_emit(parser, &block->event);
     size_t later = (size_t)(parser->blocks + --parser->block_count - block);
     memmove(block, block + 1, later * sizeof *block);
 }
@@ -88,10 +88,10 @@ void log_blocks_finish(struct log_parser *parser, uint64_t line) {
 
 /* The blocks of two GPUs interleave line by line. */
 static struct log_block *find_block(struct log_parser *parser, const struct log_line *line) {
-    char pci[sizeof parser->blocks[0].event.told.pci];
+    char pci[sizeof parser->blocks[0].event.incident.pci];
     read_device(pci, sizeof pci, line);
     for (size_t i = parser->block_count; i-- > 0;)
-        if (!*pci || strcmp(parser->blocks[i].event.told.pci, pci) == 0)
+        if (!*pci || strcmp(parser->blocks[i].event.incident.pci, pci) == 0)
             return &parser->blocks[i];
     return NULL;
 }
@@ -105,13 +105,13 @@ static struct log_block *add_part(struct log_parser *parser, const struct log_hi
         block = NULL;
     }
     if (block) {
-        log_log_event_add_line(&block->event, hit->line);
+        log_event_add_line(&block->event, hit->line);
     } else {
         if (parser->block_count == LOG_BLOCKS)
             finish_block(parser, parser->blocks);
         block = &parser->blocks[parser->block_count++];
         *block = (struct log_block){0};
-        start_log_event(&block->event, LOG_ROLE_DRIVER, hit);
+        start_event(&block->event, LOG_ROLE_DRIVER, hit);
     }
     block->parts |= part;
     block->latest_part = part;
@@ -122,14 +122,14 @@ static void read_header(struct log_parser *parser, const struct log_hit *hit) {
     struct log_match match;
     struct log_block *block = add_part(parser, hit, HEADER);
     bool is_last = block->parts != HEADER;
-    LOG_COPY(block->event.told.message, log_span_of(hit->groups[0].start));
+    LOG_COPY(block->event.incident.message, log_span_of(hit->groups[0].start));
     block->is_mmhub = text_starts_with(hit->groups[1].start, "mmhub");
     block->is_retry = log_span_is(hit->groups[2], "retry ");
     block->ring = (uint32_t)log_span_int(hit->groups[3]);
     block->event.pasid = log_span_int(hit->groups[5]);
-    block->event.is_aftermath = log_span_is(hit->groups[4], "0") && !block->event.pasid;
+    block->event.may_follow_reset = log_span_is(hit->groups[4], "0") && !block->event.pasid;
     if (log_find(PROCESS_PATTERN, hit->groups[0].start, &match)) {
-        log_log_event_set_process(&block->event, match.groups[1], match.groups[2]);
+        log_event_set_process(&block->event, match.groups[1], match.groups[2]);
         block->parts |= PROCESS;
     }
     if (is_last)
@@ -137,7 +137,7 @@ static void read_header(struct log_parser *parser, const struct log_hit *hit) {
 }
 
 static void read_address(struct log_parser *parser, const struct log_hit *hit) {
-    log_log_event_set_address(&add_part(parser, hit, ADDRESS)->event, log_span_number(hit->groups[1], 16));
+    log_event_set_address(&add_part(parser, hit, ADDRESS)->event, log_span_number(hit->groups[1], 16));
 }
 
 static void read_status(struct log_parser *parser, const struct log_hit *hit) {
@@ -158,49 +158,48 @@ static void read_direction(struct log_parser *parser, const struct log_hit *hit)
 static void read_detail(struct log_parser *parser, const struct log_hit *hit) {
     struct log_block *block = find_block(parser, hit->line);
     if (block)
-        log_log_event_add_line(&block->event, hit->line);
+        log_event_add_line(&block->event, hit->line);
 }
 
 /* gfx8 and before. The last line of the block says it all. */
 static void read_old_fault(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char client[16], access[8], reason[32];
-    start_log_event(&event, LOG_ROLE_DRIVER, hit);
+    start_event(&event, LOG_ROLE_DRIVER, hit);
     event.pasid = log_span_int(hit->groups[1]);
-    log_log_event_set_address(&event, log_span_number(hit->groups[2], 10) << 12);
+    log_event_set_address(&event, log_span_number(hit->groups[2], 10) << 12);
     LOG_SLUG(access, hit->groups[3]);
     LOG_SLUG(client, hit->groups[4]);
     TEXT_SET(reason, "%s-%s", *client ? client : "unknown", access);
-    log_log_event_name(&event, "amdgpu-fault", "gpu-fault", reason, "");
-    log_parser_tell(parser, &event);
+    log_event_name(&event, "amdgpu-fault", "gpu-fault", reason, "");
+    log_parser_emit(parser, &event);
 }
 
-static void tell(struct log_parser *parser, const struct log_hit *hit, struct log_log_event *event,
-                 const char *reason) {
+static void emit(struct log_parser *parser, const struct log_hit *hit, struct log_event *event, const char *reason) {
     struct log_block *block = find_block(parser, hit->line);
     const char *kind = hit->rule->kind ? hit->rule->kind : "gpu-hang";
     if (block)
         finish_block(parser, block);
-    log_log_event_name(event, strcmp(kind, "gpu-hang") == 0 ? "amdgpu-hang" : "amdgpu-exception", kind, reason, "");
-    log_parser_tell(parser, event);
+    log_event_name(event, strcmp(kind, "gpu-hang") == 0 ? "amdgpu-hang" : "amdgpu-exception", kind, reason, "");
+    log_parser_emit(parser, event);
 }
 
 /* Of a fault, or else of a hang. */
 static void read_process(struct log_parser *parser, const struct log_hit *hit) {
     struct log_block *block = find_block(parser, hit->line);
-    struct log_log_event event;
+    struct log_event event;
     if (block && !(block->parts & PROCESS)) {
-        log_log_event_set_process(&add_part(parser, hit, PROCESS)->event, hit->groups[1], hit->groups[2]);
+        log_event_set_process(&add_part(parser, hit, PROCESS)->event, hit->groups[1], hit->groups[2]);
         return;
     }
-    start_log_event(&event, LOG_ROLE_FOLLOWER, hit);
-    log_log_event_set_process(&event, hit->groups[1], hit->groups[2]);
-    tell(parser, hit, &event, "");
+    start_event(&event, LOG_ROLE_FOLLOWER, hit);
+    log_event_set_process(&event, hit->groups[1], hit->groups[2]);
+    emit(parser, hit, &event, "");
 }
 
 /* The rule's reason is followed by what its pattern captured. Before messages had names, 3 was REMOVE_QUEUE. */
 static void read_failure(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char detail[48], reason[80];
     if (log_span_is(hit->groups[1], "3"))
         TEXT_SET(detail, "remove-queue");
@@ -209,16 +208,16 @@ static void read_failure(struct log_parser *parser, const struct log_hit *hit) {
     else
         LOG_SLUG(detail, hit->groups[1]);
     TEXT_SET(reason, "%s%s%s", hit->rule->reason, *detail ? "-" : "", detail);
-    start_log_event(&event, LOG_ROLE_DRIVER, hit);
-    tell(parser, hit, &event, reason);
+    start_event(&event, LOG_ROLE_DRIVER, hit);
+    emit(parser, hit, &event, reason);
 }
 
 /* Each of these has the driver reset the GPU. */
 static void read_fatal_error(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
-    start_log_event(&event, LOG_ROLE_DRIVER, hit);
-    event.told.has_reset = true;
-    tell(parser, hit, &event, hit->rule->reason);
+    struct log_event event;
+    start_event(&event, LOG_ROLE_DRIVER, hit);
+    event.incident.has_reset = true;
+    emit(parser, hit, &event, hit->rule->reason);
 }
 
 /* The types are the driver's SQ_INTERRUPT_ERROR_TYPE. Any other voice of the same failure says more. */
@@ -228,30 +227,30 @@ static void read_shader_error(struct log_parser *parser, const struct log_hit *h
                                            {"gpu-fault", "sq-memory-violation"},
                                            {"gpu-exception", "sq-edc-error"}};
     const char *const *type = types[log_span_int(hit->groups[1])];
-    struct log_log_event event;
-    start_log_event(&event, LOG_ROLE_TRAP, hit);
-    log_log_event_name(&event, "amdgpu-shader", type[0], type[1], "");
-    log_parser_tell(parser, &event);
+    struct log_event event;
+    start_event(&event, LOG_ROLE_TRAP, hit);
+    log_event_name(&event, "amdgpu-shader", type[0], type[1], "");
+    log_parser_emit(parser, &event);
 }
 
 /* The last line of a reset of queues alone, which no reset of the GPU follows. Its "tid" is the pid. */
 static void read_queue_reset(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
-    start_log_event(&event, LOG_ROLE_HINT, hit);
-    log_log_event_set_process(&event, hit->groups[1], hit->groups[2]);
-    tell(parser, hit, &event, hit->rule->reason);
-    log_correlator_end_reset(&parser->correlator, event.told.pci);
+    struct log_event event;
+    start_event(&event, LOG_ROLE_HINT, hit);
+    log_event_set_process(&event, hit->groups[1], hit->groups[2]);
+    emit(parser, hit, &event, hit->rule->reason);
+    log_correlator_end_reset(&parser->correlator, event.incident.pci);
 }
 
 /* With a reason, it is an incident even if the line that says why is lost. */
 static void read_follower(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
-    start_log_event(&event, hit->rule->reason ? LOG_ROLE_HINT : LOG_ROLE_FOLLOWER, hit);
-    tell(parser, hit, &event, hit->rule->reason ? hit->rule->reason : "");
+    struct log_event event;
+    start_event(&event, hit->rule->reason ? LOG_ROLE_HINT : LOG_ROLE_FOLLOWER, hit);
+    emit(parser, hit, &event, hit->rule->reason ? hit->rule->reason : "");
 }
 
 static void read_recovery(struct log_parser *parser, const struct log_hit *hit) {
-    char pci[sizeof parser->blocks[0].event.told.pci];
+    char pci[sizeof parser->blocks[0].event.incident.pci];
     read_follower(parser, hit);
     read_device(pci, sizeof pci, hit->line);
     log_correlator_end_reset(&parser->correlator, pci);

@@ -14,95 +14,97 @@ enum {
 static const uint64_t SAME_ADDRESS_SPACE = UINT64_C(4) << 30;
 
 /* From the incident's latest voice, on the clock nearest to the source that both have; or NAN. */
-static double seconds_after(const struct log_log_event *lead, const struct log_log_event *event) {
+static double seconds_after(const struct log_event *lead, const struct log_event *event) {
     for (int clock = LOG_CLOCKS - 1; clock >= 0; clock--) {
-        bool stamps_printing = clock == LOG_CLOCK_WRAPPER && (lead->told.from_system || event->told.from_system);
+        bool stamps_printing =
+            clock == LOG_CLOCK_WRAPPER && (lead->incident.from_system || event->incident.from_system);
         if (lead->origin.seconds[clock] > 0 && event->origin.seconds[clock] > 0 && !stamps_printing)
             return event->origin.seconds[clock] - lead->origin.seconds[clock];
     }
     return NAN;
 }
 
-static bool is_apart(const struct log_log_event *lead, const struct log_log_event *event, double seconds) {
+static bool is_apart(const struct log_event *lead, const struct log_event *event, double seconds) {
     return fabs(seconds_after(lead, event)) > seconds;
 }
 
-static bool is_close(const struct log_log_event *lead, const struct log_log_event *event) {
+static bool is_close(const struct log_event *lead, const struct log_event *event) {
     return fabs(seconds_after(lead, event)) <= BURST_SECONDS;
 }
 
-static bool is_within(const struct log_log_event *lead, const struct log_log_event *event, uint64_t lines) {
-    return event->told.line <= lead->last_line + lines;
+static bool is_within(const struct log_event *lead, const struct log_event *event, uint64_t lines) {
+    return event->incident.line <= lead->last_line + lines;
 }
 
 static bool agree(int one, int other) {
     return !one || !other || one == other;
 }
 
-static bool same_pid(const struct log_log_event *lead, const struct log_log_event *event) {
+static bool same_pid(const struct log_event *lead, const struct log_event *event) {
     return lead->origin.pid && lead->origin.pid == event->origin.pid;
 }
 
-static bool same_kind(const struct log_log_event *lead, const struct log_log_event *event) {
-    return log_log_event_is(lead, event->told.signature.fields[FIELD_KIND]);
+static bool same_kind(const struct log_event *lead, const struct log_event *event) {
+    return log_event_is(lead, event->incident.signature.fields[FIELD_KIND]);
 }
 
-static bool has_symptom(const struct log_log_event *lead, const struct log_log_event *event) {
+static bool has_symptom(const struct log_event *lead, const struct log_event *event) {
     for (size_t i = 0; i < LOG_SYMPTOMS; i++)
-        if (strcmp(lead->told.symptoms[i], event->told.symptoms[0]) == 0)
+        if (strcmp(lead->incident.symptoms[i], event->incident.symptoms[0]) == 0)
             return true;
     return false;
 }
 
-bool log_same_page(const struct log_log_event *one, const struct log_log_event *other) {
-    return one->told.has_address && other->told.has_address &&
-           one->told.address >> PAGE_BITS == other->told.address >> PAGE_BITS;
+bool log_same_page(const struct log_event *one, const struct log_event *other) {
+    return one->incident.has_address && other->incident.has_address &&
+           one->incident.address >> PAGE_BITS == other->incident.address >> PAGE_BITS;
 }
 
 /* A status says little: a queue's error of any kind can come back as a launch failure. */
-static bool kinds_fit(const struct log_log_event *one, const struct log_log_event *other) {
-    return same_kind(one, other) || signature_has(&one->told.signature, FIELD_REASON, "launch-failure") ||
-           signature_has(&other->told.signature, FIELD_REASON, "launch-failure");
+static bool kinds_fit(const struct log_event *one, const struct log_event *other) {
+    return same_kind(one, other) || signature_has(&one->incident.signature, FIELD_REASON, "launch-failure") ||
+           signature_has(&other->incident.signature, FIELD_REASON, "launch-failure");
 }
 
-static bool driver_goes_on(const struct log_chorus *chorus, const struct log_log_event *event) {
-    const struct log_log_event *lead = &chorus->lead;
-    bool other_device = *lead->told.pci && *event->told.pci && strcmp(lead->told.pci, event->told.pci) != 0;
+static bool driver_goes_on(const struct log_open_incident *open, const struct log_event *event) {
+    const struct log_event *lead = &open->lead;
+    bool other_device =
+        *lead->incident.pci && *event->incident.pci && strcmp(lead->incident.pci, event->incident.pci) != 0;
     if (other_device || is_apart(lead, event, RESET_SECONDS))
         return false;
     if (event->role == LOG_ROLE_FOLLOWER ||
-        (event->is_aftermath && (chorus->recovered || log_log_event_is(lead, "gpu-hang"))))
+        (event->may_follow_reset && (open->recovered || log_event_is(lead, "gpu-hang"))))
         return true;
-    if (chorus->recovered || !agree(lead->told.pid, event->told.pid))
+    if (open->recovered || !agree(lead->incident.pid, event->incident.pid))
         return false;
-    if (log_log_event_is(event, "gpu-hang") || (event->role == LOG_ROLE_TRAP && log_log_event_is(lead, "gpu-hang")))
+    if (log_event_is(event, "gpu-hang") || (event->role == LOG_ROLE_TRAP && log_event_is(lead, "gpu-hang")))
         return true;
-    if (log_log_event_is(lead, "gpu-hang"))
+    if (log_event_is(lead, "gpu-hang"))
         return seconds_after(lead, event) < 0; /* the newest line is first, and this is the cause */
     return !is_apart(lead, event, BURST_SECONDS) && agree(lead->pasid, event->pasid);
 }
 
 /* One is the driver's and the other a process's. In a container the pids differ, and so may the addresses, a little. */
-static bool driver_and_process_agree(const struct log_log_event *lead, const struct log_log_event *event) {
+static bool driver_and_process_agree(const struct log_event *lead, const struct log_event *event) {
     if (is_apart(lead, event, RESET_SECONDS))
         return false;
     if (!kinds_fit(lead, event))
-        return log_log_event_is(event, "gpu-hang") && (is_close(lead, event) || same_pid(lead, event));
+        return log_event_is(event, "gpu-hang") && (is_close(lead, event) || same_pid(lead, event));
     if (log_same_page(lead, event) || same_pid(lead, event))
         return true;
-    if (!lead->told.has_address || !event->told.has_address)
+    if (!lead->incident.has_address || !event->incident.has_address)
         return agree(lead->origin.pid, event->origin.pid);
-    uint64_t one = lead->told.address, other = event->told.address;
+    uint64_t one = lead->incident.address, other = event->incident.address;
     return is_close(lead, event) || (one > other ? one - other : other - one) < SAME_ADDRESS_SPACE;
 }
 
-static bool is_next_rank(const struct log_log_event *lead, const struct log_log_event *event) {
+static bool is_next_rank(const struct log_event *lead, const struct log_event *event) {
     return has_symptom(lead, event) && !is_apart(lead, event, BURST_SECONDS) &&
            (is_close(lead, event) || is_within(lead, event, BURST_LINES));
 }
 
-static bool is_fatal_line(const struct log_log_event *event) {
-    return !event->told.from_system && !event->is_quoted &&
+static bool is_fatal_line(const struct log_event *event) {
+    return !event->incident.from_system && !event->is_quoted &&
            (event->role == LOG_ROLE_RUNTIME || event->role == LOG_ROLE_HINT);
 }
 
@@ -110,120 +112,121 @@ static uint64_t hash_of(const char *string, uint64_t seed) {
     return XXH64(string, strlen(string), seed);
 }
 
-static struct log_writer writer_of(const struct log_log_event *event) {
-    return (struct log_writer){hash_of(event->told.symptoms[0], hash_of(event->origin.stream, (uint64_t)event->node)),
-                               hash_of(event->told.message, 0)};
+static struct log_writer writer_of(const struct log_event *event) {
+    return (struct log_writer){
+        hash_of(event->incident.symptoms[0], hash_of(event->origin.stream, (uint64_t)event->node)),
+        hash_of(event->incident.message, 0)};
 }
 
-void log_note_writer(struct log_chorus *chorus, const struct log_log_event *event) {
-    if (is_fatal_line(event) && chorus->writer_count < LOG_WRITERS)
-        chorus->writers[chorus->writer_count++] = writer_of(event);
+void log_note_writer(struct log_open_incident *open, const struct log_event *event) {
+    if (is_fatal_line(event) && open->writer_count < LOG_WRITERS)
+        open->writers[open->writer_count++] = writer_of(event);
 }
 
 /* A process prints such a line once, so other values from the same stream and GPU are another failure. But one reset
  * ends all the processes of a GPU together, and their lines have no address. */
-static bool is_next_failure(const struct log_chorus *chorus, const struct log_log_event *event) {
-    if (!is_fatal_line(event) || (!event->told.has_address && is_within(&chorus->lead, event, 1)))
+static bool is_next_failure(const struct log_open_incident *open, const struct log_event *event) {
+    if (!is_fatal_line(event) || (!event->incident.has_address && is_within(&open->lead, event, 1)))
         return false;
     struct log_writer writer = writer_of(event);
     bool has_written = false;
-    for (size_t i = 0; i < chorus->writer_count; i++) {
-        if (chorus->writers[i].message == writer.message)
+    for (size_t i = 0; i < open->writer_count; i++) {
+        if (open->writers[i].message == writer.message)
             return false;
-        has_written |= chorus->writers[i].place == writer.place;
+        has_written |= open->writers[i].place == writer.place;
     }
     return has_written;
 }
 
-static bool gpu_log_event_belongs(const struct log_chorus *chorus, const struct log_log_event *event) {
-    const struct log_log_event *lead = &chorus->lead;
-    if (event->told.from_system && lead->told.from_system)
-        return driver_goes_on(chorus, event);
-    if (event->told.from_system || !chorus->from_process)
+static bool gpu_event_belongs(const struct log_open_incident *open, const struct log_event *event) {
+    const struct log_event *lead = &open->lead;
+    if (event->incident.from_system && lead->incident.from_system)
+        return driver_goes_on(open, event);
+    if (event->incident.from_system || !open->from_process)
         return event->role != LOG_ROLE_FOLLOWER && driver_and_process_agree(lead, event);
-    if (chorus->ended || is_next_failure(chorus, event))
+    if (open->ended || is_next_failure(open, event))
         return false;
     if (event->role == LOG_ROLE_RUNTIME && lead->role == LOG_ROLE_RUNTIME)
         return is_next_rank(lead, event) ||
-               (lead->told.from_system && log_log_event_is(event, "gpu-hang") && !is_apart(lead, event, RESET_SECONDS));
+               (lead->incident.from_system && log_event_is(event, "gpu-hang") && !is_apart(lead, event, RESET_SECONDS));
     return kinds_fit(lead, event) && (event->is_abort || !is_apart(lead, event, RESET_SECONDS));
 }
 
-static bool verdict_belongs(const struct log_chorus *chorus, const struct log_log_event *event) {
-    const struct log_log_event *lead = &chorus->lead;
+static bool verdict_belongs(const struct log_open_incident *open, const struct log_event *event) {
+    const struct log_event *lead = &open->lead;
     bool is_other_death =
         lead->role == LOG_ROLE_VERDICT && !event->repeats && !lead->repeats &&
-        (!agree(lead->origin.pid, event->origin.pid) || strcmp(lead->told.message, event->told.message) == 0);
+        (!agree(lead->origin.pid, event->origin.pid) || strcmp(lead->incident.message, event->incident.message) == 0);
     if (is_other_death || (!event->repeats && !log_may_share_stream(&lead->origin, &event->origin)))
         return false;
-    return !chorus->ended || event->repeats || (!event->comes_first && is_within(lead, event, NEXT_LINES));
+    return !open->ended || event->repeats || (!event->comes_first && is_within(lead, event, NEXT_LINES));
 }
 
 /* No limit in time: a core dump can take minutes. */
-static bool crash_log_event_belongs(const struct log_chorus *chorus, const struct log_log_event *event) {
-    const struct log_log_event *lead = &chorus->lead;
+static bool crash_event_belongs(const struct log_open_incident *open, const struct log_event *event) {
+    const struct log_event *lead = &open->lead;
     bool may_be_same = log_may_share_stream(&lead->origin, &event->origin);
-    if (event->role == LOG_ROLE_TRAP || !chorus->from_process)
+    if (event->role == LOG_ROLE_TRAP || !open->from_process)
         return same_pid(lead, event) && !is_apart(lead, event, RESET_SECONDS) &&
-               (event->is_abort || !log_log_event_is_of_gpu(lead));
+               (event->is_abort || !log_event_is_of_gpu(lead));
     if (event->role == LOG_ROLE_VERDICT)
-        return verdict_belongs(chorus, event);
-    if (chorus->ended)
+        return verdict_belongs(open, event);
+    if (open->ended)
         return false;
     if (event->repeats && is_next_rank(lead, event))
         return true;
     /* A handler's first line, or a rank that was killed before its stack was out. */
     if (lead->role == LOG_ROLE_VERDICT && lead->repeats && event->role == LOG_ROLE_STACK)
-        return signature_has(&lead->told.signature, FIELD_REASON, event->told.signature.fields[FIELD_REASON]) &&
+        return signature_has(&lead->incident.signature, FIELD_REASON, event->incident.signature.fields[FIELD_REASON]) &&
                is_within(lead, event, (uint64_t)2 * BURST_LINES);
     if (!event->is_abort)
         return false;
-    if (log_log_event_is_of_gpu(lead))
+    if (log_event_is_of_gpu(lead))
         return may_be_same || event->repeats;
-    bool was_announced = lead->role == LOG_ROLE_LAST_WORDS || lead->role == LOG_ROLE_SANITIZER;
+    bool was_announced = lead->role == LOG_ROLE_ABORT_MESSAGE || lead->role == LOG_ROLE_SANITIZER;
     return was_announced && event->role == LOG_ROLE_STACK && may_be_same && agree(lead->origin.pid, event->origin.pid);
 }
 
 /* A quotation may leave out the address, and with it a part of the reason. */
-static bool quotes(const struct log_log_event *quotation, const struct log_log_event *other) {
+static bool quotes(const struct log_event *quotation, const struct log_event *other) {
     if (!quotation->is_quoted)
         return false;
-    if (quotation->told.has_address)
+    if (quotation->incident.has_address)
         return log_same_page(quotation, other);
     return has_symptom(other, quotation) ||
            (quotation->role == LOG_ROLE_RUNTIME && other->role == LOG_ROLE_RUNTIME && same_kind(other, quotation));
 }
 
-bool log_belongs(const struct log_chorus *chorus, const struct log_log_event *event) {
-    const struct log_log_event *lead = &chorus->lead;
+bool log_belongs(const struct log_open_incident *open, const struct log_event *event) {
+    const struct log_event *lead = &open->lead;
     if (quotes(event, lead) || quotes(lead, event))
         return true;
     /* The kernel reports a stuck task again and again. */
     if (lead->is_in_driver || event->is_in_driver)
         return same_pid(lead, event) && has_symptom(lead, event);
     /* A failed copy ends no process. Only the line of its caller joins it. */
-    if (log_log_event_is(lead, "wrong-status") || log_log_event_is(event, "wrong-status"))
+    if (log_event_is(lead, "wrong-status") || log_event_is(event, "wrong-status"))
         return same_kind(lead, event) && event->role < lead->role && is_within(lead, event, BURST_LINES);
-    if (lead->comes_first && !event->told.from_system)
-        return !chorus->ended && !event->comes_first && !*event->origin.stream;
-    if (!log_log_event_is_of_gpu(event))
-        return crash_log_event_belongs(chorus, event);
-    if (log_log_event_is_of_gpu(lead))
-        return gpu_log_event_belongs(chorus, event);
+    if (lead->comes_first && !event->incident.from_system)
+        return !open->ended && !event->comes_first && !*event->origin.stream;
+    if (!log_event_is_of_gpu(event))
+        return crash_event_belongs(open, event);
+    if (log_event_is_of_gpu(lead))
+        return gpu_event_belongs(open, event);
     /* An uncaught exception, whose text is the GPU's error. */
-    return lead->is_abort && !chorus->ended && event->role == LOG_ROLE_STATUS && is_within(lead, event, NEXT_LINES) &&
+    return lead->is_abort && !open->ended && event->role == LOG_ROLE_STATUS && is_within(lead, event, NEXT_LINES) &&
            log_may_share_stream(&lead->origin, &event->origin);
 }
 
-bool log_takes_lead(const struct log_chorus *chorus, const struct log_log_event *event) {
-    const struct log_log_event *lead = &chorus->lead;
-    if (event->is_aftermath)
+bool log_takes_lead(const struct log_open_incident *open, const struct log_event *event) {
+    const struct log_event *lead = &open->lead;
+    if (event->may_follow_reset)
         return false;
     if (lead->is_quoted && !event->is_quoted && event->role == lead->role)
         return true;
     /* What came before a hang is its cause. */
-    if (log_log_event_is_of_gpu(lead) && lead->role > LOG_ROLE_STATUS && event->role > LOG_ROLE_STATUS &&
-        log_log_event_is(lead, "gpu-hang") != log_log_event_is(event, "gpu-hang"))
-        return log_log_event_is(lead, "gpu-hang");
+    if (log_event_is_of_gpu(lead) && lead->role > LOG_ROLE_STATUS && event->role > LOG_ROLE_STATUS &&
+        log_event_is(lead, "gpu-hang") != log_event_is(event, "gpu-hang"))
+        return log_event_is(lead, "gpu-hang");
     return event->role > lead->role;
 }

@@ -6,11 +6,11 @@
 enum { LOG_WRITERS = 64 };
 
 /* An incident that more voices may join. */
-struct log_chorus {
-    struct log_log_event lead; /* the voice that names it, with what the others added */
-    bool from_process;         /* one of its voices is not the operating system's */
-    bool ended;                /* the process is known to be gone */
-    bool recovered;            /* the GPU's reset is over */
+struct log_open_incident {
+    struct log_event lead; /* the voice that names it, with what the others added */
+    bool from_process;     /* one of its voices is not the operating system's */
+    bool ended;            /* the process is known to be gone */
+    bool recovered;        /* the GPU's reset is over */
     /* Hashes of the runtime's fatal lines: of the symptom with its stream and GPU, and of the whole message. */
     size_t writer_count;
     struct log_writer {
@@ -19,8 +19,8 @@ struct log_chorus {
 };
 
 /* For each voice that starts or joins the incident. */
-void log_note_writer(struct log_chorus *chorus, const struct log_log_event *event);
-bool log_belongs(const struct log_chorus *chorus, const struct log_log_event *event);
+void log_note_writer(struct log_open_incident *open, const struct log_event *event);
+bool log_belongs(const struct log_open_incident *open, const struct log_event *event);
 /* For a voice that belongs: whether it names the incident better. */
-bool log_takes_lead(const struct log_chorus *chorus, const struct log_log_event *event);
-bool log_same_page(const struct log_log_event *one, const struct log_log_event *other);
+bool log_takes_lead(const struct log_open_incident *open, const struct log_event *event);
+bool log_same_page(const struct log_event *one, const struct log_event *other);

@@ -5,23 +5,24 @@
 #include <string.h>
 
 /* With no site, only the call tells two crashes apart. An exception is not thrown inside a call. */
-static void name_by_call(struct log_log_event *lead) {
-    struct signature *signature = &lead->told.signature;
-    if (log_log_event_is(lead, "crash") && !*signature->fields[FIELD_SITE] &&
+static void name_by_call(struct log_event *lead) {
+    struct signature *signature = &lead->incident.signature;
+    if (log_event_is(lead, "crash") && !*signature->fields[FIELD_SITE] &&
         !text_starts_with(signature->fields[FIELD_REASON], "uncaught-"))
-        signature_set(signature, FIELD_OP, lead->told.call);
+        signature_set(signature, FIELD_OP, lead->incident.call);
 }
 
-static void give_out(struct log_correlator *correlator, size_t index) {
-    struct log_chorus *chorus = &correlator->open[index];
-    name_by_call(&chorus->lead);
-    correlator->listener.incident(correlator->listener.context, &chorus->lead.told);
-    memmove(chorus, chorus + 1, (--correlator->count - index) * sizeof *chorus);
+static void deliver(struct log_correlator *correlator, size_t index) {
+    struct log_open_incident *open = &correlator->open[index];
+    name_by_call(&open->lead);
+    correlator->listener.incident(correlator->listener.context, &open->lead.incident);
+    memmove(open, open + 1, (--correlator->count - index) * sizeof *open);
 }
 
 /* Symptoms are matched across logs, so one that any incident could have is kept only while there is no better. */
-static bool is_telling(const struct log_log_event *event) {
-    return event->role > LOG_ROLE_VERDICT && event->role != LOG_ROLE_HINT && !event->is_abort && !event->is_aftermath;
+static bool is_specific(const struct log_event *event) {
+    return event->role > LOG_ROLE_VERDICT && event->role != LOG_ROLE_HINT && !event->is_abort &&
+           !event->may_follow_reset;
 }
 
 static void add_symptom(struct log_incident *incident, const char *symptom) {
@@ -53,16 +54,16 @@ static void fill_in(struct log_incident *incident, const struct log_incident *ot
         incident->line = other->line;
 }
 
-static void absorb(struct log_log_event *lead, const struct log_log_event *other) {
-    struct signature *signature = &lead->told.signature;
-    fill_in(&lead->told, &other->told);
-    if (!lead->told.has_address && other->told.has_address && !other->is_aftermath)
-        log_log_event_set_address(lead, other->told.address);
-    for (size_t i = is_telling(other) ? 0 : 1; i < LOG_SYMPTOMS; i++)
-        add_symptom(&lead->told, other->told.symptoms[i]);
+static void absorb(struct log_event *lead, const struct log_event *other) {
+    struct signature *signature = &lead->incident.signature;
+    fill_in(&lead->incident, &other->incident);
+    if (!lead->incident.has_address && other->incident.has_address && !other->may_follow_reset)
+        log_event_set_address(lead, other->incident.address);
+    for (size_t i = is_specific(other) ? 0 : 1; i < LOG_SYMPTOMS; i++)
+        add_symptom(&lead->incident, other->incident.symptoms[i]);
     /* The heap's complaint is the same for many bugs, and the stack tells them apart. */
-    if (lead->role == LOG_ROLE_LAST_WORDS && other->role == LOG_ROLE_STACK && !*signature->fields[FIELD_SITE])
-        signature_set(signature, FIELD_SITE, other->told.signature.fields[FIELD_SITE]);
+    if (lead->role == LOG_ROLE_ABORT_MESSAGE && other->role == LOG_ROLE_STACK && !*signature->fields[FIELD_SITE])
+        signature_set(signature, FIELD_SITE, other->incident.signature.fields[FIELD_SITE]);
     if (!lead->origin.pid)
         lead->origin.pid = other->origin.pid;
     if (!lead->pasid)
@@ -74,58 +75,58 @@ static void absorb(struct log_log_event *lead, const struct log_log_event *other
             lead->origin.seconds[clock] = other->origin.seconds[clock];
 }
 
-static void join(struct log_chorus *chorus, const struct log_log_event *event) {
-    log_log_event_add_excerpt(&chorus->lead, event->told.excerpt);
-    if (log_takes_lead(chorus, event)) {
-        struct log_log_event former = chorus->lead;
-        chorus->lead = *event;
-        TEXT_SET(chorus->lead.told.excerpt, "%s", former.told.excerpt);
-        absorb(&chorus->lead, &former);
+static void join(struct log_open_incident *open, const struct log_event *event) {
+    log_event_add_excerpt(&open->lead, event->incident.excerpt);
+    if (log_takes_lead(open, event)) {
+        struct log_event former = open->lead;
+        open->lead = *event;
+        TEXT_SET(open->lead.incident.excerpt, "%s", former.incident.excerpt);
+        absorb(&open->lead, &former);
     } else {
-        absorb(&chorus->lead, event);
+        absorb(&open->lead, event);
     }
-    log_note_writer(chorus, event);
-    chorus->from_process |= !event->told.from_system;
+    log_note_writer(open, event);
+    open->from_process |= !event->incident.from_system;
 }
 
 /* The newest that it belongs to, unless an older one has the same address. */
-static struct log_chorus *find_chorus(struct log_correlator *correlator, const struct log_log_event *event) {
-    struct log_chorus *found = NULL;
-    for (struct log_chorus *chorus = correlator->open; chorus < correlator->open + correlator->count; chorus++)
-        if (log_belongs(chorus, event) &&
-            (!found || !log_same_page(&found->lead, event) || log_same_page(&chorus->lead, event)))
-            found = chorus;
+static struct log_open_incident *find_open(struct log_correlator *correlator, const struct log_event *event) {
+    struct log_open_incident *found = NULL;
+    for (struct log_open_incident *open = correlator->open; open < correlator->open + correlator->count; open++)
+        if (log_belongs(open, event) &&
+            (!found || !log_same_page(&found->lead, event) || log_same_page(&open->lead, event)))
+            found = open;
     return found;
 }
 
-bool log_correlator_would_join(struct log_correlator *correlator, const struct log_log_event *event) {
-    return find_chorus(correlator, event);
+bool log_correlator_would_join(struct log_correlator *correlator, const struct log_event *event) {
+    return find_open(correlator, event);
 }
 
-struct log_log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_log_event *event) {
-    struct log_chorus *chorus = find_chorus(correlator, event);
-    return chorus ? &chorus->lead : NULL;
+struct log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_event *event) {
+    struct log_open_incident *open = find_open(correlator, event);
+    return open ? &open->lead : NULL;
 }
 
-void log_correlator_add(struct log_correlator *correlator, const struct log_log_event *event) {
-    struct log_chorus *chorus = find_chorus(correlator, event);
-    if (chorus) {
-        join(chorus, event);
+void log_correlator_add(struct log_correlator *correlator, const struct log_event *event) {
+    struct log_open_incident *open = find_open(correlator, event);
+    if (open) {
+        join(open, event);
     } else if (event->role != LOG_ROLE_FOLLOWER) {
         if (correlator->count == LOG_OPEN_INCIDENTS)
-            give_out(correlator, 0);
+            deliver(correlator, 0);
         correlator->open[correlator->count++] =
-            (struct log_chorus){.lead = *event, .from_process = !event->told.from_system};
+            (struct log_open_incident){.lead = *event, .from_process = !event->incident.from_system};
         log_note_writer(&correlator->open[correlator->count - 1], event);
     }
 }
 
-struct log_log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line) {
+struct log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line) {
     for (size_t i = correlator->count; i-- > 0;) {
-        struct log_chorus *chorus = &correlator->open[i];
-        if (chorus->from_process && !chorus->ended && log_log_event_is_of_gpu(&chorus->lead) &&
-            log_may_share_stream(&chorus->lead.origin, &line->origin))
-            return &chorus->lead;
+        struct log_open_incident *open = &correlator->open[i];
+        if (open->from_process && !open->ended && log_event_is_of_gpu(&open->lead) &&
+            log_may_share_stream(&open->lead.origin, &line->origin))
+            return &open->lead;
     }
     return NULL;
 }
@@ -138,7 +139,7 @@ void log_correlator_end_processes(struct log_correlator *correlator, const struc
 
 void log_correlator_end_reset(struct log_correlator *correlator, const char *pci) {
     for (size_t i = 0; i < correlator->count; i++) {
-        const struct log_incident *incident = &correlator->open[i].lead.told;
+        const struct log_incident *incident = &correlator->open[i].lead.incident;
         correlator->open[i].recovered |=
             incident->from_system && (!*pci || !*incident->pci || strcmp(incident->pci, pci) == 0);
     }
@@ -147,12 +148,12 @@ void log_correlator_end_reset(struct log_correlator *correlator, const char *pci
 void log_correlator_age(struct log_correlator *correlator, uint64_t line) {
     for (size_t i = 0; i < correlator->count;)
         if (line > correlator->open[i].lead.last_line + LOG_NEAR_LINES)
-            give_out(correlator, i);
+            deliver(correlator, i);
         else
             i++;
 }
 
 void log_correlator_flush(struct log_correlator *correlator) {
     while (correlator->count)
-        give_out(correlator, 0);
+        deliver(correlator, 0);
 }

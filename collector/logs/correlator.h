@@ -9,15 +9,15 @@ enum { LOG_OPEN_INCIDENTS = 32, LOG_NEAR_LINES = 200 };
 struct log_correlator {
     struct log_listener listener;
     size_t count;
-    struct log_chorus open[LOG_OPEN_INCIDENTS]; /* the oldest first */
+    struct log_open_incident open[LOG_OPEN_INCIDENTS]; /* the oldest first */
 };
 
-void log_correlator_add(struct log_correlator *correlator, const struct log_log_event *event);
-bool log_correlator_would_join(struct log_correlator *correlator, const struct log_log_event *event);
+void log_correlator_add(struct log_correlator *correlator, const struct log_event *event);
+bool log_correlator_would_join(struct log_correlator *correlator, const struct log_event *event);
 /* The leading voice of the incident that this one would join; or null. */
-struct log_log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_log_event *event);
+struct log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_event *event);
 /* The newest open incident on the GPU that a process told of, if that may be the line's writer; or null. */
-struct log_log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line);
+struct log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line);
 /* The processes that may have written to that stream are gone. */
 void log_correlator_end_processes(struct log_correlator *correlator, const struct log_origin *origin);
 /* `pci` may be empty. */

@@ -6,19 +6,19 @@
 
 enum { PAGE_WRITE = 2, PAGE_FETCH = 16 };
 
-static void start_last_words(struct log_parser *parser, struct log_log_event *event, const struct log_hit *hit) {
+static void start_abort_message(struct log_parser *parser, struct log_event *event, const struct log_hit *hit) {
     log_stacks_finish(parser, &hit->line->origin);
-    log_log_event_start(event, LOG_ROLE_LAST_WORDS, hit->line, hit->groups[0].start);
+    log_event_start(event, LOG_ROLE_ABORT_MESSAGE, hit->line, hit->groups[0].start);
     event->repeats = true;
 }
 
 static void read_glibc(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char reason[80];
-    start_last_words(parser, &event, hit);
+    start_abort_message(parser, &event, hit);
     LOG_SLUG(reason, hit->groups[1]);
-    log_log_event_name(&event, "abort", "crash", reason, "");
-    log_parser_tell(parser, &event);
+    log_event_name(&event, "abort", "crash", reason, "");
+    log_parser_emit(parser, &event);
 }
 
 /* It is source text, so its operators and numbers count. */
@@ -31,10 +31,10 @@ static void squeeze(char *buffer, size_t size, struct log_span span) {
 }
 
 static void read_assertion(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     struct log_frame frame = {0};
     char function[400], expression[64], site[LOG_SITE];
-    start_last_words(parser, &event, hit);
+    start_abort_message(parser, &event, hit);
     LOG_COPY(function, hit->groups[1]);
     log_frame_set_function(&frame, function);
     squeeze(expression, sizeof expression, hit->groups[3]);
@@ -44,30 +44,30 @@ static void read_assertion(struct log_parser *parser, const struct log_hit *hit)
     bool is_on_gpu = hit->groups[2].length > 0;
     if (is_on_gpu)
         event.role = LOG_ROLE_DEBUGGER;
-    log_log_event_name(&event, "abort", is_on_gpu ? "gpu-exception" : "crash", "assertion", site);
-    log_parser_tell(parser, &event);
+    log_event_name(&event, "abort", is_on_gpu ? "gpu-exception" : "crash", "assertion", site);
+    log_parser_emit(parser, &event);
 }
 
 static void read_undefined(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char reason[80], site[LOG_SITE];
     log_stacks_finish(parser, &hit->line->origin);
-    log_log_event_start(&event, LOG_ROLE_SANITIZER, hit->line, hit->groups[0].start);
+    log_event_start(&event, LOG_ROLE_SANITIZER, hit->line, hit->groups[0].start);
     event.repeats = event.goes_on = true;
     LOG_COPY(site, hit->groups[1]);
     LOG_SLUG(reason, hit->groups[2]);
-    log_log_event_name(&event, "ubsan", "crash", reason, site);
-    log_parser_tell(parser, &event);
+    log_event_name(&event, "ubsan", "crash", reason, site);
+    log_parser_emit(parser, &event);
 }
 
 /* The offset is into the mapping, and holds for one build. */
-static void tell_trap(struct log_parser *parser, const struct log_hit *hit, struct log_log_event *event,
+static void emit_trap(struct log_parser *parser, const struct log_hit *hit, struct log_event *event,
                       const char *reason) {
     struct log_match match;
     struct log_frame frame = {0};
     char module[200], site[LOG_SITE] = "";
-    log_log_event_set_system(event, hit->line);
-    log_log_event_set_process(event, hit->groups[1], hit->groups[2]);
+    log_event_set_system(event, hit->line);
+    log_event_set_process(event, hit->groups[1], hit->groups[2]);
     if (log_find("\\bip[ :]([\\da-f]+) .* in ([^[]+)\\[(?:[\\da-f]+,)?([\\da-f]+)\\+([\\da-f]+)", hit->groups[0].start,
                  &match)) {
         LOG_COPY(module, match.groups[2]);
@@ -76,27 +76,27 @@ static void tell_trap(struct log_parser *parser, const struct log_hit *hit, stru
         if (offset < log_span_number(match.groups[4], 16)) /* after a jump to nowhere, it names the next mapping */
             TEXT_SET(site, "%s+%#" PRIx64, frame.library, offset);
     }
-    log_log_event_name(event, "kernel-trap", "crash", reason, site);
-    log_parser_tell(parser, event);
+    log_event_name(event, "kernel-trap", "crash", reason, site);
+    log_parser_emit(parser, event);
 }
 
 static void read_segfault(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     uint64_t error = log_span_number(hit->groups[4], 16);
-    log_log_event_start(&event, LOG_ROLE_TRAP, hit->line, hit->groups[0].start);
-    log_log_event_set_address(&event, log_span_number(hit->groups[3], 16));
-    tell_trap(parser, hit, &event,
+    log_event_start(&event, LOG_ROLE_TRAP, hit->line, hit->groups[0].start);
+    log_event_set_address(&event, log_span_number(hit->groups[3], 16));
+    emit_trap(parser, hit, &event,
               error & PAGE_FETCH   ? "SIGSEGV-execute"
               : error & PAGE_WRITE ? "SIGSEGV-write"
                                    : "SIGSEGV-read");
 }
 
 static void read_trap(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char reason[48];
-    log_log_event_start(&event, LOG_ROLE_TRAP, hit->line, hit->groups[0].start);
+    log_event_start(&event, LOG_ROLE_TRAP, hit->line, hit->groups[0].start);
     LOG_SLUG(reason, hit->groups[3]);
-    tell_trap(parser, hit, &event, reason);
+    emit_trap(parser, hit, &event, reason);
 }
 
 /* A heap message is the end of its line, but for an address in old versions. */

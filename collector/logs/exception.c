@@ -66,52 +66,52 @@ static void read_status(char *name, size_t size, const char *text) {
 }
 
 /* The type alone stays as a second symptom, by which the next rank's first line joins. */
-static bool name_by_text(struct log_incident *told, const char *text) {
+static bool name_by_text(struct log_incident *incident, const char *text) {
     char name[80], symptom[LOG_SYMPTOM];
     if (log_find("Watchdog caught collective operation timeout", text, NULL)) {
         TEXT_SET(name, "collective-timeout");
-        signature_set(&told->signature, FIELD_KIND, "hang");
+        signature_set(&incident->signature, FIELD_KIND, "hang");
     } else {
         read_status(name, sizeof name, text);
     }
     if (!*name)
         return false;
-    signature_set(&told->signature, FIELD_RULE, name);
-    TEXT_SET(symptom, "%.110s:%s", told->symptoms[0], name);
-    memmove(told->symptoms + 1, told->symptoms, (LOG_SYMPTOMS - 1) * sizeof *told->symptoms);
-    TEXT_SET(told->symptoms[0], "%s", symptom);
-    LOG_COPY(told->message, log_span_of(text));
+    signature_set(&incident->signature, FIELD_RULE, name);
+    TEXT_SET(symptom, "%.110s:%s", incident->symptoms[0], name);
+    memmove(incident->symptoms + 1, incident->symptoms, (LOG_SYMPTOMS - 1) * sizeof *incident->symptoms);
+    TEXT_SET(incident->symptoms[0], "%s", symptom);
+    LOG_COPY(incident->message, log_span_of(text));
     return true;
 }
 
 static void read_terminate(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char type[64], reason[80];
     log_stacks_finish(parser, &hit->line->origin);
-    log_log_event_start(&event, LOG_ROLE_LAST_WORDS, hit->line, hit->groups[0].start);
+    log_event_start(&event, LOG_ROLE_ABORT_MESSAGE, hit->line, hit->groups[0].start);
     event.repeats = true;
     LOG_SLUG(type, hit->groups[1]);
     event.is_abort = !log_find("^std-(?:bad-|out-of-range|length-error|logic-error|invalid-argument)", type, NULL);
     TEXT_SET(reason, "%s%s", *type ? "uncaught-" : "terminate", type);
-    log_log_event_name(&event, "abort", "crash", reason, "");
+    log_event_name(&event, "abort", "crash", reason, "");
     parser->thrown = event;
-    name_by_text(&event.told, hit->groups[0].start); /* libc++ has the text on this line */
-    log_parser_tell(parser, &event);
+    name_by_text(&event.incident, hit->groups[0].start); /* libc++ has the text on this line */
+    log_parser_emit(parser, &event);
 }
 
 /* If the incident has its name from another rank's text, this text may be that of another incident. */
 static void read_text(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event = parser->thrown;
+    struct log_event event = parser->thrown;
     if (!event.last_line || hit->line->number > event.last_line + TEXT_LINES)
         return;
-    struct log_log_event *lead = log_correlator_lead_for(&parser->correlator, &event);
-    if (!lead || lead->role != LOG_ROLE_LAST_WORDS)
+    struct log_event *lead = log_correlator_lead_for(&parser->correlator, &event);
+    if (!lead || lead->role != LOG_ROLE_ABORT_MESSAGE)
         return;
-    if (!*lead->told.signature.fields[FIELD_RULE]) {
-        name_by_text(&lead->told, hit->groups[0].start);
-        log_log_event_add_line(lead, hit->line);
-    } else if (name_by_text(&event.told, hit->groups[0].start)) {
-        log_log_event_add_line(&event, hit->line);
+    if (!*lead->incident.signature.fields[FIELD_RULE]) {
+        name_by_text(&lead->incident, hit->groups[0].start);
+        log_event_add_line(lead, hit->line);
+    } else if (name_by_text(&event.incident, hit->groups[0].start)) {
+        log_event_add_line(&event, hit->line);
         log_correlator_add(&parser->correlator, &event);
     }
 }

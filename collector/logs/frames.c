@@ -162,7 +162,7 @@ bool log_frame_parse_stop(struct log_frame *frame, const char *line) {
 }
 
 /* Code that notices or reports a bug, or that was handed a bad pointer. Which memcpy runs depends on the CPU. */
-static bool is_messenger(const struct log_frame *frame) {
+static bool only_reports_the_bug(const struct log_frame *frame) {
     return log_find(
                "^(?:libc|libpthread|libstdc\\+\\+|libc\\+\\+|libc\\+\\+abi|libgcc_s|libgfortran|lib[atl]san|libubsan|"
                "libclang_rt|linux-vdso|linux-gate|(?i:ntdll|kernelbase|kernel32|ucrtbased?|vcruntime\\w+|msvcp\\w+))$",
@@ -179,7 +179,7 @@ static bool is_messenger(const struct log_frame *frame) {
                frame->function, NULL);
 }
 
-static void note_landmarks(struct log_site *site, const char *function) {
+static void note_function(struct log_site *site, const char *function) {
     static const struct {
         const char *function, *kind;
     } handlers[] = {
@@ -197,8 +197,8 @@ void log_site_add(struct log_site *site, const struct log_frame *frame) {
     char part[sizeof site->last];
     if (frame->is_signal_handler)
         *site = (struct log_site){0};
-    note_landmarks(site, frame->function);
-    if (site->complete || is_messenger(frame))
+    note_function(site, frame->function);
+    if (site->complete || only_reports_the_bug(frame))
         return;
     if (*frame->function)
         TEXT_SET(part, "%s", frame->function);

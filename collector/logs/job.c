@@ -26,51 +26,51 @@ static void read_end(struct log_parser *parser, const struct log_hit *hit) {
 }
 
 /* Group 2 is the signal, in words or by number. Group 3 is an exception of Windows instead. */
-static void start_verdict(struct log_parser *parser, struct log_log_event *event, const struct log_hit *hit,
+static void start_verdict(struct log_parser *parser, struct log_event *event, const struct log_hit *hit,
                           struct log_origin origin) {
     log_stacks_finish(parser, &origin);
-    log_log_event_start(event, LOG_ROLE_VERDICT, hit->line, hit->line->body);
+    log_event_start(event, LOG_ROLE_VERDICT, hit->line, hit->line->body);
     event->origin = origin;
     bool is_windows = hit->groups[3].length > 0;
-    log_log_event_name(event, "verdict", "crash",
-                       is_windows ? log_windows_exception_name(hit->groups[3]) : log_signal_name(hit->groups[2]), "");
+    log_event_name(event, "verdict", "crash",
+                   is_windows ? log_windows_exception_name(hit->groups[3]) : log_signal_name(hit->groups[2]), "");
 }
 
 /* With --output-on-failure, ctest prints its verdict before the test's output. */
 static void read_test_verdict(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     start_verdict(parser, &event, hit, origin_of(hit));
     event.comes_first = true;
     struct log_match name;
     if (log_find("Test +#\\d+: (\\S+)", hit->line->body, &name))
-        LOG_COPY(event.told.context.test, name.groups[1]);
+        LOG_COPY(event.incident.context.test, name.groups[1]);
     bool joins = log_correlator_would_join(&parser->correlator, &event);
     if (!joins)
         read_end(parser, hit);
-    log_parser_tell(parser, &event);
+    log_parser_emit(parser, &event);
     if (joins)
         read_end(parser, hit);
 }
 
 /* A death is news only if nothing above explains it, however far above. */
 static void read_shell_verdict(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     start_verdict(parser, &event, hit, hit->line->origin);
     if (hit->groups[1].length)
         event.origin.pid = log_span_int(hit->groups[1]);
     if (!parser->explained_deaths || log_correlator_would_join(&parser->correlator, &event))
-        log_parser_tell(parser, &event);
+        log_parser_emit(parser, &event);
     parser->explained_deaths -= parser->explained_deaths > 0;
     end_processes(parser, &event.origin);
 }
 
 /* Of one rank, or from a process that is still dying: more may follow. */
 static void read_remark_on_signal(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     start_verdict(parser, &event, hit, hit->line->origin);
     event.repeats = true;
     if (!parser->explained_deaths || log_correlator_would_join(&parser->correlator, &event))
-        log_parser_tell(parser, &event);
+        log_parser_emit(parser, &event);
 }
 
 static void read_injection(struct log_parser *parser, const struct log_hit *hit) {

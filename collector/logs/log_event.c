@@ -19,60 +19,59 @@ static bool is_quoted(enum log_role role, const struct log_line *line, const cha
            (role == LOG_ROLE_RUNTIME && log_find("(?:^| )[A-Za-z']+,? [a-z]+:? $", before, NULL));
 }
 
-void log_log_event_start(struct log_log_event *event, enum log_role role, const struct log_line *line,
-                         const char *message) {
-    *event = (struct log_log_event){.told.line = line->number, .role = role, .origin = line->origin};
+void log_event_start(struct log_event *event, enum log_role role, const struct log_line *line, const char *message) {
+    *event = (struct log_event){.incident.line = line->number, .role = role, .origin = line->origin};
     event->is_quoted = is_quoted(role, line, message);
-    LOG_COPY(event->told.message, log_span_of(message + strspn(message, " ")));
-    log_log_event_add_line(event, line);
+    LOG_COPY(event->incident.message, log_span_of(message + strspn(message, " ")));
+    log_event_add_line(event, line);
 }
 
-void log_log_event_add_excerpt(struct log_log_event *event, const char *lines) {
-    char *excerpt = event->told.excerpt;
-    size_t used = strlen(excerpt), room = sizeof event->told.excerpt - used - 1;
+void log_event_add_excerpt(struct log_event *event, const char *lines) {
+    char *excerpt = event->incident.excerpt;
+    size_t used = strlen(excerpt), room = sizeof event->incident.excerpt - used - 1;
     const char *end = memrchr(lines, '\n', strnlen(lines, room));
     if (end)
         log_span_copy(excerpt + used, room + 1, (struct log_span){lines, (size_t)(end + 1 - lines)});
 }
 
-void log_log_event_add_line(struct log_log_event *event, const struct log_line *line) {
+void log_event_add_line(struct log_event *event, const struct log_line *line) {
     char start[LONGEST_EXCERPT_LINE], whole[LONGEST_EXCERPT_LINE + 1];
     LOG_COPY(start, log_span_of(line->text));
     TEXT_SET(whole, "%s\n", start);
-    log_log_event_add_excerpt(event, whole);
+    log_event_add_excerpt(event, whole);
     event->last_line = line->number;
 }
 
-void log_log_event_set_address(struct log_log_event *event, uint64_t address) {
-    event->told.has_address = true;
-    event->told.address = address;
+void log_event_set_address(struct log_event *event, uint64_t address) {
+    event->incident.has_address = true;
+    event->incident.address = address;
 }
 
-void log_log_event_set_system(struct log_log_event *event, const struct log_line *line) {
-    event->told.from_system = true;
-    event->told.time = line->time;
+void log_event_set_system(struct log_event *event, const struct log_line *line) {
+    event->incident.from_system = true;
+    event->incident.time = line->time;
 }
 
-void log_log_event_set_process(struct log_log_event *event, struct log_span name, struct log_span pid) {
-    LOG_COPY(event->told.process, name);
-    event->told.pid = event->origin.pid = log_span_int(pid);
+void log_event_set_process(struct log_event *event, struct log_span name, struct log_span pid) {
+    LOG_COPY(event->incident.process, name);
+    event->incident.pid = event->origin.pid = log_span_int(pid);
 }
 
-void log_log_event_name(struct log_log_event *event, const char *family, const char *kind, const char *reason,
-                        const char *site) {
-    struct signature *signature = &event->told.signature;
+void log_event_name(struct log_event *event, const char *family, const char *kind, const char *reason,
+                    const char *site) {
+    struct signature *signature = &event->incident.signature;
     char full[sizeof signature->fields[0]], symptom[2 * LOG_SYMPTOM];
     signature_set(signature, FIELD_KIND, kind);
     /* ROCr's "HW Exception" is the driver's word of a reset, whichever cause it gives. */
-    event->told.has_reset |= strcmp(kind, "gpu-hang") == 0 || strcmp(family, "rocr-exception") == 0;
+    event->incident.has_reset |= strcmp(kind, "gpu-hang") == 0 || strcmp(family, "rocr-exception") == 0;
     /* The address varies from hit to hit, but a null pointer is another bug than a stale one. */
-    bool near_null = log_log_event_is_of_gpu(event) && event->told.has_address && event->told.address < NEAR_NULL;
+    bool near_null = log_event_is_of_gpu(event) && event->incident.has_address && event->incident.address < NEAR_NULL;
     TEXT_SET(full, "%s%s", *reason ? reason : "unknown", near_null ? "-near-null" : "");
     signature_set(signature, FIELD_REASON, full);
     signature_set(signature, FIELD_SITE, site);
     TEXT_SET(symptom, "%s:%s%s%s", family, signature->fields[FIELD_REASON], *site ? ":" : "",
              signature->fields[FIELD_SITE]);
-    LOG_COPY(event->told.symptoms[0], log_span_of(symptom));
+    LOG_COPY(event->incident.symptoms[0], log_span_of(symptom));
 }
 
 const char *log_signal_name(struct log_span words) {
@@ -100,10 +99,10 @@ const char *log_windows_exception_name(struct log_span words) {
     return "windows-exception";
 }
 
-bool log_log_event_is(const struct log_log_event *event, const char *kind) {
-    return signature_has(&event->told.signature, FIELD_KIND, kind);
+bool log_event_is(const struct log_event *event, const char *kind) {
+    return signature_has(&event->incident.signature, FIELD_KIND, kind);
 }
 
-bool log_log_event_is_of_gpu(const struct log_log_event *event) {
-    return text_starts_with(event->told.signature.fields[FIELD_KIND], "gpu-");
+bool log_event_is_of_gpu(const struct log_event *event) {
+    return text_starts_with(event->incident.signature.fields[FIELD_KIND], "gpu-");
 }

@@ -12,46 +12,45 @@ enum log_role {
     LOG_ROLE_TRAP,     /* the kernel's line on a host crash, or on a shader's error */
     LOG_ROLE_STACK,
     LOG_ROLE_SANITIZER,
-    LOG_ROLE_LAST_WORDS, /* what a process prints before it aborts */
-    LOG_ROLE_STATUS,     /* an error that HIP or CUDA returned */
-    LOG_ROLE_HINT,       /* tells of a failure on the GPU, but not which */
+    LOG_ROLE_ABORT_MESSAGE, /* what a process prints before it aborts */
+    LOG_ROLE_STATUS,        /* an error that HIP or CUDA returned */
+    LOG_ROLE_HINT,          /* tells of a failure on the GPU, but not which */
     LOG_ROLE_DEBUGGER,
     LOG_ROLE_DRIVER,
     LOG_ROLE_RUNTIME,
 };
 
-struct log_log_event {
-    struct log_incident told;
+struct log_event {
+    struct log_incident incident;
     enum log_role role;
     struct log_origin origin;
     uint64_t last_line;
     int pasid;
-    int node;          /* ROCr's number for the GPU, where its message has one */
-    bool is_abort;     /* it may be no more than the end of something told before */
-    bool repeats;      /* each rank of a job may print it */
-    bool comes_first;  /* the output of the process may follow it */
-    bool goes_on;      /* the process does */
-    bool is_aftermath; /* a reset can cause it */
-    bool is_quoted;    /* a sentence quotes it, so it may tell of an incident a second time */
-    bool is_in_driver; /* the kernel itself crashed or is stuck */
+    int node;              /* ROCr's number for the GPU, where its message has one */
+    bool is_abort;         /* it may be no more than the end of something told before */
+    bool repeats;          /* each rank of a job may print it */
+    bool comes_first;      /* the output of the process may follow it */
+    bool goes_on;          /* the process does */
+    bool may_follow_reset; /* a reset can cause it */
+    bool is_quoted;        /* a sentence quotes it, so it may tell of an incident a second time */
+    bool is_in_driver;     /* the kernel itself crashed or is stuck */
 };
 
 /* `message` points into the line. */
-void log_log_event_start(struct log_log_event *event, enum log_role role, const struct log_line *line,
-                         const char *message);
-void log_log_event_add_line(struct log_log_event *event, const struct log_line *line);
+void log_event_start(struct log_event *event, enum log_role role, const struct log_line *line, const char *message);
+void log_event_add_line(struct log_event *event, const struct log_line *line);
 /* Adds whole lines while there is room. */
-void log_log_event_add_excerpt(struct log_log_event *event, const char *lines);
-void log_log_event_set_address(struct log_log_event *event, uint64_t address);
+void log_event_add_excerpt(struct log_event *event, const char *lines);
+void log_event_set_address(struct log_event *event, uint64_t address);
 /* For a voice of the operating system's. */
-void log_log_event_set_system(struct log_log_event *event, const struct log_line *line);
-void log_log_event_set_process(struct log_log_event *event, struct log_span name, struct log_span pid);
+void log_event_set_system(struct log_event *event, const struct log_line *line);
+void log_event_set_process(struct log_event *event, struct log_span name, struct log_span pid);
 /* Sets the signature and the symptom. The address, if any, must be set first. */
-void log_log_event_name(struct log_log_event *event, const char *family, const char *kind, const char *reason,
-                        const char *site);
+void log_event_name(struct log_event *event, const char *family, const char *kind, const char *reason,
+                    const char *site);
 /* "SIGSEGV" for "11", "Segmentation fault" or "SegFault"; likewise the other signals of a crash. */
 const char *log_signal_name(struct log_span words);
 /* "access-violation" for "C0000005" or "access violation". */
 const char *log_windows_exception_name(struct log_span words);
-bool log_log_event_is(const struct log_log_event *event, const char *kind);
-bool log_log_event_is_of_gpu(const struct log_log_event *event);
+bool log_event_is(const struct log_event *event, const char *kind);
+bool log_event_is_of_gpu(const struct log_event *event);

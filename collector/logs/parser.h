@@ -9,7 +9,7 @@ enum { LOG_BLOCKS = 8, LOG_STACKS = 8 };
 
 /* One of amdgpu's page-fault blocks, being read. */
 struct log_block {
-    struct log_log_event event;
+    struct log_event event;
     unsigned parts, latest_part;
     bool is_mmhub, is_retry;
     uint32_t ring, status;
@@ -18,7 +18,7 @@ struct log_block {
 
 /* A signal or a sanitizer's report, whose stack is being read. */
 struct log_stack {
-    struct log_log_event event;
+    struct log_event event;
     const char *family, *kind;
     char reason[64];
     const char *access;
@@ -39,8 +39,8 @@ struct log_parser {
 
     /* A message of the runtime's that the next line may complete. */
     const struct log_rule *cut_rule;
-    struct log_log_event cut;
-    struct log_log_event thrown; /* the latest uncaught exception, whose text may follow */
+    struct log_event cut;
+    struct log_event thrown; /* the latest uncaught exception, whose text may follow */
 
     size_t block_count, stack_count;
     struct log_block blocks[LOG_BLOCKS];
@@ -71,14 +71,14 @@ extern const struct log_rule log_runtime_rules[], log_status_rules[], log_amdgpu
     log_stack_rules[], log_crash_rules[], log_exception_rules[], log_job_rules[];
 
 /* Adds what the lines above say of it, and passes it to the joiner. */
-void log_parser_tell(struct log_parser *parser, struct log_log_event *event);
+void log_parser_emit(struct log_parser *parser, struct log_event *event);
 
 /* The families that read on. `go_on` is given every line while the family has something unfinished, and says whether
  * the line was a part of it. */
-bool log_runtime_go_on(struct log_parser *parser, const struct log_line *line);
+bool log_runtime_continue(struct log_parser *parser, const struct log_line *line);
 void log_runtime_finish(struct log_parser *parser);
-bool log_status_go_on(struct log_parser *parser, const struct log_line *line);
-bool log_stacks_go_on(struct log_parser *parser, const struct log_line *line);
+bool log_status_continue(struct log_parser *parser, const struct log_line *line);
+bool log_stacks_continue(struct log_parser *parser, const struct log_line *line);
 /* Those of that stream. */
 void log_stacks_finish(struct log_parser *parser, const struct log_origin *origin);
 /* Those whose last line is above `line`. */

@@ -37,22 +37,22 @@ static void gather_rules(void) {
         }
 }
 
-static bool is_recent(uint64_t mark, const struct log_log_event *event, uint64_t lines) {
-    return mark && mark <= event->told.line && event->told.line <= mark + lines;
+static bool is_recent(uint64_t mark, const struct log_event *event, uint64_t lines) {
+    return mark && mark <= event->incident.line && event->incident.line <= mark + lines;
 }
 
-void log_parser_tell(struct log_parser *parser, struct log_log_event *event) {
-    struct log_incident *told = &event->told;
-    if (!told->from_system) {
+void log_parser_emit(struct log_parser *parser, struct log_event *event) {
+    struct log_incident *incident = &event->incident;
+    if (!incident->from_system) {
         parser->explained_deaths += event->role != LOG_ROLE_VERDICT && !event->goes_on;
-        if (!*told->call)
-            TEXT_SET(told->call, "%s", log_trace_in_flight(&parser->trace, event->origin.pid));
-        log_context_fill(&told->context, &parser->context);
-        if (!*told->kernel && log_log_event_is_of_gpu(event) &&
+        if (!*incident->call)
+            TEXT_SET(incident->call, "%s", log_trace_in_flight(&parser->trace, event->origin.pid));
+        log_context_fill(&incident->context, &parser->context);
+        if (!*incident->kernel && log_event_is_of_gpu(event) &&
             is_recent(parser->kernel_named_at, event, KERNEL_NAME_LINES))
-            TEXT_SET(told->kernel, "%s", parser->kernel);
+            TEXT_SET(incident->kernel, "%s", parser->kernel);
         if (is_recent(parser->injected_at, event, LOG_NEAR_LINES))
-            signature_set(&told->signature, FIELD_INJECTED, "true");
+            signature_set(&incident->signature, FIELD_INJECTED, "true");
     }
     log_correlator_add(&parser->correlator, event);
 }
@@ -125,7 +125,8 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
     struct log_line line = log_line_parse(&reader->printable, bytes, length, number);
     if (!*line.body || is_reprinted(reader, &line))
         return;
-    if (!log_runtime_go_on(parser, &line) && !log_status_go_on(parser, &line) && !log_stacks_go_on(parser, &line))
+    if (!log_runtime_continue(parser, &line) && !log_status_continue(parser, &line) &&
+        !log_stacks_continue(parser, &line))
         apply_rules(parser, &line, &hits);
 }
 
@@ -145,7 +146,7 @@ void log_reader_feed(struct log_reader *reader, const char *bytes, size_t length
 }
 
 const struct log_incident *log_reader_pending(struct log_reader *reader) {
-    return reader->parser.correlator.count ? &reader->parser.correlator.open[0].lead.told : NULL;
+    return reader->parser.correlator.count ? &reader->parser.correlator.open[0].lead.incident : NULL;
 }
 
 void log_reader_flush(struct log_reader *reader) {

@@ -53,49 +53,49 @@ static const struct meaning *meanings_of(const char *family) {
     return strcmp(family, "rocr-critical") == 0 ? critical_reasons : queue_reasons;
 }
 
-static void read_address(struct log_log_event *event, const char *message) {
+static void read_address(struct log_event *event, const char *message) {
     struct log_match match;
     if (log_find("(?:on *address|faulting addr:) *(?:\\(nil\\)|0x([\\da-f]+)(?=[^\\da-f]))", message, &match))
-        log_log_event_set_address(event, log_span_number(match.groups[1], 16));
+        log_event_set_address(event, log_span_number(match.groups[1], 16));
 }
 
 /* A rule's `reason` is its family here. */
-static bool tell_if_whole(struct log_parser *parser, const struct log_rule *rule, struct log_log_event *event,
+static bool emit_if_whole(struct log_parser *parser, const struct log_rule *rule, struct log_event *event,
                           const char *message) {
     const struct meaning *meaning = meanings_of(rule->reason);
     while (meaning->pattern && !log_find(meaning->pattern, message, NULL))
         meaning++;
     if (!meaning->pattern)
         return false;
-    LOG_COPY(event->told.message, log_span_of(message));
+    LOG_COPY(event->incident.message, log_span_of(message));
     read_address(event, message);
-    log_log_event_name(event, rule->reason, meaning->kind, meaning->reason, "");
+    log_event_name(event, rule->reason, meaning->kind, meaning->reason, "");
     if (strcmp(meaning->reason, "memory-fault") == 0) /* ROCr's own line may follow, with the reason */
         event->role = LOG_ROLE_HINT;
-    log_parser_tell(parser, event);
+    log_parser_emit(parser, event);
     return true;
 }
 
 void log_runtime_finish(struct log_parser *parser) {
     if (!parser->cut_rule)
         return;
-    read_address(&parser->cut, parser->cut.told.message);
-    log_log_event_name(&parser->cut, parser->cut_rule->reason, parser->cut_rule->kind, "cut-off", "");
+    read_address(&parser->cut, parser->cut.incident.message);
+    log_event_name(&parser->cut, parser->cut_rule->reason, parser->cut_rule->kind, "cut-off", "");
     parser->cut.role = LOG_ROLE_HINT;
     parser->cut_rule = NULL;
-    log_parser_tell(parser, &parser->cut);
+    log_parser_emit(parser, &parser->cut);
 }
 
-bool log_runtime_go_on(struct log_parser *parser, const struct log_line *line) {
-    char message[2 * sizeof parser->cut.told.message], rest[sizeof parser->cut.told.message];
+bool log_runtime_continue(struct log_parser *parser, const struct log_line *line) {
+    char message[2 * sizeof parser->cut.incident.message], rest[sizeof parser->cut.incident.message];
     if (!parser->cut_rule)
         return false;
-    struct log_log_event event = parser->cut;
+    struct log_event event = parser->cut;
     LOG_COPY(rest, log_span_of(line->body + strspn(line->body, " ")));
-    TEXT_SET(message, "%s%s", event.told.message, rest);
-    log_log_event_add_line(&event, line);
+    TEXT_SET(message, "%s%s", event.incident.message, rest);
+    log_event_add_line(&event, line);
     bool starts_anew = log_find(parser->cut_rule->pattern, line->body, NULL);
-    bool whole = !starts_anew && tell_if_whole(parser, parser->cut_rule, &event, message);
+    bool whole = !starts_anew && emit_if_whole(parser, parser->cut_rule, &event, message);
     if (whole)
         parser->cut_rule = NULL;
     log_runtime_finish(parser);
@@ -104,7 +104,7 @@ bool log_runtime_go_on(struct log_parser *parser, const struct log_line *line) {
 
 /* A message that was cut off ends its line. One that a sentence mentions is followed by other words or by punctuation.
  */
-static bool is_in_sentence(const struct log_log_event *event, const struct log_hit *hit) {
+static bool is_in_sentence(const struct log_event *event, const struct log_hit *hit) {
     const char *rest = hit->groups[0].start + hit->groups[0].length;
     return (event->is_quoted && !strstr(rest, "(Agent")) ||
            log_find("^\\.|^(?: \\(Agent handle: [^)]*\\))?+(?: on address \\(?\\w+\\)?)?+"
@@ -114,55 +114,55 @@ static bool is_in_sentence(const struct log_log_event *event, const struct log_h
 }
 
 static void read_fatal_line(struct log_parser *parser, const struct log_hit *hit) {
-    log_log_event_start(&parser->cut, LOG_ROLE_RUNTIME, hit->line, hit->groups[0].start);
+    log_event_start(&parser->cut, LOG_ROLE_RUNTIME, hit->line, hit->groups[0].start);
     parser->cut.node = log_span_int(hit->groups[1]);
-    if (!tell_if_whole(parser, hit->rule, &parser->cut, hit->groups[0].start) && !is_in_sentence(&parser->cut, hit))
+    if (!emit_if_whole(parser, hit->rule, &parser->cut, hit->groups[0].start) && !is_in_sentence(&parser->cut, hit))
         parser->cut_rule = hit->rule;
 }
 
 static void read_failed_copy(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     bool is_of_caller = hit->groups[1].length > 0;
-    log_log_event_start(&event, is_of_caller ? LOG_ROLE_VERDICT : LOG_ROLE_STATUS, hit->line, hit->groups[0].start);
+    log_event_start(&event, is_of_caller ? LOG_ROLE_VERDICT : LOG_ROLE_STATUS, hit->line, hit->groups[0].start);
     event.goes_on = true;
-    log_log_event_name(&event, "rocclr-error", "wrong-status", "copy-failed", "");
-    log_parser_tell(parser, &event);
+    log_event_name(&event, "rocclr-error", "wrong-status", "copy-failed", "");
+    log_parser_emit(parser, &event);
 }
 
 static void read_fault_error(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     struct log_match match;
-    log_log_event_start(&event, LOG_ROLE_HINT, hit->line, hit->groups[0].start);
+    log_event_start(&event, LOG_ROLE_HINT, hit->line, hit->groups[0].start);
     read_address(&event, hit->line->body);
     if (log_find("kernel: (?!\"?<unknown>)(.+)\\]", hit->line->body, &match))
-        LOG_COPY(event.told.kernel, match.groups[1]);
-    log_log_event_name(&event, "rocclr-fault", hit->rule->kind, hit->rule->reason, "");
-    log_parser_tell(parser, &event);
+        LOG_COPY(event.incident.kernel, match.groups[1]);
+    log_event_name(&event, "rocclr-fault", hit->rule->kind, hit->rule->reason, "");
+    log_parser_emit(parser, &event);
 }
 
 static void read_wave(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     char reason[48];
-    log_log_event_start(&event, LOG_ROLE_DEBUGGER, hit->line, hit->groups[0].start);
+    log_event_start(&event, LOG_ROLE_DEBUGGER, hit->line, hit->groups[0].start);
     LOG_SLUG(reason, hit->groups[1]);
     bool is_fault = strstr(reason, "memory") || strstr(reason, "aperture") || strstr(reason, "address");
-    log_log_event_name(&event, "wave", is_fault ? "gpu-fault" : "gpu-exception", reason, "");
-    log_parser_tell(parser, &event);
+    log_event_name(&event, "wave", is_fault ? "gpu-fault" : "gpu-exception", reason, "");
+    log_parser_emit(parser, &event);
 }
 
 static void read_context(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
+    struct log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
     if (lead)
-        log_log_event_add_line(lead, hit->line);
+        log_event_add_line(lead, hit->line);
 }
 
 /* It can come before the failure's line or after it. */
 static void read_kernel_name(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
+    struct log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
     LOG_COPY(parser->kernel, hit->groups[1]);
     parser->kernel_named_at = hit->line->number;
-    if (lead && !*lead->told.kernel)
-        LOG_COPY(lead->told.kernel, hit->groups[1]);
+    if (lead && !*lead->incident.kernel)
+        LOG_COPY(lead->incident.kernel, hit->groups[1]);
     read_context(parser, hit);
 }
 

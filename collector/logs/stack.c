@@ -10,31 +10,31 @@ enum { LINES_BEFORE = 150, LINES_BETWEEN = 40, WARNING_LINES = 6 };
 #define LEAKS "detected-memory-leaks"
 
 static void name_stack(struct log_stack *stack) {
-    struct log_log_event *event = &stack->event;
+    struct log_event *event = &stack->event;
     const struct log_site *site = &stack->site;
     char reason[sizeof stack->reason + 8];
     TEXT_SET(reason, "%s%s", stack->reason, stack->access ? stack->access : "");
-    TEXT_SET(event->told.call, "%s", site->call);
+    TEXT_SET(event->incident.call, "%s", site->call);
     if (stack->is_on_gpu) {
         bool is_fault =
             event->role == LOG_ROLE_SANITIZER || strcmp(reason, "SIGSEGV") == 0 || strcmp(reason, "SIGBUS") == 0;
-        TEXT_SET(event->told.kernel, "%s", site->outermost);
+        TEXT_SET(event->incident.kernel, "%s", site->outermost);
         event->role = LOG_ROLE_DEBUGGER;
-        log_log_event_name(event, "wave", is_fault ? "gpu-fault" : "gpu-exception", reason, site->outermost);
+        log_event_name(event, "wave", is_fault ? "gpu-fault" : "gpu-exception", reason, site->outermost);
     } else if (site->gpu_kind && event->is_abort) {
         event->role = LOG_ROLE_STATUS;
-        log_log_event_name(event, stack->family, site->gpu_kind, "runtime-abort", "");
+        log_event_name(event, stack->family, site->gpu_kind, "runtime-abort", "");
     } else {
         if (event->role == LOG_ROLE_STACK && !event->is_abort && (!stack->frames || (event->repeats && !*site->text)))
             event->role = LOG_ROLE_VERDICT;
-        log_log_event_name(event, stack->family, stack->kind, reason, site->text);
+        log_event_name(event, stack->family, stack->kind, reason, site->text);
     }
 }
 
 static void finish_stack(struct log_parser *parser, struct log_stack *stack) {
     name_stack(stack);
     if (!stack->event.is_in_driver || *stack->site.text) /* else it is the failure of another part of the kernel */
-        log_parser_tell(parser, &stack->event);
+        log_parser_emit(parser, &stack->event);
     size_t later = (size_t)(parser->stacks + --parser->stack_count - stack);
     memmove(stack, stack + 1, later * sizeof *stack);
 }
@@ -53,7 +53,7 @@ static struct log_stack *find_stack(struct log_parser *parser, const struct log_
         if (strcmp(parser->stacks[i].event.origin.stream, line->origin.stream) == 0 &&
             parser->stacks[i].event.origin.source == line->origin.source)
             return &parser->stacks[i];
-    return parser->stack_count == 1 && parser->stacks[0].event.told.from_system && !*line->origin.stream
+    return parser->stack_count == 1 && parser->stacks[0].event.incident.from_system && !*line->origin.stream
                ? parser->stacks
                : NULL;
 }
@@ -65,7 +65,7 @@ static struct log_stack *start_stack(struct log_parser *parser, const struct log
         finish_stack(parser, stack ? stack : parser->stacks);
     stack = &parser->stacks[parser->stack_count++];
     *stack = (struct log_stack){.family = family, .kind = "crash", .thread = 1, .last_sign = hit->line->number};
-    log_log_event_start(&stack->event, role, hit->line, hit->groups[0].start);
+    log_event_start(&stack->event, role, hit->line, hit->groups[0].start);
     return stack;
 }
 
@@ -107,16 +107,16 @@ static void read_kernel_report(struct log_parser *parser, const struct log_hit *
     stack->kind = hit->rule->kind;
     TEXT_SET(stack->reason, "%s", hit->rule->reason);
     stack->event.is_in_driver = true;
-    log_log_event_set_system(&stack->event, hit->line);
-    log_log_event_set_process(&stack->event, hit->groups[1], hit->groups[2]);
+    log_event_set_system(&stack->event, hit->line);
+    log_event_set_process(&stack->event, hit->groups[1], hit->groups[2]);
 }
 
 /* It doesn't say which signal. */
 static void read_core_dump(struct log_parser *parser, const struct log_hit *hit) {
     struct log_stack *stack = start_signal(parser, hit, log_span_of("core-dump"));
     stack->event.is_abort = true;
-    log_log_event_set_system(&stack->event, hit->line);
-    log_log_event_set_process(&stack->event, hit->groups[2], hit->groups[1]);
+    log_event_set_system(&stack->event, hit->line);
+    log_event_set_process(&stack->event, hit->groups[2], hit->groups[1]);
 }
 
 static void read_wave_warning(struct log_parser *parser, const struct log_hit *hit) {
@@ -196,14 +196,14 @@ static bool read_kernel_line(struct log_parser *parser, struct log_stack *stack,
         stack->frames++;
         if (!*stack->site.text && log_find("^amd(?:gpu|kfd|ttm|kcl|[_-]sched)$", frame.library, NULL))
             TEXT_SET(stack->site.text, "%s", frame.function);
-    } else if (!stack->event.told.pid &&
+    } else if (!stack->event.incident.pid &&
                log_find("\\bPID: (\\d+) Comm: (.+?) (?:Not tainted|Tainted|Kdump)", line->body, &match)) {
-        log_log_event_set_process(&stack->event, match.groups[2], match.groups[1]);
+        log_event_set_process(&stack->event, match.groups[2], match.groups[1]);
     } else {
         return false;
     }
     stack->last_sign = line->number;
-    log_log_event_add_line(&stack->event, line);
+    log_event_add_line(&stack->event, line);
     return true;
 }
 
@@ -224,11 +224,11 @@ static bool read_stack_line(struct log_parser *parser, struct log_stack *stack, 
     if (is_frame && !add_frame(stack, &frame, !is_listed))
         finish_stack(parser, stack);
     else
-        log_log_event_add_line(&stack->event, line);
+        log_event_add_line(&stack->event, line);
     return true;
 }
 
-bool log_stacks_go_on(struct log_parser *parser, const struct log_line *line) {
+bool log_stacks_continue(struct log_parser *parser, const struct log_line *line) {
     for (size_t i = 0; i < parser->stack_count;) {
         struct log_stack *stack = &parser->stacks[i];
         if (line->number > stack->last_sign + (stack->frames && !stack->is_provisional ? LINES_BETWEEN : LINES_BEFORE))

@@ -2,35 +2,35 @@
 #include "collector/logs/parser.h"
 
 static void read_status(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     /* These words are short enough for comments, lists, diagnostics and the names of tests. */
     if (log_find("^ +# |^ *(?://|/\\*) |^ *['\"].*['\"],?$|\\.\\w+:\\d+:\\d+: (?:fatal error|error|warning|note): |"
                  " (?:PASSED|SKIPPED|XFAIL)\\b|^\\[ +(?:RUN|OK) +\\]",
                  hit->line->body, NULL))
         return;
-    log_log_event_start(&event, LOG_ROLE_STATUS, hit->line, hit->line->body);
-    log_log_event_name(&event, "api-error", hit->rule->kind, hit->rule->reason, "");
-    log_parser_tell(parser, &event);
+    log_event_start(&event, LOG_ROLE_STATUS, hit->line, hit->line->body);
+    log_event_name(&event, "api-error", hit->rule->kind, hit->rule->reason, "");
+    log_parser_emit(parser, &event);
 }
 
 /* ggml follows its error with a line that says where it was, and then with the statement that failed. */
 static void read_place(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
+    struct log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
     if (!lead)
         return;
-    log_log_event_add_line(lead, hit->line);
+    log_event_add_line(lead, hit->line);
     parser->statement_due_at = hit->line->number + 1;
 }
 
-bool log_status_go_on(struct log_parser *parser, const struct log_line *line) {
+bool log_status_continue(struct log_parser *parser, const struct log_line *line) {
     struct log_match match;
-    struct log_log_event *lead =
+    struct log_event *lead =
         line->number == parser->statement_due_at ? log_correlator_latest(&parser->correlator, line) : NULL;
     if (!lead || !log_find("(?:^ *|  )(hip[A-Z]\\w*)\\(", line->body, &match))
         return false;
-    log_log_event_add_line(lead, line);
-    if (!*lead->told.call)
-        LOG_COPY(lead->told.call, match.groups[1]);
+    log_event_add_line(lead, line);
+    if (!*lead->incident.call)
+        LOG_COPY(lead->incident.call, match.groups[1]);
     return true;
 }
 

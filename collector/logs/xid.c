@@ -19,60 +19,59 @@ static const struct xid {
     {119, LOG_ROLE_DRIVER, "gpu-hang", "xid-119"},
 };
 
-static bool read_mmu_fault(struct log_log_event *event, const char *detail) {
+static bool read_mmu_fault(struct log_event *event, const char *detail) {
     struct log_match match;
     char engine[32], type[32], access[32], reason[112];
     if (!log_find("ENGINE ([A-Z_]+).* faulted @ 0x([\\da-f]+)_([\\da-f]{8})\\. Fault is of type FAULT_(\\w+) "
                   "ACCESS_TYPE_(?:VIRT_)?(\\w+)",
                   detail, &match))
         return false;
-    log_log_event_set_address(event, log_span_number(match.groups[2], 16) << 32 | log_span_number(match.groups[3], 16));
+    log_event_set_address(event, log_span_number(match.groups[2], 16) << 32 | log_span_number(match.groups[3], 16));
     LOG_SLUG(engine, match.groups[1]);
     LOG_SLUG(type, match.groups[4]);
     LOG_SLUG(access, match.groups[5]);
     TEXT_SET(reason, "xid-31-%s-%s-%s", engine, type, access);
-    log_log_event_name(event, "nvidia", "gpu-fault", reason, "");
+    log_event_name(event, "nvidia", "gpu-fault", reason, "");
     return true;
 }
 
-static bool read_warp_exception(struct log_log_event *event, const char *detail) {
+static bool read_warp_exception(struct log_event *event, const char *detail) {
     struct log_match match;
     char text[64], reason[80];
     if (!log_find("Warp Exception on \\([^)]*\\): (.+)", detail, &match))
         return false;
     LOG_SLUG(text, match.groups[1]);
     TEXT_SET(reason, "xid-13-%s", text);
-    log_log_event_name(event, "nvidia", strstr(text, "out-of-range-address") ? "gpu-fault" : "gpu-exception", reason,
-                       "");
+    log_event_name(event, "nvidia", strstr(text, "out-of-range-address") ? "gpu-fault" : "gpu-exception", reason, "");
     return true;
 }
 
-static void name_by_number(struct log_log_event *event, int number) {
+static void name_by_number(struct log_event *event, int number) {
     char reason[24];
     for (size_t i = 0; i < COUNT_OF(xids); i++)
         if (xids[i].number == number) {
             event->role = xids[i].role;
-            log_log_event_name(event, "nvidia", xids[i].kind, xids[i].reason, "");
+            log_event_name(event, "nvidia", xids[i].kind, xids[i].reason, "");
             return;
         }
     TEXT_SET(reason, "xid-%d", number);
-    log_log_event_name(event, "nvidia", "gpu-exception", reason, "");
+    log_event_name(event, "nvidia", "gpu-exception", reason, "");
 }
 
 static void read_xid(struct log_parser *parser, const struct log_hit *hit) {
-    struct log_log_event event;
+    struct log_event event;
     const char *message = hit->groups[0].start;
-    log_log_event_start(&event, LOG_ROLE_DRIVER, hit->line, message);
-    log_log_event_set_system(&event, hit->line);
-    log_log_event_set_process(&event, hit->groups[4], hit->groups[3]);
-    LOG_COPY(event.told.pci, hit->groups[1]);
-    for (char *at = event.told.pci; *at; at++)
+    log_event_start(&event, LOG_ROLE_DRIVER, hit->line, message);
+    log_event_set_system(&event, hit->line);
+    log_event_set_process(&event, hit->groups[4], hit->groups[3]);
+    LOG_COPY(event.incident.pci, hit->groups[1]);
+    for (char *at = event.incident.pci; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     if (!read_mmu_fault(&event, message) && !read_warp_exception(&event, message))
         name_by_number(&event, log_span_int(hit->groups[2]));
     if (strstr(message, " Nonfatal "))
         event.role = LOG_ROLE_FOLLOWER;
-    log_parser_tell(parser, &event);
+    log_parser_emit(parser, &event);
 }
 
 const struct log_rule log_xid_rules[] = {

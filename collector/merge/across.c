@@ -47,13 +47,13 @@ static bool is_example(const json_t *finding, const struct snapshot_set_hit *hit
 }
 
 static void look_for_owner(const struct snapshot_set_hit *hit, const json_t *summary,
-                           const struct neighbours *strangers, json_t *finding, json_t *searched) {
+                           const struct neighbours *other_runs, json_t *finding, json_t *searched) {
     const json_t *former = json_object_get(hit->line, "owner");
     struct fault fault = {0, hit->time, json_get_flag(json_object_get(summary, "environment"), "random_addresses"),
                           searched};
     if (!json_has_text(former, "class", "unknown") || !json_get_address(hit->line, "address", &fault.address))
         return;
-    json_t *owner = owner_among_more(fault, strangers, former);
+    json_t *owner = owner_among_more(fault, other_runs, former);
     count_owner(finding, "unknown", false);
     count_owner(finding, json_get_text(owner, "class"), true);
     json_add_count(searched, json_get_text(owner, "class"), 1);
@@ -65,28 +65,28 @@ static void look_for_owner(const struct snapshot_set_hit *hit, const json_t *sum
                                       (json_int_t)json_get_count(hit->line, "worker"), "owner", owner));
 }
 
-static void widen_example(json_t *finding, const struct snapshot_set_hit *hit, const struct neighbours *strangers) {
+static void widen_example(json_t *finding, const struct snapshot_set_hit *hit, const struct neighbours *other_runs) {
     if (json_object_get(hit->line, "owner"))
         json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
-    neighbours_add_others(json_need_array(finding, "others"), strangers, hit->time);
-    neighbours_add_lanes(json_need_array(finding, "lanes"), strangers, hit->time);
+    neighbours_add_others(json_need_array(finding, "others"), other_runs, hit->time);
+    neighbours_add_lanes(json_need_array(finding, "lanes"), other_runs, hit->time);
 }
 
 static void widen_hit(const struct members *members, const struct sweep *sweep, const struct snapshot_set_hit *hit) {
     const json_t *summary = member_of(members, hit->line)->summary;
     json_t *finding = folder_finding(summary, json_get_text(hit->line, "id"));
-    struct neighbours strangers = {0};
+    struct neighbours other_runs = {0};
     ARRAY_EACH (worker, sweep->near.workers)
         if (!json_has_text(hit->line, "run", (*worker)->run))
-            *ARRAY_PUSH(strangers.workers) = *worker;
-    if (finding && strangers.workers.count) {
-        look_for_owner(hit, summary, &strangers, finding,
+            *ARRAY_PUSH(other_runs.workers) = *worker;
+    if (finding && other_runs.workers.count) {
+        look_for_owner(hit, summary, &other_runs, finding,
                        json_need_object(sweep->searched, json_get_text(finding, "id")));
-        neighbours_add_others(json_need_array(hit->line, "others"), &strangers, hit->time);
+        neighbours_add_others(json_need_array(hit->line, "others"), &other_runs, hit->time);
         if (is_example(finding, hit))
-            widen_example(finding, hit, &strangers);
+            widen_example(finding, hit, &other_runs);
     }
-    ARRAY_FREE(strangers.workers);
+    ARRAY_FREE(other_runs.workers);
 }
 
 /* Which hits were one incident is worked out anew from the lines, and a long run has dropped some. */

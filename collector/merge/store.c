@@ -28,13 +28,13 @@ static bool copy_file(const char *from, const char *to, struct error *error) {
     return done;
 }
 
-static bool copy_part(const char *folder, const char *part, const char *draft, struct error *error) {
+static bool copy_part(const char *folder, const char *part, const char *temporary, struct error *error) {
     char from[PATH_MAX], to[PATH_MAX];
     TEXT_SET(from, "%s/%s", folder, part);
     FTS *walk = file_exists(from) ? fts_open((char *[]){from, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
     bool done = walk || !file_exists(from) || error_set(error, "cannot read %s: %s", from, strerror(errno));
     for (const FTSENT *entry; walk && done && (entry = fts_read(walk));) {
-        TEXT_SET(to, "%s/%s%s", draft, part, entry->fts_path + strlen(from));
+        TEXT_SET(to, "%s/%s%s", temporary, part, entry->fts_path + strlen(from));
         if (entry->fts_info == FTS_D && entry->fts_level > 1)
             fts_set(walk, (FTSENT *)entry, FTS_SKIP);
         else if (entry->fts_info == FTS_D)
@@ -65,16 +65,16 @@ bool member_can_be_stored(const char *folder, struct error *error) {
 }
 
 bool member_store(struct member *member, const char *merged, struct error *error) {
-    char draft[PATH_MAX], path[PATH_MAX];
+    char temporary[PATH_MAX], path[PATH_MAX];
     const char *folder = json_get_text(member->summary, "folder");
-    TEXT_SET(draft, "%s/runs/draft", merged);
+    TEXT_SET(temporary, "%s/runs/draft", merged);
     TEXT_SET(path, "%s/runs/%s", merged, json_get_text(member->summary, "id"));
-    file_remove_tree(draft);
-    bool done = file_make_folder(draft, error);
+    file_remove_tree(temporary);
+    bool done = file_make_folder(temporary, error);
     for (size_t i = 0; done && i < COUNT_OF(parts); i++)
-        done = copy_part(folder, parts[i], draft, error);
-    done = done && file_move_folder(draft, path, error);
-    file_remove_tree(draft);
+        done = copy_part(folder, parts[i], temporary, error);
+    done = done && file_move_folder(temporary, path, error);
+    file_remove_tree(temporary);
     if (done)
         json_set_text(member->summary, "folder", path);
     return done;

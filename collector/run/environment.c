@@ -180,7 +180,7 @@ static bool has_random_addresses(void) {
            (persona == -1 || !(persona & ADDR_NO_RANDOMIZE));
 }
 
-void environment_set_machine(json_t *summary, const struct environment_describe_runtime *subject) {
+void environment_set_machine(json_t *summary, const struct environment_describe_runtime *tested) {
     json_t *environment = json_need_object(summary, "environment");
     struct utsname system;
     json_set_text(environment, "os", read_value("/etc/os-release", "PRETTY_NAME").text);
@@ -190,19 +190,19 @@ void environment_set_machine(json_t *summary, const struct environment_describe_
     json_set_text(environment, "boot_id", read_value("/proc/sys/kernel/random/boot_id", "").text);
     json_set_flag(environment, "host_pids", has_host_pids());
     json_set_flag(environment, "random_addresses", has_random_addresses());
-    set_driver(environment, subject->backend);
+    set_driver(environment, tested->backend);
     json_t *gpu = json_need_object(environment, "gpu");
-    json_set_text(gpu, "name", subject->gpu);
-    json_set_text(gpu, "target", subject->target);
-    json_set_count(gpu, "memory", subject->memory);
-    json_set_text(gpu, "pci", subject->pci);
+    json_set_text(gpu, "name", tested->gpu);
+    json_set_text(gpu, "target", tested->target);
+    json_set_count(gpu, "memory", tested->memory);
+    json_set_text(gpu, "pci", tested->pci);
     json_object_set_new(environment, "variables", environment_variables(environ));
     json_t *runtime = json_need_object(summary, "runtime");
-    set_hash(runtime, subject->library);
-    if (!*subject->rocr)
+    set_hash(runtime, tested->library);
+    if (!*tested->rocr)
         return;
-    json_set_text(json_need_object(runtime, "rocr"), "path", subject->rocr);
-    set_hash(json_need_object(runtime, "rocr"), subject->rocr);
+    json_set_text(json_need_object(runtime, "rocr"), "path", tested->rocr);
+    set_hash(json_need_object(runtime, "rocr"), tested->rocr);
 }
 
 bool environment_has_same_runtime(const json_t *one, const json_t *other) {

@@ -39,7 +39,7 @@ static void print_command(const struct run *run, const struct evidence *evidence
     json_decref(summary);
 }
 
-static void print_worker(const struct run_setting *setting, const struct example *example, const char *flags,
+static void print_worker(const struct run_setting *setting, const struct hit_example *example, const char *flags,
                          struct text *text) {
     text_print(text, "Granularity: %" PRIu64 "\nClass:       %s\n", setting->granularity,
                call_class_name(example->incident->class));
@@ -48,7 +48,7 @@ static void print_worker(const struct run_setting *setting, const struct example
     text_print(text, "Replay:      hipshake replay %s program.prog\n", flags);
 }
 
-static void print_description(const struct run *run, const struct example *example, struct text *text) {
+static void print_description(const struct run *run, const struct hit_example *example, struct text *text) {
     const struct run_setting *setting = &run->setting;
     const struct evidence *evidence = example->evidence;
     const struct incident *incident = example->incident;
@@ -98,7 +98,7 @@ static bool write_parts(const char *folder, const struct text parts[PARTS], stru
     return done;
 }
 
-static void print_calls(const struct example *example, const char *name, struct text parts[PARTS]) {
+static void print_calls(const struct hit_example *example, const char *name, struct text parts[PARTS]) {
     struct program program;
     struct error ignored;
     example->program.write(example->program.context, &parts[PART_PROGRAM]);
@@ -119,17 +119,17 @@ static uint64_t size_of(const struct text parts[PARTS], const json_t *hit) {
 }
 
 static bool store(const struct run *run, const char *name, const struct text parts[PARTS], struct error *error) {
-    char draft[PATH_MAX];
+    char temporary[PATH_MAX];
     char path[PATH_MAX];
-    TEXT_SET(draft, "%s/example", run->scratch);
+    TEXT_SET(temporary, "%s/example", run->scratch);
     TEXT_SET(path, "%s/%s", run->folder.path, name);
-    bool done = write_parts(draft, parts, error) && file_move_folder(draft, path, error);
-    file_remove_tree(draft);
+    bool done = write_parts(temporary, parts, error) && file_move_folder(temporary, path, error);
+    file_remove_tree(temporary);
     return done;
 }
 
-bool example_save(const struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
-                  struct error *error) {
+bool example_save(const struct run *run, const char *name, const struct hit_example *example, uint64_t room,
+                  uint64_t *size, struct error *error) {
     const struct evidence *evidence = example->evidence;
     struct text parts[PARTS] = {{0}};
     print_description(run, example, &parts[PART_DESCRIPTION]);

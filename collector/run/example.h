@@ -5,7 +5,7 @@
 #include "lib/program/program.h"
 
 /* It borrows everything. */
-struct example {
+struct hit_example {
     const struct evidence *evidence;
     const struct incident *incident;
     const json_t *hit; /* null for an error of our own */
@@ -15,8 +15,8 @@ struct example {
 
 /* Writes the folder `name`, whole or not at all, in place of any that is there. `size` is what it takes of the disk; or
  * 0, if that would be more than `room` or it could not be written. */
-bool example_save(const struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
-                  struct error *error);
+bool example_save(const struct run *run, const char *name, const struct hit_example *example, uint64_t room,
+                  uint64_t *size, struct error *error);
 /* The part of that size that is for what the summary says of the hit's neighbours. */
 uint64_t example_size_in_summary(const json_t *hit);
 

@@ -189,18 +189,18 @@ json_t *folder_read_summary(const char *path, struct error *error) {
 
 /* As file_write, but a crash of the machine leaves the old file or the new, and never an empty one. */
 static bool write_synced(const char *path, const struct text *text, struct error *error) {
-    char draft[PATH_MAX];
-    TEXT_SET(draft, "%s.%d-%" PRIx64 ".part", path, getpid(), clock_now());
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    char temporary[PATH_MAX];
+    TEXT_SET(temporary, "%s.%d-%" PRIx64 ".part", path, getpid(), clock_now());
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     bool written =
         file_write_all(descriptor, text_string(text), text->length) && (fsync(descriptor) == 0 || errno == EINVAL);
     int failure = errno;
-    if (close(descriptor) == 0 && written && rename(draft, path) == 0)
+    if (close(descriptor) == 0 && written && rename(temporary, path) == 0)
         return true;
     error_format(error, "cannot write %s: %s", path, strerror(written ? errno : failure));
-    unlink(draft);
+    unlink(temporary);
     return false;
 }
 

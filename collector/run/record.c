@@ -26,11 +26,11 @@ bool run_is_known(const struct run *run, const struct signature *signature) {
     return finding ? finding->known : known_matches(run->known, signature, run->setting.vendor, run->setting.version);
 }
 
-/* The caller's reference. `told` is the incident's own lines in a command's output, or null. */
+/* The caller's reference. `logged` is the incident's own lines in a command's output, or null. */
 static json_t *circumstances_of(const struct run *run, const struct evidence *evidence, const struct incident *incident,
-                                const struct log_incident *told) {
+                                const struct log_incident *logged) {
     json_t *base = circumstances_of_release(run->setting.vendor, run->setting.version);
-    json_t *logged = told ? circumstances_of_log(told) : NULL;
+    json_t *logged = logged ? circumstances_of_log(logged) : NULL;
     json_object_update_missing(base, logged);
     json_t *list = circumstances_of_hit(base, incident, evidence->output, json_object_get(run->notes, "user_command"));
     json_decref(logged);
@@ -117,7 +117,7 @@ static uint64_t room_for(const struct run *run, bool matters_most, uint64_t free
     return share > run->evidence_bytes ? share - run->evidence_bytes : 0;
 }
 
-static bool save(struct run *run, const char *name, const struct example *example, uint64_t room, uint64_t *size,
+static bool save(struct run *run, const char *name, const struct hit_example *example, uint64_t room, uint64_t *size,
                  struct error *error) {
     bool done = example_save(run, name, example, room, size, error);
     run->evidence_bytes += *size;
@@ -125,7 +125,8 @@ static bool save(struct run *run, const char *name, const struct example *exampl
 }
 
 /* Where there is no room, an earlier example stays. */
-static bool keep_example(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+static bool keep_example(struct run *run, struct finding *finding, const struct hit_example *example,
+                         struct error *error) {
     char name[32];
     uint64_t size;
     TEXT_SET(name, "findings/%s", finding->id.text);
@@ -142,7 +143,8 @@ static bool keep_example(struct run *run, struct finding *finding, const struct 
     return done;
 }
 
-static bool keep_another(struct run *run, struct finding *finding, const struct example *example, struct error *error) {
+static bool keep_another(struct run *run, struct finding *finding, const struct hit_example *example,
+                         struct error *error) {
     char name[48];
     uint64_t size = 0;
     TEXT_SET(name, RUN_EXAMPLE_PATH, finding->id.text, finding->more_examples + 2);
@@ -153,7 +155,7 @@ static bool keep_another(struct run *run, struct finding *finding, const struct 
 }
 
 /* A hit that is not known makes its finding new, and becomes the example. */
-static bool record_hit(struct run *run, struct finding *finding, struct example example, bool known, uint64_t trial,
+static bool record_hit(struct run *run, struct finding *finding, struct hit_example example, bool known, uint64_t trial,
                        struct error *error) {
     uint64_t elapsed = example.evidence->moment - run->began;
     json_t *hit =
@@ -178,9 +180,9 @@ static bool record_hit(struct run *run, struct finding *finding, struct example 
     return done;
 }
 
-static bool record_finding(struct run *run, struct example example, const struct log_incident *told, uint64_t trial,
-                           const struct finding **first_hit, struct error *error) {
-    json_t *circumstances = circumstances_of(run, example.evidence, example.incident, told);
+static bool record_finding(struct run *run, struct hit_example example, const struct log_incident *logged,
+                           uint64_t trial, const struct finding **first_hit, struct error *error) {
+    json_t *circumstances = circumstances_of(run, example.evidence, example.incident, logged);
     bool known = known_accepts(run->known, &example.incident->signature, circumstances);
     struct finding *finding = finding_for(run, &example.incident->signature, known);
     example.circumstances = circumstances;
@@ -191,15 +193,15 @@ static bool record_finding(struct run *run, struct example example, const struct
 }
 
 static bool is_known(const struct run *run, const struct evidence *evidence, const struct incident *incident,
-                     const struct log_incident *told) {
-    json_t *circumstances = circumstances_of(run, evidence, incident, told);
+                     const struct log_incident *logged) {
+    json_t *circumstances = circumstances_of(run, evidence, incident, logged);
     bool known = known_accepts(run->known, &incident->signature, circumstances);
     json_decref(circumstances);
     return known;
 }
 
 /* The incident in a command's output that its finding goes with, or null. */
-static const struct log_incident *told_of(const struct evidence *evidence, const struct incident *incident) {
+static const struct log_incident *logged_incident_of(const struct evidence *evidence, const struct incident *incident) {
     const struct log_facts *log = evidence->log;
     if (!incident->of_command || !(log->gpu_failed || log->has_other))
         return NULL;
@@ -216,39 +218,39 @@ static const struct log_incident *told_of(const struct evidence *evidence, const
 static const struct log_incident *find_unknown(const struct run *run, const struct evidence *evidence,
                                                const struct incident *incident, struct incident *other) {
     const struct log_facts *log = evidence->log;
-    const struct log_incident *own = told_of(evidence, incident);
+    const struct log_incident *own = logged_incident_of(evidence, incident);
     if (!own || *log->injections[0].harm || !is_known(run, evidence, incident, own))
         return NULL;
-    for (const struct log_incident *told = log->distinct; told < log->distinct + log->distinct_count; told++) {
-        bool is_of_gpu = text_starts_with(told->signature.fields[FIELD_KIND], "gpu-") &&
-                         !text_starts_with(told->symptoms[0], LOG_STATUS_FAMILY);
-        if (log_is_alike(told, own) || (!is_of_gpu && !log_is_of_sanitizer(told) && !evidence->wait_status))
+    for (const struct log_incident *logged = log->distinct; logged < log->distinct + log->distinct_count; logged++) {
+        bool is_of_gpu = text_starts_with(logged->signature.fields[FIELD_KIND], "gpu-") &&
+                         !text_starts_with(logged->symptoms[0], LOG_STATUS_FAMILY);
+        if (log_is_alike(logged, own) || (!is_of_gpu && !log_is_of_sanitizer(logged) && !evidence->wait_status))
             continue;
         *other = *incident;
-        other->signature = told->signature;
-        memcpy(other->symptoms, told->symptoms, sizeof other->symptoms);
-        TEXT_SET(other->detail, "%s", told->message);
+        other->signature = logged->signature;
+        memcpy(other->symptoms, logged->symptoms, sizeof other->symptoms);
+        TEXT_SET(other->detail, "%s", logged->message);
         secrets_remove_from_signature(&other->signature);
         secrets_remove_from_buffer(other->detail, sizeof other->detail);
         for (size_t i = 0; i < LOG_SYMPTOMS; i++)
             secrets_remove_from_buffer(other->symptoms[i], sizeof *other->symptoms);
-        if (!is_known(run, evidence, other, told))
-            return told;
+        if (!is_known(run, evidence, other, logged))
+            return logged;
     }
     return NULL;
 }
 
-static bool record_findings(struct run *run, struct example example, uint64_t trial, const struct finding **first_hit,
-                            struct error *error) {
+static bool record_findings(struct run *run, struct hit_example example, uint64_t trial,
+                            const struct finding **first_hit, struct error *error) {
     struct incident other;
-    const struct log_incident *told = find_unknown(run, example.evidence, example.incident, &other);
+    const struct log_incident *logged = find_unknown(run, example.evidence, example.incident, &other);
     /* One start is one hit of a finding. */
     bool is_same =
-        told && strcmp(signature_id(&other.signature).text, signature_id(&example.incident->signature).text) == 0;
-    bool done =
-        is_same || record_finding(run, example, told_of(example.evidence, example.incident), trial, first_hit, error);
+        logged && strcmp(signature_id(&other.signature).text, signature_id(&example.incident->signature).text) == 0;
+    bool done = is_same || record_finding(run, example, logged_incident_of(example.evidence, example.incident), trial,
+                                          first_hit, error);
     example.incident = &other;
-    return done && (!told || record_finding(run, example, told, trial, first_hit, error));
+    return done && (!logged || record_finding(run, example, logged, trial, first_hit, error));
 }
 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
@@ -259,7 +261,7 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
     run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
     if (!*run->first_details[incident->outcome])
         TEXT_SET(run->first_details[incident->outcome], "%s", incident->detail);
-    struct example example = {evidence, incident, NULL, program};
+    struct hit_example example = {evidence, incident, NULL, program};
     *first_hit = NULL;
     bool done = incident->outcome != OUTCOME_FINDING || record_findings(run, example, trial, first_hit, error);
     if (incident->outcome == OUTCOME_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {

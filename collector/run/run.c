@@ -42,7 +42,7 @@ bool run_reopen(struct run *run, const char *folder, struct error *error) {
            error_set(error, "the summary in %s is damaged: its run has no id", folder);
 }
 
-static void remove_drafts(const char *path) {
+static void remove_temporary_files(const char *path) {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (fnmatch("summary.*.part", entry->d_name, 0) == 0)
@@ -56,7 +56,7 @@ bool run_make_scratch(struct run *run, struct error *error) {
     TEXT_SET(path, "%s/tmp-%s", run->folder.path, json_get_text(run->notes, "id"));
     if (run->former) {
         file_remove_tree(path);
-        remove_drafts(run->folder.path);
+        remove_temporary_files(run->folder.path);
     }
     if (mkdir(path, 0700) == 0 && realpath(path, run->scratch))
         return true;

@@ -28,7 +28,7 @@ static bool is_summary(const char *head) {
 }
 
 static void read_summary(struct stream *stream) {
-    struct tally *tally = stream->input->tally;
+    struct triage_tally *tally = stream->input->tally;
     if (!tally->summary || strcmp(stream->name, tally->summary_name) != 0) {
         tally_skipped(tally, stream->name, "it is the summary of a run: give it to report or diff");
         return;
@@ -51,7 +51,7 @@ static void watch_line_length(struct input *input, const char *bytes, size_t len
 }
 
 static void read_log(struct stream *stream) {
-    struct tally *tally = stream->input->tally;
+    struct triage_tally *tally = stream->input->tally;
     const char *bytes;
     uint64_t unbroken = 0;
     size_t skip = content_mark_length(stream->head);
@@ -79,11 +79,11 @@ static void refuse_journal(struct stream *stream) {
 /* Some formats have no magic, or one that varies. They are known by their name, if their bytes are not text. */
 static bool is_packed_by_name(const struct stream *stream) {
     static const char *const endings[] = {".br", ".brotli", ".lzma", ".lzma86", ".deflate", ".zz", ".zlib", ".snappy"};
-    const char *exit_reason = strrchr(stream->name, '.');
+    const char *extension = strrchr(stream->name, '.');
     bool is_named = false;
     size_t controls = 0;
-    for (size_t i = 0; exit_reason && i < COUNT_OF(endings); i++)
-        is_named |= strcmp(exit_reason, endings[i]) == 0;
+    for (size_t i = 0; extension && i < COUNT_OF(endings); i++)
+        is_named |= strcmp(extension, endings[i]) == 0;
     for (size_t i = 0; is_named && i < stream->head_length; i++)
         controls += (unsigned char)stream->head[i] < ' ' && !strspn(stream->head + i, "\a\b\t\n\r\x1b");
     return controls > stream->head_length / 50;

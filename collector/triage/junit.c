@@ -13,7 +13,7 @@
 enum { LONGEST_ESCAPE = 24 };
 
 struct junit {
-    struct tally *tally;
+    struct triage_tally *tally;
     struct text input;   /* not yet decoded */
     struct text output;  /* not yet given to the tally */
     struct text message; /* the attribute of the open element */

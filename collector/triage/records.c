@@ -11,7 +11,7 @@
 #define EVENT_MARK "data: "     /* json-sse */
 
 struct records {
-    struct tally *tally;
+    struct triage_tally *tally;
     struct text record, message, lines;
     struct text unfinished[2]; /* of Docker's stdout and stderr, which it cuts into pieces of 16 KiB */
     bool is_indented;          /* the record takes many lines, as in json-pretty */

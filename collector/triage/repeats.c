@@ -19,13 +19,13 @@ static const char *file_name(const char *path) {
 void repeats_begin_log(struct repeats *repeats, const char *path) {
     const char *name = file_name(path);
     size_t digits = strspn(name, "-0123456789");
-    const char *exit_reason = strrchr(name, '.');
-    repeats->applies = digits && name[digits] == '_' && exit_reason && strcmp(exit_reason, ENDING) == 0;
+    const char *extension = strrchr(name, '.');
+    repeats->applies = digits && name[digits] == '_' && extension && strcmp(extension, ENDING) == 0;
     if (!repeats->applies)
         return;
     const char *job = name + digits + 1;
     struct text folder = {0};
-    text_print(&folder, "%.*s%.*s/", (int)(name - path), path, (int)(exit_reason - job), job);
+    text_print(&folder, "%.*s%.*s/", (int)(name - path), path, (int)(extension - job), job);
     repeats->job = XXH3_64bits(folder.bytes, folder.length);
     repeats->step_of = XXH3_64bits(path, (size_t)(name - path));
     text_free(&folder);

@@ -9,7 +9,7 @@ enum { STREAM_HEAD = 16384, STREAM_BLOCK = 131072 };
 
 /* One file, with all the streams inside it. */
 struct input {
-    struct tally *tally;
+    struct triage_tally *tally;
     uint64_t size;                   /* 0 where it isn't known */
     uint64_t packed, unpacked;       /* taken from the file by a decoder, and given out by all decompressors */
     uint64_t packed_at, unpacked_at; /* the same, where this stretch began */

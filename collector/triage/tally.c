@@ -37,7 +37,7 @@ static void set_example(struct tally_finding *finding, const struct log_incident
 }
 
 /* Null if it is new and there is no room. */
-static struct tally_finding *finding_for(struct tally *tally, const struct log_incident *incident) {
+static struct tally_finding *finding_for(struct triage_tally *tally, const struct log_incident *incident) {
     size_t low = 0;
     for (size_t high = tally->findings.count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -61,7 +61,7 @@ static struct tally_finding *finding_for(struct tally *tally, const struct log_i
     return *ARRAY_INSERT(tally->findings, low) = finding;
 }
 
-static void add_source(struct tally *tally, struct tally_finding *finding) {
+static void add_source(struct triage_tally *tally, struct tally_finding *finding) {
     bool is_first = !finding->last_file;
     finding->last_file = tally->files;
     tally->source_bytes += strlen(tally->source) + SOURCE_OVERHEAD;
@@ -76,7 +76,7 @@ static void add_source(struct tally *tally, struct tally_finding *finding) {
 }
 
 static void take_incident(void *context, const struct log_incident *incident) {
-    struct tally *tally = context;
+    struct triage_tally *tally = context;
     struct tally_finding *finding = finding_for(tally, incident);
     if (!finding) {
         tally->incidents_left_out++;
@@ -100,13 +100,13 @@ static void take_incident(void *context, const struct log_incident *incident) {
 }
 
 static void take_notice(void *context, const char *name) {
-    struct tally *tally = context;
+    struct triage_tally *tally = context;
     if (!tally->new_notices)
         tally->new_notices = json_object();
     json_add_count(tally->new_notices, name, !repeats_seen(&tally->repeats, name));
 }
 
-void tally_begin_log(struct tally *tally, const char *source) {
+void tally_begin_log(struct triage_tally *tally, const char *source) {
     tally->source = source;
     tally->files++;
     tally->overflowed = false;
@@ -116,18 +116,18 @@ void tally_begin_log(struct tally *tally, const char *source) {
     repeats_begin_log(&tally->repeats, source);
 }
 
-void tally_feed(struct tally *tally, const char *bytes, size_t length) {
+void tally_feed(struct triage_tally *tally, const char *bytes, size_t length) {
     tally->bytes += length;
     XXH3_64bits_update(tally->hasher, bytes, length);
     log_reader_feed(tally->reader, bytes, length);
 }
 
-void tally_end_process(struct tally *tally) {
+void tally_end_process(struct triage_tally *tally) {
     log_reader_end_process(tally->reader);
 }
 
 /* A copy of a log that has been read is named as a source, and adds nothing to the counts. */
-static void count_findings(struct tally *tally, const char *log) {
+static void count_findings(struct triage_tally *tally, const char *log) {
     ARRAY_EACH (each, tally->findings) {
         struct tally_finding *finding = *each;
         if (finding->last_file == tally->files && !json_object_get(finding->logs, log)) {
@@ -139,7 +139,7 @@ static void count_findings(struct tally *tally, const char *log) {
     }
 }
 
-static void count_notices(struct tally *tally, const char *log) {
+static void count_notices(struct triage_tally *tally, const char *log) {
     const char *name;
     json_t *count;
     if (!tally->new_notices)
@@ -158,7 +158,7 @@ static void count_notices(struct tally *tally, const char *log) {
 }
 
 /* The id is a sum, so that the same logs give the same id in any order and under any names. */
-void tally_end_log(struct tally *tally) {
+void tally_end_log(struct triage_tally *tally) {
     log_reader_flush(tally->reader);
     log_reader_free(tally->reader);
     char log[17];
@@ -176,7 +176,7 @@ void tally_end_log(struct tally *tally) {
     tally_unread(tally, tally->source, problem.message);
 }
 
-static void complain(const struct tally *tally, const char *subject, const char *label, const char *problem) {
+static void complain(const struct triage_tally *tally, const char *subject, const char *label, const char *problem) {
     if (!tally->complaints)
         return;
     struct text line = {0};
@@ -186,7 +186,7 @@ static void complain(const struct tally *tally, const char *subject, const char 
 }
 
 /* Skips have a limit of their own, so that they can't crowd out a failure. */
-static void name_file(struct tally *tally, const char *path, const char *problem, bool skipped) {
+static void name_file(struct triage_tally *tally, const char *path, const char *problem, bool skipped) {
     complain(tally, path, skipped ? "skipped: " : "", problem);
     if (!tally->unread)
         tally->unread = json_array();
@@ -203,15 +203,15 @@ static void name_file(struct tally *tally, const char *path, const char *problem
     json_array_append_new(tally->unread, entry);
 }
 
-void tally_unread(struct tally *tally, const char *path, const char *problem) {
+void tally_unread(struct triage_tally *tally, const char *path, const char *problem) {
     name_file(tally, path, problem, false);
 }
 
-void tally_skipped(struct tally *tally, const char *path, const char *why) {
+void tally_skipped(struct triage_tally *tally, const char *path, const char *why) {
     name_file(tally, path, why, true);
 }
 
-static bool is_known(const struct tally *tally, const struct tally_finding *finding) {
+static bool is_known(const struct triage_tally *tally, const struct tally_finding *finding) {
     const struct signature *signature = &finding->example.signature;
     if (!tally->known)
         return false;
@@ -230,7 +230,7 @@ static void set_count_if_any(json_t *object, const char *key, uint64_t count) {
 }
 
 /* Frees the finding. */
-static json_t *finish_finding(const struct tally *tally, struct tally_finding *finding) {
+static json_t *finish_finding(const struct triage_tally *tally, struct tally_finding *finding) {
     const struct log_incident *example = &finding->example;
     json_t *object = json_object();
     json_set_signature(object, &example->signature);
@@ -262,7 +262,7 @@ static int by_count_then_id(const void *left, const void *right) {
     return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : strcmp(a->id.text, b->id.text);
 }
 
-json_t *tally_finish(struct tally *tally) {
+json_t *tally_finish(struct triage_tally *tally) {
     json_t *summary = json_object();
     json_set_count(summary, "format", FOLDER_FORMAT);
     json_set_text(summary, "hipshake", HIPSHAKE_VERSION);

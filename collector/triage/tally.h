@@ -10,7 +10,7 @@
 
 struct tally_finding;
 
-struct tally {
+struct triage_tally {
     /* The caller's. Any may be null. */
     const struct known *known;
     FILE *complaints;     /* gets a line for each file that wasn't read */
@@ -34,13 +34,13 @@ struct tally {
 };
 
 /* `source` is borrowed until the log's end. */
-void tally_begin_log(struct tally *tally, const char *source);
-void tally_feed(struct tally *tally, const char *bytes, size_t length);
+void tally_begin_log(struct triage_tally *tally, const char *source);
+void tally_feed(struct triage_tally *tally, const char *bytes, size_t length);
 /* What follows in this log was written by another process, and joins nothing before it. */
-void tally_end_process(struct tally *tally);
-void tally_end_log(struct tally *tally);
-void tally_unread(struct tally *tally, const char *path, const char *problem);
+void tally_end_process(struct triage_tally *tally);
+void tally_end_log(struct triage_tally *tally);
+void tally_unread(struct triage_tally *tally, const char *path, const char *problem);
 /* For what is no log, so that nothing is missed by not reading it. */
-void tally_skipped(struct tally *tally, const char *path, const char *why);
+void tally_skipped(struct triage_tally *tally, const char *path, const char *why);
 /* Frees the tally, and returns the caller's reference to its summary. */
-json_t *tally_finish(struct tally *tally);
+json_t *tally_finish(struct triage_tally *tally);

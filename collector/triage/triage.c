@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 json_t *triage_run(const struct triage_request *request) {
-    struct tally tally = {.known = request->known, .complaints = request->complaints};
+    struct triage_tally tally = {.known = request->known, .complaints = request->complaints};
     char claim[PATH_MAX];
     TEXT_SET(claim, "%s/summary.json", request->folder ? request->folder : "");
     walk_paths(&tally, request->paths, request->path_count, request->folder ? claim : NULL);
@@ -106,7 +106,7 @@ json_t *triage_load(char *path, FILE *complaints, bool *triaged, struct error *e
     if (holds_run(path))
         return folder_read_summary(path, error);
     struct text saved = {0};
-    struct tally tally = {.complaints = complaints, .summary = &saved, .summary_name = path};
+    struct triage_tally tally = {.complaints = complaints, .summary = &saved, .summary_name = path};
     walk_paths(&tally, &path, 1, NULL);
     json_t *summary = tally_finish(&tally);
     *triaged = read_any(summary);

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 struct walk {
-    struct tally *tally;
+    struct triage_tally *tally;
     void *seen;            /* a tree of struct identity */
     ARRAY(char *) pending; /* the last is next */
     size_t entries;        /* found under the current path */
@@ -180,7 +180,7 @@ static void read_standard_input(struct walk *walk) {
         read_descriptor(walk, STDIN_FILENO, "-", &status);
 }
 
-void walk_paths(struct tally *tally, char *const *paths, size_t count, const char *passed_over) {
+void walk_paths(struct triage_tally *tally, char *const *paths, size_t count, const char *passed_over) {
     struct walk *walk = memory_new(1, sizeof *walk);
     struct stat status;
     walk->tally = tally;

@@ -4,4 +4,4 @@
 #include "collector/triage/tally.h"
 
 /* "-" is stdin. The file `passed_over`, which may be null, is ours and isn't read. */
-void walk_paths(struct tally *tally, char *const *paths, size_t count, const char *passed_over);
+void walk_paths(struct triage_tally *tally, char *const *paths, size_t count, const char *passed_over);

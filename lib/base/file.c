@@ -67,13 +67,13 @@ static bool write_with_flags(const char *path, int flags, const void *bytes, siz
 static bool write_beside(const char *path, const void *bytes, size_t length, int (*place)(const char *, const char *),
                          struct error *error) {
     /* The time tells apart writers in different containers, whose ids can be equal. */
-    char draft[PATH_MAX];
-    TEXT_SET(draft, "%s.%d-%" PRIx64 ".part", path, gettid(), clock_now());
-    if (write_with_flags(draft, O_EXCL, bytes, length) && place(draft, path) == 0)
+    char temporary[PATH_MAX];
+    TEXT_SET(temporary, "%s.%d-%" PRIx64 ".part", path, gettid(), clock_now());
+    if (write_with_flags(temporary, O_EXCL, bytes, length) && place(temporary, path) == 0)
         return true;
     int failure = errno;
     error_format(error, "cannot write %s: %s", path, strerror(failure));
-    unlink(draft);
+    unlink(temporary);
     errno = failure;
     return false;
 }
@@ -83,10 +83,10 @@ bool file_write(const char *path, const void *bytes, size_t length, struct error
 }
 
 /* On a file system with no links, the file is empty for a moment. */
-static int rename_to_new(const char *draft, const char *path) {
-    if (link(draft, path) == 0)
-        return unlink(draft);
-    return errno != EEXIST && write_with_flags(path, O_EXCL, "", 0) ? rename(draft, path) : -1;
+static int rename_to_new(const char *temporary, const char *path) {
+    if (link(temporary, path) == 0)
+        return unlink(temporary);
+    return errno != EEXIST && write_with_flags(path, O_EXCL, "", 0) ? rename(temporary, path) : -1;
 }
 
 bool file_create(const char *path, const void *bytes, size_t length, struct error *error) {
@@ -177,14 +177,14 @@ bool file_cache_folder(char *path, size_t size) {
     return false;
 }
 
-bool file_move_folder(const char *draft, const char *path, struct error *error) {
+bool file_move_folder(const char *temporary, const char *path, struct error *error) {
     char parent[PATH_MAX];
     TEXT_SET(parent, "%.*s", (int)(strrchr(path, '/') - path), path);
     if (!file_make_folder(parent, error))
         return false;
-    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
+    if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
         return true;
     /* There is nothing to replace, or the file system can't exchange. */
     file_remove_tree(path);
-    return rename(draft, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
+    return rename(temporary, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
 }

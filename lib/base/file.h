@@ -24,8 +24,9 @@ bool file_make_scratch(char *path, size_t size, struct error *error);
 void file_remove_stale_scratch(void);
 /* All but the standard three, for a child that does no exec. */
 void file_close_descriptors(void);
-/* Puts the folder `draft` at `path`, which has a parent, in place of any there. That one may be left at `draft`. */
-bool file_move_folder(const char *draft, const char *path, struct error *error);
+/* Puts the folder `temporary` at `path`, which has a parent, in place of any there. That one may be left at
+ * `temporary`. */
+bool file_move_folder(const char *temporary, const char *path, struct error *error);
 /* Removes a folder and all that it holds, without following links. */
 void file_remove_tree(const char *path);
 /* What a file, or a folder and all that it holds, takes of the disk. */

@@ -12,10 +12,10 @@
 
 /* Files are named one by one, since unique_id and serial_number stand beside them, and to read some others acts on the
  * GPU. */
-static const struct place {
+static const struct sysfs_group {
     const char *backend, *heading, *pattern;
     bool is_node; /* a list of properties, of which a few are wanted */
-} places[] = {
+} groups[] = {
     {"hip", "Driver", "/sys/module/amdgpu/{version,srcversion}"},
     {"hip", "GPUs",
      AMD_GPUS "/{vendor,device,revision,subsystem_vendor,subsystem_device,vbios_version,current_compute_partition,"
@@ -38,26 +38,26 @@ static void keep_node_keys(struct text *value) {
     *value = kept;
 }
 
-static void print_file(const struct place *place, const char *path, const char *name, struct text *text) {
+static void print_file(const struct sysfs_group *group, const char *path, const char *name, struct text *text) {
     struct text value = {0};
     struct error error;
     bool was_read = file_read(path, 64 * KIB, &value, &error);
-    if (was_read && place->is_node)
+    if (was_read && group->is_node)
         keep_node_keys(&value);
     const char *line = was_read ? text_string(&value) : "(not readable)";
-    if (*line || !place->is_node)
+    if (*line || !group->is_node)
         text_print(text, "%s: %.*s\n", name, (int)strcspn(line, "\n"), line);
     text_free(&value);
 }
 
-static void print_place(const char *root, const struct place *place, struct text *text) {
+static void print_group(const char *root, const struct sysfs_group *group, struct text *text) {
     char pattern[PATH_MAX];
     glob_t found;
-    TEXT_SET(pattern, "%s%s", root, place->pattern);
+    TEXT_SET(pattern, "%s%s", root, group->pattern);
     if (glob(pattern, GLOB_BRACE, NULL, &found) == 0) {
-        text_print(text, "%s%s\n", text->length ? "\n" : "", place->heading);
+        text_print(text, "%s%s\n", text->length ? "\n" : "", group->heading);
         for (size_t i = 0; i < found.gl_pathc; i++)
-            print_file(place, found.gl_pathv[i], found.gl_pathv[i] + strlen(root), text);
+            print_file(group, found.gl_pathv[i], found.gl_pathv[i] + strlen(root), text);
     }
     globfree(&found);
 }
@@ -65,9 +65,9 @@ static void print_place(const char *root, const struct place *place, struct text
 void machine_print_driver(const char *root, const char *backend, struct text *text) {
     char module[PATH_MAX];
     TEXT_SET(module, "%s/sys/module/%s", root, strcmp(backend, "cuda") == 0 ? "nvidia" : "amdgpu");
-    for (size_t i = 0; i < COUNT_OF(places) && file_exists(module); i++)
-        if (strcmp(places[i].backend, backend) == 0)
-            print_place(root, &places[i], text);
+    for (size_t i = 0; i < COUNT_OF(groups) && file_exists(module); i++)
+        if (strcmp(groups[i].backend, backend) == 0)
+            print_group(root, &groups[i], text);
 }
 
 void machine_print_rocm_version(const char *library, struct text *text) {

@@ -13,4 +13,4 @@ void machine_print_driver(const char *root, const char *backend, struct text *te
 void machine_print_rocm_version(const char *library, struct text *text);
 /* rocminfo.c: runs the one beside this library, which may be null, or else the usual one. It adds what that printed,
  * also where it failed. */
-bool machine_run_rocminfo(const char *library, uint64_t patience, struct text *text, struct error *error);
+bool machine_run_rocminfo(const char *library, uint64_t timeout, struct text *text, struct error *error);

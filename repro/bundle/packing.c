@@ -20,7 +20,7 @@
 #include <string.h>
 
 #define MOST_EVIDENCE (4 * MIB)
-#define ROCMINFO_PATIENCE (30 * SECOND)
+#define ROCMINFO_TIMEOUT (30 * SECOND)
 
 static const struct evidence_file {
     const char *key, *of_run, *of_rerun;
@@ -198,7 +198,7 @@ static bool is_same_boot(const json_t *summary, const json_t *finding) {
 static void add_rocminfo(struct packing *packing, const char *library) {
     struct text text = {0};
     struct error error;
-    if (!machine_run_rocminfo(library, ROCMINFO_PATIENCE, &text, &error))
+    if (!machine_run_rocminfo(library, ROCMINFO_TIMEOUT, &text, &error))
         packing_lack(packing, "%s rocminfo output: %s.", text.length ? "Incomplete" : "No", error.message);
     take_text(packing, ISSUE_ROCMINFO, &text);
 }

@@ -66,17 +66,17 @@ static bool reap(pid_t pid, uint64_t deadline, int *status) {
 }
 
 /* After a GPU hang it can be stuck in the driver, where even SIGKILL doesn't end it. */
-static bool collect(pid_t pid, int input, uint64_t patience, struct text *text, struct error *error) {
-    uint64_t deadline = clock_now() + patience;
+static bool collect(pid_t pid, int input, uint64_t timeout, struct text *text, struct error *error) {
+    uint64_t deadline = clock_now() + timeout;
     int status = 0;
     if (read_to_end(input, deadline, text) && reap(pid, deadline, &status))
         return status == 0 || error_set(error, "rocminfo failed");
     kill(pid, SIGKILL);
     reap(pid, clock_now() + SECOND, &status);
-    return error_set(error, "rocminfo did not end within %s", units_duration(patience).text);
+    return error_set(error, "rocminfo did not end within %s", units_duration(timeout).text);
 }
 
-bool machine_run_rocminfo(const char *library, uint64_t patience, struct text *text, struct error *error) {
+bool machine_run_rocminfo(const char *library, uint64_t timeout, struct text *text, struct error *error) {
     char path[PATH_MAX];
     int ends[2];
     pid_t pid;
@@ -86,7 +86,7 @@ bool machine_run_rocminfo(const char *library, uint64_t patience, struct text *t
     int failure = spawn(path, ends[1], &pid);
     close(ends[1]);
     bool done = failure ? error_set(error, "cannot run rocminfo: %s", strerror(failure))
-                        : collect(pid, ends[0], patience, text, error);
+                        : collect(pid, ends[0], timeout, text, error);
     close(ends[0]);
     return done;
 }
