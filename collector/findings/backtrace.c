@@ -1,6 +1,7 @@
 #include "collector/findings/backtrace.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 bool backtrace_is_runtime_library(const char *file_name) {
@@ -74,4 +75,11 @@ void backtrace_free(struct backtrace *backtrace) {
     ARRAY_EACH (stack, backtrace->stacks)
         ARRAY_FREE(stack->frames);
     ARRAY_FREE(backtrace->stacks);
+}
+
+const char *incident_signal_name(int number) {
+    static const char *const names[] = {
+        [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
+        [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS"};
+    return number > 0 && number < (int)COUNT_OF(names) && names[number] ? names[number] : "";
 }

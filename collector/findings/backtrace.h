@@ -25,6 +25,8 @@ struct backtrace {
     char problem[200]; /* why it is missing or short */
 };
 
+/* "SIGSEGV" and the like, or "" for a signal that no crash raises. */
+const char *incident_signal_name(int number);
 bool backtrace_is_runtime_library(const char *file_name);
 /* The C and C++ libraries, which notice a bug or are handed a bad pointer, but seldom have one. */
 bool backtrace_is_system_library(const char *file_name);

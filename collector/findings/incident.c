@@ -178,13 +178,6 @@ static void set_assertion(const struct evidence *evidence, struct incident *inci
         *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
 }
 
-const char *incident_signal_name(int number) {
-    static const char *const names[] = {
-        [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
-        [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS"};
-    return number > 0 && number < (int)COUNT_OF(names) && names[number] ? names[number] : "";
-}
-
 /* The heap's function that was running beneath the culprit, or null. The frames from the one at `pc` up to the culprit
  * stand in that order in one stack. */
 static const char *heap_function_called_by(const struct frame *culprit, uint64_t pc) {

@@ -76,8 +76,6 @@ struct incident {
 };
 
 const char *outcome_name(enum worker_outcome outcome);
-/* Empty unless it is one that a crash raises. */
-const char *incident_signal_name(int number);
 void incident_judge(const struct evidence *evidence, struct incident *incident);
 /* Of a call, or of the GPU. */
 bool incident_is_hang(const struct incident *incident);

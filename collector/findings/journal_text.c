@@ -1,6 +1,7 @@
-/* A journal, for people. */
-#include "collector/run/example.h"
+#include "collector/findings/journal_text.h"
+
 #include "lib/base/clock.h"
+#include "lib/program/model/call.h"
 
 #include <inttypes.h>
 

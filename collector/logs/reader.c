@@ -9,7 +9,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { TRACE_KEYWORD = 0, CONTEXT_KEYWORD_BITS = 6, BLOCK_GAP_LINES = 30, KERNEL_NAME_LINES = 20, STEP_LINES = 256 };
+enum { TRACE_KEYWORD = 0, CONTEXT_KEYWORD_BITS = 6, BLOCK_GAP_LINES = 30, STEP_LINES = 256 };
 
 struct log_reader {
     struct log_splitter splitter;
@@ -35,26 +35,6 @@ static void gather_rules(void) {
             log_keywords_add(&keywords, rule->keyword);
             rules[keywords.count - 1] = rule;
         }
-}
-
-static bool is_recent(uint64_t mark, const struct log_event *event, uint64_t lines) {
-    return mark && mark <= event->incident.line && event->incident.line <= mark + lines;
-}
-
-void log_parser_emit(struct log_parser *parser, struct log_event *event) {
-    struct log_incident *incident = &event->incident;
-    if (!incident->from_system) {
-        parser->explained_deaths += event->role != LOG_ROLE_VERDICT && !event->goes_on;
-        if (!*incident->call)
-            TEXT_SET(incident->call, "%s", log_trace_in_flight(&parser->trace, event->origin.pid));
-        log_context_fill(&incident->context, &parser->context);
-        if (!*incident->kernel && log_event_is_of_gpu(event) &&
-            is_recent(parser->kernel_named_at, event, KERNEL_NAME_LINES))
-            TEXT_SET(incident->kernel, "%s", parser->kernel);
-        if (is_recent(parser->injected_at, event, LOG_NEAR_LINES))
-            signature_set(&incident->signature, FIELD_INJECTED, "true");
-    }
-    log_correlator_add(&parser->correlator, event);
 }
 
 static bool has_need(const struct log_parser *parser, enum log_need need) {

@@ -4,21 +4,11 @@
 #include "collector/run/folder.h"
 #include "lib/base/memory.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 /* From the weakest to the strongest. */
 enum match { MATCH_NONE, MATCH_SYMPTOM, MATCH_FIELDS, MATCH_ID };
 enum agreement { CALL_DIFFERS, CALL_UNKNOWN, CALL_AGREES };
-
-void diff_remark(json_t *entry, const char *format, ...) {
-    char sentence[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    json_include_text(json_need_array(entry, "remarks"), sentence);
-}
 
 static bool is_from_log(const json_t *finding) {
     return json_array_size(json_object_get(finding, "sources"));

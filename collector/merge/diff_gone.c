@@ -7,10 +7,20 @@
 #include "lib/base/units.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
 /* Past this the interval takes too long to find, and no run has so many. */
 #define MOST_TRIALS UINT64_C(1000000000000)
+
+void diff_remark(json_t *entry, const char *format, ...) {
+    char sentence[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    json_include_text(json_need_array(entry, "remarks"), sentence);
+}
 
 /* The first reason that holds stands. */
 static void set_evidence(json_t *entry, const char *evidence) {

@@ -40,5 +40,3 @@ bool member_store(struct member *member, const char *merged, struct error *error
 bool members_compare(struct members *members, struct text *lines, struct incident_group *groups, struct error *error);
 /* combine.c: a new reference to the merged summary. */
 json_t *members_combine(const struct members *members);
-/* shards.c: adds `shards` to it, if any member is one. */
-void members_list_shards(const struct members *members, json_t *summary);

@@ -48,11 +48,7 @@ void facts_print_some(const json_t *strings, size_t most, struct text *text);
 bool facts_is_soft(const json_t *summary);
 void facts_print_runtime(const json_t *summary, struct text *text);
 void facts_of_work(const json_t *summary, struct facts *facts);
-void facts_of_address_space(const json_t *summary, struct facts *facts);
-void facts_of_rates(const json_t *summary, struct facts *facts);
-void facts_of_fuzzing(const json_t *summary, struct facts *facts);
 void facts_of_remarks(const json_t *summary, struct facts *facts);
-void facts_of_shards(const json_t *summary, struct facts *facts);
 void facts_print_missing_shards(const json_t *summary, struct text *text);
 /* "2/8" */
 void facts_print_shard(const json_t *run, struct text *text);
@@ -78,7 +74,7 @@ enum verdict { VERDICT_PASS, VERDICT_FAILURE, VERDICT_ERROR, VERDICT_SKIP, VERDI
  * null, the first problem of the run is added to it. */
 enum verdict facts_judge(const json_t *summary, struct text *reason);
 enum verdict facts_verdict(const json_t *summary);
-/* Why the run, or one of a merge's, did not do all the work asked of it; or nothing. */
+/* Adds why the run, or one of a merge's runs, did not do all the work asked of it. Adds nothing if it did. */
 void facts_print_undone(const json_t *summary, struct text *text);
 /* "Failed: 1 new finding, 3 known" */
 void facts_print_verdict(const json_t *summary, struct text *text);

@@ -1,10 +1,9 @@
-#include "collector/attribution/incident_group.h"
-#include "collector/findings/known_summary.h"
-#include "collector/findings/shipped.h"
+/* What a run tested, and how much work it did. */
 #include "collector/json.h"
 #include "collector/report/facts.h"
-#include "lib/base/clock.h"
 #include "lib/program/model/call.h"
+
+#include <math.h>
 
 bool facts_is_soft(const json_t *summary) {
     return json_has_text(summary, "backend", "soft");
@@ -108,154 +107,149 @@ static void add_command(const json_t *summary, struct facts *facts) {
         facts_print_some(settings, SIZE_MAX, &facts_add(facts, "Set for it", "Set for it by hipshake: ")->text);
 }
 
+static void add_blocks(const json_t *fuzz, const char *library, const char *reached, const char *in_all,
+                       struct facts *facts) {
+    if (json_get_count(fuzz, in_all))
+        facts_add(facts, "Blocks", "%s of %s's %s blocks were reached, beyond start-up's",
+                  units_count(json_get_count(fuzz, reached)).text, library,
+                  units_count(json_get_count(fuzz, in_all)).text);
+}
+
+static void add_fuzzing(const json_t *summary, struct facts *facts) {
+    const json_t *fuzz = json_object_get(summary, "fuzz");
+    double seconds = json_get_real(summary, "seconds");
+    uint64_t programs = json_get_count(fuzz, "programs");
+    facts_add(facts, "Fuzzing", "%s on the target %s, %s for %s: %s, %.0f a second", json_get_text(fuzz, "engine"),
+              json_get_text(fuzz, "target"), facts_amount(json_get_count(fuzz, "jobs"), "job").text,
+              facts_seconds(summary).text, facts_amount(programs, "program").text,
+              seconds > 0 ? (double)programs / seconds : 0);
+    if (*json_get_text(fuzz, "feedback"))
+        facts_add(facts, "Feedback", "%s %s",
+                  json_has_text(fuzz, "engine", "blind") ? "Measured, and not used:" : "Feedback from",
+                  json_get_text(fuzz, "feedback"));
+    add_blocks(fuzz, "HIP", "blocks", "blocks_in_all", facts);
+    add_blocks(fuzz, "ROCr", "rocr_blocks", "rocr_blocks_in_all", facts);
+    facts_add(facts, "Hits", "%s: %s failed again in a fresh process, and %s didn't. Steering around %s",
+              facts_amount(json_get_count(fuzz, "hits"), "hit").text,
+              units_count(json_get_count(fuzz, "confirmed")).text,
+              units_count(json_get_count(fuzz, "unconfirmed")).text,
+              facts_amount(json_array_size(json_object_get(fuzz, "steered_around")), "rule").text);
+    if (*json_get_text(fuzz, "corpus"))
+        facts_add(facts, "Corpus", "Corpus: %s in %s",
+                  facts_amount(json_get_count(fuzz, "corpus_size"), "program").text, json_get_text(fuzz, "corpus"));
+    if (json_get_count(fuzz, "corpus_dropped"))
+        facts_add(facts, "Corpus", "Its oldest were dropped to stay within --disk: %s",
+                  facts_amount(json_get_count(fuzz, "corpus_dropped"), "program").text);
+}
+
+static struct units_text size_at(const json_t *object, const char *key) {
+    return units_size(json_get_count(object, key));
+}
+
+static void add_answer(const json_t *va, const char *key, const char *label, const char *yes, const char *no,
+                       struct facts *facts) {
+    const json_t *answer = json_object_get(va, key);
+    facts_add(facts, label, "%s: %s", label, !answer ? "inconclusive" : json_is_true(answer) ? yes : no);
+}
+
+static void add_address_space(const json_t *summary, struct facts *facts) {
+    const json_t *va = json_object_get(summary, "va");
+    if (!json_is_object(va))
+        return;
+    facts_add(facts, "Limits", "Our own limits: %s of addresses (--va-cap), %s of memory (--vram)",
+              size_at(va, "cap_bytes").text, size_at(va, "vram_bytes").text);
+    JSON_EACH (phase, json_object_get(va, "phases")) {
+        const char *detail = json_get_text(phase, "detail");
+        facts_add(facts, "Phase", "Phase %zu, %s: %s, with %s reserved and %s mapped%s%s", phase_index + 1,
+                  json_get_text(phase, "name"), json_get_text(phase, "outcome"), size_at(phase, "reserved_bytes").text,
+                  size_at(phase, "mapped_bytes").text, *detail ? ": " : "", detail)
+            ->is_prose = true;
+    }
+    if (json_object_get(va, "ceiling_bytes"))
+        facts_add(facts, "Ceiling", "Ceiling: %s (%s bytes, in steps of %s)", size_at(va, "ceiling_bytes").text,
+                  units_count(json_get_count(va, "ceiling_bytes")).text, size_at(va, "step_bytes").text);
+    else if (json_object_get(va, "at_least_bytes"))
+        facts_add(facts, "Ceiling", "Ceiling: inconclusive, and at least %s", size_at(va, "at_least_bytes").text);
+    else
+        facts_add(facts, "Ceiling", "Ceiling: inconclusive");
+    add_answer(va, "shared_budget", "Reservations and mappings", "share one budget", "have separate budgets", facts);
+    if (json_object_get(va, "free_bytes_at_failure"))
+        facts_add(facts, "Free memory", "Free device memory at the refusal: %s",
+                  size_at(va, "free_bytes_at_failure").text);
+    add_answer(va, "freed_ranges_return", "Freed ranges", "come back", "don't all come back", facts);
+    add_answer(va, "crashed", "A crash in place of an error code", "yes", "none", facts);
+}
+
+/* To two digits, and never less than it is. */
+static double percent_above(double share) {
+    double step = pow(10, floor(log10(100 * share)) - 1);
+    return fmin(100, ceil(100 * share / step - 1e-9) * step);
+}
+
+/* "0 in 3,700 starts: under 0.1%" */
+static void print_bound(const json_t *rate, const char *of_what, struct text *text) {
+    text_print(text, "0 in %s%s: under %.12g%%, with 95%% confidence",
+               facts_amount(json_get_count(rate, "trials"), facts_text_or(rate, "unit", "trial")).text, of_what,
+               percent_above(json_get_real(rate, "high")));
+}
+
+static bool is_bound(const json_t *rate) {
+    return json_get_count(rate, "trials") && json_get_real(rate, "high") > 0;
+}
+
+static void add_replayed(const json_t *replayed, struct facts *facts) {
+    const json_t *rate = json_object_get(replayed, "rate");
+    const char *id = json_get_text(replayed, "id");
+    struct text *text = &facts_add(facts, "Replayed", "Finding %s ", id)->text;
+    if (json_get_flag(replayed, "came_back")) {
+        text_print(text, "came back");
+        if (!json_has_text(replayed, "came_back_as", id))
+            text_print(text, " as %s, in another build,", json_get_text(replayed, "came_back_as"));
+        text_print(text, " in %s of %s (95%% interval: %.3g%% to %.3g%%)",
+                   units_count(json_get_count(rate, "hits")).text,
+                   facts_amount(json_get_count(rate, "trials"), "run").text, 100 * json_get_real(rate, "low"),
+                   100 * json_get_real(rate, "high"));
+    } else if (is_bound(rate)) {
+        text_print(text, "did not come back. ");
+        print_bound(rate, "", text);
+    } else {
+        text_print(text, "did not come back, but no run of its program went through to the end");
+    }
+}
+
+static void add_rates(const json_t *summary, struct facts *facts) {
+    const json_t *bound = json_object_get(summary, "rules_out");
+    const json_t *replayed = json_object_get(summary, "replayed");
+    uint64_t trials = json_get_count(summary, "trials");
+    uint64_t counted = json_get_count(summary, "trials_counted") + json_get_count(summary, "neighbour_trials_counted");
+    bool has_count = json_object_get(summary, "trials_counted") && json_get_flag(summary, "complete");
+    if (has_count && counted < trials)
+        facts_add(facts, "In no rate", "In no rate: %s that failed to set up, or had no result",
+                  facts_amount(trials - counted, "trial").text);
+    if (replayed)
+        add_replayed(replayed, facts);
+    if (!is_bound(bound) || (replayed && !json_get_flag(replayed, "came_back")))
+        return;
+    const char *of_what = json_object_get(summary, "user_command")                    ? " of the command"
+                          : json_array_size(json_object_get(summary, "programs")) > 1 ? " of each program"
+                                                                                      : "";
+    print_bound(bound, of_what, &facts_add(facts, "Rules out", "No new finding. ")->text);
+}
+
 void facts_of_work(const json_t *summary, struct facts *facts) {
     const json_t *inputs = json_object_get(summary, "inputs");
     if (json_is_object(json_object_get(summary, "fuzz"))) {
-        facts_of_fuzzing(summary, facts);
+        add_fuzzing(summary, facts);
         add_calls(summary, facts);
     } else if (json_is_integer(json_object_get(summary, "starts")) && (!inputs || json_get_count(summary, "starts"))) {
         add_command(summary, facts);
         add_starts(summary, facts);
         if (!json_object_get(summary, "user_command") || json_get_count(summary, "calls"))
             add_calls(summary, facts);
-        facts_of_rates(summary, facts);
+        add_rates(summary, facts);
     }
-    facts_of_address_space(summary, facts);
+    add_address_space(summary, facts);
     if (json_is_object(inputs))
         facts_add(facts, "Logs", "%s read, %s in all", facts_amount(json_get_count(inputs, "files"), "file").text,
                   units_size(json_get_count(inputs, "bytes")).text);
-}
-
-/* A soak always has some checks of unwritten bytes. In a given program they are likely a surprise. */
-static void add_blind_spots(const json_t *summary, struct facts *facts) {
-    uint64_t unjudged = json_get_count(summary, "checks_unjudged");
-    uint64_t undefined = json_get_count(summary, "undefined_workers");
-    if (unjudged && json_has_text(summary, "command", "replay"))
-        facts_add(facts, "Not judged",
-                  "Not judged: %s of bytes that were unwritten, unordered, or shared between processes",
-                  facts_amount(unjudged, "check").text);
-    if (undefined)
-        facts_add(facts, "Not judged", "Undefined calls in %s: after one, only crashes, faults and hangs are judged",
-                  facts_amount(undefined, "worker").text);
-}
-
-static void add_skips(const json_t *summary, struct facts *facts) {
-    static const char *const skips[SKIP_COUNT] = {
-        [SKIP_UNSUPPORTED] = "that the runtime doesn't support",
-        [SKIP_UNBOUND] = "that needed the result of a failed or skipped call",
-        [SKIP_OCCUPIED] = "whose stale or stray address could have hit something else",
-        [SKIP_TAINTED] = "on memory in an unspecified state",
-        [SKIP_LIMIT] = "over --vram or another limit of hipshake's",
-        [SKIP_CLASS] = "of a worse class than --class",
-    };
-    const char *unsupported = json_get_text(summary, "unsupported");
-    if (*unsupported)
-        facts_add(facts, "Skipped", "Skipped as unsupported: %s", unsupported)->is_prose = true;
-    if (json_get_count(summary, "refusals"))
-        facts_add(facts, "Refused", "Refused for lack of memory or queues: %s",
-                  facts_amount(json_get_count(summary, "refusals"), "call").text);
-    for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++) {
-        uint64_t count = json_get_count(json_object_get(summary, "skipped"), skip_name(skip));
-        if (count)
-            facts_add(facts, "Skipped", "Skipped %s %s", facts_amount(count, "call").text, skips[skip]);
-    }
-}
-
-static void add_rules(const json_t *summary, struct facts *facts) {
-    if (json_is_false(json_object_get(summary, "shipped_list")))
-        facts_add(facts, "Known lists", SHIPPED_NONE_REMARK,
-                  json_get_text(json_object_get(summary, "runtime"), "version"));
-    JSON_EACH (id, json_object_get(summary, "avoided")) {
-        if (!json_is_string(id))
-            continue;
-        enum rule_id rule = rule_find(json_string_value(id));
-        struct fact *fact = facts_add(facts, "Left out", "Left out, as a known list asks: %s", json_string_value(id));
-        if (rule)
-            text_print(&fact->text, " (%s)", rule_get(rule)->situation);
-    }
-    static const char *const lists[][3] = {
-        {"steered_around", "Steered around", "Left out of most programs, since they have findings: "},
-        {"known_unmatched", "Known lists", KNOWN_UNMATCHED_REMARK}};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const json_t *names = json_object_get(summary, lists[i][0]);
-        if (!json_array_size(names))
-            continue;
-        struct fact *fact = facts_add(facts, lists[i][1], "%s", lists[i][2]);
-        fact->is_prose = true;
-        facts_print_some(names, SIZE_MAX, &fact->text);
-    }
-    JSON_EACH (note, json_object_get(summary, "notes"))
-        facts_add(facts, "Note", "Note: %s was refused with status %.0f, where %.0f is usual",
-                  json_get_text(note, "rule"), json_get_real(note, "status"), json_get_real(note, "expected"));
-}
-
-static void add_early_ends(const json_t *summary, struct facts *facts) {
-    static const char *const ends[][2] = {{"cut_short", "The first to be cut short"},
-                                          {"interrupted", "A worker was interrupted"},
-                                          {"stopped", "Stopped early"}};
-    if (json_get_count(summary, "short_of_memory"))
-        facts_add(facts, "Short of memory",
-                  "The GPU was short of memory: the driver's refusals cut %s short. A wrong status or a crash after "
-                  "one is no finding.",
-                  facts_amount(json_get_count(summary, "short_of_memory"), "start").text)
-            ->is_prose = true;
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        if (*json_get_text(summary, ends[i][0]))
-            facts_add(facts, "Ended early", "%s: %s", ends[i][1], json_get_text(summary, ends[i][0]));
-}
-
-static void add_endurance(const json_t *summary, struct facts *facts) {
-    const json_t *left_out = json_object_get(summary, "hits_left_out");
-    uint64_t resumes = json_get_count(json_object_get(summary, "resume"), "count");
-    int64_t paused = json_get_seconds(summary, "backed_off");
-    if (resumes)
-        facts_add(facts, "Resumed", "Resumed %s", facts_amount(resumes, "time").text);
-    if (paused >= (int64_t)SECOND)
-        facts_add(facts, "Slowed", "No worker was started for %s in all, since every one failed at once",
-                  units_duration((uint64_t)paused).text);
-    if (left_out)
-        facts_add(facts, "Left out", "The list of findings was full. Left out: %s of new ones, and %s of known ones",
-                  facts_amount(json_get_count(left_out, "new"), "hit").text,
-                  units_count(json_get_count(left_out, "known")).text);
-}
-
-static void add_shared_incidents(const json_t *summary, struct facts *facts) {
-    const json_t *incidents = json_object_get(summary, "shared_incidents");
-    const json_t *first = json_array_get(incidents, 0);
-    if (!first)
-        return;
-    size_t count = json_array_size(incidents);
-    struct fact *fact = facts_add(facts, "Shared", "%s%s hit several workers at once. The first, at %s, hit %s: ",
-                                  count == INCIDENT_GROUP_KEPT ? "At least " : "", facts_amount(count, "incident").text,
-                                  facts_seconds(first).text, units_count(json_get_count(first, "workers")).text);
-    facts_print_some(json_object_get(first, "ids"), FACTS_FEW, &fact->text);
-}
-
-static void add_triage_remarks(const json_t *summary, struct facts *facts) {
-    const json_t *notices = json_object_get(summary, "notices");
-    json_t *skipped = json_array();
-    JSON_EACH (file, json_object_get(summary, "unread"))
-        if (json_get_flag(file, "skipped"))
-            json_array_append_new(skipped,
-                                  json_sprintf("%s (%s)", json_get_text(file, "path"), json_get_text(file, "problem")));
-    if (json_array_size(skipped))
-        facts_print_some(
-            skipped, 5,
-            &facts_add(facts, "Skipped", "Skipped %s: ", facts_amount(json_array_size(skipped), "file").text)->text);
-    json_decref(skipped);
-    if (json_object_size(notices))
-        facts_print_counts(notices, &facts_add(facts, "Pressure", "Signs of pressure, which are not findings: ")->text);
-}
-
-void facts_of_remarks(const json_t *summary, struct facts *facts) {
-    facts_of_shards(summary, facts);
-    add_blind_spots(summary, facts);
-    /* A probe's programs ask for more than they can get, by design. */
-    if (!json_object_get(summary, "va"))
-        add_skips(summary, facts);
-    add_rules(summary, facts);
-    add_early_ends(summary, facts);
-    add_endurance(summary, facts);
-    add_shared_incidents(summary, facts);
-    add_triage_remarks(summary, facts);
 }

@@ -6,16 +6,6 @@
 
 static const char *const verdict_classes[VERDICTS] = {"pass", "failure", "error", "skip"};
 
-void html_take_rows(struct facts *rows, struct text *text) {
-    text_print(text, "<dl>");
-    ARRAY_EACH (row, rows->list) {
-        markup_add(text, "<dt>", row->label, "");
-        markup_add(text, "<dd>", text_string(&row->text), "</dd>\n");
-    }
-    text_print(text, "</dl>\n");
-    facts_free(rows);
-}
-
 static void print_head(const json_t *summary, struct text *text) {
     struct text verdict = {0};
     facts_print_verdict(summary, &verdict);

@@ -21,6 +21,16 @@ struct page {
     size_t bytes_read;
 };
 
+void html_take_rows(struct facts *rows, struct text *text) {
+    text_print(text, "<dl>");
+    ARRAY_EACH (row, rows->list) {
+        markup_add(text, "<dt>", row->label, "");
+        markup_add(text, "<dd>", text_string(&row->text), "</dd>\n");
+    }
+    text_print(text, "</dl>\n");
+    facts_free(rows);
+}
+
 static void print_badges(const json_t *finding, struct text *text) {
     text_print(text, json_get_flag(finding, "known") ? "<span class=\"badge\">known</span>"
                                                      : "<span class=\"badge failure\">new</span>");

@@ -1,6 +1,7 @@
 #include "collector/run/example.h"
 
 #include "collector/attribution/neighbours.h"
+#include "collector/findings/journal_text.h"
 #include "collector/findings/shipped.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"

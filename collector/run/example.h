@@ -19,8 +19,3 @@ bool example_save(const struct run *run, const char *name, const struct hit_exam
                   uint64_t *size, struct error *error);
 /* The part of that size that is for what the summary says of the hit's neighbours. */
 uint64_t example_size_in_summary(const json_t *hit);
-
-/* Each thread's last calls, with their lines in `program`, and the address ranges. Each section of the
- * program has `cues` more statements at its start than the worker ran. */
-void journal_print(const struct evidence *evidence, const struct program *program, unsigned prefix_count,
-                   struct text *text);

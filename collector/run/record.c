@@ -13,41 +13,16 @@
 
 enum { MOST_SYMPTOMS = 32 };
 
-struct finding *run_find(const struct run *run, const struct signature *signature) {
-    struct signature_id id = signature_id(signature);
-    ARRAY_EACH (finding, run->findings)
-        if (strcmp(finding->id.text, id.text) == 0)
-            return finding;
-    return NULL;
-}
-
-bool run_is_known(const struct run *run, const struct signature *signature) {
-    const struct finding *finding = run_find(run, signature);
-    return finding ? finding->known : known_matches(run->known, signature, run->setting.vendor, run->setting.version);
-}
-
 /* The caller's reference. `logged` is the incident's own lines in a command's output, or null. */
 static json_t *circumstances_of(const struct run *run, const struct evidence *evidence, const struct incident *incident,
                                 const struct log_incident *logged) {
     json_t *base = circumstances_of_release(run->setting.vendor, run->setting.version);
-    json_t *logged = logged ? circumstances_of_log(logged) : NULL;
-    json_object_update_missing(base, logged);
+    json_t *from_log = logged ? circumstances_of_log(logged) : NULL;
+    json_object_update_missing(base, from_log);
     json_t *list = circumstances_of_hit(base, incident, evidence->output, json_object_get(run->notes, "user_command"));
-    json_decref(logged);
+    json_decref(from_log);
     json_decref(base);
     return list;
-}
-
-struct finding *run_add_finding(struct run *run, const struct signature *signature) {
-    struct finding *finding = ARRAY_PUSH(run->findings);
-    finding->id = signature_id(signature);
-    finding->symptoms = json_array();
-    finding->owners = json_object();
-    finding->start_kinds = json_object();
-    finding->circumstances = json_array();
-    finding->known = known_matches(run->known, signature, run->setting.vendor, run->setting.version);
-    finding->trials_before = run->trials_before;
-    return finding;
 }
 
 /* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added

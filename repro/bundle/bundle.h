@@ -34,7 +34,7 @@ struct text *bundle_find(const struct bundle *bundle, const char *name);
 struct bundle_checksum bundle_checksum(const struct text *bytes);
 void bundle_free(struct bundle *bundle);
 
-/* pack.c: the manifest and then the members, all inside `folder`. */
+/* Adds the .tar.gz to `packed`: first the manifest and then the members, all inside `folder`. */
 bool bundle_pack(const struct bundle *bundle, const char *folder, struct text *packed, struct error *error);
 
 /* unpack.c: whether the bytes start as gzip or tar does. */

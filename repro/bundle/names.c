@@ -135,3 +135,20 @@ bool names_is_ordinary(const struct names *names, const char *name, size_t lengt
     bool is_target = text_starts_with(key.text, "gfx") && !key.text[3 + strspn(key.text + 3, "0123456789abcdef")];
     return length <= 2 || is_number || is_target || json_object_get(names->ordinary, key.text);
 }
+
+const char *names_placeholder(enum name_kind kind) {
+    return kind == NAME_USER ? "<user>" : kind == NAME_HOST ? "<host>" : "<id>";
+}
+
+static bool is_name_character(char character) {
+    return character == '.' || character == '_' || character == '-' || names_is_word_character(character);
+}
+
+size_t names_length_at(const char *at) {
+    size_t length = 0;
+    while (length < NAMES_LONGEST && is_name_character(at[length]))
+        length++;
+    while (length && strchr(".-", at[length - 1]))
+        length--;
+    return length;
+}

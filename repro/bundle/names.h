@@ -34,3 +34,7 @@ enum name_kind names_kind(const struct names *names, const char *name, size_t le
 bool names_is_ordinary(const struct names *names, const char *name, size_t length);
 /* Letters, digits, and all that is not ASCII. */
 bool names_is_word_character(char character);
+/* Returns the length of the name that starts at `at`, which may have dots and dashes inside it. */
+size_t names_length_at(const char *at);
+/* Returns the static text that replaces a name of this kind, such as "<user>". */
+const char *names_placeholder(enum name_kind kind);

@@ -3,23 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-const char *redact_placeholder(enum name_kind kind) {
-    return kind == NAME_USER ? "<user>" : kind == NAME_HOST ? "<host>" : "<id>";
-}
-
-static bool is_name_character(char character) {
-    return character == '.' || character == '_' || character == '-' || names_is_word_character(character);
-}
-
-size_t redact_name_length(const char *at) {
-    size_t length = 0;
-    while (length < NAMES_LONGEST && is_name_character(at[length]))
-        length++;
-    while (length && strchr(".-", at[length - 1]))
-        length--;
-    return length;
-}
-
 /* In a shape, 'x' is a hex digit. */
 static bool has_shape(const char *at, const char *shape) {
     for (; *shape; shape++, at++)
@@ -34,7 +17,7 @@ static size_t redact_uuid(const struct redaction *redaction) {
                                             {"GPU-xxxxxxxxxxxxxxxx", "GPU-"}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         if (has_shape(redaction->at, shapes[i][0])) {
-            text_print(redaction->out, "%s%s", shapes[i][1], redact_placeholder(NAME_NONE));
+            text_print(redaction->out, "%s%s", shapes[i][1], names_placeholder(NAME_NONE));
             return strlen(shapes[i][0]);
         }
     return 0;
@@ -48,11 +31,11 @@ static size_t redact_address(const struct redaction *redaction) {
         return 0;
     for (int part = 0; part < 4; part++) {
         size_t digits = strspn(at, "0123456789");
-        if (!digits || digits > 3 || (part < 3 ? at[digits] != '.' : redact_name_length(at) != digits))
+        if (!digits || digits > 3 || (part < 3 ? at[digits] != '.' : names_length_at(at) != digits))
             return 0;
         at += digits + (part < 3);
     }
-    text_print(redaction->out, "%s", redact_placeholder(NAME_HOST));
+    text_print(redaction->out, "%s", names_placeholder(NAME_HOST));
     return (size_t)(at - redaction->at);
 }
 
@@ -64,13 +47,13 @@ static bool is_domain(const char *at, size_t length) {
 /* The longest that is known, so that both gpu-7 and alice are found in gpu-7.log and alice_test. */
 static size_t redact_name(const struct redaction *redaction) {
     const char *at = redaction->at;
-    size_t whole = redact_name_length(at);
+    size_t whole = names_length_at(at);
     for (size_t length = whole < redaction->names->longest ? whole : redaction->names->longest; length; length--) {
         enum name_kind kind =
             names_is_word_character(at[length]) ? NAME_NONE : names_kind(redaction->names, at, length);
         if (!kind || names_is_ordinary(redaction->names, at, length))
             continue;
-        text_print(redaction->out, "%s", redact_placeholder(kind));
+        text_print(redaction->out, "%s", names_placeholder(kind));
         return kind == NAME_HOST && is_domain(at + length, whole - length) ? whole : length;
     }
     return 0;

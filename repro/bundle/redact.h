@@ -23,6 +23,3 @@ struct redaction {
 };
 size_t redact_home(const struct redaction *redaction);
 size_t redact_context(const struct redaction *redaction);
-/* Of the name that starts here, which may have dots and dashes inside. */
-size_t redact_name_length(const char *at);
-const char *redact_placeholder(enum name_kind kind);

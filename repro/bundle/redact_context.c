@@ -76,7 +76,7 @@ static bool has_domain(const char *at, size_t length) {
 }
 
 static size_t capture(char letter, const char *at, struct match *match) {
-    size_t length = names_is_word_character(*at) || *at == '_' ? redact_name_length(at) : 0;
+    size_t length = names_is_word_character(*at) || *at == '_' ? names_length_at(at) : 0;
     if (letter == '~')
         return *at == '~';
     if (!length || (letter == 'd' && !has_domain(at, length)))
@@ -96,7 +96,7 @@ static size_t piece_length(char piece, const char *at) {
     case '#':
         return strspn(at, "0123456789");
     case '*':
-        return redact_name_length(at);
+        return names_length_at(at);
     case ' ':
         return strspn(at, " \t");
     case '~':
@@ -141,7 +141,7 @@ static bool is_believed(const struct names *names, enum trust trust, const struc
 static size_t replace(const struct redaction *redaction, const struct match *match) {
     const char *at = redaction->at;
     for (const struct capture *name = match->captures; name < match->captures + match->count; name++) {
-        text_print(redaction->out, "%.*s%s", (int)(name->at - at), at, redact_placeholder(name->kind));
+        text_print(redaction->out, "%.*s%s", (int)(name->at - at), at, names_placeholder(name->kind));
         if (name->kind)
             names_add(redaction->names, name->kind, name->at, name->length);
         at = name->at + name->length;

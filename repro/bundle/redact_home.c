@@ -29,7 +29,7 @@ static struct part part_after(struct part part) {
     size_t separators = 0;
     while (separators < 3 && end[separators] && strchr(SEPARATORS, end[separators]))
         separators++;
-    return (struct part){end + separators, separators ? redact_name_length(end + separators) : 0};
+    return (struct part){end + separators, separators ? names_length_at(end + separators) : 0};
 }
 
 static bool is_users_folder(const struct names *names, struct part parent, struct part part) {
@@ -47,7 +47,7 @@ static bool starts_path(const struct redaction *redaction) {
 }
 
 static size_t length_if_at(const char *at, const char *home) {
-    return text_starts_with(at, home) && !redact_name_length(at + strlen(home)) ? strlen(home) : 0;
+    return text_starts_with(at, home) && !names_length_at(at + strlen(home)) ? strlen(home) : 0;
 }
 
 static size_t known_home_length(const struct redaction *redaction) {

@@ -1,0 +1,26 @@
+/* Completes each event that a family of rules has read, from what the earlier lines of the log said. */
+#include "collector/logs/parser.h"
+
+#include "collector/logs/context.h"
+
+enum { KERNEL_NAME_LINES = 20 };
+
+static bool is_recent(uint64_t mark, const struct log_event *event, uint64_t lines) {
+    return mark && mark <= event->incident.line && event->incident.line <= mark + lines;
+}
+
+void log_parser_emit(struct log_parser *parser, struct log_event *event) {
+    struct log_incident *incident = &event->incident;
+    if (!incident->from_system) {
+        parser->explained_deaths += event->role != LOG_ROLE_VERDICT && !event->goes_on;
+        if (!*incident->call)
+            TEXT_SET(incident->call, "%s", log_trace_in_flight(&parser->trace, event->origin.pid));
+        log_context_fill(&incident->context, &parser->context);
+        if (!*incident->kernel && log_event_is_of_gpu(event) &&
+            is_recent(parser->kernel_named_at, event, KERNEL_NAME_LINES))
+            TEXT_SET(incident->kernel, "%s", parser->kernel);
+        if (is_recent(parser->injected_at, event, LOG_NEAR_LINES))
+            signature_set(&incident->signature, FIELD_INJECTED, "true");
+    }
+    log_correlator_add(&parser->correlator, event);
+}
