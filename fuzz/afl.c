@@ -3,7 +3,7 @@
 #include "fuzz/harness.h"
 #include "lib/base/file.h"
 
-/* What spoiled objects leave behind goes with the process. */
+/* Objects that a program has tainted are never freed, so a new process takes over after so many inputs. */
 enum { INPUTS_PER_PROCESS = 50000 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-identifier-naming): AFL's names

@@ -12,6 +12,6 @@ struct blocks {
     ARRAY(uint32_t) starts; /* offsets in that, in order */
 };
 
-/* False if no library has that in its path, or it has no unwind table. Disassembly takes longer than the rest of a
+/* False if no library has `library` in its path, or it has no unwind table. Disassembly takes longer than the rest of a
  * process's start, so the result is kept in a hidden file in the folder `cache`, unless that is empty. */
 bool blocks_find(struct blocks *blocks, const char *library, const char *cache);

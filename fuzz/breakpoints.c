@@ -11,7 +11,7 @@
 
 enum { BREAKPOINT = 0xcc };
 
-/* A signal handler has no other way to these. */
+/* These are static because a signal handler needs them. */
 static struct library {
     struct blocks blocks;
     unsigned char *originals;

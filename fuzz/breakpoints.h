@@ -1,5 +1,5 @@
-/* Block coverage of libraries that have no instrumentation. Each block gets a breakpoint, which goes when it is first
- * hit, so that known code runs at full speed. */
+/* Block coverage of libraries that have no instrumentation. Each block gets a breakpoint, which is removed at its
+ * first hit, so that known code runs at full speed. */
 #pragma once
 
 #include "lib/ipc/fuzz_state.h"
@@ -10,7 +10,7 @@ void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuz
 void breakpoints_keep_unblocked(const char *name);
 /* Sets the breakpoints of a library, and takes SIGTRAP. False if it has none, or its code can't be changed. */
 bool breakpoints_arm(enum fuzz_library library);
-/* From here on, a block that is hit counts in the coverage. Those hit so far are start-up's. */
+/* From here on, a block that is hit counts in the coverage. Blocks that start-up has hit don't count. */
 void breakpoints_start_counting(void);
 /* Credits the blocks that were hit since the last time to an input that has run to its end. False if other inputs, in
  * any process of the campaign, had them all. */

@@ -1,5 +1,5 @@
 /* A fuzz target: runs one program after another in this process, through the worker's executor and all its oracles.
- * A process has one. Whatever goes wrong ends the process: see hits.h. */
+ * A process has one. Any failure ends the process: see hits.h. */
 #pragma once
 
 #include "lib/ipc/fuzz_state.h"
@@ -12,11 +12,11 @@ enum { HARNESS_MODEL_COUNTERS = 8192, HARNESS_COUNTERS = 12288 };
 struct fuzz_state *harness_load(void);
 /* Starts the runtime, and the feedback from it. */
 void harness_start(void);
-/* In the process that will run the inputs. */
+/* Call it in the process that will run the inputs, after any fork. */
 void harness_take_over(void);
 /* Sets HARNESS_COUNTERS counters, which start as zeros. False if the input is no program that it can run. */
 bool harness_run(const void *bytes, size_t length, unsigned char *counters);
-/* Objects that a program has spoiled are never given back. True once they hold so many descriptors that another process
+/* Objects that a program has tainted are never freed. True once they hold so many descriptors that another process
  * should take over: ROCr slows down with their number, and the descriptors would run out. */
 bool harness_is_cluttered(void);
 struct mutator *harness_mutator(void);

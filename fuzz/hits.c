@@ -15,7 +15,7 @@
 
 enum { LOOKS_FOR_REPORT = 5 };
 
-/* A signal handler has no other way to these. */
+/* These are static because a signal handler needs them. */
 static struct fuzz_state *state;
 static struct journal *journal;
 static struct fuzz_input history[FUZZ_HISTORY];
@@ -55,8 +55,8 @@ static int blamed_rule(const struct journal_report *report) {
     return call ? call->rule : report->rule;
 }
 
-/* Hits that look alike from here have one file, so that few wait at any time. The page offset is the same in each
- * process. */
+/* Hits with the same key share one file, so that few wait for triage at any time. Of a crash's address, only the offset
+ * in its page is the same in each process. */
 static uint64_t dedup_key(const struct journal_report *report) {
     const struct journal_entry *call = report->signal ? failing_call() : NULL;
     uint64_t facts[] = {(uint64_t)report->signal, report->pc % 4096, call ? call->op : report->op,
@@ -142,12 +142,12 @@ static void look_for_hang(int number) {
                                      operation_get(call->op)->name);
         since = call && clock_now() > began + SECOND ? 0 : since; /* it may yet be a hang */
     }
-    /* Left to the engine's own time limit, it would be run again at every start. */
+    /* If the engine's own time limit ended this input, the engine would run it again at every start. */
     if (since && *state->hits && clock_now() > since + state->hang_after + SECOND)
         worker_exit(EXIT_REASON_CUT_SHORT, "an input takes too long");
 }
 
-/* SIGALRM is libFuzzer's. */
+/* This can't use SIGALRM, since libFuzzer does. */
 void hits_watch_for_hangs(void) {
     timer_t timer;
     struct timespec period = clock_timespec(SECOND);

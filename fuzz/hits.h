@@ -1,4 +1,5 @@
-/* A target's last inputs, and what becomes of them when it fails. */
+/* Keeps a fuzz target's last inputs. When the target fails, it saves them as a hit, which `hipshake fuzz` replays to
+ * confirm the finding. */
 #pragma once
 
 #include "lib/ipc/fuzz_state.h"

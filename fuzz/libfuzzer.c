@@ -7,7 +7,7 @@ __attribute__((section("__libfuzzer_extra_counters"), used,
                aligned(64))) static unsigned char counters[HARNESS_COUNTERS];
 
 static const struct fuzz_state *state;
-static uint64_t inputs, inputs_of_corpus; /* the latter is 0 until the first mutation */
+static uint64_t inputs, inputs_of_corpus; /* inputs_of_corpus is 0 until the first mutation */
 
 int LLVMFuzzerInitialize(const int *count, char ***arguments) {
     (void)count, (void)arguments;
@@ -21,8 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         harness_start();
         harness_take_over();
     }
-    /* `hipshake fuzz` starts another process, which runs the whole corpus again. That may take a third of its inputs.
-     */
+    /* `hipshake fuzz` starts another process, which runs the whole corpus again. So this one goes on until that
+     * would take no more than a third of its inputs. */
     if (*state->hits && inputs_of_corpus && inputs > 3 * inputs_of_corpus && harness_is_cluttered())
         _Exit(0);
     /* libFuzzer stops if its first inputs give no feature at all. */

@@ -56,7 +56,7 @@ static bool adds_to_feedback(const struct text *text) {
     return harness_run(text->bytes, text->length, counters) && memcmp(before, counters, sizeof before) != 0;
 }
 
-/* After a hit it is run again from the start, and the target then passes over that program. */
+/* After a hit, `hipshake fuzz` starts this again from the first program, and the target skips the one that failed. */
 static bool sift(struct fuzz_state *state, const char *from, const char *to, struct error *error) {
     ARRAY(struct entry) entries = {0};
     char path[PATH_MAX];

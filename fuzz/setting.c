@@ -26,7 +26,7 @@ static struct fuzz_state *attach(const char *path, struct error *error) {
         close(file);
     if (state != MAP_FAILED)
         return state;
-    error_format(error, "%s is not the state of a campaign of this build", path);
+    error_format(error, "%s (from " FUZZ_STATE_VARIABLE ") is missing, or another build of hipshake made it", path);
     return NULL;
 }
 
@@ -51,11 +51,11 @@ static bool read_choices(struct fuzz_state *state, struct error *error) {
         config->backend++;
     if (config->backend == BACKEND_COUNT)
         return error_set(error, "HIPSHAKE_FUZZ_BACKEND is hip, cuda or soft, not '%s'", backend);
-    const char *class = variable("HIPSHAKE_FUZZ_CLASS", config->backend == BACKEND_SOFT ? "invalid" : "valid");
+    bool is_hardware = backend_get(config->backend)->is_hardware;
+    const char *class = variable("HIPSHAKE_FUZZ_CLASS", is_hardware ? "valid" : "invalid");
     while (config->worst_class < CLASS_COUNT && strcmp(call_class_name(config->worst_class), class) != 0)
         config->worst_class++;
-    if (config->worst_class == CLASS_COUNT ||
-        (config->worst_class == CLASS_UNDEFINED && config->backend != BACKEND_SOFT))
+    if (config->worst_class == CLASS_COUNT || (config->worst_class == CLASS_UNDEFINED && is_hardware))
         return error_set(error, "HIPSHAKE_FUZZ_CLASS is valid or invalid, or on soft undefined, not '%s'", class);
     TEXT_SET(state->target, "%s", variable(FUZZ_TARGET_VARIABLE, "vmm"));
     return true;
@@ -72,7 +72,7 @@ static bool read_avoided(struct fuzz_state *state, struct error *error) {
     return good;
 }
 
-static bool capabilities(struct worker_config *config, struct error *error) {
+static bool probe_runtime(struct worker_config *config, struct error *error) {
     pid_t child = fork();
     if (child == 0) {
         struct error problem;
@@ -94,8 +94,8 @@ static bool capabilities(struct worker_config *config, struct error *error) {
 }
 
 /* Only the target gets softgpu, and not the engine that starts it. */
-static bool has_gpu(const struct worker_config *config, struct error *error) {
-    return config->backend != BACKEND_SOFT || soft_preload(config->helpers, error);
+static bool preload_softgpu(const struct worker_config *config, struct error *error) {
+    return !backend_get(config->backend)->needs_preloading || soft_preload(config->helpers, error);
 }
 
 /* Where the runtime lies in a root file system, the target starts again with that root's loader and libraries. */
@@ -119,12 +119,12 @@ static bool make_private(struct fuzz_state *state, struct error *error) {
     setenv(SOFTGPU_SHAPE_VARIABLE, FUZZ_SHAPE, 0);
     state->hang_after = FUZZ_HANG_AFTER;
     state->wants_breakpoints = true;
-    if (!read_choices(state, error) || !read_avoided(state, error) || !has_gpu(config, error) ||
+    if (!read_choices(state, error) || !read_avoided(state, error) || !preload_softgpu(config, error) ||
         !locate_runtime(config->backend, variable("HIPSHAKE_FUZZ_RUNTIME", NULL), config->library, error) ||
-        !enter_root(config, error) || !capabilities(config, error))
+        !enter_root(config, error) || !probe_runtime(config, error))
         return false;
     config->target.memory_budget = FUZZ_MEMORY;
-    config->heap = config->backend == BACKEND_CUDA ? HEAP_OFF : HEAP_POISON;
+    config->heap = backend_get(config->backend)->has_heap_guard ? HEAP_POISON : HEAP_OFF;
     return true;
 }
 
@@ -133,7 +133,7 @@ struct fuzz_state *setting_find(struct error *error) {
     if (path) {
         open_log();
         struct fuzz_state *shared = attach(path, error);
-        return shared && has_gpu(&shared->config, error) ? shared : NULL;
+        return shared && preload_softgpu(&shared->config, error) ? shared : NULL;
     }
     struct fuzz_state *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (state == MAP_FAILED)

@@ -25,7 +25,7 @@ debian_keyring() {
 }
 
 # debian_open FOLDER SUITE...: reads the suites' signed lists, and keeps apt's files in FOLDER.
-# A mirror may lack a suite, so a failure is only kept for debian_trouble.
+# A mirror may lack a suite, so a failure isn't fatal. debian_trouble prints it if a package is then not found.
 debian_open() {
     local mirror keyring suite
     debian_state=$1

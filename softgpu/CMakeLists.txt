@@ -24,11 +24,9 @@ add_library(softgpu_comgr_blank SHARED ${CMAKE_CURRENT_BINARY_DIR}/comgr_blank.c
 set_target_properties(softgpu_comgr_blank PROPERTIES NO_SONAME ON)
 target_link_options(softgpu_comgr_blank PRIVATE "LINKER:-soname,${blank}")
 
-add_library(softgpu SHARED
-  activity.c addresses.c aql.c backing.c buffers.c card.c code_object.c comgr_loader.c devices.c dispatch.c dmabuf.c
-  drm.c engine.c events.c health.c holdings.c inject.c interpose_calls.c interpose_paths.c kernel_builtins.c
-  kernel_ours.c kfd.c kfd_memory.c ledger.c page_table.c queues.c ranges.c report.c rocr.c rocr_signals.c rocr_vmm.c
-  scheduler.c sdma.c startup.c svm.c sysfs.c table.c threads.c)
+sources_in(sources .)
+list(FILTER sources EXCLUDE REGEX "(settings|comgr_proxy)\\.c$")
+add_library(softgpu SHARED ${sources})
 softgpu_exports(softgpu exports.map)
 set_target_properties(softgpu PROPERTIES OUTPUT_NAME hipshake-softgpu)
 target_compile_definitions(softgpu PRIVATE COMGR_BLANK_LENGTH=${blank_length})

@@ -4,8 +4,8 @@
 #include "softgpu/activity.h"
 #include "softgpu/card.h"
 #include "softgpu/interpose.h"
+#include "softgpu/page_table.h"
 #include "softgpu/ranges.h"
-#include "softgpu/svm.h"
 #include "softgpu/threads.h"
 
 #include <errno.h>
@@ -67,7 +67,7 @@ void addresses_end_reservation(void) {
     reservation = NO_RESERVATION;
 }
 
-/* The range has no rights and no memory. */
+/* Frees a range that has no rights and no memory. With va-reuse=0 it goes into quarantine first. */
 static void set_aside(uint64_t start, uint64_t size) {
     if (!size)
         return;
@@ -102,8 +102,8 @@ static void *map_aligned(uint64_t size, uint64_t alignment, uint64_t before) {
     return (void *)start;
 }
 
-/* With va-reuse=0 the thunk ends up at an odd multiple of its alignment, so a runtime that needed more never gets it by
- * luck. */
+/* With va-reuse=0, the thunk's range starts at an odd multiple of the alignment that it asked for. A runtime that
+ * needed a larger alignment then never gets it by luck. */
 static void *map_nothing(uint64_t size, int flags) {
     if (reservation == RESERVING && card_shape.gran > THUNK_ALIGNMENT)
         return map_aligned(size, card_shape.gran, THUNK_ALIGNMENT);

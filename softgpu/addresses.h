@@ -1,5 +1,5 @@
-/* The process's GPU addresses. The thunk takes them from mmap, as ranges with no rights, so this is where `va`, `gran`
- * and `va-reuse` take effect. */
+/* The process's GPU addresses. The thunk (libhsakmt, through which ROCr calls the driver) takes them from mmap, as
+ * ranges with no rights. So this is where --soft's `va`, `gran` and `va-reuse` take effect. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,7 +14,7 @@ void addresses_note_scratch(unsigned gpu);
 /* Whether an allocation at that address, or at none if it is 0, counts against `va`. */
 bool addresses_count(unsigned gpu, uint64_t address);
 
-/* Around a VMM reservation by this thread. Unless `fits`, the thunk is refused its range. */
+/* Call these around a VMM reservation by this thread. Unless `fits`, the thunk is refused its range. */
 void addresses_begin_reservation(bool fits);
 void addresses_end_reservation(void);
 

@@ -48,7 +48,7 @@ static void add_to_signal(struct engine *engine, uint64_t signal, uint64_t amoun
     events_set(event);
 }
 
-/* The queue stops for good. */
+/* Tells the runtime of the error, and stops the queue for good. */
 static void raise_error(struct queue *queue, enum queue_error error) {
     struct engine *engine = &queue->engine;
     struct kfd_save_area header;

@@ -19,7 +19,7 @@ enum { FILE_SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL, FILE_MODE = S_ISV
 /* Clearing a used block costs far less than faulting in a new one, so some are kept: 4 KiB to 4 MiB, by powers of 2. */
 enum { CLASSES = 11, SPARES_PER_CLASS = 4 };
 
-/* ROCr's own buffers need fewer. */
+/* Beyond so many files, softgpu raises the limit on descriptors. ROCr's own buffers need fewer. */
 enum { FILES_WITHIN_LIMIT = 64 };
 
 static struct spares {

@@ -14,7 +14,7 @@ struct buffer_facts {
     struct render_metadata metadata;
 };
 
-struct mapping;
+struct gpu_mapping;
 
 struct buffer {
     uint32_t number; /* also its GEM handle */
@@ -22,10 +22,10 @@ struct buffer {
     struct backing backing;
     struct buffer_facts private_facts; /* read them through buffers_facts */
     ino_t inode;                       /* of its file, if it has one */
-    uint64_t vram;                     /* what it takes of its GPU's memory in this process's name */
+    uint64_t vram;                     /* the bytes of GPU memory that are charged to this process for it */
     uint32_t gem_gpus;                 /* a bit for each GPU that has a GEM handle for it */
     bool is_of_vmm;                    /* it has had a KFD handle with no address */
-    ARRAY(struct mapping *) gem_mappings;
+    ARRAY(struct gpu_mapping *) gem_mappings;
 };
 
 /* Each of these three gives the caller one reference, or null with errno set. */
@@ -38,9 +38,9 @@ void buffers_release(struct buffer *buffer);
 uint64_t buffers_count_of_vmm(void);
 struct buffer *buffers_find(uint64_t number);
 struct buffer_facts *buffers_facts(struct buffer *buffer);
-/* Gives it a file, unless it has one. False, with errno set, if it can't. */
+/* Moves the buffer into a file, unless it has one. False, with errno set, on a failure. */
 bool buffers_share(struct buffer *buffer);
 
-/* The offset at which a render node maps the buffer, and that mmap. */
+/* The first gives the buffer's offset in a render node, and the second is the mmap of such an offset. */
 uint64_t buffers_offset(const struct buffer *buffer);
 void *buffers_map_to_cpu(void *address, uint64_t size, int protection, int flags, uint64_t offset);

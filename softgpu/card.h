@@ -23,7 +23,7 @@ extern struct card card;
 
 bool card_configure(const char *shape, struct error *error);
 
-/* The number by which the driver knows a GPU, and back. */
+/* These convert between a GPU's number and the id by which the driver knows it. */
 uint32_t card_id(unsigned gpu);
 bool card_find(uint32_t id, unsigned *gpu);
 

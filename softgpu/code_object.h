@@ -7,7 +7,7 @@
 struct code_kernel {
     char name[128];
     unsigned argument_count; /* of explicit ones */
-    /* Where the first of them lie among its argument bytes. */
+    /* The offset and size of each argument, as far as there is room. */
     struct range arguments[KERNEL_MAX_ARGUMENTS];
 };
 

@@ -65,7 +65,7 @@ static bool add_item(struct text *fields, amd_comgr_data_set_t set, amd_comgr_da
     return added;
 }
 
-/* Logs are left out: one stage's output is the next one's input, and they differ from run to run. */
+/* Logs are left out: one action's output is the next one's input, and they differ from run to run. */
 static bool add_set(struct text *fields, amd_comgr_data_set_t set) {
     for (amd_comgr_data_kind_t kind = COMGR_DATA_KIND_SOURCE; kind <= LAST_KIND; kind++) {
         size_t count = 0;
@@ -151,7 +151,7 @@ static void write_entry(const struct entry *entry, amd_comgr_data_set_t outputs)
     text_free(&result);
 }
 
-/* The checksum has vouched for the lengths. */
+/* The lengths need no check, since the entry's checksum was right. */
 static const char *next_field(const char **cursor, uint64_t *size) {
     memcpy(size, *cursor, sizeof *size);
     const char *bytes = *cursor + sizeof *size;

@@ -30,7 +30,7 @@ static struct file {
     _Atomic ino_t inode; /* 0 until it is first opened */
 } files[DEVICES_NONE];
 
-/* That variable chooses among the machine's real cards, as a scheduler sets it. ROCr would apply it to ours. */
+/* A job scheduler sets ROCR_VISIBLE_DEVICES to choose among the real cards. ROCr would apply it to ours. */
 __attribute__((constructor)) static void forget_real_cards(void) {
     unsetenv("ROCR_VISIBLE_DEVICES");
 }
@@ -128,7 +128,8 @@ static void leave_call(int error) {
         errno = error;
 }
 
-/* ROCr waits for some packets of its own by spinning, unseen. It has just made a queue or mapped memory for those. */
+/* ROCr waits for some packets of its own by spinning, which softgpu can't see. It first makes a queue or maps memory,
+ * so those calls wake the scheduler. */
 static void tell_scheduler(unsigned number) {
     if (number == KFD_CREATE_QUEUE)
         scheduler_start();

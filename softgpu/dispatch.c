@@ -67,28 +67,28 @@ static bool is_shader_of_rocr(uint64_t address, const struct descriptor *descrip
 }
 
 /* A fill has 16 work-items for each SIMD, and its words are: start, -, end, value. A copy has 64, and its words are
- * source, destination, and the source's end, which comes later if the two are aligned alike. Loading a code object is
- * no work of the program's, and so no place for an injection. */
+ * source, destination, and the source's end, which comes later if the two are aligned alike. Nothing is injected while
+ * a code object is loaded, since that isn't the program's own work. */
 static void run_shader_of_rocr(struct engine *engine, const struct aql_dispatch *packet, bool *raises) {
     uint64_t words[10];
     char magic[4] = "";
     engine_load(engine, packet->kernarg_address, words, sizeof words);
     bool is_fill = packet->grid_size[0] == 16 * card.compute_units * card.simds_per_unit;
     uint64_t size = words[is_fill ? 2 : (words[0] ^ words[1]) % 4 ? 4 : 8] - words[0];
-    enum softgpu_place place = is_fill ? SOFTGPU_DISPATCH : SOFTGPU_COPY;
+    enum softgpu_inject_point point = is_fill ? SOFTGPU_DISPATCH : SOFTGPU_COPY;
     if (!is_fill && size >= sizeof magic)
         engine_load(engine, words[0], magic, sizeof magic);
     if (memcmp(magic, "\177ELF", sizeof magic) == 0) {
         engine_copy(engine, words[1], words[0], size);
         return;
     }
-    if (engine->has_stopped || !engine_begin(engine, place, raises))
+    if (engine->has_stopped || !engine_begin(engine, point, raises))
         return;
     if (is_fill)
         engine_fill_words(engine, words[0], size, (uint32_t)words[3]);
     else
         engine_copy(engine, words[1], words[0], size);
-    engine_finish(engine, place);
+    engine_finish(engine, point);
 }
 
 /* `known` is a copy, since the code can be unloaded whenever the engine lets go of the lock. */
@@ -97,7 +97,7 @@ static uint64_t run_kernel(struct engine *engine, const struct aql_dispatch *pac
     struct kernel_launch launch = {engine, .grid = {packet->grid_size[0], packet->grid_size[1], packet->grid_size[2]},
                                    .group_size = packet->workgroup_size[0]};
     unsigned char bytes[MAX_ARGUMENT_BYTES];
-    if (!engine_begin(engine, known.kernel->place, raises) || !launch.grid[0] || !launch.grid[1] || !launch.grid[2])
+    if (!engine_begin(engine, known.kernel->point, raises) || !launch.grid[0] || !launch.grid[1] || !launch.grid[2])
         return 0;
     engine_load(engine, packet->kernarg_address, bytes, known.argument_bytes);
     if (engine->has_stopped)
@@ -105,7 +105,7 @@ static uint64_t run_kernel(struct engine *engine, const struct aql_dispatch *pac
     for (unsigned i = 0; i < known.kernel->argument_count; i++)
         memcpy(&launch.arguments[i], bytes + known.arguments[i].start, known.arguments[i].size);
     known.kernel->run(&launch);
-    engine_finish(engine, known.kernel->place);
+    engine_finish(engine, known.kernel->point);
     return launch.duration;
 }
 

@@ -5,5 +5,5 @@
 
 /* `*duration` is how much longer the kernel then takes. False if it raises an exception. */
 bool dispatch_run(struct engine *engine, const struct aql_dispatch *packet, uint64_t *duration);
-/* The code at those addresses may have changed. */
+/* Forgets the kernels at those addresses, since the code there may have changed. */
 void dispatch_forget(struct range range);

@@ -12,7 +12,7 @@ int dmabuf_export(struct buffer *buffer);
 /* The caller gets one reference. */
 struct buffer *dmabuf_import(int descriptor);
 
-/* Around a call of ROCr's in which this thread may be given a placeholder. Call them without the lock. */
+/* Call these, without the lock, around a call of ROCr's in which this thread may be given a placeholder. */
 void dmabuf_allow_placeholder(void);
 void dmabuf_settle_placeholder(void);
 

@@ -114,7 +114,8 @@ static int map(unsigned gpu, struct buffer *buffer, const struct render_gem_va *
         return EINVAL;
     unsigned rights = (request->flags & RENDER_VM_PAGE_READABLE ? RIGHT_TO_READ : 0) |
                       (request->flags & RENDER_VM_PAGE_WRITEABLE ? RIGHT_TO_WRITE : 0);
-    struct mapping *mapping = page_table_add((struct mapping){range, gpu, rights, buffer, request->offset_in_bo});
+    struct gpu_mapping *mapping =
+        page_table_add((struct gpu_mapping){range, gpu, rights, buffer, request->offset_in_bo});
     if (!mapping)
         return EINVAL;
     *ARRAY_PUSH(buffer->gem_mappings) = mapping;
@@ -124,7 +125,7 @@ static int map(unsigned gpu, struct buffer *buffer, const struct render_gem_va *
 /* The driver finds the mapping by its start, and ignores the size. */
 static int unmap(unsigned gpu, struct buffer *buffer, uint64_t address) {
     for (size_t i = buffer->gem_mappings.count; i--;) {
-        const struct mapping *mapping = buffer->gem_mappings.items[i];
+        const struct gpu_mapping *mapping = buffer->gem_mappings.items[i];
         if (mapping->gpu == gpu && mapping->range.start / CARD_PAGE == address / CARD_PAGE) {
             remove_mapping(buffer, i);
             return 0;

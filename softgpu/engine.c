@@ -161,8 +161,8 @@ void engine_fill_words(struct engine *engine, uint64_t to, uint64_t size, uint32
     fill_with(engine, to, size, &tile);
 }
 
-bool engine_begin(struct engine *engine, enum softgpu_place place, bool *raises) {
-    enum inject_outcome outcome = inject_visit(place, engine->gpu);
+bool engine_begin(struct engine *engine, enum softgpu_inject_point point, bool *raises) {
+    enum inject_outcome outcome = inject_visit(point, engine->gpu);
     engine->written.size = 0;
     engine->has_stopped |= outcome == INJECT_HANG || outcome == INJECT_EVICTION;
     *raises = outcome == INJECT_EXCEPTION;
@@ -173,8 +173,8 @@ static void flip_bit(struct engine_span span, void *bit) {
     span.bytes[0] ^= 1U << *(const uint64_t *)bit % 8;
 }
 
-void engine_finish(struct engine *engine, enum softgpu_place place) {
+void engine_finish(struct engine *engine, enum softgpu_inject_point point) {
     uint64_t bit = 0;
-    if (engine->written.size && !engine->has_stopped && inject_corruption(place, engine->written.size, &bit))
+    if (engine->written.size && !engine->has_stopped && inject_corruption(point, engine->written.size, &bit))
         walk(engine, (struct range){engine->written.start + bit / 8, 1}, RIGHT_TO_WRITE, flip_bit, &bit);
 }

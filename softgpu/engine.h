@@ -8,13 +8,13 @@
 /* The part of a GPU that works through one queue. */
 struct engine {
     unsigned gpu;
-    /* After a fault, a queue error, a hang, or the queue's end. From then on it writes nothing, and reads zeros. */
+    /* Set by a fault, a queue error, a hang, or the queue's end. The engine then writes nothing, and reads zeros. */
     bool has_stopped;
     struct range written; /* the longest write of data in this kernel or copy */
     uint64_t bytes_moved; /* since other threads last had a turn */
 };
 
-/* Bytes that are contiguous on the host. `offset` is their place in the whole range. */
+/* Bytes that are contiguous on the host. `offset` counts from the start of the whole range. */
 struct engine_span {
     unsigned char *bytes;
     uint64_t size, offset;
@@ -47,7 +47,7 @@ struct engine_box {
 
 void engine_copy_box(struct engine *engine, const struct engine_box *box);
 
-/* Around a kernel or a copy. The first is false if an injection keeps it from running; `raises` is set if that is an
- * exception. An injected corruption lands in the second. */
-bool engine_begin(struct engine *engine, enum softgpu_place place, bool *raises);
-void engine_finish(struct engine *engine, enum softgpu_place place);
+/* Call these around a kernel or a copy. The first is false if an injection keeps the work from running, and sets
+ * `raises` if that injection is an exception. The second applies any injected corruption. */
+bool engine_begin(struct engine *engine, enum softgpu_inject_point point, bool *raises);
+void engine_finish(struct engine *engine, enum softgpu_inject_point point);

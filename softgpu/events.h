@@ -1,4 +1,4 @@
-/* The KFD's events, by which a process sleeps until the GPU has something to say. All of it needs the lock, and the
+/* The KFD's events, by which a process sleeps until the GPU signals it. All of it needs the lock, and the
  * calls of the KFD return 0 or an errno. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What has become of each GPU, as this process sees it. All of it needs the lock. */
+/* The state of each GPU after faults and resets, as this process sees it. All of it needs the lock. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* What ROCr has given to HIP, and not got back. Call these without the lock.
+/* A holding is an allocation, reservation, mapping or handle that ROCr has given to HIP, and that HIP hasn't yet
+ * released. Call these without the lock.
  *
  * softgpu doesn't serialise ROCr's calls, so ROCr can hand an address out again before the thread that freed it has
  * said so here. A new holding therefore replaces what it overlaps, and a release spares what was made after it began.
@@ -21,7 +22,7 @@ struct holding {
 /* Returns its serial number. */
 uint64_t holdings_add(enum holding_kind kind, struct holding holding);
 void holdings_retain(enum holding_kind kind, uint64_t address);
-/* Take this before the call of ROCr's that releases something. */
+/* Read this before the call of ROCr's that releases something, and pass it to holdings_release afterwards. */
 uint64_t holdings_last_serial(void);
 /* Drops a reference to each holding in the range. */
 void holdings_release(enum holding_kind kind, struct range range, uint64_t last_serial);

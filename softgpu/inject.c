@@ -11,7 +11,7 @@
 
 struct injection {
     struct softgpu_injection rule;
-    uint64_t seed, visits, strikes;
+    uint64_t seed, visits, times_fired;
     bool announced;
 };
 
@@ -50,20 +50,20 @@ static bool has_company(const struct softgpu_injection *rule) {
     return rule->min_processes <= 1 || ledger_live_processes() >= rule->min_processes;
 }
 
-static void announce(enum softgpu_harm harm, enum softgpu_place place) {
-    report_line(SOFTGPU_INJECTED_LINE "%s at %s", softgpu_harm_name(harm), softgpu_place_name(place));
+static void announce(enum softgpu_inject_kind kind, enum softgpu_inject_point point) {
+    report_line(SOFTGPU_INJECTED_LINE "%s at %s", softgpu_inject_kind_name(kind), softgpu_inject_point_name(point));
 }
 
 /* The Nth visit always gets the same draw, whichever thread makes it. */
-static bool strikes(struct injection *injection, struct random *random) {
+static bool fires(struct injection *injection, struct random *random) {
     const struct softgpu_injection *rule = &injection->rule;
     uint64_t visit = injection->visits++;
     random->state = random_derive(injection->seed, visit);
     if (visit < rule->after || !random_chance(random, rule->rate) || !has_company(rule) ||
-        injection->strikes++ >= rule->times)
+        injection->times_fired++ >= rule->times)
         return false;
     if (!injection->announced)
-        announce(rule->harm, rule->at);
+        announce(rule->kind, rule->at);
     injection->announced = true;
     return true;
 }
@@ -78,8 +78,8 @@ static enum inject_outcome fault(const struct softgpu_injection *rule, unsigned 
     return rule->then == SOFTGPU_THEN_ERROR ? INJECT_LOSS : INJECT_HANG;
 }
 
-static enum inject_outcome harm(const struct softgpu_injection *rule, unsigned gpu) {
-    switch (rule->harm) {
+static enum inject_outcome apply(const struct softgpu_injection *rule, unsigned gpu) {
+    switch (rule->kind) {
     case SOFTGPU_FAULT:
         return fault(rule, gpu);
     case SOFTGPU_RESET:
@@ -99,18 +99,18 @@ static enum inject_outcome harm(const struct softgpu_injection *rule, unsigned g
 bool inject_notice_resets(void) {
     bool has_news = false;
     for (unsigned gpu = 0; gpu < card_shape.gpus; gpu++) {
-        enum softgpu_place place = ledger_reset_place(gpu);
-        if (place == SOFTGPU_NOWHERE || was_reset[gpu])
+        enum softgpu_inject_point point = ledger_reset_point(gpu);
+        if (point == SOFTGPU_NOWHERE || was_reset[gpu])
             continue;
         has_news = was_reset[gpu] = true;
-        announce(SOFTGPU_RESET, place);
+        announce(SOFTGPU_RESET, point);
         health_reset(gpu);
     }
     return has_news;
 }
 
-enum inject_outcome inject_visit(enum softgpu_place place, unsigned gpu) {
-    ledger_note_visit(place);
+enum inject_outcome inject_visit(enum softgpu_inject_point point, unsigned gpu) {
+    ledger_note_visit(point);
     if (inject_notice_resets())
         return INJECT_EVICTION;
     if (health_of(gpu) == HEALTH_EVICTED)
@@ -119,8 +119,8 @@ enum inject_outcome inject_visit(enum softgpu_place place, unsigned gpu) {
         return health_of(gpu) == HEALTH_LOST ? INJECT_LOSS : INJECT_HANG;
     struct random random;
     for (struct injection *each = injections; each < injections + injection_count; each++)
-        if (each->rule.at == place && each->rule.harm != SOFTGPU_CORRUPT && strikes(each, &random))
-            return harm(&each->rule, gpu);
+        if (each->rule.at == point && each->rule.kind != SOFTGPU_CORRUPT && fires(each, &random))
+            return apply(&each->rule, gpu);
     return INJECT_NOTHING;
 }
 
@@ -131,19 +131,19 @@ enum inject_outcome inject_driver_call(unsigned type, unsigned number) {
         ledger_note_visit(SOFTGPU_DRIVER);
     for (struct injection *each = injections; call && each < injections + injection_count; each++) {
         bool is_meant = each->rule.call ? each->rule.call == call : !call->depends_on_timing;
-        if (each->rule.at != SOFTGPU_DRIVER || !is_meant || !strikes(each, &random))
+        if (each->rule.at != SOFTGPU_DRIVER || !is_meant || !fires(each, &random))
             continue;
-        if (each->strikes == 1)
+        if (each->times_fired == 1)
             report_line("softgpu: that is the driver call '%s'", call->name);
-        return harm(&each->rule, 0);
+        return apply(&each->rule, 0);
     }
     return INJECT_NOTHING;
 }
 
-bool inject_corruption(enum softgpu_place place, uint64_t size, uint64_t *bit) {
+bool inject_corruption(enum softgpu_inject_point point, uint64_t size, uint64_t *bit) {
     struct random random;
     for (struct injection *each = injections; each < injections + injection_count; each++)
-        if (each->rule.at == place && each->rule.harm == SOFTGPU_CORRUPT && strikes(each, &random)) {
+        if (each->rule.at == point && each->rule.kind == SOFTGPU_CORRUPT && fires(each, &random)) {
             *bit = random_below(&random, 8 * size);
             return true;
         }

@@ -1,4 +1,5 @@
-/* Trouble on request: --inject. All but inject_configure need the lock. */
+/* Injects the failures that --inject asks for. A point is what its at= names. All but inject_configure need the lock.
+ */
 #pragma once
 
 #include "softgpu/settings.h"
@@ -6,7 +7,7 @@
 /* `list` is the text of each --inject, joined by ';'. */
 bool inject_configure(const char *list, uint64_t seed, struct error *error);
 
-/* What becomes of a step. */
+/* What an injection does to a step: a queue's creation, a kernel, a copy, an allocation or a driver call. */
 enum inject_outcome {
     INJECT_NOTHING,
     INJECT_REFUSAL,
@@ -16,10 +17,10 @@ enum inject_outcome {
     INJECT_EVICTION, /* ROCr has just been told of a fault or a reset */
 };
 
-/* Comes before each step at that place. */
-enum inject_outcome inject_visit(enum softgpu_place place, unsigned gpu);
+/* Call it before each step at that point. */
+enum inject_outcome inject_visit(enum softgpu_inject_point point, unsigned gpu);
 enum inject_outcome inject_driver_call(unsigned type, unsigned number);
-/* Comes after a step that wrote `size` bytes. If true, `bit` is the one among them to flip. */
-bool inject_corruption(enum softgpu_place place, uint64_t size, uint64_t *bit);
-/* Passes on a reset that struck in another process. True if there was one. */
+/* Call it after a step that wrote `size` bytes. If true, `bit` is the one among them to flip. */
+bool inject_corruption(enum softgpu_inject_point point, uint64_t size, uint64_t *bit);
+/* Tells this process's runtime of a reset that another process has injected. True if there was one. */
 bool inject_notice_resets(void);

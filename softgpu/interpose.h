@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -21,7 +22,16 @@
 /* The code that last opened /dev/kfd. The caller of ioctl may be another wrapper of it, as a worker has. */
 extern void *_Atomic interpose_kfd_opener;
 
-/* These three are libc's own, for calls that softgpu must not get back. */
-void *libc_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset);
-int libc_munmap(void *address, size_t size);
-int libc_fstat(int descriptor, struct stat *status);
+/* These three go straight to libc. softgpu uses them where its own wrappers must not get the call. */
+
+static inline void *libc_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
+    return INTERPOSE_NEXT(mmap)(address, size, protection, flags, descriptor, offset);
+}
+
+static inline int libc_munmap(void *address, size_t size) {
+    return INTERPOSE_NEXT(munmap)(address, size);
+}
+
+static inline int libc_fstat(int descriptor, struct stat *status) {
+    return INTERPOSE_NEXT(fstat)(descriptor, status);
+}

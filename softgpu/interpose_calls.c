@@ -51,10 +51,6 @@ int ioctl(int descriptor, unsigned long request, ...) {
     return devices_ioctl(device, request, argument);
 }
 
-void *libc_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
-    return INTERPOSE_NEXT(mmap)(address, size, protection, flags, descriptor, offset);
-}
-
 void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
     struct stat status;
     if (flags & MAP_ANONYMOUS && is_thunk(__builtin_return_address(0)))
@@ -67,16 +63,8 @@ void *mmap(void *address, size_t size, int protection, int flags, int descriptor
 }
 INTERPOSE_ALSO(mmap, mmap64);
 
-int libc_munmap(void *address, size_t size) {
-    return INTERPOSE_NEXT(munmap)(address, size);
-}
-
 int munmap(void *address, size_t size) {
     return is_thunk(__builtin_return_address(0)) ? addresses_unmap(address, size) : libc_munmap(address, size);
-}
-
-int libc_fstat(int descriptor, struct stat *status) {
-    return INTERPOSE_NEXT(fstat)(descriptor, status);
 }
 
 int fstat(int descriptor, struct stat *status) {

@@ -17,7 +17,7 @@
 
 enum { MAX_LISTINGS = 16 };
 
-/* The path among softgpu's files, or null if it is none of softgpu's business. */
+/* The path among softgpu's files, or null if the path is not one of them. */
 static const char *our_path(const char *given) {
     static const char *const prefixes[] = {"/dev/kfd",           "/dev/dri",          "/dev/accel",
                                            "/sys/class/kfd",     "/sys/class/drm",    "/sys/devices/virtual/kfd",

@@ -18,7 +18,7 @@ struct kernel_launch {
 struct kernel {
     const char *name;
     unsigned argument_count;
-    enum softgpu_place place;
+    enum softgpu_inject_point point;
     void (*run)(struct kernel_launch *launch);
 };
 

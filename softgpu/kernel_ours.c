@@ -12,7 +12,7 @@ struct pattern_work {
     struct kernel_verdict verdict;
 };
 
-/* One work-item would hide a launch that on hardware leaves bytes out. */
+/* softgpu does all the work as one work-item, which would hide a wrong grid. So the grid is checked here. */
 static struct pattern_work begin(const struct kernel_launch *launch) {
     const uint64_t *grid = launch->grid;
     uint64_t items = launch->arguments[ITEMS].word;

@@ -6,8 +6,8 @@
 #include "softgpu/events.h"
 #include "softgpu/kfd_memory.h"
 #include "softgpu/ledger.h"
+#include "softgpu/page_table.h"
 #include "softgpu/queues.h"
-#include "softgpu/svm.h"
 
 #include <sys/param.h>
 

@@ -7,7 +7,6 @@
 #include "softgpu/dmabuf.h"
 #include "softgpu/page_table.h"
 #include "softgpu/report.h"
-#include "softgpu/svm.h"
 #include "softgpu/table.h"
 
 #include <errno.h>
@@ -17,7 +16,7 @@ struct handle {
     struct buffer *buffer;
     uint64_t address; /* 0 for VMM memory, which gets its addresses through DRM */
     uint64_t charge;  /* against `va` */
-    struct mapping *mappings[SOFTGPU_MAX_GPUS];
+    struct gpu_mapping *mappings[SOFTGPU_MAX_GPUS];
 };
 
 static struct table handles;
@@ -93,12 +92,12 @@ static int map_to(struct handle *handle, unsigned gpu) {
         return EINVAL;
     unsigned rights = facts->flags & KFD_MEMORY_WRITABLE ? RIGHT_TO_READ | RIGHT_TO_WRITE : RIGHT_TO_READ;
     handle->mappings[gpu] =
-        page_table_add((struct mapping){{handle->address, buffer->backing.size}, gpu, rights, buffer});
+        page_table_add((struct gpu_mapping){{handle->address, buffer->backing.size}, gpu, rights, buffer});
     return handle->mappings[gpu] ? 0 : EINVAL;
 }
 
 static int unmap_from(struct handle *handle, unsigned gpu) {
-    struct mapping *mapping = handle->mappings[gpu];
+    struct gpu_mapping *mapping = handle->mappings[gpu];
     if (!mapping)
         return EINVAL;
     if (mapping->queues)

@@ -23,7 +23,7 @@ struct ledger {
     _Atomic unsigned slots_used;
     struct reset {
         _Atomic uint64_t time;
-        _Atomic enum softgpu_place place;
+        _Atomic enum softgpu_inject_point point;
     } resets[SOFTGPU_MAX_GPUS];
     struct slot slots[SOFTGPU_MAX_PROCESSES];
 };
@@ -49,8 +49,8 @@ static void move_into(unsigned slot) {
     ledger->slots[own].last_address = 0;
     for (unsigned gpu = 0; gpu < SOFTGPU_MAX_GPUS; gpu++)
         ledger->slots[own].held[gpu] = 0;
-    for (unsigned place = 0; place < SOFTGPU_NOWHERE; place++)
-        ledger->slots[own].last_visit[place] = 0;
+    for (unsigned point = 0; point < SOFTGPU_NOWHERE; point++)
+        ledger->slots[own].last_visit[point] = 0;
     unsigned used = ledger->slots_used;
     while (used <= own && !atomic_compare_exchange_weak(&ledger->slots_used, &used, own + 1))
         ;
@@ -89,7 +89,7 @@ bool ledger_join(int descriptor, struct error *error) {
     return claim_slot(error);
 }
 
-/* Leaving out the dead costs a system call for each process. */
+/* To leave out the processes that have died costs a system call for each process. */
 static uint64_t total_held(unsigned gpu, bool with_the_dead) {
     uint64_t total = 0;
     for (unsigned slot = 0; slot < ledger->slots_used; slot++) {
@@ -125,15 +125,15 @@ unsigned ledger_live_processes(void) {
     return count;
 }
 
-void ledger_note_visit(enum softgpu_place place) {
+void ledger_note_visit(enum softgpu_inject_point point) {
     if (shared_file >= 0)
-        atomic_store_explicit(&ledger->slots[own].last_visit[place], clock_now(), memory_order_relaxed);
+        atomic_store_explicit(&ledger->slots[own].last_visit[point], clock_now(), memory_order_relaxed);
 }
 
-bool ledger_neighbour_was_at(enum softgpu_place place) {
+bool ledger_neighbour_was_at(enum softgpu_inject_point point) {
     uint64_t now = clock_now();
     for (unsigned slot = 0; slot < ledger->slots_used; slot++)
-        if (slot != own && ledger->slots[slot].last_visit[place] + A_MOMENT > now)
+        if (slot != own && ledger->slots[slot].last_visit[point] + A_MOMENT > now)
             return true;
     return false;
 }
@@ -152,11 +152,11 @@ uint64_t ledger_neighbours_address(void) {
     return found;
 }
 
-void ledger_reset(unsigned gpu, enum softgpu_place place) {
-    ledger->resets[gpu].place = place;
+void ledger_reset(unsigned gpu, enum softgpu_inject_point point) {
+    ledger->resets[gpu].point = point;
     ledger->resets[gpu].time = clock_now();
 }
 
-enum softgpu_place ledger_reset_place(unsigned gpu) {
-    return ledger->resets[gpu].time > joined_at ? ledger->resets[gpu].place : SOFTGPU_NOWHERE;
+enum softgpu_inject_point ledger_reset_point(unsigned gpu) {
+    return ledger->resets[gpu].time > joined_at ? ledger->resets[gpu].point : SOFTGPU_NOWHERE;
 }

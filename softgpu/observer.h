@@ -1,4 +1,4 @@
-/* The view from beneath HIP, which gives a worker oracles that hardware can't.
+/* Shows a worker what HIP has asked of ROCr and the driver, so that its oracles can check more than on hardware.
  * softgpu exports SOFTGPU_OBSERVER_SYMBOL as a `const struct softgpu_observer`. All of it is thread-safe. */
 #pragma once
 
@@ -13,7 +13,7 @@ struct softgpu_activity {
         *refused_call; /* the first hsa_amd_vmem_* call that ROCr turned down by a rule, or null; static storage */
     uint32_t refused_status;
     bool out_of_resources;   /* memory, addresses or a queue were refused: over the budget, or an injected failure */
-    bool injected;           /* it was the latter */
+    bool injected;           /* that failure was injected */
     uint64_t created_handle; /* a serial number for the last from hsa_amd_vmem_handle_create, or 0; never reused */
 };
 
@@ -28,7 +28,7 @@ struct softgpu_census {
 };
 
 struct softgpu_observer {
-    /* Around each call of HIP's. The second gives the calling thread's activity since the first. */
+    /* Call these around each call of HIP's. The second gives the calling thread's activity since the first. */
     void (*begin_call)(bool is_of_vmm);
     struct softgpu_activity (*end_call)(void);
     /* It first waits for the handlers of finished work, in which HIP lets go of things. */

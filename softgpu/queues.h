@@ -10,13 +10,13 @@ struct queue {
     struct engine engine;
     bool is_sdma, is_paused;
     bool is_running;   /* a thread is in one of its packets, and may have let go of the lock */
-    bool is_destroyed; /* meanwhile, so that thread must free it */
+    bool is_destroyed; /* it was destroyed while running, so the running thread must free it */
     _Atomic uint64_t *doorbell;
     uint64_t ring, ring_size, read_pointer, write_pointer, save_area; /* GPU addresses, but for the size */
     uint64_t read,
         limit; /* the next packet, and the write pointer as last read: in packets for AQL, in bytes for SDMA */
     uint64_t packet_began, busy_until; /* times, or 0 */
-    struct mapping *buffers[QUEUE_BUFFERS];
+    struct gpu_mapping *buffers[QUEUE_BUFFERS];
 };
 
 int queues_create(struct kfd_create_queue *request);

@@ -2,6 +2,7 @@
 #include "softgpu/rocr.h"
 
 #include "lib/base/clock.h"
+#include "lib/ipc/redirect.h"
 #include "softgpu/activity.h"
 #include "softgpu/card.h"
 #include "softgpu/devices.h"
@@ -13,8 +14,6 @@
 
 #include <dlfcn.h>
 #include <sys/param.h>
-
-#define ROCR_LIBRARY "libhsa-runtime64.so.1"
 
 /* For ROCr's own thread to report a fault or a reset, and to end the process. */
 #define TIME_TO_ABORT (10 * SECOND)
@@ -65,12 +64,12 @@ bool rocr_find_gpu_of_pool(uint64_t pool, unsigned *gpu) {
     return search.agent && rocr_find_gpu(search.agent, gpu);
 }
 
-/* After a fault the call stays in flight until ROCr has had its say, so that each hit looks the same. */
-uint32_t rocr_admit(enum softgpu_place place, unsigned gpu) {
+/* After a fault the call stays in flight until ROCr has reported the fault, so that each hit looks the same. */
+uint32_t rocr_admit(enum softgpu_inject_point point, unsigned gpu) {
     if (!devices_are_open)
         return ROCR_SUCCESS;
     threads_lock();
-    enum inject_outcome outcome = inject_visit(place, gpu);
+    enum inject_outcome outcome = inject_visit(point, gpu);
     threads_unlock();
     if (outcome == INJECT_HANG)
         threads_hang();

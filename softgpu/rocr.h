@@ -1,5 +1,5 @@
-/* softgpu stands between HIP and a few of ROCr's functions, and passes each call on. That gives the oracles their view,
- * and an injection its place inside a call of HIP's: ROCr serves most allocations without the driver.
+/* softgpu stands between HIP and a few of ROCr's functions, and passes each call on. It records the calls for the
+ * observer, and injects failures here, since ROCr serves most allocations without calling the driver.
  * ROCr's objects are all one 64-bit handle, and a test holds these constants against its headers. */
 #pragma once
 
@@ -33,8 +33,8 @@ void *rocr_find(const char *name);
 bool rocr_find_gpu(uint64_t agent, unsigned *gpu);
 bool rocr_find_gpu_of_pool(uint64_t pool, unsigned *gpu);
 
-/* Comes before a call at that place, without the lock. Any status but success is the call's answer. */
-uint32_t rocr_admit(enum softgpu_place place, unsigned gpu);
+/* Call it before ROCr's function, without the lock. If it returns a failure, return that in place of calling ROCr. */
+uint32_t rocr_admit(enum softgpu_inject_point point, unsigned gpu);
 /* Notes a shortage where ROCr itself turns down an allocation that is larger than the memory. Yields the status. */
 uint32_t rocr_note_allocation(uint32_t status);
 

@@ -96,7 +96,7 @@ uint32_t hsa_amd_vmem_import_shareable_handle(int descriptor, uint64_t *handle) 
     return activity_judge(__func__, status);
 }
 
-/* HIP may map on a thread of its own, so a mapping is whose its reservation is. */
+/* HIP may map on a thread of its own, so a mapping counts as HIP's own if its reservation does. */
 uint32_t hsa_amd_vmem_map(uint64_t address, uint64_t size, uint64_t offset, uint64_t handle, uint64_t flags) {
     dmabuf_allow_placeholder();
     uint32_t status = ROCR(hsa_amd_vmem_map)(address, size, offset, handle, flags);

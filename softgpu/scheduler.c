@@ -8,9 +8,9 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 
-#define SHORTEST_NAP (400 * MICROSECOND)
-#define LONGEST_NAP (10 * MILLISECOND)
-#define LONGEST_WAITERS_NAP MILLISECOND
+#define SHORTEST_SLEEP (400 * MICROSECOND)
+#define LONGEST_SLEEP (10 * MILLISECOND)
+#define LONGEST_WAITERS_SLEEP MILLISECOND
 
 static struct threads_event work_expected, work_done;
 static _Atomic uint64_t last_activity, poller_wakes_at;
@@ -26,10 +26,10 @@ static bool run_round(uint64_t *due) {
     return has_moved;
 }
 
-/* A nap is a fraction of the idle time, and so is the delay that it adds. */
+/* A thread sleeps for a quarter of the time that it has been idle, so polling adds only that share of delay. */
 static uint64_t next_look(uint64_t now, uint64_t idle_since, uint64_t shortest, uint64_t longest, uint64_t due) {
-    uint64_t nap = MIN(shortest + (now - MIN(now, idle_since)) / 4, longest);
-    return MAX(now, MIN(now + nap, due));
+    uint64_t length = MIN(shortest + (now - MIN(now, idle_since)) / 4, longest);
+    return MAX(now, MIN(now + length, due));
 }
 
 static void *poll_queues(void *unused) {
@@ -46,7 +46,7 @@ static void *poll_queues(void *unused) {
         uint64_t now = clock_now();
         if (has_moved)
             last_activity = now;
-        uint64_t until = next_look(now, last_activity, SHORTEST_NAP, LONGEST_NAP, due);
+        uint64_t until = next_look(now, last_activity, SHORTEST_SLEEP, LONGEST_SLEEP, due);
         poller_wakes_at = until;
         threads_sleep(&work_expected, epoch, until - now);
     }
@@ -62,7 +62,7 @@ void scheduler_start(void) {
 void scheduler_expect_work(void) {
     uint64_t now = clock_now();
     last_activity = now;
-    if (poller_wakes_at > now + 2 * SHORTEST_NAP) {
+    if (poller_wakes_at > now + 2 * SHORTEST_SLEEP) {
         poller_wakes_at = 0;
         threads_wake(&work_expected);
     }
@@ -78,7 +78,7 @@ void scheduler_wait(bool (*is_over)(const void *context), const void *context, u
         start = start ? start : now;
         if (now - start >= patience)
             break;
-        uint64_t until = next_look(now, start, MICROSECOND, LONGEST_WAITERS_NAP, due);
+        uint64_t until = next_look(now, start, MICROSECOND, LONGEST_WAITERS_SLEEP, due);
         threads_sleep(&work_done, epoch, MIN(until - now, patience - (now - start)));
     }
     scheduler_expect_work();

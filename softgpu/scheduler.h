@@ -1,6 +1,6 @@
-/* Who runs the queues' packets, and when. A doorbell is a plain store to memory, so one thread polls for it, with naps
- * that grow while nothing happens. A thread that would only wait for the GPU does the GPU's work instead.
- * Call these without the lock. */
+/* Who runs the queues' packets, and when. A doorbell is a plain store to memory, so one thread polls for it, with
+ * sleeps that grow while nothing happens. A thread that would only wait for the GPU does the GPU's work instead. Call
+ * these without the lock. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 
 /* Starts the polling thread, unless it runs. */
 void scheduler_start(void);
-/* Work may come soon, so the naps become short again. */
+/* Work may come soon, so the polling thread's sleeps become short again. */
 void scheduler_expect_work(void);
 /* Runs packets until `is_over`. While none can go ahead it sleeps, but only for `patience` nanoseconds from the start.
  */

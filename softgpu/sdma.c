@@ -62,7 +62,7 @@ static void copy(struct engine *engine, struct engine_box box) {
     engine_finish(engine, SOFTGPU_COPY);
 }
 
-/* Without its top bit it is of a register, which is how the HDP is flushed. */
+/* A poll packet without its top bit polls a register, which is how ROCr flushes the host data path. */
 static bool poll_is_over(struct engine *engine, const uint32_t *packet) {
     if (!bits(packet[0], 31, 1))
         return true;

@@ -9,9 +9,9 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const harms[] = {"fault", "corrupt", "hang", "fail", "reset", "exception", NULL};
-static const char *const places[] = {"queue-create", "dispatch", "copy", "alloc", "host-alloc", "driver", NULL};
-static const char *const sequels[] = {"abort", "error", "hang", NULL};
+static const char *const kind_names[] = {"fault", "corrupt", "hang", "fail", "reset", "exception", NULL};
+static const char *const point_names[] = {"queue-create", "dispatch", "copy", "alloc", "host-alloc", "driver", NULL};
+static const char *const after_fault_names[] = {"abort", "error", "hang", NULL};
 
 static const struct softgpu_call calls[] = {
     {"version", KFD_IOCTL_TYPE, KFD_GET_VERSION},
@@ -63,12 +63,12 @@ const struct softgpu_call *softgpu_find_call(unsigned type, unsigned number) {
     return NULL;
 }
 
-const char *softgpu_harm_name(enum softgpu_harm harm) {
-    return harms[harm];
+const char *softgpu_inject_kind_name(enum softgpu_inject_kind kind) {
+    return kind_names[kind];
 }
 
-const char *softgpu_place_name(enum softgpu_place place) {
-    return place == SOFTGPU_NOWHERE ? "nowhere" : places[place];
+const char *softgpu_inject_point_name(enum softgpu_inject_point point) {
+    return point == SOFTGPU_NOWHERE ? "nowhere" : point_names[point];
 }
 
 static bool parse_choice(const char *word, const char *const *names, unsigned *index, struct error *error) {
@@ -165,8 +165,8 @@ static bool read_isa(const char *word, void *field, struct error *error) {
     return true;
 }
 
-static bool read_place(const char *word, void *field, struct error *error) {
-    return parse_choice(word, places, field, error);
+static bool read_point(const char *word, void *field, struct error *error) {
+    return parse_choice(word, point_names, field, error);
 }
 
 static bool read_call(const char *word, void *field, struct error *error) {
@@ -180,8 +180,8 @@ static bool read_call(const char *word, void *field, struct error *error) {
     return true;
 }
 
-static bool read_sequel(const char *word, void *field, struct error *error) {
-    return parse_choice(word, sequels, field, error);
+static bool read_after_fault(const char *word, void *field, struct error *error) {
+    return parse_choice(word, after_fault_names, field, error);
 }
 
 static bool read_address(const char *word, void *field, struct error *error) {
@@ -227,13 +227,13 @@ static const struct key shape_keys[MAX_KEYS + 1] = {
 };
 
 static const struct key injection_keys[MAX_KEYS + 1] = {
-    {"at", read_place, offsetof(struct softgpu_injection, at)},
+    {"at", read_point, offsetof(struct softgpu_injection, at)},
     {"rate", read_rate, offsetof(struct softgpu_injection, rate)},
     {"min-procs", read_processes, offsetof(struct softgpu_injection, min_processes)},
     {"after", read_visits, offsetof(struct softgpu_injection, after)},
     {"times", read_visits, offsetof(struct softgpu_injection, times)},
-    {"while", read_place, offsetof(struct softgpu_injection, neighbour_at)},
-    {"then", read_sequel, offsetof(struct softgpu_injection, then)},
+    {"while", read_point, offsetof(struct softgpu_injection, neighbour_at)},
+    {"then", read_after_fault, offsetof(struct softgpu_injection, then)},
     {"address", read_address, offsetof(struct softgpu_injection, address)},
     {"call", read_call, offsetof(struct softgpu_injection, call)},
 };
@@ -295,8 +295,8 @@ bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct
     return read;
 }
 
-/* Stands in `then` until the text gives one. */
-#define NO_SEQUEL ((enum softgpu_sequel)COUNT_OF(sequels))
+/* `then` holds this until the text gives it a value. */
+#define THEN_NOT_GIVEN ((enum softgpu_after_fault)COUNT_OF(after_fault_names))
 
 static bool makes_sense(const struct softgpu_injection *injection, struct error *error) {
     bool moves_data = injection->at == SOFTGPU_DISPATCH || injection->at == SOFTGPU_COPY;
@@ -304,40 +304,42 @@ static bool makes_sense(const struct softgpu_injection *injection, struct error 
         return error_set(
             error,
             "no place is given: add at=queue-create, at=dispatch, at=copy, at=alloc, at=host-alloc or at=driver");
-    if (injection->harm == SOFTGPU_CORRUPT && !moves_data)
-        return error_set(error, "%s writes no data to corrupt: use at=dispatch or at=copy", places[injection->at]);
-    if (injection->harm == SOFTGPU_FAIL && moves_data)
+    if (injection->kind == SOFTGPU_CORRUPT && !moves_data)
+        return error_set(error, "%s writes no data to corrupt: use at=dispatch or at=copy", point_names[injection->at]);
+    if (injection->kind == SOFTGPU_FAIL && moves_data)
         return error_set(error,
                          "a queued %s has no status to fail with: use at=alloc or at=queue-create, or inject a fault",
-                         places[injection->at]);
-    if (injection->harm == SOFTGPU_EXCEPTION && injection->at != SOFTGPU_DISPATCH)
+                         point_names[injection->at]);
+    if (injection->kind == SOFTGPU_EXCEPTION && injection->at != SOFTGPU_DISPATCH)
         return error_set(error, "only a kernel can raise an exception: use at=dispatch");
-    if (injection->at == SOFTGPU_DRIVER && injection->harm != SOFTGPU_FAIL && injection->harm != SOFTGPU_HANG)
+    if (injection->at == SOFTGPU_DRIVER && injection->kind != SOFTGPU_FAIL && injection->kind != SOFTGPU_HANG)
         return error_set(error, "a driver call can only fail or hang: inject a %s at another place",
-                         harms[injection->harm]);
+                         kind_names[injection->kind]);
     if (injection->at != SOFTGPU_DRIVER && injection->call)
         return error_set(error, "call= names a call of the driver, so it goes only with at=driver");
-    if (injection->harm != SOFTGPU_FAULT && injection->then != NO_SEQUEL)
-        return error_set(error, "then= says what follows a fault, so it doesn't go with %s", harms[injection->harm]);
-    if (injection->harm != SOFTGPU_FAULT && injection->address != SOFTGPU_NO_ADDRESS)
-        return error_set(error, "address= says where a fault is, so it doesn't go with %s", harms[injection->harm]);
+    if (injection->kind != SOFTGPU_FAULT && injection->then != THEN_NOT_GIVEN)
+        return error_set(error, "then= says what follows a fault, so it doesn't go with %s",
+                         kind_names[injection->kind]);
+    if (injection->kind != SOFTGPU_FAULT && injection->address != SOFTGPU_NO_ADDRESS)
+        return error_set(error, "address= says where a fault is, so it doesn't go with %s",
+                         kind_names[injection->kind]);
     return true;
 }
 
 static bool read_injection(char *list, struct softgpu_injection *injection, struct error *error) {
-    unsigned harm = 0;
-    if (!parse_choice(tidy(strsep(&list, ",")), harms, &harm, error)) {
+    unsigned kind = 0;
+    if (!parse_choice(tidy(strsep(&list, ",")), kind_names, &kind, error)) {
         error_prefix(error, "the kind comes first, and ");
         return false;
     }
-    injection->harm = harm;
+    injection->kind = kind;
     return read_pairs(list, injection_keys, injection, error) && makes_sense(injection, error);
 }
 
 bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error) {
     *injection = (struct softgpu_injection){.at = SOFTGPU_NOWHERE,
                                             .neighbour_at = SOFTGPU_NOWHERE,
-                                            .then = NO_SEQUEL,
+                                            .then = THEN_NOT_GIVEN,
                                             .rate = 1,
                                             .min_processes = 1,
                                             .times = UINT64_MAX,
@@ -345,7 +347,7 @@ bool softgpu_parse_injection(const char *string, struct softgpu_injection *injec
     char *copy = memory_copy_string(string);
     bool read = read_injection(copy, injection, error);
     free(copy);
-    if (injection->then == NO_SEQUEL)
+    if (injection->then == THEN_NOT_GIVEN)
         injection->then = SOFTGPU_THEN_ABORT;
     return read;
 }

@@ -36,8 +36,15 @@ struct softgpu_shape {
     char isa[48];
 };
 
-enum softgpu_harm { SOFTGPU_FAULT, SOFTGPU_CORRUPT, SOFTGPU_HANG, SOFTGPU_FAIL, SOFTGPU_RESET, SOFTGPU_EXCEPTION };
-enum softgpu_place {
+enum softgpu_inject_kind {
+    SOFTGPU_FAULT,
+    SOFTGPU_CORRUPT,
+    SOFTGPU_HANG,
+    SOFTGPU_FAIL,
+    SOFTGPU_RESET,
+    SOFTGPU_EXCEPTION
+};
+enum softgpu_inject_point {
     SOFTGPU_QUEUE_CREATE,
     SOFTGPU_DISPATCH,
     SOFTGPU_COPY,
@@ -46,7 +53,7 @@ enum softgpu_place {
     SOFTGPU_DRIVER,
     SOFTGPU_NOWHERE
 };
-enum softgpu_sequel { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG };
+enum softgpu_after_fault { SOFTGPU_THEN_ABORT, SOFTGPU_THEN_ERROR, SOFTGPU_THEN_HANG };
 
 /* Above every address that a process can have, so by default an injected fault points at nothing. */
 #define SOFTGPU_NO_ADDRESS UINT64_C(0x7ffffffff000)
@@ -65,15 +72,15 @@ enum { SOFTGPU_MMAP_TYPE = 'm' };
 const struct softgpu_call *softgpu_find_call(unsigned type, unsigned number);
 
 struct softgpu_injection {
-    enum softgpu_harm harm;
-    enum softgpu_place at;
-    enum softgpu_place neighbour_at; /* while= */
-    enum softgpu_sequel then;
+    enum softgpu_inject_kind kind;
+    enum softgpu_inject_point at;
+    enum softgpu_inject_point neighbour_at; /* while= */
+    enum softgpu_after_fault then;
     const struct softgpu_call *call; /* null for any that doesn't depend on timing */
     double rate;
     unsigned min_processes;
     uint64_t address;      /* of a fault */
-    uint64_t after, times; /* the visits that it lets pass in each process, and how often it strikes there at most */
+    uint64_t after, times; /* the visits that it lets pass in each process, and how often it fires there at most */
 };
 
 /* An empty string gives the defaults. */
@@ -84,5 +91,5 @@ bool softgpu_parse_injection(const char *string, struct softgpu_injection *injec
 unsigned softgpu_target_version(const char *isa);
 
 /* As --inject spells them; static storage. */
-const char *softgpu_harm_name(enum softgpu_harm harm);
-const char *softgpu_place_name(enum softgpu_place place);
+const char *softgpu_inject_kind_name(enum softgpu_inject_kind kind);
+const char *softgpu_inject_point_name(enum softgpu_inject_point point);

@@ -28,7 +28,8 @@ static bool is_in_command(void) {
 
 /* Each of these reads one variable, which is "" when unset. */
 
-/* Processes that have one seed, or none, would all be struck at once. The first of a command leads its group. */
+/* If a command's processes had the same seed, an injection would fire in all of them at once. So each derives its own
+ * from its distance to the first, which leads the process group. */
 static bool read_seed(const char *text, struct error *error) {
     seed = (uint64_t)getpid();
     if (*text && !units_parse_count(text, 0, UINT64_MAX, &seed, error))

@@ -1,5 +1,5 @@
 /* Objects by number, as a driver hands them to a process. Numbers start at 1, and the lowest free one is used next.
- * The objects stay the caller's. All zeros is an empty table. */
+ * The caller owns the objects. All zeros is an empty table. */
 #pragma once
 
 #include "lib/base/memory.h"

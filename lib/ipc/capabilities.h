@@ -20,7 +20,7 @@ enum { CAPABILITY_DEVICES = 64 };
 
 struct capabilities {
     /* The runtime may crash in a step, so each is recorded as it passes: `step` is the one being tried, and
-     * SURVEY_STEPS at the end. A step that fails ends the survey, with `why_not` set. */
+     * CAPABILITY_STEPS at the end. A step that fails ends the probe, with `why_not` set. */
     enum capability_step step;
     char why_not[1024];
     int status; /* of the last call that failed, or 0 */
@@ -29,7 +29,7 @@ struct capabilities {
     int devices;
     int alike_devices;                  /* how many, from device 0 on, have its target: the kernel image serves those */
     struct runtime_device device;       /* device 0 */
-    char pci_address[32];               /* likewise; empty if the runtime doesn't say */
+    char pci_address[32];               /* of device 0; empty if the runtime doesn't say */
     uint64_t peers[CAPABILITY_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
     bool has_pools;
     char kernels_file[PATH_MAX]; /* compiled with hiprtc; empty where a prebuilt image serves */

@@ -46,11 +46,11 @@ struct fuzz_state {
     bool wants_breakpoints;
 
     _Atomic bool avoided[RULE_COUNT];                 /* calls under these rules are skipped */
-    _Atomic bool avoided_calls[RULE_COUNT][OP_COUNT]; /* and these, where a rule is for many calls */
+    _Atomic bool avoided_calls[RULE_COUNT][OP_COUNT]; /* for a rule of many calls, only these are */
     _Atomic uint64_t bans[FUZZ_BANS];                 /* hashes of inputs that have failed, each at its own remainder */
 
-    char feedback[160]; /* what is in use */
-    char failure[1024]; /* the last error of a target's own */
+    char feedback[160]; /* says which feedback is in use */
+    char failure[1024]; /* a target's last error that was no finding */
     _Atomic uint64_t programs, hit_count, sifted;
     _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
     _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;

@@ -15,7 +15,7 @@ struct launch {
     bool is_wrapped;
     uint64_t device, inode; /* of the command's file, by which it is told from its wrapper */
 
-    /* From the keeper, of the process that it started. */
+    /* From the subreaper, about the process that it started. */
     _Atomic int32_t first_pid;
     int32_t first_status;
     _Atomic bool first_has_ended;
@@ -27,10 +27,10 @@ struct launch {
     _Atomic bool has_exited;
     _Atomic uint64_t allocated_at; /* when AMD's driver last gave it, or a child, memory */
     _Atomic bool has_used_gpu;     /* it, or a child, has called a GPU driver */
-    int32_t crashed_pid;           /* whose the journal's report is: the command's, or a child's */
+    int32_t crashed_pid;           /* the process that the report is about: the command or a child */
 };
 
-/* Whether the keeper's status is that of the worker or command itself. */
+/* Whether the subreaper's status is that of the worker or command itself. */
 static inline bool launch_is_direct(const struct launch *launch) {
     return !launch->is_wrapped || launch->pid == launch->first_pid;
 }

@@ -17,7 +17,7 @@ struct map {
     struct map_extent extents[MAP_EXTENTS]; /* in order; any beyond these are left out */
 };
 
-/* Under another PID namespace's /proc, a child's number is some stranger's. */
+/* Under another PID namespace's /proc, a child's pid names some other process. */
 bool map_proc_has_our_numbers(void);
 /* `pid` is a child's, or 0 for this process. On failure the map stays as it was. */
 bool map_read(struct map *map, int pid);

@@ -2,6 +2,8 @@
  * its own search paths say. A process that asks for none of them loads nothing. Each variable holds a path. */
 #pragma once
 
+#define ROCR_LIBRARY "libhsa-runtime64.so.1"
+
 #define REDIRECT_LIBRARY "libhipshake-redirect.so"
 
 #define REDIRECT_HIP_VARIABLE "HIPSHAKE_LOAD_HIP"

@@ -1,4 +1,4 @@
-/* Lines that tell what befell a user's command beneath its runtime. They reach the supervisor through the journal,
+/* Lines about GPU faults, resets and injections in a user's command. They reach the supervisor through the journal,
  * since the command may hide its output, as ctest does. Any of the command's processes can add one. */
 #pragma once
 

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-/* The descriptor closes on exec, and is the caller's to close. Null on an error. */
+/* The descriptor closes on exec, and the caller owns it and the mapping. Null on an error. */
 void *shared_memory_create(const char *name, size_t size, int *descriptor, struct error *error);
-/* Maps it all, and closes the descriptor. */
+/* Maps the whole file, and closes the descriptor. The caller owns the mapping. Null on an error. */
 void *shared_memory_attach(int descriptor, size_t *size, struct error *error);

@@ -13,7 +13,7 @@ struct shortage {
     _Atomic bool is_allowed; /* its program has said `allow_oom` */
     _Atomic bool is_on_softgpu;
 
-    /* From stress/preload/refusals.c. A refusal is imposed unless the process may have brought it on itself. */
+    /* From stress/preload/refusals.c. A refusal is imposed if other processes must have caused it. */
     _Atomic uint64_t refusals, imposed;
     _Atomic uint64_t granted; /* bytes of device memory, with nothing taken off for what was freed */
 };

@@ -1,4 +1,5 @@
-/* Pattern tags: which write a word belongs to, and back again from a word that turned up in the wrong place. */
+/* Each write of test data has a tag, from which its bytes follow (see source.h). This makes the tags, and finds the
+ * write that a misplaced word came from. */
 #pragma once
 
 #include <stdbool.h>

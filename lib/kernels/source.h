@@ -20,7 +20,7 @@
 typedef unsigned long long __attribute__((may_alias)) kernel_word;
 
 /* Where a check leaves its result, in pinned host memory, which starts zeroed. Not every AMD system has atomics
- * across PCIe, so work-items race with plain stores: `actual` belongs to `bad` only if the seal fits. */
+ * across PCIe, so work-items race with plain stores: `actual` belongs to `bad` only if `seal` matches both. */
 struct kernel_verdict {
     kernel_word ran;    /* 1 once the kernel has started */
     kernel_word bad;    /* 0, or 1 + the pattern position of a word that differs */

@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 
 bool locate_has_gpu(enum backend backend) {
-    return backend == BACKEND_HIP ? file_exists("/dev/kfd") : backend == BACKEND_CUDA && file_exists("/dev/nvidiactl");
+    const char *device_file = backend_get(backend)->device_file;
+    return device_file && file_exists(device_file);
 }
 
 bool locate_backend(enum backend *backend, struct error *error) {
@@ -33,7 +34,7 @@ static const char *const *library_names(enum backend backend) {
     static const char *const hip[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so",
                                       NULL};
     static const char *const cuda[] = {"libcuda.so.1", NULL};
-    return backend == BACKEND_CUDA ? cuda : hip;
+    return backend_get(backend)->is_cuda ? cuda : hip;
 }
 
 static bool find_in_folder(enum backend backend, const char *folder, char path[PATH_MAX]) {
@@ -120,7 +121,8 @@ static bool find_in_our_cache(char path[PATH_MAX]) {
 /* A distribution's HIP 5 has no virtual memory management, so on `soft` it is the last resort. */
 static bool find_installed_rocm(enum backend backend, char path[PATH_MAX]) {
     return (find_in_loader_cache(backend, path) &&
-            (backend != BACKEND_SOFT || !text_starts_with(path, "/usr/lib") || !strstr(path, "/libamdhip64.so.5"))) ||
+            (backend_get(backend)->is_hardware || !text_starts_with(path, "/usr/lib") ||
+             !strstr(path, "/libamdhip64.so.5"))) ||
            find_under_prefix(backend, "/opt/rocm", path);
 }
 
@@ -130,18 +132,18 @@ static bool find_given(enum backend backend, const char *given, char path[PATH_M
         return error_set(
             error,
             "cannot find the runtime %s: %s. --runtime takes a %s, the folder that holds it, or a root file system",
-            given, strerror(errno), backend == BACKEND_CUDA ? "libcuda" : "libamdhip64");
+            given, strerror(errno), backend_get(backend)->library);
     return !S_ISDIR(status.st_mode) || find_under_prefix(backend, given, path) ||
            error_set(error,
                      "there is no %s in %s, its lib/ or, if it is a root file system, its library folders: give "
                      "--runtime the file itself",
-                     backend == BACKEND_CUDA ? "libcuda" : "libamdhip64", given);
+                     backend_get(backend)->library, given);
 }
 
 bool locate_runtime(enum backend backend, const char *given, char path[PATH_MAX], struct error *error) {
     if (given)
         return find_given(backend, given, path, error);
-    if (backend == BACKEND_CUDA)
+    if (backend_get(backend)->is_cuda)
         return find_in_library_path(backend, path) || find_in_loader_cache(backend, path) ||
                error_set(error, "cannot find libcuda.so.1: install NVIDIA's driver, or name the file with --runtime");
     if (find_under_prefix(backend, getenv("ROCM_PATH"), path) || find_in_library_path(backend, path) ||

@@ -19,7 +19,7 @@ static bool has_entry(const char *folder, const char *name) {
     return lstat(path, &status) == 0;
 }
 
-/* A root's usr/ has a lib64/ with the loader too, but no usr/ of its own. */
+/* The loader alone doesn't mark a root, since a root's usr/ holds it too. So the folder must also have a usr/. */
 static bool is_root(const char *folder) {
     return has_entry(folder, "usr") &&
            (has_entry(folder, "lib64/" ROOT_LOADER) || has_entry(folder, "usr/lib64/" ROOT_LOADER));

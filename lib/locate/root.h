@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 struct root_folders {
-    ARRAY(char *) paths; /* resolved; owned until root_folders_free */
+    ARRAY(char *) paths; /* with links resolved; root_folders_free frees them */
 };
 
 /* The root that `path` is, or lies in. `path` is resolved already. This machine's own file system is no root. */

@@ -61,7 +61,8 @@ static bool is_part_of_rocm(const char *name) {
     return false;
 }
 
-/* Of a library that both have, only the newer copy serves the programs of both. A file's real name has its version. */
+/* If both the root and this machine have a library, only the newer copy serves the programs of both. The name that a
+ * library's links lead to holds its version. */
 static bool is_wanted(const struct plan *plan, const char *name, const char *target) {
     char own[PATH_MAX];
     if (plan->is_newer || strcmp(name, ROOT_LOADER) == 0)

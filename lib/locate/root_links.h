@@ -7,6 +7,6 @@
 
 /* Fills in `root` for the runtime's library, and leaves it empty if that lies in no root. */
 bool root_links_make(const char *library, const char *helpers, struct root_links *root, struct error *error);
-/* In a child, before its exec and after any other change to LD_AUDIT. If the exec is of a wrapper, which is to keep
- * this machine's libraries, `first` is the program that it will start. Otherwise it is null. */
+/* Call it in a child, before its exec and after any other change to LD_AUDIT. If the exec is of a wrapper, which is to
+ * keep this machine's libraries, `first` is the program that it will start. Otherwise it is null. */
 void root_links_export(const struct root_links *root, const char *first);

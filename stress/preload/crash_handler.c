@@ -19,7 +19,7 @@
 static struct journal *journal;
 static _Atomic pid_t dying; /* this process, once it has had a fatal signal */
 
-/* Without the hold, the process would be dead by now. */
+/* While a crash is being reported, other threads must not end the process. Without this library it would be dead. */
 static void yield_to_crash(void) {
     while (dying == getpid())
         pause();
@@ -52,10 +52,10 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
     signal(number, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     raise(number);
-    dying = 0; /* the first process of a PID namespace outlives that */
+    dying = 0; /* the first process of a PID namespace survives that signal */
 }
 
-/* Each process of the command may tell of the same injection. */
+/* Several processes of the command may relay the same line, for the same injection. */
 void hipshake_relay(const char *line) {
     if (!journal)
         return;
@@ -79,7 +79,7 @@ static void note_exit(int status, void *unused) {
     journal->launch.has_exited = true;
 }
 
-/* Shells leave this way. */
+/* Shells end with _exit, which runs no exit handler. */
 void _exit(int status) { /* NOLINT(bugprone-reserved-identifier) */
     note_exit(status, NULL);
     for (;;)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
-/* The ids of the events through which the driver tells of each. */
+/* The ids of the events through which the driver reports a fault and a reset. */
 static _Atomic uint32_t fault_event = UINT32_MAX, reset_event = UINT32_MAX;
 
 /* Node 0 is a CPU, and stands here for a GPU that isn't listed. */
@@ -36,7 +36,7 @@ static const char *reason_for(const struct kfd_memory_exception *fault) {
     return fault->failure.NoExecute ? "Execute access to a page marked NX" : "Unknown";
 }
 
-/* In ROCr's words, so that the finding has the same id as where the output is seen. */
+/* The line is worded as ROCr's, so that the finding has the same id as when ROCr's own output is seen. */
 static void relay_event(const struct kfd_awaited_event *event) {
     const struct kfd_memory_exception *fault = &event->details.memory;
     const struct kfd_hw_exception *reset = &event->details.hardware;

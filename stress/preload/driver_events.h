@@ -1,5 +1,5 @@
 /* Notices when the driver tells a command's runtime of a GPU fault or reset, and relays that to the supervisor. */
 #pragma once
 
-/* For each ioctl that has succeeded. */
+/* Call it for each ioctl that has succeeded. */
 void driver_events_watch(unsigned long request, const void *argument);

@@ -1,4 +1,5 @@
-/* It does without libc. An audit library gets a second copy of that, which valgrind takes for the program's. */
+/* The audit library that lib/ipc/redirect.h describes. It uses no libc, since an audit library gets a second copy of
+ * libc, which valgrind mistakes for the program's. */
 #include "lib/ipc/redirect.h"
 
 #include "softgpu/comgr_loader.h"

@@ -20,9 +20,10 @@ void refusals_watch(struct journal *journal, bool is_command) {
     watched = journal;
 }
 
-/* Only a process that asks for over half of the card can be said to have filled it. A worker means to only after
- * `allow_oom`. On softgpu, whose oracles can judge what follows, such a worker is out for any refusal at all. Some
- * releases ask for host memory to reserve addresses, of which it may want more than there are. */
+/* A refusal is imposed if other processes must have caused it. It isn't if this process has asked for over half of the
+ * card. A worker does that on purpose only after `allow_oom`, and two more kinds of refusal are then its own doing: any
+ * on softgpu, whose oracles can judge what follows; and one of host memory, which some releases allocate to reserve
+ * addresses. */
 static bool is_imposed(uint64_t size, bool is_of_host) {
     const struct shortage *shortage = &watched->shortage;
     uint64_t half = shortage->device_memory ? shortage->device_memory / 2 : UINT64_MAX;

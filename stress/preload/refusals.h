@@ -4,5 +4,5 @@
 
 #include "lib/ipc/journal.h"
 
-/* From here on. The journal must last as long as the process. */
+/* Starts to note them. The journal must last as long as the process. */
 void refusals_watch(struct journal *journal, bool is_command);

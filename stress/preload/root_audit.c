@@ -1,4 +1,6 @@
-/* A libc works only with its own loader, and the kernel always starts the one that the program names. That loader runs
+/* The audit library that lib/ipc/root_audit.h describes.
+ *
+ * A libc works only with its own loader, and the kernel always starts the one that the program names. That loader runs
  * this library's constructor before it has loaded anything else. The constructor maps the root's loader as the kernel
  * would have, and jumps to it with the process's first stack. The root's loader then loads a second copy of this
  * library, which leads it to the root's libraries.
@@ -176,7 +178,8 @@ static void start_loader(long file, const union first_page *page, char **argumen
 
 /* glibc gives a constructor what it gives to main. A loader that is run as a command, as ldd does, has no base. */
 __attribute__((constructor)) static void enter_root(int count, char **arguments, char **variables) {
-    static const char complaint[] = "hipshake: cannot start the root's loader, so this process keeps this machine's\n";
+    static const char complaint[] =
+        "hipshake: cannot start the root's loader, so this process uses the host's loader\n";
     static union first_page page;
     (void)count;
     const char *folder = find_value(variables, ROOT_LIBRARIES_VARIABLE);

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "lib/base/error.h"
+#include "lib/ipc/redirect.h"
 
 #include <limits.h>
-
-#define ROCR_LIBRARY "libhsa-runtime64.so.1"
 
 /* Loads the library of that name beside HIP, or else the one that the loader finds. Null if that fails. */
 void *companions_open(const char *hip_library, const char *name);

@@ -3,7 +3,7 @@ set disable-randomization off
 set detach-on-fork off
 set schedule-multiple on
 run
-# gdb also stops, with no thread, when a child exits: the survey's worker does.
+# gdb also stops, with no thread, when a child exits: the worker that probes the runtime does.
 while $_thread == 0
   inferior 1
   continue

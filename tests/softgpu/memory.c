@@ -1,4 +1,4 @@
-/* Memory, addresses and the observer, beneath ROCr. */
+/* Memory, addresses and the observer, tested through ROCr without HIP. */
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "tests/softgpu/gpu.h"

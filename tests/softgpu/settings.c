@@ -48,7 +48,7 @@ TEST(a_bad_shape_is_told_what_is_allowed) {
     }
 }
 
-TEST(an_injection_strikes_every_time_and_aborts_by_default) {
+TEST(an_injection_fires_every_time_and_aborts_by_default) {
     struct softgpu_injection injection;
     assert_true(softgpu_parse_injection("fault,at=copy", &injection, &error));
     assert_true(injection.rate == 1);
@@ -60,7 +60,7 @@ TEST(an_injection_reads_every_key) {
     struct softgpu_injection injection;
     assert_true(softgpu_parse_injection("Fault, at=queue-create, rate=25 %, min-procs=3, while=alloc, then=hang",
                                         &injection, &error));
-    assert_int_equal(injection.harm, SOFTGPU_FAULT);
+    assert_int_equal(injection.kind, SOFTGPU_FAULT);
     assert_int_equal(injection.at, SOFTGPU_QUEUE_CREATE);
     assert_true(injection.rate == 0.25);
     assert_int_equal(injection.min_processes, 3);
@@ -118,7 +118,7 @@ int main(void) {
         cmocka_unit_test(an_empty_shape_gives_the_defaults),
         cmocka_unit_test(a_shape_reads_in_any_case_and_spacing),
         cmocka_unit_test(a_bad_shape_is_told_what_is_allowed),
-        cmocka_unit_test(an_injection_strikes_every_time_and_aborts_by_default),
+        cmocka_unit_test(an_injection_fires_every_time_and_aborts_by_default),
         cmocka_unit_test(an_injection_reads_every_key),
         cmocka_unit_test(a_senseless_injection_is_told_why),
         cmocka_unit_test(a_bad_variable_is_named),

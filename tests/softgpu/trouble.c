@@ -32,7 +32,7 @@ static void create_queue(void) {
     print_error("the call returned\n");
 }
 
-TEST(a_fault_at_queue_creation_strikes_inside_the_call) {
+TEST(a_fault_at_queue_creation_fires_inside_the_call) {
     struct rig_child child = rig_run(create_queue, (struct rig_settings){.inject = "fault,at=queue-create"}, ABORTED);
     assert_true(
         text_starts_with(child.log, SOFTGPU_INJECTED_LINE "fault at queue-create\nMemory access fault by GPU node-1"));
@@ -56,7 +56,7 @@ SCENARIO(after_a_fault_with_then_hang_the_work_never_completes, .inject = "fault
     assert_false(gpu_finishes_soon(done));
 }
 
-SCENARIO(a_hang_stops_only_the_step_that_it_strikes, .inject = "hang,at=dispatch") {
+SCENARIO(a_hang_stops_only_the_step_that_it_hits, .inject = "hang,at=dispatch") {
     unsigned char *memory = gpu_allocate(1, 2);
     struct gpu_launch fill = gpu_fill(memory, 1);
     hsa_signal_t done = gpu_start_kernel(gpu_queue(), &fill);
@@ -101,7 +101,7 @@ SCENARIO(an_injected_failure_looks_like_exhaustion, .inject = "fail,at=alloc") {
     assert_true(activity.out_of_resources && activity.injected && !activity.refused_call);
 }
 
-SCENARIO(a_named_driver_call_is_refused_beneath_rocr, .inject = "fail,at=driver,call=gem-va,after=1,times=1") {
+SCENARIO(a_named_driver_call_is_refused_to_rocr, .inject = "fail,at=driver,call=gem-va,after=1,times=1") {
     gpu_map(gpu_create(PAGE), PAGE);
     unsigned char *address = gpu_reserve(PAGE);
     hsa_amd_memory_access_desc_t grant = {HSA_ACCESS_PERMISSION_RW, gpu_agent(1)};
@@ -149,7 +149,7 @@ static struct rig_child draws(const char *seed) {
     return rig_run(print_draws, (struct rig_settings){.inject = "fail,at=alloc,rate=0.5", .seed = seed}, 0);
 }
 
-TEST(the_seed_decides_which_visits_are_struck) {
+TEST(the_seed_decides_which_visits_fire) {
     assert_string_equal(draws("7").log, draws("7").log);
     assert_string_not_equal(draws("7").log, draws("8").log);
 }
@@ -215,12 +215,12 @@ TEST(a_reset_reaches_every_process_on_that_gpu) {
     assert_int_equal(pipe(ready), 0);
     struct rig_child neighbour = rig_start(hold_memory, (struct rig_settings){.shared = descriptor});
     assert_int_equal(read(ready[0], &(char){0}, 1), 1);
-    struct rig_child struck =
+    struct rig_child injected =
         rig_run(create_queue, (struct rig_settings){.inject = "reset,at=queue-create", .shared = descriptor}, ABORTED);
     rig_wait(&neighbour);
     assert_int_equal(neighbour.status, ABORTED);
     for (int i = 0; i < 2; i++) {
-        assert_contains(i ? neighbour.log : struck.log,
+        assert_contains(i ? neighbour.log : injected.log,
                         SOFTGPU_INJECTED_LINE "reset at queue-create\nHW Exception by GPU");
         close(ready[i]);
     }
@@ -255,17 +255,17 @@ TEST(while_needs_another_process_at_that_place_a_moment_ago) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_fault_at_queue_creation_strikes_inside_the_call),
+        cmocka_unit_test(a_fault_at_queue_creation_fires_inside_the_call),
         cmocka_unit_test(after_a_fault_with_then_error_the_device_is_lost_but_nothing_hangs),
         cmocka_unit_test(after_a_fault_with_then_hang_the_work_never_completes),
-        cmocka_unit_test(a_hang_stops_only_the_step_that_it_strikes),
+        cmocka_unit_test(a_hang_stops_only_the_step_that_it_hits),
         cmocka_unit_test(corruption_at_dispatch_flips_one_written_bit_and_spares_checks),
         cmocka_unit_test(corruption_at_copy_covers_the_engine_and_the_copy_kernels),
         cmocka_unit_test(an_injected_failure_looks_like_exhaustion),
-        cmocka_unit_test(a_named_driver_call_is_refused_beneath_rocr),
+        cmocka_unit_test(a_named_driver_call_is_refused_to_rocr),
         cmocka_unit_test(an_exception_is_an_error_of_its_queue),
         cmocka_unit_test(retries_with_a_smaller_queue_share_one_draw),
-        cmocka_unit_test(the_seed_decides_which_visits_are_struck),
+        cmocka_unit_test(the_seed_decides_which_visits_fire),
         cmocka_unit_test(the_budget_is_shared_and_a_killed_process_gives_its_share_back),
         cmocka_unit_test(a_reset_reaches_every_process_on_that_gpu),
         cmocka_unit_test(min_procs_counts_live_processes),
