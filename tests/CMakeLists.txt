@@ -24,6 +24,7 @@ function(script_test name label script)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300)
 endfunction()
 
+script_test(released hip released/released.sh)
 script_test(structure unit structure.sh)
 
 foreach(folder base kernels program journal runtime softgpu collector log report triage search emit bundle cli install pinned bench)
