@@ -111,7 +111,7 @@ TEST(files_round_trip_within_their_limit) {
     text_free(&text);
 }
 
-TEST(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays) {
+TEST(a_scratch_folder_is_removed_when_its_process_is_killed_and_a_live_one_stays) {
     char folder[] = "base-XXXXXX";
     char live[PATH_MAX], dead[PATH_MAX] = "", stale[PATH_MAX];
     int ends[2];
@@ -133,7 +133,7 @@ TEST(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays) {
         clock_sleep(MILLISECOND);
     assert_false(file_exists(dead));
 
-    /* As if its remover had been killed too. */
+    /* As if the process that removes the folder had been killed too. */
     TEXT_SET(stale, "%s/file", dead);
     assert_true(file_make_folder(stale, &error));
     TEXT_SET(stale, "%s/hipshake-stable", folder);
@@ -157,7 +157,7 @@ int main(void) {
         cmocka_unit_test(a_binary_file_is_refused_at_its_line),
         cmocka_unit_test(outside_text_cannot_drive_a_terminal),
         cmocka_unit_test(files_round_trip_within_their_limit),
-        cmocka_unit_test(a_scratch_folder_goes_when_its_maker_is_killed_and_a_live_one_stays),
+        cmocka_unit_test(a_scratch_folder_is_removed_when_its_process_is_killed_and_a_live_one_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

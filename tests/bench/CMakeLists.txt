@@ -2,7 +2,7 @@ add_executable(hipshake-bare speed/bare.c speed/loops.c)
 target_link_libraries(hipshake-bare PRIVATE runtime)
 set_target_properties(hipshake-bare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
 
-# It finds the helpers beside itself, as the command does.
+# hipshake-speed finds the helpers beside itself, as the command does.
 add_executable(hipshake-speed speed/loops.c speed/main.c)
 target_link_libraries(hipshake-speed PRIVATE supervisor)
 set_target_properties(hipshake-speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

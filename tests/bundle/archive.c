@@ -72,7 +72,7 @@ static bool unpack_entries(const struct entry *entries, size_t count) {
     return unpack(packed.length);
 }
 
-TEST(every_cut_is_refused) {
+TEST(a_truncated_bundle_is_refused_at_every_length) {
     pack("hello\n");
     assert_true(unpack(packed.length));
     assert_string_equal(bundle_find(&bundle, "a.txt")->bytes, "hello\n");
@@ -97,7 +97,7 @@ TEST(a_changed_byte_is_refused_or_changes_nothing) {
     assert_true(refused > packed.length - 20);
 }
 
-TEST(its_headers_name_no_owner) {
+TEST(a_bundles_headers_name_no_owner) {
     struct archive_entry *entry;
     struct archive *archive = archive_read_new();
     unsigned count = 0;
@@ -114,7 +114,7 @@ TEST(its_headers_name_no_owner) {
     archive_read_free(archive);
 }
 
-TEST(it_may_be_packed_again_by_another_program) {
+TEST(a_bundle_may_be_packed_again_by_another_program) {
     static const struct entry entries[] = {{"./", "", AE_IFDIR},
                                            {"./x/", "", AE_IFDIR},
                                            {"./x/a.txt", "hello\n"},
@@ -125,7 +125,7 @@ TEST(it_may_be_packed_again_by_another_program) {
     assert_string_equal(bundle_find(&bundle, "a.txt")->bytes, "hello\n");
 }
 
-TEST(what_is_wrong_is_named) {
+TEST(a_malformed_bundle_is_refused_with_the_reason) {
     static const struct entry good = {"manifest.json", MANIFEST(1, "a")}, file = {"a", "hello\n"};
     const struct {
         const char *reason;
@@ -173,9 +173,12 @@ TEST(too_many_files_or_bytes_are_refused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_cut_is_refused),      cmocka_unit_test(a_changed_byte_is_refused_or_changes_nothing),
-        cmocka_unit_test(its_headers_name_no_owner), cmocka_unit_test(it_may_be_packed_again_by_another_program),
-        cmocka_unit_test(what_is_wrong_is_named),    cmocka_unit_test(too_many_files_or_bytes_are_refused),
+        cmocka_unit_test(a_truncated_bundle_is_refused_at_every_length),
+        cmocka_unit_test(a_changed_byte_is_refused_or_changes_nothing),
+        cmocka_unit_test(a_bundles_headers_name_no_owner),
+        cmocka_unit_test(a_bundle_may_be_packed_again_by_another_program),
+        cmocka_unit_test(a_malformed_bundle_is_refused_with_the_reason),
+        cmocka_unit_test(too_many_files_or_bytes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, tear_down);
 }

@@ -82,7 +82,7 @@ TEST(the_rate_is_that_of_the_program_given_and_a_log_that_did_not_fail_is_left_o
     assert_null(bundle_find(&bundle, "rerun-log.txt"));
 }
 
-TEST(a_strangers_run_on_another_build_is_bundled_as_recorded_and_without_its_names) {
+TEST(another_users_run_on_another_build_is_bundled_as_recorded_and_without_its_names) {
     find_fault("");
     command_edit_summary("run", "\"xxh128\": \"", "\"xxh128\": \"0");
     command_edit_summary("run", "\"path\": \"", "\"path\": \"/nfs/home/yorick");
@@ -107,7 +107,7 @@ TEST(a_crash_is_rerun_on_another_build_if_the_user_names_it) {
     assert_contains(member("rerun-log.txt"), "hipMemUnmap");
 }
 
-TEST(this_users_and_this_hosts_names_go_unless_they_are_ordinary_words) {
+TEST(this_users_and_this_hosts_names_are_redacted_unless_they_are_ordinary_words) {
     find_fault("");
     write_file("run/findings/" INJECTED "/stderr.txt", "xerxes had a stream\n");
     setenv("USER", "a", 1);
@@ -221,9 +221,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bundle_has_a_fresh_rate_and_log_and_replays_with_its_options),
         cmocka_unit_test(the_rate_is_that_of_the_program_given_and_a_log_that_did_not_fail_is_left_out),
-        cmocka_unit_test(a_strangers_run_on_another_build_is_bundled_as_recorded_and_without_its_names),
+        cmocka_unit_test(another_users_run_on_another_build_is_bundled_as_recorded_and_without_its_names),
         cmocka_unit_test(a_crash_is_rerun_on_another_build_if_the_user_names_it),
-        cmocka_unit_test(this_users_and_this_hosts_names_go_unless_they_are_ordinary_words),
+        cmocka_unit_test(this_users_and_this_hosts_names_are_redacted_unless_they_are_ordinary_words),
         cmocka_unit_test(rocminfo_is_run_only_on_the_runs_own_machine),
         cmocka_unit_test(a_finding_from_a_log_gets_an_issue_in_which_its_text_stays_text),
         cmocka_unit_test(bad_input_gets_a_reason_and_loses_nothing),

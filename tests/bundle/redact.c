@@ -39,7 +39,7 @@ static const char *redacted_program(const char *bytes, size_t length) {
     return out.bytes;
 }
 
-TEST(a_strangers_names_go_where_their_place_shows_them) {
+TEST(unknown_user_and_host_names_are_redacted_where_their_context_shows_them) {
     static const char *const cases[][2] = {
         {"/home/alice/rocm/lib/x.so", "~/rocm/lib/x.so"},
         {"at /mnt/nfs/home2/a.b-c/t.cpp:3 in /home/bob.", "at ~/t.cpp:3 in ~."},
@@ -86,7 +86,7 @@ TEST(names_that_are_ordinary_words_damage_nothing) {
                         "<user>@<host> ~/x ~/y user: <user> <host>");
 }
 
-TEST(a_known_name_goes_as_a_whole_word_in_any_case) {
+TEST(a_known_name_is_redacted_as_a_whole_word_in_any_case) {
     know("ann", "rack9.corp.example");
     names_add_home(&names, "/srv/people/x/");
     assert_string_equal(redacted("Ann cannot, on RACK9, rack9.corp.example or rack90: /srv/people/x/a /srv/people/xy"),
@@ -102,7 +102,7 @@ TEST(a_program_loses_names_in_its_comments_and_keeps_its_lines) {
                         "a = stream_create # on host <host>\r\nstream_sync stream=a\r\n");
 }
 
-TEST(a_programs_name_that_gives_a_user_away_is_replaced_by_a_free_one) {
+TEST(a_name_in_a_program_that_reveals_a_user_is_replaced_by_an_unused_one) {
     static const char text[] =
         "hipshake 1\nname1 = malloc size=8\nalice_buffer = malloc size=9\nfree addr=alice_buffer\n";
     know("alice", "box");
@@ -123,11 +123,11 @@ TEST(a_program_in_utf16_hides_no_comment) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FRESH(a_strangers_names_go_where_their_place_shows_them),
+        FRESH(unknown_user_and_host_names_are_redacted_where_their_context_shows_them),
         FRESH(names_that_are_ordinary_words_damage_nothing),
-        FRESH(a_known_name_goes_as_a_whole_word_in_any_case),
+        FRESH(a_known_name_is_redacted_as_a_whole_word_in_any_case),
         FRESH(a_program_loses_names_in_its_comments_and_keeps_its_lines),
-        FRESH(a_programs_name_that_gives_a_user_away_is_replaced_by_a_free_one),
+        FRESH(a_name_in_a_program_that_reveals_a_user_is_replaced_by_an_unused_one),
         FRESH(a_program_in_utf16_hides_no_comment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* A line that hipshake offers accepts the failure that it was offered for, and no other. */
+/* A known entry that hipshake suggests accepts the failure that it was suggested for, and no other. */
 #include "collector/json.h"
 #include "lib/base/memory.h"
 #include "tests/cli/command.h"
@@ -27,7 +27,7 @@ static void triage_and_accept(void) {
     accept_into_new_list();
 }
 
-TEST(a_logs_line_holds_for_its_call_test_and_release_only) {
+TEST(an_entry_accepted_from_a_log_matches_only_its_call_test_and_release) {
     static const char *const others[] = {
         TRACE("6.3", "Streams.Make", "hipMalloc"),
         TRACE("6.4", "Streams.Make", "hipStreamCreate"),
@@ -48,7 +48,7 @@ TEST(a_logs_line_holds_for_its_call_test_and_release_only) {
     assert_int_equal(command_run("triage --known known.txt a.log", NULL), 0);
 }
 
-TEST(a_list_can_be_tried_on_a_stored_run_and_its_idle_entries_are_named) {
+TEST(a_list_can_be_tried_on_a_stored_run_and_its_unmatched_entries_are_named) {
     triage_and_accept();
     assert_int_equal(command_run_again("accept run --to known.txt", NULL), 0);
     assert_contains(text_string(&result.out), "nothing to add");
@@ -71,7 +71,7 @@ static int soak_with_output(const char *script, const char *output) {
     return command_run(SOAK "--known known.txt -- sh %s", script);
 }
 
-TEST(a_commands_line_holds_for_its_script_and_test_only) {
+TEST(an_entry_accepted_from_a_command_matches_only_its_script_and_test) {
     write_file("known.txt", "");
     assert_int_equal(soak_with_output("a.sh", "[  FAILED  ] Timer.Flaky (3 ms)\n"), 1);
     assert_contains(text_string(&result.out), "test Timer.Flaky");
@@ -91,9 +91,9 @@ TEST(a_known_fault_in_a_commands_output_does_not_hide_a_later_one) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_logs_line_holds_for_its_call_test_and_release_only),
-        cmocka_unit_test(a_list_can_be_tried_on_a_stored_run_and_its_idle_entries_are_named),
-        cmocka_unit_test(a_commands_line_holds_for_its_script_and_test_only),
+        cmocka_unit_test(an_entry_accepted_from_a_log_matches_only_its_call_test_and_release),
+        cmocka_unit_test(a_list_can_be_tried_on_a_stored_run_and_its_unmatched_entries_are_named),
+        cmocka_unit_test(an_entry_accepted_from_a_command_matches_only_its_script_and_test),
         cmocka_unit_test(a_known_fault_in_a_commands_output_does_not_hide_a_later_one),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);

@@ -1,4 +1,4 @@
-/* Whose address it was, in one run and across runs, with faults made on softgpu. */
+/* Finding the owner of a faulting address, in one run and across runs. The faults are made on softgpu. */
 #include "collector/json.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -57,7 +57,7 @@ TEST(a_fault_on_a_neighbours_address_names_the_neighbour_and_the_odds) {
     assert_string_equal(json_get_text(json_array_get(others, 0), "op"), "barrier");
 }
 
-TEST(an_unrelated_address_is_nobodys) {
+TEST(an_unrelated_address_has_no_owner) {
     command_replay("--inject fault,at=dispatch,address=0x2bbced3c0000", WITH_NEIGHBOUR);
     expect_owner("unknown", "nor 1 other");
     command_replay("--inject fault,at=dispatch,address=16", WITH_NEIGHBOUR);
@@ -79,7 +79,7 @@ TEST(a_reset_that_hits_every_worker_is_one_incident) {
     assert_int_equal(json_array_size(json_object_get(result.summary, "shared_incidents")), 1);
 }
 
-/* From HIP's own trace, so that nothing of hipshake's vouches for it. */
+/* The address comes from HIP's own trace, so that the test doesn't rely on hipshake for it. */
 static uint64_t traced_address(void) {
     uint64_t address = 0;
     glob_t files = {0};
@@ -105,7 +105,7 @@ static void fault_at(uint64_t address, const char *folder) {
     assert_int_equal(rename("run", folder), 0);
 }
 
-TEST(runs_in_separate_pid_namespaces_are_held_against_each_other) {
+TEST(a_merge_finds_the_owner_of_an_address_in_a_run_from_another_pid_namespace) {
     command_in_namespace = system("unshare -Urpf --mount-proc true") == 0;
     if (!command_in_namespace)
         print_message("This machine allows no PID namespace, so these runs share one.\n");
@@ -150,9 +150,9 @@ int main(void) {
         cmocka_unit_test(a_fault_in_a_reservation_says_what_was_mapped_there),
         cmocka_unit_test(an_overrun_is_just_past_its_buffer),
         cmocka_unit_test(a_fault_on_a_neighbours_address_names_the_neighbour_and_the_odds),
-        cmocka_unit_test(an_unrelated_address_is_nobodys),
+        cmocka_unit_test(an_unrelated_address_has_no_owner),
         cmocka_unit_test(a_reset_that_hits_every_worker_is_one_incident),
-        cmocka_unit_test(runs_in_separate_pid_namespaces_are_held_against_each_other),
+        cmocka_unit_test(a_merge_finds_the_owner_of_an_address_in_a_run_from_another_pid_namespace),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }

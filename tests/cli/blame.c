@@ -1,4 +1,4 @@
-/* A finding has the evidence for it, and blames nobody without. */
+/* A finding keeps its evidence, and claims no more than that evidence shows. */
 #include "collector/json.h"
 #include "tests/cli/command.h"
 #include "tests/test.h"
@@ -38,7 +38,7 @@ TEST(a_long_output_keeps_the_line_of_its_finding_and_the_lines_around_it) {
     }
 }
 
-TEST(what_is_said_of_one_hit_is_not_said_of_all) {
+TEST(details_from_a_single_hit_are_labelled_as_such) {
     assert_int_equal(command_replay("--inject fault,at=queue-create --runs 2", "stream_create"), 1);
     assert_contains(text_string(&result.out), "In one hit: Memory access fault");
     assert_contains(text_string(&result.out), "In one hit: The address");
@@ -48,7 +48,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_in_a_command_that_hides_its_output_is_the_same_finding),
         cmocka_unit_test(a_long_output_keeps_the_line_of_its_finding_and_the_lines_around_it),
-        cmocka_unit_test(what_is_said_of_one_hit_is_not_said_of_all),
+        cmocka_unit_test(details_from_a_single_hit_are_labelled_as_such),
     };
     return cmocka_run_group_tests(tests, set_up, command_tear_down);
 }

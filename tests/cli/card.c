@@ -13,7 +13,7 @@
 #define ON_SOFT " --backend soft --runtime hip-7.2 "
 #define PRELOAD "LD_PRELOAD=" TEST_HELPERS_DIR "/" SOFTGPU_LIBRARY
 
-/* The survey is alone on the card, and launches fewer kernels than that. So neither of these strikes it. */
+/* Neither injection hits the capability probe, which runs alone and launches fewer than 100 kernels. */
 #define FIRST_STREAM_FAULT "fault,at=queue-create,min-procs=2"
 #define LATE_RESET "reset,at=dispatch,after=100"
 
@@ -70,7 +70,7 @@ TEST(a_fault_in_the_first_stream_is_one_finding_with_its_address_and_the_run_goe
     }
 }
 
-TEST(a_commands_fault_keeps_its_address_and_the_summary_names_what_was_set_for_that) {
+TEST(a_commands_fault_keeps_its_address_and_the_summary_names_the_settings_that_hipshake_made) {
     new_card("", "");
     assert_int_equal(run("soak --out run --workers 1 --time 1ms" ON_CARD "-- env " SOFTGPU_INJECT_VARIABLE
                          "=fault,at=queue-create ./guest work"),
@@ -79,7 +79,7 @@ TEST(a_commands_fault_keeps_its_address_and_the_summary_names_what_was_set_for_t
     assert_contains(text_string(&result.out), "by hipshake: HIP_SKIP_ABORT_ON_GPU_ERROR=0, RLIMIT_CORE=0");
 }
 
-TEST(a_reset_stops_the_run_whether_rocr_tells_of_it_or_only_a_status) {
+TEST(a_reset_stops_the_run_whether_rocr_reports_it_or_only_a_status_shows_it) {
     write_file("a.prog", MANY_KERNELS);
     new_card("", LATE_RESET);
     assert_int_equal(run("replay --out run --start warm --runs 5 a.prog" ON_CARD), 1);
@@ -94,7 +94,7 @@ TEST(a_reset_stops_the_run_whether_rocr_tells_of_it_or_only_a_status) {
     assert_int_equal(summary_count("starts", NULL), 1);
 }
 
-TEST(a_reset_stops_the_survey_and_conform_and_a_fuzzer) {
+TEST(a_reset_stops_the_capability_probe_conform_and_a_fuzzer) {
     new_card("", "reset,at=dispatch");
     assert_int_equal(run("soak --out run --time 1s" ON_CARD), 1);
     assert_contains(text_string(&result.err), "stopped after a hang on a real GPU");
@@ -186,7 +186,7 @@ TEST(a_command_that_is_refused_memory_gives_no_finding) {
     assert_int_equal(summary_count("short_of_memory", NULL), 1);
 }
 
-TEST(an_assertion_after_an_injected_refusal_is_a_finding_with_its_place) {
+TEST(an_assertion_after_an_injected_refusal_is_a_finding_that_names_its_function) {
     write_file("a.prog", HEADER "device_count\nstream_create\n");
     assert_int_equal(run("replay --out run --inject fail,at=driver,call=create-queue a.prog" ON_SOFT), 1);
     assert_contains(finding_text(0, "signature"), "injected assertion at GpuAgent::");
@@ -200,7 +200,7 @@ TEST(the_default_share_of_the_card_leaves_room_for_queues) {
     assert_int_equal(summary_count("skipped", "limit"), 1);
 }
 
-/* Of the last run's first worker, whose second call that is. */
+/* How long the last run's first worker spent in its second call, which creates its first stream. */
 static json_int_t microseconds_in_first_stream(void) {
     json_t *worker = json_load_file("run/workers.jsonl", JSON_DISABLE_EOF_CHECK, NULL);
     const json_t *call = json_array_get(json_object_get(worker, "calls"), 1);
@@ -209,7 +209,7 @@ static json_int_t microseconds_in_first_stream(void) {
     return length;
 }
 
-TEST(workers_start_both_ways_and_a_finding_is_replayed_as_it_started) {
+TEST(workers_start_cold_and_warm_and_a_finding_is_replayed_as_it_started) {
     setenv("AMD_COMGR_CACHE_DIR", "users-cache", 1);
     write_file("a.prog", HEADER "device_count\nstream_create\np = reserve size=1gran align=1GiB\n");
     new_card("", "");
@@ -232,16 +232,16 @@ TEST(workers_start_both_ways_and_a_finding_is_replayed_as_it_started) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_in_the_first_stream_is_one_finding_with_its_address_and_the_run_goes_on),
-        cmocka_unit_test(a_commands_fault_keeps_its_address_and_the_summary_names_what_was_set_for_that),
-        cmocka_unit_test(a_reset_stops_the_run_whether_rocr_tells_of_it_or_only_a_status),
-        cmocka_unit_test(a_reset_stops_the_survey_and_conform_and_a_fuzzer),
+        cmocka_unit_test(a_commands_fault_keeps_its_address_and_the_summary_names_the_settings_that_hipshake_made),
+        cmocka_unit_test(a_reset_stops_the_run_whether_rocr_reports_it_or_only_a_status_shows_it),
+        cmocka_unit_test(a_reset_stops_the_capability_probe_conform_and_a_fuzzer),
         cmocka_unit_test(conform_leaves_out_hazards_and_avoided_calls_and_keeps_to_one_gpu_unless_asked),
         cmocka_unit_test(a_neighbour_that_fills_the_card_gives_no_finding),
         cmocka_unit_test(a_card_that_is_full_from_the_start_is_not_tested),
         cmocka_unit_test(a_command_that_is_refused_memory_gives_no_finding),
-        cmocka_unit_test(an_assertion_after_an_injected_refusal_is_a_finding_with_its_place),
+        cmocka_unit_test(an_assertion_after_an_injected_refusal_is_a_finding_that_names_its_function),
         cmocka_unit_test(the_default_share_of_the_card_leaves_room_for_queues),
-        cmocka_unit_test(workers_start_both_ways_and_a_finding_is_replayed_as_it_started),
+        cmocka_unit_test(workers_start_cold_and_warm_and_a_finding_is_replayed_as_it_started),
     };
     return cmocka_run_group_tests(tests, set_up, command_tear_down);
 }

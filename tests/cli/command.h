@@ -12,7 +12,7 @@
 #define GUEST TEST_BUILD_DIR "/tests/cli/guest"
 #define LINKED_GUEST TEST_BUILD_DIR "/tests/cli/linked_guest"
 
-/* Of the last command. */
+/* The outcome of the last command. */
 extern struct result {
     int status;
     struct text out, err;
@@ -37,7 +37,7 @@ int command_run_again(const char *words, const char *word);
 /* Replays these lines, with ';' for a newline and no header, into run/. */
 int command_replay(const char *options, const char *lines);
 
-/* Of a soak of a command that passes and makes no call of a GPU's, which is all that keeps its status from 0. */
+/* Asserts that the soaked command passed, and that the status is 3 only because it never used the GPU. */
 void assert_passed_with_no_gpu(int status);
 
 /* Replaces the first `from` in the folder's summary.json. */

@@ -26,7 +26,7 @@ static char *read_page(void) {
     return page.bytes;
 }
 
-/* The first word of a row's cell for that release. The table has them from the oldest on. */
+/* Whether a row's cell for that release starts with the word. The table's columns start at the oldest release. */
 static bool page_says(const char *page, const char *name, int release, const char *word) {
     char start[100];
     TEXT_SET(start, "\n| %s |", name);
@@ -70,7 +70,7 @@ TEST(each_release_fails_only_what_its_list_knows_and_as_the_table_says) {
 TEST(every_case_of_hip_tests_is_covered_or_has_a_reason) {
     json_t *names = json_array();
     char *page = read_page();
-    /* Hardly any runs on this release, so the table comes quickly. */
+    /* This release supports hardly any of the cases, so the table comes quickly. */
     const json_t *table = conform("--runtime %s", release_library(&releases[RELEASE_6_0]), 1);
     JSON_EACH (row, json_object_get(table, "cases"))
         JSON_EACH (name, json_object_get(row, "covers"))
@@ -88,7 +88,7 @@ TEST(every_case_of_hip_tests_is_covered_or_has_a_reason) {
     free(page);
 }
 
-TEST(runtimes_stand_side_by_side) {
+TEST(several_runtimes_get_a_column_each) {
     char words[PATH_MAX];
     TEXT_SET(words, "conform --backend soft unmap/twice bugs/copy-2d-without-peer-access --runtime %%s --runtime %s",
              release_library(&releases[RELEASE_6_3]));
@@ -143,7 +143,7 @@ TEST(a_printed_case_replays) {
     assert_string_equal(finding_text(0, "kind"), "wrong-data");
 }
 
-TEST(the_list_that_was_only_read_says_so_and_no_list_holds_for_another_release) {
+TEST(an_untested_known_list_says_so_and_no_list_applies_to_another_release) {
     struct text list = {0};
     struct error error;
     assert_true(file_read(CORPUS "/known/rocm-7.0.txt", SIZE_MAX, &list, &error));
@@ -157,12 +157,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_release_fails_only_what_its_list_knows_and_as_the_table_says),
         cmocka_unit_test(every_case_of_hip_tests_is_covered_or_has_a_reason),
-        cmocka_unit_test(runtimes_stand_side_by_side),
+        cmocka_unit_test(several_runtimes_get_a_column_each),
         cmocka_unit_test(a_case_passes_only_if_it_was_really_judged),
         cmocka_unit_test(an_avoided_rule_excuses_no_hang),
         cmocka_unit_test(bad_input_is_named),
         cmocka_unit_test(a_printed_case_replays),
-        cmocka_unit_test(the_list_that_was_only_read_says_so_and_no_list_holds_for_another_release),
+        cmocka_unit_test(an_untested_known_list_says_so_and_no_list_applies_to_another_release),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }

@@ -1,4 +1,4 @@
-/* What the software driver lets a worker see beneath HIP 7.2 and AMD's ROCr. */
+/* The checks against the software driver's state, with HIP 7.2 and AMD's ROCr. */
 #include "collector/json.h"
 #include "lib/base/memory.h"
 #include "tests/cli/command.h"
@@ -46,7 +46,7 @@ TEST(a_schedulers_choice_of_real_cards_hides_no_software_gpu) {
     assert_int_equal(replay_on(RELEASE_7_2, "--env ROCR_VISIBLE_DEVICES=3", USE), 0);
 }
 
-/* ROCr 5.2 has the older way to learn of it. */
+/* ROCr 5.2 learns of a queue's error through an older interface. */
 TEST(an_error_of_a_queue_reaches_hip) {
     replay_on(RELEASE_7_2, "--inject exception,at=dispatch", USE);
     expect_injected("gpu-exception", "illegal-instruction");
@@ -54,7 +54,7 @@ TEST(an_error_of_a_queue_reaches_hip) {
     expect_injected("gpu-exception", "illegal-instruction");
 }
 
-/* tests/softgpu/ has the other targets, beneath ROCr alone. */
+/* tests/softgpu/ covers the other targets, with ROCr and no HIP. */
 TEST(the_newest_targets_run_a_program_and_their_builtins_are_cached) {
     static const char *const targets[] = {"gfx942", "gfx1201"};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {

@@ -21,7 +21,7 @@
 
 static struct error error;
 
-/* Null for any contents. */
+/* Whether the file can be read and contains `part`. A null `part` matches any contents. */
 static bool holds(const char *path, const char *part) {
     struct text text = {0};
     bool has = file_read(path, SIZE_MAX, &text, &error) && (!part || strstr(text_string(&text), part));
@@ -29,7 +29,7 @@ static bool holds(const char *path, const char *part) {
     return has;
 }
 
-/* On a machine of any speed. */
+/* Polls until the file contains `part`, so that no test depends on the speed of the machine. */
 static void await(pid_t pid, const char *path, const char *part) {
     for (int tries = 0; !holds(path, part); tries++, clock_sleep(MILLISECOND))
         if (tries == 120000) {
@@ -165,7 +165,7 @@ TEST(a_full_disk_stops_the_run_and_loses_nothing) {
     assert_null(json_object_get(result.summary, "stopped"));
 }
 
-TEST(what_a_command_leaves_in_tmpdir_goes_with_it_and_too_much_stops_the_run) {
+TEST(a_commands_tmpdir_is_removed_when_it_ends_and_too_much_there_stops_the_run) {
     assert_passed_with_no_gpu(
         command_run("soak --backend soft --workers 1 --time 200ms --out run -- sh -c %s",
                     "cd \"$TMPDIR/..\" && set -- */left && ! test -e \"$1\" && touch \"$TMPDIR/left\""));
@@ -176,7 +176,7 @@ TEST(what_a_command_leaves_in_tmpdir_goes_with_it_and_too_much_stops_the_run) {
     assert_contains(text_string(&result.err), "in the workers' TMPDIR, and --disk is 16 MiB");
 }
 
-TEST(a_gpu_that_goes_stops_the_run_and_is_no_finding) {
+TEST(a_gpu_that_disappears_stops_the_run_and_is_no_finding) {
     write_file("hide.sh", "test -e gone && export HIP_VISIBLE_DEVICES=-1\nexec \"$@\"\n");
     pid_t pid = start("soak --backend soft --profile startup --workers 2 --time 2m --out run --wrap %s", "sh hide.sh");
     await(pid, "run/workers.jsonl", "finished");
@@ -231,8 +231,8 @@ int main(void) {
         cmocka_unit_test(a_fuzzing_campaign_is_resumed_with_its_counts_and_steering),
         cmocka_unit_test(a_later_format_is_refused_by_name),
         cmocka_unit_test(a_full_disk_stops_the_run_and_loses_nothing),
-        cmocka_unit_test(what_a_command_leaves_in_tmpdir_goes_with_it_and_too_much_stops_the_run),
-        cmocka_unit_test(a_gpu_that_goes_stops_the_run_and_is_no_finding),
+        cmocka_unit_test(a_commands_tmpdir_is_removed_when_it_ends_and_too_much_there_stops_the_run),
+        cmocka_unit_test(a_gpu_that_disappears_stops_the_run_and_is_no_finding),
         cmocka_unit_test(a_soak_slows_down_while_every_start_fails),
         cmocka_unit_test(the_pause_doubles_by_rounds_up_to_a_limit_and_ends_with_one_success),
         cmocka_unit_test(a_full_corpus_loses_its_oldest_programs),

@@ -24,7 +24,7 @@ static size_t count_matches(const char *pattern) {
     return count;
 }
 
-/* It ends when it has made so many files, however long that takes. */
+/* Interrupts the campaign once `count` files match the pattern, however long that takes. */
 static int end_at(pid_t pid, const char *pattern, size_t count) {
     siginfo_t ended = {0};
     while (count_matches(pattern) < count && waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
@@ -70,11 +70,11 @@ static void try_engine(const char *options) {
     assert_findings_replay();
 }
 
-TEST(libfuzzer_goes_past_its_hits_and_each_replays) {
+TEST(libfuzzer_continues_after_findings_and_each_replays) {
     try_engine("--engine libfuzzer");
 }
 
-TEST(afl_goes_past_its_hits_and_each_replays) {
+TEST(afl_continues_after_findings_and_each_replays) {
     if (IS_SANITIZED)
         skip();
     try_engine("--engine afl");
@@ -108,7 +108,7 @@ static void make_corpus(void) {
 }
 
 /* Some of ROCr's blocks depend on timing, so with breakpoints a second copy of a program may add one. */
-TEST(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone) {
+TEST(minimizing_keeps_programs_that_add_coverage_and_leaves_the_given_corpus_alone) {
     make_corpus();
     assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run", NULL), 1);
     assert_true(file_exists("run/corpus/a"));
@@ -121,7 +121,7 @@ TEST(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone) {
     assert_int_equal(count_matches("given/*"), 4);
 }
 
-TEST(a_known_list_steers_it_from_the_start) {
+TEST(a_known_list_steers_the_fuzzer_from_the_start) {
     make_corpus();
     assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run --known %s",
                                  CORPUS "/known/hip-6.3.3.txt"),
@@ -216,7 +216,7 @@ TEST(on_7_2_a_gpu_fault_keeps_its_address_and_reason) {
     assert_true(json_get_count(figures(), "rocr_blocks") > 50);
 }
 
-/* Each starts at device 0, with no peer enabled and nothing of the last one's. */
+/* Each input starts on device 0, with no peer enabled and no object left from the previous input. */
 TEST(one_input_leaves_nothing_to_the_next) {
     struct error error;
     file_remove_tree("given");
@@ -259,7 +259,7 @@ TEST(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays) {
     assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog --runtime %s", runtime), 1);
 }
 
-TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_place) {
+TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_instruction) {
     static const char *const program = "h = create size=1gran;release handle=h;release handle=h";
     assert_int_equal(command_replay("--backend soft --heap poison", program), 1);
     assert_string_equal(finding_text(0, "signature"), "use-after-free");
@@ -290,10 +290,10 @@ TEST(a_missing_engine_names_its_package_and_bad_options_are_refused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(libfuzzer_goes_past_its_hits_and_each_replays),
-        cmocka_unit_test(afl_goes_past_its_hits_and_each_replays),
-        cmocka_unit_test(minimizing_keeps_what_adds_and_leaves_the_given_corpus_alone),
-        cmocka_unit_test(a_known_list_steers_it_from_the_start),
+        cmocka_unit_test(libfuzzer_continues_after_findings_and_each_replays),
+        cmocka_unit_test(afl_continues_after_findings_and_each_replays),
+        cmocka_unit_test(minimizing_keeps_programs_that_add_coverage_and_leaves_the_given_corpus_alone),
+        cmocka_unit_test(a_known_list_steers_the_fuzzer_from_the_start),
         cmocka_unit_test(an_entry_does_not_hide_another_failure_of_its_rule),
         cmocka_unit_test(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known),
         cmocka_unit_test(a_slow_input_is_given_up_on_and_a_users_corpus_folder_is_not_taken_over),
@@ -304,7 +304,7 @@ int main(void) {
         cmocka_unit_test(one_input_leaves_nothing_to_the_next),
         cmocka_unit_test(a_hit_keeps_the_calls_that_earlier_inputs_made),
         cmocka_unit_test(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays),
-        cmocka_unit_test(poison_shows_a_use_after_free_and_guard_pages_find_its_place),
+        cmocka_unit_test(poison_shows_a_use_after_free_and_guard_pages_find_its_instruction),
         cmocka_unit_test(clean_up_gives_everything_back_and_the_program_goes_on),
         cmocka_unit_test(a_missing_engine_names_its_package_and_bad_options_are_refused),
     };

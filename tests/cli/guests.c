@@ -93,10 +93,10 @@ TEST(neighbours_count_in_no_rate_of_the_commands) {
     assert_contains(text_string(&result.out), "--workers 1 --neighbours 2 --profile startup -- false");
 }
 
-/* It leaves the session, and its parent ends. */
+/* Starts a process that leaves the session, and whose parent ends. */
 #define STRAY "setsid sh -c 'sleep 600 & echo $! >stray.new; mv stray.new stray'; "
 
-/* 0 while there is none. */
+/* That process's pid, or 0 if it has not started yet. */
 static pid_t stray(void) {
     struct text text = {0};
     struct error error;

@@ -77,7 +77,7 @@ static void expect_event(uint64_t pid, const char *whose, const char *why) {
     assert_contains(json_get_text(event_of(pid), "why"), why);
 }
 
-TEST(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not) {
+TEST(a_logged_fault_is_attributed_to_a_worker_by_pid_and_time_and_a_neighbours_is_not) {
     command_replay(UNMAP_ON_FREE, FREED);
     set_host_pids(true);
     uint64_t pid = first_workers_pid();
@@ -97,7 +97,7 @@ TEST(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not) {
     assert_true(json_includes_text(json_object_get(finding_at(0), "symptoms"), "amdgpu-fault:tcp-read"));
 }
 
-TEST(in_a_container_the_address_ties_it_and_a_name_alone_does_not) {
+TEST(in_a_container_a_fault_is_attributed_by_its_address_and_not_by_a_name_alone) {
     char stamp[64];
     uint64_t address;
     command_replay(UNMAP_ON_FREE, FREED);
@@ -125,7 +125,7 @@ TEST(a_fault_that_its_worker_never_noticed_is_a_finding) {
     assert_true(json_get_flag(finding_at(0), "from_kernel_log"));
 }
 
-TEST(a_commands_own_fault_is_tied_by_its_pid_and_another_name_may_be_its_childs) {
+TEST(a_commands_fault_is_attributed_by_its_pid_and_one_under_another_name_may_be_a_childs) {
     assert_passed_with_no_gpu(command_run("soak --backend soft --workers 1 --time 100ms --out run -- sleep 0.2", NULL));
     set_host_pids(true);
     uint64_t pid = first_workers_pid();
@@ -140,7 +140,7 @@ TEST(a_commands_own_fault_is_tied_by_its_pid_and_another_name_may_be_its_childs)
     assert_true(json_get_flag(finding_at(0), "from_kernel_log"));
 }
 
-TEST(a_fault_is_not_put_down_to_an_unrelated_finding_of_its_worker) {
+TEST(a_fault_is_not_attributed_to_an_unrelated_finding_of_its_worker) {
     assert_int_equal(command_replay("", "p = reserve size=1gran align=1GiB"), 1);
     set_host_pids(true);
     append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, first_workers_pid(), 0x3bbced3c000});
@@ -213,11 +213,11 @@ TEST(a_worker_whose_line_was_dropped_gets_no_second_finding) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_worker_whose_line_was_dropped_gets_no_second_finding),
-        cmocka_unit_test(a_block_is_tied_to_a_worker_by_pid_and_time_and_a_neighbours_is_not),
-        cmocka_unit_test(in_a_container_the_address_ties_it_and_a_name_alone_does_not),
+        cmocka_unit_test(a_logged_fault_is_attributed_to_a_worker_by_pid_and_time_and_a_neighbours_is_not),
+        cmocka_unit_test(in_a_container_a_fault_is_attributed_by_its_address_and_not_by_a_name_alone),
         cmocka_unit_test(a_fault_that_its_worker_never_noticed_is_a_finding),
-        cmocka_unit_test(a_commands_own_fault_is_tied_by_its_pid_and_another_name_may_be_its_childs),
-        cmocka_unit_test(a_fault_is_not_put_down_to_an_unrelated_finding_of_its_worker),
+        cmocka_unit_test(a_commands_fault_is_attributed_by_its_pid_and_one_under_another_name_may_be_a_childs),
+        cmocka_unit_test(a_fault_is_not_attributed_to_an_unrelated_finding_of_its_worker),
         cmocka_unit_test(a_pid_from_another_namespace_makes_no_finding),
         cmocka_unit_test(a_run_follows_the_log_from_its_end),
         cmocka_unit_test(a_log_that_cannot_be_read_is_bad_input),

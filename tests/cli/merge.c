@@ -14,7 +14,7 @@ static int set_up(void **state) {
     return status;
 }
 
-TEST(counts_and_rates_add_up_and_the_files_come_along) {
+TEST(counts_and_rates_add_up_and_the_findings_files_are_copied) {
     assert_int_equal(command_run("merge --out run a b c", NULL), 1);
     assert_int_equal(finding_count(), 2);
     assert_int_equal(summary_count("starts", NULL), 5);
@@ -73,7 +73,7 @@ TEST(links_in_a_run_are_not_followed) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(counts_and_rates_add_up_and_the_files_come_along),
+        cmocka_unit_test(counts_and_rates_add_up_and_the_findings_files_are_copied),
         cmocka_unit_test(order_grouping_and_repeats_make_no_difference),
         cmocka_unit_test(bad_input_changes_nothing),
         cmocka_unit_test(links_in_a_run_are_not_followed),

@@ -16,7 +16,7 @@ static const char *outcome_of(const json_t *va, size_t phase) {
 }
 
 /* HIP takes a few MiB of the ceiling for itself. */
-TEST(it_measures_the_ceiling_and_the_shared_budget) {
+TEST(the_probe_measures_the_ceiling_and_the_shared_budget) {
     const json_t *va = probe("--soft va=256GiB", 0);
     assert_in_range(json_get_count(va, "ceiling_bytes"), 256 * GIB - 32 * MIB, 256 * GIB);
     assert_true(json_get_flag(va, "shared_budget") && json_get_flag(va, "freed_ranges_return"));
@@ -26,7 +26,7 @@ TEST(it_measures_the_ceiling_and_the_shared_budget) {
     assert_contains(text_string(&result.out), "Reservations and mappings: share one budget");
 }
 
-TEST(it_tells_separate_budgets_and_another_ceiling) {
+TEST(the_probe_recognises_separate_budgets_and_another_ceiling) {
     const json_t *va = probe("--soft va=41GiB,va-shared=0,gran=2MiB", 0);
     assert_in_range(json_get_count(va, "ceiling_bytes"), 41 * GIB - 32 * MIB, 41 * GIB);
     assert_true(json_is_false(json_object_get(va, "shared_budget")));
@@ -50,7 +50,7 @@ TEST(a_phase_that_our_own_cap_stopped_is_inconclusive) {
                     json_get_count(phase, "mapped_bytes") <= 64 * MIB);
 }
 
-TEST(neither_a_small_window_nor_a_passing_refusal_decides_on_the_budget) {
+TEST(neither_a_small_vram_limit_nor_a_transient_refusal_decides_whether_the_budget_is_shared) {
     assert_null(json_object_get(probe("--soft va=256GiB --vram 1MiB", 0), "shared_budget"));
     const json_t *va = probe("--soft va=256GiB,va-shared=0 --inject fail,at=alloc,rate=0.01", 0);
     assert_false(json_get_flag(va, "shared_budget"));
@@ -66,7 +66,7 @@ TEST(a_crash_in_place_of_an_error_code_is_a_finding) {
     assert_contains(finding_file(0, "program"), "allow_oom");
 }
 
-TEST(it_needs_vmm_and_to_be_told_what_to_probe) {
+TEST(the_probe_is_refused_without_vmm_or_with_bad_arguments) {
     assert_int_equal(
         command_run("probe va --backend soft --out run --runtime %s", release_library(&releases[RELEASE_6_0])), 3);
     assert_int_equal(command_run("probe --backend soft", NULL), 2);
@@ -75,13 +75,13 @@ TEST(it_needs_vmm_and_to_be_told_what_to_probe) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(it_measures_the_ceiling_and_the_shared_budget),
-        cmocka_unit_test(it_tells_separate_budgets_and_another_ceiling),
+        cmocka_unit_test(the_probe_measures_the_ceiling_and_the_shared_budget),
+        cmocka_unit_test(the_probe_recognises_separate_budgets_and_another_ceiling),
         cmocka_unit_test(a_ceiling_below_vram_is_measured_too),
         cmocka_unit_test(a_phase_that_our_own_cap_stopped_is_inconclusive),
-        cmocka_unit_test(neither_a_small_window_nor_a_passing_refusal_decides_on_the_budget),
+        cmocka_unit_test(neither_a_small_vram_limit_nor_a_transient_refusal_decides_whether_the_budget_is_shared),
         cmocka_unit_test(a_crash_in_place_of_an_error_code_is_a_finding),
-        cmocka_unit_test(it_needs_vmm_and_to_be_told_what_to_probe),
+        cmocka_unit_test(the_probe_is_refused_without_vmm_or_with_bad_arguments),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }

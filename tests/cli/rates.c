@@ -33,7 +33,7 @@ TEST(a_program_whose_calls_were_skipped_rules_nothing_out) {
     assert_null(json_object_get(result.summary, "rules_out"));
 }
 
-TEST(such_a_program_counts_in_a_rate_whether_it_fails_or_not) {
+TEST(a_program_whose_calls_were_skipped_counts_in_a_rate_whether_it_fails_or_not) {
     assert_int_equal(command_replay("--vram 1MiB --seed 1 --runs 12 --inject fault,at=queue-create,rate=0.5",
                                     "malloc size=2MiB;stream_create"),
                      1);
@@ -71,7 +71,7 @@ int main(void) {
         cmocka_unit_test(a_clean_run_says_what_it_rules_out_in_every_form),
         cmocka_unit_test(a_trial_that_failed_to_set_up_counts_in_no_rate),
         cmocka_unit_test(a_program_whose_calls_were_skipped_rules_nothing_out),
-        cmocka_unit_test(such_a_program_counts_in_a_rate_whether_it_fails_or_not),
+        cmocka_unit_test(a_program_whose_calls_were_skipped_counts_in_a_rate_whether_it_fails_or_not),
         cmocka_unit_test(a_finding_is_replayed_with_its_neighbours_and_its_runs_options),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);

@@ -27,7 +27,7 @@ TEST(a_whole_life_cycle_passes_and_its_data_is_checked) {
     json_decref(printed);
 }
 
-TEST(a_crash_is_one_finding_with_its_evidence_however_often_it_strikes) {
+TEST(a_crash_is_one_finding_with_its_evidence_however_often_it_occurs) {
     command_replay("--runs 4", "p = reserve size=1gran;unmap addr=p size=1gran");
     expect_one_finding("crash", "SIGSEGV in unmap (unmap.never-mapped) at libamdhip64@");
     assert_string_equal(finding_text(0, "class"), "invalid");
@@ -74,7 +74,7 @@ TEST(each_listed_defect_shows_and_its_entry_matches) {
 TEST(each_defect_that_fuzzing_found_shows_on_its_release_alone) {
     static const struct {
         const char *program, *signature;
-        int release, fixed_in; /* the same, if none is */
+        int release, fixed_in; /* `fixed_in` equals `release` if no release has a fix */
     } defects[] = {
         {"mapping-copied-to-peer", "page-not-present", RELEASE_6_3, RELEASE_6_3},
         {"destroy-legacy-stream", "SIGSEGV in stream_destroy", RELEASE_6_3, RELEASE_6_3},
@@ -211,7 +211,7 @@ TEST(running_out_of_descriptors_is_a_leak_only_if_the_program_gave_them_back) {
     expect_one_finding("leak", "descriptors");
 }
 
-TEST(a_pass_says_what_went_unjudged) {
+TEST(a_passing_run_names_the_calls_that_were_not_judged) {
     assert_int_equal(command_replay("", "d = malloc size=8;check addr=d size=8;copy dst=d src=d+1 size=7"), 0);
     assert_contains(text_string(&result.out), "Not judged: 1 check of bytes that were unwritten");
     assert_contains(text_string(&result.out), "Undefined calls in 1 worker");
@@ -219,7 +219,7 @@ TEST(a_pass_says_what_went_unjudged) {
     assert_contains(text_string(&result.err), "a.prog: incomplete");
 }
 
-/* The first summary is written once the survey is over and the program's worker has started. */
+/* The first summary is written once the capability probe is over and the program's worker has started. */
 static pid_t await_worker(pid_t supervisor) {
     char path[64];
     struct error error;
@@ -250,7 +250,7 @@ TEST(a_worker_that_somebody_else_kills_or_stops_is_neither_a_pass_nor_a_finding)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_life_cycle_passes_and_its_data_is_checked),
-        cmocka_unit_test(a_crash_is_one_finding_with_its_evidence_however_often_it_strikes),
+        cmocka_unit_test(a_crash_is_one_finding_with_its_evidence_however_often_it_occurs),
         cmocka_unit_test(a_known_finding_does_not_fail_the_run),
         cmocka_unit_test(each_listed_defect_shows_and_its_entry_matches),
         cmocka_unit_test(each_defect_that_fuzzing_found_shows_on_its_release_alone),
@@ -267,7 +267,7 @@ int main(void) {
         cmocka_unit_test(workers_share_one_budget_and_a_killed_one_gives_its_share_back),
         cmocka_unit_test(more_checks_than_verdict_slots_are_all_read),
         cmocka_unit_test(running_out_of_descriptors_is_a_leak_only_if_the_program_gave_them_back),
-        cmocka_unit_test(a_pass_says_what_went_unjudged),
+        cmocka_unit_test(a_passing_run_names_the_calls_that_were_not_judged),
         cmocka_unit_test(a_worker_that_somebody_else_kills_or_stops_is_neither_a_pass_nor_a_finding),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);

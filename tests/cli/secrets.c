@@ -90,7 +90,7 @@ TEST(no_route_brings_a_secret_into_a_run_folder_a_report_or_a_bundle) {
     search_all_forms();
 }
 
-TEST(a_last_line_loses_its_secret_and_no_value_hides_a_fault) {
+TEST(a_secret_in_the_last_line_is_redacted_and_no_redaction_hides_a_fault) {
     setenv("SUBJECT", "Memory access fault", 1);
     assert_int_equal(command_run(SOAK "--env PLAIN=" MARK "-plain -- sh -c %s", "echo last: $PLAIN; exit 1"), 1);
     assert_contains(finding_text(0, "detail"), "last: <left-out:PLAIN>");
@@ -132,7 +132,7 @@ TEST(a_rerun_that_lacks_a_value_is_refused) {
     assert_contains(text_string(&result.err), "<left-out:A>");
 }
 
-TEST(an_option_is_refused_twice_where_only_one_can_hold) {
+TEST(an_option_that_takes_one_value_is_refused_if_it_is_given_twice) {
     static const char *const refused[] = {"soak --runtime a --runtime b", "soak --time 1s --time=2s",
                                           "soak --env A=1 --env A=2", "emit-c -o a.c --output b.c",
                                           "soak --soft gpus=1 --soft peer=0"};
@@ -149,11 +149,11 @@ TEST(an_option_is_refused_twice_where_only_one_can_hold) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_route_brings_a_secret_into_a_run_folder_a_report_or_a_bundle),
-        cmocka_unit_test(a_last_line_loses_its_secret_and_no_value_hides_a_fault),
+        cmocka_unit_test(a_secret_in_the_last_line_is_redacted_and_no_redaction_hides_a_fault),
         cmocka_unit_test(a_logs_credentials_stay_out_of_its_findings),
         cmocka_unit_test(a_minimised_file_brings_its_options_and_names_those_that_it_lacks),
         cmocka_unit_test(a_rerun_that_lacks_a_value_is_refused),
-        cmocka_unit_test(an_option_is_refused_twice_where_only_one_can_hold),
+        cmocka_unit_test(an_option_that_takes_one_value_is_refused_if_it_is_given_twice),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }

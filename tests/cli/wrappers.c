@@ -8,7 +8,7 @@
 
 #define SOAK "soak --backend soft --out run --time 1ms --workers 1 "
 #define REPLAY "replay --backend soft --out run "
-/* It forks, and has a status of its own. */
+/* A wrapper that forks, and exits with a status of its own. */
 #define SHELL "sh -c '\"$@\"; echo the wrapper is done; exit 9' wrapper"
 /* LeakSanitizer doesn't work under ptrace. */
 #define GDB "env LSAN_OPTIONS=detect_leaks=0 gdb -nx -batch -readnever -ex run -ex bt --args"
@@ -47,7 +47,7 @@ TEST(a_wrapper_that_starts_nothing_tests_nothing) {
     assert_int_equal(finding_count(), 0);
 }
 
-TEST(gdb_takes_the_signal_and_the_finding_stands) {
+TEST(a_crash_is_still_a_finding_when_gdb_catches_the_signal) {
     if (IS_SANITIZED)
         skip();
     assert_passed_with_no_gpu(command_run(SOAK "--wrap %s -- true", GDB));
@@ -57,13 +57,13 @@ TEST(gdb_takes_the_signal_and_the_finding_stands) {
     assert_contains(finding_text(0, "signature"), "SIGSEGV in unmap");
 }
 
-TEST(valgrind_finds_no_error_in_what_a_command_is_given) {
+TEST(valgrind_finds_no_error_in_the_libraries_preloaded_into_a_command) {
     if (IS_SANITIZED)
         skip();
     assert_passed_with_no_gpu(command_run(SOAK "--wrap %s -- true", "valgrind -q --error-exitcode=7"));
 }
 
-TEST(variables_reach_the_survey_and_the_workers_and_secrets_are_not_recorded) {
+TEST(variables_reach_the_capability_probe_and_the_workers_and_secrets_are_not_recorded) {
     assert_int_equal(command_replay("--env HIP_VISIBLE_DEVICES=-1", "device_count"), 3);
     assert_false(file_exists("run"));
     assert_int_equal(
@@ -82,9 +82,9 @@ int main(void) {
         cmocka_unit_test(a_wrapper_that_forks_changes_no_finding),
         cmocka_unit_test(a_wrappers_own_status_is_no_finding),
         cmocka_unit_test(a_wrapper_that_starts_nothing_tests_nothing),
-        cmocka_unit_test(gdb_takes_the_signal_and_the_finding_stands),
-        cmocka_unit_test(valgrind_finds_no_error_in_what_a_command_is_given),
-        cmocka_unit_test(variables_reach_the_survey_and_the_workers_and_secrets_are_not_recorded),
+        cmocka_unit_test(a_crash_is_still_a_finding_when_gdb_catches_the_signal),
+        cmocka_unit_test(valgrind_finds_no_error_in_the_libraries_preloaded_into_a_command),
+        cmocka_unit_test(variables_reach_the_capability_probe_and_the_workers_and_secrets_are_not_recorded),
     };
     return cmocka_run_group_tests(tests, set_up, command_tear_down);
 }

@@ -53,7 +53,7 @@ static void open_run(const char *folder, bool again) {
     environment_set_start(run.notes, run.began);
 }
 
-/* The caller's reference to its summary. */
+/* Returns the run's summary. The caller owns the reference. */
 static json_t *close_run(void) {
     json_t *summary = run_conclude(&run);
     assert_true(folder_write_summary(run.folder.path, summary, &error));
@@ -147,7 +147,7 @@ TEST(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped) {
     }
 }
 
-TEST(ever_new_signatures_stay_within_the_disk_and_known_ones_leave_room) {
+TEST(endless_new_signatures_stay_within_the_disk_limit_and_known_ones_leave_room) {
     enum { EACH = 100 };
     size_t most = disk_most_findings(DISK), with_files = 0;
     open_run("new", false);
@@ -225,7 +225,7 @@ TEST(one_incident_stays_one_across_a_resumption) {
     }
 }
 
-TEST(the_rate_stays_the_commands_when_its_example_has_no_room) {
+TEST(a_commands_finding_keeps_its_rate_when_there_is_no_room_for_its_example) {
     for (uint64_t part = 1; part <= 2; part++) {
         open_run("both", part > 1);
         json_object_update_new(run.notes, json_pack("{s[s]si}", "user_command", "true", "neighbours", 1));
@@ -263,7 +263,7 @@ TEST(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full) {
     json_decref(summaries[1]);
 }
 
-TEST(a_full_list_opens_again_with_more_disk_and_rates_count_from_then) {
+TEST(a_full_list_of_findings_grows_again_with_more_disk_and_rates_count_from_then) {
     size_t most = disk_most_findings(DISK);
     open_run("full", false);
     for (unsigned site = 0; site <= most; site++)
@@ -304,13 +304,13 @@ TEST(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped),
-        cmocka_unit_test(ever_new_signatures_stay_within_the_disk_and_known_ones_leave_room),
+        cmocka_unit_test(endless_new_signatures_stay_within_the_disk_limit_and_known_ones_leave_room),
         cmocka_unit_test(every_hit_is_in_the_summary_on_disk_once_it_is_recorded),
         cmocka_unit_test(a_resumed_run_has_the_summary_that_it_had_and_goes_on_after_a_torn_line),
         cmocka_unit_test(one_incident_stays_one_across_a_resumption),
-        cmocka_unit_test(the_rate_stays_the_commands_when_its_example_has_no_room),
+        cmocka_unit_test(a_commands_finding_keeps_its_rate_when_there_is_no_room_for_its_example),
         cmocka_unit_test(a_finding_is_not_called_rarer_by_a_run_whose_list_was_full),
-        cmocka_unit_test(a_full_list_opens_again_with_more_disk_and_rates_count_from_then),
+        cmocka_unit_test(a_full_list_of_findings_grows_again_with_more_disk_and_rates_count_from_then),
         cmocka_unit_test(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

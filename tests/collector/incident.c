@@ -249,7 +249,7 @@ TEST(an_exit_from_inside_a_call_is_a_crash) {
     expect_finding("kind=crash reason=exit op=stream_create");
 }
 
-TEST(whatever_follows_an_injection_is_marked) {
+TEST(a_failure_after_an_injection_is_marked_as_injected) {
     start(OP_STREAM_SYNC, RULE_OK);
     log_read_line(&facts, "softgpu: injected hang at copy");
     evidence.kill_reason = KILL_REASON_HANG;
@@ -260,7 +260,7 @@ TEST(whatever_follows_an_injection_is_marked) {
     expect_finding("kind=crash reason=SIGSEGV op=map injected=true site=libamdhip64@0a0b0c0d+0x1234");
 }
 
-TEST(a_crash_in_free_beneath_our_code_blames_nobody) {
+TEST(a_crash_in_a_free_that_our_code_called_blames_nobody) {
     start(OP_ADDRESS_FREE, RULE_FREE_OK);
     crash_in(SIGABRT, (struct frame){3, 3, "libc.so.6", .function = "cfree"});
     *ARRAY_PUSH(backtrace.stacks.items->frames) = (struct frame){4, 4, "libc.so.6", .function = "fclose"};
@@ -282,8 +282,8 @@ int main(void) {
         cmocka_unit_test(each_sign_of_a_reset_is_a_reason_to_stop),
         cmocka_unit_test(deaths_that_the_runtime_did_not_cause_are_not_findings),
         cmocka_unit_test(an_exit_from_inside_a_call_is_a_crash),
-        cmocka_unit_test(whatever_follows_an_injection_is_marked),
-        cmocka_unit_test(a_crash_in_free_beneath_our_code_blames_nobody),
+        cmocka_unit_test(a_failure_after_an_injection_is_marked_as_injected),
+        cmocka_unit_test(a_crash_in_a_free_that_our_code_called_blames_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, clear);
 }

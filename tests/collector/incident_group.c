@@ -38,7 +38,7 @@ TEST(faults_are_one_incident_only_if_they_hit_everyone_at_once) {
     assert_int_equal(incidents_of("gpu-fault", false, 3, 500 * MILLISECOND), 3);
 }
 
-TEST(what_each_process_brings_on_itself_is_never_shared) {
+TEST(failures_that_each_process_causes_itself_are_never_one_incident) {
     assert_int_equal(incidents_of("crash", false, 3, MILLISECOND), 3);
     assert_int_equal(incidents_of("gpu-fault", true, 3, MILLISECOND), 3);
 }
@@ -47,7 +47,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hang_of_the_device_is_one_incident_for_all_who_notice_it),
         cmocka_unit_test(faults_are_one_incident_only_if_they_hit_everyone_at_once),
-        cmocka_unit_test(what_each_process_brings_on_itself_is_never_shared),
+        cmocka_unit_test(failures_that_each_process_causes_itself_are_never_one_incident),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -94,7 +94,7 @@ TEST(an_entry_for_a_real_fault_does_not_match_an_injected_one) {
     assert_false(matches("kind=gpu-fault", &injected, 603));
 }
 
-TEST(a_slip_is_refused_with_its_line) {
+TEST(a_malformed_entry_is_refused_with_its_line) {
     static const char *const cases[][2] = {
         {"kind=crsh", "kind=crsh"},          {"kind=crash rule=unmap.thrice", "rule=unmap.thrice"},
         {"kind=crash opp=unmap", "'opp'"},   {"kind=crash version=6.3..6.1", "not a version"},
@@ -171,7 +171,7 @@ int main(void) {
         cmocka_unit_test(an_entry_holds_for_its_runtime_and_versions_only),
         cmocka_unit_test(a_known_leak_stays_known_in_a_worker_that_had_an_injection),
         cmocka_unit_test(an_entry_for_a_real_fault_does_not_match_an_injected_one),
-        cmocka_unit_test(a_slip_is_refused_with_its_line),
+        cmocka_unit_test(a_malformed_entry_is_refused_with_its_line),
         cmocka_unit_test(a_comment_names_the_defect_of_the_entries_below_it_up_to_a_blank_line),
         cmocka_unit_test(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases),
         cmocka_unit_test(each_shipped_entry_is_for_named_releases_and_names_a_row_of_the_defects),

@@ -40,7 +40,7 @@ TEST(a_range_counts_as_it_was_at_the_moment_of_the_fault) {
     expect_within(BASE + 4 * MIB, holding(BASE, 4 * KIB, 1, 0), "");
 }
 
-TEST(an_address_that_was_used_again_is_its_latest_holders) {
+TEST(a_reused_address_belongs_to_its_latest_holder) {
     struct worker_snapshot snapshot = holding(BASE, MIB, 1, 2);
     *ARRAY_PUSH(snapshot.ranges) = (struct journal_range){BASE, MIB, 3, 0, OP_HOST_ALLOC};
     expect_within(BASE, snapshot, "live");
@@ -62,7 +62,7 @@ TEST(one_match_among_many_hits_is_chance_and_many_matches_are_not) {
 }
 
 /* Seven neighbours with 1 GiB each, and faults at random in the terabyte over which Linux spreads them. */
-TEST(the_stated_chance_is_what_unrelated_addresses_meet) {
+TEST(the_stated_chance_is_how_often_unrelated_addresses_match) {
     enum { WORKERS = 7, FAULTS = 40000 };
     struct random random = {1};
     struct worker_snapshot workers[WORKERS];
@@ -86,7 +86,7 @@ TEST(the_stated_chance_is_what_unrelated_addresses_meet) {
     ARRAY_FREE(neighbours.workers);
 }
 
-TEST(a_stored_footprint_is_small_and_covers_all_that_the_worker_held) {
+TEST(the_stored_ranges_are_few_and_cover_all_that_the_worker_held) {
     struct random random = {2};
     struct worker_snapshot fine = {.began = 1};
     for (int i = 0; i < 500; i++)
@@ -106,11 +106,11 @@ TEST(a_stored_footprint_is_small_and_covers_all_that_the_worker_held) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_range_counts_as_it_was_at_the_moment_of_the_fault),
-        cmocka_unit_test(an_address_that_was_used_again_is_its_latest_holders),
+        cmocka_unit_test(a_reused_address_belongs_to_its_latest_holder),
         cmocka_unit_test(a_match_that_chance_explains_names_nobody),
         cmocka_unit_test(one_match_among_many_hits_is_chance_and_many_matches_are_not),
-        cmocka_unit_test(the_stated_chance_is_what_unrelated_addresses_meet),
-        cmocka_unit_test(a_stored_footprint_is_small_and_covers_all_that_the_worker_held),
+        cmocka_unit_test(the_stated_chance_is_how_often_unrelated_addresses_match),
+        cmocka_unit_test(the_stored_ranges_are_few_and_cover_all_that_the_worker_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

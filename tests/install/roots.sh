@@ -102,7 +102,7 @@ test_an_images_absolute_links_lead_to_its_own_files() {
     printed "has no usable libc.so.6"
 }
 
-# Its libc and loader would not even load, so a pass shows that neither was used.
+# This root's libc and loader would not even load, so a pass shows that neither was used.
 test_a_root_with_an_older_glibc_runs_under_this_machines() {
     image older "$runtimes/hip-6.3.3/lib"
     { head -c 64 "$libraries/libc.so.6" && echo "GNU C Library stable release version 2.28."; } >older/usr/lib64/libc.so.6

@@ -80,7 +80,7 @@ TEST(any_planted_bad_byte_is_found_and_sealed) {
     }
 }
 
-TEST(a_small_tag_is_what_memset_leaves) {
+TEST(a_small_tag_gives_the_bytes_that_memset_writes) {
     for (int value = 0; value < 256; value++) {
         struct range range = {.start = 3, .size = 100, .tag = (uint64_t)value, .origin = 7};
         memset(range.room, value, ROOM);
@@ -112,7 +112,7 @@ int main(void) {
         cmocka_unit_test(a_fill_writes_the_pattern_and_nothing_beside_it),
         cmocka_unit_test(any_part_of_a_fill_checks_clean_at_any_alignment),
         cmocka_unit_test(any_planted_bad_byte_is_found_and_sealed),
-        cmocka_unit_test(a_small_tag_is_what_memset_leaves),
+        cmocka_unit_test(a_small_tag_gives_the_bytes_that_memset_writes),
         cmocka_unit_test(a_word_traces_back_to_its_write_and_position),
         cmocka_unit_test(few_other_words_pass_for_a_pattern),
     };

@@ -42,7 +42,7 @@ TEST(a_message_that_is_cut_off_is_never_taken_for_another) {
     }
 }
 
-TEST(more_incidents_than_can_be_held_open_are_all_given) {
+TEST(every_incident_is_reported_even_past_the_limit_on_open_ones) {
     struct text log = {0};
     size_t count = 0;
     for (int pid = 1; pid <= 500; pid++)
@@ -104,7 +104,7 @@ int main(void) {
         cmocka_unit_test(a_message_is_found_anywhere_in_a_very_long_line),
         cmocka_unit_test(zero_bytes_and_bad_utf8_hide_nothing),
         cmocka_unit_test(a_message_that_is_cut_off_is_never_taken_for_another),
-        cmocka_unit_test(more_incidents_than_can_be_held_open_are_all_given),
+        cmocka_unit_test(every_incident_is_reported_even_past_the_limit_on_open_ones),
         cmocka_unit_test(the_time_of_a_kernel_line_is_read_in_each_form),
         cmocka_unit_test(a_time_that_is_not_the_events_is_not_given),
         cmocka_unit_test(the_message_is_without_its_prefixes_and_the_line_counts_line_feeds),

@@ -37,7 +37,7 @@ TEST(each_golden_log_gives_what_is_expected) {
     check_all("", "\n", 1 << 20);
 }
 
-TEST(it_makes_no_difference_where_the_pieces_end) {
+TEST(splitting_a_log_into_pieces_makes_no_difference) {
     check_all("", "\n", 1);
     check_all("", "\r\n", 7);
 }
@@ -59,7 +59,7 @@ TEST(the_prefixes_of_ci_systems_make_no_difference) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_golden_log_gives_what_is_expected),
-        cmocka_unit_test(it_makes_no_difference_where_the_pieces_end),
+        cmocka_unit_test(splitting_a_log_into_pieces_makes_no_difference),
         cmocka_unit_test(colour_makes_no_difference),
         cmocka_unit_test(the_prefixes_of_ci_systems_make_no_difference),
     };

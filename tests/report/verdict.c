@@ -5,7 +5,7 @@
 #include "supervisor/campaign/campaign.h"
 #include "tests/test.h"
 
-/* What the maker of a run knows of it. */
+/* What the test knows to be true of a run that it made up. */
 struct truth {
     bool has_new, is_undone;
 };

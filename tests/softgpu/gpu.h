@@ -15,7 +15,7 @@ uint64_t gpu_free_memory(unsigned agent);
 unsigned char *gpu_allocate(unsigned agent, size_t size);
 unsigned char *gpu_reserve(size_t size);
 hsa_amd_vmem_alloc_handle_t gpu_create(size_t size);
-/* Both open it to GPU 1. The second maps at a new reservation. */
+/* Both functions give GPU 1 access to the mapping. The second maps at a new reservation. */
 void gpu_set_access(void *address, size_t size);
 unsigned char *gpu_map(hsa_amd_vmem_alloc_handle_t handle, size_t size);
 

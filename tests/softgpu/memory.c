@@ -85,7 +85,7 @@ static void import_and_read(void) {
     assert_string_equal(host, "shared");
 }
 
-TEST(another_process_imports_the_bytes_after_their_maker_has_ended) {
+TEST(another_process_imports_the_bytes_after_the_exporter_has_ended) {
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), 0);
     rig_run(export_and_end, (struct rig_settings){0}, 0);
     rig_run(import_and_read, (struct rig_settings){0}, 0);
@@ -268,7 +268,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(released_memory_lasts_until_its_last_unmap),
         cmocka_unit_test(memory_that_is_never_exported_holds_no_descriptor),
-        cmocka_unit_test(another_process_imports_the_bytes_after_their_maker_has_ended),
+        cmocka_unit_test(another_process_imports_the_bytes_after_the_exporter_has_ended),
         cmocka_unit_test(the_granularity_is_reported_and_aligns_reservations),
         cmocka_unit_test(the_observer_reports_the_first_refusal_of_a_call),
         cmocka_unit_test(the_census_tells_the_programs_objects_from_hips_own),

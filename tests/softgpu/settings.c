@@ -28,7 +28,7 @@ TEST(a_shape_reads_in_any_case_and_spacing) {
     assert_int_equal(softgpu_target_version(shape.isa), 90010);
 }
 
-TEST(a_bad_shape_is_told_what_is_allowed) {
+TEST(a_bad_shape_is_refused_with_what_is_allowed) {
     const char *cases[][2] = {
         {"gpu=2", "'gpu' is not one of gpus, peer, vram, va, gran, large-bar, va-reuse, va-shared or isa"},
         {"gpus=9", "gpus: '9' is not a whole number from 1 to 8"},
@@ -68,7 +68,7 @@ TEST(an_injection_reads_every_key) {
     assert_int_equal(injection.then, SOFTGPU_THEN_HANG);
 }
 
-TEST(a_senseless_injection_is_told_why) {
+TEST(a_meaningless_injection_is_refused_with_the_reason) {
     const char *cases[][2] = {
         {"", "fault, corrupt, hang, fail, reset or exception"},
         {"at=copy,fault", "the kind comes first"},
@@ -117,10 +117,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_shape_gives_the_defaults),
         cmocka_unit_test(a_shape_reads_in_any_case_and_spacing),
-        cmocka_unit_test(a_bad_shape_is_told_what_is_allowed),
+        cmocka_unit_test(a_bad_shape_is_refused_with_what_is_allowed),
         cmocka_unit_test(an_injection_fires_every_time_and_aborts_by_default),
         cmocka_unit_test(an_injection_reads_every_key),
-        cmocka_unit_test(a_senseless_injection_is_told_why),
+        cmocka_unit_test(a_meaningless_injection_is_refused_with_the_reason),
         cmocka_unit_test(a_bad_variable_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -227,7 +227,7 @@ TEST(a_reset_reaches_every_process_on_that_gpu) {
     close(file);
 }
 
-static void fail_in_company_only(void) {
+static void fail_only_beside_another_process(void) {
     struct rig_child neighbour = join_neighbour();
     assert_int_equal(try_allocation(1), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
     kill_neighbour(&neighbour);
@@ -235,7 +235,7 @@ static void fail_in_company_only(void) {
 }
 
 TEST(min_procs_counts_live_processes) {
-    run_sharing(fail_in_company_only, "fail,at=alloc,min-procs=2");
+    run_sharing(fail_only_beside_another_process, "fail,at=alloc,min-procs=2");
 }
 
 static void fail_just_after_a_neighbours_copy(void) {
@@ -249,7 +249,7 @@ static void fail_just_after_a_neighbours_copy(void) {
     assert_ok(try_allocation(1));
 }
 
-TEST(while_needs_another_process_at_that_place_a_moment_ago) {
+TEST(the_while_key_needs_another_process_to_have_just_passed_that_injection_point) {
     run_sharing(fail_just_after_a_neighbours_copy, "fail,at=alloc,while=copy;fail,at=queue-create,while=dispatch");
 }
 
@@ -269,7 +269,7 @@ int main(void) {
         cmocka_unit_test(the_budget_is_shared_and_a_killed_process_gives_its_share_back),
         cmocka_unit_test(a_reset_reaches_every_process_on_that_gpu),
         cmocka_unit_test(min_procs_counts_live_processes),
-        cmocka_unit_test(while_needs_another_process_at_that_place_a_moment_ago),
+        cmocka_unit_test(the_while_key_needs_another_process_to_have_just_passed_that_injection_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -108,7 +108,7 @@ TEST(a_wrong_checksum_is_named_and_later_members_are_read) {
     assert_named("holder.zip:bad.gz", "damaged", false);
 }
 
-TEST(no_damaged_byte_crashes_it) {
+TEST(no_damaged_byte_crashes_triage) {
     struct stat status;
     squeeze("a.xz", ARCHIVE_FILTER_XZ, "a.log");
     pack("in.tgz", TAR, GZIP, "a.log", NULL);
@@ -185,7 +185,7 @@ int main(void) {
         cmocka_unit_test(a_plain_log_is_never_taken_for_an_archive),
         cmocka_unit_test(a_cut_off_archive_gives_what_it_had_and_is_named),
         cmocka_unit_test(a_wrong_checksum_is_named_and_later_members_are_read),
-        cmocka_unit_test(no_damaged_byte_crashes_it),
+        cmocka_unit_test(no_damaged_byte_crashes_triage),
         cmocka_unit_test(an_encrypted_or_foreign_archive_is_named),
         cmocka_unit_test(lzma_is_read_and_other_compression_is_named),
         cmocka_unit_test(a_job_that_github_gives_whole_and_by_step_counts_once),

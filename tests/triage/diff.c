@@ -21,7 +21,7 @@ static void write_soak(const char *path, const char *fields, const char *finding
     write_file(path, text);
 }
 
-/* Runs it for JSON, which goes to `comparison`, and then for text. */
+/* Runs diff for JSON, which goes to `comparison`, and then for text. */
 static int diff(const char *old, const char *new) {
     char words[200];
     TEXT_SET(words, "diff %s %s --json", old, new);
@@ -118,7 +118,7 @@ TEST(a_crash_matches_across_builds_if_its_other_fields_agree) {
 }
 
 /* 10 in 100 is at least 4.9%, which 60 trials would miss less than one time in 20. */
-TEST(gone_claims_no_more_than_the_new_run_shows) {
+TEST(a_finding_is_called_gone_only_as_surely_as_the_new_run_shows) {
     static const char *const cases[][3] = {
         {"'trials': 60", "rarer", "below 6% of trials"},
         {"'trials': 59", "too-short", "too short to tell: that takes 60 trials"},
@@ -205,7 +205,7 @@ int main(void) {
         cmocka_unit_test(a_match_by_symptom_says_whether_the_call_agrees),
         cmocka_unit_test(a_symptom_joins_a_log_to_each_soak_finding_but_not_those_to_each_other),
         cmocka_unit_test(a_crash_matches_across_builds_if_its_other_fields_agree),
-        cmocka_unit_test(gone_claims_no_more_than_the_new_run_shows),
+        cmocka_unit_test(a_finding_is_called_gone_only_as_surely_as_the_new_run_shows),
         cmocka_unit_test(a_saved_summary_is_read_in_any_layout_and_from_a_pipe),
         cmocka_unit_test(a_log_of_json_lines_is_triaged),
         cmocka_unit_test(bad_input_gets_status_2_and_no_comparison),

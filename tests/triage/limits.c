@@ -12,7 +12,7 @@ static void fill_block(const char *pattern, size_t length) {
         block[i] = pattern[i % length];
 }
 
-/* Of the largest command so far. A sanitizer's own memory is many times ours. */
+/* Checks the peak memory of the largest command so far. A sanitizer's own memory is many times ours. */
 static void assert_little_memory_was_used(void) {
 #ifndef __SANITIZE_ADDRESS__
     struct rusage usage;
@@ -55,7 +55,7 @@ TEST(a_log_that_compresses_hundreds_of_times_is_read) {
     assert_int_equal(summary_count("inputs", "bytes"), 136 * MIB);
 }
 
-TEST(a_bomb_is_refused_after_one_stretch_and_the_next_file_is_read) {
+TEST(a_decompression_bomb_is_refused_early_and_the_next_file_is_read) {
     static const struct {
         int filter;
         const char *options, *problem;
@@ -172,7 +172,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_line_of_100_mb_is_read_plain_or_compressed),
         cmocka_unit_test(a_log_that_compresses_hundreds_of_times_is_read),
-        cmocka_unit_test(a_bomb_is_refused_after_one_stretch_and_the_next_file_is_read),
+        cmocka_unit_test(a_decompression_bomb_is_refused_early_and_the_next_file_is_read),
         cmocka_unit_test(a_declared_size_past_the_limits_is_refused_unread),
         cmocka_unit_test(a_window_too_large_for_memory_is_refused),
         cmocka_unit_test(nesting_has_a_limit),

@@ -106,7 +106,7 @@ static int set_up(const struct loop *loop, struct bare *bare, const void *image)
     for (unsigned i = 0; i < loop->mappings; i++)
         if (map(bare, &address, &handle))
             return 1;
-    /* As a worker does, it loads nothing that it has no need of. That changes what a stream costs. */
+    /* Like a worker, a bare loop loads only what it needs, since that changes what a stream costs. */
     if (!strstr(loop->body, "check"))
         return 0;
     return CALL(load_kernels, image) || CALL(host_alloc, &bare->verdict, 4 * KIB) ||

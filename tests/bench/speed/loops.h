@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-/* Shared with the bare processes. */
-struct scoreboard {
+/* The memory that hipshake-speed shares with the bare processes. */
+struct bench_shm {
     struct worker_config config;
     struct {
         _Alignas(64) _Atomic uint64_t rounds;

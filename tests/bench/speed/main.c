@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* HIP 6.3.3 fails in the VMM loop if addresses come back. */
+/* HIP 6.3.3 fails in the VMM loop if addresses are reused. */
 #define SHAPE "va-reuse=0"
 
 enum { TURNS = 3, GENERATIONS = 3 };
@@ -26,14 +26,14 @@ struct bench {
     const struct loop *loop;
     unsigned processes;
     uint64_t window;
-    struct scoreboard *board;
-    int descriptor; /* of the board */
+    struct bench_shm *shm;
+    int descriptor; /* of the shared memory */
     pid_t pids[MAX_PROCESSES];
     uint64_t starts; /* that have ended */
     struct text program;
 };
 
-/* One side of the comparison. `step` fills empty places, and waits a moment. */
+/* One side of the comparison. `step` fills empty worker slots, and waits a moment. */
 struct arm {
     void (*step)(struct bench *);
     uint64_t (*rounds)(const struct bench *, unsigned process);
@@ -47,12 +47,12 @@ static _Noreturn void fail(const char *message) {
 
 static _Noreturn void become_bare(const struct bench *bench, unsigned process) {
     char path[PATH_MAX], descriptor[16], number[16];
-    TEXT_SET(path, "%s/hipshake-bare", bench->board->config.helpers);
+    TEXT_SET(path, "%s/hipshake-bare", bench->shm->config.helpers);
     TEXT_SET(descriptor, "%d", bench->descriptor);
     TEXT_SET(number, "%u", process);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv(SOFTGPU_SHAPE_VARIABLE, SHAPE, 1);
-    variables_set_loader(&bench->board->config, NULL);
+    variables_set_loader(&bench->shm->config, NULL);
     execl(path, path, descriptor, bench->loop->name, number, (char *)NULL);
     _exit(3);
 }
@@ -74,7 +74,7 @@ static void step_bare(struct bench *bench) {
 }
 
 static uint64_t bare_rounds(const struct bench *bench, unsigned process) {
-    return bench->board->counters[process].rounds;
+    return bench->shm->counters[process].rounds;
 }
 
 static void stop_bare(struct bench *bench) {
@@ -82,7 +82,7 @@ static void stop_bare(struct bench *bench) {
         kill(bench->pids[i], SIGKILL);
     for (unsigned i = 0; i < bench->processes; i++) {
         waitpid(bench->pids[i], NULL, 0);
-        bench->board->counters[i].rounds = bench->pids[i] = 0;
+        bench->shm->counters[i].rounds = bench->pids[i] = 0;
     }
 }
 
@@ -126,7 +126,7 @@ static bool is_warm(const struct bench *bench, const struct arm *arm) {
     return bench->loop->round || bench->starts >= bench->processes;
 }
 
-/* Starts end in bursts, so their window is of several whole generations. */
+/* Workers finish starting in bursts, so starts are counted over several whole rounds of workers. */
 static bool is_whole(const struct bench *bench, uint64_t rounds) {
     return bench->loop->round || (rounds >= (uint64_t)GENERATIONS * bench->processes && rounds % bench->processes == 0);
 }
@@ -199,16 +199,16 @@ int main(int count, char **arguments) {
               stderr);
         return 2;
     }
-    bench.descriptor = memfd_create("scoreboard", 0);
-    bench.board = ftruncate(bench.descriptor, sizeof *bench.board) == 0
-                      ? mmap(NULL, sizeof *bench.board, PROT_READ | PROT_WRITE, MAP_SHARED, bench.descriptor, 0)
-                      : MAP_FAILED;
-    if (bench.board == MAP_FAILED)
+    bench.descriptor = memfd_create("bench_shm", 0);
+    bench.shm = ftruncate(bench.descriptor, sizeof *bench.shm) == 0
+                    ? mmap(NULL, sizeof *bench.shm, PROT_READ | PROT_WRITE, MAP_SHARED, bench.descriptor, 0)
+                    : MAP_FAILED;
+    if (bench.shm == MAP_FAILED)
         fail("cannot make shared memory");
     if (!file_make_scratch(scratch, sizeof scratch, &error) ||
         campaign_open(&bench.campaign, &options, "replay", FEATURE_VMM, &error))
         fail(error.message);
-    bench.board->config = bench.campaign.target_runtime.config;
+    bench.shm->config = bench.campaign.target_runtime.config;
     campaign_set_workers(&bench.campaign, bench.processes);
     printf("%s on %s, %u at once, in rounds a second\n", bench.campaign.target_runtime.version,
            bench.campaign.run.setting.device, bench.processes);
