@@ -14,6 +14,7 @@ function(portable_module prefix)
   endforeach()
 endfunction()
 
+portable_module(EXPAT expat)
 portable_module(JANSSON jansson)
 portable_module(LIBARCHIVE archive nettle lz4 zstd lzma bz2 z)
 portable_module(LIBDW dw elf zstd lzma bz2 z)

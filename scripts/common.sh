@@ -80,6 +80,7 @@ need_build_packages() {
     need libelf-dev has_module libelf
     need libxxhash-dev has_module libxxhash
     need libarchive-dev has_module libarchive
+    need libexpat1-dev has_module expat
     need libpcre2-dev has_module libpcre2-8
     need 'libmsgpack-c-dev|libmsgpack-dev' has_header msgpack.h
     need libzydis-dev has_header Zydis/Zydis.h
@@ -138,6 +139,7 @@ rpm_names() {
         pkg-config) echo pkgconf-pkg-config ;;
         libdw-dev) echo elfutils-devel ;;
         libelf-dev) echo elfutils-libelf-devel ;;
+        libexpat1-dev) echo expat-devel ;;
         libmsgpack-c-dev) echo msgpack-devel ;;
         libarchive-dev | libcmocka-dev) echo "${package}el" ;;
         libamdhip64-*) echo rocm-hip ;;

@@ -3,6 +3,7 @@
 
 #include "collector/json.h"
 #include "collector/logs/pattern.h"
+#include "lib/base/encoding.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -111,7 +112,7 @@ static void take_incident(void *context, const struct log_incident *incident) {
 
 /* A dmesg that was refused leaves an empty file or its complaint, which must not pass for a quiet log. */
 static bool check_start(const char *path, const char *start, size_t length, struct error *error) {
-    if (memchr(start, '\0', length < 512 ? length : 512))
+    if (encoding_find_binary(start, length < 512 ? length : 512))
         return error_set(error, "%s is not plain text: give the output of dmesg or journalctl -k, unpacked", path);
     return log_find(
                "amdgpu|NVRM|\\bkernel: |Linux version|\\d\\.\\d{6}\\] |\\d:\\d\\d \\d{4}\\] |\\d,\\d{6}[-+]\\d|\\d,-;",

@@ -1,7 +1,7 @@
 /* Zip, tar, xz, lzma, zstd and bzip2, through libarchive. A zip is read from the front and never by its index, so it
  * can come from a pipe or be cut off, and its members can't overlap. */
 #include "collector/triage/bounds.h"
-#include "collector/triage/content.h"
+#include "collector/triage/formats.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -102,7 +102,7 @@ static bool read_member(struct stream *outer, struct archive *archive, struct ar
     member->stream.name = text_string(&name);
     member->archive = archive;
     if (admits(outer, entry, &member->stream.problem)) {
-        content_read(&member->stream);
+        outer->input->read(&member->stream);
         /* To skip what has no declared size, libarchive would unpack it, and out of our sight. */
         if (!archive_entry_size_is_set(entry) && archive_format(archive) != ARCHIVE_FORMAT_RAW)
             stream_drain(&member->stream);

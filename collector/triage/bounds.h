@@ -17,6 +17,7 @@
 enum {
     MOST_EXPANSION = 800, /* deflate reaches about 500 on one short line repeated, and 1,030 on one byte */
     MOST_LAYERS = 8,
+    MOST_XML_DEPTH = 1000,
     MOST_ENTRIES = 100000, /* under one folder, or in one archive */
     LONGEST_MEMBER_NAME = 300,
     MOST_FINDINGS = 1000,

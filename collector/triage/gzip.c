@@ -1,7 +1,7 @@
-/* gzip goes through zlib itself. libarchive checks no CRC, and drops the last 64 KiB before a cut: the very lines that
- * tell why a job died. */
+/* Reads gzip with zlib. libarchive's gzip filter checks no CRC, so a damaged log would pass as clean. It also drops up
+ * to 64 KiB before a cut, which are the lines that say why a job died. */
 #define ZLIB_CONST
-#include "collector/triage/content.h"
+#include "collector/triage/formats.h"
 
 #include <zlib.h>
 
@@ -62,7 +62,7 @@ void gzip_read(struct stream *stream) {
     gzip->outer = stream;
     int status = inflateInit2(&gzip->zlib, GZIP_ONLY);
     if (status == Z_OK)
-        content_read(&gzip->stream);
+        stream->input->read(&gzip->stream);
     else
         error_format(&stream->problem, "cannot start zlib: %s", zError(status));
     inflateEnd(&gzip->zlib);

@@ -1,180 +1,157 @@
-/* The text in a JUnit report: the tests' output, and the messages of their failures. Test runners put bytes in it that
- * XML forbids, and a killed one leaves it unfinished, so whatever is not markup is taken as text. */
+/* Takes the tests' output and the messages of their failures out of a JUnit report, which Expat parses. */
 #include "collector/triage/bounds.h"
-#include "collector/triage/content.h"
+#include "collector/triage/formats.h"
 
 #include <ctype.h>
+#include <expat.h>
 #include <string.h>
 
-#define CDATA_START "<![CDATA["
-#define CDATA_END "]]>"
 #define SPACES " \t\r\n"
-
-enum { LONGEST_ESCAPE = 24 };
+/* XML forbids the escape character that starts a colour code, so pytest and ctest each write it in their own way. */
+#define PYTEST_ESCAPE "#x1B"
+#define CTEST_ESCAPE "[NON-XML-CHAR-0x1B]"
 
 struct junit {
-    struct triage_tally *tally;
-    struct text input;   /* not yet decoded */
-    struct text output;  /* not yet given to the tally */
-    struct text message; /* the attribute of the open element */
-    const char *leaf;    /* the open element, if it is one that holds only text */
-    size_t depth;        /* of suites and cases */
-    bool in_cdata;
+    struct stream *stream;
+    XML_Parser parser;
+    struct text output;  /* the text since the last tag */
+    struct text message; /* the `message` attribute of the open failure or error */
+    unsigned depth;
 };
 
-static const char *const containers[] = {"testcase", "testsuite", "testsuites", NULL};
-static const char *const leaves[] = {"system-out", "system-err", "failure", "error", NULL};
-
-bool junit_begins_so(const char *head) {
+bool junit_matches(const char *head) {
     head += strspn(head, SPACES);
     return *head == '<' && !isdigit((unsigned char)head[1]) &&
            (strstr(head, "<testsuite") || strstr(head, "<testcase"));
 }
 
-static void add_character(struct text *text, unsigned long code) {
-    size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    text_add(text, &(char){(char)(leads[more] | code >> 6 * more)}, 1);
-    while (more--)
-        text_add(text, &(char){(char)(0x80 | (code >> 6 * more & 0x3f))}, 1);
-}
-
-/* Decodes the escape or the plain text at `at`, and returns what follows. */
-static const char *add_text(struct text *text, const char *at, bool has_entities) {
-    /* The last two are how pytest and ctest write the start of a colour code. */
-    static const char *const escapes[][2] = {
-        {"&lt;", "<"},   {"&gt;", ">"},   {"&amp;", "&"},   {"&quot;", "\""},
-        {"&apos;", "'"}, {"&nbsp;", " "}, {"#x1B", "\x1b"}, {"[NON-XML-CHAR-0x1B]", "\x1b"}};
-    for (size_t i = 0; i < COUNT_OF(escapes); i++)
-        if (*at == *escapes[i][0] && (has_entities || *at != '&') && text_starts_with(at, escapes[i][0])) {
-            text_add(text, escapes[i][1], 1);
-            return at + strlen(escapes[i][0]);
-        }
-    if (has_entities && text_starts_with(at, "&#")) {
-        bool is_hex = at[2] == 'x';
-        char *end;
-        unsigned long code = strtoul(at + 2 + is_hex, &end, is_hex ? 16 : 10);
-        if (*end == ';' && code && code <= 0x10ffff) {
-            add_character(text, code);
-            return end + 1;
-        }
+static void restore_escapes(struct text *text, const char *spelling) {
+    const char *at = text_string(text);
+    size_t length = 0;
+    for (const char *found; (found = strstr(at, spelling)); at = found + strlen(spelling)) {
+        memmove(text->bytes + length, at, (size_t)(found - at));
+        length += (size_t)(found - at);
+        text->bytes[length++] = '\x1b';
     }
-    size_t length = 1 + strcspn(at + 1, "&#[]<\"'");
-    text_add(text, at, length);
-    return at + length;
+    if (!length)
+        return;
+    memmove(text->bytes + length, at, strlen(at) + 1);
+    text->length = strlen(text->bytes);
 }
 
-/* Most runners repeat a failure's message in its text, and then it must count once. */
+/* Most runners repeat a failure's message in its text, so only those lines of the message are fed that the text lacks.
+ */
 static void feed(struct junit *junit) {
+    struct triage_tally *tally = junit->stream->input->tally;
+    restore_escapes(&junit->message, PYTEST_ESCAPE);
+    restore_escapes(&junit->output, PYTEST_ESCAPE);
+    restore_escapes(&junit->output, CTEST_ESCAPE);
     const char *line = text_string(&junit->message), *output = text_string(&junit->output);
     for (size_t length; *(line += strspn(line, "\r\n")); line += length) {
         length = strcspn(line, "\r\n");
         size_t cut = length > 3 && memcmp(line + length - 3, "...", 3) == 0 ? 3 : 0;
         if (!memmem(output, junit->output.length, line, length - cut)) {
-            tally_feed(junit->tally, line, length);
-            tally_feed(junit->tally, "\r", 1);
+            tally_feed(tally, line, length);
+            tally_feed(tally, "\r", 1);
         }
     }
-    tally_feed(junit->tally, output, junit->output.length);
+    tally_feed(tally, output, junit->output.length);
     text_clear(&junit->message);
     text_clear(&junit->output);
 }
 
-static const char *name_among(const char *name, const char *const *names) {
-    size_t length = strcspn(name, SPACES "/>");
-    while (*names && (strlen(*names) != length || memcmp(name, *names, length) != 0))
-        names++;
-    return *names;
-}
-
-/* The '>' that ends the tag; or else the next '<', or the end of the input. */
-static const char *find_tag_end(const char *tag) {
-    char quote = '\0';
-    const char *at = tag + 1;
-    for (; *at && *at != '<' && (quote || *at != '>'); at++)
-        if (quote ? *at == quote : (*at == '"' || *at == '\'') && tag[1] != '!')
-            quote = (char)(quote ? '\0' : *at);
-    return at;
-}
-
-static void read_message(struct junit *junit, const char *tag, const char *end) {
-    const char *at = memmem(tag, (size_t)(end - tag), "message=", strlen("message="));
-    if (!at)
-        return;
-    at += strlen("message=");
-    for (char quote = *at++; at < end && *at != quote;)
-        at = add_text(&junit->message, at, true);
-}
-
-/* False if it is only text that looks like a tag. A tag's line feeds are kept, so that lines keep their numbers. */
-static bool read_tag(struct junit *junit, const char *tag, const char *end) {
-    bool closes = tag[1] == '/', is_empty = end[-1] == '/';
-    const char *name = tag + 1 + closes, *leaf = name_among(name, leaves), *container = name_among(name, containers);
-    if (junit->leaf ? !closes || leaf != junit->leaf : !junit->depth && !container)
-        return false;
-    text_add(&junit->output, "\r", 1);
-    for (const char *at = tag; at < end; at++)
-        if (*at == '\n')
-            text_add(&junit->output, at, 1);
-    feed(junit);
-    junit->leaf = closes || is_empty ? NULL : leaf;
-    if (!closes && name_among(name, (const char *const[]){"failure", "error", NULL}))
-        read_message(junit, tag, end);
-    if (!container)
-        return true;
-    tally_end_process(junit->tally);
-    if (closes)
-        junit->depth -= junit->depth > 0;
-    else
-        junit->depth += !is_empty;
-    return true;
-}
-
-/* Returns what follows the next piece of markup or text; or null if that needs more input. */
-static const char *decode_one(struct junit *junit, const char *at, bool has_more) {
-    const char *mark = junit->in_cdata ? CDATA_END : CDATA_START;
-    if (text_starts_with(at, mark)) {
-        junit->in_cdata = !junit->in_cdata;
-        return at + strlen(mark);
-    }
-    if (*at == '<' && !junit->in_cdata) {
-        const char *end = find_tag_end(at);
-        if (!*end && has_more && (size_t)(end - at) < LONGEST_RECORD)
-            return NULL;
-        if (*end == '>' && read_tag(junit, at, end))
-            return end + 1;
-    }
-    return add_text(&junit->output, at, !junit->in_cdata);
-}
-
-static void decode(struct junit *junit, bool has_more) {
-    const char *at = text_string(&junit->input), *end = at + junit->input.length;
-    for (const char *next; end - at > (has_more ? LONGEST_ESCAPE : 0) && (next = decode_one(junit, at, has_more));)
-        at = next;
-    struct text rest = {0};
-    text_print(&rest, "%s", at);
-    text_free(&junit->input);
-    junit->input = rest;
-    if (!has_more || junit->output.length > LONGEST_RECORD)
+static void take_text(void *context, const char *text, int length) {
+    struct junit *junit = context;
+    text_add(&junit->output, text, (size_t)length);
+    if (junit->output.length > LONGEST_RECORD)
         feed(junit);
 }
 
-void junit_read(struct stream *stream) {
-    struct junit junit = {.tally = stream->input->tally};
-    const char *bytes;
-    tally_begin_log(junit.tally, stream->name);
-    for (size_t length; (length = stream_take(stream, &bytes));) {
-        text_add(&junit.input, bytes, length);
-        for (char *end = junit.input.bytes + junit.input.length, *at = end - length;
-             (at = memchr(at, '\0', (size_t)(end - at)));)
-            *at = '?';
-        decode(&junit, true);
+/* A carriage return ends the line without changing the numbers of the lines that follow. */
+static void take_tag(struct junit *junit, const char *name) {
+    text_add(&junit->output, "\r", 1);
+    feed(junit);
+    if (strcmp(name, "testcase") == 0 || text_starts_with(name, "testsuite"))
+        tally_end_process(junit->stream->input->tally);
+}
+
+static void refuse(struct junit *junit, const char *why) {
+    error_format(&junit->stream->problem, "it is not a JUnit report: %s", why);
+    XML_StopParser(junit->parser, XML_FALSE);
+}
+
+static void open_element(void *context, const char *name, const char **attributes) {
+    struct junit *junit = context;
+    take_tag(junit, name);
+    if (++junit->depth > MOST_XML_DEPTH)
+        refuse(junit, "its elements are nested too deeply");
+    for (bool has_failed = strcmp(name, "failure") == 0 || strcmp(name, "error") == 0; *attributes; attributes += 2)
+        if (has_failed && strcmp(attributes[0], "message") == 0)
+            text_print(&junit->message, "%s", attributes[1]);
+}
+
+static void close_element(void *context, const char *name) {
+    struct junit *junit = context;
+    take_tag(junit, name);
+    junit->depth--;
+}
+
+/* Entities can expand without limit, and no test runner declares any. */
+static void open_doctype(void *context, const char *name, const char *system, const char *public, int has_subset) {
+    (void)name, (void)system, (void)public;
+    if (has_subset)
+        refuse(context, "it has declarations of its own");
+}
+
+/* Some runners copy a test's control characters into the report, though XML forbids them. */
+static void add_allowed(struct text *xml, const char *bytes, size_t length) {
+    for (const char *end = bytes + length, *at = bytes; bytes < end; bytes = ++at) {
+        while (at < end && ((unsigned char)*at >= ' ' || *at == '\n' || *at == '\r' || *at == '\t'))
+            at++;
+        text_add(xml, bytes, (size_t)(at - bytes));
+        if (at == end)
+            return;
+        text_print(xml, "%s", *at == '\x1b' ? PYTEST_ESCAPE : "?");
     }
-    decode(&junit, false);
-    tally_end_log(junit.tally);
-    if (junit.depth && !*stream->problem.message)
-        error_format(&stream->problem, "the JUnit report is cut off");
-    text_free(&junit.input);
+}
+
+static void parse(struct junit *junit) {
+    struct error *problem = &junit->stream->problem;
+    struct text xml = {0};
+    const char *bytes = "";
+    XML_Index given = 0;
+    bool good = true;
+    for (size_t length = 1; good && length; text_clear(&xml)) {
+        length = stream_take(junit->stream, &bytes);
+        add_allowed(&xml, bytes, length);
+        given += (XML_Index)xml.length;
+        good = XML_Parse(junit->parser, text_string(&xml), (int)xml.length, !length) == XML_STATUS_OK;
+        if (good && given - XML_GetCurrentByteIndex(junit->parser) > (XML_Index)LONGEST_RECORD)
+            good = error_set(problem, "an XML tag in it is over the limit of %s", units_size(LONGEST_RECORD).text);
+    }
+    if (!good && !*problem->message)
+        error_format(problem, "the JUnit report is cut off or damaged at line %lu (%s), and the rest was not read",
+                     XML_GetCurrentLineNumber(junit->parser), XML_ErrorString(XML_GetErrorCode(junit->parser)));
+    text_free(&xml);
+}
+
+/* The encoding that the report declares is ignored, since UTF-16 has been converted already. */
+void junit_read(struct stream *stream) {
+    struct junit junit = {.stream = stream, .parser = XML_ParserCreate("UTF-8")};
+    if (!junit.parser) {
+        error_format(&stream->problem, "there is not enough memory to parse it");
+        return;
+    }
+    XML_SetUserData(junit.parser, &junit);
+    XML_SetElementHandler(junit.parser, open_element, close_element);
+    XML_SetCharacterDataHandler(junit.parser, take_text);
+    XML_SetStartDoctypeDeclHandler(junit.parser, open_doctype);
+    stream_skip(stream, strspn(stream->head, SPACES));
+    tally_begin_log(stream->input->tally, stream->name);
+    parse(&junit);
+    feed(&junit);
+    tally_end_log(stream->input->tally);
+    XML_ParserFree(junit.parser);
     text_free(&junit.output);
     text_free(&junit.message);
 }

@@ -2,7 +2,7 @@
  * are given the prefixes that they would have as text, so their times and writers are kept. Other lines pass as is. */
 #include "collector/json.h"
 #include "collector/triage/bounds.h"
-#include "collector/triage/content.h"
+#include "collector/triage/formats.h"
 
 #include <string.h>
 #include <time.h>
@@ -24,12 +24,21 @@ static const char *skip_marks(const char *line) {
     return text_starts_with(line, EVENT_MARK) ? line + strlen(EVENT_MARK) : line;
 }
 
-static bool names_message(const char *text) {
-    return content_has_key(text, "\"MESSAGE\"") || content_has_key(text, "\"__CURSOR\"") ||
-           content_has_key(text, "\"log\"");
+bool records_has_key(const char *text, const char *quoted) {
+    for (const char *at = text; (at = strstr(at, quoted));) {
+        at += strlen(quoted);
+        if (at[strspn(at, " ")] == ':')
+            return true;
+    }
+    return false;
 }
 
-bool records_begin_so(const char *head) {
+static bool names_message(const char *text) {
+    return records_has_key(text, "\"MESSAGE\"") || records_has_key(text, "\"__CURSOR\"") ||
+           records_has_key(text, "\"log\"");
+}
+
+bool records_match(const char *head) {
     for (const char *line = head; line; line = strchr(line, '\n')) {
         line = skip_marks(line + (*line == '\n'));
         if (*line == '{')
@@ -157,10 +166,9 @@ static void take_piece(struct records *records, const char *bytes, size_t length
 void records_read(struct stream *stream) {
     struct records records = {.tally = stream->input->tally};
     const char *bytes;
-    size_t skip = content_mark_length(stream->head);
     tally_begin_log(records.tally, stream->name);
-    for (size_t length; (length = stream_take(stream, &bytes)); skip = 0)
-        for (const char *at = bytes + skip, *end = bytes + length, *stop; at < end; at = stop) {
+    for (size_t length; (length = stream_take(stream, &bytes));)
+        for (const char *at = bytes, *end = bytes + length, *stop; at < end; at = stop) {
             stop = memchr(at, '\n', (size_t)(end - at));
             stop = stop ? stop + 1 : end;
             take_piece(&records, at, (size_t)(stop - at));

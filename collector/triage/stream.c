@@ -35,6 +35,11 @@ size_t stream_peek(struct stream *stream) {
     return stream->head_length;
 }
 
+void stream_skip(struct stream *stream, size_t length) {
+    stream->head_length -= length;
+    memmove(stream->head, stream->head + length, stream->head_length + 1);
+}
+
 static size_t take(struct stream *stream, size_t most, const char **bytes) {
     if (stream->head_taken || !stream->head_length)
         return take_after_head(stream, most, bytes);

@@ -7,9 +7,12 @@
 
 enum { STREAM_HEAD = 16384, STREAM_BLOCK = 131072 };
 
-/* One file, with all the streams inside it. */
+struct stream;
+
+/* One file, with all the streams inside it. It borrows the tally. */
 struct input {
     struct triage_tally *tally;
+    void (*read)(struct stream *);   /* what an unpacker calls for each stream that it finds */
     uint64_t size;                   /* 0 where it isn't known */
     uint64_t packed, unpacked;       /* taken from the file by a decoder, and given out by all decompressors */
     uint64_t packed_at, unpacked_at; /* the same, where this stretch began */
@@ -37,6 +40,8 @@ struct stream {
 void stream_nest(struct stream *inner, const struct stream *outer, size_t (*fill)(struct stream *, const char **));
 /* Fills `head` and returns its length, which is short only if the stream is. Call it once, before taking anything. */
 size_t stream_peek(struct stream *stream);
+/* Drops the first bytes of `head`. Call it before taking anything. */
+void stream_skip(struct stream *stream, size_t length);
 /* Points at the next piece, which is valid until the next call; 0 at the end. */
 size_t stream_take(struct stream *stream, const char **bytes);
 /* The same for a decoder. Its pieces are no longer than the head, so that its expansion can be measured. */

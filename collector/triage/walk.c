@@ -69,7 +69,7 @@ static size_t fill(struct stream *stream, const char **bytes) {
 
 static void read_descriptor(struct walk *walk, int descriptor, const char *name, const struct stat *status) {
     bool is_plain = S_ISREG(status->st_mode);
-    struct input input = {.tally = walk->tally, .size = is_plain ? (uint64_t)status->st_size : 0};
+    struct input input = {.tally = walk->tally, .read = content_read, .size = is_plain ? (uint64_t)status->st_size : 0};
     struct file file = {{.fill = fill, .input = &input, .name = name}, descriptor, !is_plain, 0, walk->block};
     if (input_admits(&input, input.size, &input.refusal))
         content_read(&file.stream);

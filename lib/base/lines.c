@@ -1,59 +1,47 @@
 #include "lib/base/lines.h"
 
+#include "lib/base/encoding.h"
+#include "lib/base/memory.h"
+
 #include <string.h>
 
-/* Only ASCII has meaning in our formats, so other UTF-16 characters become '?'. */
-static void narrow_utf16(const unsigned char *bytes, size_t length, struct text *narrow) {
-    bool little_endian = bytes[0] == 0xff;
-    for (size_t at = 2; at + 1 < length; at += 2) {
-        unsigned code = (unsigned)bytes[at + little_endian] << 8 | bytes[at + !little_endian];
-        char character = (char)(code < 0x80 ? code : code == 0xa0 ? ' ' : '?');
-        text_add(narrow, &character, 1);
-    }
-}
-
-static bool has_at(const char *bytes, size_t length, size_t at, const char *sequence) {
-    size_t size = strlen(sequence);
-    return length - at >= size && memcmp(bytes + at, sequence, size) == 0;
-}
-
-static bool clean(struct lines *lines, const char *bytes, size_t length, struct error *error) {
+/* Changes the text in place: every line ends with a line feed, and all white space is plain spaces. */
+static void clean(struct text *text) {
     static const char *const swaps[][2] = {
         {"\r\n", "\n"}, {"\r", "\n"}, {"\t", " "}, {"\xc2\xa0", " "}, {"\xef\xbb\xbf", ""}, {"\x1a", ""},
     };
-    text_add(&lines->text, bytes, length);
     size_t kept = 0;
-    unsigned number = 1;
-    for (size_t at = 0; at < length; at++) {
-        char character = bytes[at];
-        if (character == '\0') {
-            lines->number = number;
-            return error_set(error, "this is not a text file: it holds a zero byte");
-        }
+    for (size_t at = 0; at < text->length; at++) {
+        char character = text->bytes[at];
         bool plain = (character >= ' ' && character < 0x7f) || character == '\n';
-        for (size_t i = 0; !plain && i < sizeof swaps / sizeof *swaps; i++)
-            if (has_at(bytes, length, at, swaps[i][0])) {
+        for (size_t i = 0; !plain && i < COUNT_OF(swaps); i++)
+            if (text_starts_with(text->bytes + at, swaps[i][0])) {
                 character = swaps[i][1][0];
                 at += strlen(swaps[i][0]) - 1;
                 break;
             }
-        number += character == '\n';
         if (character)
-            lines->text.bytes[kept++] = character;
+            text->bytes[kept++] = character;
     }
-    lines->text.bytes[lines->text.length = kept] = '\0';
-    return true;
+    text_truncate(text, kept);
 }
 
 bool lines_open(struct lines *lines, const char *bytes, size_t length, struct error *error) {
     *lines = (struct lines){0};
-    if (!has_at(bytes, length, 0, "\xff\xfe") && !has_at(bytes, length, 0, "\xfe\xff"))
-        return clean(lines, bytes, length, error);
-    struct text narrow = {0};
-    narrow_utf16((const unsigned char *)bytes, length, &narrow);
-    bool done = clean(lines, text_string(&narrow), narrow.length, error);
-    text_free(&narrow);
-    return done;
+    struct text *text = &lines->text;
+    bool good = encoding_decode(bytes, length, text, error);
+    const char *binary = encoding_find_binary(text_string(text), text->length);
+    if (binary) {
+        good = error_set(error, "this is not a text file: it holds the byte 0x%02x. Save it as UTF-8", *binary);
+        text_truncate(text, (size_t)(binary - text->bytes));
+    }
+    clean(text);
+    if (good)
+        return true;
+    lines->number = 1;
+    for (size_t at = 0; at < text->length; at++)
+        lines->number += text->bytes[at] == '\n';
+    return false;
 }
 
 char *lines_next(struct lines *lines) {

@@ -88,10 +88,14 @@ const char *text_string(const struct text *text) {
     return text->bytes ? text->bytes : "";
 }
 
-void text_clear(struct text *text) {
-    text->length = 0;
+void text_truncate(struct text *text, size_t length) {
+    text->length = length;
     if (text->bytes)
-        text->bytes[0] = '\0';
+        text->bytes[length] = '\0';
+}
+
+void text_clear(struct text *text) {
+    text_truncate(text, 0);
 }
 
 void text_free(struct text *text) {

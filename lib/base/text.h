@@ -19,6 +19,8 @@ void text_add_shell_word(struct text *text, const char *word);
  * syntax is taken as plain characters. */
 const char *text_read_shell_word(const char *at, struct text *word);
 const char *text_string(const struct text *text) __attribute__((returns_nonnull));
+/* `length` is at most the present length. */
+void text_truncate(struct text *text, size_t length);
 void text_clear(struct text *text);
 void text_free(struct text *text);
 

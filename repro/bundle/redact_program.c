@@ -1,4 +1,5 @@
 #include "collector/report/clean.h"
+#include "lib/base/encoding.h"
 #include "repro/bundle/redact.h"
 
 #include <string.h>
@@ -59,16 +60,17 @@ static void redact_comments(struct names *names, const char *at, struct text *ou
 
 bool redact_program(struct names *names, const struct text *text, struct text *out, struct error *error) {
     struct program program;
-    struct text unused = {0};
+    struct text utf8 = {0}, unused = {0};
     if (!program_parse(&program, "the program", text_string(text), text->length, error))
         return false;
-    bool is_utf16 = strlen(text_string(text)) < text->length;
-    redact_comments(names, is_utf16 ? "" : text_string(text), &unused);
-    if (rename_all(names, &program) || is_utf16)
+    bool good = encoding_decode(text_string(text), text->length, &utf8, error);
+    redact_comments(names, text_string(&utf8), &unused); /* This pass only learns the names in the comments. */
+    if (rename_all(names, &program))
         print_anew(&program, out);
     else
-        redact_comments(names, text_string(text), out);
+        redact_comments(names, text_string(&utf8), out);
+    text_free(&utf8);
     text_free(&unused);
     program_free(&program);
-    return true;
+    return good;
 }

@@ -1,5 +1,4 @@
-/* A bundle may come from anyone. Its gzip goes through zlib itself, since libarchive checks no CRC. */
-#define ZLIB_CONST
+/* Reads a bundle, which may come from anyone. The checksums in its manifest show whether it is damaged. */
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "repro/bundle/bundle.h"
@@ -7,9 +6,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
-#include <zlib.h>
 
-enum { GZIP_ONLY = 16 + MAX_WBITS, TAR_MAGIC_AT = 257, BLOCK = 65536 };
+enum { TAR_MAGIC_AT = 257, BLOCK = 65536 };
 
 static bool is_gzip(const struct text *bytes) {
     return text_starts_with(text_string(bytes), "\x1f\x8b");
@@ -28,40 +26,8 @@ static bool refuse_size(struct error *error) {
     return error_set(error, "it unpacks to more than the limit of %s", units_size(BUNDLE_MOST_UNPACKED).text);
 }
 
-/* gzip may have several parts, and some uploads pad its end with zeros. */
-static bool start_next_part(z_stream *zlib) {
-    for (; zlib->avail_in && !*zlib->next_in; zlib->avail_in--)
-        zlib->next_in++;
-    return zlib->avail_in && inflateReset(zlib) == Z_OK;
-}
-
-static bool inflate_all(z_stream *zlib, struct text *tar, struct error *error) {
-    unsigned char block[BLOCK];
-    int status;
-    do {
-        zlib->next_out = block;
-        zlib->avail_out = sizeof block;
-        status = inflate(zlib, Z_NO_FLUSH);
-        text_add(tar, (const char *)block, sizeof block - zlib->avail_out);
-        if (tar->length > BUNDLE_MOST_UNPACKED)
-            return refuse_size(error);
-    } while (status == Z_OK || (status == Z_STREAM_END && start_next_part(zlib)));
-    if (status == Z_BUF_ERROR)
-        return error_set(error, "it is cut short: copy it again");
-    return status == Z_STREAM_END ||
-           error_set(error, "it is damaged (gzip: %s): copy it again", zlib->msg ?: zError(status));
-}
-
-static bool gunzip(const struct text *packed, struct text *tar, struct error *error) {
-    z_stream zlib = {.next_in = (const unsigned char *)packed->bytes, .avail_in = (uInt)packed->length};
-    bool done =
-        inflateInit2(&zlib, GZIP_ONLY) == Z_OK ? inflate_all(&zlib, tar, error) : error_set(error, "cannot start zlib");
-    inflateEnd(&zlib);
-    return done;
-}
-
 static bool refuse_tar(struct archive *archive, struct error *error) {
-    return error_set(error, "it is damaged or cut short (tar: %s): copy it again",
+    return error_set(error, "it is damaged or cut short (%s): copy it again",
                      archive_error_string(archive) ?: "unreadable");
 }
 
@@ -123,9 +89,10 @@ static bool read_entries(struct archive *archive, struct bundle *files, struct e
 }
 
 static bool untar(const struct text *tar, struct bundle *files, struct error *error) {
-    if (!is_tar(tar))
-        return error_set(error, "it is not a bundle, since it holds no tar archive");
+    if (!bundle_is_archive(tar))
+        return error_set(error, "it is not a bundle, since it is neither a .tar.gz nor a .tar");
     struct archive *archive = archive_read_new();
+    archive_read_support_filter_gzip(archive);
     archive_read_support_format_tar(archive);
     bool done = archive_read_open_memory(archive, tar->bytes, tar->length) == ARCHIVE_OK
                     ? read_entries(archive, files, error)
@@ -192,14 +159,10 @@ static bool move_members(struct bundle *bundle, struct bundle *files, struct err
 }
 
 bool bundle_unpack(struct bundle *bundle, const struct text *packed, struct error *error) {
-    struct text tar = {0};
     struct bundle files = {0};
     if (packed->length > BUNDLE_MOST_PACKED)
         return error_set(error, "it is larger than the limit of %s", units_size(BUNDLE_MOST_PACKED).text);
-    bool good =
-        is_gzip(packed) ? gunzip(packed, &tar, error) && untar(&tar, &files, error) : untar(packed, &files, error);
-    text_free(&tar);
-    good = good && move_members(bundle, &files, error);
+    bool good = untar(packed, &files, error) && move_members(bundle, &files, error);
     bundle_free(&files);
     return good;
 }

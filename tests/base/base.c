@@ -83,6 +83,11 @@ TEST(a_binary_file_is_refused_at_its_line) {
     assert_false(lines_open(&lines, "a\nb\0", 4, &error));
     assert_int_equal(lines.number, 2);
     lines_close(&lines);
+    const char half_a_pair[] = {'\xfe', '\xff', 0, 'a', 0, '\r', 0, '\n', '\xde', '\x80', 0, 'b'};
+    assert_false(lines_open(&lines, half_a_pair, sizeof half_a_pair, &error));
+    assert_contains(error.message, "UTF-16BE");
+    assert_int_equal(lines.number, 2);
+    lines_close(&lines);
 }
 
 TEST(outside_text_cannot_drive_a_terminal) {

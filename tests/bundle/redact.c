@@ -115,7 +115,7 @@ TEST(a_program_in_utf16_hides_no_comment) {
     text_add(&wide, "\xff\xfe", 2);
     for (const char *at = "hipshake 1\ndevice_count # /home/alice\n"; *at; at++)
         text_add(&wide, (char[]){*at, 0}, 2);
-    assert_string_equal(redacted_program(wide.bytes, wide.length), "hipshake 1\nprocess 0\ndevice_count\n");
+    assert_string_equal(redacted_program(wide.bytes, wide.length), "hipshake 1\ndevice_count # ~\n");
     text_free(&wide);
 }
 

@@ -134,6 +134,7 @@ TEST(programs_runs_and_summaries_are_named_as_skipped) {
 
 TEST(junk_bad_utf8_crlf_and_a_cut_are_read) {
     struct random random = {1};
+    append_chatter("junk.log", 20);
     for (int i = 0; i < 20; i++) {
         uint64_t junk[1024];
         for (size_t word = 0; word < COUNT_OF(junk); word++)
@@ -141,7 +142,7 @@ TEST(junk_bad_utf8_crlf_and_a_cut_are_read) {
         append("junk.log", junk, sizeof junk);
     }
     append("junk.log", "\n" NOT_PRESENT, strlen(NOT_PRESENT) + 1);
-    write_file("latin.log", "\xff\xfe caf\xe9 \xc3\n\x80 " NOT_PRESENT);
+    write_file("latin.log", "caf\xe9 \xff\xfe \xc3\n\x80 " NOT_PRESENT);
     write_file("crlf.log", "\xef\xbb\xbfone\r\n" NOT_PRESENT_LINE "\r\ntwo\r\n");
     write_file("cut.log", NOT_PRESENT_LINE);
     assert_int_equal(triage("junk.log latin.log crlf.log cut.log"), 1);
@@ -161,22 +162,18 @@ static void add_utf16(struct text *text, const char *ascii, bool big_endian) {
 }
 
 /* Each line is an odd number of units long, so its surrogate pairs fall across the ends of pieces. */
-TEST(utf16_is_decoded_in_either_order_with_or_without_a_mark) {
+TEST(utf16_is_decoded_in_the_order_that_its_mark_gives) {
     enum { LINES = 20000 };
-    for (unsigned form = 0; form < 4; form++) {
+    for (unsigned form = 0; form < 2; form++) {
         bool big_endian = form & 1;
         struct text text = {0};
-        if (form & 2)
-            add_unit(&text, 0xfeff, big_endian);
+        add_unit(&text, 0xfeff, big_endian);
         for (int line = 0; line < LINES; line++) {
             add_unit(&text, 0xd83d, big_endian);
             add_unit(&text, 0xde80, big_endian);
             add_utf16(&text, " ok\r\n", big_endian);
         }
-        add_unit(&text, 0xd83d, big_endian);
         add_utf16(&text, "\r\n" NOT_PRESENT_LINE "\r\n", big_endian);
-        add_unit(&text, 0xde80, big_endian);
-        text_add(&text, "x", 1);
         unlink("wide.log");
         append("wide.log", text.bytes, text.length);
         text_free(&text);
@@ -185,9 +182,29 @@ TEST(utf16_is_decoded_in_either_order_with_or_without_a_mark) {
         assert_string_equal(sources_of(0), "wide.log wide.zip:wide.log");
         assert_string_equal(finding_text(0, "detail"), NOT_PRESENT_LINE);
         assert_int_equal(json_integer_value(json_object_get(finding_at(0), "line")), LINES + 2);
-        size_t decoded = LINES * strlen("🚀 ok\r\n") + strlen("\xef\xbf\xbd\r\n" NOT_PRESENT_LINE "\r\n\xef\xbf\xbd");
+        size_t decoded = LINES * strlen("🚀 ok\r\n") + strlen("\r\n" NOT_PRESENT_LINE "\r\n");
+        assert_int_equal(unread_count(), 0);
         assert_int_equal(summary_count("inputs", "bytes"), 2 * decoded);
     }
+}
+
+TEST(what_is_not_text_is_refused_by_name) {
+    struct text text = {0};
+    add_unit(&text, 0xfeff, false);
+    add_utf16(&text, NOT_PRESENT, false);
+    append("unmarked.log", text.bytes + 2, text.length - 2);
+    append("cut-wide.log", text.bytes, text.length - 1);
+    add_unit(&text, 0xde80, false);
+    add_utf16(&text, READ_ONLY, false);
+    append("invalid.log", text.bytes, text.length);
+    text_free(&text);
+    assert_int_equal(triage("unmarked.log"), 2);
+    assert_named("unmarked.log", "not text (byte 2 is 0x00)", false);
+    assert_int_equal(triage("cut-wide.log invalid.log"), 1);
+    assert_int_equal(finding_count(), 1);
+    assert_string_equal(sources_of(0), "cut-wide.log invalid.log");
+    assert_named("cut-wide.log", "UTF-16LE", false);
+    assert_named("invalid.log", "UTF-16LE", false);
 }
 
 static void assert_harmless(const struct text *output) {
@@ -265,7 +282,8 @@ int main(void) {
         cmocka_unit_test(a_pipe_is_read_only_if_it_is_named),
         cmocka_unit_test(programs_runs_and_summaries_are_named_as_skipped),
         cmocka_unit_test(junk_bad_utf8_crlf_and_a_cut_are_read),
-        cmocka_unit_test(utf16_is_decoded_in_either_order_with_or_without_a_mark),
+        cmocka_unit_test(utf16_is_decoded_in_the_order_that_its_mark_gives),
+        cmocka_unit_test(what_is_not_text_is_refused_by_name),
         cmocka_unit_test(names_and_log_text_stay_text_on_the_terminal),
         cmocka_unit_test(the_id_follows_what_was_read_and_not_its_names),
         cmocka_unit_test(the_line_in_finding_txt_makes_it_known),

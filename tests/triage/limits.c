@@ -62,7 +62,7 @@ TEST(a_decompression_bomb_is_refused_early_and_the_next_file_is_read) {
     } bombs[] = {{ARCHIVE_FILTER_GZIP, "", "800 times"},
                  {ARCHIVE_FILTER_ZSTD, "", "800 times"},
                  {ARCHIVE_FILTER_GZIP, "compression-level=1", "a line over the limit"}};
-    fill_block("", 1);
+    fill_block("x", 1);
     write_file("a.log", NOT_PRESENT);
     for (size_t i = 0; i < COUNT_OF(bombs); i++) {
         unlink("bomb");

@@ -189,9 +189,17 @@ TEST(each_test_case_counts_once_wherever_its_message_is) {
                  "3 of rocr-fault");
 }
 
+TEST(colour_codes_in_a_report_are_removed_however_the_runner_wrote_them) {
+    assert_shows(CASE "Program received signal #x1B[1mSIGSEGV[NON-XML-CHAR-0x1B][0m\x1b[0m, Segmentation fault.\n#0  "
+                      "0x401010 in one ()\n" CASE_END,
+                 "1 of backtrace:SIGSEGV:one;");
+}
+
 TEST(a_damaged_wrapper_gives_what_it_had_and_is_named) {
     assert_shows(CASE FAULT, "1 of rocr-fault");
     assert_shows(CASE FAULT, "cut off");
+    assert_shows(CASE "a & b" CASE_END, "damaged at line 2");
+    assert_shows("<!DOCTYPE testsuite [<!ENTITY a 'b'>]><testsuite/>", "declarations of its own");
     assert_shows("{\"log\":\"fine\\n\"}\n{\"log\":\"" FAULT, "1 of rocr-fault");
     assert_shows("{\"log\":\"fine\\n\"}\n{\"log\":\"Memory", "cut off");
     assert_shows("{\"MESSAGE\":null}\n", "--all");
@@ -205,6 +213,7 @@ int main(void) {
         cmocka_unit_test(the_times_of_records_keep_faults_apart),
         cmocka_unit_test(other_json_is_read_as_text),
         cmocka_unit_test(each_test_case_counts_once_wherever_its_message_is),
+        cmocka_unit_test(colour_codes_in_a_report_are_removed_however_the_runner_wrote_them),
         cmocka_unit_test(a_damaged_wrapper_gives_what_it_had_and_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
