@@ -120,15 +120,35 @@ static bool check_start(const char *path, const char *start, size_t length, stru
            error_set(error, "%s has no lines of the kernel's: give the output of dmesg or journalctl -k", path);
 }
 
+static bool feed_stream(struct log_reader *reader, FILE *file, const char *path, struct error *error) {
+    char block[1 << 16];
+    struct text pending = {0}, utf8 = {0};
+    size_t length = fread(block, 1, sizeof block, file);
+    struct encoding encoding = encoding_of(block, length);
+    bool good = true;
+    for (bool is_first = true; good && !ferror(file); is_first = false) {
+        size_t skip = is_first ? encoding.mark_length : 0;
+        text_clear(&utf8);
+        text_add(encoding.name ? &pending : &utf8, block + skip, length - skip);
+        good = encoding_convert(encoding.name, &pending, !length, &utf8, error);
+        if (!good)
+            error_prefix(error, "%s: ", path);
+        good = good && (!is_first || check_start(path, text_string(&utf8), utf8.length, error));
+        if (!good || !length)
+            break;
+        log_reader_feed(reader, text_string(&utf8), utf8.length);
+        length = fread(block, 1, sizeof block, file);
+    }
+    text_free(&pending);
+    text_free(&utf8);
+    return good;
+}
+
 static bool feed_file(struct log_reader *reader, const char *path, struct error *error) {
-    char block[(1 << 16) + 1] = "";
     FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
     if (!file)
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
-    size_t length = fread(block, 1, sizeof block - 1, file);
-    bool good = ferror(file) || check_start(path, block, length, error);
-    for (; good && length; length = fread(block, 1, sizeof block - 1, file))
-        log_reader_feed(reader, block, length);
+    bool good = feed_stream(reader, file, path, error);
     if (ferror(file))
         good = error_set(error, "cannot read %s: %s", path, strerror(errno));
     fclose(file);

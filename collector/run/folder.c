@@ -156,7 +156,7 @@ bool folder_check_summary(const json_t *summary, const char *file, struct error 
 static json_t *parse_summary(const char *file, struct error *error) {
     struct text text = {0};
     json_error_t problem;
-    if (!file_read(file, LARGEST_SUMMARY, &text, error)) {
+    if (!file_read_text(file, LARGEST_SUMMARY, &text, error)) {
         text_free(&text);
         return NULL;
     }

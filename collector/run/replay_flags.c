@@ -64,7 +64,7 @@ static void describe_finding(json_t *header, const char *kind, const char *signa
  * # --backend soft --heap guard */
 json_t *replay_flags_read_header(const char *program) {
     char kind[32], signature[1024], version[128], line[4096];
-    if (sscanf(program, "hipshake %*[0-9] # %*12[0-9a-f] %31[a-z-]: %1023[^\n] # On %127[^,\n]%*[^\n] # %4095[^\r\n]",
+    if (sscanf(program, "hipshake %*[0-9] # %*12[0-9a-f] %31[a-z-]: %1023[^\r\n] # On %127[^,\n]%*[^\n] # %4095[^\r\n]",
                kind, signature, version, line) != 4 ||
         !text_starts_with(line, "--backend "))
         return NULL;

@@ -86,6 +86,7 @@ static const struct format {
     {0, MAGIC("\x28\xb5\x2f\xfd"), archive_unpack_zstd},
     {0, MAGIC("\x50\x2a\x4d\x18"), archive_unpack_zstd}, /* from pzstd */
     {4, MAGIC("1AY&SY"), read_bzip2},
+    {4, MAGIC("\x17rE8P\x90"), read_bzip2}, /* with no content */
     {0, MAGIC("\177ELF"), skip_program},
     {0, MAGIC("LPKSHHRH"), refuse_journal},
     {257, MAGIC("ustar\0"), archive_unpack_tar},

@@ -34,12 +34,16 @@ bool encoding_convert(const char *name, struct text *pending, bool is_last, stru
     return good || error_set(error, "it begins as %s text, but has a character that is cut off or invalid", name);
 }
 
-bool encoding_decode(const char *bytes, size_t length, struct text *utf8, struct error *error) {
-    struct encoding encoding = encoding_of(bytes, length);
-    struct text pending = {0};
-    text_add(encoding.name ? &pending : utf8, bytes + encoding.mark_length, length - encoding.mark_length);
-    bool good = encoding_convert(encoding.name, &pending, true, utf8, error);
+bool encoding_decode(struct text *text, struct error *error) {
+    struct encoding encoding = encoding_of(text_string(text), text->length);
+    if (!encoding.mark_length)
+        return true;
+    struct text pending = {0}, utf8 = {0};
+    text_add(encoding.name ? &pending : &utf8, text->bytes + encoding.mark_length, text->length - encoding.mark_length);
+    bool good = encoding_convert(encoding.name, &pending, true, &utf8, error);
     text_free(&pending);
+    text_free(text);
+    *text = utf8;
     return good;
 }
 

@@ -1,6 +1,7 @@
 #include "lib/base/file.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/encoding.h"
 #include "lib/base/units.h"
 
 #include <fcntl.h>
@@ -38,6 +39,15 @@ bool file_read(const char *path, size_t limit, struct text *text, struct error *
     bool done = read_descriptor(descriptor, path, limit, text, error);
     close(descriptor);
     return done;
+}
+
+bool file_read_text(const char *path, size_t limit, struct text *text, struct error *error) {
+    if (!file_read(path, limit, text, error))
+        return false;
+    if (encoding_decode(text, error))
+        return true;
+    error_prefix(error, "%s: ", path);
+    return false;
 }
 
 bool file_write_all(int descriptor, const void *bytes, size_t length) {

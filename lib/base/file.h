@@ -8,6 +8,8 @@
 
 /* Adds the file's bytes to `text`. A file over `limit` bytes is refused. */
 bool file_read(const char *path, size_t limit, struct text *text, struct error *error);
+/* Reads a file into an empty `text`, and decodes it by its byte-order mark (encoding.h). */
+bool file_read_text(const char *path, size_t limit, struct text *text, struct error *error);
 /* Replaces the file, by writing beside it and renaming. */
 bool file_write(const char *path, const void *bytes, size_t length, struct error *error);
 /* Likewise, but it fails with errno EEXIST if there is one. */

@@ -29,7 +29,8 @@ static void clean(struct text *text) {
 bool lines_open(struct lines *lines, const char *bytes, size_t length, struct error *error) {
     *lines = (struct lines){0};
     struct text *text = &lines->text;
-    bool good = encoding_decode(bytes, length, text, error);
+    text_add(text, bytes, length);
+    bool good = encoding_decode(text, error);
     const char *binary = encoding_find_binary(text_string(text), text->length);
     if (binary) {
         good = error_set(error, "this is not a text file: it holds the byte 0x%02x. Save it as UTF-8", *binary);

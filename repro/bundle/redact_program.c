@@ -63,7 +63,8 @@ bool redact_program(struct names *names, const struct text *text, struct text *o
     struct text utf8 = {0}, unused = {0};
     if (!program_parse(&program, "the program", text_string(text), text->length, error))
         return false;
-    bool good = encoding_decode(text_string(text), text->length, &utf8, error);
+    text_add(&utf8, text_string(text), text->length);
+    bool good = encoding_decode(&utf8, error);
     redact_comments(names, text_string(&utf8), &unused); /* This pass only learns the names in the comments. */
     if (rename_all(names, &program))
         print_anew(&program, out);

@@ -23,7 +23,7 @@ static bool parse(struct source *source, struct error *error) {
 
 static bool read_bytes(struct source *source, const char *file, struct error *error) {
     TEXT_SET(source->name, "%s", file);
-    if (!file_read(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error))
+    if (!file_read_text(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error))
         return false;
     /* CI systems hand out their artifacts so. */
     return !text_starts_with(text_string(&source->text), "PK\3\4") ||
