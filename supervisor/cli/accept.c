@@ -48,8 +48,8 @@ static void print_additions(const struct options *options, const struct known *k
     }
 }
 
-/* A summary may be anyone's, so its lines are parsed before they can spoil the list. The list is written in place,
- * since it may be a link. */
+/* A summary may be anyone's, so its lines are parsed before they are added. The list is written in place,
+ * since it may be a symbolic link. */
 static bool add_to_list(const char *path, const struct text *list, const struct text *more, struct error *error) {
     struct known parsed = {0};
     bool good = known_parse(&parsed, "the lines to add", more->bytes, more->length, error) &&

@@ -139,12 +139,10 @@ static void rerun(struct job *job, const struct pass *pass) {
 /* The log comes first, since a hang on a real GPU ends all reruns, and one hit is worth more as a log. */
 static void rerun_all(struct job *job) {
     struct options *options = job->options;
-    if (!options->class_given)
-        options->campaign.class =
-            options->campaign.backend == BACKEND_SOFT || options->allow_undefined ? CLASS_UNDEFINED : CLASS_INVALID;
+    options_allow_safe_classes(options);
     unsetenv("AMD_LOG_LEVEL_FILE");
     unsetenv("AMD_LOG_MASK");
-    if (options->campaign.backend == BACKEND_CUDA)
+    if (backend_get(options->campaign.backend)->is_cuda)
         packing_lack(&job->packing, "No fresh log: AMD_LOG_LEVEL means nothing to CUDA.");
     else
         rerun(job, &log_pass);

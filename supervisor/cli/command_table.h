@@ -10,7 +10,7 @@ struct command {
     enum command_bit bit;
     enum exit_status (*run)(struct options *, struct error *);
     const char *page; /* in docs/ */
-    struct example {
+    struct command_example {
         const char *purpose, *words;
     } examples[MAX_EXAMPLES + 1]; /* ends with an empty one */
 };

@@ -1,7 +1,7 @@
 /* The subcommands. Each returns the exit status, and sets `error` if there is something to say on stderr. */
 #pragma once
 
-#include "supervisor/cli/options.h"
+#include "supervisor/cli/command_line.h"
 
 enum exit_status command_soak(struct options *options, struct error *error);
 enum exit_status command_replay(struct options *options, struct error *error);
@@ -20,6 +20,7 @@ enum exit_status command_conform(struct options *options, struct error *error);
 enum exit_status command_probe(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
 
+/* Prints a summary to stdout, in the format that the options ask for. */
 void outcome_print(const json_t *summary, const struct options *options);
 /* Finishes an open campaign, prints its summary, and closes it. */
 enum exit_status outcome_report(struct campaign *campaign, const struct options *options, struct error *error);

@@ -17,17 +17,16 @@ static bool check_usage(const struct options *options, struct error *error) {
 static enum exit_status settle(struct options *options, struct error *error) {
     struct campaign_options *campaign = &options->campaign;
     if (arms_need_softgpu(options->vary)) {
-        if (options->backend_given && campaign->backend != BACKEND_SOFT) {
+        if (options_is_set(options, "backend") && !backend_get(campaign->backend)->takes_injections) {
             error_format(error, "--vary soft and --vary inject work only with --backend soft");
             return EXIT_BAD_INPUT;
         }
-        campaign->backend = BACKEND_SOFT;
-        options->backend_given = true;
+        if (!options_inherit(options, "backend", backend_name(BACKEND_SOFT), error))
+            return EXIT_BAD_INPUT;
     }
     enum exit_status status = options_settle_backend(options, error);
-    if (options->operand_count && !options->class_given)
-        campaign->class =
-            campaign->backend == BACKEND_SOFT || options->allow_undefined ? CLASS_UNDEFINED : CLASS_INVALID;
+    if (options->operand_count)
+        options_allow_safe_classes(options);
     return status;
 }
 
@@ -38,7 +37,7 @@ static int compare(const struct options *options, const struct source *source, s
         .vary = options->vary,
         .bisect_rate = options->bisect_rate,
         .has_workers = options_given(options, "workers"),
-        .most_trials = options_given(options, "runs") ? options->campaign.runs : 0,
+        .most_trials = options->campaign.runs,
         .input = source->name,
         .text = options->operand_count ? &source->text : NULL,
         .finding = finding ? json_get_text(finding, "id") : options->finding,

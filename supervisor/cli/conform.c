@@ -40,7 +40,8 @@ static enum exit_status run_cases(const struct cases *cases, struct options *opt
     enum exit_status status = options_settle_backend(options, error);
     if (status)
         return status;
-    if (options->campaign.backend == BACKEND_SOFT && (options->campaign.device || options->campaign.kernel_log)) {
+    if (!backend_get(options->campaign.backend)->is_hardware &&
+        (options->campaign.device || options->campaign.kernel_log)) {
         error_format(
             error,
             "--device and --kernel-log are for a real GPU: on soft, each case gets the machine that it asks for");
@@ -59,7 +60,7 @@ static enum exit_status run_cases(const struct cases *cases, struct options *opt
     return status;
 }
 
-static enum exit_status act(const struct cases *cases, struct options *options, struct error *error) {
+static enum exit_status run_or_print(const struct cases *cases, struct options *options, struct error *error) {
     if (!options->list && !options->print)
         return run_cases(cases, options, error);
     if (options->json) {
@@ -83,7 +84,7 @@ enum exit_status command_conform(struct options *options, struct error *error) {
     bool good = options->operand_count || cases_add(&cases, NULL, error);
     for (int i = 0; good && i < options->operand_count; i++)
         good = cases_add(&cases, options->operands[i], error);
-    enum exit_status status = good ? act(&cases, options, error) : EXIT_BAD_INPUT;
+    enum exit_status status = good ? run_or_print(&cases, options, error) : EXIT_BAD_INPUT;
     cases_free(&cases);
     return status;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* A side that could be read only in part is loaded, and clears `whole`. */
+/* If only a part of the logs can be read, that part is loaded, and `whole` becomes false. */
 static struct diff_side load_side(char *path, bool *whole, struct error *error) {
     bool triaged;
     json_t *summary = triage_load(path, stderr, &triaged, error);

@@ -1,4 +1,4 @@
-/* What is here, what works, and what to do about the rest. Each backend is really tried. */
+/* `hipshake doctor`: runs a worker on each backend, and says which work and what the others need. */
 #include "collector/json.h"
 #include "lib/base/file.h"
 #include "lib/base/units.h"
@@ -17,8 +17,8 @@ static void describe(json_t *report, const struct target_runtime *target_runtime
              units_size(capabilities->device.memory).text);
     json_set_text(report, "devices", line);
     json_set_text(report, "kernels",
-                  *capabilities->kernels_file ? "compiled with hiprtc; they agree with the host's"
-                                              : "prebuilt; they agree with the host's");
+                  *capabilities->kernels_file ? "compiled with hiprtc; their results match those on the CPU"
+                                              : "prebuilt; their results match those on the CPU");
     TEXT_SET(line, "works, in granules of %s%s", units_size(target->granularity).text,
              target->features & FEATURE_SHARING ? ", with export and import" : "");
     if (target->features & FEATURE_VMM)
@@ -27,23 +27,22 @@ static void describe(json_t *report, const struct target_runtime *target_runtime
     json_set_text(report, "pools", target->features & FEATURE_POOLS ? "supported" : "not supported");
     if (*target_runtime->unsupported)
         json_set_text(report, "unsupported", target_runtime->unsupported);
-    if (target_runtime->config.backend == BACKEND_SOFT && target->version > 702)
+    if (!backend_get(target_runtime->config.backend)->is_hardware && target->version > 702)
         json_set_text(report, "caution", "softgpu is verified only up to HIP 7.2");
 }
 
 static bool examine(json_t *report, const struct options *options, enum backend backend, const char *scratch,
                     struct error *error) {
     static struct target_runtime target_runtime;
-    if (backend != BACKEND_SOFT && !options->backend_given && !locate_has_gpu(backend))
-        return error_set(error, "no %s GPU here: %s doesn't exist. In a container, pass the device in",
-                         backend == BACKEND_HIP ? "AMD" : "NVIDIA",
-                         backend == BACKEND_HIP ? "/dev/kfd" : "/dev/nvidiactl");
+    const struct backend_info *info = backend_get(backend);
+    if (info->is_hardware && !options_given(options, "backend") && !locate_has_gpu(backend))
+        return error_set(error, "no %s GPU here: %s doesn't exist. In a container, pass the device in", info->gpu_maker,
+                         info->device_file);
     if (!target_runtime_locate(&target_runtime, backend, options->campaign.runtime, error))
         return false;
     json_set_text(report, "runtime", target_runtime.config.library);
-    bool works =
-        launcher_set_devices(&target_runtime.launcher, &options->campaign.devices, backend == BACKEND_CUDA, error) &&
-        target_runtime_probe(&target_runtime, scratch, options->campaign.soft, error);
+    bool works = launcher_set_devices(&target_runtime.launcher, &options->campaign.devices, info->is_cuda, error) &&
+                 target_runtime_probe(&target_runtime, scratch, options->campaign.soft, error);
     if (works)
         describe(report, &target_runtime);
     launcher_free(&target_runtime.launcher);
@@ -57,7 +56,7 @@ static void examine_host(json_t *report) {
     file_read("/proc/sys/kernel/yama/ptrace_scope", 16, &scope, &error);
     json_set_text(report, "backtraces",
                   strtol(text_string(&scope), NULL, 10) < 2
-                      ? "Yama allows them"
+                      ? "available: kernel.yama.ptrace_scope allows them"
                       : "one frame only, unless run as root: set kernel.yama.ptrace_scope to 1");
     text_free(&scope);
     bool cached = file_cache_folder(cache, sizeof cache) && file_make_folder(cache, &error);
@@ -89,7 +88,7 @@ static void print_report(json_t *report) {
 static enum backend examine_all(json_t *backends, const struct options *options, const char *scratch) {
     enum backend first = BACKEND_COUNT;
     for (enum backend backend = 0; backend < BACKEND_COUNT; backend++) {
-        if (options->backend_given && options->campaign.backend != backend)
+        if (options_given(options, "backend") && options->campaign.backend != backend)
             continue;
         struct error problem;
         json_t *report = json_object();
@@ -98,7 +97,8 @@ static enum backend examine_all(json_t *backends, const struct options *options,
         if (!works)
             json_set_text(report, "problem", problem.message);
         json_object_set_new(backends, backend_name(backend), report);
-        first = works && first == BACKEND_COUNT ? backend : first;
+        if (works && first == BACKEND_COUNT)
+            first = backend;
     }
     return first;
 }

@@ -22,7 +22,7 @@ static void take_shape(struct emit_options *wanted, const char *soft) {
     wanted->granularity = strcasestr(soft, "gran") ? shape.gran : wanted->granularity;
 }
 
-/* A file can say what machine it is for, as a fixed case does. Any other comment is prose. */
+/* A program's `# key: value` comments can say what machine it needs, as those of conform's cases do. */
 static void read_machine(struct emit_options *wanted, const char *file) {
     struct cases cases = {0};
     struct error error;
@@ -72,7 +72,7 @@ static bool check_output(const char *path, const struct source *source, struct e
 static bool write_c(const struct options *options, const struct source *source, struct error *error) {
     struct text notes = {0};
     struct text code = {0};
-    struct emit_options wanted = {options->campaign.backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP,
+    struct emit_options wanted = {backend_get(options->campaign.backend)->is_cuda ? VENDOR_CUDA : VENDOR_HIP,
                                   .name = options->output, .notes = &notes};
     json_t *header = source->finding ? NULL : replay_flags_read_header(text_string(&source->text));
     if (header)

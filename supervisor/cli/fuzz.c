@@ -1,10 +1,11 @@
 #include "supervisor/cli/commands.h"
+#include "supervisor/fuzz/fuzz.h"
 #include "supervisor/options/setup.h"
 
 static bool settle(struct options *options, char *shape, size_t size, struct error *error) {
     struct campaign_options *campaign = &options->campaign;
     struct fuzz_options *fuzz = &options->fuzz;
-    bool soft = campaign->backend == BACKEND_SOFT;
+    const struct backend_info *backend = backend_get(campaign->backend);
     if (options->minimize && !fuzz->corpus)
         return error_set(error, "--minimize needs --corpus, the folder to take programs from");
     if (fuzz->engine == ENGINE_BLIND && fuzz->corpus && !options->minimize)
@@ -13,14 +14,14 @@ static bool settle(struct options *options, char *shape, size_t size, struct err
         fuzz->engine = ENGINE_MINIMIZE_CORPUS;
         fuzz->jobs = 1;
     }
-    if (!options->class_given && soft)
+    if (!options_is_set(options, "class") && !backend->is_hardware)
         campaign->class = CLASS_INVALID;
-    if (!options->heap_given && campaign->backend != BACKEND_CUDA)
+    if (!options_is_set(options, "heap") && backend->has_heap_guard)
         campaign->heap = HEAP_GUARD;
-    campaign->setup = setup_describe(campaign, fuzz);
-    /* Where the user names the same key, that counts. */
+    campaign->setup = setup_describe(options);
+    /* The user's --soft comes last, so it overrides the fuzzer's own settings. */
     text_format(shape, size, "%s%s%s", FUZZ_SHAPE, campaign->soft ? "," : "", campaign->soft ? campaign->soft : "");
-    campaign->soft = soft ? shape : NULL;
+    campaign->soft = backend->takes_injections ? shape : NULL;
     return true;
 }
 

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-/* With no runtime to ask, it assumes every feature, the largest granularity in use, and one device: or two that
- * are peers, for a profile that needs them. */
+/* There is no runtime to ask, so the program assumes every feature, the largest granularity in use, and one device.
+ * A profile that needs two devices gets two that are peers. */
 enum exit_status command_generate(struct options *options, struct error *error) {
     (void)error;
     const struct campaign_options *given = &options->campaign;

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* The two columns of the list of options. No word of a description is as wide as its column. */
+enum { USAGE_WIDTH = 30, DESCRIPTION_WIDTH = 80 };
+
 bool help_is_asked_by(const char *word) {
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
@@ -11,21 +14,59 @@ void help_print_usage(FILE *stream) {
     for (const struct command *command = commands; command->name; command++)
         fprintf(stream, "  %-10s%s\n", command->name, command->purpose);
     fputs("\n"
-          "  hipshake help COMMAND   a command's options and examples; also: hipshake COMMAND --help\n"
-          "  hipshake help --man     the manual page, for man -l -\n"
-          "  hipshake help --bash    bash's completion, to source\n"
+          "  hipshake help COMMAND     a command's options and examples; also: hipshake COMMAND --help\n"
+          "  hipshake help --man       the manual page, for man -l -\n"
+          "  hipshake help --bash      bash's completion, to source\n"
+          "  hipshake help --markdown  every command and option, as one page\n"
           "  hipshake --version\n"
-          "\nStart with 'hipshake doctor'.\n"
+          "\nA program is a text file of HIP calls. A finding is one distinct failure, and has an ID.\n"
+          "A RUN is the folder of results that a command wrote. Start with 'hipshake doctor'.\n"
           "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input, 3 could not test.\n",
           stream);
+}
+
+bool help_needs_keywords(const struct option_row *row) {
+    return row->keyword && !strchr(row->placeholder, '|');
+}
+
+void help_describe_option(const struct option_row *row, struct text *text) {
+    struct text usual = {0};
+    text_print(text, "%s", row->help);
+    if (help_needs_keywords(row)) {
+        text_print(text, ". %s is one of ", row->placeholder);
+        option_print_keywords(row, text);
+    }
+    if (row->flags & OPTION_REPEATS)
+        text_print(text, " (may be repeated)");
+    if (option_print_default(row, &usual))
+        text_print(text, " (default: %s)", text_string(&usual));
+    text_free(&usual);
+}
+
+static void print_option(const struct option_row *row) {
+    char usage[64];
+    struct text description = {0};
+    TEXT_SET(usage, "  --%s %s", row->name, row->placeholder ?: "");
+    help_describe_option(row, &description);
+    const char *left = usage;
+    for (const char *rest = text_string(&description); *rest; left = "") {
+        int length = (int)strnlen(rest, DESCRIPTION_WIDTH);
+        while (rest[length] && rest[length] != ' ')
+            length--;
+        printf("%-*s%.*s\n", USAGE_WIDTH, left, length, rest);
+        rest += length + strspn(rest + length, " ");
+    }
+    text_free(&description);
 }
 
 void help_print_command(const struct command *command) {
     printf("hipshake %s: %s\n\nUsage: hipshake %s [OPTIONS]%s%s\n\n", command->name, command->purpose, command->name,
            command->operands ? " " : "", command->operands ? command->operands : "");
-    options_print_help(command->bit, stdout);
+    for (const struct option_row *row = option_rows; row->name; row++)
+        if (row->commands & command->bit)
+            print_option(row);
     printf("\nExamples:\n");
-    for (const struct example *example = command->examples; example->words; example++)
+    for (const struct command_example *example = command->examples; example->words; example++)
         printf("  # %s\n  hipshake %s %s\n", example->purpose, command->name, example->words);
     printf("\nMore: docs/%s, in the checkout or in share/doc/hipshake/\n", command->page);
 }
@@ -46,6 +87,8 @@ bool help_run(int count, char **arguments, struct error *error) {
         help_print_man();
     else if (strcmp(*arguments, "--bash") == 0)
         help_print_bash();
+    else if (strcmp(*arguments, "--markdown") == 0)
+        help_print_markdown();
     else
         return print_named(*arguments, error);
     return true;

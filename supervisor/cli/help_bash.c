@@ -1,5 +1,4 @@
 #include "supervisor/cli/help.h"
-#include "supervisor/cli/option_table.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -23,39 +22,16 @@ static const char closing[] = "    esac\n"
                               "complete -o default -F _hipshake hipshake\n";
 
 static bool takes_a_path(const struct option_row *row) {
-    return strcmp(row->value, "FILE") == 0 || strcmp(row->value, "FOLDER") == 0 || strcmp(row->value, "PATH") == 0;
-}
-
-/* The words of a list such as "a|b" or "a, b and c". */
-static void print_listed(const char *list) {
-    for (const char *at = list; *at; at += strspn(at, "|, ")) {
-        int length = (int)strcspn(at, "|, ");
-        if (!text_starts_with(at, "and "))
-            printf(" %.*s", length, at);
-        at += length;
-    }
-}
-
-static void print_choices(const struct option_row *row) {
-    if (islower((unsigned char)*row->value))
-        print_listed(row->value);
-    if (row->take == option_take_target)
-        print_listed(FUZZ_TARGET_NAMES);
-    if (row->take == option_take_format)
-        print_listed("text|json|junit|html|markdown");
-    for (size_t i = 0; row->take == option_take_profile && profile_at(i); i++)
-        printf(" %s", profile_name(profile_at(i)));
-    for (enum call_class class = 0; row->take == option_take_class && class < CLASS_COUNT; class ++)
-        printf(" %s", call_class_name(class));
-    for (enum fuzz_engine engine = 0; row->take == option_take_engine && engine <= ENGINE_BLIND; engine++)
-        printf(" %s", engine_name(engine));
+    return strcmp(row->placeholder, "FILE") == 0 || strcmp(row->placeholder, "FOLDER") == 0 ||
+           strcmp(row->placeholder, "PATH") == 0;
 }
 
 static void print_values(const struct command *command) {
     for (const struct option_row *row = option_rows; row->name; row++)
-        if (row->commands & command->bit && row->value && !takes_a_path(row)) {
+        if (row->commands & command->bit && row->placeholder && !takes_a_path(row)) {
             printf("    '%s --%s '*) compopt +o default 2>/dev/null; words='", command->name, row->name);
-            print_choices(row);
+            for (unsigned i = 0; option_keyword(row, i); i++)
+                printf(" %s", option_keyword(row, i));
             printf("' ;;\n");
         }
 }
@@ -80,7 +56,7 @@ static void print_commands(const char *pattern, const char *more) {
 void help_print_bash(void) {
     fputs(opening, stdout);
     print_commands(" ", "help --help --version");
-    print_commands("help help ", "--man --bash");
+    print_commands("help help ", "--man --bash --markdown");
     for (const struct command *command = commands; command->name; command++) {
         print_values(command);
         print_options(command);

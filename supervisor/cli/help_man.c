@@ -1,5 +1,4 @@
 #include "supervisor/cli/help.h"
-#include "supervisor/cli/option_table.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -11,7 +10,7 @@ static const char opening[] =
     "hipshake \\- " HELP_PURPOSE "\n"
     ".SH SYNOPSIS\n"
     "\\fBhipshake\\fR \\fICOMMAND\\fR [\\fIOPTIONS\\fR]\n.br\n"
-    "\\fBhipshake help\\fR [\\fICOMMAND\\fR|\\fB\\-\\-man\\fR|\\fB\\-\\-bash\\fR]\n.br\n"
+    "\\fBhipshake help\\fR [\\fICOMMAND\\fR|\\fB\\-\\-man\\fR|\\fB\\-\\-bash\\fR|\\fB\\-\\-markdown\\fR]\n.br\n"
     "\\fBhipshake \\-\\-version\\fR\n"
     ".SH DESCRIPTION\n"
     "hipshake runs several worker processes on one GPU, as CI runners would, with random streams,\n"
@@ -42,16 +41,17 @@ static const char closing[] =
     ".TP\n.B 2\nBad usage or input.\n"
     ".TP\n.B 3\nCould not test: no runtime, no device, or no work done.\n";
 
-/* The tables lay their text out for a terminal, so runs of white space become one. */
 static void print_escaped(const char *text) {
     printf("\\&");
     for (; *text; text++)
-        if (strchr("-'\\", *text))
-            fputs(*text == '-' ? "\\-" : *text == '\'' ? "\\(aq" : "\\e", stdout);
-        else if (!isspace((unsigned char)*text))
+        if (*text == '-')
+            fputs("\\-", stdout);
+        else if (*text == '\'')
+            fputs("\\(aq", stdout);
+        else if (*text == '\\')
+            fputs("\\e", stdout);
+        else
             putchar(*text);
-        else if (!isspace((unsigned char)text[1]))
-            putchar(' ');
 }
 
 static void print_term(const char *start, const char *bold, const char *italic) {
@@ -66,14 +66,17 @@ static void print_options(const struct command *command) {
     for (const struct option_row *row = option_rows; row->name; row++)
         if (row->commands & command->bit) {
             printf(".TP\n");
-            print_term("\\-\\-", row->name, row->value);
-            print_escaped(row->help);
+            print_term("\\-\\-", row->name, row->placeholder);
+            struct text description = {0};
+            help_describe_option(row, &description);
+            print_escaped(text_string(&description));
+            text_free(&description);
             putchar('\n');
         }
 }
 
 static void print_examples(const struct command *command) {
-    for (const struct example *example = command->examples; example->words; example++) {
+    for (const struct command_example *example = command->examples; example->words; example++) {
         printf(".PP\n");
         print_escaped(example->purpose);
         printf("\n.RS 4\n");

@@ -1,3 +1,4 @@
+#include "collector/run/secrets.h"
 #include "lib/base/file.h"
 #include "supervisor/cli/help.h"
 
@@ -5,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What follows `--` is no operand. */
+/* The user's command, after `--`, doesn't count as an operand. */
 static bool takes_operands(const struct command *command) {
     return command->operands && !text_starts_with(command->operands, "[--");
 }
@@ -24,6 +25,7 @@ static enum exit_status run_command(const struct command *command, int count, ch
         status = command->run(&options, error);
     }
     options_free(&options);
+    secrets_forget();
     return status;
 }
 
@@ -43,7 +45,7 @@ static enum exit_status dispatch(int count, char **arguments, struct error *erro
     return command ? run_command(command, count - 1, arguments + 1, error) : EXIT_BAD_INPUT;
 }
 
-/* If one of the standard three were closed, a journal or a run's file would get its number. */
+/* If stdin, stdout or stderr were closed, a journal or a run's file would get its number. */
 static void fill_standard_descriptors(void) {
     int descriptor;
     while ((descriptor = open("/dev/null", O_RDWR)) >= 0 && descriptor <= STDERR_FILENO)

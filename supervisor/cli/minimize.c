@@ -18,7 +18,7 @@ static bool holds_program(const char *path) {
     return holds;
 }
 
-/* The output is replaced again and again, so it must be a plain file that nobody will miss. */
+/* Each smaller program replaces the output, so that must be new, empty, or a plain file with another program. */
 static bool check_output(const char *output, const char *input, struct error *error) {
     char folder[PATH_MAX];
     struct stat old, source;
@@ -35,16 +35,14 @@ static bool check_output(const char *output, const char *input, struct error *er
         source.st_ino == old.st_ino)
         return error_set(error, "%s is the input: give -o another name", output);
     return !old.st_size || holds_program(output) ||
-           error_set(error, "%s holds something else than a program: remove it, or give -o another name", output);
+           error_set(error, "%s holds something other than a program: remove it, or give -o another name", output);
 }
 
 static enum exit_status minimize(struct options *options, const struct source *source, struct error *error) {
     enum exit_status status = options_settle_backend(options, error);
     if (status)
         return status;
-    if (!options->class_given)
-        options->campaign.class =
-            options->campaign.backend == BACKEND_SOFT || options->allow_undefined ? CLASS_UNDEFINED : CLASS_INVALID;
+    options_allow_safe_classes(options);
     struct minimize_request request = {
         .options = &options->campaign,
         .input = source->name,

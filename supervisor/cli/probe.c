@@ -8,8 +8,6 @@ enum exit_status command_probe(struct options *options, struct error *error) {
         error_format(error, "probe takes what to measure, which is 'va': see 'hipshake probe --help'");
         return EXIT_BAD_INPUT;
     }
-    if (!options->campaign.va_cap)
-        options->campaign.va_cap = DEFAULT_VA_CAP;
     enum exit_status status = options_settle_backend(options, error);
     if (!status)
         status = campaign_open(&campaign, &options->campaign, "probe", FEATURE_VMM, error);

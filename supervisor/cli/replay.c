@@ -7,10 +7,7 @@ static enum exit_status replay_all(struct options *options, const struct source 
                                    struct error *error) {
     static struct campaign campaign;
     enum exit_status status = options_settle_backend(options, error);
-    /* The programs are the user's choice, so by default they may hold whatever is safe. */
-    if (!options->class_given)
-        options->campaign.class =
-            options->campaign.backend == BACKEND_SOFT || options->allow_undefined ? CLASS_UNDEFINED : CLASS_INVALID;
+    options_allow_safe_classes(options);
     if (!status)
         status = campaign_open(&campaign, &options->campaign, "replay", 0, error);
     if (status)

@@ -11,7 +11,7 @@ static bool add_kernel_log(json_t *summary, const char *path, struct error *erro
     return done;
 }
 
-/* It changes nothing, and its status says only whether it could print: the run has given its own verdict. */
+/* The status says only whether the report could be printed, since the run's own status gave the verdict. */
 enum exit_status command_report(struct options *options, struct error *error) {
     if (options->operand_count != 1) {
         error_format(error, "report needs one run folder%s: see 'hipshake report --help'",

@@ -2,12 +2,11 @@
 
 #include "collector/json.h"
 #include "collector/report/run_file.h"
-#include "collector/run/environment.h"
 #include "collector/run/folder.h"
 #include "collector/run/replay_flags.h"
 #include "lib/base/file.h"
 #include "repro/bundle/bundle.h"
-#include "supervisor/cli/option_table.h"
+#include "supervisor/options/inherit.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -25,12 +24,12 @@ static bool read_bytes(struct source *source, const char *file, struct error *er
     TEXT_SET(source->name, "%s", file);
     if (!file_read_text(strcmp(file, "-") == 0 ? "/dev/stdin" : file, PROGRAM_MAX_BYTES, &source->text, error))
         return false;
-    /* CI systems hand out their artifacts so. */
+    /* CI systems put their artifacts in zip files. */
     return !text_starts_with(text_string(&source->text), "PK\3\4") ||
            error_set(error, "%s is a zip file: unzip it, and give the program or bundle inside", file);
 }
 
-/* The name counts too, so that one whose start is damaged isn't taken for a program. */
+/* The file's name counts too, so that a bundle whose first bytes are damaged isn't read as a program. */
 static bool is_bundle(const struct source *source) {
     const char *name = basename(source->name);
     return bundle_is_archive(&source->text) || fnmatch("*.tar.gz", name, 0) == 0 || fnmatch("*.tgz", name, 0) == 0;
@@ -56,127 +55,22 @@ bool source_is_in_file(const char *file) {
     return is;
 }
 
-/* Some name a file to write or a library to load, and a bare name is enough for that. */
-static bool names_a_file(const char *variable) {
-    static const char *const words[] = {"FILE", "PATH", "LIB", "_DIR=", "DUMP", "OPTIONS", "/"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(variable, words[i]))
-            return true;
-    const char *value = variable + strcspn(variable, "=");
-    return strchr(value, '.') && value[strspn(value, "=0123456789.")];
-}
-
-/* The run may be anyone's, so it never chooses code to run: no wrapper, library or path in a variable. Nor does it
- * pick a GPU, which would override what a scheduler has set. */
-static bool is_harmless(const char *name, const char *value) {
-    static const char *const names[] = {"backend",    "soft", "inject", "vram", "va-cap",
-                                        "hang-after", "heap", "jitter", "start"};
-    static const char *const variables[] = {"HIP_", "HSA_", "AMD_", "GPU_", "ROC_", "CUDA_"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (strcmp(name, "env") == 0 && text_starts_with(value, variables[i]))
-            return strchr(value, '=') && !names_a_file(value) && !environment_picks_a_gpu(value);
-    return false;
-}
-
-/* The first `own` variables are the user's. */
-static bool sets_variable(const struct options *options, size_t own, const char *variable) {
-    size_t length = strcspn(variable, "=");
-    for (size_t i = 0; i < own; i++)
-        if (strncmp(options->campaign.variables.items[i], variable, length) == 0 &&
-            options->campaign.variables.items[i][length] == '=')
-            return true;
-    return false;
-}
-
-/* --device counts among the GPUs that are visible, but a bundle's is of another machine. */
-static bool is_the_runs_device(const struct source *source, const char *name) {
-    return strcmp(name, "device") == 0 && json_object_get(source->summary, "folder") &&
-           !json_object_get(source->summary, "bundle");
-}
-
-static bool inherit(struct options *options, const struct source *source, size_t own_variables, const char *name,
-                    const char *value, struct error *error) {
-    const struct option_row *row = option_find(options->command, name);
-    if (strcmp(name, "record-env") == 0)
-        return true;
-    if (strcmp(name, "env") == 0 ? sets_variable(options, own_variables, value) : options_given(options, name))
-        return true;
-    if (is_harmless(name, value) || is_the_runs_device(source, name))
-        return !row || row->take(options, *ARRAY_PUSH(options->inherited) = memory_copy_string(value), error);
-    struct text line = {0};
-    text_print(&line, "The run also had --");
-    text_add_printable(&line, name, strlen(name));
-    text_print(&line, " ");
-    text_add_printable(&line, value, strlen(value));
-    if (options->command != FOR_EMIT_C)
-        fprintf(stderr, "%s, which is used only if you give it.\n", text_string(&line));
-    text_free(&line);
-    return true;
-}
-
-static void say_unused(const char *file, const char *flags, const char *reason) {
-    struct text line = {0};
-    struct text printable = {0};
-    text_print(&line, "%s failed with %s. These options are not taken, because %s.", file, flags, reason);
-    text_add_printable(&printable, text_string(&line), line.length);
-    fprintf(stderr, "%s\n", text_string(&printable));
-    text_free(&line);
-    text_free(&printable);
-}
-
 void source_name_options(const struct source *source, const char *reason) {
     json_t *header = replay_flags_read_header(text_string(&source->text));
     if (header)
-        say_unused(source->name, json_get_text(header, "replay_flags"), reason);
+        inherit_say_unused(source->name, json_get_text(header, "replay_flags"), reason);
     json_decref(header);
-}
-
-static bool asks_for_another_backend(const struct options *options, const char *backend) {
-    if (options->backend_given)
-        return strcmp(backend, backend_name(options->campaign.backend)) != 0;
-    return (options->campaign.soft || options->campaign.inject) && *backend && strcmp(backend, "soft") != 0;
-}
-
-/* `holder` has the `replay_flags` and the `backend`. */
-static bool inherit_from(const json_t *holder, struct options *options, const struct source *source,
-                         struct error *error) {
-    const char *flags = json_get_text(holder, "replay_flags");
-    struct text name = {0};
-    struct text value = {0};
-    size_t own_variables = options->campaign.variables.count;
-    bool good = true;
-    if (asks_for_another_backend(options, json_get_text(holder, "backend"))) {
-        if (*flags && options->command != FOR_EMIT_C)
-            say_unused("The program", flags, "you chose another backend");
-        return true;
-    }
-    JSON_EACH (left_out, json_object_get(json_object_get(source->summary, "bundle"), "variables_left_out"))
-        if (json_is_string(left_out) && !strchr(json_string_value(left_out), '='))
-            inherit(options, source, own_variables, "env", json_string_value(left_out), error);
-    while (good && *(flags = text_read_shell_word(flags, &name)))
-        if (text_starts_with(text_string(&name), "--") && !text_starts_with(flags, "--")) {
-            flags = text_read_shell_word(flags, &value);
-            good = inherit(options, source, own_variables, name.bytes + 2, text_string(&value), error);
-        }
-    if (!good)
-        error_prefix(error, "the run's %s: ", text_string(&name));
-    text_free(&name);
-    text_free(&value);
-    return good;
 }
 
 static bool inherit_flags(struct options *options, const struct source *source, struct error *error) {
     const json_t *holder = *json_get_text(source->finding, "replay_flags") ? source->finding : source->summary;
-    return inherit_from(holder, options, source, error);
+    return inherit_replay_flags(options, holder, source->summary, error);
 }
 
 /* minimize records its options in the comments at the top of its output. emit-c reads those itself. */
 static bool inherit_header(struct options *options, const struct source *source, struct error *error) {
     json_t *header = options->command == FOR_EMIT_C ? NULL : replay_flags_read_header(text_string(&source->text));
-    bool good = !header || inherit_from(header, options, source, error);
+    bool good = !header || inherit_replay_flags(options, header, NULL, error);
     json_decref(header);
     return good;
 }
@@ -199,7 +93,7 @@ static bool read_finding(struct source *source, const char *run, const char *id,
     return false;
 }
 
-/* A `folder` in it would have other code read files of this machine. */
+/* The summary loses any `folder`, with which a bundle could make other code read this machine's files. */
 static bool take_bundled_finding(struct source *source, const struct bundle *bundle, struct error *error) {
     const struct text *summary = bundle_find(bundle, BUNDLE_SUMMARY);
     source->summary = summary ? json_loadb(text_string(summary), summary->length, 0, NULL) : NULL;

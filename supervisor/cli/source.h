@@ -1,8 +1,12 @@
-/* A program as the user names it: a file, a finding as RUN ID, or a bundle. */
+/* Reads the program that a command's operands name: a file, a finding as RUN ID, or a bundle. */
 #pragma once
 
-#include "supervisor/cli/options.h"
+#include "lib/program/program.h"
+#include "supervisor/options/options.h"
 
+#include <limits.h>
+
+/* It owns its text, program and summary. Call source_free after each read, even one that failed. */
 struct source {
     char name[PATH_MAX]; /* of the program's file, for messages */
     struct text text;
@@ -13,16 +17,16 @@ struct source {
 
 /* Whether the operands are RUN ID. */
 bool source_is_finding(const struct options *options);
-/* `file` may be "-". Call source_free either way. */
+/* Reads a program and none of its options. `file` is "-" for stdin. */
 bool source_read_file(struct source *source, const char *file, struct error *error);
 /* Whether it is a regular file, or a link to one, that holds a program or a bundle, even a damaged one. */
 bool source_is_in_file(const char *file);
 /* Reads what all the operands name. A finding, a bundle or a minimised file also brings its run's options, where the
  * user gave none. */
 bool source_read(struct source *source, struct options *options, struct error *error);
-/* For two operands, RUN ID. It also takes a finding that has no program. */
+/* Reads the operands RUN ID. Unlike source_read, it accepts a finding that has no program. */
 bool source_read_finding(struct source *source, struct options *options, struct error *error);
-/* For a file whose options can't be taken: prints them, with the reason, if it is a minimised one. */
+/* If the file is a minimised program, says on stderr that its options are not used, and why. */
 void source_name_options(const struct source *source, const char *reason);
 bool source_has_program(const struct source *source);
 void source_free(struct source *source);

@@ -1,5 +1,5 @@
-/* The options that a campaign runs with. Each field is described by its row in option_table.c. It is zero or null where
- * the command has no such option, or where the option has no default and was not given. */
+/* The options that a campaign runs with. Each field is described by its row in option_table.c. It is zero or null if
+ * the option has no default and was not given. A number is also zero if the command has no such option. */
 #pragma once
 
 #include "collector/findings/known.h"

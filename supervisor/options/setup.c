@@ -3,68 +3,18 @@
 #include "collector/json.h"
 #include "collector/run/environment.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-/* A run may be anyone's, so it never chooses code to run, or a place to write to. */
-static const struct {
-    const char *name;
-    bool is_inherited, may_change;
-} rows[] = {
-    {"backend", true},    {"soft", true},       {"inject", true},       {"profile", true},      {"class", true},
-    {"workers", true},    {"neighbours", true}, {"threads", true},      {"seed", true},         {"shard", true},
-    {"heap", true},       {"vram", true},       {"hang-after", true},   {"target", true},       {"corpus"},
-    {"start", true},      {"no-breakpoints"},   {"device", true, true}, {"engine", true, true}, {"jobs", true, true},
-    {"disk", true, true},
-};
-
-static void set_number(json_t *setup, const char *name, uint64_t number) {
-    json_object_set_new(setup, name, json_sprintf("%" PRIu64, number));
-}
-
-static void describe_soak(const struct campaign_options *options, json_t *setup) {
-    json_set_text(setup, "inject", options->inject);
-    json_set_text(setup, "start", start_kind_name(options->start));
-    json_set_text(setup, "profile", profile_name(options->profile));
-    set_number(setup, "workers", options->workers);
-    set_number(setup, "neighbours", options->neighbours);
-    set_number(setup, "threads", options->threads);
-}
-
-static void describe_fuzzing(const struct fuzz_options *fuzz, json_t *setup) {
-    json_set_text(setup, "engine", engine_name(fuzz->engine));
-    json_set_text(setup, "target", fuzz->target->name);
-    json_set_text(setup, "corpus", fuzz->corpus);
-    json_set_text(setup, "no-breakpoints", fuzz->no_breakpoints ? "given" : NULL);
-    set_number(setup, "jobs", fuzz->jobs);
-}
-
-json_t *setup_describe(const struct campaign_options *options, const struct fuzz_options *fuzz) {
+json_t *setup_describe(const struct options *options) {
     json_t *setup = json_object();
-    json_set_text(setup, "backend", backend_name(options->backend));
-    json_set_text(setup, "soft", options->soft);
-    json_set_text(setup, "device", options->device);
-    json_set_text(setup, "class", call_class_name(options->class));
-    json_set_text(setup, "heap", heap_mode_name(options->heap));
-    json_set_text(setup, "vram", options->vram);
-    json_set_text(setup, "hang-after", units_exact_duration(options->hang_after).text);
-    json_set_text(setup, "disk", units_exact_size(options->disk).text);
-    set_number(setup, "seed", options->seed);
-    if (options->shard.count)
-        json_object_set_new(setup, "shard",
-                            json_sprintf("%" PRIu64 "/%" PRIu64, options->shard.index, options->shard.count));
-    if (fuzz)
-        describe_fuzzing(fuzz, setup);
-    else
-        describe_soak(options, setup);
+    for (const struct option_row *row = option_rows; row->name; row++) {
+        struct text value = {0};
+        if (row->commands & options->command && row->flags & (OPTION_RESUME_CHECKS | OPTION_RESUME_INHERITS) &&
+            options_print_value(options, row, &value))
+            json_set_text(setup, row->name, row->type == OPTION_SWITCH ? "given" : text_string(&value));
+        text_free(&value);
+    }
     return setup;
-}
-
-bool setup_is_inherited(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (strcmp(rows[i].name, name) == 0)
-            return rows[i].is_inherited;
-    return false;
 }
 
 static void print_value(const json_t *value, struct text *text) {
@@ -93,10 +43,10 @@ static bool check_same(const json_t *former, const json_t *now, const char *key,
 }
 
 static bool check_options(const json_t *former, const json_t *now, struct error *error) {
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+    for (const struct option_row *row = option_rows; row->name; row++) {
         char option[32];
-        TEXT_SET(option, "--%s", rows[i].name);
-        if (!rows[i].may_change && !check_same(former, now, rows[i].name, option, error))
+        TEXT_SET(option, "--%s", row->name);
+        if (row->flags & OPTION_RESUME_CHECKS && !check_same(former, now, row->name, option, error))
             return false;
     }
     return true;
@@ -131,8 +81,9 @@ static bool is_set(const struct campaign_options *options, const char *name) {
     return getenv(name) != NULL;
 }
 
-/* Another value will do: a scheduler gives a requeued job whichever GPU is free. */
-bool setup_check_visibility(const json_t *former, const struct campaign_options *options, struct error *error) {
+/* Fails if a variable that hid GPUs from the run is now unset. Its value may differ, since a job scheduler gives a
+ * requeued job whichever GPU is free. */
+static bool check_visibility(const json_t *former, const struct campaign_options *options, struct error *error) {
     static const char *const names[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
                                         "GPU_DEVICE_ORDINAL"};
     const json_t *variables = json_object_get(json_object_get(former, "environment"), "variables");
@@ -143,4 +94,30 @@ bool setup_check_visibility(const json_t *former, const struct campaign_options 
                              "that was hidden. Set that again, or choose with --device",
                              json_get_text(former, "folder"), names[i], json_get_text(variables, names[i]));
     return true;
+}
+
+static bool inherit_time_left(struct options *options, const json_t *summary, struct error *error) {
+    int64_t left =
+        json_get_seconds(json_object_get(summary, "resume"), "planned_seconds") - json_get_seconds(summary, "seconds");
+    options->campaign.time = ((uint64_t)left + SECOND - 1) / SECOND * SECOND;
+    return left > 0 || error_set(error, "%s has run for all of its time: say with --time how much longer it is to run",
+                                 options->campaign.out);
+}
+
+bool setup_inherit(struct options *options, const json_t *summary, struct error *error) {
+    const json_t *setup = json_object_get(summary, "setup");
+    if (!json_is_object(setup))
+        return error_set(error,
+                         "cannot resume %s: it is no soak or fuzzing campaign, or is from a release that had no "
+                         "--resume. Start a new run, and merge the two",
+                         options->campaign.out);
+    for (const struct option_row *row = option_rows; row->name; row++)
+        if (row->commands & options->command && row->flags & OPTION_RESUME_INHERITS &&
+            json_object_get(setup, row->name) &&
+            !options_inherit(options, row->name, json_get_text(setup, row->name), error)) {
+            error_prefix(error, "the run's --%s: ", row->name);
+            return false;
+        }
+    return (options_given(options, "time") || inherit_time_left(options, summary, error)) &&
+           (options_given(options, "device") || check_visibility(summary, &options->campaign, error));
 }

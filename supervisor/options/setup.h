@@ -1,13 +1,11 @@
-/* The options of a soak or a fuzzing campaign, as its summary keeps them for --resume. */
+/* A summary's `setup`: the options of a soak or a fuzzing campaign, stored so that --resume tests the same thing. */
 #pragma once
 
-#include "supervisor/options/campaign_options.h"
+#include "supervisor/options/options.h"
 
-/* A new reference: each option's name and value. `fuzz` is null for a soak. */
-json_t *setup_describe(const struct campaign_options *options, const struct fuzz_options *fuzz);
-/* Whether a resumed run takes this one from its summary, where the user gives none. */
-bool setup_is_inherited(const char *name);
-/* Whether a run with the summary `now` would test what `former` did. What is not yet known of either is passed over. */
+/* Returns a new reference to an object that has each option's name and value. */
+json_t *setup_describe(const struct options *options);
+/* Takes from the summary of the run to resume those options that the user didn't give, and the time that is left. */
+bool setup_inherit(struct options *options, const json_t *summary, struct error *error);
+/* Whether a run with the summary `now` tests what `former` did. The runtime is compared only once both have one. */
 bool setup_check(const json_t *former, const json_t *now, struct error *error);
-/* Fails if a variable that hid GPUs from the run is now unset, so that it would move to another. */
-bool setup_check_visibility(const json_t *former, const struct campaign_options *options, struct error *error);

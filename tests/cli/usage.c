@@ -9,7 +9,7 @@ TEST(a_bad_option_gets_status_2_and_its_cause) {
         {"soak --workers 0", "--workers: '0' is not a whole number from 1 to 256"},
         {"soak --workers", "--workers needs a value"},
         {"soak --work 3", "did you mean --workers"},
-        {"soak --runs 3", "soak doesn't take '--runs'"},
+        {"soak --jobs 3", "soak doesn't take '--jobs'"},
         {"soak extra", "soak doesn't take 'extra'"},
         {"soak --time soon", "--time: 'soon' is not a duration"},
         {"soak --profile fast", "mixed, startup, vmm, streams, alloc"},

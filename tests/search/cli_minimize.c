@@ -118,7 +118,7 @@ TEST(the_output_never_replaces_what_would_be_missed) {
         {"", "give -o a file"},
         {"-o -", "give -o a file"},
         {"-o ./a.prog", "is the input"},
-        {"-o notes.txt", "something else than a program"},
+        {"-o notes.txt", "something other than a program"},
         {"-o folder", "not a plain file"},
         {"-o missing/b.prog", "cannot write"},
     };

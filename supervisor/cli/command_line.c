@@ -1,53 +1,31 @@
-#include "supervisor/cli/options.h"
+#include "supervisor/cli/command_line.h"
 
-#include "collector/json.h"
-#include "collector/run/disk.h"
 #include "collector/run/environment.h"
+#include "collector/run/folder.h"
 #include "collector/run/secrets.h"
-#include "lib/base/clock.h"
-#include "lib/base/random.h"
 #include "lib/locate/locate.h"
-#include "supervisor/cli/option_table.h"
 #include "supervisor/options/setup.h"
 
 #include <getopt.h>
 #include <string.h>
 #include <unistd.h>
 
+/* getopt_long returns this plus the index of an option's row. */
 enum { FIRST_ROW = 256 };
-
-static bool take_value(struct options *options, const struct option_row *row, struct error *error) {
-    const char *value = optarg ?: "";
-    const char **earlier = &options->values[row - option_rows];
-    if (*earlier && !row->repeats)
-        return strcmp(*earlier, value) == 0 ||
-               error_set(error, "--%s is given twice, with different values, and only one can hold%s", row->name,
-                         strcmp(row->name, "soft") == 0 ? ": join the settings with commas" : "");
-    *earlier = value;
-    if (row->take(options, value, error))
-        return true;
-    error_prefix(error, "--%s: ", row->name);
-    return false;
-}
 
 static bool take_row(struct options *options, const struct option_row *row, const char *written, struct error *error) {
     /* An abbreviation that works today would break when an option is added. */
     if (strcspn(written, "=") != strlen(row->name) + 2)
         return error_set(error, "unknown option '%s': did you mean --%s?", written, row->name);
-    text_print(&options->given, " %s ", row->name);
-    if (!row->take) {
-        *((bool *)((char *)options + row->flag)) = true;
-        return true;
-    }
-    return take_value(options, row, error);
+    return options_give(options, row, optarg ?: "", error);
 }
 
-/* The caller frees it. */
+/* The command's options in getopt's form. The caller frees the array. */
 static struct option *options_for(enum command_bit command) {
     ARRAY(struct option) known = {0};
     for (const struct option_row *row = option_rows; row->name; row++)
         if (row->commands & command)
-            *ARRAY_PUSH(known) = (struct option){row->name, row->value ? required_argument : no_argument, NULL,
+            *ARRAY_PUSH(known) = (struct option){row->name, row->placeholder ? required_argument : no_argument, NULL,
                                                  FIRST_ROW + (int)(row - option_rows)};
     ARRAY_OPEN(known, known.count);
     return known.items;
@@ -62,7 +40,7 @@ static bool take_all(struct options *options, const struct option *known, int co
         if (code == 'h')
             options->help = true;
         else if (code == 'o' && optarg && *optarg) {
-            if (!take_value(options, option_find(options->command, "output"), error))
+            if (!options_give(options, option_find(options->command, "output"), optarg, error))
                 return false;
         } else if (code == ':' || code == 'o')
             return error_set(error, "%s needs a value", written);
@@ -87,14 +65,15 @@ static bool reconcile(struct options *options, struct error *error) {
         return error_set(error, "--workers and --neighbours come to more than %d", MAX_PROCESSES);
     if (options->json && options->format != REPORT_TEXT && options->format != REPORT_JSON)
         return error_set(error, "--json and --format ask for different things: give one of them");
-    options->format = options->json ? REPORT_JSON : options->format;
+    if (options->json)
+        options->format = REPORT_JSON;
     campaign->shard.shares_seed = options_given(options, "seed");
     if (campaign->wrap && !options_given(options, "hang-after"))
         campaign->hang_after = WRAPPED_HANG_AFTER;
     return true;
 }
 
-/* A line that was printed for a rerun has placeholders, and would be another run with them. */
+/* In a command that a report gave, placeholders stand for the secrets. The user must put the values back. */
 static bool check_complete(const char *words, const char *where, struct error *error) {
     const char *placeholder = words ? strstr(words, SECRETS_PLACEHOLDER) : NULL;
     return !placeholder ||
@@ -102,7 +81,7 @@ static bool check_complete(const char *words, const char *where, struct error *e
                      (int)strcspn(placeholder, ">"), placeholder);
 }
 
-/* The values of --vary env:NAME=A,B are the names of the arms, so they are always recorded. */
+/* The results of --vary env:NAME=A,B are labelled with its values, so these are always recorded. */
 static bool allow_varied(const char *vary, struct error *error) {
     if (!vary || !text_starts_with(vary, "env:"))
         return true;
@@ -132,63 +111,28 @@ static bool learn_secrets(const struct options *options, struct error *error) {
     return true;
 }
 
-static bool inherit_setup(struct options *options, const json_t *summary, struct error *error) {
-    json_t *setup = json_object_get(summary, "setup"), *value;
-    const char *name;
-    if (!json_is_object(setup))
-        return error_set(
-            error,
-            "cannot resume %s: it is no soak or fuzzing campaign, or is from a release that had no --resume. "
-            "Start a new run, and merge the two",
-            options->campaign.out);
-    json_object_foreach (setup, name, value)
-        if (setup_is_inherited(name) && !options_inherit(options, name, json_get_text(setup, name), error)) {
-            error_prefix(error, "the run's --%s: ", name);
-            return false;
-        }
-    int64_t left =
-        json_get_seconds(json_object_get(summary, "resume"), "planned_seconds") - json_get_seconds(summary, "seconds");
-    if (options_given(options, "time"))
-        return true;
-    options->campaign.time = ((uint64_t)left + SECOND - 1) / SECOND * SECOND;
-    return left > 0 || error_set(error, "%s has run for all of its time: say with --time how much longer it is to run",
-                                 options->campaign.out);
-}
-
-/* `--resume RUN` does for `--resume --out RUN`, but starts no run where there is none. */
+/* `--resume RUN` is short for `--resume --out RUN`, but only the long form starts a run if there is none. */
 static bool prepare_resume(struct options *options, struct error *error) {
     bool is_operand = !options->campaign.out && options->operand_count == 1 && **options->operands;
     if (is_operand)
         options->campaign.out = options->operands[--options->operand_count];
-    if (!options->campaign.out || options->minimize)
-        return error_set(error, options->minimize ? "--minimize can't be resumed: run it again"
-                                                  : "--resume needs --out, the folder of the run");
+    if (options->minimize)
+        return error_set(error, "--minimize can't be resumed: run it again");
+    if (!options->campaign.out)
+        return error_set(error, "--resume needs --out, the folder of the run");
     if (!folder_has_summary(options->campaign.out))
         return !is_operand ||
                error_set(error, "there is no run to resume in %s. To start one if there is none, use --resume --out",
                          options->campaign.out);
     json_t *summary = folder_read_summary(options->campaign.out, error);
-    bool good = summary && inherit_setup(options, summary, error) &&
-                (options_given(options, "device") || setup_check_visibility(summary, &options->campaign, error));
+    bool good = summary && setup_inherit(options, summary, error);
     json_decref(summary);
     return good;
 }
 
 bool options_parse(struct options *options, enum command_bit command, int count, char **arguments,
                    struct error *error) {
-    *options = (struct options){.fuzz = {.target = fuzz_target_find("vmm"), .jobs = 1}, .command = command};
-    options->campaign = (struct campaign_options){
-        .known = &options->known,
-        .seed = random_derive(clock_now(), (uint64_t)getpid()) >> 32,
-        .hang_after = command == FOR_FUZZ ? FUZZ_HANG_AFTER : DEFAULT_HANG_AFTER,
-        .vram_share = 0.25,
-        .disk = DISK_DEFAULT,
-        .profile = profile_find("mixed"),
-        .workers = command == FOR_CONFORM ? MAX_PROCESSES : 8,
-        .threads = 1,
-        .time = command & (FOR_SOAK | FOR_FUZZ | FOR_MINIMIZE | FOR_COMPARE) ? 1800 * SECOND : 0,
-        .runs = command == FOR_SOAK ? 0 : 1,
-    };
+    options_init(options, command);
     for (int i = 1; command & (FOR_SOAK | FOR_COMPARE) && i < count; i++)
         if (strcmp(arguments[i], "--") == 0) {
             if (i + 1 == count)
@@ -196,10 +140,6 @@ bool options_parse(struct options *options, enum command_bit command, int count,
             options->campaign.command = arguments + i + 1;
             count = i;
         }
-    size_t rows = 1;
-    while (option_rows[rows].name)
-        rows++;
-    options->values = (const char **)memory_new(rows, sizeof *options->values);
     struct option *known = options_for(command);
     bool good = take_all(options, known, count, arguments, error) && reconcile(options, error) &&
                 learn_secrets(options, error) &&
@@ -208,51 +148,34 @@ bool options_parse(struct options *options, enum command_bit command, int count,
     return good;
 }
 
-bool options_given(const struct options *options, const char *name) {
-    char word[64];
-    TEXT_SET(word, " %s ", name);
-    return strstr(text_string(&options->given), word) != NULL;
-}
-
-bool options_inherit(struct options *options, const char *name, const char *value, struct error *error) {
-    const struct option_row *row = option_find(options->command, name);
-    return !row || options_given(options, name) ||
-           row->take(options, *ARRAY_PUSH(options->inherited) = memory_copy_string(value), error);
-}
-
-void options_free(struct options *options) {
-    ARRAY_EACH (value, options->inherited)
-        free(*value);
-    ARRAY_FREE(options->inherited);
-    ARRAY_FREE(options->campaign.variables);
-    json_decref(options->campaign.setup);
-    text_free(&options->given);
-    free((void *)options->values);
-    secrets_forget();
-    known_free(&options->known);
-    text_free(&options->injections);
-    ARRAY_FREE(options->runtimes);
+static bool check_backend(const struct options *options, struct error *error) {
+    const struct campaign_options *campaign = &options->campaign;
+    const struct backend_info *backend = backend_get(campaign->backend);
+    if ((campaign->soft || campaign->inject) && !backend->takes_injections)
+        return error_set(error, "%s works only with --backend soft", campaign->soft ? "--soft" : "--inject");
+    if (campaign->heap && !backend->has_heap_guard)
+        return error_set(error, "--heap works only with HIP");
+    if (campaign->start && !backend->has_cold_starts)
+        return error_set(error, "--start works only with HIP");
+    if (campaign->class == CLASS_UNDEFINED && backend->is_hardware && !options->allow_undefined)
+        return error_set(error, "--class undefined can crash or hang a GPU that others share: add --allow-undefined, "
+                                "or use --backend soft");
+    return true;
 }
 
 enum exit_status options_settle_backend(struct options *options, struct error *error) {
     struct campaign_options *campaign = &options->campaign;
-    const char *soft_only = campaign->soft ? "--soft" : campaign->inject ? "--inject" : NULL;
-    if (!options->backend_given && soft_only)
-        campaign->backend = BACKEND_SOFT;
-    else if (!options->backend_given && !locate_backend(&campaign->backend, error))
-        return EXIT_COULD_NOT_TEST;
-    if (campaign->backend == BACKEND_SOFT)
-        return EXIT_NOTHING_NEW;
-    if (soft_only)
-        error_format(error, "%s works only with --backend soft", soft_only);
-    else if (campaign->heap && campaign->backend == BACKEND_CUDA)
-        error_format(error, "--heap works only with HIP");
-    else if (campaign->start && campaign->backend == BACKEND_CUDA)
-        error_format(error, "--start works only with HIP");
-    else if (campaign->class == CLASS_UNDEFINED && !options->allow_undefined)
-        error_format(error, "--class undefined can crash or hang a GPU that others share: add --allow-undefined, or "
-                            "use --backend soft");
-    else
-        return EXIT_NOTHING_NEW;
-    return EXIT_BAD_INPUT;
+    if (!options_is_set(options, "backend")) {
+        if (campaign->soft || campaign->inject)
+            campaign->backend = BACKEND_SOFT;
+        else if (!locate_backend(&campaign->backend, error))
+            return EXIT_COULD_NOT_TEST;
+    }
+    return check_backend(options, error) ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}
+
+void options_allow_safe_classes(struct options *options) {
+    bool allows_undefined = !backend_get(options->campaign.backend)->is_hardware || options->allow_undefined;
+    if (!options_is_set(options, "class"))
+        options->campaign.class = allows_undefined ? CLASS_UNDEFINED : CLASS_INVALID;
 }

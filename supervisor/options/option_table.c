@@ -1,0 +1,307 @@
+#include "supervisor/options/option_table.h"
+
+#include "collector/run/disk.h"
+#include "lib/ipc/fuzz_state.h"
+#include "supervisor/options/option_values.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Sets of commands. */
+enum {
+    INVESTIGATIONS = FOR_MINIMIZE | FOR_COMPARE | FOR_BUNDLE,
+    FRESH_WORKERS = FOR_SOAK | FOR_REPLAY | INVESTIGATIONS, /* they start new processes for each trial */
+    SEEDED = FRESH_WORKERS | FOR_FUZZ,
+    CAMPAIGNS = SEEDED | FOR_PROBE,
+    GPU_USERS = CAMPAIGNS | FOR_CONFORM,
+    GENERATORS = FOR_SOAK | FOR_GENERATE | FOR_COMPARE,
+    RESUMABLE = FOR_SOAK | FOR_FUZZ,
+    RUN_MAKERS = RESUMABLE | FOR_REPLAY | FOR_PROBE,
+    SUMMARY_PRINTERS = RUN_MAKERS | FOR_TRIAGE | FOR_REPORT | FOR_MERGE,
+};
+
+/* Sets of flags. */
+enum { REPLAYED = OPTION_RECORDED | OPTION_INHERITED, RESUMED = OPTION_RESUME_CHECKS | OPTION_RESUME_INHERITS };
+
+enum { MOST_RUNS = 1000000000 };
+
+static const char *backend_keyword(unsigned index) {
+    return backend_name(index);
+}
+
+static const char *class_keyword(unsigned index) {
+    return call_class_name(index);
+}
+
+static const char *engine_keyword(unsigned index) {
+    return engine_name(index);
+}
+
+static const char *heap_keyword(unsigned index) {
+    return heap_mode_name(index);
+}
+
+static const char *start_keyword(unsigned index) {
+    return start_kind_name(index);
+}
+
+static const char *format_keyword(unsigned index) {
+    static const char *const names[REPORT_FORMATS] = {"text", "json", "junit", "html", "markdown"};
+    return names[index];
+}
+
+static const char *profile_keyword(unsigned index) {
+    return profile_at(index) ? profile_name(profile_at(index)) : NULL;
+}
+
+static const char *target_keyword(unsigned index) {
+    return fuzz_target_at(index) ? fuzz_target_at(index)->name : NULL;
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
+/* A row doesn't compile unless its field has one of the C types that follow the member's name here. */
+#define FIELD(member, ...) \
+    .offset = offsetof(struct options, member), .size = _Generic(((struct options *)0)->member, __VA_ARGS__)
+#define IS(c_type) c_type: sizeof(c_type)
+#define RANGE(least, most) .minimum = (least), .maximum = (most)
+
+#define SWITCH(member)                .type = OPTION_SWITCH, FIELD(member, IS(bool))
+#define COUNT(member, least, most)    .type = OPTION_COUNT, FIELD(member, IS(unsigned), IS(uint64_t)), RANGE(least, most)
+#define SIZE(member, least, most)     .type = OPTION_SIZE, FIELD(member, IS(uint64_t)), RANGE(least, most)
+#define DURATION(member, least, most) .type = OPTION_DURATION, FIELD(member, IS(uint64_t)), RANGE(least, most)
+#define KEYWORD(member, names, first, last) \
+    .type = OPTION_KEYWORD, FIELD(member, IS(unsigned)), .keyword = (names), RANGE(first, last)
+#define PATH(member)                  .type = OPTION_PATH, FIELD(member, IS(const char *))
+#define TEXT(member, parser)          .type = OPTION_TEXT, FIELD(member, IS(const char *)), .parse = (parser)
+#define CUSTOM(parser)                .type = OPTION_CUSTOM, .parse = (parser)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The help and `replay_flags` both follow this order. */
+const struct option_row option_rows[] = {
+    {"backend", "hip|cuda|soft", GPU_USERS | FOR_DOCTOR, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
+     .flags = REPLAYED | RESUMED, .default_text = "this machine's real GPU; soft only with --soft or --inject",
+     .help = "what to test: HIP on an AMD GPU, CUDA on an NVIDIA GPU, or HIP on a software GPU"},
+    {"backend", "hip|cuda|soft", FOR_EMIT_C, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
+     .default_text = "the finding's backend, or else hip",
+     .help = "the API that the C file calls: CUDA for cuda, and otherwise HIP"},
+    {"output", "FILE", FOR_MINIMIZE | FOR_BUNDLE, PATH(output),
+     .help = "the file to write, which is required; also -o"},
+    {"output", "FILE", FOR_EMIT_C, PATH(output), .default_text = "stdout",
+     .help = "the file to write; also -o"},
+    {"runtime", "PATH", CAMPAIGNS | FOR_DOCTOR, PATH(campaign.runtime),
+     .flags = OPTION_RECORDED, .default_text = "the installed one",
+     .help = "the libamdhip64 or libcuda to test: the file, its folder, or an unpacked root file system that has it"},
+    {"runtime", "PATH", FOR_CONFORM, CUSTOM(option_parse_runtimes),
+     .flags = OPTION_REPEATS, .default_text = "the installed one",
+     .help = "a libamdhip64 or libcuda to test, as a column of the table: the file, its folder, or an unpacked root "
+             "file system that has it"},
+
+    {"list", NULL, FOR_CONFORM, SWITCH(list),
+     .help = "print the names of the cases, and run none"},
+    {"print", NULL, FOR_CONFORM, SWITCH(print),
+     .help = "print one case's program, and don't run it"},
+    {"vary", "KEY=A,B,...", FOR_COMPARE, TEXT(vary, option_parse_vary),
+     .help = "the setting to compare, and its values. KEY is workers, runtime, env:NAME, soft, inject or jitter"},
+    {"bisect", "RATE", FOR_COMPARE, CUSTOM(option_parse_bisect),
+     .help = "call one build good or bad, for 'git bisect run'. RATE is how often a bad build fails, such as 2%"},
+    {"finding", "ID", FOR_MINIMIZE, TEXT(finding, option_parse_finding),
+     .default_text = "the finding that was named, or else the most frequent",
+     .help = "the finding that the smaller program must still produce"},
+    {"finding", "ID", FOR_COMPARE, TEXT(finding, option_parse_finding),
+     .default_text = "the finding that was named, or else any new one",
+     .help = "the finding that counts as a failure"},
+    {"program", "FILE", FOR_BUNDLE, PATH(program),
+     .help = "a smaller program to pack, in place of the finding's own"},
+
+    {"workers", "N", FOR_SOAK | FOR_COMPARE, COUNT(campaign.workers, 1, MAX_PROCESSES), .initial = 8, .flags = RESUMED,
+     .help = "how many processes use the GPU at once"},
+    {"workers", "N", FOR_CONFORM, COUNT(campaign.workers, 1, MAX_PROCESSES), .initial = MAX_PROCESSES,
+     .help = "skip the cases that need more processes than this"},
+    {"allow-hazards", NULL, FOR_CONFORM, SWITCH(campaign.allows_hazards),
+     .help = "also run the cases that are reported to hang or fault an AMD GPU"},
+    {"neighbours", "N", FOR_SOAK | FOR_COMPARE, COUNT(campaign.neighbours, 0, MAX_PROCESSES - 1), .flags = RESUMED,
+     .help = "with '-- COMMAND': how many more processes run generated programs on the same GPU"},
+    {"threads", "N", GENERATORS, COUNT(campaign.threads, 1, MAX_THREADS), .initial = 1, .flags = RESUMED,
+     .help = "how many threads make calls in each generated process"},
+    {"profile", "NAME", GENERATORS, CUSTOM(option_parse_profile), .print = option_print_profile,
+     .keyword = profile_keyword, .flags = RESUMED,
+     .help = "which kinds of call the generated programs mostly make"},
+    {"calls", "N", FOR_GENERATE, COUNT(calls, 1, 500000), .default_text = "a random length, as in a soak",
+     .help = "write about this many calls, with no loop"},
+
+    {"engine", "NAME", FOR_FUZZ, KEYWORD(fuzz.engine, engine_keyword, 0, ENGINE_BLIND), .flags = OPTION_RESUME_INHERITS,
+     .help = "the fuzzer. 'blind' generates random programs, and uses no coverage"},
+    {"target", "NAME", FOR_FUZZ, CUSTOM(option_parse_target), .print = option_print_target,
+     .keyword = target_keyword, .flags = RESUMED,
+     .help = "what to fuzz: virtual memory management, all kinds of call, or calls from several threads"},
+    {"jobs", "N", FOR_FUZZ, COUNT(fuzz.jobs, 1, MAX_PROCESSES), .initial = 1, .flags = OPTION_RESUME_INHERITS,
+     .help = "how many fuzzer processes run at once"},
+    {"corpus", "FOLDER", FOR_FUZZ, PATH(fuzz.corpus), .flags = OPTION_RESUME_CHECKS,
+     .default_text = "a new one in the run folder",
+     .help = "the programs to start from. The fuzzer adds new ones there"},
+    {"minimize", NULL, FOR_FUZZ, SWITCH(minimize),
+     .help = "don't fuzz: copy those programs of --corpus that add coverage to the run folder"},
+    {"no-breakpoints", NULL, FOR_FUZZ, SWITCH(fuzz.no_breakpoints), .flags = OPTION_RESUME_CHECKS,
+     .help = "don't measure the runtime's coverage, which is done by putting breakpoints in its code"},
+
+    {"time", "DURATION", RESUMABLE, DURATION(campaign.time, 1, UINT64_MAX), .initial = 1800 * SECOND,
+     .help = "how long to run"},
+    {"time", "DURATION", FOR_MINIMIZE | FOR_COMPARE, DURATION(campaign.time, 1, UINT64_MAX), .initial = 1800 * SECOND,
+     .help = "stop after this long, even if the work is not finished"},
+    {"runs", "N", FOR_SOAK, COUNT(campaign.runs, 1, MOST_RUNS), .default_text = "as many as fit",
+     .help = "run this many trials, within --time. A trial is one start of a program or of COMMAND"},
+    {"runs", "N", FOR_REPLAY, COUNT(campaign.runs, 1, MOST_RUNS), .initial = 1,
+     .help = "how many times to run each program"},
+    {"runs", "N", FOR_COMPARE, COUNT(campaign.runs, 1, MOST_RUNS),
+     .default_text = "until the answer is clear, or --time ends",
+     .help = "run at most this many trials with each value"},
+    {"runs", "N", FOR_BUNDLE, COUNT(campaign.runs, 1, MOST_RUNS), .default_text = "100, or fewer if they are slow",
+     .help = "rerun the program at most this many times for a log, and again to measure how often it fails"},
+    {"fail-fast", NULL, FOR_SOAK, SWITCH(campaign.fail_fast),
+     .help = "stop at the first new finding"},
+    {"seed", "N", SEEDED | FOR_GENERATE, COUNT(campaign.seed, 0, INT64_MAX), .flags = RESUMED,
+     .default_text = "a new one each time",
+     .help = "the random seed for generated programs and injected faults"},
+    {"shard", "I/N", RESUMABLE, CUSTOM(option_parse_shard), .print = option_print_shard, .flags = RESUMED,
+     .help = "be job I of N parallel jobs, counted from 0. With the same --seed, each gets different programs"},
+
+    {"device", "N[,N...]", CAMPAIGNS | FOR_DOCTOR, TEXT(campaign.device, option_parse_device),
+     .flags = REPLAYED | OPTION_RESUME_INHERITS, .summary_key = "devices",
+     .help = "the GPUs to use, numbered from 0 among those that are visible"},
+    {"device", "N[,N...]", FOR_CONFORM, TEXT(campaign.device, option_parse_device), .default_text = "0",
+     .help = "the real GPUs to use, numbered from 0 among those that are visible"},
+    {"soft", "KEY=VALUE,...", GPU_USERS | FOR_DOCTOR | FOR_EMIT_C, TEXT(campaign.soft, option_parse_soft),
+     .flags = REPLAYED | RESUMED,
+     .help = "the machine that the software GPU presents, such as gpus=2,peer=0,vram=4GiB"},
+    {"inject", "KIND,at=PLACE,...", CAMPAIGNS & ~FOR_FUZZ, TEXT(campaign.inject, option_parse_inject),
+     .flags = OPTION_REPEATS | REPLAYED | RESUMED,
+     .help = "make the software GPU fail on purpose, such as fault,at=queue-create,rate=0.1"},
+    {"vram", "SHARE|SIZE", GPU_USERS, TEXT(campaign.vram, option_parse_vram),
+     .flags = REPLAYED | RESUMED, .default_text = "25%",
+     .help = "how much device memory all the programs together may allocate, such as 50% or 2GiB"},
+    {"va-cap", "SIZE", FOR_REPLAY, SIZE(campaign.va_cap, GIB, 65536 * TIB), .flags = REPLAYED, .default_text = "no limit",
+     .help = "how much virtual address space each process may reserve"},
+    {"va-cap", "SIZE", FOR_PROBE, SIZE(campaign.va_cap, GIB, 65536 * TIB), .initial = DEFAULT_VA_CAP,
+     .help = "stop after reserving this much virtual address space"},
+    {"hang-after", "DURATION", FRESH_WORKERS, DURATION(campaign.hang_after, 1, UINT64_MAX),
+     .initial = DEFAULT_HANG_AFTER, .flags = REPLAYED | RESUMED, .default_text = "30s, or 5m with --wrap",
+     .help = "report a hang if one call takes longer than this, or if a COMMAND prints nothing for this long"},
+    {"hang-after", "DURATION", FOR_PROBE | FOR_CONFORM, DURATION(campaign.hang_after, 1, UINT64_MAX),
+     .initial = DEFAULT_HANG_AFTER,
+     .help = "report a hang if one call takes longer than this"},
+    {"hang-after", "DURATION", FOR_FUZZ, DURATION(campaign.hang_after, 1, UINT64_MAX),
+     .initial = FUZZ_HANG_AFTER, .flags = RESUMED,
+     .help = "report a hang if one call takes longer than this"},
+    {"heap", "off|poison|guard", FRESH_WORKERS, KEYWORD(campaign.heap, heap_keyword, HEAP_OFF, HEAP_GUARD),
+     .flags = REPLAYED | RESUMED,
+     .help = "expose HIP's use of host memory that it has freed: 'poison' overwrites it, and 'guard' makes access crash"},
+    {"heap", "off|poison|guard", FOR_FUZZ, KEYWORD(campaign.heap, heap_keyword, HEAP_OFF, HEAP_GUARD),
+     .flags = RESUMED, .default_text = "guard, or off on cuda",
+     .help = "expose HIP's use of host memory that it has freed: 'poison' overwrites it, and 'guard' makes access crash"},
+
+    {"jitter", "DURATION", FOR_REPLAY | INVESTIGATIONS, DURATION(campaign.jitter, 0, 3600 * SECOND),
+     .flags = REPLAYED, .summary_key = "jitter", .default_text = "no delay",
+     .help = "delay the start of each process by a random time, up to this"},
+    {"start", "cold|warm|mixed", FRESH_WORKERS, KEYWORD(campaign.start, start_keyword, START_COLD, START_MIXED),
+     .flags = REPLAYED | RESUMED, .summary_key = "start",
+     .default_text = "mixed on hip; on soft, warm but for a few starts in a soak",
+     .help = "whether each process compiles HIP's built-in kernels, as in a new container (cold), or finds them in a "
+             "cache (warm)"},
+    {"env", "NAME[=VALUE]", FRESH_WORKERS | FOR_CONFORM, CUSTOM(option_parse_env), .flags = OPTION_REPEATS | REPLAYED,
+     .help = "set an environment variable in the tested processes. NAME alone takes its value from your shell"},
+    {"record-env", "NAME", FRESH_WORKERS | FOR_CONFORM, CUSTOM(option_parse_record_env), .flags = OPTION_REPEATS,
+     .help = "store this variable's value with the results. Otherwise only the runtime's own variables keep their "
+             "values there, since others may be secrets"},
+    {"wrap", "'TOOL ARGS'", FRESH_WORKERS, TEXT(campaign.wrap, option_parse_wrap),
+     .flags = OPTION_RECORDED | OPTION_MAY_HOLD_SECRET, .summary_key = "wrap",
+     .help = "run each tested process under a tool, such as valgrind or rocgdb"},
+
+    {"class", "CLASS", GENERATORS & ~FOR_COMPARE, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
+     .flags = RESUMED,
+     .help = "the worst calls to make. The runtime must refuse an invalid call, and may do anything on an undefined one"},
+    {"class", "CLASS", FOR_FUZZ, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
+     .flags = RESUMED, .default_text = "invalid on soft, and valid on a real GPU",
+     .help = "the worst calls to make. The runtime must refuse an invalid call, and may do anything on an undefined one"},
+    {"class", "CLASS", FOR_REPLAY | INVESTIGATIONS, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
+     .default_text = "for a given program, undefined on soft or with --allow-undefined, and else invalid; for "
+                     "generated ones, valid",
+     .help = "the worst calls to make. The runtime must refuse an invalid call, and may do anything on an undefined one"},
+    {"allow-undefined", NULL, SEEDED, SWITCH(allow_undefined), .flags = OPTION_RECORDED,
+     .help = "permit undefined calls on a real GPU, which they can crash or hang"},
+
+    {"known", "FILE", GPU_USERS | FOR_TRIAGE, CUSTOM(option_parse_known), .flags = OPTION_REPEATS,
+     .help = "a list of known findings, which don't fail the run. 'shipped' names the lists that come with hipshake"},
+    {"known", "FILE", FOR_REPORT | FOR_MERGE | FOR_DIFF, CUSTOM(option_parse_known), .flags = OPTION_REPEATS,
+     .help = "a list of known findings, or 'shipped', to use in place of the lists that the runs had"},
+    {"to", "FILE", FOR_ACCEPT, PATH(output),
+     .help = "the list of known findings to add to, which is required. A missing file is created"},
+    {"out", "FOLDER", RUN_MAKERS | FOR_COMPARE, PATH(campaign.out), .default_text = "a new one in hipshake-runs/",
+     .help = "the run folder, which gets the summary and each finding's evidence"},
+    {"out", "FOLDER", FOR_TRIAGE, PATH(campaign.out),
+     .help = "also store the findings as a run folder"},
+    {"out", "FOLDER", FOR_MERGE, PATH(campaign.out),
+     .help = "the merged run: a new folder, or an earlier merge to add to"},
+    {"resume", NULL, RESUMABLE, SWITCH(campaign.resume),
+     .help = "continue the run in --out with its options, for the rest of its time, or for --time longer"},
+    {"disk", "SIZE", RESUMABLE, SIZE(campaign.disk, DISK_LEAST, UINT64_MAX), .initial = DISK_DEFAULT,
+     .flags = OPTION_RESUME_INHERITS,
+     .help = "how much disk space the run folder may take"},
+    {"kernel-log", "FILE", GPU_USERS, PATH(campaign.kernel_log),
+     .default_text = "on a real GPU, /dev/kmsg if it is readable",
+     .help = "the Linux kernel's log, to watch for GPU faults and resets"},
+    {"kernel-log", "FILE", FOR_REPORT, PATH(campaign.kernel_log),
+     .help = "the host's kernel log, from dmesg or journalctl -k, to match with the run's findings"},
+    {"format", "NAME", SUMMARY_PRINTERS, KEYWORD(format, format_keyword, 0, REPORT_FORMATS - 1),
+     .help = "the format of the summary on stdout"},
+    {"json", NULL, SUMMARY_PRINTERS | INVESTIGATIONS | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM, SWITCH(json),
+     .help = "print the result as JSON, and nothing else on stdout"},
+    {"help", NULL, FOR_ALL, SWITCH(help),
+     .help = "print the command's help; also -h"},
+    {0},
+};
+/* clang-format on */
+
+const struct option_row *option_find(unsigned commands, const char *name) {
+    for (const struct option_row *row = option_rows; row->name; row++)
+        if (row->commands & commands && strcmp(row->name, name) == 0)
+            return row;
+    return NULL;
+}
+
+const char *option_keyword(const struct option_row *row, unsigned index) {
+    if (!row->keyword || (row->type == OPTION_KEYWORD && row->minimum + index > row->maximum))
+        return NULL;
+    return row->keyword((unsigned)row->minimum + index);
+}
+
+void option_print_keywords(const struct option_row *row, struct text *text) {
+    for (unsigned i = 0; option_keyword(row, i); i++) {
+        if (i)
+            text_print(text, option_keyword(row, i + 1) ? ", " : " and ");
+        text_print(text, "%s", option_keyword(row, i));
+    }
+}
+
+void option_print_number(const struct option_row *row, uint64_t number, struct text *text) {
+    if (row->keyword)
+        text_print(text, "%s", row->keyword((unsigned)number));
+    else if (row->type == OPTION_SIZE)
+        text_print(text, "%s", units_exact_size(number).text);
+    else if (row->type == OPTION_DURATION)
+        text_print(text, "%s", units_exact_duration(number).text);
+    else
+        text_print(text, "%" PRIu64, number);
+}
+
+bool option_print_default(const struct option_row *row, struct text *text) {
+    if (row->default_text)
+        text_print(text, "%s", row->default_text);
+    else if ((row->keyword || row->maximum) && row->initial >= row->minimum)
+        option_print_number(row, row->initial, text);
+    else
+        return false;
+    return true;
+}
