@@ -28,6 +28,14 @@ const char *replay_flags_value(const struct replay_flags *flags, const char *nam
     return "";
 }
 
+bool replay_flags_sets_variable(const struct replay_flags *flags, const char *name) {
+    ARRAY_EACH (flag, flags->list)
+        if (flag->value && strcmp(flag->name, "--env") == 0 && strcspn(flag->value, "=") == strlen(name) &&
+            text_starts_with(flag->value, name))
+            return true;
+    return false;
+}
+
 void replay_flags_free(struct replay_flags *flags) {
     ARRAY_EACH (flag, flags->list) {
         free(flag->name);

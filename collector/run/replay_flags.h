@@ -20,6 +20,8 @@ struct replay_flags {
 struct replay_flags replay_flags_split(const char *line);
 /* The value of the first option with that name, such as "--heap", or "". It belongs to `flags`. */
 const char *replay_flags_value(const struct replay_flags *flags, const char *name);
+/* Whether an --env names that variable. */
+bool replay_flags_sets_variable(const struct replay_flags *flags, const char *name);
 void replay_flags_free(struct replay_flags *flags);
 
 /* Adds an option to a line. `value` may be null. */

@@ -1,6 +1,7 @@
 #include "collector/run/run.h"
 
 #include "collector/json.h"
+#include "collector/run/replay_flags.h"
 #include "lib/base/file.h"
 
 #include <string.h>
@@ -71,11 +72,14 @@ uint64_t run_trials_of(const struct run *run, const struct finding *finding) {
     return finding->trials >= finding->hits ? finding->trials : all;
 }
 
-static void print_with_heap(const char *usual, bool is_guarded, struct text *flags) {
-    static const char poison[] = " --heap poison";
-    const char *other = is_guarded ? strstr(usual, poison) : NULL;
-    text_add(flags, usual, other ? (size_t)(other - usual) : strlen(usual));
-    text_print(flags, "%s%s", is_guarded ? " --heap guard" : "", other ? other + strlen(poison) : "");
+/* A hit that was found with the heap guard needs the guard again, whatever --heap the run had. */
+static void print_with_heap(const char *usual, bool is_guarded, struct text *line) {
+    struct replay_flags flags = replay_flags_split(usual);
+    ARRAY_EACH (flag, flags.list)
+        replay_flags_add(line, flag->name, is_guarded && strcmp(flag->name, "--heap") == 0 ? "guard" : flag->value);
+    if (is_guarded && !*replay_flags_value(&flags, "--heap"))
+        replay_flags_add(line, "--heap", "guard");
+    replay_flags_free(&flags);
 }
 
 /* On softgpu a replay starts warm unless it is told otherwise. */

@@ -6,6 +6,7 @@
 #include "collector/report/facts.h"
 #include "collector/report/run_file.h"
 #include "collector/run/folder.h"
+#include "collector/run/replay_flags.h"
 #include "collector/run/secrets.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -136,27 +137,22 @@ static void add_other_findings(struct packing *packing, const json_t *replay) {
 }
 
 /* A run's wrapper, and most of its variables, reach the reruns only if the user gives them again. */
-static void note_unused_options(struct packing *packing, const char *rerun_flags) {
-    struct text name = {0}, value = {0}, flag = {0};
-    for (const char *at = json_get_text(packing->record, "replay_flags"); *at;) {
-        at = text_read_shell_word(at, &name);
-        bool is_variable = strcmp(text_string(&name), "--env") == 0;
-        if (!is_variable && strcmp(text_string(&name), "--wrap") != 0)
+static void note_unused_options(struct packing *packing, const char *rerun_line) {
+    struct replay_flags flags = replay_flags_split(json_get_text(packing->record, "replay_flags"));
+    struct replay_flags rerun = replay_flags_split(rerun_line);
+    ARRAY_EACH (flag, flags.list) {
+        if (strcmp(flag->name, "--wrap") == 0 && !*replay_flags_value(&rerun, "--wrap"))
+            packing_lack(packing, "The reruns lacked the run's --wrap.");
+        if (strcmp(flag->name, "--env") != 0 || !flag->value)
             continue;
-        at = text_read_shell_word(at, &value);
-        text_clear(&flag);
-        text_print(&flag, "%s %.*s", text_string(&name), is_variable ? (int)strcspn(text_string(&value), "=") : 0,
-                   text_string(&value));
-        if (strstr(rerun_flags, text_string(&flag)))
+        flag->value[strcspn(flag->value, "=")] = '\0';
+        if (replay_flags_sets_variable(&rerun, flag->value))
             continue;
-        packing_lack(packing, "The reruns lacked the run's %s.", is_variable ? text_string(&flag) : "--wrap");
-        if (is_variable)
-            json_include_text(json_need_array(notes_of(packing), "variables_left_out"),
-                              text_string(&flag) + strlen("--env "));
+        packing_lack(packing, "The reruns lacked the run's --env %s.", flag->value);
+        json_include_text(json_need_array(notes_of(packing), "variables_left_out"), flag->value);
     }
-    text_free(&name);
-    text_free(&value);
-    text_free(&flag);
+    replay_flags_free(&flags);
+    replay_flags_free(&rerun);
 }
 
 void packing_add_rate(struct packing *packing, struct packing_reruns reruns) {

@@ -4,6 +4,7 @@
 #include "collector/report/clean.h"
 #include "collector/run/environment.h"
 #include "collector/run/folder.h"
+#include "collector/run/replay_flags.h"
 #include "collector/run/secrets.h"
 #include "repro/bundle/redact.h"
 
@@ -49,41 +50,37 @@ static bool may_travel(const char *variable) {
            !environment_picks_a_gpu(variable);
 }
 
-static void add_word(struct text *flags, const char *word) {
-    text_print(flags, "%s", flags->length ? " " : "");
-    text_add_shell_word(flags, word);
-}
-
-/* Word by word, so that the quotes stay right, and hipshake's own values whole. */
-static void redact_flags(json_t *record, struct names *names) {
+/* Only the values that a user writes freely are redacted. hipshake's own keywords and numbers stay whole. */
+static void add_redacted_flag(const struct replay_flag *flag, struct names *names, struct text *line) {
     static const char *const open_flags[] = {"--runtime", "--wrap", "--env", NULL};
-    struct text flags = {0}, name = {0}, value = {0}, redacted = {0};
-    for (const char *at = json_get_text(record, "replay_flags"); *at;) {
-        at = text_read_shell_word(at, &name);
-        bool has_value = *at && !text_starts_with(at, "--");
-        at = has_value ? text_read_shell_word(at, &value) : at;
-        if (has_value && strcmp(text_string(&name), "--env") == 0 && !(value.length && may_travel(value.bytes))) {
-            text_clear(&redacted);
-            text_add(&redacted, text_string(&value), strcspn(text_string(&value), "="));
-            json_include_text(json_need_array(json_need_object(record, "bundle"), "variables_left_out"),
-                              text_string(&redacted));
-            continue;
-        }
-        if (strcmp(text_string(&name), "--record-env") == 0)
-            continue;
-        if (strcmp(text_string(&name), "--wrap") == 0)
-            secrets_remove(&value);
-        text_clear(&redacted);
-        redact_add(names, text_string(&value), &redacted);
-        add_word(&flags, text_string(&name));
-        if (has_value)
-            add_word(&flags, text_string(is_among(text_string(&name), open_flags) ? &redacted : &value));
+    if (!flag->value || !is_among(flag->name, open_flags)) {
+        replay_flags_add(line, flag->name, flag->value);
+        return;
     }
-    json_set_text(record, "replay_flags", text_string(&flags));
-    text_free(&flags);
-    text_free(&name);
+    struct text value = {0}, redacted = {0};
+    text_print(&value, "%s", flag->value);
+    if (strcmp(flag->name, "--wrap") == 0)
+        secrets_remove(&value);
+    redact_add(names, text_string(&value), &redacted);
+    replay_flags_add(line, flag->name, text_string(&redacted));
     text_free(&value);
     text_free(&redacted);
+}
+
+static void redact_flags(json_t *record, struct names *names) {
+    struct replay_flags flags = replay_flags_split(json_get_text(record, "replay_flags"));
+    struct text line = {0};
+    ARRAY_EACH (flag, flags.list) {
+        if (flag->value && strcmp(flag->name, "--env") == 0 && !(*flag->value && may_travel(flag->value))) {
+            flag->value[strcspn(flag->value, "=")] = '\0';
+            json_include_text(json_need_array(json_need_object(record, "bundle"), "variables_left_out"), flag->value);
+        } else if (strcmp(flag->name, "--record-env") != 0) {
+            add_redacted_flag(flag, names, &line);
+        }
+    }
+    json_set_text(record, "replay_flags", text_string(&line));
+    text_free(&line);
+    replay_flags_free(&flags);
 }
 
 const json_t *record_run_of(const json_t *summary, const json_t *finding) {

@@ -35,6 +35,3 @@ bool emit_c(const struct program *program, const struct emit_options *options, s
 
 /* Fills in what a run's summary and one of its findings say, but for `name` and `notes`. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding);
-/* What the minimiser's comments at the top of a program say, as a summary that is its own finding; or null if there are
- * none. The caller frees it. */
-struct json_t *emit_read_header(const char *program);

@@ -1,4 +1,5 @@
 #include "collector/json.h"
+#include "collector/run/replay_flags.h"
 #include "lib/base/units.h"
 #include "repro/emit/emit.h"
 #include "softgpu/settings.h"
@@ -14,30 +15,12 @@ static int version_of(const char *text) {
     return major < 100 && minor < 100 ? (int)(major * 100 + minor) : 0;
 }
 
-/* `value` is left empty if there is no such flag. */
-static void read_flag(const char *flags, const char *name, struct text *value) {
-    while (*flags && strcmp(text_string(value), name) != 0)
-        flags = text_read_shell_word(flags, value);
-    text_read_shell_word(flags, value);
-}
-
-static uint64_t hang_after_of(const char *flags) {
-    struct text word = {0};
-    struct error error;
-    uint64_t nanoseconds = 0;
-    read_flag(flags, "--hang-after", &word);
-    if (!units_parse_duration(text_string(&word), &nanoseconds, &error))
-        nanoseconds = 0;
-    text_free(&word);
-    return nanoseconds;
-}
-
-static bool starts_cold(const char *flags) {
-    struct text word = {0};
-    read_flag(flags, "--start", &word);
-    bool is_cold = strcmp(text_string(&word), "cold") == 0;
-    text_free(&word);
-    return is_cold;
+static void read_flags(struct emit_options *options, const char *line) {
+    struct replay_flags flags = replay_flags_split(line);
+    if (!units_parse_duration(replay_flags_value(&flags, "--hang-after"), &options->hang_after, &(struct error){""}))
+        options->hang_after = 0;
+    options->starts_cold = strcmp(replay_flags_value(&flags, "--start"), "cold") == 0;
+    replay_flags_free(&flags);
 }
 
 /* A finding of one vendor's can be written for the other, whose machine is then unknown. */
@@ -46,8 +29,7 @@ void emit_describe_finding(struct emit_options *options, const struct json_t *su
     options->title = json_get_text(finding, "signature");
     options->finding = json_get_text(finding, "detail");
     const char *flags = json_get_text(*json_get_text(finding, "replay_flags") ? finding : summary, "replay_flags");
-    options->hang_after = hang_after_of(flags);
-    options->starts_cold = starts_cold(flags);
+    read_flags(options, flags);
     options->injected = json_get_flag(finding, "injected");
     if ((strcmp(backend, "cuda") == 0) != (options->vendor == VENDOR_CUDA))
         return;
@@ -66,34 +48,4 @@ void emit_describe_finding(struct emit_options *options, const struct json_t *su
         options->devices = (int)shape.gpus;
         options->no_peers = !shape.peer;
     }
-}
-
-/* hipshake 1
- * # 5bed277afb42 wrong-status: freed-early in retain (retain.adds-ref)
- * # On HIP 6.3.42134, in 20 of 20 runs (100%; 95% interval: 83.2% to 100%), with:
- * # --backend soft --heap guard */
-struct json_t *emit_read_header(const char *program) {
-    char kind[32], title[1024], version[128], backend[16], flags[4096];
-    if (sscanf(program, "hipshake %*[0-9] # %*12[0-9a-f] %31[a-z-]: %1023[^\n] # On %127[^,\n]%*[^\n] # %4095[^\n]",
-               kind, title, version, flags) != 4 ||
-        sscanf(flags, "--backend %15s", backend) != 1)
-        return NULL;
-    bool injected = text_starts_with(title, "injected ");
-    const char *rest = title + (injected ? strlen("injected ") : 0);
-    char reason[128];
-    TEXT_SET(reason, "%.*s", (int)strcspn(rest, " "), rest);
-    json_t *header = json_object();
-    json_set_text(header, "kind", kind);
-    json_set_text(header, "signature", title);
-    json_set_flag(header, "injected", injected);
-    json_set_text(json_need_object(header, "fields"), "reason", reason);
-    json_set_text(json_need_object(header, "runtime"), "version", version);
-    json_set_text(header, "device", "a GPU");
-    json_set_text(header, "backend", backend);
-    json_set_text(header, "replay_flags", flags);
-    struct text soft = {0};
-    read_flag(flags, "--soft", &soft);
-    json_set_text(header, "soft", text_string(&soft));
-    text_free(&soft);
-    return header;
 }

@@ -1,5 +1,6 @@
 /* The comment at the top of the file: what it is about, how to build it, and what it can't show. */
 #include "collector/json.h"
+#include "collector/run/replay_flags.h"
 #include "lib/base/units.h"
 #include "repro/emit/file.h"
 #include "repro/emit/library.h"
@@ -141,23 +142,19 @@ static void describe_machine(const struct emit_options *options, struct text *te
     text_print(text, ".");
 }
 
-static void describe_options(const char *flags, struct text *text) {
+static void describe_options(const char *line, struct text *text) {
     static const char *const named[] = {"--env", "--wrap", "--heap", "--jitter"};
-    struct text word = {0};
-    const char *joint = " The run had these options of hipshake's, which this file doesn't apply: ";
-    while (flags && *flags) {
-        flags = text_read_shell_word(flags, &word);
-        for (size_t i = 0; i < COUNT_OF(named); i++) {
-            if (strcmp(named[i], text_string(&word)) != 0)
-                continue;
-            flags = text_read_shell_word(flags, &word);
-            text_print(text, "%s%s ", joint, named[i]);
-            text_add_shell_word(text, text_string(&word));
-            joint = " ";
-            break;
-        }
-    }
-    text_free(&word);
+    struct replay_flags flags = replay_flags_split(line ?: "");
+    struct text unapplied = {0};
+    ARRAY_EACH (flag, flags.list)
+        for (size_t i = 0; i < COUNT_OF(named); i++)
+            if (strcmp(named[i], flag->name) == 0)
+                replay_flags_add(&unapplied, flag->name, flag->value);
+    if (unapplied.length)
+        text_print(text, " The run had these options of hipshake's, which this file doesn't apply: %s",
+                   text_string(&unapplied));
+    text_free(&unapplied);
+    replay_flags_free(&flags);
 }
 
 static size_t count_lines(const char *start, const char *end) {

@@ -205,7 +205,7 @@ static void print_finding(const struct job *job, struct text *text) {
     signature_print(&job->target->signature, text);
 }
 
-/* emit_read_header reads these. A flag may hold a newline, and must not break out of its comment. */
+/* replay_flags_read_header reads these. A flag may hold a newline, and must not break out of its comment. */
 static void print_comments(const struct job *job, struct text *text) {
     text_print(text, "# ");
     print_finding(job, text);

@@ -2,11 +2,11 @@
 #include "collector/merge/diff.h"
 #include "collector/report/facts.h"
 #include "collector/run/environment.h"
+#include "collector/run/replay_flags.h"
 #include "lib/base/file.h"
 #include "repro/bundle/issue.h"
 #include "repro/bundle/packing.h"
 #include "repro/bundle/record.h"
-#include "repro/emit/emit.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/source.h"
 
@@ -231,7 +231,7 @@ static bool read_input(struct options *options, struct source *source, struct so
     if (source_has_program(source)) {
         bool good = settle_backend(options, source, error) &&
                     (!options->program || source_read_file(given, options->program, error));
-        json_t *header = good ? emit_read_header(text_string(&given->text)) : NULL;
+        json_t *header = good ? replay_flags_read_header(text_string(&given->text)) : NULL;
         if (header && !json_agree_on(header, source->summary, "replay_flags"))
             source_name_options(given, "a bundle's reruns have the run's options and yours");
         json_decref(header);
