@@ -16,16 +16,16 @@
 #include <unistd.h>
 
 enum { DEFAULT_RUNS = 100 };
-#define DEFAULT_PATIENCE (120 * SECOND)
+#define DEFAULT_RERUN_TIME (120 * SECOND)
 
 struct job {
     struct options *options;
     struct packing packing;
-    char library[PATH_MAX]; /* of the reruns, once there have been any */
-    struct error obstacle;  /* why there are no more of them, or empty */
+    char library[PATH_MAX]; /* the runtime that the reruns used, or empty before the first */
+    struct error obstacle;  /* why no more reruns can be made, or empty */
 };
 
-/* Each has a campaign of its own: logging changes the timing, and so the rate. */
+/* One series of reruns. The log and the failure rate each get their own, because logging changes the timing. */
 struct pass {
     const char *purpose;
     const char *variable; /* or null */
@@ -71,7 +71,7 @@ static void run_many(struct job *job, const struct pass *pass, struct campaign *
     campaign->run.sought = record_finding(job->packing.record);
     fprintf(stderr, "Rerunning for the %s, up to %s.\n", pass->purpose, facts_amount(most, "time").text);
     for (uint64_t i = 0; i < most && !campaign_is_over(campaign); i++)
-        if ((run_once(job, campaign) && pass->ends_at_hit) || (is_timed && clock_now() - began > DEFAULT_PATIENCE))
+        if ((run_once(job, campaign) && pass->ends_at_hit) || (is_timed && clock_now() - began > DEFAULT_RERUN_TIME))
             break;
 }
 
@@ -94,7 +94,7 @@ static void run_pass(struct job *job, const struct pass *pass, struct campaign *
                      job->obstacle.message);
 }
 
-/* What another build does says nothing of this one, unless the user chose it. */
+/* Reruns on another build of the runtime say nothing about the run's build, so they need --runtime. */
 static bool is_the_runs_runtime(struct job *job, const struct campaign *campaign) {
     const json_t *wanted = json_object_get(job->packing.record, "runtime");
     if (job->options->campaign.runtime || environment_has_same_runtime(job->packing.record, campaign->run.notes))
@@ -136,7 +136,7 @@ static void rerun(struct job *job, const struct pass *pass) {
         packing_lack(&job->packing, "No fresh %s: %s.", pass->purpose, job->obstacle.message);
 }
 
-/* The log comes first, since a hang on a real GPU ends all reruns, and one hit is worth more as a log. */
+/* A hang on a real GPU ends all reruns. The log comes first, since it is the better use of a single failure. */
 static void rerun_all(struct job *job) {
     struct options *options = job->options;
     options_allow_safe_classes(options);
@@ -191,7 +191,7 @@ static bool write_bundle(struct job *job, const struct source *source, struct er
     return done;
 }
 
-/* Before the reruns, which can take minutes. */
+/* The output is checked before the reruns, which can take minutes. */
 static bool check_output(const char *path, struct error *error) {
     char copy[PATH_MAX];
     struct stat status;
@@ -211,7 +211,7 @@ static bool check_output(const char *path, struct error *error) {
     return good || error_set(error, "%s exists, and is not a bundle: give -o another name", path);
 }
 
-/* A bundle's title, headings and rates are about one backend. */
+/* The reruns must use the finding's backend, since a bundle's title, headings and rates name only one. */
 static bool settle_backend(struct options *options, const struct source *source, struct error *error) {
     const char *backend = facts_text_or(source->finding, "backend", json_get_text(source->summary, "backend"));
     if (!options_inherit(options, "backend", backend, error) || options_settle_backend(options, error))

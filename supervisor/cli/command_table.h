@@ -18,5 +18,5 @@ struct command {
 /* It ends with a row that has no name. */
 extern const struct command commands[];
 
-/* Null if there is none. */
+/* Returns null, and sets the error, if no command has that name. */
 const struct command *command_find(const char *name, struct error *error);

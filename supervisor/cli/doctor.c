@@ -5,7 +5,7 @@
 #include "lib/locate/locate.h"
 #include "supervisor/cli/commands.h"
 
-/* The report is built once, as JSON, and the text is read from it. */
+/* The report is built as JSON, and its text form is printed from that. */
 static void describe(json_t *report, const struct target_runtime *target_runtime) {
     const struct capabilities *capabilities = &target_runtime->config.capabilities;
     const struct target *target = &target_runtime->config.target;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* The two columns of the list of options. No word of a description is as wide as its column. */
-enum { USAGE_WIDTH = 30, DESCRIPTION_WIDTH = 80 };
+enum { USAGE_WIDTH = 30, DESCRIPTION_WIDTH = 70 };
 
 bool help_is_asked_by(const char *word) {
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
@@ -14,14 +14,14 @@ void help_print_usage(FILE *stream) {
     for (const struct command *command = commands; command->name; command++)
         fprintf(stream, "  %-10s%s\n", command->name, command->purpose);
     fputs("\n"
-          "  hipshake help COMMAND     a command's options and examples; also: hipshake COMMAND --help\n"
-          "  hipshake help --man       the manual page, for man -l -\n"
-          "  hipshake help --bash      bash's completion, to source\n"
-          "  hipshake help --markdown  every command and option, as one page\n"
-          "  hipshake --version\n"
+          "  hipshake help COMMAND     print a command's options and examples, as does hipshake COMMAND --help\n"
+          "  hipshake help --man       print the manual page, to be read with man -l -\n"
+          "  hipshake help --bash      print a completion script for bash to source\n"
+          "  hipshake help --markdown  print every command and option as one page\n"
+          "  hipshake --version        print the version\n"
           "\nA program is a text file of HIP calls. A finding is one distinct failure, and has an ID.\n"
-          "A RUN is the folder of results that a command wrote. Start with 'hipshake doctor'.\n"
-          "Exit status: 0 nothing new, 1 a new finding, 2 bad usage or input, 3 could not test.\n",
+          "A RUN is the folder of results that a command wrote. Start with 'hipshake doctor', and README.md.\n"
+          "Exit status: 0 no new finding, 1 a new finding, 2 bad usage or input, 3 could not test.\n",
           stream);
 }
 
@@ -33,13 +33,14 @@ void help_describe_option(const struct option_row *row, struct text *text) {
     struct text usual = {0};
     text_print(text, "%s", row->help);
     if (help_needs_keywords(row)) {
-        text_print(text, ". %s is one of ", row->placeholder);
+        text_print(text, " %s is one of ", row->placeholder);
         option_print_keywords(row, text);
+        text_print(text, ".");
     }
     if (row->flags & OPTION_REPEATS)
-        text_print(text, " (may be repeated)");
+        text_print(text, " The option may be repeated.");
     if (option_print_default(row, &usual))
-        text_print(text, " (default: %s)", text_string(&usual));
+        text_print(text, " Default: %s.", text_string(&usual));
     text_free(&usual);
 }
 
@@ -68,7 +69,7 @@ void help_print_command(const struct command *command) {
     printf("\nExamples:\n");
     for (const struct command_example *example = command->examples; example->words; example++)
         printf("  # %s\n  hipshake %s %s\n", example->purpose, command->name, example->words);
-    printf("\nMore: docs/%s, in the checkout or in share/doc/hipshake/\n", command->page);
+    printf("\nSee docs/%s and docs/reference/options.md, in the checkout or in share/doc/hipshake/.\n", command->page);
 }
 
 static bool print_named(const char *name, struct error *error) {

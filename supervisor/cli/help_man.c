@@ -15,7 +15,8 @@ static const char opening[] =
     ".SH DESCRIPTION\n"
     "hipshake runs several worker processes on one GPU, as CI runners would, with random streams,\n"
     "allocations, virtual memory, pools, graphs and kernels.\n"
-    "It checks every result, and reports each distinct failure once.\n"
+    "It checks every result, and reports each distinct failure once, as a finding with an ID.\n"
+    "A program is a text file of HIP calls, and a RUN is the folder of results that a command wrote.\n"
     ".PP\n"
     "The backend \\fBhip\\fR is for an AMD GPU, and \\fBcuda\\fR for an NVIDIA one.\n"
     "\\fBsoft\\fR runs AMD's real libamdhip64 over a software GPU, on any machine.\n"
@@ -25,21 +26,25 @@ static const char opening[] =
 
 static const char closing[] =
     ".SH ENVIRONMENT\n"
-    ".TP\n.BR ROCM_PATH \", \" LD_LIBRARY_PATH\nWhere the runtime is looked for, with no \\fB\\-\\-runtime\\fR.\n"
+    ".TP\n.BR ROCM_PATH \", \" LD_LIBRARY_PATH\nWithout \\fB\\-\\-runtime\\fR, hipshake looks for the runtime in these "
+    "folders.\n"
     ".TP\n.BR HIP_VISIBLE_DEVICES \", \" ROCR_VISIBLE_DEVICES \", \" CUDA_VISIBLE_DEVICES\n"
-    "The GPUs that may be used. \\fB\\-\\-device\\fR counts among them.\n"
-    ".TP\n.B HIPSHAKE_CACHE\nThe cache. The default is hipshake/ in XDG_CACHE_HOME, or in \\(ti/.cache.\n"
+    "These limit the GPUs that are visible. \\fB\\-\\-device\\fR numbers the visible GPUs from 0.\n"
+    ".TP\n.B HIPSHAKE_CACHE\nThis names the cache folder. The default is hipshake/ in XDG_CACHE_HOME, or in "
+    "\\(ti/.cache.\n"
     ".SH FILES\n"
     "These are under the folder that holds bin/hipshake.\n"
     ".TP\n.I libexec/hipshake/\nThe worker, the software GPU and the fuzzing engines.\n"
-    ".TP\n.I share/hipshake/corpus/\nKnown lists in known/, and programs.\n"
-    ".TP\n.I share/hipshake/scripts/\nA Slurm array job, and a first run on a card. Both take \\fB\\-\\-help\\fR.\n"
+    ".TP\n.I share/hipshake/corpus/\nTest programs, and in known/ the lists of known findings.\n"
+    ".TP\n.I share/hipshake/scripts/\nOne script submits a Slurm array job, and one makes a first run on a GPU.\nBoth "
+    "take \\fB\\-\\-help\\fR.\n"
     ".TP\n.I share/doc/hipshake/\nREADME.md, and the pages in docs/.\n"
     ".SH EXIT STATUS\n"
-    ".TP\n.B 0\nNothing new.\n"
-    ".TP\n.B 1\nA new finding.\n"
-    ".TP\n.B 2\nBad usage or input.\n"
-    ".TP\n.B 3\nCould not test: no runtime, no device, or no work done.\n";
+    ".TP\n.B 0\nThe work was done, and nothing new failed.\n"
+    ".TP\n.B 1\nThere is a new finding.\n"
+    ".TP\n.B 2\nThe usage or the input is bad.\n"
+    ".TP\n.B 3\nhipshake could not test: it found no runtime or no device, or the work was not done.\n"
+    ".TP\n.B 125\n\\fBcompare \\-\\-bisect\\fR could not judge the build, so git skips it.\n";
 
 static void print_escaped(const char *text) {
     printf("\\&");

@@ -7,12 +7,22 @@
 static const char opening[] =
     "# Commands and options\n"
     "\n"
-    "This page is printed by `hipshake help --markdown`. To change it, edit supervisor/cli/command_table.c or\n"
-    "supervisor/options/option_table.c, and print it again.\n"
+    "This page is generated from supervisor/cli/command_table.c and supervisor/options/option_table.c. After you\n"
+    "change either, run `hipshake help --markdown >docs/reference/options.md`.\n"
     "\n"
     "    hipshake COMMAND [OPTIONS]\n"
     "    hipshake help [COMMAND|--man|--bash|--markdown]\n"
     "    hipshake --version\n"
+    "\n"
+    "## Exit status\n"
+    "\n"
+    "| Status | Meaning |\n"
+    "|---|---|\n"
+    "| 0 | The work was done, and nothing new failed. |\n"
+    "| 1 | There is a new finding. For `compare`, one value fails more often, or the build is bad. |\n"
+    "| 2 | The usage or the input is bad. The message gives the cause. |\n"
+    "| 3 | hipshake could not test, or could not test everything. |\n"
+    "| 125 | Only from `compare --bisect`: the build could not be judged, so git skips it. |\n"
     "\n"
     "## Commands\n"
     "\n"
@@ -33,16 +43,12 @@ static const char options_opening[] =
     "- An **inherited** option is also applied when a command is given that finding, its bundle or its minimised\n"
     "  program, unless you give the option yourself. `--device` is inherited only from a run folder. `--env` is\n"
     "  inherited only for the runtime's own variables that name no file and pick no GPU.\n"
-    "- An option that is **restored** needn't be given again with `--resume`.\n"
-    "- An option that is **fixed** can't be changed with `--resume`.\n";
-
-static void print_sentence(const char *text) {
-    printf("\n%c%s.\n", toupper((unsigned char)*text), text + 1);
-}
+    "- A **restored** option needn't be given again with `--resume`.\n"
+    "- A **fixed** option can't be changed with `--resume`.\n";
 
 static void print_command(const struct command *command) {
     printf("\n### %s\n", command->name);
-    print_sentence(command->purpose);
+    printf("\n%c%s.\n", toupper((unsigned char)*command->purpose), command->purpose + 1);
     printf("See [%s](../%s).\n\n    hipshake %s [OPTIONS]%s%s\n\nOptions:", command->page, command->page, command->name,
            command->operands ? " " : "", command->operands ?: "");
     const char *separator = "";
@@ -93,7 +99,7 @@ static void print_storage(const struct option_row *row) {
 }
 
 static void print_row(const struct option_row *row) {
-    print_sentence(row->help);
+    printf("\n%s\n", row->help);
     const char *separator = "\n- Commands: ";
     for (const struct command *command = commands; command->name; command++)
         if (row->commands & command->bit) {

@@ -64,7 +64,7 @@ static void say(struct text *line) {
 
 void inherit_say_unused(const char *program, const char *flags, const char *reason) {
     struct text line = {0};
-    text_print(&line, "%s failed with %s. These options are not taken, because %s.", program, flags, reason);
+    text_print(&line, "%s failed with %s. These options are not used, because %s.", program, flags, reason);
     say(&line);
 }
 

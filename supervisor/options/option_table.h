@@ -2,7 +2,7 @@
  * come from this table.
  *
  * To add an option, add a field to `struct options` or to `struct campaign_options`, and a row to option_table.c. Then
- * print docs/reference/options.md again, with `hipshake help --markdown`. */
+ * run `hipshake help --markdown >docs/reference/options.md`. */
 #pragma once
 
 #include "lib/base/error.h"
@@ -82,7 +82,7 @@ struct option_row {
     const char *default_text; /* the default in words, where `initial` doesn't say it */
     unsigned flags;           /* of enum option_flag */
     const char *summary_key;  /* the field of a run's summary that shows the value, or null */
-    const char *help;
+    const char *help;         /* in whole sentences */
 };
 
 /* It ends with a row that has no name. */
@@ -92,7 +92,7 @@ extern const struct option_row option_rows[];
 const struct option_row *option_find(unsigned commands, const char *name);
 /* The option's keyword of that index, counted from its first; or null if it has no more. */
 const char *option_keyword(const struct option_row *row, unsigned index);
-/* Adds "a, b and c". */
+/* Adds the option's keywords, as in "a, b and c". */
 void option_print_keywords(const struct option_row *row, struct text *text);
 /* Adds a count, size, duration or keyword of that option, as a user would write it. */
 void option_print_number(const struct option_row *row, uint64_t number, struct text *text);

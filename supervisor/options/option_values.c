@@ -33,8 +33,8 @@ bool option_parse_inject(struct options *options, const char *value, struct erro
     for (char *rest = all, *one; good && (one = strsep(&rest, ";")); count++)
         good = softgpu_parse_injection(one, &(struct softgpu_injection){0}, error);
     free(all);
-    return good &&
-           (count <= SOFTGPU_MAX_INJECTIONS || error_set(error, "there can be at most %d", SOFTGPU_MAX_INJECTIONS));
+    return good && (count <= SOFTGPU_MAX_INJECTIONS ||
+                    error_set(error, "there can be at most %d injections", SOFTGPU_MAX_INJECTIONS));
 }
 
 bool option_parse_shard(struct options *options, const char *value, struct error *error) {

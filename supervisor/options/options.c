@@ -70,7 +70,7 @@ static bool check_range(const struct option_row *row, const char *value, uint64_
         return true;
     bool is_low = number < row->minimum;
     if (is_low && row->minimum == 1)
-        return error_set(error, "it must be above zero");
+        return error_set(error, "'%s' is not above zero", value);
     struct text limit = {0};
     option_print_number(row, is_low ? row->minimum : row->maximum, &limit);
     error_format(error, "'%s' is %s of %s", value, is_low ? "less than the minimum" : "more than the maximum",
@@ -140,7 +140,7 @@ bool options_give(struct options *options, const struct option_row *row, const c
     const struct option_setting *earlier = find_setting(options, row->name, false);
     if (earlier && !(row->flags & OPTION_REPEATS))
         return strcmp(earlier->value, value) == 0 ||
-               error_set(error, "--%s is given twice, with different values, and only one can hold%s", row->name,
+               error_set(error, "--%s is given twice, with different values, but it takes only one%s", row->name,
                          strcmp(row->name, "soft") == 0 ? ": join the settings with commas" : "");
     if (add_setting(options, row, value, false, error))
         return true;

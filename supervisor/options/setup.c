@@ -35,8 +35,8 @@ static bool check_same(const json_t *former, const json_t *now, const char *key,
     struct text was = {0}, is = {0};
     print_value(json_object_get(former, key), &was);
     print_value(json_object_get(now, key), &is);
-    error_format(error, "%s was %.400s, and is now %.400s. Give the same, or another --out", what, text_string(&was),
-                 text_string(&is));
+    error_format(error, "%s was %.400s, and is now %.400s. Give the same value, or start a new run with another --out",
+                 what, text_string(&was), text_string(&is));
     text_free(&was);
     text_free(&is);
     return false;
@@ -57,8 +57,9 @@ static bool check_target_runtime(const json_t *former, const json_t *now, struct
     if (!json_object_get(was, "xxh128") || !json_object_get(is, "xxh128"))
         return true;
     if (!environment_has_same_runtime(former, now))
-        return error_set(error, "it tested another build of the runtime: %s, then at %.800s. Name that with --runtime",
-                         json_get_text(was, "version"), json_get_text(was, "path"));
+        return error_set(
+            error, "it tested another build of the runtime: %s, which was at %.800s. Give that build with --runtime",
+            json_get_text(was, "version"), json_get_text(was, "path"));
     return check_same(former, now, "device", "the GPU", error) &&
            check_same(former, now, "avoided", "what --known avoids", error);
 }
@@ -100,15 +101,15 @@ static bool inherit_time_left(struct options *options, const json_t *summary, st
     int64_t left =
         json_get_seconds(json_object_get(summary, "resume"), "planned_seconds") - json_get_seconds(summary, "seconds");
     options->campaign.time = ((uint64_t)left + SECOND - 1) / SECOND * SECOND;
-    return left > 0 || error_set(error, "%s has run for all of its time: say with --time how much longer it is to run",
-                                 options->campaign.out);
+    return left > 0 ||
+           error_set(error, "%s has run for all of its time: give --time to run it for longer", options->campaign.out);
 }
 
 bool setup_inherit(struct options *options, const json_t *summary, struct error *error) {
     const json_t *setup = json_object_get(summary, "setup");
     if (!json_is_object(setup))
         return error_set(error,
-                         "cannot resume %s: it is no soak or fuzzing campaign, or is from a release that had no "
+                         "cannot resume %s: it is not from soak or fuzz, or is from a release that had no "
                          "--resume. Start a new run, and merge the two",
                          options->campaign.out);
     for (const struct option_row *row = option_rows; row->name; row++)

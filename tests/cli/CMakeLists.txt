@@ -40,3 +40,5 @@ add_dependencies(test_cli_verdict guest)
 
 hipshake_test(cli_blame hip SOURCES blame.c command.c LIBRARIES collector)
 add_dependencies(test_cli_blame hipshake guest)
+
+hipshake_test(cli_options unit SOURCES options.c LIBRARIES supervisor)

@@ -53,6 +53,30 @@ test_the_manual_renders_with_every_command_and_option() {
     done
 }
 
+test_the_reference_page_is_what_the_command_prints() {
+    "$hipshake" help --markdown >options.md
+    diff -u "$root/docs/reference/options.md" options.md ||
+        fail "docs/reference/options.md is stale. Run: $hipshake help --markdown >$root/docs/reference/options.md"
+}
+
+test_the_reference_page_links_each_option_of_each_command_to_its_section() {
+    local command listed option
+    "$hipshake" help --markdown >options.md
+    for command in "${commands[@]}"; do
+        listed=$(sed -n "/^### $command\$/,/^##/s/^\[.*(#\(--[a-z-]*\)).*/\1/p" options.md | xargs)
+        [[ $listed == "$(options_of "$command")" ]] || fail "for $command, the page has: $listed"
+        for option in $listed; do grep -qx "### $option" options.md || fail "the page has no section on $option"; done
+    done
+}
+
+test_each_command_names_pages_that_exist() {
+    local command pages page
+    for command in "${commands[@]}"; do
+        pages=$(grep -o 'docs/[a-z/-]*\.md' "$scratch/$command.txt") || fail "the help of $command names no page"
+        for page in $pages; do [[ -f $root/$page ]] || fail "the help of $command names $page, which doesn't exist"; done
+    done
+}
+
 test_completion_offers_commands_options_and_values() {
     local command
     completes "help --help --version ${commands[*]}" ""
@@ -70,7 +94,7 @@ test_completion_offers_commands_options_and_values() {
 
 test_every_value_that_completion_offers_is_taken() {
     local pair value
-    for pair in soak:backend soak:class soak:format soak:heap soak:profile fuzz:engine fuzz:target; do
+    for pair in soak:backend soak:class soak:format soak:heap soak:profile soak:start fuzz:engine fuzz:target; do
         completes any "${pair%:*}" "--${pair#*:}" ""
         ((${#COMPREPLY[@]} >= 3)) || fail "--${pair#*:} completes to '${COMPREPLY[*]}'"
         for value in "${COMPREPLY[@]}"; do expect 0 "$hipshake" "${pair%:*}" --help "--${pair#*:}" "$value"; done
