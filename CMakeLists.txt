@@ -54,6 +54,8 @@ function(sources_in variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+include(cmake/Rows.cmake)
+
 foreach(folder lib/base lib/kernels lib/program lib/ipc lib/locate softgpu stress/runtime stress fuzz collector
     repro/bundle repro/emit repro/search supervisor supervisor/conform supervisor/cli)
   add_subdirectory(${folder})

@@ -37,9 +37,7 @@ static void count_feature(uint64_t kind, uint64_t first, uint64_t second) {
 /* On hardware it keeps to the first GPU, since the others may be somebody else's. */
 static bool names_other_gpu(const struct call *call) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
-        bool is_device = *id == ARG_DEVICE || *id == ARG_DEVICES || *id == ARG_PEER || *id == ARG_DST_DEVICE ||
-                         *id == ARG_SRC_DEVICE;
-        for (unsigned i = 0; is_device && (!i || i < call->arguments[*id].count); i++)
+        for (unsigned i = 0; parameter_get(*id)->is_device && (!i || i < call->arguments[*id].count); i++)
             if (call_item(call, *id, i) > 0 && call_item(call, *id, i) < state->config.target.devices)
                 return true;
     }
@@ -48,7 +46,7 @@ static bool names_other_gpu(const struct call *call) {
 
 static bool leaves_out(const struct call *call) {
     return state->avoided[call->rule] || state->avoided_calls[call->rule][call->op] ||
-           (state->config.backend != BACKEND_SOFT && names_other_gpu(call));
+           (backend_get(state->config.backend)->is_hardware && names_other_gpu(call));
 }
 
 static void before_call(const struct call *call) {
@@ -68,8 +66,8 @@ static void after_call(const struct call *call) {
     count_feature(0, (uint64_t)call->op << 16 | call->rule, (uint64_t)call->status);
     if (!subject || call->status)
         return;
-    count_feature(1, subject->last_step, (uint64_t)call->op << 8 | call->rule);
-    subject->last_step = (uint32_t)call->op << 8 | call->rule;
+    count_feature(1, subject->last_step, (uint64_t)call->op << 16 | call->rule);
+    subject->last_step = (uint32_t)call->op << 16 | call->rule;
 }
 
 static const char *name_of(enum fuzz_library library) {
@@ -107,9 +105,9 @@ struct fuzz_state *harness_load(void) {
     if (!target || !worker.runtime)
         give_up(&error);
     mutator_init(&mutator, target, config->target.features,
-                 config->backend == BACKEND_SOFT ? config->target.devices : 1);
+                 backend_get(config->backend)->is_hardware ? 1 : config->target.devices);
     /* As in a soak. */
-    if (config->backend == BACKEND_CUDA && target->threads > 1)
+    if (backend_get(config->backend)->is_cuda && target->threads > 1)
         state->avoided[RULE_STREAM_PER_THREAD] = true;
     host.avoided = state->avoided;
     worker.host = &host;
@@ -120,7 +118,7 @@ struct fuzz_state *harness_load(void) {
     worker.journal->shortage.device_memory = config->target.device_memory;
     refusals_watch(worker.journal, false);
     /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
-    if (state->wants_breakpoints && config->backend != BACKEND_CUDA)
+    if (state->wants_breakpoints && !backend_get(config->backend)->is_cuda)
         prepare_breakpoints();
     return state;
 }

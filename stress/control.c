@@ -57,7 +57,7 @@ int control_send(struct thread *thread, const struct object *descriptor, unsigne
     struct msghdr message = {.msg_iov = &(struct iovec){&fd_info, sizeof fd_info}, .msg_iovlen = 1};
     if (descriptor) {
         int number = (int)descriptor->value;
-        fd_info = shared_table_describe(&thread->worker->model, descriptor);
+        fd_info = shared_table_describe(&thread->worker->interpreter.model, descriptor);
         attachment.header =
             (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof number), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA(&attachment.header), &number, sizeof number);

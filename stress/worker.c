@@ -7,19 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Only the thread that began a capture may end it. */
 static void leave_section(struct thread *thread) {
     struct worker *worker = thread->worker;
     pthread_mutex_lock(&worker->lock);
-    while (model_next_capture_end(&worker->model, &thread->call)) {
-        pthread_mutex_unlock(&worker->lock);
-        execute_call(thread, &thread->call, NULL);
-        if (thread->call.skip || thread->call.status)
-            worker_exit(EXIT_REASON_CUT_SHORT, "a capture was left open, and could not be ended");
-        pthread_mutex_lock(&worker->lock);
-    }
+    interpreter_end_captures(&thread->base);
     if (gettid() != getpid())
-        worker->destroyed_busy_stream |= model_end_thread(&worker->model, thread->call.thread);
+        worker->destroyed_busy_stream |= model_end_thread(&worker->interpreter.model, thread->journal->number);
     pthread_mutex_unlock(&worker->lock);
 }
 
@@ -33,12 +26,14 @@ static void set_out(struct thread *thread) {
 static void run_statements(struct thread *thread) {
     bool has_set_out = false;
     for (const struct statement *statement;
-         !thread->worker->journal->stop && (statement = cursor_next(&thread->cursor));) {
+         !thread->worker->journal->stop && (statement = interpreter_peek(&thread->base));) {
         if (!has_set_out && statement->op != OP_BARRIER) {
             set_out(thread);
             has_set_out = true;
         }
-        execute_statement(thread, statement);
+        pthread_mutex_lock(&thread->worker->lock);
+        interpreter_step(&thread->base);
+        pthread_mutex_unlock(&thread->worker->lock);
     }
 }
 
@@ -76,11 +71,24 @@ static struct thread *make_threads(struct worker *worker) {
         struct thread *thread = &threads[count];
         thread->worker = worker;
         thread->journal = &worker->journal->threads[count++];
-        thread->journal->number = thread->call.thread = thread->derived.thread = section->thread;
+        thread->journal->number = section->thread;
         thread->section = (uint32_t)(section - worker->program->sections.items);
-        thread->cursor.section = section;
+        interpreter_init_thread(&thread->base, &worker->interpreter, section);
     }
     return threads;
+}
+
+/* A fuzz target's next program starts from a process's defaults. */
+static void clean_up(struct worker *worker, struct thread *threads) {
+    journal_set_phase(worker->journal, PHASE_CLEANUP);
+    pthread_mutex_lock(&worker->lock);
+    interpreter_wait_for_all(&threads->base, ORIGIN_WAIT);
+    for (unsigned i = 0; i < worker->journal->thread_count; i++)
+        checks_review(&threads[i], &threads[i].base.call);
+    interpreter_clean_up(&threads->base, true);
+    if (worker->host)
+        interpreter_restore(&threads->base);
+    pthread_mutex_unlock(&worker->lock);
 }
 
 void worker_run(struct worker *worker) {
@@ -92,36 +100,29 @@ void worker_run(struct worker *worker) {
     worker->journal->shortage.is_on_softgpu = worker->runtime->observer != NULL;
     *worker->shortage = '\0';
     pthread_mutex_init(&worker->lock, NULL);
-    model_init(&worker->model, target, count);
-    worker->model.leftovers = worker->leftovers;
-    worker->model.shared_table = &worker->shm->shared_table;
-    bindings_init(&worker->bindings, worker->program, target->granularity);
+    interpreter_init(&worker->interpreter, &execute_hooks, worker->program, target, count);
+    worker->interpreter.model.leftovers = worker->leftovers;
+    worker->interpreter.model.shared_table = &worker->shm->shared_table;
     struct thread *threads = make_threads(worker);
 
     journal_set_phase(worker->journal, PHASE_STARTUP);
     run_sections(threads, count);
     if (!worker->host)
         map_read(&worker->journal->map, 0);
-    journal_set_phase(worker->journal, PHASE_CLEANUP);
-    cleanup_wait_for_all(&threads[0]);
-    for (unsigned i = 0; i < count; i++)
-        checks_review(&threads[i], &threads[i].call);
-    cleanup_run(&threads[0], true);
+    clean_up(worker, threads);
     if (*worker->shortage && !worker->host)
         worker_exit(EXIT_REASON_CUT_SHORT, "%s", worker->shortage);
 
     for (unsigned i = 0; i < count; i++) {
-        call_free(&threads[i].call);
-        call_free(&threads[i].derived);
+        interpreter_free_thread(&threads[i].base);
         checks_free(&threads[i].checks);
     }
     free(threads);
-    bindings_free(&worker->bindings);
     if (worker->host) {
-        worker->leftovers = worker->model.leftovers;
-        worker->model.leftovers = (struct leftovers){0};
+        worker->leftovers = worker->interpreter.model.leftovers;
+        worker->interpreter.model.leftovers = (struct leftovers){0};
     }
-    model_free(&worker->model);
+    interpreter_free(&worker->interpreter);
     ARRAY_FREE(worker->lingering);
 }
 

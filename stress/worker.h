@@ -3,15 +3,16 @@
 
 #include "lib/ipc/journal.h"
 #include "lib/ipc/trial_shm.h"
-#include "lib/program/cursor.h"
+#include "lib/program/interpreter.h"
 #include "softgpu/observer.h"
 #include "stress/oracles/checks.h"
+#include "stress/oracles/driver_oracle.h"
 #include "stress/oracles/heap.h"
 #include "stress/runtime/capabilities.h"
 
 #include <pthread.h>
 
-/* An allocation that outlived its free, as seen from beneath the runtime. */
+/* An allocation that outlived its free, as the driver sees it. */
 struct lingering {
     uint64_t address, serial;
 };
@@ -36,8 +37,7 @@ struct worker {
     struct leftovers leftovers;        /* of a fuzz target's earlier programs */
 
     pthread_mutex_t lock; /* guards the rest, and is never held during a call */
-    struct model model;
-    struct bindings bindings;
+    struct interpreter interpreter;
     const void *kernel_image;
     ARRAY(struct lingering) lingering;
     uint64_t devices_used; /* a bit for each */
@@ -47,40 +47,37 @@ struct worker {
 };
 
 struct thread {
+    struct interpreter_thread base; /* first, so that a pointer to one is a pointer to the other */
     struct worker *worker;
     struct journal_thread *journal;
     uint32_t section;
-    struct cursor cursor;
-    struct call call;
-    struct call derived; /* for those that the worker adds meanwhile. It names no shared object, so it needs no lock */
-    uint64_t devices_with_kernels;
     struct checks checks;
+    struct driver_oracle_watch watch; /* of the call that it is making */
     pthread_t handle;
 };
+
+static inline struct thread *thread_of(struct interpreter_thread *base) {
+    return (struct thread *)base;
+}
 
 /* worker.c: runs the process's sections, the clean-up and the leak oracles. The first six fields are the caller's.
  * It returns only if nothing was found. */
 void worker_run(struct worker *worker);
-/* Loads the runtime that the orders name, with their heap oracle. Null on an error. */
+/* Loads the runtime that the configuration names, with its heap oracle. Null on an error. */
 struct runtime *worker_open_runtime(const struct worker_config *config, struct error *error);
 
-/* cleanup.c: gives back what the program holds, judges what is left, and restores the devices' settings. The memory for
- * verdicts stays unless `is_last`. */
-void cleanup_run(struct thread *thread, bool is_last);
-void cleanup_wait_for_all(struct thread *thread);
+/* execute.c: what the worker does around each call. They run with the lock held. */
+extern const struct interpreter_hooks execute_hooks;
 
-/* execute.c: judges, journals and makes a call. `statement` is null for one that the worker adds. */
-void execute_call(struct thread *thread, struct call *call, const struct statement *statement);
-void execute_statement(struct thread *thread, const struct statement *statement);
-void execute_set_device(struct thread *thread, struct call *call, int device);
-void execute_device_sync(struct thread *thread, int device);
+/* perform.c: the bare call, without the lock. It sets the results, and returns the status. */
+int perform_call(struct thread *thread, struct call *call);
 
-/* perform.c: the bare call; sets its status and result. */
-void perform_call(struct thread *thread, struct call *call, const struct statement *statement);
-/* perform_vmm.c and perform_data.c: its parts. Each returns the status. */
-int perform_vmm(struct runtime *runtime, struct call *call);
-int perform_copy(struct runtime *runtime, const struct call *call);
-int perform_fill(struct runtime *runtime, const struct call *call);
+/* record.c: what the journal keeps of a call. The first needs no lock. */
+struct journal_entry *record_call(struct thread *thread, const struct call *call);
+/* Before model_finish, for a call that succeeded. */
+void record_ranges(struct journal *journal, const struct call *call, uint64_t now);
+/* After model_finish. */
+void record_holdings(struct journal *journal, const struct model *model, const struct call *call);
 
 /* control.c: each returns a status, as the runtime's calls do. */
 int control_barrier(struct thread *thread, const struct statement *statement);
@@ -93,4 +90,4 @@ int control_receive(struct thread *thread, struct call *call);
 enum { STATUS_NO_PEER = -1 };
 
 /* status.c: the status oracle. It ends the worker if the call broke a rule. */
-void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *beneath);
+void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *activity);

@@ -35,7 +35,7 @@ static bool was_gone(const struct journal_range *range, struct fault fault) {
 enum state { LIVE, RESERVED, GONE, STATES };
 
 static enum state state_of(const struct journal_range *range, struct fault fault) {
-    return was_gone(range, fault) ? GONE : range->made_by == OP_RESERVE ? RESERVED : LIVE;
+    return was_gone(range, fault) ? GONE : operation_get(range->made_by)->makes == OBJECT_RESERVATION ? RESERVED : LIVE;
 }
 
 /* What one worker had at the address. */
@@ -116,7 +116,8 @@ static void name_holding(struct answer *answer, const struct holdings *found, st
         name_end(answer, ", which ", range, fault);
     } else if (range == found->ranges[RESERVED]) {
         text_print(&answer->text, ", with nothing mapped there");
-        if (found->ranges[GONE] && found->ranges[GONE]->made_by == OP_MAP && found->ranges[GONE]->born >= range->born)
+        if (found->ranges[GONE] && operation_get(found->ranges[GONE]->made_by)->maps &&
+            found->ranges[GONE]->born >= range->born)
             name_end(answer, ": it was in a mapping that ", found->ranges[GONE], fault);
     } else if (range->made_by) {
         text_print(&answer->text, ", which was live");

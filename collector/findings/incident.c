@@ -101,7 +101,7 @@ static void judge_report(const struct evidence *evidence, struct incident *incid
     bool by_rule = text_starts_with(report->reason, "false-") || strcmp(report->reason, "wrong-result") == 0 ||
                    strcmp(report->kind, "wrong-data") == 0;
     incident->portability =
-        evidence->vendor == VENDOR_HIP && by_rule && rule_get(report->rule)->hip.authority == BY_CUDA_DOCS;
+        evidence->vendor == VENDOR_HIP && by_rule && rule_get(report->rule)->hip.authority == BY_CUDA;
 }
 
 static bool made_object(const struct journal_entry *entry, uint64_t object) {
@@ -111,9 +111,10 @@ static bool made_object(const struct journal_entry *entry, uint64_t object) {
 }
 
 /* A call that must fail has either changed nothing, or been a finding itself. */
-static bool tainted_object(const struct journal_entry *entry, uint64_t object, enum vendor vendor) {
-    return operation_get(entry->op)->changes && entry->arguments[0] == object &&
-           rule_ruling(entry->rule, vendor, 0).outcome >= UNSPECIFIED;
+static bool tainted_object(const struct journal_entry *entry, uint64_t object, const struct evidence *evidence) {
+    const struct operation *operation = operation_get(entry->op);
+    return (operation->changes || operation->destroys) && entry->arguments[0] == object &&
+           rule_ruling(entry->rule, evidence->vendor, evidence->version).outcome >= UNSPECIFIED;
 }
 
 /* The last unspecified or undefined call on the object that `call` names first, since that was made; or null. */
@@ -127,7 +128,7 @@ static const struct journal_entry *earlier_misuse(const struct evidence *evidenc
         for (size_t i = 0; i < JOURNAL_ENTRIES && i < thread->count; i++) {
             const struct journal_entry *entry = &thread->entries[i];
             if (!entry->skip && (!latest || entry->began >= latest->began) &&
-                (made_object(entry, object) || tainted_object(entry, object, evidence->vendor)))
+                (made_object(entry, object) || tainted_object(entry, object, evidence)))
                 latest = entry;
         }
     }
@@ -149,7 +150,7 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
         text_print(detail, ", outside any call of the program's.");
         return;
     }
-    bool valid = rule_ruling(entry->rule, evidence->vendor, 0).outcome == MUST_SUCCEED;
+    bool valid = rule_ruling(entry->rule, evidence->vendor, evidence->version).outcome == MUST_SUCCEED;
     const struct journal_entry *misuse = valid ? earlier_misuse(evidence, entry) : entry;
     set_op(incident, entry->op, misuse ? misuse->rule : distinct_rule(entry));
     text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);

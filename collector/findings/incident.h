@@ -26,6 +26,7 @@ struct evidence {
     const char *command; /* the file name of the user's; null for a worker */
     uint64_t silence;    /* how long that had printed nothing */
     enum vendor vendor;
+    int version; /* major * 100 + minor */
     enum start_kind start;
     const struct journal *journal; /* a copy */
     const struct log_facts *log;

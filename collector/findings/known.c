@@ -1,9 +1,9 @@
 #include "collector/findings/known.h"
 
 #include "collector/json.h"
-#include "collector/triage/triage.h"
 #include "lib/base/lines.h"
 #include "lib/base/units.h"
+#include "lib/program/vendor_call.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -186,8 +186,8 @@ static bool must_ask_for_injected(const struct known_entry *entry, const struct 
 }
 
 static bool is_same_call(const char *wanted, const char *call) {
-    return strcasecmp(wanted, call) == 0 || strcasecmp(wanted, triage_operation_of(call)) == 0 ||
-           (*call && strcmp(triage_operation_of(wanted), call) == 0);
+    return strcasecmp(wanted, call) == 0 || strcasecmp(wanted, operation_get(vendor_call_operation(call))->name) == 0 ||
+           (*call && strcmp(operation_get(vendor_call_operation(wanted))->name, call) == 0);
 }
 
 /* Where a signature has no call or phase, the hit may have. The hit's test is one of the signature's. */

@@ -6,6 +6,7 @@
 #include "collector/run/secrets.h"
 #include "collector/triage/bounds.h"
 #include "collector/triage/triage.h"
+#include "lib/program/vendor_call.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -247,7 +248,7 @@ static json_t *finish_finding(const struct triage_tally *tally, struct tally_fin
     json_set_count(object, "line", example->line);
     json_set_text(object, "excerpt", example->excerpt);
     json_set_text(object, "call", example->call);
-    json_set_text(object, "op", triage_operation_of(example->call));
+    json_set_text(object, "op", operation_get(vendor_call_operation(example->call))->name);
     json_set_text(object, "kernel", example->kernel);
     if (example->has_address)
         json_set_address(object, "address", example->address);

@@ -27,5 +27,3 @@ json_t *triage_load(char *path, FILE *complaints, bool *triaged, struct error *e
 
 /* Adds one line of text from outside, made safe for a terminal, and a newline. */
 void triage_print_line(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* The name of our operation for a HIP call, or "". */
-const char *triage_operation_of(const char *call);

@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum { RANGE_WINDOW = 16 };
 
@@ -41,6 +42,8 @@ struct journal *journal_copy(const struct journal *journal, unsigned threads) {
     memcpy(copy, journal, journal_size(threads));
     struct journal_report *report = &copy->report;
     copy->thread_count = threads;
+    copy->readings.count = MIN(copy->readings.count, JOURNAL_READINGS);
+    copy->map.count = MIN(copy->map.count, MAP_EXTENTS);
     report->kind[sizeof report->kind - 1] = report->reason[sizeof report->reason - 1] = '\0';
     report->detail[sizeof report->detail - 1] = '\0';
     return copy;

@@ -1,6 +1,6 @@
 /* The record that a worker writes and the supervisor owns, so that it outlives an abort or a SIGKILL.
  *
- * Writing makes no system call. Operations, rules and the like are plain numbers here. A reader should take a
+ * Writing makes no system call. A reader should take a
  * journal_copy: the worker may still be writing, and a broken runtime may have scribbled on it. */
 #pragma once
 
@@ -9,6 +9,7 @@
 #include "lib/ipc/map.h"
 #include "lib/ipc/relay.h"
 #include "lib/ipc/shortage.h"
+#include "lib/program/model/call.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -16,11 +17,7 @@
 
 enum {
     JOURNAL_ENTRIES = 256, /* for each thread */
-    JOURNAL_ARGUMENTS = 11,
     JOURNAL_READINGS = 4,
-    JOURNAL_OPERATIONS = 128,
-    JOURNAL_SKIPS = 8,
-    JOURNAL_RULES = 256,
     JOURNAL_RANGES = 4096,
     JOURNAL_DERIVED = -1, /* in place of a statement: the worker added this call */
 };
@@ -31,7 +28,7 @@ struct journal_entry {
     int32_t status;
     uint16_t op, rule, skip;
     bool may_block; /* it waits for a peer or for time, so it is never a hang */
-    uint64_t arguments[JOURNAL_ARGUMENTS];
+    uint64_t arguments[MAX_ARGUMENTS];
     uint64_t result;
 };
 
@@ -41,9 +38,9 @@ struct journal_thread {
     uint32_t number; /* in the program */
     _Atomic bool finished;
     uint64_t bytes_checked, checks_unjudged, checks_skipped;
-    uint64_t calls[JOURNAL_OPERATIONS];
-    uint64_t skipped[JOURNAL_SKIPS];
-    bool rules_reached[JOURNAL_RULES];
+    uint64_t calls[OP_COUNT];
+    uint64_t skipped[SKIP_COUNT];
+    bool rules_reached[RULE_COUNT];
     struct journal_entry entries[JOURNAL_ENTRIES];
 };
 
@@ -115,7 +112,7 @@ struct journal {
     struct journal_note {
         uint32_t count;
         int32_t status, expected;
-    } notes[JOURNAL_RULES];
+    } notes[RULE_COUNT];
     struct journal_range ranges[JOURNAL_RANGES]; /* a hash table; old freed ranges give way to new ones */
     struct map map;                              /* as it was at the end of the program */
     struct journal_thread threads[];

@@ -1,3 +1,3 @@
 sources_in(sources . *)
 add_library(program STATIC ${sources})
-target_link_libraries(program PUBLIC base)
+target_link_libraries(program PUBLIC base Threads::Threads)

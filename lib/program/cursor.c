@@ -1,5 +1,7 @@
 #include "lib/program/cursor.h"
 
+#include <string.h>
+
 void bindings_init(struct bindings *bindings, const struct program *program, uint64_t granularity) {
     *bindings = (struct bindings){program, granularity, memory_new(program->names.count, sizeof(struct binding))};
 }
@@ -50,7 +52,8 @@ void bindings_assign(struct bindings *bindings, const struct statement *statemen
     bool is_number = type == TYPE_NUMBER || type == TYPE_PROPERTIES;
     bool bound = call->made || (is_number && !call->skip && !call->status && !call->null_output);
     object_unlink(binding->object);
-    *binding = (struct binding){bound, call->result, {call->fields[0], call->fields[1]}, object_link(call->made)};
+    *binding = (struct binding){bound, call->result, .object = object_link(call->made)};
+    memcpy(binding->fields, call->fields, sizeof binding->fields);
 }
 
 const struct statement *cursor_next(struct cursor *cursor) {
@@ -60,6 +63,7 @@ const struct statement *cursor_next(struct cursor *cursor) {
     if (statement->op != OP_END)
         return statement;
     cursor->iteration++;
+    cursor->counters.at[cursor->depth - 1]++;
     if (--cursor->rounds_left[cursor->depth - 1])
         cursor->next = statement->partner + 1;
     else
@@ -69,6 +73,7 @@ const struct statement *cursor_next(struct cursor *cursor) {
 
 void cursor_enter_loop(struct cursor *cursor, const struct call *repeat) {
     int64_t rounds = repeat->skip ? 0 : (int64_t)call_value(repeat, ARG_TIMES);
+    cursor->counters.at[cursor->depth] = 0;
     if (rounds > 0)
         cursor->rounds_left[cursor->depth++] = (uint64_t)rounds;
     else

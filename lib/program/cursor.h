@@ -22,6 +22,11 @@ void bindings_evaluate(const struct bindings *bindings, const struct statement *
 /* Binds the statement's name to the call's result, or unbinds it if there is none. */
 void bindings_assign(struct bindings *bindings, const struct statement *statement, const struct call *call);
 
+/* A moment in a section's loops: how often each open one has gone round, from the outermost. */
+struct counters {
+    uint32_t at[MAX_LOOP_DEPTH];
+};
+
 /* Set `section`, and leave the rest zero. */
 struct cursor {
     const struct section *section;
@@ -29,6 +34,7 @@ struct cursor {
     uint64_t iteration; /* how often any loop has gone round */
     unsigned depth;
     uint64_t rounds_left[MAX_LOOP_DEPTH];
+    struct counters counters;
 };
 
 /* The next statement, or null at the end. It follows an `end` itself. After a `repeat`, call cursor_enter_loop. */

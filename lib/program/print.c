@@ -53,7 +53,7 @@ static void print_value(const struct program *program, const struct parameter *p
         const struct name *name = &program->names.items[term->name];
         put(text, sign(term->negative, text, start), name->text);
         if (term->field)
-            put(text, ".", operation_get(name->op)->fields[term->field - 1]);
+            put(text, ".", operation_get(name->op)->fields[term->field - 1].name);
     }
     if (value->grans) {
         put(text, sign(value->grans < 0, text, start), "");

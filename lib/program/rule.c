@@ -1,40 +1,37 @@
-#include "lib/program/rule.h"
+#include "lib/base/memory.h"
+#include "lib/program/operations/row.h"
 
 #include <string.h>
 
-enum { EINV = 1, OOM = 2, EDEV = 101, ESTATE = 401, EENABLED = 704, EDISABLED = 705, ECAPTURE = 900 };
-enum { TESTS = BY_HIP_TESTS, HEADER = BY_HIP_HEADER, CUDA = BY_CUDA_DOCS };
-
-/* clang-format off */
-#define OK(by) {MUST_SUCCEED, (enum authority)(by)}
-#define FAIL(by, status) {MUST_FAIL, (enum authority)(by), status}
-#define FAIL_SINCE(status, version, older) {MUST_FAIL, BY_HIP_TESTS, status, version, older}
-#define ANY {UNSPECIFIED}
-#define UB {UNDEFINED}
-/* clang-format on */
-
-static const struct rule rules[RULE_COUNT] = {
-    [RULE_NONE] = {"", ""},
-#define RULE(symbol, ...) [RULE_##symbol] = {__VA_ARGS__},
-#include "lib/program/rules.def"
-};
+#define X(id) extern RULE(id);
+EACH_RULE(X)
+#undef X
 
 const struct rule *rule_get(enum rule_id id) {
-    return &rules[id < RULE_COUNT ? id : RULE_NONE];
+    static const struct rule none = {"", ""};
+#define X(id) &rule_##id,
+    static const struct rule *const rules[RULE_COUNT] = {&none, EACH_RULE(X)};
+#undef X
+    return rules[id < RULE_COUNT ? id : RULE_NONE];
 }
 
 enum rule_id rule_find(const char *id) {
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
-        if (strcmp(rules[rule].id, id) == 0)
+        if (strcmp(rule_get(rule)->id, id) == 0)
             return rule;
     return RULE_NONE;
 }
 
 struct ruling rule_ruling(enum rule_id id, enum vendor vendor, int version) {
-    struct ruling ruling = vendor == VENDOR_HIP ? rule_get(id)->hip : rule_get(id)->cuda;
-    if (version < ruling.status_since)
-        ruling.status = ruling.older_status;
-    return ruling;
+    const struct rule *rule = rule_get(id);
+    if (vendor == VENDOR_CUDA)
+        return rule->cuda;
+    for (size_t i = 0; i < COUNT_OF(rule->hip_in); i++) {
+        struct releases releases = rule->hip_in[i].releases;
+        if ((releases.since || releases.before) && releases_hold(releases, version))
+            return rule->hip_in[i].ruling;
+    }
+    return rule->hip;
 }
 
 bool rule_is_ordinary(enum rule_id id) {

@@ -1,9 +1,8 @@
-/* The contract, as data: for each situation that the model can tell, what each vendor must do, and on whose word. */
+/* The contract, as data: for each situation that the model can tell, what each vendor must do, and on whose word.
+ * Each rule is a row beside its operations, under operations/. */
 #pragma once
 
-#include "lib/program/operation.h"
-
-enum vendor { VENDOR_HIP, VENDOR_CUDA };
+#include "lib/program/parameter.h"
 
 /* From mildest to worst. */
 enum call_class { CLASS_VALID, CLASS_INVALID, CLASS_UNDEFINED, CLASS_COUNT };
@@ -17,29 +16,36 @@ enum outcome {
 
 enum authority {
     BY_NOBODY,
-    BY_HIP_TESTS,
-    BY_HIP_HEADER,
-    BY_CUDA_DOCS, /* on HIP, a matter of portability */
+    BY_TESTS,  /* HIP's own */
+    BY_HEADER, /* HIP's */
+    BY_CUDA,   /* its documentation; on HIP, a matter of portability */
 };
 
 struct ruling {
     enum outcome outcome;
     enum authority authority;
     int status; /* the error that a refusal should give; 0 for any */
-    /* Releases before this one (major * 100 + minor) were right to give `older_status`. */
-    int status_since, older_status;
 };
+
+/* A range of releases, each as major * 100 + minor. 0 leaves an end open. */
+struct releases {
+    int since, before;
+};
+
+static inline bool releases_hold(struct releases releases, int version) {
+    return version >= releases.since && (!releases.before || version < releases.before);
+}
 
 enum rule_id {
     RULE_NONE,
-#define RULE(symbol, ...) RULE_##symbol,
-#include "lib/program/rules.def"
-#undef RULE
-    RULE_COUNT,
+#define X(id) RULE_##id,
+    EACH_RULE(X)
+#undef X
+        RULE_COUNT,
 };
 
 struct rule {
-    const char *id;
+    const char *id;        /* users' known lists store it, so it is never renamed */
     const char *situation; /* completes "a call with ..." */
     struct ruling hip, cuda;
     bool takes_effect;  /* it is unspecified, but success can only mean the usual thing */
@@ -48,6 +54,11 @@ struct rule {
     enum rule_id cause; /* for a rule that is found broken later: the rule of the call to blame */
     /* The rules that its situation came under in an earlier release, which known lists may still name. */
     enum rule_id formerly[4];
+    /* Rulings that hold in place of `hip` in some releases. */
+    struct {
+        struct releases releases;
+        struct ruling ruling;
+    } hip_in[2];
 };
 
 const struct rule *rule_get(enum rule_id id) __attribute__((returns_nonnull));

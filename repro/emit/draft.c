@@ -48,7 +48,7 @@ void draft_require_objects(struct draft *draft) {
 
 struct phrase draft_expand(const struct draft *draft, const char *form) {
     struct text text = {0};
-    calls_expand(draft->writer, &draft->wording, form, &text);
+    calls_expand(&draft->wording, form, &text);
     struct phrase phrase = phrase_of("%s", text_string(&text));
     text_free(&text);
     return phrase;
@@ -56,8 +56,9 @@ struct phrase draft_expand(const struct draft *draft, const char *form) {
 
 void draft_require_vacancy(struct draft *draft) {
     enum operation_id op = draft->wording.op;
-    for (enum parameter_id side = ARG_ADDR; side <= ARG_SRC && draft->step->strays; side++) {
-        if (!operation_takes(op, side))
+    for (unsigned i = 0; operation_get(op)->parameters[i] && draft->step->strays; i++) {
+        enum parameter_id side = operation_get(op)->parameters[i];
+        if (parameter_get(side)->type != TYPE_ADDRESS || parameter_get(side)->only_number)
             continue;
         const char *prefix = side == ARG_ADDR ? "" : side == ARG_DST ? "dst_" : "src_";
         const struct place *maker = values_maker(draft->writer, draft->wording.statement, side);
@@ -65,11 +66,11 @@ void draft_require_vacancy(struct draft *draft) {
             operation_takes(op, ARG_DEPTH)   ? phrase_of("(u64)@%spitch * @%srows * @depth", prefix, prefix)
             : operation_takes(op, ARG_WIDTH) ? phrase_of("(u64)@%spitch * @height", prefix)
                                              : phrase_of(operation_takes(op, ARG_SIZE) ? "$size" : "1");
-        draft_require(
-            draft,
-            phrase_of("is_vacant(%s, %s, %s)", draft->wording.values[side].text, draft_expand(draft, extent.text).text,
-                      maker && !(draft->step->stale >> side & 1) ? variable_of(draft->writer, maker)->name : "0")
-                .text);
+        draft_require(draft,
+                      phrase_of("is_vacant(%s, %s, %s)", draft->wording.values[side].text,
+                                draft_expand(draft, extent.text).text,
+                                maker && !(draft->step->stale >> i & 1) ? variable_of(draft->writer, maker)->name : "0")
+                          .text);
     }
 }
 
@@ -93,7 +94,8 @@ enum judgement draft_judgement(const struct draft *draft) {
 }
 
 void draft_write_judged(struct draft *draft, enum judgement judgement, enum rule_id rule) {
-    bool is_open = rule_ruling(rule, draft->writer->plan->world.vendor, 0).outcome >= UNSPECIFIED;
+    bool is_open =
+        rule_ruling(rule, draft->writer->plan->world.vendor, draft->writer->plan->world.version).outcome >= UNSPECIFIED;
     struct phrase why = judgement == JUDGE_NOTHING && !is_open ? phrase_of("IN_DOUBT") : draft_rule_name(rule);
     const struct variable *variable = variable_of(draft->writer, draft->place);
     bool has_result = draft->step->key.kind == STEP_CALL && draft->wording.variable && variable_blank(draft->place);
@@ -116,7 +118,7 @@ void draft_write_judged(struct draft *draft, enum judgement judgement, enum rule
 }
 
 void draft_write_form(struct draft *draft, const char *form, enum judgement judgement, enum rule_id rule) {
-    calls_expand(draft->writer, &draft->wording, form, &draft->call);
+    calls_expand(&draft->wording, form, &draft->call);
     draft_write_judged(draft, judgement, rule);
 }
 

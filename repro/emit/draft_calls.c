@@ -6,14 +6,15 @@
 static void write_worded(struct draft *draft) {
     enum operation_id op = draft->wording.op;
     const struct step_key *key = &draft->step->key;
-    if (op == OP_RELEASE && draft->writer->probes_handles && draft_judgement(draft) == JUDGE_SUCCESS)
+    if (operation_get(op)->destroys == ARG_HANDLE && draft->writer->probes_handles &&
+        draft_judgement(draft) == JUDGE_SUCCESS)
         draft_write_form(draft,
                          phrase_of("map_once_more($handle, %s, %" PRIu64 ")",
                                    values_amount(draft->writer, key->size).text, key->device)
                              .text,
                          JUDGE_SUCCESS, RULE_MAP_OK);
     calls_print(draft->writer, &draft->wording, &draft->call);
-    if (op == OP_CLOSE || op == OP_PAGEABLE_FREE || operation_get(op)->family == FAMILY_CONTROL)
+    if ((operation_get(op)->host_only && operation_get(op)->destroys) || operation_get(op)->family == FAMILY_CONTROL)
         writer_line(draft->writer, "%s;", text_string(&draft->call));
     else
         draft_write_judged(draft, draft_judgement(draft), draft->step->rule);
@@ -21,7 +22,7 @@ static void write_worded(struct draft *draft) {
 }
 
 void draft_write_wait(struct draft *draft) {
-    calls_word(draft->writer, &draft->wording, OP_DEVICE_SYNC, NULL);
+    calls_word(draft->writer, &draft->wording, draft->step->key.op, NULL);
     draft_open(draft);
     if (draft->writer->plan->world.devices > 1)
         text_print(&draft->call, "synchronize_device(%" PRIu64 ")", draft->step->key.value);
@@ -30,14 +31,17 @@ void draft_write_wait(struct draft *draft) {
     draft_write_judged(draft, draft_usual_judgement(draft), RULE_OK);
 }
 
-static bool frees_range(enum operation_id op) {
-    return op == OP_ADDRESS_FREE || (operation_get(op)->family == FAMILY_ALLOCATION && operation_takes(op, ARG_ADDR));
-}
-
 static void write_dropping(struct draft *draft) {
-    if (draft->writer->tracks_ranges[draft->process_number] && frees_range(draft->wording.op) &&
+    if (draft->writer->tracks_ranges[draft->process_number] && operation_get(draft->wording.op)->destroys == ARG_ADDR &&
         draft_judgement(draft) == JUDGE_SUCCESS)
         writer_line(draft->writer, "%s", draft_expand(draft, "drop_range($addr);").text);
+}
+
+static struct phrase made_size(const struct draft *draft) {
+    if (!operation_get(draft->wording.op)->is_pitched)
+        return draft->wording.values[ARG_SIZE];
+    return phrase_of("%s * %s", variable_field(draft->writer, draft->place, 1).text,
+                     draft_expand(draft, "@height").text);
 }
 
 static void write_holding(struct draft *draft) {
@@ -46,7 +50,7 @@ static void write_holding(struct draft *draft) {
     const char *name = draft->wording.variable;
     bool watches = writer->watches_results && !writer->has_unjudged_calls[draft->process_number] &&
                    !variable_of(writer, draft->place)->may_be_missing;
-    struct phrase size = draft_expand(draft, op == OP_MALLOC_PITCH ? "$result_pitch * @height" : "$size");
+    struct phrase size = made_size(draft);
     struct phrase rule = draft_rule_name(draft->step->rule);
     if (watches && operation_get(op)->result == TYPE_ADDRESS)
         writer_line(writer, "EXPECT(%s && hold_range(%s, %s), %s);", name, name, size.text, rule.text);
@@ -60,11 +64,12 @@ static void write_result_uses(struct draft *draft) {
     struct writer *writer = draft->writer;
     const struct place *place = draft->place;
     const struct variable *variable = variable_of(writer, place);
-    if (draft->wording.op == OP_MALLOC_PITCH && place->number_is_used[2])
-        writer_line(writer, "%s", draft_expand(draft, "$result_size = $result_pitch * @height;").text);
+    bool is_pitched = operation_get(draft->wording.op)->is_pitched;
+    if (is_pitched && place->number_is_used[2])
+        writer_line(writer, "%s = %s;", variable_field(writer, place, 2).text, made_size(draft).text);
     for (unsigned field = 0; field <= MAX_FIELDS && writer->states_assumptions; field++)
-        if (draft->wording.op == OP_MALLOC_PITCH ? field == 1 && (place->number_is_used[1] || place->number_is_used[2])
-                                                 : place->number_is_used[field])
+        if (is_pitched ? field == 1 && (place->number_is_used[1] || place->number_is_used[2])
+                       : place->number_is_used[field])
             writer_line(writer, "ASSUME(%s == %s);", variable_field(writer, place, field).text,
                         values_amount(writer, place->answers[field]).text);
     write_holding(draft);
@@ -73,12 +78,11 @@ static void write_result_uses(struct draft *draft) {
                     variable->name);
 }
 
-/* What softgpu sees from beneath, as far as the API tells: only a mapped address has access rights to ask for. */
+/* What softgpu sees in the driver, as far as the API tells: only a mapped address has access rights to ask for. */
 static void write_probe(struct draft *draft) {
-    bool maps = draft->wording.op == OP_MAP;
+    bool maps = operation_get(draft->wording.op)->maps;
     struct phrase ends[] = {draft_expand(draft, "$addr"), draft_expand(draft, "$addr + @size - 1")};
     calls_word(draft->writer, &draft->wording, OP_GET_ACCESS, NULL);
-    draft->wording.variable = "(unsigned long long){0}";
     writer_line(draft->writer, "/* If that took effect, its first and last byte are %s now. */",
                 maps ? "mapped" : "unmapped");
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
@@ -126,9 +130,9 @@ void draft_write_call(struct draft *draft) {
     draft_require_vacancy(draft);
     draft_open(draft);
     write_dropping(draft);
-    if (op == OP_CAPTURE_BEGIN)
+    if (operation_get(op)->begins_capture)
         write_capture_preparation(draft);
-    if (op == OP_FILL || op == OP_CALLBACK_FILL)
+    if (operation_get(op)->fills)
         write_fill(draft);
     else if (op == OP_SEND || op == OP_RECEIVE)
         write_passing(draft);
@@ -137,7 +141,8 @@ void draft_write_call(struct draft *draft) {
     if (draft->wording.variable && draft->step->key.judgement != JUDGE_FAILURE)
         write_result_uses(draft);
     if (judgement == JUDGE_SUCCESS &&
-        (draft->step->rule == RULE_UNMAP_MULTI || (draft->writer->probes_mappings && (op == OP_MAP || op == OP_UNMAP))))
+        (draft->step->rule == RULE_UNMAP_MULTI ||
+         (draft->writer->probes_mappings && (operation_get(op)->maps || operation_get(op)->unmaps))))
         write_probe(draft);
 }
 
@@ -145,7 +150,7 @@ static void word_derived(struct draft *draft) {
     const struct writer *writer = draft->writer;
     const struct step_key *key = &draft->step->key;
     struct wording *wording = &draft->wording;
-    enum parameter_id first = key->op == OP_POOL_THRESHOLD ? ARG_DEVICE : operation_get(key->op)->parameters[0];
+    enum parameter_id first = operation_subject(key->op);
     calls_word(writer, wording, key->op, NULL);
     wording->values[ARG_SIZE] = values_amount(writer, key->size);
     if (key->subject == NO_PLACE) {

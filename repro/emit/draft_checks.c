@@ -50,33 +50,36 @@ void draft_write_read(struct draft *draft) {
     write_checking(draft, 0, draft_expand(draft, "$addr, $size, BYTE(0), 0").text);
 }
 
-void draft_write_result(struct draft *draft) {
-    static const char *const forms[OP_COUNT][2] = {
-        [OP_RESERVE] = {"(u64)$result % @align == 0"},
-        [OP_RETAIN] = {"$result == "},
-        [OP_GET_ACCESS] = {"$result == "},
-        [OP_HANDLE_PROPERTIES] = {"$result.type == 1 && $result.location.type == 1 && $result.location.id == "},
-        [OP_POOL_GET] = {"$result == ", "$result >= "},
-        [OP_GRANULARITY] = {"$result == GRAN", "$result != 0"},
-        [OP_STREAM_QUERY] = {"$result == 1"},
-        [OP_EVENT_QUERY] = {"$result == 1"},
-        [OP_DEVICE_COUNT] = {"$result > 0"},
-        [OP_MEM_INFO] = {"$result.free <= $result.total"},
-        [OP_MALLOC_PITCH] = {"$result_pitch >= $width"},
-        [OP_EXPORT] = {"$result >= 0"},
-    };
+static struct phrase word_bound(const struct draft *draft) {
+    const struct writer *writer = draft->writer;
     const struct step_key *key = &draft->step->key;
-    const char *form = forms[key->op][key->start];
-    struct phrase value = key->subject == NO_PLACE ? values_amount(draft->writer, key->value)
-                                                   : phrase_of("%s", draft->writer->variables[key->subject].name);
+    if (key->subject != NO_PLACE)
+        return values_offset(
+            writer, phrase_of("%s%s", key->result.output ? "(u64)" : "", writer->variables[key->subject].name).text,
+            key->value);
+    if (key->result.argument)
+        return values_atom(draft->wording.values[key->result.argument].text);
+    if (key->result.other_output)
+        return variable_field(writer, draft->place, key->result.other_output);
+    if (key->result.in_granules)
+        return values_granules(key->value / writer->plan->world.granularity);
+    return values_amount(writer, key->value);
+}
+
+void draft_write_result(struct draft *draft) {
+    static const char *const signs[] = {
+        [IS_EQUAL] = "==", [IS_AT_LEAST] = ">=", [IS_AT_MOST] = "<=", [IS_MULTIPLE] = "%", [IS_NOT_NEGATIVE] = ">="};
+    const struct step_key *key = &draft->step->key;
+    bool is_multiple = key->result.relation == IS_MULTIPLE;
     if (!draft->wording.variable)
         return;
     draft_require_objects(draft);
     if (variable_of(draft->writer, draft->place)->may_be_missing && variable_blank(draft->place))
         draft_require(draft, variable_test(draft->place, draft->wording.variable).text);
     draft_open(draft);
-    writer_line(draft->writer, "EXPECT(%s%s, %s);", draft_expand(draft, form).text,
-                form[strlen(form) - 1] == ' ' ? value.text : "", draft_rule_name(draft->step->rule).text);
+    writer_line(draft->writer, "EXPECT(%s%s %s %s%s, %s);", is_multiple ? "(u64)" : "",
+                variable_field(draft->writer, draft->place, key->result.output).text, signs[key->result.relation],
+                word_bound(draft).text, is_multiple ? " == 0" : "", draft_rule_name(draft->step->rule).text);
 }
 
 void draft_write_review(struct draft *draft) {

@@ -61,7 +61,7 @@ static struct dependence find_dependence(struct plan *plan, const struct emit_op
             world.granularity != plan->world.granularity && differs(plan->program, options, &usual, world);
     }
     struct world world = plan->world;
-    for (world.numbers = NUMBERS_SMALL; world.numbers <= NUMBERS_LARGE && uses_numbers(plan); world.numbers++)
+    for (world.numbers = SUPPOSE_SMALL; world.numbers <= SUPPOSE_LARGE && uses_numbers(plan); world.numbers++)
         dependence.on_numbers = dependence.on_numbers || differs(plan->program, options, &usual, world);
     world = plan->world;
     world.peers = !world.peers;

@@ -2,15 +2,16 @@
 
 #include "lib/base/clock.h"
 #include "lib/ipc/hip_variables.h"
+#include "lib/program/operations/vendor_types.h"
 #include "repro/emit/library.h"
 
 #include <inttypes.h>
 
 #define USUAL_HANG_AFTER (30 * SECOND)
 
-static void print_rules(enum vendor vendor, struct text *text) {
+static void print_rules(const struct world *world, struct text *text) {
     for (enum rule_id id = RULE_NONE + 1; id < RULE_COUNT; id++) {
-        struct ruling ruling = rule_ruling(id, vendor, 0);
+        struct ruling ruling = rule_ruling(id, world->vendor, world->version);
         text_print(text, "#define %s \"%s (%s, ", draft_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
         if (ruling.outcome >= UNSPECIFIED)
             text_print(text, "which is %s)\"\n\n", ruling.outcome == UNDEFINED ? "undefined" : "unspecified");
@@ -45,8 +46,10 @@ static void print_settings(const struct writer *writer, const struct emit_option
                is_gran_fixed ? "" : "#endif\n");
 }
 
-static bool is_device(enum parameter_id id) {
-    return id == ARG_DEVICE || id == ARG_DEVICES || id == ARG_PEER || id == ARG_DST_DEVICE || id == ARG_SRC_DEVICE;
+static void print_temporaries(enum vendor vendor, struct text *text) {
+    for (const struct vendor_temporary *temporary = vendor_temporaries; temporary->name; temporary++)
+        if (temporary->c_types[vendor])
+            text_print(text, "static _Thread_local %s %s;\n\n", temporary->c_types[vendor], temporary->name);
 }
 
 void file_list_devices(const struct program *program, int limit, int *needed, int *absent) {
@@ -56,7 +59,8 @@ void file_list_devices(const struct program *program, int limit, int *needed, in
         ARRAY_EACH (statement, section->statements)
             for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
                 struct argument argument = statement->arguments[i];
-                for (uint32_t item = 0; item < argument.count && is_device(operation_get(statement->op)->parameters[i]);
+                for (uint32_t item = 0;
+                     item < argument.count && parameter_get(operation_get(statement->op)->parameters[i])->is_device;
                      item++) {
                     const struct value *value = &program->values.items[argument.first + item];
                     int device = value->term_count ? 0 : (int32_t)value->number;
@@ -112,7 +116,8 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
     library_add(&library, support_includes);
     library_add(&library, is_hip ? support_hip_types : support_cuda_types);
     print_settings(writer, options, dependence.on_granularity, &made);
-    print_rules(options->vendor, &made);
+    print_rules(&writer->plan->world, &made);
+    print_temporaries(options->vendor, &made);
     file_print_kernels(options->vendor, text_string(writer->text), &made);
     library_add(&library, text_string(&made));
     library_add(&library, support_judging);

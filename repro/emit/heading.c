@@ -10,22 +10,21 @@
 
 enum { WIDTH = 116, LONGEST_TEXT = 4000 };
 
-#define SEEN_FROM_BENEATH "The finding was seen from beneath the runtime, where plain calls can't look. "
+#define SEEN_IN_DRIVER "The finding was seen in the software GPU's driver, where plain calls can't look. "
 
 static const struct {
     const char *kind, *reason, *note; /* a null kind or reason fits any */
 } blind_spots[] = {
     {"leak", "descriptors", "This file doesn't count descriptors, and so passes: watch /proc/PID/fd while it runs."},
     {"leak", NULL,
-     SEEN_FROM_BENEATH
-     "Free memory is no proof of a leak, since others share the GPU and a runtime may keep a cache. So "
-     "this file makes the calls that leak, and passes."},
+     SEEN_IN_DRIVER "Free memory is no proof of a leak, since others share the GPU and a runtime may keep a cache. So "
+                    "this file makes the calls that leak, and passes."},
     {NULL, "freed-early",
-     SEEN_FROM_BENEATH "This file maps each handle once more before its release, and may pass all the same."},
+     SEEN_IN_DRIVER "This file maps each handle once more before its release, and may pass all the same."},
     {NULL, "refused-beneath",
-     SEEN_FROM_BENEATH "This file asks after each map and unmap whether it took effect, and may pass all the same."},
+     SEEN_IN_DRIVER "This file asks after each map and unmap whether it took effect, and may pass all the same."},
     {NULL, "no-effect",
-     SEEN_FROM_BENEATH "This file asks after each map and unmap whether it took effect, and may pass all the same."},
+     SEEN_IN_DRIVER "This file asks after each map and unmap whether it took effect, and may pass all the same."},
     {NULL, "use-after-free",
      "The finding was seen with a guarded heap. This file may pass unless it runs under valgrind, or the "
      "runtime was built with AddressSanitizer."},

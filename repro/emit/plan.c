@@ -38,10 +38,10 @@ static void note_uses(struct plan *plan, const struct place *place, struct argum
 static void survey_statement(struct plan *plan, const struct place *place) {
     enum operation_id op = place->statement->op;
     struct process_plan *process = plan_process_of(plan, place);
-    bool is_for_all = op == OP_CAPTURE_BEGIN || op == OP_PEER_ENABLE || op == OP_PEER_DISABLE || op == OP_CLEAN_UP;
+    bool is_for_all = operation_get(op)->begins_capture || operation_get(op)->sets_peer_access || op == OP_CLEAN_UP;
     process->shares |= op == OP_SEND || op == OP_RECEIVE;
     process->allows_oom |= op == OP_ALLOW_OOM;
-    process->has_checks |= op == OP_CHECK || op == OP_CALLBACK_CHECK;
+    process->has_checks |= operation_get(op)->checks;
     plan->sections_interact |= process->shares || (is_for_all && plan->program->sections.count > 1);
     for (size_t i = 0; i < MAX_ARGUMENTS; i++)
         note_uses(plan, place, place->statement->arguments[i]);
@@ -123,7 +123,7 @@ static struct step *add_step(struct place *place, const struct counters *counter
         *find_slot(place, key) = (uint32_t)place->steps.count;
     if (place->depth) {
         step->box = memory_new(1, sizeof *step->box);
-        *step->box = (struct box){*counters, *counters};
+        *step->box = (struct counter_range){*counters, *counters};
     }
     return step;
 }

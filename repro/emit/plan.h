@@ -2,16 +2,16 @@
  * The C file has no model, so it may rely only on what held each time. */
 #pragma once
 
+#include "lib/program/cursor.h"
 #include "lib/program/model/model.h"
-#include "lib/program/program.h"
 
-/* The machine and the answers that a rehearsal supposes. */
+/* The machine and the answers that a simulation supposes. */
 struct world {
     enum vendor vendor;
     int version, devices;
     bool peers;
     uint64_t granularity;
-    enum { NUMBERS_USUAL, NUMBERS_SMALL, NUMBERS_LARGE } numbers; /* that are the runtime's choice, such as a pitch */
+    enum supposition numbers; /* that are the runtime's choice, such as a pitch */
 };
 
 /* In the order in which they are written. */
@@ -41,15 +41,14 @@ struct step_key {
     uint64_t device;      /* of a released handle, which also gives the size */
     uint64_t origin;
     uint64_t round, follows; /* the fill's round is this, plus the counter of each loop that has a bit here */
-};
-
-/* A moment in a section's loops. */
-struct counters {
-    uint32_t at[MAX_LOOP_DEPTH];
+    struct {
+        uint8_t output, relation, other_output, in_granules;
+        uint32_t argument;
+    } result; /* as in struct expectation */
 };
 
 /* The lowest and the highest counter of each loop with which a step was taken. */
-struct box {
+struct counter_range {
     struct counters low, high;
 };
 
@@ -57,12 +56,12 @@ struct step {
     struct step_key key;
     enum rule_id rule;
     bool strays;    /* it names addresses that another of the program's objects may have by then */
-    bool may_free;  /* a reservation, though the rehearsal supposed that it was refused */
-    uint64_t stale; /* a bit for each parameter that named memory which was gone */
+    bool may_free;  /* a reservation, though the simulation supposed that it was refused */
+    uint64_t stale; /* a bit for each of the call's arguments, in order, that named memory which was gone */
     uint64_t count;
     uint64_t first,
-        last;        /* of the rounds in which it was taken, counted through all loops; for a kept object, its own */
-    struct box *box; /* owned; null outside loops */
+        last; /* of the rounds in which it was taken, counted through all loops; for a kept object, its own */
+    struct counter_range *box; /* owned; null outside loops */
 };
 
 struct place {
@@ -103,7 +102,7 @@ struct plan {
     uint64_t skips[SKIP_COUNT];
 };
 
-/* rehearse.c. Call plan_free either way. */
+/* planner.c. Call plan_free either way. */
 bool plan_make(struct plan *plan, const struct program *program, const struct world *world, struct error *error);
 
 void plan_init(struct plan *plan, const struct program *program, const struct world *world);

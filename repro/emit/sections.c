@@ -123,7 +123,7 @@ static void write_threads(struct writer *writer, uint32_t first, unsigned count)
 
 /* The model doesn't follow undefined work, whose fault could otherwise come after the exit. */
 static void write_last_wait(struct writer *writer) {
-    struct wording wording;
+    struct wording wording = {0};
     struct text call = {0};
     calls_word(writer, &wording, OP_DEVICE_SYNC, NULL);
     calls_print(writer, &wording, &call);

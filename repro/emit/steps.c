@@ -39,20 +39,21 @@ static void write_step(struct draft *draft, const struct step *step, void (*writ
 
 static bool is_passed_over(const struct draft *draft, const struct step *step) {
     enum operation_id op = step->key.op;
+    const struct operation *operation = operation_get(op);
     if (step->key.kind != STEP_CALL)
         return step->key.kind == STEP_READ;
     if (draft->process->calls_race && step != draft_call_step(draft->place))
         return true;
     /* Amid a race the file's own code must touch nothing that may be gone. */
-    if (draft->process->calls_race && (op == OP_PAGEABLE_FREE || op == OP_CLOSE || op == OP_CALLBACK_FILL ||
+    if (draft->process->calls_race && ((operation->host_only && operation->destroys) || operation->calls_back ||
                                        calls_is_on_host(draft->writer, draft->place->statement)))
         return true;
-    return op == OP_CHECK || op == OP_CALLBACK_CHECK || op == OP_CLEAN_UP || op == OP_ALLOW_OOM;
+    return operation->checks || op == OP_CLEAN_UP || op == OP_ALLOW_OOM;
 }
 
 /* Each loop over kept objects runs to its end, so every mapping must go before the first reservation does. */
 static unsigned pass_of(const struct place *place, const struct step *step) {
-    bool is_early = step->key.op == OP_UNMAP && place->has_kept_objects;
+    bool is_early = operation_get(step->key.op)->unmaps && place->has_kept_objects;
     return 2 * (unsigned)step->key.kind + !is_early;
 }
 
@@ -72,7 +73,7 @@ void steps_write(struct writer *writer, const struct place *place) {
             if (pass_of(place, step) == pass && steps_is_written(writer, place, step) && !is_passed_over(draft, step))
                 write_step(draft, step, writers[step->key.kind]);
         if (pass == 2 * STEP_READ && read && !calls_is_on_host(writer, place->statement) &&
-            !(draft->process->calls_race && place->statement->op == OP_CALLBACK_CHECK))
+            !(draft->process->calls_race && operation_get(place->statement->op)->calls_back))
             write_step(draft, read, draft_write_read);
     }
     text_free(&draft->condition);

@@ -7,45 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    enum parameter_id parameter;
-    int64_t value;
-    const char *words[2]; /* for each vendor */
-} constants[] = {
-    {ARG_STREAM, 0, {"NULL", "NULL"}},
-    {ARG_STREAM, STREAM_LEGACY, {"hipStreamLegacy", "CU_STREAM_LEGACY"}},
-    {ARG_STREAM, STREAM_PER_THREAD, {"hipStreamPerThread", "CU_STREAM_PER_THREAD"}},
-    {ARG_FD, 0, {"-1", "-1"}},
-    {ARG_STREAM_FLAGS, 0, {"hipStreamDefault", "CU_STREAM_DEFAULT"}},
-    {ARG_STREAM_FLAGS, STREAM_NONBLOCKING, {"hipStreamNonBlocking", "CU_STREAM_NON_BLOCKING"}},
-    {ARG_EVENT_FLAGS, 0, {"hipEventDefault", "CU_EVENT_DEFAULT"}},
-    {ARG_EVENT_FLAGS, 1, {"hipEventBlockingSync", "CU_EVENT_BLOCKING_SYNC"}},
-    {ARG_EVENT_FLAGS, 2, {"hipEventDisableTiming", "CU_EVENT_DISABLE_TIMING"}},
-    {ARG_EVENT_FLAGS,
-     3,
-     {"hipEventBlockingSync | hipEventDisableTiming", "CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING"}},
-    {ARG_ACCESS, ACCESS_NONE, {"hipMemAccessFlagsProtNone", "CU_MEM_ACCESS_FLAGS_PROT_NONE"}},
-    {ARG_ACCESS, ACCESS_READ, {"hipMemAccessFlagsProtRead", "CU_MEM_ACCESS_FLAGS_PROT_READ"}},
-    {ARG_ACCESS, ACCESS_READ_WRITE, {"hipMemAccessFlagsProtReadWrite", "CU_MEM_ACCESS_FLAGS_PROT_READWRITE"}},
-    {ARG_TYPE, 0, {"hipMemAllocationTypeInvalid", "CU_MEM_ALLOCATION_TYPE_INVALID"}},
-    {ARG_TYPE, ALLOCATION_PINNED, {"hipMemAllocationTypePinned", "CU_MEM_ALLOCATION_TYPE_PINNED"}},
-    {ARG_LOCATION, 0, {"hipMemLocationTypeInvalid", "CU_MEM_LOCATION_TYPE_INVALID"}},
-    {ARG_LOCATION, LOCATION_DEVICE, {"hipMemLocationTypeDevice", "CU_MEM_LOCATION_TYPE_DEVICE"}},
-    {ARG_HANDLE_TYPE, 0, {"hipMemHandleTypeNone", "CU_MEM_HANDLE_TYPE_NONE"}},
-    {ARG_HANDLE_TYPE,
-     HANDLE_DESCRIPTOR,
-     {"hipMemHandleTypePosixFileDescriptor", "CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR"}},
-    {ARG_HANDLE_TYPE, 2, {"hipMemHandleTypeWin32", "CU_MEM_HANDLE_TYPE_WIN32"}},
-    {ARG_OPTION, 0, {"hipMemAllocationGranularityMinimum", "CU_MEM_ALLOC_GRANULARITY_MINIMUM"}},
-    {ARG_OPTION, 1, {"hipMemAllocationGranularityRecommended", "CU_MEM_ALLOC_GRANULARITY_RECOMMENDED"}},
-    {ARG_ATTRIBUTE, POOL_THRESHOLD, {"hipMemPoolAttrReleaseThreshold", "CU_MEMPOOL_ATTR_RELEASE_THRESHOLD"}},
-    {ARG_ATTRIBUTE, POOL_RESERVED, {"hipMemPoolAttrReservedMemCurrent", "CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT"}},
-    {ARG_ATTRIBUTE, POOL_USED, {"hipMemPoolAttrUsedMemCurrent", "CU_MEMPOOL_ATTR_USED_MEM_CURRENT"}},
-    {ARG_MODE, 0, {"hipStreamCaptureModeGlobal", "CU_STREAM_CAPTURE_MODE_GLOBAL"}},
-    {ARG_MODE, 1, {"hipStreamCaptureModeThreadLocal", "CU_STREAM_CAPTURE_MODE_THREAD_LOCAL"}},
-    {ARG_MODE, 2, {"hipStreamCaptureModeRelaxed", "CU_STREAM_CAPTURE_MODE_RELAXED"}},
-};
-
 struct phrase phrase_of(const char *format, ...) {
     struct phrase phrase;
     va_list arguments;
@@ -83,9 +44,13 @@ struct phrase values_atom(const char *value) {
     return strchr(value, ' ') || *value == '-' ? phrase_of("(%s)", value) : phrase_of("%s", value);
 }
 
+struct phrase values_granules(uint64_t count) {
+    return multiple(count, "GRAN");
+}
+
 struct phrase values_amount(const struct writer *writer, uint64_t amount) {
     uint64_t gran = writer->plan->world.granularity;
-    return writer->uses_gran && amount && amount % gran == 0 ? multiple(amount / gran, "GRAN") : bytes(amount);
+    return writer->uses_gran && amount && amount % gran == 0 ? values_granules(amount / gran) : bytes(amount);
 }
 
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset) {
@@ -93,8 +58,9 @@ struct phrase values_offset(const struct writer *writer, const char *address, ui
 }
 
 struct phrase values_distance(const struct writer *writer, const struct place *memory, uint64_t from, uint64_t to) {
-    uint64_t pitch =
-        memory && memory->statement->op == OP_MALLOC_PITCH && memory->number_is_used[1] ? memory->answers[1] : 0;
+    uint64_t pitch = memory && operation_get(memory->statement->op)->is_pitched && memory->number_is_used[1]
+                         ? memory->answers[1]
+                         : 0;
     if (!pitch || to / pitch == from / pitch)
         return values_amount(writer, to - from);
     int64_t rest = (int64_t)(to % pitch - from % pitch);
@@ -104,15 +70,34 @@ struct phrase values_distance(const struct writer *writer, const struct place *m
     return sum;
 }
 
+/* The vendor's constant for that number, or its flags that add up to it. Empty if it has none. */
+static struct phrase constant_for(const struct parameter *parameter, enum vendor vendor, int64_t number) {
+    struct phrase flags = {""};
+    int64_t left = number;
+    for (const struct keyword *word = parameter->keywords; word && word->name; word++) {
+        if (!word->c_names[vendor])
+            continue;
+        if (word->value == number)
+            return phrase_of("%s", word->c_names[vendor]);
+        if (parameter->is_flags && word->value & left) {
+            flags = phrase_of("%s%s%s", flags.text, *flags.text ? " | " : "", word->c_names[vendor]);
+            left &= ~word->value;
+        }
+    }
+    return left ? (struct phrase){""} : flags;
+}
+
 struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number) {
     const struct parameter *parameter = parameter_get(id);
     enum vendor vendor = writer->plan->world.vendor;
-    number = id == ARG_VALUE ? number & 0xff : parameter->narrow ? (int32_t)number : number;
-    for (size_t i = 0; i < COUNT_OF(constants); i++)
-        if (constants[i].parameter == (id == ARG_SHAREABLE ? ARG_HANDLE_TYPE : id) && constants[i].value == number)
-            return phrase_of("%s", constants[i].words[vendor]);
+    number = parameter->is_byte ? number & 0xff : parameter->narrow ? (int32_t)number : number;
+    struct phrase constant = constant_for(parameter, vendor, number);
+    if (*constant.text)
+        return constant;
+    if (parameter->type == TYPE_DESCRIPTOR && !number)
+        return phrase_of("-1");
     if (parameter->type >= TYPE_ADDRESS && !number)
-        return phrase_of(vendor == VENDOR_HIP ? "NULL" : "0");
+        return phrase_of(vendor == VENDOR_HIP || parameter->type == TYPE_STREAM ? "NULL" : "0");
     if (parameter->type == TYPE_ADDRESS)
         return phrase_of("(address_t)%#" PRIx64, (uint64_t)number);
     if (parameter->narrow || (number < 0 && number > INT32_MIN) || (parameter->type != TYPE_SIZE && number >= 0))
@@ -178,8 +163,8 @@ struct phrase values_argument(const struct writer *writer, const struct statemen
     if (parameter->type == TYPE_ADDRESS && !values_maker(writer, statement, id))
         return phrase_of("(address_t)(u64)%s", values_atom(sum.text).text);
     if (parameter->narrow &&
-        (value->grans || value->term_count > 1 || magnitude(value->number) > INT32_MAX || id == ARG_VALUE))
-        return phrase_of("(%s)%s", id == ARG_VALUE ? "unsigned char" : "int", values_atom(sum.text).text);
+        (value->grans || value->term_count > 1 || magnitude(value->number) > INT32_MAX || parameter->is_byte))
+        return phrase_of("(%s)%s", parameter->is_byte ? "unsigned char" : "int", values_atom(sum.text).text);
     return sum;
 }
 

@@ -4,46 +4,16 @@
 #include <ctype.h>
 #include <string.h>
 
-struct declaration {
-    const char *types[2]; /* for each vendor */
-    const char *fields[2][MAX_FIELDS];
-};
-
-static const struct declaration by_type[] = {
-    [TYPE_NUMBER] = {{"int ", "int "}},
-    [TYPE_ADDRESS] = {{"char *", "CUdeviceptr "}, {{"_pitch", "_size"}, {"_pitch", "_size"}}},
-    [TYPE_HANDLE] = {{"hipMemGenericAllocationHandle_t ", "CUmemGenericAllocationHandle "}},
-    [TYPE_DESCRIPTOR] = {{"int ", "int "}},
-    [TYPE_STREAM] = {{"hipStream_t ", "CUstream "}},
-    [TYPE_EVENT] = {{"hipEvent_t ", "CUevent "}},
-    [TYPE_GRAPH] = {{"hipGraph_t ", "CUgraph "}},
-    [TYPE_EXEC] = {{"hipGraphExec_t ", "CUgraphExec "}},
-};
-
-static const struct declaration by_operation[OP_COUNT] = {
-    [OP_DEVICE_PROPERTIES] = {{"hipDeviceProp_t ", "size_t "}, {{".totalGlobalMem"}, {""}}},
-    [OP_MEM_INFO] = {{"struct memory_info ", "struct memory_info "}, {{".free", ".total"}, {".free", ".total"}}},
-    [OP_HANDLE_PROPERTIES] = {{"properties_t ", "properties_t "},
-                              {{".location.type", ".location.id"}, {".location.type", ".location.id"}}},
-    [OP_GRANULARITY] = {{"size_t ", "size_t "}},
-    [OP_GET_ACCESS] = {{"unsigned long long ", "unsigned long long "}},
-    [OP_POOL_GET] = {{"uint64_t ", "uint64_t "}},
-};
-
 /* C's words, and every name with no underscore that the calls of a section mention or a header defines as a macro. */
 static const char reserved_words[] =
     " alignas alignof asm auto bool break case char check close const constexpr continue default do double else enum "
-    "errno extern false fill float for goto if inline int linux long nullptr register restrict return short signed "
+    "errno extern false fill float for goto if inline int linux long nullptr pageable register restrict return short "
+    "signed "
     "sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned void volatile "
     "while ";
 
 static enum type result_of(const struct place *place) {
     return place->statement ? operation_get(place->statement->op)->result : TYPE_NONE;
-}
-
-static const struct declaration *declaration_of(const struct place *place) {
-    const struct declaration *own = &by_operation[place->statement->op];
-    return own->types[0] ? own : &by_type[result_of(place)];
 }
 
 struct variable *variable_of(const struct writer *writer, const struct place *place) {
@@ -52,16 +22,23 @@ struct variable *variable_of(const struct writer *writer, const struct place *pl
 
 const char *variable_blank(const struct place *place) {
     enum type type = result_of(place);
-    return type == TYPE_DESCRIPTOR ? "-1" : type >= TYPE_ADDRESS && type != TYPE_PROPERTIES ? "0" : NULL;
+    return type == TYPE_DESCRIPTOR ? "-1" : type >= TYPE_ADDRESS ? "0" : NULL;
 }
 
 struct phrase variable_test(const struct place *place, const char *name) {
     return phrase_of("%s%s", name, result_of(place) == TYPE_DESCRIPTOR ? " >= 0" : "");
 }
 
+struct phrase variable_output(const char *name, enum operation_id op, enum vendor vendor, unsigned output) {
+    if (!output)
+        return phrase_of("%s", name);
+    const struct field *field = &operation_get(op)->fields[output - 1];
+    return field->members[vendor] ? phrase_of("%s.%s", name, field->members[vendor])
+                                  : phrase_of("%s_%s", name, field->name);
+}
+
 struct phrase variable_field(const struct writer *writer, const struct place *place, unsigned field) {
-    const char *suffix = field ? declaration_of(place)->fields[writer->plan->world.vendor][field - 1] : "";
-    return phrase_of("%s%s", variable_of(writer, place)->name, suffix);
+    return variable_output(variable_of(writer, place)->name, place->statement->op, writer->plan->world.vendor, field);
 }
 
 /* Such as `buffer` or `p2_1`. No header and no piece of ours has another name of that form, but for functions that a
@@ -133,8 +110,8 @@ static void survey_step(struct writer *writer, const struct place *place, const 
         variable_of(writer, values_maker(writer, place->statement, ARG_ADDR))->may_be_missing = true;
     writer->has_unjudged_calls[number] |= is_unjudged;
     writer->tracks_ranges[number] |= step->strays || writer->watches_results;
-    writer->launches_kernels |= (step->key.op == OP_FILL || step->key.op == OP_CHECK || step->key.op == OP_SPIN) &&
-                                !calls_is_on_host(writer, place->statement);
+    writer->launches_kernels |=
+        operation_get(step->key.op)->launches_kernel && !calls_is_on_host(writer, place->statement);
 }
 
 void variables_choose(struct writer *writer) {
@@ -154,9 +131,9 @@ void variables_choose(struct writer *writer) {
         enum operation_id op = place->statement ? place->statement->op : OP_NONE;
         if (result_of(place))
             choose_name(writer, sorted, place, variable_of(writer, place));
-        else if (op == OP_FILL || op == OP_CALLBACK_FILL)
+        else if (operation_get(op)->fills)
             variable_of(writer, place)->number = ++fills;
-        else if ((op == OP_CHECK || op == OP_CALLBACK_CHECK) && !calls_is_on_host(writer, place->statement))
+        else if (operation_get(op)->checks && !calls_is_on_host(writer, place->statement))
             variable_of(writer, place)->number = ++writer->checks;
     }
     free(sorted);
@@ -171,17 +148,22 @@ bool variable_is_declared(const struct place *place) {
     return false;
 }
 
+/* The type, ready for a name to follow it. Empty if that output has no variable. */
+static struct phrase type_of(const struct writer *writer, const struct place *place, unsigned output) {
+    const char *type = operation_output_type(place->statement->op, writer->plan->world.vendor, output);
+    return phrase_of("%s%s", type ?: "", !type || strchr(type, '*') ? "" : " ");
+}
+
 static void declare(struct writer *writer, const struct place *place, const char *storage) {
-    const char *name = variable_of(writer, place)->name;
-    const char *type = declaration_of(place)->types[writer->plan->world.vendor];
-    bool is_structure = result_of(place) == TYPE_PROPERTIES && strcmp(type, "size_t ") != 0;
-    const char *blank = is_structure ? "{0}" : variable_blank(place) ? variable_blank(place) : "0";
-    writer_line(writer, "%s%s%s = %s;", storage, type, name, blank);
-    if (place->statement->op != OP_MALLOC_PITCH)
-        return;
-    writer_line(writer, "%ssize_t %s_pitch = 0;", storage, name);
-    if (place->number_is_used[2])
-        writer_line(writer, "%s__attribute__((unused)) size_t %s_size = 0;", storage, name);
+    for (unsigned output = 0; output <= MAX_FIELDS; output++) {
+        struct phrase type = type_of(writer, place, output);
+        const char *blank = output ? "0" : result_of(place) == TYPE_PROPERTIES ? "{0}" : variable_blank(place) ?: "0";
+        /* The file works this one out, and may leave out the calls that use it. */
+        bool is_size = operation_get(place->statement->op)->is_pitched && output == 2;
+        if (*type.text && (!is_size || place->number_is_used[output]))
+            writer_line(writer, "%s%s%s%s = %s;", storage, is_size ? "__attribute__((unused)) " : "", type.text,
+                        variable_field(writer, place, output).text, blank);
+    }
 }
 
 void variables_declare_globals(struct writer *writer) {
@@ -190,8 +172,8 @@ void variables_declare_globals(struct writer *writer) {
         if (variable->is_global && variable_is_declared(place))
             declare(writer, place, "static ");
         if (variable->is_kept)
-            writer_line(writer, "static %s%s_kept[%llu];", declaration_of(place)->types[writer->plan->world.vendor],
-                        variable->name, (unsigned long long)plan_rounds(writer->plan, place));
+            writer_line(writer, "static %s%s_kept[%llu];", type_of(writer, place, 0).text, variable->name,
+                        (unsigned long long)plan_rounds(writer->plan, place));
     }
 }
 

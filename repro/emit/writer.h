@@ -47,6 +47,10 @@ struct wording {
     const struct statement *statement; /* null for a call that the program doesn't have */
     const char *variable;              /* for its result; null for a null output */
     struct phrase values[ARG_COUNT];
+    /* As much of the call as its text tells, for choosing a form. An argument that isn't a constant is 1 here, and an
+     * object has only its kind. */
+    struct call known;
+    struct object objects[MAX_ARGUMENTS];
 };
 
 /* sections.c */
@@ -67,6 +71,7 @@ void variables_declare_local(struct writer *writer, const struct place *place);
 const char *variable_blank(const struct place *place);
 struct phrase variable_test(const struct place *place, const char *name);
 /* `field` is 0 for the result itself. */
+struct phrase variable_output(const char *name, enum operation_id op, enum vendor vendor, unsigned output);
 struct phrase variable_field(const struct writer *writer, const struct place *place, unsigned field);
 
 /* values.c */
@@ -76,6 +81,7 @@ struct phrase values_argument(const struct writer *writer, const struct statemen
 bool values_constant(const struct writer *writer, const struct statement *statement, enum parameter_id id,
                      int64_t *constant);
 struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number);
+struct phrase values_granules(uint64_t count);
 /* A number of bytes that the model worked out, and an address that much further on. */
 struct phrase values_amount(const struct writer *writer, uint64_t amount);
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset);
@@ -92,9 +98,9 @@ struct phrase values_round(const struct writer *writer, const struct place *plac
 /* calls.c */
 void calls_word(const struct writer *writer, struct wording *wording, enum operation_id op,
                 const struct statement *statement);
-/* Adds the call, or the form with each $name replaced. */
 void calls_print(const struct writer *writer, const struct wording *wording, struct text *text);
-void calls_expand(const struct writer *writer, const struct wording *wording, const char *form, struct text *text);
+/* Adds the pattern with each $name replaced by that argument, and each @name by the same, in brackets if need be. */
+void calls_expand(const struct wording *wording, const char *pattern, struct text *text);
 bool calls_is_on_host(const struct writer *writer, const struct statement *statement);
 
 /* steps.c: writes all that happens at a place. */

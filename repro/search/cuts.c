@@ -56,7 +56,7 @@ static void drop_calls(struct program *program, struct picker *picker) {
 static bool needs_order(const struct program *program, unsigned process) {
     EACH_STATEMENT (statement, program)
         if (statement_section->process == process &&
-            (statement->op == OP_CAPTURE_BEGIN || statement->op == OP_PEER_ENABLE || statement->op == OP_PEER_DISABLE))
+            (operation_get(statement->op)->begins_capture || operation_get(statement->op)->sets_peer_access))
             return program_thread_count(program, process) > 1;
     return tidy_shares_names(program, process);
 }

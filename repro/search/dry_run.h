@@ -1,5 +1,4 @@
-/* Takes a program through the model with no runtime, to learn the class of each call before any is made. Sections take
- * turns at their barriers, loops go round a few times only, and every call gets the answer that the model asks for. */
+/* Simulates a program, to learn the class of each call before any is made. Its loops go round only a few times. */
 #pragma once
 
 #include "lib/program/model/model.h"

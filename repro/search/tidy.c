@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Hands out p1, p2, h1 ... */
-struct counters {
+struct name_counters {
     ARRAY(struct counter {
         char stem[64];
         unsigned last;
@@ -13,7 +13,7 @@ struct counters {
 };
 
 /* A name that doesn't end in a digit was somebody's choice, and can't meet one that does. */
-static void renumber(struct counters *counters, char **name) {
+static void renumber(struct name_counters *counters, char **name) {
     char stem[64];
     size_t length = strlen(*name);
     if (!isdigit((unsigned char)(*name)[length - 1]) || length > 48)
@@ -63,7 +63,7 @@ static bool opens_process(const struct program *program, const struct section *s
 }
 
 static void renumber_names(struct program *program) {
-    struct counters counters = {0};
+    struct name_counters counters = {0};
     ARRAY_EACH (section, program->sections) {
         if (opens_process(program, section) || !tidy_shares_names(program, section->process))
             counters.stems.count = 0;

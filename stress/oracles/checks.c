@@ -8,36 +8,28 @@
 
 #define NO_EPOCH UINT64_MAX /* of a check whose verdict counts for nothing */
 
-static const char *const memories[OBJECT_KINDS] = {
-    [OBJECT_RESERVATION] = "mapped-memory",       [OBJECT_DEVICE_MEMORY] = "device-memory",
-    [OBJECT_POOL_MEMORY] = "pool-memory",         [OBJECT_PINNED_MEMORY] = "pinned-memory",
-    [OBJECT_PAGEABLE_MEMORY] = "pageable-memory",
-};
-
 static void allocate_verdicts(struct thread *thread) {
-    call_reset(&thread->derived, OP_HOST_ALLOC);
-    thread->derived.arguments[ARG_SIZE].value = CHECK_SLOTS * sizeof(struct kernel_verdict);
-    execute_call(thread, &thread->derived, NULL);
-    if (!thread->derived.made)
+    struct call *call = &thread->base.added;
+    call_reset(call, OP_HOST_ALLOC);
+    call->arguments[ARG_SIZE].value = CHECK_SLOTS * sizeof(struct kernel_verdict);
+    interpreter_make_call(&thread->base, call, ORIGIN_SET_UP);
+    if (!call->made)
         return;
-    thread->derived.made->is_workers = true;
-    thread->checks.verdicts = (struct kernel_verdict *)thread->derived.result;
+    call->made->is_workers = true;
+    thread->checks.verdicts = (struct kernel_verdict *)call->result;
     for (unsigned slot = CHECK_SLOTS; slot > 0; slot--)
         *ARRAY_PUSH(thread->checks.free_slots) = slot - 1;
 }
 
 bool checks_make_room(struct thread *thread) {
-    struct worker *worker = thread->worker;
+    const struct model *model = &thread->base.process->model;
     if (!thread->checks.verdicts)
         allocate_verdicts(thread);
     while (thread->checks.verdicts && thread->checks.free_slots.count < CHECK_PIECES) {
-        pthread_mutex_lock(&worker->lock);
-        int device = worker->model.order.timelines[thread->checks.pending.items[0].timeline]->device;
-        bool may_wait = !worker->model.captures.count;
-        pthread_mutex_unlock(&worker->lock);
-        if (!may_wait)
+        if (model->captures.count)
             return false;
-        execute_device_sync(thread, device);
+        interpreter_wait_for_device(
+            &thread->base, model->order.timelines[thread->checks.pending.items[0].timeline]->device, ORIGIN_WAIT);
     }
     return thread->checks.verdicts;
 }
@@ -86,19 +78,19 @@ static _Noreturn void report(const struct model *model, const struct pending_che
         text_print(&text, ". Expected %016" PRIx64 ", found %016llx: ", expected, verdict.actual);
         describe_stray_word(&text, expected, verdict.actual);
     }
-    struct finding_claim claim = {"wrong-data", memories[check->kind], content->suspect, content->rule,
+    struct finding_claim claim = {"wrong-data", kind_get(check->kind)->memory, content->suspect, content->rule,
                                   content->start + offset};
     /* A block that is handed out too early shows in whichever write it meets. */
     if (check->kind == OBJECT_POOL_MEMORY && model->freed_across_streams) {
         text_print(&text, ". Before that, pool memory in use was freed on another stream than its allocation's");
-        claim.op = OP_FREE_ASYNC;
+        claim.op = kind_get(check->kind)->destroyer;
         claim.rule = RULE_POOL_OTHER_STREAM;
     }
     worker_exit_with_finding(claim, "%s", text_string(&text));
 }
 
 static void review(struct thread *thread, const struct pending_check *check, struct kernel_verdict verdict) {
-    const struct model *model = &thread->worker->model;
+    const struct model *model = &thread->worker->interpreter.model;
     if (check->expected.epoch != model->epoch || model->undefined) {
         thread->journal->checks_unjudged++;
         return;
@@ -138,8 +130,9 @@ static int launch(struct thread *thread, const struct call *call, struct pending
     checks->verdicts[check.slot] = (struct kernel_verdict){0};
     struct runtime_launch kernel = {
         content->start,  content->end - content->start,           content->tag,
-        content->origin, (uint64_t)&checks->verdicts[check.slot], call_value(call, ARG_STREAM)};
-    return (call->op == OP_CHECK ? runtime->calls->check : runtime->calls->call_back)(runtime, &kernel);
+        content->origin, (uint64_t)&checks->verdicts[check.slot], call_value(call, ARG_STREAM),
+        call->device};
+    return (operation_get(call->op)->calls_back ? runtime_call_back : runtime_check)(runtime, &kernel);
 }
 
 int checks_perform(struct thread *thread, const struct call *call) {
@@ -173,7 +166,7 @@ static void place_new_checks(struct checks *checks, const struct call *call) {
 
 void checks_review(struct thread *thread, const struct call *call) {
     struct checks *checks = &thread->checks;
-    const struct model *model = &thread->worker->model;
+    const struct model *model = &thread->worker->interpreter.model;
     place_new_checks(checks, call);
     if (checks->waits_seen == model->waits)
         return;

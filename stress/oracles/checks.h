@@ -28,8 +28,8 @@ struct checks {
 
 struct thread;
 
-/* Before a check on the GPU is judged: gets memory for its verdicts, by calls of the worker's own if need be.
- * False if that can't be had now. */
+/* With the lock held, before a check on the GPU is judged: gets memory for its verdicts, by calls of the worker's own
+ * if need be. False if that can't be had now. */
 bool checks_make_room(struct thread *thread);
 /* Launches a check's kernels, or does it on the host. Returns the runtime's status. */
 int checks_perform(struct thread *thread, const struct call *call);

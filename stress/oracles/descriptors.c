@@ -21,7 +21,7 @@ unsigned descriptors_count(void) {
 }
 
 static uint64_t allowance(const struct worker *worker) {
-    const struct model *model = &worker->model;
+    const struct model *model = &worker->interpreter.model;
     uint64_t allowed = worker->descriptors_at_start + FOR_RUNTIME + FOR_DEVICE * (uint64_t)model->target.devices;
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         for (const struct object *object = model->live[kind]; object; object = object->next)
@@ -30,7 +30,8 @@ static uint64_t allowance(const struct worker *worker) {
 }
 
 static void review(const struct worker *worker, uint64_t open) {
-    if (open > allowance(worker) && !worker->model.tainted && !worker->model.undefined && !worker->host)
+    if (open > allowance(worker) && !worker->interpreter.model.tainted && !worker->interpreter.model.undefined &&
+        !worker->host)
         worker_exit_with_finding(
             (struct finding_claim){"leak", "descriptors"},
             "%u descriptors are open, and the runtime and the program's live objects account for %u", (unsigned)open,

@@ -11,9 +11,9 @@ struct driver_oracle_watch driver_oracle_watch(const struct worker *worker, cons
     if (!worker->runtime->observer)
         return watch;
     worker->runtime->observer->begin_call(operation_get(call->op)->family == FAMILY_VMM);
-    if (call->op == OP_RELEASE) {
+    if (operation_get(call->op)->destroys == ARG_HANDLE) {
         watch.handle = object_link(call_object(call, ARG_HANDLE));
-    } else if (call->op == OP_UNMAP && reservation) {
+    } else if (operation_get(call->op)->unmaps && reservation) {
         const struct mapping *mapping = object_mapping_at(reservation, call_value(call, ARG_ADDR) - reservation->value);
         watch.handle = mapping ? object_link(mapping->handle) : NULL;
     }
@@ -33,10 +33,10 @@ static void review_effect(const struct softgpu_observer *observer, const struct 
     if (operation->family == FAMILY_VMM && activity->refused_call)
         worker_exit_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)",
                                  operation->name, situation, activity->refused_call, activity->refused_status);
-    if ((call->op != OP_MAP && call->op != OP_UNMAP) || call->ruling.outcome != MUST_SUCCEED)
+    if ((!operation->maps && !operation->unmaps) || call->ruling.outcome != MUST_SUCCEED)
         return;
     uint64_t first = call_value(call, ARG_ADDR);
-    bool mapped = call->op == OP_MAP;
+    bool mapped = operation->maps;
     claim.reason = "no-effect";
     if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
         worker_exit_with_finding(claim, "%s succeeded with %s, but beneath HIP the range is %s", operation->name,
@@ -45,27 +45,27 @@ static void review_effect(const struct softgpu_observer *observer, const struct 
 
 static bool is_being_released(const struct model *model, const struct object *handle) {
     ARRAY_EACH (other, model->in_flight)
-        if ((*other)->op == OP_RELEASE && call_object(*other, ARG_HANDLE) == handle)
+        if (call_object(*other, operation_get((*other)->op)->destroys) == handle)
             return true;
     return false;
 }
 
 /* The call that shows the missing reference varies with the program, so the finding names the one that owed it. */
 static void review_held_handle(const struct worker *worker, const struct call *call, const struct object *handle) {
-    if (!handle || !handle->references || !handle->beneath || is_being_released(&worker->model, handle) ||
-        worker->runtime->observer->handle_is_held(handle->beneath))
+    if (!handle || !handle->references || !handle->driver_id || is_being_released(&worker->interpreter.model, handle) ||
+        worker->runtime->observer->handle_is_held(handle->driver_id))
         return;
-    struct finding_claim claim = {"wrong-status", "freed-early", handle->retained ? OP_RETAIN : call->op,
-                                  handle->retained ? RULE_RETAIN_ADDS_REF : call->rule};
+    struct finding_claim claim = {"wrong-status", "freed-early", handle->retainer ?: call->op,
+                                  handle->retainer ? RULE_RETAIN_ADDS_REF : call->rule};
     worker_exit_with_finding(claim, "%s freed an allocation that the program still holds%s",
                              operation_get(call->op)->name,
-                             handle->retained ? ": an earlier retain took no reference" : "");
+                             handle->retainer ? ": an earlier retain took no reference" : "");
 }
 
 /* HIP may keep a freed allocation for as long as a finished command refers to it, so only the end tells. */
 static void track_lingering(struct worker *worker, const struct object *freed) {
     size_t kept = 0;
-    *ARRAY_PUSH(worker->lingering) = (struct lingering){freed->value, freed->beneath};
+    *ARRAY_PUSH(worker->lingering) = (struct lingering){freed->value, freed->driver_id};
     ARRAY_EACH (allocation, worker->lingering)
         if (allocation->serial &&
             worker->runtime->observer->allocation_serial(allocation->address) == allocation->serial)
@@ -80,12 +80,15 @@ void driver_oracle_review(struct worker *worker, const struct call *call, struct
         worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
         review_effect(observer, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
-        if (call->made && call->op == OP_CREATE)
-            call->made->beneath = watch->activity.created_handle;
-        else if (call->made && (call->op == OP_MALLOC || call->op == OP_MALLOC_PITCH || call->op == OP_HOST_ALLOC))
-            call->made->beneath = observer->allocation_serial(call->result);
-        else if ((call->op == OP_FREE || call->op == OP_HOST_FREE) && call->ruling.outcome == MUST_SUCCEED)
-            track_lingering(worker, call_object(call, ARG_ADDR));
+        const struct operation *operation = operation_get(call->op);
+        const struct object *destroyed = call_object(call, operation->destroys);
+        if (call->made && operation->makes == OBJECT_HANDLE && !call->made->imported)
+            call->made->driver_id = watch->activity.created_handle;
+        else if (call->made && kind_get(operation->makes)->is_own_allocation)
+            call->made->driver_id = observer->allocation_serial(call->result);
+        else if (destroyed && kind_get(destroyed->kind)->is_own_allocation &&
+                 call->op == kind_get(destroyed->kind)->destroyer && call->ruling.outcome == MUST_SUCCEED)
+            track_lingering(worker, destroyed);
     }
     object_unlink(watch->handle);
 }
@@ -101,9 +104,10 @@ static uint64_t growth(uint64_t now, uint64_t before) {
 }
 
 static uint64_t ask_pool(struct worker *worker, int device, int attribute) {
-    uint64_t bytes = 0;
-    worker->runtime->calls->pool_get(worker->runtime, &bytes, device, attribute);
-    return bytes;
+    uint64_t pool = 0, bytes = 0;
+    int status = RUNTIME_CALL(worker->runtime, default_pool, &pool, device)
+                     ?: RUNTIME_CALL(worker->runtime, pool_get, pool, attribute, &bytes);
+    return status ? 0 : bytes;
 }
 
 /* From 7.0 on, a pool reserves some ranges of addresses and keeps them. It may keep the memory that it has mapped there
@@ -111,7 +115,7 @@ static uint64_t ask_pool(struct worker *worker, int device, int attribute) {
 static struct softgpu_census take_census(struct worker *worker) {
     enum { RANGES_OF_POOL = 4 };
     struct softgpu_census census = worker->runtime->observer->census();
-    int devices = worker->model.target.devices;
+    int devices = worker->interpreter.model.target.devices;
     census.own_reservations = growth(census.own_reservations, (uint64_t)devices * RANGES_OF_POOL);
     for (int device = 0; census.own_bytes && device < devices; device++)
         census.own_bytes = growth(census.own_bytes,
@@ -162,16 +166,16 @@ static struct leak find_leak(struct worker *worker) {
 
 static void displace_last_command(struct thread *thread, uint64_t stream) {
     static const enum operation_id steps[] = {OP_EVENT_RECORD, OP_EVENT_SYNC, OP_EVENT_DESTROY};
-    struct call *call = &thread->call;
+    struct call *call = &thread->base.call;
     call_reset(call, OP_EVENT_CREATE);
-    execute_call(thread, call, NULL);
+    interpreter_make_call(&thread->base, call, ORIGIN_LAST_WAIT);
     struct object *event = object_link(call->made);
     for (size_t i = 0; event && i < COUNT_OF(steps); i++) {
         call_reset(call, steps[i]);
         call_set_object(call, ARG_EVENT, event);
-        if (steps[i] == OP_EVENT_RECORD)
+        if (operation_takes(steps[i], ARG_STREAM))
             call->arguments[ARG_STREAM].value = stream;
-        execute_call(thread, call, NULL);
+        interpreter_make_call(&thread->base, call, ORIGIN_LAST_WAIT);
     }
     object_unlink(event);
 }
@@ -179,16 +183,15 @@ static void displace_last_command(struct thread *thread, uint64_t stream) {
 /* A stream that the program can't destroy keeps its last command, and all that this refers to, until the next one.
  * That is bounded, and no leak. */
 static void displace_last_commands(struct thread *thread) {
-    const struct order *order = &thread->worker->model.order;
-    struct call *call = &thread->call;
+    const struct order *order = &thread->worker->interpreter.model.order;
     for (int device = 0; device < MAX_DEVICES; device++) {
         if (!(thread->worker->devices_used >> device & 1))
             continue;
-        execute_set_device(thread, call, device);
-        if (order_own_stream(order, device, call->thread))
+        interpreter_set_device(&thread->base, device, ORIGIN_LAST_WAIT);
+        if (order_own_stream(order, device, thread->journal->number))
             displace_last_command(thread, STREAM_PER_THREAD);
         displace_last_command(thread, 0);
-        execute_device_sync(thread, device);
+        interpreter_wait_for_device(&thread->base, device, ORIGIN_LAST_WAIT);
     }
 }
 
@@ -205,6 +208,7 @@ void driver_oracle_review_leaks(struct thread *thread) {
 
 void driver_oracle_note_what_is_left(struct worker *worker) {
     worker->lingering.count = 0;
+    worker->destroyed_busy_stream = false;
     if (worker->runtime->observer)
         worker->left_behind = take_census(worker);
 }

@@ -21,7 +21,7 @@ static const struct sticky_status {
 };
 
 static const char *name_of(const struct thread *thread, int status) {
-    return thread->worker->runtime->calls->status_name(thread->worker->runtime, status);
+    return runtime_status_name(thread->worker->runtime, status);
 }
 
 static void review_sticky(const struct thread *thread, const struct call *call) {
@@ -36,10 +36,10 @@ static void review_sticky(const struct thread *thread, const struct call *call) 
  * call. On softgpu the worker still cleans up and looks for leaks, and the supervisor discounts a failure on the way.
  */
 static void review_imposed_shortage(const struct thread *thread, const struct call *call,
-                                    const struct softgpu_activity *beneath) {
+                                    const struct softgpu_activity *activity) {
     struct worker *worker = thread->worker;
     if (!worker->journal->shortage.imposed || *worker->shortage ||
-        (worker->runtime->observer && (!beneath->out_of_resources || beneath->injected)))
+        (worker->runtime->observer && (!activity->out_of_resources || activity->injected)))
         return;
     TEXT_SET(worker->shortage,
              "the driver refused memory, and %s returned %s: free some memory, or use fewer --workers",
@@ -54,12 +54,12 @@ static void review_imposed_shortage(const struct thread *thread, const struct ca
 static bool is_out_of_memory(const struct thread *thread, const struct call *call, bool resources_ran_out) {
     const struct worker *worker = thread->worker;
     /* Nothing promises any amount of address space, or says which error its end gives. */
-    if (call->op == OP_RESERVE && worker->model.allows_oom)
+    if (operation_get(call->op)->makes == OBJECT_RESERVATION && worker->interpreter.model.allows_oom)
         return true;
-    if (!worker->runtime->observer || call->op == OP_PAGEABLE_ALLOC)
+    if (!worker->runtime->observer || operation_get(call->op)->host_only)
         return resources_ran_out || call->status == RUNTIME_OUT_OF_MEMORY;
     struct shape shape = call_shape(call, ARG_ADDR);
-    bool huge = shape.width * shape.height > worker->model.target.device_memory / 2;
+    bool huge = shape.width * shape.height > worker->interpreter.model.target.device_memory / 2;
     return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
 }
 
@@ -68,16 +68,17 @@ static bool is_out_of_memory(const struct thread *thread, const struct call *cal
  * target goes on to its next input. */
 static void outlive_shortage(struct thread *thread, const struct call *call, bool injected) {
     struct worker *worker = thread->worker;
-    bool expected = injected || worker->model.allows_oom;
+    bool expected = injected || worker->interpreter.model.allows_oom;
     if (!expected)
         TEXT_SET(worker->shortage, "%s returned %s: %s", operation_get(call->op)->name, name_of(thread, call->status),
-                 call->op == OP_RESERVE ? "the process has too little address space, which 'hipshake probe va' measures"
-                                        : "free some memory, or use fewer --workers");
+                 operation_get(call->op)->makes == OBJECT_RESERVATION
+                     ? "the process has too little address space, which 'hipshake probe va' measures"
+                     : "free some memory, or use fewer --workers");
     if (!expected && !worker->runtime->observer && !worker->host)
         worker_exit(EXIT_REASON_CUT_SHORT, "%s", worker->shortage);
     worker->journal->readings.now.refusals++;
     /* Nothing says how much of a failed call's work was queued, or what became of a capture. */
-    if (!expected || call->spans.count || worker->model.captures.count)
+    if (!expected || call->spans.count || worker->interpreter.model.captures.count)
         worker->journal->stop = true;
 }
 
@@ -88,7 +89,7 @@ static void note_other_code(const struct thread *thread, const struct call *call
         *note = (struct journal_note){note->count + 1, call->status, call->ruling.status};
 }
 
-void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *beneath) {
+void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *activity) {
     const char *name = operation_get(call->op)->name;
     const char *situation = rule_get(call->rule)->situation;
     const char *authority = authority_name(call->ruling.authority);
@@ -96,7 +97,7 @@ void status_review(struct thread *thread, const struct call *call, const struct 
     if (call->status == STATUS_NO_PEER)
         return;
     review_sticky(thread, call);
-    review_imposed_shortage(thread, call, beneath);
+    review_imposed_shortage(thread, call, activity);
     switch (call->breach) {
     case BREACH_NONE:
         note_other_code(thread, call);
@@ -107,8 +108,8 @@ void status_review(struct thread *thread, const struct call *call, const struct 
                                  authority);
     case BREACH_FALSE_FAILURE:
         descriptors_review_shortage(thread->worker, name);
-        if (is_out_of_memory(thread, call, beneath->out_of_resources)) {
-            outlive_shortage(thread, call, beneath->injected);
+        if (is_out_of_memory(thread, call, activity->out_of_resources)) {
+            outlive_shortage(thread, call, activity->injected);
             return;
         }
         claim.reason = "false-failure";

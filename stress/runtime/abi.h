@@ -1,5 +1,7 @@
-/* What we use of the vendors' binary interfaces, declared here so that no vendor package is needed to build.
- * tests/runtime holds it against their headers. Addresses and handles, pointers or not, are 64-bit integers. */
+/* The vendors' functions that hipshake calls for itself: to probe a runtime, to launch its kernels, and in helpers. A
+ * program's calls are made from their operations' rows. They are declared here so that no vendor's package is needed to
+ * build, and tests/runtime holds them against the headers. Addresses and handles, pointers or not, are 64-bit integers.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -16,15 +18,7 @@ enum {
     ABI_INVALID_DEVICE = 101,
 };
 
-enum {
-    ABI_HIP_HOST_TO_HOST,
-    ABI_HIP_HOST_TO_DEVICE,
-    ABI_HIP_DEVICE_TO_HOST,
-    ABI_HIP_DEVICE_TO_DEVICE,
-    ABI_HIP_DEFAULT
-};
 enum { ABI_HIP_HAS_POOLS = 88, ABI_CUDA_HAS_POOLS = 115 };
-enum { ABI_CUDA_HOST = 1, ABI_CUDA_DEVICE = 2, ABI_CUDA_UNIFIED = 4 };
 enum { ABI_CUDA_CAPABILITY_MAJOR = 75, ABI_CUDA_CAPABILITY_MINOR = 76 };
 
 struct abi_location {
@@ -36,20 +30,11 @@ struct abi_access {
     unsigned flags;
 };
 
-union abi_allocation {
-    struct {
-        int type;
-        unsigned handle_types;
-        struct abi_location location;
-        uint64_t zeros[2];
-    } current;
-    struct {
-        int compression;
-        struct abi_location location;
-        unsigned handle_types;
-        int type;
-        int zeros[3];
-    } hip_5_2;
+struct abi_allocation {
+    int type;
+    unsigned handle_types;
+    struct abi_location location;
+    uint64_t zeros[2];
 };
 
 /* The device properties before HIP 6. */
@@ -70,32 +55,6 @@ struct abi_hip_device_r0600 {
     char more_unused[56];
 };
 
-struct abi_hip_surface {
-    uint64_t address, pitch, width, rows;
-};
-
-struct abi_hip_extent {
-    uint64_t width, height, depth;
-};
-
-struct abi_hip_copy_3d {
-    struct {
-        uint64_t array, position[3];
-        struct abi_hip_surface surface;
-    } from, to;
-    struct abi_hip_extent extent;
-    int kind;
-};
-
-struct abi_cuda_copy_3d {
-    struct abi_cuda_surface {
-        uint64_t position[4];
-        int memory_type;
-        uint64_t host, device, unused[2], pitch, rows;
-    } from, to;
-    uint64_t width, height, depth;
-};
-
 /* Every function returns a status. */
 
 /* X(our name, HIP's symbol, CUDA's symbol, parameters...) */
@@ -104,53 +63,29 @@ struct abi_cuda_copy_3d {
     X(device_count, hipGetDeviceCount, cuDeviceGetCount, int *)                                                        \
     X(pci_address, hipDeviceGetPCIBusId, cuDeviceGetPCIBusId, char *, int, int)                                        \
     X(device_sync, hipDeviceSynchronize, cuCtxSynchronize, void)                                                       \
-    X(mem_info, hipMemGetInfo, cuMemGetInfo_v2, uint64_t *, uint64_t *)                                                \
     X(attribute, hipDeviceGetAttribute, cuDeviceGetAttribute, int *, int, int)                                         \
     X(can_access_peer, hipDeviceCanAccessPeer, cuDeviceCanAccessPeer, int *, int, int)                                 \
     X(granularity, hipMemGetAllocationGranularity, cuMemGetAllocationGranularity, uint64_t *,                          \
-      const union abi_allocation *, int)                                                                               \
+      const struct abi_allocation *, int)                                                                              \
     X(reserve, hipMemAddressReserve, cuMemAddressReserve, uint64_t *, uint64_t, uint64_t, uint64_t, uint64_t)          \
     X(address_free, hipMemAddressFree, cuMemAddressFree, uint64_t, uint64_t)                                           \
-    X(create, hipMemCreate, cuMemCreate, uint64_t *, uint64_t, const union abi_allocation *, uint64_t)                 \
+    X(create, hipMemCreate, cuMemCreate, uint64_t *, uint64_t, const struct abi_allocation *, uint64_t)                \
     X(release, hipMemRelease, cuMemRelease, uint64_t)                                                                  \
-    X(handle_properties, hipMemGetAllocationPropertiesFromHandle, cuMemGetAllocationPropertiesFromHandle,              \
-      union abi_allocation *, uint64_t)                                                                                \
-    X(map_array, hipMemMapArrayAsync, cuMemMapArrayAsync, uint64_t, unsigned, uint64_t)                                \
     X(map, hipMemMap, cuMemMap, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t)                                      \
     X(unmap, hipMemUnmap, cuMemUnmap, uint64_t, uint64_t)                                                              \
     X(set_access, hipMemSetAccess, cuMemSetAccess, uint64_t, uint64_t, const struct abi_access *, uint64_t)            \
-    X(get_access, hipMemGetAccess, cuMemGetAccess, uint64_t *, const struct abi_location *, uint64_t)                  \
-    X(retain, hipMemRetainAllocationHandle, cuMemRetainAllocationHandle, uint64_t *, uint64_t)                         \
     X(export_handle, hipMemExportToShareableHandle, cuMemExportToShareableHandle, int *, uint64_t, int, uint64_t)      \
     X(import_handle, hipMemImportFromShareableHandle, cuMemImportFromShareableHandle, uint64_t *, uint64_t, int)       \
     X(device_alloc, hipMalloc, cuMemAlloc_v2, uint64_t *, uint64_t)                                                    \
     X(device_free, hipFree, cuMemFree_v2, uint64_t)                                                                    \
     X(host_alloc, hipHostMalloc, cuMemHostAlloc, uint64_t *, uint64_t, unsigned)                                       \
     X(host_free, hipHostFree, cuMemFreeHost, uint64_t)                                                                 \
-    X(pool_alloc, hipMallocAsync, cuMemAllocAsync, uint64_t *, uint64_t, uint64_t)                                     \
-    X(pool_free, hipFreeAsync, cuMemFreeAsync, uint64_t, uint64_t)                                                     \
     X(default_pool, hipDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, uint64_t *, int)                            \
-    X(pool_trim, hipMemPoolTrimTo, cuMemPoolTrimTo, uint64_t, uint64_t)                                                \
-    X(pool_set, hipMemPoolSetAttribute, cuMemPoolSetAttribute, uint64_t, int, uint64_t *)                              \
     X(pool_get, hipMemPoolGetAttribute, cuMemPoolGetAttribute, uint64_t, int, uint64_t *)                              \
-    X(capture_begin, hipStreamBeginCapture, cuStreamBeginCapture_v2, uint64_t, int)                                    \
-    X(capture_end, hipStreamEndCapture, cuStreamEndCapture, uint64_t, uint64_t *)                                      \
-    X(graph_instantiate, hipGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, uint64_t *, uint64_t, uint64_t)    \
-    X(graph_launch, hipGraphLaunch, cuGraphLaunch, uint64_t, uint64_t)                                                 \
-    X(graph_destroy, hipGraphDestroy, cuGraphDestroy, uint64_t)                                                        \
-    X(exec_destroy, hipGraphExecDestroy, cuGraphExecDestroy, uint64_t)                                                 \
-    X(stream_query, hipStreamQuery, cuStreamQuery, uint64_t)                                                           \
-    X(event_query, hipEventQuery, cuEventQuery, uint64_t)                                                              \
     X(add_callback, hipStreamAddCallback, cuStreamAddCallback, uint64_t, uint64_t, uint64_t, unsigned)                 \
     X(stream_create, hipStreamCreateWithFlags, cuStreamCreate, uint64_t *, unsigned)                                   \
-    X(stream_create_priority, hipStreamCreateWithPriority, cuStreamCreateWithPriority, uint64_t *, unsigned, int)      \
     X(stream_sync, hipStreamSynchronize, cuStreamSynchronize, uint64_t)                                                \
     X(stream_destroy, hipStreamDestroy, cuStreamDestroy_v2, uint64_t)                                                  \
-    X(stream_wait, hipStreamWaitEvent, cuStreamWaitEvent, uint64_t, uint64_t, unsigned)                                \
-    X(event_create, hipEventCreateWithFlags, cuEventCreate, uint64_t *, unsigned)                                      \
-    X(event_record, hipEventRecord, cuEventRecord, uint64_t, uint64_t)                                                 \
-    X(event_sync, hipEventSynchronize, cuEventSynchronize, uint64_t)                                                   \
-    X(event_destroy, hipEventDestroy, cuEventDestroy_v2, uint64_t)                                                     \
     X(module_load, hipModuleLoadData, cuModuleLoadData, uint64_t *, const void *)                                      \
     X(module_function, hipModuleGetFunction, cuModuleGetFunction, uint64_t *, uint64_t, const char *)                  \
     X(launch, hipModuleLaunchKernel, cuLaunchKernel, uint64_t, unsigned, unsigned, unsigned, unsigned, unsigned,       \
@@ -160,21 +95,6 @@ struct abi_cuda_copy_3d {
 #define ABI_HIP_FUNCTIONS(X)                                                                                           \
     X(hip_properties, hipGetDeviceProperties, struct abi_hip_device *, int)                                            \
     X(hip_set_device, hipSetDevice, int)                                                                               \
-    X(hip_set_bytes, hipMemset, uint64_t, int, uint64_t)                                                               \
-    X(hip_set_bytes_async, hipMemsetAsync, uint64_t, int, uint64_t, uint64_t)                                          \
-    X(hip_peer_enable, hipDeviceEnablePeerAccess, int, unsigned)                                                       \
-    X(hip_peer_disable, hipDeviceDisablePeerAccess, int)                                                               \
-    X(hip_pitched_alloc, hipMallocPitch, uint64_t *, uint64_t *, uint64_t, uint64_t)                                   \
-    X(hip_copy_peer, hipMemcpyPeer, uint64_t, int, uint64_t, int, uint64_t)                                            \
-    X(hip_copy_peer_async, hipMemcpyPeerAsync, uint64_t, int, uint64_t, int, uint64_t, uint64_t)                       \
-    X(hip_set_2d, hipMemset2D, uint64_t, uint64_t, int, uint64_t, uint64_t)                                            \
-    X(hip_set_2d_async, hipMemset2DAsync, uint64_t, uint64_t, int, uint64_t, uint64_t, uint64_t)                       \
-    X(hip_set_3d, hipMemset3D, struct abi_hip_surface, int, struct abi_hip_extent)                                     \
-    X(hip_set_3d_async, hipMemset3DAsync, struct abi_hip_surface, int, struct abi_hip_extent, uint64_t)                \
-    X(hip_copy_2d, hipMemcpy2D, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, int)                       \
-    X(hip_copy_2d_async, hipMemcpy2DAsync, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, int, uint64_t)  \
-    X(hip_copy_3d, hipMemcpy3D, const struct abi_hip_copy_3d *)                                                        \
-    X(hip_copy_3d_async, hipMemcpy3DAsync, const struct abi_hip_copy_3d *, uint64_t)                                   \
     X(hip_copy, hipMemcpy, uint64_t, uint64_t, uint64_t, int)                                                          \
     X(hip_copy_async, hipMemcpyAsync, uint64_t, uint64_t, uint64_t, int, uint64_t)
 
@@ -199,25 +119,10 @@ struct abi_cuda_copy_3d {
     X(cuda_device_memory, cuDeviceTotalMem_v2, uint64_t *, int)                                                        \
     X(cuda_retain_context, cuDevicePrimaryCtxRetain, uint64_t *, int)                                                  \
     X(cuda_set_context, cuCtxSetCurrent, uint64_t)                                                                     \
-    X(cuda_set_bytes, cuMemsetD8_v2, uint64_t, uint8_t, uint64_t)                                                      \
-    X(cuda_set_bytes_async, cuMemsetD8Async, uint64_t, uint8_t, uint64_t, uint64_t)                                    \
-    X(cuda_peer_enable, cuCtxEnablePeerAccess, uint64_t, unsigned)                                                     \
-    X(cuda_peer_disable, cuCtxDisablePeerAccess, uint64_t)                                                             \
-    X(cuda_pitched_alloc, cuMemAllocPitch_v2, uint64_t *, uint64_t *, uint64_t, uint64_t, unsigned)                    \
-    X(cuda_copy_peer, cuMemcpyPeer, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t)                                  \
-    X(cuda_copy_peer_async, cuMemcpyPeerAsync, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t)             \
     X(cuda_set_2d, cuMemsetD2D8_v2, uint64_t, uint64_t, uint8_t, uint64_t, uint64_t)                                   \
     X(cuda_set_2d_async, cuMemsetD2D8Async, uint64_t, uint64_t, uint8_t, uint64_t, uint64_t, uint64_t)                 \
-    X(cuda_copy_3d, cuMemcpy3D_v2, const struct abi_cuda_copy_3d *)                                                    \
-    X(cuda_copy_3d_async, cuMemcpy3DAsync_v2, const struct abi_cuda_copy_3d *, uint64_t)                               \
     X(cuda_host_function, cuLaunchHostFunc, uint64_t, uint64_t, uint64_t)                                              \
     X(cuda_copy, cuMemcpy, uint64_t, uint64_t, uint64_t)                                                               \
-    X(cuda_copy_in, cuMemcpyHtoD_v2, uint64_t, uint64_t, uint64_t)                                                     \
-    X(cuda_copy_out, cuMemcpyDtoH_v2, uint64_t, uint64_t, uint64_t)                                                    \
-    X(cuda_copy_within, cuMemcpyDtoD_v2, uint64_t, uint64_t, uint64_t)                                                 \
-    X(cuda_copy_async, cuMemcpyAsync, uint64_t, uint64_t, uint64_t, uint64_t)                                          \
-    X(cuda_copy_in_async, cuMemcpyHtoDAsync_v2, uint64_t, uint64_t, uint64_t, uint64_t)                                \
-    X(cuda_copy_out_async, cuMemcpyDtoHAsync_v2, uint64_t, uint64_t, uint64_t, uint64_t)                               \
     X(cuda_copy_within_async, cuMemcpyDtoDAsync_v2, uint64_t, uint64_t, uint64_t, uint64_t)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

@@ -17,7 +17,7 @@ static const struct {
 void capabilities_probe(struct runtime *runtime, struct capabilities *capabilities) {
     struct probe probe = {.runtime = runtime, .capabilities = capabilities};
     *capabilities = (struct capabilities){0};
-    if (runtime->options.backend == BACKEND_SOFT)
+    if (runtime->observer)
         soft_find_compiler(capabilities->compiler, sizeof capabilities->compiler);
     for (; capabilities->step < CAPABILITY_STEPS; capabilities->step++) {
         if (!steps[capabilities->step].passes(&probe)) {

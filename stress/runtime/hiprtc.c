@@ -4,7 +4,6 @@
 #include "lib/base/memory.h"
 #include "lib/kernels/images.h"
 #include "stress/runtime/companions.h"
-#include "stress/runtime/vendor.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -13,9 +12,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum place { IN_CACHE, IN_TMPDIR, PLACES };
+enum cache_place { IN_CACHE, IN_TMPDIR, PLACES };
 
-static bool folder_of(enum place place, char *folder, size_t size) {
+static bool folder_of(enum cache_place place, char *folder, size_t size) {
     if (place == IN_TMPDIR) {
         const char *temporary = getenv("TMPDIR");
         text_format(folder, size, "%s", temporary && *temporary ? temporary : "/tmp");
@@ -48,7 +47,7 @@ static bool is_ours(const char *path) {
 
 bool hiprtc_find_cached(struct capabilities *capabilities) {
     char folder[PATH_MAX];
-    for (enum place place = 0; place < PLACES; place++)
+    for (enum cache_place place = 0; place < PLACES; place++)
         if (folder_of(place, folder, sizeof folder) && name_file(capabilities, folder) &&
             is_ours(capabilities->kernels_file))
             return true;
@@ -58,7 +57,7 @@ bool hiprtc_find_cached(struct capabilities *capabilities) {
 
 static bool store(struct capabilities *capabilities, const struct text *code, struct error *error) {
     char folder[PATH_MAX];
-    for (enum place place = 0; place < PLACES; place++)
+    for (enum cache_place place = 0; place < PLACES; place++)
         if (folder_of(place, folder, sizeof folder) && file_make_folder(folder, error) &&
             name_file(capabilities, folder) && file_write(capabilities->kernels_file, code->bytes, code->length, error))
             return true;
@@ -67,10 +66,10 @@ static bool store(struct capabilities *capabilities, const struct text *code, st
 }
 
 /* libhiprtc beside the runtime, or else the runtime itself, which holds the compiler in 5.2. */
-static void *open_compiler(const struct vendor *vendor, int major) {
+static void *open_compiler(const struct runtime *runtime, int major) {
     char name[32];
     TEXT_SET(name, "libhiprtc.so.%d", major);
-    return companions_open(vendor->runtime.options.library, name) ?: vendor->library;
+    return companions_open(runtime->options.library, name) ?: runtime->library;
 }
 
 static bool bind_compiler(struct abi_hiprtc *functions, void *library) {
@@ -115,7 +114,7 @@ static bool compile(const struct abi_hiprtc *hiprtc, const char *target, struct 
 
 bool hiprtc_compile(struct runtime *runtime, struct capabilities *capabilities, struct error *error) {
     struct abi_hiprtc hiprtc;
-    if (!bind_compiler(&hiprtc, open_compiler(vendor_of(runtime), capabilities->major)))
+    if (!bind_compiler(&hiprtc, open_compiler(runtime, capabilities->major)))
         return error_set(error, "there is no libhiprtc beside %s. Install it, or build hipshake with a newer clang",
                          runtime->options.library);
     struct text code = {0};

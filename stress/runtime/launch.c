@@ -1,7 +1,7 @@
 /* Loading and launching the kernels of lib/kernels/source.h, and their twins that are host functions. */
 #include "lib/base/memory.h"
 #include "lib/kernels/source.h"
-#include "stress/runtime/vendor.h"
+#include "stress/runtime/runtime.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,31 +12,25 @@ enum { MAX_GROUPS = 2048 };
 static struct kernels {
     atomic_bool loaded; /* publishes the functions */
     uint64_t fill, check, spin;
-} device_kernels[VENDOR_MAX_DEVICES];
+} device_kernels[MAX_DEVICES];
 
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
-static struct kernels *current_kernels(void) {
-    return vendor_current_device < VENDOR_MAX_DEVICES ? &device_kernels[vendor_current_device] : NULL;
-}
-
-static int load_module(struct runtime *runtime, struct kernels *kernels, const void *image) {
+static int load_module(const struct runtime *runtime, struct kernels *kernels, const void *image) {
     uint64_t module = 0;
-    int status = VENDOR_CALL(runtime, module_load, &module, image);
+    int status = RUNTIME_CALL(runtime, module_load, &module, image);
     if (!status)
-        status = VENDOR_CALL(runtime, module_function, &kernels->fill, module, "hipshake_fill");
+        status = RUNTIME_CALL(runtime, module_function, &kernels->fill, module, "hipshake_fill");
     if (!status)
-        status = VENDOR_CALL(runtime, module_function, &kernels->check, module, "hipshake_check");
+        status = RUNTIME_CALL(runtime, module_function, &kernels->check, module, "hipshake_check");
     if (!status)
-        status = VENDOR_CALL(runtime, module_function, &kernels->spin, module, "hipshake_spin");
+        status = RUNTIME_CALL(runtime, module_function, &kernels->spin, module, "hipshake_spin");
     kernels->loaded = !status;
     return status;
 }
 
-static int load_kernels(struct runtime *runtime, const void *image) {
-    struct kernels *kernels = current_kernels();
-    if (!kernels)
-        return RUNTIME_NOT_SUPPORTED;
+int runtime_load_kernels(const struct runtime *runtime, int device, const void *image) {
+    struct kernels *kernels = &device_kernels[device];
     if (kernels->loaded)
         return RUNTIME_OK;
     pthread_mutex_lock(&loading);
@@ -51,31 +45,31 @@ static unsigned groups_for(uint64_t size) {
 }
 
 /* The check kernel takes the fill kernel's arguments and then one more. */
-static int launch(struct runtime *runtime, bool checks, struct runtime_launch work) {
-    const struct kernels *kernels = current_kernels();
-    if (!kernels || !kernels->loaded)
+static int launch_over_range(const struct runtime *runtime, bool checks, struct runtime_launch work) {
+    const struct kernels *kernels = &device_kernels[work.device];
+    if (!kernels->loaded)
         return RUNTIME_INVALID_VALUE;
     unsigned groups = groups_for(work.size);
     uint64_t items = (uint64_t)groups * KERNEL_GROUP_SIZE;
     void *arguments[] = {&work.address, &work.size, &work.tag, &work.origin, &items, &work.verdict};
-    return VENDOR_CALL(runtime, launch, checks ? kernels->check : kernels->fill, groups, 1, 1, KERNEL_GROUP_SIZE, 1, 1,
-                       0, work.stream, arguments, NULL);
+    return RUNTIME_CALL(runtime, launch, checks ? kernels->check : kernels->fill, groups, 1, 1, KERNEL_GROUP_SIZE, 1, 1,
+                        0, work.stream, arguments, NULL);
 }
 
-static int fill(struct runtime *runtime, const struct runtime_launch *work) {
-    return launch(runtime, false, *work);
+int runtime_fill(const struct runtime *runtime, const struct runtime_launch *launch) {
+    return launch_over_range(runtime, false, *launch);
 }
 
-static int check(struct runtime *runtime, const struct runtime_launch *work) {
-    return launch(runtime, true, *work);
+int runtime_check(const struct runtime *runtime, const struct runtime_launch *launch) {
+    return launch_over_range(runtime, true, *launch);
 }
 
-static int spin(struct runtime *runtime, uint64_t nanoseconds, uint64_t stream) {
-    const struct kernels *kernels = current_kernels();
-    if (!kernels || !kernels->loaded)
+int runtime_spin(const struct runtime *runtime, int device, uint64_t nanoseconds, uint64_t stream) {
+    const struct kernels *kernels = &device_kernels[device];
+    if (!kernels->loaded)
         return RUNTIME_INVALID_VALUE;
     void *arguments[] = {&nanoseconds};
-    return VENDOR_CALL(runtime, launch, kernels->spin, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
+    return RUNTIME_CALL(runtime, launch, kernels->spin, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
 }
 
 /* It checks if there is a verdict to write, and frees its work. */
@@ -95,26 +89,18 @@ static void stream_callback(uint64_t stream, int status, void *context) {
 }
 
 /* HIP 5.2 has only the older call. */
-static int call_back(struct runtime *runtime, const struct runtime_launch *launch) {
-    const struct abi_functions *functions = &vendor_of(runtime)->functions;
+int runtime_call_back(const struct runtime *runtime, const struct runtime_launch *launch) {
+    const struct abi_functions *functions = &runtime->functions;
     int (*launcher)(uint64_t, uint64_t, uint64_t) = functions->hip_host_function ?: functions->cuda_host_function;
-    int status = vendor_enter(runtime);
+    int status = runtime_enter(runtime);
     if (status)
         return status;
     struct runtime_launch *work = memory_new(1, sizeof *work);
     *work = *launch;
     status = launcher
                  ? launcher(work->stream, (uint64_t)host_function, (uint64_t)work)
-                 : VENDOR_CALL_BARE(runtime, add_callback, work->stream, (uint64_t)stream_callback, (uint64_t)work, 0);
+                 : RUNTIME_CALL_BARE(runtime, add_callback, work->stream, (uint64_t)stream_callback, (uint64_t)work, 0);
     if (status)
         free(work);
     return status;
-}
-
-void launch_bind(struct vendor *vendor) {
-    vendor->calls.load_kernels = load_kernels;
-    vendor->calls.fill = fill;
-    vendor->calls.check = check;
-    vendor->calls.spin = spin;
-    vendor->calls.call_back = call_back;
 }

@@ -6,19 +6,18 @@ bool probe_accepts(struct probe *probe, const char *call, int status) {
     if (status == RUNTIME_OK)
         return true;
     probe->capabilities->status = status;
-    return error_set(&probe->error, "%s gave %s (%d)", call, probe->runtime->calls->status_name(probe->runtime, status),
-                     status);
+    return error_set(&probe->error, "%s gave %s (%d)", call, runtime_status_name(probe->runtime, status), status);
 }
 
 bool probe_sync(struct probe *probe) {
-    return probe_accepts(probe, "device_sync", probe->runtime->calls->device_sync(probe->runtime));
+    return probe_accepts(probe, "device_sync", RUNTIME_CALL(probe->runtime, device_sync, ));
 }
 
 bool probe_check(struct probe *probe, struct runtime_launch launch, struct kernel_verdict *verdict) {
     struct kernel_verdict *pinned = (struct kernel_verdict *)probe->verdict;
     *pinned = (struct kernel_verdict){0};
     launch.verdict = probe->verdict;
-    if (!PROBE_CALL(probe, check, &launch) || !probe_sync(probe))
+    if (!PROBE_RUN(probe, check, &launch) || !probe_sync(probe))
         return false;
     *verdict = *pinned;
     return verdict->ran || error_set(&probe->error, "the check kernel left no verdict in host memory");

@@ -1,4 +1,4 @@
-/* The steps of a survey. Each stops at the first sign of trouble and leaves what it holds to the end of the process,
+/* The steps of the probe. Each stops at the first sign of trouble and leaves what it holds to the end of the process,
  * since one more call on a runtime that has misbehaved can abort. */
 #pragma once
 
@@ -14,8 +14,9 @@ struct probe {
 
 /* False, with the reason in `error`, unless the status is success. */
 bool probe_accepts(struct probe *probe, const char *call, int status);
-#define PROBE_CALL(probe, call, ...)                                                                                   \
-    probe_accepts(probe, #call, (probe)->runtime->calls->call((probe)->runtime, __VA_ARGS__))
+/* A member of struct abi_functions, and a function of runtime.h. */
+#define PROBE_CALL(probe, call, ...) probe_accepts(probe, #call, RUNTIME_CALL((probe)->runtime, call, __VA_ARGS__))
+#define PROBE_RUN(probe, call, ...) probe_accepts(probe, #call, runtime_##call((probe)->runtime, __VA_ARGS__))
 
 bool probe_sync(struct probe *probe);
 

@@ -1,4 +1,4 @@
-/* The survey's first step: which runtime this is, and what it sees. */
+/* The probe's first step: which runtime this is, and what it sees. */
 #include "stress/runtime/companions.h"
 #include "stress/runtime/probe.h"
 
@@ -16,14 +16,14 @@ static const char *const next_steps[BACKEND_COUNT] = {
 
 static bool count_devices(struct probe *probe) {
     const struct runtime_options *options = &probe->runtime->options;
-    if (PROBE_CALL(probe, device_count, &probe->capabilities->devices)) {
+    if (PROBE_RUN(probe, count_devices, &probe->capabilities->devices)) {
         if (probe->capabilities->devices > 0)
             return true;
         error_format(&probe->error, "it counts none");
     }
     struct error cause = probe->error;
     probe->capabilities->devices = 0;
-    if (options->backend != BACKEND_CUDA && !companions_check_comgr(options->library, &probe->error))
+    if (probe->runtime->vendor == VENDOR_HIP && !companions_check_comgr(options->library, &probe->error))
         return false;
     return error_set(&probe->error, "%s finds no GPU: %s. %s", options->library, cause.message,
                      next_steps[options->backend]);
@@ -34,7 +34,7 @@ static bool count_alike_devices(struct probe *probe) {
     for (capabilities->alike_devices = 1; capabilities->alike_devices < capabilities->devices;
          capabilities->alike_devices++) {
         struct runtime_device other = {0};
-        if (!PROBE_CALL(probe, device_properties, &other, capabilities->alike_devices))
+        if (!PROBE_RUN(probe, describe_device, &other, capabilities->alike_devices))
             return false;
         if (strcmp(other.target, capabilities->device.target) != 0)
             break;
@@ -45,7 +45,7 @@ static bool count_alike_devices(struct probe *probe) {
 /* A run can do without it. */
 static bool note_pci_address(struct probe *probe) {
     char *address = probe->capabilities->pci_address;
-    if (probe->runtime->calls->pci_address(probe->runtime, address, sizeof probe->capabilities->pci_address - 1))
+    if (RUNTIME_CALL_BARE(probe->runtime, pci_address, address, sizeof probe->capabilities->pci_address - 1, 0))
         *address = '\0';
     return true;
 }
@@ -64,17 +64,18 @@ static bool find_peers(struct probe *probe) {
 
 static bool note_pools(struct probe *probe) {
     int answer = 0;
-    probe->capabilities->has_pools = probe->runtime->calls->has_pools(probe->runtime, &answer) == RUNTIME_OK && answer;
+    int attribute = probe->runtime->vendor == VENDOR_HIP ? ABI_HIP_HAS_POOLS : ABI_CUDA_HAS_POOLS;
+    probe->capabilities->has_pools =
+        RUNTIME_CALL(probe->runtime, attribute, &answer, attribute, 0) == RUNTIME_OK && answer;
     return true;
 }
 
 bool probe_device(struct probe *probe) {
     struct capabilities *capabilities = probe->capabilities;
     /* With no device, some releases refuse to give even their version: the count has the better message. */
-    int status = probe->runtime->calls->version(probe->runtime, &capabilities->major, &capabilities->minor,
-                                                &capabilities->patch);
+    int status = runtime_version(probe->runtime, &capabilities->major, &capabilities->minor, &capabilities->patch);
     companions_find_rocr(capabilities->rocr);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&
-           PROBE_CALL(probe, device_properties, &capabilities->device, 0) && count_alike_devices(probe) &&
-           PROBE_CALL(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);
+           PROBE_RUN(probe, describe_device, &capabilities->device, 0) && count_alike_devices(probe) &&
+           PROBE_RUN(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);
 }

@@ -31,7 +31,7 @@ static const void *outside_any_file(const struct image *image) {
 
 const void *capabilities_kernel_image(enum backend backend, const struct capabilities *capabilities,
                                       struct error *error) {
-    if (backend == BACKEND_CUDA)
+    if (backend_get(backend)->is_cuda)
         return images_ptx;
     if (capabilities->kernels_file[0])
         return map_file(capabilities->kernels_file, error);
@@ -43,13 +43,13 @@ const void *capabilities_kernel_image(enum backend backend, const struct capabil
 
 static bool load_chosen(struct probe *probe) {
     const void *image = capabilities_kernel_image(probe->runtime->options.backend, probe->capabilities, &probe->error);
-    return image && PROBE_CALL(probe, load_kernels, image);
+    return image && PROBE_RUN(probe, load_kernels, 0, image);
 }
 
 bool probe_load_kernels(struct probe *probe) {
     if (load_chosen(probe))
         return true;
-    if (probe->runtime->options.backend == BACKEND_CUDA)
+    if (probe->runtime->vendor == VENDOR_CUDA)
         return false;
     if (hiprtc_find_cached(probe->capabilities) && load_chosen(probe))
         return true;

@@ -25,36 +25,40 @@ struct buffers {
     unsigned char *expected;
 };
 
-struct trial {
+struct kernel_test {
     struct buffers buffers;
     struct runtime_launch launch;
     uint64_t start, total; /* of the range in each buffer, and with its guards */
 };
 
-static bool upload_expected(struct probe *probe, const struct trial *trial) {
-    const struct buffers *buffers = &trial->buffers;
-    memcpy((void *)buffers->pinned, buffers->expected, trial->total);
-    return PROBE_CALL(probe, copy, buffers->device, buffers->pinned, trial->total, RUNTIME_HOST_TO_DEVICE) &&
-           probe_sync(probe);
+static bool copy(struct probe *probe, uint64_t to, uint64_t from, uint64_t size, int direction) {
+    return probe->runtime->vendor == VENDOR_HIP ? PROBE_CALL(probe, hip_copy, to, from, size, direction)
+                                                : PROBE_CALL(probe, cuda_copy, to, from, size);
 }
 
-static bool fills_like_the_host(struct probe *probe, const struct trial *trial) {
-    const struct buffers *buffers = &trial->buffers;
-    const struct runtime_launch *launch = &trial->launch;
-    memset(buffers->expected, GUARD_BYTE, trial->total);
-    if (!upload_expected(probe, trial) || !PROBE_CALL(probe, fill, launch) || !probe_sync(probe) ||
-        !PROBE_CALL(probe, copy, buffers->pinned, buffers->device, trial->total, RUNTIME_DEVICE_TO_HOST))
+static bool upload_expected(struct probe *probe, const struct kernel_test *test) {
+    const struct buffers *buffers = &test->buffers;
+    memcpy((void *)buffers->pinned, buffers->expected, test->total);
+    return copy(probe, buffers->device, buffers->pinned, test->total, HOST_TO_DEVICE) && probe_sync(probe);
+}
+
+static bool fills_like_the_host(struct probe *probe, const struct kernel_test *test) {
+    const struct buffers *buffers = &test->buffers;
+    const struct runtime_launch *launch = &test->launch;
+    memset(buffers->expected, GUARD_BYTE, test->total);
+    if (!upload_expected(probe, test) || !PROBE_RUN(probe, fill, launch) || !probe_sync(probe) ||
+        !copy(probe, buffers->pinned, buffers->device, test->total, DEVICE_TO_HOST))
         return false;
-    kernel_fill_share(buffers->expected + trial->start, launch->size, launch->tag, launch->origin, 0, 1);
-    if (memcmp((void *)buffers->pinned, buffers->expected, trial->total) != 0)
+    kernel_fill_share(buffers->expected + test->start, launch->size, launch->tag, launch->origin, 0, 1);
+    if (memcmp((void *)buffers->pinned, buffers->expected, test->total) != 0)
         return error_set(&probe->error, "a fill of %" PRIu64 " bytes differs from the host's", launch->size);
     return true;
 }
 
-static bool checks_like_the_host(struct probe *probe, const struct trial *trial) {
-    const struct runtime_launch *launch = &trial->launch;
+static bool checks_like_the_host(struct probe *probe, const struct kernel_test *test) {
+    const struct runtime_launch *launch = &test->launch;
     struct kernel_verdict expected = {0}, found;
-    kernel_check_share(trial->buffers.expected + trial->start, launch->size, launch->tag, launch->origin, &expected, 0,
+    kernel_check_share(test->buffers.expected + test->start, launch->size, launch->tag, launch->origin, &expected, 0,
                        1);
     if (!probe_check(probe, *launch, &found))
         return false;
@@ -65,22 +69,24 @@ static bool checks_like_the_host(struct probe *probe, const struct trial *trial)
 }
 
 static bool try_range(struct probe *probe, struct buffers buffers, const struct range *range) {
-    struct trial trial = {.buffers = buffers, .start = GUARD_SIZE + range->misalignment};
-    trial.total = trial.start + range->size + GUARD_SIZE;
-    trial.launch = (struct runtime_launch){.address = buffers.device + trial.start,
-                                           .size = range->size,
-                                           .tag = pattern_tag((struct pattern_source){.seed = range->size}),
-                                           .origin = range->origin};
-    if (!fills_like_the_host(probe, &trial) || !checks_like_the_host(probe, &trial))
+    struct kernel_test test = {.buffers = buffers, .start = GUARD_SIZE + range->misalignment};
+    test.total = test.start + range->size + GUARD_SIZE;
+    test.launch = (struct runtime_launch){.address = buffers.device + test.start,
+                                          .size = range->size,
+                                          .tag = pattern_tag((struct pattern_source){.seed = range->size}),
+                                          .origin = range->origin};
+    if (!fills_like_the_host(probe, &test) || !checks_like_the_host(probe, &test))
         return false;
-    buffers.expected[trial.start + range->size - 1 - range->size / 4096] ^= 0x10;
-    return upload_expected(probe, &trial) && checks_like_the_host(probe, &trial);
+    buffers.expected[test.start + range->size - 1 - range->size / 4096] ^= 0x10;
+    return upload_expected(probe, &test) && checks_like_the_host(probe, &test);
 }
 
 bool probe_kernels(struct probe *probe) {
     struct buffers buffers = {0};
-    if (!probe_load_kernels(probe) || !PROBE_CALL(probe, host_alloc, &probe->verdict, sizeof(struct kernel_verdict)) ||
-        !PROBE_CALL(probe, host_alloc, &buffers.pinned, ROOM) ||
+    if (!probe_load_kernels(probe) ||
+        !PROBE_CALL(probe, host_alloc, &probe->verdict, sizeof(struct kernel_verdict),
+                    ABI_HOST_PORTABLE | ABI_HOST_MAPPED) ||
+        !PROBE_CALL(probe, host_alloc, &buffers.pinned, ROOM, ABI_HOST_PORTABLE | ABI_HOST_MAPPED) ||
         !PROBE_CALL(probe, device_alloc, &buffers.device, ROOM))
         return false;
     if (probe->runtime->observer && !probe->runtime->observer->allocation_serial(buffers.pinned))

@@ -11,7 +11,7 @@ struct window {
     uint64_t address, size, handle;
 };
 
-static const struct runtime_allocation on_first_device = {ABI_ALLOCATION_PINNED, ABI_LOCATION_DEVICE};
+static const struct abi_allocation on_first_device = {ABI_ALLOCATION_PINNED, 0, {ABI_LOCATION_DEVICE}};
 
 static bool reserve(struct probe *probe, uint64_t *address, uint64_t size) {
     if (!PROBE_CALL(probe, reserve, address, size, 0, 0, 0))
@@ -27,7 +27,7 @@ static bool reserve_for_sharing(struct probe *probe, uint64_t size) {
 }
 
 static bool map(struct probe *probe, const struct window *window) {
-    const struct runtime_access read_write = {.device = 0, .flags = 3, .location = ABI_LOCATION_DEVICE};
+    const struct abi_access read_write = {{ABI_LOCATION_DEVICE}, ACCESS_READ_WRITE};
     return PROBE_CALL(probe, map, window->address, window->size, 0, window->handle, 0) &&
            PROBE_CALL(probe, set_access, window->address, window->size, &read_write, 1);
 }
@@ -38,12 +38,12 @@ static struct runtime_launch launch_on(const struct window *window, enum capabil
 }
 
 static bool open_filled(struct probe *probe, struct window *window, unsigned handle_types) {
-    struct runtime_allocation allocation = on_first_device;
+    struct abi_allocation allocation = on_first_device;
     allocation.handle_types = handle_types;
     if (!PROBE_CALL(probe, create, &window->handle, window->size, &allocation, 0) || !map(probe, window))
         return false;
     struct runtime_launch launch = launch_on(window, probe->capabilities->step);
-    return PROBE_CALL(probe, fill, &launch) && probe_sync(probe);
+    return PROBE_RUN(probe, fill, &launch) && probe_sync(probe);
 }
 
 static bool shows_the_fill(struct probe *probe, const struct window *window) {
@@ -60,6 +60,9 @@ static bool close_window(struct probe *probe, const struct window *window) {
 
 bool probe_vmm(struct probe *probe) {
     struct window window = {0};
+    /* These releases also lay the properties out differently, so they aren't even asked. */
+    if (probe->runtime->vendor == VENDOR_HIP && probe->capabilities->major * 100 + probe->capabilities->minor < 503)
+        return error_set(&probe->error, "HIP has only a stub of it before 6.1");
     if (!PROBE_CALL(probe, granularity, &window.size, &on_first_device, ABI_GRANULARITY_MINIMUM))
         return false;
     if (!window.size)
@@ -75,12 +78,12 @@ bool probe_vmm(struct probe *probe) {
 static bool import(struct probe *probe, uint64_t *handle, int descriptor) {
     struct runtime_options *options = &probe->runtime->options;
     options->import_by_value = false;
-    if (PROBE_CALL(probe, import_handle, handle, descriptor, ABI_HANDLE_DESCRIPTOR))
+    if (PROBE_RUN(probe, import, handle, descriptor, ABI_HANDLE_DESCRIPTOR))
         return true;
-    if (options->backend == BACKEND_CUDA)
+    if (probe->runtime->vendor == VENDOR_CUDA)
         return false;
     options->import_by_value = true;
-    probe->capabilities->import_by_value = PROBE_CALL(probe, import_handle, handle, descriptor, ABI_HANDLE_DESCRIPTOR);
+    probe->capabilities->import_by_value = PROBE_RUN(probe, import, handle, descriptor, ABI_HANDLE_DESCRIPTOR);
     return probe->capabilities->import_by_value;
 }
 

@@ -22,6 +22,7 @@ bool outside_hit_record(const struct outside_hit *hit, struct run *run, const st
     uint64_t now = clock_now();
     struct evidence evidence = {
         .vendor = run->setting.vendor,
+        .version = run->setting.version,
         .journal = journal,
         .log = &no_facts,
         .output = &hit->output,

@@ -11,7 +11,7 @@
 
 static bool read_rule(struct conform_case *item, const char *value, struct error *error) {
     item->rule = rule_find(value);
-    return item->rule || error_set(error, "there is no rule '%s': lib/program/rules.def lists them", value);
+    return item->rule || error_set(error, "there is no rule '%s': docs/reference/rules.md lists them", value);
 }
 
 static bool read_devices(struct conform_case *item, const char *value, struct error *error) {

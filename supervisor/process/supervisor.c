@@ -215,6 +215,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
     evidence->process = child->process;
     evidence->pid = child->observed.samples.pid = child->wrapped.is_kept ? wrapped_child_pid(child) : child->pid;
     evidence->vendor = supervisor->settings.config.target.vendor;
+    evidence->version = supervisor->settings.config.target.version;
     evidence->journal = child->journal_copy;
     evidence->log = &child->output.facts;
     evidence->output = &child->output.kept;

@@ -4,6 +4,6 @@ set_target_properties(hipshake-bare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHA
 
 # hipshake-speed finds the helpers beside itself, as the command does.
 add_executable(hipshake-speed speed/loops.c speed/main.c)
-target_link_libraries(hipshake-speed PRIVATE supervisor)
+target_link_libraries(hipshake-speed PRIVATE supervisor runtime)
 set_target_properties(hipshake-speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(hipshake-speed hipshake hipshake-bare)

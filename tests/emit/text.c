@@ -183,7 +183,7 @@ TEST(no_text_of_the_users_leaves_its_comment) {
 TEST(a_finding_that_plain_calls_cannot_show_says_so) {
     assert_true(emit_with((struct emit_options){.kind = "leak", .reason = "handle"}, "device_sync"));
     assert_contains(notes.bytes, "and passes.");
-    assert_contains(file.bytes, "Note: The finding was seen from beneath");
+    assert_contains(file.bytes, "Note: The finding was seen in the software GPU");
 }
 
 TEST(a_program_that_cannot_run_is_refused_at_its_line) {

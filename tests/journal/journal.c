@@ -34,6 +34,8 @@ TEST(a_copy_of_a_scribbled_journal_is_safe_to_read) {
     memset(journal, 'x', journal_size(1));
     struct journal *copy = journal_copy(journal, 1);
     assert_int_equal(copy->thread_count, 1);
+    assert_int_equal(copy->readings.count, JOURNAL_READINGS);
+    assert_int_equal(copy->map.count, MAP_EXTENTS);
     assert_int_equal(strlen(copy->report.detail), sizeof copy->report.detail - 1);
     assert_string_equal(journal_phase_name(copy->phase), "unknown");
     free(copy);

@@ -1,10 +1,11 @@
 /* The rule that each call of corpus/ comes under, in a real worker on HIP 6.3.3. Users' known lists name these rules.
  * `test_pinned_rules --print` prints rules.txt anew. */
 #include "lib/base/file.h"
+#include "lib/program/simulation.h"
 #include "softgpu/settings.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
-#include "tests/runtime/target_runtime.h"
+#include "tests/runtime/tested_runtime.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -20,12 +21,14 @@ struct ruled_calls {
     struct ruled_call {
         unsigned line;
         enum rule_id rule;
+        uint64_t address; /* that it made, or 0 */
     } calls[MOST_CALLS];
 };
 
 static struct shared {
     struct worker_config config;
     struct ruled_calls by_worker;
+    bool ran_out; /* of memory, at which a worker leaves its program */
 } * shared;
 static struct worker worker;
 
@@ -44,6 +47,12 @@ static void ignore_call(const struct call *call) {
     (void)call;
 }
 
+static void note_address(const struct call *call) {
+    if (call->origin == ORIGIN_PROGRAM && call->made && object_has_address(call->made))
+        shared->by_worker.calls[shared->by_worker.count - 1].address = call->result;
+    shared->ran_out = *worker.shortage;
+}
+
 static void leave(const struct journal_report *report) {
     (void)report;
     _exit(1);
@@ -51,7 +60,7 @@ static void leave(const struct journal_report *report) {
 
 static void run_worker(const struct program *program) {
     static const _Atomic bool none[RULE_COUNT];
-    static const struct worker_host host = {note_call, ignore_call, ignore_call, none};
+    static const struct worker_host host = {note_call, ignore_call, note_address, none};
     struct error error;
     int descriptor;
     worker.program = program;
@@ -69,7 +78,7 @@ static void run_worker(const struct program *program) {
 
 static void capabilities(const struct program *program) {
     (void)program;
-    capabilities_probe(target_runtime_open(), &shared->config.capabilities);
+    capabilities_probe(tested_runtime_open(), &shared->config.capabilities);
 }
 
 static bool passes_in_child(void (*work)(const struct program *), const struct program *program) {
@@ -144,25 +153,73 @@ static void hold_against_pinned(const char *name, const struct program *program,
     text_free(&now);
 }
 
-TEST(each_call_of_the_corpus_keeps_its_rule) {
+static struct ruled_calls by_simulation;
+static unsigned simulated, disagreeing;
+
+static void note_simulated_call(struct interpreter_thread *thread, struct call *call) {
+    if (call->origin == ORIGIN_PROGRAM)
+        note(&by_simulation, call->line, call->rule);
+    if (call->op == OP_KILL)
+        call->skip = SKIP_CLASS; /* as in note_call */
+    sim_thread_of(thread)->simulation->is_stopped |= by_simulation.count == MOST_CALLS;
+}
+
+/* Whether a stale address is in use again depends on where the runtime put things, so the simulation is told that. */
+static void take_workers_address(struct sim_thread *thread, struct call *call) {
+    if (call->origin != ORIGIN_PROGRAM)
+        return;
+    call->result = shared->by_worker.calls[by_simulation.count - 1].address ?: call->result;
+    thread->simulation->is_stopped |= shared->ran_out && by_simulation.count == shared->by_worker.count;
+}
+
+static void hold_against_simulation(const char *name, const struct program *program) {
+    struct simulation simulation = {
+        program, shared->config.target, {{.admit = note_simulated_call}, take_workers_address}, .budget = UINT64_MAX};
+    const struct ruled_calls *by_worker = &shared->by_worker;
+    by_simulation.count = 0;
+    simulation_run(&simulation);
+    simulated++;
+    size_t same = 0;
+    while (same < by_worker->count && same < by_simulation.count &&
+           by_worker->calls[same].line == by_simulation.calls[same].line &&
+           by_worker->calls[same].rule == by_simulation.calls[same].rule)
+        same++;
+    if (same == by_worker->count && same == by_simulation.count)
+        return;
+    print_error("%s: call %zu of %zu is %u:%s in the worker, and %u:%s in the simulation\n", name, same + 1,
+                by_worker->count, by_worker->calls[same].line, rule_get(by_worker->calls[same].rule)->id,
+                by_simulation.calls[same].line, rule_get(by_simulation.calls[same].rule)->id);
+    disagreeing++;
+}
+
+static void hold_against_both(const char *name, const struct program *program, bool had_finding) {
+    hold_against_pinned(name, program, had_finding);
+    if (!had_finding)
+        hold_against_simulation(name, program);
+}
+
+TEST(each_call_of_the_corpus_keeps_its_rule_and_a_simulation_agrees) {
     struct error error;
     assert_true(file_read(TEST_SOURCE_DIR "/tests/pinned/rules.txt", PROGRAM_MAX_BYTES, &pinned, &error));
-    run_corpus(hold_against_pinned);
+    run_corpus(hold_against_both);
+    print_message("%u programs were pinned, and %u were simulated\n", compared, simulated);
     unsigned lines = 0;
     for (const char *at = pinned.bytes; (at = strchr(at, '\n')); at++)
         lines++;
     assert_int_equal(compared, lines - 1);
     assert_int_equal(differing, 0);
+    assert_true(simulated > compared / 2);
+    assert_int_equal(disagreeing, 0);
 }
 
 int main(int count, char **arguments) {
     setenv(SOFTGPU_SHAPE_VARIABLE, "gpus=2", 1);
-    target_runtime = target_runtime_on_softgpu("6.3.3");
+    tested_runtime = tested_runtime_on_softgpu("6.3.3");
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct worker_config *config = &shared->config;
     *config =
         (struct worker_config){.backend = BACKEND_SOFT, .helpers = TEST_HELPERS_DIR, .worst_class = CLASS_UNDEFINED};
-    TEXT_SET(config->library, "%s", target_runtime.options.library);
+    TEXT_SET(config->library, "%s", tested_runtime.options.library);
     if (!passes_in_child(capabilities, NULL))
         return EXIT_FAILURE;
     worker_config_derive_target(config);
@@ -172,6 +229,7 @@ int main(int count, char **arguments) {
         run_corpus(print_rules);
         return EXIT_SUCCESS;
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_call_of_the_corpus_keeps_its_rule)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_call_of_the_corpus_keeps_its_rule_and_a_simulation_agrees)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-#include "tests/program/rehearsal.h"
+#include "tests/program/simulated.h"
 #include "tests/test.h"
 
 #define SET_UP                                                                                                         \
@@ -7,13 +7,13 @@
 
 /* What the program's last check expects. */
 static void expect(const char *lines, const char *expected) {
-    struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 603, 4096);
+    struct simulated run = simulated_on(VENDOR_HIP, 603, 4096);
     struct text program = {0};
     text_print(&program, SET_UP "%s", lines);
-    rehearse(&rehearsal, text_string(&program));
-    if (strcmp(text_string(&rehearsal.expected), expected) != 0 || rehearsal.classes[CLASS_UNDEFINED])
-        fail_msg("%s: expected '%s', got '%s'", lines, expected, text_string(&rehearsal.expected));
-    text_free(&rehearsal.expected);
+    simulate(&run, text_string(&program));
+    if (strcmp(text_string(&run.expected), expected) != 0 || run.classes[CLASS_UNDEFINED])
+        fail_msg("%s: expected '%s', got '%s'", lines, expected, text_string(&run.expected));
+    text_free(&run.expected);
     text_free(&program);
 }
 

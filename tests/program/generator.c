@@ -1,9 +1,9 @@
 #include "lib/program/generator/generator.h"
 #include "lib/base/units.h"
-#include "tests/program/rehearsal.h"
+#include "tests/program/simulated.h"
 #include "tests/test.h"
 
-static const uint64_t peers[] = {2, 1, 0}; /* as in a rehearsal */
+static const uint64_t peers[] = {2, 1, 0}; /* as in simulated_on */
 
 static struct generator_request request_for(const char *profile, uint64_t seed) {
     return (struct generator_request){
@@ -11,11 +11,11 @@ static struct generator_request request_for(const char *profile, uint64_t seed) 
         .peers = peers, .features = FEATURE_ALL, .granularity = 2 * MIB, .memory_budget = 64 * MIB};
 }
 
-static void rehearse_request(struct rehearsal *rehearsal, const struct generator_request *request) {
+static void simulate_request(struct simulated *run, const struct generator_request *request) {
     struct text text = {0};
     generator_write(request, &text);
-    rehearse(rehearsal, text_string(&text));
-    text_free(&rehearsal->expected);
+    simulate(run, text_string(&text));
+    text_free(&run->expected);
     text_free(&text);
 }
 
@@ -40,42 +40,41 @@ TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) 
         request.threads = 1 + seed % 3;
         request.devices = 1 + (int)(seed / 6 % 3);
         request.avoided[RULE_FREE_USED] = seed % 4 ? AVOID_NEVER : AVOID_ALWAYS;
-        struct rehearsal rehearsal =
-            seed % 2 ? rehearsal_for(VENDOR_HIP, 603, 4096) : rehearsal_for(VENDOR_CUDA, 1300, 2 * MIB);
-        rehearsal.target.memory_budget = request.memory_budget;
-        rehearse_request(&rehearsal, &request);
-        assert_int_equal(rehearsal.classes[CLASS_INVALID] + rehearsal.classes[CLASS_UNDEFINED], 0);
-        assert_int_equal(rehearsal.skips[SKIP_NONE], rehearsal.classes[CLASS_VALID]);
+        struct simulated run =
+            seed % 2 ? simulated_on(VENDOR_HIP, 603, 4096) : simulated_on(VENDOR_CUDA, 1300, 2 * MIB);
+        run.target.memory_budget = request.memory_budget;
+        simulate_request(&run, &request);
+        assert_int_equal(run.classes[CLASS_INVALID] + run.classes[CLASS_UNDEFINED], 0);
+        assert_int_equal(run.skips[SKIP_NONE], run.classes[CLASS_VALID]);
         for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
-            assert_int_equal(rehearsal.skips[skip], 0);
-        assert_int_equal(rehearsal.left_alive, 0);
+            assert_int_equal(run.skips[skip], 0);
+        assert_int_equal(run.left_alive, 0);
     }
 }
 
 TEST(mixed_programs_use_every_operation_and_check_known_bytes) {
-    struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 603, 4096);
+    struct simulated run = simulated_on(VENDOR_HIP, 603, 4096);
     for (uint64_t seed = 0; seed < 80; seed++) {
         struct generator_request request = request_for("mixed", seed);
-        rehearse_request(&rehearsal, &request);
+        simulate_request(&run, &request);
     }
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
-        if (!rehearsal.ops[op] && operation_get(op)->family != FAMILY_CONTROL && op != OP_LOAD_KERNELS &&
-            op != OP_MAP_ARRAY)
+        if (!run.ops[op] && operation_get(op)->family != FAMILY_CONTROL && op != OP_LOAD_KERNELS && op != OP_MAP_ARRAY)
             fail_msg("no program has %s", operation_get(op)->name);
-    assert_true(rehearsal.bytes_expected > rehearsal.bytes_asked / 10 * 7);
+    assert_true(run.bytes_expected > run.bytes_asked / 10 * 7);
 }
 
 TEST(each_class_adds_its_own_calls_and_no_worse) {
     for (enum call_class class = CLASS_INVALID; class < CLASS_COUNT; class ++) {
-        struct rehearsal rehearsal = rehearsal_for(VENDOR_CUDA, 1300, 2 * MIB);
+        struct simulated run = simulated_on(VENDOR_CUDA, 1300, 2 * MIB);
         for (uint64_t seed = 0; seed < 60; seed++) {
             struct generator_request request = request_for("vmm", seed);
             request.class = class;
             request.calls = 300;
-            rehearse_request(&rehearsal, &request);
+            simulate_request(&run, &request);
         }
-        assert_true(rehearsal.classes[CLASS_INVALID] > 0);
-        assert_int_equal(rehearsal.classes[CLASS_UNDEFINED] > 0, class == CLASS_UNDEFINED);
+        assert_true(run.classes[CLASS_INVALID] > 0);
+        assert_int_equal(run.classes[CLASS_UNDEFINED] > 0, class == CLASS_UNDEFINED);
     }
 }
 
@@ -118,15 +117,15 @@ TEST(an_avoided_rule_is_never_reached) {
                                          RULE_SHAPE_PEER,
                                          RULE_SHAPE_NO_PEER};
     static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer"};
-    struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 603, 4096);
-    struct rehearsal steered = free_run;
+    struct simulated free_run = simulated_on(VENDOR_HIP, 603, 4096);
+    struct simulated steered = free_run;
     for (uint64_t seed = 0; seed < 210; seed++) {
         struct generator_request request = request_for(profiles[seed % COUNT_OF(profiles)], seed);
         request.calls = 500;
-        rehearse_request(&free_run, &request);
+        simulate_request(&free_run, &request);
         for (size_t i = 0; i < COUNT_OF(rules); i++)
             request.avoided[rules[i]] = AVOID_ALWAYS;
-        rehearse_request(&steered, &request);
+        simulate_request(&steered, &request);
     }
     /* The clean-up frees the used ranges last of all, when nothing can take their addresses. */
     assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(210) * 3 &&
@@ -141,15 +140,15 @@ TEST(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_ac
                                          RULE_CAPTURE_MEMSET};
     uint64_t reached[COUNT_OF(rules)] = {0};
     for (size_t profile = 0; profile_at(profile); profile++) {
-        struct rehearsal free_run = rehearsal_for(VENDOR_HIP, 702, 4096);
-        struct rehearsal steered = free_run;
+        struct simulated free_run = simulated_on(VENDOR_HIP, 702, 4096);
+        struct simulated steered = free_run;
         for (uint64_t seed = 0; seed < 24; seed++) {
             struct generator_request request = request_for(profile_name(profile_at(profile)), seed);
             request.calls = 300;
-            rehearse_request(&free_run, &request);
+            simulate_request(&free_run, &request);
             for (size_t i = 0; i < COUNT_OF(rules); i++)
                 request.avoided[rules[i]] = AVOID_ALWAYS;
-            rehearse_request(&steered, &request);
+            simulate_request(&steered, &request);
         }
         for (size_t i = 0; i < COUNT_OF(rules); i++) {
             reached[i] += free_run.rules[rules[i]];
@@ -165,12 +164,12 @@ TEST(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_ac
 TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {
     for (uint64_t seed = 0; seed < 30; seed++) {
         struct generator_request request = request_for("mixed", seed);
-        struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 601, 4096);
-        rehearsal.target.features = request.features = seed % 2 ? FEATURE_VMM : 0;
-        rehearsal.target.memory_budget = request.memory_budget = 8 * KIB;
+        struct simulated run = simulated_on(VENDOR_HIP, 601, 4096);
+        run.target.features = request.features = seed % 2 ? FEATURE_VMM : 0;
+        run.target.memory_budget = request.memory_budget = 8 * KIB;
         request.calls = 200;
-        rehearse_request(&rehearsal, &request);
-        assert_int_equal(rehearsal.skips[SKIP_UNSUPPORTED] + rehearsal.skips[SKIP_LIMIT], 0);
+        simulate_request(&run, &request);
+        assert_int_equal(run.skips[SKIP_UNSUPPORTED] + run.skips[SKIP_LIMIT], 0);
     }
 }
 

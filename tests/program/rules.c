@@ -1,5 +1,5 @@
 #include "lib/base/units.h"
-#include "tests/program/rehearsal.h"
+#include "tests/program/simulated.h"
 #include "tests/test.h"
 
 #define RESERVED "p = reserve size=4gran;"
@@ -238,15 +238,15 @@ static const char *const cases[][2] = {
     {"import.bad-type", SHARED "import fd=f type=win32"},
 };
 
-static struct rehearsal on(enum vendor vendor, int version, void (*tamper)(struct call *), const char *lines) {
-    struct rehearsal rehearsal = rehearsal_for(vendor, version, 2 * MIB);
-    rehearsal.tamper = tamper;
-    rehearse(&rehearsal, lines);
-    text_free(&rehearsal.expected);
-    return rehearsal;
+static struct simulated on(enum vendor vendor, int version, void (*tamper)(struct call *), const char *lines) {
+    struct simulated run = simulated_on(vendor, version, 2 * MIB);
+    run.tamper = tamper;
+    simulate(&run, lines);
+    text_free(&run.expected);
+    return run;
 }
 
-static struct rehearsal on_hip(const char *lines) {
+static struct simulated on_hip(const char *lines) {
     return on(VENDOR_HIP, 603, NULL, lines);
 }
 
@@ -258,11 +258,11 @@ TEST(each_situation_gets_its_rule) {
                                 [RULE_RELEASE_FREES] = true,  [RULE_RETAIN_ADDS_REF] = true,
                                 [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct rehearsal rehearsal = on_hip(cases[i][1]);
-        if (rehearsal.skip || strcmp(rule_get(rehearsal.rule)->id, cases[i][0]) != 0)
-            fail_msg("%s: expected %s, got %s %s", cases[i][1], cases[i][0], rule_get(rehearsal.rule)->id,
-                     skip_name(rehearsal.skip));
-        reached[rehearsal.rule] = true;
+        struct simulated run = on_hip(cases[i][1]);
+        if (run.skip || strcmp(rule_get(run.rule)->id, cases[i][0]) != 0)
+            fail_msg("%s: expected %s, got %s %s", cases[i][1], cases[i][0], rule_get(run.rule)->id,
+                     skip_name(run.skip));
+        reached[run.rule] = true;
     }
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (!reached[rule])
@@ -270,10 +270,10 @@ TEST(each_situation_gets_its_rule) {
 }
 
 TEST(a_low_hint_has_its_own_rule_where_granules_are_small) {
-    struct rehearsal rehearsal = rehearsal_for(VENDOR_HIP, 702, 4 * KIB);
-    rehearse(&rehearsal, "reserve size=1gran hint=60KiB;reserve size=1gran hint=64KiB");
-    assert_int_equal(rehearsal.rules[RULE_RESERVE_LOW_HINT], 1);
-    assert_int_equal(rehearsal.rule, RULE_RESERVE_HINT);
+    struct simulated run = simulated_on(VENDOR_HIP, 702, 4 * KIB);
+    simulate(&run, "reserve size=1gran hint=60KiB;reserve size=1gran hint=64KiB");
+    assert_int_equal(run.rules[RULE_RESERVE_LOW_HINT], 1);
+    assert_int_equal(run.rule, RULE_RESERVE_HINT);
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
@@ -325,18 +325,18 @@ TEST(unspecified_access_leaves_a_mapping_unused_until_the_clean_up_unmaps_it) {
         MAPPED "set_access addr=p size=2gran access=rw,2 device=0,0;fill addr=p size=1",
     };
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        struct rehearsal rehearsal = on_hip(programs[i]);
-        assert_int_equal(rehearsal.skip, SKIP_TAINTED);
-        assert_int_equal(rehearsal.ops[OP_UNMAP] + rehearsal.ops[OP_RELEASE] + rehearsal.ops[OP_ADDRESS_FREE], 3);
+        struct simulated run = on_hip(programs[i]);
+        assert_int_equal(run.skip, SKIP_TAINTED);
+        assert_int_equal(run.ops[OP_UNMAP] + run.ops[OP_RELEASE] + run.ops[OP_ADDRESS_FREE], 3);
     }
 }
 
 TEST(a_write_to_a_read_only_mapping_need_not_fault) {
-    struct rehearsal rehearsal =
+    struct simulated run =
         on_hip(OPEN "fill addr=p size=8;set_access addr=p size=2gran access=r;fill addr=p size=8;check addr=p size=8");
-    assert_int_equal(rehearsal.classes[CLASS_UNDEFINED], 1);
-    assert_int_equal(rehearsal.breach, BREACH_NONE);
-    assert_int_equal(rehearsal.bytes_expected, 0);
+    assert_int_equal(run.classes[CLASS_UNDEFINED], 1);
+    assert_int_equal(run.breach, BREACH_NONE);
+    assert_int_equal(run.bytes_expected, 0);
 }
 
 TEST(a_stale_address_is_used_only_while_nothing_else_can_be_there) {
@@ -393,9 +393,9 @@ TEST(a_promise_to_wait_holds_only_where_every_release_picks_the_same_device) {
 }
 
 static void answer_zero(struct call *call) {
-    if (operation_get(call->op)->result == TYPE_NUMBER || call->op == OP_HANDLE_PROPERTIES)
+    if (operation_get(call->op)->result == TYPE_NUMBER)
         call->result = 0;
-    if (call->op == OP_MALLOC_PITCH)
+    if (call->op == OP_MALLOC_PITCH || call->op == OP_HANDLE_PROPERTIES)
         call->fields[0] = 0;
 }
 
@@ -420,11 +420,10 @@ TEST(pool_memory_is_used_and_freed_only_in_an_order_that_was_spelt_out) {
 }
 
 TEST(the_worker_never_waits_inside_a_capture_and_ends_one_that_is_left_open) {
-    struct rehearsal rehearsal =
-        on(VENDOR_CUDA, 1300, NULL, OPEN "fill addr=p size=1;" CAPTURING "unmap addr=p size=2gran");
-    assert_int_equal(rehearsal.skip, SKIP_OCCUPIED);
-    assert_int_equal(rehearsal.ops[OP_CAPTURE_END] + rehearsal.ops[OP_GRAPH_DESTROY], 2);
-    assert_int_equal(rehearsal.classes[CLASS_UNDEFINED], 0);
+    struct simulated run = on(VENDOR_CUDA, 1300, NULL, OPEN "fill addr=p size=1;" CAPTURING "unmap addr=p size=2gran");
+    assert_int_equal(run.skip, SKIP_OCCUPIED);
+    assert_int_equal(run.ops[OP_CAPTURE_END] + run.ops[OP_GRAPH_DESTROY], 2);
+    assert_int_equal(run.classes[CLASS_UNDEFINED], 0);
 }
 
 TEST(after_a_refusal_only_valid_calls_are_made) {
@@ -433,15 +432,14 @@ TEST(after_a_refusal_only_valid_calls_are_made) {
 }
 
 TEST(the_clean_up_gives_everything_back_with_valid_calls) {
-    struct rehearsal rehearsal =
+    struct simulated run =
         on_hip(TWICE "retain addr=p;release handle=k;host_alloc size=1;stream_create;event_create;malloc_async "
                      "size=1;malloc_pitch width=1 height=1");
-    assert_int_equal(rehearsal.left_alive, 0);
-    assert_int_equal(rehearsal.ops[OP_UNMAP], 2);
-    assert_int_equal(rehearsal.ops[OP_RELEASE], 3);
-    assert_int_equal(
-        rehearsal.ops[OP_STREAM_DESTROY] + rehearsal.ops[OP_EVENT_DESTROY] + rehearsal.ops[OP_ADDRESS_FREE], 3);
-    assert_int_equal(rehearsal.classes[CLASS_INVALID] + rehearsal.classes[CLASS_UNDEFINED], 0);
+    assert_int_equal(run.left_alive, 0);
+    assert_int_equal(run.ops[OP_UNMAP], 2);
+    assert_int_equal(run.ops[OP_RELEASE], 3);
+    assert_int_equal(run.ops[OP_STREAM_DESTROY] + run.ops[OP_EVENT_DESTROY] + run.ops[OP_ADDRESS_FREE], 3);
+    assert_int_equal(run.classes[CLASS_INVALID] + run.classes[CLASS_UNDEFINED], 0);
 }
 
 TEST(the_memory_budget_holds) {
@@ -451,10 +449,10 @@ TEST(the_memory_budget_holds) {
 }
 
 TEST(any_number_of_streams_can_come_and_go) {
-    struct rehearsal rehearsal =
+    struct simulated run =
         on_hip(BUFFER "repeat 3000;s = stream_create;check addr=d size=1 stream=s;stream_destroy stream=s;end");
-    assert_int_equal(rehearsal.ops[OP_STREAM_CREATE], 3000);
-    assert_in_range(rehearsal.added_waits, 1, 10);
+    assert_int_equal(run.ops[OP_STREAM_CREATE], 3000);
+    assert_in_range(run.added_waits, 1, 10);
 }
 
 int main(void) {

@@ -93,6 +93,26 @@ TEST(using_what_another_thread_is_destroying_is_a_race) {
     assert_int_equal(second.rule, RULE_RACE);
 }
 
+TEST(rows_race_with_a_change_of_any_part_that_they_span) {
+    call_reset(&first, OP_RESERVE);
+    first.arguments[ARG_SIZE].value = 16 * KIB;
+    begin(&first);
+    first.result = MIB;
+    model_finish(&model, &first);
+    prepare(&second, OP_MEMSET_2D, ARG_ADDR, first.made);
+    prepare(&first, OP_MAP, ARG_ADDR, call_object(&second, ARG_ADDR));
+    first.arguments[ARG_ADDR].value += 8 * KIB;
+    first.arguments[ARG_SIZE].value = 4 * KIB;
+    begin(&first);
+    second.arguments[ARG_PITCH].value = 4 * KIB;
+    second.arguments[ARG_WIDTH].value = 8;
+    for (uint64_t height = 2; height <= 3; height++) {
+        second.arguments[ARG_HEIGHT].value = height;
+        model_judge(&model, &second);
+        assert_int_equal(second.rule == RULE_RACE, height == 3);
+    }
+}
+
 TEST(an_address_may_come_back_before_its_free_has_returned) {
     prepare(&second, OP_FREE, ARG_ADDR, make(OP_MALLOC, 0x1000));
     begin(&second);
@@ -121,6 +141,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_capture_is_for_the_thread_that_began_it, set_up, tear_down),
         cmocka_unit_test_setup_teardown(freeing_what_a_graph_in_flight_uses_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(using_what_another_thread_is_destroying_is_a_race, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(rows_race_with_a_change_of_any_part_that_they_span, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_address_may_come_back_before_its_free_has_returned, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_plain_copy_does_not_wait_for_work_that_came_while_it_ran, set_up, tear_down),
     };

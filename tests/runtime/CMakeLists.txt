@@ -2,7 +2,7 @@ set(HIPSHAKE_RUNTIMES $ENV{HOME}/.cache/hipshake/runtimes CACHE PATH "Where scri
 
 # A process is in one root at most, so each release is a test of its own.
 foreach(name calls capabilities)
-  hipshake_test(runtime_${name} hip SOURCES ${name}.c target_runtime.c LIBRARIES runtime locate kernel_images ${CMAKE_DL_LIBS}
+  hipshake_test(runtime_${name} hip SOURCES ${name}.c tested_runtime.c LIBRARIES runtime locate kernel_images ${CMAKE_DL_LIBS}
     EACH 7.2.4 6.4.3 6.3.3 6.1.0 6.0.2 5.2.3)
   add_dependencies(test_runtime_${name} softgpu hipshake-root)
 endforeach()
@@ -26,3 +26,6 @@ set(hip abi_hip.c hip/hip_runtime_api.h)
 abi_test(abi_hip_5_2 ${hip} ${HIPSHAKE_RUNTIMES}/hip-5.2.3/include __HIP_PLATFORM_AMD__ RELEASE=502)
 abi_test(abi_hip_7_2 ${hip} ${HIPSHAKE_RUNTIMES}/hip-7.2.4/include __HIP_PLATFORM_AMD__ RELEASE=702)
 abi_test(abi_cuda abi_cuda.c cuda.h ${HIPSHAKE_RUNTIMES}/cuda-headers/targets/x86_64-linux/include)
+
+hipshake_test(abi_forms hip SOURCES forms.c LIBRARIES runtime)
+target_compile_definitions(test_abi_forms PRIVATE TEST_RUNTIMES="${HIPSHAKE_RUNTIMES}" TEST_COMPILER="${CMAKE_C_COMPILER}")

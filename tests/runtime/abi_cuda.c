@@ -28,17 +28,11 @@ TEST(symbols_are_the_forms_that_the_header_picks){ABI_SHARED_FUNCTIONS(ASSERT_SH
                                                       ABI_CUDA_FUNCTIONS(ASSERT_CURRENT)}
 
 TEST(the_driver_structures_have_the_headers_layout) {
-    assert_same_field(union abi_allocation, current.type, CUmemAllocationProp, type);
-    assert_same_field(union abi_allocation, current.handle_types, CUmemAllocationProp, requestedHandleTypes);
-    assert_same_field(union abi_allocation, current.location, CUmemAllocationProp, location);
+    assert_same_field(struct abi_allocation, type, CUmemAllocationProp, type);
+    assert_same_field(struct abi_allocation, handle_types, CUmemAllocationProp, requestedHandleTypes);
+    assert_same_field(struct abi_allocation, location, CUmemAllocationProp, location);
     assert_same_field(struct abi_access, location.type, CUmemAccessDesc, location.type);
     assert_same_field(struct abi_access, location.id, CUmemAccessDesc, location.id);
-    assert_same_field(struct abi_cuda_copy_3d, from.memory_type, CUDA_MEMCPY3D, srcMemoryType);
-    assert_same_field(struct abi_cuda_copy_3d, from.host, CUDA_MEMCPY3D, srcHost);
-    assert_same_field(struct abi_cuda_copy_3d, to.device, CUDA_MEMCPY3D, dstDevice);
-    assert_same_field(struct abi_cuda_copy_3d, to.pitch, CUDA_MEMCPY3D, dstPitch);
-    assert_same_field(struct abi_cuda_copy_3d, to.rows, CUDA_MEMCPY3D, dstHeight);
-    assert_same_field(struct abi_cuda_copy_3d, depth, CUDA_MEMCPY3D, Depth);
     assert_same_field(struct abi_access, flags, CUmemAccessDesc, flags);
 }
 
@@ -53,19 +47,11 @@ TEST(the_driver_constants_have_the_headers_values) {
     assert_int_equal(ABI_CUDA_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     assert_int_equal(ABI_CUDA_CAPABILITY_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     assert_int_equal(ABI_CUDA_HAS_POOLS, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
-    assert_int_equal(ABI_CUDA_HOST, CU_MEMORYTYPE_HOST);
-    assert_int_equal(ABI_CUDA_DEVICE, CU_MEMORYTYPE_DEVICE);
-    assert_int_equal(ABI_CUDA_UNIFIED, CU_MEMORYTYPE_UNIFIED);
-    assert_true(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD == 4 && CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT == 5 &&
-                CU_MEMPOOL_ATTR_USED_MEM_CURRENT == 7);
-    assert_true((uint64_t)CU_STREAM_LEGACY == 1 && (uint64_t)CU_STREAM_PER_THREAD == 2);
     assert_int_equal(RUNTIME_INVALID_VALUE, CUDA_ERROR_INVALID_VALUE);
     assert_int_equal(RUNTIME_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY);
     assert_int_equal(RUNTIME_NO_DEVICE, CUDA_ERROR_NO_DEVICE);
     assert_int_equal(RUNTIME_NOT_READY, CUDA_ERROR_NOT_READY);
     assert_int_equal(RUNTIME_NOT_SUPPORTED, CUDA_ERROR_NOT_SUPPORTED);
-    assert_true(CU_STREAM_NON_BLOCKING == 1 && CU_EVENT_BLOCKING_SYNC == 1 && CU_EVENT_DISABLE_TIMING == 2);
-    assert_true(CU_MEM_ACCESS_FLAGS_PROT_READ == 1 && CU_MEM_ACCESS_FLAGS_PROT_READWRITE == 3);
 }
 
 int main(void) {

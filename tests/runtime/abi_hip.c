@@ -8,11 +8,9 @@ _Static_assert(HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR == RELEASE, "these ar
 
 #if HIP_VERSION_MAJOR < 6
 #define NEWER_FUNCTIONS(X)
-#define ALLOCATION hip_5_2
 #define DEVICE struct abi_hip_device
 #else
 #define NEWER_FUNCTIONS ABI_HIP_6_FUNCTIONS
-#define ALLOCATION current
 #define DEVICE struct abi_hip_device_r0600
 /* The header gives this name to the R0600 call. The symbol of that name is bound only on releases without that call. */
 #undef hipGetDeviceProperties
@@ -42,22 +40,19 @@ TEST(functions_take_what_the_header_says) {
 }
 
 TEST(structures_have_the_headers_layout) {
-    assert_same_field(union abi_allocation, ALLOCATION.type, hipMemAllocationProp, type);
-    assert_same_field(union abi_allocation, ALLOCATION.handle_types, hipMemAllocationProp, requestedHandleType);
-    assert_same_field(union abi_allocation, ALLOCATION.location, hipMemAllocationProp, location);
+#if HIP_VERSION_MAJOR >= 6
+    assert_same_field(struct abi_allocation, type, hipMemAllocationProp, type);
+    assert_same_field(struct abi_allocation, handle_types, hipMemAllocationProp, requestedHandleType);
+    assert_same_field(struct abi_allocation, location, hipMemAllocationProp, location);
+#endif
     assert_same_field(struct abi_access, location.type, hipMemAccessDesc, location.type);
     assert_same_field(struct abi_access, location.id, hipMemAccessDesc, location.id);
     assert_same_field(struct abi_access, flags, hipMemAccessDesc, flags);
-    assert_same_field(struct abi_hip_copy_3d, from.surface.address, hipMemcpy3DParms, srcPtr.ptr);
-    assert_same_field(struct abi_hip_copy_3d, to.surface.pitch, hipMemcpy3DParms, dstPtr.pitch);
-    assert_same_field(struct abi_hip_copy_3d, to.surface.rows, hipMemcpy3DParms, dstPtr.ysize);
-    assert_same_field(struct abi_hip_copy_3d, extent.depth, hipMemcpy3DParms, extent.depth);
-    assert_same_field(struct abi_hip_copy_3d, kind, hipMemcpy3DParms, kind);
     assert_same_field(DEVICE, name, hipDeviceProp_t, name);
     assert_same_field(DEVICE, memory, hipDeviceProp_t, totalGlobalMem);
     assert_same_field(DEVICE, target, hipDeviceProp_t, gcnArchName);
     assert_int_equal(sizeof(DEVICE), sizeof(hipDeviceProp_t));
-    assert_true(sizeof(union abi_allocation) >= sizeof(hipMemAllocationProp));
+    assert_true(sizeof(struct abi_allocation) >= sizeof(hipMemAllocationProp));
 }
 
 TEST(constants_have_the_headers_values) {
@@ -67,23 +62,12 @@ TEST(constants_have_the_headers_values) {
     assert_int_equal(ABI_GRANULARITY_MINIMUM, hipMemAllocationGranularityMinimum);
     assert_int_equal(ABI_HOST_PORTABLE, hipHostMallocPortable);
     assert_int_equal(ABI_HOST_MAPPED, hipHostMallocMapped);
-    assert_int_equal(ABI_HIP_HOST_TO_HOST, hipMemcpyHostToHost);
-    assert_int_equal(ABI_HIP_HOST_TO_DEVICE, hipMemcpyHostToDevice);
-    assert_int_equal(ABI_HIP_DEVICE_TO_HOST, hipMemcpyDeviceToHost);
-    assert_int_equal(ABI_HIP_DEVICE_TO_DEVICE, hipMemcpyDeviceToDevice);
-    assert_int_equal(ABI_HIP_DEFAULT, hipMemcpyDefault);
     assert_int_equal(ABI_HIP_HAS_POOLS, hipDeviceAttributeMemoryPoolsSupported);
-    assert_true(hipMemPoolAttrReleaseThreshold == 4 && hipMemPoolAttrReservedMemCurrent == 5 &&
-                hipMemPoolAttrUsedMemCurrent == 7);
-    assert_true(hipStreamCaptureModeThreadLocal == 1 && hipStreamCaptureModeRelaxed == 2 &&
-                (uint64_t)hipStreamPerThread == 2);
     assert_int_equal(RUNTIME_INVALID_VALUE, hipErrorInvalidValue);
     assert_int_equal(RUNTIME_OUT_OF_MEMORY, hipErrorOutOfMemory);
     assert_int_equal(RUNTIME_NO_DEVICE, hipErrorNoDevice);
     assert_int_equal(RUNTIME_NOT_READY, hipErrorNotReady);
     assert_int_equal(RUNTIME_NOT_SUPPORTED, hipErrorNotSupported);
-    assert_true(hipStreamNonBlocking == 1 && hipEventBlockingSync == 1 && hipEventDisableTiming == 2);
-    assert_true(hipMemAccessFlagsProtRead == 1 && hipMemAccessFlagsProtReadWrite == 3);
 }
 
 int main(void) {

@@ -1,11 +1,11 @@
-/* Opening a runtime and surveying it, on each HIP release over softgpu. */
+/* Opening a runtime and probing it, on each HIP release over softgpu. */
 #include "stress/runtime/capabilities.h"
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
 #include "lib/kernels/images.h"
 #include "softgpu/observer.h"
 #include "softgpu/settings.h"
-#include "tests/runtime/target_runtime.h"
+#include "tests/runtime/tested_runtime.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -19,7 +19,7 @@ static char scratch[PATH_MAX];
 
 static struct runtime *capabilities_with(const char *shape) {
     setenv(SOFTGPU_SHAPE_VARIABLE, shape, 1);
-    struct runtime *runtime = target_runtime_open();
+    struct runtime *runtime = tested_runtime_open();
     capabilities_probe(runtime, &capabilities);
     return runtime;
 }
@@ -35,13 +35,13 @@ static void assert_complete(void) {
 }
 
 static void assert_refused(const char *reason) {
-    assert_null(runtime_open(&target_runtime.options, &error));
+    assert_null(runtime_open(&tested_runtime.options, &error));
     assert_contains(error.message, reason);
 }
 
-TEST(a_survey_finds_what_the_release_can_do) {
+TEST(a_probe_finds_what_the_release_can_do) {
     struct runtime *runtime = capabilities_with("gpus=2,vram=3GiB,isa=gfx90a:sramecc+:xnack-");
-    const struct release *release = target_runtime.release;
+    const struct release *release = tested_runtime.release;
     if (!release->vmm)
         assert_stops_at(CAPABILITY_VMM, "stub");
     else if (!release->sharing)
@@ -62,29 +62,29 @@ TEST(a_survey_finds_what_the_release_can_do) {
 
 /* HIP reads this variable as it starts. */
 TEST(opening_does_not_start_the_runtime_and_no_device_has_a_next_step) {
-    struct runtime *runtime = target_runtime_open();
-    assert_string_equal(runtime->calls->status_name(runtime, RUNTIME_NO_DEVICE), "hipErrorNoDevice");
+    struct runtime *runtime = tested_runtime_open();
+    assert_string_equal(runtime_status_name(runtime, RUNTIME_NO_DEVICE), "hipErrorNoDevice");
     setenv("HIP_VISIBLE_DEVICES", "-1", 1);
     capabilities_probe(runtime, &capabilities);
     assert_stops_at(CAPABILITY_DEVICE, "finds no GPU");
     assert_contains(capabilities.why_not, "HIP_VISIBLE_DEVICES");
 }
 
-TEST(kernels_that_corrupt_data_fail_the_survey) {
+TEST(kernels_that_corrupt_data_fail_the_probe) {
     setenv(SOFTGPU_INJECT_VARIABLE, "corrupt,at=dispatch,rate=1", 1);
     capabilities_with("");
     assert_stops_at(CAPABILITY_KERNELS, "the kernels do not work on this device: a ");
 }
 
 TEST(a_missing_library_is_named) {
-    target_runtime.options.library = "/no/such/libamdhip64.so.6";
+    tested_runtime.options.library = "/no/such/libamdhip64.so.6";
     assert_refused("cannot load the runtime: /no/such/libamdhip64.so.6");
 }
 
 TEST(a_library_of_another_kind_is_refused) {
-    target_runtime.options.library = "libm.so.6";
+    tested_runtime.options.library = "libm.so.6";
     assert_refused("libm.so.6 is not a libamdhip64");
-    target_runtime.options.backend = BACKEND_CUDA;
+    tested_runtime.options.backend = BACKEND_CUDA;
     assert_refused("libm.so.6 is not a libcuda");
 }
 
@@ -103,8 +103,8 @@ static ino_t inode_of(const char *path) {
     return status.st_ino;
 }
 
-/* A process surveys once, so the first survey is a child's. */
-static void survey_unbuilt_target_in_a_child(const char *cache, struct capabilities *result) {
+/* A process probes once, so the first probe is a child's. */
+static void probe_unbuilt_target_in_a_child(const char *cache, struct capabilities *result) {
     fflush(NULL);
     if (fork() == 0) {
         capabilities_unbuilt_target(cache);
@@ -117,7 +117,7 @@ static void survey_unbuilt_target_in_a_child(const char *cache, struct capabilit
 
 TEST(an_unbuilt_target_is_compiled_once_into_the_cache) {
     struct capabilities *first = mmap(NULL, sizeof *first, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    survey_unbuilt_target_in_a_child("cache", first);
+    probe_unbuilt_target_in_a_child("cache", first);
     ino_t compiled = inode_of(first->kernels_file);
     capabilities_unbuilt_target("cache");
     assert_complete();
@@ -141,11 +141,11 @@ TEST(without_a_cache_compiled_kernels_go_to_tmpdir) {
 
 int main(int count, char **arguments) {
     const struct CMUnitTest everywhere[] = {
-        cmocka_unit_test(a_survey_finds_what_the_release_can_do),
+        cmocka_unit_test(a_probe_finds_what_the_release_can_do),
         cmocka_unit_test(opening_does_not_start_the_runtime_and_no_device_has_a_next_step),
     };
     const struct CMUnitTest once[] = {
-        cmocka_unit_test(kernels_that_corrupt_data_fail_the_survey),
+        cmocka_unit_test(kernels_that_corrupt_data_fail_the_probe),
         cmocka_unit_test(a_missing_library_is_named),
         cmocka_unit_test(a_library_of_another_kind_is_refused),
         cmocka_unit_test(without_a_cache_compiled_kernels_go_to_tmpdir),
@@ -155,15 +155,15 @@ int main(int count, char **arguments) {
         fprintf(stderr, "usage: %s HIP-VERSION\n", arguments[0]);
         return 2;
     }
-    struct target_runtime tested = target_runtime_on_softgpu(arguments[1]);
-    char folder[] = "survey-XXXXXX";
+    struct tested_runtime tested = tested_runtime_on_softgpu(arguments[1]);
+    char folder[] = "probe-XXXXXX";
     if (!mkdtemp(folder) || !realpath(folder, scratch))
         return EXIT_FAILURE;
-    int failures = target_runtime_run(tested, everywhere, COUNT_OF(everywhere));
+    int failures = tested_runtime_run(tested, everywhere, COUNT_OF(everywhere));
     if (strcmp(arguments[1], releases[RELEASE_6_3].version) == 0)
-        failures += target_runtime_run(tested, once, COUNT_OF(once));
+        failures += tested_runtime_run(tested, once, COUNT_OF(once));
     if (tested.release->is_root)
-        failures += target_runtime_run(tested, &compiling, 1);
+        failures += tested_runtime_run(tested, &compiling, 1);
     file_remove_tree(scratch);
     return failures != 0;
 }

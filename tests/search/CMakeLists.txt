@@ -1,3 +1,4 @@
+hipshake_test(search_dry_run unit SOURCES dry_run.c LIBRARIES search)
 hipshake_test(search_minimizer unit SOURCES minimizer.c LIBRARIES search)
 hipshake_test(search_statistics unit SOURCES statistics.c LIBRARIES search collector)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/text.h"
-#include "lib/program/rule.h"
+#include "lib/program/operation.h"
 
 struct profile;
 

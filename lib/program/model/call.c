@@ -1,5 +1,7 @@
 #include "lib/program/model/call.h"
 
+#include <string.h>
+
 void call_reset(struct call *call, enum operation_id op) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
         object_unlink(call->arguments[*id].object);
@@ -15,10 +17,11 @@ void call_reset(struct call *call, enum operation_id op) {
     call->null_output = call->captured = false;
     call->rule = RULE_NONE;
     call->skip = SKIP_NONE;
-    call->spans.count = call->expected.count = 0;
+    call->spans.count = call->expected.count = call->uses.list.count = call->expectation_count = 0;
     call->stream = NULL;
     call->status = 0;
-    call->result = call->fields[0] = call->fields[1] = call->tick = 0;
+    call->result = call->tick = 0;
+    memset(call->fields, 0, sizeof call->fields);
     call->made = NULL;
     call->breach = BREACH_NONE;
 }
@@ -31,6 +34,21 @@ void call_free(struct call *call) {
     call_reset(call, OP_NONE);
     ARRAY_FREE(call->spans);
     ARRAY_FREE(call->expected);
+    ARRAY_FREE(call->uses.list);
+}
+
+uint64_t call_made_size(const struct call *call) {
+    return operation_get(call->op)->is_pitched ? call->fields[0] * call_value(call, ARG_HEIGHT)
+                                               : call_value(call, ARG_SIZE);
+}
+
+uint64_t shape_extent(struct shape shape) {
+    uint64_t extent;
+    if (__builtin_mul_overflow(shape.depth - 1, shape.rows, &extent) ||
+        __builtin_add_overflow(extent, shape.height - 1, &extent) ||
+        __builtin_mul_overflow(extent, shape.pitch, &extent) || __builtin_add_overflow(extent, shape.width, &extent))
+        return UINT64_MAX;
+    return extent;
 }
 
 struct shape call_shape(const struct call *call, enum parameter_id side) {

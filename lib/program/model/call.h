@@ -3,7 +3,8 @@
 #pragma once
 
 #include "lib/program/model/object.h"
-#include "lib/program/rule.h"
+#include "lib/program/model/race.h"
+#include "lib/program/model/result.h"
 
 struct operand {
     uint64_t value;
@@ -52,7 +53,7 @@ enum { NO_DEVICE = -1 };
 struct fd_info {
     uint64_t size;
     int32_t device;
-    uint32_t shared_entry; /* its number on the board, from 1; or 0 */
+    uint32_t shared_entry; /* its number in the shared table, from 1; or 0 */
 };
 
 /* The bytes that a call moves, on one side: `depth` slices of `height` rows. A plain range is one row. */
@@ -61,9 +62,20 @@ struct shape {
     uint64_t pitch, rows; /* from one row to the next, in bytes; from one slice to the next, in rows */
 };
 
+/* Who asks for a call: the program, or the interpreter on its behalf. */
+enum origin {
+    ORIGIN_PROGRAM,
+    ORIGIN_WAIT,      /* for a device, before a call or a clean-up */
+    ORIGIN_SET_UP,    /* of what the program's kernels and checks need */
+    ORIGIN_CLEAN_UP,  /* it ends a capture, or destroys an object */
+    ORIGIN_LAST_WAIT, /* after that */
+    ORIGIN_RESTORE,   /* it puts a setting back */
+};
+
 struct call {
-    /* These last from call to call. */
+    /* call_reset leaves these as they are. */
     int device; /* the thread's current one */
+    enum origin origin;
     unsigned thread;
 
     enum operation_id op;
@@ -79,6 +91,7 @@ struct call {
     int wait_for_device; /* unless NO_DEVICE: synchronise that device and judge again */
     bool trusted;        /* whether its status will be held against the rule */
     ARRAY(struct span) spans;
+    struct uses uses;        /* only in a process with several threads */
     struct timeline *stream; /* that takes its work; null if it has none, or the host does it */
     bool must_be_ready;      /* of a query */
     bool captured;           /* its work goes into a graph, and doesn't run now */
@@ -86,6 +99,10 @@ struct call {
 
     /* From model_begin: what a read should find, with positions in the call's range. */
     ARRAY(struct content) expected;
+
+    /* From model_expect. */
+    unsigned expectation_count;
+    struct expectation expectations[MAX_EXPECTATIONS];
 
     /* From the runtime. */
     int status;
@@ -112,11 +129,23 @@ static inline struct object *call_object(const struct call *call, enum parameter
     return call->arguments[parameter].object;
 }
 
-/* Whether it is a fill or check of pageable memory, which the host does itself. */
-static inline bool call_is_on_host(const struct call *call) {
-    return (call->op == OP_FILL || call->op == OP_CHECK) && call_object(call, ARG_ADDR) &&
-           call_object(call, ARG_ADDR)->kind == OBJECT_PAGEABLE_MEMORY;
+/* 0 is the result, and the fields follow. */
+static inline uint64_t *call_output(struct call *call, unsigned output) {
+    return output ? &call->fields[output - 1] : &call->result;
 }
+
+/* Whether the host does it itself, as it does a fill or check of pageable memory. */
+static inline bool call_is_on_host(const struct call *call) {
+    const struct object *memory = call_object(call, ARG_ADDR);
+    return operation_get(call->op)->host_only ||
+           (memory && memory->kind == OBJECT_PAGEABLE_MEMORY && operation_get(call->op)->launches_kernel);
+}
+
+/* The size of the memory that a call has made. */
+uint64_t call_made_size(const struct call *call);
+
+/* From the first byte to just past the last; UINT64_MAX if that is too far to say. */
+uint64_t shape_extent(struct shape shape);
 
 /* `side` is ARG_ADDR, ARG_DST or ARG_SRC. */
 struct shape call_shape(const struct call *call, enum parameter_id side);

@@ -16,8 +16,8 @@ void capture_remove(struct model *model, struct capture *capture) {
 }
 
 static bool is_harmless(const struct call *call) {
-    return operation_get(call->op)->family == FAMILY_CONTROL || call->op == OP_CAPTURE_BEGIN ||
-           call->op == OP_CAPTURE_END || call->op == OP_PAGEABLE_ALLOC || call->op == OP_PAGEABLE_FREE ||
+    const struct operation *operation = operation_get(call->op);
+    return operation->family == FAMILY_CONTROL || operation->begins_capture || operation->ends_capture ||
            call_is_on_host(call);
 }
 
@@ -26,7 +26,7 @@ static bool is_only_queued(const struct call *call) {
     ARRAY_EACH (span, call->spans)
         if (span->host_ordered)
             return false;
-    return (operation_get(call->op)->queued || call->op == OP_CHECK) && call->stream && !call->stream->is_null;
+    return operation_get(call->op)->queued && call->stream && !call->stream->is_null;
 }
 
 /* From 6.4, HIP makes a memset's packet once, when the graph is instantiated, which is another path than any other. */
@@ -47,7 +47,7 @@ void capture_judge(struct model *model, struct call *call) {
         call->rule = is_prepared_memset(&model->target, call) ? RULE_CAPTURE_MEMSET : call->rule;
         call->wait_for_device = NO_DEVICE; /* that is for each launch to judge */
         /* What a check should find is fixed when it is made, and a graph's would differ from launch to launch. */
-        call->skip = call->op == OP_CHECK                     ? SKIP_UNSUPPORTED
+        call->skip = operation_get(call->op)->checks          ? SKIP_UNSUPPORTED
                      : capture->nodes.list.count == MAX_NODES ? SKIP_LIMIT
                                                               : SKIP_NONE;
     }

@@ -1,31 +1,14 @@
 /* The calls that give back whatever a program left alive. */
 #include "lib/program/model/toolkit.h"
 
-static const struct {
-    enum operation_id op;
-    enum parameter_id parameter;
-} destroyers[OBJECT_KINDS] = {
-    [OBJECT_EXEC] = {OP_EXEC_DESTROY, ARG_EXEC},
-    [OBJECT_GRAPH] = {OP_GRAPH_DESTROY, ARG_GRAPH},
-    [OBJECT_POOL_MEMORY] = {OP_FREE_ASYNC, ARG_ADDR},
-    [OBJECT_EVENT] = {OP_EVENT_DESTROY, ARG_EVENT},
-    [OBJECT_STREAM] = {OP_STREAM_DESTROY, ARG_STREAM},
-    [OBJECT_RESERVATION] = {OP_ADDRESS_FREE, ARG_ADDR},
-    [OBJECT_HANDLE] = {OP_RELEASE, ARG_HANDLE},
-    [OBJECT_DESCRIPTOR] = {OP_CLOSE, ARG_FD},
-    [OBJECT_DEVICE_MEMORY] = {OP_FREE, ARG_ADDR},
-    [OBJECT_PINNED_MEMORY] = {OP_HOST_FREE, ARG_ADDR},
-    [OBJECT_PAGEABLE_MEMORY] = {OP_PAGEABLE_FREE, ARG_ADDR},
-};
-
 static void destroy(struct call *call, struct object *object) {
     const struct mapping *mapping = object->mappings.count ? &object->mappings.items[object->mappings.count - 1] : NULL;
-    call_reset(call, mapping ? OP_UNMAP : destroyers[object->kind].op);
-    call_set_object(call, destroyers[object->kind].parameter, object);
-    if (object->kind != OBJECT_RESERVATION)
-        return;
-    call->arguments[ARG_ADDR].value += mapping ? mapping->offset : 0;
-    call->arguments[ARG_SIZE].value = mapping ? mapping->size : object->size;
+    call_reset(call, mapping ? kind_get(object->kind)->part_destroyer : kind_get(object->kind)->destroyer);
+    enum parameter_id subject = operation_subject(call->op);
+    call_set_object(call, subject, object);
+    call->arguments[subject].value += mapping ? mapping->offset : 0;
+    if (operation_takes(call->op, ARG_SIZE))
+        call->arguments[ARG_SIZE].value = mapping ? mapping->size : object->size;
 }
 
 bool model_next_capture_end(struct model *model, struct call *call) {
@@ -39,7 +22,7 @@ bool model_next_capture_end(struct model *model, struct call *call) {
     return false;
 }
 
-/* What a call on a spoiled object would do is unknown, so those are left to the process's exit. */
+/* What a call on a tainted object would do is unknown, so those are left to the process's exit. */
 bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
     for (enum object_kind kind = 0; kind < OBJECT_KINDS && !model->undefined; kind++)
         for (struct object *object = model->live[kind], *next; object; object = next) {
@@ -57,5 +40,5 @@ bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
 }
 
 void model_abandon(struct model *model, const struct call *call) {
-    call_object(call, operation_get(call->op)->parameters[0])->tainted = model->tainted = true;
+    call_object(call, operation_subject(call->op))->tainted = model->tainted = true;
 }

@@ -27,57 +27,6 @@ void model_free(struct model *model) {
     ARRAY_FREE(model->leftovers.ranges);
 }
 
-/* Calls on separate parts of a reservation are independent, and so are mappings of one handle. */
-static bool is_shared_safely(const struct call *a, enum parameter_id in_a, const struct call *b,
-                             enum parameter_id in_b) {
-    enum object_kind kind = call_object(a, in_a)->kind;
-    if (kind == OBJECT_HANDLE)
-        return a->op != OP_RELEASE && b->op != OP_RELEASE;
-    if (kind == OBJECT_STREAM)
-        return a->op != OP_STREAM_DESTROY && b->op != OP_STREAM_DESTROY;
-    if (kind != OBJECT_RESERVATION || a->op == OP_ADDRESS_FREE || b->op == OP_ADDRESS_FREE)
-        return false;
-    uint64_t first = call_value(a, in_a);
-    uint64_t second = call_value(b, in_b);
-    return first < second ? second - first >= call_value(a, ARG_SIZE)
-                          : first > second && first - second >= call_value(b, ARG_SIZE);
-}
-
-static bool sets_peers(const struct call *call) {
-    return call->op == OP_PEER_ENABLE || call->op == OP_PEER_DISABLE;
-}
-
-/* Whether `change` takes away what `work` uses without naming it: a graph's memory, or access to a peer. */
-static bool undermines(const struct call *change, const struct call *work) {
-    const struct object *graph = call_object(work, work->op == OP_GRAPH_LAUNCH ? ARG_EXEC : ARG_GRAPH);
-    if (change->op == OP_PEER_DISABLE)
-        return work->device == change->device && (work->rule == RULE_PEER_DATA || work->op == OP_GRAPH_LAUNCH);
-    if (!graph || work->op == OP_GRAPH_DESTROY || !operation_get(change->op)->changes || !call_object(change, ARG_ADDR))
-        return false;
-    ARRAY_EACH (node, graph->nodes.list)
-        for (size_t i = 0; i < MAX_ARGUMENTS; i++)
-            if (node->objects[i] == call_object(change, ARG_ADDR))
-                return true;
-    return false;
-}
-
-static bool calls_race(const struct call *a, const struct call *b) {
-    if (a->op == OP_CAPTURE_BEGIN || b->op == OP_CAPTURE_BEGIN)
-        return operation_get(a->op)->family != FAMILY_CONTROL && operation_get(b->op)->family != FAMILY_CONTROL;
-    if (undermines(a, b) || undermines(b, a))
-        return true;
-    if (sets_peers(a) && sets_peers(b))
-        return a->device == b->device && call_value(a, ARG_PEER) == call_value(b, ARG_PEER);
-    if (!operation_get(a->op)->changes && !operation_get(b->op)->changes)
-        return false;
-    for (const enum parameter_id *in_a = operation_get(a->op)->parameters; *in_a; in_a++)
-        for (const enum parameter_id *in_b = operation_get(b->op)->parameters; *in_b; in_b++)
-            if (call_object(a, *in_a) && call_object(a, *in_a) == call_object(b, *in_b) &&
-                !is_shared_safely(a, *in_a, b, *in_b))
-                return true;
-    return false;
-}
-
 static bool uses_tainted_object(const struct call *call) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
         if (call_object(call, *id) && call_object(call, *id)->tainted)
@@ -106,6 +55,26 @@ static bool names_mapping_of_pool(const struct model *model, const struct call *
     return object && object->kind == OBJECT_POOL_MEMORY;
 }
 
+static void judge_by_roles(struct model *model, struct call *call) {
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
+        const struct parameter *parameter = parameter_get(*id);
+        if (*id == ARG_STREAM)
+            call->stream = model_stream(model, call);
+        else if (parameter->type > TYPE_ADDRESS)
+            call_may_use(call, *id);
+        else if (parameter->is_device && !model_has_device(model, (int32_t)call_value(call, *id)))
+            call->rule = RULE_BAD_DEVICE;
+    }
+}
+
+static void finish_by_roles(struct model *model, struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    if (operation->makes)
+        model_make(model, call, 0);
+    if (operation->destroys)
+        model_destroy(model, call_object(call, operation->destroys));
+}
+
 void model_judge(struct model *model, struct call *call) {
     const struct operation *operation = operation_get(call->op);
     call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
@@ -113,8 +82,8 @@ void model_judge(struct model *model, struct call *call) {
     call->trusted = !uses_tainted_object(call);
     if (operation->needs & ~model->target.features)
         call->skip = SKIP_UNSUPPORTED;
-    else if (operation->judge)
-        operation->judge(model, call);
+    else
+        (operation->judge ?: judge_by_roles)(model, call);
     if (names_mapping_of_pool(model, call))
         call->rule = RULE_POOL_VMM;
     if (call->wait_for_device != NO_DEVICE && call_value(call, ARG_WAIT)) {
@@ -124,8 +93,10 @@ void model_judge(struct model *model, struct call *call) {
     if (model->captures.count && !call->skip)
         capture_judge(model, call);
     name_special_stream(model, call);
+    if (model->threads > 1)
+        race_list_uses(call);
     ARRAY_EACH (other, model->in_flight)
-        if (calls_race(call, *other))
+        if (race_between_calls(call, *other))
             call->rule = RULE_RACE;
     call->ruling = rule_ruling(call->rule, model->target.vendor, model->target.version);
     if (model->diverged && !call->skip && call->ruling.outcome != MUST_SUCCEED)
@@ -185,8 +156,19 @@ static void undo_begin(struct model *model, struct call *call) {
         order_note_command(call->stream);
 }
 
+void model_expect(const struct model *model, struct call *call) {
+    call->expectation_count = 0;
+    if (operation_get(call->op)->expect && takes_effect(call) && !call->captured)
+        operation_get(call->op)->expect(model, call);
+}
+
+static void take_effect(struct model *model, struct call *call) {
+    model_expect(model, call);
+    call_review_results(call);
+    (operation_get(call->op)->finish ?: finish_by_roles)(model, call);
+}
+
 void model_finish(struct model *model, struct call *call) {
-    const struct operation *operation = operation_get(call->op);
     for (size_t i = 0; i < model->in_flight.count; i++)
         if (model->in_flight.items[i] == call)
             ARRAY_REMOVE(model->in_flight, i, 1);
@@ -200,8 +182,8 @@ void model_finish(struct model *model, struct call *call) {
         undo_begin(model, call);
     else if (takes_effect(call) && call->captured)
         capture_take(model, call);
-    else if (takes_effect(call) && operation->finish)
-        operation->finish(model, call);
+    else if (takes_effect(call))
+        take_effect(model, call);
     if (taints)
         taint(model, call->made);
     shared_table_refresh(model);

@@ -47,6 +47,7 @@ struct model {
     void *ranges; /* a search tree of the live objects that have addresses */
     struct leftovers leftovers;
     ARRAY(struct call *) in_flight;
+    uint64_t objects_made;
     uint64_t epoch; /* what was known of any bytes in an earlier one is void */
     uint64_t waits; /* how often the host has learnt that work has finished */
     uint64_t device_bytes, host_bytes, reserved_bytes, mapped_bytes;
@@ -56,7 +57,7 @@ struct model {
     } pools[MAX_DEVICES];
     ARRAY(struct capture) captures;
     struct shared_table *shared_table; /* the caller's, or null */
-    ARRAY(struct storage *) shared;    /* linked: those that are on the board */
+    ARRAY(struct storage *) shared;    /* linked: those that are in the shared table */
     bool freed_across_streams;         /* some call came under pool.free-other-stream */
     bool allows_oom;
     bool diverged;  /* a call was refused or left out through no fault of the program's, so only valid calls are made */
@@ -70,6 +71,8 @@ void model_free(struct model *model);
 void model_judge(struct model *model, struct call *call);
 void model_begin(struct model *model, struct call *call);
 void model_finish(struct model *model, struct call *call);
+/* Lists what the results of a call that has begun must be, if it succeeds. model_finish does so by itself. */
+void model_expect(const struct model *model, struct call *call);
 
 /* Whether a host thread has seen this work finish. */
 bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick);

@@ -26,11 +26,11 @@ void object_unlink(struct object *object) {
 /* NOLINTEND(misc-no-recursion) */
 
 bool object_has_address(const struct object *object) {
-    return object->kind == OBJECT_RESERVATION || object->kind >= OBJECT_DEVICE_MEMORY;
+    return kind_get(object->kind)->memory;
 }
 
 bool object_is_host_memory(const struct object *object) {
-    return object && object->kind >= OBJECT_PINNED_MEMORY;
+    return object && kind_get(object->kind)->is_on_host;
 }
 
 size_t object_mapping_index(const struct object *reservation, uint64_t offset) {

@@ -4,25 +4,10 @@
 
 #include "lib/program/model/storage.h"
 
-/* In the order of clean-up. */
-enum object_kind {
-    OBJECT_EXEC,
-    OBJECT_GRAPH,
-    OBJECT_EVENT,
-    OBJECT_STREAM,
-    OBJECT_RESERVATION,
-    OBJECT_HANDLE,
-    OBJECT_DESCRIPTOR,
-    OBJECT_DEVICE_MEMORY,
-    OBJECT_POOL_MEMORY,
-    OBJECT_PINNED_MEMORY,
-    OBJECT_PAGEABLE_MEMORY,
-    OBJECT_KINDS,
-};
-
 struct mapping {
     uint64_t offset, size;
-    struct object *handle;     /* linked */
+    struct object *handle; /* linked */
+    enum operation_id maker;
     uint64_t readers, writers; /* a bit for each device */
     bool access_unknown;       /* an unspecified call may have changed those */
     bool peer_copied;          /* a copy ran on another device than that of this mapping, or of one just below it */
@@ -48,8 +33,10 @@ struct object {
     bool tainted;                   /* an unspecified call touched it, so it goes unchecked */
     struct object *previous, *next; /* among the live ones of its kind */
     uint64_t value;                 /* the address, handle or descriptor */
-    uint64_t beneath;               /* the worker's: what stands for it in the layer under the runtime, or 0 */
+    uint64_t serial;                /* it differs from that of any other object of the process, dead or alive */
+    uint64_t driver_id;             /* the worker's: what stands for it in the layer under the runtime, or 0 */
     uint32_t last_step;             /* a fuzz target's: the last call that succeeded on it */
+    uint32_t maker_index, round;    /* the emitter's: the statement that made it, from 1, and in which round */
     bool is_workers;                /* no name has it, and it stays until the program ends */
     uint64_t size;
     int device;
@@ -58,7 +45,8 @@ struct object {
     /* A handle. It is live while it has references. */
     unsigned references, mapped;
     unsigned handle_type;
-    bool imported, retained;
+    enum operation_id retainer; /* that took a further reference, if any did */
+    bool imported;
     bool imported_elsewhere; /* while another device than the memory's was current */
     /* A reservation. */
     bool used;                      /* by a kernel or a copy */

@@ -1,5 +1,5 @@
 /* What the processes of one program tell each other of the allocations that they share, so that each can check what
- * another wrote. The board is plain shared memory with no lock, since a process may die at any moment.
+ * another wrote. The table is plain shared memory with no lock, since a process may die at any moment.
  *
  * Every write is counted before it is made. A process knows the bytes only while the count is the one that it last
  * saw. Once its own writes have finished it publishes the contents under that count, and any other may adopt them.
@@ -24,7 +24,7 @@ struct shared_table {
     struct shared_entry entries[SHARED_TABLE_ENTRIES];
 };
 
-/* Before the storage is sent. With no board, or a full one, its bytes go unchecked from here on. */
+/* Before the storage is sent. With no table, or a full one, its bytes go unchecked from here on. */
 void shared_table_share(struct model *model, struct storage *storage);
 struct fd_info shared_table_describe(const struct model *model, const struct object *descriptor);
 /* A link to the storage that was sent, which the process may have already. */

@@ -54,16 +54,6 @@ static void add_row(const struct model *model, struct call *call, const struct o
         add_span(call, row);
 }
 
-/* From the first byte to just past the last; UINT64_MAX if that is too far to say. */
-static uint64_t extent_of(struct shape shape) {
-    uint64_t extent;
-    if (__builtin_mul_overflow(shape.depth - 1, shape.rows, &extent) ||
-        __builtin_add_overflow(extent, shape.height - 1, &extent) ||
-        __builtin_mul_overflow(extent, shape.pitch, &extent) || __builtin_add_overflow(extent, shape.width, &extent))
-        return UINT64_MAX;
-    return extent;
-}
-
 static bool overhangs(struct shape shape, uint64_t size) {
     uint64_t whole;
     return __builtin_mul_overflow(shape.depth, shape.rows, &whole) ||
@@ -75,7 +65,7 @@ static void add_rows(const struct model *model, struct call *call, const struct 
     uint64_t start = row.start;
     if (shape.height > MAX_ROWS || shape.depth > MAX_ROWS / shape.height) {
         row.imprecise = true;
-        row.size = extent_of(shape);
+        row.size = shape_extent(shape);
         add_row(model, call, object, row, reach);
         return;
     }
@@ -99,7 +89,7 @@ static void require_allocated(const struct model *model, struct call *call, cons
 
 struct reach spans_add(struct model *model, struct call *call, enum parameter_id side, struct span like) {
     struct shape shape = call_shape(call, side);
-    uint64_t extent = extent_of(shape);
+    uint64_t extent = shape_extent(shape);
     const struct object *object = model_locate(call, side, &like.start);
     struct reach reach = {object && extent <= object->size - like.start, .device = NO_DEVICE};
     if (object && object->tainted)

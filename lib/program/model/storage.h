@@ -4,7 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/program/model/order.h"
-#include "lib/program/rule.h"
+#include "lib/program/operation.h"
 
 /* Bytes start to end hold pattern `tag` from position `origin`. */
 struct content {
@@ -27,7 +27,7 @@ struct touch {
 struct storage {
     unsigned links;
     uint64_t size;
-    /* For one that other processes have too: see board.h. */
+    /* For one that other processes have too: see shared_table.h. */
     struct shared_entry *shared_entry;
     uint64_t writes_seen;
     bool blind; /* another process may be writing it, so nothing is known of its bytes */

@@ -25,16 +25,6 @@ static void vacate(struct model *model, struct object *object) {
         tdelete(object, &model->ranges, compare_ranges);
 }
 
-void call_complain(struct call *call, const char *format, ...) {
-    if (!call->trusted)
-        return;
-    call->breach = BREACH_WRONG_RESULT;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(call->complaint, sizeof call->complaint, format, arguments);
-    va_end(arguments);
-}
-
 void model_revive(struct model *model, struct object *object) {
     if (object_has_address(object))
         tsearch(object, &model->ranges, compare_ranges);
@@ -48,10 +38,15 @@ void model_revive(struct model *model, struct object *object) {
     model->live[object->kind] = object_link(object);
 }
 
-struct object *model_make(struct model *model, struct call *call, enum object_kind kind, uint64_t size) {
+struct object *model_make(struct model *model, struct call *call, uint64_t size) {
+    enum object_kind kind = operation_get(call->op)->makes;
     struct object *object = memory_new(1, sizeof *object);
-    *object =
-        (struct object){.kind = kind, .maker = call->op, .value = call->result, .size = size, .device = call->device};
+    *object = (struct object){.kind = kind,
+                              .maker = call->op,
+                              .value = call->result,
+                              .serial = ++model->objects_made,
+                              .size = size,
+                              .device = call->device};
     const struct object *other = object_has_address(object) ? occupant(model, object->value, size) : NULL;
     if (!object->value && kind != OBJECT_DESCRIPTOR)
         call_complain(call, "it returned null");
@@ -135,7 +130,7 @@ void model_require_vacant(const struct model *model, struct call *call, uint64_t
 
 /* A request for more than the device has takes nothing from the neighbours, since it can only be refused. */
 void model_require_memory(const struct model *model, struct call *call, uint64_t used, uint64_t size) {
-    bool hopeless = size > model->target.device_memory && call->op != OP_HOST_ALLOC && call->op != OP_PAGEABLE_ALLOC;
+    bool hopeless = size > model->target.device_memory && !kind_get(operation_get(call->op)->makes)->is_on_host;
     if (call->line && !hopeless && (size > model->target.memory_budget || used + size > model->target.memory_budget))
         call->skip = SKIP_LIMIT;
 }
@@ -195,7 +190,7 @@ struct timeline *model_stream(struct model *model, struct call *call) {
         return own_stream(model, call);
     if (!stream)
         return order_null_stream(&model->order, call->device);
-    if (stream->live && (stream->device == call->device || call->op == OP_STREAM_SYNC || call->op == OP_STREAM_QUERY))
+    if (stream->live && (stream->device == call->device || operation_get(call->op)->takes_any_stream))
         return stream->timeline;
     call->rule = stream->live ? RULE_OTHER_DEVICE : RULE_STALE;
     return NULL;

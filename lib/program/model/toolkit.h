@@ -3,8 +3,9 @@
 
 #include "lib/program/model/model.h"
 
-/* Makes the call's result a live object. An address must be new and not null, or the call is in breach. */
-struct object *model_make(struct model *model, struct call *call, enum object_kind kind, uint64_t size);
+/* Makes the call's result a live object, of the kind that its row names. An address must be new and not null, or the
+ * call is in breach. */
+struct object *model_make(struct model *model, struct call *call, uint64_t size);
 void model_revive(struct model *model, struct object *object);
 void model_destroy(struct model *model, struct object *object);
 /* The runtime may hand an address out again before the call that frees it has returned. */
@@ -49,6 +50,5 @@ struct timeline *model_stream(struct model *model, struct call *call);
 /* False, with the rule set, if the argument is null or was destroyed. */
 bool call_may_use(struct call *call, enum parameter_id parameter);
 
-void call_complain(struct call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The `finish` of a call that returns once all in its clock has finished. */
 void model_finish_wait(struct model *model, struct call *call);

@@ -49,7 +49,7 @@ static bool has_range(const struct gene *gene, int vmm_only) {
 /* The size that a call made its result with, or that it worked on. */
 static struct allele size_of(const struct gene *gene) {
     const struct allele *size = gene ? gene_argument(gene, ARG_SIZE) : NULL;
-    if (gene && gene->op == OP_MALLOC_PITCH)
+    if (gene && operation_get(gene->op)->is_pitched)
         return (struct allele){true, 2, gene->id};
     return size ? *size : (struct allele){true, .grans = 1};
 }

@@ -107,9 +107,6 @@ static void print_thread(const struct genome *genome, int thread, struct program
 }
 
 void genome_print(const struct genome *genome, struct text *text) {
-    static const char letters[] = {
-        [TYPE_NUMBER] = 'n', [TYPE_ADDRESS] = 'p', [TYPE_HANDLE] = 'h', [TYPE_DESCRIPTOR] = 'f', [TYPE_STREAM] = 's',
-        [TYPE_EVENT] = 'e',  [TYPE_GRAPH] = 'g',   [TYPE_EXEC] = 'x',   [TYPE_PROPERTIES] = 'i'};
     char texts[MAX_GENES][4];
     struct name names[MAX_GENES];
     struct program scratch = {.names.items = names};
@@ -117,7 +114,9 @@ void genome_print(const struct genome *genome, struct text *text) {
     for (unsigned i = 0; i < genome->count; i++) {
         const struct gene *gene = &genome->genes[i];
         memcpy(texts[i],
-               (char[]){letters[operation_get(gene->op)->result], (char)('0' + i / 10), (char)('0' + i % 10), '\0'}, 4);
+               (char[]){type_get(operation_get(gene->op)->result)->letter, (char)('0' + i / 10), (char)('0' + i % 10),
+                        '\0'},
+               4);
         names[i] = (struct name){texts[i], .op = gene->op};
         last_thread = gene->thread > last_thread ? gene->thread : last_thread;
     }

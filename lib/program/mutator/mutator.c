@@ -26,22 +26,23 @@ const struct fuzz_target *fuzz_target_find(const char *name) {
 /* VMM calls need ordinary addresses to be given too. A capture restricts every thread. */
 static bool is_in_target(const struct mutator *mutator, enum operation_id op) {
     const struct operation *operation = operation_get(op);
-    if (operation->family == FAMILY_CONTROL || operation->needs & ~mutator->features || op == OP_LOAD_KERNELS)
+    if (operation->family == FAMILY_CONTROL || operation->needs & ~mutator->features || operation->loads_kernels)
         return false;
     if (mutator->target->vmm_only)
-        return operation->family == FAMILY_VMM || op == OP_MALLOC || op == OP_FREE || op == OP_HOST_ALLOC;
+        return operation->family == FAMILY_VMM || operation->in_vmm_target;
     return operation->family != FAMILY_GRAPH || mutator->target->threads == 1;
 }
 
 void mutator_init(struct mutator *mutator, const struct fuzz_target *target, unsigned features, int devices) {
     *mutator = (struct mutator){target, features, devices, .genome = memory_new(1, sizeof(struct genome)),
                                 .other = memory_new(1, sizeof(struct genome))};
-    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
-        for (int times = !is_in_target(mutator, op)                                      ? 0
-                         : operation_get(op)->changes || op == OP_FILL || op == OP_CHECK ? 2
-                                                                                         : 1;
-             times > 0; times--)
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
+        const struct operation *operation = operation_get(op);
+        bool is_common = operation->destroys || operation->changes ||
+                         (operation->launches_kernel && (operation->fills || operation->checks));
+        for (int times = is_common ? 2 : 1; times > 0 && is_in_target(mutator, op); times--)
             mutator->operations[mutator->operation_count++] = op;
+    }
 }
 
 void mutator_free(struct mutator *mutator) {

@@ -1,8 +1,44 @@
 /* Who may read and write a mapping. */
 #include "lib/program/model/stretch.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
 
 #include <inttypes.h>
+
+RULE(ACCESS_OK) = {"access.ok", "one whole mapping", OK(TESTS), OK(CUDA)};
+RULE(ACCESS_MULTI) = {"access.multi", "several whole, adjacent mappings", OK(TESTS), OK(TESTS)};
+RULE(ACCESS_UNEQUAL) = {"access.unequal", "some of a reservation's mappings, whose sizes differ",
+                        OK(TESTS),        OK(CUDA),
+                        .distinct = true, .formerly = {RULE_ACCESS_OK, RULE_ACCESS_MULTI, RULE_ACCESS_REACHABLE}};
+RULE(ACCESS_PEER) = {"access.peer", "a device that can't reach the memory's own", ANY, ANY, .keeps_objects = true};
+RULE(ACCESS_NULL) = {"access.null", "a null address", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(ACCESS_ZERO_SIZE) = {"access.zero-size", "a size of zero", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(ACCESS_PARTIAL) = {"access.partial", "a range that ends inside a mapping", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(ACCESS_BEYOND) = {"access.beyond", "a range that is only partly mapped", FAIL(TESTS, EINV), FAIL(CUDA, EINV)};
+RULE(ACCESS_HUGE) = {"access.size-huge", "a size that no address space holds", FAIL(TESTS, EINV), FAIL(CUDA, EINV),
+                     .formerly = {RULE_ACCESS_BEYOND, RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR}};
+RULE(ACCESS_INTERIOR) = {"access.interior", "a range that starts inside a mapping", ANY, ANY, .keeps_objects = true};
+RULE(ACCESS_UNMAPPED) = {"access.unmapped", "a range that isn't mapped", FAIL(TESTS, EINV), FAIL(CUDA, EINV)};
+RULE(ACCESS_BAD_DEVICE) = {"access.bad-device", "a device that doesn't exist", FAIL(TESTS, EINV), FAIL(CUDA, 0)};
+RULE(ACCESS_BAD_FLAGS) = {"access.bad-flags", "access flags that have no meaning", FAIL(TESTS, EINV),
+                          FAIL(TESTS, EINV)};
+RULE(ACCESS_REACHABLE) = {"access.reachable-peer", "a device that can reach the memory's own", OK(TESTS), OK(TESTS),
+                          .distinct = true};
+RULE(ACCESS_NO_DESC) = {"access.no-desc", "no descriptors", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(ACCESS_BAD_LOCATION) = {"access.bad-location", "the invalid location type", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(ACCESS_OTHER_LOCATION) = {"access.other-location", "a location that isn't a device", ANY, ANY,
+                               .keeps_objects = true};
+
+RULE(GETACCESS_OK) = {"getaccess.ok", "a mapped address", OK(TESTS), OK(CUDA)};
+RULE(GETACCESS_PEER_COPIED) = {"getaccess.peer-copied",
+                               "a mapping that a peer has copied from or to",
+                               OK(TESTS),
+                               OK(CUDA),
+                               .distinct = true,
+                               .formerly = {RULE_GETACCESS_OK}};
+RULE(GETACCESS_NULL) = {"getaccess.null", "a null output or location", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(GETACCESS_UNMAPPED) = {"getaccess.unmapped", "an address that isn't mapped", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(GETACCESS_BAD_DEVICE) = {"getaccess.bad-location", "a location that is no existing device", ANY, ANY,
+                              .keeps_objects = true};
 
 static enum rule_id rule_for_descriptors(const struct model *model, const struct call *call,
                                          const struct stretch *stretch) {
@@ -81,28 +117,38 @@ static void judge_get_access(struct model *model, struct call *call) {
                                                                   : RULE_GETACCESS_OK;
 }
 
-static void finish_get_access(struct model *model, struct call *call) {
+static void expect_access(const struct model *model, struct call *call) {
     const struct mapping *mapping = model_locate_mapping(model, call);
     uint64_t device = call_value(call, ARG_DEVICE);
-    uint64_t expected = mapping ? (mapping->readers >> device & 1) | (mapping->writers >> device & 1) << 1 : 0;
-    if (call->result != expected && !(mapping && mapping->access_unknown))
-        call_complain(call, "it returned access %" PRIu64 ", and %" PRIu64 " was set", call->result, expected);
+    uint64_t access = mapping ? (mapping->readers >> device & 1) | (mapping->writers >> device & 1) << 1 : 0;
+    call_expect(call,
+                (struct expectation){"the access", mapping && mapping->access_unknown ? IS_USUALLY : IS_EQUAL, access});
 }
 
-const struct operation access_operations[OP_COUNT] = {
-    [OP_SET_ACCESS] = {"set_access",
-                       FAMILY_VMM,
-                       TYPE_NONE,
-                       {ARG_ADDR, ARG_SIZE, ARG_ACCESS, ARG_DEVICES, ARG_LOCATION, ARG_DESC},
-                       FEATURE_VMM,
-                       .changes = true,
-                       .judge = judge_set_access,
-                       .finish = finish_set_access},
-    [OP_GET_ACCESS] = {"get_access",
-                       FAMILY_VMM,
-                       TYPE_NUMBER,
-                       {ARG_ADDR, ARG_DEVICE, ARG_LOCATION, ARG_DESC},
-                       FEATURE_VMM,
-                       .judge = judge_get_access,
-                       .finish = finish_get_access},
+#define DESCRIPTORS(structure)                                                                                         \
+    "$desc ? (" structure "[]){{.location.type = $location, .location.id = $device, .flags = $access}} : NULL, $count"
+
+OPERATION(SET_ACCESS) = {
+    "set_access",
+    FAMILY_VMM,
+    {ARG_ADDR, ARG_SIZE, ARG_ACCESS, ARG_DEVICES, ARG_LOCATION, ARG_DESC},
+    FEATURE_VMM,
+    .changes = ARG_ADDR,
+    HIP("hipMemSetAccess($addr, $size, " DESCRIPTORS("hipMemAccessDesc") ")"),
+    CUDA("cuMemSetAccess($addr, $size, " DESCRIPTORS("CUmemAccessDesc") ")"),
+    .judge = judge_set_access,
+    .finish = finish_set_access,
+};
+
+OPERATION(GET_ACCESS) = {
+    "get_access",
+    FAMILY_VMM,
+    {ARG_ADDR, ARG_DEVICE, ARG_LOCATION, ARG_DESC},
+    FEATURE_VMM,
+    .result = TYPE_NUMBER,
+    .result_types = {"unsigned long long", "unsigned long long"},
+    HIP("hipMemGetAccess(&@out, $desc ? &(hipMemLocation){.type = $location, .id = $device} : NULL, $addr)"),
+    CUDA("cuMemGetAccess(&@out, $desc ? &(CUmemLocation){.type = $location, .id = $device} : NULL, $addr)"),
+    .judge = judge_get_access,
+    .expect = expect_access,
 };

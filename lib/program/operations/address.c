@@ -1,9 +1,70 @@
 /* VMM address ranges: reservations and mappings. */
 #include "lib/base/units.h"
 #include "lib/program/model/stretch.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
 
 #include <inttypes.h>
+
+RULE(RESERVE_OK) = {"reserve.ok", "a size in whole granules", OK(TESTS), OK(CUDA)};
+RULE(RESERVE_NULL_OUT) = {"reserve.null-out", "a null output", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(RESERVE_ZERO_SIZE) = {"reserve.zero-size", "a size of zero", FAIL(TESTS, EINV), FAIL(TESTS, EINV),
+                           .hip_in = {{{.before = 700}, FAIL(TESTS, OOM)}}};
+RULE(RESERVE_UNALIGNED) = {"reserve.size-unaligned", "a size that isn't in whole pages", FAIL(TESTS, EINV),
+                           FAIL(CUDA, EINV), .hip_in = {{{.before = 700}, FAIL(TESTS, OOM)}}};
+RULE(RESERVE_HUGE) = {"reserve.size-huge", "a size that no address space holds", FAIL(HEADER, 0), FAIL(CUDA, 0)};
+RULE(RESERVE_PAGE_ONLY) = {"reserve.size-page-only", "a size in whole pages but not granules", ANY, ANY,
+                           .takes_effect = true};
+RULE(RESERVE_BAD_ALIGN) = {"reserve.align-not-pow2", "an alignment that isn't a power of two", FAIL(TESTS, EINV),
+                           FAIL(CUDA, EINV), .hip_in = {{{.before = 700}, FAIL(TESTS, OOM)}}};
+RULE(RESERVE_ALIGN_SMALL) = {"reserve.align-small", "an alignment below a page", OK(TESTS), OK(CUDA)};
+RULE(RESERVE_ALIGN) = {"reserve.align-honoured", "an alignment above a page", OK(CUDA), OK(CUDA)};
+RULE(RESERVE_HINT) = {"reserve.hint", "an aligned hint", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(RESERVE_LOW_HINT) = {
+    "reserve.hint-low", "a hint in the lowest 64 KiB",
+    OK(HEADER),         OK(CUDA),
+    .distinct = true,   .formerly = {RULE_RESERVE_HINT, RULE_RESERVE_ALIGN, RULE_RESERVE_ALIGN_SMALL}};
+RULE(RESERVE_BAD_HINT) = {"reserve.hint-unaligned", "a hint that isn't page-aligned", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(RESERVE_FLAGS) = {"reserve.flags", "flags that aren't zero", FAIL(HEADER, EINV), FAIL(CUDA, 0)};
+
+RULE(FREE_OK) = {"free.ok", "a whole, empty reservation", OK(TESTS), OK(CUDA)};
+RULE(FREE_USED) = {"free.used", "an empty reservation that the GPU has used", OK(TESTS), OK(CUDA)};
+RULE(FREE_NULL) = {"free.null", "a null address", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(FREE_ZERO_SIZE) = {"free.zero-size", "a size of zero", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(FREE_WRONG_SIZE) = {"free.wrong-size", "a size that isn't the reservation's", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(FREE_INTERIOR) = {"free.interior", "an address inside a reservation", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(FREE_UNKNOWN) = {"free.unknown", "an address that isn't reserved", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(FREE_STILL_MAPPED) = {"free.still-mapped", "a reservation that still has mappings", ANY, ANY,
+                           .takes_effect = true};
+
+RULE(MAP_OK) = {"map.ok", "a free part of a reservation", OK(TESTS), OK(CUDA)};
+RULE(MAP_ALIAS) = {"map.alias", "a handle that is mapped elsewhere too", OK(TESTS), OK(TESTS)};
+RULE(MAP_NULL) = {"map.null", "a null address", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(MAP_ZERO_SIZE) = {"map.zero-size", "a size of zero", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(MAP_NULL_HANDLE) = {"map.null-handle", "a null handle", ANY, UB};
+RULE(MAP_UNALIGNED) = {"map.unaligned", "a range that isn't in whole granules", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(MAP_NOT_RESERVED) = {"map.not-reserved", "an address that isn't reserved", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(MAP_PAST_RESERVATION) = {"map.past-reservation", "a range that runs past its reservation", FAIL(CUDA, 0),
+                              FAIL(CUDA, 0)};
+RULE(MAP_OVERLAP) = {"map.overlap", "a range that is already mapped", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(MAP_PAST_HANDLE) = {"map.past-handle", "a size above the allocation's", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(MAP_PART_OF_HANDLE) = {"map.part-of-handle", "a size below the allocation's", ANY, ANY, .takes_effect = true};
+RULE(MAP_OFFSET) = {"map.offset", "an offset that isn't zero", FAIL(HEADER, EINV), FAIL(CUDA, 0)};
+RULE(MAP_FLAGS) = {"map.flags", "flags that aren't zero", FAIL(HEADER, EINV), FAIL(CUDA, 0)};
+
+RULE(MAP_ARRAY_EMPTY) = {"maparray.empty", "a null or empty list", ANY, UB};
+RULE(MAP_ARRAY_NO_ARRAY) = {"maparray.no-array", "an entry that names no array", FAIL(HEADER, 0), UB};
+
+RULE(UNMAP_OK) = {"unmap.ok", "exactly one mapping", OK(TESTS), OK(CUDA)};
+RULE(UNMAP_MULTI) = {"unmap.multi", "several whole, adjacent mappings", OK(TESTS), OK(TESTS)};
+RULE(UNMAP_DRAINS) = {"unmap.drains", "a mapping that a blocking stream is using", OK(TESTS), UB};
+RULE(UNMAP_NULL) = {"unmap.null", "a null address", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(UNMAP_ZERO_SIZE) = {"unmap.zero-size", "a size of zero", FAIL(TESTS, EINV), FAIL(TESTS, EINV)};
+RULE(UNMAP_PARTIAL) = {"unmap.partial", "a range that ends inside a mapping", FAIL(TESTS, EINV), FAIL(CUDA, EINV)};
+RULE(UNMAP_INTERIOR) = {"unmap.interior", "a range that starts inside a mapping", FAIL(CUDA, 0), FAIL(CUDA, 0)};
+RULE(UNMAP_NEVER_MAPPED) = {"unmap.never-mapped", "a range that was never mapped", FAIL(TESTS, EINV), ANY};
+RULE(UNMAP_TWICE) = {"unmap.twice", "a range that was already unmapped", FAIL(TESTS, EINV), ANY};
+RULE(UNMAP_HOLE) = {"unmap.hole", "a range that is only partly mapped", ANY, ANY};
+RULE(UNMAP_FOREIGN) = {"unmap.foreign", "an address that isn't reserved", ANY, ANY};
 
 static enum rule_id rule_for_reserve(const struct target *target, const struct call *call) {
     uint64_t size = call_value(call, ARG_SIZE);
@@ -32,11 +93,14 @@ static void judge_reserve(struct model *model, struct call *call) {
         call->skip = SKIP_LIMIT;
 }
 
+static void expect_alignment(const struct model *model, struct call *call) {
+    (void)model;
+    if (call_value(call, ARG_ALIGN) > 1)
+        call_expect(call, (struct expectation){"the address", IS_MULTIPLE, .argument = ARG_ALIGN});
+}
+
 static void finish_reserve(struct model *model, struct call *call) {
-    uint64_t align = call_value(call, ARG_ALIGN);
-    model->reserved_bytes += model_make(model, call, OBJECT_RESERVATION, call_value(call, ARG_SIZE))->size;
-    if (align && call->result % align)
-        call_complain(call, "it returned %#" PRIx64 ", which isn't aligned to %" PRIu64, call->result, align);
+    model->reserved_bytes += model_make(model, call, call_value(call, ARG_SIZE))->size;
 }
 
 static void judge_address_free(struct model *model, struct call *call) {
@@ -97,7 +161,8 @@ static void finish_map(struct model *model, struct call *call) {
     struct object *reservation = model_locate(call, ARG_ADDR, &offset);
     if (!reservation || stretch_meets_mapping(reservation, offset, call_value(call, ARG_SIZE)))
         return; /* another thread raced with it */
-    object_add_mapping(reservation, (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle)});
+    object_add_mapping(reservation,
+                       (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle), call->op});
     handle->mapped++;
     model->mapped_bytes += call_value(call, ARG_SIZE);
 }
@@ -144,39 +209,65 @@ static void finish_unmap(struct model *model, struct call *call) {
         model_unmap(model, stretch.reservation, stretch.first, stretch.count);
 }
 
-const struct operation address_operations[OP_COUNT] = {
-    [OP_RESERVE] = {"reserve",
-                    FAMILY_VMM,
-                    TYPE_ADDRESS,
-                    {ARG_SIZE, ARG_ALIGN, ARG_HINT, ARG_FLAGS},
-                    FEATURE_VMM,
-                    .judge = judge_reserve,
-                    .finish = finish_reserve},
-    [OP_ADDRESS_FREE] = {"address_free",
-                         FAMILY_VMM,
-                         TYPE_NONE,
-                         {ARG_ADDR, ARG_SIZE},
-                         FEATURE_VMM,
-                         .changes = true,
-                         .judge = judge_address_free,
-                         .begin = model_begin_freeing,
-                         .finish = finish_address_free},
-    [OP_MAP] = {"map",
-                FAMILY_VMM,
-                TYPE_NONE,
-                {ARG_ADDR, ARG_SIZE, ARG_HANDLE, ARG_OFFSET, ARG_FLAGS},
-                FEATURE_VMM,
-                .changes = true,
-                .judge = judge_map,
-                .finish = finish_map},
-    [OP_UNMAP] = {"unmap",
-                  FAMILY_VMM,
-                  TYPE_NONE,
-                  {ARG_ADDR, ARG_SIZE, ARG_WAIT},
-                  FEATURE_VMM,
-                  .changes = true,
-                  .judge = judge_unmap,
-                  .finish = finish_unmap},
-    [OP_MAP_ARRAY] =
-        {"map_array", FAMILY_VMM, TYPE_NONE, {ARG_DESC, ARG_STREAM}, FEATURE_VMM, .judge = judge_map_array},
+OPERATION(RESERVE) = {
+    "reserve",
+    FAMILY_VMM,
+    {ARG_SIZE, ARG_ALIGN, ARG_HINT, ARG_FLAGS},
+    FEATURE_VMM,
+    .result = TYPE_ADDRESS,
+    .makes = OBJECT_RESERVATION,
+    HIP("hipMemAddressReserve((void **)&@out, $size, $align, $hint, $flags)"),
+    CUDA("cuMemAddressReserve(&@out, $size, $align, $hint, $flags)"),
+    .judge = judge_reserve,
+    .expect = expect_alignment,
+    .finish = finish_reserve,
+};
+
+OPERATION(ADDRESS_FREE) = {
+    "address_free",
+    FAMILY_VMM,
+    {ARG_ADDR, ARG_SIZE},
+    FEATURE_VMM,
+    .destroys = ARG_ADDR,
+    HIP("hipMemAddressFree($addr, $size)"),
+    CUDA("cuMemAddressFree($addr, $size)"),
+    .judge = judge_address_free,
+    .begin = model_begin_freeing,
+    .finish = finish_address_free,
+};
+
+OPERATION(MAP) = {
+    "map",
+    FAMILY_VMM,
+    {ARG_ADDR, ARG_SIZE, ARG_HANDLE, ARG_OFFSET, ARG_FLAGS},
+    FEATURE_VMM,
+    .changes = ARG_ADDR,
+    .maps = true,
+    HIP("hipMemMap($addr, $size, $offset, $handle, $flags)"),
+    CUDA("cuMemMap($addr, $size, $offset, $handle, $flags)"),
+    .judge = judge_map,
+    .finish = finish_map,
+};
+
+OPERATION(UNMAP) = {
+    "unmap",
+    FAMILY_VMM,
+    {ARG_ADDR, ARG_SIZE, ARG_WAIT},
+    FEATURE_VMM,
+    .changes = ARG_ADDR,
+    .unmaps = true,
+    HIP("hipMemUnmap($addr, $size)"),
+    CUDA("cuMemUnmap($addr, $size)"),
+    .judge = judge_unmap,
+    .finish = finish_unmap,
+};
+
+OPERATION(MAP_ARRAY) = {
+    "map_array",
+    FAMILY_VMM,
+    {ARG_DESC, ARG_STREAM},
+    FEATURE_VMM,
+    HIP("hipMemMapArrayAsync($desc ? &(hipArrayMapInfo){0} : NULL, $count, $stream)"),
+    CUDA("cuMemMapArrayAsync($desc ? &(CUarrayMapInfo){0} : NULL, $count, $stream)"),
+    .judge = judge_map_array,
 };

@@ -1,18 +1,26 @@
 /* Finding, choosing and waiting for devices, and access between them. */
 #include "lib/program/model/toolkit.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
 
 #include <inttypes.h>
 
-static void judge_device(struct model *model, struct call *call) {
-    if (!model_has_device(model, (int32_t)call_value(call, ARG_DEVICE)))
-        call->rule = RULE_BAD_DEVICE;
+RULE(MEM_INFO) = {"meminfo.ok", "valid arguments", OK(HEADER), OK(CUDA), .formerly = {RULE_OK}};
+RULE(PEER_OK) = {"peer.ok", "a device that it can reach", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(PEER_UNREACHABLE) = {"peer.unreachable", "a device that it can't reach", FAIL(HEADER, 0), FAIL(CUDA, 0)};
+RULE(PEER_FLAGS) = {"peer.flags", "flags that aren't zero", FAIL(HEADER, EINV), FAIL(CUDA, EINV)};
+RULE(PEER_TWICE) = {"peer.twice", "a peer that is enabled already", FAIL(HEADER, EENABLED), FAIL(CUDA, EENABLED)};
+RULE(PEER_NOT_ENABLED) = {"peer.not-enabled", "a peer that isn't enabled", FAIL(HEADER, EDISABLED),
+                          FAIL(CUDA, EDISABLED)};
+
+static void expect_count(const struct model *model, struct call *call) {
+    call_expect(call, (struct expectation){"the number of devices", IS_AT_LEAST, 1});
+    call_expect(call, (struct expectation){"the number of devices", IS_AT_LEAST, (uint64_t)model->target.devices,
+                                           .needs_model = true});
 }
 
-static void finish_count(struct model *model, struct call *call) {
-    if (call->result < (uint64_t)model->target.devices)
-        call_complain(call, "it counted %" PRIu64 " devices, and there were %d when the run began", call->result,
-                      model->target.devices);
+static void expect_properties(const struct model *model, struct call *call) {
+    (void)model;
+    call_expect_some_amount(call, 1);
 }
 
 static void finish_set_device(struct model *model, struct call *call) {
@@ -31,26 +39,22 @@ static void judge_mem_info(struct model *model, struct call *call) {
         call->rule = RULE_MEM_INFO;
 }
 
-static void finish_mem_info(struct model *model, struct call *call) {
+static void expect_mem_info(const struct model *model, struct call *call) {
     (void)model;
-    if (call->fields[0] > call->fields[1])
-        call_complain(call, "it said that %" PRIu64 " of %" PRIu64 " bytes are free", call->fields[0], call->fields[1]);
+    call_expect_some_amount(call, 1);
+    call_expect_some_amount(call, 2);
+    call_expect(call, (struct expectation){"the free memory", IS_AT_MOST, .output = 1, .other_output = 2});
 }
 
 static int peer_of(const struct call *call) {
     return (int32_t)call_value(call, ARG_PEER);
 }
 
-static void judge_can_access(struct model *model, struct call *call) {
-    judge_device(model, call);
-    if (!model_has_device(model, peer_of(call)))
-        call->rule = RULE_BAD_DEVICE;
-}
-
-static void finish_can_access(struct model *model, struct call *call) {
+static void expect_can_access(const struct model *model, struct call *call) {
     int device = (int)call_value(call, ARG_DEVICE);
-    if (device != peer_of(call) && (call->result != 0) != model_can_reach(model, device, peer_of(call)))
-        call_complain(call, "it answered %" PRIu64 ", and the opposite when the run began", call->result);
+    if (device != peer_of(call))
+        call_expect(call, (struct expectation){"the answer", IS_EQUAL, model_can_reach(model, device, peer_of(call)),
+                                               .needs_model = true});
 }
 
 static void judge_peer(struct model *model, struct call *call) {
@@ -81,27 +85,92 @@ static void finish_enable(struct model *model, struct call *call) {
     model->enabled_peers[call->device] |= UINT64_C(1) << peer_of(call);
 }
 
-const struct operation device_operations[OP_COUNT] = {
-    [OP_DEVICE_COUNT] = {"device_count", FAMILY_DEVICE, TYPE_NUMBER, .finish = finish_count},
-    [OP_DEVICE_PROPERTIES] = {"device_properties",
-                              FAMILY_DEVICE,
-                              TYPE_PROPERTIES,
-                              {ARG_DEVICE},
-                              .fields = {"memory"},
-                              .judge = judge_device},
-    [OP_SET_DEVICE] =
-        {"set_device", FAMILY_DEVICE, TYPE_NONE, {ARG_DEVICE}, .judge = judge_device, .finish = finish_set_device},
-    [OP_DEVICE_SYNC] = {"device_sync", FAMILY_DEVICE, .begin = begin_sync, .finish = model_finish_wait},
-    [OP_MEM_INFO] = {"mem_info", FAMILY_DEVICE, TYPE_PROPERTIES, .fields = {"free", "total"}, .judge = judge_mem_info,
-                     .finish = finish_mem_info},
-    [OP_CAN_ACCESS_PEER] = {"can_access_peer",
-                            FAMILY_DEVICE,
-                            TYPE_NUMBER,
-                            {ARG_DEVICE, ARG_PEER},
-                            .judge = judge_can_access,
-                            .finish = finish_can_access},
-    [OP_PEER_ENABLE] =
-        {"peer_enable", FAMILY_DEVICE, TYPE_NONE, {ARG_PEER, ARG_FLAGS}, .judge = judge_peer, .finish = finish_enable},
-    [OP_PEER_DISABLE] =
-        {"peer_disable", FAMILY_DEVICE, TYPE_NONE, {ARG_PEER}, .judge = judge_peer, .begin = begin_disable},
+static bool restore_peer(const struct model *model, int device, struct call *call) {
+    if (model->enabled_peers[device])
+        call->arguments[ARG_PEER].value = (uint64_t)__builtin_ctzll(model->enabled_peers[device]);
+    return model->enabled_peers[device];
+}
+
+OPERATION(DEVICE_COUNT) = {
+    "device_count",
+    FAMILY_DEVICE,
+    .result = TYPE_NUMBER,
+    HIP("hipGetDeviceCount(&@out)"),
+    CUDA("cuInit(0) ?: cuDeviceGetCount(&@out)"),
+    .expect = expect_count,
+};
+
+OPERATION(DEVICE_PROPERTIES) = {
+    "device_properties",
+    FAMILY_DEVICE,
+    {ARG_DEVICE},
+    .result = TYPE_PROPERTIES,
+    .result_types = {"hipDeviceProp_t"},
+    .fields = {{"memory", {"totalGlobalMem"}}},
+    HIP_FORMS({"hipGetDevicePropertiesR0600(&@out, $device)", .releases.since = 600},
+              {"hipGetDeviceProperties(&@out, $device)", .releases.before = 600}),
+    CUDA("cuInit(0) ?: cuDeviceGet(&@found_device, $device) ?: cuDeviceTotalMem_v2(&@memory, @found_device)"),
+    .expect = expect_properties,
+};
+
+OPERATION(SET_DEVICE) = {
+    "set_device",
+    FAMILY_DEVICE,
+    {ARG_DEVICE},
+    HIP("hipSetDevice($device)"),
+    CUDA_FORMS({"use_device($device)", .api = "cuCtxSetCurrent"}),
+    .finish = finish_set_device,
+};
+
+OPERATION(DEVICE_SYNC) = {
+    "device_sync",
+    FAMILY_DEVICE,
+    HIP("hipDeviceSynchronize()"),
+    CUDA("cuCtxSynchronize()"),
+    .begin = begin_sync,
+    .finish = model_finish_wait,
+};
+
+OPERATION(MEM_INFO) = {
+    "mem_info",
+    FAMILY_DEVICE,
+    .result = TYPE_PROPERTIES,
+    .fields = {{"free"}, {"total"}},
+    HIP("hipMemGetInfo(&@free, &@total)"),
+    CUDA("cuMemGetInfo_v2(&@free, &@total)"),
+    .judge = judge_mem_info,
+    .expect = expect_mem_info,
+};
+
+OPERATION(CAN_ACCESS_PEER) = {
+    "can_access_peer",
+    FAMILY_DEVICE,
+    {ARG_DEVICE, ARG_PEER},
+    .result = TYPE_NUMBER,
+    HIP("hipDeviceCanAccessPeer(&@out, $device, $peer)"),
+    CUDA("cuDeviceCanAccessPeer(&@out, $device, $peer)"),
+    .expect = expect_can_access,
+};
+
+OPERATION(PEER_ENABLE) = {
+    "peer_enable",
+    FAMILY_DEVICE,
+    {ARG_PEER, ARG_FLAGS},
+    .sets_peer_access = true,
+    HIP("hipDeviceEnablePeerAccess($peer, $flags)"),
+    CUDA("primary_context(&@peer_context, $peer) ?: cuCtxEnablePeerAccess(@peer_context, $flags)"),
+    .judge = judge_peer,
+    .finish = finish_enable,
+};
+
+OPERATION(PEER_DISABLE) = {
+    "peer_disable",
+    FAMILY_DEVICE,
+    {ARG_PEER},
+    .sets_peer_access = true,
+    HIP("hipDeviceDisablePeerAccess($peer)"),
+    CUDA("primary_context(&@peer_context, $peer) ?: cuCtxDisablePeerAccess(@peer_context)"),
+    .judge = judge_peer,
+    .begin = begin_disable,
+    .restore = restore_peer,
 };

@@ -2,7 +2,22 @@
 #include "lib/program/model/capture.h"
 #include "lib/program/model/spans.h"
 #include "lib/program/model/work.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
+
+RULE(CAPTURE_OK) = {"capture.ok", "a stream that can capture", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(CAPTURE_MEMSET) = {
+    "capture.memset", "a stream that is capturing",
+    OK(HEADER),       OK(CUDA),
+    .distinct = true, .formerly = {RULE_DATA, RULE_SHAPE_OK, RULE_SHAPE_SLICES, RULE_SHAPE_PINNED_MEMSET}};
+RULE(CAPTURE_NULL) = {"capture.null-stream", "the null stream", FAIL(TESTS, ECAPTURE), FAIL(CUDA, 0)};
+RULE(CAPTURE_TWICE) = {"capture.twice", "a stream that is capturing already", FAIL(TESTS, ESTATE), FAIL(CUDA, 0)};
+RULE(CAPTURE_NONE) = {"capture.not-begun", "a stream that isn't capturing", FAIL(TESTS, ESTATE), FAIL(CUDA, 0)};
+RULE(CAPTURE_UNSAFE) = {"capture.unsafe", "a capture open that it may break", UB, UB};
+
+RULE(GRAPH_LAUNCH) = {"graph.launch", "a graph that hasn't run yet", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(GRAPH_RELAUNCH) = {"graph.relaunch", "a graph that has run before", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(GRAPH_BUSY) = {"graph.destroy-busy", "a graph whose launch was not waited for", OK(CUDA), OK(CUDA),
+                    .distinct = true};
 
 /* The model holds each span of a launch against the others. */
 enum { MAX_SPANS = 2048 };
@@ -34,7 +49,7 @@ static void finish_end(struct model *model, struct call *call) {
     struct capture *capture = capture_find(model, call->stream);
     if (!capture)
         return; /* another thread raced with it */
-    model_make(model, call, OBJECT_GRAPH, 0)->nodes = capture->nodes;
+    model_make(model, call, 0)->nodes = capture->nodes;
     capture->nodes = (struct nodes){0};
     capture_remove(model, capture);
 }
@@ -51,7 +66,7 @@ static void judge_node(struct model *model, struct call *call, const struct node
         object_link(call_object(step, parameters[i]));
     }
     operation_get(node->op)->judge(model, step);
-    if (rule_ruling(step->rule, model->target.vendor, 0).outcome != MUST_SUCCEED)
+    if (rule_ruling(step->rule, model->target.vendor, model->target.version).outcome != MUST_SUCCEED)
         call->rule = step->rule;
     call->skip = step->skip ? step->skip : call->skip;
     if (step->wait_for_device != NO_DEVICE && call->op == OP_GRAPH_LAUNCH)
@@ -87,7 +102,7 @@ static void judge_instantiate(struct model *model, struct call *call) {
 }
 
 static void finish_instantiate(struct model *model, struct call *call) {
-    struct object *exec = model_make(model, call, OBJECT_EXEC, 0);
+    struct object *exec = model_make(model, call, 0);
     exec->recorded = memory_new(1, sizeof *exec->recorded);
     ARRAY_EACH (node, call_object(call, ARG_GRAPH)->nodes.list) {
         *ARRAY_PUSH(exec->nodes.list) = *node;
@@ -119,47 +134,81 @@ static void finish_launch(struct model *model, struct call *call) {
     clock_advance(call_object(call, ARG_EXEC)->recorded, call->stream->index, call->tick);
 }
 
-static struct object *destroyed_by(const struct call *call) {
-    return call_object(call, operation_get(call->op)->parameters[0]);
-}
-
 static void judge_destroy(struct model *model, struct call *call) {
-    if (!call_may_use(call, operation_get(call->op)->parameters[0]))
+    enum parameter_id graph = operation_get(call->op)->destroys;
+    if (!call_may_use(call, graph))
         return;
-    const struct clock *launches = destroyed_by(call)->recorded;
+    const struct clock *launches = call_object(call, graph)->recorded;
     call->rule = launches && !clock_covers(&model->order.finished, launches) ? RULE_GRAPH_BUSY : RULE_CAPTURE_OK;
 }
 
-static void finish_destroy(struct model *model, struct call *call) {
-    model_destroy(model, destroyed_by(call));
-}
+OPERATION(CAPTURE_BEGIN) = {
+    "capture_begin",
+    FAMILY_GRAPH,
+    {ARG_STREAM, ARG_MODE},
+    .begins_capture = true,
+    HIP("hipStreamBeginCapture($stream, $mode)"),
+    CUDA("cuStreamBeginCapture_v2($stream, $mode)"),
+    .judge = judge_begin,
+    .finish = finish_begin,
+};
 
-#define DESTROYER(name, parameter)                                                                                     \
-    { name, FAMILY_GRAPH, TYPE_NONE, {parameter}, .changes = true, .judge = judge_destroy, .finish = finish_destroy }
+OPERATION(CAPTURE_END) = {
+    "capture_end",
+    FAMILY_GRAPH,
+    {ARG_STREAM},
+    .result = TYPE_GRAPH,
+    .makes = OBJECT_GRAPH,
+    .ends_capture = true,
+    HIP("hipStreamEndCapture($stream, &@out)"),
+    CUDA("cuStreamEndCapture($stream, &@out)"),
+    .judge = judge_end,
+    .finish = finish_end,
+};
 
-const struct operation graph_operations[OP_COUNT] = {
-    [OP_CAPTURE_BEGIN] = {"capture_begin",
-                          FAMILY_GRAPH,
-                          TYPE_NONE,
-                          {ARG_STREAM, ARG_MODE},
-                          .judge = judge_begin,
-                          .finish = finish_begin},
-    [OP_CAPTURE_END] =
-        {"capture_end", FAMILY_GRAPH, TYPE_GRAPH, {ARG_STREAM}, .judge = judge_end, .finish = finish_end},
-    [OP_GRAPH_INSTANTIATE] = {"graph_instantiate",
-                              FAMILY_GRAPH,
-                              TYPE_EXEC,
-                              {ARG_GRAPH},
-                              .judge = judge_instantiate,
-                              .finish = finish_instantiate},
-    [OP_GRAPH_LAUNCH] = {"graph_launch",
-                         FAMILY_GRAPH,
-                         TYPE_NONE,
-                         {ARG_EXEC, ARG_STREAM},
-                         .changes = true,
-                         .judge = judge_launch,
-                         .begin = begin_launch,
-                         .finish = finish_launch},
-    [OP_GRAPH_DESTROY] = DESTROYER("graph_destroy", ARG_GRAPH),
-    [OP_EXEC_DESTROY] = DESTROYER("exec_destroy", ARG_EXEC),
+OPERATION(GRAPH_INSTANTIATE) = {
+    "graph_instantiate",
+    FAMILY_GRAPH,
+    {ARG_GRAPH},
+    .result = TYPE_EXEC,
+    .makes = OBJECT_EXEC,
+    .uses_nodes = true,
+    HIP_FORMS({"hipGraphInstantiateWithFlags(&@out, $graph, 0)"},
+              {"hipGraphInstantiate(&@out, $graph, NULL, NULL, 0)"}),
+    CUDA("cuGraphInstantiateWithFlags(&@out, $graph, 0)"),
+    .judge = judge_instantiate,
+    .finish = finish_instantiate,
+};
+
+OPERATION(GRAPH_LAUNCH) = {
+    "graph_launch",
+    FAMILY_GRAPH,
+    {ARG_EXEC, ARG_STREAM},
+    .changes = ARG_EXEC,
+    .uses_nodes = true,
+    HIP("hipGraphLaunch($exec, $stream)"),
+    CUDA("cuGraphLaunch($exec, $stream)"),
+    .judge = judge_launch,
+    .begin = begin_launch,
+    .finish = finish_launch,
+};
+
+OPERATION(GRAPH_DESTROY) = {
+    "graph_destroy",
+    FAMILY_GRAPH,
+    {ARG_GRAPH},
+    .destroys = ARG_GRAPH,
+    HIP("hipGraphDestroy($graph)"),
+    CUDA("cuGraphDestroy($graph)"),
+    .judge = judge_destroy,
+};
+
+OPERATION(EXEC_DESTROY) = {
+    "exec_destroy",
+    FAMILY_GRAPH,
+    {ARG_EXEC},
+    .destroys = ARG_EXEC,
+    HIP("hipGraphExecDestroy($exec)"),
+    CUDA("cuGraphExecDestroy($exec)"),
+    .judge = judge_destroy,
 };

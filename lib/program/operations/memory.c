@@ -1,17 +1,15 @@
 /* Ordinary allocations: on the device, pinned on the host, and pageable. */
 #include "lib/program/model/toolkit.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
 
 #include <inttypes.h>
 
-static enum object_kind kind_of(const struct call *call) {
-    if (call->op == OP_MALLOC || call->op == OP_MALLOC_PITCH || call->op == OP_FREE)
-        return OBJECT_DEVICE_MEMORY;
-    return call->op == OP_HOST_ALLOC || call->op == OP_HOST_FREE ? OBJECT_PINNED_MEMORY : OBJECT_PAGEABLE_MEMORY;
-}
+RULE(MFREE_NULL) = {"mfree.null", "a null address", ANY, ANY};
+RULE(MFREE_FOREIGN) = {"mfree.foreign", "an address that its allocator didn't give, or took back", UB, UB};
+RULE(MFREE_DRAINS) = {"mfree.drains", "memory that running work is using", OK(HEADER), UB};
 
 static uint64_t *usage_of(struct model *model, const struct call *call) {
-    return kind_of(call) == OBJECT_DEVICE_MEMORY ? &model->device_bytes : &model->host_bytes;
+    return kind_get(operation_get(call->op)->makes)->is_on_host ? &model->host_bytes : &model->device_bytes;
 }
 
 static void judge_allocate(struct model *model, struct call *call) {
@@ -21,8 +19,8 @@ static void judge_allocate(struct model *model, struct call *call) {
 }
 
 static void finish_allocate(struct model *model, struct call *call) {
-    uint64_t size = call_value(call, ARG_SIZE);
-    model_make(model, call, kind_of(call), size)->storage = storage_new(size);
+    uint64_t size = call_made_size(call);
+    model_make(model, call, size)->storage = storage_new(size);
     *usage_of(model, call) += size;
 }
 
@@ -42,19 +40,24 @@ static void judge_pitched(struct model *model, struct call *call) {
         call->rule = RULE_ZERO_SIZE;
 }
 
+static void expect_pitch(const struct model *model, struct call *call) {
+    uint64_t width = call_value(call, ARG_WIDTH);
+    uint64_t unit = model->target.vendor == VENDOR_CUDA ? 512 : 256;
+    uint64_t usual = (width + unit - 1) / unit * unit;
+    call_expect(call, (struct expectation){"", IS_USUALLY, usual, 1, .small = width, .large = usual + 4096});
+    call_expect(call, (struct expectation){"the pitch", IS_AT_LEAST, .output = 1, .argument = ARG_WIDTH});
+}
+
 static void finish_pitched(struct model *model, struct call *call) {
-    uint64_t size = call->fields[1];
-    model_make(model, call, OBJECT_DEVICE_MEMORY, size)->storage = storage_new(size);
-    model->device_bytes += size;
-    if (call->fields[0] < call_value(call, ARG_WIDTH))
-        call_complain(call, "it gave a pitch of %" PRIu64 ", which is below the width", call->fields[0]);
+    call->fields[1] = call_made_size(call);
+    finish_allocate(model, call);
 }
 
 static void judge_free(struct model *model, struct call *call) {
     uint64_t offset;
     const struct object *memory = model_locate(call, ARG_ADDR, &offset);
     bool pooled = memory && memory->kind == OBJECT_POOL_MEMORY && call->op == OP_FREE;
-    if (memory && !offset && (memory->kind == kind_of(call) || pooled)) {
+    if (memory && !offset && (kind_get(memory->kind)->destroyer == call->op || pooled)) {
         /* hipFree's header promises to wait for the device, but not for pool memory. CUDA says only that it may. */
         bool waits = call->op == OP_FREE && model->target.vendor == VENDOR_HIP && !pooled;
         if (pooled) {
@@ -82,26 +85,66 @@ static void finish_free(struct model *model, struct call *call) {
     model_free_memory(model, memory);
 }
 
-#define ALLOCATOR(name)                                                                                                \
-    { name, FAMILY_ALLOCATION, TYPE_ADDRESS, {ARG_SIZE}, .judge = judge_allocate, .finish = finish_allocate }
-#define DEALLOCATOR(name)                                                                                              \
-    {                                                                                                                  \
-        name, FAMILY_ALLOCATION, TYPE_NONE, {ARG_ADDR, ARG_WAIT}, .changes = true, .judge = judge_free,                \
-                                                                  .begin = model_begin_freeing, .finish = finish_free  \
-    }
+#define ALLOCATES(kind) .result = TYPE_ADDRESS, .makes = (kind), .judge = judge_allocate, .finish = finish_allocate
+#define FREES .destroys = ARG_ADDR, .judge = judge_free, .begin = model_begin_freeing, .finish = finish_free
 
-const struct operation memory_operations[OP_COUNT] = {
-    [OP_MALLOC] = ALLOCATOR("malloc"),
-    [OP_MALLOC_PITCH] = {"malloc_pitch",
-                         FAMILY_ALLOCATION,
-                         TYPE_ADDRESS,
-                         {ARG_WIDTH, ARG_HEIGHT},
-                         .fields = {"pitch", "size"},
-                         .judge = judge_pitched,
-                         .finish = finish_pitched},
-    [OP_FREE] = DEALLOCATOR("free"),
-    [OP_HOST_ALLOC] = ALLOCATOR("host_alloc"),
-    [OP_HOST_FREE] = DEALLOCATOR("host_free"),
-    [OP_PAGEABLE_ALLOC] = ALLOCATOR("pageable_alloc"),
-    [OP_PAGEABLE_FREE] = DEALLOCATOR("pageable_free"),
+OPERATION(MALLOC) = {
+    "malloc",
+    FAMILY_ALLOCATION,
+    {ARG_SIZE},
+    ALLOCATES(OBJECT_DEVICE_MEMORY),
+    .in_vmm_target = true,
+    HIP("hipMalloc((void **)&@out, $size)"),
+    CUDA("cuMemAlloc_v2(&@out, $size)"),
+};
+
+OPERATION(MALLOC_PITCH) = {
+    "malloc_pitch",
+    FAMILY_ALLOCATION,
+    {ARG_WIDTH, ARG_HEIGHT},
+    .result = TYPE_ADDRESS,
+    .fields = {{"pitch"}, {"size"}},
+    .makes = OBJECT_DEVICE_MEMORY,
+    .is_pitched = true,
+    HIP("hipMallocPitch((void **)&@out, &@pitch, $width, $height)"),
+    CUDA("cuMemAllocPitch_v2(&@out, &@pitch, $width, $height, 8)"),
+    .judge = judge_pitched,
+    .expect = expect_pitch,
+    .finish = finish_pitched,
+};
+
+OPERATION(FREE) = {
+    "free",
+    FAMILY_ALLOCATION,
+    {ARG_ADDR, ARG_WAIT},
+    FREES,
+    .in_vmm_target = true,
+    HIP("hipFree($addr)"),
+    CUDA("cuMemFree_v2($addr)"),
+};
+
+/* The host and every device's kernels reach it at this one address. */
+OPERATION(HOST_ALLOC) = {
+    "host_alloc",
+    FAMILY_ALLOCATION,
+    {ARG_SIZE},
+    ALLOCATES(OBJECT_PINNED_MEMORY),
+    .in_vmm_target = true,
+    HIP("hipHostMalloc((void **)&@out, $size, hipHostMallocPortable | hipHostMallocMapped)"),
+    CUDA("cuMemHostAlloc((void **)&@out, $size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)"),
+};
+
+OPERATION(HOST_FREE) = {
+    "host_free", FAMILY_ALLOCATION,         {ARG_ADDR, ARG_WAIT},
+    FREES,       HIP("hipHostFree($addr)"), CUDA("cuMemFreeHost((void *)$addr)"),
+};
+
+OPERATION(PAGEABLE_ALLOC) = {
+    "pageable_alloc",  FAMILY_ALLOCATION,
+    {ARG_SIZE},        ALLOCATES(OBJECT_PAGEABLE_MEMORY),
+    .host_only = true, BOTH("pageable_alloc(&@out, $size)"),
+};
+
+OPERATION(PAGEABLE_FREE) = {
+    "pageable_free", FAMILY_ALLOCATION, {ARG_ADDR, ARG_WAIT}, FREES, .host_only = true, BOTH("pageable_free($addr)"),
 };

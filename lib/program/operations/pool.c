@@ -1,9 +1,16 @@
 /* Stream-ordered allocation from each device's default pool. Order counts only where the program has spelt it out,
  * with one stream, an event or a wait. */
 #include "lib/program/model/toolkit.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
 
 #include <inttypes.h>
+
+RULE(POOL_OK) = {"pool.ok", "valid arguments", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(POOL_OTHER_STREAM) = {"pool.free-other-stream", "memory in use, on another stream than its allocation's",
+                           OK(HEADER), OK(CUDA), .distinct = true};
+RULE(POOL_FREE_SYNC) = {"pool.free-sync", "memory from a pool", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(POOL_FREE_ORDINARY) = {"pool.free-ordinary", "memory from malloc", OK(CUDA), OK(CUDA), .distinct = true};
+RULE(POOL_VMM) = {"pool.vmm-call", "memory that a pool may have mapped itself", UB, UB};
 
 static void judge_allocate(struct model *model, struct call *call) {
     if (!call->null_output)
@@ -24,7 +31,7 @@ static void begin_allocate(struct model *model, struct call *call) {
 }
 
 static void finish_allocate(struct model *model, struct call *call) {
-    struct object *memory = model_make(model, call, OBJECT_POOL_MEMORY, call_value(call, ARG_SIZE));
+    struct object *memory = model_make(model, call, call_value(call, ARG_SIZE));
     memory->storage = storage_new(memory->size);
     memory->timeline = call->stream;
     memory->tick = order_finish_work(call->stream, &call->clock);
@@ -84,24 +91,85 @@ static void finish_threshold(struct model *model, struct call *call) {
 }
 
 /* A pool may round up and hold on to memory, so only a floor is known. Another thread can change it meanwhile. */
-static void finish_get(struct model *model, struct call *call) {
+static void expect_attribute(const struct model *model, struct call *call) {
     const struct pool *pool = &model->pools[call_value(call, ARG_DEVICE)];
-    bool is_threshold = call_value(call, ARG_ATTRIBUTE) == POOL_THRESHOLD;
-    if (model->threads == 1 && (is_threshold ? call->result != pool->threshold : call->result < pool->used))
-        call_complain(call, "it returned %" PRIu64 ", and %" PRIu64 " %s", call->result,
-                      is_threshold ? pool->threshold : pool->used, is_threshold ? "was set" : "bytes are in use");
+    bool is_alone = model->threads == 1;
+    if (call_value(call, ARG_ATTRIBUTE) == POOL_THRESHOLD) {
+        call_expect(call, (struct expectation){"the threshold", is_alone ? IS_EQUAL : IS_USUALLY, pool->threshold});
+        return;
+    }
+    call_expect_some_amount(call, 0);
+    if (is_alone && pool->used)
+        call_expect(
+            call, (struct expectation){"the pool's memory", IS_AT_LEAST, pool->used, .needs_model = model->allows_oom});
 }
 
-#define POOL(name, result, ...) name, FAMILY_ALLOCATION, result, {__VA_ARGS__}, FEATURE_POOLS
+static bool restore_threshold(const struct model *model, int device, struct call *call) {
+    call->arguments[ARG_DEVICE].value = (uint64_t)device;
+    return model->pools[device].threshold;
+}
 
-const struct operation pool_operations[OP_COUNT] = {
-    [OP_MALLOC_ASYNC] = {POOL("malloc_async", TYPE_ADDRESS, ARG_SIZE, ARG_STREAM), .judge = judge_allocate,
-                         .begin = begin_allocate, .finish = finish_allocate},
-    [OP_FREE_ASYNC] = {POOL("free_async", TYPE_NONE, ARG_ADDR, ARG_STREAM, ARG_WAIT), .changes = true,
-                       .judge = judge_free, .begin = begin_in_order, .finish = finish_free},
-    [OP_POOL_TRIM] = {POOL("pool_trim", TYPE_NONE, ARG_SIZE, ARG_DEVICE), .judge = judge_pool},
-    [OP_POOL_THRESHOLD] = {POOL("pool_threshold", TYPE_NONE, ARG_SIZE, ARG_DEVICE), .judge = judge_pool,
-                           .finish = finish_threshold},
-    [OP_POOL_GET] = {POOL("pool_get", TYPE_NUMBER, ARG_ATTRIBUTE, ARG_DEVICE), .judge = judge_pool,
-                     .finish = finish_get},
+OPERATION(MALLOC_ASYNC) = {
+    "malloc_async",
+    FAMILY_ALLOCATION,
+    {ARG_SIZE, ARG_STREAM},
+    FEATURE_POOLS,
+    .result = TYPE_ADDRESS,
+    .makes = OBJECT_POOL_MEMORY,
+    HIP("hipMallocAsync((void **)&@out, $size, $stream)"),
+    CUDA("cuMemAllocAsync(&@out, $size, $stream)"),
+    .judge = judge_allocate,
+    .begin = begin_allocate,
+    .finish = finish_allocate,
+};
+
+OPERATION(FREE_ASYNC) = {
+    "free_async",
+    FAMILY_ALLOCATION,
+    {ARG_ADDR, ARG_STREAM, ARG_WAIT},
+    FEATURE_POOLS,
+    .destroys = ARG_ADDR,
+    HIP("hipFreeAsync($addr, $stream)"),
+    CUDA("cuMemFreeAsync($addr, $stream)"),
+    .judge = judge_free,
+    .begin = begin_in_order,
+    .finish = finish_free,
+};
+
+#define HIP_POOL "hipDeviceGetDefaultMemPool(&@default_pool, $device) ?: "
+#define CUDA_POOL "cuDeviceGetDefaultMemPool(&@default_pool, $device) ?: "
+
+OPERATION(POOL_TRIM) = {
+    "pool_trim",
+    FAMILY_ALLOCATION,
+    {ARG_SIZE, ARG_DEVICE},
+    FEATURE_POOLS,
+    HIP(HIP_POOL "hipMemPoolTrimTo(@default_pool, $size)"),
+    CUDA(CUDA_POOL "cuMemPoolTrimTo(@default_pool, $size)"),
+    .judge = judge_pool,
+};
+
+OPERATION(POOL_THRESHOLD) = {
+    "pool_threshold",
+    FAMILY_ALLOCATION,
+    {ARG_SIZE, ARG_DEVICE},
+    FEATURE_POOLS,
+    HIP(HIP_POOL "hipMemPoolSetAttribute(@default_pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){$size})"),
+    CUDA(CUDA_POOL "cuMemPoolSetAttribute(@default_pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(uint64_t){$size})"),
+    .judge = judge_pool,
+    .finish = finish_threshold,
+    .restore = restore_threshold,
+};
+
+OPERATION(POOL_GET) = {
+    "pool_get",
+    FAMILY_ALLOCATION,
+    {ARG_ATTRIBUTE, ARG_DEVICE},
+    FEATURE_POOLS,
+    .result = TYPE_NUMBER,
+    .result_types = {"uint64_t", "uint64_t"},
+    HIP(HIP_POOL "hipMemPoolGetAttribute(@default_pool, $attribute, &@out)"),
+    CUDA(CUDA_POOL "cuMemPoolGetAttribute(@default_pool, $attribute, &@out)"),
+    .judge = judge_pool,
+    .expect = expect_attribute,
 };

@@ -1,6 +1,13 @@
 /* Streams and events. */
 #include "lib/program/model/toolkit.h"
-#include "lib/program/operations/tables.h"
+#include "lib/program/operations/row.h"
+
+RULE(STREAM_BUSY) = {"stream.destroy-busy", "a stream whose work was not waited for", OK(HEADER), OK(CUDA)};
+RULE(STREAM_LEGACY) = {"stream.legacy", "the legacy stream", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(STREAM_PER_THREAD) = {"stream.per-thread", "the per-thread stream", OK(HEADER), OK(CUDA), .distinct = true};
+
+RULE(QUERY_PENDING) = {"query.pending", "work that may still be running", OK(HEADER), OK(CUDA)};
+RULE(QUERY_IDLE) = {"query.idle", "work that the program has waited for", OK(HEADER), OK(CUDA)};
 
 static void judge_stream_create(struct model *model, struct call *call) {
     if (call_value(call, ARG_STREAM_FLAGS) > STREAM_NONBLOCKING)
@@ -16,11 +23,7 @@ static void judge_stream_create(struct model *model, struct call *call) {
 
 static void finish_stream_create(struct model *model, struct call *call) {
     bool blocking = call_value(call, ARG_STREAM_FLAGS) != STREAM_NONBLOCKING;
-    model_make(model, call, OBJECT_STREAM, 0)->timeline = order_new_stream(&model->order, call->device, blocking);
-}
-
-static void judge_stream_sync(struct model *model, struct call *call) {
-    call->stream = model_stream(model, call);
+    model_make(model, call, 0)->timeline = order_new_stream(&model->order, call->device, blocking);
 }
 
 static void begin_stream_sync(struct model *model, struct call *call) {
@@ -67,7 +70,7 @@ static void judge_event_create(struct model *model, struct call *call) {
 }
 
 static void finish_event_create(struct model *model, struct call *call) {
-    model_make(model, call, OBJECT_EVENT, 0)->recorded = memory_new(1, sizeof(struct clock));
+    model_make(model, call, 0)->recorded = memory_new(1, sizeof(struct clock));
 }
 
 static void judge_event_record(struct model *model, struct call *call) {
@@ -124,70 +127,127 @@ static void judge_event_query(struct model *model, struct call *call) {
     call->must_be_ready = call->rule == RULE_QUERY_IDLE;
 }
 
+static void expect_readiness(const struct model *model, struct call *call) {
+    (void)model;
+    if (call->must_be_ready)
+        call_expect(call, (struct expectation){"\"ready\", for work that the program had waited for,", IS_EQUAL, 1});
+    else
+        call_expect(call, (struct expectation){"", IS_USUALLY, 0, .large = 1});
+}
+
 /* "Ready" counts as a wait, so the checks before it are due. */
 static void finish_query(struct model *model, struct call *call) {
     if (call->result)
         model_finish_wait(model, call);
-    else if (call->must_be_ready)
-        call_complain(call, "it said that work is still running, after the program had waited for it");
 }
 
-static void finish_event_destroy(struct model *model, struct call *call) {
-    model_destroy(model, call_object(call, ARG_EVENT));
-}
+OPERATION(STREAM_CREATE) = {
+    "stream_create",
+    FAMILY_STREAM,
+    {ARG_STREAM_FLAGS, ARG_PRIORITY},
+    .result = TYPE_STREAM,
+    .makes = OBJECT_STREAM,
+    HIP_FORMS({"hipStreamCreateWithFlags(&@out, $flags)"}, {"hipStreamCreateWithPriority(&@out, $flags, $priority)"},
+              {"hipStreamCreate(&@out)"}),
+    CUDA_FORMS({"cuStreamCreate(&@out, $flags)"}, {"cuStreamCreateWithPriority(&@out, $flags, $priority)"}),
+    .judge = judge_stream_create,
+    .finish = finish_stream_create,
+};
 
-const struct operation stream_operations[OP_COUNT] = {
-    [OP_STREAM_CREATE] = {"stream_create",
-                          FAMILY_STREAM,
-                          TYPE_STREAM,
-                          {ARG_STREAM_FLAGS, ARG_PRIORITY},
-                          .judge = judge_stream_create,
-                          .finish = finish_stream_create},
-    [OP_STREAM_SYNC] = {"stream_sync",
-                        FAMILY_STREAM,
-                        TYPE_NONE,
-                        {ARG_STREAM},
-                        .judge = judge_stream_sync,
-                        .begin = begin_stream_sync,
-                        .finish = model_finish_wait},
-    [OP_STREAM_DESTROY] = {"stream_destroy",
-                           FAMILY_STREAM,
-                           TYPE_NONE,
-                           {ARG_STREAM},
-                           .changes = true,
-                           .judge = judge_stream_destroy,
-                           .finish = finish_stream_destroy},
-    [OP_STREAM_WAIT] = {"stream_wait",
-                        FAMILY_EVENT,
-                        TYPE_NONE,
-                        {ARG_STREAM, ARG_EVENT},
-                        .judge = judge_stream_wait,
-                        .finish = finish_stream_wait},
-    [OP_EVENT_CREATE] = {"event_create",
-                         FAMILY_EVENT,
-                         TYPE_EVENT,
-                         {ARG_EVENT_FLAGS},
-                         .judge = judge_event_create,
-                         .finish = finish_event_create},
-    [OP_EVENT_RECORD] = {"event_record",
-                         FAMILY_EVENT,
-                         TYPE_NONE,
-                         {ARG_EVENT, ARG_STREAM},
-                         .changes = true,
-                         .judge = judge_event_record,
-                         .begin = begin_event_record,
-                         .finish = finish_event_record},
-    [OP_EVENT_SYNC] =
-        {"event_sync", FAMILY_EVENT, TYPE_NONE, {ARG_EVENT}, .judge = judge_event, .finish = finish_event_sync},
-    [OP_STREAM_QUERY] =
-        {"stream_query", FAMILY_STREAM, TYPE_NUMBER, {ARG_STREAM}, .judge = judge_stream_query, .finish = finish_query},
-    [OP_EVENT_QUERY] =
-        {"event_query", FAMILY_EVENT, TYPE_NUMBER, {ARG_EVENT}, .judge = judge_event_query, .finish = finish_query},
-    [OP_EVENT_DESTROY] = {"event_destroy",
-                          FAMILY_EVENT,
-                          TYPE_NONE,
-                          {ARG_EVENT},
-                          .changes = true,
-                          .judge = judge_event,
-                          .finish = finish_event_destroy},
+OPERATION(STREAM_SYNC) = {
+    "stream_sync",
+    FAMILY_STREAM,
+    {ARG_STREAM},
+    .takes_any_stream = true,
+    HIP("hipStreamSynchronize($stream)"),
+    CUDA("cuStreamSynchronize($stream)"),
+    .begin = begin_stream_sync,
+    .finish = model_finish_wait,
+};
+
+#define QUERY .result = TYPE_NUMBER, .is_query = true, .expect = expect_readiness, .finish = finish_query
+
+OPERATION(STREAM_QUERY) = {
+    "stream_query",
+    FAMILY_STREAM,
+    {ARG_STREAM},
+    QUERY,
+    .takes_any_stream = true,
+    HIP("hipStreamQuery($stream)"),
+    CUDA("cuStreamQuery($stream)"),
+    .judge = judge_stream_query,
+};
+
+OPERATION(STREAM_DESTROY) = {
+    "stream_destroy",
+    FAMILY_STREAM,
+    {ARG_STREAM},
+    .destroys = ARG_STREAM,
+    HIP("hipStreamDestroy($stream)"),
+    CUDA("cuStreamDestroy_v2($stream)"),
+    .judge = judge_stream_destroy,
+    .finish = finish_stream_destroy,
+};
+
+OPERATION(STREAM_WAIT) = {
+    "stream_wait",
+    FAMILY_EVENT,
+    {ARG_STREAM, ARG_EVENT},
+    HIP("hipStreamWaitEvent($stream, $event, 0)"),
+    CUDA("cuStreamWaitEvent($stream, $event, 0)"),
+    .judge = judge_stream_wait,
+    .finish = finish_stream_wait,
+};
+
+OPERATION(EVENT_CREATE) = {
+    "event_create",
+    FAMILY_EVENT,
+    {ARG_EVENT_FLAGS},
+    .result = TYPE_EVENT,
+    .makes = OBJECT_EVENT,
+    HIP_FORMS({"hipEventCreateWithFlags(&@out, $flags)"}, {"hipEventCreate(&@out)"}),
+    CUDA("cuEventCreate(&@out, $flags)"),
+    .judge = judge_event_create,
+    .finish = finish_event_create,
+};
+
+OPERATION(EVENT_RECORD) = {
+    "event_record",
+    FAMILY_EVENT,
+    {ARG_EVENT, ARG_STREAM},
+    .changes = ARG_EVENT,
+    HIP("hipEventRecord($event, $stream)"),
+    CUDA("cuEventRecord($event, $stream)"),
+    .judge = judge_event_record,
+    .begin = begin_event_record,
+    .finish = finish_event_record,
+};
+
+OPERATION(EVENT_SYNC) = {
+    "event_sync",
+    FAMILY_EVENT,
+    {ARG_EVENT},
+    HIP("hipEventSynchronize($event)"),
+    CUDA("cuEventSynchronize($event)"),
+    .judge = judge_event,
+    .finish = finish_event_sync,
+};
+
+OPERATION(EVENT_QUERY) = {
+    "event_query",
+    FAMILY_EVENT,
+    {ARG_EVENT},
+    QUERY,
+    HIP("hipEventQuery($event)"),
+    CUDA("cuEventQuery($event)"),
+    .judge = judge_event_query,
+};
+
+OPERATION(EVENT_DESTROY) = {
+    "event_destroy",
+    FAMILY_EVENT,
+    {ARG_EVENT},
+    .destroys = ARG_EVENT,
+    HIP("hipEventDestroy($event)"),
+    CUDA("cuEventDestroy_v2($event)"),
 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A statement that uses names. */
-struct place {
+struct user {
     uint32_t section, statement;
 };
 
@@ -135,7 +135,7 @@ static bool spread_through_barriers(const struct resolver *resolver, uint32_t de
     return changed;
 }
 
-static bool is_ordered_by_barriers(const struct resolver *resolver, const struct name *name, struct place use) {
+static bool is_ordered_by_barriers(const struct resolver *resolver, const struct name *name, struct user use) {
     const struct program *program = resolver->program;
     uint32_t *known_from = memory_new(program->sections.count, sizeof *known_from);
     bool *carries = memory_new(program->barriers.count, sizeof *carries);
@@ -150,7 +150,7 @@ static bool is_ordered_by_barriers(const struct resolver *resolver, const struct
     return ordered;
 }
 
-static bool check_visible(struct resolver *resolver, int index, struct place use) {
+static bool check_visible(struct resolver *resolver, int index, struct user use) {
     const struct name *name = &resolver->program->names.items[index];
     struct error *error = resolver->parser->error;
     unsigned line = statement_at(resolver->program, name->section, name->statement)->line;
@@ -174,16 +174,16 @@ static void list_keywords(struct error *error, const struct parameter *parameter
 }
 
 static unsigned char find_field(enum operation_id op, const char *name) {
-    const char *const *fields = operation_get(op)->fields;
-    for (unsigned char i = 0; i < MAX_FIELDS && fields[i]; i++)
-        if (strcmp(fields[i], name) == 0)
+    const struct field *fields = operation_get(op)->fields;
+    for (unsigned char i = 0; i < MAX_FIELDS && fields[i].name; i++)
+        if (strcmp(fields[i].name, name) == 0)
             return i + 1;
     return 0;
 }
 
 /* Yields the type of what the term stands for. */
 static bool resolve_term(struct resolver *resolver, const struct parameter *parameter, struct term *term,
-                         struct place use, enum type *type) {
+                         struct user use, enum type *type) {
     struct error *error = resolver->parser->error;
     const struct reference *reference = &resolver->parser->references.items[term->name];
     if (!look_up(resolver, reference->text, use.section, &term->name)) {
@@ -194,14 +194,14 @@ static bool resolve_term(struct resolver *resolver, const struct parameter *para
     *type = resolver->program->names.items[term->name].type;
     term->field = find_field(resolver->program->names.items[term->name].op, reference->field);
     if (*reference->field && !term->field)
-        return error_set(error, "'%s' is %s, which has no field '%s'", reference->text, type_name(*type),
+        return error_set(error, "'%s' is %s, which has no field '%s'", reference->text, type_get(*type)->name,
                          reference->field);
     *type = term->field ? TYPE_NUMBER : *type;
     return check_visible(resolver, term->name, use);
 }
 
 static bool resolve_value(struct resolver *resolver, const struct parameter *parameter, struct value *value,
-                          struct place use) {
+                          struct user use) {
     struct error *error = resolver->parser->error;
     unsigned objects = 0;
     for (struct term *term = value->terms; term < value->terms + value->term_count; term++) {
@@ -212,13 +212,14 @@ static bool resolve_value(struct resolver *resolver, const struct parameter *par
             continue;
         const char *text = resolver->program->names.items[term->name].text;
         if (type != parameter->type)
-            return error_set(error, "it needs %s, and '%s' is %s", type_name(parameter->type), text, type_name(type));
+            return error_set(error, "it needs %s, and '%s' is %s", type_get(parameter->type)->name, text,
+                             type_get(type)->name);
         if (term->negative || objects++)
             return error_set(error, "'%s' can't be subtracted, or added to another of its kind", text);
     }
     if (parameter->type > TYPE_ADDRESS && !value_keyword(parameter, value) &&
         (value->number || value->grans || value->term_count > objects))
-        return error_set(error, "it needs the name of %s, or null", type_name(parameter->type));
+        return error_set(error, "it needs the name of %s, or null", type_get(parameter->type)->name);
     return true;
 }
 
@@ -237,7 +238,7 @@ static bool check_control(const struct resolver *resolver, const struct statemen
     return true;
 }
 
-static bool resolve_statement(struct resolver *resolver, struct place use) {
+static bool resolve_statement(struct resolver *resolver, struct user use) {
     const struct program *program = resolver->program;
     const struct statement *statement = statement_at(program, use.section, use.statement);
     const struct operation *operation = operation_get(statement->op);
@@ -266,7 +267,7 @@ bool parser_resolve_names(struct parser *parser) {
     bool done = check_defined_once(&resolver);
     for (uint32_t s = 0; done && s < program->sections.count; s++)
         for (uint32_t i = 0; done && i < program->sections.items[s].statements.count; i++)
-            done = resolve_statement(&resolver, (struct place){s, i});
+            done = resolve_statement(&resolver, (struct user){s, i});
     free(resolver.sorted);
     free(resolver.scope_ends);
     ARRAY_FREE(resolver.arrivals);

@@ -102,7 +102,7 @@ static bool read_term(struct parser *parser, const struct parameter *parameter, 
         return read_number(parser, value, negative);
     char word[MAX_WORD];
     if (!take_value_word(parser, word))
-        return parser_expected(parser, type_name(parameter->type));
+        return parser_expected(parser, type_get(parameter->type)->name);
     if (parser_is_word(word, "null"))
         return true;
     if (parser_is_word(word, "gran"))

@@ -45,7 +45,8 @@ static void need_pools(void) {
 
 static void need_granularity(void) {
     size_t found = 0;
-    REQUIRE(cuMemGetAllocationGranularity(&found, PINNED_ON(0), CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+    REQUIRE(
+        cuMemGetAllocationGranularity(&found, PINNED_ON(0, CU_MEM_HANDLE_TYPE_NONE), CU_MEM_ALLOC_GRANULARITY_MINIMUM));
     if (found != GRAN)
         stop_with(NOT_TESTED, "the granularity is %zu: see GRAN in this file", found);
 }
@@ -57,17 +58,9 @@ static status_t import_descriptor(CUmemGenericAllocationHandle *handle, int fd, 
 static void need_sharing(void) {
     CUmemGenericAllocationHandle handle, imported;
     int fd = -1;
-    REQUIRE(cuMemCreate(&handle, GRAN, SHAREABLE_ON(0), 0));
+    REQUIRE(cuMemCreate(&handle, GRAN, PINNED_ON(0, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR), 0));
     REQUIRE(cuMemExportToShareableHandle(&fd, handle, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
     REQUIRE(import_descriptor(&imported, fd, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR));
-}
-
-static status_t get_device_memory(size_t *memory, int ordinal) {
-    CUdevice device = 0;
-    char name[256];
-    status_t status = memory ? cuDeviceGet(&device, ordinal) : CUDA_ERROR_INVALID_VALUE;
-    status = status ? status : cuDeviceGetName(name, sizeof name, device);
-    return status ? status : cuDeviceTotalMem(memory, device);
 }
 
 static status_t synchronize_device(int device) {
@@ -79,29 +72,6 @@ static status_t synchronize_device(int device) {
     return status ? status : use_device(current);
 }
 
-static status_t enable_peer(int peer, unsigned flags) {
-    CUcontext context = NULL;
-    status_t status = primary_context(&context, peer);
-    return status ? status : cuCtxEnablePeerAccess(context, flags);
-}
-
-static status_t disable_peer(int peer) {
-    CUcontext context = NULL;
-    status_t status = primary_context(&context, peer);
-    return status ? status : cuCtxDisablePeerAccess(context);
-}
-
-/* With no stream it is the call that takes none. */
-static status_t copy_peer(address_t dst, int dst_device, address_t src, int src_device, size_t size,
-                          const stream_t *stream) {
-    CUcontext to = NULL, from = NULL;
-    status_t status = primary_context(&to, dst_device);
-    status = status ? status : primary_context(&from, src_device);
-    if (status)
-        return status;
-    return stream ? cuMemcpyPeerAsync(dst, to, src, from, size, *stream) : cuMemcpyPeer(dst, to, src, from, size);
-}
-
 /* The driver has no memset in three dimensions. With no stream it uses the call that takes none. */
 static status_t memset_3d(address_t address, size_t pitch, size_t rows, unsigned char value, size_t width,
                           size_t height, size_t depth, const stream_t *stream) {
@@ -110,24 +80,6 @@ static status_t memset_3d(address_t address, size_t pitch, size_t rows, unsigned
         status = stream ? cuMemsetD2D8Async(address, pitch, value, width, height, *stream)
                         : cuMemsetD2D8(address, pitch, value, width, height);
     return status;
-}
-
-static status_t trim_pool(int device, size_t keep) {
-    CUmemoryPool pool = NULL;
-    status_t status = cuDeviceGetDefaultMemPool(&pool, device);
-    return status ? status : cuMemPoolTrimTo(pool, keep);
-}
-
-static status_t set_pool_threshold(int device, uint64_t threshold) {
-    CUmemoryPool pool = NULL;
-    status_t status = cuDeviceGetDefaultMemPool(&pool, device);
-    return status ? status : cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold);
-}
-
-static status_t get_pool_attribute(uint64_t *value, int device, CUmemPool_attribute attribute) {
-    CUmemoryPool pool = NULL;
-    status_t status = cuDeviceGetDefaultMemPool(&pool, device);
-    return status ? status : cuMemPoolGetAttribute(pool, attribute, value);
 }
 
 static status_t discard_capture(stream_t stream) {

@@ -35,7 +35,8 @@ static void need_pools(void) {
 static void need_granularity(void) {
     size_t found = 0;
     need_version(6, 1);
-    REQUIRE(hipMemGetAllocationGranularity(&found, PINNED_ON(0), hipMemAllocationGranularityMinimum));
+    REQUIRE(
+        hipMemGetAllocationGranularity(&found, PINNED_ON(0, hipMemHandleTypeNone), hipMemAllocationGranularityMinimum));
     if (found != GRAN)
         stop_with(NOT_TESTED, "the granularity is %zu: see GRAN in this file", found);
 }
@@ -55,7 +56,7 @@ static void need_sharing(void) {
     hipMemGenericAllocationHandle_t handle, imported;
     int fd = -1;
     need_version(6, 2);
-    REQUIRE(hipMemCreate(&handle, GRAN, SHAREABLE_ON(0), 0));
+    REQUIRE(hipMemCreate(&handle, GRAN, PINNED_ON(0, hipMemHandleTypePosixFileDescriptor), 0));
     REQUIRE(hipMemExportToShareableHandle(&fd, handle, hipMemHandleTypePosixFileDescriptor, 0));
     *imports_by_value = import_descriptor(&imported, fd, hipMemHandleTypePosixFileDescriptor) != hipSuccess;
     if (*imports_by_value)
@@ -70,24 +71,6 @@ static status_t synchronize_device(int device) {
     status = hipSetDevice(device);
     status = status ? status : hipDeviceSynchronize();
     return status ? status : hipSetDevice(current);
-}
-
-static status_t trim_pool(int device, size_t keep) {
-    hipMemPool_t pool = NULL;
-    status_t status = hipDeviceGetDefaultMemPool(&pool, device);
-    return status ? status : hipMemPoolTrimTo(pool, keep);
-}
-
-static status_t set_pool_threshold(int device, uint64_t threshold) {
-    hipMemPool_t pool = NULL;
-    status_t status = hipDeviceGetDefaultMemPool(&pool, device);
-    return status ? status : hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold);
-}
-
-static status_t get_pool_attribute(uint64_t *value, int device, hipMemPoolAttr attribute) {
-    hipMemPool_t pool = NULL;
-    status_t status = hipDeviceGetDefaultMemPool(&pool, device);
-    return status ? status : hipMemPoolGetAttribute(pool, attribute, value);
 }
 
 static status_t discard_capture(stream_t stream) {

@@ -17,28 +17,19 @@ static const char *status_name(status_t status) {
 #define hipStreamLegacy ((hipStream_t)1)
 #endif
 
-#if HIP_VERSION >= 50300000
-typedef hipMemAllocationProp properties_t;
-#else /* These headers are older than any runtime with working VMM, and order the fields differently. */
-typedef struct {
+#if HIP_VERSION < 50300000
+/* These headers are older than any runtime with working VMM, and order the fields differently. */
+#define hipMemAllocationProp struct allocation_properties
+#pragma GCC diagnostic ignored "-Wincompatible-pointer-types"
+struct allocation_properties {
     hipMemAllocationType type;
     hipMemAllocationHandleType requestedHandleType;
     hipMemLocation location;
     void *unused[2];
-} properties_t;
+};
 #endif
 
-#define PROPERTIES(kind, place, device, handles)                                                                       \
-    ((hipMemAllocationProp *)&(properties_t){                                                                          \
-        .type = (kind), .location = {place, device}, .requestedHandleType = (handles)})
-
-#define PINNED_ON(device) PROPERTIES(hipMemAllocationTypePinned, hipMemLocationTypeDevice, device, hipMemHandleTypeNone)
-
-#define SHAREABLE_ON(device)                                                                                           \
-    PROPERTIES(hipMemAllocationTypePinned, hipMemLocationTypeDevice, device, hipMemHandleTypePosixFileDescriptor)
-
-#define COPY_3D(dst, dst_pitch, dst_rows, src, src_pitch, src_rows, width, height, depth, direction)                   \
-    (&(hipMemcpy3DParms){.dstPtr = {dst, dst_pitch, width, dst_rows},                                                  \
-                         .srcPtr = {src, src_pitch, width, src_rows},                                                  \
-                         .extent = {width, height, depth},                                                             \
-                         .kind = (direction)})
+#define PINNED_ON(device, handles)                                                                                     \
+    (&(hipMemAllocationProp){.type = hipMemAllocationTypePinned,                                                       \
+                             .location = {hipMemLocationTypeDevice, device},                                           \
+                             .requestedHandleType = (handles)})

@@ -120,10 +120,6 @@ static status_t note_readiness(status_t status, int *is_ready) {
     return (int)status == 600 ? (status_t)0 : status;
 }
 
-struct memory_info {
-    size_t free, total;
-};
-
 static status_t pageable_alloc(address_t *address, size_t size) {
     if (!address || !size)
         return (status_t)1;

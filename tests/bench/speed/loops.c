@@ -5,23 +5,24 @@
 
 #include <string.h>
 
-#define CALL(name, ...) bare->runtime->calls->name(bare->runtime, __VA_ARGS__)
+#define CALL(name, ...) RUNTIME_CALL(bare->runtime, name, __VA_ARGS__)
 
 enum { PAIRS = 32, TAG = 1000 };
 
 static int fill(const struct bare *bare, uint64_t address, uint64_t size) {
-    return CALL(fill, &(struct runtime_launch){address, size, TAG, .stream = bare->stream});
+    return runtime_fill(bare->runtime, &(struct runtime_launch){address, size, TAG, .stream = bare->stream});
 }
 
 static int check(const struct bare *bare, uint64_t address, uint64_t size) {
-    return CALL(check, &(struct runtime_launch){address, size, TAG, 0, bare->verdict, bare->stream});
+    return runtime_check(bare->runtime, &(struct runtime_launch){address, size, TAG, 0, bare->verdict, bare->stream});
 }
 
 static int map(const struct bare *bare, uint64_t *address, uint64_t *handle) {
     uint64_t size = bare->granularity;
-    return CALL(reserve, address, size, 0, 0, 0) || CALL(create, handle, size, &(struct runtime_allocation){1, 1}, 0) ||
+    return CALL(reserve, address, size, 0, 0, 0) ||
+           CALL(create, handle, size, &(struct abi_allocation){1, 0, {1}}, 0) ||
            CALL(map, *address, size, 0, *handle, 0) ||
-           CALL(set_access, *address, size, &(struct runtime_access){0, 3, 1}, 1);
+           CALL(set_access, *address, size, &(struct abi_access){{1}, 3}, 1);
 }
 
 static int unmap(const struct bare *bare, uint64_t address, uint64_t handle) {
@@ -56,12 +57,14 @@ static int alloc_round(const struct bare *bare) {
 
 static int stream_round(const struct bare *bare) {
     uint64_t stream = 0;
-    return CALL(stream_create, &stream, 1, 0) || CALL(stream_destroy, stream);
+    return CALL(stream_create, &stream, 1) || CALL(stream_destroy, stream);
 }
 
 static int copy_round(const struct bare *bare) {
     for (int i = 0; i < PAIRS; i++)
-        if (CALL(copy_async, bare->memory + GIB, bare->memory, GIB, RUNTIME_DEVICE_TO_DEVICE, bare->stream))
+        if (bare->runtime->vendor == VENDOR_HIP
+                ? CALL(hip_copy_async, bare->memory + GIB, bare->memory, GIB, DEVICE_TO_DEVICE, bare->stream)
+                : CALL(cuda_copy_within_async, bare->memory + GIB, bare->memory, GIB, bare->stream))
             return 1;
     return CALL(stream_sync, bare->stream);
 }
@@ -109,16 +112,16 @@ static int set_up(const struct loop *loop, struct bare *bare, const void *image)
     /* Like a worker, a bare loop loads only what it needs, since that changes what a stream costs. */
     if (!strstr(loop->body, "check"))
         return 0;
-    return CALL(load_kernels, image) || CALL(host_alloc, &bare->verdict, 4 * KIB) ||
+    return runtime_load_kernels(bare->runtime, 0, image) ||
+           CALL(host_alloc, &bare->verdict, 4 * KIB, ABI_HOST_PORTABLE | ABI_HOST_MAPPED) ||
            (loop->memory && CALL(device_alloc, &bare->memory, loop->memory));
 }
 
 int loop_run(const struct loop *loop, struct bare bare, const void *image, _Atomic uint64_t *count) {
-    const struct runtime_calls *calls = bare.runtime->calls;
-    if (calls->stream_create(bare.runtime, &bare.stream, 1, 0))
+    if (RUNTIME_CALL(bare.runtime, stream_create, &bare.stream, 1))
         return 1;
     if (!loop->round)
-        return calls->stream_destroy(bare.runtime, bare.stream);
+        return RUNTIME_CALL(bare.runtime, stream_destroy, bare.stream);
     if (set_up(loop, &bare, image))
         return 1;
     while (!loop->round(&bare))

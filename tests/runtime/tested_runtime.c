@@ -1,4 +1,4 @@
-#include "tests/runtime/target_runtime.h"
+#include "tests/runtime/tested_runtime.h"
 
 #include "lib/base/restart.h"
 #include "lib/ipc/root_audit.h"
@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct target_runtime target_runtime;
+struct tested_runtime tested_runtime;
 
 static bool enter_root(const char *library, struct error *error) {
     struct root_links root;
@@ -21,7 +21,7 @@ static bool enter_root(const char *library, struct error *error) {
     return !*root.folder || restart_program(error);
 }
 
-struct target_runtime target_runtime_on_softgpu(const char *version) {
+struct tested_runtime tested_runtime_on_softgpu(const char *version) {
     struct error error;
     const struct release *release = releases;
     while (release < releases + COUNT_OF(releases) && strcmp(release->version, version) != 0)
@@ -29,7 +29,7 @@ struct target_runtime target_runtime_on_softgpu(const char *version) {
     if (release == releases + COUNT_OF(releases))
         error_format(&error, "tests/releases.h has no release %s", version);
     else if (soft_preload(TEST_HELPERS_DIR, &error) && enter_root(release_library(release), &error))
-        return (struct target_runtime){release, {BACKEND_SOFT, release_library(release), TEST_HELPERS_DIR}};
+        return (struct tested_runtime){release, {BACKEND_SOFT, release_library(release), TEST_HELPERS_DIR}};
     fprintf(stderr, "%s\n", error.message);
     exit(EXIT_FAILURE);
 }
@@ -44,21 +44,21 @@ static bool passes_in_a_child(const struct CMUnitTest *test) {
     int status = -1;
     if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
         return true;
-    fprintf(stderr, "FAILED on %s: %s (wait status %#x)\n", target_runtime.options.library, test->name, status);
+    fprintf(stderr, "FAILED on %s: %s (wait status %#x)\n", tested_runtime.options.library, test->name, status);
     return false;
 }
 
-int target_runtime_run(struct target_runtime tested, const struct CMUnitTest *tests, size_t count) {
-    target_runtime = tested;
+int tested_runtime_run(struct tested_runtime tested, const struct CMUnitTest *tests, size_t count) {
+    tested_runtime = tested;
     int failures = 0;
     for (size_t i = 0; i < count; i++)
         failures += !passes_in_a_child(&tests[i]);
     return failures;
 }
 
-struct runtime *target_runtime_open(void) {
+struct runtime *tested_runtime_open(void) {
     struct error error;
-    struct runtime *runtime = runtime_open(&target_runtime.options, &error);
+    struct runtime *runtime = runtime_open(&tested_runtime.options, &error);
     if (!runtime) {
         fprintf(stderr, "%s\n", error.message);
         exit(EXIT_FAILURE);

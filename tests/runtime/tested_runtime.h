@@ -5,16 +5,16 @@
 #include "tests/releases.h"
 #include "tests/test.h"
 
-struct target_runtime {
+struct tested_runtime {
     const struct release *release; /* null on CUDA */
     struct runtime_options options;
 };
 
-extern struct target_runtime target_runtime;
+extern struct tested_runtime tested_runtime;
 
 /* It may start the program again, so call it first. */
-struct target_runtime target_runtime_on_softgpu(const char *version);
+struct tested_runtime tested_runtime_on_softgpu(const char *version);
 /* Returns how many of the tests failed. */
-int target_runtime_run(struct target_runtime tested, const struct CMUnitTest *tests, size_t count);
+int tested_runtime_run(struct tested_runtime tested, const struct CMUnitTest *tests, size_t count);
 /* Fails the test if it can't. */
-struct runtime *target_runtime_open(void);
+struct runtime *tested_runtime_open(void);

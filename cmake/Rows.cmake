@@ -1,0 +1,17 @@
+# Writes rows.h, which lists the rows that lib/program/operations/ defines, so that a new row needs no line elsewhere.
+# A line that starts with OPERATION(MAP) adds X(MAP) to EACH_OPERATION(X), and likewise for the other tables.
+file(GLOB row_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/program/operations/*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${row_files})
+set(lists "#pragma once\n")
+foreach(table OPERATION RULE PARAMETER OBJECT_KIND)
+  string(APPEND lists "#define EACH_${table}(X)")
+  foreach(file ${row_files})
+    file(READ ${file} source)
+    string(REGEX MATCHALL "\n${table}\\([A-Z0-9_]+\\)" rows "${source}")
+    list(TRANSFORM rows REPLACE "\n${table}" " X")
+    string(APPEND lists ${rows})
+  endforeach()
+  string(APPEND lists "\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/rows.h CONTENT "${lists}")
+include_directories(${PROJECT_BINARY_DIR}/generated)

@@ -1,0 +1,71 @@
+#include "lib/program/model/call.h"
+
+static void add_use(struct call *call, enum used what, uint64_t id, bool changes) {
+    ARRAY_EACH (use, call->uses.list)
+        if (use->what == what && use->id == id && use->changes == changes && !use->first && use->last == UINT64_MAX)
+            return;
+    *ARRAY_PUSH(call->uses.list) = (struct use){what, id, changes, 0, UINT64_MAX};
+}
+
+static void add_peer_access(struct call *call, uint64_t peer, bool changes) {
+    add_use(call, USED_PEER_ACCESS, peer * MAX_DEVICES + (uint64_t)call->device, changes);
+}
+
+/* Calls on separate parts of a reservation are independent. */
+static void add_part(struct call *call, enum parameter_id side, bool changes) {
+    uint64_t first = call_value(call, side);
+    uint64_t extent = shape_extent(call_shape(call, side));
+    uint64_t last = first + (extent ? extent - 1 : 0);
+    *ARRAY_PUSH(call->uses.list) =
+        (struct use){USED_OBJECT, call_object(call, side)->serial, changes, first, last < first ? UINT64_MAX : last};
+}
+
+static bool is_peers_memory(const struct call *call, const struct object *object) {
+    return object->kind == OBJECT_DEVICE_MEMORY && object->device != call->device;
+}
+
+static void add_nodes(struct call *call, const struct object *graph) {
+    ARRAY_EACH (node, graph->nodes.list)
+        for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
+            if (!node->objects[i])
+                continue;
+            add_use(call, USED_OBJECT, node->objects[i]->serial, false);
+            if (is_peers_memory(call, node->objects[i]))
+                add_peer_access(call, (uint64_t)node->objects[i]->device, false);
+        }
+}
+
+void race_list_uses(struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    call->uses.list.count = 0;
+    if (operation->family != FAMILY_CONTROL || call->op == OP_CLEAN_UP)
+        add_use(call, USED_PROCESS, 0, operation->begins_capture || call->op == OP_CLEAN_UP);
+    if (operation->sets_peer_access)
+        add_peer_access(call, call_value(call, ARG_PEER), true);
+    for (const enum parameter_id *id = operation->parameters; *id; id++) {
+        const struct object *object = call_object(call, *id);
+        if (!object)
+            continue;
+        if (object->kind == OBJECT_RESERVATION && *id != operation->destroys)
+            add_part(call, *id, *id == operation->changes);
+        else
+            add_use(call, USED_OBJECT, object->serial, *id == operation->destroys || *id == operation->changes);
+        if (call->rule == RULE_PEER_DATA && is_peers_memory(call, object))
+            add_peer_access(call, (uint64_t)object->device, false);
+        if (operation->uses_nodes)
+            add_nodes(call, object);
+    }
+}
+
+bool race_between_uses(const struct use *one, const struct use *other) {
+    return (one->changes || other->changes) && one->what == other->what && one->id == other->id &&
+           one->first <= other->last && other->first <= one->last;
+}
+
+bool race_between_calls(const struct call *one, const struct call *other) {
+    ARRAY_EACH (own, one->uses.list)
+        ARRAY_EACH (theirs, other->uses.list)
+            if (race_between_uses(own, theirs))
+                return true;
+    return false;
+}

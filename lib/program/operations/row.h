@@ -1,0 +1,32 @@
+/* How a row is written. A row starts its line, where the build finds it: see cmake/Rows.cmake. */
+#pragma once
+
+#include "lib/program/operation.h"
+
+/* Each defines the row, and the constant OP_ID, ARG_ID, OBJECT_ID or RULE_ID. */
+#define OPERATION(id) const struct operation operation_##id
+#define PARAMETER(id) const struct parameter parameter_##id
+#define OBJECT_KIND(id) const struct kind_info kind_##id
+#define RULE(id) const struct rule rule_##id
+
+/* clang-format off */
+
+/* An operation's call of each vendor's: as one text, or as several of struct form. */
+#define HIP(text) HIP_FORMS({text})
+#define CUDA(text) CUDA_FORMS({text})
+#define HIP_FORMS(...) .forms[VENDOR_HIP] = (const struct form[]){__VA_ARGS__, {0}}
+#define CUDA_FORMS(...) .forms[VENDOR_CUDA] = (const struct form[]){__VA_ARGS__, {0}}
+#define BOTH(text) HIP(text), CUDA(text)
+
+#define KEYWORDS(...) .keywords = (const struct keyword[]){__VA_ARGS__, {0}}
+
+/* Rulings. `by` is TESTS or HEADER, which are HIP's, or CUDA for NVIDIA's documentation. */
+#define OK(by) {MUST_SUCCEED, BY_##by}
+#define FAIL(by, status) {MUST_FAIL, BY_##by, status}
+#define ANY {UNSPECIFIED}
+#define UB {UNDEFINED}
+
+/* clang-format on */
+
+/* The statuses that rulings name. They are the same for both vendors. */
+enum { EINV = 1, OOM = 2, EDEV = 101, ESTATE = 401, EENABLED = 704, EDISABLED = 705, ECAPTURE = 900 };

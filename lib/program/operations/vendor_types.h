@@ -1,0 +1,35 @@
+/* What forms name besides functions: the vendors' structures and constants, and the values that one function of a form
+ * passes to the next. They are declared here so that no vendor's package is needed to build. tests/runtime holds them
+ * against the vendors' headers. */
+#pragma once
+
+#include "lib/program/rule.h"
+
+#include <stddef.h>
+
+struct vendor_member {
+    const char *path; /* "location.id"; empty for a type that is a plain number */
+    unsigned offset, size;
+};
+
+struct vendor_structure {
+    const char *name;
+    unsigned size;
+    const struct vendor_member *members; /* those that forms use, ending with an empty one */
+    int before;                          /* if set, it is the layout of releases before this one */
+};
+
+struct vendor_constant {
+    const char *name;
+    uint64_t value;
+};
+
+struct vendor_temporary {
+    const char *name;
+    const char *c_types[VENDOR_COUNT];
+};
+
+/* Each ends with an empty row. */
+extern const struct vendor_structure vendor_structures[];
+extern const struct vendor_constant vendor_constants[];
+extern const struct vendor_temporary vendor_temporaries[];

@@ -1,0 +1,76 @@
+/* The parameters of operations, and the types of values. operations/parameters.c has their rows. */
+#pragma once
+
+#include "rows.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum vendor { VENDOR_HIP, VENDOR_CUDA, VENDOR_COUNT };
+
+/* From TYPE_ADDRESS on, a value stands for an object. */
+enum type {
+    TYPE_NONE,
+    TYPE_NUMBER,
+    TYPE_SIZE,
+    TYPE_DURATION,
+    TYPE_PROPERTIES, /* a result that has only fields */
+    TYPE_ADDRESS,
+    TYPE_HANDLE,
+    TYPE_DESCRIPTOR,
+    TYPE_STREAM,
+    TYPE_EVENT,
+    TYPE_GRAPH,
+    TYPE_EXEC,
+    TYPE_COUNT,
+};
+
+struct type_info {
+    const char *name; /* "an address" */
+    char letter;      /* that the mutator's names start with */
+    const char *c_types[VENDOR_COUNT];
+};
+
+enum parameter_id {
+    ARG_NONE,
+#define X(id) ARG_##id,
+    EACH_PARAMETER(X)
+#undef X
+        ARG_COUNT,
+};
+
+enum { ACCESS_NONE = 0, ACCESS_READ = 1, ACCESS_READ_WRITE = 3 };
+enum { STREAM_NONBLOCKING = 1 };
+enum { STREAM_LEGACY = 1, STREAM_PER_THREAD = 2 }; /* in place of a stream */
+enum { ALLOCATION_PINNED = 1, LOCATION_DEVICE = 1, HANDLE_DESCRIPTOR = 1, KIND_DEFAULT = 1 };
+enum { POINTER_NULL, POINTER_GIVEN, POINTER_EMPTY }; /* for an argument that is a structure, or a list of them */
+enum { POOL_THRESHOLD = 4, POOL_RESERVED = 5, POOL_USED = 7 };
+enum { HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE, ANY_DIRECTION };
+
+struct keyword {
+    const char *name;
+    int64_t value;
+    const char *c_names[VENDOR_COUNT]; /* the vendors' constants of that value; or null */
+};
+
+struct call;
+
+struct parameter {
+    const char *name;
+    enum type type;
+    bool optional; /* left out, it is `fallback` */
+    bool list;
+    bool narrow;                    /* the runtime takes 32 bits */
+    bool is_byte;                   /* only its lowest 8 bits are passed on */
+    bool is_device;                 /* it is a device's number */
+    bool is_flags;                  /* its keywords are bits, which may be added up */
+    bool is_indirect;               /* it is not passed to the runtime as it is */
+    bool only_number;               /* it is an address that the call does nothing to */
+    const struct keyword *keywords; /* names for its numbers, ending with an empty one; or null */
+    int64_t fallback;
+    /* For a parameter that a vendor's call has and a program doesn't: works it out from the call's arguments. */
+    uint64_t (*derive)(const struct call *);
+};
+
+const struct parameter *parameter_get(enum parameter_id id) __attribute__((returns_nonnull));
+const struct type_info *type_get(enum type type) __attribute__((returns_nonnull));

@@ -1,0 +1,164 @@
+/* Makes the call that a form describes. */
+#include "stress/runtime/runtime.h"
+
+#include <assert.h>
+#include <string.h>
+
+#ifndef __x86_64__
+#error "calls are laid out for x86-64"
+#endif
+
+enum { REGISTERS = 6, STACK_WORDS = 16, SCRATCH_WORDS = 512 };
+
+/* By the System V convention, the first six integers and pointers go in registers, and the rest on the stack, as does
+ * any structure of more than two words. A function ignores what follows its own arguments. So one type serves for all.
+ */
+struct stack {
+    uint64_t words[STACK_WORDS];
+};
+typedef int any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, struct stack);
+
+struct arguments {
+    uint64_t registers[REGISTERS];
+    struct stack stack;
+    size_t registers_used, stack_used;
+};
+
+/* What one call's pointers point to. */
+struct frame_of_call {
+    const struct vendor_call *form;
+    const struct call *call;
+    uint64_t outputs[MAX_OUTPUTS];
+    unsigned char *result; /* if that is a structure */
+    size_t scratch_used;
+    uint64_t scratch[SCRATCH_WORDS];
+};
+
+static size_t words_in(size_t bytes) {
+    return (bytes + 7) / 8;
+}
+
+static unsigned char *take_zeros(struct frame_of_call *frame, size_t bytes) {
+    uint64_t *start = frame->scratch + frame->scratch_used;
+    frame->scratch_used += words_in(bytes);
+    assert(frame->scratch_used <= SCRATCH_WORDS);
+    return memset(start, 0, 8 * words_in(bytes));
+}
+
+static uint64_t address_of_output(struct frame_of_call *frame, unsigned output) {
+    if (frame->call->null_output && output == frame->form->null_output)
+        return 0;
+    return !output && frame->result ? (uint64_t)frame->result : (uint64_t)&frame->outputs[output];
+}
+
+/* NOLINTBEGIN(misc-no-recursion): a structure's members are expressions */
+
+static uint64_t evaluate(struct frame_of_call *frame, const struct expression *expression, unsigned item);
+
+static uint64_t build_structures(struct frame_of_call *frame, const struct expression *expression, unsigned count) {
+    size_t size = expression->structure->size;
+    unsigned char *start = take_zeros(frame, count * size);
+    for (unsigned item = 0; item < count; item++)
+        ARRAY_EACH (member, expression->members) {
+            uint64_t value = evaluate(frame, member, item);
+            memcpy(start + item * size + member->member->offset, &value, member->member->size);
+        }
+    return (uint64_t)start;
+}
+
+/* A structure yields its address. */
+static uint64_t evaluate(struct frame_of_call *frame, const struct expression *expression, unsigned item) {
+    if (expression->condition && !call_value(frame->call, expression->condition))
+        return 0;
+    switch (expression->kind) {
+    case EXPRESSION_CONSTANT:
+        return expression->value;
+    case EXPRESSION_ARGUMENT:
+        return vendor_call_argument(frame->call, expression->parameter, item);
+    case EXPRESSION_OUTPUT:
+        return expression->by_address ? address_of_output(frame, expression->output)
+                                      : frame->outputs[expression->output];
+    default:
+        return build_structures(frame, expression,
+                                expression->kind == EXPRESSION_LIST ? call_item_count(frame->call) : 1);
+    }
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static void pass(struct arguments *arguments, const uint64_t *words, size_t count) {
+    bool in_registers = count <= 2 && arguments->registers_used + count <= REGISTERS;
+    assert(in_registers || arguments->stack_used + count <= STACK_WORDS);
+    for (size_t i = 0; i < count; i++)
+        *(in_registers ? &arguments->registers[arguments->registers_used++]
+                       : &arguments->stack.words[arguments->stack_used++]) = words[i];
+}
+
+__attribute__((no_sanitize("undefined"))) static int jump(any_function *function, const struct arguments *arguments) {
+    const uint64_t *in = arguments->registers;
+    return function(in[0], in[1], in[2], in[3], in[4], in[5], arguments->stack);
+}
+
+static int invoke(const struct runtime *runtime, struct frame_of_call *frame, const struct invocation *invocation) {
+    struct arguments arguments = {0};
+    if (!runtime->targets[invocation->number])
+        return RUNTIME_NOT_SUPPORTED;
+    if (invocation->is_helper)
+        pass(&arguments, &(uint64_t){(uint64_t)runtime}, 1);
+    ARRAY_EACH (expression, invocation->arguments) {
+        uint64_t value = evaluate(frame, expression, 0);
+        if (expression->kind == EXPRESSION_STRUCTURE && !expression->by_address)
+            pass(&arguments, (const uint64_t *)value, words_in(expression->structure->size));
+        else
+            pass(&arguments, &value, 1);
+    }
+    return jump((any_function *)runtime->targets[invocation->number], &arguments);
+}
+
+static uint64_t widen(uint64_t value, bool is_int) {
+    return is_int ? (uint64_t)(int64_t)(int32_t)value : value;
+}
+
+static void take_results(const struct frame_of_call *frame, enum vendor vendor, struct call *call) {
+    const char *type = operation_output_type(call->op, vendor, 0);
+    call->result = widen(frame->outputs[0], type && strcmp(type, "int") == 0);
+    for (size_t i = 0; i < MAX_FIELDS; i++) {
+        const struct vendor_member *member = frame->form->members[i];
+        call->fields[i] = frame->outputs[1 + i];
+        if (member && frame->result) {
+            memcpy(&call->fields[i], frame->result + member->offset, member->size);
+            call->fields[i] = widen(call->fields[i], member->size == sizeof(int));
+        }
+    }
+}
+
+/* CUDA's calls need a context, but for those that only start the driver and ask about devices. */
+static bool needs_context(const struct vendor_call *form, const struct invocation *invocation) {
+    return !invocation->is_helper && strcmp(form->invocations.items->symbol, "cuInit") != 0;
+}
+
+int runtime_invoke(const struct runtime *runtime, struct call *call, int version) {
+    const struct operation *operation = operation_get(call->op);
+    struct frame_of_call frame;
+    frame.form = vendor_call_choose(call, runtime->vendor, version);
+    if (!frame.form)
+        return RUNTIME_NOT_SUPPORTED;
+    frame.call = call;
+    frame.scratch_used = 0;
+    /* A structure can grow within a major release, so the library gets room to spare. */
+    frame.result = frame.form->result ? take_zeros(&frame, (size_t)2 * frame.form->result->size) : NULL;
+    memset(frame.outputs, 0, sizeof frame.outputs);
+    frame.outputs[0] = operation->result == TYPE_DESCRIPTOR ? (uint64_t)-1 : 0;
+    int status = RUNTIME_OK;
+    ARRAY_EACH (invocation, frame.form->invocations) {
+        if (!status && runtime->vendor == VENDOR_CUDA && needs_context(frame.form, invocation))
+            status = runtime_enter(runtime);
+        status = status ?: invoke(runtime, &frame, invocation);
+    }
+    if (operation->result)
+        take_results(&frame, runtime->vendor, call);
+    if (!operation->is_query)
+        return status;
+    call->result = status == RUNTIME_OK;
+    return status == RUNTIME_NOT_READY ? RUNTIME_OK : status;
+}
