@@ -166,7 +166,7 @@ TEST(bad_input_gets_a_reason_and_loses_nothing) {
         {"bundle run " INJECTED " -o no/c.tar.gz", "cannot write no/c.tar.gz"},
         {"bundle run " INJECTED " -o c.tar.gz --program stdout.prog", "cannot read stdout.prog"},
         {"bundle run " INJECTED " -o c.tar.gz --backend cuda", "is from the backend soft"},
-        {"replay cut.tar.gz", "cut.tar.gz is refused: it is cut short"},
+        {"replay cut.tar.gz", "cut.tar.gz is refused: it is damaged or cut short"},
         {"replay artifact.zip", "is a zip file"},
         {"emit-c text.tar.gz -o c.c", "text.tar.gz is refused: it is not a bundle"},
     };

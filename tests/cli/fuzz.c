@@ -256,7 +256,7 @@ static int run_libfuzzer(const char *runtime, const char *flag) {
 TEST(under_its_own_command_line_libfuzzer_leaves_a_program_that_replays) {
     const char *runtime = release_library(&releases[RELEASE_6_4]); /* the target must enter this root by itself */
     assert_int_equal(run_libfuzzer(runtime, "-exact_artifact_path=crash.prog"), 77);
-    assert_int_equal(command_run("replay --soft va-reuse=0 --out run crash.prog --runtime %s", runtime), 1);
+    assert_int_equal(command_run("replay --soft va-reuse=0 --runs 20 --out run crash.prog --runtime %s", runtime), 1);
 }
 
 TEST(poison_shows_a_use_after_free_and_guard_pages_find_its_instruction) {

@@ -30,7 +30,7 @@ test_a_link_to_the_command_works_and_a_copy_says_why_not() {
 # On a busy machine, so short a soak may make no call.
 test_the_card_report_packs_all_three_steps() {
     expect '[013]' "$scripts/card-report" --backend soft --cases unmap/twice --time 1s --out "my card"
-    printed "prebuilt; they agree"
+    printed "prebuilt; their results match"
     printed "conform: exit status 0"
     [[ $output =~ "soak: exit status "[01] ]] || printed "no call was made"
     expect 0 tar --list --file "my card.tar.gz"

@@ -22,6 +22,7 @@ struct ruled_calls {
         unsigned line;
         enum rule_id rule;
         uint64_t address; /* that it made, or 0 */
+        int status;
     } calls[MOST_CALLS];
 };
 
@@ -47,9 +48,11 @@ static void ignore_call(const struct call *call) {
     (void)call;
 }
 
-static void note_address(const struct call *call) {
+static void note_answer(const struct call *call) {
     if (call->origin == ORIGIN_PROGRAM && call->made && object_has_address(call->made))
         shared->by_worker.calls[shared->by_worker.count - 1].address = call->result;
+    if (call->origin == ORIGIN_PROGRAM)
+        shared->by_worker.calls[shared->by_worker.count - 1].status = call->status;
     shared->ran_out = *worker.shortage;
 }
 
@@ -60,7 +63,7 @@ static void leave(const struct journal_report *report) {
 
 static void run_worker(const struct program *program) {
     static const _Atomic bool none[RULE_COUNT];
-    static const struct worker_host host = {note_call, ignore_call, note_address, none};
+    static const struct worker_host host = {note_call, ignore_call, note_answer, none};
     struct error error;
     int descriptor;
     worker.program = program;
@@ -164,17 +167,21 @@ static void note_simulated_call(struct interpreter_thread *thread, struct call *
     sim_thread_of(thread)->simulation->is_stopped |= by_simulation.count == MOST_CALLS;
 }
 
-/* Whether a stale address is in use again depends on where the runtime put things, so the simulation is told that. */
-static void take_workers_address(struct sim_thread *thread, struct call *call) {
+/* Later rules depend on two things that a runtime is free to choose: where it puts memory, and whether an unspecified
+ * call succeeds. So the simulation is told those. */
+static void take_runtimes_choices(struct sim_thread *thread, struct call *call) {
     if (call->origin != ORIGIN_PROGRAM)
         return;
-    call->result = shared->by_worker.calls[by_simulation.count - 1].address ?: call->result;
+    const struct ruled_call *real = &shared->by_worker.calls[by_simulation.count - 1];
+    call->result = real->address ?: call->result;
+    if (call->ruling.outcome == UNSPECIFIED)
+        call->status = real->status;
     thread->simulation->is_stopped |= shared->ran_out && by_simulation.count == shared->by_worker.count;
 }
 
 static void hold_against_simulation(const char *name, const struct program *program) {
     struct simulation simulation = {
-        program, shared->config.target, {{.admit = note_simulated_call}, take_workers_address}, .budget = UINT64_MAX};
+        program, shared->config.target, {{.admit = note_simulated_call}, take_runtimes_choices}, .budget = UINT64_MAX};
     const struct ruled_calls *by_worker = &shared->by_worker;
     by_simulation.count = 0;
     simulation_run(&simulation);

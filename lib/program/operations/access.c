@@ -128,27 +128,20 @@ static void expect_access(const struct model *model, struct call *call) {
 #define DESCRIPTORS(structure)                                                                                         \
     "$desc ? (" structure "[]){{.location.type = $location, .location.id = $device, .flags = $access}} : NULL, $count"
 
+/* clang-format off */
+
 OPERATION(SET_ACCESS) = {
-    "set_access",
-    FAMILY_VMM,
-    {ARG_ADDR, ARG_SIZE, ARG_ACCESS, ARG_DEVICES, ARG_LOCATION, ARG_DESC},
-    FEATURE_VMM,
+    "set_access", FAMILY_VMM, {ARG_ADDR, ARG_SIZE, ARG_ACCESS, ARG_DEVICES, ARG_LOCATION, ARG_DESC}, FEATURE_VMM,
     .changes = ARG_ADDR,
     HIP("hipMemSetAccess($addr, $size, " DESCRIPTORS("hipMemAccessDesc") ")"),
     CUDA("cuMemSetAccess($addr, $size, " DESCRIPTORS("CUmemAccessDesc") ")"),
-    .judge = judge_set_access,
-    .finish = finish_set_access,
+    .judge = judge_set_access, .finish = finish_set_access,
 };
 
 OPERATION(GET_ACCESS) = {
-    "get_access",
-    FAMILY_VMM,
-    {ARG_ADDR, ARG_DEVICE, ARG_LOCATION, ARG_DESC},
-    FEATURE_VMM,
-    .result = TYPE_NUMBER,
-    .result_types = {"unsigned long long", "unsigned long long"},
+    "get_access", FAMILY_VMM, {ARG_ADDR, ARG_DEVICE, ARG_LOCATION, ARG_DESC}, FEATURE_VMM,
+    .result = TYPE_NUMBER, .result_types = {"unsigned long long", "unsigned long long"},
     HIP("hipMemGetAccess(&@out, $desc ? &(hipMemLocation){.type = $location, .id = $device} : NULL, $addr)"),
     CUDA("cuMemGetAccess(&@out, $desc ? &(CUmemLocation){.type = $location, .id = $device} : NULL, $addr)"),
-    .judge = judge_get_access,
-    .expect = expect_access,
+    .judge = judge_get_access, .expect = expect_access,
 };

@@ -209,64 +209,42 @@ static void finish_unmap(struct model *model, struct call *call) {
         model_unmap(model, stretch.reservation, stretch.first, stretch.count);
 }
 
+/* clang-format off */
+
 OPERATION(RESERVE) = {
-    "reserve",
-    FAMILY_VMM,
-    {ARG_SIZE, ARG_ALIGN, ARG_HINT, ARG_FLAGS},
-    FEATURE_VMM,
-    .result = TYPE_ADDRESS,
-    .makes = OBJECT_RESERVATION,
+    "reserve", FAMILY_VMM, {ARG_SIZE, ARG_ALIGN, ARG_HINT, ARG_FLAGS}, FEATURE_VMM,
+    .result = TYPE_ADDRESS, .makes = OBJECT_RESERVATION,
     HIP("hipMemAddressReserve((void **)&@out, $size, $align, $hint, $flags)"),
     CUDA("cuMemAddressReserve(&@out, $size, $align, $hint, $flags)"),
-    .judge = judge_reserve,
-    .expect = expect_alignment,
-    .finish = finish_reserve,
+    .judge = judge_reserve, .expect = expect_alignment, .finish = finish_reserve,
 };
 
 OPERATION(ADDRESS_FREE) = {
-    "address_free",
-    FAMILY_VMM,
-    {ARG_ADDR, ARG_SIZE},
-    FEATURE_VMM,
+    "address_free", FAMILY_VMM, {ARG_ADDR, ARG_SIZE}, FEATURE_VMM,
     .destroys = ARG_ADDR,
     HIP("hipMemAddressFree($addr, $size)"),
     CUDA("cuMemAddressFree($addr, $size)"),
-    .judge = judge_address_free,
-    .begin = model_begin_freeing,
-    .finish = finish_address_free,
+    .judge = judge_address_free, .begin = model_begin_freeing, .finish = finish_address_free,
 };
 
 OPERATION(MAP) = {
-    "map",
-    FAMILY_VMM,
-    {ARG_ADDR, ARG_SIZE, ARG_HANDLE, ARG_OFFSET, ARG_FLAGS},
-    FEATURE_VMM,
-    .changes = ARG_ADDR,
-    .maps = true,
+    "map", FAMILY_VMM, {ARG_ADDR, ARG_SIZE, ARG_HANDLE, ARG_OFFSET, ARG_FLAGS}, FEATURE_VMM,
+    .changes = ARG_ADDR, .maps = true,
     HIP("hipMemMap($addr, $size, $offset, $handle, $flags)"),
     CUDA("cuMemMap($addr, $size, $offset, $handle, $flags)"),
-    .judge = judge_map,
-    .finish = finish_map,
+    .judge = judge_map, .finish = finish_map,
 };
 
 OPERATION(UNMAP) = {
-    "unmap",
-    FAMILY_VMM,
-    {ARG_ADDR, ARG_SIZE, ARG_WAIT},
-    FEATURE_VMM,
-    .changes = ARG_ADDR,
-    .unmaps = true,
+    "unmap", FAMILY_VMM, {ARG_ADDR, ARG_SIZE, ARG_WAIT}, FEATURE_VMM,
+    .changes = ARG_ADDR, .unmaps = true,
     HIP("hipMemUnmap($addr, $size)"),
     CUDA("cuMemUnmap($addr, $size)"),
-    .judge = judge_unmap,
-    .finish = finish_unmap,
+    .judge = judge_unmap, .finish = finish_unmap,
 };
 
 OPERATION(MAP_ARRAY) = {
-    "map_array",
-    FAMILY_VMM,
-    {ARG_DESC, ARG_STREAM},
-    FEATURE_VMM,
+    "map_array", FAMILY_VMM, {ARG_DESC, ARG_STREAM}, FEATURE_VMM,
     HIP("hipMemMapArrayAsync($desc ? &(hipArrayMapInfo){0} : NULL, $count, $stream)"),
     CUDA("cuMemMapArrayAsync($desc ? &(CUarrayMapInfo){0} : NULL, $count, $stream)"),
     .judge = judge_map_array,

@@ -24,6 +24,8 @@ static void finish_allow_oom(struct model *model, struct call *call) {
     model->allows_oom = true;
 }
 
+/* clang-format off */
+
 OPERATION(REPEAT) = {"repeat", FAMILY_CONTROL, {ARG_TIMES}, .bare_argument = true};
 OPERATION(END) = {"end", FAMILY_CONTROL};
 OPERATION(BARRIER) = {"barrier", FAMILY_CONTROL};
@@ -33,11 +35,7 @@ OPERATION(CLEAN_UP) = {"clean_up", FAMILY_CONTROL};
 OPERATION(ALLOW_OOM) = {"allow_oom", FAMILY_CONTROL, .finish = finish_allow_oom};
 OPERATION(SEND) = {"send", FAMILY_CONTROL, {ARG_FD, ARG_TO}, FEATURE_SHARING, .judge = judge_send, .begin = begin_send};
 OPERATION(RECEIVE) = {
-    "receive",
-    FAMILY_CONTROL,
-    {ARG_FROM},
-    FEATURE_SHARING,
-    .result = TYPE_DESCRIPTOR,
-    .makes = OBJECT_DESCRIPTOR,
+    "receive", FAMILY_CONTROL, {ARG_FROM}, FEATURE_SHARING,
+    .result = TYPE_DESCRIPTOR, .makes = OBJECT_DESCRIPTOR,
     .finish = finish_receive,
 };

@@ -192,11 +192,11 @@ static void begin_peer_copy(struct model *model, struct call *call) {
 
 #define COPIES .reads = ARG_SRC, .writes = ARG_DST, .judge = judge_copy, .begin = begin_copy, .finish = finish_copy
 
+/* clang-format off */
+
 /* From host to host CUDA has no call of its own: cuMemcpy tells the direction from the addresses. */
 OPERATION(COPY) = {
-    "copy",
-    FAMILY_COPY,
-    {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND},
+    "copy", FAMILY_COPY, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND},
     COPIES,
     HIP("hipMemcpy($dst, $src, $size, $direction)"),
     CUDA_FORMS({"cuMemcpyHtoD_v2($dst, (void *)$src, $size)", ARG_DIRECTION, HOST_TO_DEVICE},
@@ -206,11 +206,8 @@ OPERATION(COPY) = {
 };
 
 OPERATION(COPY_ASYNC) = {
-    "copy_async",
-    FAMILY_COPY,
-    {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND, ARG_STREAM},
-    COPIES,
-    .queued = true,
+    "copy_async", FAMILY_COPY, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND, ARG_STREAM},
+    COPIES, .queued = true,
     HIP("hipMemcpyAsync($dst, $src, $size, $direction, $stream)"),
     CUDA_FORMS({"cuMemcpyHtoDAsync_v2($dst, (void *)$src, $size, $stream)", ARG_DIRECTION, HOST_TO_DEVICE},
                {"cuMemcpyDtoHAsync_v2((void *)$dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_HOST},
@@ -237,39 +234,29 @@ OPERATION(COPY_ASYNC) = {
         ARG_KIND
 
 OPERATION(COPY_2D) = {
-    "copy_2d",
-    FAMILY_COPY,
-    {ROWS},
+    "copy_2d", FAMILY_COPY, {ROWS},
     COPIES,
     HIP("hipMemcpy2D(" HIP_ROWS ")"),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$height", "$height", "1") ")"),
 };
 
 OPERATION(COPY_2D_ASYNC) = {
-    "copy_2d_async",
-    FAMILY_COPY,
-    {ROWS, ARG_STREAM},
-    COPIES,
-    .queued = true,
+    "copy_2d_async", FAMILY_COPY, {ROWS, ARG_STREAM},
+    COPIES, .queued = true,
     HIP("hipMemcpy2DAsync(" HIP_ROWS ", $stream)"),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$height", "$height", "1") ", $stream)"),
 };
 
 OPERATION(COPY_3D) = {
-    "copy_3d",
-    FAMILY_COPY,
-    {SLICES},
+    "copy_3d", FAMILY_COPY, {SLICES},
     COPIES,
     HIP("hipMemcpy3D(" HIP_SLICES ")"),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ")"),
 };
 
 OPERATION(COPY_3D_ASYNC) = {
-    "copy_3d_async",
-    FAMILY_COPY,
-    {SLICES, ARG_STREAM},
-    COPIES,
-    .queued = true,
+    "copy_3d_async", FAMILY_COPY, {SLICES, ARG_STREAM},
+    COPIES, .queued = true,
     HIP("hipMemcpy3DAsync(" HIP_SLICES ", $stream)"),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ", $stream)"),
 };
@@ -279,18 +266,14 @@ OPERATION(COPY_3D_ASYNC) = {
 #define CUDA_CONTEXTS "primary_context(&@dst_context, $dst_device) ?: primary_context(&@src_context, $src_device) ?: "
 
 OPERATION(COPY_PEER) = {
-    "copy_peer",
-    FAMILY_COPY,
-    {ARG_DST, ARG_DST_DEVICE, ARG_SRC, ARG_SRC_DEVICE, ARG_SIZE},
+    "copy_peer", FAMILY_COPY, {ARG_DST, ARG_DST_DEVICE, ARG_SRC, ARG_SRC_DEVICE, ARG_SIZE},
     COPIES_TO_PEER,
     HIP("hipMemcpyPeer($dst, $dst_device, $src, $src_device, $size)"),
     CUDA(CUDA_CONTEXTS "cuMemcpyPeer($dst, @dst_context, $src, @src_context, $size)"),
 };
 
 OPERATION(COPY_PEER_ASYNC) = {
-    "copy_peer_async",
-    FAMILY_COPY,
-    {ARG_DST, ARG_DST_DEVICE, ARG_SRC, ARG_SRC_DEVICE, ARG_SIZE, ARG_STREAM},
+    "copy_peer_async", FAMILY_COPY, {ARG_DST, ARG_DST_DEVICE, ARG_SRC, ARG_SRC_DEVICE, ARG_SIZE, ARG_STREAM},
     COPIES_TO_PEER,
     HIP("hipMemcpyPeerAsync($dst, $dst_device, $src, $src_device, $size, $stream)"),
     CUDA(CUDA_CONTEXTS "cuMemcpyPeerAsync($dst, @dst_context, $src, @src_context, $size, $stream)"),

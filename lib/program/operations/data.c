@@ -76,40 +76,32 @@ static void judge_spin(struct model *model, struct call *call) {
 #define IN_PLACE .judge = judge_in_place, .begin = work_begin, .finish = work_finish
 #define SETS .writes = ARG_ADDR, IN_PLACE
 
+/* clang-format off */
+
 OPERATION(MEMSET) = {
-    "memset",
-    FAMILY_COPY,
-    {ARG_ADDR, ARG_SIZE, ARG_VALUE},
+    "memset", FAMILY_COPY, {ARG_ADDR, ARG_SIZE, ARG_VALUE},
     SETS,
     HIP("hipMemset($addr, $value, $size)"),
     CUDA("cuMemsetD8_v2($addr, $value, $size)"),
 };
 
 OPERATION(MEMSET_ASYNC) = {
-    "memset_async",
-    FAMILY_COPY,
-    {ARG_ADDR, ARG_SIZE, ARG_VALUE, ARG_STREAM},
-    SETS,
-    .queued = true,
+    "memset_async", FAMILY_COPY, {ARG_ADDR, ARG_SIZE, ARG_VALUE, ARG_STREAM},
+    SETS, .queued = true,
     HIP("hipMemsetAsync($addr, $value, $size, $stream)"),
     CUDA("cuMemsetD8Async($addr, $value, $size, $stream)"),
 };
 
 OPERATION(MEMSET_2D) = {
-    "memset_2d",
-    FAMILY_COPY,
-    {ARG_ADDR, ARG_PITCH, ARG_WIDTH, ARG_HEIGHT, ARG_VALUE},
+    "memset_2d", FAMILY_COPY, {ARG_ADDR, ARG_PITCH, ARG_WIDTH, ARG_HEIGHT, ARG_VALUE},
     SETS,
     HIP("hipMemset2D($addr, $pitch, $value, $width, $height)"),
     CUDA("cuMemsetD2D8_v2($addr, $pitch, $value, $width, $height)"),
 };
 
 OPERATION(MEMSET_2D_ASYNC) = {
-    "memset_2d_async",
-    FAMILY_COPY,
-    {ARG_ADDR, ARG_PITCH, ARG_WIDTH, ARG_HEIGHT, ARG_VALUE, ARG_STREAM},
-    SETS,
-    .queued = true,
+    "memset_2d_async", FAMILY_COPY, {ARG_ADDR, ARG_PITCH, ARG_WIDTH, ARG_HEIGHT, ARG_VALUE, ARG_STREAM},
+    SETS, .queued = true,
     HIP("hipMemset2DAsync($addr, $pitch, $value, $width, $height, $stream)"),
     CUDA("cuMemsetD2D8Async($addr, $pitch, $value, $width, $height, $stream)"),
 };
@@ -121,20 +113,16 @@ OPERATION(MEMSET_2D_ASYNC) = {
 #define CUDA_SLICES "memset_3d($addr, $pitch, $rows, $value, $width, $height, $depth, "
 
 OPERATION(MEMSET_3D) = {
-    "memset_3d",
-    FAMILY_COPY,
-    {ARG_ADDR, ARG_PITCH, ARG_ROWS, ARG_WIDTH, ARG_HEIGHT, ARG_DEPTH, ARG_VALUE},
+    "memset_3d", FAMILY_COPY, {ARG_ADDR, ARG_PITCH, ARG_ROWS, ARG_WIDTH, ARG_HEIGHT, ARG_DEPTH, ARG_VALUE},
     SETS,
     HIP("hipMemset3D(" HIP_SLICES ")"),
     CUDA_FORMS({CUDA_SLICES "NULL)", .api = "cuMemsetD2D8"}),
 };
 
 OPERATION(MEMSET_3D_ASYNC) = {
-    "memset_3d_async",
-    FAMILY_COPY,
+    "memset_3d_async", FAMILY_COPY,
     {ARG_ADDR, ARG_PITCH, ARG_ROWS, ARG_WIDTH, ARG_HEIGHT, ARG_DEPTH, ARG_VALUE, ARG_STREAM},
-    SETS,
-    .queued = true,
+    SETS, .queued = true,
     HIP("hipMemset3DAsync(" HIP_SLICES ", $stream)"),
     CUDA_FORMS({CUDA_SLICES "&(CUstream){$stream})", .api = "cuMemsetD2D8Async"}),
 };
@@ -148,33 +136,34 @@ OPERATION(MEMSET_3D_ASYNC) = {
     .calls_back = true, HIP_FORMS({"", .api = "hipLaunchHostFunc"}), CUDA_FORMS({"", .api = "cuLaunchHostFunc"})
 
 OPERATION(LOAD_KERNELS) = {
-    "load_kernels",
-    FAMILY_KERNEL,
+    "load_kernels", FAMILY_KERNEL,
     .loads_kernels = true,
     HIP_FORMS({"", .api = "hipModuleLoadData"}),
     CUDA_FORMS({"", .api = "cuModuleLoadData"}),
 };
 
 OPERATION(FILL) = {
-    "fill",    FAMILY_KERNEL, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM}, .writes = ARG_ADDR, .fills = true,
-    BY_KERNEL, IN_PLACE,
+    "fill", FAMILY_KERNEL, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM},
+    .writes = ARG_ADDR, .fills = true, BY_KERNEL, IN_PLACE,
 };
 
 OPERATION(CHECK) = {
-    "check", FAMILY_KERNEL, {ARG_ADDR, ARG_SIZE, ARG_STREAM}, .reads = ARG_ADDR, .checks = true, BY_KERNEL, IN_PLACE,
+    "check", FAMILY_KERNEL, {ARG_ADDR, ARG_SIZE, ARG_STREAM},
+    .reads = ARG_ADDR, .checks = true, BY_KERNEL, IN_PLACE,
 };
 
 OPERATION(SPIN) = {
-    "spin",    FAMILY_KERNEL,       {ARG_TIME, ARG_STREAM}, .bare_argument = true,
-    BY_KERNEL, .judge = judge_spin, .begin = work_begin,    .finish = work_finish,
+    "spin", FAMILY_KERNEL, {ARG_TIME, ARG_STREAM},
+    .bare_argument = true, BY_KERNEL,
+    .judge = judge_spin, .begin = work_begin, .finish = work_finish,
 };
 
 OPERATION(CALLBACK_FILL) = {
-    "callback_fill",  FAMILY_STREAM, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM}, .writes = ARG_ADDR, .fills = true,
-    BY_HOST_FUNCTION, IN_PLACE,
+    "callback_fill", FAMILY_STREAM, {ARG_ADDR, ARG_SIZE, ARG_SEED, ARG_STREAM},
+    .writes = ARG_ADDR, .fills = true, BY_HOST_FUNCTION, IN_PLACE,
 };
 
 OPERATION(CALLBACK_CHECK) = {
-    "callback_check", FAMILY_STREAM, {ARG_ADDR, ARG_SIZE, ARG_STREAM}, .reads = ARG_ADDR, .checks = true,
-    BY_HOST_FUNCTION, IN_PLACE,
+    "callback_check", FAMILY_STREAM, {ARG_ADDR, ARG_SIZE, ARG_STREAM},
+    .reads = ARG_ADDR, .checks = true, BY_HOST_FUNCTION, IN_PLACE,
 };

@@ -91,9 +91,10 @@ static bool restore_peer(const struct model *model, int device, struct call *cal
     return model->enabled_peers[device];
 }
 
+/* clang-format off */
+
 OPERATION(DEVICE_COUNT) = {
-    "device_count",
-    FAMILY_DEVICE,
+    "device_count", FAMILY_DEVICE,
     .result = TYPE_NUMBER,
     HIP("hipGetDeviceCount(&@out)"),
     CUDA("cuInit(0) ?: cuDeviceGetCount(&@out)"),
@@ -101,12 +102,8 @@ OPERATION(DEVICE_COUNT) = {
 };
 
 OPERATION(DEVICE_PROPERTIES) = {
-    "device_properties",
-    FAMILY_DEVICE,
-    {ARG_DEVICE},
-    .result = TYPE_PROPERTIES,
-    .result_types = {"hipDeviceProp_t"},
-    .fields = {{"memory", {"totalGlobalMem"}}},
+    "device_properties", FAMILY_DEVICE, {ARG_DEVICE},
+    .result = TYPE_PROPERTIES, .result_types = {"hipDeviceProp_t"}, .fields = {{"memory", {"totalGlobalMem"}}},
     HIP_FORMS({"hipGetDevicePropertiesR0600(&@out, $device)", .releases.since = 600},
               {"hipGetDeviceProperties(&@out, $device)", .releases.before = 600}),
     CUDA("cuInit(0) ?: cuDeviceGet(&@found_device, $device) ?: cuDeviceTotalMem_v2(&@memory, @found_device)"),
@@ -114,38 +111,29 @@ OPERATION(DEVICE_PROPERTIES) = {
 };
 
 OPERATION(SET_DEVICE) = {
-    "set_device",
-    FAMILY_DEVICE,
-    {ARG_DEVICE},
+    "set_device", FAMILY_DEVICE, {ARG_DEVICE},
     HIP("hipSetDevice($device)"),
     CUDA_FORMS({"use_device($device)", .api = "cuCtxSetCurrent"}),
     .finish = finish_set_device,
 };
 
 OPERATION(DEVICE_SYNC) = {
-    "device_sync",
-    FAMILY_DEVICE,
+    "device_sync", FAMILY_DEVICE,
     HIP("hipDeviceSynchronize()"),
     CUDA("cuCtxSynchronize()"),
-    .begin = begin_sync,
-    .finish = model_finish_wait,
+    .begin = begin_sync, .finish = model_finish_wait,
 };
 
 OPERATION(MEM_INFO) = {
-    "mem_info",
-    FAMILY_DEVICE,
-    .result = TYPE_PROPERTIES,
-    .fields = {{"free"}, {"total"}},
+    "mem_info", FAMILY_DEVICE,
+    .result = TYPE_PROPERTIES, .fields = {{"free"}, {"total"}},
     HIP("hipMemGetInfo(&@free, &@total)"),
     CUDA("cuMemGetInfo_v2(&@free, &@total)"),
-    .judge = judge_mem_info,
-    .expect = expect_mem_info,
+    .judge = judge_mem_info, .expect = expect_mem_info,
 };
 
 OPERATION(CAN_ACCESS_PEER) = {
-    "can_access_peer",
-    FAMILY_DEVICE,
-    {ARG_DEVICE, ARG_PEER},
+    "can_access_peer", FAMILY_DEVICE, {ARG_DEVICE, ARG_PEER},
     .result = TYPE_NUMBER,
     HIP("hipDeviceCanAccessPeer(&@out, $device, $peer)"),
     CUDA("cuDeviceCanAccessPeer(&@out, $device, $peer)"),
@@ -153,24 +141,17 @@ OPERATION(CAN_ACCESS_PEER) = {
 };
 
 OPERATION(PEER_ENABLE) = {
-    "peer_enable",
-    FAMILY_DEVICE,
-    {ARG_PEER, ARG_FLAGS},
+    "peer_enable", FAMILY_DEVICE, {ARG_PEER, ARG_FLAGS},
     .sets_peer_access = true,
     HIP("hipDeviceEnablePeerAccess($peer, $flags)"),
     CUDA("primary_context(&@peer_context, $peer) ?: cuCtxEnablePeerAccess(@peer_context, $flags)"),
-    .judge = judge_peer,
-    .finish = finish_enable,
+    .judge = judge_peer, .finish = finish_enable,
 };
 
 OPERATION(PEER_DISABLE) = {
-    "peer_disable",
-    FAMILY_DEVICE,
-    {ARG_PEER},
+    "peer_disable", FAMILY_DEVICE, {ARG_PEER},
     .sets_peer_access = true,
     HIP("hipDeviceDisablePeerAccess($peer)"),
     CUDA("primary_context(&@peer_context, $peer) ?: cuCtxDisablePeerAccess(@peer_context)"),
-    .judge = judge_peer,
-    .begin = begin_disable,
-    .restore = restore_peer,
+    .judge = judge_peer, .begin = begin_disable, .restore = restore_peer,
 };

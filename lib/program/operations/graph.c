@@ -142,61 +142,43 @@ static void judge_destroy(struct model *model, struct call *call) {
     call->rule = launches && !clock_covers(&model->order.finished, launches) ? RULE_GRAPH_BUSY : RULE_CAPTURE_OK;
 }
 
+/* clang-format off */
+
 OPERATION(CAPTURE_BEGIN) = {
-    "capture_begin",
-    FAMILY_GRAPH,
-    {ARG_STREAM, ARG_MODE},
+    "capture_begin", FAMILY_GRAPH, {ARG_STREAM, ARG_MODE},
     .begins_capture = true,
     HIP("hipStreamBeginCapture($stream, $mode)"),
     CUDA("cuStreamBeginCapture_v2($stream, $mode)"),
-    .judge = judge_begin,
-    .finish = finish_begin,
+    .judge = judge_begin, .finish = finish_begin,
 };
 
 OPERATION(CAPTURE_END) = {
-    "capture_end",
-    FAMILY_GRAPH,
-    {ARG_STREAM},
-    .result = TYPE_GRAPH,
-    .makes = OBJECT_GRAPH,
-    .ends_capture = true,
+    "capture_end", FAMILY_GRAPH, {ARG_STREAM},
+    .result = TYPE_GRAPH, .makes = OBJECT_GRAPH, .ends_capture = true,
     HIP("hipStreamEndCapture($stream, &@out)"),
     CUDA("cuStreamEndCapture($stream, &@out)"),
-    .judge = judge_end,
-    .finish = finish_end,
+    .judge = judge_end, .finish = finish_end,
 };
 
 OPERATION(GRAPH_INSTANTIATE) = {
-    "graph_instantiate",
-    FAMILY_GRAPH,
-    {ARG_GRAPH},
-    .result = TYPE_EXEC,
-    .makes = OBJECT_EXEC,
-    .uses_nodes = true,
+    "graph_instantiate", FAMILY_GRAPH, {ARG_GRAPH},
+    .result = TYPE_EXEC, .makes = OBJECT_EXEC, .uses_nodes = true,
     HIP_FORMS({"hipGraphInstantiateWithFlags(&@out, $graph, 0)"},
               {"hipGraphInstantiate(&@out, $graph, NULL, NULL, 0)"}),
     CUDA("cuGraphInstantiateWithFlags(&@out, $graph, 0)"),
-    .judge = judge_instantiate,
-    .finish = finish_instantiate,
+    .judge = judge_instantiate, .finish = finish_instantiate,
 };
 
 OPERATION(GRAPH_LAUNCH) = {
-    "graph_launch",
-    FAMILY_GRAPH,
-    {ARG_EXEC, ARG_STREAM},
-    .changes = ARG_EXEC,
-    .uses_nodes = true,
+    "graph_launch", FAMILY_GRAPH, {ARG_EXEC, ARG_STREAM},
+    .changes = ARG_EXEC, .uses_nodes = true,
     HIP("hipGraphLaunch($exec, $stream)"),
     CUDA("cuGraphLaunch($exec, $stream)"),
-    .judge = judge_launch,
-    .begin = begin_launch,
-    .finish = finish_launch,
+    .judge = judge_launch, .begin = begin_launch, .finish = finish_launch,
 };
 
 OPERATION(GRAPH_DESTROY) = {
-    "graph_destroy",
-    FAMILY_GRAPH,
-    {ARG_GRAPH},
+    "graph_destroy", FAMILY_GRAPH, {ARG_GRAPH},
     .destroys = ARG_GRAPH,
     HIP("hipGraphDestroy($graph)"),
     CUDA("cuGraphDestroy($graph)"),
@@ -204,9 +186,7 @@ OPERATION(GRAPH_DESTROY) = {
 };
 
 OPERATION(EXEC_DESTROY) = {
-    "exec_destroy",
-    FAMILY_GRAPH,
-    {ARG_EXEC},
+    "exec_destroy", FAMILY_GRAPH, {ARG_EXEC},
     .destroys = ARG_EXEC,
     HIP("hipGraphExecDestroy($exec)"),
     CUDA("cuGraphExecDestroy($exec)"),

@@ -249,110 +249,73 @@ static void judge_close(struct model *model, struct call *call) {
 #define PROPERTIES(structure, more)                                                                                    \
     "$prop ? &(" structure "){.type = $type, .location.type = $location, .location.id = $device" more "} : NULL"
 
+/* clang-format off */
+
 OPERATION(GRANULARITY) = {
-    "granularity",
-    FAMILY_VMM,
-    {ARG_DEVICE, ARG_OPTION, ARG_TYPE, ARG_LOCATION, ARG_PROP},
-    FEATURE_VMM,
-    .result = TYPE_NUMBER,
-    .result_types = {"size_t", "size_t"},
+    "granularity", FAMILY_VMM, {ARG_DEVICE, ARG_OPTION, ARG_TYPE, ARG_LOCATION, ARG_PROP}, FEATURE_VMM,
+    .result = TYPE_NUMBER, .result_types = {"size_t", "size_t"},
     HIP("hipMemGetAllocationGranularity(&@out, " PROPERTIES("hipMemAllocationProp", "") ", $option)"),
     CUDA("cuMemGetAllocationGranularity(&@out, " PROPERTIES("CUmemAllocationProp", "") ", $option)"),
-    .judge = judge_granularity,
-    .expect = expect_granularity,
+    .judge = judge_granularity, .expect = expect_granularity,
 };
 
 OPERATION(CREATE) = {
-    "create",
-    FAMILY_VMM,
-    {ARG_SIZE, ARG_DEVICE, ARG_SHAREABLE, ARG_TYPE, ARG_LOCATION, ARG_PROP, ARG_FLAGS},
+    "create", FAMILY_VMM, {ARG_SIZE, ARG_DEVICE, ARG_SHAREABLE, ARG_TYPE, ARG_LOCATION, ARG_PROP, ARG_FLAGS},
     FEATURE_VMM,
-    .result = TYPE_HANDLE,
-    .makes = OBJECT_HANDLE,
-    HIP("hipMemCreate(&@out, $size, " PROPERTIES("hipMemAllocationProp",
-                                                 ", .requestedHandleType = $shareable") ", $flags)"),
-    CUDA("cuMemCreate(&@out, $size, " PROPERTIES("CUmemAllocationProp",
-                                                 ", .requestedHandleTypes = $shareable") ", $flags)"),
-    .judge = judge_create,
-    .finish = finish_create,
+    .result = TYPE_HANDLE, .makes = OBJECT_HANDLE,
+    HIP("hipMemCreate(&@out, $size, "
+        PROPERTIES("hipMemAllocationProp", ", .requestedHandleType = $shareable") ", $flags)"),
+    CUDA("cuMemCreate(&@out, $size, "
+         PROPERTIES("CUmemAllocationProp", ", .requestedHandleTypes = $shareable") ", $flags)"),
+    .judge = judge_create, .finish = finish_create,
 };
 
 OPERATION(RELEASE) = {
-    "release",
-    FAMILY_VMM,
-    {ARG_HANDLE},
-    FEATURE_VMM,
+    "release", FAMILY_VMM, {ARG_HANDLE}, FEATURE_VMM,
     .destroys = ARG_HANDLE,
     HIP("hipMemRelease($handle)"),
     CUDA("cuMemRelease($handle)"),
-    .judge = judge_release,
-    .finish = finish_release,
+    .judge = judge_release, .finish = finish_release,
 };
 
 OPERATION(RETAIN) = {
-    "retain",
-    FAMILY_VMM,
-    {ARG_ADDR},
-    FEATURE_VMM,
+    "retain", FAMILY_VMM, {ARG_ADDR}, FEATURE_VMM,
     .result = TYPE_HANDLE,
     HIP("hipMemRetainAllocationHandle(&@out, $addr)"),
     CUDA("cuMemRetainAllocationHandle(&@out, (void *)$addr)"),
-    .judge = judge_retain,
-    .expect = expect_mapped_handle,
-    .finish = finish_retain,
+    .judge = judge_retain, .expect = expect_mapped_handle, .finish = finish_retain,
 };
 
 OPERATION(HANDLE_PROPERTIES) = {
-    "handle_properties",
-    FAMILY_VMM,
-    {ARG_HANDLE},
-    FEATURE_VMM,
-    .result = TYPE_PROPERTIES,
-    .result_types = {"hipMemAllocationProp", "CUmemAllocationProp"},
-    .fields = {{"location", {"location.type", "location.type"}},
-               {"device", {"location.id", "location.id"}},
+    "handle_properties", FAMILY_VMM, {ARG_HANDLE}, FEATURE_VMM,
+    .result = TYPE_PROPERTIES, .result_types = {"hipMemAllocationProp", "CUmemAllocationProp"},
+    .fields = {{"location", {"location.type", "location.type"}}, {"device", {"location.id", "location.id"}},
                {"type", {"type", "type"}}},
     HIP("hipMemGetAllocationPropertiesFromHandle(&@out, $handle)"),
     CUDA("cuMemGetAllocationPropertiesFromHandle(&@out, $handle)"),
-    .judge = judge_properties,
-    .expect = expect_properties,
+    .judge = judge_properties, .expect = expect_properties,
 };
 
 OPERATION(EXPORT) = {
-    "export",
-    FAMILY_VMM,
-    {ARG_HANDLE, ARG_HANDLE_TYPE, ARG_FLAGS},
-    FEATURE_SHARING,
-    .result = TYPE_DESCRIPTOR,
-    .makes = OBJECT_DESCRIPTOR,
+    "export", FAMILY_VMM, {ARG_HANDLE, ARG_HANDLE_TYPE, ARG_FLAGS}, FEATURE_SHARING,
+    .result = TYPE_DESCRIPTOR, .makes = OBJECT_DESCRIPTOR,
     HIP("hipMemExportToShareableHandle(&@out, $handle, $type, $flags)"),
     CUDA("cuMemExportToShareableHandle(&@out, $handle, $type, $flags)"),
-    .judge = judge_export,
-    .expect = expect_descriptor,
-    .finish = finish_export,
+    .judge = judge_export, .expect = expect_descriptor, .finish = finish_export,
 };
 
 /* Some releases of HIP take the descriptor by value and some by address, which the helper knows. */
 OPERATION(IMPORT) = {
-    "import",
-    FAMILY_VMM,
-    {ARG_FD, ARG_HANDLE_TYPE},
-    FEATURE_SHARING,
-    .result = TYPE_HANDLE,
-    .makes = OBJECT_HANDLE,
+    "import", FAMILY_VMM, {ARG_FD, ARG_HANDLE_TYPE}, FEATURE_SHARING,
+    .result = TYPE_HANDLE, .makes = OBJECT_HANDLE,
     HIP_FORMS({"import_descriptor(&@out, $fd, $type)", .api = "hipMemImportFromShareableHandle"}),
     CUDA_FORMS({"import_descriptor(&@out, $fd, $type)", .api = "cuMemImportFromShareableHandle"}),
-    .judge = judge_import,
-    .finish = finish_import,
+    .judge = judge_import, .finish = finish_import,
 };
 
 OPERATION(CLOSE) = {
-    "close",
-    FAMILY_VMM,
-    {ARG_FD},
-    FEATURE_SHARING,
-    .destroys = ARG_FD,
-    .host_only = true,
+    "close", FAMILY_VMM, {ARG_FD}, FEATURE_SHARING,
+    .destroys = ARG_FD, .host_only = true,
     BOTH("close($fd)"),
     .judge = judge_close,
 };

@@ -88,63 +88,53 @@ static void finish_free(struct model *model, struct call *call) {
 #define ALLOCATES(kind) .result = TYPE_ADDRESS, .makes = (kind), .judge = judge_allocate, .finish = finish_allocate
 #define FREES .destroys = ARG_ADDR, .judge = judge_free, .begin = model_begin_freeing, .finish = finish_free
 
+/* clang-format off */
+
 OPERATION(MALLOC) = {
-    "malloc",
-    FAMILY_ALLOCATION,
-    {ARG_SIZE},
-    ALLOCATES(OBJECT_DEVICE_MEMORY),
-    .in_vmm_target = true,
+    "malloc", FAMILY_ALLOCATION, {ARG_SIZE},
+    ALLOCATES(OBJECT_DEVICE_MEMORY), .in_vmm_target = true,
     HIP("hipMalloc((void **)&@out, $size)"),
     CUDA("cuMemAlloc_v2(&@out, $size)"),
 };
 
 OPERATION(MALLOC_PITCH) = {
-    "malloc_pitch",
-    FAMILY_ALLOCATION,
-    {ARG_WIDTH, ARG_HEIGHT},
-    .result = TYPE_ADDRESS,
-    .fields = {{"pitch"}, {"size"}},
-    .makes = OBJECT_DEVICE_MEMORY,
-    .is_pitched = true,
+    "malloc_pitch", FAMILY_ALLOCATION, {ARG_WIDTH, ARG_HEIGHT},
+    .result = TYPE_ADDRESS, .fields = {{"pitch"}, {"size"}}, .makes = OBJECT_DEVICE_MEMORY, .is_pitched = true,
     HIP("hipMallocPitch((void **)&@out, &@pitch, $width, $height)"),
     CUDA("cuMemAllocPitch_v2(&@out, &@pitch, $width, $height, 8)"),
-    .judge = judge_pitched,
-    .expect = expect_pitch,
-    .finish = finish_pitched,
+    .judge = judge_pitched, .expect = expect_pitch, .finish = finish_pitched,
 };
 
 OPERATION(FREE) = {
-    "free",
-    FAMILY_ALLOCATION,
-    {ARG_ADDR, ARG_WAIT},
-    FREES,
-    .in_vmm_target = true,
+    "free", FAMILY_ALLOCATION, {ARG_ADDR, ARG_WAIT},
+    FREES, .in_vmm_target = true,
     HIP("hipFree($addr)"),
     CUDA("cuMemFree_v2($addr)"),
 };
 
 /* The host and every device's kernels reach it at this one address. */
 OPERATION(HOST_ALLOC) = {
-    "host_alloc",
-    FAMILY_ALLOCATION,
-    {ARG_SIZE},
-    ALLOCATES(OBJECT_PINNED_MEMORY),
-    .in_vmm_target = true,
+    "host_alloc", FAMILY_ALLOCATION, {ARG_SIZE},
+    ALLOCATES(OBJECT_PINNED_MEMORY), .in_vmm_target = true,
     HIP("hipHostMalloc((void **)&@out, $size, hipHostMallocPortable | hipHostMallocMapped)"),
     CUDA("cuMemHostAlloc((void **)&@out, $size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)"),
 };
 
 OPERATION(HOST_FREE) = {
-    "host_free", FAMILY_ALLOCATION,         {ARG_ADDR, ARG_WAIT},
-    FREES,       HIP("hipHostFree($addr)"), CUDA("cuMemFreeHost((void *)$addr)"),
+    "host_free", FAMILY_ALLOCATION, {ARG_ADDR, ARG_WAIT},
+    FREES,
+    HIP("hipHostFree($addr)"),
+    CUDA("cuMemFreeHost((void *)$addr)"),
 };
 
 OPERATION(PAGEABLE_ALLOC) = {
-    "pageable_alloc",  FAMILY_ALLOCATION,
-    {ARG_SIZE},        ALLOCATES(OBJECT_PAGEABLE_MEMORY),
-    .host_only = true, BOTH("pageable_alloc(&@out, $size)"),
+    "pageable_alloc", FAMILY_ALLOCATION, {ARG_SIZE},
+    ALLOCATES(OBJECT_PAGEABLE_MEMORY), .host_only = true,
+    BOTH("pageable_alloc(&@out, $size)"),
 };
 
 OPERATION(PAGEABLE_FREE) = {
-    "pageable_free", FAMILY_ALLOCATION, {ARG_ADDR, ARG_WAIT}, FREES, .host_only = true, BOTH("pageable_free($addr)"),
+    "pageable_free", FAMILY_ALLOCATION, {ARG_ADDR, ARG_WAIT},
+    FREES, .host_only = true,
+    BOTH("pageable_free($addr)"),
 };

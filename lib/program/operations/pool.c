@@ -109,67 +109,45 @@ static bool restore_threshold(const struct model *model, int device, struct call
     return model->pools[device].threshold;
 }
 
+/* clang-format off */
+
 OPERATION(MALLOC_ASYNC) = {
-    "malloc_async",
-    FAMILY_ALLOCATION,
-    {ARG_SIZE, ARG_STREAM},
-    FEATURE_POOLS,
-    .result = TYPE_ADDRESS,
-    .makes = OBJECT_POOL_MEMORY,
+    "malloc_async", FAMILY_ALLOCATION, {ARG_SIZE, ARG_STREAM}, FEATURE_POOLS,
+    .result = TYPE_ADDRESS, .makes = OBJECT_POOL_MEMORY,
     HIP("hipMallocAsync((void **)&@out, $size, $stream)"),
     CUDA("cuMemAllocAsync(&@out, $size, $stream)"),
-    .judge = judge_allocate,
-    .begin = begin_allocate,
-    .finish = finish_allocate,
+    .judge = judge_allocate, .begin = begin_allocate, .finish = finish_allocate,
 };
 
 OPERATION(FREE_ASYNC) = {
-    "free_async",
-    FAMILY_ALLOCATION,
-    {ARG_ADDR, ARG_STREAM, ARG_WAIT},
-    FEATURE_POOLS,
+    "free_async", FAMILY_ALLOCATION, {ARG_ADDR, ARG_STREAM, ARG_WAIT}, FEATURE_POOLS,
     .destroys = ARG_ADDR,
     HIP("hipFreeAsync($addr, $stream)"),
     CUDA("cuMemFreeAsync($addr, $stream)"),
-    .judge = judge_free,
-    .begin = begin_in_order,
-    .finish = finish_free,
+    .judge = judge_free, .begin = begin_in_order, .finish = finish_free,
 };
 
 #define HIP_POOL "hipDeviceGetDefaultMemPool(&@default_pool, $device) ?: "
 #define CUDA_POOL "cuDeviceGetDefaultMemPool(&@default_pool, $device) ?: "
 
 OPERATION(POOL_TRIM) = {
-    "pool_trim",
-    FAMILY_ALLOCATION,
-    {ARG_SIZE, ARG_DEVICE},
-    FEATURE_POOLS,
+    "pool_trim", FAMILY_ALLOCATION, {ARG_SIZE, ARG_DEVICE}, FEATURE_POOLS,
     HIP(HIP_POOL "hipMemPoolTrimTo(@default_pool, $size)"),
     CUDA(CUDA_POOL "cuMemPoolTrimTo(@default_pool, $size)"),
     .judge = judge_pool,
 };
 
 OPERATION(POOL_THRESHOLD) = {
-    "pool_threshold",
-    FAMILY_ALLOCATION,
-    {ARG_SIZE, ARG_DEVICE},
-    FEATURE_POOLS,
+    "pool_threshold", FAMILY_ALLOCATION, {ARG_SIZE, ARG_DEVICE}, FEATURE_POOLS,
     HIP(HIP_POOL "hipMemPoolSetAttribute(@default_pool, hipMemPoolAttrReleaseThreshold, &(uint64_t){$size})"),
     CUDA(CUDA_POOL "cuMemPoolSetAttribute(@default_pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(uint64_t){$size})"),
-    .judge = judge_pool,
-    .finish = finish_threshold,
-    .restore = restore_threshold,
+    .judge = judge_pool, .finish = finish_threshold, .restore = restore_threshold,
 };
 
 OPERATION(POOL_GET) = {
-    "pool_get",
-    FAMILY_ALLOCATION,
-    {ARG_ATTRIBUTE, ARG_DEVICE},
-    FEATURE_POOLS,
-    .result = TYPE_NUMBER,
-    .result_types = {"uint64_t", "uint64_t"},
+    "pool_get", FAMILY_ALLOCATION, {ARG_ATTRIBUTE, ARG_DEVICE}, FEATURE_POOLS,
+    .result = TYPE_NUMBER, .result_types = {"uint64_t", "uint64_t"},
     HIP(HIP_POOL "hipMemPoolGetAttribute(@default_pool, $attribute, &@out)"),
     CUDA(CUDA_POOL "cuMemPoolGetAttribute(@default_pool, $attribute, &@out)"),
-    .judge = judge_pool,
-    .expect = expect_attribute,
+    .judge = judge_pool, .expect = expect_attribute,
 };

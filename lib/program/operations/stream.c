@@ -141,102 +141,76 @@ static void finish_query(struct model *model, struct call *call) {
         model_finish_wait(model, call);
 }
 
+/* clang-format off */
+
 OPERATION(STREAM_CREATE) = {
-    "stream_create",
-    FAMILY_STREAM,
-    {ARG_STREAM_FLAGS, ARG_PRIORITY},
-    .result = TYPE_STREAM,
-    .makes = OBJECT_STREAM,
-    HIP_FORMS({"hipStreamCreateWithFlags(&@out, $flags)"}, {"hipStreamCreateWithPriority(&@out, $flags, $priority)"},
+    "stream_create", FAMILY_STREAM, {ARG_STREAM_FLAGS, ARG_PRIORITY},
+    .result = TYPE_STREAM, .makes = OBJECT_STREAM,
+    HIP_FORMS({"hipStreamCreateWithFlags(&@out, $flags)"},
+              {"hipStreamCreateWithPriority(&@out, $flags, $priority)"},
               {"hipStreamCreate(&@out)"}),
     CUDA_FORMS({"cuStreamCreate(&@out, $flags)"}, {"cuStreamCreateWithPriority(&@out, $flags, $priority)"}),
-    .judge = judge_stream_create,
-    .finish = finish_stream_create,
+    .judge = judge_stream_create, .finish = finish_stream_create,
 };
 
 OPERATION(STREAM_SYNC) = {
-    "stream_sync",
-    FAMILY_STREAM,
-    {ARG_STREAM},
+    "stream_sync", FAMILY_STREAM, {ARG_STREAM},
     .takes_any_stream = true,
     HIP("hipStreamSynchronize($stream)"),
     CUDA("cuStreamSynchronize($stream)"),
-    .begin = begin_stream_sync,
-    .finish = model_finish_wait,
+    .begin = begin_stream_sync, .finish = model_finish_wait,
 };
 
 #define QUERY .result = TYPE_NUMBER, .is_query = true, .expect = expect_readiness, .finish = finish_query
 
 OPERATION(STREAM_QUERY) = {
-    "stream_query",
-    FAMILY_STREAM,
-    {ARG_STREAM},
-    QUERY,
-    .takes_any_stream = true,
+    "stream_query", FAMILY_STREAM, {ARG_STREAM},
+    QUERY, .takes_any_stream = true,
     HIP("hipStreamQuery($stream)"),
     CUDA("cuStreamQuery($stream)"),
     .judge = judge_stream_query,
 };
 
 OPERATION(STREAM_DESTROY) = {
-    "stream_destroy",
-    FAMILY_STREAM,
-    {ARG_STREAM},
+    "stream_destroy", FAMILY_STREAM, {ARG_STREAM},
     .destroys = ARG_STREAM,
     HIP("hipStreamDestroy($stream)"),
     CUDA("cuStreamDestroy_v2($stream)"),
-    .judge = judge_stream_destroy,
-    .finish = finish_stream_destroy,
+    .judge = judge_stream_destroy, .finish = finish_stream_destroy,
 };
 
 OPERATION(STREAM_WAIT) = {
-    "stream_wait",
-    FAMILY_EVENT,
-    {ARG_STREAM, ARG_EVENT},
+    "stream_wait", FAMILY_EVENT, {ARG_STREAM, ARG_EVENT},
     HIP("hipStreamWaitEvent($stream, $event, 0)"),
     CUDA("cuStreamWaitEvent($stream, $event, 0)"),
-    .judge = judge_stream_wait,
-    .finish = finish_stream_wait,
+    .judge = judge_stream_wait, .finish = finish_stream_wait,
 };
 
 OPERATION(EVENT_CREATE) = {
-    "event_create",
-    FAMILY_EVENT,
-    {ARG_EVENT_FLAGS},
-    .result = TYPE_EVENT,
-    .makes = OBJECT_EVENT,
+    "event_create", FAMILY_EVENT, {ARG_EVENT_FLAGS},
+    .result = TYPE_EVENT, .makes = OBJECT_EVENT,
     HIP_FORMS({"hipEventCreateWithFlags(&@out, $flags)"}, {"hipEventCreate(&@out)"}),
     CUDA("cuEventCreate(&@out, $flags)"),
-    .judge = judge_event_create,
-    .finish = finish_event_create,
+    .judge = judge_event_create, .finish = finish_event_create,
 };
 
 OPERATION(EVENT_RECORD) = {
-    "event_record",
-    FAMILY_EVENT,
-    {ARG_EVENT, ARG_STREAM},
+    "event_record", FAMILY_EVENT, {ARG_EVENT, ARG_STREAM},
     .changes = ARG_EVENT,
     HIP("hipEventRecord($event, $stream)"),
     CUDA("cuEventRecord($event, $stream)"),
-    .judge = judge_event_record,
-    .begin = begin_event_record,
-    .finish = finish_event_record,
+    .judge = judge_event_record, .begin = begin_event_record, .finish = finish_event_record,
 };
 
 OPERATION(EVENT_SYNC) = {
-    "event_sync",
-    FAMILY_EVENT,
-    {ARG_EVENT},
+    "event_sync", FAMILY_EVENT, {ARG_EVENT},
     HIP("hipEventSynchronize($event)"),
     CUDA("cuEventSynchronize($event)"),
-    .judge = judge_event,
-    .finish = finish_event_sync,
+    .judge = judge_event, .finish = finish_event_sync,
 };
 
 OPERATION(EVENT_QUERY) = {
-    "event_query",
-    FAMILY_EVENT,
-    {ARG_EVENT},
+    "event_query", FAMILY_EVENT, {ARG_EVENT},
     QUERY,
     HIP("hipEventQuery($event)"),
     CUDA("cuEventQuery($event)"),
@@ -244,9 +218,7 @@ OPERATION(EVENT_QUERY) = {
 };
 
 OPERATION(EVENT_DESTROY) = {
-    "event_destroy",
-    FAMILY_EVENT,
-    {ARG_EVENT},
+    "event_destroy", FAMILY_EVENT, {ARG_EVENT},
     .destroys = ARG_EVENT,
     HIP("hipEventDestroy($event)"),
     CUDA("cuEventDestroy_v2($event)"),
