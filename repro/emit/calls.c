@@ -6,7 +6,7 @@
 
 static enum object_kind kind_named(const struct writer *writer, const struct statement *statement,
                                    enum parameter_id id) {
-    const struct place *maker = values_maker(writer, statement, id);
+    const struct statement_info *maker = values_maker(writer, statement, id);
     return maker ? operation_get(maker->statement->op)->makes : OBJECT_NONE;
 }
 

@@ -41,9 +41,9 @@ static bool differs(const struct program *program, const struct emit_options *op
 }
 
 static bool uses_numbers(const struct plan *plan) {
-    ARRAY_EACH (place, plan->places)
+    ARRAY_EACH (info, plan->statements)
         for (size_t field = 0; field <= MAX_FIELDS; field++)
-            if (place->number_is_used[field])
+            if (info->number_is_used[field])
                 return true;
     return false;
 }

@@ -12,7 +12,8 @@
 static void print_rules(const struct world *world, struct text *text) {
     for (enum rule_id id = RULE_NONE + 1; id < RULE_COUNT; id++) {
         struct ruling ruling = rule_ruling(id, world->vendor, world->version);
-        text_print(text, "#define %s \"%s (%s, ", draft_rule_name(id).text, rule_get(id)->situation, rule_get(id)->id);
+        text_print(text, "#define %s \"%s (%s, ", emit_step_rule_name(id).text, rule_get(id)->situation,
+                   rule_get(id)->id);
         if (ruling.outcome >= UNSPECIFIED)
             text_print(text, "which is %s)\"\n\n", ruling.outcome == UNDEFINED ? "undefined" : "unspecified");
         else

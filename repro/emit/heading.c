@@ -73,11 +73,11 @@ static void note_plan(const struct plan *plan, struct text *notes) {
         if (plan->skips[skip])
             text_print(notes, "Calls of the program's that are left out, as a replay skips them (%s): %s.\n",
                        skip_name(skip), units_count((plan->skips[skip] + plan->schedules - 1) / plan->schedules).text);
-    ARRAY_EACH (place, plan->places)
-        if (place->is_cleanup_irregular &&
-            !plan->processes[plan->program->sections.items[place->section].process].calls_race)
+    ARRAY_EACH (info, plan->statements)
+        if (info->is_cleanup_irregular &&
+            !plan->processes[plan->program->sections.items[info->section].process].calls_race)
             text_print(notes, "What process %u holds at its end follows no simple pattern, and is left to its exit.\n",
-                       plan->program->sections.items[place->section].process);
+                       plan->program->sections.items[info->section].process);
     note_processes(plan, notes);
 }
 

@@ -28,13 +28,13 @@ enum step_kind {
 
 enum judgement { JUDGE_SUCCESS, JUDGE_FAILURE, JUDGE_NOTHING };
 
-#define NO_PLACE UINT64_MAX
+#define NO_STATEMENT UINT64_MAX
 
 /* What makes two steps the same. It is compared as bytes, so it has no padding. */
 struct step_key {
     uint64_t kind, op, judgement;
-    uint64_t subject;     /* the place of the fill, of the check, or of the call that made the object; or NO_PLACE */
-    uint64_t is_kept;     /* the object is of some earlier round of a loop, and no name has it now */
+    uint64_t subject; /* the index of the fill, of the check, or of the call that made the object; or NO_STATEMENT */
+    uint64_t is_kept; /* the object is of some earlier round of a loop, and no name has it now */
     uint64_t start, size; /* from the subject's address, or the check's */
     uint64_t value;       /* a device, an answer, a memset's byte, or what tells like calls apart */
     uint64_t is_whole;    /* a piece is all of its check's range */
@@ -64,11 +64,11 @@ struct step {
     struct counter_range *box; /* owned; null outside loops */
 };
 
-struct place {
+struct statement_info {
     const struct statement *statement; /* null for the end of a section, and after that for the end of its process */
     uint32_t section;
     unsigned depth;
-    uint32_t loops[MAX_LOOP_DEPTH]; /* the places of the repeats around it, outermost first */
+    uint32_t loops[MAX_LOOP_DEPTH]; /* the indices of the repeats around it, outermost first */
     uint64_t times;                 /* of a repeat */
     bool has_times;
     bool is_reached, has_kept_objects, is_cleanup_irregular; /* of a clean-up */
@@ -89,8 +89,8 @@ struct process_plan {
 struct plan {
     const struct program *program;
     struct world world;
-    ARRAY(struct place) places;
-    uint32_t *first_places; /* of each section */
+    ARRAY(struct statement_info) statements;
+    uint32_t *first_statements; /* of each section */
     struct process_plan processes[MAX_PROCESSES];
     bool sections_interact; /* by more than barriers */
     unsigned schedules;
@@ -107,18 +107,19 @@ bool plan_make(struct plan *plan, const struct program *program, const struct wo
 
 void plan_init(struct plan *plan, const struct program *program, const struct world *world);
 void plan_free(struct plan *plan);
-struct place *plan_place(const struct plan *plan, uint32_t section, size_t statement) __attribute__((returns_nonnull));
-struct place *plan_place_of_name(const struct plan *plan, int name) __attribute__((returns_nonnull));
-struct process_plan *plan_process_of(struct plan *plan, const struct place *place);
-/* Counts one more taking of the step. Null if the place has too many pieces already. */
-struct step *plan_note(const struct plan *plan, struct place *place, const struct counters *counters,
+struct statement_info *plan_statement(const struct plan *plan, uint32_t section, size_t statement)
+    __attribute__((returns_nonnull));
+struct statement_info *plan_maker_of_name(const struct plan *plan, int name) __attribute__((returns_nonnull));
+struct process_plan *plan_process_of(struct plan *plan, const struct statement_info *info);
+/* Counts one more taking of the step. Null if the statement has too many pieces already. */
+struct step *plan_note(const struct plan *plan, struct statement_info *info, const struct counters *counters,
                        const struct step_key *key, enum rule_id rule);
 
-/* How many of the place's rounds one round of its loop at `level` holds. */
-uint64_t plan_stride(const struct plan *plan, const struct place *place, unsigned level);
-uint64_t plan_rounds(const struct plan *plan, const struct place *place);
-uint64_t plan_round(const struct plan *plan, const struct place *place, const struct counters *counters);
+/* How many of the statement's rounds one round of its loop at `level` holds. */
+uint64_t plan_stride(const struct plan *plan, const struct statement_info *info, unsigned level);
+uint64_t plan_rounds(const struct plan *plan, const struct statement_info *info);
+uint64_t plan_round(const struct plan *plan, const struct statement_info *info, const struct counters *counters);
 
 /* The rounds in which a step was taken, if they were the same under every schedule and can be put simply. */
 enum regularity { IN_EVERY_ROUND, IN_A_BOX, IN_A_RUN, IRREGULAR };
-enum regularity plan_regularity(const struct plan *plan, const struct place *place, const struct step *step);
+enum regularity plan_regularity(const struct plan *plan, const struct statement_info *info, const struct step *step);

@@ -22,7 +22,7 @@ static struct target target_of(const struct world *world) {
 
 static bool simulate(struct plan *plan, unsigned rotation, bool backwards, struct error *error) {
     struct planner planner = {plan, error, memory_new(plan->program->sections.count, sizeof *planner.threads),
-                              .open_counts = memory_new(plan->places.count, sizeof *planner.open_counts)};
+                              .open_counts = memory_new(plan->statements.count, sizeof *planner.open_counts)};
     struct simulation simulation = {plan->program,          target_of(&plan->world), planner_hooks, &planner,
                                     2 * (uint64_t)BUDGET,   plan->world.numbers,     rotation,      backwards,
                                     plan->sections_interact};
@@ -40,14 +40,14 @@ static bool simulate(struct plan *plan, unsigned rotation, bool backwards, struc
 static double statements_with(const struct plan *plan, uint64_t most_rounds) {
     double total = 0;
     double rounds[MAX_LOOP_DEPTH + 1] = {1};
-    ARRAY_EACH (place, plan->places) {
-        enum operation_id op = place->statement ? place->statement->op : OP_NONE;
-        total += rounds[place->depth + (op == OP_END)];
+    ARRAY_EACH (info, plan->statements) {
+        enum operation_id op = info->statement ? info->statement->op : OP_NONE;
+        total += rounds[info->depth + (op == OP_END)];
         if (op != OP_REPEAT)
             continue;
-        const struct value *value = &plan->program->values.items[place->statement->arguments[0].first];
+        const struct value *value = &plan->program->values.items[info->statement->arguments[0].first];
         uint64_t times = value->term_count || value->grans ? UINT64_MAX : (uint64_t)value->number;
-        rounds[place->depth + 1] = rounds[place->depth] * (double)(times < most_rounds ? times : most_rounds);
+        rounds[info->depth + 1] = rounds[info->depth] * (double)(times < most_rounds ? times : most_rounds);
     }
     return total;
 }
@@ -56,15 +56,15 @@ static double statements_with(const struct plan *plan, uint64_t most_rounds) {
  * race or on more than the file can say. Bytes that are in doubt in one process are so in all that share. */
 static void settle_doubts(struct plan *plan) {
     bool shared_doubt = false;
-    ARRAY_EACH (place, plan->places) {
-        struct process_plan *process = plan_process_of(plan, place);
-        ARRAY_EACH (step, place->steps) {
-            bool is_irregular = plan_regularity(plan, place, step) == IRREGULAR;
-            place->has_kept_objects |= step->key.is_kept;
-            place->is_cleanup_irregular |= is_irregular && step->key.kind == STEP_DERIVED;
+    ARRAY_EACH (info, plan->statements) {
+        struct process_plan *process = plan_process_of(plan, info);
+        ARRAY_EACH (step, info->steps) {
+            bool is_irregular = plan_regularity(plan, info, step) == IRREGULAR;
+            info->has_kept_objects |= step->key.is_kept;
+            info->is_cleanup_irregular |= is_irregular && step->key.kind == STEP_DERIVED;
             process->calls_race |= is_irregular && step->key.kind == STEP_CALL;
         }
-        process->calls_race |= place->is_cleanup_irregular && place->statement;
+        process->calls_race |= info->is_cleanup_irregular && info->statement;
         process->data_races |= process->calls_race;
         shared_doubt |= process->shares && process->data_races;
     }

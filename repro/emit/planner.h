@@ -6,7 +6,7 @@
 
 /* A check that was launched, and that no wait has covered yet. */
 struct open_check {
-    uint32_t place;
+    uint32_t statement;
     struct counters counters;
     unsigned timeline;
     uint64_t tick, epoch;
@@ -38,14 +38,14 @@ static inline struct planner *planner_of(const struct sim_thread *thread) {
     return thread->simulation->context;
 }
 
-static inline struct place *planner_place(const struct sim_thread *thread) {
-    return plan_place(planner_of(thread)->plan, thread->section, thread->position);
+static inline struct statement_info *planner_statement(const struct sim_thread *thread) {
+    return plan_statement(planner_of(thread)->plan, thread->section, thread->position);
 }
 
 /* Counts one more taking of a step, where the thread is. */
 static inline struct step *planner_note(const struct sim_thread *thread, const struct step_key *key,
                                         enum rule_id rule) {
-    return plan_note(planner_of(thread)->plan, planner_place(thread), &thread->base.cursor.counters, key, rule);
+    return plan_note(planner_of(thread)->plan, planner_statement(thread), &thread->base.cursor.counters, key, rule);
 }
 
 /* planner_calls.c */

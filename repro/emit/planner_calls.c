@@ -27,7 +27,7 @@ static bool strays(struct sim_thread *thread, struct call *call) {
     bool trusted = call->trusted;
     if (call->ruling.outcome == MUST_SUCCEED || model->threads > 1 ||
         !(holds_other_ranges(model, call) ||
-          plan_process_of(planner_of(thread)->plan, planner_place(thread))->has_checks))
+          plan_process_of(planner_of(thread)->plan, planner_statement(thread))->has_checks))
         return false;
     model->threads = 2;
     model_judge(model, call);
@@ -60,7 +60,7 @@ static void note_needs(const struct sim_thread *thread, const struct call *call)
     plan->features |= call_value(call, ARG_SHAREABLE) ? FEATURE_SHARING : 0;
     plan->features |= call_value(call, ARG_STREAM) == STREAM_LEGACY ? FEATURE_LEGACY_STREAM : 0;
     plan->relies_on_drain |= call->rule == RULE_UNMAP_DRAINS;
-    plan_process_of(plan, planner_place(thread))->is_undefined |= call->ruling.outcome == UNDEFINED;
+    plan_process_of(plan, planner_statement(thread))->is_undefined |= call->ruling.outcome == UNDEFINED;
     planner->spun += operation_get(call->op)->launches_kernel ? call_value(call, ARG_TIME) : 0;
     plan->longest_spins = planner->spun > plan->longest_spins ? planner->spun : plan->longest_spins;
 }
@@ -74,8 +74,9 @@ static void describe_released(const struct call *call, struct step_key *key) {
 }
 
 /* Whether the maker's variable is in scope where the thread is, and has this round's object. */
-static bool is_current(const struct sim_thread *thread, const struct place *maker, const struct object *object) {
-    const struct place *here = planner_place(thread);
+static bool is_current(const struct sim_thread *thread, const struct statement_info *maker,
+                       const struct object *object) {
+    const struct statement_info *here = planner_statement(thread);
     unsigned depth = maker->depth;
     return !depth || (depth <= here->depth && maker->loops[depth - 1] == here->loops[depth - 1] &&
                       plan_round(planner_of(thread)->plan, maker, &thread->base.cursor.counters) == object->round);
@@ -86,7 +87,7 @@ static bool name_object(const struct sim_thread *thread, const struct object *ob
     if (!object->maker_index)
         return false;
     key->subject = object->maker_index - 1;
-    key->is_kept = !is_current(thread, &planner_of(thread)->plan->places.items[key->subject], object);
+    key->is_kept = !is_current(thread, &planner_of(thread)->plan->statements.items[key->subject], object);
     return true;
 }
 
@@ -94,7 +95,7 @@ static void describe_derived(const struct sim_thread *thread, const struct call 
     struct planned_thread *notes = notes_of(thread);
     enum parameter_id subject = operation_subject(call->op);
     const struct object *object = call_object(call, subject);
-    notes->key = (struct step_key){STEP_DERIVED, call->op, .subject = NO_PLACE, .size = call_value(call, ARG_SIZE)};
+    notes->key = (struct step_key){STEP_DERIVED, call->op, .subject = NO_STATEMENT, .size = call_value(call, ARG_SIZE)};
     notes->is_named = !object || name_object(thread, object, &notes->key);
     notes->subject_round = object ? object->round : 0;
     notes->key.start = call_value(call, subject) - (object ? object->value : 0);
@@ -121,19 +122,19 @@ static void admit(struct interpreter_thread *base, struct call *call) {
 
 /* "Ready" counts as a wait, which is supposed only to learn whether a program that uses the answer depends on it. */
 static void adjust(struct sim_thread *thread, struct call *call) {
-    if (operation_get(call->op)->is_query && !call->must_be_ready && !planner_place(thread)->is_used)
+    if (operation_get(call->op)->is_query && !call->must_be_ready && !planner_statement(thread)->is_used)
         call->result = 0;
 }
 
 static void note_answers(const struct sim_thread *thread, struct call *call) {
     const struct plan *plan = planner_of(thread)->plan;
-    struct place *place = planner_place(thread);
+    struct statement_info *info = planner_statement(thread);
     for (unsigned output = 0; output <= MAX_FIELDS; output++)
-        place->answers[output] = *call_output(call, output);
+        info->answers[output] = *call_output(call, output);
     if (!call->made || !operation_get(call->op)->makes)
         return;
-    call->made->maker_index = (uint32_t)(place - plan->places.items) + 1;
-    call->made->round = (uint32_t)plan_round(plan, place, &thread->base.cursor.counters);
+    call->made->maker_index = (uint32_t)(info - plan->statements.items) + 1;
+    call->made->round = (uint32_t)plan_round(plan, info, &thread->base.cursor.counters);
 }
 
 static void note_results(const struct sim_thread *thread, const struct call *call) {
@@ -143,7 +144,7 @@ static void note_results(const struct sim_thread *thread, const struct call *cal
             STEP_RESULT,
             call->op,
             JUDGE_SUCCESS,
-            NO_PLACE,
+            NO_STATEMENT,
             .value = each->value,
             .result = {each->output, each->relation, each->other_output, each->in_granules, each->argument}};
         if (each->relation != IS_USUALLY && !each->needs_model &&
@@ -202,23 +203,23 @@ static void review(struct interpreter_thread *base, struct call *call) {
 static void enter_loop(struct interpreter_thread *base, struct call *repeat) {
     struct sim_thread *thread = sim_thread_of(base);
     struct plan *plan = planner_of(thread)->plan;
-    struct place *place = planner_place(thread);
+    struct statement_info *info = planner_statement(thread);
     uint64_t *times = &repeat->arguments[ARG_TIMES].value;
     *times = repeat->skip || (int64_t)*times < 0 ? 0 : *times;
     plan->shortened |= *times > plan->most_rounds;
     *times = *times > plan->most_rounds ? plan->most_rounds : *times;
-    if (place->has_times && place->times != *times) {
+    if (info->has_times && info->times != *times) {
         error_format(planner_of(thread)->error, "%u: this loop's count changes as the program runs: give it a number",
-                     place->statement->line);
+                     info->statement->line);
         thread->simulation->is_stopped = true;
     }
-    place->times = *times;
-    place->has_times = true;
+    info->times = *times;
+    info->has_times = true;
 }
 
 static void review_clean_up(struct interpreter_thread *base, bool is_last) {
     (void)is_last;
-    planner_place(sim_thread_of(base))->is_reached = true;
+    planner_statement(sim_thread_of(base))->is_reached = true;
     notes_of(sim_thread_of(base))->restores = 0;
 }
 

@@ -60,7 +60,7 @@ static void note_use(struct sim_thread *thread, struct use use, struct storage *
     struct planner *planner = planner_of(thread);
     unsigned scope = use.what == USED_BYTES ? 0 : thread->base.cursor.section->process;
     struct use_history *history = find_history(planner, (struct use_history){use.what, use.id, scope, storage});
-    struct process_plan *process = plan_process_of(planner->plan, planner_place(thread));
+    struct process_plan *process = plan_process_of(planner->plan, planner_statement(thread));
     struct timed_use *own = NULL;
     if (history->uses.count >= MAX_USES + 2 * planner->plan->program->sections.count)
         merge_uses(history);

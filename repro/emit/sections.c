@@ -28,12 +28,12 @@ static unsigned process_index(const struct program *program, unsigned process) {
     return index;
 }
 
-unsigned writer_channel(struct writer *writer, const struct place *place) {
+unsigned writer_channel(struct writer *writer, const struct statement_info *info) {
     const struct program *program = writer->plan->program;
-    unsigned own = process_index(program, section_at(writer, place->section)->process);
-    unsigned peer = process_index(program, program_peer(program, place->statement));
+    unsigned own = process_index(program, section_at(writer, info->section)->process);
+    unsigned peer = process_index(program, program_peer(program, info->statement));
     struct channel_ends wanted =
-        place->statement->op == OP_SEND ? (struct channel_ends){own, peer} : (struct channel_ends){peer, own};
+        info->statement->op == OP_SEND ? (struct channel_ends){own, peer} : (struct channel_ends){peer, own};
     ARRAY_EACH (channel, writer->channels)
         if (channel->from == wanted.from && channel->to == wanted.to)
             return (unsigned)(channel - writer->channels.items);
@@ -58,43 +58,43 @@ static bool write_barrier(struct writer *writer, const struct statement *stateme
     return true;
 }
 
-static void write_place(struct writer *writer, const struct place *place) {
-    const char *counter = values_counter(place->depth % MAX_LOOP_DEPTH);
-    if (place->statement->op == OP_REPEAT) {
-        writer_line(writer, "for (long %s = 0; %s < %" PRIu64 "; %s++) {", counter, counter, place->times, counter);
+static void write_statement(struct writer *writer, const struct statement_info *info) {
+    const char *counter = values_counter(info->depth % MAX_LOOP_DEPTH);
+    if (info->statement->op == OP_REPEAT) {
+        writer_line(writer, "for (long %s = 0; %s < %" PRIu64 "; %s++) {", counter, counter, info->times, counter);
         writer->indent++;
-    } else if (place->statement->op == OP_END) {
+    } else if (info->statement->op == OP_END) {
         writer->indent--;
         writer_line(writer, "}");
     } else {
-        variables_declare_local(writer, place);
-        steps_write(writer, place);
+        variables_declare_local(writer, info);
+        steps_write(writer, info);
     }
 }
 
 static void write_context(struct writer *writer, bool *has_context) {
     if (writer->plan->world.vendor == VENDOR_CUDA && !*has_context)
-        writer_line(writer, "MUST_SUCCEED(use_device(0), %s);", draft_rule_name(RULE_OK).text);
+        writer_line(writer, "MUST_SUCCEED(use_device(0), %s);", emit_step_rule_name(RULE_OK).text);
     *has_context = true;
 }
 
 static void write_statements(struct writer *writer, uint32_t section) {
     bool meets = false;
     bool has_context = false;
-    const struct place *place = plan_place(writer->plan, section, 0);
-    for (; place->statement; place++) {
-        enum operation_id op = place->statement->op;
+    const struct statement_info *info = plan_statement(writer->plan, section, 0);
+    for (; info->statement; info++) {
+        enum operation_id op = info->statement->op;
         if (op == OP_REPEAT || op == OP_CLEAN_UP || operation_get(op)->family != FAMILY_CONTROL)
             write_context(writer, &has_context);
         if (op == OP_BARRIER)
-            meets |= write_barrier(writer, place->statement);
+            meets |= write_barrier(writer, info->statement);
         else
-            write_place(writer, place);
+            write_statement(writer, info);
     }
-    steps_write(writer, place);
+    steps_write(writer, info);
     if (meets)
         writer_line(writer, "leave_barriers();");
-    if (place[1].steps.count)
+    if (info[1].steps.count)
         write_context(writer, &has_context);
 }
 
@@ -133,7 +133,7 @@ static void write_last_wait(struct writer *writer) {
 
 static void write_process(struct writer *writer, uint32_t first, unsigned count) {
     const struct section *section = section_at(writer, first);
-    const struct place *end = plan_place(writer->plan, first, section->statements.count + 1);
+    const struct statement_info *end = plan_statement(writer->plan, first, section->statements.count + 1);
     for (uint32_t i = first; count > 1 && i < first + count; i++) {
         open_function(writer, thread_name(writer, i).text);
         write_statements(writer, i);

@@ -57,7 +57,8 @@ struct phrase values_offset(const struct writer *writer, const char *address, ui
     return offset ? phrase_of("%s + %s", address, values_amount(writer, offset).text) : phrase_of("%s", address);
 }
 
-struct phrase values_distance(const struct writer *writer, const struct place *memory, uint64_t from, uint64_t to) {
+struct phrase values_distance(const struct writer *writer, const struct statement_info *memory, uint64_t from,
+                              uint64_t to) {
     uint64_t pitch = memory && operation_get(memory->statement->op)->is_pitched && memory->number_is_used[1]
                          ? memory->answers[1]
                          : 0;
@@ -129,11 +130,12 @@ static bool is_object(const struct writer *writer, const struct term *term) {
     return !term->field && writer->plan->program->names.items[term->name].type != TYPE_NUMBER;
 }
 
-const struct place *values_maker(const struct writer *writer, const struct statement *statement, enum parameter_id id) {
+const struct statement_info *values_maker(const struct writer *writer, const struct statement *statement,
+                                          enum parameter_id id) {
     const struct value *value = value_of(writer, statement, id, 0);
     for (unsigned i = 0; value && i < value->term_count; i++)
         if (is_object(writer, &value->terms[i]))
-            return plan_place_of_name(writer->plan, value->terms[i].name);
+            return plan_maker_of_name(writer->plan, value->terms[i].name);
     return NULL;
 }
 
@@ -143,7 +145,7 @@ static struct phrase sum_of(const struct writer *writer, const struct value *val
         for (const struct term *term = value->terms; term < value->terms + value->term_count; term++)
             if (is_object(writer, term) == !pass)
                 add_term(&sum, term->negative,
-                         variable_field(writer, plan_place_of_name(writer->plan, term->name), term->field).text);
+                         variable_field(writer, plan_maker_of_name(writer->plan, term->name), term->field).text);
     if (value->grans)
         add_term(&sum, value->grans < 0, multiple(magnitude(value->grans), "GRAN").text);
     if (value->number && (type != TYPE_NUMBER || magnitude(value->number) > INT32_MAX))
@@ -175,11 +177,12 @@ const char *values_counter(unsigned level) {
     return names[level];
 }
 
-struct phrase values_round(const struct writer *writer, const struct place *place, uint64_t levels, int64_t constant) {
+struct phrase values_round(const struct writer *writer, const struct statement_info *info, uint64_t levels,
+                           int64_t constant) {
     struct phrase sum = {""};
-    for (unsigned level = 0; level < place->depth; level++)
+    for (unsigned level = 0; level < info->depth; level++)
         if (levels >> level & 1)
-            add_term(&sum, false, multiple(plan_stride(writer->plan, place, level), values_counter(level)).text);
+            add_term(&sum, false, multiple(plan_stride(writer->plan, info, level), values_counter(level)).text);
     if (constant || !*sum.text)
         add_term(&sum, constant < 0, phrase_of("%" PRIu64, magnitude(constant)).text);
     return sum;

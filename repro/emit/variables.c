@@ -12,21 +12,21 @@ static const char reserved_words[] =
     "sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned void volatile "
     "while ";
 
-static enum type result_of(const struct place *place) {
-    return place->statement ? operation_get(place->statement->op)->result : TYPE_NONE;
+static enum type result_of(const struct statement_info *info) {
+    return info->statement ? operation_get(info->statement->op)->result : TYPE_NONE;
 }
 
-struct variable *variable_of(const struct writer *writer, const struct place *place) {
-    return &writer->variables[place - writer->plan->places.items];
+struct variable *variable_of(const struct writer *writer, const struct statement_info *info) {
+    return &writer->variables[info - writer->plan->statements.items];
 }
 
-const char *variable_blank(const struct place *place) {
-    enum type type = result_of(place);
+const char *variable_blank(const struct statement_info *info) {
+    enum type type = result_of(info);
     return type == TYPE_DESCRIPTOR ? "-1" : type >= TYPE_ADDRESS ? "0" : NULL;
 }
 
-struct phrase variable_test(const struct place *place, const char *name) {
-    return phrase_of("%s%s", name, result_of(place) == TYPE_DESCRIPTOR ? " >= 0" : "");
+struct phrase variable_test(const struct statement_info *info, const char *name) {
+    return phrase_of("%s%s", name, result_of(info) == TYPE_DESCRIPTOR ? " >= 0" : "");
 }
 
 struct phrase variable_output(const char *name, enum operation_id op, enum vendor vendor, unsigned output) {
@@ -37,8 +37,8 @@ struct phrase variable_output(const char *name, enum operation_id op, enum vendo
                                   : phrase_of("%s_%s", name, field->name);
 }
 
-struct phrase variable_field(const struct writer *writer, const struct place *place, unsigned field) {
-    return variable_output(variable_of(writer, place)->name, place->statement->op, writer->plan->world.vendor, field);
+struct phrase variable_field(const struct writer *writer, const struct statement_info *info, unsigned field) {
+    return variable_output(variable_of(writer, info)->name, info->statement->op, writer->plan->world.vendor, field);
 }
 
 /* Such as `buffer` or `p2_1`. No header and no piece of ours has another name of that form, but for functions that a
@@ -69,120 +69,120 @@ static bool is_unique(const char **sorted, size_t count, const char *text) {
 }
 
 /* At the top level it could also meet a function of the C library's, which has at least two letters. */
-static void choose_name(const struct writer *writer, const char **sorted, const struct place *place,
+static void choose_name(const struct writer *writer, const char **sorted, const struct statement_info *info,
                         struct variable *variable) {
     const struct program *program = writer->plan->program;
-    if (place->statement->result == NO_NAME) {
-        TEXT_SET(variable->name, "unnamed_at%u", place->statement->line);
+    if (info->statement->result == NO_NAME) {
+        TEXT_SET(variable->name, "unnamed_at%u", info->statement->line);
         return;
     }
-    const char *name = program->names.items[place->statement->result].text;
+    const char *name = program->names.items[info->statement->result].text;
     bool is_far_seen = variable->is_global || variable->is_kept;
     if (is_plain(name) &&
         (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(sorted, program->names.count, name))))
         TEXT_SET(variable->name, "%s", name);
     else
-        TEXT_SET(variable->name, "%s_t%u", name, place->section);
+        TEXT_SET(variable->name, "%s_t%u", name, info->section);
 }
 
-static void note_subject(struct writer *writer, const struct place *place, const struct step *step) {
+static void note_subject(struct writer *writer, const struct statement_info *info, const struct step *step) {
     const struct program *program = writer->plan->program;
-    const struct place *maker = &writer->plan->places.items[step->key.subject];
+    const struct statement_info *maker = &writer->plan->statements.items[step->key.subject];
     struct variable *variable = variable_of(writer, maker);
-    const struct section *section = &program->sections.items[place->section];
-    bool is_after_threads = place == plan_place(writer->plan, place->section, section->statements.count + 1) &&
+    const struct section *section = &program->sections.items[info->section];
+    bool is_after_threads = info == plan_statement(writer->plan, info->section, section->statements.count + 1) &&
                             program_thread_count(program, section->process) > 1;
     variable->is_kept |= step->key.is_kept;
-    variable->is_global |= !step->key.is_kept && (maker->section != place->section || is_after_threads);
+    variable->is_global |= !step->key.is_kept && (maker->section != info->section || is_after_threads);
 }
 
-static void survey_step(struct writer *writer, const struct place *place, const struct step *step) {
-    const struct process_plan *process = plan_process_of(writer->plan, place);
-    unsigned number = writer->plan->program->sections.items[place->section].process;
+static void survey_step(struct writer *writer, const struct statement_info *info, const struct step *step) {
+    const struct process_plan *process = plan_process_of(writer->plan, info);
+    unsigned number = writer->plan->program->sections.items[info->section].process;
     enum step_kind kind = step->key.kind;
-    if ((kind == STEP_DERIVED || kind == STEP_RESULT) && step->key.subject != NO_PLACE)
-        note_subject(writer, place, step);
+    if ((kind == STEP_DERIVED || kind == STEP_RESULT) && step->key.subject != NO_STATEMENT)
+        note_subject(writer, info, step);
     if (kind != STEP_CALL)
         return;
     bool is_unjudged = step->key.judgement == JUDGE_NOTHING || process->calls_race;
-    variable_of(writer, place)->may_be_missing |= is_unjudged || (process->allows_oom && !place->is_used);
+    variable_of(writer, info)->may_be_missing |= is_unjudged || (process->allows_oom && !info->is_used);
     if (step->may_free)
-        variable_of(writer, values_maker(writer, place->statement, ARG_ADDR))->may_be_missing = true;
+        variable_of(writer, values_maker(writer, info->statement, ARG_ADDR))->may_be_missing = true;
     writer->has_unjudged_calls[number] |= is_unjudged;
     writer->tracks_ranges[number] |= step->strays || writer->watches_results;
     writer->launches_kernels |=
-        operation_get(step->key.op)->launches_kernel && !calls_is_on_host(writer, place->statement);
+        operation_get(step->key.op)->launches_kernel && !calls_is_on_host(writer, info->statement);
 }
 
 void variables_choose(struct writer *writer) {
     const struct plan *plan = writer->plan;
     unsigned fills = 0;
-    writer->variables = memory_new(plan->places.count, sizeof *writer->variables);
+    writer->variables = memory_new(plan->statements.count, sizeof *writer->variables);
     ARRAY_EACH (value, plan->program->values)
         writer->uses_gran |= value->grans != 0;
-    ARRAY_EACH (place, plan->places) {
-        variable_of(writer, place)->is_global |= place->is_used_elsewhere;
-        ARRAY_EACH (step, place->steps)
-            if (steps_is_written(writer, place, step))
-                survey_step(writer, place, step);
+    ARRAY_EACH (info, plan->statements) {
+        variable_of(writer, info)->is_global |= info->is_used_elsewhere;
+        ARRAY_EACH (step, info->steps)
+            if (steps_is_written(writer, info, step))
+                survey_step(writer, info, step);
     }
     const char **sorted = sort_names(plan->program);
-    ARRAY_EACH (place, plan->places) {
-        enum operation_id op = place->statement ? place->statement->op : OP_NONE;
-        if (result_of(place))
-            choose_name(writer, sorted, place, variable_of(writer, place));
+    ARRAY_EACH (info, plan->statements) {
+        enum operation_id op = info->statement ? info->statement->op : OP_NONE;
+        if (result_of(info))
+            choose_name(writer, sorted, info, variable_of(writer, info));
         else if (operation_get(op)->fills)
-            variable_of(writer, place)->number = ++fills;
-        else if (operation_get(op)->checks && !calls_is_on_host(writer, place->statement))
-            variable_of(writer, place)->number = ++writer->checks;
+            variable_of(writer, info)->number = ++fills;
+        else if (operation_get(op)->checks && !calls_is_on_host(writer, info->statement))
+            variable_of(writer, info)->number = ++writer->checks;
     }
     free(sorted);
 }
 
-bool variable_is_declared(const struct place *place) {
-    if (!result_of(place) || place->statement->null_output)
+bool variable_is_declared(const struct statement_info *info) {
+    if (!result_of(info) || info->statement->null_output)
         return false;
-    ARRAY_EACH (step, place->steps)
+    ARRAY_EACH (step, info->steps)
         if (step->key.kind == STEP_CALL && (step->key.op != OP_RECEIVE || step->key.judgement != JUDGE_FAILURE))
             return true;
     return false;
 }
 
 /* The type, ready for a name to follow it. Empty if that output has no variable. */
-static struct phrase type_of(const struct writer *writer, const struct place *place, unsigned output) {
-    const char *type = operation_output_type(place->statement->op, writer->plan->world.vendor, output);
+static struct phrase type_of(const struct writer *writer, const struct statement_info *info, unsigned output) {
+    const char *type = operation_output_type(info->statement->op, writer->plan->world.vendor, output);
     return phrase_of("%s%s", type ?: "", !type || strchr(type, '*') ? "" : " ");
 }
 
-static void declare(struct writer *writer, const struct place *place, const char *storage) {
+static void declare(struct writer *writer, const struct statement_info *info, const char *storage) {
     for (unsigned output = 0; output <= MAX_FIELDS; output++) {
-        struct phrase type = type_of(writer, place, output);
-        const char *blank = output ? "0" : result_of(place) == TYPE_PROPERTIES ? "{0}" : variable_blank(place) ?: "0";
+        struct phrase type = type_of(writer, info, output);
+        const char *blank = output ? "0" : result_of(info) == TYPE_PROPERTIES ? "{0}" : variable_blank(info) ?: "0";
         /* The file works this one out, and may leave out the calls that use it. */
-        bool is_size = operation_get(place->statement->op)->is_pitched && output == 2;
-        if (*type.text && (!is_size || place->number_is_used[output]))
+        bool is_size = operation_get(info->statement->op)->is_pitched && output == 2;
+        if (*type.text && (!is_size || info->number_is_used[output]))
             writer_line(writer, "%s%s%s%s = %s;", storage, is_size ? "__attribute__((unused)) " : "", type.text,
-                        variable_field(writer, place, output).text, blank);
+                        variable_field(writer, info, output).text, blank);
     }
 }
 
 void variables_declare_globals(struct writer *writer) {
-    ARRAY_EACH (place, writer->plan->places) {
-        const struct variable *variable = variable_of(writer, place);
-        if (variable->is_global && variable_is_declared(place))
-            declare(writer, place, "static ");
+    ARRAY_EACH (info, writer->plan->statements) {
+        const struct variable *variable = variable_of(writer, info);
+        if (variable->is_global && variable_is_declared(info))
+            declare(writer, info, "static ");
         if (variable->is_kept)
-            writer_line(writer, "static %s%s_kept[%llu];", type_of(writer, place, 0).text, variable->name,
-                        (unsigned long long)plan_rounds(writer->plan, place));
+            writer_line(writer, "static %s%s_kept[%llu];", type_of(writer, info, 0).text, variable->name,
+                        (unsigned long long)plan_rounds(writer->plan, info));
     }
 }
 
-void variables_declare_local(struct writer *writer, const struct place *place) {
-    const struct variable *variable = variable_of(writer, place);
-    if (!variable_is_declared(place))
+void variables_declare_local(struct writer *writer, const struct statement_info *info) {
+    const struct variable *variable = variable_of(writer, info);
+    if (!variable_is_declared(info))
         return;
     if (!variable->is_global)
-        declare(writer, place, "");
-    else if (variable->may_be_missing && place->depth && variable_blank(place))
-        writer_line(writer, "%s = %s;", variable->name, variable_blank(place));
+        declare(writer, info, "");
+    else if (variable->may_be_missing && info->depth && variable_blank(info))
+        writer_line(writer, "%s = %s;", variable->name, variable_blank(info));
 }

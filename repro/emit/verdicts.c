@@ -3,24 +3,26 @@
 
 enum { MOST_PIECES = 256, ROUND_BITS = 32 };
 
-/* In a simulation a tag is the fill's place and round. */
+/* In a simulation a tag is the fill's index and round. */
 uint64_t verdicts_tag(const struct sim_thread *thread) {
     const struct plan *plan = planner_of(thread)->plan;
-    uint64_t place = (uint64_t)(planner_place(thread) - plan->places.items);
-    return (place + 1) << ROUND_BITS | plan_round(plan, planner_place(thread), &thread->base.cursor.counters);
+    uint64_t info = (uint64_t)(planner_statement(thread) - plan->statements.items);
+    return (info + 1) << ROUND_BITS | plan_round(plan, planner_statement(thread), &thread->base.cursor.counters);
 }
 
 /* One loop; or two of one length in different sections, which barriers are likely to keep in step. */
-static bool go_together(const struct plan *plan, const struct place *check, const struct place *fill, unsigned level) {
-    const struct place *places = plan->places.items;
+static bool go_together(const struct plan *plan, const struct statement_info *check, const struct statement_info *fill,
+                        unsigned level) {
+    const struct statement_info *statements = plan->statements.items;
     return check->loops[level] == fill->loops[level] ||
-           (check->section != fill->section && places[check->loops[level]].times == places[fill->loops[level]].times);
+           (check->section != fill->section &&
+            statements[check->loops[level]].times == statements[fill->loops[level]].times);
 }
 
 /* The fill's round is put in terms of the check's counters, so that it is the same step from round to round. */
 static struct step_key piece_of(const struct sim_thread *thread, const struct content *content) {
     const struct plan *plan = planner_of(thread)->plan;
-    struct step_key key = {STEP_PIECE, .subject = NO_PLACE, .start = content->start, content->end - content->start};
+    struct step_key key = {STEP_PIECE, .subject = NO_STATEMENT, .start = content->start, content->end - content->start};
     key.is_whole = key.size == call_value(&thread->base.call, ARG_SIZE);
     if (content->tag < 256) {
         key.value = content->tag;
@@ -29,9 +31,9 @@ static struct step_key piece_of(const struct sim_thread *thread, const struct co
     key.subject = (content->tag >> ROUND_BITS) - 1;
     key.origin = content->origin;
     key.round = (uint32_t)content->tag;
-    const struct place *fill = &plan->places.items[key.subject];
-    for (unsigned level = 0; level < fill->depth && level < planner_place(thread)->depth; level++)
-        if (go_together(plan, planner_place(thread), fill, level)) {
+    const struct statement_info *fill = &plan->statements.items[key.subject];
+    for (unsigned level = 0; level < fill->depth && level < planner_statement(thread)->depth; level++)
+        if (go_together(plan, planner_statement(thread), fill, level)) {
             key.follows |= UINT64_C(1) << level;
             key.round -= thread->base.cursor.counters.at[level] * plan_stride(plan, fill, level);
         }
@@ -40,19 +42,19 @@ static struct step_key piece_of(const struct sim_thread *thread, const struct co
 
 static void settle(struct sim_thread *thread, struct open_check *check, bool stands) {
     const struct plan *plan = planner_of(thread)->plan;
-    struct place *place = &plan->places.items[check->place];
+    struct statement_info *info = &plan->statements.items[check->statement];
     bool noted = false;
     ARRAY_EACH (piece, check->pieces)
-        noted |= stands && plan_note(plan, place, &check->counters, piece, RULE_DATA);
+        noted |= stands && plan_note(plan, info, &check->counters, piece, RULE_DATA);
     if (!noted)
-        plan_note(plan, place, &check->counters, &(struct step_key){STEP_READ}, RULE_DATA);
+        plan_note(plan, info, &check->counters, &(struct step_key){STEP_READ}, RULE_DATA);
     ARRAY_FREE(check->pieces);
 }
 
 void verdicts_open(struct sim_thread *thread, const struct call *call) {
     struct planned_thread *own = &planner_of(thread)->threads[thread->section];
     const struct model *model = &thread->base.process->model;
-    struct open_check check = {(uint32_t)(planner_place(thread) - planner_of(thread)->plan->places.items),
+    struct open_check check = {(uint32_t)(planner_statement(thread) - planner_of(thread)->plan->statements.items),
                                thread->base.cursor.counters, call->tick ? call->stream->index : 0, call->tick,
                                model->epoch};
     for (size_t i = 0; i < call->expected.count && i < MOST_PIECES; i++)
@@ -61,7 +63,7 @@ void verdicts_open(struct sim_thread *thread, const struct call *call) {
         settle(thread, &check, call_is_on_host(call) && !model->undefined);
         return;
     }
-    planner_of(thread)->open_counts[check.place]++;
+    planner_of(thread)->open_counts[check.statement]++;
     *ARRAY_PUSH(own->open_checks) = check;
 }
 
@@ -84,8 +86,8 @@ void verdicts_review(struct sim_thread *thread) {
             continue;
         }
         settle(thread, check, still_stands(model, check));
-        if (!--planner_of(thread)->open_counts[check->place])
-            planner_note(thread, &(struct step_key){STEP_REVIEW, .subject = check->place}, RULE_DATA);
+        if (!--planner_of(thread)->open_counts[check->statement])
+            planner_note(thread, &(struct step_key){STEP_REVIEW, .subject = check->statement}, RULE_DATA);
     }
     own->open_checks.count = kept;
 }

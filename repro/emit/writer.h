@@ -10,7 +10,7 @@ struct phrase {
 
 struct phrase phrase_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* What a place has in the file. */
+/* What a statement has in the file. */
 struct variable {
     char name[96];  /* of its result */
     bool is_global; /* another function needs it */
@@ -33,7 +33,7 @@ struct writer {
     bool probes_handles;     /* before each release */
     bool watches_results;    /* for null and overlapping addresses */
 
-    struct variable *variables; /* for each place */
+    struct variable *variables; /* for each statement */
     unsigned checks;
     bool uses_gran, launches_kernels;
     bool tracks_ranges[MAX_PROCESSES], has_unjudged_calls[MAX_PROCESSES];
@@ -59,20 +59,21 @@ void writer_write(struct writer *writer);
 bool writer_is_alone(const struct writer *writer);
 void writer_free(struct writer *writer);
 void writer_line(struct writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
-unsigned writer_channel(struct writer *writer, const struct place *place);
+unsigned writer_channel(struct writer *writer, const struct statement_info *info);
 
 /* variables.c */
 void variables_choose(struct writer *writer);
-struct variable *variable_of(const struct writer *writer, const struct place *place) __attribute__((returns_nonnull));
-bool variable_is_declared(const struct place *place);
+struct variable *variable_of(const struct writer *writer, const struct statement_info *info)
+    __attribute__((returns_nonnull));
+bool variable_is_declared(const struct statement_info *info);
 void variables_declare_globals(struct writer *writer);
-void variables_declare_local(struct writer *writer, const struct place *place);
+void variables_declare_local(struct writer *writer, const struct statement_info *info);
 /* What it holds until its call has succeeded, and the test that it has; null if there is no such value. */
-const char *variable_blank(const struct place *place);
-struct phrase variable_test(const struct place *place, const char *name);
+const char *variable_blank(const struct statement_info *info);
+struct phrase variable_test(const struct statement_info *info, const char *name);
 /* `field` is 0 for the result itself. */
 struct phrase variable_output(const char *name, enum operation_id op, enum vendor vendor, unsigned output);
-struct phrase variable_field(const struct writer *writer, const struct place *place, unsigned field);
+struct phrase variable_field(const struct writer *writer, const struct statement_info *info, unsigned field);
 
 /* values.c */
 struct phrase values_argument(const struct writer *writer, const struct statement *statement, enum parameter_id id,
@@ -86,14 +87,17 @@ struct phrase values_granules(uint64_t count);
 struct phrase values_amount(const struct writer *writer, uint64_t amount);
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset);
 /* From one offset in that call's memory to a later one, in rows and bytes if it has a pitch. */
-struct phrase values_distance(const struct writer *writer, const struct place *memory, uint64_t from, uint64_t to);
+struct phrase values_distance(const struct writer *writer, const struct statement_info *memory, uint64_t from,
+                              uint64_t to);
 /* The call that made the object which the argument names, or null. */
-const struct place *values_maker(const struct writer *writer, const struct statement *statement, enum parameter_id id);
+const struct statement_info *values_maker(const struct writer *writer, const struct statement *statement,
+                                          enum parameter_id id);
 /* In brackets, unless it needs none. */
 struct phrase values_atom(const char *value);
 const char *values_counter(unsigned level);
-/* Which of the place's rounds it is: `constant`, plus the counter of each loop in `levels`. */
-struct phrase values_round(const struct writer *writer, const struct place *place, uint64_t levels, int64_t constant);
+/* Which of the statement's rounds it is: `constant`, plus the counter of each loop in `levels`. */
+struct phrase values_round(const struct writer *writer, const struct statement_info *info, uint64_t levels,
+                           int64_t constant);
 
 /* calls.c */
 void calls_word(const struct writer *writer, struct wording *wording, enum operation_id op,
@@ -103,10 +107,10 @@ void calls_print(const struct writer *writer, const struct wording *wording, str
 void calls_expand(const struct wording *wording, const char *pattern, struct text *text);
 bool calls_is_on_host(const struct writer *writer, const struct statement *statement);
 
-/* steps.c: writes all that happens at a place. */
-void steps_write(struct writer *writer, const struct place *place);
+/* steps.c: writes all that happens at a statement. */
+void steps_write(struct writer *writer, const struct statement_info *info);
 /* Whether the step is in the file. */
-bool steps_is_written(const struct writer *writer, const struct place *place, const struct step *step);
+bool steps_is_written(const struct writer *writer, const struct statement_info *info, const struct step *step);
 
-/* draft.c: the macro that holds a rule's words. */
-struct phrase draft_rule_name(enum rule_id rule);
+/* emit_step.c: the macro that holds a rule's words. */
+struct phrase emit_step_rule_name(enum rule_id rule);

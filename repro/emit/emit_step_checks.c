@@ -1,0 +1,103 @@
+/* The checks of data and of results. */
+#include "repro/emit/emit_step.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const struct step *emit_step_call_step(const struct statement_info *info) {
+    const struct step *found = NULL;
+    ARRAY_EACH (step, info->steps)
+        if (step->key.kind == STEP_CALL && (!found || step->key.judgement == JUDGE_NOTHING))
+            found = step;
+    return found;
+}
+
+static void write_checking(struct emit_step *emit, unsigned number, const char *what) {
+    const struct step *call = emit_step_call_step(emit->info);
+    emit->step = call;
+    emit_step_require_objects(emit);
+    emit_step_require_vacancy(emit);
+    emit_step_open(emit);
+    if (calls_is_on_host(emit->writer, emit->info->statement)) {
+        writer_line(emit->writer, "CHECK_ON_HOST(%s);", what);
+        return;
+    }
+    text_print(&emit->call, "%s(%u, %s, %s)", operation_get(emit->wording.op)->name, number, what,
+               emit->wording.values[ARG_STREAM].text);
+    emit_step_write_judged(emit, emit_step_judgement(emit), call->rule);
+}
+
+void emit_step_write_piece(struct emit_step *emit) {
+    const struct writer *writer = emit->writer;
+    const struct step_key *key = &emit->step->key;
+    const struct statement_info *fill =
+        key->subject == NO_STATEMENT ? NULL : &writer->plan->statements.items[key->subject];
+    struct phrase tag = fill ? phrase_of("PATTERN(%u, %s)", variable_of(writer, fill)->number,
+                                         values_round(writer, fill, key->follows, (int64_t)key->round).text)
+                             : phrase_of("BYTE(%" PRIu64 ")", key->value);
+    struct text what = {0};
+    const struct statement_info *memory = values_maker(writer, emit->info->statement, ARG_ADDR);
+    struct phrase start = values_distance(writer, memory, 0, key->start);
+    struct phrase size = values_distance(writer, memory, key->start, key->start + key->size);
+    text_print(&what, "%s%s%s, %s, %s, %s", emit->wording.values[ARG_ADDR].text, key->start ? " + " : "",
+               key->start ? start.text : "", key->is_whole ? emit->wording.values[ARG_SIZE].text : size.text, tag.text,
+               values_distance(writer, memory, 0, key->origin).text);
+    write_checking(emit, variable_of(writer, emit->info)->number, text_string(&what));
+    text_free(&what);
+}
+
+/* The model counts on a kernel in each round to order the streams, and it is how a program asks for a fault. */
+void emit_step_write_read(struct emit_step *emit) {
+    write_checking(emit, 0, emit_step_expand(emit, "$addr, $size, BYTE(0), 0").text);
+}
+
+static struct phrase word_bound(const struct emit_step *emit) {
+    const struct writer *writer = emit->writer;
+    const struct step_key *key = &emit->step->key;
+    if (key->subject != NO_STATEMENT)
+        return values_offset(
+            writer, phrase_of("%s%s", key->result.output ? "(u64)" : "", writer->variables[key->subject].name).text,
+            key->value);
+    if (key->result.argument)
+        return values_atom(emit->wording.values[key->result.argument].text);
+    if (key->result.other_output)
+        return variable_field(writer, emit->info, key->result.other_output);
+    if (key->result.in_granules)
+        return values_granules(key->value / writer->plan->world.granularity);
+    return values_amount(writer, key->value);
+}
+
+void emit_step_write_result(struct emit_step *emit) {
+    static const char *const signs[] = {
+        [IS_EQUAL] = "==", [IS_AT_LEAST] = ">=", [IS_AT_MOST] = "<=", [IS_MULTIPLE] = "%", [IS_NOT_NEGATIVE] = ">="};
+    const struct step_key *key = &emit->step->key;
+    bool is_multiple = key->result.relation == IS_MULTIPLE;
+    if (!emit->wording.variable)
+        return;
+    emit_step_require_objects(emit);
+    if (variable_of(emit->writer, emit->info)->may_be_missing && variable_blank(emit->info))
+        emit_step_require(emit, variable_test(emit->info, emit->wording.variable).text);
+    emit_step_open(emit);
+    writer_line(emit->writer, "EXPECT(%s%s %s %s%s, %s);", is_multiple ? "(u64)" : "",
+                variable_field(emit->writer, emit->info, key->result.output).text, signs[key->result.relation],
+                word_bound(emit).text, is_multiple ? " == 0" : "", emit_step_rule_name(emit->step->rule).text);
+}
+
+void emit_step_write_review(struct emit_step *emit) {
+    emit_step_open(emit);
+    writer_line(emit->writer, "review_check(%u);", emit->writer->variables[emit->step->key.subject].number);
+}
+
+/* A check reads its range wherever it has no piece. If some pieces were left out, that may be in any round. */
+const struct step *emit_step_read_step(const struct writer *writer, const struct statement_info *info) {
+    const struct step *read = NULL;
+    bool lacks_some = false;
+    ARRAY_EACH (step, info->steps) {
+        bool is_written = steps_is_written(writer, info, step);
+        if (step->key.kind == STEP_PIECE && is_written && step->count == emit_step_call_step(info)->count && !read)
+            return NULL;
+        lacks_some |= step->key.kind == STEP_PIECE && !is_written;
+        read = step->key.kind == STEP_READ ? step : read;
+    }
+    return lacks_some ? emit_step_call_step(info) : read;
+}
