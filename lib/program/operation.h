@@ -24,9 +24,8 @@ enum object_kind {
 };
 
 struct kind_info {
-    enum operation_id destroyer;      /* with which the clean-up gives one back */
-    enum operation_id part_destroyer; /* with which it first takes off each mapping */
-    const char *memory;               /* if it has an address: its name in a finding's signature */
+    enum operation_id destroyer; /* with which the clean-up gives one back */
+    const char *memory;          /* if it has an address: its name in a finding's signature */
     bool is_on_host;
     bool is_own_allocation; /* the runtime asks the driver for each one, so softgpu can tell whether it is freed */
 };
@@ -73,7 +72,21 @@ struct form {
     const char *api; /* the vendor's name for the call, where the text names a helper of ours */
 };
 
+/* How the generator comes to make a call, for an operation that none of its own moves has. */
+struct row_move {
+    /* Among the moves of its family, whose weights are about 1 to 8. With 0 it is a misuse, which only programs of a
+     * worse class than `valid` get. */
+    unsigned weight;
+    enum rule_id rule; /* that the call comes under */
+    /* With no script, the call gets objects that the program has, as its roles ask. This has a bit for each kind of
+     * memory that its addresses may point into. */
+    unsigned memory;
+    /* Otherwise these lines, which must give back all that they make. See generator_script. */
+    const char *script;
+};
+
 struct model;
+struct object;
 
 struct operation {
     const char *name;
@@ -105,6 +118,7 @@ struct operation {
     bool in_vmm_target; /* the fuzz target `vmm` has it, though it is of another family */
 
     const struct form *forms[VENDOR_COUNT]; /* each list ends with an empty form; null for a control statement */
+    const struct row_move *moves;           /* ends with an empty one; or null */
 
     /* The model's part. Any may be null.
      *
@@ -116,6 +130,9 @@ struct operation {
     void (*begin)(struct model *, struct call *);
     void (*expect)(const struct model *, struct call *);
     void (*finish)(struct model *, struct call *);
+    /* For a call that takes apart what another has built on an object: if the clean-up must make it before it destroys
+     * this object, sets the arguments. */
+    bool (*take_apart)(struct object *, struct call *);
     /* For a call that changes a setting: if the device's isn't at its default, sets the arguments that put it back. */
     bool (*restore)(const struct model *, int device, struct call *);
 };

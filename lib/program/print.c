@@ -103,9 +103,10 @@ void program_print_process(const struct program *program, unsigned process, stru
         int depth = 0;
         ARRAY_EACH (statement, section->statements) {
             depth -= statement->op == OP_END;
-            text_print(text, "%*s", 2 * depth, "");
+            for (int level = 0; level < depth; level++)
+                put(text, "  ", "");
             program_print_statement(program, statement, text);
-            text_print(text, "\n");
+            put(text, "\n", "");
             depth += statement->op == OP_REPEAT;
         }
     }

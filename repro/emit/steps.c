@@ -53,7 +53,7 @@ static bool is_passed_over(const struct emit_step *emit, const struct step *step
 
 /* Each loop over kept objects runs to its end, so every mapping must go before the first reservation does. */
 static unsigned pass_of(const struct statement_info *info, const struct step *step) {
-    bool is_early = operation_get(step->key.op)->unmaps && info->has_kept_objects;
+    bool is_early = operation_get(step->key.op)->take_apart && info->has_kept_objects;
     return 2 * (unsigned)step->key.kind + !is_early;
 }
 

@@ -1,7 +1,7 @@
 /* The ways to change a program. Each sees it as a row of items, and changes any run of them. */
 #pragma once
 
-#include "repro/search/edit.h"
+#include "repro/search/tidy.h"
 
 /* Deals out the items in order, and says which are to change. */
 struct picker {

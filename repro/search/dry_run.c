@@ -1,7 +1,7 @@
 #include "repro/search/dry_run.h"
 
+#include "lib/program/edit.h"
 #include "lib/program/simulation.h"
-#include "repro/search/edit.h"
 
 /* A second round meets what the first left behind. Loops that meet other sections must stay in step with them. */
 enum { PLAIN_ROUNDS = 2, MEETING_ROUNDS = 256, MOST_STEPS = 1000000 };

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "repro/search/dry_run.h"
-#include "repro/search/edit.h"
 #include "repro/search/sequential.h"
+#include "repro/search/tidy.h"
 
 enum trial_outcome {
     TRIAL_MISS, /* also where another finding came */

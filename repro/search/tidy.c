@@ -1,4 +1,4 @@
-#include "repro/search/edit.h"
+#include "repro/search/tidy.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -19,14 +19,14 @@ static void take(struct generator *generator, const struct area *area, int strea
     area_set_user(area, stream);
 }
 
-struct phrase generator_take_for_memset(struct generator *generator, const struct area *area, bool async) {
+struct snippet generator_take_for_memset(struct generator *generator, const struct area *area, bool async) {
     int stream = async ? pick_stream_for(generator, area) : NULL_STREAM;
     take(generator, area, stream);
     return generator_stream_argument(generator, async ? stream : IDLE);
 }
 
-struct phrase generator_take_for_copy(struct generator *generator, struct area from, const struct area *to,
-                                      bool async) {
+struct snippet generator_take_for_copy(struct generator *generator, struct area from, const struct area *to,
+                                       bool async) {
     bool to_host = to->kind != DEVICE_MEMORY;
     int stream = async ? pick_stream_for(generator, &from) : NULL_STREAM;
     int after = to_host && from.kind != DEVICE_MEMORY ? IDLE : stream;
@@ -44,7 +44,7 @@ const char *generator_kind_argument(struct generator *generator) {
 }
 
 /* Takes the area for a kernel, and returns the stream argument. The host works on pageable memory itself. */
-static struct phrase take_for_kernel(struct generator *generator, const struct area *area) {
+static struct snippet take_for_kernel(struct generator *generator, const struct area *area) {
     int stream = area->kind == PAGEABLE_MEMORY ? IDLE : pick_stream_for(generator, area);
     take(generator, area, stream);
     return generator_stream_argument(generator, stream);
@@ -61,12 +61,12 @@ static struct area part_of(struct generator *generator, struct area area) {
     return generator_part_of_size(generator, area, generator_size_within(generator, area.size, area.size));
 }
 
-static void write_kernel(struct generator *generator, const struct area *area, const char *op, struct phrase stream) {
-    struct phrase seed = {""};
+static void write_kernel(struct generator *generator, const struct area *area, const char *op, struct snippet stream) {
+    struct snippet seed = {""};
     if (strstr(op, "fill"))
         TEXT_SET(seed.text, " seed=%u", ++generator->seeds);
     generator_line(generator, "%s addr=%s size=%s%s%s", op, generator_address(area->name, area->start).text,
-                   extent_phrase(area->size).text, seed.text, stream.text);
+                   extent_snippet(area->size).text, seed.text, stream.text);
 }
 
 void generator_fill_all(struct generator *generator, const struct area *area) {
@@ -103,7 +103,7 @@ static bool burst(struct generator *generator) {
     area = part_of(generator, area);
     if (area.size.bytes > 1 << 17)
         return false;
-    struct phrase stream = take_for_kernel(generator, &area);
+    struct snippet stream = take_for_kernel(generator, &area);
     generator_line(generator, "repeat %u", 2U << generator_below(generator, 6));
     generator->depth++;
     write_kernel(generator, &area, "fill", stream);
@@ -124,9 +124,9 @@ static bool set_bytes(struct generator *generator) {
         !extent_fits((struct extent){0, 8}, part.size))
         return false;
     bool async = generator_chance(generator, 0.7);
-    struct phrase stream = generator_take_for_memset(generator, &area, async);
+    struct snippet stream = generator_take_for_memset(generator, &area, async);
     generator_line(generator, "memset%s addr=%s size=%s value=%u%s", async ? "_async" : "",
-                   generator_address(part.name, part.start).text, extent_phrase(part.size).text,
+                   generator_address(part.name, part.start).text, extent_snippet(part.size).text,
                    values[generator_below(generator, 5)], stream.text);
     if (generator_chance(generator, 0.6))
         generator_check_all(generator, &area);
@@ -152,10 +152,10 @@ static bool copy(struct generator *generator) {
     struct area from = generator_part_of_size(generator, source, size);
     struct area to = generator_part_of_size(generator, destination, size);
     bool async = generator_chance(generator, 0.75);
-    struct phrase stream = generator_take_for_copy(generator, from, &to, async);
+    struct snippet stream = generator_take_for_copy(generator, from, &to, async);
     generator_line(generator, "copy%s dst=%s src=%s size=%s%s%s", async ? "_async" : "",
                    generator_address(to.name, to.start).text, generator_address(from.name, from.start).text,
-                   extent_phrase(size).text, generator_kind_argument(generator), stream.text);
+                   extent_snippet(size).text, generator_kind_argument(generator), stream.text);
     if (generator_chance(generator, 0.7))
         generator_check_all(generator, &destination);
     return true;

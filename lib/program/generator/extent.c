@@ -5,15 +5,15 @@
 
 #include <inttypes.h>
 
-struct phrase extent_phrase(struct extent extent) {
-    struct phrase phrase;
+struct snippet extent_snippet(struct extent extent) {
+    struct snippet snippet;
     if (!extent.grans)
-        TEXT_SET(phrase.text, "%s", units_exact_size((uint64_t)extent.bytes).text);
+        TEXT_SET(snippet.text, "%s", units_exact_size((uint64_t)extent.bytes).text);
     else if (!extent.bytes)
-        TEXT_SET(phrase.text, "%" PRId64 "gran", extent.grans);
+        TEXT_SET(snippet.text, "%" PRId64 "gran", extent.grans);
     else
-        TEXT_SET(phrase.text, "%" PRId64 "gran%+" PRId64, extent.grans, extent.bytes);
-    return phrase;
+        TEXT_SET(snippet.text, "%" PRId64 "gran%+" PRId64, extent.grans, extent.bytes);
+    return snippet;
 }
 
 /* It fits at the smallest granularity, and no larger one can change that. */

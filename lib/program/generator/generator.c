@@ -8,7 +8,7 @@
 struct profile {
     const char *name;
     unsigned needs;
-    unsigned weights[CATEGORIES]; /* of each theme's moves */
+    unsigned weights[CATEGORIES]; /* of each category's moves */
     enum rule_id point;
     bool one_thread;
     void (*write)(struct generator *, unsigned lines); /* in place of moves; or null */
@@ -67,39 +67,55 @@ double profile_pairing(const struct profile *profile) {
 
 /* One program's moves, each with the sum of the weights up to it. */
 struct mix {
-    struct choice {
-        const struct move *move;
+    ARRAY(struct choice {
+        struct move move;
+        enum operation_id op; /* if the move has no `make`: the row that describes it */
+        const struct row_move *described;
         unsigned limit;
-    } choices[80];
-    unsigned count, total;
+    })
+    choices;
+    unsigned total;
     double misuse; /* the chance at each step */
 };
+
+static void list_moves(struct mix *mix) {
+    static const struct move *const lists[] = {stream_moves, memory_moves, data_moves,  vmm_moves,
+                                               shape_moves,  peer_moves,   graph_moves, pressure_moves};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct move *move = lists[i]; move->make; move++)
+            ARRAY_PUSH(mix->choices)->move = *move;
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        for (const struct row_move *move = operation_get(op)->moves; move && move->rule; move++)
+            if (move->weight)
+                *ARRAY_PUSH(mix->choices) = (struct choice){
+                    {NULL, generator_category_of(op), move->weight, move->rule, operation_get(op)->needs}, op, move};
+}
 
 /* Programs differ in kind, not only in order: each leaves some moves out and leans on others, so that what one move
  * would hide or undo gets its turn. */
 static void choose_mix(struct generator *generator, struct mix *mix) {
-    static const struct move *const lists[] = {stream_moves, memory_moves, data_moves,  vmm_moves,
-                                               shape_moves,  peer_moves,   graph_moves, pressure_moves};
     static const unsigned leanings[] = {0, 2, 2, 2, 2, 2, 1, 6};
     unsigned category_totals[CATEGORIES] = {0};
     unsigned category_leanings[CATEGORIES];
     for (size_t i = 0; i < CATEGORIES; i++)
         category_leanings[i] = 1U << generator_below(generator, 3);
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct move *move = lists[i]; move->make; move++)
-            category_totals[move->category] += move->weight;
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct move *move = lists[i]; move->make; move++) {
-            unsigned needs = move->needs | (move->category == CATEGORY_VMM ? FEATURE_VMM : 0);
-            unsigned leaning =
-                leanings[generator_below(generator, COUNT_OF(leanings))] * category_leanings[move->category];
-            needs |= move->category == CATEGORY_PEER ? FEATURE_DEVICES : 0;
-            if (needs & ~generator->request->features || generator_avoids(generator, move->rule))
-                continue;
-            mix->total += 100 * generator->request->profile->weights[move->category] * leaning * move->weight /
-                          category_totals[move->category];
-            mix->choices[mix->count++] = (struct choice){move, mix->total};
-        }
+    list_moves(mix);
+    ARRAY_EACH (choice, mix->choices)
+        category_totals[choice->move.category] += choice->move.weight;
+    size_t kept = 0;
+    ARRAY_EACH (choice, mix->choices) {
+        const struct move *move = &choice->move;
+        unsigned needs = move->needs | (move->category == CATEGORY_VMM ? FEATURE_VMM : 0);
+        unsigned leaning = leanings[generator_below(generator, COUNT_OF(leanings))] * category_leanings[move->category];
+        needs |= move->category == CATEGORY_PEER ? FEATURE_DEVICES : 0;
+        if (needs & ~generator->request->features || generator_avoids(generator, move->rule))
+            continue;
+        mix->total += 100 * generator->request->profile->weights[move->category] * leaning * move->weight /
+                      category_totals[move->category];
+        choice->limit = mix->total;
+        mix->choices.items[kept++] = *choice;
+    }
+    mix->choices.count = kept;
     mix->misuse = generator->request->class == CLASS_VALID ? 0 : 0.01 * (1U << generator_below(generator, 4));
 }
 
@@ -109,10 +125,12 @@ static void write_moves(struct generator *generator, const struct mix *mix, unsi
         if (generator_chance(generator, mix->misuse) && generator_misuse(generator))
             continue;
         unsigned drawn = generator_below(generator, mix->total);
-        const struct choice *choice = mix->choices;
-        while (choice + 1 < mix->choices + mix->count && choice->limit <= drawn)
+        const struct choice *choice = mix->choices.items;
+        while (choice + 1 < mix->choices.items + mix->choices.count && choice->limit <= drawn)
             choice++;
-        failures = choice->move->make(generator) ? 0 : failures + 1;
+        bool is_made = choice->described ? generator_make_row_move(generator, choice->op, choice->described)
+                                         : choice->move.make(generator);
+        failures = is_made ? 0 : failures + 1;
         /* A mix can corner itself, such as one that allocates and never frees. */
         if (failures > 20) {
             generator_tear_down(generator);
@@ -159,7 +177,7 @@ static void write_startup(struct generator *generator, unsigned lines) {
     (void)lines;
     struct extent size =
         generator_size_within(generator, (struct extent){0, 64 * KIB}, (struct extent){0, (int64_t)generator->budget});
-    struct phrase bytes = extent_phrase(size);
+    struct snippet bytes = extent_snippet(size);
     generator_line(generator, "device_count");
     generator_line(generator, "device_properties device=%d", generator->device);
     generator_line(generator, "set_device device=%d", generator->device);
@@ -185,7 +203,7 @@ static void write_hand_over(struct generator *generator) {
     generator_line(generator, "check addr=common size=4099");
 }
 
-static void write_cues(struct generator *generator) {
+static void write_prefix(struct generator *generator) {
     const struct generator_request *request = generator->request;
     if (request->start_barrier)
         generator_line(generator, "barrier %s", request->start_barrier);
@@ -210,31 +228,31 @@ static void write_some_moves(struct generator *generator, const void *mix) {
 }
 
 /* What a process's threads have in common. */
-struct plan {
+struct process_shape {
     bool steering, hand_over;
     unsigned threads, lines, rounds;
 };
 
-static void write_section(const struct generator_request *request, const struct plan *plan, unsigned thread,
+static void write_section(const struct generator_request *request, const struct process_shape *shape, unsigned thread,
                           struct text *text) {
     const struct profile *profile = request->profile;
-    struct generator generator = new_generator(request, text, thread, plan->threads);
+    struct generator generator = new_generator(request, text, thread, shape->threads);
     struct mix mix = {0};
     bool exchanges = request->pairing && thread == 0;
-    generator.steering = plan->steering;
+    generator.steering = shape->steering;
     generator.device = exchanges ? generator_pair_device(request) : generator.device;
-    if (plan->threads > 1)
+    if (shape->threads > 1)
         text_print(text, "thread %u\n", thread);
-    write_cues(&generator);
+    write_prefix(&generator);
     if (generator.device && profile->write != write_startup)
         generator_line(&generator, "set_device device=%d", generator.device);
     if (profile->write) {
-        profile->write(&generator, plan->lines * (plan->rounds < 8 ? plan->rounds : 8));
+        profile->write(&generator, shape->lines * (shape->rounds < 8 ? shape->rounds : 8));
         return;
     }
     if (profile->weights[CATEGORY_PRESSURE])
         generator_line(&generator, "allow_oom");
-    if (plan->hand_over)
+    if (shape->hand_over)
         write_hand_over(&generator);
     if (request->features & FEATURE_VMM && profile->weights[CATEGORY_VMM])
         generator_keep_regions(&generator);
@@ -242,9 +260,10 @@ static void write_section(const struct generator_request *request, const struct 
     choose_mix(&generator, &mix);
     if (exchanges)
         generator_exchange(&generator, write_some_moves, &mix);
-    write_body(&generator, &mix, plan->lines, plan->rounds);
+    write_body(&generator, &mix, shape->lines, shape->rounds);
     if (exchanges)
         generator_end_pairing(&generator);
+    ARRAY_FREE(mix.choices);
 }
 
 bool generator_can_pair(const struct generator_request *request) {
@@ -257,12 +276,13 @@ bool generator_can_pair(const struct generator_request *request) {
 /* Lives from some dozens of calls to some tens of thousands, so that both cold starts and old heaps are common. */
 void generator_write(const struct generator_request *request, struct text *text) {
     struct random random = {request->seed};
-    struct plan plan = {random_chance(&random, 0.9), .threads = profile_threads(request->profile, request->threads)};
-    plan.hand_over = plan.threads > 1 && random_chance(&random, 0.3);
-    plan.lines = (request->calls + plan.threads - 1) / plan.threads;
-    plan.rounds = plan.lines ? 1 : 1U << random_below(&random, 7);
-    plan.lines = plan.lines ? plan.lines : (unsigned)random_between(&random, 30, 300);
+    struct process_shape shape = {random_chance(&random, 0.9),
+                                  .threads = profile_threads(request->profile, request->threads)};
+    shape.hand_over = shape.threads > 1 && random_chance(&random, 0.3);
+    shape.lines = (request->calls + shape.threads - 1) / shape.threads;
+    shape.rounds = shape.lines ? 1 : 1U << random_below(&random, 7);
+    shape.lines = shape.lines ? shape.lines : (unsigned)random_between(&random, 30, 300);
     text_print(text, "process %u\n", request->process);
-    for (unsigned thread = 0; thread < plan.threads; thread++)
-        write_section(request, &plan, thread, text);
+    for (unsigned thread = 0; thread < shape.threads; thread++)
+        write_section(request, &shape, thread, text);
 }

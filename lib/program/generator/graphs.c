@@ -20,21 +20,21 @@ static void add_area(struct generator *generator, struct area_set *set) {
     set->areas[set->count++] = area;
 }
 
-static void write_step(struct generator *generator, const struct area_set *set, struct phrase stream) {
+static void write_step(struct generator *generator, const struct area_set *set, struct snippet stream) {
     const struct area *target = &set->areas[generator_below(generator, set->count)];
     const struct area *source = &set->areas[generator_below(generator, set->count)];
     struct extent size = generator_size_within(generator, target->size, source->size);
-    struct phrase to = generator_address(target->name, generator_part_of_size(generator, *target, size).start);
-    struct phrase from = generator_address(source->name, generator_part_of_size(generator, *source, size).start);
+    struct snippet to = generator_address(target->name, generator_part_of_size(generator, *target, size).start);
+    struct snippet from = generator_address(source->name, generator_part_of_size(generator, *source, size).start);
     bool may_set = target->kind == DEVICE_MEMORY && target->user_count == 1 && extent_fits((struct extent){0, 8}, size);
     if (source != target && (source->kind == DEVICE_MEMORY || target->kind == DEVICE_MEMORY))
-        generator_line(generator, "copy_async dst=%s src=%s size=%s%s%s", to.text, from.text, extent_phrase(size).text,
+        generator_line(generator, "copy_async dst=%s src=%s size=%s%s%s", to.text, from.text, extent_snippet(size).text,
                        generator_kind_argument(generator), stream.text);
     else if (may_set && generator_chance(generator, 0.4) && !generator_avoids(generator, RULE_CAPTURE_MEMSET))
-        generator_line(generator, "memset_async addr=%s size=%s value=%u%s", to.text, extent_phrase(size).text,
+        generator_line(generator, "memset_async addr=%s size=%s value=%u%s", to.text, extent_snippet(size).text,
                        generator_below(generator, 256), stream.text);
     else
-        generator_line(generator, "fill addr=%s size=%s seed=%u%s", to.text, extent_phrase(size).text,
+        generator_line(generator, "fill addr=%s size=%s seed=%u%s", to.text, extent_snippet(size).text,
                        ++generator->seeds, stream.text);
 }
 
@@ -43,7 +43,7 @@ static void write_vmm_cycle(struct generator *generator) {
     if (!(generator->request->features & FEATURE_VMM) || generator_avoids(generator, RULE_CAPTURE_VMM) ||
         generator->budget < generator->request->granularity)
         return;
-    struct phrase window = generator_open_window(generator, 1);
+    struct snippet window = generator_open_window(generator, 1);
     generator_script(generator, ++generator->names,
                      "$h = create size=1gran device=@;map addr=%s size=1gran handle=$h;set_access addr=%s size=1gran "
                      "access=rw device=@;"
@@ -83,7 +83,7 @@ static bool capture_and_launch(struct generator *generator) {
         return stream == NULL_STREAM ? generator_chance(generator, 0.3) && generator_create_stream(generator)
                                      : generator_allocate(generator);
     unsigned name = ++generator->names;
-    struct phrase captured = generator_stream_argument(generator, stream);
+    struct snippet captured = generator_stream_argument(generator, stream);
     generator_line(generator, "capture_begin%s%s", captured.text, modes[generator_below(generator, COUNT_OF(modes))]);
     for (unsigned steps = 1 + generator_below(generator, 5); steps > 0; steps--)
         write_step(generator, &set, captured);

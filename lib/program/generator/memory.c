@@ -5,16 +5,23 @@
 static const struct {
     char letter;
     const char *allocate, *free;
+    enum object_kind object;
 } kinds[] = {
-    [DEVICE_MEMORY] = {'d', "malloc", "free"},
-    [PINNED_MEMORY] = {'b', "host_alloc", "host_free"},
-    [PAGEABLE_MEMORY] = {'m', "pageable_alloc", "pageable_free"},
+    [DEVICE_MEMORY] = {'d', "malloc", "free", OBJECT_DEVICE_MEMORY},
+    [PINNED_MEMORY] = {'b', "host_alloc", "host_free", OBJECT_PINNED_MEMORY},
+    [PAGEABLE_MEMORY] = {'m', "pageable_alloc", "pageable_free", OBJECT_PAGEABLE_MEMORY},
 };
 
 static struct area area_of(const struct generator *generator, struct generator_buffer *buffer) {
-    struct phrase name = generator_name(generator, kinds[buffer->kind].letter, buffer->name);
-    return (struct area){
-        name, buffer->kind, {0, 0}, buffer->size, {&buffer->user}, 1, .needs_explicit_order = buffer->pool_stream != 0};
+    struct snippet name = generator_name(generator, kinds[buffer->kind].letter, buffer->name);
+    return (struct area){name,
+                         buffer->kind,
+                         {0, 0},
+                         buffer->size,
+                         {&buffer->user},
+                         1,
+                         .needs_explicit_order = buffer->pool_stream != 0,
+                         .object = buffer->pool_stream ? OBJECT_POOL_MEMORY : kinds[buffer->kind].object};
 }
 
 bool generator_pick_area(struct generator *generator, bool writable, struct area *area) {
@@ -43,7 +50,7 @@ bool generator_allocate(struct generator *generator) {
         return false;
     struct area area = area_of(generator, buffer);
     generator_line(generator, "%s = %s size=%s", area.name.text, kinds[buffer->kind].allocate,
-                   extent_phrase(area.size).text);
+                   extent_snippet(area.size).text);
     if (generator_chance(generator, 0.9))
         generator_fill_all(generator, &area);
     return true;
@@ -56,7 +63,7 @@ static bool allocate_from_pool(struct generator *generator) {
     buffer->user = generator_pick_stream(generator);
     buffer->pool_stream = generator->streams[buffer->user].name;
     struct area area = area_of(generator, buffer);
-    generator_line(generator, "%s = malloc_async size=%s%s", area.name.text, extent_phrase(area.size).text,
+    generator_line(generator, "%s = malloc_async size=%s%s", area.name.text, extent_snippet(area.size).text,
                    generator_stream_argument(generator, buffer->user).text);
     generator_fill_all(generator, &area);
     return true;
@@ -124,7 +131,7 @@ static bool free_to_pool(struct generator *generator) {
 static bool tend_pool(struct generator *generator) {
     static const char *const amounts[] = {"0", "0", "1", "64KiB", "2MiB", "-1"};
     static const char *const attributes[] = {"threshold", "reserved", "used"};
-    struct phrase device = generator_device_argument(generator);
+    struct snippet device = generator_device_argument(generator);
     if (generator_chance(generator, 0.3)) {
         generator_line(generator, "pool_get attribute=%s%s",
                        attributes[generator_below(generator, COUNT_OF(attributes))], device.text);

@@ -122,13 +122,30 @@ static const struct misuse {
     {RULE_RELEASE_STALE, FEATURE_VMM, ON_RESERVATION(CREATED RELEASE "map addr=$p size=2gran handle=$h;")},
 };
 
+static bool may_write(const struct generator *generator, enum rule_id id, unsigned needs) {
+    const struct rule *rule = rule_get(id);
+    bool undefined = rule->hip.outcome == UNDEFINED || rule->cuda.outcome == UNDEFINED;
+    return generator->request->class >= (undefined ? CLASS_UNDEFINED : CLASS_INVALID) &&
+           !(needs & ~generator->request->features) && !generator_avoids(generator, id) &&
+           generator->budget >= extent_bytes(generator, (struct extent){2, 0});
+}
+
+/* Each is as likely as any other, whether it stands above or in a row. */
 bool generator_misuse(struct generator *generator) {
     const struct misuse *misuse = &misuses[generator_below(generator, COUNT_OF(misuses))];
-    const struct rule *rule = rule_get(misuse->rule);
-    bool undefined = rule->hip.outcome == UNDEFINED || rule->cuda.outcome == UNDEFINED;
-    if (generator->request->class < (undefined ? CLASS_UNDEFINED : CLASS_INVALID) ||
-        misuse->needs & ~generator->request->features || generator_avoids(generator, misuse->rule) ||
-        generator->budget < extent_bytes(generator, (struct extent){2, 0}))
+    const struct row_move *described = NULL;
+    enum operation_id picked = OP_NONE;
+    unsigned seen = COUNT_OF(misuses);
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        for (const struct row_move *move = operation_get(op)->moves; move && move->rule; move++)
+            if (!move->weight && !generator_below(generator, ++seen)) {
+                described = move;
+                picked = op;
+            }
+    if (described)
+        return may_write(generator, described->rule, operation_get(picked)->needs) &&
+               generator_make_row_move(generator, picked, described);
+    if (!may_write(generator, misuse->rule, misuse->needs))
         return false;
     generator_script(generator, ++generator->names, "%s", misuse->script);
     return true;

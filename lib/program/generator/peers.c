@@ -10,7 +10,7 @@ struct visit {
     bool peers;   /* each can reach the other */
     bool outward; /* from $a to $b */
     bool async;
-    struct phrase stream;
+    struct snippet stream;
 };
 
 static bool plan_visit(struct generator *generator, struct visit *visit) {
@@ -53,7 +53,7 @@ static void check_and_free_both(struct generator *generator, const struct visit 
 
 static void write_copy(struct generator *generator, const struct visit *visit, bool as_peer) {
     unsigned size = 1 + generator_below(generator, SIZE);
-    struct phrase devices = {""};
+    struct snippet devices = {""};
     if (as_peer)
         TEXT_SET(devices.text, " dst_device=%d src_device=%d", visit->outward ? visit->other : generator->device,
                  visit->outward ? generator->device : visit->other);
@@ -95,7 +95,7 @@ static bool copy_rows_between(struct generator *generator) {
     struct box box = {1 + generator_below(generator, PITCH)};
     box.height = 1 + generator_below(generator, ROWS / 2);
     box.depth = generator_chance(generator, 0.3) ? 2 : 0;
-    struct surface here = {generator_name(generator, 'a', visit.name), extent_phrase((struct extent){0, PITCH}),
+    struct surface here = {generator_name(generator, 'a', visit.name), extent_snippet((struct extent){0, PITCH}),
                            box.height};
     struct surface there = {generator_name(generator, 'b', visit.name), here.pitch, box.height};
     allocate_both(generator, &visit, true);
@@ -134,7 +134,7 @@ static bool map_for_both(struct generator *generator) {
     struct visit visit;
     if (!plan_visit(generator, &visit) || !visit.peers || generator_avoids(generator, RULE_PEER_DATA))
         return false;
-    struct phrase window = generator_open_window(generator, 1);
+    struct snippet window = generator_open_window(generator, 1);
     const char *at = window.text;
     if (generator_avoids(generator, RULE_CREATE_OTHER_DEVICE))
         generator_script(generator, visit.name,

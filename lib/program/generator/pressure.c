@@ -12,7 +12,7 @@ static bool crowd_streams(struct generator *generator) {
     unsigned name = ++generator->names;
     if (generator->budget < (uint64_t)count * SHARE || generator->request->threads * (count + GENERATOR_STREAMS) > 300)
         return false;
-    struct phrase buffer = generator_name(generator, 'd', name);
+    struct snippet buffer = generator_name(generator, 'd', name);
     generator->names += count;
     generator_line(generator, "%s = malloc size=%u", buffer.text, count * SHARE);
     for (unsigned i = 0; i < count; i++)

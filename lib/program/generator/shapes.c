@@ -27,7 +27,7 @@ static bool place_box(struct generator *generator, struct box box, const struct 
         return false;
     surface->address = generator_address(area->name, generator_part_of_size(generator, *area, size).start);
     surface->pinned = area->kind == PINNED_MEMORY;
-    surface->pitch = extent_phrase((struct extent){0, pitch});
+    surface->pitch = extent_snippet((struct extent){0, pitch});
     return true;
 }
 
@@ -81,7 +81,7 @@ static bool set_box(struct generator *generator) {
         !may_set(generator, box) || !place_box(generator, box, &area, &surface))
         return false;
     bool async = generator_chance(generator, 0.6);
-    struct phrase stream = generator_take_for_memset(generator, &area, async);
+    struct snippet stream = generator_take_for_memset(generator, &area, async);
     write_memset(generator, box, surface, async ? stream.text : NULL);
     generator_check_all(generator, &area);
     return true;
@@ -98,7 +98,7 @@ static bool copy_box(struct generator *generator) {
     bool reads_back = source.kind != PAGEABLE_MEMORY && destination.kind == PAGEABLE_MEMORY;
     bool async =
         generator_chance(generator, 0.6) && !(reads_back && generator_avoids(generator, RULE_SHAPE_PAGEABLE_STREAM));
-    struct phrase stream = generator_take_for_copy(generator, source, &destination, async);
+    struct snippet stream = generator_take_for_copy(generator, source, &destination, async);
     generator_copy_box(generator, box, to, from, async ? stream.text : NULL);
     generator_check_all(generator, &destination);
     return true;

@@ -73,7 +73,7 @@ void generator_exchange(struct generator *generator, void (*between)(struct gene
                         const void *context) {
     const struct pairing *pairing = generator->request->pairing;
     struct random joint = {pairing->seed};
-    struct phrase window = generator_name(generator, 'w', ++generator->names);
+    struct snippet window = generator_name(generator, 'w', ++generator->names);
     uint64_t cost = extent_bytes(generator, (struct extent){MAX_GRANS, 0});
     generator_spend(generator, cost);
     generator_line(generator, "%s = reserve size=%dgran", window.text, MAX_GRANS);

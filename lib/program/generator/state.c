@@ -35,20 +35,20 @@ void generator_script(struct generator *generator, unsigned name, const char *fo
     text_free(&line);
 }
 
-struct phrase generator_name(const struct generator *generator, char letter, unsigned name) {
-    struct phrase phrase;
+struct snippet generator_name(const struct generator *generator, char letter, unsigned name) {
+    struct snippet snippet;
     if (generator->thread)
-        TEXT_SET(phrase.text, "%c%u_%u", letter, name, generator->thread);
+        TEXT_SET(snippet.text, "%c%u_%u", letter, name, generator->thread);
     else
-        TEXT_SET(phrase.text, "%c%u", letter, name);
-    return phrase;
+        TEXT_SET(snippet.text, "%c%u", letter, name);
+    return snippet;
 }
 
-struct phrase generator_address(struct phrase name, struct extent offset) {
-    struct phrase phrase = name;
+struct snippet generator_address(struct snippet name, struct extent offset) {
+    struct snippet snippet = name;
     if (offset.grans || offset.bytes)
-        TEXT_SET(phrase.text, "%s+%s", name.text, extent_phrase(offset).text);
-    return phrase;
+        TEXT_SET(snippet.text, "%s+%s", name.text, extent_snippet(offset).text);
+    return snippet;
 }
 
 bool generator_chance(struct generator *generator, double probability) {
@@ -81,11 +81,11 @@ int generator_pick_slot(struct generator *generator, const void *slots, size_t c
     return picked;
 }
 
-struct phrase generator_device_argument(const struct generator *generator) {
-    struct phrase phrase = {""};
+struct snippet generator_device_argument(const struct generator *generator) {
+    struct snippet snippet = {""};
     if (generator->device)
-        TEXT_SET(phrase.text, " device=%d", generator->device);
-    return phrase;
+        TEXT_SET(snippet.text, " device=%d", generator->device);
+    return snippet;
 }
 
 void generator_tear_down(struct generator *generator) {

@@ -1,7 +1,7 @@
 /* One thread's section while it is being written, and the moves that extend it.
  *
- * The draft keeps its own account of what exists, apart from the model, so that tests can hold each against the other.
- * Its sizes are symbolic, so a program is valid at any granularity. */
+ * The generator keeps its own account of what exists, apart from the model, so that tests can hold each against the
+ * other. Its sizes are symbolic, so a program is valid at any granularity. */
 #pragma once
 
 #include "lib/base/random.h"
@@ -12,7 +12,7 @@ struct extent {
 };
 
 /* Returned by value, so that it can be a printf argument. */
-struct phrase {
+struct snippet {
     char text[48];
 };
 
@@ -84,12 +84,13 @@ struct generator {
 
 /* Memory that a call can use: a buffer, or a run of adjacent mappings. */
 struct area {
-    struct phrase name;
+    struct snippet name;
     enum memory_kind kind;
     struct extent start, size;
     int *users[REGION_GRANS];
     unsigned user_count;
     bool needs_explicit_order; /* the null stream's waiting won't do */
+    enum object_kind object;   /* OBJECT_NONE for a run of mappings */
 };
 
 /* What profiles weigh. */
@@ -123,8 +124,13 @@ extern const struct move stream_moves[], memory_moves[], data_moves[], vmm_moves
 /* Writes one call that must or may be refused, or that is undefined, with what it needs around it. */
 bool generator_misuse(struct generator *generator);
 
+/* rows.c: the moves that the operations' rows describe. */
+enum { LARGEST_SCRIPT_SIZE = 1 << 17 };
+enum category generator_category_of(enum operation_id op);
+bool generator_make_row_move(struct generator *generator, enum operation_id op, const struct row_move *move);
+
 /* extent.c */
-struct phrase extent_phrase(struct extent extent);
+struct snippet extent_snippet(struct extent extent);
 bool extent_fits(struct extent part, struct extent whole);
 uint64_t extent_bytes(const struct generator *generator, struct extent extent);
 struct extent generator_allocation_size(struct generator *generator);
@@ -132,15 +138,16 @@ struct extent generator_allocation_size(struct generator *generator);
 struct extent generator_size_within(struct generator *generator, struct extent first, struct extent second);
 struct extent generator_offset_within(struct generator *generator, struct extent size, struct extent whole);
 
-/* draft.c */
+/* state.c */
 void generator_line(struct generator *generator, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Writes several lines. In them, ';' ends a line, @ is the thread's device, and $ and a letter is the name with that
- * letter and the number `name`. */
+ * letter and the number `name`. A row's script can also have # for a size of up to LARGEST_SCRIPT_SIZE, and ~ for a
+ * stream argument, each the same throughout, and ! for a new seed. */
 void generator_script(struct generator *generator, unsigned name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-struct phrase generator_name(const struct generator *generator, char letter, unsigned name);
-struct phrase generator_address(struct phrase name, struct extent offset);
-struct phrase generator_device_argument(const struct generator *generator);
+struct snippet generator_name(const struct generator *generator, char letter, unsigned name);
+struct snippet generator_address(struct snippet name, struct extent offset);
+struct snippet generator_device_argument(const struct generator *generator);
 bool generator_chance(struct generator *generator, double probability);
 unsigned generator_below(struct generator *generator, unsigned limit);
 bool generator_avoids(const struct generator *generator, enum rule_id rule);
@@ -158,7 +165,7 @@ void generator_choose_special_streams(struct generator *generator);
 bool generator_create_stream(struct generator *generator);
 int generator_pick_stream(struct generator *generator);
 /* Empty for IDLE. */
-struct phrase generator_stream_argument(const struct generator *generator, int stream);
+struct snippet generator_stream_argument(const struct generator *generator, int stream);
 /* Orders what comes next on `stream`, or on the host if that is IDLE, after the area's last user. */
 void generator_order(struct generator *generator, const struct area *area, int stream);
 void generator_sync_kept(struct generator *generator);
@@ -175,8 +182,9 @@ void generator_free_buffers(struct generator *generator);
 bool areas_share_memory(const struct area *a, const struct area *b);
 void area_set_user(const struct area *area, int stream);
 /* For a memset, and for a copy. Each returns the stream argument, which is empty unless `async`. */
-struct phrase generator_take_for_memset(struct generator *generator, const struct area *area, bool async);
-struct phrase generator_take_for_copy(struct generator *generator, struct area from, const struct area *to, bool async);
+struct snippet generator_take_for_memset(struct generator *generator, const struct area *area, bool async);
+struct snippet generator_take_for_copy(struct generator *generator, struct area from, const struct area *to,
+                                       bool async);
 struct area generator_part_of_size(struct generator *generator, struct area area, struct extent size);
 const char *generator_kind_argument(struct generator *generator);
 void generator_fill_all(struct generator *generator, const struct area *area);
@@ -189,7 +197,7 @@ struct box {
 
 /* One side of a call: where its first row starts, the pitch, and the rows of a slice. */
 struct surface {
-    struct phrase address, pitch;
+    struct snippet address, pitch;
     unsigned rows;
     bool pinned;
 };
@@ -201,8 +209,8 @@ void generator_copy_box(struct generator *generator, struct box box, struct surf
 void generator_keep_regions(struct generator *generator);
 bool generator_pick_mapped_area(struct generator *generator, bool writable, struct area *area);
 /* An empty reservation for one move's own use, of at most REGION_GRANS. */
-struct phrase generator_open_window(struct generator *generator, int grans);
-void generator_close_window(struct generator *generator, struct phrase window, int grans);
+struct snippet generator_open_window(struct generator *generator, int grans);
+void generator_close_window(struct generator *generator, struct snippet window, int grans);
 void generator_free_regions(struct generator *generator);
 
 /* sharing.c: this process's side of request->pairing. `between` writes other calls, with `context`. */

@@ -2,19 +2,19 @@
 #include "lib/base/memory.h"
 #include "lib/program/generator/state.h"
 
-static struct phrase stream_name(const struct generator *generator, int stream) {
+static struct snippet stream_name(const struct generator *generator, int stream) {
     return generator_name(generator, 's', generator->streams[stream].name);
 }
 
-struct phrase generator_stream_argument(const struct generator *generator, int stream) {
-    struct phrase phrase = {""};
+struct snippet generator_stream_argument(const struct generator *generator, int stream) {
+    struct snippet snippet = {""};
     if (stream == NULL_STREAM && generator->says_legacy && generator->lines % 2)
-        TEXT_SET(phrase.text, " stream=legacy");
+        TEXT_SET(snippet.text, " stream=legacy");
     else if (stream > NULL_STREAM && generator->streams[stream].per_thread)
-        TEXT_SET(phrase.text, " stream=per_thread");
+        TEXT_SET(snippet.text, " stream=per_thread");
     else if (stream > NULL_STREAM)
-        TEXT_SET(phrase.text, " stream=%s", stream_name(generator, stream).text);
-    return phrase;
+        TEXT_SET(snippet.text, " stream=%s", stream_name(generator, stream).text);
+    return snippet;
 }
 
 void generator_choose_special_streams(struct generator *generator) {
@@ -50,10 +50,10 @@ static bool create_event(struct generator *generator) {
     return true;
 }
 
-static struct phrase record_event(struct generator *generator, int stream) {
+static struct snippet record_event(struct generator *generator, int stream) {
     if (GENERATOR_PICK(generator, generator->events, true) < 0)
         create_event(generator);
-    struct phrase event =
+    struct snippet event =
         generator_name(generator, 'e', generator->events[GENERATOR_PICK(generator, generator->events, true)].name);
     generator_line(generator, "event_record event=%s%s", event.text, generator_stream_argument(generator, stream).text);
     return event;
@@ -68,7 +68,7 @@ static void wait_on_host(struct generator *generator, int stream, bool by_event)
 }
 
 static void wait_on_stream(struct generator *generator, int stream, int other) {
-    struct phrase event = record_event(generator, other);
+    struct snippet event = record_event(generator, other);
     generator_line(generator, "stream_wait%s event=%s", generator_stream_argument(generator, stream).text, event.text);
 }
 
@@ -137,7 +137,7 @@ static bool destroy_stream(struct generator *generator) {
 }
 
 static bool churn_stream(struct generator *generator) {
-    struct phrase stream = generator_name(generator, 's', ++generator->names);
+    struct snippet stream = generator_name(generator, 's', ++generator->names);
     generator_line(generator, "%s = stream_create%s", stream.text,
                    generator_chance(generator, 0.5) ? " flags=nonblocking" : "");
     generator_line(generator, "stream_destroy stream=%s", stream.text);
@@ -202,7 +202,7 @@ static bool query_stream(struct generator *generator) {
 }
 
 static bool query_event(struct generator *generator) {
-    struct phrase event = record_event(generator, generator_pick_stream(generator));
+    struct snippet event = record_event(generator, generator_pick_stream(generator));
     if (generator_chance(generator, 0.3) && !generator_avoids(generator, RULE_QUERY_IDLE))
         generator_line(generator, "event_sync event=%s", event.text);
     generator_line(generator, "event_query event=%s", event.text);
@@ -211,7 +211,7 @@ static bool query_event(struct generator *generator) {
 
 /* What follows on this stream is then surely still in flight when the next calls are made. */
 static bool spin(struct generator *generator) {
-    struct phrase stream = generator_stream_argument(generator, generator_pick_stream(generator));
+    struct snippet stream = generator_stream_argument(generator, generator_pick_stream(generator));
     generator_line(generator, "spin time=%uus%s", 20U << generator_below(generator, 7), stream.text);
     return true;
 }

@@ -2,31 +2,31 @@
 #include "lib/program/generator/state.h"
 
 /* Adjacent mappings of one region: `grans` granules from `start`. */
-struct stretch {
+struct mapped_run {
     struct generator_region *region;
     int start, grans, mappings;
 };
 
-static struct phrase handle_name(const struct generator *generator, const struct generator_handle *handle) {
+static struct snippet handle_name(const struct generator *generator, const struct generator_handle *handle) {
     return generator_name(generator, 'h', handle->name);
 }
 
-static struct phrase address_of(const struct generator *generator, struct stretch stretch) {
-    return generator_address(generator_name(generator, 'p', stretch.region->name), (struct extent){stretch.start, 0});
+static struct snippet address_of(const struct generator *generator, struct mapped_run run) {
+    return generator_address(generator_name(generator, 'p', run.region->name), (struct extent){run.start, 0});
 }
 
-static struct generator_slot *first_slot(struct stretch stretch) {
-    return &stretch.region->slots[stretch.start];
+static struct generator_slot *first_slot(struct mapped_run run) {
+    return &run.region->slots[run.start];
 }
 
-static struct generator_slot *end_slot(struct stretch stretch) {
-    return first_slot(stretch) + stretch.grans;
+static struct generator_slot *end_slot(struct mapped_run run) {
+    return first_slot(run) + run.grans;
 }
 
-static struct area area_of(const struct generator *generator, struct stretch stretch) {
+static struct area area_of(const struct generator *generator, struct mapped_run run) {
     struct area area = {
-        generator_name(generator, 'p', stretch.region->name), DEVICE_MEMORY, {stretch.start, 0}, {stretch.grans, 0}};
-    for (struct generator_slot *slot = first_slot(stretch); slot < end_slot(stretch); slot++)
+        generator_name(generator, 'p', run.region->name), DEVICE_MEMORY, {run.start, 0}, {run.grans, 0}};
+    for (struct generator_slot *slot = first_slot(run); slot < end_slot(run); slot++)
         if (slot->handle)
             area.users[area.user_count++] = &slot->handle->user;
     return area;
@@ -40,8 +40,8 @@ static bool has_access(const struct generator_slot *slot, int access) {
     return slot->handle && (slot->access & access) == access;
 }
 
-static bool holds_handle(struct stretch stretch, const struct generator_handle *handle) {
-    for (const struct generator_slot *slot = first_slot(stretch); slot < end_slot(stretch); slot++)
+static bool holds_handle(struct mapped_run run, const struct generator_handle *handle) {
+    for (const struct generator_slot *slot = first_slot(run); slot < end_slot(run); slot++)
         if (slot->handle == handle)
             return true;
     return false;
@@ -49,27 +49,27 @@ static bool holds_handle(struct stretch stretch, const struct generator_handle *
 
 /* A random mapping with that access, for data unless it is none, and perhaps those after it. No handle is in it twice.
  */
-static bool pick_stretch(struct generator *generator, int access, double chance_of_more, struct stretch *stretch) {
+static bool pick_run(struct generator *generator, int access, double chance_of_more, struct mapped_run *run) {
     unsigned seen = 0;
     for (struct generator_region *region = generator->regions; region < generator->regions + GENERATOR_REGIONS;
          region++)
         for (int start = 0; region->name && start < region->grans; start++)
             if (has_access(&region->slots[start], access) && (!access || takes_data(generator, region)) &&
                 generator_below(generator, ++seen) == 0)
-                *stretch = (struct stretch){region, start, region->slots[start].handle->grans, 1};
-    while (seen && stretch->start + stretch->grans < stretch->region->grans && has_access(end_slot(*stretch), access) &&
-           !holds_handle(*stretch, end_slot(*stretch)->handle) && generator_chance(generator, chance_of_more)) {
-        stretch->grans += end_slot(*stretch)->handle->grans;
-        stretch->mappings++;
+                *run = (struct mapped_run){region, start, region->slots[start].handle->grans, 1};
+    while (seen && run->start + run->grans < run->region->grans && has_access(end_slot(*run), access) &&
+           !holds_handle(*run, end_slot(*run)->handle) && generator_chance(generator, chance_of_more)) {
+        run->grans += end_slot(*run)->handle->grans;
+        run->mappings++;
     }
     return seen > 0;
 }
 
 bool generator_pick_mapped_area(struct generator *generator, bool writable, struct area *area) {
-    struct stretch stretch;
-    if (!pick_stretch(generator, writable ? ACCESS_READ_WRITE : ACCESS_READ, 0.5, &stretch))
+    struct mapped_run run;
+    if (!pick_run(generator, writable ? ACCESS_READ_WRITE : ACCESS_READ, 0.5, &run))
         return false;
-    *area = area_of(generator, stretch);
+    *area = area_of(generator, run);
     return true;
 }
 
@@ -86,7 +86,7 @@ static struct generator_region *reserve_region(struct generator *generator) {
     *region = (struct generator_region){++generator->names, false, 1 + (int)generator_below(generator, REGION_GRANS)};
     if (generator_avoids(generator, RULE_ACCESS_UNEQUAL))
         region->piece = draw_handle_grans(generator, region->grans);
-    struct phrase placing = {""};
+    struct snippet placing = {""};
     if (generator_chance(generator, 0.2) && !generator_avoids(generator, RULE_RESERVE_ALIGN_SMALL))
         TEXT_SET(placing.text, " align=%u", 4096U >> generator_below(generator, 12));
     else if (generator_chance(generator, 0.02) && !generator_avoids(generator, RULE_RESERVE_ALIGN))
@@ -111,14 +111,14 @@ void generator_keep_regions(struct generator *generator) {
                    REGION_GRANS);
 }
 
-struct phrase generator_open_window(struct generator *generator, int grans) {
-    struct phrase window = generator_name(generator, 'p', generator->window ? generator->window : ++generator->names);
+struct snippet generator_open_window(struct generator *generator, int grans) {
+    struct snippet window = generator_name(generator, 'p', generator->window ? generator->window : ++generator->names);
     if (!generator->window)
         generator_line(generator, "%s = reserve size=%dgran", window.text, grans);
     return window;
 }
 
-void generator_close_window(struct generator *generator, struct phrase window, int grans) {
+void generator_close_window(struct generator *generator, struct snippet window, int grans) {
     if (!generator->window)
         generator_line(generator, "address_free addr=%s size=%dgran", window.text, grans);
 }
@@ -142,37 +142,36 @@ static void forget_if_unused(struct generator *generator, struct generator_handl
     handle->name = 0;
 }
 
-static void set_access_of(struct generator *generator, struct stretch stretch, int access) {
-    struct area area = area_of(generator, stretch);
+static void set_access_of(struct generator *generator, struct mapped_run run, int access) {
+    struct area area = area_of(generator, run);
     generator_order(generator, &area, IDLE);
-    generator_line(generator, "set_access addr=%s size=%dgran access=%s%s", address_of(generator, stretch).text,
-                   stretch.grans,
+    generator_line(generator, "set_access addr=%s size=%dgran access=%s%s", address_of(generator, run).text, run.grans,
                    access == ACCESS_READ_WRITE ? "rw"
                    : access == ACCESS_READ     ? "r"
                                                : "none",
                    generator_device_argument(generator).text);
-    for (struct generator_slot *slot = first_slot(stretch); slot < end_slot(stretch); slot++)
+    for (struct generator_slot *slot = first_slot(run); slot < end_slot(run); slot++)
         slot->access = access;
 }
 
 /* The unmapped granules that start at a random gap, or none. */
-static struct stretch pick_gap(struct generator *generator, struct generator_region *region) {
-    struct stretch gap = {region};
+static struct mapped_run pick_gap(struct generator *generator, struct generator_region *region) {
+    struct mapped_run gap = {region};
     unsigned seen = 0;
     for (int start = 0; start < region->grans;) {
         int end = start;
         while (end < region->grans && !region->slots[end].handle)
             end++;
         if (end > start && generator_below(generator, ++seen) == 0)
-            gap = (struct stretch){region, start, end - start};
+            gap = (struct mapped_run){region, start, end - start};
         start = end < region->grans ? end + region->slots[end].handle->grans : end;
     }
     int skipped = generator_chance(generator, 0.3) ? (int)generator_below(generator, (unsigned)gap.grans) : 0;
-    return (struct stretch){region, gap.start + skipped, gap.grans - skipped};
+    return (struct mapped_run){region, gap.start + skipped, gap.grans - skipped};
 }
 
 /* An old handle brings its bytes with it, and is an alias if it is still mapped. */
-static struct generator_handle *handle_for(struct generator *generator, struct stretch gap) {
+static struct generator_handle *handle_for(struct generator *generator, struct mapped_run gap) {
     int piece = gap.region->piece;
     if (gap.grans < piece)
         return NULL;
@@ -189,36 +188,36 @@ static bool map(struct generator *generator) {
     int slot = GENERATOR_PICK(generator, generator->regions, true);
     struct generator_region *region =
         slot < 0 || generator_chance(generator, 0.15) ? reserve_region(generator) : &generator->regions[slot];
-    struct stretch stretch = region ? pick_gap(generator, region) : (struct stretch){0};
-    struct generator_handle *handle = stretch.grans ? handle_for(generator, stretch) : NULL;
+    struct mapped_run run = region ? pick_gap(generator, region) : (struct mapped_run){0};
+    struct generator_handle *handle = run.grans ? handle_for(generator, run) : NULL;
     if (!handle)
         return generator->lines > lines;
-    stretch.grans = handle->grans;
-    *first_slot(stretch) = (struct generator_slot){handle, ACCESS_NONE};
+    run.grans = handle->grans;
+    *first_slot(run) = (struct generator_slot){handle, ACCESS_NONE};
     handle->mappings++;
-    generator_line(generator, "map addr=%s size=%dgran handle=%s", address_of(generator, stretch).text, stretch.grans,
+    generator_line(generator, "map addr=%s size=%dgran handle=%s", address_of(generator, run).text, run.grans,
                    handle_name(generator, handle).text);
     if (generator_chance(generator, 0.1))
         return true;
-    set_access_of(generator, stretch, ACCESS_READ_WRITE);
+    set_access_of(generator, run, ACCESS_READ_WRITE);
     if (!takes_data(generator, region))
         return true;
-    struct area area = area_of(generator, stretch);
+    struct area area = area_of(generator, run);
     (handle->written ? generator_check_all : generator_fill_all)(generator, &area);
     handle->written = true;
     return true;
 }
 
 /* Sometimes under running work: the runtime must wait, or else the worker does. */
-static void unmap_stretch(struct generator *generator, struct stretch stretch) {
-    struct area area = area_of(generator, stretch);
-    if (stretch.mappings == 1 && first_slot(stretch)->access && takes_data(generator, stretch.region) &&
+static void unmap_run(struct generator *generator, struct mapped_run run) {
+    struct area area = area_of(generator, run);
+    if (run.mappings == 1 && first_slot(run)->access && takes_data(generator, run.region) &&
         generator_chance(generator, 0.7))
         generator_check_all(generator, &area);
     if (generator_avoids(generator, RULE_UNMAP_DRAINS) || generator_chance(generator, 0.7))
         generator_order(generator, &area, IDLE);
-    generator_line(generator, "unmap addr=%s size=%dgran", address_of(generator, stretch).text, stretch.grans);
-    for (struct generator_slot *slot = first_slot(stretch); slot < end_slot(stretch); slot++) {
+    generator_line(generator, "unmap addr=%s size=%dgran", address_of(generator, run).text, run.grans);
+    for (struct generator_slot *slot = first_slot(run); slot < end_slot(run); slot++) {
         if (slot->handle) {
             slot->handle->mappings--;
             forget_if_unused(generator, slot->handle);
@@ -228,44 +227,43 @@ static void unmap_stretch(struct generator *generator, struct stretch stretch) {
 }
 
 static bool unmap(struct generator *generator) {
-    struct stretch stretch;
-    if (!pick_stretch(generator, ACCESS_NONE, 0, &stretch))
+    struct mapped_run run;
+    if (!pick_run(generator, ACCESS_NONE, 0, &run))
         return false;
-    unmap_stretch(generator, stretch);
+    unmap_run(generator, run);
     return true;
 }
 
 static bool unmap_several(struct generator *generator) {
-    struct stretch stretch;
-    if (!pick_stretch(generator, ACCESS_NONE, 0.9, &stretch) || stretch.mappings < 2)
+    struct mapped_run run;
+    if (!pick_run(generator, ACCESS_NONE, 0.9, &run) || run.mappings < 2)
         return false;
-    unmap_stretch(generator, stretch);
+    unmap_run(generator, run);
     return true;
 }
 
 static bool set_access(struct generator *generator) {
     static const int choices[] = {ACCESS_READ_WRITE, ACCESS_READ_WRITE, ACCESS_READ_WRITE, ACCESS_READ, ACCESS_NONE};
-    struct stretch stretch;
-    if (!pick_stretch(generator, ACCESS_NONE, generator_avoids(generator, RULE_ACCESS_MULTI) ? 0 : 0.5, &stretch))
+    struct mapped_run run;
+    if (!pick_run(generator, ACCESS_NONE, generator_avoids(generator, RULE_ACCESS_MULTI) ? 0 : 0.5, &run))
         return false;
-    set_access_of(generator, stretch, choices[generator_below(generator, 5)]);
+    set_access_of(generator, run, choices[generator_below(generator, 5)]);
     return true;
 }
 
-static bool pick_mapped_byte(struct generator *generator, struct stretch *stretch, struct phrase *address) {
-    if (!pick_stretch(generator, ACCESS_NONE, 0, stretch))
+static bool pick_mapped_byte(struct generator *generator, struct mapped_run *run, struct snippet *address) {
+    if (!pick_run(generator, ACCESS_NONE, 0, run))
         return false;
-    struct extent offset =
-        generator_offset_within(generator, (struct extent){0, 1}, (struct extent){stretch->grans, 0});
-    offset.grans += stretch->start;
-    *address = generator_address(generator_name(generator, 'p', stretch->region->name), offset);
+    struct extent offset = generator_offset_within(generator, (struct extent){0, 1}, (struct extent){run->grans, 0});
+    offset.grans += run->start;
+    *address = generator_address(generator_name(generator, 'p', run->region->name), offset);
     return true;
 }
 
 static bool get_access(struct generator *generator) {
-    struct stretch stretch;
-    struct phrase address;
-    if (!pick_mapped_byte(generator, &stretch, &address))
+    struct mapped_run run;
+    struct snippet address;
+    if (!pick_mapped_byte(generator, &run, &address))
         return false;
     generator_line(generator, "get_access addr=%s%s", address.text, generator_device_argument(generator).text);
     return true;
@@ -301,19 +299,19 @@ static bool release(struct generator *generator) {
 }
 
 static bool retain(struct generator *generator) {
-    struct stretch stretch;
-    struct phrase address;
-    if (!pick_mapped_byte(generator, &stretch, &address) || !first_slot(stretch)->handle->held)
+    struct mapped_run run;
+    struct snippet address;
+    if (!pick_mapped_byte(generator, &run, &address) || !first_slot(run)->handle->held)
         return false;
-    first_slot(stretch)->handle->retained = true;
-    struct phrase name = generator_name(generator, 'k', ++generator->names);
+    first_slot(run)->handle->retained = true;
+    struct snippet name = generator_name(generator, 'k', ++generator->names);
     generator_line(generator, "%s = retain addr=%s", name.text, address.text);
     generator_line(generator, "release handle=%s", name.text);
     return true;
 }
 
 /* Writes an export, and returns the handle; or null. */
-static struct generator_handle *export_handle(struct generator *generator, struct phrase *descriptor) {
+static struct generator_handle *export_handle(struct generator *generator, struct snippet *descriptor) {
     int slot = GENERATOR_PICK(generator, generator->handles, true);
     if (slot < 0 || !generator->handles[slot].held || !generator->handles[slot].shareable ||
         generator_avoids(generator, RULE_EXPORT_OK))
@@ -325,7 +323,7 @@ static struct generator_handle *export_handle(struct generator *generator, struc
 }
 
 static bool export_and_close(struct generator *generator) {
-    struct phrase descriptor;
+    struct snippet descriptor;
     if (!export_handle(generator, &descriptor))
         return false;
     generator_line(generator, "close fd=%s", descriptor.text);
@@ -334,11 +332,11 @@ static bool export_and_close(struct generator *generator) {
 
 /* An import in the same process must show the original's bytes. */
 static bool export_and_import(struct generator *generator) {
-    struct phrase descriptor;
+    struct snippet descriptor;
     struct generator_handle *original = export_handle(generator, &descriptor);
     if (!original)
         return false;
-    struct phrase handle = generator_name(generator, 'h', ++generator->names);
+    struct snippet handle = generator_name(generator, 'h', ++generator->names);
     int grans = original->grans;
     generator_line(generator, "%s = import fd=%s", handle.text, descriptor.text);
     generator_line(generator, "close fd=%s", descriptor.text);
@@ -359,7 +357,7 @@ static bool export_and_import(struct generator *generator) {
 static void free_region_at(struct generator *generator, struct generator_region *region) {
     for (int start = 0; start < region->grans; start++)
         if (region->slots[start].handle)
-            unmap_stretch(generator, (struct stretch){region, start, region->slots[start].handle->grans, 1});
+            unmap_run(generator, (struct mapped_run){region, start, region->slots[start].handle->grans, 1});
     if (region->kept)
         return;
     generator_line(generator, "address_free addr=%s size=%dgran", generator_name(generator, 'p', region->name).text,
@@ -392,9 +390,9 @@ static bool burst(struct generator *generator) {
     int grans = 1 + (int)generator_below(generator, 3);
     if (generator->request->calls || generator->budget < extent_bytes(generator, (struct extent){grans, 0}))
         return false;
-    struct phrase address = generator_name(generator, 'p', ++generator->names);
-    struct phrase handle = generator_name(generator, 'h', ++generator->names);
-    struct phrase device = generator_device_argument(generator);
+    struct snippet address = generator_name(generator, 'p', ++generator->names);
+    struct snippet handle = generator_name(generator, 'h', ++generator->names);
+    struct snippet device = generator_device_argument(generator);
     generator_line(generator, "repeat %u", 2U << generator_below(generator, 5));
     generator->depth++;
     generator_line(generator, "%s = reserve size=%dgran", address.text, grans);

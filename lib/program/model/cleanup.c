@@ -2,13 +2,17 @@
 #include "lib/program/model/toolkit.h"
 
 static void destroy(struct call *call, struct object *object) {
-    const struct mapping *mapping = object->mappings.count ? &object->mappings.items[object->mappings.count - 1] : NULL;
-    call_reset(call, mapping ? kind_get(object->kind)->part_destroyer : kind_get(object->kind)->destroyer);
-    enum parameter_id subject = operation_subject(call->op);
-    call_set_object(call, subject, object);
-    call->arguments[subject].value += mapping ? mapping->offset : 0;
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
+        if (!operation_get(op)->take_apart)
+            continue;
+        call_reset(call, op);
+        if (operation_get(op)->take_apart(object, call))
+            return;
+    }
+    call_reset(call, kind_get(object->kind)->destroyer);
+    call_set_object(call, operation_get(call->op)->destroys, object);
     if (operation_takes(call->op, ARG_SIZE))
-        call->arguments[ARG_SIZE].value = mapping ? mapping->size : object->size;
+        call->arguments[ARG_SIZE].value = object->size;
 }
 
 bool model_next_capture_end(struct model *model, struct call *call) {

@@ -9,7 +9,7 @@
 static const struct fuzz_target targets[] = {
     {"vmm", FEATURE_VMM, "vmm", 1, .vmm_only = true},
     {"mixed", 0, "mixed", 1},
-    {"threads", 0, "mixed", GENOME_THREADS},
+    {"threads", 0, "mixed", MUTANT_THREADS},
 };
 
 const struct fuzz_target *fuzz_target_at(size_t index) {
@@ -34,8 +34,7 @@ static bool is_in_target(const struct mutator *mutator, enum operation_id op) {
 }
 
 void mutator_init(struct mutator *mutator, const struct fuzz_target *target, unsigned features, int devices) {
-    *mutator = (struct mutator){target, features, devices, .genome = memory_new(1, sizeof(struct genome)),
-                                .other = memory_new(1, sizeof(struct genome))};
+    *mutator = (struct mutator){target, features, devices};
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
         const struct operation *operation = operation_get(op);
         bool is_common = operation->destroys || operation->changes ||
@@ -46,149 +45,167 @@ void mutator_init(struct mutator *mutator, const struct fuzz_target *target, uns
 }
 
 void mutator_free(struct mutator *mutator) {
-    free(mutator->genome);
-    free(mutator->other);
+    program_free(&mutator->parts);
+    program_free(&mutator->other);
+    program_free(&mutator->mutant);
     text_free(&mutator->output);
 }
 
-static void read_input(struct genome *genome, struct mutator_input input) {
-    struct program program;
-    struct error error;
-    genome->count = genome->last_id = 0;
-    if (!input.length || !program_parse(&program, "", input.bytes, input.length, &error))
-        return;
-    genome_read(genome, &program);
+static void read_input(struct program *parts, struct mutator_input input) {
+    struct program program = {0};
+    bool is_program = input.length && program_parse(&program, "", input.bytes, input.length, &(struct error){""});
+    parts_read(parts, is_program ? &program : NULL);
     program_free(&program);
 }
 
-static void insert(struct place *place) {
-    for (uint64_t count = 1 + random_below(place->random, 4); count > 0; count--) {
-        unsigned start = place->position;
-        draw_call(place, draw_operation(place));
-        struct place last = *place;
-        last.position--;
-        if (place->position > start && random_chance(place->random, 0.2))
+static struct section *part_of(const struct mutation *mutation) {
+    return &mutation->parts->sections.items[mutation->at.part];
+}
+
+/* The position of the call with that number, counted through all parts. */
+static struct position position_of(const struct program *parts, size_t number) {
+    struct position position = {PRELUDE, number};
+    while (position.index >= parts->sections.items[position.part].statements.count)
+        position.index -= parts->sections.items[position.part++].statements.count;
+    return position;
+}
+
+/* Where calls can be added: half of the time, at the end of a part. */
+static struct position draw_gap(const struct mutation *mutation) {
+    unsigned threads = mutation->mutator->target->threads;
+    unsigned part = threads > 1 ? (unsigned)random_below(mutation->random, 1 + threads) : 1;
+    size_t count = mutation->parts->sections.items[part].statements.count;
+    return (struct position){part,
+                             random_chance(mutation->random, 0.5) ? count : random_below(mutation->random, count)};
+}
+
+static void insert(struct mutation *mutation) {
+    for (uint64_t count = 1 + random_below(mutation->random, 4); count > 0; count--) {
+        size_t start = mutation->at.index;
+        draw_call(mutation, draw_operation(mutation));
+        struct mutation last = *mutation;
+        last.at.index--;
+        if (mutation->at.index > start && random_chance(mutation->random, 0.2))
             draw_edge(&last);
     }
 }
 
-static void drop(struct place *place) {
-    for (uint64_t count = 1 + random_below(place->random, 3); count > 0 && place->position < place->genome->count;
-         count--)
-        genome_remove(place->genome, place->position);
+static void drop(struct mutation *mutation) {
+    struct section *part = part_of(mutation);
+    for (uint64_t count = 1 + random_below(mutation->random, 3);
+         count > 0 && mutation->at.index < part->statements.count; count--)
+        ARRAY_REMOVE(part->statements, mutation->at.index, 1);
 }
 
-static void move_to_edge(struct place *place) {
-    place->thread = place->genome->genes[place->position].thread;
-    draw_edge(place);
+static void move_to_edge(struct mutation *mutation) {
+    draw_edge(mutation);
 }
 
-static void swap(struct place *place) {
-    struct gene *genes = place->genome->genes;
-    uint64_t other = place->position + 1 + random_below(place->random, 3);
-    if (other >= place->genome->count)
+static void swap(struct mutation *mutation) {
+    struct statement *call = parts_call(mutation->parts, mutation->at);
+    uint64_t distance = 1 + random_below(mutation->random, 3);
+    if (mutation->at.index + distance >= part_of(mutation)->statements.count)
         return;
-    struct gene first = genes[place->position];
-    genes[place->position] = genes[other];
-    genes[other] = first;
+    struct statement first = call[0];
+    call[0] = call[distance];
+    call[distance] = first;
 }
 
-static void repeat(struct place *place) {
-    struct gene gene = place->genome->genes[place->position];
-    gene.thread = random_chance(place->random, 0.5) ? gene.thread : place->thread;
-    genome_insert(place->genome, (unsigned)random_between(place->random, place->position + 1, place->genome->count),
-                  &gene);
+/* Later in its own part, or in any. */
+static void repeat(struct mutation *mutation) {
+    struct position to = draw_gap(mutation);
+    if (to.part == mutation->at.part || random_chance(mutation->random, 0.5))
+        to = (struct position){mutation->at.part, random_between(mutation->random, mutation->at.index + 1,
+                                                                 part_of(mutation)->statements.count)};
+    parts_insert(mutation->parts, &to,
+                 edit_copy_call(mutation->parts, mutation->parts, parts_call(mutation->parts, mutation->at), NULL));
 }
 
 /* A name from outside the piece is left to be mended. */
-static void splice_piece(struct place *place, const struct genome *other, unsigned first, unsigned count) {
-    uint32_t first_id = place->genome->last_id + 1;
+static void splice_piece(struct mutation *mutation, unsigned first, unsigned count) {
+    const struct program *other = &mutation->mutator->other;
+    int *names = parts_new_names(other);
     for (unsigned i = first; i < first + count; i++) {
-        struct gene gene = other->genes[i];
-        gene.thread = place->thread;
-        for (struct allele *allele = gene.arguments; allele < gene.arguments + MAX_ARGUMENTS; allele++) {
-            int source = allele->source ? genome_find(other, allele->source) : -1;
-            if (allele->source)
-                allele->source =
-                    source >= (int)first && source < (int)i ? first_id + (unsigned)source - first : UINT32_MAX;
-        }
-        place->position += genome_insert(place->genome, place->position, &gene);
+        const struct statement *call = parts_call(other, position_of(other, i));
+        parts_copy(mutation->parts, &mutation->at, other, call, names);
     }
+    free(names);
 }
 
-static void splice(struct place *place) {
-    const struct genome *other = place->mutator->other;
-    unsigned first = random_chance(place->random, 0.5) ? 0 : (unsigned)random_below(place->random, other->count);
-    if (other->count)
-        splice_piece(place, other, first, (unsigned)random_between(place->random, 1, other->count - first));
+static void splice(struct mutation *mutation) {
+    unsigned count = parts_count(&mutation->mutator->other);
+    unsigned first = random_chance(mutation->random, 0.5) ? 0 : (unsigned)random_below(mutation->random, count);
+    if (count)
+        splice_piece(mutation, first, (unsigned)random_between(mutation->random, 1, count - first));
 }
 
 /* Work on data takes a long, exact lead-up, which the soak's valid programs have. */
-static void splice_generated(struct place *place) {
+static void splice_generated(struct mutation *mutation) {
     static const char *const profiles[] = {"mixed", "mixed", "streams", "pitched", "pools", "graphs", "peer"};
-    const struct mutator *mutator = place->mutator;
-    struct generator_request request = {random_next(place->random),
-                                        profile_find(profiles[random_below(place->random, COUNT_OF(profiles))]),
-                                        CLASS_VALID,
-                                        .calls = (unsigned)random_between(place->random, 6, 40),
+    struct mutator *mutator = mutation->mutator;
+    struct generator_request request = {.seed = random_next(mutation->random),
                                         .threads = 1,
                                         .devices = mutator->devices,
                                         .features = mutator->features,
                                         .granularity = 4 * KIB,
                                         .memory_budget = MIB};
+    request.profile = profile_find(profiles[random_below(mutation->random, COUNT_OF(profiles))]);
+    request.calls = (unsigned)random_between(mutation->random, 6, 40);
     struct text text = {0};
     program_print_header(&text);
     generator_write(&request, &text);
-    read_input(mutator->other, (struct mutator_input){text.bytes, text.length});
+    read_input(&mutator->other, (struct mutator_input){text.bytes, text.length});
     text_free(&text);
-    splice_piece(place, mutator->other, 0, mutator->other->count);
+    splice_piece(mutation, 0, parts_count(&mutator->other));
 }
 
-static bool is_valid_source(const struct genome *genome, unsigned position, const struct allele *allele) {
-    return genome_can_use(genome, position, genome->genes[position].thread, genome_find(genome, allele->source));
-}
-
-/* A name that is gone, or comes too late, gives way to another of its type. False if there is none. */
-static bool mend_gene(struct place *place) {
-    struct gene *gene = &place->genome->genes[place->position];
-    const enum parameter_id *parameters = operation_get(gene->op)->parameters;
-    place->thread = gene->thread;
-    for (size_t i = 0; parameters[i]; i++) {
-        struct allele *allele = &gene->arguments[i];
-        const struct parameter *parameter = parameter_get(parameters[i]);
-        if (!allele->source || is_valid_source(place->genome, place->position, allele))
-            continue;
-        allele->field = 0;
-        allele->source = parameter->type >= TYPE_ADDRESS ? draw_source(place, parameter->type) : 0;
-        if (!allele->source && parameter->type >= TYPE_ADDRESS && !parameter->optional)
+static bool has_its_names(const struct mutation *mutation, const struct value *value) {
+    for (unsigned term = 0; term < value->term_count; term++)
+        if (!parts_maker(mutation->parts, mutation->at, value->terms[term].name))
             return false;
-    }
     return true;
 }
 
-static void mend(struct place place) {
-    for (place.position = 0; place.position < place.genome->count;)
-        if (mend_gene(&place))
-            place.position++;
-        else
-            genome_remove(place.genome, place.position);
+/* A name that is gone, or comes too late, gives way to another of its type. False if there is none. */
+static bool mend_call(const struct mutation *mutation) {
+    const struct statement *call = parts_call(mutation->parts, mutation->at);
+    const enum parameter_id *parameters = operation_get(call->op)->parameters;
+    for (size_t i = 0; parameters[i]; i++)
+        for (uint32_t item = 0; item < call->arguments[i].count; item++) {
+            const struct parameter *parameter = parameter_get(parameters[i]);
+            struct value *value = edit_value(mutation->parts, call, i) + item;
+            if (has_its_names(mutation, value))
+                continue;
+            struct value name =
+                parameter->type >= TYPE_ADDRESS ? draw_name(mutation, parameter->type) : (struct value){0};
+            if (!name.term_count && parameter->type >= TYPE_ADDRESS && !parameter->optional)
+                return false;
+            *value = (struct value){value->number, value->grans, name.term_count, {name.terms[0]}};
+        }
+    return true;
 }
 
-static void mutate_once(struct place place) {
-    static void (*const changes[])(struct place *) = {insert,       insert, insert, move_to_edge, move_to_edge,
-                                                      move_to_edge, drop,   drop,   swap,         repeat};
-    const struct fuzz_target *target = place.mutator->target;
-    void (*change)(struct place *) = changes[random_below(place.random, COUNT_OF(changes))];
-    if (!target->vmm_only && random_chance(place.random, 0.1))
+static void mend(struct mutation mutation) {
+    for (mutation.at.part = 0; mutation.at.part < PARTS; mutation.at.part++)
+        for (mutation.at.index = 0; mutation.at.index < part_of(&mutation)->statements.count;)
+            if (mend_call(&mutation))
+                mutation.at.index++;
+            else
+                ARRAY_REMOVE(part_of(&mutation)->statements, mutation.at.index, 1);
+}
+
+static void mutate_once(struct mutation mutation) {
+    static void (*const changes[])(struct mutation *) = {insert,       insert, insert, move_to_edge, move_to_edge,
+                                                         move_to_edge, drop,   drop,   swap,         repeat};
+    void (*change)(struct mutation *) = changes[random_below(mutation.random, COUNT_OF(changes))];
+    unsigned count = parts_count(mutation.parts);
+    if (!mutation.mutator->target->vmm_only && random_chance(mutation.random, 0.1))
         change = splice_generated;
-    else if (!place.genome->count)
+    else if (!count)
         change = insert;
     bool adds = change == insert || change == splice_generated;
-    place.thread = target->threads > 1 ? (int)random_below(place.random, target->threads + 1) + PRELUDE : 0;
-    place.position = adds && random_chance(place.random, 0.5)
-                         ? place.genome->count
-                         : (unsigned)random_below(place.random, place.genome->count);
-    change(&place);
+    mutation.at = adds ? draw_gap(&mutation) : position_of(mutation.parts, random_below(mutation.random, count));
+    change(&mutation);
 }
 
 static bool is_last_output(const struct mutator *mutator, struct mutator_input input) {
@@ -199,23 +216,25 @@ static bool is_last_output(const struct mutator *mutator, struct mutator_input i
 const struct text *mutator_mutate(struct mutator *mutator, struct mutator_input input,
                                   const struct mutator_input *partner, uint64_t seed, size_t limit) {
     struct random random = {seed};
-    struct place place = {mutator, mutator->genome, &random};
-    if (!is_last_output(mutator, input))
-        read_input(mutator->genome, input);
+    struct mutation mutation = {mutator, &mutator->parts, &random};
+    if (is_last_output(mutator, input))
+        parts_read(&mutator->parts, &mutator->mutant);
+    else
+        read_input(&mutator->parts, input);
     if (partner) {
-        read_input(mutator->other, *partner);
-        struct place at = {mutator, mutator->genome, &random,
-                           (unsigned)random_below(&random, mutator->genome->count + 1),
-                           (int)random_below(&random, mutator->target->threads)};
-        splice(&at);
+        read_input(&mutator->other, *partner);
+        mutation.at = draw_gap(&mutation);
+        splice(&mutation);
     }
     for (uint64_t count = partner ? 0 : 1 + random_below(&random, 3); count > 0; count--)
-        mutate_once(place);
-    mend(place);
-    for (;; mutator->genome->count /= 2) {
+        mutate_once(mutation);
+    mend(mutation);
+    for (unsigned most = parts_count(&mutator->parts);; most /= 2) {
+        parts_join(&mutator->mutant, &mutator->parts, most);
         text_clear(&mutator->output);
-        genome_print(mutator->genome, &mutator->output);
-        if (mutator->output.length <= limit || !mutator->genome->count)
+        program_print_header(&mutator->output);
+        program_print_process(&mutator->mutant, 0, &mutator->output);
+        if (mutator->output.length <= limit || !most)
             break;
     }
     mutator->output.length = mutator->output.length <= limit ? mutator->output.length : limit;

@@ -1,9 +1,9 @@
 /* The one mutator of every fuzzing engine. It turns programs into programs, with every name valid. It knows the
- * operations' descriptions and the edges of sizes, and nothing of any bug. */
+ * operations' rows and the edges of sizes, and nothing of any bug. */
 #pragma once
 
 #include "lib/base/text.h"
-#include "lib/program/operation.h"
+#include "lib/program/program.h"
 
 /* What a fuzz target's programs are made of. */
 struct fuzz_target {
@@ -18,16 +18,15 @@ const struct fuzz_target *fuzz_target_at(size_t index);       /* null past the l
 const struct fuzz_target *fuzz_target_find(const char *name); /* null if there is none */
 #define FUZZ_TARGET_NAMES "vmm, mixed and threads"
 
-struct genome;
-
 struct mutator {
     const struct fuzz_target *target;
     unsigned features;
     int devices;
     enum operation_id operations[2 * OP_COUNT]; /* to draw from; the commoner stand twice */
     unsigned operation_count;
-    struct genome *genome, *other;
-    struct text output; /* the text of `genome` */
+    struct program parts, other; /* as in parts.h: what is being changed, and what is spliced into it */
+    struct program mutant;       /* the last one */
+    struct text output;          /* its text */
 };
 
 struct mutator_input {

@@ -1,5 +1,5 @@
 /* Who may read and write a mapping. */
-#include "lib/program/model/stretch.h"
+#include "lib/program/model/vmm_range.h"
 #include "lib/program/operations/row.h"
 
 #include <inttypes.h>
@@ -41,7 +41,7 @@ RULE(GETACCESS_BAD_DEVICE) = {"getaccess.bad-location", "a location that is no e
                               .keeps_objects = true};
 
 static enum rule_id rule_for_descriptors(const struct model *model, const struct call *call,
-                                         const struct stretch *stretch) {
+                                         const struct vmm_range *range) {
     enum rule_id rule = RULE_NONE;
     if (call_value(call, ARG_DESC) != POINTER_GIVEN)
         return RULE_ACCESS_NO_DESC;
@@ -54,8 +54,8 @@ static enum rule_id rule_for_descriptors(const struct model *model, const struct
             return RULE_ACCESS_BAD_DEVICE;
         if (access != ACCESS_NONE && access != ACCESS_READ && access != ACCESS_READ_WRITE)
             return RULE_ACCESS_BAD_FLAGS;
-        for (size_t m = stretch->first; m < stretch->first + stretch->count; m++) {
-            int owner = stretch->reservation->mappings.items[m].handle->device;
+        for (size_t m = range->first; m < range->first + range->count; m++) {
+            int owner = range->reservation->mappings.items[m].handle->device;
             if (owner != device && rule != RULE_ACCESS_PEER)
                 rule = model_can_reach(model, device, owner) ? RULE_ACCESS_REACHABLE : RULE_ACCESS_PEER;
         }
@@ -65,38 +65,36 @@ static enum rule_id rule_for_descriptors(const struct model *model, const struct
 
 /* HIP 7 adds up the sizes of a reservation's mappings, in no fixed order, and refuses a size that the sum steps over.
  * Some order does so exactly if the sizes differ and the call leaves a mapping out. */
-static bool is_among_unequal_mappings(const struct stretch *stretch) {
-    return stretch->fit >= FIT_ONE && stretch->reservation->size_changes &&
-           stretch->count < stretch->reservation->mappings.count;
+static bool is_among_unequal_mappings(const struct vmm_range *range) {
+    return range->fit >= FIT_ONE && range->reservation->size_changes &&
+           range->count < range->reservation->mappings.count;
 }
 
 static void judge_set_access(struct model *model, struct call *call) {
     static const enum rule_id rules[FITS] = {RULE_ACCESS_NULL,     RULE_ACCESS_ZERO_SIZE, RULE_ACCESS_UNMAPPED,
                                              RULE_ACCESS_UNMAPPED, RULE_ACCESS_INTERIOR,  RULE_ACCESS_BEYOND,
                                              RULE_ACCESS_PARTIAL,  RULE_ACCESS_OK,        RULE_ACCESS_MULTI};
-    struct stretch stretch = stretch_find(model, call);
-    call->rule =
-        stretch.fit > FIT_EMPTY && call_value(call, ARG_SIZE) > INT64_MAX ? RULE_ACCESS_HUGE : rules[stretch.fit];
-    if (!stretch.reservation)
+    struct vmm_range range = vmm_range_find(model, call);
+    call->rule = range.fit > FIT_EMPTY && call_value(call, ARG_SIZE) > INT64_MAX ? RULE_ACCESS_HUGE : rules[range.fit];
+    if (!range.reservation)
         return;
-    enum rule_id rule = stretch.fit >= FIT_ONE ? rule_for_descriptors(model, call, &stretch) : RULE_NONE;
+    enum rule_id rule = range.fit >= FIT_ONE ? rule_for_descriptors(model, call, &range) : RULE_NONE;
     bool valid = !rule || rule == RULE_ACCESS_REACHABLE;
-    if (valid && is_among_unequal_mappings(&stretch))
+    if (valid && is_among_unequal_mappings(&range))
         call->rule = RULE_ACCESS_UNEQUAL;
     else if (rule)
         call->rule = rule;
-    stretch_require_idle(model, call, &stretch, WAITS_FOR_NOTHING);
+    vmm_range_require_idle(model, call, &range, WAITS_FOR_NOTHING);
     /* Nothing says what an unspecified call grants, or whether the good descriptors of a refused list take effect. */
     if ((!valid && call_item_count(call) > 1) || rule_get(call->rule)->keeps_objects)
-        ARRAY_EACH (mapping, stretch.reservation->mappings)
+        ARRAY_EACH (mapping, range.reservation->mappings)
             mapping->access_unknown = true;
 }
 
 static void finish_set_access(struct model *model, struct call *call) {
-    struct stretch stretch = stretch_find(model, call);
-    for (size_t m = stretch.first; stretch.reservation && stretch.fit >= FIT_ONE && m < stretch.first + stretch.count;
-         m++) {
-        struct mapping *mapping = &stretch.reservation->mappings.items[m];
+    struct vmm_range range = vmm_range_find(model, call);
+    for (size_t m = range.first; range.reservation && range.fit >= FIT_ONE && m < range.first + range.count; m++) {
+        struct mapping *mapping = &range.reservation->mappings.items[m];
         for (unsigned i = 0; i < call_item_count(call); i++) {
             uint64_t bit = UINT64_C(1) << call_item(call, ARG_DEVICES, i);
             int32_t access = call_item(call, ARG_ACCESS, i);

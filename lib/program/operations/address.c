@@ -1,6 +1,6 @@
 /* VMM address ranges: reservations and mappings. */
 #include "lib/base/units.h"
-#include "lib/program/model/stretch.h"
+#include "lib/program/model/vmm_range.h"
 #include "lib/program/operations/row.h"
 
 #include <inttypes.h>
@@ -105,7 +105,7 @@ static void finish_reserve(struct model *model, struct call *call) {
 
 static void judge_address_free(struct model *model, struct call *call) {
     uint64_t offset;
-    const struct object *reservation = stretch_locate_reservation(model, call, &offset);
+    const struct object *reservation = vmm_range_locate_reservation(model, call, &offset);
     call->rule = !call_value(call, ARG_ADDR)                       ? RULE_FREE_NULL
                  : !call_value(call, ARG_SIZE)                     ? RULE_FREE_ZERO_SIZE
                  : !reservation                                    ? RULE_FREE_UNKNOWN
@@ -135,20 +135,20 @@ static enum rule_id rule_for_map(struct model *model, struct call *call) {
         return call_value(call, ARG_ADDR) ? RULE_MAP_ZERO_SIZE : RULE_MAP_NULL;
     if (!handle)
         return RULE_MAP_NULL_HANDLE;
-    const struct object *reservation = stretch_locate_reservation(model, call, &offset);
+    const struct object *reservation = vmm_range_locate_reservation(model, call, &offset);
     if (!reservation)
         return RULE_MAP_NOT_RESERVED;
     if (call_value(call, ARG_OFFSET) || call_value(call, ARG_FLAGS)) {
-        stretch_overruns(model, call, reservation, offset);
+        vmm_range_overruns(model, call, reservation, offset);
         return call_value(call, ARG_OFFSET) ? RULE_MAP_OFFSET : RULE_MAP_FLAGS;
     }
-    return stretch_overruns(model, call, reservation, offset) ? RULE_MAP_PAST_RESERVATION
-           : (offset | size) % model->target.granularity      ? RULE_MAP_UNALIGNED
-           : stretch_meets_mapping(reservation, offset, size) ? RULE_MAP_OVERLAP
-           : size > handle->size                              ? RULE_MAP_PAST_HANDLE
-           : size < handle->size                              ? RULE_MAP_PART_OF_HANDLE
-           : handle->mapped                                   ? RULE_MAP_ALIAS
-                                                              : RULE_MAP_OK;
+    return vmm_range_overruns(model, call, reservation, offset) ? RULE_MAP_PAST_RESERVATION
+           : (offset | size) % model->target.granularity        ? RULE_MAP_UNALIGNED
+           : vmm_range_meets_mapping(reservation, offset, size) ? RULE_MAP_OVERLAP
+           : size > handle->size                                ? RULE_MAP_PAST_HANDLE
+           : size < handle->size                                ? RULE_MAP_PART_OF_HANDLE
+           : handle->mapped                                     ? RULE_MAP_ALIAS
+                                                                : RULE_MAP_OK;
 }
 
 static void judge_map(struct model *model, struct call *call) {
@@ -159,7 +159,7 @@ static void finish_map(struct model *model, struct call *call) {
     struct object *handle = call_object(call, ARG_HANDLE);
     uint64_t offset;
     struct object *reservation = model_locate(call, ARG_ADDR, &offset);
-    if (!reservation || stretch_meets_mapping(reservation, offset, call_value(call, ARG_SIZE)))
+    if (!reservation || vmm_range_meets_mapping(reservation, offset, call_value(call, ARG_SIZE)))
         return; /* another thread raced with it */
     object_add_mapping(reservation,
                        (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle), call->op});
@@ -175,38 +175,48 @@ static void judge_map_array(struct model *model, struct call *call) {
 
 /* HIP's tests have an unmap wait only where the memory's device is the current one. Otherwise releases differ: 7.2
  * waits for the current device, and 6.4 for the memory's, which for an import is the one that was current then. */
-static bool promises_to_wait(const struct target *target, const struct stretch *stretch) {
-    return target->vendor == VENDOR_HIP && target->version >= 602 && stretch->fit == FIT_ONE &&
-           !stretch->reservation->mappings.items[stretch->first].handle->imported_elsewhere;
+static bool promises_to_wait(const struct target *target, const struct vmm_range *range) {
+    return target->vendor == VENDOR_HIP && target->version >= 602 && range->fit == FIT_ONE &&
+           !range->reservation->mappings.items[range->first].handle->imported_elsewhere;
 }
 
 static void judge_unmap(struct model *model, struct call *call) {
     static const enum rule_id rules[FITS] = {RULE_UNMAP_NULL,         RULE_UNMAP_ZERO_SIZE, RULE_UNMAP_FOREIGN,
                                              RULE_UNMAP_NEVER_MAPPED, RULE_UNMAP_INTERIOR,  RULE_UNMAP_HOLE,
                                              RULE_UNMAP_PARTIAL,      RULE_UNMAP_OK,        RULE_UNMAP_MULTI};
-    struct stretch stretch = stretch_find(model, call);
-    call->rule = rules[stretch.fit];
+    struct vmm_range range = vmm_range_find(model, call);
+    call->rule = rules[range.fit];
     call->clock.width = 0;
-    if (!stretch.reservation)
+    if (!range.reservation)
         return;
-    if (stretch.fit == FIT_UNMAPPED &&
-        stretch.reservation->unmapped_granules >> (stretch.offset / model->target.granularity % 64) & 1)
+    if (range.fit == FIT_UNMAPPED &&
+        range.reservation->unmapped_granules >> (range.offset / model->target.granularity % 64) & 1)
         call->rule = RULE_UNMAP_TWICE;
-    bool drains = promises_to_wait(&model->target, &stretch);
-    if (stretch_require_idle(model, call, &stretch, drains ? WAITS_FOR_BLOCKING_STREAMS : WAITS_FOR_NOTHING)) {
+    bool drains = promises_to_wait(&model->target, &range);
+    if (vmm_range_require_idle(model, call, &range, drains ? WAITS_FOR_BLOCKING_STREAMS : WAITS_FOR_NOTHING)) {
         call->rule = RULE_UNMAP_DRAINS;
         /* Another thread may add work through an alias meanwhile, so note now what the call waits for. */
-        model_add_work(object_mapping_at(stretch.reservation, stretch.offset)->handle->storage, &call->clock);
+        model_add_work(object_mapping_at(range.reservation, range.offset)->handle->storage, &call->clock);
     }
 }
 
 static void finish_unmap(struct model *model, struct call *call) {
-    struct stretch stretch = stretch_find(model, call);
+    struct vmm_range range = vmm_range_find(model, call);
     for (unsigned i = 0; i < call->clock.width; i++)
         model->order.timelines[i]->drained |= !model_has_finished(model, i, call->clock.ticks[i]);
     model_finish_wait(model, call);
-    if (stretch.fit >= FIT_ONE)
-        model_unmap(model, stretch.reservation, stretch.first, stretch.count);
+    if (range.fit >= FIT_ONE)
+        model_unmap(model, range.reservation, range.first, range.count);
+}
+
+static bool unmap_last(struct object *reservation, struct call *call) {
+    if (!reservation->mappings.count)
+        return false;
+    const struct mapping *mapping = &reservation->mappings.items[reservation->mappings.count - 1];
+    call_set_object(call, ARG_ADDR, reservation);
+    call->arguments[ARG_ADDR].value += mapping->offset;
+    call->arguments[ARG_SIZE].value = mapping->size;
+    return true;
 }
 
 /* clang-format off */
@@ -240,7 +250,7 @@ OPERATION(UNMAP) = {
     .changes = ARG_ADDR, .unmaps = true,
     HIP("hipMemUnmap($addr, $size)"),
     CUDA("cuMemUnmap($addr, $size)"),
-    .judge = judge_unmap, .finish = finish_unmap,
+    .judge = judge_unmap, .finish = finish_unmap, .take_apart = unmap_last,
 };
 
 OPERATION(MAP_ARRAY) = {

@@ -18,6 +18,7 @@
 #define CUDA_FORMS(...) .forms[VENDOR_CUDA] = (const struct form[]){__VA_ARGS__, {0}}
 #define BOTH(text) HIP(text), CUDA(text)
 
+#define MOVES(...) .moves = (const struct row_move[]){__VA_ARGS__, {0}}
 #define KEYWORDS(...) .keywords = (const struct keyword[]){__VA_ARGS__, {0}}
 
 /* Rulings. `by` is TESTS or HEADER, which are HIP's, or CUDA for NVIDIA's documentation. */

@@ -1,6 +1,7 @@
 /* A program's lines: the header, sections, loops and statements. */
 #include "lib/base/lines.h"
 #include "lib/base/units.h"
+#include "lib/program/edit.h"
 #include "lib/program/parser/parser.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ static bool check_loops_are_closed(struct parser *parser) {
 }
 
 static void open_section(struct parser *parser, unsigned process, unsigned thread, bool implied) {
-    *ARRAY_PUSH(parser->program->sections) = (struct section){process, thread};
+    edit_add_section(parser->program, process, thread);
     parser->section_is_implied = implied;
 }
 
@@ -68,23 +69,12 @@ static bool read_thread(struct parser *parser) {
 }
 
 static bool read_barrier(struct parser *parser, struct statement *statement) {
-    struct program *program = parser->program;
     char name[MAX_WORD];
     if (!parser_take_word(parser, name) || !parser_at_end(parser))
         return parser_expected(parser, "just the barrier's name");
-    size_t index = 0;
-    while (index < program->barriers.count && strcmp(program->barriers.items[index].name, name) != 0)
-        index++;
-    if (index == MAX_BARRIERS)
-        return error_set(parser->error, "a program can name at most %d barriers", MAX_BARRIERS);
-    if (index == program->barriers.count)
-        ARRAY_PUSH(program->barriers)->name = memory_copy_string(name);
-    struct barrier *barrier = &program->barriers.items[index];
-    uint32_t section = (uint32_t)program->sections.count - 1;
-    if (!barrier->sections.count || barrier->sections.items[barrier->sections.count - 1] != section)
-        *ARRAY_PUSH(barrier->sections) = section;
-    statement->partner = (uint32_t)index;
-    return true;
+    statement->partner = edit_join_barrier(parser->program, name);
+    return statement->partner < MAX_BARRIERS ||
+           error_set(parser->error, "a program can name at most %d barriers", MAX_BARRIERS);
 }
 
 static bool refuse_argument(struct parser *parser, const struct operation *operation, const char *name) {
@@ -167,9 +157,9 @@ static bool define_name(struct parser *parser, struct statement *statement, cons
         return error_set(parser->error, "%s has no result to name '%s'", operation->name, text);
     if (parser_is_word(text, "null") || parser_is_word(text, "gran"))
         return error_set(parser->error, "'%s' has a meaning of its own: choose another name", text);
-    statement->result = (int)program->names.count;
-    *ARRAY_PUSH(program->names) = (struct name){memory_copy_string(text), operation->result,
-                                                (uint32_t)program->sections.count - 1, index, statement->op};
+    statement->result = edit_add_name(program, text, statement->op);
+    program->names.items[statement->result].section = (uint32_t)program->sections.count - 1;
+    program->names.items[statement->result].statement = index;
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* Changes to a parsed program, in place. A statement keeps its `line` through them, and a new one has line 0. Where a
+/* Builds a program, and changes one in place. The parser, the mutator and the minimiser all work through this. A
+ * statement keeps its `line` through changes, and a new one has line 0. Where a
  * name was defined is not kept up to date: print the program and parse it again for that. */
 #pragma once
 
@@ -26,6 +27,21 @@ struct value *edit_value(const struct program *program, const struct statement *
 /* How many calls the statements from `from` up to `to` make, as their loops go round. */
 double edit_calls_made(const struct program *program, const struct section *section, size_t from, size_t to);
 
+/* Building. All zeros is an empty program. A pointer that these return lasts until the next addition of its kind. */
+
+struct section *edit_add_section(struct program *program, unsigned process, unsigned thread);
+/* A name for a result of that operation. It returns the index, for a statement's `result`. */
+int edit_add_name(struct program *program, const char *text, enum operation_id op);
+/* The index of the barrier of that name, at which the last section now meets too. */
+uint32_t edit_join_barrier(struct program *program, const char *name);
+/* Gives the statement that many values for one argument, in place of any that it had. */
+void edit_set_argument(struct program *program, struct statement *statement, size_t argument,
+                       const struct value *values, uint32_t count);
+/* A copy of a call, for another program or the same. Each name that it uses becomes its entry in `names`, unless that
+ * is null, and its result has no name yet. */
+struct statement edit_copy_call(struct program *to, const struct program *from, const struct statement *call,
+                                const int *names);
+
 /* These two leave work for edit_settle. */
 void edit_drop(struct statement *statement);
 void edit_insert_loop(struct program *program, struct section *section, size_t from, int64_t times);
@@ -33,9 +49,3 @@ void edit_insert_loop(struct program *program, struct section *section, size_t f
 /* Takes out what was dropped, and then whatever that leaves pointless: uses of names that have gone, loops with no
  * body, barriers of one section, sends to nobody, empty threads, and processes that neither call nor relay. */
 void edit_settle(struct program *program);
-
-/* tidy.c: numbers the processes and threads from 0, and names such as p17 from 1, and adds the text. Programs that
- * differ only in those numbers get the same text. */
-void tidy_print(struct program *program, struct text *text);
-/* Whether one of the process's threads uses a name of another. */
-bool tidy_shares_names(const struct program *program, unsigned process);

@@ -1,4 +1,6 @@
-#include "repro/search/edit.h"
+#include "lib/program/edit.h"
+
+#include <string.h>
 
 bool edit_is_call(const struct statement *statement) {
     return operation_get(statement->op)->family != FAMILY_CONTROL;
@@ -53,13 +55,63 @@ double edit_calls_made(const struct program *program, const struct section *sect
     return calls;
 }
 
+struct section *edit_add_section(struct program *program, unsigned process, unsigned thread) {
+    struct section *section = ARRAY_PUSH(program->sections);
+    *section = (struct section){process, thread};
+    return section;
+}
+
+int edit_add_name(struct program *program, const char *text, enum operation_id op) {
+    *ARRAY_PUSH(program->names) = (struct name){memory_copy_string(text), operation_get(op)->result, .op = op};
+    return (int)program->names.count - 1;
+}
+
+static void add_member(struct barrier *barrier, uint32_t section) {
+    if (!barrier->sections.count || barrier->sections.items[barrier->sections.count - 1] != section)
+        *ARRAY_PUSH(barrier->sections) = section;
+}
+
+uint32_t edit_join_barrier(struct program *program, const char *name) {
+    uint32_t index = 0;
+    while (index < program->barriers.count && strcmp(program->barriers.items[index].name, name) != 0)
+        index++;
+    if (index == program->barriers.count)
+        ARRAY_PUSH(program->barriers)->name = memory_copy_string(name);
+    add_member(&program->barriers.items[index], (uint32_t)program->sections.count - 1);
+    return index;
+}
+
+void edit_set_argument(struct program *program, struct statement *statement, size_t argument,
+                       const struct value *values, uint32_t count) {
+    statement->arguments[argument] = (struct argument){(uint32_t)program->values.count, count};
+    for (uint32_t i = 0; i < count; i++)
+        *ARRAY_PUSH(program->values) = values[i];
+}
+
+struct statement edit_copy_call(struct program *to, const struct program *from, const struct statement *call,
+                                const int *names) {
+    struct statement copy = {call->op, .result = NO_NAME, .null_output = call->null_output};
+    for (size_t i = 0; operation_get(call->op)->parameters[i]; i++) {
+        struct value values[MAX_LIST];
+        for (uint32_t item = 0; item < call->arguments[i].count; item++) {
+            values[item] = edit_value(from, call, i)[item];
+            for (unsigned term = 0; names && term < values[item].term_count; term++) {
+                int *name = &values[item].terms[term].name;
+                *name = *name == NO_NAME ? NO_NAME : names[*name];
+            }
+        }
+        edit_set_argument(to, &copy, i, values, call->arguments[i].count);
+    }
+    return copy;
+}
+
 void edit_drop(struct statement *statement) {
     statement->op = OP_NONE;
 }
 
 void edit_insert_loop(struct program *program, struct section *section, size_t from, int64_t times) {
-    struct statement repeat = {OP_REPEAT, .result = NO_NAME, .arguments = {{(uint32_t)program->values.count, 1}}};
-    ARRAY_PUSH(program->values)->number = times;
+    struct statement repeat = {OP_REPEAT, .result = NO_NAME};
+    edit_set_argument(program, &repeat, 0, &(struct value){times}, 1);
     *ARRAY_INSERT(section->statements, from) = repeat;
     *ARRAY_PUSH(section->statements) = (struct statement){OP_END, .result = NO_NAME};
 }
@@ -104,14 +156,10 @@ static void remove_idle_sections(struct program *program) {
 static void list_barriers_sections(struct program *program) {
     ARRAY_EACH (barrier, program->barriers)
         barrier->sections.count = 0;
-    EACH_STATEMENT (statement, program) {
-        if (statement->op != OP_BARRIER)
-            continue;
-        struct barrier *barrier = &program->barriers.items[statement->partner];
-        uint32_t index = (uint32_t)(statement_section - program->sections.items);
-        if (!barrier->sections.count || barrier->sections.items[barrier->sections.count - 1] != index)
-            *ARRAY_PUSH(barrier->sections) = index;
-    }
+    EACH_STATEMENT (statement, program)
+        if (statement->op == OP_BARRIER)
+            add_member(&program->barriers.items[statement->partner],
+                       (uint32_t)(statement_section - program->sections.items));
 }
 
 static bool lacks_name(const struct program *program, const struct statement *statement, const bool *defined) {

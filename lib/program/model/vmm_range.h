@@ -16,19 +16,20 @@ enum fit {
     FITS
 };
 
-struct stretch {
+struct vmm_range {
     enum fit fit;
     struct object *reservation;
     uint64_t offset;
     size_t first, count; /* the mappings */
 };
 
-struct stretch stretch_find(const struct model *model, struct call *call);
+struct vmm_range vmm_range_find(const struct model *model, struct call *call);
 /* Null if the address is in none. A stray address must be vacant. */
-struct object *stretch_locate_reservation(const struct model *model, struct call *call, uint64_t *offset);
+struct object *vmm_range_locate_reservation(const struct model *model, struct call *call, uint64_t *offset);
 /* Returns whether the range runs past the reservation, where nothing else may be. */
-bool stretch_overruns(const struct model *model, struct call *call, const struct object *reservation, uint64_t offset);
-bool stretch_meets_mapping(const struct object *reservation, uint64_t offset, uint64_t size);
+bool vmm_range_overruns(const struct model *model, struct call *call, const struct object *reservation,
+                        uint64_t offset);
+bool vmm_range_meets_mapping(const struct object *reservation, uint64_t offset, uint64_t size);
 /* Covers every mapping that the range touches, since a runtime may act on them even where it should refuse. */
-bool stretch_require_idle(const struct model *model, struct call *call, const struct stretch *stretch,
-                          enum patience patience);
+bool vmm_range_require_idle(const struct model *model, struct call *call, const struct vmm_range *range,
+                            enum patience patience);
