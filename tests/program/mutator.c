@@ -44,7 +44,7 @@ TEST(every_mutant_is_a_program_and_every_call_of_the_target_comes_up) {
     assert_int_equal(mutate_long("mixed", FEATURE_ALL, mixed), 1);
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
         enum family family = operation_get(op)->family;
-        assert_int_equal(vmm[op] > 0, family == FAMILY_VMM || op == OP_MALLOC || op == OP_FREE || op == OP_HOST_ALLOC);
+        assert_int_equal(vmm[op] > 0, family == FAMILY_VMM || operation_get(op)->in_vmm_target);
         assert_true(mixed[op] || family == FAMILY_CONTROL || op == OP_LOAD_KERNELS);
     }
 }

@@ -20,6 +20,10 @@
 
 /* The rule of each program's last call. */
 static const char *const cases[][2] = {
+    {"range.ok", BUFFER "address_range addr=d+63"},
+    {"range.other-memory", MAPPED "address_range addr=p"},
+    {"range.other-memory", BUFFER "free addr=d;address_range addr=d"},
+    {"range.null", "address_range addr=null"},
     {"gen.ok", "device_count"},
     {"meminfo.ok", "mem_info"},
     {"gen.data", BUFFER "fill addr=d+63 size=1"},
