@@ -9,6 +9,8 @@
 #define TWICE MAPPED "k = create size=1gran;map addr=p+2gran size=1gran handle=k;"
 #define SHARED "h = create size=1gran shareable=fd;f = export handle=h;"
 #define BUFFER "d = malloc size=64;"
+#define PAGEABLE "m = pageable_alloc size=64;"
+#define REGISTERED PAGEABLE "host_register addr=m size=64;"
 #define STREAM "s = stream_create;"
 #define CAPTURING BUFFER STREAM "capture_begin stream=s;"
 #define GRAPH CAPTURING "fill addr=d size=8 stream=s;g = capture_end stream=s;x = graph_instantiate graph=g;"
@@ -20,6 +22,12 @@
 
 /* The rule of each program's last call. */
 static const char *const cases[][2] = {
+    {"register.ok", PAGEABLE "host_register addr=m size=64"},
+    {"register.null", "host_register addr=null size=64"},
+    {"register.twice", REGISTERED "host_register addr=m size=64"},
+    {"unregister.ok", REGISTERED "host_unregister addr=m"},
+    {"unregister.null", "host_unregister addr=null"},
+    {"unregister.unknown", REGISTERED "host_unregister addr=m;host_unregister addr=m"},
     {"range.ok", BUFFER "address_range addr=d+63"},
     {"range.other-memory", MAPPED "address_range addr=p"},
     {"range.other-memory", BUFFER "free addr=d;address_range addr=d"},
@@ -403,6 +411,12 @@ static void answer_zero(struct call *call) {
         call->fields[0] = 0;
 }
 
+TEST(registered_memory_is_unregistered_before_it_is_freed) {
+    struct simulated run = on_hip(REGISTERED "pageable_free addr=m");
+    assert_int_equal(run.skip, SKIP_OCCUPIED);
+    assert_true(run.ops[OP_HOST_UNREGISTER] == 1 && run.ops[OP_PAGEABLE_FREE] == 1 && !run.left_alive);
+}
+
 TEST(a_wrong_answer_to_a_question_is_a_breach) {
     static const char *const programs[] = {"granularity",
                                            "can_access_peer peer=1",
@@ -473,6 +487,7 @@ int main(void) {
         cmocka_unit_test(calls_that_need_a_failed_result_are_skipped),
         cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
         cmocka_unit_test(a_promise_to_wait_holds_only_where_every_release_picks_the_same_device),
+        cmocka_unit_test(registered_memory_is_unregistered_before_it_is_freed),
         cmocka_unit_test(a_wrong_answer_to_a_question_is_a_breach),
         cmocka_unit_test(pool_memory_is_used_and_freed_only_in_an_order_that_was_spelt_out),
         cmocka_unit_test(the_worker_never_waits_inside_a_capture_and_ends_one_that_is_left_open),

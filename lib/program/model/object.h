@@ -48,6 +48,8 @@ struct object {
     enum operation_id retainer; /* that took a further reference, if any did */
     bool imported;
     bool imported_elsewhere; /* while another device than the memory's was current */
+    bool registered;         /* pageable memory, as a whole */
+
     /* A reservation. */
     bool used;                      /* by a kernel or a copy */
     ARRAY(struct mapping) mappings; /* in order */

@@ -56,6 +56,9 @@ static void finish_pitched(struct model *model, struct call *call) {
 static void judge_free(struct model *model, struct call *call) {
     uint64_t offset;
     const struct object *memory = model_locate(call, ARG_ADDR, &offset);
+    /* The C library would hand its pages out again while the runtime still has them. */
+    if (memory && memory->registered && call->op == OP_PAGEABLE_FREE)
+        call->skip = SKIP_OCCUPIED;
     bool pooled = memory && memory->kind == OBJECT_POOL_MEMORY && call->op == OP_FREE;
     if (memory && !offset && (kind_get(memory->kind)->destroyer == call->op || pooled)) {
         /* hipFree's header promises to wait for the device, but not for pool memory. CUDA says only that it may. */
