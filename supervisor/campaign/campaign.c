@@ -34,8 +34,9 @@ uint64_t campaign_total_budget(const struct campaign_options *options, const str
 void campaign_set_workers(struct campaign *campaign, unsigned workers) {
     struct target *target = &campaign->supervisor.settings.config.target;
     target->memory_budget = campaign_total_budget(campaign->options, target) / workers;
+    const struct backend_info *backend = backend_get(campaign->options->backend);
     /* On an AMD card a queue takes about a thousandth of the memory, and a worker has up to eight. */
-    if (campaign->options->backend == BACKEND_HIP && !campaign->options->vram)
+    if (backend->is_hardware && !backend->is_cuda && !campaign->options->vram)
         target->memory_budget -= MIN(target->device_memory / 128, target->memory_budget / 2);
     if (workers > campaign->run.setting.workers)
         campaign->run.setting.workers = workers;
@@ -202,7 +203,7 @@ static void look_under_guard(struct campaign *campaign, struct failed_child *fai
                              struct incident *incident) {
     enum { MOST_FRUITLESS_SEARCHES = 3 };
     const struct worker_config *config = &campaign->supervisor.settings.config;
-    if (!incident->crashed_in_ours || config->heap == HEAP_GUARD || config->backend == BACKEND_CUDA ||
+    if (!incident->crashed_in_ours || config->heap == HEAP_GUARD || !backend_get(config->backend)->has_heap_guard ||
         campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES || campaign_is_over(campaign) ||
         incident_reason_to_stop(incident))
         return;
@@ -272,7 +273,7 @@ bool campaign_step(struct campaign *campaign, struct incident *incident) {
         supervisor_release(&campaign->supervisor, child);
     }
     kernel_watch_read(&campaign->kernel_watch);
-    if (campaign->kernel_watch.saw_hang && campaign->options->backend != BACKEND_SOFT && !run->stopped)
+    if (campaign->kernel_watch.saw_hang && backend_get(campaign->options->backend)->is_hardware && !run->stopped)
         run->stopped = "after the kernel's log told of a hang of this GPU, which others may share";
     if (progress_is_due(&campaign->progress, run->ended - run->began))
         show_progress(campaign);

@@ -119,7 +119,7 @@ static void begin(struct campaign *campaign) {
 /* softgpu has no driver, so what the machine's own says has nothing to do with it. */
 static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
-    return (options->backend == BACKEND_SOFT && !options->kernel_log) ||
+    return (!backend_get(options->backend)->is_hardware && !options->kernel_log) ||
            kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
 }
 
@@ -204,7 +204,8 @@ static bool open_launcher(struct campaign *campaign, struct error *error) {
     struct launcher *launcher = &campaign->launcher;
     *launcher = (struct launcher){options->variables.items, options->variables.count, options->jitter,
                                   .names_runtime = options->runtime != NULL, .start = options->start};
-    launcher->mixes_starts = options->backend == BACKEND_HIP || strcmp(campaign->run.setting.command, "soak") == 0;
+    launcher->mixes_starts =
+        backend_get(options->backend)->is_hardware || strcmp(campaign->run.setting.command, "soak") == 0;
     return launcher_set_wrapper(launcher, options->wrap, error) &&
            launcher_set_command(launcher, options->command, error);
 }
@@ -219,7 +220,7 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         give_up(campaign);
         return EXIT_BAD_INPUT;
     }
-    if (!launcher_set_devices(&campaign->launcher, &options->devices, options->backend == BACKEND_CUDA, error) ||
+    if (!launcher_set_devices(&campaign->launcher, &options->devices, backend_get(options->backend)->is_cuda, error) ||
         !target_runtime_locate(&campaign->target_runtime, options->backend, options->runtime, error) ||
         !prepare(campaign, needs, error)) {
         if (campaign->target_runtime.failure_count && !campaign->run.former)

@@ -98,7 +98,7 @@ static void stop_for_errors(struct campaign *campaign, const struct incident *in
 
 /* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */
 void health_spare_gpu(struct campaign *campaign, const char *reason) {
-    if (!reason || campaign->options->backend == BACKEND_SOFT || campaign->run.stopped)
+    if (!reason || !backend_get(campaign->options->backend)->is_hardware || campaign->run.stopped)
         return;
     TEXT_SET(campaign->health.why_stopped, "after %s, which others may share", reason);
     campaign->run.stopped = campaign->health.why_stopped;

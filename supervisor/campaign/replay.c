@@ -24,7 +24,7 @@ static void note_shape(struct campaign *campaign, const struct program *program)
 }
 
 void replay_explain_refusal(const struct campaign *campaign, const char *file, const char *why, struct error *error) {
-    bool undefined = strstr(why, "'undefined'") && campaign->options->backend != BACKEND_SOFT;
+    bool undefined = strstr(why, "'undefined'") && backend_get(campaign->options->backend)->is_hardware;
     error_format(error, "%s:%.700s%s", file, why,
                  undefined
                      ? ". It can crash or hang a GPU that others share: add --allow-undefined, or use --backend soft"

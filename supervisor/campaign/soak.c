@@ -148,7 +148,7 @@ static void announce(const struct soak *soak) {
 bool soak_settle_request(struct generator_request *request, const struct campaign_options *options,
                          struct error *error) {
     /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
-    if (options->backend == BACKEND_CUDA && profile_threads(options->profile, options->threads) > 1)
+    if (backend_get(options->backend)->is_cuda && profile_threads(options->profile, options->threads) > 1)
         request->avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
     /* With no mapping there is nothing to VMM. */
     if (request->avoided[RULE_MAP_OK] == AVOID_ALWAYS)
@@ -169,7 +169,7 @@ static bool plan_programs(struct soak *soak, struct error *error) {
     run->setting.profile = profile_name(options->profile);
     run->setting.threads = profile_threads(options->profile, options->threads);
     /* On hardware the workers share one GPU, unless the profile is about several or the user chose several. */
-    bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES ||
+    bool spreads = !backend_get(options->backend)->is_hardware || profile_needs(options->profile) & FEATURE_DEVICES ||
                    options->devices.count > 1;
     soak->request = (struct generator_request){
         .profile = options->profile,

@@ -15,7 +15,7 @@
 bool target_runtime_locate(struct target_runtime *target_runtime, enum backend backend, const char *library,
                            struct error *error) {
     *target_runtime = (struct target_runtime){.config.backend = backend};
-    target_runtime->config.target.vendor = backend == BACKEND_CUDA ? VENDOR_CUDA : VENDOR_HIP;
+    target_runtime->config.target.vendor = backend_get(backend)->is_cuda ? VENDOR_CUDA : VENDOR_HIP;
     struct worker_config *config = &target_runtime->config;
     Elf64_Phdr stack;
     if (!locate_helpers(config->helpers, error) || !locate_runtime(backend, library, config->library, error))
@@ -111,7 +111,7 @@ static bool try_runtime(struct target_runtime *target_runtime, const struct visi
     settings.launcher = target_runtime->launcher;
     settings.launcher.devices.chosen = *visible;
     /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
-    if (target_runtime->config.backend == BACKEND_SOFT)
+    if (!backend_get(target_runtime->config.backend)->is_hardware)
         settings.launcher.wrapper.count = 0;
     struct probe_end end;
     bool done = supervisor_open(&supervisor, &settings, error);
@@ -122,7 +122,7 @@ static bool try_runtime(struct target_runtime *target_runtime, const struct visi
     supervisor_close(&supervisor);
     if (supervisor.unkillable)
         return error_set(error, TARGET_RUNTIME_UNKILLABLE);
-    if (done && end.reason_to_stop && target_runtime->config.backend != BACKEND_SOFT)
+    if (done && end.reason_to_stop && backend_get(target_runtime->config.backend)->is_hardware)
         return error_set(error, "stopped after %s, in the worker that first tries the runtime. %.800s",
                          end.reason_to_stop, capabilities->why_not);
     if (done && end.lacked_memory)
@@ -169,9 +169,8 @@ bool target_runtime_is_gone(struct supervisor *running, const char **reason_to_s
 }
 
 const char *target_runtime_import_form(const struct target_runtime *target_runtime) {
-    if (!(target_runtime->config.target.features & FEATURE_SHARING))
+    const struct worker_config *config = &target_runtime->config;
+    if (!(config->target.features & FEATURE_SHARING))
         return NULL;
-    return target_runtime->config.capabilities.import_by_value || target_runtime->config.backend == BACKEND_CUDA
-               ? "by value"
-               : "by address";
+    return config->capabilities.import_by_value || backend_get(config->backend)->is_cuda ? "by value" : "by address";
 }

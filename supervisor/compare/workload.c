@@ -13,7 +13,7 @@ static void fit_to_arm(struct generator_request *request, const struct campaign 
     const struct worker_config *config = &campaign->supervisor.settings.config;
     const struct target *target = &config->target;
     /* On hardware the workers share one GPU, unless the profile is about several. */
-    bool spreads = options->backend == BACKEND_SOFT || profile_needs(options->profile) & FEATURE_DEVICES;
+    bool spreads = !backend_get(options->backend)->is_hardware || profile_needs(options->profile) & FEATURE_DEVICES;
     request->devices = MIN(request->devices, spreads ? config->capabilities.alike_devices : 1);
     request->features &= target->features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES);
     request->granularity = MAX(request->granularity, target->granularity);

@@ -55,7 +55,7 @@ static void shape_for(const struct campaign_options *options, const struct confo
     static const char *const devices[] = {"", "gpus=2", "gpus=2,peer=1", "gpus=2,peer=0"};
     const char *parts[] = {options->soft ? options->soft : "", devices[item->devices], item->soft};
     *shape = '\0';
-    for (size_t i = 0; i < COUNT_OF(parts) && options->backend == BACKEND_SOFT; i++)
+    for (size_t i = 0; i < COUNT_OF(parts) && backend_get(options->backend)->takes_injections; i++)
         if (*parts[i])
             text_format(shape + strlen(shape), SHAPE_LENGTH - strlen(shape), "%s%s", *shape ? "," : "", parts[i]);
 }
@@ -74,7 +74,7 @@ static json_t *new_result(const char *outcome, const char *format, ...) {
 
 /* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
 static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
-    bool soft = column->options->backend == BACKEND_SOFT;
+    const struct backend_info *backend = backend_get(column->options->backend);
     bool peers = target->peers[0] & 2 && target->peers[1] & 1;
     unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
     if (column->stopped)
@@ -86,9 +86,10 @@ static json_t *refuse(const struct column *column, const struct conform_case *it
         return new_result("unsupported", "it needs %s", feature_name(lacking));
     if (item->devices == (peers ? DEVICES_NO_PEERS : DEVICES_PEERS))
         return new_result("unsupported", "it needs devices %s peer access", peers ? "without" : "with");
-    if (!soft && (*item->soft || *item->inject))
+    if (!backend->takes_injections && (*item->soft || *item->inject))
         return new_result("unsupported", "it needs softgpu");
-    if (!soft && item->rule && rule_ruling(item->rule, target->vendor, target->version).outcome >= UNSPECIFIED)
+    if (backend->is_hardware && item->rule &&
+        rule_ruling(item->rule, target->vendor, target->version).outcome >= UNSPECIFIED)
         return new_result("unsupported", "this vendor promises nothing here");
     return NULL;
 }
@@ -116,7 +117,7 @@ static const char *reason_to_stop(struct column *column, const struct supervisor
         return "a signal";
     if (supervisor->unkillable)
         return "a worker could not be killed: it is stuck in the driver, so check the kernel log";
-    if (column->options->backend == BACKEND_SOFT)
+    if (!backend_get(column->options->backend)->is_hardware)
         return NULL;
     return trace->reason_to_stop
                ?: column->kernel_watch.saw_hang ? "the kernel's log told of a hang of this GPU"
@@ -189,7 +190,6 @@ static json_t *conclude(const struct column *column, const struct conform_case *
 static json_t *try_case(struct column *column, const struct conform_case *item, const struct machine *machine,
                         struct error *error) {
     const struct campaign_options *options = column->options;
-    bool soft = options->backend == BACKEND_SOFT;
     struct supervisor supervisor;
     struct supervisor_settings settings = {machine->target_runtime.config,
                                            column->scratch,
@@ -199,7 +199,7 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
                                            options->hang_after,
                                            column->launcher};
     struct target *target = &settings.config.target;
-    settings.config.worst_class = soft ? CLASS_UNDEFINED : CLASS_INVALID;
+    settings.config.worst_class = backend_get(options->backend)->is_hardware ? CLASS_INVALID : CLASS_UNDEFINED;
     target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
     struct trace *trace = memory_new(1, sizeof *trace);
     bool ran = supervisor_open(&supervisor, &settings, error) && run_case(column, &supervisor, item, trace, error);
@@ -250,11 +250,11 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
 static bool open_column(struct column *column, struct error *error) {
     const struct campaign_options *options = column->options;
     column->launcher = (struct launcher){options->variables.items, options->variables.count};
-    if (options->backend == BACKEND_SOFT)
+    if (!backend_get(options->backend)->is_hardware)
         return true;
     column->launcher.devices.is_default = !options->device;
     return launcher_set_devices(&column->launcher, options->device ? &options->devices : &(struct device_choice){1},
-                                options->backend == BACKEND_CUDA, error) &&
+                                backend_get(options->backend)->is_cuda, error) &&
            kernel_watch_open(&column->kernel_watch, &column->kernel_log, options->kernel_log, error);
 }
 

@@ -20,11 +20,12 @@ static enum rule_id find_avoided(const struct conform_case *item, const struct k
 bool spare_allows(const struct conform_case *item, const struct campaign_options *options, const struct target *target,
                   struct error *why) {
     unsigned processes = program_process_count(&item->program);
-    if (options->backend == BACKEND_HIP && *item->hazard && !options->allows_hazards)
+    const struct backend_info *backend = backend_get(options->backend);
+    if (backend->is_hardware && !backend->is_cuda && *item->hazard && !options->allows_hazards)
         return error_set(why, "it needs --allow-hazards: %s", item->hazard);
     if (processes > options->workers)
         return error_set(why, "it needs --workers %u", processes);
-    if (options->backend == BACKEND_SOFT)
+    if (!backend->is_hardware)
         return true;
     if (item->devices && options->devices.count < 2)
         return error_set(why, "it needs a second GPU, named as in --device 0,1");

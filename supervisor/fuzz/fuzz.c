@@ -130,7 +130,7 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
         campaign_fail(fuzzing->campaign, &error);
     }
     log_facts_finish(&facts);
-    if (facts.has_reset && fuzzing->campaign->options->backend != BACKEND_SOFT)
+    if (facts.has_reset && backend_get(fuzzing->campaign->options->backend)->is_hardware)
         error_format(&fuzzing->reset, "an engine met " INCIDENT_RESET ", which others may share (%s)",
                      facts.failure.message);
     free(line);

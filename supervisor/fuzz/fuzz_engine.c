@@ -113,7 +113,7 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     setenv(FUZZ_STATE_VARIABLE, setting->state_file, 1);
     setenv(FUZZ_TARGET_VARIABLE, setting->state->target, 1);
     set_number(FUZZ_FEATURES_VARIABLE, config->target.features);
-    set_number(FUZZ_DEVICES_VARIABLE, config->backend == BACKEND_SOFT ? (unsigned)config->target.devices : 1);
+    set_number(FUZZ_DEVICES_VARIABLE, backend_get(config->backend)->is_hardware ? 1 : (unsigned)config->target.devices);
     setenv(SOFTGPU_SHAPE_VARIABLE, setting->soft ? setting->soft : "", 1);
     char tmpdir[PATH_MAX];
     name_tmpdir(setting, job, tmpdir);

@@ -186,7 +186,7 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     bool confirmed = false;
     struct text failure = {0};
     const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
-    if (reason_to_stop && triage->campaign->options->backend != BACKEND_SOFT)
+    if (reason_to_stop && backend_get(triage->campaign->options->backend)->is_hardware)
         stop_for(triage->campaign, reason_to_stop, text_string(&failure));
     unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
     for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {

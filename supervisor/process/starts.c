@@ -3,8 +3,8 @@
 #include "lib/base/file.h"
 #include "lib/base/random.h"
 #include "lib/ipc/hip_variables.h"
-#include "supervisor/fuzz/corpus.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,23 +41,35 @@ static bool is_to_be_cold(const struct supervisor *supervisor, const struct chil
         return turns_cache_off(getenv(COMGR_CACHE_VARIABLE));
     if (child->is_command || !launcher->mixes_starts)
         return false;
-    if (supervisor->settings.config.backend != BACKEND_SOFT)
+    if (backend_get(supervisor->settings.config.backend)->is_hardware)
         return draws_cold(supervisor, child, 0.5);
     return child->trial->number > WARM_TRIALS_ON_SOFTGPU && draws_cold(supervisor, child, COLD_SHARE_ON_SOFTGPU);
+}
+
+static bool has_files(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry = readdir(folder);
+    while (entry && *entry->d_name == '.')
+        entry = readdir(folder);
+    bool found = entry != NULL;
+    closedir(folder);
+    return found;
 }
 
 /* A release whose compiler has no cache has left the folder empty. softgpu has a cache of its own. */
 static bool has_cache(const struct supervisor_settings *settings) {
     char path[PATH_MAX];
-    if (settings->config.backend == BACKEND_SOFT)
+    if (backend_get(settings->config.backend)->needs_preloading)
         return file_cache_folder(path, sizeof path) && file_exists(path);
     TEXT_SET(path, CACHE_FOLDER, settings->scratch);
-    return corpus_count(path) > 0;
+    return has_files(path);
 }
 
 enum start_kind starts_choose(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
-    if (settings->config.backend == BACKEND_CUDA)
+    if (!backend_get(settings->config.backend)->has_cold_starts)
         return START_UNKNOWN;
     if (tmpdir_descriptor < 0)
         tmpdir_descriptor = open("/", O_PATH | O_CLOEXEC);
@@ -80,7 +92,7 @@ static void alias_tmpdir(void) {
 
 void starts_export(const struct supervisor *supervisor, const struct child *child) {
     char folder[PATH_MAX];
-    if (supervisor->settings.config.backend == BACKEND_CUDA)
+    if (!backend_get(supervisor->settings.config.backend)->has_cold_starts)
         return;
     if (child->evidence.start == START_COLD)
         setenv(COMGR_CACHE_VARIABLE, "0", 1);

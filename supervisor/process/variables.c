@@ -69,8 +69,8 @@ static void set_softgpu(const struct supervisor *supervisor, const struct child 
 
 static void redirect_runtime(const struct supervisor *supervisor) {
     const struct worker_config *config = &supervisor->settings.config;
-    bool soft = config->backend == BACKEND_SOFT;
-    bool cuda = config->backend == BACKEND_CUDA;
+    const struct backend_info *backend = backend_get(config->backend);
+    bool cuda = backend->is_cuda;
     char beside[PATH_MAX];
     char hiprtc[PATH_MAX];
     int folder = (int)(basename(config->library) - config->library);
@@ -79,7 +79,7 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     set(REDIRECT_HIP_VARIABLE, cuda ? NULL : config->library);
     set(REDIRECT_HIPRTC_VARIABLE, !cuda && root_resolve(beside, hiprtc) ? hiprtc : NULL);
     set(REDIRECT_HSA_VARIABLE, config->capabilities.rocr);
-    set(REDIRECT_COMGR_VARIABLE, soft ? config->capabilities.compiler : NULL);
+    set(REDIRECT_COMGR_VARIABLE, backend->needs_preloading ? config->capabilities.compiler : NULL);
     variable_put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
     /* With any audit library, glibc's last clean-up frees what it never allocated. */
     variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
@@ -95,13 +95,14 @@ void variables_set_loader(const struct worker_config *config, const char *first)
 
 bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
-    return !child->is_command || settings->config.backend == BACKEND_SOFT || settings->launcher.names_runtime;
+    return !child->is_command || backend_get(settings->config.backend)->needs_preloading ||
+           settings->launcher.names_runtime;
 }
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
     preload(supervisor, LAUNCH_CRASH_HANDLER_LIBRARY);
-    if (supervisor->settings.config.backend != BACKEND_CUDA)
+    if (!backend_get(supervisor->settings.config.backend)->is_cuda)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
     if (variables_give_runtime(supervisor, child))
         redirect_runtime(supervisor);
@@ -113,7 +114,7 @@ void variables_set(const struct supervisor *supervisor, const struct child *chil
     supervisor_name_tmpdir(supervisor, child, tmpdir);
     set("TMPDIR", mkdir(tmpdir, 0700) == 0 ? tmpdir : settings->scratch);
     launcher_export(&settings->launcher);
-    if (settings->config.backend == BACKEND_SOFT)
+    if (backend_get(settings->config.backend)->needs_preloading)
         set_softgpu(supervisor, child);
     if (child->is_command)
         set_for_command(supervisor, child);
