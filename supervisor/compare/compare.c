@@ -14,10 +14,6 @@ static struct arm *baseline_of(const struct comparison *comparison) {
     return comparison->arms.list.items[0];
 }
 
-static bool builds_differ(const struct comparison *comparison) {
-    return comparison->arms.key == KEY_RUNTIME || !comparison->request->vary;
-}
-
 static bool has_site_in_code(const struct signature *signature) {
     return strstr(signature->fields[FIELD_SITE], "+0x");
 }
@@ -40,13 +36,8 @@ static bool counts(struct comparison *comparison, const struct arm *arm, const s
         return true;
     }
     comparison->saw_other_site |= has_site && !known;
-    return has_site && request->fields && builds_differ(comparison) &&
+    return has_site && request->fields && compare_builds_differ(comparison) &&
            has_same_fields_but_site(request->fields, signature);
-}
-
-bool compare_is_in_doubt(const struct comparison *comparison) {
-    return builds_differ(comparison) && !comparison->request->fields && comparison->saw_other_site &&
-           !comparison->saw_id_without_site && comparison->bisection != SEQUENTIAL_HIGH;
 }
 
 static void start_neighbour(void *context, struct campaign *campaign, unsigned process) {

@@ -38,8 +38,8 @@ struct comparison {
     bool saw_other_site, saw_id_without_site;
 };
 
-/* Whether the finding that was asked for may have come under another id, so that no verdict can be trusted. */
-bool compare_is_in_doubt(const struct comparison *comparison);
+/* Whether the finding may have to be recognised in another build of the runtime than the one that gave its id. */
+bool compare_builds_differ(const struct comparison *comparison);
 /* "worse", "good", "baseline" ... */
 const char *compare_verdict(const struct comparison *comparison, const struct arm *arm);
 json_t *compare_json(const struct comparison *comparison);

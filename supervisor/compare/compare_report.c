@@ -7,6 +7,16 @@
 
 enum { FINDINGS_SHOWN = 5 };
 
+bool compare_builds_differ(const struct comparison *comparison) {
+    return comparison->arms.key == KEY_RUNTIME || !comparison->request->vary;
+}
+
+/* Whether the finding that was asked for may have come under another id, so that no verdict can be trusted. */
+static bool is_in_doubt(const struct comparison *comparison) {
+    return compare_builds_differ(comparison) && !comparison->request->fields && comparison->saw_other_site &&
+           !comparison->saw_id_without_site && comparison->bisection != SEQUENTIAL_HIGH;
+}
+
 /* Skipped calls explain why one arm passes where another fails only if it has less room for them. */
 static bool may_have_skipped_more(const struct arm *passing, const struct arm *failing) {
     const struct target *own = &passing->campaign.supervisor.settings.config.target;
@@ -18,14 +28,14 @@ static enum verdict trusted_verdict(const struct comparison *comparison, const s
     const struct arm *baseline = comparison->arms.list.items[0];
     bool is_unfair = arm->arm_test.verdict == VERDICT_WORSE ? may_have_skipped_more(baseline, arm)
                                                             : may_have_skipped_more(arm, baseline);
-    return is_unfair || compare_is_in_doubt(comparison) ? VERDICT_INCONCLUSIVE : arm->arm_test.verdict;
+    return is_unfair || is_in_doubt(comparison) ? VERDICT_INCONCLUSIVE : arm->arm_test.verdict;
 }
 
 const char *compare_verdict(const struct comparison *comparison, const struct arm *arm) {
     static const char *const bisections[] = {
         [SEQUENTIAL_OPEN] = "inconclusive", [SEQUENTIAL_HIGH] = "bad", [SEQUENTIAL_LOW] = "good"};
     if (!comparison->request->vary)
-        return bisections[compare_is_in_doubt(comparison) ? SEQUENTIAL_OPEN : comparison->bisection];
+        return bisections[is_in_doubt(comparison) ? SEQUENTIAL_OPEN : comparison->bisection];
     if (arm == comparison->arms.list.items[0])
         return "baseline";
     return verdict_name(trusted_verdict(comparison, arm));
@@ -141,7 +151,7 @@ void compare_print_text(const struct comparison *comparison, struct text *text) 
                request->finding ? request->finding : "");
     ARRAY_EACH (arm, comparison->arms.list)
         print_arm(comparison, *arm, text);
-    if (compare_is_in_doubt(comparison))
+    if (is_in_doubt(comparison))
         text_print(text, "\nA crash has another id in each build, and may be the one that was asked for. Give RUN ID, "
                          "or leave out --finding.");
     if (comparison->stopped)

@@ -3,7 +3,7 @@
 #include "collector/findings/circumstances.h"
 #include "collector/findings/shipped.h"
 #include "collector/json.h"
-#include "supervisor/conform/spare.h"
+#include "repro/search/dry_run.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -72,6 +72,38 @@ static json_t *new_result(const char *outcome, const char *format, ...) {
     return result;
 }
 
+/* The first rule that an `avoid` line names, and that the case is about or makes a call under; or RULE_NONE. */
+static enum rule_id find_avoided(const struct conform_case *item, const struct known *known,
+                                 const struct target *target) {
+    struct grades grades = {0};
+    struct target unlimited = *target;
+    unlimited.memory_budget = UINT64_MAX;
+    dry_run_grade(&item->program, &unlimited, &grades);
+    ARRAY_FREE(grades.lines);
+    for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        if ((rule == item->rule || grades.rules[rule] || grades.rules[rule_to_avoid(rule)]) &&
+            known_find_avoid(known, rule, target->vendor, target->version))
+            return rule;
+    return RULE_NONE;
+}
+
+/* Some cases are left out, to spare a GPU that others may share. `why` then says what it would take to run one. */
+static bool is_allowed(const struct conform_case *item, const struct campaign_options *options,
+                       const struct target *target, struct error *why) {
+    unsigned processes = program_process_count(&item->program);
+    const struct backend_info *backend = backend_get(options->backend);
+    if (backend->is_hardware && !backend->is_cuda && *item->hazard && !options->allows_hazards)
+        return error_set(why, "it needs --allow-hazards: %s", item->hazard);
+    if (processes > options->workers)
+        return error_set(why, "it needs --workers %u", processes);
+    if (!backend->is_hardware)
+        return true;
+    if (item->devices && options->devices.count < 2)
+        return error_set(why, "it needs a second GPU, named as in --device 0,1");
+    enum rule_id avoided = find_avoided(item, options->known, target);
+    return !avoided || error_set(why, "a known list avoids %s", rule_get(avoided)->id);
+}
+
 /* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
 static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
     const struct backend_info *backend = backend_get(column->options->backend);
@@ -80,7 +112,7 @@ static json_t *refuse(const struct column *column, const struct conform_case *it
     if (column->stopped)
         return new_result("error", "not run, after %s", column->stopped);
     struct error why;
-    if (!spare_allows(item, column->options, target, &why))
+    if (!is_allowed(item, column->options, target, &why))
         return new_result("unsupported", "%s", why.message);
     if (lacking)
         return new_result("unsupported", "it needs %s", feature_name(lacking));

@@ -5,10 +5,10 @@
 #include "softgpu/settings.h"
 #include "supervisor/process/spawn.h"
 #include "supervisor/process/unwind.h"
+#include "supervisor/process/variables.h"
 #include "supervisor/process/watchdog.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -46,19 +46,9 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
     return true;
 }
 
-void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]) {
-    const struct supervisor_settings *settings = &supervisor->settings;
-    if (settings->config.is_probing)
-        text_format(path, PATH_MAX, "%s", settings->scratch);
-    else if (child->is_command)
-        text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->place);
-    else
-        text_format(path, PATH_MAX, "%s/%" PRIu64, settings->scratch, child->number);
-}
-
 static void remove_tmpdir(const struct supervisor *supervisor, const struct child *child) {
     char path[PATH_MAX];
-    supervisor_name_tmpdir(supervisor, child, path);
+    variables_name_tmpdir(supervisor, child, path);
     if (!supervisor->settings.config.is_probing && rmdir(path) != 0)
         file_remove_tree(path);
 }

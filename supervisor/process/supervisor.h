@@ -80,8 +80,6 @@ void supervisor_close(struct supervisor *supervisor);
 /* For one that was open while `running` stood still, and so has taken the signals that were meant for that. */
 void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running);
 
-/* A worker's own, which goes with it. The survey's is the whole scratch folder, since it may leave kernels there. */
-void supervisor_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]);
 /* Starts a worker for each process of the program. */
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error);
 /* Starts that many copies of the launcher's command. */

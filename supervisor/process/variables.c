@@ -108,10 +108,20 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
         redirect_runtime(supervisor);
 }
 
+void variables_name_tmpdir(const struct supervisor *supervisor, const struct child *child, char path[PATH_MAX]) {
+    const struct supervisor_settings *settings = &supervisor->settings;
+    if (settings->config.is_probing)
+        text_format(path, PATH_MAX, "%s", settings->scratch);
+    else if (child->is_command)
+        text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->place);
+    else
+        text_format(path, PATH_MAX, "%s/%" PRIu64, settings->scratch, child->number);
+}
+
 void variables_set(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
     char tmpdir[PATH_MAX];
-    supervisor_name_tmpdir(supervisor, child, tmpdir);
+    variables_name_tmpdir(supervisor, child, tmpdir);
     set("TMPDIR", mkdir(tmpdir, 0700) == 0 ? tmpdir : settings->scratch);
     launcher_export(&settings->launcher);
     if (backend_get(settings->config.backend)->needs_preloading)
