@@ -16,7 +16,6 @@
 #include <sys/param.h>
 
 #define SUMMARY_INTERVAL (10 * SECOND)
-#define GRACE_AFTER_SIGNAL (3 * SECOND)
 
 /* For one seed, random_derive maps different numbers to different results. */
 uint64_t campaign_seed(const struct campaign_options *options, uint64_t number) {
@@ -42,18 +41,68 @@ void campaign_set_workers(struct campaign *campaign, unsigned workers) {
         campaign->run.setting.workers = workers;
 }
 
+void campaign_use_whole_programs(struct campaign *campaign, const char *trial_unit) {
+    campaign->whole_programs = true;
+    campaign->run.setting.trial_unit = trial_unit;
+}
+
+void campaign_refuse_worse_than(struct campaign *campaign, enum call_class class) {
+    struct worker_config *config = &campaign->supervisor.settings.config;
+    config->refuse_worse = true;
+    config->worst_class = MIN(class, campaign->options->class);
+}
+
+const struct supervisor_settings *campaign_worker_settings(const struct campaign *campaign) {
+    return &campaign->supervisor.settings;
+}
+
+void campaign_stop(struct campaign *campaign, const char *reason) {
+    if (!campaign_is_over(campaign))
+        campaign->run.stopped = reason;
+}
+
 void campaign_fail(struct campaign *campaign, const struct error *error) {
-    if (campaign->failed)
+    if (campaign_has_failed(campaign))
         return;
-    campaign->failed = true;
     campaign->failure = *error;
     campaign->run.stopped = campaign->failure.message;
 }
 
+/* Ends the run if its safety or its health says so. */
+static void heed_stops(struct campaign *campaign) {
+    struct safety *safety = &campaign->safety;
+    safety_check(safety);
+    if (*safety->unkillable) {
+        struct error error;
+        error_format(&error, "%s", safety->unkillable);
+        campaign_fail(campaign, &error);
+    }
+    if (*campaign->health.failure.message)
+        campaign_fail(campaign, &campaign->health.failure);
+    if (safety->gpu_trouble) {
+        TEXT_SET(campaign->why_stopped, "after %s, which others may share", safety->gpu_trouble);
+        campaign_stop(campaign, campaign->why_stopped);
+    }
+    static const char *const signal_names[] = {[SIGHUP] = "SIGHUP", [SIGINT] = "SIGINT", [SIGTERM] = "SIGTERM"};
+    if (safety->signal)
+        campaign_stop(campaign, signal_names[safety->signal]);
+}
+
 void campaign_fail_to_kill(struct campaign *campaign, pid_t pid) {
-    struct error error;
-    error_format(&error, "a worker can't be killed (pid %d), so it is stuck in the driver: check the kernel log", pid);
-    campaign_fail(campaign, &error);
+    safety_note_unkillable(&campaign->safety, pid);
+    heed_stops(campaign);
+}
+
+bool campaign_is_over(const struct campaign *campaign) {
+    return campaign->run.stopped != NULL;
+}
+
+bool campaign_has_failed(const struct campaign *campaign) {
+    return *campaign->failure.message;
+}
+
+bool campaign_was_interrupted(const struct campaign *campaign) {
+    return campaign->safety.signal && !campaign->safety.gpu_trouble && !campaign_has_failed(campaign);
 }
 
 bool campaign_is_resumable(const struct campaign *campaign) {
@@ -67,7 +116,7 @@ bool campaign_has_time(const struct campaign *campaign) {
 static void write_summary(struct campaign *campaign) {
     struct error error;
     campaign->summary_written = campaign->run.ended;
-    health_note_pauses(campaign);
+    health_note_pauses(&campaign->health);
     if (!run_write_summary(&campaign->run, true, &error))
         campaign_fail(campaign, &error);
 }
@@ -92,28 +141,49 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
     progress_say(&campaign->progress, text_string(&line));
     text_free(&line);
     campaign->announces = true;
+    heed_stops(campaign);
 }
 
-static void count_starts(struct campaign *campaign) {
-    campaign->run.starts = campaign->supervisor.starts;
-    campaign->run.ended = clock_now();
-    series_add(&campaign->run.trials_over_time, campaign->run.ended - campaign->run.began,
-               campaign->supervisor.trials - campaign->run.trials);
-    campaign->run.trials = campaign->supervisor.trials;
+void campaign_hide_progress(struct campaign *campaign) {
+    campaign->progress.interval = UINT64_MAX;
+}
+
+void campaign_show_fuzzing(struct campaign *campaign, uint64_t programs, uint64_t blocks) {
+    /* What a resumed campaign had run before is in no rate. */
+    if (!campaign->fuzzed.is_on)
+        campaign->progress.programs_shown = programs;
+    campaign->fuzzed = (struct progress_fuzzing){.is_on = true, .programs = programs, .blocks = blocks};
+}
+
+/* Brings the run's clock, its counts of starts and its reason to stop up to date. */
+static void catch_up(struct campaign *campaign) {
+    struct run *run = &campaign->run;
+    run->ended = clock_now();
+    run->starts = campaign->supervisor.starts;
+    if (campaign->supervisor.trials > run->trials)
+        series_add(&run->trials_over_time, run->ended - run->began, campaign->supervisor.trials - run->trials);
+    run->trials = campaign->supervisor.trials;
+    heed_stops(campaign);
 }
 
 void campaign_start(struct campaign *campaign, const struct text *program) {
     struct error error;
-    if (!supervisor_start(&campaign->supervisor, program, &error))
+    if (!campaign_is_over(campaign) && !supervisor_start(&campaign->supervisor, program, &error) &&
+        !safety_check(&campaign->safety))
         campaign_fail(campaign, &error);
-    count_starts(campaign);
+    catch_up(campaign);
 }
 
-void campaign_start_command(struct campaign *campaign, unsigned copies) {
+void campaign_start_command(struct campaign *campaign) {
     struct error error;
-    if (!supervisor_start_command(&campaign->supervisor, copies, &error))
+    if (!campaign_is_over(campaign) && !supervisor_start_command(&campaign->supervisor, 1, &error) &&
+        !safety_check(&campaign->safety))
         campaign_fail(campaign, &error);
-    count_starts(campaign);
+    catch_up(campaign);
+}
+
+bool campaign_wants_neighbours(const struct campaign *campaign) {
+    return supervisor_count_commands(&campaign->supervisor) && !campaign->supervisor.asked_to_stop;
 }
 
 struct failed_child {
@@ -165,30 +235,6 @@ static void announce_finding(struct campaign *campaign, const struct finding *fi
     text_free(&headline);
 }
 
-/* One that is still running when the time is up may only be long. It never ends if it has far outlasted all others. */
-static bool is_unfinished(const struct campaign *campaign, const struct child *child, enum worker_outcome outcome) {
-    if (outcome != OUTCOME_INTERRUPTED || campaign_is_over(campaign))
-        return false;
-    return child->evidence.kill_reason != KILL_REASON_ABANDONED ||
-           (campaign_is_resumable(campaign) &&
-            child->evidence.time - child->started > 2 * campaign->longest_command + campaign->options->hang_after);
-}
-
-/* Only a process that has the crash handler preloaded can tell whether it used the GPU. */
-static void note_command(struct campaign *campaign, const struct child *child, enum worker_outcome outcome) {
-    const struct launch *launch = &child->evidence.journal->launch;
-    json_t *notes = campaign->run.notes;
-    if (outcome == OUTCOME_FINISHED)
-        campaign->longest_command = MAX(campaign->longest_command, child->evidence.time - child->started);
-    if (is_unfinished(campaign, child, outcome))
-        json_add_count(notes, "unfinished_commands", 1);
-    campaign->commands_watched += launch->pid && outcome == OUTCOME_FINISHED;
-    campaign->commands_on_gpu += launch->has_used_gpu;
-    json_object_del(notes, "command_used_no_gpu");
-    if (campaign->commands_watched && !campaign->commands_on_gpu)
-        json_set_flag(notes, "command_used_no_gpu", true);
-}
-
 void campaign_record_outside(struct campaign *campaign, const struct outside_hit *hit) {
     struct error error;
     const struct finding *first_hit;
@@ -198,44 +244,47 @@ void campaign_record_outside(struct campaign *campaign, const struct outside_hit
         announce_finding(campaign, first_hit);
 }
 
-/* If the guard catches the runtime, the scene and the incident become those of that run. */
-static void look_under_guard(struct campaign *campaign, struct failed_child *failed, struct guarded *guarded,
-                             struct incident *incident) {
+/* If the guard catches the runtime, the child's incident and the evidence in `failed` become those of that run. */
+static void look_under_guard(struct campaign *campaign, struct child *child, struct failed_child *failed,
+                             struct guarded *guarded) {
     enum { MOST_FRUITLESS_SEARCHES = 3 };
     const struct worker_config *config = &campaign->supervisor.settings.config;
-    if (!incident->crashed_in_ours || config->heap == HEAP_GUARD || !backend_get(config->backend)->has_heap_guard ||
-        campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES || campaign_is_over(campaign) ||
-        incident_reason_to_stop(incident))
+    if (!child->incident.crashed_in_ours || config->heap == HEAP_GUARD ||
+        !backend_get(config->backend)->has_heap_guard || campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES ||
+        campaign_is_over(campaign) || incident_reason_to_stop(&child->incident))
         return;
     struct text program = {0};
     write_program(failed, &program);
-    guarded_run(guarded, &campaign->supervisor, failed->child, &program, incident);
+    guarded_run(guarded, &campaign->supervisor, child, &program);
     text_free(&program);
     campaign->fruitless_searches = guarded->child ? 0 : campaign->fruitless_searches + 1;
     if (guarded->child)
-        *failed = (struct failed_child){campaign, guarded->child, true};
+        *failed = (struct failed_child){.campaign = campaign, .child = guarded->child, .is_whole = true};
 }
 
-static void record(struct campaign *campaign, const struct child *child, struct incident *incident) {
+static void record(struct campaign *campaign, struct child *child) {
+    const struct incident *incident = &child->incident;
     struct error error;
-    struct failed_child failed = {campaign, child, campaign->whole_programs};
+    struct failed_child failed = {.campaign = campaign, .child = child, .is_whole = campaign->whole_programs};
     const struct finding *first_hit;
     struct guarded guarded = {0};
-    incident_judge(&child->evidence, incident);
-    look_under_guard(campaign, &failed, &guarded, incident);
+    catch_up(campaign);
+    look_under_guard(campaign, child, &failed, &guarded);
     unsigned prefix_count = failed.is_whole ? 0 : rebuild_program_prefix_count(&campaign->supervisor, child);
-    health_review(campaign, child, incident);
+    health_review(&campaign->health, child);
+    heed_stops(campaign);
     count_trial(campaign, child, incident->outcome);
     if (child->is_command)
-        note_command(campaign, child, incident->outcome);
-    campaign->readings = child->evidence.journal->readings;
+        user_command_note(&campaign->user_command, child,
+                          campaign_is_resumable(campaign) ? campaign->options->hang_after : UINT64_MAX);
     if (!run_record(&campaign->run, &failed.child->evidence, incident, child->trial->number,
                     (struct program_source){write_program, &failed, prefix_count}, &first_hit, &error))
         campaign_fail(campaign, &error);
-    guarded_close(&guarded, &campaign->supervisor);
+    guarded_close(&guarded);
     if (first_hit && !first_hit->known && campaign->announces)
         announce_finding(campaign, first_hit);
-    health_note(campaign, child, incident);
+    health_note(&campaign->health, child);
+    heed_stops(campaign);
 }
 
 static void show_progress(struct campaign *campaign) {
@@ -260,66 +309,113 @@ static bool summary_is_due(const struct campaign *campaign) {
     return since > SUMMARY_INTERVAL || (since > SECOND / 2 && since > (campaign->run.ended - campaign->run.began) / 4);
 }
 
-bool campaign_step(struct campaign *campaign, struct incident *incident) {
+static void tick(struct campaign *campaign) {
     struct run *run = &campaign->run;
-    struct child *child = supervisor_wait(&campaign->supervisor);
-    run->ended = clock_now();
-    if (campaign->supervisor.interrupted && !run->stopped)
-        run->stopped = campaign->supervisor.interrupted == SIGINT    ? "SIGINT"
-                       : campaign->supervisor.interrupted == SIGTERM ? "SIGTERM"
-                                                                     : "SIGHUP";
-    if (child) {
-        record(campaign, child, incident);
-        supervisor_release(&campaign->supervisor, child);
-    }
-    kernel_watch_read(&campaign->kernel_watch);
-    if (campaign->kernel_watch.saw_hang && backend_get(campaign->options->backend)->is_hardware && !run->stopped)
-        run->stopped = "after the kernel's log told of a hang of this GPU, which others may share";
+    struct error error;
+    catch_up(campaign);
     if (progress_is_due(&campaign->progress, run->ended - run->began))
         show_progress(campaign);
-    if (summary_is_due(campaign)) {
-        health_check_disk(campaign);
-        write_summary(campaign);
+    if (!summary_is_due(campaign))
+        return;
+    if (campaign_is_resumable(campaign) && !run_check_disk(run, &error))
+        campaign_fail(campaign, &error);
+    write_summary(campaign);
+}
+
+bool campaign_step(struct campaign *campaign, struct incident *incident) {
+    struct child *child = supervisor_wait(&campaign->supervisor);
+    if (child) {
+        record(campaign, child);
+        *incident = child->incident;
+        supervisor_release(&campaign->supervisor, child);
     }
+    tick(campaign);
     return child != NULL;
 }
 
-bool campaign_is_over(const struct campaign *campaign) {
-    return campaign->run.stopped != NULL;
+/* The campaign's own hooks come first, and then the caller's. */
+struct recorded_trial {
+    struct campaign *campaign;
+    const struct trial_request *request;
+};
+
+static bool record_worker(void *context, struct child *child) {
+    const struct recorded_trial *trial = context;
+    record(trial->campaign, child);
+    return trial->request->worker_ended && trial->request->worker_ended(trial->request->context, child);
 }
 
-/* When time is up, a worker that is stuck in a call still gets its full --hang-after, or a late hang would be missed.
- */
-static void wind_down(struct campaign *campaign) {
-    struct supervisor *supervisor = &campaign->supervisor;
-    struct incident incident;
-    uint64_t began = clock_now();
-    uint64_t hurried = 0;
-    bool explained = false;
-    supervisor_ask_to_stop(supervisor);
-    while (supervisor->children.count) {
-        uint64_t now = clock_now();
-        hurried = !hurried && campaign_is_over(campaign) ? now : hurried;
-        if (supervisor->interruptions > 1 || (hurried && now - hurried > GRACE_AFTER_SIGNAL))
-            supervisor_abandon(supervisor);
-        if (!hurried && !explained && now - began > GRACE_AFTER_SIGNAL) {
-            progress_say(&campaign->progress,
-                         "Time is up. Waiting for the last calls to return, or to count as hangs.");
-            explained = true;
-        }
-        campaign_step(campaign, &incident);
+static bool tick_in_trial(void *context) {
+    const struct recorded_trial *trial = context;
+    tick(trial->campaign);
+    return (trial->request->tick && trial->request->tick(trial->request->context)) || campaign_is_over(trial->campaign);
+}
+
+static struct trial_request with_recording(struct recorded_trial *trial) {
+    struct trial_request request = *trial->request;
+    request.worker_ended = record_worker;
+    request.tick = tick_in_trial;
+    request.context = trial;
+    return request;
+}
+
+void campaign_run_trial(struct campaign *campaign, const struct trial_request *request, struct trial_result *result) {
+    struct recorded_trial trial = {campaign, request};
+    struct trial_request recorded = with_recording(&trial);
+    struct error error;
+    if (campaign_is_over(campaign)) {
+        trial_result_free(result);
+        result->end = TRIAL_END_STOPPED;
+        return;
     }
+    if (!trial_run(&campaign->supervisor, &recorded, result, &error))
+        campaign_fail(campaign, &error);
+    tick(campaign);
+    if (campaign_has_failed(campaign))
+        result->end = TRIAL_END_STOPPED;
+}
+
+struct winding_down {
+    struct campaign *campaign;
+    bool has_explained;
+};
+
+static bool explain_wait(void *context) {
+    struct winding_down *winding = context;
+    struct campaign *campaign = winding->campaign;
+    if (!winding->has_explained && !campaign_is_over(campaign) &&
+        clock_now() - campaign->supervisor.asked_to_stop > PATIENCE_TO_LEAVE) {
+        progress_say(&campaign->progress, "Time is up. Waiting for the last calls to return, or to count as hangs.");
+        winding->has_explained = true;
+    }
+    return false;
+}
+
+/* When the time is up, a worker that is stuck in a call still gets its full --hang-after, or a late hang would be
+ * missed. */
+static void wind_down(struct campaign *campaign) {
+    if (!campaign->supervisor.children.count)
+        return;
+    struct winding_down winding = {.campaign = campaign};
+    struct recorded_trial trial = {campaign, &(struct trial_request){.tick = explain_wait, .context = &winding}};
+    struct trial_request recorded = with_recording(&trial);
+    struct trial_result result = {0};
+    supervisor_ask_to_stop(&campaign->supervisor);
+    trial_wait(&campaign->supervisor, &recorded, &result);
+    trial_result_free(&result);
+    catch_up(campaign);
 }
 
 static const char *why_broken_off(const struct run *run) {
-    const char *detail = run->first_details[OUTCOME_INTERRUPTED];
-    return *detail ? detail : run->stopped ? run->stopped : "give it more --time";
+    if (*run->first_details[OUTCOME_INTERRUPTED])
+        return run->first_details[OUTCOME_INTERRUPTED];
+    return run->stopped ? run->stopped : "give it more --time";
 }
 
 static void explain_untested(const struct campaign *campaign, struct error *error) {
     const struct run *run = &campaign->run;
     bool none_ended = !campaign->fuzzed.programs && !run->outcomes[OUTCOME_FINISHED] && !run->outcomes[OUTCOME_FINDING];
-    if (campaign->failed)
+    if (campaign_has_failed(campaign))
         *error = campaign->failure;
     else if (run->outcomes[OUTCOME_HARNESS_ERROR])
         error_format(error, "could not test everything: %.900s", run->first_details[OUTCOME_HARNESS_ERROR]);
@@ -347,8 +443,8 @@ enum exit_status campaign_status(const json_t *summary, struct error *error) {
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error) {
     wind_down(campaign);
     progress_clear(&campaign->progress);
-    kernel_watch_close(&campaign->kernel_watch);
-    health_note_pauses(campaign);
+    kernel_watch_close(&campaign->safety.kernel_watch);
+    health_note_pauses(&campaign->health);
     campaign->summary = run_conclude(&campaign->run);
     *error->message = '\0';
     explain_untested(campaign, error);

@@ -1,5 +1,5 @@
-/* What soak, replay, fuzz and probe have in common: a surveyed runtime, a supervisor, and a run that every ending goes
- * to. */
+/* What the commands that run workers have in common: a probed runtime, a supervisor, and a run in which the outcome of
+ * every worker is recorded. */
 #pragma once
 
 #include "collector/run/run.h"
@@ -9,32 +9,35 @@
 #include "supervisor/campaign/health.h"
 #include "supervisor/campaign/progress.h"
 #include "supervisor/campaign/target_runtime.h"
+#include "supervisor/campaign/trial.h"
+#include "supervisor/campaign/user_command.h"
 #include "supervisor/options/campaign_options.h"
-#include "supervisor/process/kernel_watch.h"
 
 enum exit_status { EXIT_NOTHING_NEW, EXIT_NEW_FINDING, EXIT_BAD_INPUT, EXIT_COULD_NOT_TEST };
 
+/* It must not move once it is open. */
 struct campaign {
-    const struct campaign_options *options;
-    struct launcher launcher;
+    /* Any code may read these, and add to `run` what its own command has to say in the summary. */
+    const struct campaign_options *options; /* borrowed */
     struct target_runtime target_runtime;
-    struct supervisor supervisor;
     struct run run;
-    struct kernel_watch kernel_watch;
     json_t *summary; /* once it is finished */
-    struct progress progress;
+
+    /* The rest is private to this folder. */
+    struct launcher launcher;
+    struct safety safety;
+    struct supervisor supervisor;
     struct health health;
+    struct user_command user_command;
+    struct progress progress;
+    struct progress_fuzzing fuzzed;
     struct text replay_flags;
     bool whole_programs; /* a finding keeps its trial's text as it is, and not one section for each live worker */
     bool announces;
-    struct progress_fuzzing fuzzed;
-    struct journal_readings readings; /* of the last worker that ended */
     uint64_t summary_written;
     unsigned fruitless_searches; /* in a row, under the heap guard */
-    uint64_t longest_command;    /* of the starts of the user's that ended by themselves */
-    uint64_t commands_watched, commands_on_gpu;
-    struct error failure; /* why run.stopped is set, where that is a failure of ours */
-    bool failed;
+    char why_stopped[120];       /* for run.stopped, after a hang or a reset */
+    struct error failure;        /* for run.stopped, where that is a failure of ours; or empty */
 };
 
 /* campaign_open.c: returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind but a
@@ -49,23 +52,46 @@ uint64_t campaign_side_seed(const struct campaign_options *options);
 uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target);
 /* Shares --vram among this many workers. */
 void campaign_set_workers(struct campaign *campaign, unsigned workers);
-/* Whether it has a `setup`: then it can be resumed, backs off, looks for a lost GPU, and watches its use of the disk.
- */
+/* Has each finding keep the whole program of its trial. `trial_unit` names a trial in rates, or is null for none. */
+void campaign_use_whole_programs(struct campaign *campaign, const char *trial_unit);
+/* From here on a worker refuses its program, and doesn't merely skip the call, when that is worse than `class` or than
+ * --class. */
+void campaign_refuse_worse_than(struct campaign *campaign, enum call_class class);
+/* What the next worker will get. */
+const struct supervisor_settings *campaign_worker_settings(const struct campaign *campaign);
+/* Whether it has a `setup`. Such a run can be resumed, backs off, looks for a lost GPU, and watches its disk. */
 bool campaign_is_resumable(const struct campaign *campaign);
 /* Whether some of --time is left. */
 bool campaign_has_time(const struct campaign *campaign);
+
 /* Says what is about to run, and from here on each new finding as it comes. */
 void campaign_announce(struct campaign *campaign, const char *verb, const char *flags);
-/* Stops the run, for a failure of ours. */
-void campaign_fail(struct campaign *campaign, const struct error *error);
-void campaign_fail_to_kill(struct campaign *campaign, pid_t pid);
+/* Turns its line of progress off, for a command that draws its own. */
+void campaign_hide_progress(struct campaign *campaign);
+/* Gives the line of progress the totals of a fuzzing campaign. */
+void campaign_show_fuzzing(struct campaign *campaign, uint64_t programs, uint64_t blocks);
+
+/* Runs a trial as trial_run does, and records each worker before the request's hook sees it. */
+void campaign_run_trial(struct campaign *campaign, const struct trial_request *request, struct trial_result *result);
+/* These three are for trials that overlap, as in a soak. The first two start one, unless the campaign is over. */
 void campaign_start(struct campaign *campaign, const struct text *program);
-/* Starts that many copies of the user's command, as one trial. */
-void campaign_start_command(struct campaign *campaign, unsigned copies);
+void campaign_start_command(struct campaign *campaign);
 /* Waits a moment. If a worker ends it is recorded, `incident` says how it ended, and the result is true. */
 bool campaign_step(struct campaign *campaign, struct incident *incident);
-/* Whether to start nothing more. */
+/* Whether a neighbour of the user's command that ends now should be replaced. */
+bool campaign_wants_neighbours(const struct campaign *campaign);
+
+/* Stops the run, unless it is over already. `reason` must outlive the campaign. */
+void campaign_stop(struct campaign *campaign, const char *reason);
+/* Stops the run, for a failure of ours. */
+void campaign_fail(struct campaign *campaign, const struct error *error);
+/* Stops the run, for a process other than a worker that has outlasted SIGKILL. */
+void campaign_fail_to_kill(struct campaign *campaign, pid_t pid);
+/* Whether to start nothing more. run.stopped then says why. */
 bool campaign_is_over(const struct campaign *campaign);
+bool campaign_has_failed(const struct campaign *campaign);
+/* Whether the user's signal, and nothing worse, has stopped it. */
+bool campaign_was_interrupted(const struct campaign *campaign);
 /* Winds the workers down, writes the summary, and gives the run's status. */
 enum exit_status campaign_finish(struct campaign *campaign, struct error *error);
 /* The exit status for the verdict on a run or a merge. With EXIT_COULD_NOT_TEST, an empty `error` gets the reason. */

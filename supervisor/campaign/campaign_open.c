@@ -8,6 +8,7 @@
 #include "supervisor/campaign/campaign.h"
 #include "supervisor/options/flags.h"
 #include "supervisor/options/setup.h"
+#include "supervisor/process/variables.h"
 
 #include <string.h>
 
@@ -91,14 +92,19 @@ static void note_avoided(struct campaign *campaign) {
             setting->avoided[rule_find(entry->pattern.fields[FIELD_RULE])] = true;
 }
 
+static bool command_loads_own_runtime(const struct campaign *campaign) {
+    return campaign->options->command && campaign->supervisor.is_open &&
+           !variables_give_command_runtime(&campaign->supervisor.settings);
+}
+
 static bool take_up(struct campaign *campaign, struct error *error) {
     struct run *run = &campaign->run;
     note_avoided(campaign);
+    /* The build that the command loads is held against the former run's once a start has shown it. */
+    if (command_loads_own_runtime(campaign))
+        json_object_del(run->notes, "runtime");
     if (!is_as_before(run, error) || !resume_run(run, error))
         return false;
-    if (json_get_count(run->former, "unfinished_commands"))
-        json_set_count(run->notes, "unfinished_commands", json_get_count(run->former, "unfinished_commands"));
-    campaign->commands_on_gpu = run->of_command.counted && !json_get_flag(run->former, "command_used_no_gpu");
     campaign->supervisor.starts = run->starts;
     campaign->supervisor.trials = run->trials;
     campaign->progress.shown_at = run->resumed_after;
@@ -111,16 +117,21 @@ static void begin(struct campaign *campaign) {
     if (campaign_is_resumable(campaign))
         run_reserve_room(run);
     run->ended = clock_now();
-    run->began = campaign->kernel_watch.began = run->ended - run->resumed_after;
+    run->began = run->ended - run->resumed_after;
     environment_set_start(run->notes, run->began);
-    TEXT_SET(campaign->kernel_watch.pci, "%s", campaign->target_runtime.config.capabilities.pci_address);
+    kernel_watch_begin(&campaign->safety.kernel_watch, campaign->target_runtime.config.capabilities.pci_address,
+                       run->began);
+    campaign->health = (struct health){.supervisor = &campaign->supervisor,
+                                       .run = run,
+                                       .progress = &campaign->progress,
+                                       .is_unattended = campaign_is_resumable(campaign)};
 }
 
 /* softgpu has no driver, so what the machine's own says has nothing to do with it. */
 static bool watch_kernel_log(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
     return (!backend_get(options->backend)->is_hardware && !options->kernel_log) ||
-           kernel_watch_open(&campaign->kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
+           kernel_watch_open(&campaign->safety.kernel_watch, &campaign->run.kernel_log, options->kernel_log, error);
 }
 
 static void free_first_failures(struct target_runtime *target_runtime) {
@@ -142,31 +153,16 @@ static void record_first_failures(struct campaign *campaign) {
 
 /* The runtime failed every time that it was tried. Those failures are all that the run has. */
 static enum exit_status end_after_first_trial(struct campaign *campaign, struct error *error) {
-    struct error ignored;
     describe_target_runtime(campaign);
     begin(campaign);
     record_first_failures(campaign);
     campaign_fail(campaign, error);
-    kernel_watch_close(&campaign->kernel_watch);
-    campaign->summary = run_conclude(&campaign->run);
-    json_set_text(campaign->summary, "could_not_test", error->message);
-    folder_write_summary(campaign->run.folder.path, campaign->summary, &ignored);
+    enum exit_status status = campaign_finish(campaign, error);
     error_format(error, "%.700s\nThe evidence is in %.200s", campaign->failure.message, campaign->run.folder.path);
-    enum exit_status status = campaign_status(campaign->summary, error);
     if (status == EXIT_NEW_FINDING)
         progress_say(&campaign->progress, error->message);
-    run_close(&campaign->run);
-    launcher_free(&campaign->launcher);
-    json_decref(campaign->summary);
-    text_free(&campaign->replay_flags);
+    campaign_close(campaign);
     return status;
-}
-
-static void give_up(struct campaign *campaign) {
-    free_first_failures(&campaign->target_runtime);
-    kernel_watch_close(&campaign->kernel_watch);
-    run_abandon(&campaign->run);
-    launcher_free(&campaign->launcher);
 }
 
 static bool prepare(struct campaign *campaign, unsigned needs, struct error *error) {
@@ -174,6 +170,7 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     struct target_runtime *target_runtime = &campaign->target_runtime;
     const char *command = campaign->run.setting.command;
     target_runtime->launcher = campaign->launcher;
+    target_runtime->safety = &campaign->safety;
     target_runtime->hang_after = options->hang_after;
     /* These ask about one given failure, which a failure of the first trial is not. */
     target_runtime->keeps_failures = strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0;
@@ -190,9 +187,14 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
                          lacking & (FEATURE_VMM | FEATURE_SHARING) ? target_runtime->unsupported
                                                                    : feature_name(lacking),
                          other_choice);
-    struct supervisor_settings settings = {target_runtime->config, campaign->run.scratch,       options->soft,
-                                           options->inject,        campaign_side_seed(options), options->hang_after,
-                                           campaign->launcher};
+    struct supervisor_settings settings = {.safety = &campaign->safety,
+                                           .config = target_runtime->config,
+                                           .scratch = campaign->run.scratch,
+                                           .soft = options->soft,
+                                           .inject = options->inject,
+                                           .seed = campaign_side_seed(options),
+                                           .hang_after = options->hang_after,
+                                           .launcher = campaign->launcher};
     settings.config.worst_class = options->class;
     settings.config.heap = options->heap;
     settings.config.target.address_budget = options->va_cap;
@@ -214,10 +216,11 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
                                unsigned needs, struct error *error) {
     memset(campaign, 0, sizeof *campaign);
     campaign->options = options;
+    campaign->safety.is_hardware = backend_get(options->backend)->is_hardware;
     progress_init(&campaign->progress);
     describe_options(campaign, command);
     if (!open_launcher(campaign, error) || !open_folder(campaign, error) || !watch_kernel_log(campaign, error)) {
-        give_up(campaign);
+        campaign_abandon(campaign);
         return EXIT_BAD_INPUT;
     }
     if (!launcher_set_devices(&campaign->launcher, &options->devices, backend_get(options->backend)->is_cuda, error) ||
@@ -225,7 +228,7 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         !prepare(campaign, needs, error)) {
         if (campaign->target_runtime.failure_count && !campaign->run.former)
             return end_after_first_trial(campaign, error);
-        give_up(campaign);
+        campaign_abandon(campaign);
         return EXIT_COULD_NOT_TEST;
     }
     describe_target_runtime(campaign);
@@ -237,19 +240,26 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
     }
     begin(campaign);
     record_first_failures(campaign);
+    user_command_open(&campaign->user_command, &campaign->run, &campaign->target_runtime,
+                      command_loads_own_runtime(campaign));
     return EXIT_NOTHING_NEW;
 }
 
-void campaign_close(struct campaign *campaign) {
+static void release(struct campaign *campaign) {
     supervisor_close(&campaign->supervisor);
-    run_close(&campaign->run);
+    kernel_watch_close(&campaign->safety.kernel_watch);
+    free_first_failures(&campaign->target_runtime);
     launcher_free(&campaign->launcher);
     json_decref(campaign->summary);
     text_free(&campaign->replay_flags);
 }
 
+void campaign_close(struct campaign *campaign) {
+    release(campaign);
+    run_close(&campaign->run);
+}
+
 void campaign_abandon(struct campaign *campaign) {
-    supervisor_close(&campaign->supervisor);
-    text_free(&campaign->replay_flags);
-    give_up(campaign);
+    release(campaign);
+    run_abandon(&campaign->run);
 }

@@ -1,8 +1,7 @@
 #include "supervisor/campaign/guarded.h"
 
 #include "lib/base/file.h"
-
-#include <string.h>
+#include "supervisor/campaign/trial.h"
 
 #define LONGEST_SEARCH (10 * SECOND)
 
@@ -12,20 +11,14 @@ static bool is_caught(const struct incident *incident) {
     return incident->outcome == OUTCOME_FINDING && signature_has(&incident->signature, FIELD_REASON, HEAP_REASON);
 }
 
-/* The first worker in which the guard catches the runtime, or after which the GPU must be left alone; or null. */
-static struct child *await_verdict(struct supervisor *supervisor, uint64_t deadline, struct incident *incident) {
-    while (supervisor->children.count && !supervisor->interrupted && !supervisor->unkillable) {
-        if (clock_now() > deadline && !supervisor->asked_to_stop)
-            supervisor_ask_to_stop(supervisor);
-        struct child *child = supervisor_wait(supervisor);
-        if (!child)
-            continue;
-        incident_judge(&child->evidence, incident);
-        if (is_caught(incident) || incident_reason_to_stop(incident))
-            return child;
-        supervisor_release(supervisor, child);
+/* Holds the first worker in which the guard catches the runtime, or that hangs or meets a reset. */
+static bool hold_if_caught(void *context, struct child *child) {
+    struct guarded *guarded = context;
+    if (!guarded->child && (is_caught(&child->incident) || incident_reason_to_stop(&child->incident))) {
+        guarded->child = child;
+        child->is_held = true;
     }
-    return NULL;
+    return guarded->child != NULL;
 }
 
 static bool open_guarded(struct guarded *guarded, const struct supervisor *running) {
@@ -34,33 +27,34 @@ static bool open_guarded(struct guarded *guarded, const struct supervisor *runni
     TEXT_SET(guarded->scratch, "%s/guarded", settings.scratch);
     settings.scratch = guarded->scratch;
     settings.config.heap = HEAP_GUARD;
-    guarded->is_open = file_make_folder(guarded->scratch, &error);
-    return guarded->is_open && supervisor_open(&guarded->supervisor, &settings, &error);
+    return file_make_folder(guarded->scratch, &error) && supervisor_open(&guarded->supervisor, &settings, &error);
 }
 
 /* Returns the number of runs that were begun. */
-static unsigned search(struct guarded *guarded, const struct text *program, struct incident *found) {
-    struct supervisor *supervisor = &guarded->supervisor;
-    struct error error;
-    uint64_t deadline = clock_now() + LONGEST_SEARCH;
-    unsigned runs = 0;
-    for (; runs < MOST_RUNS && !guarded->child && !supervisor->children.count && !supervisor->interrupted &&
-           !supervisor->unkillable && clock_now() < deadline && supervisor_start(supervisor, program, &error);
-         runs++)
-        guarded->child = await_verdict(supervisor, deadline, found);
-    return runs;
+static unsigned search(struct guarded *guarded, const struct text *program) {
+    struct trial_request request = {.program = program,
+                                    .deadline = clock_now() + LONGEST_SEARCH,
+                                    .worker_ended = hold_if_caught,
+                                    .context = guarded};
+    struct trial_result result = {0};
+    struct error ignored;
+    while (guarded->supervisor.trials < MOST_RUNS && !guarded->child && result.end < TRIAL_END_REFUSED &&
+           clock_now() < request.deadline)
+        trial_run(&guarded->supervisor, &request, &result, &ignored);
+    trial_result_free(&result);
+    return (unsigned)guarded->supervisor.trials;
 }
 
-void guarded_run(struct guarded *guarded, struct supervisor *running, const struct child *failed,
-                 const struct text *program, struct incident *incident) {
-    struct incident found;
+void guarded_run(struct guarded *guarded, const struct supervisor *running, struct child *failed,
+                 const struct text *program) {
+    struct incident *incident = &failed->incident;
     struct text detail = {0};
-    unsigned runs = open_guarded(guarded, running) ? search(guarded, program, &found) : 0;
+    unsigned runs = open_guarded(guarded, running) ? search(guarded, program) : 0;
     if (guarded->child) {
+        *incident = guarded->child->incident;
         text_print(&detail,
                    "%s That was in run %u under --heap guard, of a program that had crashed in hipshake's code.",
-                   found.detail, runs);
-        *incident = found;
+                   incident->detail, runs);
         /* The hit stands for the worker that crashed, since the run knows none of these workers. */
         guarded->child->observed.neighbours.workers.count = 0;
         guarded->child->observed.own.worker = failed->observed.own.worker;
@@ -74,13 +68,10 @@ void guarded_run(struct guarded *guarded, struct supervisor *running, const stru
     text_free(&detail);
 }
 
-void guarded_close(struct guarded *guarded, struct supervisor *running) {
-    struct supervisor *supervisor = &guarded->supervisor;
-    if (!guarded->is_open)
-        return;
+void guarded_close(struct guarded *guarded) {
     if (guarded->child)
-        supervisor_release(supervisor, guarded->child);
-    supervisor_close(supervisor);
-    file_remove_tree(guarded->scratch);
-    supervisor_hand_back(supervisor, running);
+        supervisor_release(&guarded->supervisor, guarded->child);
+    supervisor_close(&guarded->supervisor);
+    if (*guarded->scratch)
+        file_remove_tree(guarded->scratch);
 }

@@ -6,14 +6,14 @@
 
 /* All zeros is one that has run nothing. */
 struct guarded {
-    bool is_open;
     struct supervisor supervisor;
     char scratch[PATH_MAX];
-    struct child *child; /* the worker in which the guard caught the runtime, or null */
+    struct child *child; /* the worker in which the guard caught the runtime, or null; guarded_close frees it */
 };
 
-/* Holds up `running` meanwhile. If the guard catches the runtime, `incident` becomes that finding, and its evidence is
- * that of guarded->child. Otherwise its detail says what was tried. `failed` is the worker that crashed. */
-void guarded_run(struct guarded *guarded, struct supervisor *running, const struct child *failed,
-                 const struct text *program, struct incident *incident);
-void guarded_close(struct guarded *guarded, struct supervisor *running);
+/* `failed` is the worker that crashed, and its supervisor `running` is held up meanwhile. If the guard catches the
+ * runtime, the incident of `failed` becomes that finding, whose evidence is that of guarded->child. Otherwise the
+ * incident's detail says what was tried. */
+void guarded_run(struct guarded *guarded, const struct supervisor *running, struct child *failed,
+                 const struct text *program);
+void guarded_close(struct guarded *guarded);

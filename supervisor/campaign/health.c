@@ -1,7 +1,7 @@
 #include "supervisor/campaign/health.h"
 
 #include "collector/json.h"
-#include "supervisor/campaign/campaign.h"
+#include "supervisor/campaign/target_runtime.h"
 
 #include <sys/param.h>
 
@@ -20,69 +20,60 @@ static bool died_young(const struct child *child) {
                              : child->evidence.journal->phase <= PHASE_STARTUP;
 }
 
-/* Twice, since a runtime that misses its GPU now and then is a finding. */
-static void look_for_gpu(struct campaign *campaign) {
-    struct health *health = &campaign->health;
-    struct error error;
-    uint64_t now = clock_now();
-    if (campaign_is_over(campaign) || campaign->supervisor.interrupted || campaign->supervisor.unkillable)
-        return;
-    const char *reason_to_stop;
-    if (target_runtime_is_gone(&campaign->supervisor, &reason_to_stop, &error)) {
-        clock_sleep(SECOND);
-        health->gpu_is_gone = target_runtime_is_gone(&campaign->supervisor, &reason_to_stop, &error);
-    }
-    health_spare_gpu(campaign, reason_to_stop);
-    if (campaign->supervisor.unkillable)
-        campaign_fail(campaign, &(struct error){TARGET_RUNTIME_UNKILLABLE});
-    health->gpu_seen_at = now;
-    if (!health->gpu_is_gone)
-        return;
-    error_prefix(&error, "the GPU is gone: ");
-    campaign_fail(campaign, &error);
+static bool is_over(const struct health *health) {
+    return health->run->stopped || *health->failure.message || safety_check(health->supervisor->settings.safety);
 }
 
-void health_review(struct campaign *campaign, const struct child *child, struct incident *incident) {
-    if (!campaign_is_resumable(campaign) || incident->outcome != OUTCOME_FINDING || is_of_gpu(incident) ||
+/* It asks twice, since a runtime that misses its GPU only now and then is a finding. */
+static void look_for_gpu(struct health *health) {
+    struct error error;
+    if (is_over(health))
+        return;
+    health->gpu_seen_at = clock_now();
+    if (!target_runtime_is_gone(health->supervisor, &error))
+        return;
+    clock_sleep(SECOND);
+    health->gpu_is_gone = target_runtime_is_gone(health->supervisor, &error);
+    if (health->gpu_is_gone)
+        error_format(&health->failure, "the GPU is gone: %.900s", error.message);
+}
+
+void health_review(struct health *health, struct child *child) {
+    struct incident *incident = &child->incident;
+    if (!health->is_unattended || incident->outcome != OUTCOME_FINDING || is_of_gpu(incident) ||
         incident_reason_to_stop(incident) || *incident->signature.fields[FIELD_INJECTED] ||
         !(child->is_command || died_young(child)))
         return;
-    bool would_be_listed = !campaign->run.shut_to_new && !run_find(&campaign->run, &incident->signature);
-    if (would_be_listed && campaign->health.gpu_seen_at < child->evidence.moment)
-        look_for_gpu(campaign);
-    if (campaign->health.gpu_is_gone)
-        *incident = (struct incident){OUTCOME_INTERRUPTED, "the GPU was gone", .of_command = incident->of_command};
+    bool would_be_listed = !health->run->shut_to_new && !run_find(health->run, &incident->signature);
+    if (would_be_listed && health->gpu_seen_at < child->evidence.moment)
+        look_for_gpu(health);
+    if (health->gpu_is_gone)
+        *incident = (struct incident){
+            .outcome = OUTCOME_INTERRUPTED, .detail = "the GPU was gone", .of_command = child->is_command};
 }
 
-static void tell_of_pause(struct campaign *campaign) {
-    if (!campaign->health.has_told_of_pause && !campaign_is_over(campaign))
-        progress_say(&campaign->progress, "Every worker fails at once. Starts are slowed until one gets through.");
-    campaign->health.has_told_of_pause = true;
-}
-
-/* A worker that did some work before its finding got through, unless the GPU failed under it. */
-static void pace(struct campaign *campaign, const struct child *child, const struct incident *incident) {
-    struct health *health = &campaign->health;
-    enum worker_outcome outcome = incident->outcome;
-    if (outcome == OUTCOME_KILLED || campaign->supervisor.asked_to_stop)
+/* A worker that did some work before its finding counts as a success, unless the GPU failed under it. */
+static void pace(struct health *health, const struct child *child) {
+    enum worker_outcome outcome = child->incident.outcome;
+    if (outcome == OUTCOME_KILLED || health->supervisor->asked_to_stop)
         return;
     if (outcome == OUTCOME_FINISHED ||
-        !(died_young(child) || outcome == OUTCOME_HARNESS_ERROR || is_of_gpu(incident))) {
+        !(died_young(child) || outcome == OUTCOME_HARNESS_ERROR || is_of_gpu(&child->incident))) {
         backoff_note_success(&health->backoff, clock_now());
         return;
     }
-    backoff_note_failure(&health->backoff, campaign->run.setting.workers, clock_now());
+    backoff_note_failure(&health->backoff, health->run->setting.workers, clock_now());
     if (health->backoff.pause < PAUSE_TO_LOOK)
         return;
     if (health->gpu_seen_at + health->backoff.pause < child->started || !health->has_told_of_pause)
-        look_for_gpu(campaign);
-    tell_of_pause(campaign);
+        look_for_gpu(health);
+    if (!health->has_told_of_pause && !is_over(health))
+        progress_say(health->progress, "Every worker fails at once. Starts are slowed until one gets through.");
+    health->has_told_of_pause = true;
 }
 
-static void stop_for_errors(struct campaign *campaign, const struct incident *incident) {
-    const struct run *run = &campaign->run;
-    struct health *health = &campaign->health;
-    struct error error;
+static void stop_for_errors(struct health *health, const struct incident *incident) {
+    const struct run *run = health->run;
     if (incident->outcome != OUTCOME_HARNESS_ERROR) {
         health->errors_in_row = incident->outcome == OUTCOME_KILLED ? health->errors_in_row : 0;
         return;
@@ -90,39 +81,19 @@ static void stop_for_errors(struct campaign *campaign, const struct incident *in
     uint64_t errors = run->outcomes[OUTCOME_HARNESS_ERROR];
     bool are_most = errors >= TOLERATED_ERRORS && 2 * errors > run->starts;
     bool are_lasting = ++health->errors_in_row >= (uint64_t)TOLERATED_ROUNDS * MAX(run->setting.workers, 2);
-    if (!are_most && !are_lasting)
-        return;
-    error_format(&error, "most workers fail for a reason that is no finding: %.900s", incident->detail);
-    campaign_fail(campaign, &error);
+    if ((are_most || are_lasting) && !*health->failure.message)
+        error_format(&health->failure, "most workers fail for a reason that is no finding: %.900s", incident->detail);
 }
 
-/* A worker that hangs on real hardware may have hung the GPU, and more load would hurt those who share it. */
-void health_spare_gpu(struct campaign *campaign, const char *reason) {
-    if (!reason || !backend_get(campaign->options->backend)->is_hardware || campaign->run.stopped)
-        return;
-    TEXT_SET(campaign->health.why_stopped, "after %s, which others may share", reason);
-    campaign->run.stopped = campaign->health.why_stopped;
+void health_note(struct health *health, const struct child *child) {
+    stop_for_errors(health, &child->incident);
+    if (health->is_unattended && health->run->setting.trial_unit)
+        pace(health, child);
 }
 
-void health_note(struct campaign *campaign, const struct child *child, const struct incident *incident) {
-    struct run *run = &campaign->run;
-    health_spare_gpu(campaign, incident_reason_to_stop(incident));
-    if (campaign->supervisor.unkillable)
-        campaign_fail_to_kill(campaign, child->evidence.pid);
-    stop_for_errors(campaign, incident);
-    if (campaign_is_resumable(campaign) && run->setting.trial_unit)
-        pace(campaign, child, incident);
-}
-
-void health_check_disk(struct campaign *campaign) {
-    struct error error;
-    if (campaign_is_resumable(campaign) && !run_check_disk(&campaign->run, &error))
-        campaign_fail(campaign, &error);
-}
-
-void health_note_pauses(struct campaign *campaign) {
-    struct run *run = &campaign->run;
-    uint64_t waited = backoff_waited(&campaign->health.backoff, clock_now());
+void health_note_pauses(const struct health *health) {
+    struct run *run = health->run;
+    uint64_t waited = backoff_waited(&health->backoff, clock_now());
     if (waited)
         json_set_seconds(run->notes, "backed_off", json_get_seconds(run->former, "backed_off") + (int64_t)waited);
 }

@@ -4,7 +4,7 @@
 #include "collector/json.h"
 #include "lib/base/file.h"
 #include "repro/search/minimizer.h"
-#include "supervisor/campaign/attempt.h"
+#include "supervisor/campaign/trial_status.h"
 
 #include <string.h>
 
@@ -28,7 +28,9 @@ struct job {
     struct campaign_options options;
     struct campaign campaign;
     struct status status;
-    struct attempt attempt;
+    struct trial_result last;
+    uint64_t deadline;  /* on the monotonic clock */
+    const char *wanted; /* the id after whose hit the other workers leave early, or null */
     ARRAY(struct seen) seen;
     const struct seen *target;
     struct tally before, after;
@@ -71,25 +73,39 @@ static void describe_progress(const void *context, struct text *line) {
 }
 
 static bool may_go_on(const struct job *job) {
-    return !campaign_is_over(&job->campaign) && status_elapsed(&job->status) < job->attempt.deadline;
+    return !campaign_is_over(&job->campaign) && clock_now() < job->deadline;
 }
 
 static void set_deadline(struct job *job, double share) {
-    job->attempt.deadline = (uint64_t)(share * (double)job->options.time);
+    job->deadline = job->status.began + (uint64_t)(share * (double)job->options.time);
+}
+
+static bool has_wanted_finding(void *context, struct child *child) {
+    const struct job *job = context;
+    return job->wanted && child->incident.outcome == OUTCOME_FINDING &&
+           strcmp(signature_id(&child->incident.signature).text, job->wanted) == 0;
+}
+
+static bool show_progress(void *context) {
+    status_tick(&((struct job *)context)->status);
+    return false;
 }
 
 /* The worker refuses a call that is worse than `class` before it makes it. */
 static void run_program(struct job *job, const struct text *text, const struct program *program,
                         enum call_class class) {
-    struct worker_config *config = &job->campaign.supervisor.settings.config;
-    config->refuse_worse = true;
-    config->worst_class = class < job->options.class ? class : job->options.class;
+    struct trial_request request = {.program = text,
+                                    .deadline = job->deadline,
+                                    .worker_ended = has_wanted_finding,
+                                    .tick = show_progress,
+                                    .context = job};
+    campaign_refuse_worse_than(&job->campaign, class);
     campaign_set_workers(&job->campaign, program_process_count(program));
-    campaign_start(&job->campaign, text);
-    attempt_finish(&job->attempt, &job->campaign);
+    campaign_run_trial(&job->campaign, &request, &job->last);
+    job->voids += job->last.end == TRIAL_END_VOID;
 }
 
-static void note_hit(struct job *job, const struct attempt_hit *hit) {
+static void note_hit(struct job *job, const struct incident *hit) {
     struct signature_id id = signature_id(&hit->signature);
     struct seen *seen = NULL;
     ARRAY_EACH (each, job->seen)
@@ -113,17 +129,16 @@ static bool has_measured_enough(const struct job *job) {
 
 static void measure_input(struct job *job) {
     set_deadline(job, 1);
-    job->attempt.wanted = job->request->finding;
-    while (may_go_on(job) && !has_measured_enough(job) && !attempt_voids_prevail(job->voids, job->before.trials)) {
+    job->wanted = job->request->finding;
+    while (may_go_on(job) && !has_measured_enough(job) && !trial_voids_prevail(job->voids, job->before.trials)) {
         run_program(job, job->request->text, job->request->program, CLASS_UNDEFINED);
-        job->voids += job->attempt.end == ATTEMPT_VOID;
-        if (job->attempt.end == ATTEMPT_REFUSED)
+        if (job->last.end == TRIAL_END_REFUSED)
             return;
-        if (job->attempt.end != ATTEMPT_RAN)
+        if (job->last.end != TRIAL_END_RAN)
             continue;
         job->before.trials++;
-        job->partial += job->attempt.skipped_over_limit;
-        ARRAY_EACH (hit, job->attempt.hits)
+        job->partial += job->last.totals.skipped[SKIP_LIMIT] > 0;
+        ARRAY_EACH (hit, job->last.findings)
             note_hit(job, hit);
         job->before.hits = choose_target(job) ? choose_target(job)->hits : 0;
     }
@@ -146,30 +161,26 @@ static enum exit_status explain_no_failure(const struct job *job, struct error *
     return EXIT_BAD_INPUT;
 }
 
-static bool was_interrupted(const struct job *job) {
-    return job->campaign.supervisor.interrupted && !job->campaign.failed;
-}
-
 /* Whether the input is fit to be minimised. */
 static enum exit_status judge_input(const struct job *job, struct error *error) {
     const struct campaign *campaign = &job->campaign;
-    if (job->attempt.end == ATTEMPT_REFUSED) {
-        replay_explain_refusal(campaign, job->request->input, job->attempt.why, error);
+    if (job->last.end == TRIAL_END_REFUSED) {
+        replay_explain_refusal(campaign, job->request->input, job->last.why, error);
         return EXIT_BAD_INPUT;
     }
-    if (campaign_is_over(campaign) && !(was_interrupted(job) && job->before.hits))
+    if (campaign_is_over(campaign) && !(campaign_was_interrupted(&job->campaign) && job->before.hits))
         error_format(error, "nothing was written. Stopped: %.900s", campaign->run.stopped);
     else if (job->before.hits)
         return EXIT_NOTHING_NEW;
     else if (job->voids > job->before.trials)
-        error_format(error, "most runs failed to set up: %.900s", job->attempt.why);
+        error_format(error, "most runs failed to set up: %.900s", job->last.why);
     else if (!job->before.trials)
         error_format(error, "no run of the program ended in time: give more --time");
-    else if (job->attempt.skipped_unsupported)
+    else if (job->last.totals.skipped[SKIP_UNSUPPORTED])
         error_format(error, "the program needs what %s lacks: choose another --runtime",
                      campaign->target_runtime.version);
     else if (2 * job->partial > job->before.trials)
-        error_format(error, "the program did not fail, but most runs had " ATTEMPT_OVER_LIMIT
+        error_format(error, "the program did not fail, but most runs had " TRIAL_OVER_LIMIT
                             ", so they rule nothing out: raise --vram");
     else
         return explain_no_failure(job, error);
@@ -189,12 +200,11 @@ static enum trial_outcome run_candidate(void *context, const struct candidate *c
     if (!may_go_on(job))
         return TRIAL_STOP;
     run_program(job, &candidate->text, &candidate->program, class_to_allow(job, candidate));
-    job->voids += job->attempt.end == ATTEMPT_VOID;
-    if (job->attempt.end != ATTEMPT_RAN)
-        return job->attempt.end == ATTEMPT_VOID      ? TRIAL_VOID
-               : job->attempt.end == ATTEMPT_REFUSED ? TRIAL_REFUSED
-                                                     : TRIAL_STOP;
-    ARRAY_EACH (hit, job->attempt.hits)
+    static const enum trial_outcome outcomes[] = {
+        [TRIAL_END_VOID] = TRIAL_VOID, [TRIAL_END_REFUSED] = TRIAL_REFUSED, [TRIAL_END_STOPPED] = TRIAL_STOP};
+    if (job->last.end != TRIAL_END_RAN)
+        return outcomes[job->last.end];
+    ARRAY_EACH (hit, job->last.findings)
         if (strcmp(signature_id(&hit->signature).text, job->target->id.text) == 0)
             return TRIAL_HIT;
     return TRIAL_MISS;
@@ -215,7 +225,7 @@ static void print_comments(const struct job *job, struct text *text) {
         status_print_rate(job->after, "run", text);
     }
     text_print(text, ", with:\n# ");
-    for (const char *at = text_string(&job->campaign.replay_flags); *at; at++)
+    for (const char *at = job->campaign.run.setting.replay_flags; *at; at++)
         text_add(text, *at >= ' ' && *at <= '~' ? at : "?", 1);
     text_print(text, "\n");
 }
@@ -244,12 +254,12 @@ static void announce_target(struct job *job) {
 }
 
 static void shrink(struct job *job) {
-    struct target target = job->campaign.supervisor.settings.config.target;
+    struct target target = campaign_worker_settings(&job->campaign)->config.target;
     target.memory_budget = campaign_total_budget(&job->options, &target);
     minimizer_init(&job->minimizer, (struct minimizer_host){job, run_candidate, write_output}, &target,
                    job->request->text, job->before);
     job->target = choose_target(job);
-    job->attempt.wanted = job->target->id.text;
+    job->wanted = job->target->id.text;
     announce_target(job);
     write_output(job, minimizer_best(&job->minimizer));
     set_deadline(job, 1 - TIME_AFTER);
@@ -260,7 +270,9 @@ static void shrink(struct job *job) {
 }
 
 static const char *why_stopped(const struct job *job) {
-    return job->campaign.run.stopped ? job->campaign.run.stopped : job->finished ? NULL : "the time was up";
+    if (job->campaign.run.stopped)
+        return job->campaign.run.stopped;
+    return job->finished ? NULL : "the time was up";
 }
 
 static json_t *stage_json(const struct program *program, struct tally tally) {
@@ -278,7 +290,7 @@ static void print_json(const struct job *job, struct text *text) {
     json_set_text(result, "backend", job->campaign.run.setting.backend);
     json_set_text(json_need_object(result, "runtime"), "path", job->campaign.run.setting.runtime_path);
     json_set_text(json_need_object(result, "runtime"), "version", job->campaign.target_runtime.version);
-    json_set_text(result, "replay_flags", text_string(&job->campaign.replay_flags));
+    json_set_text(result, "replay_flags", job->campaign.run.setting.replay_flags);
     json_set_count(result, "seed", job->options.seed);
     json_set_signature(json_need_object(result, "finding"), &job->target->signature);
     json_set_text(result, "class", call_class_name(class_to_allow(job, best)));
@@ -313,7 +325,7 @@ static void print_way_on(const struct job *job, struct text *text) {
         TEXT_SET(next, "%.*s-%u%s", stem, output, number++, output + stem);
     while (file_exists(next));
     text_print(text, "Stopped early: %s. To go on:\n  hipshake minimize %s --finding %s ", why_stopped(job),
-               text_string(&job->campaign.replay_flags), job->target->id.text);
+               job->campaign.run.setting.replay_flags, job->target->id.text);
     text_add_shell_word(text, output);
     text_print(text, " -o ");
     text_add_shell_word(text, next);
@@ -331,15 +343,15 @@ static void print_text(const struct job *job, struct text *text) {
     text_print(text, ".\n");
     if (!job->finished)
         print_way_on(job, text);
-    text_print(text, "  hipshake replay %s --runs 100 ", text_string(&job->campaign.replay_flags));
+    text_print(text, "  hipshake replay %s --runs 100 ", job->campaign.run.setting.replay_flags);
     text_add_shell_word(text, job->request->output);
     text_print(text, "\n");
 }
 
 static enum exit_status run_job(struct job *job, bool json, struct text *report, struct error *error) {
-    attempt_prepare(&job->campaign);
+    campaign_hide_progress(&job->campaign);
+    campaign_use_whole_programs(&job->campaign, "run");
     status_init(&job->status, job->options.time, describe_progress, job);
-    job->attempt.status = &job->status;
     status_say_runtime(&job->status, "Minimising on", &job->campaign);
     measure_input(job);
     enum exit_status status = judge_input(job, error);
@@ -349,7 +361,7 @@ static enum exit_status run_job(struct job *job, bool json, struct text *report,
     if (status)
         return status;
     (json ? print_json : print_text)(job, report);
-    if (!campaign_is_over(&job->campaign) || was_interrupted(job))
+    if (!campaign_is_over(&job->campaign) || campaign_was_interrupted(&job->campaign))
         return EXIT_NOTHING_NEW;
     error_format(error, "stopped: %.900s", job->campaign.run.stopped);
     return EXIT_COULD_NOT_TEST;
@@ -371,7 +383,7 @@ enum exit_status minimize_run(const struct minimize_request *request, bool json,
     }
     file_remove_tree(folder);
     minimizer_free(&job->minimizer);
-    ARRAY_FREE(job->attempt.hits);
+    trial_result_free(&job->last);
     ARRAY_FREE(job->seen);
     free(job);
     return status;

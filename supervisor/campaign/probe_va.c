@@ -15,33 +15,42 @@ struct probe {
     struct va_window window; /* that the control could map; no chunks if there was none */
     uint64_t reach, largest; /* how much could be reserved, and in how large a piece */
     bool found_ceiling;
+    struct journal_readings readings; /* of the last phase */
+    struct incident incident;         /* likewise */
 };
+
+static bool take_readings(void *context, struct child *child) {
+    struct probe *probe = context;
+    probe->readings = child->evidence.journal->readings;
+    probe->incident = child->incident;
+    return true;
+}
 
 /* Runs the program and frees it. False, with the phase's outcome set, unless it gave that many readings. A finding
  * after the last of them, such as a leak, takes nothing from them. */
 static bool run_phase(struct probe *probe, json_t *phase, struct text *program, unsigned readings) {
-    struct campaign *campaign = probe->campaign;
-    struct incident incident = {OUTCOME_INTERRUPTED};
-    campaign->readings = (struct journal_readings){0};
-    if (!campaign_is_over(campaign))
-        campaign_start(campaign, program);
+    const struct incident *incident = &probe->incident;
+    struct trial_request request = {.program = program, .worker_ended = take_readings, .context = probe};
+    struct trial_result result = {0};
+    probe->readings = (struct journal_readings){0};
+    probe->incident = (struct incident){.outcome = OUTCOME_INTERRUPTED};
+    campaign_run_trial(probe->campaign, &request, &result);
+    trial_result_free(&result);
     text_free(program);
-    while (campaign->supervisor.children.count && !campaign_is_over(campaign))
-        campaign_step(campaign, &incident);
-    json_set_count(phase, "reserved_bytes", campaign->readings.now.reserved_bytes);
-    json_set_count(phase, "mapped_bytes", campaign->readings.now.mapped_bytes);
-    bool crashed = signature_has(&incident.signature, FIELD_KIND, "crash");
-    if (incident.outcome == OUTCOME_FINDING)
-        json_set_text(phase, "finding", signature_id(&incident.signature).text);
+    json_set_count(phase, "reserved_bytes", probe->readings.now.reserved_bytes);
+    json_set_count(phase, "mapped_bytes", probe->readings.now.mapped_bytes);
+    bool crashed = signature_has(&incident->signature, FIELD_KIND, "crash");
+    if (incident->outcome == OUTCOME_FINDING)
+        json_set_text(phase, "finding", signature_id(&incident->signature).text);
     if (crashed)
         json_set_flag(probe->va, "crashed", true);
-    if (campaign->readings.count >= readings)
+    if (probe->readings.count >= readings)
         return true;
-    json_set_text(phase, "outcome",
-                  crashed                               ? "crashed"
-                  : incident.outcome == OUTCOME_FINDING ? "failed"
-                                                        : "inconclusive");
-    json_set_text(phase, "detail", *incident.detail ? incident.detail : "it didn't run to its end");
+    if (incident->outcome == OUTCOME_FINDING)
+        json_set_text(phase, "outcome", crashed ? "crashed" : "failed");
+    else
+        json_set_text(phase, "outcome", "inconclusive");
+    json_set_text(phase, "detail", *incident->detail ? incident->detail : "it didn't run to its end");
     return false;
 }
 
@@ -61,7 +70,7 @@ static void conclude(json_t *phase, const char *outcome, const struct journal_re
 /* It shows what can be mapped when little is reserved. Where that is less than --vram, it tries again with less. */
 static void run_control(struct probe *probe) {
     const struct target *target = &probe->campaign->supervisor.settings.config.target;
-    const struct journal_reading *after = &probe->campaign->readings.taken[VA_AFTER_MAPPING];
+    const struct journal_reading *after = &probe->readings.taken[VA_AFTER_MAPPING];
     json_t *phase = new_phase(probe, "control");
     for (uint64_t size = MIN(target->memory_budget, probe->cap / 2); size / target->granularity > FEWEST_CHUNKS;
          size /= 4) {
@@ -81,7 +90,7 @@ static void run_control(struct probe *probe) {
 }
 
 static void run_reserving(struct probe *probe) {
-    const struct journal_reading *taken = probe->campaign->readings.taken;
+    const struct journal_reading *taken = probe->readings.taken;
     json_t *phase = new_phase(probe, "reserve");
     struct text program = {0};
     va_program_reserve(&program, probe->cap, probe->step);
@@ -100,7 +109,7 @@ static void run_reserving(struct probe *probe) {
         return;
     }
     conclude(phase, "refused", past, NULL);
-    if (probe->campaign->readings.count < VA_RESERVING_READINGS)
+    if (probe->readings.count < VA_RESERVING_READINGS)
         return;
     /* The host's own mappings move about, so a little may be missing. */
     uint64_t regained = taken[VA_AFTER_FREEING].reserved_bytes;
@@ -109,8 +118,8 @@ static void run_reserving(struct probe *probe) {
 }
 
 static void judge_mapping(struct probe *probe, json_t *phase) {
-    const struct journal_reading *before = &probe->campaign->readings.taken[VA_BEFORE_MAPPING];
-    const struct journal_reading *after = &probe->campaign->readings.taken[VA_AFTER_MAPPING];
+    const struct journal_reading *before = &probe->readings.taken[VA_BEFORE_MAPPING];
+    const struct journal_reading *after = &probe->readings.taken[VA_AFTER_MAPPING];
     bool refused = after->refusals > before->refusals;
     const char *doubt = NULL;
     if (refused)
@@ -147,9 +156,8 @@ void probe_va_run(struct campaign *campaign) {
     struct probe probe = {campaign, json_need_object(campaign->run.notes, "va"), campaign->options->va_cap,
                           va_power_below(MAX(target->granularity, 2 * MIB))};
     campaign_set_workers(campaign, 1);
-    campaign->whole_programs = true;
+    campaign_use_whole_programs(campaign, "run");
     campaign->run.setting.threads = 1;
-    campaign->run.setting.trial_unit = "run";
     json_set_count(probe.va, "cap_bytes", probe.cap);
     json_set_count(probe.va, "vram_bytes", target->memory_budget);
     json_set_count(probe.va, "step_bytes", probe.step);

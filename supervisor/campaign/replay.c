@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-struct tally {
+/* Over the runs of one program. */
+struct replay_counts {
     uint64_t runs, failed_runs;
     uint64_t outcomes[OUTCOME_COUNT];
     struct run_totals before;
@@ -19,8 +20,8 @@ static void note_shape(struct campaign *campaign, const struct program *program)
         setting->threads = threads > setting->threads ? threads : setting->threads;
     }
     campaign_set_workers(campaign, program_process_count(program));
-    campaign->whole_programs = campaign->supervisor.settings.config.refuse_worse = true;
-    setting->trial_unit = "run";
+    campaign_use_whole_programs(campaign, "run");
+    campaign_refuse_worse_than(campaign, CLASS_UNDEFINED);
 }
 
 void replay_explain_refusal(const struct campaign *campaign, const char *file, const char *why, struct error *error) {
@@ -31,27 +32,22 @@ void replay_explain_refusal(const struct campaign *campaign, const char *file, c
                      : "");
 }
 
-static bool refuse(struct campaign *campaign, const char *file, const struct incident *incident, struct error *error) {
-    campaign->run.stopped = "a program was refused";
-    replay_explain_refusal(campaign, file, incident->detail, error);
-    return false;
-}
-
-static bool run_once(struct campaign *campaign, const char *file, const struct text *text, struct tally *tally,
+/* Returns false if the program is refused. */
+static bool run_once(struct campaign *campaign, const char *file, const struct text *text, struct replay_counts *counts,
                      struct error *error) {
-    struct incident incident;
-    uint64_t findings = tally->outcomes[OUTCOME_FINDING];
-    campaign_start(campaign, text);
-    tally->runs++;
-    while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
-        if (!campaign_step(campaign, &incident))
-            continue;
-        if (incident.outcome == OUTCOME_BAD_PROGRAM)
-            return refuse(campaign, file, &incident, error);
-        tally->outcomes[incident.outcome]++;
+    struct trial_result result = {0};
+    campaign_run_trial(campaign, &(struct trial_request){.program = text}, &result);
+    counts->runs += result.workers > 0;
+    counts->failed_runs += result.findings.count > 0;
+    for (enum worker_outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        counts->outcomes[outcome] += result.outcomes[outcome];
+    bool is_refused = result.end == TRIAL_END_REFUSED;
+    if (is_refused) {
+        campaign_stop(campaign, "a program was refused");
+        replay_explain_refusal(campaign, file, result.why, error);
     }
-    tally->failed_runs += tally->outcomes[OUTCOME_FINDING] > findings;
-    return true;
+    trial_result_free(&result);
+    return !is_refused;
 }
 
 /* A finding's rate counts only the runs of programs that have shown it. */
@@ -67,58 +63,58 @@ struct result {
     const char *name, *words;
 };
 
-static struct result outcome_of(const struct campaign *campaign, const struct tally *tally) {
+static struct result outcome_of(const struct campaign *campaign, const struct replay_counts *counts) {
     const uint64_t *skipped = campaign->run.totals.skipped;
-    if (tally->failed_runs)
+    if (counts->failed_runs)
         return (struct result){"fail", "FAIL"};
-    if (tally->outcomes[OUTCOME_HARNESS_ERROR])
+    if (counts->outcomes[OUTCOME_HARNESS_ERROR])
         return (struct result){"error", "ERROR"};
-    if (skipped[SKIP_UNSUPPORTED] > tally->before.skipped[SKIP_UNSUPPORTED])
+    if (skipped[SKIP_UNSUPPORTED] > counts->before.skipped[SKIP_UNSUPPORTED])
         return (struct result){"unsupported", "unsupported"};
-    if (skipped[SKIP_LIMIT] > tally->before.skipped[SKIP_LIMIT])
+    if (skipped[SKIP_LIMIT] > counts->before.skipped[SKIP_LIMIT])
         return (struct result){"incomplete",
                                "incomplete: calls over --vram or another limit of hipshake's were skipped"};
-    if (tally->outcomes[OUTCOME_INTERRUPTED] || campaign_is_over(campaign))
+    if (counts->outcomes[OUTCOME_INTERRUPTED] || campaign_is_over(campaign))
         return (struct result){"interrupted", "interrupted"};
-    return tally->outcomes[OUTCOME_CUT_SHORT] ? (struct result){"cut-short", "cut short"}
-                                              : (struct result){"pass", "pass"};
+    return counts->outcomes[OUTCOME_CUT_SHORT] ? (struct result){"cut-short", "cut short"}
+                                               : (struct result){"pass", "pass"};
 }
 
 static void note_program(struct campaign *campaign, const char *file, const char *outcome, uint64_t first_trial,
-                         const struct tally *tally) {
+                         const struct replay_counts *counts) {
     const struct run_trials *trials = &campaign->run.of_programs;
-    uint64_t counted = trials->counted - tally->trials_before.counted;
+    uint64_t counted = trials->counted - counts->trials_before.counted;
     json_t *program = json_object();
     json_set_text(program, "file", file);
     json_set_text(program, "outcome", outcome);
-    json_set_count(program, "runs", tally->runs);
+    json_set_count(program, "runs", counts->runs);
     json_set_count(program, "runs_counted", counted);
-    json_set_count(program, "clean_runs", trials->clean - tally->trials_before.clean);
+    json_set_count(program, "clean_runs", trials->clean - counts->trials_before.clean);
     credit_trials(campaign, first_trial, counted, json_need_array(program, "ids"));
     json_array_append_new(json_need_array(campaign->run.notes, "programs"), program);
 }
 
-static void announce(struct campaign *campaign, const char *file, const struct tally *tally) {
+static void announce(struct campaign *campaign, const char *file, const struct replay_counts *counts) {
     struct text line = {0};
-    text_print(&line, "%s: %s", file, outcome_of(campaign, tally).words);
-    if (tally->runs > 1 && tally->failed_runs)
-        text_print(&line, " (%s of %s runs had a finding)", units_count(tally->failed_runs).text,
-                   units_count(tally->runs).text);
+    text_print(&line, "%s: %s", file, outcome_of(campaign, counts).words);
+    if (counts->runs > 1 && counts->failed_runs)
+        text_print(&line, " (%s of %s runs had a finding)", units_count(counts->failed_runs).text,
+                   units_count(counts->runs).text);
     progress_say(&campaign->progress, text_string(&line));
     text_free(&line);
 }
 
 bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
                 struct error *error) {
-    struct tally tally = {.before = campaign->run.totals, .trials_before = campaign->run.of_programs};
+    struct replay_counts counts = {.before = campaign->run.totals, .trials_before = campaign->run.of_programs};
     uint64_t first_trial = campaign->run.trials + 1;
     note_shape(campaign, program);
-    while (tally.runs < campaign->options->runs && !campaign_is_over(campaign))
-        if (!run_once(campaign, file, text, &tally, error)) {
-            note_program(campaign, file, "refused", first_trial, &tally);
+    while (counts.runs < campaign->options->runs && !campaign_is_over(campaign))
+        if (!run_once(campaign, file, text, &counts, error)) {
+            note_program(campaign, file, "refused", first_trial, &counts);
             return false;
         }
-    note_program(campaign, file, outcome_of(campaign, &tally).name, first_trial, &tally);
-    announce(campaign, file, &tally);
+    note_program(campaign, file, outcome_of(campaign, &counts).name, first_trial, &counts);
+    announce(campaign, file, &counts);
     return true;
 }

@@ -118,12 +118,10 @@ static void fill_places(struct soak *soak, uint64_t now) {
 
 static void fill_with_commands(struct soak *soak) {
     struct campaign *campaign = soak->campaign;
-    unsigned running = 0;
-    ARRAY_EACH (child, campaign->supervisor.children)
-        running += (*child)->is_command;
+    unsigned running = supervisor_count_commands(&campaign->supervisor);
     for (; running < campaign->options->workers && !campaign_is_over(campaign) && !has_started_all_runs(soak);
          running++) {
-        campaign_start_command(campaign, 1);
+        campaign_start_command(campaign);
         soak->runs++;
     }
 }
@@ -209,10 +207,10 @@ bool soak_run(struct campaign *campaign, struct error *error) {
         }
         if (campaign_step(campaign, &incident) && incident.outcome == OUTCOME_FINDING)
             avoid(&soak, &incident.signature, AVOID_MOSTLY);
-        if (options->fail_fast && run_new_findings(run) && !campaign_is_over(campaign))
-            run->stopped = "at the first new finding, as --fail-fast asks";
+        if (options->fail_fast && run_new_findings(run))
+            campaign_stop(campaign, "at the first new finding, as --fail-fast asks");
     } while (!campaign_is_over(campaign) && campaign_has_time(campaign) && !has_finished_all_runs(&soak));
-    if (options->runs && !has_finished_all_runs(&soak) && !campaign_is_over(campaign))
-        run->stopped = "the time was up before --runs trials had ended";
+    if (options->runs && !has_finished_all_runs(&soak))
+        campaign_stop(campaign, "the time was up before --runs trials had ended");
     return true;
 }

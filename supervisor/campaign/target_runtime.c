@@ -4,8 +4,8 @@
 #include "lib/locate/elf_file.h"
 #include "lib/locate/locate.h"
 #include "lib/locate/root_links.h"
+#include "supervisor/campaign/trial.h"
 
-#include <signal.h>
 #include <sys/param.h>
 
 /* A first start compiles kernels, on a machine that may be busy. */
@@ -24,54 +24,54 @@ bool target_runtime_locate(struct target_runtime *target_runtime, enum backend b
     return root_links_make(config->library, config->helpers, &config->root, error);
 }
 
-/* What a survey's worker shows beyond the survey itself. */
+/* What one try of the probe has shown. */
 struct probe_end {
+    struct capabilities *capabilities; /* where to put what it found */
+    struct safety *safety;
     bool finds_no_gpu, lacked_memory;
-    const char *reason_to_stop;
+    const char *gpu_trouble; /* as from incident_reason_to_stop */
     bool has_failed;
-    struct outside_hit failure; /* if it has; the caller frees it */
+    struct outside_hit failure; /* if it has failed; the caller frees it */
 };
 
-/* Where the worker died in a step, what became of it stands in for the step's own explanation. */
-static void take_capabilities(struct capabilities *capabilities, struct child *child, struct probe_end *end) {
-    struct incident incident;
+/* If the worker died in a step, its incident stands in for the step's own explanation. */
+static bool take_capabilities(void *context, struct child *child) {
+    struct probe_end *end = context;
+    struct capabilities *capabilities = end->capabilities;
+    const struct incident *incident = &child->incident;
     *capabilities = child->trial->shm->config.capabilities;
-    incident_judge(&child->evidence, &incident);
-    bool lacked_memory = (capabilities->step < CAPABILITY_STEPS && child->evidence.journal->shortage.imposed) ||
+    end->lacked_memory = (capabilities->step < CAPABILITY_STEPS && child->evidence.journal->shortage.imposed) ||
                          (capabilities->step <= CAPABILITY_KERNELS && capabilities->status == RUNTIME_OUT_OF_MEMORY);
-    *end = (struct probe_end){!capabilities->devices && *capabilities->why_not && !lacked_memory, lacked_memory,
-                              incident_reason_to_stop(&incident)};
+    end->finds_no_gpu = !capabilities->devices && *capabilities->why_not && !end->lacked_memory;
+    end->gpu_trouble = incident_reason_to_stop(incident);
     if (capabilities->status == RUNTIME_LAUNCH_TIMEOUT)
-        end->reason_to_stop = INCIDENT_HANG;
+        end->gpu_trouble = INCIDENT_HANG;
     if (capabilities->status == RUNTIME_LAUNCH_FAILURE && child->evidence.vendor == VENDOR_HIP)
-        end->reason_to_stop = INCIDENT_RESET;
+        end->gpu_trouble = INCIDENT_RESET;
+    safety_note_gpu_trouble(end->safety, end->gpu_trouble);
     end->has_failed =
-        incident.outcome == OUTCOME_FINDING && outside_hit_is_failure(incident.signature.fields[FIELD_KIND]);
+        incident->outcome == OUTCOME_FINDING && outside_hit_is_failure(incident->signature.fields[FIELD_KIND]);
     if (end->has_failed) {
-        end->failure = (struct outside_hit){incident, .backtrace = child->backtrace};
+        end->failure = (struct outside_hit){.incident = *incident, .backtrace = child->backtrace};
         child->backtrace = (struct backtrace){0};
         program_print_header(&end->failure.program);
         text_add(&end->failure.output, text_string(child->evidence.output), child->evidence.output->length);
     }
     if (capabilities->step < CAPABILITY_STEPS && !*capabilities->why_not)
         TEXT_SET(capabilities->why_not, "%s%s",
-                 incident.outcome == OUTCOME_FINDING ? "the runtime failed in a first trial: " : "", incident.detail);
+                 incident->outcome == OUTCOME_FINDING ? "the runtime failed in a first trial: " : "", incident->detail);
+    return true;
 }
 
-static bool run_probe(struct supervisor *supervisor, struct capabilities *capabilities, struct probe_end *end,
-                      struct error *error) {
+static bool run_probe(struct supervisor *supervisor, struct probe_end *end, struct error *error) {
     struct text empty = {0};
+    struct trial_request request = {.program = &empty, .worker_ended = take_capabilities, .context = end};
+    struct trial_result result = {0};
     program_print_header(&empty);
-    bool started = supervisor_start(supervisor, &empty, error);
+    bool started = trial_run(supervisor, &request, &result, error);
+    trial_result_free(&result);
     text_free(&empty);
-    struct child *child = NULL;
-    while (started && !supervisor->interrupted && !child)
-        child = supervisor_wait(supervisor);
-    if (!child)
-        return started && error_set(error, "interrupted before the run began");
-    take_capabilities(capabilities, child, end);
-    supervisor_release(supervisor, child);
-    return !supervisor->interrupted || error_set(error, "interrupted before the run began");
+    return started && (!end->safety->signal || error_set(error, "interrupted before the run began"));
 }
 
 static void describe(struct target_runtime *target_runtime) {
@@ -95,36 +95,37 @@ static bool keep_failure(struct target_runtime *target_runtime, struct probe_end
         return false;
     }
     target_runtime->failures[target_runtime->failure_count++] = end->failure;
-    return !end->reason_to_stop && target_runtime->config.capabilities.step < CAPABILITY_STEPS &&
+    return !end->gpu_trouble && target_runtime->config.capabilities.step < CAPABILITY_STEPS &&
            target_runtime->failure_count < TARGET_RUNTIME_TRIES;
 }
 
 static bool try_runtime(struct target_runtime *target_runtime, const struct visibility *visible, const char *scratch,
                         const char *soft, struct error *error) {
     struct supervisor supervisor;
+    struct safety own_safety = {.is_hardware = backend_get(target_runtime->config.backend)->is_hardware};
+    struct safety *safety = target_runtime->safety ? target_runtime->safety : &own_safety;
     struct capabilities *capabilities = &target_runtime->config.capabilities;
     *capabilities = (struct capabilities){0};
     uint64_t patience =
         target_runtime->hang_after ? MAX(target_runtime->hang_after, LEAST_PROBE_TIMEOUT) : PROBE_TIMEOUT;
-    struct supervisor_settings settings = {target_runtime->config, scratch, soft, .hang_after = patience};
+    struct supervisor_settings settings = {
+        .safety = safety, .config = target_runtime->config, .scratch = scratch, .soft = soft, .hang_after = patience};
     settings.config.is_probing = true;
     settings.launcher = target_runtime->launcher;
     settings.launcher.devices.chosen = *visible;
     /* A wrapper may be the emulator that provides the GPU. Over softgpu it would only be slow. */
-    if (!backend_get(target_runtime->config.backend)->is_hardware)
+    if (!safety->is_hardware)
         settings.launcher.wrapper.count = 0;
     struct probe_end end;
     bool done = supervisor_open(&supervisor, &settings, error);
     do {
-        end = (struct probe_end){0};
-        done = done && run_probe(&supervisor, capabilities, &end, error);
-    } while (keep_failure(target_runtime, &end) && done && !supervisor.unkillable);
+        end = (struct probe_end){.capabilities = capabilities, .safety = safety};
+        done = done && run_probe(&supervisor, &end, error);
+    } while (keep_failure(target_runtime, &end) && done && !safety_check(safety));
     supervisor_close(&supervisor);
-    if (supervisor.unkillable)
-        return error_set(error, TARGET_RUNTIME_UNKILLABLE);
-    if (done && end.reason_to_stop && backend_get(target_runtime->config.backend)->is_hardware)
+    if (*safety->unkillable || safety->gpu_trouble)
         return error_set(error, "stopped after %s, in the worker that first tries the runtime. %.800s",
-                         end.reason_to_stop, capabilities->why_not);
+                         safety_check(safety), capabilities->why_not);
     if (done && end.lacked_memory)
         return error_set(error, "the GPU is short of memory, even for the worker that first tries the runtime: free "
                                 "some, or choose another --device");
@@ -145,24 +146,18 @@ bool target_runtime_probe(struct target_runtime *target_runtime, const char *scr
     return works;
 }
 
-bool target_runtime_is_gone(struct supervisor *running, const char **reason_to_stop, struct error *error) {
-    static struct capabilities capabilities;
+bool target_runtime_is_gone(const struct supervisor *running, struct error *error) {
+    struct capabilities capabilities = {0};
     struct supervisor supervisor;
     struct supervisor_settings settings = running->settings;
-    struct probe_end end = {0};
+    struct probe_end end = {.capabilities = &capabilities, .safety = settings.safety};
     settings.config.capabilities = (struct capabilities){0};
     settings.config.is_probing = true;
     settings.config.heap = HEAP_OFF;
     settings.inject = NULL;
     if (supervisor_open(&supervisor, &settings, error))
-        run_probe(&supervisor, &capabilities, &end, error);
+        run_probe(&supervisor, &end, error);
     supervisor_close(&supervisor);
-    /* This one has taken the signals that were meant for the other. */
-    raise(SIGCHLD);
-    running->interrupted = supervisor.interrupted ? supervisor.interrupted : running->interrupted;
-    running->interruptions += supervisor.interruptions;
-    running->unkillable += supervisor.unkillable;
-    *reason_to_stop = end.reason_to_stop;
     outside_hit_free(&end.failure);
     error_format(error, "%s", capabilities.why_not);
     return end.finds_no_gpu;

@@ -4,9 +4,6 @@
 #include "supervisor/campaign/outside_hit.h"
 #include "supervisor/process/supervisor.h"
 
-#define TARGET_RUNTIME_UNKILLABLE                                                                                      \
-    "the worker that tries the runtime can't be killed, so it is stuck in the driver: check the kernel log"
-
 enum { TARGET_RUNTIME_TRIES = 3 };
 
 struct target_runtime {
@@ -16,7 +13,8 @@ struct target_runtime {
     char unsupported[1200];      /* empty if nothing is */
 
     /* These may be set before the survey. */
-    uint64_t hang_after; /* or 0, for a long time */
+    struct safety *safety; /* borrowed; or null, where no other worker follows */
+    uint64_t hang_after;   /* or 0, for a long time */
     bool keeps_failures;
     /* With `keeps_failures`: the tries that ended in a failure of the GPU, a hang or a crash. The caller frees them. */
     struct outside_hit failures[TARGET_RUNTIME_TRIES];
@@ -30,10 +28,9 @@ bool target_runtime_locate(struct target_runtime *target_runtime, enum backend b
  * as unsupported. `soft` is the text of --soft, or null. Nothing is injected. */
 bool target_runtime_probe(struct target_runtime *target_runtime, const char *scratch, const char *soft,
                           struct error *error);
-/* While `running` has workers: whether the runtime tells a throwaway one that there is no GPU. If so, `error` has its
- * words. A trial that fails in any other way says nothing of that, but may give a reason to stop, as an incident does.
- */
-bool target_runtime_is_gone(struct supervisor *running, const char **reason_to_stop, struct error *error);
+/* Probes again with the settings of `running`, which is held up meanwhile. Returns whether the runtime says that there
+ * is no GPU, and `error` then has its words. A probe that fails in any other way gives false. */
+bool target_runtime_is_gone(const struct supervisor *running, struct error *error);
 /* How the survey found that the runtime wants an imported descriptor: "by value" or "by address". Null if it has no
  * import. */
 const char *target_runtime_import_form(const struct target_runtime *target_runtime);

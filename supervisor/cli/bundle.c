@@ -46,19 +46,17 @@ static bool is_sought(const json_t *sought, const struct incident *incident) {
 
 /* Whether it showed the finding. */
 static bool run_once(struct job *job, struct campaign *campaign) {
-    struct incident incident;
-    struct error refusal;
+    struct trial_result result = {0};
     bool hit = false;
-    campaign_start(campaign, &job->packing.text);
-    while (campaign->supervisor.children.count && !campaign_is_over(campaign)) {
-        if (!campaign_step(campaign, &incident))
-            continue;
-        hit |= incident.outcome == OUTCOME_FINDING && is_sought(campaign->run.sought, &incident);
-        if (incident.outcome == OUTCOME_BAD_PROGRAM) {
-            error_format(&refusal, ISSUE_PROGRAM ":%.700s", incident.detail);
-            campaign_fail(campaign, &refusal);
-        }
+    campaign_run_trial(campaign, &(struct trial_request){.program = &job->packing.text}, &result);
+    ARRAY_EACH (finding, result.findings)
+        hit |= is_sought(campaign->run.sought, finding);
+    if (result.end == TRIAL_END_REFUSED) {
+        struct error refusal;
+        error_format(&refusal, ISSUE_PROGRAM ":%.700s", result.why);
+        campaign_fail(campaign, &refusal);
     }
+    trial_result_free(&result);
     return hit;
 }
 
@@ -66,8 +64,8 @@ static void run_many(struct job *job, const struct pass *pass, struct campaign *
     bool is_timed = !options_given(job->options, "runs");
     uint64_t most = is_timed ? DEFAULT_RUNS : job->options->campaign.runs, began = clock_now();
     campaign_set_workers(campaign, program_process_count(&job->packing.program));
-    campaign->whole_programs = campaign->supervisor.settings.config.refuse_worse = true;
-    campaign->run.setting.trial_unit = "run";
+    campaign_use_whole_programs(campaign, "run");
+    campaign_refuse_worse_than(campaign, CLASS_UNDEFINED);
     campaign->run.sought = record_finding(job->packing.record);
     fprintf(stderr, "Rerunning for the %s, up to %s.\n", pass->purpose, facts_amount(most, "time").text);
     for (uint64_t i = 0; i < most && !campaign_is_over(campaign); i++)

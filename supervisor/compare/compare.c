@@ -40,42 +40,61 @@ static bool counts(struct comparison *comparison, const struct arm *arm, const s
            has_same_fields_but_site(request->fields, signature);
 }
 
-static void start_neighbour(void *context, struct campaign *campaign, unsigned process) {
-    struct comparison *comparison = context;
+static void start_neighbour(struct comparison *comparison, unsigned process) {
     struct text text = {0};
     workload_generate(comparison->generated, random_derive(comparison->request->options->seed, comparison->rounds),
                       comparison->neighbours_started++, process, 1, false, &text);
-    campaign_start(campaign, &text);
+    campaign_start(&comparison->running->campaign, &text);
     text_free(&text);
 }
 
+static bool replace_neighbour(void *context, struct child *child) {
+    struct comparison *comparison = context;
+    if (!child->is_command && campaign_wants_neighbours(&comparison->running->campaign))
+        start_neighbour(comparison, child->process);
+    return false;
+}
+
+static bool show_progress(void *context) {
+    status_tick(&((struct comparison *)context)->status);
+    return false;
+}
+
 /* In one round, every arm gets the same generated programs. */
-static void start_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
+static void run_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
     const struct campaign_options *options = &arm->options;
     struct text text = {0};
+    struct trial_request request = {.deadline = comparison->status.began + comparison->request->options->time,
+                                    .worker_ended = replace_neighbour,
+                                    .tick = show_progress,
+                                    .context = comparison};
+    comparison->running = arm;
     if (options->command) {
+        request.copies = options->workers;
         comparison->neighbours_started = 0;
         for (unsigned process = 0; process < options->neighbours; process++)
-            start_neighbour(comparison, &arm->campaign, process);
-        campaign_start_command(&arm->campaign, options->workers);
-        return;
-    }
-    if (!arm->program.length)
+            start_neighbour(comparison, process);
+    } else if (arm->program.length) {
+        request.program = &arm->program;
+    } else {
         workload_generate(comparison->generated, random_derive(comparison->request->options->seed, comparison->rounds),
                           (uint64_t)index * options->workers, 0, options->workers, comparison->arms.key != KEY_WORKERS,
                           &text);
-    campaign_start(&arm->campaign, arm->program.length ? &arm->program : &text);
+        request.program = &text;
+    }
+    campaign_run_trial(&arm->campaign, &request, &comparison->last);
     text_free(&text);
 }
 
 /* A given program that was not run in full has not passed. */
 static void judge_completeness(struct comparison *comparison, const struct arm *arm) {
-    struct attempt *attempt = &comparison->attempt;
-    if (!arm->program.length || attempt->end != ATTEMPT_RAN || !(attempt->cut_short || attempt->skipped_unsupported))
+    struct trial_result *last = &comparison->last;
+    if (!arm->program.length || last->end != TRIAL_END_RAN ||
+        !(last->outcomes[OUTCOME_CUT_SHORT] || last->totals.skipped[SKIP_UNSUPPORTED]))
         return;
-    attempt->end = ATTEMPT_VOID;
-    if (attempt->skipped_unsupported)
-        TEXT_SET(attempt->why, "the program needs what %s lacks", arm->campaign.target_runtime.version);
+    last->end = TRIAL_END_VOID;
+    if (last->totals.skipped[SKIP_UNSUPPORTED])
+        TEXT_SET(last->why, "the program needs what %s lacks", arm->campaign.target_runtime.version);
 }
 
 /* As `git bisect run` would take it from the command itself. */
@@ -83,21 +102,21 @@ static void heed_skip_status(struct comparison *comparison, struct arm *arm) {
     struct error error;
     if (comparison->request->vary || !arm->options.command)
         return;
-    ARRAY_EACH (hit, comparison->attempt.hits)
+    ARRAY_EACH (hit, comparison->last.findings)
         if (signature_has(&hit->signature, FIELD_REASON, "exit") &&
             fnmatch("*:status-125", hit->signature.fields[FIELD_SITE], 0) == 0) {
             error_format(&error, "the command exited with status 125, so this build can't be tested");
             campaign_fail(&arm->campaign, &error);
-            comparison->attempt.end = ATTEMPT_STOPPED;
+            comparison->last.end = TRIAL_END_STOPPED;
         }
 }
 
 /* A process that another finding ended may not have reached the call that is sought, so its trial has not passed. */
 static void count_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
-    struct attempt *attempt = &comparison->attempt;
+    struct trial_result *last = &comparison->last;
     const struct signature *other = NULL;
     unsigned failures = 0;
-    ARRAY_EACH (hit, attempt->hits) {
+    ARRAY_EACH (hit, last->findings) {
         if (arm->counted && !arm->options.command && hit->process >= arm->counted)
             continue;
         if (counts(comparison, arm, &hit->signature))
@@ -106,13 +125,13 @@ static void count_trial(struct comparison *comparison, struct arm *arm, unsigned
             other = &hit->signature;
     }
     if (other && !failures) {
-        attempt->end = ATTEMPT_VOID;
-        TEXT_SET(attempt->why, "%s (%s: %s), which is not counted", signature_id(other).text, other->fields[FIELD_KIND],
+        last->end = TRIAL_END_VOID;
+        TEXT_SET(last->why, "%s (%s: %s), which is not counted", signature_id(other).text, other->fields[FIELD_KIND],
                  other->fields[FIELD_REASON]);
         arm->preempted++;
         return;
     }
-    arm->partial += !failures && arm->program.length && attempt->skipped_over_limit;
+    arm->partial += !failures && arm->program.length && last->totals.skipped[SKIP_LIMIT];
     arm->tally.trials++;
     arm->tally.hits += failures > 0;
     arm->by_failures[failures]++;
@@ -123,38 +142,37 @@ static const char *reason_to_stop(const struct comparison *comparison, const str
     uint64_t most = comparison->request->most_trials;
     if (campaign_is_over(&arm->campaign))
         return arm->campaign.run.stopped;
-    if (status_elapsed(&comparison->status) >= comparison->attempt.deadline)
+    if (status_elapsed(&comparison->status) >= comparison->request->options->time)
         return "the time was up";
     return most && arm->tally.trials >= most ? "--runs was reached" : NULL;
 }
 
 /* Returns whether the arm has a share for each trial of the round. */
 static bool run_arm(struct comparison *comparison, struct arm *arm) {
-    struct attempt *attempt = &comparison->attempt;
+    struct trial_result *last = &comparison->last;
     struct error error;
     for (unsigned index = 0; index < arm->trials_in_round; index++) {
         comparison->stopped = reason_to_stop(comparison, arm);
         if (comparison->stopped)
             return false;
-        start_trial(comparison, arm, index);
-        attempt_finish(attempt, &arm->campaign);
+        run_trial(comparison, arm, index);
         judge_completeness(comparison, arm);
         heed_skip_status(comparison, arm);
         uint64_t preempted = arm->preempted;
-        if (attempt->end == ATTEMPT_RAN)
+        if (last->end == TRIAL_END_RAN)
             count_trial(comparison, arm, index);
-        arm->voids += attempt->end == ATTEMPT_VOID;
-        if (attempt->end == ATTEMPT_REFUSED) {
-            replay_explain_refusal(&arm->campaign, comparison->request->input, attempt->why, &error);
+        arm->voids += last->end == TRIAL_END_VOID;
+        if (last->end == TRIAL_END_REFUSED) {
+            replay_explain_refusal(&arm->campaign, comparison->request->input, last->why, &error);
             campaign_fail(&arm->campaign, &error);
-        } else if (attempt_voids_prevail(arm->voids, arm->tally.trials)) {
+        } else if (trial_voids_prevail(arm->voids, arm->tally.trials)) {
             error_format(&error, "most trials of %.100s %s: %.800s", arm->label.bytes,
                          arm->preempted > preempted ? "were ended early by another finding" : "failed to set up",
-                         attempt->why);
+                         last->why);
             campaign_fail(&arm->campaign, &error);
         }
         comparison->stopped = arm->campaign.run.stopped;
-        if (attempt->end != ATTEMPT_RAN)
+        if (last->end != TRIAL_END_RAN)
             return false;
     }
     return true;
@@ -175,7 +193,7 @@ static void judge_build(struct comparison *comparison) {
         return;
     comparison->bisection = SEQUENTIAL_OPEN;
     if (!comparison->stopped && arm->partial > whole.trials)
-        comparison->stopped = "most runs had " ATTEMPT_OVER_LIMIT ": raise --vram, or minimize the program";
+        comparison->stopped = "most runs had " TRIAL_OVER_LIMIT ": raise --vram, or minimize the program";
 }
 
 /* The order is random, so that no arm always follows another. An arm that has its verdict drops out. */
@@ -217,11 +235,9 @@ static void describe_progress(const void *context, struct text *line) {
         size_t length = strlen(arm->value);
         text_print(line, "  ");
         text_add_printable(line, arm->value + (length > 16 ? length - 16 : 0), MIN(length, 16));
-        text_print(line, "%s%s/%s",
-                   length                      ? ": "
-                   : comparison->request->vary ? "none: "
-                                               : "",
-                   units_count(arm->tally.hits).text, units_count(arm->tally.trials).text);
+        if (comparison->request->vary)
+            text_print(line, length ? ": " : "none: ");
+        text_print(line, "%s/%s", units_count(arm->tally.hits).text, units_count(arm->tally.trials).text);
     }
 }
 
@@ -235,12 +251,15 @@ static void plan_arm(struct comparison *comparison, struct arm *arm, unsigned fe
     arm->counted = !varies ? 0 : alike ? workers : fewest;
     arm->trials_in_round = varies && alike && !request->most_trials ? most / workers : 1;
     arm->arm_test.rivals = (unsigned)comparison->arms.list.count - 1;
-    attempt_prepare(&arm->campaign);
+    campaign_hide_progress(&arm->campaign);
+    campaign_use_whole_programs(&arm->campaign, "run");
     campaign_set_workers(&arm->campaign, most + arm->options.neighbours);
     arm->campaign.run.setting.workers = workers + arm->options.neighbours;
-    arm->campaign.supervisor.settings.config.refuse_worse = request->text != NULL;
+    if (request->text)
+        campaign_refuse_worse_than(&arm->campaign, CLASS_UNDEFINED);
     if (request->text && (varies || request->has_workers))
-        workload_resize(request->text, workers, &arm->campaign.supervisor.settings.config.target, &arm->program);
+        workload_resize(request->text, workers, &campaign_worker_settings(&arm->campaign)->config.target,
+                        &arm->program);
     else if (request->text)
         text_add(&arm->program, request->text->bytes, request->text->length);
     else if (!arm->options.command)
@@ -332,8 +351,6 @@ static void run_rounds(struct comparison *comparison) {
     TEXT_SET(path, "%s/summary.json", comparison->folder.path);
     unlink(path);
     status_init(&comparison->status, request->options->time, describe_progress, comparison);
-    comparison->attempt = (struct attempt){&comparison->status, request->options->time,
-                                           .start_neighbour = start_neighbour, .context = comparison};
     ARRAY_EACH (arm, comparison->arms.list)
         if (arm == comparison->arms.list.items || comparison->arms.key == KEY_RUNTIME)
             status_say_runtime(&comparison->status, "Comparing on", &(*arm)->campaign);
@@ -350,7 +367,7 @@ static int status_of(const struct comparison *comparison, struct error *error) {
         const struct campaign *campaign = &(*each)->campaign;
         const char *verdict = compare_verdict(comparison, *each);
         worse |= strcmp(verdict, "worse") == 0 || strcmp(verdict, "bad") == 0;
-        broke_off |= campaign->failed || (campaign_is_over(campaign) && !campaign->supervisor.interrupted);
+        broke_off |= campaign_is_over(campaign) && !campaign_was_interrupted(campaign);
         untested = (*each)->tally.trials ? untested : *each;
     }
     if (worse)
@@ -360,7 +377,7 @@ static int status_of(const struct comparison *comparison, struct error *error) {
     else if (untested)
         error_format(error, "no trial of %.900s ran to its end", untested->label.bytes);
     if (broke_off || untested)
-        return comparison->attempt.end == ATTEMPT_REFUSED ? EXIT_BAD_INPUT : EXIT_COULD_NOT_TEST;
+        return comparison->last.end == TRIAL_END_REFUSED ? EXIT_BAD_INPUT : EXIT_COULD_NOT_TEST;
     bool good = strcmp(compare_verdict(comparison, baseline_of(comparison)), "good") == 0;
     good = good && campaign_status(baseline_of(comparison)->campaign.summary, error) != EXIT_COULD_NOT_TEST &&
            !json_get_flag(baseline_of(comparison)->campaign.summary, "command_used_no_gpu");
@@ -400,7 +417,7 @@ int compare_run(const struct compare_request *request, bool json, struct text *r
         status = conclude(comparison, json, report, error);
     }
     arms_free(&comparison->arms);
-    ARRAY_FREE(comparison->attempt.hits);
+    trial_result_free(&comparison->last);
     free(comparison);
     return status;
 }

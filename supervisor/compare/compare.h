@@ -1,10 +1,11 @@
 /* `hipshake compare`: trials of several arms in turn, until it is sure how they differ; or of one, for a bisection. */
 #pragma once
 
-#include "supervisor/campaign/attempt.h"
+#include "supervisor/campaign/trial_status.h"
 #include "supervisor/compare/arms.h"
 
-enum { EXIT_BISECT_SKIP = 125 };
+/* `git bisect run` skips a build on the first, and aborts on the second. It takes 2, for bad input, for a bad build. */
+enum { EXIT_BISECT_SKIP = 125, EXIT_BISECT_ABORT = 128 };
 
 /* Everything is borrowed. */
 struct compare_request {
@@ -29,7 +30,8 @@ struct comparison {
     struct arms arms;
     struct folder folder;
     struct status status;
-    struct attempt attempt;
+    struct arm *running;
+    struct trial_result last;
     struct generator_request generated;
     uint64_t rounds, neighbours_started;
     enum sequential_answer bisection;

@@ -19,8 +19,8 @@ static bool is_in_doubt(const struct comparison *comparison) {
 
 /* Skipped calls explain why one arm passes where another fails only if it has less room for them. */
 static bool may_have_skipped_more(const struct arm *passing, const struct arm *failing) {
-    const struct target *own = &passing->campaign.supervisor.settings.config.target;
-    const struct target *other = &failing->campaign.supervisor.settings.config.target;
+    const struct target *own = &campaign_worker_settings(&passing->campaign)->config.target;
+    const struct target *other = &campaign_worker_settings(&failing->campaign)->config.target;
     return passing->partial && (own->memory_budget < other->memory_budget || own->granularity != other->granularity);
 }
 
@@ -137,9 +137,9 @@ static void print_arm(const struct comparison *comparison, const struct arm *arm
         text_print(text, ", and %s that another finding ended early", units_count(arm->preempted).text);
     text_print(text, "\n");
     if (arm->partial)
-        text_print(
-            text, "  In %s of the passes there were " ATTEMPT_OVER_LIMIT ", so the bound is not the whole program's.\n",
-            units_count(arm->partial).text);
+        text_print(text,
+                   "  In %s of the passes there were " TRIAL_OVER_LIMIT ", so the bound is not the whole program's.\n",
+                   units_count(arm->partial).text);
     if (arm->counted && arm->tally.trials)
         print_starts(arm, text);
     print_findings(arm, text);

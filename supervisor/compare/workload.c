@@ -10,7 +10,7 @@
 static void fit_to_arm(struct generator_request *request, const struct campaign *campaign) {
     static const uint64_t no_peers[MAX_DEVICES];
     const struct campaign_options *options = campaign->options;
-    const struct worker_config *config = &campaign->supervisor.settings.config;
+    const struct worker_config *config = &campaign_worker_settings(campaign)->config;
     const struct target *target = &config->target;
     /* On hardware the workers share one GPU, unless the profile is about several. */
     bool spreads = !backend_get(options->backend)->is_hardware || profile_needs(options->profile) & FEATURE_DEVICES;
@@ -33,7 +33,7 @@ bool workload_plan(struct generator_request *request, const struct arms *arms, s
         .class = options->class,
         .threads = options->threads,
         .devices = MAX_DEVICES,
-        .peers = first->supervisor.settings.config.target.peers,
+        .peers = campaign_worker_settings(first)->config.target.peers,
         .features = FEATURE_ALL,
         .memory_budget = UINT64_MAX,
     };

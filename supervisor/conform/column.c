@@ -23,16 +23,14 @@ struct column {
     ARRAY(struct machine) machines;
     struct launcher launcher;
     struct kernel_log kernel_log;
-    struct kernel_watch kernel_watch;
-    const char *stopped; /* why no further case runs, or null */
+    struct safety safety;
 };
 
-/* What the workers of one case came to. */
-struct trace {
-    struct incident finding, trouble; /* the first of each; FATE_FINISHED where there was none */
-    struct run_totals totals;
-    bool reached, skipped_check;
-    const char *reason_to_stop; /* on a real GPU */
+/* One case as it runs. */
+struct case_run {
+    const struct conform_case *item;
+    struct trial_result trial;
+    bool reached_rule, skipped_check;
 };
 
 static const struct machine *find_machine(struct column *column, const char *soft, struct error *error) {
@@ -45,6 +43,7 @@ static const struct machine *find_machine(struct column *column, const char *sof
     if (!target_runtime_locate(&machine->target_runtime, options->backend, options->runtime, error))
         return NULL;
     machine->target_runtime.launcher = column->launcher;
+    machine->target_runtime.safety = &column->safety;
     machine->target_runtime.hang_after = options->hang_after;
     return target_runtime_probe(&machine->target_runtime, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
 }
@@ -105,12 +104,13 @@ static bool is_allowed(const struct conform_case *item, const struct campaign_op
 }
 
 /* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
-static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
+static json_t *refuse(struct column *column, const struct conform_case *item, const struct target *target) {
     const struct backend_info *backend = backend_get(column->options->backend);
     bool peers = target->peers[0] & 2 && target->peers[1] & 1;
     unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
-    if (column->stopped)
-        return new_result("error", "not run, after %s", column->stopped);
+    const char *stopped = safety_check(&column->safety);
+    if (stopped)
+        return new_result("error", "not run, after %s", stopped);
     struct error why;
     if (!is_allowed(item, column->options, target, &why))
         return new_result("unsupported", "%s", why.message);
@@ -126,50 +126,14 @@ static json_t *refuse(const struct column *column, const struct conform_case *it
     return NULL;
 }
 
-static void add_worker(struct trace *trace, const struct conform_case *item, const struct child *child) {
-    struct incident incident;
+static bool note_worker(void *context, struct child *child) {
+    struct case_run *run = context;
     const struct journal *journal = child->evidence.journal;
-    incident_judge(&child->evidence, &incident);
-    struct incident *first = incident.outcome == OUTCOME_FINDING ? &trace->finding : &trace->trouble;
-    if (first->outcome == OUTCOME_FINISHED && incident.outcome != OUTCOME_KILLED)
-        *first = incident;
-    trace->reason_to_stop = trace->reason_to_stop ?: incident_reason_to_stop(&incident);
-    run_totals_add(&trace->totals, journal, child->threads);
     for (unsigned i = 0; i < child->threads; i++) {
-        trace->reached |= !item->rule || journal->threads[i].rules_reached[item->rule];
-        trace->skipped_check |= journal->threads[i].checks_skipped != 0;
+        run->reached_rule |= !run->item->rule || journal->threads[i].rules_reached[run->item->rule];
+        run->skipped_check |= journal->threads[i].checks_skipped != 0;
     }
-}
-
-/* Why nothing more should run, or null. */
-static const char *reason_to_stop(struct column *column, const struct supervisor *supervisor,
-                                  const struct trace *trace) {
-    kernel_watch_read(&column->kernel_watch);
-    if (supervisor->interrupted)
-        return "a signal";
-    if (supervisor->unkillable)
-        return "a worker could not be killed: it is stuck in the driver, so check the kernel log";
-    if (!backend_get(column->options->backend)->is_hardware)
-        return NULL;
-    return trace->reason_to_stop
-               ?: column->kernel_watch.saw_hang ? "the kernel's log told of a hang of this GPU"
-                                                : NULL;
-}
-
-static bool run_case(struct column *column, struct supervisor *supervisor, const struct conform_case *item,
-                     struct trace *trace, struct error *error) {
-    if (!supervisor_start(supervisor, &item->text, error))
-        return false;
-    while (supervisor->children.count && !supervisor->interrupted) {
-        if (reason_to_stop(column, supervisor, trace))
-            supervisor_abandon(supervisor);
-        struct child *child = supervisor_wait(supervisor);
-        if (!child)
-            continue;
-        add_worker(trace, item, child);
-        supervisor_release(supervisor, child);
-    }
-    return true;
+    return false;
 }
 
 /* A rule is avoided where its defect has no signature of its own, so a failure of a case about it is taken for that. */
@@ -195,26 +159,34 @@ static json_t *describe_failure(const struct known *known, enum rule_id rule, co
     return result;
 }
 
+/* The first finding that no known list accepts, or else the first of all. */
+static const struct incident *choose_finding(const struct known *known, const struct case_run *run,
+                                             const struct target *target) {
+    ARRAY_EACH (finding, run->trial.findings)
+        if (!entry_for(known, run->item->rule, finding, target))
+            return finding;
+    return run->trial.findings.items;
+}
+
 /* A case passes only if all of it was run and judged. */
-static json_t *conclude(const struct column *column, const struct conform_case *item, const struct trace *trace,
-                        const struct target *target) {
-    if (trace->finding.outcome == OUTCOME_FINDING)
-        return describe_failure(column->options->known, item->rule, &trace->finding, target);
-    if (trace->trouble.outcome == OUTCOME_INTERRUPTED && !*trace->trouble.detail)
-        return new_result("error", "interrupted");
-    if (trace->trouble.outcome != OUTCOME_FINISHED)
-        return new_result("error", "%s", trace->trouble.detail + strspn(trace->trouble.detail, " "));
-    if (trace->totals.skipped[SKIP_LIMIT])
+static json_t *conclude(const struct column *column, const struct case_run *run, const struct target *target) {
+    const struct known *known = column->options->known;
+    const struct trial_result *trial = &run->trial;
+    if (trial->findings.count)
+        return describe_failure(known, run->item->rule, choose_finding(known, run, target), target);
+    if (trial->end != TRIAL_END_RAN || trial->outcomes[OUTCOME_CUT_SHORT])
+        return new_result("error", "%s", *trial->why ? trial->why + strspn(trial->why, " ") : "interrupted");
+    if (trial->totals.skipped[SKIP_LIMIT])
         return new_result("error", "it needs more than --vram");
-    if (trace->totals.skipped[SKIP_UNSUPPORTED])
+    if (trial->totals.skipped[SKIP_UNSUPPORTED])
         return new_result("unsupported", "it makes a call that this runtime lacks");
-    if (trace->totals.skipped[SKIP_CLASS])
+    if (trial->totals.skipped[SKIP_CLASS])
         return new_result("unsupported", "it makes a call that is undefined on this runtime");
-    if (!trace->reached)
+    if (!run->reached_rule)
         return new_result("unsupported", "its rule doesn't arise on this runtime");
-    if (trace->totals.checks_unjudged || trace->totals.skipped[SKIP_TAINTED])
+    if (trial->totals.checks_unjudged || trial->totals.skipped[SKIP_TAINTED])
         return new_result("unsupported", "nothing is promised of the bytes that it checks");
-    if (trace->skipped_check)
+    if (run->skipped_check)
         return new_result("error", "a check was skipped, since an earlier call was refused");
     return json_pack("{ss}", "outcome", "pass");
 }
@@ -223,24 +195,22 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
                         struct error *error) {
     const struct campaign_options *options = column->options;
     struct supervisor supervisor;
-    struct supervisor_settings settings = {machine->target_runtime.config,
-                                           column->scratch,
-                                           *machine->soft ? machine->soft : NULL,
-                                           *item->inject ? item->inject : NULL,
-                                           0,
-                                           options->hang_after,
-                                           column->launcher};
+    struct supervisor_settings settings = {.safety = &column->safety,
+                                           .config = machine->target_runtime.config,
+                                           .scratch = column->scratch,
+                                           .soft = *machine->soft ? machine->soft : NULL,
+                                           .inject = *item->inject ? item->inject : NULL,
+                                           .hang_after = options->hang_after,
+                                           .launcher = column->launcher};
     struct target *target = &settings.config.target;
     settings.config.worst_class = backend_get(options->backend)->is_hardware ? CLASS_INVALID : CLASS_UNDEFINED;
     target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
-    struct trace *trace = memory_new(1, sizeof *trace);
-    bool ran = supervisor_open(&supervisor, &settings, error) && run_case(column, &supervisor, item, trace, error);
+    struct case_run run = {.item = item};
+    struct trial_request request = {.program = &item->text, .worker_ended = note_worker, .context = &run};
+    bool ran = supervisor_open(&supervisor, &settings, error) && trial_run(&supervisor, &request, &run.trial, error);
     supervisor_close(&supervisor);
-    json_t *result = !ran                     ? NULL
-                     : supervisor.interrupted ? new_result("error", "interrupted")
-                                              : conclude(column, item, trace, target);
-    column->stopped = reason_to_stop(column, &supervisor, trace);
-    free(trace);
+    json_t *result = ran ? conclude(column, &run, target) : NULL;
+    trial_result_free(&run.trial);
     return result;
 }
 
@@ -261,15 +231,21 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     if (!machine)
         return false;
     json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->target_runtime));
-    TEXT_SET(column->kernel_watch.pci, "%s", machine->target_runtime.config.capabilities.pci_address);
+    kernel_watch_begin(&column->safety.kernel_watch, machine->target_runtime.config.capabilities.pci_address,
+                       clock_now());
     const struct target *target = &machine->target_runtime.config.target;
     if (column->options->known->has_shipped && !shipped_covers(target->vendor, target->version))
         fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->target_runtime.version);
     for (size_t i = 0; i < cases->list.count; i++) {
         const struct conform_case *item = &cases->list.items[i];
         shape_for(column->options, item, shape);
-        machine = column->stopped ? machine : find_machine(column, shape, error);
-        json_t *result = !machine ? NULL : refuse(column, item, &machine->target_runtime.config.target) ?: try_case(column, item, machine, error);
+        if (!safety_check(&column->safety))
+            machine = find_machine(column, shape, error);
+        if (!machine)
+            return false;
+        json_t *result = refuse(column, item, &machine->target_runtime.config.target);
+        if (!result)
+            result = try_case(column, item, machine, error);
         if (!result)
             return false;
         json_set_text(result, "soft", shape);
@@ -287,17 +263,18 @@ static bool open_column(struct column *column, struct error *error) {
     column->launcher.devices.is_default = !options->device;
     return launcher_set_devices(&column->launcher, options->device ? &options->devices : &(struct device_choice){1},
                                 backend_get(options->backend)->is_cuda, error) &&
-           kernel_watch_open(&column->kernel_watch, &column->kernel_log, options->kernel_log, error);
+           kernel_watch_open(&column->safety.kernel_watch, &column->kernel_log, options->kernel_log, error);
 }
 
 bool column_add(json_t *table, const struct cases *cases, const struct campaign_options *options, const char *scratch,
                 struct error *error) {
-    struct column column = {options, scratch};
+    struct column column = {
+        .options = options, .scratch = scratch, .safety.is_hardware = backend_get(options->backend)->is_hardware};
     bool done = open_column(&column, error) && fill(&column, table, cases, error);
-    kernel_watch_close(&column.kernel_watch);
+    kernel_watch_close(&column.safety.kernel_watch);
     kernel_log_free(&column.kernel_log);
     launcher_free(&column.launcher);
-    json_set_text(table, "stopped", column.stopped);
+    json_set_text(table, "stopped", safety_check(&column.safety));
     ARRAY_FREE(column.machines);
     return done;
 }

@@ -78,7 +78,7 @@ static bool make_state(struct fuzzing *fuzzing, struct error *error) {
     if (state == MAP_FAILED)
         return error_set(error, "cannot make %s: %s", fuzzing->state_file, strerror(failure ? failure : errno));
     fuzzing->state = state;
-    state->config = campaign->supervisor.settings.config;
+    state->config = campaign_worker_settings(campaign)->config;
     /* Guard pages are for the second run, where they find the place. */
     state->config.heap = state->config.heap == HEAP_OFF ? HEAP_OFF : HEAP_POISON;
     if (state->config.target.memory_budget > FUZZ_MEMORY)
@@ -216,7 +216,7 @@ static void note_figures(struct fuzzing *fuzzing) {
     json_set_count(fuzz, "given_up", state->given_up);
     json_set_count(fuzz, "confirmed", fuzzing->triage.confirmed);
     json_set_count(fuzz, "unconfirmed", fuzzing->triage.unconfirmed);
-    campaign->fuzzed = (struct progress_fuzzing){true, state->programs, note_blocks(fuzzing, fuzz)};
+    campaign_show_fuzzing(campaign, state->programs, note_blocks(fuzzing, fuzz));
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
         if (state->avoided[rule] || campaign->run.setting.steered[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
@@ -237,7 +237,7 @@ static void trim(struct fuzzing *fuzzing) {
 
 static void stop_jobs(struct fuzzing *fuzzing) {
     for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->options->jobs; job++) {
-        if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, fuzzing->campaign->failed))
+        if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, campaign_has_failed(fuzzing->campaign)))
             campaign_fail_to_kill(fuzzing->campaign, job->pid);
         search_log(fuzzing, (unsigned)(job - fuzzing->jobs));
         job->pid = 0;
@@ -269,7 +269,7 @@ static void collect_and_clear(struct fuzzing *fuzzing) {
 }
 
 static void take_up(struct fuzzing *fuzzing, const json_t *former) {
-    fuzzing->state->programs = fuzzing->campaign->progress.programs_shown = json_get_count(former, "programs");
+    fuzzing->state->programs = json_get_count(former, "programs");
     fuzzing->state->hit_count = json_get_count(former, "hits");
     fuzzing->state->given_up = json_get_count(former, "given_up");
     fuzzing->triage.confirmed = json_get_count(former, "confirmed");
@@ -324,7 +324,7 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
     static struct fuzzing fuzzing;
     fuzzing = (struct fuzzing){campaign, options};
     campaign_set_workers(campaign, options->jobs);
-    campaign->whole_programs = true;
+    campaign_use_whole_programs(campaign, NULL);
     campaign->run.setting.threads = options->target->threads;
     if (!engine_is_installed(options->engine, campaign->target_runtime.config.helpers, error))
         return EXIT_COULD_NOT_TEST;
@@ -332,10 +332,15 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
         return EXIT_BAD_INPUT;
     if (!make_state(&fuzzing, error))
         return EXIT_COULD_NOT_TEST;
-    fuzzing.engine =
-        (struct engine_setting){options->engine,         fuzzing.state,  fuzzing.state_file, campaign->run.scratch,
-                                campaign->options->soft, fuzzing.corpus, fuzzing.sifted,     &campaign->launcher};
-    fuzzing.triage = (struct fuzz_triage){campaign, fuzzing.state};
+    fuzzing.engine = (struct engine_setting){.engine = options->engine,
+                                             .state = fuzzing.state,
+                                             .state_file = fuzzing.state_file,
+                                             .scratch = campaign->run.scratch,
+                                             .soft = campaign->options->soft,
+                                             .corpus = fuzzing.corpus,
+                                             .sifted = fuzzing.sifted,
+                                             .launcher = &campaign_worker_settings(campaign)->launcher};
+    fuzzing.triage = (struct fuzz_triage){.campaign = campaign, .state = fuzzing.state};
     fuzz_triage_begin(&fuzzing.triage);
     take_up(&fuzzing, json_object_get(campaign->run.former, "fuzz"));
     note_figures(&fuzzing);

@@ -97,17 +97,14 @@ void fuzz_triage_resume_rule(struct fuzz_triage *triage) {
 }
 
 static bool fails_afresh(struct fuzz_triage *triage, const struct text *program) {
-    struct campaign *campaign = triage->campaign;
-    struct incident incident;
-    bool failed = false;
-    campaign_start(campaign, program);
-    while (campaign->supervisor.children.count && !campaign_is_over(campaign))
-        if (campaign_step(campaign, &incident) && incident.outcome == OUTCOME_FINDING) {
-            /* An earlier call may be to blame for that, so the rule gets further chances. */
-            if (strcmp(incident.signature.fields[FIELD_REASON], HEAP_REASON) != 0)
-                pause_for(triage, &incident.signature);
-            failed = true;
-        }
+    struct trial_result result = {0};
+    campaign_run_trial(triage->campaign, &(struct trial_request){.program = program}, &result);
+    /* A use after free may be the doing of an earlier call, so its rule is not paused. */
+    ARRAY_EACH (finding, result.findings)
+        if (!signature_has(&finding->signature, FIELD_REASON, HEAP_REASON))
+            pause_for(triage, &finding->signature);
+    bool failed = result.findings.count > 0;
+    trial_result_free(&result);
     return failed;
 }
 
@@ -182,7 +179,7 @@ static void record_unconfirmed(struct campaign *campaign, const struct fuzz_inpu
 static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
     struct outside_hit hit = {0};
     struct text program = {0};
-    uint64_t trials_before = triage->campaign->supervisor.trials;
+    uint64_t trials_before = triage->campaign->run.trials;
     bool confirmed = false;
     struct text failure = {0};
     const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
@@ -197,7 +194,7 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     text_add(&hit.program, text_string(&program), program.length);
     if (!confirmed && outside_hit_is_failure(hit.incident.signature.fields[FIELD_KIND]))
         record_unconfirmed(triage->campaign, &inputs[count - 1], &hit, text_string(&failure),
-                           triage->campaign->supervisor.trials - trials_before);
+                           triage->campaign->run.trials - trials_before);
     outside_hit_free(&hit);
     if (confirmed)
         triage->confirmed++;

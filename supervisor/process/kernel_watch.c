@@ -68,6 +68,12 @@ bool kernel_watch_open(struct kernel_watch *watch, struct kernel_log *log, const
     return true;
 }
 
+void kernel_watch_begin(struct kernel_watch *watch, const char *pci, uint64_t began) {
+    TEXT_SET(watch->pci, "%s", pci);
+    watch->began = began;
+    watch->has_begun = true;
+}
+
 static void take_bytes(struct kernel_watch *watch, const char *bytes, size_t length, uint64_t now) {
     if (!watch->batch_count || batch_of(watch, UINT64_MAX)->before != now)
         watch->batches[watch->batch_count++ % KERNEL_WATCH_BATCHES] =
@@ -81,7 +87,7 @@ static void take_bytes(struct kernel_watch *watch, const char *bytes, size_t len
 void kernel_watch_read(struct kernel_watch *watch) {
     char block[16384]; /* the device refuses a read that is shorter than its record */
     uint64_t now = clock_now();
-    if (!watch->reader)
+    if (!watch->reader || !watch->has_begun)
         return;
     for (int reads = 0; reads < READS_AT_ONCE; reads++) {
         ssize_t length = read(watch->descriptor, block, sizeof block);

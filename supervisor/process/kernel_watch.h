@@ -13,7 +13,8 @@ struct kernel_watch {
     int descriptor;
     char pci[32];  /* of our GPU */
     bool saw_hang; /* of that GPU */
-    bool is_holding;
+    bool has_begun;
+    bool is_holding; /* the reader may hold the lines of an incident that has not ended yet */
     uint64_t began, read_at, lines, batch_count;
     /* A line's time is that of its arrival: the kernel's stamps drift from every clock that a process can read. */
     struct kernel_batch {
@@ -24,6 +25,8 @@ struct kernel_watch {
 /* Starts at the end of `path`, which it is an error not to be able to read. With no path it tries /dev/kmsg, and notes
  * in the log why it can't. */
 bool kernel_watch_open(struct kernel_watch *watch, struct kernel_log *log, const char *path, struct error *error);
+/* Nothing is read until this has named our GPU, and the time at which the run began. */
+void kernel_watch_begin(struct kernel_watch *watch, const char *pci, uint64_t began);
 void kernel_watch_read(struct kernel_watch *watch);
 /* Reads what is left. It may be called again. */
 void kernel_watch_close(struct kernel_watch *watch);

@@ -161,7 +161,7 @@ static const char *exec_command(const struct launcher *launcher, const struct ch
 static _Noreturn void become(const struct supervisor *supervisor, const struct child *child, int shm) {
     const struct launcher *launcher = &supervisor->settings.launcher;
     const struct worker_config *config = &supervisor->settings.config;
-    bool has_runtime = variables_give_runtime(supervisor, child);
+    bool has_runtime = !child->is_command || variables_give_command_runtime(&supervisor->settings);
     char path[PATH_MAX];
     char copies[PATH_MAX] = ""; /* outside the run folder, which may be published */
     if (child->is_command)

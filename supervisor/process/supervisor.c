@@ -25,7 +25,7 @@ static bool is_ignored(int number) {
 }
 
 bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error) {
-    *supervisor = (struct supervisor){*settings};
+    *supervisor = (struct supervisor){.is_open = true, .settings = *settings};
     sigset_t taken;
     sigemptyset(&taken);
     sigaddset(&taken, SIGCHLD);
@@ -101,7 +101,14 @@ static bool start_workers(struct supervisor *supervisor, struct trial *trial, in
     return true;
 }
 
+static bool may_start(const struct supervisor *supervisor, struct error *error) {
+    const char *reason = safety_check(supervisor->settings.safety);
+    return !reason || error_set(error, "nothing more is started after %s", reason);
+}
+
 bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, struct error *error) {
+    if (!may_start(supervisor, error))
+        return false;
     struct trial *trial = memory_new(1, sizeof *trial);
     bool done = true;
     trial->number = ++supervisor->trials;
@@ -111,7 +118,16 @@ bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, st
     return done;
 }
 
+unsigned supervisor_count_commands(const struct supervisor *supervisor) {
+    unsigned count = 0;
+    ARRAY_EACH (child, supervisor->children)
+        count += (*child)->is_command;
+    return count;
+}
+
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error) {
+    if (!may_start(supervisor, error))
+        return false;
     struct trial *trial = memory_new(1, sizeof *trial);
     int descriptor = -1;
     trial->number = ++supervisor->trials;
@@ -179,7 +195,7 @@ static bool end(const struct supervisor *supervisor, struct child *child) {
     if (child->wrapped.is_kept && child->has_stopped)
         kill(child->pid, SIGCONT);
     return signal_and_wait(child, child->wrapped.is_kept ? SIGTERM : SIGKILL, &child->has_died,
-                           supervisor->unkillable ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
+                           *supervisor->settings.safety->unkillable ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
 }
 
 static void take_command_evidence(const struct supervisor *supervisor, struct child *child) {
@@ -196,8 +212,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
     struct evidence *evidence = &child->evidence;
     evidence->time = clock_now();
     take_backtrace(supervisor, child);
-    if (!end(supervisor, child))
-        supervisor->unkillable++;
+    bool has_died = end(supervisor, child);
     output_finish(&child->output);
     if (child->is_command)
         take_command_evidence(supervisor, child);
@@ -215,6 +230,10 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
     for (uint32_t section = 0; section < program->sections.count; section++)
         if (program->sections.items[section].process == child->process)
             trial_shm_end_section(child->trial->shm, section);
+    incident_judge(evidence, &child->incident);
+    safety_note_gpu_trouble(supervisor->settings.safety, incident_reason_to_stop(&child->incident));
+    if (!has_died)
+        safety_note_unkillable(supervisor->settings.safety, evidence->pid);
 }
 
 /* A worker that somebody else stopped has no report, and is left to the watchdog. */
@@ -242,8 +261,8 @@ static void take_signals(struct supervisor *supervisor) {
     struct signalfd_siginfo information;
     while (read(supervisor->signals, &information, sizeof information) == sizeof information)
         if (information.ssi_signo != SIGCHLD) {
-            supervisor->interrupted = (int)information.ssi_signo;
-            supervisor->interruptions++;
+            supervisor->settings.safety->signal = (int)information.ssi_signo;
+            supervisor->settings.safety->signal_count++;
         }
     ARRAY_EACH (child, supervisor->children)
         take_status(*child);
@@ -300,7 +319,8 @@ void supervisor_release(struct supervisor *supervisor, struct child *child) {
 }
 
 void supervisor_ask_to_stop(struct supervisor *supervisor) {
-    supervisor->asked_to_stop = clock_now();
+    if (!supervisor->asked_to_stop)
+        supervisor->asked_to_stop = clock_now();
     ARRAY_EACH (child, supervisor->children)
         (*child)->journal->stop = true;
 }
@@ -315,6 +335,8 @@ void supervisor_abandon(struct supervisor *supervisor) {
 }
 
 void supervisor_close(struct supervisor *supervisor) {
+    if (!supervisor->is_open)
+        return;
     supervisor_abandon(supervisor);
     for (struct child *child; (child = take_ended_child(supervisor));)
         supervisor_release(supervisor, child);
@@ -323,11 +345,7 @@ void supervisor_close(struct supervisor *supervisor) {
     close(supervisor->signals);
     close(supervisor->soft_shared);
     close(supervisor->helpers);
-}
-
-void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running) {
+    supervisor->is_open = false;
+    /* If another supervisor stood still meanwhile, this one has taken the signals about its children. */
     raise(SIGCHLD);
-    running->interrupted = closed->interrupted ? closed->interrupted : running->interrupted;
-    running->interruptions += closed->interruptions;
-    running->unkillable += closed->unkillable;
 }

@@ -9,6 +9,7 @@
 #include "lib/ipc/trial_shm.h"
 #include "supervisor/process/launcher.h"
 #include "supervisor/process/output.h"
+#include "supervisor/process/safety.h"
 #include "supervisor/process/sampler.h"
 #include "supervisor/process/wrapped_child.h"
 
@@ -17,9 +18,12 @@
 /* A thread inside a GPU driver may neither stop nor die. */
 #define PATIENCE_TO_STOP (1 * SECOND)
 #define PATIENCE_TO_DIE (20 * SECOND)
+/* How long a worker gets to leave its program after a safety stop, before it is killed. */
+#define PATIENCE_TO_LEAVE (3 * SECOND)
 
-/* The strings are borrowed. */
+/* The pointers are borrowed. */
 struct supervisor_settings {
+    struct safety *safety;
     struct worker_config config;
     const char *scratch;       /* it holds each worker's TMPDIR */
     const char *soft, *inject; /* or null */
@@ -56,35 +60,36 @@ struct child {
 
     /* Once supervisor_wait has returned it. */
     struct evidence evidence;
+    struct incident incident; /* the judgement of that evidence */
+    bool is_held;             /* a hook of trial_run has taken it over, and will release it */
     struct backtrace backtrace;
     struct journal *journal_copy;
 };
 
+/* All zeros is a closed one. */
 struct supervisor {
+    bool is_open;
     struct supervisor_settings settings;
     int signals, soft_shared, helpers;
     char proc_name[16];     /* its own folder in /proc */
     uint64_t asked_to_stop; /* when, or 0 */
-    int interrupted;        /* the signal, or 0 */
-    unsigned interruptions;
     uint64_t trials, starts;
     uint64_t last_look, watching_since;
     ARRAY(struct child *) children;
     ARRAY(struct worker_snapshot) recent; /* of workers that have ended */
-    unsigned unkillable;                  /* workers that outlasted SIGKILL, and were given up on */
 };
 
 bool supervisor_open(struct supervisor *supervisor, const struct supervisor_settings *settings, struct error *error);
-/* Kills what is left. */
+/* Kills the workers that are left. It does nothing to a closed one. */
 void supervisor_close(struct supervisor *supervisor);
-/* For one that was open while `running` stood still, and so has taken the signals that were meant for that. */
-void supervisor_hand_back(const struct supervisor *closed, struct supervisor *running);
 
-/* Starts a worker for each process of the program. */
+/* Starts a worker for each process of the program. After a safety stop, it fails and starts nothing. */
 bool supervisor_start(struct supervisor *supervisor, const struct text *text, struct error *error);
-/* Starts that many copies of the launcher's command. */
+/* Likewise, starts that many copies of the launcher's command. */
 bool supervisor_start_command(struct supervisor *supervisor, unsigned copies, struct error *error);
-/* Returns a worker that has ended, with its evidence; or null, on a signal or after about a tenth of a second. */
+unsigned supervisor_count_commands(const struct supervisor *supervisor);
+/* Returns a worker that has ended, with its evidence judged and any safety stop noted. Returns null on a signal, or
+ * after about a tenth of a second. */
 struct child *supervisor_wait(struct supervisor *supervisor);
 /* Frees a worker that supervisor_wait returned. */
 void supervisor_release(struct supervisor *supervisor, struct child *child);

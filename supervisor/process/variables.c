@@ -93,10 +93,8 @@ void variables_set_loader(const struct worker_config *config, const char *first)
     root_links_export(&config->root, first);
 }
 
-bool variables_give_runtime(const struct supervisor *supervisor, const struct child *child) {
-    const struct supervisor_settings *settings = &supervisor->settings;
-    return !child->is_command || backend_get(settings->config.backend)->needs_preloading ||
-           settings->launcher.names_runtime;
+bool variables_give_command_runtime(const struct supervisor_settings *settings) {
+    return backend_get(settings->config.backend)->needs_preloading || settings->launcher.names_runtime;
 }
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
@@ -104,7 +102,7 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
     preload(supervisor, LAUNCH_CRASH_HANDLER_LIBRARY);
     if (!backend_get(supervisor->settings.config.backend)->is_cuda)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
-    if (variables_give_runtime(supervisor, child))
+    if (variables_give_command_runtime(&supervisor->settings))
         redirect_runtime(supervisor);
 }
 

@@ -1,0 +1,84 @@
+#include "supervisor/campaign/trial.h"
+
+enum { TOLERATED_VOIDS = 10 };
+
+static void end_as(struct trial_result *result, enum trial_end end, const char *why) {
+    if (end <= result->end)
+        return;
+    result->end = end;
+    TEXT_SET(result->why, "%s", why);
+}
+
+static void add_worker(struct trial_result *result, const struct child *child) {
+    const struct incident *incident = &child->incident;
+    result->workers++;
+    result->outcomes[incident->outcome]++;
+    run_totals_add(&result->totals, child->evidence.journal, child->threads);
+    if (incident->outcome == OUTCOME_FINDING)
+        *ARRAY_PUSH(result->findings) = *incident;
+    else if (incident->outcome == OUTCOME_BAD_PROGRAM)
+        end_as(result, TRIAL_END_REFUSED, incident->detail);
+    else if (incident->outcome == OUTCOME_HARNESS_ERROR || incident->outcome == OUTCOME_INTERRUPTED)
+        end_as(result, TRIAL_END_VOID, incident->detail);
+    else if (incident->outcome == OUTCOME_CUT_SHORT && result->end == TRIAL_END_RAN)
+        TEXT_SET(result->why, "%s", incident->detail);
+}
+
+static void take_worker(struct supervisor *supervisor, const struct trial_request *request, struct child *child,
+                        struct trial_result *result) {
+    bool is_enough = request->worker_ended && request->worker_ended(request->context, child);
+    if (request->program || child->is_command)
+        add_worker(result, child);
+    if (!child->is_held)
+        supervisor_release(supervisor, child);
+    if (is_enough || result->end == TRIAL_END_REFUSED || (!request->program && !supervisor_count_commands(supervisor)))
+        supervisor_ask_to_stop(supervisor);
+}
+
+/* At the deadline, a worker on a real GPU still gets its full --hang-after. If it were killed sooner, a hang would go
+ * unseen, and more work could follow it. */
+void trial_wait(struct supervisor *supervisor, const struct trial_request *request, struct trial_result *result) {
+    struct safety *safety = supervisor->settings.safety;
+    uint64_t kill_at = UINT64_MAX;
+    while (supervisor->children.count) {
+        bool is_stopped = (request->tick && request->tick(request->context)) || safety_check(safety);
+        uint64_t now = clock_now();
+        bool is_late = request->deadline && now > request->deadline;
+        if (is_stopped || is_late) {
+            end_as(result, TRIAL_END_STOPPED, "");
+            supervisor_ask_to_stop(supervisor);
+        }
+        if (kill_at == UINT64_MAX && (is_stopped || (is_late && !safety->is_hardware)))
+            kill_at = now + PATIENCE_TO_LEAVE;
+        if (now > kill_at || safety->signal_count > 1)
+            supervisor_abandon(supervisor);
+        struct child *child = supervisor_wait(supervisor);
+        if (child)
+            take_worker(supervisor, request, child, result);
+    }
+    supervisor->asked_to_stop = 0;
+    if (result->end == TRIAL_END_RAN && result->outcomes[OUTCOME_CUT_SHORT] == result->workers)
+        result->end = TRIAL_END_VOID;
+}
+
+bool trial_run(struct supervisor *supervisor, const struct trial_request *request, struct trial_result *result,
+               struct error *error) {
+    trial_result_free(result);
+    bool started = request->program ? supervisor_start(supervisor, request->program, error)
+                                    : supervisor_start_command(supervisor, request->copies, error);
+    if (!started) {
+        result->end = TRIAL_END_STOPPED;
+        supervisor_abandon(supervisor);
+    }
+    trial_wait(supervisor, request, result);
+    return started || safety_check(supervisor->settings.safety);
+}
+
+void trial_result_free(struct trial_result *result) {
+    ARRAY_FREE(result->findings);
+    *result = (struct trial_result){0};
+}
+
+bool trial_voids_prevail(uint64_t voids, uint64_t trials) {
+    return voids >= TOLERATED_VOIDS && voids > trials;
+}
