@@ -1,6 +1,6 @@
 sources_in(sources . oracles)
 list(FILTER sources EXCLUDE REGEX "main\\.c$")
-add_library(stress STATIC ${sources} preload/driver_events.c preload/refusals.c)
+add_library(stress STATIC ${sources} preload/driver_events.c preload/loaded_runtime.c preload/refusals.c)
 target_link_libraries(stress PUBLIC ipc runtime kernels Threads::Threads rt)
 
 add_executable(hipshake-worker main.c)
@@ -23,6 +23,6 @@ foreach(name hipshake-redirect hipshake-root)
 endforeach()
 
 hipshake_guest_library(hipshake-crash-handler preload/crash_handler.c)
-target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/refusals.c)
+target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/loaded_runtime.c preload/refusals.c)
 target_link_libraries(hipshake-crash-handler PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root)

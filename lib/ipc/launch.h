@@ -2,6 +2,7 @@
  * supervisor and that process, and its pid and status are then not the ones that matter. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,6 +15,7 @@ struct launch {
     uint64_t jitter;
     bool is_wrapped;
     uint64_t device, inode; /* of the command's file, by which it is told from its wrapper */
+    char runtime_stem[16];  /* the file name of the backend's runtime, up to ".so" */
 
     /* From the subreaper, about the process that it started. */
     _Atomic int32_t first_pid;
@@ -28,6 +30,11 @@ struct launch {
     _Atomic uint64_t allocated_at; /* when AMD's driver last gave it, or a child, memory */
     _Atomic bool has_used_gpu;     /* it, or a child, has called a GPU driver */
     int32_t crashed_pid;           /* the process that the report is about: the command or a child */
+
+    /* From a command's processes, as each first calls a GPU driver. */
+    _Atomic uint64_t runtime_file;          /* the device and inode of the first one's runtime, or 0 */
+    char runtime[PATH_MAX], rocr[PATH_MAX]; /* the real paths of that runtime and of its ROCr, or empty */
+    _Atomic bool has_several_runtimes;
 };
 
 /* Whether the subreaper's status is that of the worker or command itself. */

@@ -4,6 +4,7 @@
 #include "softgpu/drm_abi.h"
 #include "softgpu/kfd_abi.h"
 #include "stress/preload/driver_events.h"
+#include "stress/preload/loaded_runtime.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -38,9 +39,12 @@ static void note_answer(unsigned long request, const void *argument, int result)
     const struct kfd_alloc_memory_of_gpu *allocation = argument;
     bool is_kfd = _IOC_TYPE(request) == KFD_IOCTL_TYPE;
     bool allocates = is_kfd && _IOC_NR(request) == KFD_ALLOC_MEMORY_OF_GPU && _IOC_SIZE(request) >= sizeof *allocation;
-    if (_IOC_SIZE(request) &&
-        (is_kfd || _IOC_TYPE(request) == NVIDIA_IOCTL_TYPE || _IOC_TYPE(request) == WSL_IOCTL_TYPE))
+    bool is_for_gpu = _IOC_SIZE(request) &&
+                      (is_kfd || _IOC_TYPE(request) == NVIDIA_IOCTL_TYPE || _IOC_TYPE(request) == WSL_IOCTL_TYPE);
+    if (is_for_gpu)
         watched->launch.has_used_gpu = true;
+    if (is_for_gpu && watches_command)
+        loaded_runtime_note(&watched->launch);
     if (!result && allocates && watches_command)
         watched->launch.allocated_at = clock_now();
     if (!result && allocates && allocation->flags & KFD_MEMORY_VRAM)

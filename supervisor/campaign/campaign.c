@@ -277,9 +277,14 @@ static void record(struct campaign *campaign, struct child *child) {
     if (child->is_command)
         user_command_note(&campaign->user_command, child,
                           campaign_is_resumable(campaign) ? campaign->options->hang_after : UINT64_MAX);
+    /* Known lists go by the release. A command may load any, but its neighbours always have the probed one. */
+    int release = campaign->run.setting.version;
+    if (!child->is_command)
+        campaign->run.setting.version = campaign->target_runtime.config.target.version;
     if (!run_record(&campaign->run, &failed.child->evidence, incident, child->trial->number,
                     (struct program_source){write_program, &failed, prefix_count}, &first_hit, &error))
         campaign_fail(campaign, &error);
+    campaign->run.setting.version = release;
     guarded_close(&guarded);
     if (first_hit && !first_hit->known && campaign->announces)
         announce_finding(campaign, first_hit);

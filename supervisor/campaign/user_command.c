@@ -30,7 +30,6 @@ void user_command_open(struct user_command *command, struct run *run, const stru
         .probed = probed,
         .has_neighbours = json_get_count(run->notes, "neighbours") > 0,
         .has_used_gpu = run->of_command.counted && !json_get_flag(run->former, "command_used_no_gpu"),
-        .loads_own_runtime = loads_own_runtime,
     };
     if (json_get_count(run->former, "unfinished_commands"))
         json_set_count(run->notes, "unfinished_commands", json_get_count(run->former, "unfinished_commands"));
@@ -38,16 +37,20 @@ void user_command_open(struct user_command *command, struct run *run, const stru
         name_no_runtime(command, "an unknown runtime (the command loads its own)");
 }
 
+static bool is_the_probed_runtime(const struct user_command *command) {
+    char probed[PATH_MAX];
+    return realpath(command->probed->config.library, probed) && strcmp(probed, command->library) == 0;
+}
+
 static void name_loaded_runtime(struct user_command *command, const char *rocr) {
     struct run *run = command->run;
-    char probed[PATH_MAX];
     json_t *machine = json_object();
     environment_set_machine(machine, &(struct environment_describe_runtime){
                                          .backend = run->setting.backend, .library = command->library, .rocr = rocr});
     json_object_set(run->notes, "runtime", json_object_get(machine, "runtime"));
     json_decref(machine);
     run->setting.runtime_path = command->library;
-    if (realpath(command->probed->config.library, probed) && strcmp(probed, command->library) == 0) {
+    if (is_the_probed_runtime(command)) {
         run->setting.runtime_version = command->probed->version;
         run->setting.version = command->probed->config.target.version;
     } else {
@@ -70,7 +73,9 @@ static void note_runtime(struct user_command *command, const struct launch *laun
         return;
     if (!*command->library) {
         TEXT_SET(command->library, "%s", library);
-        name_loaded_runtime(command, rocr);
+        /* A command that is given the probed runtime can still evade it, by dropping LD_AUDIT. */
+        if (!command->run->setting.runtime_path || !is_the_probed_runtime(command))
+            name_loaded_runtime(command, rocr);
     }
     command->has_several_runtimes =
         launch->has_several_runtimes || strcmp(library, command->library) != 0 || differs_from_former_run(command->run);
@@ -100,6 +105,5 @@ void user_command_note(struct user_command *command, const struct child *child, 
     json_object_del(notes, "command_used_no_gpu");
     if (command->was_watched && !command->has_used_gpu)
         json_set_flag(notes, "command_used_no_gpu", true);
-    if (command->loads_own_runtime)
-        note_runtime(command, launch);
+    note_runtime(command, launch);
 }

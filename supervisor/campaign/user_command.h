@@ -13,7 +13,7 @@ struct user_command {
     uint64_t longest; /* of the starts that ended by themselves */
     bool was_watched, has_used_gpu;
 
-    bool loads_own_runtime, has_several_runtimes;
+    bool has_several_runtimes;
     char library[PATH_MAX]; /* the runtime that it has loaded, or empty */
     char version[160];
 };

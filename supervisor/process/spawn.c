@@ -211,6 +211,7 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     struct launch *launch = &child->journal->launch;
     struct random random = {random_derive(~supervisor->settings.seed, supervisor->starts)};
     launch->jitter = random_below(&random, launcher->jitter);
+    TEXT_SET(launch->runtime_stem, "%s", backend_get(supervisor->settings.config.backend)->library);
     launch->is_wrapped = launcher->wrapper.count;
     child->wrapped.is_kept = launch->is_wrapped || child->is_command;
     child->journal->shortage.device_memory = supervisor->settings.config.target.device_memory;
