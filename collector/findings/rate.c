@@ -22,7 +22,10 @@ static double upper_bound(uint64_t hits, uint64_t trials) {
     double high = 1;
     for (int step = 0; hits < trials && step < 50; step++) {
         double middle = (low + high) / 2;
-        *(lower_tail(hits, trials, middle) > 0.025 ? &low : &high) = middle;
+        if (lower_tail(hits, trials, middle) > 0.025)
+            low = middle;
+        else
+            high = middle;
     }
     return high;
 }
@@ -31,19 +34,13 @@ struct interval rate_interval(uint64_t hits, uint64_t trials) {
     return (struct interval){1 - upper_bound(trials - hits, trials), upper_bound(hits, trials)};
 }
 
-uint64_t rate_counted(const json_t *object, const char *key) {
-    char counted[32];
-    TEXT_SET(counted, "%s_counted", key);
-    return json_get_count(object, json_object_get(object, counted) ? counted : key);
-}
-
-bool rate_is_of_command(const json_t *finding) {
-    return json_get_flag(finding, "rate_of_command") || json_get_flag(finding, "in_command");
+uint64_t rate_counted_trials(const json_t *summary) {
+    return json_get_count(summary, json_object_get(summary, "trials_counted") ? "trials_counted" : "trials");
 }
 
 uint64_t rate_trials_for(const json_t *summary, const json_t *finding) {
-    bool in_neighbour = json_object_get(summary, "user_command") && !rate_is_of_command(finding);
-    return in_neighbour ? json_get_count(summary, "neighbour_trials_counted") : rate_counted(summary, "trials");
+    bool in_neighbour = json_object_get(summary, "user_command") && !json_get_flag(finding, "rate_of_command");
+    return in_neighbour ? json_get_count(summary, "neighbour_trials_counted") : rate_counted_trials(summary);
 }
 
 json_t *rate_json(uint64_t hits, uint64_t trials, const char *unit) {

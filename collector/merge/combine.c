@@ -99,11 +99,12 @@ static void set_rate(json_t *merged, const struct members *members, const struct
     uint64_t hits = 0, trials = 0;
     struct series series = {0};
     ARRAY_EACH (member, members->list)
-        if (is_comparable(member->summary, example->summary) && rate_is_of_command(folder_finding(member->summary, id)))
+        if (is_comparable(member->summary, example->summary) &&
+            json_get_flag(folder_finding(member->summary, id), "rate_of_command"))
             json_set_flag(merged, "rate_of_command", true);
     ARRAY_EACH (member, members->list) {
         const json_t *finding = folder_finding(member->summary, id), *rate = json_object_get(finding, "rate");
-        bool has_other_rate = rate_is_of_command(finding) != rate_is_of_command(merged);
+        bool has_other_rate = json_get_flag(finding, "rate_of_command") != json_get_flag(merged, "rate_of_command");
         bool may_have_left_it_out = finding ? has_other_rate && json_object_get(finding, "trials_before")
                                             : json_object_get(member->summary, "hits_left_out") != NULL;
         if (may_have_left_it_out || !is_comparable(member->summary, example->summary))
@@ -241,7 +242,7 @@ static void add_run(json_t *summary, const struct member *member) {
               "hits_left_out")
         add_counts(summary, from, key);
     if (json_object_get(from, "trials"))
-        json_add_count(summary, "trials_counted", rate_counted(from, "trials"));
+        json_add_count(summary, "trials_counted", rate_counted_trials(from));
     add_counts(summary, from, "neighbour_trials_counted");
     EACH_KEY (key, "could_not_test", "harness_error", "cut_short", "interrupted")
         if (!json_object_get(summary, key))

@@ -32,8 +32,8 @@ static void set_evidence(json_t *entry, const char *evidence) {
 static uint64_t trials_of(const json_t *summary, const json_t *finding) {
     uint64_t trials = rate_trials_for(summary, finding);
     JSON_EACH (program, json_object_get(summary, "programs"))
-        if (rate_counted(program, "runs") < trials)
-            trials = rate_counted(program, "runs");
+        if (json_get_count(program, "runs_counted") < trials)
+            trials = json_get_count(program, "runs_counted");
     return trials;
 }
 

@@ -123,12 +123,7 @@ static bool check_earlier_merge(const char *out, struct error *error) {
     return good;
 }
 
-json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error) {
-    return merge_with_known(paths, count, out, NULL, error);
-}
-
-json_t *merge_with_known(char *const *paths, size_t count, const char *out, const struct known *known,
-                         struct error *error) {
+json_t *merge_runs(char *const *paths, size_t count, const char *out, const struct known *known, struct error *error) {
     struct members members = {0};
     struct folder folder = {0};
     bool good = !out || check_earlier_merge(out, error);

@@ -6,9 +6,6 @@
 
 #include <jansson.h>
 
-/* A new reference to the merged summary, or null. `out` may be null, new, or an earlier merge. If an input is bad,
- * nothing is changed. */
-json_t *merge_runs(char *const *paths, size_t count, const char *out, struct error *error);
-/* Likewise, but `known`, unless it is null, decides which findings are known, in place of the runs' own lists. */
-json_t *merge_with_known(char *const *paths, size_t count, const char *out, const struct known *known,
-                         struct error *error);
+/* Returns a new reference to the merged summary, or null. `out` may be null, new, or an earlier merge. If an input is
+ * bad, nothing is changed. Unless `known` is null, it decides which findings are known, in place of the runs' lists. */
+json_t *merge_runs(char *const *paths, size_t count, const char *out, const struct known *known, struct error *error);

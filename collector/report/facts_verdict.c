@@ -73,7 +73,7 @@ static void print_for_run(const json_t *run, struct text *text) {
         text_print(text, "no call was made, so nothing was tested");
     else if (json_has_text(run, "command", "triage") && json_object_get(run, "inputs") &&
              !json_get_count(json_object_get(run, "inputs"), "bytes"))
-        text_print(text, "no log was read");
+        text_print(text, "found no log to read, or only empty ones");
 }
 
 void facts_print_undone(const json_t *summary, struct text *text) {

@@ -106,7 +106,7 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
     circumstances_include(finding->circumstances, circumstances);
     json_decref(circumstances);
     finding->known = known_accepts(run->known, &example.signature, finding->circumstances);
-    finding->rate_of_command = rate_is_of_command(json);
+    finding->rate_of_command = json_get_flag(json, "rate_of_command");
     const json_t *before = json_object_get(json, "trials_before");
     finding->trials_before = (struct trials_before){MIN(json_get_count(before, "programs"), run->of_programs.counted),
                                                     MIN(json_get_count(before, "command"), run->of_command.counted)};

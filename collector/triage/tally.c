@@ -2,6 +2,7 @@
 
 #include "collector/findings/circumstances.h"
 #include "collector/json.h"
+#include "collector/report/facts.h"
 #include "collector/run/folder.h"
 #include "collector/run/secrets.h"
 #include "collector/triage/bounds.h"
@@ -272,8 +273,10 @@ json_t *tally_finish(struct triage_tally *tally) {
     json_set_flag(summary, "complete", true);
     json_set_count(json_need_object(summary, "inputs"), "files", tally->files);
     json_set_count(json_need_object(summary, "inputs"), "bytes", tally->bytes);
-    if (!tally->bytes)
-        json_set_text(summary, "could_not_test", "found no log to read, or only empty ones");
+    struct text undone = {0};
+    facts_print_undone(summary, &undone);
+    json_set_text(summary, "could_not_test", text_string(&undone));
+    text_free(&undone);
     json_object_set_new(summary, "unread", tally->unread ? tally->unread : json_array());
     set_count_if_any(summary, "unread_left_out", tally->unread_left_out);
     json_object_set_new(summary, "notices", tally->notices ? tally->notices : json_object());

@@ -2,6 +2,7 @@
 
 #include "collector/findings/known_summary.h"
 #include "collector/json.h"
+#include "collector/report/facts.h"
 #include "collector/run/folder.h"
 #include "collector/triage/walk.h"
 #include "lib/base/file.h"
@@ -22,17 +23,15 @@ json_t *triage_run(const struct triage_request *request) {
     return summary;
 }
 
-static bool read_any(const json_t *summary) {
-    return json_get_count(json_object_get(summary, "inputs"), "bytes");
-}
-
 bool triage_read_all(const json_t *summary, struct error *error) {
-    if (!read_any(summary))
-        return error_set(error, "found no log to read, or only empty ones");
     JSON_EACH (file, json_object_get(summary, "unread"))
         if (!json_get_flag(file, "skipped"))
             return error_set(error, "not every input could be read, so findings may be missing");
-    return true;
+    struct text undone = {0};
+    facts_print_undone(summary, &undone);
+    bool good = !undone.length || error_set(error, "%s", text_string(&undone));
+    text_free(&undone);
+    return good;
 }
 
 static void print_finding(const json_t *finding, struct text *text) {
@@ -109,7 +108,7 @@ json_t *triage_load(char *path, FILE *complaints, bool *triaged, struct error *e
     struct triage_tally tally = {.complaints = complaints, .summary = &saved, .summary_name = path};
     walk_paths(&tally, &path, 1, NULL);
     json_t *summary = tally_finish(&tally);
-    *triaged = read_any(summary);
+    *triaged = json_get_count(json_object_get(summary, "inputs"), "bytes") > 0;
     if (*triaged)
         return summary;
     json_decref(summary);

@@ -7,8 +7,8 @@ enum exit_status command_merge(struct options *options, struct error *error) {
         error_format(error, "merge needs a run folder: see 'hipshake merge --help'");
         return EXIT_BAD_INPUT;
     }
-    json_t *summary = merge_with_known(options->operands, (size_t)options->operand_count, options->campaign.out,
-                                       options_given(options, "known") ? &options->known : NULL, error);
+    json_t *summary = merge_runs(options->operands, (size_t)options->operand_count, options->campaign.out,
+                                 options_given(options, "known") ? &options->known : NULL, error);
     if (!summary)
         return EXIT_BAD_INPUT;
     enum exit_status status = campaign_status(summary, error);

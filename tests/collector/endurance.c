@@ -128,7 +128,7 @@ TEST(counts_stay_exact_in_a_run_and_its_merge_when_lines_are_dropped) {
     for (int i = 0; i < EVENTS; i++)
         hang_two_at_once();
     json_t *summaries[] = {close_run(), NULL};
-    summaries[1] = merge_runs((char *[]){"many"}, 1, "many-merged", &error);
+    summaries[1] = merge_runs((char *[]){"many"}, 1, "many-merged", NULL, &error);
     assert_true(folder_read_lines("many", HITS_FILES, count_line, &lines, &error));
     assert_in_range(lines, 1, 2 * EVENTS - 100);
     assert_true(file_tree_size("many") <= DISK / 3);
@@ -202,7 +202,7 @@ TEST(a_resumed_run_has_the_summary_that_it_had_and_goes_on_after_a_torn_line) {
             fail_msg("'%s' differs", keys[i]);
     assert_null(hit("crash", 0, 0));
     json_decref(close_run());
-    json_t *merged = merge_runs((char *[]){"resumed"}, 1, "resumed-merged", &error);
+    json_t *merged = merge_runs((char *[]){"resumed"}, 1, "resumed-merged", NULL, &error);
     assert_int_equal(json_get_count(first_finding(merged), "count"),
                      json_get_count(first_finding(before), "count") + 1);
     json_decref(merged);
@@ -217,7 +217,7 @@ TEST(one_incident_stays_one_across_a_resumption) {
         json_decref(close_run());
     }
     json_t *summaries[] = {folder_read_summary("twice", &error),
-                           merge_runs((char *[]){"twice"}, 1, "twice-merged", &error)};
+                           merge_runs((char *[]){"twice"}, 1, "twice-merged", NULL, &error)};
     for (size_t i = 0; i < COUNT_OF(summaries); i++) {
         assert_int_equal(json_get_count(first_finding(summaries[i]), "count"), 2);
         assert_int_equal(json_get_count(first_finding(summaries[i]), "workers_hit"), 4);
@@ -240,7 +240,7 @@ TEST(a_commands_finding_keeps_its_rate_when_there_is_no_room_for_its_example) {
         assert_rate(first_finding(summary), 3 * part, 4 * part);
         json_decref(summary);
     }
-    json_t *merged = merge_runs((char *[]){"both"}, 1, "both-merged", &error);
+    json_t *merged = merge_runs((char *[]){"both"}, 1, "both-merged", NULL, &error);
     assert_rate(first_finding(merged), 6, 8);
     json_decref(merged);
 }
@@ -294,7 +294,7 @@ TEST(of_two_copies_that_were_resumed_apart_the_longer_is_merged_in_any_order) {
         json_decref(close_run());
     }
     for (int first = 0; first < 2; first++) {
-        json_t *merged = merge_runs(copies + first, 2, first ? "long-first" : "short-first", &error);
+        json_t *merged = merge_runs(copies + first, 2, first ? "long-first" : "short-first", NULL, &error);
         assert_int_equal(json_get_count(first_finding(merged), "count"), 3);
         json_decref(merged);
     }

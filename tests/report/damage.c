@@ -65,7 +65,7 @@ TEST(a_summary_with_any_value_in_any_field_is_printed_and_merged_safely) {
         damage(summary, &random);
         check_every_form(summary);
         assert_int_equal(json_dump_file(summary, "run/summary.json", 0), 0);
-        json_t *merged = merge_runs((char *[]){"run"}, 1, "merged", &error);
+        json_t *merged = merge_runs((char *[]){"run"}, 1, "merged", NULL, &error);
         assert_non_null(merged);
         check_every_form(merged);
         file_remove_tree("merged");
