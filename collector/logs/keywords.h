@@ -2,30 +2,42 @@
  */
 #pragma once
 
+#include "lib/base/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LOG_KEYWORDS = 128, LOG_SHORTEST_KEYWORD = 5, LOG_KEYWORD_SLOTS = 1 << 16 };
+enum { LOG_SHORTEST_KEYWORD = 5, LOG_KEYWORD_SLOTS = 1 << 16 };
 
-/* All zeros is an empty set. It borrows the strings. */
+/* Four bytes of a keyword, at `offset` in it. Pieces are linked by their index plus 1, so that 0 ends a chain. */
+struct log_piece {
+    const char *word;
+    size_t length, offset, number;
+    uint16_t next;
+};
+
+/* All zeros is an empty set. It borrows the strings, and lasts as long as the process. */
 struct log_keywords {
-    uint16_t slots[LOG_KEYWORD_SLOTS]; /* by the hash of four bytes: a chain of `pieces`, from 1 */
-    struct log_piece {
-        uint16_t next;
-        uint8_t keyword, offset;
-    } pieces[2 * LOG_KEYWORDS + 1];
-    const char *words[LOG_KEYWORDS];
-    size_t lengths[LOG_KEYWORDS], count;
+    uint16_t slots[LOG_KEYWORD_SLOTS]; /* for each hash of four bytes, the first piece of its chain */
+    ARRAY(struct log_piece) pieces;
+    size_t count;
 };
 
+/* The keywords in one line. It borrows the set and the line. */
 struct log_hits {
-    uint64_t bits[LOG_KEYWORDS / 64];
-    size_t first; /* where the first of them starts */
+    const struct log_keywords *keywords;
+    const char *bytes;
+    size_t length;
+    size_t first;   /* where the first keyword starts, or `length` if there is none */
+    size_t lowest;  /* the lowest number that has not been taken out, or LOG_NO_KEYWORD */
+    size_t highest; /* the highest number */
 };
 
-/* They are numbered in the order of adding. */
+#define LOG_NO_KEYWORD SIZE_MAX
+
+/* Keywords are numbered from 0, in the order in which they are added. */
 void log_keywords_add(struct log_keywords *keywords, const char *word);
-bool log_keywords_find(const struct log_keywords *keywords, const char *bytes, size_t length, struct log_hits *hits);
-/* Takes out the lowest number; false when none is left. */
+struct log_hits log_keywords_find(const struct log_keywords *keywords, const char *bytes, size_t length);
+/* Takes out the lowest number. Returns false when none is left. */
 bool log_hits_next(struct log_hits *hits, size_t *number);

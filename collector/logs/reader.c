@@ -9,7 +9,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { TRACE_KEYWORD = 0, CONTEXT_KEYWORD_BITS = 6, BLOCK_GAP_LINES = 30, STEP_LINES = 256 };
+/* The numbers of the keywords. Those of the rules come last. */
+enum { TRACE_KEYWORD, VERSION_KEYWORD, TEST_KEYWORD, FIRST_RULE_KEYWORD };
+enum { BLOCK_GAP_LINES = 30, STEP_LINES = 256 };
 
 struct log_reader {
     struct log_splitter splitter;
@@ -19,9 +21,13 @@ struct log_reader {
     struct log_parser parser;
 };
 
-/* Made once. A keyword's number is that of its rule. */
+/* These are made once. The rules are in the order of their keywords. */
 static struct log_keywords keywords;
-static const struct log_rule *rules[LOG_KEYWORDS];
+static ARRAY(const struct log_rule *) rules;
+
+static const struct log_rule *rule_of(size_t keyword) {
+    return rules.items[keyword - FIRST_RULE_KEYWORD];
+}
 
 static void gather_rules(void) {
     static const struct log_rule *const families[] = {log_runtime_rules,   log_amdgpu_rules, log_xid_rules,
@@ -33,7 +39,7 @@ static void gather_rules(void) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         for (const struct log_rule *rule = families[i]; rule->keyword; rule++) {
             log_keywords_add(&keywords, rule->keyword);
-            rules[keywords.count - 1] = rule;
+            *ARRAY_PUSH(rules) = rule;
         }
 }
 
@@ -46,7 +52,7 @@ static bool has_need(const struct log_parser *parser, enum log_need need) {
 
 static bool may_apply(const struct log_parser *parser, struct log_hits hits) {
     for (size_t number; log_hits_next(&hits, &number);)
-        if (has_need(parser, rules[number]->need))
+        if (has_need(parser, rule_of(number)->need))
             return true;
     return false;
 }
@@ -63,8 +69,8 @@ static void apply_rules(struct log_parser *parser, const struct log_line *line, 
     if (is_quotation(line->body))
         return;
     for (size_t number; log_hits_next(hits, &number);)
-        if (log_find(rules[number]->pattern, line->body, &match)) {
-            rules[number]->read(parser, &(struct log_hit){rules[number], line, match.groups});
+        if (log_find(rule_of(number)->pattern, line->body, &match)) {
+            rule_of(number)->read(parser, &(struct log_hit){rule_of(number), line, match.groups});
             return;
         }
 }
@@ -84,22 +90,22 @@ static bool is_reprinted(struct log_reader *reader, const struct log_line *line)
 static void read_line(void *context, const char *bytes, size_t length, uint64_t number) {
     struct log_reader *reader = context;
     struct log_parser *parser = &reader->parser;
-    struct log_hits hits;
+    size_t keyword;
     if (parser->block_count && number > BLOCK_GAP_LINES)
         log_blocks_finish(parser, number - BLOCK_GAP_LINES);
     if (!parser->stack_count) /* an incident may be waiting for that stack */
         log_correlator_age(&parser->correlator, number);
-    log_keywords_find(&keywords, bytes, length, &hits);
-    if (hits.bits[0] & 1 << TRACE_KEYWORD) {
+    struct log_hits hits = log_keywords_find(&keywords, bytes, length);
+    if (hits.lowest == TRACE_KEYWORD) {
         log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
         if (parser->trace.count && parser->trace.calls[parser->trace.count - 1].line == number)
             log_context_note_call(&parser->context, parser->trace.calls[parser->trace.count - 1].name);
-        hits.bits[0] ^= 1 << TRACE_KEYWORD;
+        log_hits_next(&hits, &keyword);
     }
-    if (hits.bits[0] & CONTEXT_KEYWORD_BITS) {
+    if (hits.lowest < FIRST_RULE_KEYWORD)
         log_context_read(&parser->context, bytes, length);
-        hits.bits[0] &= ~(uint64_t)CONTEXT_KEYWORD_BITS;
-    }
+    while (hits.lowest < FIRST_RULE_KEYWORD)
+        log_hits_next(&hits, &keyword);
     if (!parser->stack_count && !parser->cut_rule && number != parser->statement_due_at && !may_apply(parser, hits))
         return;
     struct log_line line = log_line_parse(&reader->printable, bytes, length, number);

@@ -74,8 +74,7 @@ static void end_line(struct log_splitter *splitter, const char *bytes, size_t le
 
 /* Moves the window on, until a keyword is near its start; then the window is passed on as a line. */
 static void slide(struct log_splitter *splitter) {
-    struct log_hits hits;
-    log_keywords_find(splitter->keywords, splitter->unfinished, LOG_LONGEST_LINE, &hits);
+    struct log_hits hits = log_keywords_find(splitter->keywords, splitter->unfinished, LOG_LONGEST_LINE);
     size_t dropped = hits.first > (size_t)2 * MARGIN ? hits.first - MARGIN : LOG_LONGEST_LINE - MARGIN;
     if (hits.first <= (size_t)2 * MARGIN)
         end_line(splitter, splitter->unfinished, LOG_LONGEST_LINE);
