@@ -1,0 +1,192 @@
+#!/usr/bin/env python3
+"""Holds the JSON keys that the sources read against the keys that they write.
+
+A getter gives an empty value for a missing key, so a mistyped key would otherwise go unnoticed. Every key that is read
+must be written somewhere, and every key that is written must be read somewhere. one_sided.txt lists the exceptions,
+and the fields in tests/pinned/fields.txt have both sides, since another test sees them in the output.
+
+Usage: check_keys.py CHECKOUT. It prints each key that has only one side, and then exits with status 1.
+"""
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+FOLDERS = ["collector", "repro", "supervisor"]
+READ, WRITE = "read", "written"
+# The functions of Jansson that take a key, and its position. Our own functions are found by following their parameters.
+JANSSON = {
+    "json_object_get": {1: READ},
+    "json_object_del": {1: READ},
+    "json_object_set": {1: WRITE},
+    "json_object_set_new": {1: WRITE},
+}
+STRING = r'"(?:[^"\\\n]|\\.)*"'
+TOKEN = re.compile(rf"/\*.*?\*/|//[^\n]*|{STRING}|'(?:[^'\\]|\\.)+'|->|\w+|\S", re.S)
+OPENING, CLOSING = {"(", "[", "{"}, {")", "]", "}"}
+
+
+def split_list(tokens, start):
+    """Returns the items between the bracket at `start` and its partner, and the position of that partner."""
+    items, depth = [[]], 0
+    for at in range(start + 1, len(tokens)):
+        token = tokens[at]
+        if token in CLOSING and not depth:
+            return items, at
+        depth += (token in OPENING) - (token in CLOSING)
+        if token == "," and not depth:
+            items.append([])
+        else:
+            items[-1].append(token)
+    return items, len(tokens) - 1
+
+
+def strings_in(tokens):
+    """Returns the string literals among the tokens, apart from the arguments of a call."""
+    strings, at = [], 0
+    while at < len(tokens):
+        if tokens[at].isidentifier() and tokens[at + 1 : at + 2] == ["("]:
+            at = split_list(tokens, at + 1)[1]
+        elif tokens[at].startswith('"'):
+            strings.append(tokens[at][1:-1])
+        at += 1
+    return strings
+
+
+def pack_key_positions(format_string):
+    """Returns the positions of the keys among the arguments of json_pack, whose format is argument 0."""
+    positions, position, expects_key = [], 1, [False]
+    for letter in re.findall(r"[][{}sbiIfoOn]", format_string):
+        if letter in "}]":
+            expects_key.pop()
+            continue
+        if expects_key[-1] == "key":
+            positions.append(position)
+        expects_key[-1] = {"key": "value", "value": "key"}.get(expects_key[-1])
+        if letter in "{[":
+            expects_key.append("key" if letter == "{" else None)
+        elif letter != "n":
+            position += 1
+    return positions
+
+
+class Function:
+    def __init__(self, path, name, parameters, body, before):
+        self.path, self.name, self.body = path, name, body
+        self.parameters = [([t for t in tokens if t.isidentifier()] or [""])[-1] for tokens in parameters]
+        self.before = before  # the file's tokens above the body
+        self.is_static = "static" in re.split("[;}]", " ".join(before[-200:]))[-1].split()
+        self.calls = [
+            (token, split_list(body, at + 1)[0], at)
+            for at, token in enumerate(body[:-1])
+            if token.isidentifier() and body[at + 1] == "("
+        ]
+
+    def table_keys(self, argument, position):
+        """Returns the keys that an argument such as `key`, `keys[i]` or `rows[i][0]` takes from a list above it."""
+        scope = self.before + self.body[:position]
+        shape = re.fullmatch(r"(\w+)(\[\w+\](?:\[(\d)\])?)?", "".join(argument))
+        if not shape:
+            return []
+        name, _, column = shape.groups()
+        for at in reversed(range(2, len(scope) - 1)):
+            if scope[at] != name:
+                continue
+            if scope[at - 2] == "EACH_KEY":
+                return strings_in(sum(split_list(scope, at - 1)[0], []))
+            if scope[at + 1] == "[" and re.match(r"(\[\w*\])+={", "".join(scope[at + 1 : at + 10])):
+                rows = split_list(scope, scope.index("{", at))[0]
+                if column:
+                    rows = [split_list(row, row.index("{"))[0][int(column)] for row in rows if row]
+                return strings_in(sum(rows, []))
+        return []
+
+
+def functions_in(path, text):
+    tokens = [token for token in TOKEN.findall(text) if not token.startswith(("/*", "//"))]
+    at = 1
+    while at < len(tokens):
+        if tokens[at] in OPENING:
+            name = tokens[at - 1]
+            parameters, end = split_list(tokens, at)
+            if tokens[at] == "(" and tokens[end + 1 : end + 2] == ["{"]:
+                body_end = split_list(tokens, end + 1)[1]
+                yield Function(path, name, parameters, tokens[end + 1 : body_end], tokens[:end])
+                end = body_end
+            at = end
+        at += 1
+
+
+def key_arguments(function, takers):
+    """Yields each argument that the function passes as a key, with its use and its position in the body."""
+    for callee, arguments, at in function.calls:
+        uses = takers.get((function.path, callee)) or takers.get(callee, {})
+        if callee == "json_pack":
+            uses = dict.fromkeys(pack_key_positions("".join(arguments[0])), WRITE)
+        for position, use in uses.items():
+            if position < len(arguments):
+                yield arguments[position], use, at
+
+
+def find_takers(functions):
+    """Returns the functions that take a key. One that looks a key up only to update it is a writer, and one that
+    copies a key from one object to another is a reader, since it cannot make a key that nothing else writes."""
+    takers = dict(JANSSON)
+    for _ in range(4):  # this is deeper than any chain of functions that pass a key on
+        for function in functions:
+            uses = defaultdict(set)
+            for argument, use, _ in key_arguments(function, takers):
+                name = "".join(argument).lstrip("*")
+                if name in function.parameters:
+                    uses[function.parameters.index(name)].add(use)
+            is_shared = function.path.endswith("json.c")
+            found = {at: WRITE if use == {WRITE} or (is_shared and WRITE in use) else READ for at, use in uses.items()}
+            if found:
+                takers[(function.path, function.name) if function.is_static else function.name] = found
+    return takers
+
+
+def find_keys(functions):
+    """Returns, for READ and for WRITE, each key with the functions that use it so."""
+    keys = {READ: defaultdict(set), WRITE: defaultdict(set)}
+    takers = find_takers(functions)
+    for function in functions:
+        from_tables = defaultdict(set)
+        place = f"{function.path}: {function.name}"
+        for argument, use, at in key_arguments(function, takers):
+            for key in filter(None, strings_in(argument)):
+                keys[use][key].add(place)
+            for key in function.table_keys(argument, at):
+                from_tables[key].add(use)
+        for key, uses in from_tables.items():
+            keys[READ if READ in uses else WRITE][key].add(place)
+    return keys
+
+
+def words_in(path):
+    return set(re.sub(r"#.*", "", path.read_text()).split())
+
+
+def main(root):
+    functions = [
+        function
+        for folder in FOLDERS
+        for path in sorted((root / folder).rglob("*.c"))
+        for function in functions_in(str(path.relative_to(root)), path.read_text())
+    ]
+    keys = find_keys(functions)
+    allowed = words_in(root / "tests/json/one_sided.txt")
+    pinned = set(re.findall(r"\.(\w+)", (root / "tests/pinned/fields.txt").read_text()))
+    problems = [
+        f'{place}: the key "{key}" is {use}, but never {other}'
+        for use, other in [(READ, WRITE), (WRITE, READ)]
+        for key in sorted(keys[use].keys() - keys[other].keys() - allowed - pinned)
+        for place in sorted(keys[use][key])
+    ]
+    if problems:
+        print(*problems, "Correct the key. If it is right, add it to tests/json/one_sided.txt.", sep="\n")
+    return bool(problems)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
