@@ -14,7 +14,7 @@
     "[ RUN      ] " test "\n"                                                                                          \
     ":3:hip_context.cpp          :56  : 100 us: [pid:7 tid: 0x7f] HIP Version: " version ".1, Direct Dispatch: 1\n"    \
     ":3:hip_stream.cpp           :90  : 200 us: [pid:7 tid: 0x7f]  " call " ( 0x10, 1 )\n" NOT_PRESENT
-#define SOAK "soak --backend soft --workers 1 --time 100ms --out run "
+#define SOAK "soak --backend soft --workers 1 --runs 1 --out run "
 
 static void accept_into_new_list(void) {
     unlink("known.txt");

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#define SOAK "soak --backend soft --out run --time 1ms --workers 1 "
+#define SOAK "soak --backend soft --out run --runs 1 --workers 1 "
 
 static int set_up(void **state) {
     return command_set_up(state) || symlink(GUEST, "guest");

@@ -72,7 +72,7 @@ TEST(a_fault_in_the_first_stream_is_one_finding_with_its_address_and_the_run_goe
 
 TEST(a_commands_fault_keeps_its_address_and_the_summary_names_the_settings_that_hipshake_made) {
     new_card("", "");
-    assert_int_equal(run("soak --out run --workers 1 --time 1ms" ON_CARD "-- env " SOFTGPU_INJECT_VARIABLE
+    assert_int_equal(run("soak --out run --workers 1 --runs 1" ON_CARD "-- env " SOFTGPU_INJECT_VARIABLE
                          "=fault,at=queue-create ./guest work"),
                      1);
     expect_fault_with_address();
@@ -96,7 +96,7 @@ TEST(a_reset_stops_the_run_whether_rocr_reports_it_or_only_a_status_shows_it) {
 
 TEST(a_reset_stops_the_capability_probe_conform_and_a_fuzzer) {
     new_card("", "reset,at=dispatch");
-    assert_int_equal(run("soak --out run --time 1s" ON_CARD), 1);
+    assert_int_equal(run("soak --out run --runs 1" ON_CARD), 1);
     assert_contains(text_string(&result.err), "stopped after a hang on a real GPU");
 
     write_file("a.prog", MANY_KERNELS);
@@ -173,14 +173,14 @@ TEST(a_neighbour_that_fills_the_card_gives_no_finding) {
 
 TEST(a_card_that_is_full_from_the_start_is_not_tested) {
     new_card("vram=4MiB", "");
-    assert_int_equal(run("soak --out run --time 1s" ON_CARD), 3);
+    assert_int_equal(run("soak --out run --runs 1" ON_CARD), 3);
     assert_contains(text_string(&result.err), "the GPU is short of memory");
 }
 
 TEST(a_command_that_is_refused_memory_gives_no_finding) {
     new_card("", "");
     assert_int_equal(
-        run("soak --out run --workers 1 --time 1ms" ON_CARD "-- env " SOFTGPU_SHAPE_VARIABLE "=vram=2MiB ./guest work"),
+        run("soak --out run --workers 1 --runs 1" ON_CARD "-- env " SOFTGPU_SHAPE_VARIABLE "=vram=2MiB ./guest work"),
         3);
     assert_int_equal(finding_count(), 0);
     assert_int_equal(summary_count("short_of_memory", NULL), 1);

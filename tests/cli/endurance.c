@@ -161,13 +161,13 @@ TEST(a_full_disk_stops_the_run_and_loses_nothing) {
     assert_string_equal(finding_text(0, "id"), ID);
     assert_contains(finding_file(0, "program"), "stream_create");
     assert_int_equal(command_run_again("merge run --out merged-full", NULL), 1);
-    assert_int_equal(command_run_again("soak --resume run --time 1ms", NULL), 1);
+    assert_int_equal(command_run_again("soak --resume run --runs 1", NULL), 1);
     assert_null(json_object_get(result.summary, "stopped"));
 }
 
 TEST(a_commands_tmpdir_is_removed_when_it_ends_and_too_much_there_stops_the_run) {
     assert_passed_with_no_gpu(
-        command_run("soak --backend soft --workers 1 --time 200ms --out run -- sh -c %s",
+        command_run("soak --backend soft --workers 1 --runs 3 --out run -- sh -c %s",
                     "cd \"$TMPDIR/..\" && set -- */left && ! test -e \"$1\" && touch \"$TMPDIR/left\""));
     assert_int_equal(command_run("soak --backend soft --workers 1 --disk 16MiB --time 2m --out run -- sh -c %s",
                                  "head -c 17M /dev/urandom >\"$TMPDIR/large\"; while true; do "

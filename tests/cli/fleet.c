@@ -7,7 +7,7 @@
 
 #include <glob.h>
 
-#define BRIEF "--profile startup --workers 1 --time 1ms"
+#define BRIEF "--profile startup --workers 1 --runs 1"
 
 static int by_value(const void *left, const void *right) {
     return memcmp(left, right, sizeof(uint64_t));
@@ -92,12 +92,12 @@ TEST(two_runs_at_once_keep_to_their_own_folders_and_findings) {
 TEST(a_resumed_run_does_not_move_to_a_gpu_that_was_hidden) {
     setenv("HIP_VISIBLE_DEVICES", "1,2", 1);
     command_run("soak --soft gpus=3 --device 0 " BRIEF " --out run", NULL);
-    int status = command_run_again("soak --resume run --time 1ms", NULL);
+    int status = command_run_again("soak --resume run --runs 1", NULL);
     unsetenv("HIP_VISIBLE_DEVICES");
     assert_int_not_equal(status, 2);
-    assert_int_equal(command_run_again("soak --resume run --time 1ms", NULL), 2);
+    assert_int_equal(command_run_again("soak --resume run --runs 1", NULL), 2);
     assert_contains(text_string(&result.err), "HIP_VISIBLE_DEVICES=1,2, which is now unset");
-    command_run_again("soak --resume run --time 1ms --device 1", NULL);
+    command_run_again("soak --resume run --runs 1 --device 1", NULL);
     assert_int_equal(summary_count("resume", "count"), 2);
 }
 

@@ -1,4 +1,4 @@
-/* soak -- COMMAND. A soak of one millisecond starts each worker once, and waits for it. */
+/* Soaks of a user's command: soak -- COMMAND. */
 #include "collector/json.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define SOAK "soak --backend soft --out run --time 1ms --workers 1 "
+#define SOAK "soak --backend soft --out run --runs 1 --workers 1 "
 
 static int set_up(void **state) {
     return command_set_up(state) || symlink(GUEST, "guest") || symlink(LINKED_GUEST, "linked");
@@ -20,9 +20,9 @@ static const char *field(const char *name) {
 }
 
 TEST(an_ordinary_program_gets_softgpu_whether_it_links_hip_or_opens_it) {
-    assert_int_equal(command_run("soak --backend soft --out run --time 1ms --workers 2 -- sh -c %s",
-                                 "./guest work && ./linked work"),
-                     0);
+    assert_int_equal(
+        command_run("soak --backend soft --out run --runs 2 --workers 2 -- sh -c %s", "./guest work && ./linked work"),
+        0);
     assert_int_equal(summary_count("endings", "finished"), summary_count("starts", NULL));
     assert_int_equal(summary_count("rules_out", "trials"), summary_count("starts", NULL));
     assert_contains(text_string(&result.out), "Your command: sh -c './guest work && ./linked work'");
@@ -84,7 +84,7 @@ TEST(a_command_that_tests_nothing_has_no_finding_and_no_rate) {
 
 TEST(neighbours_count_in_no_rate_of_the_commands) {
     assert_int_equal(
-        command_run("soak --backend soft --out run --workers 1 --neighbours 2 --profile startup --time 500ms -- false",
+        command_run("soak --backend soft --out run --workers 1 --neighbours 2 --profile startup --runs 3 -- false",
                     NULL),
         1);
     const json_t *rate = json_object_get(finding_at(0), "rate");

@@ -126,7 +126,7 @@ TEST(a_fault_that_its_worker_never_noticed_is_a_finding) {
 }
 
 TEST(a_commands_fault_is_attributed_by_its_pid_and_one_under_another_name_may_be_a_childs) {
-    assert_passed_with_no_gpu(command_run("soak --backend soft --workers 1 --time 100ms --out run -- sleep 0.2", NULL));
+    assert_passed_with_no_gpu(command_run("soak --backend soft --workers 1 --runs 1 --out run -- sleep 0.2", NULL));
     set_host_pids(true);
     uint64_t pid = first_workers_pid();
     append_block((struct block){uptime_stamp(0), OUR_GPU, "sleep", pid, 0x3bbced3c000});

@@ -33,10 +33,11 @@ TEST(a_file_named_shipped_is_reached_by_its_path_and_never_passed_over) {
 }
 
 TEST(a_resumed_run_needs_the_shipped_list_again) {
-    assert_int_equal(command_run("soak --backend soft --workers 1 --time 1s --known shipped --out run", NULL), 0);
-    assert_int_equal(command_run_again("soak --resume run --time 1s", NULL), 2);
+    assert_int_equal(command_run("soak --backend soft --workers 1 --seed 1 --runs 2 --known shipped --out run", NULL),
+                     0);
+    assert_int_equal(command_run_again("soak --resume run --runs 2", NULL), 2);
     assert_contains(text_string(&result.err), "what --known avoids");
-    assert_int_equal(command_run_again("soak --resume run --time 1s --known shipped", NULL), 0);
+    assert_int_equal(command_run_again("soak --resume run --runs 2 --known shipped", NULL), 0);
 }
 
 TEST(a_report_says_when_no_shipped_list_applies) {

@@ -45,7 +45,7 @@ TEST(a_program_whose_calls_were_skipped_counts_in_a_rate_whether_it_fails_or_not
 TEST(a_finding_is_replayed_with_its_neighbours_and_its_runs_options) {
     char id[16];
     assert_int_equal(command_run("soak --profile startup --workers 3 --inject fault,at=queue-create,min-procs=3 "
-                                 "--time 2s --seed 1 --out run",
+                                 "--runs 3 --seed 1 --out run",
                                  NULL),
                      1);
     TEXT_SET(id, "%s", finding_text(0, "id"));

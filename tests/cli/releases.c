@@ -51,7 +51,7 @@ TEST(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature)
 
 TEST(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings) {
     assert_int_equal(
-        command_run("soak --backend soft --profile llama --workers 2 --time 3s --seed 1 --out run --known " CORPUS
+        command_run("soak --backend soft --profile llama --workers 2 --runs 10 --seed 1 --out run --known " CORPUS
                     "/known/rocm-7.2.txt --runtime %s",
                     release_library(&releases[RELEASE_7_2])),
         0);
@@ -62,7 +62,7 @@ TEST(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings) 
 TEST(mixed_programs_on_two_gpus_find_nothing_new) {
     for (int release = RELEASE_7_2; release <= RELEASE_6_4; release++) {
         assert_int_equal(
-            command_run("soak --soft gpus=2 --workers 2 --time 2s --seed 1 --known shipped --out run --runtime %s",
+            command_run("soak --soft gpus=2 --workers 2 --runs 5 --seed 1 --known shipped --out run --runtime %s",
                         release_library(&releases[release])),
             0);
         assert_true(summary_count("bytes_checked", NULL) > 0);

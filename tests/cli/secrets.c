@@ -8,7 +8,7 @@
 #include <ftw.h>
 #include <unistd.h>
 
-#define SOAK "soak --backend soft --out run --time 1ms --workers 1 "
+#define SOAK "soak --backend soft --out run --runs 1 --workers 1 "
 #define INJECT "--inject fault,at=queue-create"
 /* Every secret has this in it. */
 #define MARK "madeup"

@@ -1,6 +1,6 @@
+#include "collector/json.h"
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
-#include "lib/program/program.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
@@ -19,7 +19,7 @@ static void expect_calls(const char *const *ops) {
 
 TEST(eight_workers_find_nothing_new_in_hip_6_3_3) {
     assert_int_equal(
-        command_run("soak --backend soft --workers 8 --threads 1 --time 10s --seed 1 --out run --known %s", KNOWN), 0);
+        command_run("soak --backend soft --workers 8 --threads 1 --runs 30 --seed 1 --out run --known %s", KNOWN), 0);
     expect_calls((const char *[]){"stream_create", "stream_wait", "malloc", "host_alloc", "map", "copy_async", "fill",
                                   "check", NULL});
     assert_true(summary_count("starts", NULL) > 8 && summary_count("bytes_checked", NULL) > 0);
@@ -31,11 +31,11 @@ TEST(eight_workers_find_nothing_new_in_hip_6_3_3) {
 
 TEST(several_devices_soak_clean) {
     assert_int_equal(
-        command_run("soak --soft gpus=3,peer=0 --workers 4 --time 3s --seed 2 --out run --known %s", KNOWN), 0);
+        command_run("soak --soft gpus=3,peer=0 --workers 4 --runs 10 --seed 2 --out run --known %s", KNOWN), 0);
     expect_calls((const char *[]){"set_device", "check", NULL});
 }
 
-TEST(every_release_completes_a_soak_with_what_it_supports) {
+TEST(each_of_the_oldest_releases_completes_a_soak_with_what_it_supports) {
     for (int i = RELEASE_6_1; i < RELEASE_COUNT; i++) {
         struct text list = {0};
         struct error error;
@@ -45,7 +45,7 @@ TEST(every_release_completes_a_soak_with_what_it_supports) {
         write_file("known.txt", list.bytes);
         text_free(&list);
         int status =
-            command_run("soak --backend soft --workers 4 --time 3s --seed 3 --known known.txt --out run --runtime %s",
+            command_run("soak --backend soft --workers 4 --runs 8 --seed 3 --known known.txt --out run --runtime %s",
                         release_library(&releases[i]));
         assert_int_equal(status, 0);
         /* The one release among them with VMM has a list that leaves it out. */
@@ -69,32 +69,54 @@ TEST(a_profile_that_the_runtime_cannot_run_tests_nothing) {
 }
 
 TEST(each_profile_makes_the_calls_that_it_is_for) {
-    static const char *const profiles[][2] = {
-        {"share", "receive"},       {"pitched", "copy_2d_async"}, {"peer", "copy_peer"}, {"pools", "free_async"},
-        {"graphs", "graph_launch"}, {"pressure", "allow_oom"},    {"pytorch", "unmap"},  {"llama", "granularity"}};
+    static const struct {
+        const char *name;
+        const char *made[6];
+        const char *never_made; /* a call that the default profile makes */
+    } profiles[] = {
+        {"share", {"export", "import", "map", "check"}, "malloc_async"},
+        {"pitched", {"malloc_pitch", "copy_2d_async", "copy_3d", "memset_2d", "memset_3d"}, "malloc_async"},
+        {"peer", {"peer_enable", "copy_peer", "copy_peer_async"}, "graph_launch"},
+        {"pools", {"malloc_async", "free_async", "pool_trim"}, "reserve"},
+        {"graphs", {"capture_begin", "graph_instantiate", "graph_launch"}, "copy_2d"},
+        {"pressure", {"stream_create", "reserve", "malloc"}, "graph_launch"},
+        {"pytorch", {"map", "unmap", "set_access", "check"}, "malloc"},
+        {"llama", {"granularity", "map", "set_access", "check"}, "malloc"},
+    };
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
-        char words[200];
-        TEXT_SET(words, "generate --seed 5 --calls 600 --profile %s", profiles[i][0]);
-        assert_int_equal(command_run(words, NULL), 0);
-        assert_contains(text_string(&result.out), profiles[i][1]);
-        TEXT_SET(words, "soak --soft gpus=2 --profile %s --workers 2 --time 1s --seed 5 --out run --known %%s",
-                 profiles[i][0]);
-        assert_int_equal(command_run(words, KNOWN), 0);
+        assert_int_equal(command_run("soak --soft gpus=2 --profile %s --workers 2 --runs 3 --seed 5 --out run "
+                                     "--known shipped",
+                                     profiles[i].name),
+                         0);
+        expect_calls(profiles[i].made);
+        assert_int_equal(summary_count("calls_by_op", profiles[i].never_made), 0);
     }
 }
 
-/* Its findings hold a pair's other side too, even if that has died. */
+TEST(the_pressure_profile_has_requests_refused_and_goes_on) {
+    assert_int_equal(command_run("soak --soft va=4GiB --profile pressure --workers 2 --runs 3 --seed 5 --out run "
+                                 "--known shipped",
+                                 NULL),
+                     0);
+    assert_true(summary_count("refusals", NULL) > 0 && summary_count("endings", "finished") > 0);
+}
+
+/* HIP 6.3.3 leaks each import. The finding's program needs the exporter too, even if that process had ended. */
 TEST(a_finding_in_shared_memory_has_a_program_that_replays) {
-    assert_int_equal(command_run("soak --backend soft --profile share --workers 4 --time 3s --seed 1 --out run", NULL),
-                     1);
-    for (size_t i = 0; i < finding_count(); i++) {
-        struct program program;
-        struct error error;
-        const char *text = finding_file(i, "program");
-        if (!program_parse(&program, "the finding's program", text, strlen(text), &error))
-            fail_msg("%s", error.message);
-        program_free(&program);
-    }
+    write_file("known.txt", "avoid rule=retain.ok\navoid rule=unmap.multi\navoid rule=free.used\n");
+    assert_int_equal(
+        command_run("soak --backend soft --profile share --workers 4 --runs 1 --seed 1 --known known.txt --out run",
+                    NULL),
+        1);
+    size_t leak = 0;
+    while (strcmp(finding_text(leak, "rule"), "import.own-ref") != 0)
+        leak++;
+    char id[16];
+    TEXT_SET(id, "%s", finding_text(leak, "id"));
+    assert_int_equal(rename("run", "shared"), 0);
+    assert_int_equal(command_run("replay shared %s --out run", id), 1);
+    assert_true(json_get_flag(json_object_get(result.summary, "replayed"), "came_back"));
+    expect_calls((const char *[]){"export", "import", NULL});
 }
 
 /* Reads the summary of a soak that is still running. */
@@ -131,17 +153,29 @@ static int soak_until(bool (*is_enough)(const json_t *), int number, const char 
     return result.status;
 }
 
+/* HIP's other races between threads are in the calls that use streams, and these two calls use none. */
+static bool has_address_race(const json_t *summary) {
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        if (!json_get_flag(finding, "known") && json_has_text(finding, "class", "valid") &&
+            (json_has_text(finding, "op", "reserve") || json_has_text(finding, "op", "address_free")))
+            return true;
+    return false;
+}
+
+#define THREADED_SOAK "soak --profile vmm --threads 4 --workers 2 --seed 1 --hang-after 20s --out run --known shipped "
+
+/* The race needs an address to be used again, so as many trials without such reuse must not show it. */
 TEST(threads_find_the_address_race_from_valid_programs) {
-    assert_int_equal(soak_until(has_new_finding, SIGTERM,
-                                "soak --backend soft --profile vmm --threads 4 --seed 1 --out run --known %s", KNOWN),
-                     1);
-    for (size_t i = 0; i < finding_count(); i++)
-        assert_string_equal(finding_text(i, "class"), "valid");
+    char trials[24];
+    assert_int_equal(soak_until(has_address_race, SIGTERM, THREADED_SOAK "--soft va-reuse=1", NULL), 1);
+    TEXT_SET(trials, "%lld", summary_count("trials", NULL));
+    assert_in_range(command_run(THREADED_SOAK "--soft va-reuse=0 --runs %s", trials), 0, 1);
+    assert_false(has_address_race(result.summary));
 }
 
 static void expect_injected(const char *injection, const char *kind) {
     assert_int_equal(
-        command_run("soak --profile startup --workers 4 --time 4s --hang-after 3s --seed 1 --out run --inject %s",
+        command_run("soak --profile startup --workers 4 --runs 8 --hang-after 3s --seed 1 --out run --inject %s",
                     injection),
         1);
     assert_int_equal(finding_count(), 1);
@@ -174,6 +208,19 @@ TEST(injected_corruption_and_hangs_are_found_and_the_run_goes_on) {
     expect_injected("hang,at=dispatch,rate=0.3", "hang");
 }
 
+TEST(a_soak_ends_at_its_count_at_its_first_finding_or_when_its_time_is_up) {
+    assert_int_equal(command_run("soak --backend soft --profile startup --workers 1 --runs 3 --seed 1 --out run", NULL),
+                     0);
+    assert_int_equal(summary_count("trials", NULL), 3);
+    assert_int_equal(
+        command_run("soak --profile startup --workers 1 --inject fault,at=queue-create --fail-fast --seed 1 --out run",
+                    NULL),
+        1);
+    assert_int_equal(summary_count("endings", "finding"), 1);
+    assert_int_equal(command_run("soak --backend soft --profile startup --runs 1000 --time 1ms --out run", NULL), 3);
+    assert_contains(json_get_text(result.summary, "stopped"), "--runs");
+}
+
 TEST(sigint_and_sigterm_finish_the_report) {
     static const int signals[] = {SIGINT, SIGTERM};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
@@ -202,13 +249,15 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(eight_workers_find_nothing_new_in_hip_6_3_3),
         cmocka_unit_test(several_devices_soak_clean),
-        cmocka_unit_test(every_release_completes_a_soak_with_what_it_supports),
+        cmocka_unit_test(each_of_the_oldest_releases_completes_a_soak_with_what_it_supports),
         cmocka_unit_test(a_profile_that_the_runtime_cannot_run_tests_nothing),
         cmocka_unit_test(each_profile_makes_the_calls_that_it_is_for),
+        cmocka_unit_test(the_pressure_profile_has_requests_refused_and_goes_on),
         cmocka_unit_test(a_finding_in_shared_memory_has_a_program_that_replays),
         cmocka_unit_test(threads_find_the_address_race_from_valid_programs),
         cmocka_unit_test(an_injected_start_up_fault_is_one_finding_whatever_follows),
         cmocka_unit_test(injected_corruption_and_hangs_are_found_and_the_run_goes_on),
+        cmocka_unit_test(a_soak_ends_at_its_count_at_its_first_finding_or_when_its_time_is_up),
         cmocka_unit_test(sigint_and_sigterm_finish_the_report),
         cmocka_unit_test(no_worker_outlives_a_killed_supervisor),
     };

@@ -63,8 +63,8 @@ TEST(a_missing_runtime_or_device_gets_status_3_and_leaves_no_run) {
 TEST(without_a_gpu_a_soak_fails_and_does_not_fall_back) {
     setenv("ROCR_VISIBLE_DEVICES", "-1", 1);
     setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-    int by_default = command_run("soak --time 1s --out run", NULL);
-    int by_name = command_run("soak --backend hip --time 1s --out run", NULL);
+    int by_default = command_run("soak --runs 1 --out run", NULL);
+    int by_name = command_run("soak --backend hip --runs 1 --out run", NULL);
     unsetenv("ROCR_VISIBLE_DEVICES");
     unsetenv("CUDA_VISIBLE_DEVICES");
     assert_int_equal(by_default, 3);
@@ -74,7 +74,7 @@ TEST(without_a_gpu_a_soak_fails_and_does_not_fall_back) {
 
 TEST(a_folder_that_holds_a_run_is_never_overwritten) {
     assert_int_equal(command_replay("", "device_count"), 0);
-    assert_int_equal(command_run_again("soak --backend soft --time 1s --out run", NULL), 2);
+    assert_int_equal(command_run_again("soak --backend soft --runs 1 --out run", NULL), 2);
     assert_contains(text_string(&result.err), "already holds a run");
     assert_int_equal(summary_count("calls", NULL), 1);
 }

@@ -18,19 +18,19 @@ static int set_up(void **state) {
 }
 
 TEST(a_command_that_never_uses_the_gpu_has_tested_nothing) {
-    assert_int_equal(command_run(SOAK "--time 1ms -- ./guest work", NULL), 0);
-    assert_int_equal(command_run(SOAK "--time 1ms -- true", NULL), 3);
+    assert_int_equal(command_run(SOAK "--runs 1 -- ./guest work", NULL), 0);
+    assert_int_equal(command_run(SOAK "--runs 1 -- true", NULL), 3);
     assert_contains(text_string(&result.err), "never used the GPU");
     assert_int_equal(command_run_again("merge --out all run", NULL), 3);
 }
 
 TEST(a_commands_own_watchdog_is_its_failure) {
-    assert_int_equal(command_run(SOAK "--time 1ms -- timeout -s ABRT 1 sleep 100", NULL), 1);
+    assert_int_equal(command_run(SOAK "--runs 1 -- timeout -s ABRT 1 sleep 100", NULL), 1);
     assert_contains(finding_text(0, "signature"), "status-124");
 }
 
 TEST(a_start_that_is_killed_or_never_ends_is_counted) {
-    assert_int_equal(command_run(SOAK "--time 1ms -- sh -c %s", "kill -KILL $$"), 3);
+    assert_int_equal(command_run(SOAK "--runs 1 -- sh -c %s", "kill -KILL $$"), 3);
     assert_int_equal(summary_count("unfinished_commands", NULL), 1);
     assert_int_equal(command_run(SOAK "--time 500ms --hang-after 2s -- sh -c %s", "while :; do echo; sleep 0.1; done"),
                      3);
@@ -44,7 +44,7 @@ TEST(a_silent_command_that_keeps_working_has_not_hung) {
 }
 
 TEST(a_sanitizers_report_is_a_finding_whatever_the_status) {
-    assert_int_equal(command_run(SOAK "--time 1ms -- echo %s", "sum.c:4:9: runtime error: division by zero"), 1);
+    assert_int_equal(command_run(SOAK "--runs 1 -- echo %s", "sum.c:4:9: runtime error: division by zero"), 1);
     assert_contains(finding_text(0, "signature"), "sum.c:4");
 }
 
@@ -55,7 +55,7 @@ TEST(a_replay_whose_calls_were_skipped_has_not_passed) {
 }
 
 TEST(a_fault_in_the_first_trial_is_a_finding_with_its_evidence) {
-    assert_int_equal(command_run("soak --time 1ms " ON_CARD "--env " SOFTGPU_INJECT_VARIABLE
+    assert_int_equal(command_run("soak --runs 1 " ON_CARD "--env " SOFTGPU_INJECT_VARIABLE
                                  "=fault,at=queue-create --runtime %s",
                                  release_library(&releases[RELEASE_6_3])),
                      1);

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#define SOAK "soak --backend soft --out run --time 1ms --workers 1 "
+#define SOAK "soak --backend soft --out run --runs 1 --workers 1 "
 #define REPLAY "replay --backend soft --out run "
 /* A wrapper that forks, and exits with a status of its own. */
 #define SHELL "sh -c '\"$@\"; echo the wrapper is done; exit 9' wrapper"

@@ -12,7 +12,7 @@ unset DEBUGINFOD_URLS
 # soak STATUS ROOT ARGUMENT...: one start of a command.
 soak() {
     rm -rf run
-    expect "$1" "$hipshake" soak --backend soft --out run --time 1ms --workers 1 --runtime "${@:2}"
+    expect "$1" "$hipshake" soak --backend soft --out run --runs 1 --workers 1 --runtime "${@:2}"
 }
 
 replay() {

@@ -33,7 +33,7 @@ static void save_report(const char *words, const char *file) {
 /* A soak with an injected fault; and a triage with a new finding, a known one, a missing file and markup in a log. */
 static int set_up(void **state) {
     int status = command_set_up(state);
-    command_run("soak --backend soft --workers 3 --time 1s --seed 1 --inject fault,at=dispatch,min-procs=2 --out soak",
+    command_run("soak --backend soft --workers 3 --runs 3 --seed 1 --inject fault,at=dispatch,min-procs=2 --out soak",
                 NULL);
     write_file("<b>.log", "Memory access fault by GPU node-1 " HOSTILE " on address 0x7f0000001000. Reason: Unknown.\n"
                           "HW Exception by GPU node-1 (Agent handle: 0x1) reason :ECC\n");

@@ -61,7 +61,7 @@ TEST(findings_are_new_gone_or_still_there_by_id) {
 TEST(a_log_matches_an_injected_start_up_fault_in_either_order) {
     write_file("ci.log", IN_STREAM_CREATE NOT_PRESENT);
     write_file("other.log", READ_ONLY);
-    assert_int_equal(command_run("soak --profile startup --inject fault,at=queue-create,rate=1 --workers 1 --time 1s "
+    assert_int_equal(command_run("soak --profile startup --inject fault,at=queue-create,rate=1 --workers 1 --runs 3 "
                                  "--out run",
                                  NULL),
                      1);
