@@ -1,4 +1,5 @@
-/* One event that hits several workers is one incident (docs/attribution.md). Pure. All zeros is an empty one. */
+/* One event that hits several workers is one incident (docs/reference/attribution.md). Pure.
+ * All zeros is an empty one. */
 #pragma once
 
 #include "lib/base/memory.h"

@@ -1,4 +1,4 @@
-/* The GPU events of the kernel's log, and whose each was (docs/attribution.md). */
+/* The GPU events of the kernel's log, and whose each was (docs/reference/attribution.md). */
 #pragma once
 
 #include "collector/findings/known.h"

@@ -1,4 +1,4 @@
-/* Whose address was it? (docs/attribution.md) Pure. Each result is a new reference: a finding's `owner`. */
+/* Whose address was it? (docs/reference/attribution.md) Pure. Each result is a new reference: a finding's `owner`. */
 #pragma once
 
 #include "collector/attribution/worker_snapshot.h"

@@ -1,6 +1,7 @@
-/* What is known of a hit beyond its signature, for an entry of a known list to narrow itself by (docs/findings.md).
- * A hit's circumstances are a JSON object of texts: `call`, `phase`, `kernel`, `command`, `test`, `last-line`,
- * `runtime` and `version`. A finding has a list of the distinct ones. The caller owns every reference returned. */
+/* What is known of a hit beyond its signature, for an entry of a known list to narrow itself by
+ * (docs/reference/signatures.md). A hit's circumstances are a JSON object of texts: `call`, `phase`, `kernel`,
+ * `command`, `test`, `last-line`, `runtime` and `version`. A finding has a list of the distinct ones. The caller owns
+ * every reference returned. */
 #pragma once
 
 #include "collector/findings/incident.h"

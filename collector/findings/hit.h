@@ -1,4 +1,4 @@
-/* One worker's finding, as a line of incidents.jsonl (docs/run-folder.md). Pure. */
+/* One worker's finding, as a line of incidents.jsonl (docs/reference/formats.md). Pure. */
 #pragma once
 
 #include "collector/findings/incident.h"

@@ -1,4 +1,4 @@
-/* Known lists: findings that don't fail a run (docs/findings.md). All zeros is an empty list. */
+/* Known lists: findings that don't fail a run (docs/reference/signatures.md). All zeros is an empty list. */
 #pragma once
 
 #include "collector/findings/signature.h"
@@ -10,7 +10,7 @@
 
 enum { KNOWN_FORMAT = 1, KNOWN_CONDITIONS = 3 };
 
-/* A row of docs/defects.md. */
+/* A row of docs/reference/defects.md. */
 struct known_defect {
     char row[8], title[160];
 };

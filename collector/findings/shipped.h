@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #define SHIPPED_WORD "shipped" /* as the value of --known */
-#define SHIPPED_DEFECT_REMARK "It is listed as defect %s in hipshake's docs/defects.md: %s."
+#define SHIPPED_DEFECT_REMARK "It is listed as defect %s in hipshake's docs/reference/defects.md: %s."
 #define SHIPPED_NONE_REMARK "No shipped list covers %s, so --known " SHIPPED_WORD " accepts nothing"
 
 /* The entries of all the lists, each with its defect. They last as long as the process. */

@@ -1,4 +1,4 @@
-/* Decides whether a voice tells of an incident that is already open. docs/logs.md has the rules in words. */
+/* Decides whether a voice tells of an incident that is already open. docs/reference/logs.md has the rules in words. */
 #pragma once
 
 #include "collector/logs/log_event.h"

@@ -1,4 +1,4 @@
-/* What changed between two summaries: findings that are new, gone and still there (docs/reports.md). Pure.
+/* What changed between two summaries: findings that are new, gone and still there (docs/reference/reports.md). Pure.
  * The summaries may come from anyone's disk: any field can be missing, or hold any value. */
 #pragma once
 

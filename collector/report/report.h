@@ -1,4 +1,4 @@
-/* A run's summary (docs/run-folder.md) in each form that people and CI systems read. */
+/* A run's summary (docs/reference/formats.md) in each form that people and CI systems read. */
 #pragma once
 
 #include "lib/base/text.h"

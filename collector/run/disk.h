@@ -1,5 +1,5 @@
-/* How --disk is shared among the parts of a run folder (docs/endurance.md). What is over goes to the workers' TMPDIR.
- */
+/* How --disk is shared among the parts of a run folder (docs/reference/runs.md). What is over goes to the workers'
+ * TMPDIR. */
 #pragma once
 
 #include "lib/base/units.h"

@@ -1,4 +1,4 @@
-/* A run folder on disk (docs/run-folder.md): claiming one, and its summary and files of JSON lines. */
+/* A run folder on disk (docs/reference/formats.md): claiming one, and its summary and files of JSON lines. */
 #pragma once
 
 #include "lib/base/error.h"

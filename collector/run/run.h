@@ -1,4 +1,4 @@
-/* A run: its totals, its findings, each once, and the folder that keeps them (docs/run-folder.md). */
+/* A run: its totals, its findings, each once, and the folder that keeps them (docs/reference/formats.md). */
 #pragma once
 
 #include "collector/attribution/incident_group.h"

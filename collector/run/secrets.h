@@ -1,5 +1,5 @@
-/* Keeps the values of the user's variables, and credentials, out of what hipshake writes (docs/reports.md). Like the
- * environment that they come from, the values to remove are one set for the whole process. */
+/* Keeps the values of the user's variables, and credentials, out of what hipshake writes (docs/reference/reports.md).
+ * Like the environment that they come from, the values to remove are one set for the whole process. */
 #pragma once
 
 #include "collector/findings/signature.h"

@@ -1,4 +1,4 @@
-/* A run's summary (docs/run-folder.md). Each result is a new reference. */
+/* A run's summary (docs/reference/formats.md). Each result is a new reference. */
 #pragma once
 
 #include "collector/run/run.h"

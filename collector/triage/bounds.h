@@ -1,4 +1,4 @@
-/* What a triage takes, and what it keeps. docs/triage.md states those that a user can meet. */
+/* What a triage takes, and what it keeps. docs/reference/logs.md states those that a user can meet. */
 #pragma once
 
 #include "lib/base/units.h"

@@ -1,4 +1,4 @@
-/* From anyone's logs, in files, folders, archives or a pipe, to a summary of findings (docs/triage.md). */
+/* From anyone's logs, in files, folders, archives or a pipe, to a summary of findings (docs/reference/logs.md). */
 #pragma once
 
 #include "collector/findings/known.h"

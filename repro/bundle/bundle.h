@@ -1,4 +1,5 @@
-/* A bundle as a value, and its form as a .tar.gz with a manifest (docs/bundle.md). Both ways work in memory alone. */
+/* A bundle as a value, and its form as a .tar.gz with a manifest (docs/reference/bundles.md). Both ways work in memory
+ * alone. */
 #pragma once
 
 #include "lib/base/error.h"

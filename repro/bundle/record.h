@@ -1,4 +1,4 @@
-/* A bundle's summary.json: the summary of a run with one finding, and a field `bundle` (docs/bundle.md). */
+/* A bundle's summary.json: the summary of a run with one finding, and a field `bundle` (docs/reference/formats.md). */
 #pragma once
 
 #include "repro/bundle/names.h"

@@ -1,4 +1,4 @@
-/* Takes hosts, users, home paths and hardware ids out of text (docs/bundle.md).
+/* Takes hosts, users, home paths and hardware ids out of text (docs/reference/bundles.md).
  *
  * A name goes wherever its place shows it to be one, as in /home/NAME. Anywhere else it goes unless it is an ordinary
  * word. So learn from every text first: one may show a name that stands alone in another. */

@@ -1,4 +1,5 @@
-/* A program as one C file that needs only the vendor's runtime (docs/emit-c.md). It takes no GPU to write one. */
+/* A program as one C file that needs only the vendor's runtime (docs/reference/c-file.md). It takes no GPU to write
+ * one. */
 #pragma once
 
 #include "lib/program/program.h"

@@ -2,7 +2,8 @@
  *
  * Each test is a set of bets that are fair if the arms are equal. By Ville's inequality, their mean wealth then ever
  * reaches 1/a with a chance of at most a. A trial's outcome is a share from 0 to 1, such as that of its workers which
- * failed, and nothing is assumed of how workers within a trial depend on each other. docs/compare.md has the method. */
+ * failed, and nothing is assumed of how workers within a trial depend on each other. docs/reference/statistics.md has
+ * the method. */
 #pragma once
 
 #include "collector/findings/rate.h"

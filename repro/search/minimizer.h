@@ -1,5 +1,5 @@
 /* Shrinks a program that fails now and then. Pure: its host runs the trials, keeps the time, and stores the result.
- * docs/minimize.md has the method. */
+ * docs/reference/statistics.md has the method. */
 #pragma once
 
 #include "repro/search/dry_run.h"

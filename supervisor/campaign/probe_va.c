@@ -1,4 +1,4 @@
-/* `probe va`: how much address space a process gets, and what counts against it (docs/probe.md). */
+/* `probe va`: how much address space a process gets, and what counts against it (docs/reference/probe.md). */
 #include "collector/json.h"
 #include "lib/base/units.h"
 #include "supervisor/campaign/campaign.h"

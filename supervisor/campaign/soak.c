@@ -145,7 +145,7 @@ static void announce(const struct soak *soak) {
 
 bool soak_settle_request(struct generator_request *request, const struct campaign_options *options,
                          struct error *error) {
-    /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/results.md. */
+    /* NVIDIA's driver has deadlocked as a thread with such a stream ended: see docs/reference/results.md. */
     if (backend_get(options->backend)->is_cuda && profile_threads(options->profile, options->threads) > 1)
         request->avoided[RULE_STREAM_PER_THREAD] = AVOID_ALWAYS;
     /* With no mapping there is nothing to VMM. */

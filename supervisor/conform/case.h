@@ -1,4 +1,4 @@
-/* A fixed case: a program, and what its `# key: value` comments say about it (docs/conformance.md). */
+/* A fixed case: a program, and what its `# key: value` comments say about it (docs/reference/cases.md). */
 #pragma once
 
 #include "lib/program/program.h"

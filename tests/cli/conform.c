@@ -22,7 +22,7 @@ static const json_t *result_at(const json_t *table, size_t row, size_t column) {
 static char *read_page(void) {
     struct text page = {0};
     struct error error;
-    assert_true(file_read(TEST_SOURCE_DIR "/docs/conformance-table.md", SIZE_MAX, &page, &error));
+    assert_true(file_read(TEST_SOURCE_DIR "/docs/reference/conformance.md", SIZE_MAX, &page, &error));
     return page.bytes;
 }
 

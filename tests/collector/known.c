@@ -148,7 +148,7 @@ TEST(the_shipped_lists_are_those_of_the_corpus_and_cover_only_their_releases) {
 TEST(each_shipped_entry_is_for_named_releases_and_names_a_row_of_the_defects) {
     struct text defects = {0};
     const struct known *lists = shipped_lists();
-    assert_true(file_read(TEST_SOURCE_DIR "/docs/defects.md", MIB, &defects, &error));
+    assert_true(file_read(TEST_SOURCE_DIR "/docs/reference/defects.md", MIB, &defects, &error));
     ARRAY_EACH (entry, lists->entries) {
         char cell[16];
         TEXT_SET(cell, "\n| %s |", entry->defect.row);

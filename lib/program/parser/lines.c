@@ -167,7 +167,7 @@ static bool define_name(struct parser *parser, struct statement *statement, cons
 static bool read_statement(struct parser *parser, const char *result, const char *word) {
     enum operation_id op = operation_find(word);
     if (!op)
-        return error_set(parser->error, "unknown operation '%s' (docs/programs.md lists them)", word);
+        return error_set(parser->error, "unknown operation '%s' (docs/reference/operations.md lists them)", word);
     if (!parser->program->sections.count)
         open_section(parser, 0, 0, true);
     struct section *section = current_section(parser);

@@ -1,5 +1,5 @@
-/* Measures rounds a second of bare loops, and of the same calls through a supervisor and its workers. docs/speed.md has
- * the method and the results.
+/* Measures rounds a second of bare loops, and of the same calls through a supervisor and its workers.
+ * docs/reference/results.md has the method and the results.
  *
  *     hipshake-speed BACKEND PROCESSES SECONDS LOOP... */
 #include "lib/base/file.h"
