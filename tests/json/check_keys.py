@@ -10,25 +10,35 @@ Usage: check_keys.py CHECKOUT. It prints each key that has only one side, and th
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+
+Tokens = list[str]
+# For each function that takes a key, its use of the argument at each position. A static function's name has its path.
+Takers = dict[str, dict[int, str]]
+# For READ and for WRITE, each key with the functions or files that use it so.
+Keys = dict[str, defaultdict[str, set[str]]]
 
 FOLDERS = ["collector", "repro", "supervisor"]
 READ, WRITE = "read", "written"
 # The functions of Jansson that take a key, and its position. Our own functions are found by following their parameters.
-JANSSON = {
+JANSSON: Takers = {
     "json_object_get": {1: READ},
     "json_object_del": {1: READ},
     "json_object_set": {1: WRITE},
     "json_object_set_new": {1: WRITE},
 }
+# A row of the table of options names the key under which the summary has that option.
+OPTION_KEY = re.compile(r'\.summary_key\s*=\s*"([^"]*)"')
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 TOKEN = re.compile(rf"/\*.*?\*/|//[^\n]*|{STRING}|'(?:[^'\\]|\\.)+'|->|\w+|\S", re.S)
 OPENING, CLOSING = {"(", "[", "{"}, {")", "]", "}"}
 
 
-def split_list(tokens, start):
+def split_list(tokens: Tokens, start: int) -> tuple[list[Tokens], int]:
     """Returns the items between the bracket at `start` and its partner, and the position of that partner."""
-    items, depth = [[]], 0
+    items: list[Tokens] = [[]]
+    depth = 0
     for at in range(start + 1, len(tokens)):
         token = tokens[at]
         if token in CLOSING and not depth:
@@ -41,7 +51,7 @@ def split_list(tokens, start):
     return items, len(tokens) - 1
 
 
-def strings_in(tokens):
+def strings_in(tokens: Tokens) -> list[str]:
     """Returns the string literals among the tokens, apart from the arguments of a call."""
     strings, at = [], 0
     while at < len(tokens):
@@ -53,25 +63,26 @@ def strings_in(tokens):
     return strings
 
 
-def pack_key_positions(format_string):
+def pack_key_positions(format_string: str) -> list[int]:
     """Returns the positions of the keys among the arguments of json_pack, whose format is argument 0."""
-    positions, position, expects_key = [], 1, [False]
+    positions, position = [], 1
+    expected = ["item"]  # what comes next, inside each open bracket
     for letter in re.findall(r"[][{}sbiIfoOn]", format_string):
         if letter in "}]":
-            expects_key.pop()
+            expected.pop()
             continue
-        if expects_key[-1] == "key":
+        if expected[-1] == "key":
             positions.append(position)
-        expects_key[-1] = {"key": "value", "value": "key"}.get(expects_key[-1])
+        expected[-1] = {"key": "value", "value": "key", "item": "item"}[expected[-1]]
         if letter in "{[":
-            expects_key.append("key" if letter == "{" else None)
+            expected.append("key" if letter == "{" else "item")
         elif letter != "n":
             position += 1
     return positions
 
 
 class Function:
-    def __init__(self, path, name, parameters, body, before):
+    def __init__(self, path: str, name: str, parameters: list[Tokens], body: Tokens, before: Tokens) -> None:
         self.path, self.name, self.body = path, name, body
         self.parameters = [([t for t in tokens if t.isidentifier()] or [""])[-1] for tokens in parameters]
         self.before = before  # the file's tokens above the body
@@ -82,7 +93,7 @@ class Function:
             if token.isidentifier() and body[at + 1] == "("
         ]
 
-    def table_keys(self, argument, position):
+    def table_keys(self, argument: Tokens, position: int) -> list[str]:
         """Returns the keys that an argument such as `key`, `keys[i]` or `rows[i][0]` takes from a list above it."""
         scope = self.before + self.body[:position]
         shape = re.fullmatch(r"(\w+)(\[\w+\](?:\[(\d)\])?)?", "".join(argument))
@@ -102,7 +113,7 @@ class Function:
         return []
 
 
-def functions_in(path, text):
+def functions_in(path: str, text: str) -> Iterator[Function]:
     tokens = [token for token in TOKEN.findall(text) if not token.startswith(("/*", "//"))]
     at = 1
     while at < len(tokens):
@@ -117,10 +128,10 @@ def functions_in(path, text):
         at += 1
 
 
-def key_arguments(function, takers):
+def key_arguments(function: Function, takers: Takers) -> Iterator[tuple[Tokens, str, int]]:
     """Yields each argument that the function passes as a key, with its use and its position in the body."""
     for callee, arguments, at in function.calls:
-        uses = takers.get((function.path, callee)) or takers.get(callee, {})
+        uses = takers.get(f"{function.path}: {callee}", takers.get(callee, {}))
         if callee == "json_pack":
             uses = dict.fromkeys(pack_key_positions("".join(arguments[0])), WRITE)
         for position, use in uses.items():
@@ -128,13 +139,13 @@ def key_arguments(function, takers):
                 yield arguments[position], use, at
 
 
-def find_takers(functions):
+def find_takers(functions: list[Function]) -> Takers:
     """Returns the functions that take a key. One that looks a key up only to update it is a writer, and one that
     copies a key from one object to another is a reader, since it cannot make a key that nothing else writes."""
     takers = dict(JANSSON)
     for _ in range(4):  # this is deeper than any chain of functions that pass a key on
         for function in functions:
-            uses = defaultdict(set)
+            uses: defaultdict[int, set[str]] = defaultdict(set)
             for argument, use, _ in key_arguments(function, takers):
                 name = "".join(argument).lstrip("*")
                 if name in function.parameters:
@@ -142,16 +153,20 @@ def find_takers(functions):
             is_shared = function.path.endswith("json.c")
             found = {at: WRITE if use == {WRITE} or (is_shared and WRITE in use) else READ for at, use in uses.items()}
             if found:
-                takers[(function.path, function.name) if function.is_static else function.name] = found
+                takers[f"{function.path}: {function.name}" if function.is_static else function.name] = found
     return takers
 
 
-def find_keys(functions):
-    """Returns, for READ and for WRITE, each key with the functions that use it so."""
-    keys = {READ: defaultdict(set), WRITE: defaultdict(set)}
+def find_keys(sources: dict[str, str]) -> Keys:
+    """Takes the text of each source file, by its path."""
+    functions = [function for path, text in sources.items() for function in functions_in(path, text)]
+    keys: Keys = {READ: defaultdict(set), WRITE: defaultdict(set)}
+    for path, text in sources.items():
+        for key in OPTION_KEY.findall(text):
+            keys[WRITE][key].add(path)
     takers = find_takers(functions)
     for function in functions:
-        from_tables = defaultdict(set)
+        from_tables: defaultdict[str, set[str]] = defaultdict(set)
         place = f"{function.path}: {function.name}"
         for argument, use, at in key_arguments(function, takers):
             for key in filter(None, strings_in(argument)):
@@ -163,18 +178,13 @@ def find_keys(functions):
     return keys
 
 
-def words_in(path):
+def words_in(path: Path) -> set[str]:
     return set(re.sub(r"#.*", "", path.read_text()).split())
 
 
-def main(root):
-    functions = [
-        function
-        for folder in FOLDERS
-        for path in sorted((root / folder).rglob("*.c"))
-        for function in functions_in(str(path.relative_to(root)), path.read_text())
-    ]
-    keys = find_keys(functions)
+def main(root: Path) -> int:
+    paths = [path for folder in FOLDERS for path in sorted((root / folder).rglob("*.c"))]
+    keys = find_keys({str(path.relative_to(root)): path.read_text() for path in paths})
     allowed = words_in(root / "tests/json/one_sided.txt")
     pinned = set(re.findall(r"\.(\w+)", (root / "tests/pinned/fields.txt").read_text()))
     problems = [
@@ -185,7 +195,7 @@ def main(root):
     ]
     if problems:
         print(*problems, "Correct the key. If it is right, add it to tests/json/one_sided.txt.", sep="\n")
-    return bool(problems)
+    return 1 if problems else 0
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ test_a_mistyped_key_is_named_wherever_it_stands() {
     cp -r "$root"/{collector,repro,supervisor} .
     ln -s "$root/tests" tests
     cat >collector/mistyped.c <<'END'
+static const struct option_row row = {"jitter", .summary_key = "in_an_option"};
+
 static uint64_t helper(const json_t *object, const char *name) {
     return json_get_count(object, name);
 }
@@ -30,8 +32,8 @@ END
     for key in in_a_list in_a_row in_an_inner_call in_a_getter in_a_helper in_a_loop; do
         printed "collector/mistyped.c: mistyped: the key \"$key\" is read, but never written"
     done
-    for key in in_a_setter in_a_pack; do printed "\"$key\" is written, but never read"; done
-    [[ $(grep -c '^collector/mistyped.c' <<<"$output") == 8 ]] || fail "it names other keys too"$'\n'"$output"
+    for key in in_a_setter in_a_pack in_an_option; do printed "\"$key\" is written, but never read"; done
+    [[ $(grep -c '^collector/mistyped.c' <<<"$output") == 9 ]] || fail "it names other keys too"$'\n'"$output"
 }
 
 run_tests

@@ -31,7 +31,8 @@ fields() {
     json fault replay "${soft[@]}" --inject fault,at=queue-create --runs 2 --out fault stream.prog
     json crash replay "${soft[@]}" --out crash "$crash"
     json soak soak "${soft[@]}" --profile startup --workers 2 --seed 1 --runs 4 --out soak
-    json command soak "${soft[@]}" --workers 1 --runs 3 --out command -- false
+    # A soak pauses after eight failures in a row, and only then has the field backed_off.
+    json command soak "${soft[@]}" --workers 1 --runs 10 --out command -- false
     json fuzz fuzz "${soft[@]}" --target mixed --class valid --known shipped --seed 1 --time 2s --out fuzz | grep -v 'findings\|exits'
     json probe probe va "${soft[@]}" --soft va=4GiB --out probe
     json compare compare "${soft[@]}" --vary workers=1,2 --runs 2 --out compare "$crash"

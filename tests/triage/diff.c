@@ -125,7 +125,7 @@ TEST(a_finding_is_called_gone_only_as_surely_as_the_new_run_shows) {
         {"'trials': 900, 'complete': false", "incomplete", "didn't complete"},
         {"'trials': 900, 'stopped': 'interrupted'", "incomplete", "didn't complete: interrupted"},
         {"'trials': 900, 'profile': 'vmm'", "not-comparable", "differ in profile"},
-        {"'trials': 900, 'programs': [{'runs': 3}, {'runs': 897}]", "too-short", "none of 3 trials"}};
+        {"'trials': 900, 'programs': [{'runs_counted': 3}, {'runs_counted': 897}]", "too-short", "none of 3 trials"}};
     write_soak("old", "'trials': 100", "{'id': '00000000000a', " RATE(10, 100) "}");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_soak("new", cases[i][0], "");
