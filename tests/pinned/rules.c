@@ -140,19 +140,42 @@ static void print_rules(const char *name, const struct program *program, bool ha
 static struct text pinned;
 static unsigned compared, differing;
 
-static void hold_against_pinned(const char *name, const struct program *program, bool had_finding) {
-    (void)program;
-    struct text now = {0};
-    text_print(&now, "\n%s", name);
-    const char *before = strstr(pinned.bytes, now.bytes);
+/* Whether each LINE:RULE of `some` is in `all`. A fuzzer's call with a stray address is made only where the runtime
+ * happens to have put nothing there, so its line may be missing as a whole. */
+static bool is_within(const char *some, const char *all, bool may_stray) {
+    for (size_t length; *some == ' '; some += length) {
+        char call[80], line[16];
+        length = 1 + strcspn(some + 1, " ");
+        TEXT_SET(call, "%.*s", (int)length, some);
+        TEXT_SET(line, "%.*s", (int)strcspn(some, ":") + 1, some);
+        const char *found = strstr(all, call);
+        while (found && found[length] && found[length] != ' ')
+            found = strstr(found + 1, call);
+        bool is_valid = rule_get(rule_find(call + strlen(line)))->hip.outcome == MUST_SUCCEED;
+        if (!found && (!may_stray || is_valid || strstr(all, line)))
+            return false;
+    }
+    return true;
+}
+
+static void hold_against_pinned(const char *name, bool had_finding) {
+    struct text before = {0}, now = {0};
+    char start[PATH_MAX];
+    TEXT_SET(start, "\n%s", name);
+    const char *row = strstr(pinned.bytes, start);
+    if (!row)
+        return;
+    compared++;
+    text_add(&before, row + strlen(start), strcspn(row + strlen(start), "\n"));
     describe(&shared->by_worker, &now);
-    size_t length = before ? strcspn(before + 1, "\n") + 1 : 0;
-    compared += before != NULL;
-    if (before && ((!had_finding && length != now.length) ||
-                   strncmp(before, now.bytes, length < now.length ? length : now.length) != 0)) {
-        print_error("pinned:%.*s\nnow:%s\n", (int)length, before, now.bytes);
+    bool may_stray = text_starts_with(name, "fuzz/");
+    bool lost_none = is_within(text_string(&before), text_string(&now), may_stray);
+    bool gained_none = is_within(text_string(&now), text_string(&before), may_stray);
+    if (had_finding ? !lost_none && !gained_none : !lost_none || !gained_none) {
+        print_error("%s\npinned:%s\nnow:%s\n", name, text_string(&before), text_string(&now));
         differing++;
     }
+    text_free(&before);
     text_free(&now);
 }
 
@@ -200,7 +223,7 @@ static void hold_against_simulation(const char *name, const struct program *prog
 }
 
 static void hold_against_both(const char *name, const struct program *program, bool had_finding) {
-    hold_against_pinned(name, program, had_finding);
+    hold_against_pinned(name, had_finding);
     if (!had_finding)
         hold_against_simulation(name, program);
 }
