@@ -119,6 +119,14 @@ void json_set_signature(json_t *finding, const struct signature *signature) {
     json_set_flag(finding, "injected", *signature->fields[FIELD_INJECTED]);
 }
 
+struct signature json_get_signature(const json_t *finding) {
+    struct signature signature;
+    for (enum signature_field field = 0; field < FIELD_COUNT; field++)
+        signature_set(&signature, field,
+                      json_get_text(json_object_get(finding, "fields"), signature_field_name(field)));
+    return signature;
+}
+
 static void print_with_flags(const json_t *json, size_t flags, struct text *text) {
     char *string = json_dumps(json, flags | JSON_REAL_PRECISION(12));
     text_print(text, "%s\n", string ? string : "");

@@ -37,6 +37,8 @@ bool json_agree_on(const json_t *one, const json_t *other, const char *key);
 
 /* Sets a finding's `id`, `kind`, `signature`, `fields` and `injected`. */
 void json_set_signature(json_t *finding, const struct signature *signature);
+/* Reads a signature back from a finding's `fields`. */
+struct signature json_get_signature(const json_t *finding);
 
 /* Each ends with a newline. */
 void json_print(const json_t *json, struct text *text);

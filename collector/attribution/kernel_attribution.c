@@ -2,6 +2,7 @@
 #include "collector/attribution/kernel_log.h"
 #include "collector/attribution/owner.h"
 #include "collector/attribution/snapshot_set.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/run/folder.h"
 
@@ -241,6 +242,7 @@ static json_t *add_finding(const struct attribution *attribution, const struct k
     if (!finding) {
         json_array_append_new(json_need_array(attribution->summary, "findings"), finding = json_object());
         json_set_signature(finding, &incident->signature);
+        title_add_to_finding(finding, attribution->known.vendor);
         json_set_flag(finding, "known",
                       attribution->known.list && known_matches(attribution->known.list, &incident->signature,
                                                                attribution->known.vendor, attribution->known.version));
@@ -280,6 +282,7 @@ static json_t *describe(const struct kernel_event *event, const struct event_own
     if (event->has_time)
         json_set_seconds(json, "seconds", event->elapsed);
     json_set_signature(json, &incident->signature);
+    title_add_to_finding(json, VENDOR_HIP); /* an event names no call, so the vendor makes no difference */
     json_set_text(json, "symptom", incident->symptoms[0]);
     json_set_text(json, "message", incident->message);
     if (incident->pid)

@@ -2,6 +2,7 @@
 
 #include "collector/findings/circumstances.h"
 #include "collector/findings/incident_command.h"
+#include "collector/findings/title.h"
 #include "collector/run/secrets.h"
 #include "lib/base/units.h"
 
@@ -155,7 +156,7 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
     set_op(incident, entry->op, misuse ? misuse->rule : distinct_rule(entry));
     text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);
     if (valid && misuse)
-        text_print(detail, " Before that, %s was called on the same object, with %s.", operation_get(misuse->op)->name,
+        text_print(detail, " Before that, %s" TITLE_EARLIER_MISUSE ", with %s.", operation_get(misuse->op)->name,
                    rule_get(misuse->rule)->situation);
 }
 
@@ -387,12 +388,9 @@ static void discount_shortage(const struct evidence *evidence, struct incident *
     if (incident->outcome == OUTCOME_FINDING && !is_its_effect) {
         text_print(detail, " Before that, the driver had refused it memory.");
     } else if (incident->outcome == OUTCOME_FINDING) {
-        struct text what = {0};
-        signature_print(signature, &what);
+        struct title title = title_of(signature, text_string(detail), evidence->vendor);
         text_clear(detail);
-        text_print(detail, "the driver refused memory, and then came a %s: %s", signature->fields[FIELD_KIND],
-                   what.bytes);
-        text_free(&what);
+        text_print(detail, "the driver refused memory, and this followed: %s", title.text);
         incident->outcome = OUTCOME_CUT_SHORT;
         incident->signature = (struct signature){0};
     }

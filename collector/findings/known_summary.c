@@ -4,17 +4,9 @@
 #include "collector/json.h"
 #include "collector/run/folder.h"
 
-static struct signature signature_of(const json_t *finding) {
-    struct signature signature;
-    for (enum signature_field field = 0; field < FIELD_COUNT; field++)
-        signature_set(&signature, field,
-                      json_get_text(json_object_get(finding, "fields"), signature_field_name(field)));
-    return signature;
-}
-
 void known_judge_summary(const struct known *known, json_t *summary) {
     JSON_EACH (finding, json_object_get(summary, "findings")) {
-        struct signature signature = signature_of(finding);
+        struct signature signature = json_get_signature(finding);
         json_t *list = circumstances_of_finding(summary, finding);
         json_set_flag(finding, "known", known_accepts(known, &signature, list));
         json_decref(list);
@@ -32,7 +24,7 @@ void known_list_unmatched(const struct known *known, json_t *summary) {
         return;
     bool *matched = memory_new(known->entries.count, sizeof *matched);
     JSON_EACH (finding, json_object_get(summary, "findings")) {
-        struct signature signature = signature_of(finding);
+        struct signature signature = json_get_signature(finding);
         json_t *list = circumstances_of_finding(summary, finding);
         JSON_EACH (one, list)
             for (size_t i = 0; i < known->entries.count; i++)
@@ -48,7 +40,7 @@ void known_list_unmatched(const struct known *known, json_t *summary) {
 }
 
 void known_print_entries(const struct known *known, const json_t *summary, const json_t *finding, struct text *text) {
-    struct signature signature = signature_of(finding);
+    struct signature signature = json_get_signature(finding);
     json_t *list = circumstances_of_finding(summary, finding), *open = json_array();
     JSON_EACH (one, list)
         if (!known || !known_find_in(known, &signature, one))

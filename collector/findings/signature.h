@@ -34,5 +34,5 @@ bool signature_has(const struct signature *signature, enum signature_field field
 struct signature_id signature_id(const struct signature *signature);
 /* "kind=crash reason=SIGSEGV op=unmap ...": what the id is a hash of. */
 void signature_print_fields(const struct signature *signature, struct text *text);
-/* "SIGSEGV in unmap at ..." */
+/* "SIGSEGV in unmap at ...". Summaries and the names of JUnit cases have this text, so it must not change. */
 void signature_print(const struct signature *signature, struct text *text);

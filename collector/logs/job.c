@@ -77,8 +77,8 @@ static void read_injection(struct log_parser *parser, const struct log_hit *hit)
     parser->injected_at = hit->line->number;
 }
 
-/* Our own reports quote the runtime's line under the headline of its finding. */
-static void read_headline(struct log_parser *parser, const struct log_hit *hit) {
+/* Our own reports quote the runtime's line under the signature of its finding. */
+static void read_own_signature(struct log_parser *parser, const struct log_hit *hit) {
     parser->injected_at = hit->groups[1].length ? hit->line->number : 0;
 }
 
@@ -89,8 +89,8 @@ static void read_headline(struct log_parser *parser, const struct log_hit *hit) 
         read_shell_verdict
 
 const struct log_rule log_job_rules[] = {
-    {"gpu-fault: ", "gpu-fault: (injected )?", read_headline},
-    {"gpu-hang: ", "gpu-hang: (injected )?", read_headline},
+    {"gpu-fault: ", "gpu-fault: (injected )?", read_own_signature},
+    {"gpu-hang: ", "gpu-hang: (injected )?", read_own_signature},
     {"***Exception:",
      "Test +#(\\d+): .*?(?|\\*\\*\\*Exception: (SegFault|Illegal|Numerical|Bus error)|(aborted)\\*\\*\\*)",
      read_test_verdict},

@@ -6,8 +6,6 @@
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
 
-#include <string.h>
-
 static void print_side(const char *label, const json_t *side, struct text *text) {
     const json_t *inputs = json_object_get(side, "inputs");
     const char *version = json_get_text(json_object_get(side, "runtime"), "version");
@@ -23,12 +21,12 @@ static void print_side(const char *label, const json_t *side, struct text *text)
 }
 
 static void print_finding(const char *before, const json_t *finding, struct text *text) {
-    const char *signature = json_get_text(finding, "signature");
-    bool needs_mark = json_get_flag(finding, "injected") && !strstr(signature, "injected");
-    uint64_t count = json_get_count(finding, "count");
-    triage_print_line(text, "%s%s %s: %s (%s incident%s%s%s)", before, json_get_text(finding, "id"),
-                      json_get_text(finding, "kind"), signature, units_count(count).text, count == 1 ? "" : "s",
-                      json_get_flag(finding, "known") ? ", known" : "", needs_mark ? ", injected" : "");
+    struct text title = {0};
+    facts_print_title(finding, &title);
+    triage_print_line(text, "%s%s %s (%s%s)", before, json_get_text(finding, "id"), text_string(&title),
+                      facts_amount(json_get_count(finding, "count"), "incident").text,
+                      json_get_flag(finding, "known") ? ", known" : "");
+    text_free(&title);
 }
 
 static void print_entry(const json_t *entry, struct text *text) {

@@ -90,8 +90,13 @@ json_t *facts_findings_in_order(const json_t *summary);
 /* "12.9%", or nothing if it has no rate. */
 struct units_text facts_percent(const json_t *finding);
 bool facts_is_injected(const json_t *finding);
-/* "crash: SIGSEGV in unmap ..." */
+/* "hipMemUnmap crashes (SIGSEGV) on ..." */
 void facts_print_title(const json_t *finding, struct text *text);
+/* "crash: SIGSEGV in unmap ...", which is the same in every release. */
+void facts_print_signature(const json_t *finding, struct text *text);
+/* Adds that as a fact. It must come before any quoted line of the runtime's: when triage reads one of our reports, the
+ * signature tells it whether that line's failure was injected. */
+void facts_of_signature(const json_t *finding, struct facts *facts);
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
 /* One of those: which defect it is, if a shipped list describes it. */
 void facts_of_defect(const json_t *finding, struct facts *facts);

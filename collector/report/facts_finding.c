@@ -2,6 +2,8 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
+#include <string.h>
+
 json_t *facts_findings_in_order(const json_t *summary) {
     json_t *findings = json_array();
     for (int known = 0; known <= 1; known++)
@@ -24,10 +26,23 @@ bool facts_is_injected(const json_t *finding) {
     return json_get_flag(finding, "injected") || *json_get_text(json_object_get(finding, "fields"), "injected");
 }
 
-void facts_print_title(const json_t *finding, struct text *text) {
+void facts_print_signature(const json_t *finding, struct text *text) {
     const char *signature = json_get_text(finding, "signature");
     bool unmarked = facts_is_injected(finding) && !text_starts_with(signature, "injected ");
     text_print(text, "%s: %s%s", facts_text_or(finding, "kind", "finding"), unmarked ? "injected " : "", signature);
+}
+
+/* Only a damaged summary has a finding with no title. */
+void facts_print_title(const json_t *finding, struct text *text) {
+    const char *title = json_get_text(finding, "title");
+    if (*title)
+        text_print(text, "%s%s", title, facts_is_injected(finding) && !strstr(title, "injected") ? " (injected)" : "");
+    else
+        facts_print_signature(finding, text);
+}
+
+void facts_of_signature(const json_t *finding, struct facts *facts) {
+    facts_print_signature(finding, &facts_add(facts, "Signature", "Signature: ")->text);
 }
 
 /* What is said of the example need not hold for the other hits. */
@@ -167,12 +182,14 @@ void facts_of_defect(const json_t *finding, struct facts *facts) {
 }
 
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts) {
+    facts_of_signature(finding, facts);
+    size_t first_prose = facts->list.count;
     add_of_example(finding, facts, "What happened", json_get_text(finding, "detail"));
     facts_of_defect(finding, facts);
     add_owners(finding, facts);
     add_others(finding, facts);
-    ARRAY_EACH (fact, facts->list)
-        fact->is_prose = true;
+    for (size_t i = first_prose; i < facts->list.count; i++)
+        facts->list.items[i].is_prose = true;
     add_rate(finding, facts);
     add_starts(finding, facts);
     add_spread(summary, finding, facts);

@@ -100,6 +100,8 @@ static void add_program(struct suite *suite, const json_t *program) {
 static void print_finding(const json_t *summary, const json_t *finding, struct text *text) {
     struct facts facts = {0};
     struct text command = {0};
+    facts_print_title(finding, text);
+    text_print(text, "\n");
     facts_print_runtime(summary, text);
     text_print(text, "\n");
     facts_of_finding(summary, finding, &facts);
@@ -117,9 +119,10 @@ static void add_finding(struct suite *suite, const json_t *finding) {
     struct text name = {0};
     struct text message = {0};
     struct text body = {0};
-    facts_print_title(finding, &name);
-    text_print(&message, "%s %s, %s", known ? "Known" : "New", text_string(&name),
+    facts_print_title(finding, &message);
+    text_print(&message, " (%s, %s)", known ? "known" : "new",
                facts_amount(json_get_count(finding, "count"), "hit").text);
+    facts_print_signature(finding, &name);
     text_print(&name, " [%s]", json_get_text(finding, "id"));
     print_finding(suite->summary, finding, &body);
     add_case(suite, (struct test_case){"finding", text_string(&name), known ? VERDICT_SKIP : VERDICT_FAILURE,

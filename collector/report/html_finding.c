@@ -57,7 +57,7 @@ static void print_table(const json_t *summary, const json_t *findings, struct te
     JSON_EACH (finding, findings)
         has_rates |= *facts_percent(finding).text != '\0';
     text_print(text, "<h2 id=\"findings\">Findings</h2>\n<table class=\"findings\"><thead><tr><th>State"
-                     "<th class=\"wide\">Id<th class=\"main\">Signature<th class=\"number\">Hits");
+                     "<th class=\"wide\">Id<th class=\"main\">Finding<th class=\"number\">Hits");
     text_print(text, "<th class=\"number\">%s<th class=\"wide\">%s<tbody>\n", has_rates ? "Rate" : "",
                json_object_get(summary, "over_time") ? "Over time" : "");
     JSON_EACH (finding, findings)

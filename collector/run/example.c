@@ -3,6 +3,7 @@
 #include "collector/attribution/neighbours.h"
 #include "collector/findings/journal_text.h"
 #include "collector/findings/shipped.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "collector/run/secrets.h"
@@ -54,7 +55,9 @@ static void print_description(const struct run *run, const struct hit_example *e
     const struct evidence *evidence = example->evidence;
     const struct incident *incident = example->incident;
     if (incident->outcome == OUTCOME_FINDING) {
-        text_print(text, "%s %s: ", signature_id(&incident->signature).text, incident->signature.fields[FIELD_KIND]);
+        text_print(text, "%s %s\nSignature: %s: ", signature_id(&incident->signature).text,
+                   title_of(&incident->signature, incident->detail, setting->vendor).text,
+                   incident->signature.fields[FIELD_KIND]);
         signature_print(&incident->signature, text);
     } else {
         text_print(text, "An error of hipshake's own, not a finding");

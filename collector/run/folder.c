@@ -1,6 +1,7 @@
 #include "collector/run/folder.h"
 
 #include "collector/attribution/worker_snapshot.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/report/report.h"
 #include "lib/base/clock.h"
@@ -142,7 +143,7 @@ bool folder_check_format(const json_t *json, const char *file, struct error *err
                      units_count(format).text, FOLDER_FORMAT);
 }
 
-bool folder_check_summary(const json_t *summary, const char *file, struct error *error) {
+bool folder_accept_summary(json_t *summary, const char *file, struct error *error) {
     if (!folder_check_format(summary, file, error))
         return false;
     if (!json_get_count(summary, "format") || !json_is_array(json_object_get(summary, "findings")))
@@ -150,6 +151,7 @@ bool folder_check_summary(const json_t *summary, const char *file, struct error 
     JSON_EACH (finding, json_object_get(summary, "findings"))
         if (!is_hex(json_get_text(finding, "id"), SIGNATURE_ID_LENGTH))
             return error_set(error, "%s is damaged: finding %zu has no id", file, finding_index + 1);
+    title_add_to_summary(summary);
     return true;
 }
 
@@ -177,7 +179,7 @@ json_t *folder_read_summary(const char *path, struct error *error) {
         return NULL;
     }
     json_t *summary = check_path(path, error) ? parse_summary(file, error) : NULL;
-    if (!summary || !folder_check_summary(summary, file, error)) {
+    if (!summary || !folder_accept_summary(summary, file, error)) {
         json_decref(summary);
         return NULL;
     }

@@ -35,8 +35,9 @@ bool folder_is_run_id(const char *text);
 /* The caller's reference to the summary, with `folder` set to where it is now; or null. `path` is a run folder, or a
  * file that holds a summary. It has a known format, and every finding has an id that is safe in a path. */
 json_t *folder_read_summary(const char *path, struct error *error);
-/* That same check, for a summary from elsewhere. `file` is its name in the error. */
-bool folder_check_summary(const json_t *summary, const char *file, struct error *error);
+/* Makes the same checks on a summary from elsewhere, and adds the titles that an earlier release didn't store. `file`
+ * is its name in the error. */
+bool folder_accept_summary(json_t *summary, const char *file, struct error *error);
 /* Fails for a summary or a line of a later format. */
 bool folder_check_format(const json_t *json, const char *file, struct error *error);
 /* Whether there is a summary.json to resume from. */

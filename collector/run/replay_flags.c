@@ -67,18 +67,26 @@ static void describe_finding(json_t *header, const char *kind, const char *signa
 }
 
 /* hipshake 1
- * # 5bed277afb42 wrong-status: freed-early in retain (retain.adds-ref)
+ * # hipMemUnmap crashes (SIGSEGV) on a null address
+ * # 5bed277afb42 crash: SIGSEGV in unmap (unmap.null)
  * # On HIP 6.3.42134, in 20 of 20 runs (100%; 95% interval: 83.2% to 100%), with:
- * # --backend soft --heap guard */
+ * # --backend soft --heap guard
+ *
+ * Earlier releases wrote no title. */
 json_t *replay_flags_read_header(const char *program) {
-    char kind[32], signature[1024], version[128], line[4096];
-    if (sscanf(program, "hipshake %*[0-9] # %*12[0-9a-f] %31[a-z-]: %1023[^\r\n] # On %127[^,\n]%*[^\n] # %4095[^\r\n]",
-               kind, signature, version, line) != 4 ||
+    static const char rest[] = "# %*12[0-9a-f] %31[a-z-]: %1023[^\r\n] # On %127[^,\n]%*[^\n] # %4095[^\r\n]";
+    char title[1024], kind[32], signature[1024], version[128], line[4096];
+    int first = 0, second = 0; /* where the first two comments start */
+    if (sscanf(program, "hipshake %*[0-9] %n# %1023[^\r\n] %n", &first, title, &second) != 1)
+        return NULL;
+    bool has_title = sscanf(program + first, rest, kind, signature, version, line) != 4;
+    if ((has_title && sscanf(program + second, rest, kind, signature, version, line) != 4) ||
         !text_starts_with(line, "--backend "))
         return NULL;
     struct replay_flags flags = replay_flags_split(line);
     json_t *header = json_object();
     describe_finding(header, kind, signature);
+    json_set_text(header, "title", has_title ? title : signature);
     json_set_text(json_need_object(header, "runtime"), "version", version);
     json_set_text(header, "device", "a GPU");
     json_set_text(header, "replay_flags", line);

@@ -75,9 +75,7 @@ static void read_example(const json_t *json, struct incident *example) {
     *example = (struct incident){OUTCOME_FINDING, .of_command = json_get_flag(json, "in_command"),
                                  .op = operation_find(json_get_text(json, "op")),
                                  .portability = json_get_flag(json, "portability")};
-    for (enum signature_field field = 0; field < FIELD_COUNT; field++)
-        signature_set(&example->signature, field,
-                      json_get_text(json_object_get(json, "fields"), signature_field_name(field)));
+    example->signature = json_get_signature(json);
     for (enum call_class class = 0; class < CLASS_COUNT; class ++)
         example->class = json_has_text(json, "class", call_class_name(class)) ? class : example->class;
     TEXT_SET(example->detail, "%s", json_get_text(json, "detail"));

@@ -4,6 +4,7 @@
 #include "collector/findings/hit.h"
 #include "collector/findings/rate.h"
 #include "collector/findings/shipped.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/merge/diff.h"
 
@@ -59,6 +60,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
                        known_find(shipped_lists(), &example->signature, run->setting.vendor, run->setting.version));
     json_set_flag(object, "portability", example->portability);
     json_set_text(object, "detail", example->detail);
+    title_add_to_finding(object, run->setting.vendor);
     json_set_text(object, "symptom", example->symptoms[0]);
     if (json_array_size(finding->symptoms))
         json_object_set_new(object, "symptoms", json_copy(finding->symptoms));

@@ -1,6 +1,7 @@
 #include "collector/triage/tally.h"
 
 #include "collector/findings/circumstances.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
 #include "collector/run/folder.h"
@@ -250,6 +251,7 @@ static json_t *finish_finding(const struct triage_tally *tally, struct tally_fin
     json_set_text(object, "excerpt", example->excerpt);
     json_set_text(object, "call", example->call);
     json_set_text(object, "op", operation_get(vendor_call_operation(example->call))->name);
+    title_add_to_finding(object, VENDOR_HIP);
     json_set_text(object, "kernel", example->kernel);
     if (example->has_address)
         json_set_address(object, "address", example->address);

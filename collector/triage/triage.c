@@ -37,8 +37,8 @@ bool triage_read_all(const json_t *summary, struct error *error) {
 static void print_finding(const json_t *finding, struct text *text) {
     static const char *const rows[][2] = {
         {"symptom", "Symptom:"}, {"call", "In flight:"}, {"kernel", "Kernel:"}, {"address", "Address:"}};
-    triage_print_line(text, "%s %s: %s", json_get_text(finding, "id"), json_get_text(finding, "kind"),
-                      json_get_text(finding, "signature"));
+    triage_print_line(text, "%s %s", json_get_text(finding, "id"), json_get_text(finding, "title"));
+    triage_print_line(text, "Signature: %s: %s", json_get_text(finding, "kind"), json_get_text(finding, "signature"));
     text_print(text, "\nIncidents: %s\n", units_count(json_get_count(finding, "count")).text);
     if (json_get_count(finding, "count") > 1)
         text_print(text, "What follows is from one of them.\n");
@@ -92,7 +92,7 @@ static bool holds_run(const char *path) {
 static json_t *parse_saved(const char *path, const struct text *saved, struct error *error) {
     json_error_t problem;
     json_t *summary = json_loadb(saved->bytes, saved->length, 0, &problem);
-    if (summary && folder_check_summary(summary, path, error))
+    if (summary && folder_accept_summary(summary, path, error))
         return summary;
     if (!summary)
         error_format(error, "%s: the summary is damaged at line %d: %s", path, problem.line, problem.text);

@@ -128,9 +128,9 @@ static void add_other_findings(struct packing *packing, const json_t *replay) {
     JSON_EACH (finding, json_object_get(replay, "findings")) {
         if (finding == rerun_finding(replay))
             continue;
-        json_t *other =
-            json_pack("{sOsOsOsO?}", "id", json_object_get(finding, "id"), "kind", json_object_get(finding, "kind"),
-                      "signature", json_object_get(finding, "signature"), "rate", json_object_get(finding, "rate"));
+        json_t *other = json_pack("{sOsOsOsOsO?}", "id", json_object_get(finding, "id"), "kind",
+                                  json_object_get(finding, "kind"), "signature", json_object_get(finding, "signature"),
+                                  "title", json_object_get(finding, "title"), "rate", json_object_get(finding, "rate"));
         json_array_append_new(json_need_array(notes_of(packing), "other_findings"), clean_copy(other));
         json_decref(other);
     }

@@ -22,7 +22,8 @@ static const char *const finding_keys[] = {"id",       "kind",        "signature
                                            "seconds",  "worker",      "address",     "from_kernel_log",
                                            "owner",    "owners",      "others",      "rate",
                                            "excerpt",  "call",        "kernel",      "evidence_left_out",
-                                           "defect",   "start",       "start_kinds", NULL};
+                                           "defect",   "start",       "start_kinds", "title",
+                                           "api",      NULL};
 static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
                                          "inject",  "environment", "started", NULL};
 

@@ -26,7 +26,7 @@ static void read_flags(struct emit_options *options, const char *line) {
 /* A finding of one vendor's can be written for the other, whose machine is then unknown. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding) {
     const char *backend = json_get_text(*json_get_text(finding, "backend") ? finding : summary, "backend");
-    options->title = json_get_text(finding, "signature");
+    options->title = json_get_text(finding, "title");
     options->finding = json_get_text(finding, "detail");
     const char *flags = json_get_text(*json_get_text(finding, "replay_flags") ? finding : summary, "replay_flags");
     read_flags(options, flags);

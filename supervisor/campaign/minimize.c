@@ -1,6 +1,7 @@
 #include "supervisor/campaign/minimize.h"
 
 #include "collector/findings/rate.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "lib/base/file.h"
 #include "repro/search/minimizer.h"
@@ -21,6 +22,7 @@ struct seen {
     enum call_class class; /* the mildest */
     uint64_t hits, last_trial;
     bool known;
+    struct title title;
 };
 
 struct job {
@@ -114,6 +116,7 @@ static void note_hit(struct job *job, const struct incident *hit) {
         seen = ARRAY_PUSH(job->seen);
         *seen =
             (struct seen){hit->signature, id, hit->class, .known = run_is_known(&job->campaign.run, &hit->signature)};
+        seen->title = title_of(&hit->signature, hit->detail, job->campaign.run.setting.vendor);
     }
     seen->class = hit->class < seen->class ? hit->class : seen->class;
     seen->hits += seen->last_trial != job->before.trials;
@@ -211,14 +214,14 @@ static enum trial_outcome run_candidate(void *context, const struct candidate *c
 }
 
 static void print_finding(const struct job *job, struct text *text) {
-    text_print(text, "%s %s: ", job->target->id.text, job->target->signature.fields[FIELD_KIND]);
-    signature_print(&job->target->signature, text);
+    text_print(text, "%s %s", job->target->id.text, job->target->title.text);
 }
 
 /* replay_flags_read_header reads these. A flag may hold a newline, and must not break out of its comment. */
 static void print_comments(const struct job *job, struct text *text) {
-    text_print(text, "# ");
-    print_finding(job, text);
+    const struct seen *target = job->target;
+    text_print(text, "# %s\n# %s %s: ", target->title.text, target->id.text, target->signature.fields[FIELD_KIND]);
+    signature_print(&target->signature, text);
     text_print(text, "\n# On %s", job->campaign.target_runtime.version);
     if (job->after.trials) {
         text_print(text, ", in ");
@@ -292,7 +295,10 @@ static void print_json(const struct job *job, struct text *text) {
     json_set_text(json_need_object(result, "runtime"), "version", job->campaign.target_runtime.version);
     json_set_text(result, "replay_flags", job->campaign.run.setting.replay_flags);
     json_set_count(result, "seed", job->options.seed);
-    json_set_signature(json_need_object(result, "finding"), &job->target->signature);
+    json_t *finding = json_need_object(result, "finding");
+    json_set_signature(finding, &job->target->signature);
+    json_set_text(finding, "title", job->target->title.text);
+    title_add_to_finding(finding, job->campaign.run.setting.vendor);
     json_set_text(result, "class", call_class_name(class_to_allow(job, best)));
     json_set_text(result, "output", job->request->output);
     json_object_set_new(result, "before", stage_json(job->request->program, job->before));

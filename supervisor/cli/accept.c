@@ -41,7 +41,7 @@ static void print_additions(const struct options *options, const struct known *k
             known_print_entries(known, summary, finding, &lines);
         if (lines.length) {
             text_print(text, "\n");
-            triage_print_line(text, "# %s: %s", json_get_text(finding, "id"), json_get_text(finding, "signature"));
+            triage_print_line(text, "# %s: %s", json_get_text(finding, "id"), json_get_text(finding, "title"));
             text_add(text, lines.bytes, lines.length);
         }
         text_free(&lines);

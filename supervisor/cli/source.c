@@ -97,7 +97,7 @@ static bool read_finding(struct source *source, const char *run, const char *id,
 static bool take_bundled_finding(struct source *source, const struct bundle *bundle, struct error *error) {
     const struct text *summary = bundle_find(bundle, BUNDLE_SUMMARY);
     source->summary = summary ? json_loadb(text_string(summary), summary->length, 0, NULL) : NULL;
-    if (!folder_check_summary(source->summary, "its " BUNDLE_SUMMARY, error))
+    if (!folder_accept_summary(source->summary, "its " BUNDLE_SUMMARY, error))
         return false;
     json_object_del(source->summary, "folder");
     source->finding = json_array_get(json_object_get(source->summary, "findings"), 0);

@@ -2,6 +2,7 @@
 
 #include "collector/findings/circumstances.h"
 #include "collector/findings/shipped.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "repro/search/dry_run.h"
 
@@ -152,6 +153,7 @@ static json_t *describe_failure(const struct known *known, enum rule_id rule, co
                                 const struct target *target) {
     json_t *result = new_result("fail", "%s", finding->detail);
     json_set_signature(result, &finding->signature);
+    title_add_to_finding(result, target->vendor);
     json_set_text(result, "rule", finding->signature.fields[FIELD_RULE]);
     json_set_flag(result, "portability", finding->portability);
     json_set_flag(result, "known", entry_for(known, rule, finding, target) != NULL);

@@ -63,6 +63,7 @@ static void print_failure(const json_t *rows, size_t first, size_t column, struc
         form_print_headline(example, text);
         text_print(text, "%s\n", json_get_flag(example, "portability") ? ", a matter of portability" : "");
         if (!json_get_flag(example, "known")) {
+            facts_of_signature(example, &facts);
             facts_add_row(&facts, "Detail", json_get_text(example, "detail"));
             facts_of_defect(example, &facts);
             facts_print_some(names, 4, &facts_add(&facts, "Cases", "In ")->text);

@@ -51,7 +51,7 @@ static void find_fault(const char *options) {
 TEST(a_bundle_has_a_fresh_rate_and_log_and_replays_with_its_options) {
     find_fault("--env HSA_ENABLE_SDMA=0 --env HIP_TOKEN=s3cret --env HIP_VISIBLE_DEVICES=0");
     make_bundle(BUNDLE "--runs 3", NULL);
-    assert_true(text_starts_with(member("ISSUE.md"), "# `[softgpu] [injected] gpu-fault: "));
+    assert_true(text_starts_with(member("ISSUE.md"), "# `[softgpu] [injected] The GPU has a memory fault ("));
     assert_contains(member("ISSUE.md"), "Fresh reruns of program.prog: 3 of 3 runs (95% interval: 29.2% to 100%)");
     assert_contains(member("ISSUE.md"), "The replay that found it: 1 of 1 run ");
     assert_contains(member("rerun-log.txt"), "  hipStreamCreateWithFlags (");
@@ -77,7 +77,7 @@ TEST(the_rate_is_that_of_the_program_given_and_a_log_that_did_not_fail_is_left_o
     assert_contains(member("program.prog"), "unmap");
     assert_contains(member("run-program.prog"), "stream_create");
     assert_contains(member("ISSUE.md"), "It did not reproduce.");
-    assert_contains(member("ISSUE.md"), "crash: SIGSEGV in unmap");
+    assert_contains(member("ISSUE.md"), "hipMemUnmap crashes (SIGSEGV)");
     assert_contains(member("ISSUE.md"), "none of 2 reruns at AMD_LOG_LEVEL=4 failed");
     assert_null(bundle_find(&bundle, "rerun-log.txt"));
 }

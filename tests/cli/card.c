@@ -166,7 +166,7 @@ TEST(a_neighbour_that_fills_the_card_gives_no_finding) {
         assert_int_equal(run(commands[i]), 3);
         assert_int_equal(finding_count(), 0);
         assert_int_equal(summary_count("short_of_memory", NULL), 3);
-        assert_contains(json_get_text(result.summary, "cut_short"), "crash: assertion at GpuAgent::Release");
+        assert_contains(json_get_text(result.summary, "cut_short"), "fails an assertion in GpuAgent::Release");
         assert_contains(text_string(&result.out), "The GPU was short of memory");
     }
 }

@@ -35,6 +35,26 @@ test_a_run_is_reported_in_every_format() {
     done
 }
 
+test_a_finding_gains_a_title_and_keeps_its_signature_and_its_junit_name() {
+    local title='hipMemImportFromShareableHandle leaks an imported handle'
+    copy_files
+    "$hipshake" report --json fuzz >report.json
+    expect 1 "$hipshake" merge --out merged fuzz
+    for file in report.json merged/summary.json; do
+        holds $file ".findings[0] | .title == \"$title\" and .api == \"hipMemImportFromShareableHandle\""
+        holds $file '.findings[0] | .signature == $fuzz.findings[0].signature and .fields == $fuzz.findings[0].fields'
+    done
+    for format in text html markdown junit; do
+        expect 0 "$hipshake" report --format $format fuzz
+        printed "$title"
+    done
+    printed "name=\"leak: imported-handle in import (import.own-ref) [$leak]\""
+    expect 1 "$hipshake" diff soak fuzz
+    printed "$leak $title"
+    expect 0 "$hipshake" emit-c fuzz $leak
+    printed "$title"
+}
+
 test_the_runs_merge_with_a_new_one() {
     copy_files
     expect 1 "$hipshake" replay soak $fault --out new

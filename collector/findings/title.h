@@ -1,0 +1,26 @@
+/* A finding's title: one line that says what went wrong, and starts with the vendor's name for the call to blame.
+ * It is for people, so its wording may change. Scripts and known lists go by the signature. Pure. */
+#pragma once
+
+#include "collector/findings/signature.h"
+#include "lib/program/operation.h"
+
+#include <jansson.h>
+
+/* A crash's detail has these words if the signature's rule is that of an earlier call, and not of the call that
+ * crashed. Stored summaries have them too, so they must not change. */
+#define TITLE_EARLIER_MISUSE " was called on the same object"
+
+struct title {
+    char text[640];
+};
+
+/* "hipMemUnmap crashes (SIGSEGV) on a null address". `detail` is what the finding says of one of its hits. */
+struct title title_of(const struct signature *signature, const char *detail, enum vendor vendor);
+/* "hipMemUnmap". If the runtime has no call for the operation, it returns the operation's own name. */
+const char *title_name_call(enum operation_id op, enum vendor vendor);
+
+/* Gives a finding its `title` and its `api`, unless it has them. It reads `fields`, `detail`, `op` and `call`. */
+void title_add_to_finding(json_t *finding, enum vendor vendor);
+/* Does the same for each finding and each kernel log event of a summary, since earlier releases stored neither. */
+void title_add_to_summary(json_t *summary);
