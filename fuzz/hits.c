@@ -65,16 +65,16 @@ static uint64_t dedup_key(const struct journal_report *report) {
 }
 
 static void leave_hit(const struct journal_report *report) {
-    char draft[PATH_MAX], path[PATH_MAX];
+    char unfinished[PATH_MAX], path[PATH_MAX];
     state->hit_count++;
-    TEXT_SET(draft, "%s/.%d", state->hits, getpid());
+    TEXT_SET(unfinished, "%s/.%d", state->hits, getpid());
     TEXT_SET(path, "%s/%d-%016" PRIx64, state->hits, blamed_rule(report), dedup_key(report));
-    int file = file_exists(path) ? -1 : open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int file = file_exists(path) ? -1 : open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool written = file >= 0;
     for (uint64_t i = inputs > FUZZ_HISTORY ? inputs - FUZZ_HISTORY : 0; written && i < inputs; i++)
         written = file_write_all(file, &history[i % FUZZ_HISTORY], sizeof *history);
     if (written)
-        rename(draft, path);
+        rename(unfinished, path);
 }
 
 static void keep_output(struct fuzz_input *input) {

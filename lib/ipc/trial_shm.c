@@ -58,7 +58,7 @@ struct trial_shm *trial_shm_create(const struct worker_config *config, const str
                                    const struct text *text, int *descriptor, struct error *error) {
     size_t counters = counter_count(program->sections.count, program->barriers.count);
     size_t size = sizeof(struct trial_shm) + counters * sizeof(uint32_t) + text->length;
-    struct trial_shm *shm = shared_memory_create("stage", size, descriptor, error);
+    struct trial_shm *shm = shared_memory_create("trial", size, descriptor, error);
     if (!shm)
         return NULL;
     shm->header_size = sizeof *shm;

@@ -1,6 +1,6 @@
-/* What the supervisor shares with the workers of one trial: their orders, the program, and its barriers.
+/* What the supervisor shares with the workers of one trial: their configuration, the program, and its barriers.
  *
- *     hipshake-worker STAGE-DESCRIPTOR JOURNAL-DESCRIPTOR PROCESS */
+ *     hipshake-worker TRIAL-DESCRIPTOR JOURNAL-DESCRIPTOR PROCESS */
 #pragma once
 
 #include "lib/ipc/backend.h"
@@ -24,7 +24,7 @@ struct worker_config {
     char library[PATH_MAX], helpers[PATH_MAX];
     struct root_links root;
     bool has_executable_stack; /* the library asks for one, as some builds of HIP 5 and 6.0 do */
-    bool is_probing;           /* fill in `survey`, and run no program */
+    bool is_probing;           /* fill in `capabilities`, and run no program */
     struct capabilities capabilities;
     struct target target;
     enum call_class worst_class;
@@ -32,7 +32,7 @@ struct worker_config {
     enum heap_mode heap;
 };
 
-/* Sets the target from the backend and the survey, but for its budgets. */
+/* Sets the target from the backend and the capabilities, but for its budgets. */
 void worker_config_derive_target(struct worker_config *config);
 
 enum { MAX_CHANNELS = 256 };

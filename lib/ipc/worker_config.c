@@ -16,7 +16,7 @@ void worker_config_derive_target(struct worker_config *config) {
     /* An older HIP would take the number for a stream's address. */
     if (target->vendor == VENDOR_CUDA || target->version >= 602)
         target->features |= FEATURE_LEGACY_STREAM;
-    _Static_assert(sizeof target->peers == sizeof capabilities->peers, "the survey covers every device of the model's");
+    _Static_assert(sizeof target->peers == sizeof capabilities->peers, "the probe covers every device of the model's");
     memcpy(target->peers, capabilities->peers, sizeof target->peers);
     target->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     target->granularity = capabilities->granularity ? capabilities->granularity : target->page_size;

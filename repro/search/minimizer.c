@@ -107,8 +107,8 @@ static struct record *record_of(struct minimizer *minimizer, uint64_t hash) {
 }
 
 /* False if the cut gives nothing that is worth a trial. Free the candidate either way. */
-static bool draft(const struct minimizer *minimizer, const struct cut *cut, struct picker picker,
-                  struct candidate *candidate) {
+static bool make_candidate(const struct minimizer *minimizer, const struct cut *cut, struct picker picker,
+                           struct candidate *candidate) {
     const struct candidate *best = best_of(minimizer);
     struct program program;
     parse(&program, &best->text);
@@ -148,7 +148,7 @@ static bool passes_test(struct minimizer *minimizer, const struct candidate *can
 static bool try_cut(struct minimizer *minimizer, const struct cut *cut, struct picker picker,
                     struct sequential_test test) {
     struct candidate candidate = {0};
-    if (!draft(minimizer, cut, picker, &candidate) || !passes_test(minimizer, &candidate, test)) {
+    if (!make_candidate(minimizer, cut, picker, &candidate) || !passes_test(minimizer, &candidate, test)) {
         free_candidate(&candidate);
         return false;
     }

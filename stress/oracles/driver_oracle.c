@@ -39,7 +39,7 @@ static void review_effect(const struct softgpu_observer *observer, const struct 
     bool mapped = operation->maps;
     claim.reason = "no-effect";
     if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
-        worker_exit_with_finding(claim, "%s succeeded with %s, but beneath HIP the range is %s", operation->name,
+        worker_exit_with_finding(claim, "%s succeeded with %s, but in the driver the range is %s", operation->name,
                                  situation, mapped ? "not mapped" : "still mapped");
 }
 

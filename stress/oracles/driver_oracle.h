@@ -1,4 +1,4 @@
-/* The oracles that only softgpu's view from beneath HIP allows. On hardware they do nothing. */
+/* The oracles that only softgpu's view of ROCr and the driver allows. On hardware they do nothing. */
 #pragma once
 
 #include "lib/program/model/call.h"
@@ -13,7 +13,7 @@ struct driver_oracle_watch {
 };
 
 /* Around each call: with the lock held; just after the call, without it; and after model_finish, with it.
- * The last ends the worker if HIP's answer and what happened beneath it disagree. */
+ * The last ends the worker if HIP's answer and what happened in the driver disagree. */
 struct driver_oracle_watch driver_oracle_watch(const struct worker *worker, const struct call *call);
 void driver_oracle_collect(const struct worker *worker, struct driver_oracle_watch *watch);
 void driver_oracle_review(struct worker *worker, const struct call *call, struct driver_oracle_watch *watch);

@@ -3,6 +3,6 @@
 
 #include "stress/runtime/capabilities.h"
 
-/* Both set `kernels_file`, for the survey's version and device. */
+/* Both set `kernels_file`, for the probe's version and device. */
 bool hiprtc_find_cached(struct capabilities *capabilities);
 bool hiprtc_compile(struct runtime *runtime, struct capabilities *capabilities, struct error *error);

@@ -1,4 +1,4 @@
-/* Putting softgpu beneath a libamdhip64. It must be preloaded, since it stands in for some of libc's functions. */
+/* Putting softgpu under a libamdhip64. It must be preloaded, since it stands in for some of libc's functions. */
 #pragma once
 
 #include "stress/runtime/runtime.h"

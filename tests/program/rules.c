@@ -263,7 +263,7 @@ static struct simulated on_hip(const char *lines) {
 }
 
 TEST(each_situation_gets_its_rule) {
-    /* Those of the layer beneath, and that of two calls at once, aren't a single call's. The other three have tests of
+    /* Those of the driver oracle, and that of two calls at once, aren't a single call's. The other three have tests of
      * their own. */
     bool reached[RULE_COUNT] = {[RULE_NONE] = true,           [RULE_POOL_VMM] = true,
                                 [RULE_CAPTURE_MEMSET] = true, [RULE_RESERVE_LOW_HINT] = true,
