@@ -36,12 +36,12 @@ struct journal_thread {
     _Alignas(64) _Atomic uint64_t count; /* entries begun; the last is at (count - 1) % JOURNAL_ENTRIES */
     int32_t tid;
     uint32_t number; /* in the program */
-    _Atomic bool finished;
     uint64_t bytes_checked, checks_unjudged, checks_skipped;
     uint64_t calls[OP_COUNT];
     uint64_t skipped[SKIP_COUNT];
-    bool rules_reached[RULE_COUNT];
     struct journal_entry entries[JOURNAL_ENTRIES];
+    _Atomic bool finished;
+    bool rules_reached[RULE_COUNT];
 };
 
 struct journal_range {

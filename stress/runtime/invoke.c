@@ -106,11 +106,11 @@ static int invoke(const struct runtime *runtime, struct frame_of_call *frame, co
     if (invocation->is_helper)
         pass(&arguments, &(uint64_t){(uint64_t)runtime}, 1);
     ARRAY_EACH (expression, invocation->arguments) {
-        uint64_t value = evaluate(frame, expression, 0);
         if (expression->kind == EXPRESSION_STRUCTURE && !expression->by_address)
-            pass(&arguments, (const uint64_t *)value, words_in(expression->structure->size));
+            pass(&arguments, (const uint64_t *)build_structures(frame, expression, 1),
+                 words_in(expression->structure->size));
         else
-            pass(&arguments, &value, 1);
+            pass(&arguments, &(uint64_t){evaluate(frame, expression, 0)}, 1);
     }
     return jump((any_function *)runtime->targets[invocation->number], &arguments);
 }

@@ -2,11 +2,9 @@
 
 #include "lib/kernels/source.h"
 
-bool probe_accepts(struct probe *probe, const char *call, int status) {
-    if (status == RUNTIME_OK)
-        return true;
+void probe_note_failure(struct probe *probe, const char *call, int status) {
     probe->capabilities->status = status;
-    return error_set(&probe->error, "%s gave %s (%d)", call, runtime_status_name(probe->runtime, status), status);
+    error_format(&probe->error, "%s gave %s (%d)", call, runtime_status_name(probe->runtime, status), status);
 }
 
 bool probe_sync(struct probe *probe) {

@@ -12,8 +12,15 @@ struct probe {
     uint64_t original_address, imported_address; /* reserved by the VMM step for the next */
 };
 
+void probe_note_failure(struct probe *probe, const char *call, int status);
+
 /* False, with the reason in `error`, unless the status is success. */
-bool probe_accepts(struct probe *probe, const char *call, int status);
+static inline bool probe_accepts(struct probe *probe, const char *call, int status) {
+    if (status != RUNTIME_OK)
+        probe_note_failure(probe, call, status);
+    return status == RUNTIME_OK;
+}
+
 /* A member of struct abi_functions, and a function of runtime.h. */
 #define PROBE_CALL(probe, call, ...) probe_accepts(probe, #call, RUNTIME_CALL((probe)->runtime, call, __VA_ARGS__))
 #define PROBE_RUN(probe, call, ...) probe_accepts(probe, #call, runtime_##call((probe)->runtime, __VA_ARGS__))

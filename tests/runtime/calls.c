@@ -11,7 +11,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#define CALL(name, ...) assert_int_equal(RUNTIME_CALL(runtime, name, __VA_ARGS__), RUNTIME_OK)
+/* The static analyser does not know that a failed assertion ends the test. */
+#define CALL(name, ...)                                                                                                \
+    (RUNTIME_CALL(runtime, name, __VA_ARGS__) == RUNTIME_OK ? (void)0 : (_fail(__FILE__, __LINE__), abort()))
 #define RUN(name, ...) assert_int_equal(runtime_##name(runtime, __VA_ARGS__), RUNTIME_OK)
 /* An operation, from its row: each argument is a parameter and its value. It yields the result. */
 #define MAKE(op, ...) make(op, (const uint64_t[][2]){__VA_ARGS__, {ARG_NONE}})

@@ -14,7 +14,7 @@ struct vendor_member {
 
 struct vendor_structure {
     const char *name;
-    unsigned size;
+    size_t size;
     const struct vendor_member *members; /* those that forms use, ending with an empty one */
     int before;                          /* if set, it is the layout of releases before this one */
 };
