@@ -68,6 +68,17 @@ void campaign_fail(struct campaign *campaign, const struct error *error) {
     campaign->run.stopped = campaign->failure.message;
 }
 
+static void stop_for_gpu_trouble(struct campaign *campaign, const char *detail) {
+    const char *trouble = campaign->safety.gpu_trouble;
+    if (!trouble || campaign_is_over(campaign))
+        return;
+    if (detail)
+        TEXT_SET(campaign->why_stopped, "after %s, which others may share (%.380s)", trouble, detail);
+    else
+        TEXT_SET(campaign->why_stopped, "after %s, which others may share", trouble);
+    campaign_stop(campaign, campaign->why_stopped);
+}
+
 /* Ends the run if its safety or its health says so. */
 static void heed_stops(struct campaign *campaign) {
     struct safety *safety = &campaign->safety;
@@ -79,10 +90,7 @@ static void heed_stops(struct campaign *campaign) {
     }
     if (*campaign->health.failure.message)
         campaign_fail(campaign, &campaign->health.failure);
-    if (safety->gpu_trouble) {
-        TEXT_SET(campaign->why_stopped, "after %s, which others may share", safety->gpu_trouble);
-        campaign_stop(campaign, campaign->why_stopped);
-    }
+    stop_for_gpu_trouble(campaign, NULL);
     static const char *const signal_names[] = {[SIGHUP] = "SIGHUP", [SIGINT] = "SIGINT", [SIGTERM] = "SIGTERM"};
     if (safety->signal)
         campaign_stop(campaign, signal_names[safety->signal]);
@@ -90,6 +98,16 @@ static void heed_stops(struct campaign *campaign) {
 
 void campaign_fail_to_kill(struct campaign *campaign, pid_t pid) {
     safety_note_unkillable(&campaign->safety, pid);
+    heed_stops(campaign);
+}
+
+void campaign_note_gpu_trouble(struct campaign *campaign, const char *trouble, const char *detail) {
+    safety_note_gpu_trouble(&campaign->safety, trouble);
+    stop_for_gpu_trouble(campaign, detail);
+}
+
+void campaign_share_stops(struct campaign *campaign, const struct campaign *other) {
+    safety_copy_stops(&campaign->safety, &other->safety);
     heed_stops(campaign);
 }
 

@@ -36,7 +36,7 @@ struct campaign {
     bool announces;
     uint64_t summary_written;
     unsigned fruitless_searches; /* in a row, under the heap guard */
-    char why_stopped[120];       /* for run.stopped, after a hang or a reset */
+    char why_stopped[512];       /* for run.stopped, after a hang or a reset */
     struct error failure;        /* for run.stopped, where that is a failure of ours; or empty */
 };
 
@@ -87,6 +87,11 @@ void campaign_stop(struct campaign *campaign, const char *reason);
 void campaign_fail(struct campaign *campaign, const struct error *error);
 /* Stops the run, for a process other than a worker that has outlasted SIGKILL. */
 void campaign_fail_to_kill(struct campaign *campaign, pid_t pid);
+/* Stops a run on a real GPU, for a hang or a reset that a process other than a worker has met. `trouble` is as for
+ * safety_note_gpu_trouble, and `detail` goes into the reason. */
+void campaign_note_gpu_trouble(struct campaign *campaign, const char *trouble, const char *detail);
+/* Stops the run if `other`, which is a part of the same command, has met a safety stop. */
+void campaign_share_stops(struct campaign *campaign, const struct campaign *other);
 /* Whether to start nothing more. run.stopped then says why. */
 bool campaign_is_over(const struct campaign *campaign);
 bool campaign_has_failed(const struct campaign *campaign);

@@ -83,6 +83,9 @@ static void run_trial(struct comparison *comparison, struct arm *arm, unsigned i
         request.program = &text;
     }
     campaign_run_trial(&arm->campaign, &request, &comparison->last);
+    ARRAY_EACH (other, comparison->arms.list)
+        if (*other != arm)
+            campaign_share_stops(&(*other)->campaign, &arm->campaign);
     text_free(&text);
 }
 

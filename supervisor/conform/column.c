@@ -105,13 +105,10 @@ static bool is_allowed(const struct conform_case *item, const struct campaign_op
 }
 
 /* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
-static json_t *refuse(struct column *column, const struct conform_case *item, const struct target *target) {
+static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
     const struct backend_info *backend = backend_get(column->options->backend);
     bool peers = target->peers[0] & 2 && target->peers[1] & 1;
     unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
-    const char *stopped = safety_check(&column->safety);
-    if (stopped)
-        return new_result("error", "not run, after %s", stopped);
     struct error why;
     if (!is_allowed(item, column->options, target, &why))
         return new_result("unsupported", "%s", why.message);
@@ -216,6 +213,18 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
     return result;
 }
 
+/* Null if it fails for a reason other than a safety stop. */
+static json_t *run_case(struct column *column, const struct conform_case *item, const char *shape,
+                        struct error *error) {
+    const struct machine *machine = safety_check(&column->safety) ? NULL : find_machine(column, shape, error);
+    const char *stopped = safety_check(&column->safety);
+    if (stopped)
+        return new_result("error", "not run, after %s", stopped);
+    if (!machine)
+        return NULL;
+    return refuse(column, item, &machine->target_runtime.config.target) ?: try_case(column, item, machine, error);
+}
+
 static json_t *describe_runtime(const struct target_runtime *target_runtime) {
     const struct capabilities *capabilities = &target_runtime->config.capabilities;
     json_t *runtime = json_object();
@@ -230,8 +239,9 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     char shape[SHAPE_LENGTH];
     shape_for(column->options, &(struct conform_case){0}, shape);
     const struct machine *machine = find_machine(column, shape, error);
+    /* After a safety stop in this runtime's probe, the columns before it are still worth printing. */
     if (!machine)
-        return false;
+        return safety_check(&column->safety) && json_array_size(json_object_get(table, "runtimes"));
     json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->target_runtime));
     kernel_watch_begin(&column->safety.kernel_watch, machine->target_runtime.config.capabilities.pci_address,
                        clock_now());
@@ -241,13 +251,7 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     for (size_t i = 0; i < cases->list.count; i++) {
         const struct conform_case *item = &cases->list.items[i];
         shape_for(column->options, item, shape);
-        if (!safety_check(&column->safety))
-            machine = find_machine(column, shape, error);
-        if (!machine)
-            return false;
-        json_t *result = refuse(column, item, &machine->target_runtime.config.target);
-        if (!result)
-            result = try_case(column, item, machine, error);
+        json_t *result = run_case(column, item, shape, error);
         if (!result)
             return false;
         json_set_text(result, "soft", shape);

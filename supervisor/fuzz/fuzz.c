@@ -33,8 +33,7 @@ struct fuzzing {
     uint64_t collected_at, trim_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
-    unsigned deaths;    /* by a signal, which is never how a target reports a hit */
-    struct error reset; /* empty, unless a log has told of one */
+    unsigned deaths; /* by a signal, which is never how a target reports a hit */
 };
 
 static bool make_folder(const char *path, char absolute[PATH_MAX], struct error *error) {
@@ -130,9 +129,8 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
         campaign_fail(fuzzing->campaign, &error);
     }
     log_facts_finish(&facts);
-    if (facts.has_reset && backend_get(fuzzing->campaign->options->backend)->is_hardware)
-        error_format(&fuzzing->reset, "an engine met " INCIDENT_RESET ", which others may share (%s)",
-                     facts.failure.message);
+    if (facts.has_reset)
+        campaign_note_gpu_trouble(fuzzing->campaign, INCIDENT_RESET, facts.failure.message);
     free(line);
     fclose(log);
 }
@@ -142,10 +140,6 @@ static void tend_job(struct fuzzing *fuzzing, unsigned number) {
     int status = 0;
     bool is_running = job->pid > 0 && waitpid(job->pid, &status, WNOHANG) == 0;
     search_log(fuzzing, number);
-    if (*fuzzing->reset.message) {
-        fuzz_triage_step(&fuzzing->triage); /* which keeps the input, if there is a hit */
-        campaign_fail(fuzzing->campaign, &fuzzing->reset);
-    }
     if (is_running)
         return;
     uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count;
@@ -306,8 +300,11 @@ static void keep_running(struct fuzzing *fuzzing) {
     collect(fuzzing);
 }
 
+/* A run that has stopped by itself is not green anyway, and keeps its own reason. */
 static void check_work(struct fuzzing *fuzzing) {
     struct error error;
+    if (campaign_is_over(fuzzing->campaign) && !campaign_was_interrupted(fuzzing->campaign))
+        return;
     if (fuzzing->options->engine == ENGINE_MINIMIZE_CORPUS && !fuzzing->state->sifted)
         error_format(&error, "the corpus was not minimised to its end");
     else if (!fuzzing->state->programs)

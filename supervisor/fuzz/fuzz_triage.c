@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* After so many hits that look alike, their rule is left out, and the last one's file stays, empty, so that no more
@@ -153,12 +154,11 @@ static const char *read_failure(const struct fuzz_triage *triage, const struct f
     return facts.has_reset || (had_launch_failure && !facts.gpu_failed) ? INCIDENT_RESET : NULL;
 }
 
-/* Nothing is run again after that. */
-static void stop_for(struct campaign *campaign, const char *reason, const char *failure) {
-    struct error error;
-    error_format(&error, "an input led to %s, which others may share, and is in unconfirmed/ (%.700s)", reason,
-                 failure);
-    campaign_fail(campaign, &error);
+/* On a real GPU this stops the run, so the input is not run again. */
+static void note_gpu_trouble(struct campaign *campaign, const char *trouble, const char *failure) {
+    char detail[400];
+    TEXT_SET(detail, "%.*s; the input is in unconfirmed/", (int)MIN(strcspn(failure, "\n"), 300), failure);
+    campaign_note_gpu_trouble(campaign, trouble, detail);
 }
 
 /* The phase keeps it apart from a finding that does come back, and that has a backtrace. */
@@ -183,8 +183,8 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     bool confirmed = false;
     struct text failure = {0};
     const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
-    if (reason_to_stop && backend_get(triage->campaign->options->backend)->is_hardware)
-        stop_for(triage->campaign, reason_to_stop, text_string(&failure));
+    if (reason_to_stop)
+        note_gpu_trouble(triage->campaign, reason_to_stop, text_string(&failure));
     unsigned runs = triage->campaign->run.setting.threads > 1 ? RUNS_OF_THREADS : 2;
     for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
         size_t taken = length < count ? length : count;
@@ -222,17 +222,24 @@ static struct dedup_key *find_dedup_key(struct fuzz_triage *triage, const char *
     return dedup_key;
 }
 
+/* Returns the number of inputs that `file` then holds. */
+static size_t read_hit(const char *path, struct text *file) {
+    struct error ignored;
+    if (!file_read(path, FUZZ_HISTORY * sizeof(struct fuzz_input), file, &ignored))
+        return 0;
+    return file->length / sizeof(struct fuzz_input);
+}
+
 static void take_hit(struct fuzz_triage *triage, const char *name) {
     char path[PATH_MAX];
     struct text file = {0};
-    struct error error;
     struct dedup_key *dedup_key = find_dedup_key(triage, name);
     if (dedup_key->tries == MAX_TRIES)
         return;
     TEXT_SET(path, "%s/%s", triage->state->hits, name);
-    if (file_read(path, FUZZ_HISTORY * sizeof(struct fuzz_input), &file, &error) &&
-        file.length >= sizeof(struct fuzz_input))
-        confirm(triage, (const struct fuzz_input *)file.bytes, file.length / sizeof(struct fuzz_input));
+    size_t count = read_hit(path, &file);
+    if (count)
+        confirm(triage, (const struct fuzz_input *)file.bytes, count);
     text_free(&file);
     if (++dedup_key->tries < MAX_TRIES) {
         unlink(path);
@@ -242,13 +249,37 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
     pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
 }
 
-void fuzz_triage_step(struct fuzz_triage *triage) {
+static bool is_hang_or_reset(const struct fuzz_triage *triage, const char *name) {
+    char path[PATH_MAX];
+    struct text file = {0}, failure = {0};
+    struct signature signature = {0};
+    TEXT_SET(path, "%s/%s", triage->state->hits, name);
+    size_t count = read_hit(path, &file);
+    bool is = count && read_failure(triage, (const struct fuzz_input *)file.bytes + count - 1, &failure, &signature);
+    text_free(&file);
+    text_free(&failure);
+    return is;
+}
+
+static void take_hits(struct fuzz_triage *triage, bool only_hangs_and_resets) {
     DIR *folder = opendir(triage->state->hits);
-    for (const struct dirent *file; folder && !campaign_is_over(triage->campaign) && (file = readdir(folder));)
-        if (*file->d_name != '.')
+    if (!folder)
+        return;
+    for (const struct dirent *file; (file = readdir(folder));) {
+        if (*file->d_name == '.')
+            continue;
+        if (only_hangs_and_resets ? is_hang_or_reset(triage, file->d_name) : !campaign_is_over(triage->campaign))
             take_hit(triage, file->d_name);
-    if (folder)
-        closedir(folder);
+    }
+    closedir(folder);
+}
+
+/* A hang or a reset of a real GPU comes first, so that no other hit is run again after it. It needs no run to be
+ * recorded, so it is taken even when the campaign is over. */
+void fuzz_triage_step(struct fuzz_triage *triage) {
+    if (backend_get(triage->campaign->options->backend)->is_hardware)
+        take_hits(triage, true);
+    take_hits(triage, false);
 }
 
 void fuzz_triage_free(struct fuzz_triage *triage) {

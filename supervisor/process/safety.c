@@ -13,6 +13,14 @@ void safety_note_unkillable(struct safety *safety, pid_t pid) {
                  "a worker could not be killed (pid %d): it is stuck in the driver, so check the kernel log", pid);
 }
 
+void safety_copy_stops(struct safety *safety, const struct safety *other) {
+    safety_note_gpu_trouble(safety, other->gpu_trouble);
+    if (!*safety->unkillable)
+        TEXT_SET(safety->unkillable, "%s", other->unkillable);
+    if (!safety->signal)
+        safety->signal = other->signal;
+}
+
 const char *safety_check(struct safety *safety) {
     kernel_watch_read(&safety->kernel_watch);
     if (safety->kernel_watch.saw_hang)
