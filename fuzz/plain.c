@@ -1,7 +1,7 @@
 /* The targets with no engine, for `hipshake fuzz` alone.
  *
- *     hipshake-fuzz-plain blind SEED       the soak's generator, which no feedback guides
- *     hipshake-fuzz-plain sift FROM TO     copies those programs that add to the feedback, the shortest first */
+ *     hipshake-fuzz-plain blind SEED           the soak's generator, which no feedback guides
+ *     hipshake-fuzz-plain minimize FROM TO     copies those programs that add to the feedback, the shortest first */
 #include "fuzz/harness.h"
 #include "lib/base/file.h"
 #include "lib/base/random.h"
@@ -57,7 +57,7 @@ static bool adds_to_feedback(const struct text *text) {
 }
 
 /* After a hit, `hipshake fuzz` starts this again from the first program, and the target skips the one that failed. */
-static bool sift(struct fuzz_state *state, const char *from, const char *to, struct error *error) {
+static bool minimize_corpus(struct fuzz_state *state, const char *from, const char *to, struct error *error) {
     ARRAY(struct entry) entries = {0};
     char path[PATH_MAX];
     DIR *folder = opendir(from);
@@ -81,7 +81,7 @@ static bool sift(struct fuzz_state *state, const char *from, const char *to, str
         text_free(&entry->text);
     }
     ARRAY_FREE(entries);
-    state->sifted = good;
+    state->has_minimized = good;
     return good;
 }
 
@@ -96,7 +96,7 @@ int main(int count, char **arguments) {
     harness_take_over();
     if (count == 3)
         run_blind(state, strtoull(arguments[2], NULL, 10));
-    if (!sift(state, arguments[2], arguments[3], &error))
+    if (!minimize_corpus(state, arguments[2], arguments[3], &error))
         TEXT_SET(state->failure, "%s", error.message);
-    _Exit(state->sifted ? 0 : 3);
+    _Exit(state->has_minimized ? 0 : 3);
 }

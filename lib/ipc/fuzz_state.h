@@ -51,8 +51,9 @@ struct fuzz_state {
 
     char feedback[160]; /* says which feedback is in use */
     char failure[1024]; /* a target's last error that was no finding */
-    _Atomic uint64_t programs, hit_count, sifted;
-    _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
+    _Atomic uint64_t programs, hit_count;
+    _Atomic bool has_minimized; /* the corpus, to its end */
+    _Atomic uint64_t given_up;  /* inputs that were too slow, or could not go on */
     _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
     struct fuzz_coverage coverage[FUZZ_LIBRARIES];
     /* The inputs that were credited with a block, each at the remainder of its hash, and numbered in order. */

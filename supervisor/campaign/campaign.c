@@ -80,7 +80,7 @@ static void stop_for_gpu_trouble(struct campaign *campaign, const char *detail) 
 }
 
 /* Ends the run if its safety or its health says so. */
-static void heed_stops(struct campaign *campaign) {
+static void apply_stops(struct campaign *campaign) {
     struct safety *safety = &campaign->safety;
     safety_check(safety);
     if (*safety->unkillable) {
@@ -98,7 +98,7 @@ static void heed_stops(struct campaign *campaign) {
 
 void campaign_fail_to_kill(struct campaign *campaign, pid_t pid) {
     safety_note_unkillable(&campaign->safety, pid);
-    heed_stops(campaign);
+    apply_stops(campaign);
 }
 
 void campaign_note_gpu_trouble(struct campaign *campaign, const char *trouble, const char *detail) {
@@ -108,7 +108,7 @@ void campaign_note_gpu_trouble(struct campaign *campaign, const char *trouble, c
 
 void campaign_share_stops(struct campaign *campaign, const struct campaign *other) {
     safety_copy_stops(&campaign->safety, &other->safety);
-    heed_stops(campaign);
+    apply_stops(campaign);
 }
 
 bool campaign_is_over(const struct campaign *campaign) {
@@ -159,7 +159,7 @@ void campaign_announce(struct campaign *campaign, const char *verb, const char *
     progress_say(&campaign->progress, text_string(&line));
     text_free(&line);
     campaign->announces = true;
-    heed_stops(campaign);
+    apply_stops(campaign);
 }
 
 void campaign_hide_progress(struct campaign *campaign) {
@@ -181,7 +181,7 @@ static void catch_up(struct campaign *campaign) {
     if (campaign->supervisor.trials > run->trials)
         series_add(&run->trials_over_time, run->ended - run->began, campaign->supervisor.trials - run->trials);
     run->trials = campaign->supervisor.trials;
-    heed_stops(campaign);
+    apply_stops(campaign);
 }
 
 void campaign_start(struct campaign *campaign, const struct text *program) {
@@ -290,7 +290,7 @@ static void record(struct campaign *campaign, struct child *child) {
     look_under_guard(campaign, child, &failed, &guarded);
     unsigned prefix_count = failed.is_whole ? 0 : rebuild_program_prefix_count(&campaign->supervisor, child);
     health_review(&campaign->health, child);
-    heed_stops(campaign);
+    apply_stops(campaign);
     count_trial(campaign, child, incident->outcome);
     if (child->is_command)
         user_command_note(&campaign->user_command, child,
@@ -307,7 +307,7 @@ static void record(struct campaign *campaign, struct child *child) {
     if (first_hit && !first_hit->known && campaign->announces)
         announce_finding(campaign, first_hit);
     health_note(&campaign->health, child);
-    heed_stops(campaign);
+    apply_stops(campaign);
 }
 
 static void show_progress(struct campaign *campaign) {

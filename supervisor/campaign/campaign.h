@@ -107,7 +107,7 @@ void campaign_close(struct campaign *campaign);
 /* In place of the last two, for one that has started nothing: leaves nothing behind. */
 void campaign_abandon(struct campaign *campaign);
 
-/* soak.c: keeps every worker's place filled with generated programs, for the time given. False, with nothing
+/* soak.c: keeps every worker's slot filled with generated programs, for the time given. False, with nothing
  * started, if a known list rules the profile out. */
 bool soak_run(struct campaign *campaign, struct error *error);
 /* Once known lists have steered it: leaves out what is unsafe or has no point. False if that rules the profile out. */

@@ -5,7 +5,7 @@
 
 #include <sys/param.h>
 
-#define SHORT_LIFE (2 * SECOND) /* for a command */
+#define EARLY_FOR_COMMAND (2 * SECOND)
 #define PAUSE_TO_LOOK (8 * BACKOFF_FIRST_PAUSE)
 
 /* So many rounds take the back-off well over a minute, which a passing trouble doesn't last. */
@@ -15,8 +15,8 @@ static bool is_of_gpu(const struct incident *incident) {
     return text_starts_with(incident->signature.fields[FIELD_KIND], "gpu-");
 }
 
-static bool died_young(const struct child *child) {
-    return child->is_command ? child->evidence.time - child->started < SHORT_LIFE
+static bool failed_early(const struct child *child) {
+    return child->is_command ? child->evidence.time - child->started < EARLY_FOR_COMMAND
                              : child->evidence.journal->phase <= PHASE_STARTUP;
 }
 
@@ -42,7 +42,7 @@ void health_review(struct health *health, struct child *child) {
     struct incident *incident = &child->incident;
     if (!health->is_unattended || incident->outcome != OUTCOME_FINDING || is_of_gpu(incident) ||
         incident_reason_to_stop(incident) || *incident->signature.fields[FIELD_INJECTED] ||
-        !(child->is_command || died_young(child)))
+        !(child->is_command || failed_early(child)))
         return;
     bool would_be_listed = !health->run->shut_to_new && !run_find(health->run, &incident->signature);
     if (would_be_listed && health->gpu_seen_at < child->evidence.moment)
@@ -58,7 +58,7 @@ static void pace(struct health *health, const struct child *child) {
     if (outcome == OUTCOME_KILLED || health->supervisor->asked_to_stop)
         return;
     if (outcome == OUTCOME_FINISHED ||
-        !(died_young(child) || outcome == OUTCOME_HARNESS_ERROR || is_of_gpu(&child->incident))) {
+        !(failed_early(child) || outcome == OUTCOME_HARNESS_ERROR || is_of_gpu(&child->incident))) {
         backoff_note_success(&health->backoff, clock_now());
         return;
     }

@@ -278,13 +278,13 @@ static const char *why_stopped(const struct job *job) {
     return job->finished ? NULL : "the time was up";
 }
 
-static json_t *stage_json(const struct program *program, struct tally tally) {
+static json_t *measurement_json(const struct program *program, struct tally tally) {
     struct program_size size = edit_measure(program);
-    json_t *stage = json_pack("{sisisisisi}", "processes", size.processes, "threads", size.threads, "calls", size.calls,
-                              "most_threads", size.most_threads, "most_calls", size.most_calls);
+    json_t *measurement = json_pack("{sisisisisi}", "processes", size.processes, "threads", size.threads, "calls",
+                                    size.calls, "most_threads", size.most_threads, "most_calls", size.most_calls);
     if (tally.trials)
-        json_object_set_new(stage, "rate", rate_json(tally.hits, tally.trials, "run"));
-    return stage;
+        json_object_set_new(measurement, "rate", rate_json(tally.hits, tally.trials, "run"));
+    return measurement;
 }
 
 static void print_json(const struct job *job, struct text *text) {
@@ -301,8 +301,8 @@ static void print_json(const struct job *job, struct text *text) {
     title_add_to_finding(finding, job->campaign.run.setting.vendor);
     json_set_text(result, "class", call_class_name(class_to_allow(job, best)));
     json_set_text(result, "output", job->request->output);
-    json_object_set_new(result, "before", stage_json(job->request->program, job->before));
-    json_object_set_new(result, "after", stage_json(&best->program, job->after));
+    json_object_set_new(result, "before", measurement_json(job->request->program, job->before));
+    json_object_set_new(result, "after", measurement_json(&best->program, job->after));
     json_set_flag(result, "finished", job->finished);
     json_set_text(result, "stopped", why_stopped(job));
     json_set_seconds(result, "seconds", (int64_t)status_elapsed(&job->status));
@@ -312,7 +312,7 @@ static void print_json(const struct job *job, struct text *text) {
     json_decref(result);
 }
 
-static void print_stage(const char *name, const struct program *program, struct tally tally, struct text *text) {
+static void print_measurement(const char *name, const struct program *program, struct tally tally, struct text *text) {
     text_print(text, "\n%-8s", name);
     print_size(edit_measure(program), text);
     text_print(text, tally.trials ? ": " : ": not measured");
@@ -340,8 +340,8 @@ static void print_way_on(const struct job *job, struct text *text) {
 
 static void print_text(const struct job *job, struct text *text) {
     print_finding(job, text);
-    print_stage("Before:", job->request->program, job->before, text);
-    print_stage("After:", &minimizer_best(&job->minimizer)->program, job->after, text);
+    print_measurement("Before:", job->request->program, job->before, text);
+    print_measurement("After:", &minimizer_best(&job->minimizer)->program, job->after, text);
     text_print(text, "\n%s runs in %s", units_count(job->before.trials + job->minimizer.trials).text,
                units_duration(status_elapsed(&job->status)).text);
     if (job->voids)

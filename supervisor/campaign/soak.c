@@ -1,4 +1,4 @@
-/* A soak: every place is refilled as its worker ends. Some generated workers start in step, and some are killed in
+/* A soak: every slot is refilled as its worker ends. Some generated workers start in step, and some are killed in
  * mid-flight. Copies of the user's command are left alone. */
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
@@ -9,13 +9,13 @@
 
 #define CHANCE_OF_GROUP 0.1
 #define CHANCE_OF_KILL 0.1
-#define LONGEST_GATHERING (250 * MILLISECOND) /* how long free places stand empty to make up a group */
+#define LONGEST_GATHERING (250 * MILLISECOND) /* how long free slots stand empty to make up a group */
 
 struct soak {
     struct campaign *campaign;
     struct generator_request request;
     struct random random;
-    unsigned places;          /* for generated programs */
+    unsigned slots;           /* for generated programs */
     unsigned group;           /* how many the next start waits for */
     uint64_t gathering_since; /* or 0 */
     uint64_t runs;            /* the trials that count towards --runs: the command's, if there is one */
@@ -48,10 +48,10 @@ static void avoid(struct soak *soak, const struct signature *signature, enum avo
     soak->campaign->run.setting.steered[rule] |= avoidance == AVOID_MOSTLY;
 }
 
-static void add_program(struct soak *soak, unsigned place, const char *barrier, struct text *text) {
+static void add_program(struct soak *soak, unsigned slot, const char *barrier, struct text *text) {
     struct generator_request *request = &soak->request;
     request->seed = campaign_seed(soak->campaign->options, soak->campaign->run.seeds_used++);
-    request->process = place;
+    request->process = slot;
     request->start_barrier = barrier;
     /* From 1 ms to 2 s, with every order of magnitude as likely, so that starts are hit as well as long runs. */
     struct random outcome = {random_derive(request->seed, UINT64_MAX)};
@@ -62,22 +62,22 @@ static void add_program(struct soak *soak, unsigned place, const char *barrier, 
     request->start_barrier = NULL;
 }
 
-/* A pair's places stay taken until both have ended, so that a finding's program can hold both. */
-static unsigned find_vacancies(const struct soak *soak, unsigned *places) {
+/* A pair's slots stay taken until both have ended, so that a finding's program can hold both. */
+static unsigned find_free_slots(const struct soak *soak, unsigned *slots) {
     bool taken[MAX_PROCESSES] = {false};
     unsigned count = 0;
     ARRAY_EACH (child, soak->campaign->supervisor.children) {
         const struct trial_shm *shm = (*child)->trial->shm;
-        for (unsigned place = 0; shm && place < soak->places; place++)
-            taken[place] |= place == (*child)->process || trial_shm_links(shm, (*child)->process, place);
+        for (unsigned slot = 0; shm && slot < soak->slots; slot++)
+            taken[slot] |= slot == (*child)->process || trial_shm_links(shm, (*child)->process, slot);
     }
-    for (unsigned place = 0; place < soak->places; place++)
-        if (!taken[place])
-            places[count++] = place;
+    for (unsigned slot = 0; slot < soak->slots; slot++)
+        if (!taken[slot])
+            slots[count++] = slot;
     return count;
 }
 
-static void start_group(struct soak *soak, const unsigned *places, unsigned count) {
+static void start_group(struct soak *soak, const unsigned *slots, unsigned count) {
     uint64_t trial = soak->campaign->supervisor.trials + 1;
     struct pairing pairing;
     char barrier[32];
@@ -88,11 +88,11 @@ static void start_group(struct soak *soak, const unsigned *places, unsigned coun
         if (i % 2 == 0) {
             bool pairs = i + 1 < count && generator_can_pair(&soak->request) &&
                          random_chance(&soak->random, profile_pairing(soak->request.profile));
-            pairing = (struct pairing){places[i], places[i + pairs], random_derive(soak->random.state, i)};
-            TEXT_SET(pairing.barrier, "pair%" PRIu64 "_%u", trial, places[i]);
+            pairing = (struct pairing){slots[i], slots[i + pairs], random_derive(soak->random.state, i)};
+            TEXT_SET(pairing.barrier, "pair%" PRIu64 "_%u", trial, slots[i]);
             soak->request.pairing = pairs ? &pairing : NULL;
         }
-        add_program(soak, places[i], count > 1 ? barrier : NULL, &text);
+        add_program(soak, slots[i], count > 1 ? barrier : NULL, &text);
     }
     soak->request.pairing = NULL;
     campaign_start(soak->campaign, &text);
@@ -100,15 +100,15 @@ static void start_group(struct soak *soak, const unsigned *places, unsigned coun
     text_free(&text);
 }
 
-static void fill_places(struct soak *soak, uint64_t now) {
-    unsigned workers = soak->places;
+static void fill_slots(struct soak *soak, uint64_t now) {
+    unsigned workers = soak->slots;
     unsigned usual = workers > 1 && profile_pairing(soak->request.profile) >= 1 ? 2 : 1;
-    unsigned places[MAX_PROCESSES];
-    for (unsigned vacant; may_start_program(soak) && (vacant = find_vacancies(soak, places));) {
+    unsigned slots[MAX_PROCESSES];
+    for (unsigned vacant; may_start_program(soak) && (vacant = find_free_slots(soak, slots));) {
         soak->gathering_since = soak->gathering_since ? soak->gathering_since : now;
         if (vacant < soak->group && now - soak->gathering_since < LONGEST_GATHERING)
             return;
-        start_group(soak, places, vacant < soak->group ? vacant : soak->group);
+        start_group(soak, slots, vacant < soak->group ? vacant : soak->group);
         soak->gathering_since = 0;
         soak->group = workers > 1 && random_chance(&soak->random, CHANCE_OF_GROUP)
                           ? (unsigned)random_between(&soak->random, 2, workers)
@@ -130,12 +130,12 @@ static void announce(const struct soak *soak) {
     const struct campaign_options *options = soak->campaign->options;
     const struct run_setting *setting = &soak->campaign->run.setting;
     struct text flags = {0};
-    if (soak->places)
+    if (soak->slots)
         text_print(&flags, "--profile %s ", setting->profile);
     text_print(&flags, "--workers %u", options->workers);
     if (options->neighbours)
         text_print(&flags, " --neighbours %u", options->neighbours);
-    if (soak->places)
+    if (soak->slots)
         text_print(&flags, " --threads %u", setting->threads);
     if (options->runs)
         text_print(&flags, " --runs %" PRIu64, options->runs);
@@ -190,18 +190,18 @@ static bool plan_programs(struct soak *soak, struct error *error) {
 bool soak_run(struct campaign *campaign, struct error *error) {
     const struct campaign_options *options = campaign->options;
     struct run *run = &campaign->run;
-    unsigned places = options->command ? options->neighbours : options->workers;
-    struct soak soak = {campaign, .random = {campaign_side_seed(options) + run->seeds_used}, .places = places,
-                        .group = places};
+    unsigned slots = options->command ? options->neighbours : options->workers;
+    struct soak soak = {campaign, .random = {campaign_side_seed(options) + run->seeds_used}, .slots = slots,
+                        .group = slots};
     campaign_set_workers(campaign, options->workers + options->neighbours);
     run->setting.trial_unit = "start";
-    if (places && !plan_programs(&soak, error))
+    if (slots && !plan_programs(&soak, error))
         return false;
     announce(&soak);
     struct incident incident;
     do {
         if (!backoff_holds(&campaign->health.backoff, clock_now())) {
-            fill_places(&soak, clock_now());
+            fill_slots(&soak, clock_now());
             if (options->command)
                 fill_with_commands(&soak);
         }

@@ -8,11 +8,11 @@ enum { TARGET_RUNTIME_TRIES = 3 };
 
 struct target_runtime {
     struct worker_config config; /* all but the class and the memory budget */
-    struct launcher launcher;    /* borrowed; all zeros, unless it is set before the survey */
+    struct launcher launcher;    /* borrowed; all zeros, unless it is set before the capability probe */
     char version[48];            /* "HIP 6.3.42134" */
     char unsupported[1200];      /* empty if nothing is */
 
-    /* These may be set before the survey. */
+    /* These may be set before the capability probe. */
     struct safety *safety; /* borrowed; or null, where no other worker follows */
     uint64_t hang_after;   /* or 0, for a long time */
     bool keeps_failures;
@@ -31,6 +31,6 @@ bool target_runtime_probe(struct target_runtime *target_runtime, const char *scr
 /* Probes again with the settings of `running`, which is held up meanwhile. Returns whether the runtime says that there
  * is no GPU, and `error` then has its words. A probe that fails in any other way gives false. */
 bool target_runtime_is_gone(const struct supervisor *running, struct error *error);
-/* How the survey found that the runtime wants an imported descriptor: "by value" or "by address". Null if it has no
- * import. */
+/* How the capability probe found that the runtime wants an imported descriptor: "by value" or "by address". Null if it
+ * has no import. */
 const char *target_runtime_import_form(const struct target_runtime *target_runtime);

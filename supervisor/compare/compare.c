@@ -101,7 +101,7 @@ static void judge_completeness(struct comparison *comparison, const struct arm *
 }
 
 /* As `git bisect run` would take it from the command itself. */
-static void heed_skip_status(struct comparison *comparison, struct arm *arm) {
+static void apply_skip_status(struct comparison *comparison, struct arm *arm) {
     struct error error;
     if (comparison->request->vary || !arm->options.command)
         return;
@@ -160,7 +160,7 @@ static bool run_arm(struct comparison *comparison, struct arm *arm) {
             return false;
         run_trial(comparison, arm, index);
         judge_completeness(comparison, arm);
-        heed_skip_status(comparison, arm);
+        apply_skip_status(comparison, arm);
         uint64_t preempted = arm->preempted;
         if (last->end == TRIAL_END_RAN)
             count_trial(comparison, arm, index);
@@ -205,9 +205,9 @@ static void run_round(struct comparison *comparison, struct random *random) {
     size_t order[MOST_ARMS] = {0};
     bool complete[MOST_ARMS] = {false};
     for (size_t i = 0; i < count; i++) {
-        size_t place = random_below(random, i + 1);
-        order[i] = order[place];
-        order[place] = i;
+        size_t position = random_below(random, i + 1);
+        order[i] = order[position];
+        order[position] = i;
     }
     for (size_t i = 0; i < count && !comparison->stopped; i++) {
         struct arm *arm = comparison->arms.list.items[order[i]];

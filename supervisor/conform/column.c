@@ -12,7 +12,7 @@
 
 enum { CONFORM_FORMAT = 1, SHAPE_LENGTH = 1024 };
 
-/* On `soft`, cases ask for machines of different shapes. Each is surveyed once. */
+/* On `soft`, cases ask for machines of different shapes. Each is probed once. */
 struct machine {
     char soft[SHAPE_LENGTH];
     struct target_runtime target_runtime;
@@ -260,7 +260,7 @@ static bool fill(struct column *column, json_t *table, const struct cases *cases
     return true;
 }
 
-/* With no --device, even the survey sees only the first real GPU. */
+/* With no --device, even the capability probe sees only the first real GPU. */
 static bool open_column(struct column *column, struct error *error) {
     const struct campaign_options *options = column->options;
     column->launcher = (struct launcher){options->variables.items, options->variables.count};

@@ -24,7 +24,7 @@ struct fuzzing {
     struct fuzz_state *state;
     struct fuzz_triage triage;
     struct engine_setting engine;
-    char state_file[PATH_MAX], corpus[PATH_MAX], sifted[PATH_MAX];
+    char state_file[PATH_MAX], corpus[PATH_MAX], minimized[PATH_MAX];
     struct job {
         pid_t pid;
         uint64_t progress; /* of the campaign, when it was started */
@@ -53,7 +53,7 @@ static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
     if (options->engine == ENGINE_MINIMIZE_CORPUS)
         return ((realpath(options->corpus, fuzzing->corpus) && corpus_count(fuzzing->corpus)) ||
                 error_set(error, "%s is no folder of programs", options->corpus)) &&
-               make_folder(own, fuzzing->sifted, error);
+               make_folder(own, fuzzing->minimized, error);
     if (options->engine == ENGINE_BLIND)
         return true;
     if (!make_folder(options->corpus ? options->corpus : own, fuzzing->corpus, error))
@@ -78,7 +78,7 @@ static bool make_state(struct fuzzing *fuzzing, struct error *error) {
         return error_set(error, "cannot make %s: %s", fuzzing->state_file, strerror(failure ? failure : errno));
     fuzzing->state = state;
     state->config = campaign_worker_settings(campaign)->config;
-    /* Guard pages are for the second run, where they find the place. */
+    /* Guard pages are for the second run, where they find the instruction at fault. */
     state->config.heap = state->config.heap == HEAP_OFF ? HEAP_OFF : HEAP_POISON;
     if (state->config.target.memory_budget > FUZZ_MEMORY)
         state->config.target.memory_budget = FUZZ_MEMORY;
@@ -135,7 +135,7 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
     fclose(log);
 }
 
-static void tend_job(struct fuzzing *fuzzing, unsigned number) {
+static void poll_job(struct fuzzing *fuzzing, unsigned number) {
     struct job *job = &fuzzing->jobs[number];
     int status = 0;
     bool is_running = job->pid > 0 && waitpid(job->pid, &status, WNOHANG) == 0;
@@ -155,7 +155,7 @@ static void tend_job(struct fuzzing *fuzzing, unsigned number) {
                      WTERMSIG(status), strsignal(WTERMSIG(status)));
         campaign_fail(fuzzing->campaign, &error);
     }
-    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->sifted)
+    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->has_minimized)
         *job =
             (struct job){engine_start(&fuzzing->engine, number,
                                       campaign_seed(fuzzing->campaign->options, fuzzing->campaign->run.seeds_used++)),
@@ -240,7 +240,7 @@ static void stop_jobs(struct fuzzing *fuzzing) {
 
 static void collect(struct fuzzing *fuzzing) {
     struct error error;
-    const char *corpus = *fuzzing->sifted ? fuzzing->sifted : fuzzing->corpus;
+    const char *corpus = *fuzzing->minimized ? fuzzing->minimized : fuzzing->corpus;
     json_t *fuzz = json_need_object(fuzzing->campaign->run.notes, "fuzz");
     fuzzing->collected_at = clock_now();
     if (!engine_collect(&fuzzing->engine, fuzzing->options->jobs, &error))
@@ -283,7 +283,7 @@ static void keep_running(struct fuzzing *fuzzing) {
     struct incident incident;
     do {
         for (unsigned job = 0; job < fuzzing->options->jobs; job++)
-            tend_job(fuzzing, job);
+            poll_job(fuzzing, job);
         campaign_step(campaign, &incident);
         fuzz_triage_step(&fuzzing->triage);
         if (fuzzing->options->engine != ENGINE_MINIMIZE_CORPUS)
@@ -293,7 +293,7 @@ static void keep_running(struct fuzzing *fuzzing) {
             collect_and_clear(fuzzing);
         else if (clock_now() > fuzzing->trim_at)
             trim(fuzzing);
-    } while (!campaign_is_over(campaign) && !fuzzing->state->sifted && campaign_has_time(campaign));
+    } while (!campaign_is_over(campaign) && !fuzzing->state->has_minimized && campaign_has_time(campaign));
     stop_jobs(fuzzing);
     fuzz_triage_step(&fuzzing->triage);
     note_figures(fuzzing);
@@ -305,11 +305,11 @@ static void check_work(struct fuzzing *fuzzing) {
     struct error error;
     if (campaign_is_over(fuzzing->campaign) && !campaign_was_interrupted(fuzzing->campaign))
         return;
-    if (fuzzing->options->engine == ENGINE_MINIMIZE_CORPUS && !fuzzing->state->sifted)
+    if (fuzzing->options->engine == ENGINE_MINIMIZE_CORPUS && !fuzzing->state->has_minimized)
         error_format(&error, "the corpus was not minimised to its end");
     else if (!fuzzing->state->programs)
         error_format(&error, "no program ran to its end, so nothing was tested%s",
-                     fuzzing->state->sifted ? ". Only the files directly in --corpus are read" : "");
+                     fuzzing->state->has_minimized ? ". Only the files directly in --corpus are read" : "");
     else if (*fuzzing->state->failure)
         error_format(&error, "could not test everything: %.900s", fuzzing->state->failure);
     else
@@ -335,7 +335,7 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
                                              .scratch = campaign->run.scratch,
                                              .soft = campaign->options->soft,
                                              .corpus = fuzzing.corpus,
-                                             .sifted = fuzzing.sifted,
+                                             .minimized = fuzzing.minimized,
                                              .launcher = &campaign_worker_settings(campaign)->launcher};
     fuzzing.triage = (struct fuzz_triage){.campaign = campaign, .state = fuzzing.state};
     fuzz_triage_begin(&fuzzing.triage);

@@ -68,7 +68,7 @@ static void set_number(const char *name, unsigned value) {
     setenv(name, text, 1);
 }
 
-/* A process is replaced now and then, since what spoiled objects leave behind goes only with it. */
+/* A process is replaced now and then, since what tainted objects leave behind goes only with it. */
 static void command_libfuzzer(const struct engine_setting *setting, uint64_t seed, struct command *command) {
     ADD(command, "-seed=%" PRIu64, 1 + seed % INT32_MAX);
     ADD(command, "-max_len=%d", FUZZ_MAX_INPUT);
@@ -134,9 +134,9 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
         ADD(&command, "blind");
         ADD(&command, "%" PRIu64, seed);
     } else if (setting->engine == ENGINE_MINIMIZE_CORPUS) {
-        ADD(&command, "sift");
+        ADD(&command, "minimize");
         ADD(&command, "%s", setting->corpus);
-        ADD(&command, "%s", setting->sifted);
+        ADD(&command, "%s", setting->minimized);
     }
     execvp(command.words[0], command.words);
     dprintf(STDERR_FILENO, "cannot run %s: %s\n", command.words[0], strerror(errno));

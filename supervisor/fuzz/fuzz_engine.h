@@ -12,7 +12,7 @@ struct engine_setting {
     enum fuzz_engine engine;
     const struct fuzz_state *state;
     const char *state_file, *scratch, *soft;
-    const char *corpus, *sifted; /* the latter is where ENGINE_SIFT copies to */
+    const char *corpus, *minimized; /* the latter is where ENGINE_MINIMIZE_CORPUS copies to */
     const struct launcher *launcher;
 };
 

@@ -12,7 +12,7 @@
 
 /* After so many hits that look alike, their rule is left out, and the last one's file stays, empty, so that no more
  * come. */
-enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10, RUNS_OF_THREADS = 20, MOST_LIKENESSES = 512 };
+enum { MAX_TRIES = 3, KEPT_UNCONFIRMED = 10, RUNS_OF_THREADS = 20, MOST_DEDUP_KEYS = 512 };
 
 /* Without these no program could do anything. */
 static bool is_essential(enum rule_id rule) {
@@ -215,7 +215,7 @@ static struct dedup_key *find_dedup_key(struct fuzz_triage *triage, const char *
     ARRAY_EACH (dedup_key, triage->seen)
         if (strcmp(dedup_key->name, name) == 0)
             return dedup_key;
-    if (triage->seen.count == MOST_LIKENESSES)
+    if (triage->seen.count == MOST_DEDUP_KEYS)
         forget_oldest(triage);
     struct dedup_key *dedup_key = ARRAY_PUSH(triage->seen);
     TEXT_SET(dedup_key->name, "%s", name);

@@ -30,8 +30,8 @@ struct narrowing {
 
 /* "1" or "0,2". */
 bool devices_parse(const char *text, struct device_choice *choice, struct error *error);
-/* `hip` and `cuda` are the values of HIP_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES, or null. ROCR_VISIBLE_DEVICES acts
- * beneath both, and stays as it is. Call devices_free either way. */
+/* `hip` and `cuda` are the values of HIP_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES, or null. ROCR_VISIBLE_DEVICES is
+ * applied before both, and stays as it is. Call devices_free either way. */
 bool devices_narrow(const struct device_choice *choice, bool is_cuda, const char *hip, const char *cuda,
                     struct narrowing *narrowing, struct error *error);
 void devices_free(struct narrowing *narrowing);

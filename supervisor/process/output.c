@@ -169,7 +169,8 @@ void output_read_relay(struct output *output, const struct relay *relay) {
             continue;
         end_line(output);
         end_kept_line(&output->kept);
-        text_print(&output->kept, "[the command's output lacks the next line, which hipshake saw beneath it]\n%s\n",
+        text_print(&output->kept,
+                   "[the command's output lacks the next line, which hipshake recorded inside its process]\n%s\n",
                    line);
         text_print(&output->line, "%s", line);
         end_line(output);

@@ -8,7 +8,7 @@
 enum { MOST_RECENT = 128 };
 
 static void read_map(struct child *child) {
-    pid_t pid = child->wrapped.is_kept ? wrapped_child_process(child) : child->pid;
+    pid_t pid = child->wrapped.has_subreaper ? wrapped_child_process(child) : child->pid;
     if (!child->has_died && pid)
         map_read(&child->observed.map, pid);
 }
@@ -21,7 +21,7 @@ static const struct map *latest_map(const struct child *child, const struct jour
 
 void sampler_sample(struct supervisor *supervisor) {
     ARRAY_EACH (child, supervisor->children) {
-        if ((*child)->wrapped.is_kept)
+        if ((*child)->wrapped.has_subreaper)
             (*child)->observed.samples.pid = wrapped_child_pid(*child);
         worker_snapshot_sample_calls(&(*child)->observed.samples, (*child)->journal, (*child)->threads);
         if ((*child)->journal->kill_is_planned)

@@ -25,6 +25,6 @@ void sampler_sample(struct supervisor *supervisor);
 void sampler_note_neighbours(struct supervisor *supervisor);
 /* For a worker that is dead, and whose journal is copied: completes its evidence. */
 void sampler_complete_evidence(struct supervisor *supervisor, struct child *child);
-/* Keeps its footprint for a while, and frees the rest. */
+/* Keeps an ended worker's snapshot for a while, and frees the rest of its samples. */
 void sampler_release(struct supervisor *supervisor, struct child *child);
 void sampler_close(struct supervisor *supervisor);

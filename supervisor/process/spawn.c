@@ -4,7 +4,7 @@
 #include "lib/base/file.h"
 #include "lib/base/random.h"
 #include "supervisor/process/debugger.h"
-#include "supervisor/process/family.h"
+#include "supervisor/process/process_tree.h"
 #include "supervisor/process/starts.h"
 #include "supervisor/process/variables.h"
 
@@ -87,11 +87,12 @@ static bool has_children(void) {
 
 static void kill_the_rest(pid_t group) {
     kill(-group, SIGKILL);
-    for (uint64_t pause = MILLISECOND; has_children() && family_is_visible(); pause += pause < SECOND ? pause : 0) {
-        struct relatives family = family_below(getpid());
-        ARRAY_EACH (member, family.members)
-            kill(*member, SIGKILL);
-        ARRAY_FREE(family.members);
+    for (uint64_t pause = MILLISECOND; has_children() && process_tree_is_visible();
+         pause += pause < SECOND ? pause : 0) {
+        struct pid_list descendants = process_tree_below(getpid());
+        ARRAY_EACH (descendant, descendants.pids)
+            kill(*descendant, SIGKILL);
+        ARRAY_FREE(descendants.pids);
         clock_sleep(pause);
     }
 }
@@ -171,7 +172,7 @@ static _Noreturn void become(const struct supervisor *supervisor, const struct c
     if (has_runtime && config->root.has_loader && debugger_is_wrapper(launcher) &&
         !file_make_scratch(copies, sizeof copies, &(struct error){""}))
         fail_to_run(child, "a copy of the program in TMPDIR");
-    if (child->wrapped.is_kept)
+    if (child->wrapped.has_subreaper)
         subreaper_fork(&child->journal->launch, copies);
     if (*copies && !debugger_copy_program(path, config->root.folder, copies))
         fail_to_run(child, path);
@@ -213,7 +214,7 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     launch->jitter = random_below(&random, launcher->jitter);
     TEXT_SET(launch->runtime_stem, "%s", backend_get(supervisor->settings.config.backend)->library);
     launch->is_wrapped = launcher->wrapper.count;
-    child->wrapped.is_kept = launch->is_wrapped || child->is_command;
+    child->wrapped.has_subreaper = launch->is_wrapped || child->is_command;
     child->journal->shortage.device_memory = supervisor->settings.config.target.device_memory;
     child->evidence.start = starts_choose(supervisor, child);
     child->output.facts.is_foreign = child->is_command;

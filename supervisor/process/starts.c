@@ -13,7 +13,8 @@
 #define COLD_SHARE_ON_SOFTGPU (1.0 / 32)
 enum { WARM_TRIALS_ON_SOFTGPU = 32 };
 
-/* Workers keep out of the user's own cache, since some are killed as they write to it. The survey fills this one. */
+/* Workers keep out of the user's own cache, since some are killed as they write to it. The capability probe fills this
+ * one. */
 #define CACHE_FOLDER "%s/comgr-cache"
 
 /* A number that is free in every child, since the supervisor holds it only to that end. */

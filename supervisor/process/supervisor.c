@@ -63,9 +63,9 @@ static void drop_trial_if_unused(struct trial *trial) {
     free(trial);
 }
 
-static bool is_taken(const struct supervisor *supervisor, unsigned place) {
+static bool is_taken(const struct supervisor *supervisor, unsigned slot) {
     ARRAY_EACH (child, supervisor->children)
-        if ((*child)->is_command && (*child)->place == place)
+        if ((*child)->is_command && (*child)->slot == slot)
             return true;
     return false;
 }
@@ -75,8 +75,8 @@ static bool start_child(struct supervisor *supervisor, struct trial *trial, unsi
     struct child *child = memory_new(1, sizeof *child);
     *child = (struct child){trial, process, trial->shm ? program_thread_count(&trial->program, process) : 1,
                             .is_command = !trial->shm, .number = supervisor->starts + 1};
-    while (child->is_command && is_taken(supervisor, child->place))
-        child->place++;
+    while (child->is_command && is_taken(supervisor, child->slot))
+        child->slot++;
     if (!spawn_child(supervisor, child, trial_shm_descriptor, error)) {
         free(child);
         return false;
@@ -158,7 +158,7 @@ static void take_status(struct child *child) {
         child->has_stopped = WIFSTOPPED(status);
         child->has_died = WIFEXITED(status) || WIFSIGNALED(status);
         child->evidence.wait_status =
-            child->wrapped.is_kept && child->has_died ? wrapped_child_status(child, status) : status;
+            child->wrapped.has_subreaper && child->has_died ? wrapped_child_status(child, status) : status;
     }
 }
 
@@ -178,7 +178,7 @@ static void take_backtrace(const struct supervisor *supervisor, struct child *ch
     const struct journal_report *report = &child->journal->report;
     if (child->evidence.kill_reason > KILL_REASON_STALL || report->exit_reason == EXIT_REASON_CUT_SHORT)
         return;
-    if (child->wrapped.is_kept)
+    if (child->wrapped.has_subreaper)
         wrapped_child_take_backtrace(supervisor, child);
     else if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
         unwind_process(
@@ -189,12 +189,12 @@ static void take_backtrace(const struct supervisor *supervisor, struct child *ch
                  child->has_died ? "was dead already" : "is stuck in the kernel");
 }
 
-/* A keeper kills all that is below it first. Where one worker is stuck in the driver, the rest are not waited for long.
- */
+/* On SIGTERM a subreaper kills its descendants, and then exits. Once one worker is stuck in the driver, the others are
+ * not waited for long. */
 static bool end(const struct supervisor *supervisor, struct child *child) {
-    if (child->wrapped.is_kept && child->has_stopped)
+    if (child->wrapped.has_subreaper && child->has_stopped)
         kill(child->pid, SIGCONT);
-    return signal_and_wait(child, child->wrapped.is_kept ? SIGTERM : SIGKILL, &child->has_died,
+    return signal_and_wait(child, child->wrapped.has_subreaper ? SIGTERM : SIGKILL, &child->has_died,
                            *supervisor->settings.safety->unkillable ? PATIENCE_TO_STOP : PATIENCE_TO_DIE);
 }
 
@@ -218,7 +218,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
         take_command_evidence(supervisor, child);
     child->journal_copy = journal_copy(child->journal, child->threads);
     evidence->process = child->process;
-    evidence->pid = child->observed.samples.pid = child->wrapped.is_kept ? wrapped_child_pid(child) : child->pid;
+    evidence->pid = child->observed.samples.pid = child->wrapped.has_subreaper ? wrapped_child_pid(child) : child->pid;
     evidence->vendor = supervisor->settings.config.target.vendor;
     evidence->version = supervisor->settings.config.target.version;
     evidence->journal = child->journal_copy;
@@ -238,7 +238,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
 
 /* A worker that somebody else stopped has no report, and is left to the watchdog. */
 static bool has_ended(const struct child *child) {
-    if (child->wrapped.is_kept)
+    if (child->wrapped.has_subreaper)
         return child->has_died || child->wrapped.is_over;
     return child->has_died || child->evidence.kill_reason ||
            (child->has_stopped && __atomic_load_n(&child->journal->report.exit_reason, __ATOMIC_ACQUIRE));
@@ -283,10 +283,10 @@ static void wait_for_news(struct supervisor *supervisor) {
     free(watched);
 }
 
-static void look_at_the_kept(struct supervisor *supervisor, uint64_t now) {
+static void poll_wrapped_children(struct supervisor *supervisor, uint64_t now) {
     sampler_note_neighbours(supervisor);
     ARRAY_EACH (child, supervisor->children)
-        if ((*child)->wrapped.is_kept)
+        if ((*child)->wrapped.has_subreaper)
             wrapped_child_poll(supervisor, *child, now);
 }
 
@@ -299,7 +299,7 @@ struct child *supervisor_wait(struct supervisor *supervisor) {
     if (now - supervisor->last_look >= TICK) {
         sampler_sample(supervisor);
         watchdog_look(supervisor, now);
-        look_at_the_kept(supervisor, now);
+        poll_wrapped_children(supervisor, now);
     }
     return take_ended_child(supervisor);
 }

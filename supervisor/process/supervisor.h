@@ -32,7 +32,7 @@ struct supervisor_settings {
     struct launcher launcher; /* borrowed too */
 };
 
-/* One program's processes, or copies of the user's command, started together. It goes with its last worker. */
+/* One program's processes, or copies of the user's command, started together. It is freed with its last worker. */
 struct trial {
     uint64_t number;
     struct text text;
@@ -47,7 +47,8 @@ struct child {
     struct trial *trial;
     unsigned process, threads;
     bool is_command;
-    unsigned place; /* a command's, which names its TMPDIR: each new name would add to comgr's cache, and miss it */
+    /* A command's slot names its TMPDIR. Slots are used again, since each new name would miss comgr's cache. */
+    unsigned slot;
     pid_t pid;
     struct wrapped_child wrapped;
     int journal_descriptor; /* a command's stays open, for its children to find */

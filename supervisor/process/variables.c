@@ -111,7 +111,7 @@ void variables_name_tmpdir(const struct supervisor *supervisor, const struct chi
     if (settings->config.is_probing)
         text_format(path, PATH_MAX, "%s", settings->scratch);
     else if (child->is_command)
-        text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->place);
+        text_format(path, PATH_MAX, "%s/command-%u", settings->scratch, child->slot);
     else
         text_format(path, PATH_MAX, "%s/%" PRIu64, settings->scratch, child->number);
 }

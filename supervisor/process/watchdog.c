@@ -8,7 +8,7 @@
 #define GRACE_AFTER_FAULT (1 * SECOND)
 #define GRACE_UNDER_SUBREAPER (10 * SECOND) /* for a traceback, or a debugger's stacks */
 #define PATIENCE_WITH_PEERS (2 * SECOND)
-#define LONGEST_BLINK (2 * SECOND)
+#define LONGEST_GAP_IN_WATCH (2 * SECOND)
 
 /* When the oldest thing that must end began: a call, the loading of the runtime, or the exit. */
 static uint64_t busy_since(const struct child *child, uint64_t now) {
@@ -53,7 +53,7 @@ static enum kill_reason judge_command(const struct supervisor *supervisor, const
 }
 
 static enum kill_reason judge_time(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
-    uint64_t grace = child->wrapped.is_kept ? GRACE_UNDER_SUBREAPER : GRACE_AFTER_FAULT;
+    uint64_t grace = child->wrapped.has_subreaper ? GRACE_UNDER_SUBREAPER : GRACE_AFTER_FAULT;
     if (child->output.failed_at && now > child->output.failed_at + grace)
         return KILL_REASON_HANG;
     if (child->has_stopped)
@@ -92,7 +92,7 @@ static bool is_deadlocked(const struct supervisor *supervisor, struct trial *tri
 
 void watchdog_look(struct supervisor *supervisor, uint64_t now) {
     /* If the supervisor itself stood still, as in a paused container, the workers may have too. */
-    if (now - supervisor->last_look > LONGEST_BLINK)
+    if (now - supervisor->last_look > LONGEST_GAP_IN_WATCH)
         supervisor->watching_since = now;
     supervisor->last_look = now;
     ARRAY_EACH (entry, supervisor->children) {

@@ -3,5 +3,5 @@
 
 #include "supervisor/process/supervisor.h"
 
-/* Sets the intervention in the evidence of each worker that has one coming. */
+/* Sets `kill_reason` in the evidence of each worker that has to be killed. */
 void watchdog_look(struct supervisor *supervisor, uint64_t now);

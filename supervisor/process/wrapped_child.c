@@ -1,7 +1,7 @@
 #include "supervisor/process/wrapped_child.h"
 
 #include "lib/base/clock.h"
-#include "supervisor/process/family.h"
+#include "supervisor/process/process_tree.h"
 #include "supervisor/process/supervisor.h"
 #include "supervisor/process/unwind.h"
 
@@ -13,7 +13,7 @@
 #define PATIENCE_WITH_TRACER (10 * SECOND)
 
 static pid_t if_below(const struct child *child, pid_t pid) {
-    return !child->has_died && family_is_below(pid, child->pid) ? pid : 0;
+    return !child->has_died && process_tree_is_below(pid, child->pid) ? pid : 0;
 }
 
 pid_t wrapped_child_process(struct child *child) {
@@ -21,11 +21,11 @@ pid_t wrapped_child_process(struct child *child) {
     if (!child->is_command)
         return if_below(child, launch->pid);
     pid_t crashed = child->journal->report.exit_reason == EXIT_REASON_SIGNAL ? if_below(child, launch->crashed_pid) : 0;
-    struct relatives family = crashed || child->has_died ? (struct relatives){0} : family_below(child->pid);
+    struct pid_list descendants = crashed || child->has_died ? (struct pid_list){0} : process_tree_below(child->pid);
     pid_t user = crashed;
-    ARRAY_EACH (member, family.members)
-        user = family_has_runtime(*member) ? *member : user;
-    ARRAY_FREE(family.members);
+    ARRAY_EACH (descendant, descendants.pids)
+        user = process_tree_has_runtime(*descendant) ? *descendant : user;
+    ARRAY_FREE(descendants.pids);
     child->wrapped.gpu_user = user ? user : child->wrapped.gpu_user;
     return user ? user : if_below(child, launch->pid ? launch->pid : launch->first_pid);
 }
@@ -47,7 +47,7 @@ static bool stop(pid_t pid) {
     uint64_t deadline = clock_now() + PATIENCE_TO_STOP;
     if (kill(pid, SIGSTOP) != 0)
         return false;
-    for (uint64_t pause = 100 * MICROSECOND; !family_is_stopped(pid); pause += pause / 2) {
+    for (uint64_t pause = 100 * MICROSECOND; !process_tree_is_stopped(pid); pause += pause / 2) {
         if (clock_now() > deadline)
             return false;
         clock_sleep(pause);
@@ -62,7 +62,7 @@ static void unwind(const struct supervisor *supervisor, struct child *child, pid
     if (!pid) {
         TEXT_SET(child->backtrace.problem, "No backtrace: the process was dead already. If it ran under a debugger, "
                                            "see stderr.txt.");
-    } else if (family_is_traced(pid) || stop(pid)) {
+    } else if (process_tree_is_traced(pid) || stop(pid)) {
         child->wrapped.unwound_group = getpgid(pid);
         unwind_process(&(struct unwind_request){pid, supervisor->settings.config.helpers, report->tid, report->pc,
                                                 child->is_command},
@@ -75,24 +75,24 @@ static void unwind(const struct supervisor *supervisor, struct child *child, pid
 /* The process goes on to die, and only the command's status will tell whether that was a failure. */
 static void take_crash(const struct supervisor *supervisor, struct child *child) {
     struct journal *journal = child->journal;
-    struct wrapped_child *kept = &child->wrapped;
-    kept->crash = journal->report;
-    kept->crashed_pid = kept->gpu_user = journal->launch.crashed_pid;
-    pid_t pid = if_below(child, kept->crashed_pid);
-    unwind(supervisor, child, pid, &kept->crash);
-    kept->crash.pc = backtrace_first_interruption(&child->backtrace, kept->crash.tid, kept->crash.pc);
+    struct wrapped_child *wrapped = &child->wrapped;
+    wrapped->crash = journal->report;
+    wrapped->crashed_pid = wrapped->gpu_user = journal->launch.crashed_pid;
+    pid_t pid = if_below(child, wrapped->crashed_pid);
+    unwind(supervisor, child, pid, &wrapped->crash);
+    wrapped->crash.pc = backtrace_first_interruption(&child->backtrace, wrapped->crash.tid, wrapped->crash.pc);
     __atomic_store_n(&journal->report.exit_reason, EXIT_REASON_NONE, __ATOMIC_RELEASE);
     journal->report_is_claimed = false;
     if (pid)
         kill(pid, SIGCONT);
 }
 
-/* A worker that gives up stops itself, and one that hangs is stopped here: a debugger takes either for its cue. */
+/* A worker that gives up stops itself, and one that hangs is stopped here: a debugger prints its stacks at either. */
 static bool is_left_to_tracer(struct child *child, uint64_t now) {
     if (child->wrapped.left_to_tracer)
         return now - child->wrapped.left_to_tracer < PATIENCE_WITH_TRACER;
     pid_t pid = wrapped_child_process(child);
-    if (launch_never_began(&child->journal->launch) || (pid && !family_is_traced(pid)))
+    if (launch_never_began(&child->journal->launch) || (pid && !process_tree_is_traced(pid)))
         return false;
     if (pid && child->evidence.kill_reason)
         kill(pid, SIGSTOP);
@@ -113,7 +113,7 @@ void wrapped_child_take_backtrace(const struct supervisor *supervisor, struct ch
     if (child->wrapped.crashed_pid && (!child->evidence.kill_reason || child->output.failed_at))
         return;
     pid_t pid = wrapped_child_process(child);
-    if (pid && child->evidence.kill_reason && !child->journal->report.exit_reason && family_is_stopped(pid))
+    if (pid && child->evidence.kill_reason && !child->journal->report.exit_reason && process_tree_is_stopped(pid))
         child->evidence.kill_reason = KILL_REASON_STOPPED;
     else
         unwind(supervisor, child, pid, &child->journal->report);

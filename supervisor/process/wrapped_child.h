@@ -1,5 +1,5 @@
-/* The supervisor's side of a child that runs under a keeper: a wrapped worker, or a user's command. The child's `pid`
- * is then the keeper's. A pid from the journal is used only once /proc shows it to be below that. */
+/* The supervisor's side of a child that runs under a subreaper: a wrapped worker, or a user's command. The child's
+ * `pid` is then the subreaper's. A pid from the journal is used only once /proc shows it to be a descendant of that. */
 #pragma once
 
 #include "lib/ipc/journal.h"
@@ -10,7 +10,7 @@ struct child;
 struct supervisor;
 
 struct wrapped_child {
-    bool is_kept;
+    bool has_subreaper;
     bool is_over;            /* its evidence can be taken */
     uint64_t left_to_tracer; /* since when a debugger has had its turn, or 0 */
     pid_t unwound_group;     /* which may have left traced threads to reap */
@@ -23,7 +23,7 @@ struct wrapped_child {
 pid_t wrapped_child_process(struct child *child);
 /* The same, for the record: it may be dead. */
 pid_t wrapped_child_pid(const struct child *child);
-/* The wait status of the worker or command, as far as it is known, from its keeper's. */
+/* The wait status of the worker or command, as far as it is known, from its subreaper's. */
 int wrapped_child_status(const struct child *child, int subreaper_status);
 /* At every tick. */
 void wrapped_child_poll(const struct supervisor *supervisor, struct child *child, uint64_t now);

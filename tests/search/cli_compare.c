@@ -49,7 +49,6 @@ TEST(more_workers_are_not_worse_for_having_more_chances) {
     assert_int_equal(count_of(1, "rate", "trials"), 3);
 }
 
-/* Whichever of the two makes its stream first has company. */
 /* Process 2 crashes too, but only after the fault in process 4, which needs it alive. */
 TEST(of_a_larger_program_only_the_processes_of_every_arm_count) {
     write_file("pair.prog", "hipshake 1\nprocess 4\nbarrier up\ns = stream_create\nbarrier down\n"

@@ -1,4 +1,4 @@
-#include "supervisor/process/family.h"
+#include "supervisor/process/process_tree.h"
 
 #include "lib/base/file.h"
 #include "lib/base/units.h"
@@ -7,7 +7,7 @@
 #include <dirent.h>
 #include <string.h>
 
-bool family_is_visible(void) {
+bool process_tree_is_visible(void) {
     return map_proc_has_our_numbers();
 }
 
@@ -38,38 +38,38 @@ static pid_t parent_of(pid_t pid) {
     return (pid_t)strtol(status_field(pid, "\nPPid:\t").text, NULL, 10);
 }
 
-static struct relatives numbers_in(const char *path) {
-    struct relatives found = {0};
+static struct pid_list numbers_in(const char *path) {
+    struct pid_list found = {0};
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         if (*entry->d_name >= '1' && *entry->d_name <= '9')
-            *ARRAY_PUSH(found.members) = (pid_t)strtol(entry->d_name, NULL, 10);
+            *ARRAY_PUSH(found.pids) = (pid_t)strtol(entry->d_name, NULL, 10);
     if (folder)
         closedir(folder);
     return found;
 }
 
-struct relatives family_below(pid_t ancestor) {
-    struct relatives family = {0};
-    if (!family_is_visible())
-        return family;
-    struct relatives all = numbers_in("/proc");
-    pid_t *parents = memory_new(all.members.count, sizeof *parents);
-    for (size_t i = 0; i < all.members.count; i++)
-        parents[i] = parent_of(all.members.items[i]);
-    for (size_t next = 0; next <= family.members.count; next++)
-        for (size_t i = 0; i < all.members.count; i++)
-            if (parents[i] == (next ? family.members.items[next - 1] : ancestor)) {
-                *ARRAY_PUSH(family.members) = all.members.items[i];
+struct pid_list process_tree_below(pid_t ancestor) {
+    struct pid_list descendants = {0};
+    if (!process_tree_is_visible())
+        return descendants;
+    struct pid_list all = numbers_in("/proc");
+    pid_t *parents = memory_new(all.pids.count, sizeof *parents);
+    for (size_t i = 0; i < all.pids.count; i++)
+        parents[i] = parent_of(all.pids.items[i]);
+    for (size_t next = 0; next <= descendants.pids.count; next++)
+        for (size_t i = 0; i < all.pids.count; i++)
+            if (parents[i] == (next ? descendants.pids.items[next - 1] : ancestor)) {
+                *ARRAY_PUSH(descendants.pids) = all.pids.items[i];
                 parents[i] = 0;
             }
     free(parents);
-    ARRAY_FREE(all.members);
-    return family;
+    ARRAY_FREE(all.pids);
+    return descendants;
 }
 
-bool family_is_below(pid_t pid, pid_t ancestor) {
-    if (!family_is_visible())
+bool process_tree_is_below(pid_t pid, pid_t ancestor) {
+    if (!process_tree_is_visible())
         return false;
     while (pid > 1)
         if ((pid = parent_of(pid)) == ancestor)
@@ -77,22 +77,22 @@ bool family_is_below(pid_t pid, pid_t ancestor) {
     return false;
 }
 
-bool family_is_stopped(pid_t pid) {
+bool process_tree_is_stopped(pid_t pid) {
     char path[64];
     TEXT_SET(path, "/proc/%d/task", pid);
-    struct relatives threads = numbers_in(path);
-    bool stopped = threads.members.count;
-    ARRAY_EACH (thread, threads.members)
+    struct pid_list threads = numbers_in(path);
+    bool stopped = threads.pids.count;
+    ARRAY_EACH (thread, threads.pids)
         stopped = stopped && *status_field(*thread, "\nState:\t").text == 'T';
-    ARRAY_FREE(threads.members);
+    ARRAY_FREE(threads.pids);
     return stopped;
 }
 
-bool family_is_traced(pid_t pid) {
+bool process_tree_is_traced(pid_t pid) {
     return strtol(status_field(pid, "\nTracerPid:\t").text, NULL, 10) != 0;
 }
 
-bool family_has_runtime(pid_t pid) {
+bool process_tree_has_runtime(pid_t pid) {
     struct text map = read_file(pid, "maps");
     bool has = strstr(text_string(&map), "/libamdhip64.so") || strstr(text_string(&map), "/libcuda.so");
     text_free(&map);
