@@ -7,7 +7,7 @@
 #define HANG_WINDOW (2 * SECOND)
 #define FAULT_WINDOW (100 * MILLISECOND)
 /* The supervisor takes failed workers one at a time, and may wait for each to die. */
-#define DISORDER (30 * SECOND)
+#define LONGEST_DELAY (30 * SECOND)
 
 /* The whole device hangs, is reset or has bad memory, whoever tells of it. */
 static bool is_device_wide(const json_t *line) {
@@ -116,11 +116,11 @@ void incident_group_add(struct incident_group *groups, json_t *line, uint64_t el
     if (!can_be_shared(line))
         return;
     prepare(groups);
-    size_t place = groups->waiting.count;
-    while (place && groups->waiting.items[place - 1].elapsed > elapsed)
-        place--;
-    *ARRAY_INSERT(groups->waiting, place) = (struct incident_group_hit){json_incref(line), elapsed};
-    while (groups->waiting.items[0].elapsed + DISORDER < elapsed)
+    size_t index = groups->waiting.count;
+    while (index && groups->waiting.items[index - 1].elapsed > elapsed)
+        index--;
+    *ARRAY_INSERT(groups->waiting, index) = (struct incident_group_hit){json_incref(line), elapsed};
+    while (groups->waiting.items[0].elapsed + LONGEST_DELAY < elapsed)
         settle_first(groups);
 }
 

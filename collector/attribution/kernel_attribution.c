@@ -68,7 +68,7 @@ static bool names_a_command(const struct attribution *attribution, const char *p
 }
 
 /* The record has one pid for each start of a command, whose children may have any name, and none for a fuzz target. */
-static bool may_be_off_record(const struct attribution *attribution, const struct kernel_event *event) {
+static bool may_have_unrecorded_pid(const struct attribution *attribution, const struct kernel_event *event) {
     const char *process = event->incident.process;
     if (strcmp(process, KERNEL_LOG_WORKER) == 0)
         return false;
@@ -78,7 +78,7 @@ static bool may_be_off_record(const struct attribution *attribution, const struc
 
 /* Whether every process of ours that it could be is on record, by the pid that the kernel would print. */
 static bool knows_all_pids(const struct attribution *attribution, const struct kernel_event *event) {
-    if (may_be_off_record(attribution, event))
+    if (may_have_unrecorded_pid(attribution, event))
         return false;
     JSON_EACH (run, attribution->runs) {
         if (!json_get_flag(run, "complete") || !json_get_flag(json_object_get(run, "environment"), "host_pids"))
@@ -129,7 +129,7 @@ static const struct snapshot_set_worker *find_by_pid(const struct attribution *a
 }
 
 /* Killing a process with work in flight can make that work fault. */
-static bool struck_running_worker(const struct kernel_event *event, const struct snapshot_set_worker *worker) {
+static bool happened_before_kill(const struct kernel_event *event, const struct snapshot_set_worker *worker) {
     uint64_t latest = time_of(event) + (event->was_followed ? 0 : event->tolerance);
     ARRAY_EACH (call, worker->snapshot.calls)
         if (event->has_time && (call->began >= latest || call->ended >= latest))
@@ -160,7 +160,7 @@ static const struct snapshot_set_hit *find_hit(const struct attribution *attribu
                                                             const struct log_incident *)) {
     const struct snapshot_set_hit *found = NULL;
     ARRAY_EACH (hit, attribution->snapshots.hits)
-        if (!hit->is_unplaced && falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
+        if (!hit->predates_resume && falls_in(event, hit->time, hit->time) && fits(hit, &event->incident) &&
             (!found || distance(hit, event) < distance(found, event)))
             found = hit;
     return found;
@@ -176,7 +176,7 @@ static struct event_owner ours_by_pid(const struct attribution *attribution, con
     hit = hit_of(attribution, worker);
     if (hit && json_get_flag(hit->line, "in_command"))
         return (struct event_owner){"ours", "your command had that pid then, and failed", worker, .is_finding = true};
-    if (struck_running_worker(event, worker))
+    if (happened_before_kill(event, worker))
         return (struct event_owner){"ours", "a worker had that pid then, and noticed nothing", worker,
                                     .is_finding = true};
     return (struct event_owner){"ours", "a worker had that pid then, and killing it may have been the cause", worker};
@@ -193,7 +193,7 @@ static struct event_owner ours_by_hit(const struct attribution *attribution, con
 static struct event_owner judge(const struct attribution *attribution, const struct kernel_event *event) {
     const struct log_incident *incident = &event->incident;
     bool names_a_worker = strcmp(incident->process, KERNEL_LOG_WORKER) == 0;
-    if (*incident->process && !names_a_worker && !may_be_off_record(attribution, event))
+    if (*incident->process && !names_a_worker && !may_have_unrecorded_pid(attribution, event))
         return (struct event_owner){"neighbour", "that process is no worker"};
     const struct snapshot_set_worker *worker = incident->pid ? find_by_pid(attribution, event) : NULL;
     if (worker)
@@ -380,7 +380,8 @@ void kernel_log_list(const struct kernel_log *log, json_t *summary) {
         json_array_append_new(events, describe(event, &(struct event_owner){"unknown", "the run had not ended"}));
 }
 
-bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error) {
+bool kernel_log_attribute(const struct kernel_log *log, json_t *summary, struct kernel_known known,
+                          struct error *error) {
     if (!*log->source && !*log->problem)
         return true;
     struct attribution attribution = {summary, json_array(), .known = known};

@@ -14,7 +14,7 @@ enum { MOST_EVENTS = 1000 };
 /* The kernel stamps its lines with a clock that NTP doesn't steer: this allows it 100 parts in a million. */
 #define DRIFT_DIVISOR 10000
 /* A run that was killed went on past its last summary, perhaps stuck behind a worker in the driver. */
-#define UNRECORDED ((int64_t)(60 * SECOND))
+#define TIME_AFTER_SUMMARY ((int64_t)(60 * SECOND))
 /* Thirty years. */
 #define LONGEST INT64_C(1000000000)
 
@@ -167,7 +167,7 @@ bool kernel_log_read_file(struct kernel_log *log, const char *path, const json_t
                               nanoseconds_in(clock, "unix_us"),
                               nanoseconds_in(clock, "uptime_us"),
                               json_get_seconds(summary, "seconds") +
-                                  (json_get_flag(summary, "complete") ? 0 : UNRECORDED),
+                                  (json_get_flag(summary, "complete") ? 0 : TIME_AFTER_SUMMARY),
                               limited(json_integer_value(json_object_get(clock, "utc_offset")), 86400),
                               json_get_seconds(summary, "resumed_after")};
     struct log_reader *reader = log_reader_new((struct log_listener){take_incident, NULL, &reading});

@@ -50,6 +50,7 @@ struct kernel_known {
 
 /* Adds to the summary's `kernel_log`, from the workers and hits in its folder. An event of ours
  * adds to its worker's finding, or is a finding itself if the worker noticed nothing. */
-bool kernel_log_tie(const struct kernel_log *log, json_t *summary, struct kernel_known known, struct error *error);
+bool kernel_log_attribute(const struct kernel_log *log, json_t *summary, struct kernel_known known,
+                          struct error *error);
 /* Likewise, but quickly, for a run that is still going: whose each event was is left open. */
 void kernel_log_list(const struct kernel_log *log, json_t *summary);

@@ -18,7 +18,7 @@ struct snapshot_set_worker {
 struct snapshot_set_hit {
     json_t *line; /* of incidents.jsonl, with its `run` */
     uint64_t time;
-    bool is_unplaced; /* from before its run was last resumed: the run's clock doesn't say when that was */
+    bool predates_resume; /* from before its run was last resumed: the run's clock doesn't say when that was */
 };
 
 /* All zeros is an empty one. */

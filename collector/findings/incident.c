@@ -315,11 +315,11 @@ static void mark_injected(const struct log_facts *log, struct incident *incident
     struct signature *signature = &incident->signature;
     signature_set(signature, FIELD_INJECTED, "true");
     for (size_t i = 0; i < COUNT_OF(effects); i++) {
-        const char *place = log_injected_at(log, effects[i][0]);
-        if (!place || !signature_has(signature, FIELD_KIND, effects[i][1]))
+        const char *point = log_injected_at(log, effects[i][0]);
+        if (!point || !signature_has(signature, FIELD_KIND, effects[i][1]))
             continue;
         *signature->fields[FIELD_RULE] = *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
-        TEXT_SET(signature->fields[FIELD_SITE], "softgpu:%s", place);
+        TEXT_SET(signature->fields[FIELD_SITE], "softgpu:%s", point);
         if (effects[i][2])
             signature_set(signature, FIELD_REASON, effects[i][2]);
     }
@@ -424,7 +424,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
         circumstances_name_tests(&incident->signature, evidence->output);
     incident->may_be_reset = may_be_reset(evidence, incident);
     discount_shortage(evidence, incident, &detail);
-    if (incident->outcome == OUTCOME_FINDING && *evidence->log->injections[0].harm)
+    if (incident->outcome == OUTCOME_FINDING && *evidence->log->injections[0].kind)
         mark_injected(evidence->log, incident);
     if (incident->of_command || journal->launch.is_wrapped)
         remove_secrets(incident, &detail);

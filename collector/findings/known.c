@@ -163,7 +163,7 @@ bool known_parse(struct known *known, const char *file, const char *bytes, size_
         size_t before = known->entries.count;
         done = read_line(known, line, error);
         if (known->entries.count > before)
-            TEXT_SET(known->entries.items[before].place, "%.240s:%u", file, lines.number);
+            TEXT_SET(known->entries.items[before].location, "%.240s:%u", file, lines.number);
     }
     if (!done)
         error_prefix(error, "%s:%u: ", file, lines.number);

@@ -20,7 +20,7 @@ struct known_entry {
     struct signature pattern; /* an empty field matches anything */
     char id[SIGNATURE_ID_LENGTH + 1];
     char conditions[KNOWN_CONDITIONS][128]; /* on the kernel, the command and its last line */
-    char place[256];                        /* "known.txt:3"; empty in a shipped list */
+    char location[256];                     /* "known.txt:3"; empty in a shipped list */
     unsigned vendors;                       /* a bit for each */
     int first_version, last_version;        /* major * 100 + minor */
     struct known_defect defect;             /* empty, except in a shipped list */

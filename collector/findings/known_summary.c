@@ -33,8 +33,8 @@ void known_list_unmatched(const struct known *known, json_t *summary) {
     }
     for (size_t i = 0; i < known->entries.count; i++) {
         const struct known_entry *entry = &known->entries.items[i];
-        if (!matched[i] && !entry->avoid && *entry->place)
-            json_include_text(json_need_array(summary, "known_unmatched"), entry->place);
+        if (!matched[i] && !entry->avoid && *entry->location)
+            json_include_text(json_need_array(summary, "known_unmatched"), entry->location);
     }
     free(matched);
 }

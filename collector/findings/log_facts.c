@@ -7,19 +7,19 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *log_injected_at(const struct log_facts *facts, const char *harm) {
+const char *log_injected_at(const struct log_facts *facts, const char *kind) {
     for (size_t i = 0; i < LOG_INJECTION_KINDS; i++)
-        if (strcmp(facts->injections[i].harm, harm) == 0)
-            return facts->injections[i].place;
+        if (strcmp(facts->injections[i].kind, kind) == 0)
+            return facts->injections[i].point;
     return NULL;
 }
 
 static void read_injection(struct log_facts *facts, const char *message) {
     struct log_injection injection;
-    if (sscanf(message, SOFTGPU_INJECTED_LINE "%15s at %23s", injection.harm, injection.place) != 2)
+    if (sscanf(message, SOFTGPU_INJECTED_LINE "%15s at %23s", injection.kind, injection.point) != 2)
         return;
-    for (size_t i = 0; i < LOG_INJECTION_KINDS && !log_injected_at(facts, injection.harm); i++)
-        if (!*facts->injections[i].harm)
+    for (size_t i = 0; i < LOG_INJECTION_KINDS && !log_injected_at(facts, injection.kind); i++)
+        if (!*facts->injections[i].kind)
             facts->injections[i] = injection;
 }
 

@@ -22,7 +22,7 @@ struct log_facts {
     struct log_incident distinct[LOG_DISTINCT]; /* incidents that are not alike; the last place has the latest */
 
     struct log_injection {
-        char harm[16], place[24];
+        char kind[16], point[24];
     } injections[LOG_INJECTION_KINDS]; /* one for each harm; empty ones follow */
     char harness_error[400];
 
@@ -38,4 +38,4 @@ bool log_is_of_sanitizer(const struct log_incident *incident);
 /* Whether they have the same signature, call and test. */
 bool log_is_alike(const struct log_incident *one, const struct log_incident *other);
 /* Where that harm was injected, or null. */
-const char *log_injected_at(const struct log_facts *facts, const char *harm);
+const char *log_injected_at(const struct log_facts *facts, const char *kind);

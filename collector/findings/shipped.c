@@ -25,7 +25,7 @@ bool shipped_parse(struct known *known, const char *text, struct error *error) {
         good = known_parse(known, line, line, strlen(line), error);
         if (known->entries.count > before) {
             known->entries.items[before].defect = defect;
-            *known->entries.items[before].place = '\0';
+            *known->entries.items[before].location = '\0';
         }
     }
     free(copy);

@@ -133,7 +133,7 @@ static bool is_next_failure(const struct log_open_incident *open, const struct l
     for (size_t i = 0; i < open->writer_count; i++) {
         if (open->writers[i].message == writer.message)
             return false;
-        has_written |= open->writers[i].place == writer.place;
+        has_written |= open->writers[i].source == writer.source;
     }
     return has_written;
 }

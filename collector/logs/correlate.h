@@ -14,7 +14,7 @@ struct log_open_incident {
     /* Hashes of the runtime's fatal lines: of the symptom with its stream and GPU, and of the whole message. */
     size_t writer_count;
     struct log_writer {
-        uint64_t place, message;
+        uint64_t source, message;
     } writers[LOG_WRITERS];
 };
 

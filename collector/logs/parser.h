@@ -25,7 +25,7 @@ struct log_stack {
     struct log_site site;
     int frames, thread, listed_thread;
     bool in_panel, is_provisional, is_on_gpu, is_julia;
-    uint64_t last_sign; /* the last line that was a part of it, or of another thread's stack */
+    uint64_t last_own_line; /* the last line that was a part of it, or of another thread's stack */
 };
 
 struct log_parser {

@@ -64,7 +64,7 @@ static struct log_stack *start_stack(struct log_parser *parser, const struct log
     if (stack || parser->stack_count == LOG_STACKS)
         finish_stack(parser, stack ? stack : parser->stacks);
     stack = &parser->stacks[parser->stack_count++];
-    *stack = (struct log_stack){.family = family, .kind = "crash", .thread = 1, .last_sign = hit->line->number};
+    *stack = (struct log_stack){.family = family, .kind = "crash", .thread = 1, .last_own_line = hit->line->number};
     log_event_start(&stack->event, role, hit->line, hit->groups[0].start);
     return stack;
 }
@@ -202,7 +202,7 @@ static bool read_kernel_line(struct log_parser *parser, struct log_stack *stack,
     } else {
         return false;
     }
-    stack->last_sign = line->number;
+    stack->last_own_line = line->number;
     log_event_add_line(&stack->event, line);
     return true;
 }
@@ -217,7 +217,7 @@ static bool read_stack_line(struct log_parser *parser, struct log_stack *stack, 
                                                   : !stack->frames && log_frame_parse_stop(&frame, line->body));
     if (!is_frame && !read_remark(stack, line->body))
         return false;
-    stack->last_sign = line->number;
+    stack->last_own_line = line->number;
     stack->in_panel &= !is_listed;
     if (stack->listed_thread && stack->listed_thread != stack->thread)
         return true;
@@ -231,7 +231,8 @@ static bool read_stack_line(struct log_parser *parser, struct log_stack *stack, 
 bool log_stacks_continue(struct log_parser *parser, const struct log_line *line) {
     for (size_t i = 0; i < parser->stack_count;) {
         struct log_stack *stack = &parser->stacks[i];
-        if (line->number > stack->last_sign + (stack->frames && !stack->is_provisional ? LINES_BETWEEN : LINES_BEFORE))
+        if (line->number >
+            stack->last_own_line + (stack->frames && !stack->is_provisional ? LINES_BETWEEN : LINES_BEFORE))
             finish_stack(parser, stack);
         else
             i++;

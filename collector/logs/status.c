@@ -14,7 +14,7 @@ static void read_status(struct log_parser *parser, const struct log_hit *hit) {
 }
 
 /* ggml follows its error with a line that says where it was, and then with the statement that failed. */
-static void read_place(struct log_parser *parser, const struct log_hit *hit) {
+static void read_location(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
     if (!lead)
         return;
@@ -59,6 +59,6 @@ const struct log_rule log_status_rules[] = {
     {DRIVER_NAME("ILLEGAL_ADDRESS"), "gpu-fault", "illegal-address"},
     {DRIVER_NAME("LAUNCH_TIMEOUT"), "gpu-hang", "launch-timeout"},
     {DRIVER_NAME("LAUNCH_FAILED"), "gpu-exception", "launch-failure"},
-    {"current device: ", "current device: -?\\d+, in function ", read_place, NULL, NULL, LOG_NEEDS_INCIDENT},
+    {"current device: ", "current device: -?\\d+, in function ", read_location, NULL, NULL, LOG_NEEDS_INCIDENT},
     {0},
 };

@@ -65,14 +65,16 @@ static void look_for_owner(const struct snapshot_set_hit *hit, const json_t *sum
                                       (json_int_t)json_get_count(hit->line, "worker"), "owner", owner));
 }
 
-static void widen_example(json_t *finding, const struct snapshot_set_hit *hit, const struct neighbours *other_runs) {
+static void add_other_runs_to_example(json_t *finding, const struct snapshot_set_hit *hit,
+                                      const struct neighbours *other_runs) {
     if (json_object_get(hit->line, "owner"))
         json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
     neighbours_add_others(json_need_array(finding, "others"), other_runs, hit->time);
     neighbours_add_lanes(json_need_array(finding, "lanes"), other_runs, hit->time);
 }
 
-static void widen_hit(const struct members *members, const struct sweep *sweep, const struct snapshot_set_hit *hit) {
+static void add_other_runs_to_hit(const struct members *members, const struct sweep *sweep,
+                                  const struct snapshot_set_hit *hit) {
     const json_t *summary = member_of(members, hit->line)->summary;
     json_t *finding = folder_finding(summary, json_get_text(hit->line, "id"));
     struct neighbours other_runs = {0};
@@ -84,7 +86,7 @@ static void widen_hit(const struct members *members, const struct sweep *sweep, 
                        json_need_object(sweep->searched, json_get_text(finding, "id")));
         neighbours_add_others(json_need_array(hit->line, "others"), &other_runs, hit->time);
         if (is_example(finding, hit))
-            widen_example(finding, hit, &other_runs);
+            add_other_runs_to_example(finding, hit, &other_runs);
     }
     ARRAY_FREE(other_runs.workers);
 }
@@ -94,7 +96,7 @@ static void add_lost_hits(const struct member *member, const struct snapshot_set
                           struct incident_group *groups) {
     struct incident_group alone = {0};
     ARRAY_EACH (hit, snapshots->hits)
-        if (!hit->is_unplaced && json_has_text(hit->line, "run", json_get_text(member->summary, "id")))
+        if (!hit->predates_resume && json_has_text(hit->line, "run", json_get_text(member->summary, "id")))
             incident_group_add(&alone, hit->line, hit->time);
     incident_group_settle(&alone);
     incident_group_add_lost(groups, &alone, member->summary);
@@ -115,13 +117,13 @@ static bool compare_on_gpu(const struct members *members, const struct member *f
             add_lost_hits(member, &sweep.snapshots, groups);
     ARRAY_EACH (hit, sweep.snapshots.hits) {
         sweep_to(&sweep, hit->time);
-        if (!hit->is_unplaced)
-            widen_hit(members, &sweep, hit);
+        if (!hit->predates_resume)
+            add_other_runs_to_hit(members, &sweep, hit);
         json_t *line = hit_shorten(hit->line);
         json_set_seconds(line, "seconds", (int64_t)(hit->time - SNAPSHOT_SET_START));
         json_set_count(line, "time_us", (hit->time - SNAPSHOT_SET_START) / MICROSECOND);
         json_print_line(line, lines);
-        if (!hit->is_unplaced)
+        if (!hit->predates_resume)
             incident_group_add(groups, line, hit->time - SNAPSHOT_SET_START);
         json_decref(line);
     }

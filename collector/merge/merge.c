@@ -42,7 +42,7 @@ static int open_merge(struct folder *folder, const char *out, struct error *erro
 }
 
 /* Adds the other runs' lanes to a copy of the example's timeline. If that can't be read, the report will say so. */
-static bool widen_timeline(const char *merged, json_t *finding, struct error *error) {
+static bool add_other_runs_to_timeline(const char *merged, json_t *finding, struct error *error) {
     char path[PATH_MAX];
     struct text text = {0};
     bool done = true;
@@ -71,7 +71,7 @@ static bool write_merge(const char *merged, json_t *summary, const struct text *
     TEXT_SET(path, "%s/findings", merged);
     file_remove_tree(path);
     JSON_EACH (finding, json_object_get(summary, "findings"))
-        if (!widen_timeline(merged, finding, error))
+        if (!add_other_runs_to_timeline(merged, finding, error))
             return false;
     json_set_text(summary, "folder", merged);
     TEXT_SET(path, "%s/" HITS_FILE, merged);

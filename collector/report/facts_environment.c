@@ -1,11 +1,11 @@
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
-enum place { IN_SUMMARY, IN_RUNTIME, IN_ROCR, IN_ENVIRONMENT, IN_GPU, PLACES };
+enum parent { IN_SUMMARY, IN_RUNTIME, IN_ROCR, IN_ENVIRONMENT, IN_GPU, PARENTS };
 
 static const struct row {
     const char *label;
-    enum place place;
+    enum parent parent;
     bool is_size;
     const char *key;
 } rows[] = {
@@ -45,14 +45,14 @@ static const struct row {
     {"hipshake", IN_SUMMARY, false, "hipshake"},
 };
 
-static void add_row(const struct row *row, const json_t *place, struct facts *facts) {
-    const json_t *value = json_object_get(place, row->key);
+static void add_row(const struct row *row, const json_t *parent, struct facts *facts) {
+    const json_t *value = json_object_get(parent, row->key);
     if (json_is_boolean(value))
         facts_add_row(facts, row->label, json_is_true(value) ? "yes" : "no");
     else if (!json_is_integer(value))
-        facts_add_row(facts, row->label, json_get_text(place, row->key));
+        facts_add_row(facts, row->label, json_get_text(parent, row->key));
     else if (row->is_size)
-        facts_add_row(facts, row->label, units_size(json_get_count(place, row->key)).text);
+        facts_add_row(facts, row->label, units_size(json_get_count(parent, row->key)).text);
     else
         facts_add(facts, row->label, "%lld", json_integer_value(value));
 }
@@ -70,10 +70,10 @@ static void add_variables(json_t *variables, struct facts *facts) {
 void facts_of_environment(const json_t *summary, struct facts *facts) {
     const json_t *environment = json_object_get(summary, "environment");
     const json_t *runtime = json_object_get(summary, "runtime");
-    const json_t *places[PLACES] = {summary, runtime, json_object_get(runtime, "rocr"), environment,
-                                    json_object_get(environment, "gpu")};
+    const json_t *parents[PARENTS] = {summary, runtime, json_object_get(runtime, "rocr"), environment,
+                                      json_object_get(environment, "gpu")};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        add_row(&rows[i], places[rows[i].place], facts);
+        add_row(&rows[i], parents[rows[i].parent], facts);
     add_variables(json_object_get(environment, "variables"), facts);
     if (json_array_size(json_object_get(environment, "set_by_hipshake")))
         facts_print_some(json_object_get(environment, "set_by_hipshake"), SIZE_MAX,

@@ -158,7 +158,7 @@ static void add_sources(const json_t *finding, struct facts *facts) {
 }
 
 /* Different calls can die of one bug in one place. The search is bounded, since it is made for every finding. */
-static void add_twin(const json_t *summary, const json_t *finding, struct facts *facts) {
+static void add_same_site(const json_t *summary, const json_t *finding, struct facts *facts) {
     enum { MOST_SEARCHED = 1000 };
     const json_t *fields = json_object_get(finding, "fields");
     const char *site = json_get_text(fields, "site");
@@ -196,7 +196,7 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     add_sources(finding, facts);
     if (json_get_flag(finding, "portability"))
         facts_add(facts, "Portability", "A matter of portability: only CUDA documents this rule.");
-    add_twin(summary, finding, facts);
+    add_same_site(summary, finding, facts);
     if (json_get_flag(finding, "evidence_left_out"))
         facts_add(facts, "No evidence", "There was no room for its files, in --disk or on the disk.");
 }

@@ -49,7 +49,7 @@ static void add_shards(const json_t *summary, struct facts *facts) {
 }
 
 /* A soak always has some checks of unwritten bytes. In a given program they are likely a surprise. */
-static void add_blind_spots(const json_t *summary, struct facts *facts) {
+static void add_unjudged(const json_t *summary, struct facts *facts) {
     uint64_t unjudged = json_get_count(summary, "checks_unjudged");
     uint64_t undefined = json_get_count(summary, "undefined_workers");
     if (unjudged && json_has_text(summary, "command", "replay"))
@@ -171,7 +171,7 @@ static void add_triage_remarks(const json_t *summary, struct facts *facts) {
 
 void facts_of_remarks(const json_t *summary, struct facts *facts) {
     add_shards(summary, facts);
-    add_blind_spots(summary, facts);
+    add_unjudged(summary, facts);
     /* A probe's programs ask for more than they can get, by design. */
     if (!json_object_get(summary, "va"))
         add_skips(summary, facts);

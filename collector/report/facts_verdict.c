@@ -55,7 +55,7 @@ static bool has_own_work(const json_t *run) {
 
 static void print_for_run(const json_t *run, struct text *text) {
     uint64_t killed = json_get_count(json_object_get(run, "endings"), "interrupted");
-    uint64_t starved = json_get_count(run, "short_of_memory");
+    uint64_t short_of_memory = json_get_count(run, "short_of_memory");
     uint64_t all = count_outcomes(run);
     if (stopped_by_itself(run))
         text_print(text, "the run stopped early: %s", json_get_text(run, "stopped"));
@@ -65,9 +65,9 @@ static void print_for_run(const json_t *run, struct text *text) {
     else if (json_get_flag(run, "command_used_no_gpu"))
         text_print(text, "the command never used the GPU's runtime, or did so only in a child whose environment was "
                          "cleared");
-    else if (json_has_text(run, "command", "soak") && (killed > all / 2 || starved > all / 2 - killed))
+    else if (json_has_text(run, "command", "soak") && (killed > all / 2 || short_of_memory > all / 2 - killed))
         text_print(text, "of %s, %s were killed from outside, and %s were cut short by a full GPU",
-                   facts_amount(all, "start").text, units_count(killed).text, units_count(starved).text);
+                   facts_amount(all, "start").text, units_count(killed).text, units_count(short_of_memory).text);
     else if (has_own_work(run) && json_get_flag(run, "complete") && json_object_get(run, "calls") &&
              !json_get_count(run, "calls") && !json_object_get(run, "user_command"))
         text_print(text, "no call was made, so nothing was tested");

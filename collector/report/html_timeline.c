@@ -48,7 +48,7 @@ static double lane_time(const json_t *object, const char *key, double otherwise)
 }
 
 /* Returns the time's position, from 0 to 100 percent of the window's width. */
-static double lane_place(struct window window, double time) {
+static double lane_position(struct window window, double time) {
     return 100 * fmax(0, fmin(1, (time - window.from) / (window.to - window.from)));
 }
 
@@ -64,7 +64,7 @@ static struct units_text lane_duration(double time) {
 }
 
 static double width_of(const struct lane *lane, double began, double ended) {
-    return lane_place(lane->window, fmin(ended, lane->ended)) - lane_place(lane->window, began);
+    return lane_position(lane->window, fmin(ended, lane->ended)) - lane_position(lane->window, began);
 }
 
 static void print_tooltip(const struct bar *bar, struct text *text) {
@@ -86,7 +86,7 @@ static void print_bar(struct lane *lane, unsigned row) {
     bool labelled = width >= THINNEST_LABELLED_BAR;
     /* An inner <svg> cuts its label off where the bar ends. */
     text_print(&lane->bars, "<%s class=\"%s%s\" x=\"%.2f%%\" y=\"%u\" width=\"%.2f%%\" height=\"%d\">",
-               labelled ? "svg" : "rect", family, state, lane_place(lane->window, bar->began),
+               labelled ? "svg" : "rect", family, state, lane_position(lane->window, bar->began),
                lane->top + LANE_GAP / 2 + row * ROW_HEIGHT + 1, width, BAR_HEIGHT);
     print_tooltip(bar, &lane->bars);
     if (labelled)
@@ -152,7 +152,7 @@ static unsigned lane_print(const json_t *worker, struct window window, unsigned 
     double began = lane_time(worker, "began_us", -INFINITY);
     text_print(text, "<g class=\"lane%s\">", lane.failed ? " failed" : "");
     text_print(text, "<rect class=\"life\" x=\"%.2f%%\" y=\"%u\" width=\"%.2f%%\" height=\"%u\"/>",
-               lane_place(window, began), top + 1, fmax(0, width_of(&lane, began, INFINITY)), height - 2);
+               lane_position(window, began), top + 1, fmax(0, width_of(&lane, began, INFINITY)), height - 2);
     print_name(worker, top, text);
     text_print(text, "%s</g>\n", text_string(&lane.bars));
     text_free(&lane.bars);
@@ -214,13 +214,13 @@ static void print_axis(struct window window, struct text *text) {
     text_print(text, "<div class=\"axis\"><svg height=\"%d\">", AXIS_HEIGHT);
     for (int i = 1; - i * tick >= window.from; i++)
         text_print(text, "<text class=\"middle%s\" x=\"%.2f%%\" y=\"14\">%s</text>", i % 2 ? " minor" : "",
-                   lane_place(window, -i * tick), lane_duration(-i * tick).text);
+                   lane_position(window, -i * tick), lane_duration(-i * tick).text);
     text_print(text, "<text class=\"middle moment\" x=\"%.2f%%\" y=\"14\">incident</text></svg></div>",
-               lane_place(window, 0));
+               lane_position(window, 0));
 }
 
 static void print_upright(struct window window, double time, const char *class, struct text *text) {
-    double x = lane_place(window, time);
+    double x = lane_position(window, time);
     text_print(text, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>", class, x, x);
 }
 

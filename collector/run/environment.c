@@ -180,7 +180,7 @@ static bool has_random_addresses(void) {
            (persona == -1 || !(persona & ADDR_NO_RANDOMIZE));
 }
 
-void environment_set_machine(json_t *summary, const struct environment_describe_runtime *tested) {
+void environment_set_machine(json_t *summary, const struct environment_runtime *tested) {
     json_t *environment = json_need_object(summary, "environment");
     struct utsname system;
     json_set_text(environment, "os", read_value("/etc/os-release", "PRETTY_NAME").text);

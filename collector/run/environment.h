@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct environment_describe_runtime {
+struct environment_runtime {
     const char *backend, *library, *rocr; /* `rocr` may be empty */
     const char *gpu, *target, *pci;       /* as the runtime gives them */
     uint64_t memory;
@@ -17,7 +17,7 @@ void environment_set_id(json_t *summary);
  * counts as if it had gone on with no break, so it may have begun before the machine did. */
 void environment_set_start(json_t *summary, uint64_t began);
 /* Sets its `environment`, and the hash and `rocr` in its `runtime`. */
-void environment_set_machine(json_t *summary, const struct environment_describe_runtime *tested);
+void environment_set_machine(json_t *summary, const struct environment_runtime *tested);
 /* Whether two summaries tested the same builds of the runtime and, where both name one, of ROCr. */
 bool environment_has_same_runtime(const json_t *one, const json_t *other);
 /* A new reference to those of these "NAME=VALUE" strings that a GPU runtime reads. The list ends with a null. */

@@ -152,7 +152,7 @@ json_t *run_conclude(struct run *run) {
     incident_group_settle(&run->groups);
     json_t *summary = summary_of_run(run);
     struct kernel_known known = {run->known, run->setting.vendor, run->setting.version};
-    if (!kernel_log_tie(&run->kernel_log, summary, known, &error))
+    if (!kernel_log_attribute(&run->kernel_log, summary, known, &error))
         json_set_text(json_object_get(summary, "kernel_log"), "problem", error.message);
     resume_add_logged_findings(run, summary);
     known_list_unmatched(run->known, summary);

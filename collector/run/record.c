@@ -27,11 +27,11 @@ static json_t *circumstances_of(const struct run *run, const struct evidence *ev
 
 /* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added
  * until the run is resumed: it might be that one, with some of its hits uncounted. */
-static bool has_place(const struct run *run, bool known) {
+static bool has_room_in_list(const struct run *run, bool known) {
     size_t fresh = run_new_findings(run), most = disk_most_findings(run->disk);
     if (known)
-        return !run->shut_to_known && run->findings.count - fresh < most / 2 && run->findings.count < most;
-    return !fresh || (!run->shut_to_new && run->findings.count < most);
+        return !run->was_full_for_known && run->findings.count - fresh < most / 2 && run->findings.count < most;
+    return !fresh || (!run->was_full_for_new && run->findings.count < most);
 }
 
 /* Null if the list is full. */
@@ -39,10 +39,10 @@ static struct finding *finding_for(struct run *run, const struct signature *sign
     struct finding *finding = run_find(run, signature);
     if (finding)
         return finding;
-    if (has_place(run, known))
+    if (has_room_in_list(run, known))
         return run_add_finding(run, signature);
     ++*(known ? &run->known_hits_left_out : &run->new_hits_left_out);
-    *(known ? &run->shut_to_known : &run->shut_to_new) = true;
+    *(known ? &run->was_full_for_known : &run->was_full_for_new) = true;
     return NULL;
 }
 
@@ -194,7 +194,7 @@ static const struct log_incident *find_unknown(const struct run *run, const stru
                                                const struct incident *incident, struct incident *other) {
     const struct log_facts *log = evidence->log;
     const struct log_incident *own = logged_incident_of(evidence, incident);
-    if (!own || *log->injections[0].harm || !is_known(run, evidence, incident, own))
+    if (!own || *log->injections[0].kind || !is_known(run, evidence, incident, own))
         return NULL;
     for (const struct log_incident *logged = log->distinct; logged < log->distinct + log->distinct_count; logged++) {
         bool is_of_gpu = text_starts_with(logged->signature.fields[FIELD_KIND], "gpu-") &&

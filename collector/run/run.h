@@ -88,7 +88,7 @@ struct run {
     struct run_totals totals;
     ARRAY(struct finding) findings;
     uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no place for */
-    bool shut_to_new, shut_to_known;                 /* one was left out since the run began, or was last resumed */
+    bool was_full_for_new, was_full_for_known;       /* one was left out since the run began, or was last resumed */
     struct trials_before trials_before;              /* for the findings that are yet to be listed */
     struct series trials_over_time;
     struct incident_group groups;

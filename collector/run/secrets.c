@@ -193,7 +193,7 @@ static bool follows_its_name(const struct marks *marks, const char *at, const ch
     return memcmp(at, name, length) == 0 && (at == marks->start || !(isalnum((unsigned char)at[-1]) || at[-1] == '_'));
 }
 
-static bool is_an_echo(const struct marks *marks, const char *at, const struct secret *secret) {
+static bool reveals_secret(const struct marks *marks, const char *at, const struct secret *secret) {
     size_t length = strlen(secret->value);
     bool ends_word = !isalnum((unsigned char)at[length]);
     if (secret->reach == REACH_ASSIGNMENT)
@@ -221,7 +221,7 @@ static void mark_piece(const struct marks *marks, const struct secret *secret, c
 static void mark_secret(const struct marks *marks, const struct secret *secret) {
     size_t length = strlen(secret->value);
     for (const char *at = marks->start; (at = memmem(at, (size_t)(marks->end - at), secret->value, length)); at++)
-        if (is_an_echo(marks, at, secret))
+        if (reveals_secret(marks, at, secret))
             mark(marks, at, length, secret->name);
     for (size_t offset = 0; secret->reach == REACH_PIECES && offset + PIECE < length; offset += PIECE)
         mark_piece(marks, secret, secret->value + offset);

@@ -32,9 +32,9 @@ void repeats_begin_log(struct repeats *repeats, const char *path) {
 }
 
 /* Returns the lead as it was. */
-static json_int_t move_lead(struct repeats *repeats, uint64_t job, const char *thing, int change) {
+static json_int_t move_lead(struct repeats *repeats, uint64_t job, const char *item, int change) {
     char key[17];
-    TEXT_SET(key, "%" PRIx64, (uint64_t)XXH3_64bits_withSeed(thing, strlen(thing), job));
+    TEXT_SET(key, "%" PRIx64, (uint64_t)XXH3_64bits_withSeed(item, strlen(item), job));
     json_t *lead = json_object_get(repeats->leads, key);
     json_int_t before = json_integer_value(lead);
     if (lead)
@@ -44,13 +44,13 @@ static json_int_t move_lead(struct repeats *repeats, uint64_t job, const char *t
     return before;
 }
 
-bool repeats_seen(struct repeats *repeats, const char *thing) {
+bool repeats_seen(struct repeats *repeats, const char *item) {
     if (!repeats->applies)
         return false;
     if (!repeats->leads)
         repeats->leads = json_object();
-    bool in_steps = move_lead(repeats, repeats->job, thing, 1) < 0;
-    bool in_whole = move_lead(repeats, repeats->step_of, thing, -1) > 0;
+    bool in_steps = move_lead(repeats, repeats->job, item, 1) < 0;
+    bool in_whole = move_lead(repeats, repeats->step_of, item, -1) > 0;
     return in_steps || in_whole;
 }
 

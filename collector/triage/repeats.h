@@ -13,6 +13,6 @@ struct repeats {
 };
 
 void repeats_begin_log(struct repeats *repeats, const char *path);
-/* Records one sight of the thing, and says whether the job's other copy has shown that one already. */
-bool repeats_seen(struct repeats *repeats, const char *thing);
+/* Records one sight of the item, and says whether the job's other copy has shown that one already. */
+bool repeats_seen(struct repeats *repeats, const char *item);
 void repeats_free(struct repeats *repeats);

@@ -55,13 +55,13 @@ static void print_finding(const json_t *finding, struct text *text) {
 }
 
 static bool save_finding(const char *folder, const json_t *finding, struct error *error) {
-    char place[PATH_MAX];
+    char own_folder[PATH_MAX];
     char path[PATH_MAX];
     struct text text = {0};
-    TEXT_SET(place, "%s/findings/%s", folder, json_get_text(finding, "id"));
-    TEXT_SET(path, "%s/finding.txt", place);
+    TEXT_SET(own_folder, "%s/findings/%s", folder, json_get_text(finding, "id"));
+    TEXT_SET(path, "%s/finding.txt", own_folder);
     print_finding(finding, &text);
-    bool done = file_make_folder(place, error) && file_write(path, text_string(&text), text.length, error);
+    bool done = file_make_folder(own_folder, error) && file_write(path, text_string(&text), text.length, error);
     text_free(&text);
     return done;
 }

@@ -124,14 +124,14 @@ static void list_folder(struct walk *walk, const char *path) {
 
 /* A link to a folder that it lies in would lead out of what the user named, and round again. */
 static bool leads_upwards(const char *path) {
-    char place[PATH_MAX];
-    char real_place[PATH_MAX];
+    char parent[PATH_MAX];
+    char real_parent[PATH_MAX];
     char target[PATH_MAX];
-    TEXT_SET(place, "%.*s", (int)(strrchr(path, '/') + 1 - path), path);
-    if (!realpath(place, real_place) || !realpath(path, target))
+    TEXT_SET(parent, "%.*s", (int)(strrchr(path, '/') + 1 - path), path);
+    if (!realpath(parent, real_parent) || !realpath(path, target))
         return false;
     size_t length = strcmp(target, "/") == 0 ? 0 : strlen(target);
-    return strncmp(real_place, target, length) == 0 && real_place[length] == '/';
+    return strncmp(real_parent, target, length) == 0 && real_parent[length] == '/';
 }
 
 static void visit(struct walk *walk, const char *path, bool was_named) {

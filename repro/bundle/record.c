@@ -46,7 +46,7 @@ static void copy_keys(json_t *into, const json_t *from, const char *const *keys)
 }
 
 /* A variable stays if a run would record it, but one that picks a GPU means nothing on another machine. */
-static bool may_travel(const char *variable) {
+static bool may_be_in_bundle(const char *variable) {
     return environment_is_the_runtimes(variable) && !text_starts_with(variable, "HIPSHAKE_") &&
            !environment_picks_a_gpu(variable);
 }
@@ -72,7 +72,7 @@ static void redact_flags(json_t *record, struct names *names) {
     struct replay_flags flags = replay_flags_split(json_get_text(record, "replay_flags"));
     struct text line = {0};
     ARRAY_EACH (flag, flags.list) {
-        if (flag->value && strcmp(flag->name, "--env") == 0 && !(*flag->value && may_travel(flag->value))) {
+        if (flag->value && strcmp(flag->name, "--env") == 0 && !(*flag->value && may_be_in_bundle(flag->value))) {
             flag->value[strcspn(flag->value, "=")] = '\0';
             json_include_text(json_need_array(json_need_object(record, "bundle"), "variables_left_out"), flag->value);
         } else if (strcmp(flag->name, "--record-env") != 0) {

@@ -46,9 +46,9 @@ static void describe_target_runtime(struct campaign *campaign) {
     setting->version = target_runtime->config.target.version;
     setting->granularity = target_runtime->config.target.granularity;
     environment_set_machine(campaign->run.notes,
-                            &(struct environment_describe_runtime){
-                                setting->backend, setting->runtime_path, capabilities->rocr, capabilities->device.name,
-                                capabilities->device.target, capabilities->pci_address, capabilities->device.memory});
+                            &(struct environment_runtime){setting->backend, setting->runtime_path, capabilities->rocr,
+                                                          capabilities->device.name, capabilities->device.target,
+                                                          capabilities->pci_address, capabilities->device.memory});
     flags_note_variables(campaign->options, &target_runtime->config, campaign->run.notes);
 }
 

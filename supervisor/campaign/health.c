@@ -44,7 +44,7 @@ void health_review(struct health *health, struct child *child) {
         incident_reason_to_stop(incident) || *incident->signature.fields[FIELD_INJECTED] ||
         !(child->is_command || failed_early(child)))
         return;
-    bool would_be_listed = !health->run->shut_to_new && !run_find(health->run, &incident->signature);
+    bool would_be_listed = !health->run->was_full_for_new && !run_find(health->run, &incident->signature);
     if (would_be_listed && health->gpu_seen_at < child->evidence.moment)
         look_for_gpu(health);
     if (health->gpu_is_gone)

@@ -45,7 +45,7 @@ static bool is_the_probed_runtime(const struct user_command *command) {
 static void name_loaded_runtime(struct user_command *command, const char *rocr) {
     struct run *run = command->run;
     json_t *machine = json_object();
-    environment_set_machine(machine, &(struct environment_describe_runtime){
+    environment_set_machine(machine, &(struct environment_runtime){
                                          .backend = run->setting.backend, .library = command->library, .rocr = rocr});
     json_object_set(run->notes, "runtime", json_object_get(machine, "runtime"));
     json_decref(machine);

@@ -6,7 +6,7 @@
 static bool add_kernel_log(json_t *summary, const char *path, struct error *error) {
     struct kernel_log log = {0};
     bool done = kernel_log_read_file(&log, path, summary, error) &&
-                kernel_log_tie(&log, summary, (struct kernel_known){0}, error);
+                kernel_log_attribute(&log, summary, (struct kernel_known){0}, error);
     kernel_log_free(&log);
     return done;
 }

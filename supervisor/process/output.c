@@ -75,7 +75,7 @@ static void shorten(struct output *output) {
         context_of(kept, facts->sanitizer_report.message, false),
         context_of(kept, pending ? pending->message : "", true),
         context_of(kept, facts->harness_error, false),
-        context_of(kept, *facts->injections[0].harm ? SOFTGPU_INJECTED_LINE : "", false),
+        context_of(kept, *facts->injections[0].kind ? SOFTGPU_INJECTED_LINE : "", false),
         {kept->length - KEPT_TAIL, kept->length},
     };
     struct text shorter = {0};
