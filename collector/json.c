@@ -85,7 +85,7 @@ bool json_get_flag(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
 
-/* Thirty years either way, so that a few can be added with no overflow. */
+/* The value is limited to thirty years either way, so that a few can be added with no overflow. */
 int64_t json_get_seconds(const json_t *object, const char *key) {
     return llround(fmax(-1e9, fmin(1e9, json_get_real(object, key))) * (double)SECOND);
 }

@@ -13,9 +13,9 @@ void json_set_text(json_t *object, const char *key, const char *value);
 void json_set_count(json_t *object, const char *key, uint64_t value);
 void json_add_count(json_t *object, const char *key, uint64_t more);
 void json_set_flag(json_t *object, const char *key, bool value);
-/* To the millisecond. */
+/* Stores seconds, rounded to the millisecond. */
 void json_set_seconds(json_t *object, const char *key, int64_t nanoseconds);
-/* As a string, "0x7f00": not every reader keeps 64 bits of a number. */
+/* Stores a string such as "0x7f00", since not every JSON reader keeps 64 bits of a number. */
 void json_set_address(json_t *object, const char *key, uint64_t address);
 /* Each returns the field, which it first makes if there is none of that type. */
 json_t *json_need_object(json_t *parent, const char *key);
@@ -28,11 +28,11 @@ const char *json_get_text(const json_t *object, const char *key) __attribute__((
 uint64_t json_get_count(const json_t *object, const char *key);
 double json_get_real(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
-/* In nanoseconds. */
+/* Reads a field of seconds, and returns nanoseconds. */
 int64_t json_get_seconds(const json_t *object, const char *key);
 bool json_get_address(const json_t *object, const char *key, uint64_t *address);
 bool json_has_text(const json_t *object, const char *key, const char *value);
-/* Both have the same value for the field, or neither has it. */
+/* Whether both have the same value for the field, or neither has it. */
 bool json_agree_on(const json_t *one, const json_t *other, const char *key);
 
 /* Sets a finding's `id`, `kind`, `signature`, `fields` and `injected`. */

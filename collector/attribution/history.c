@@ -11,7 +11,8 @@
 /* Thirty years, in microseconds: two such times can be added. */
 #define LATEST UINT64_C(1000000000000000)
 
-/* Null for a time that hasn't come. A resumed run's origin may be before the machine's boot, and so have wrapped. */
+/* Returns a JSON null for a time of 0, which means "not yet". A resumed run's origin may be before the machine's boot,
+ * and so have wrapped. */
 static json_t *time_json(uint64_t time, uint64_t origin) {
     return time ? json_integer((int64_t)(time - origin) > 0 ? (json_int_t)((time - origin) / MICROSECOND) : 0)
                 : json_null();

@@ -1,5 +1,5 @@
-/* workers.jsonl: a coarse footprint of every worker of a run, so that other runs and the kernel log can be held against
- * it afterwards. `origin` is the run's start, on whatever clock the footprints' times are to be. */
+/* Writes and reads workers.jsonl, which has a coarse snapshot of every worker of a run. Other runs and the kernel log
+ * are compared with it afterwards. `origin` is the run's start, on the clock that the snapshots' times use. */
 #pragma once
 
 #include "collector/attribution/worker_snapshot.h"
@@ -16,11 +16,11 @@
 bool history_append(const char *folder, uint64_t limit, const struct worker_snapshot *snapshot, const char *outcome,
                     uint64_t origin, struct error *error);
 
-/* `take` owns the footprint's arrays. Workers come in the order in which they ended. */
+/* `take` becomes the owner of the snapshot's arrays. Workers come in the order in which they ended. */
 struct history_reader {
     void (*take)(void *context, struct worker_snapshot *snapshot, const char *outcome);
     void *context;
-    const char *run; /* its id, for the footprints */
+    const char *run; /* the run's id, which each snapshot gets */
     uint64_t origin;
 };
 

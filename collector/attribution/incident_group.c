@@ -3,13 +3,13 @@
 #include "collector/json.h"
 #include "lib/base/clock.h"
 
-/* Each worker notices a hang in its own time. A fault is told at once. */
+/* How far apart the hits of one event can be. Workers notice a hang at different times, but a fault at once. */
 #define HANG_WINDOW (2 * SECOND)
 #define FAULT_WINDOW (100 * MILLISECOND)
-/* The supervisor takes failed workers one at a time, and may wait for each to die. */
+/* How late a hit can arrive. The supervisor takes failed workers one at a time, and may wait for each to die. */
 #define LONGEST_DELAY (30 * SECOND)
 
-/* The whole device hangs, is reset or has bad memory, whoever tells of it. */
+/* A hang, a reset or bad memory affects the whole device, whichever worker reports it. */
 static bool is_device_wide(const json_t *line) {
     return json_has_text(line, "kind", "gpu-hang") ||
            (json_has_text(line, "kind", "gpu-exception") && json_has_text(line, "reason", "ecc"));
@@ -21,7 +21,7 @@ static bool has_own_cause(const json_t *line) {
            json_has_text(owner, "class", "past-end");
 }
 
-/* Other injections are drawn for each process on its own. */
+/* Whether the hit's cause could have hit other workers too. An injection that isn't device-wide affects one process. */
 static bool can_be_shared(const json_t *line) {
     return is_device_wide(line) ||
            (!json_get_flag(line, "injected") && !has_own_cause(line) &&
@@ -32,7 +32,8 @@ static uint64_t window_of(const json_t *line) {
     return is_device_wide(line) || json_has_text(line, "kind", "hang") ? HANG_WINDOW : FAULT_WINDOW;
 }
 
-/* A neighbour with no run of its own is in the run of the line. */
+/* Whether the worker of `hit` was alive at the hit `line`. A neighbour that names no run is in the same run as
+ * `line`. */
 static bool was_alive_beside(const json_t *line, const json_t *hit) {
     JSON_EACH (other, json_object_get(line, "others"))
         if (!json_get_flag(other, "ended") && json_get_count(other, "worker") == json_get_count(hit, "worker") &&

@@ -15,19 +15,20 @@ struct incident_group_hit {
 };
 
 struct incident_group {
-    ARRAY(struct incident_group_hit) waiting; /* by time: more of their event may follow */
-    json_t *duplicates;                       /* for each finding's id, its hits that were no incident of their own */
+    ARRAY(struct incident_group_hit) waiting; /* by time; more hits of the same event may follow */
+    json_t *duplicates;                       /* by finding id: how many hits joined an earlier incident */
     json_t *shared;                           /* the summary's `shared_incidents` */
 };
 
-/* `line` is one of incidents.jsonl. Hits may come a little out of order. */
+/* `line` is a line of incidents.jsonl. Hits may come a little out of order. */
 void incident_group_add(struct incident_group *groups, json_t *line, uint64_t elapsed);
-/* Goes on from what together_apply put in a summary. */
+/* Continues from what incident_group_apply put in a summary. */
 void incident_group_resume(struct incident_group *groups, const json_t *summary);
-/* For a run that has lost some of its lines: spares those hits that its summary did, and `from_lines` could not. */
+/* A long run drops its oldest lines. This adds the duplicates that its summary counted, and that `from_lines`, which
+ * was made from the remaining lines, lacks. */
 void incident_group_add_lost(struct incident_group *groups, const struct incident_group *from_lines,
                              const json_t *summary);
-/* No more hits will come. */
+/* Groups the hits that are still waiting. Call it when no more will come. */
 void incident_group_settle(struct incident_group *groups);
 /* Corrects the `count` of the summary's findings, which holds their hits, and adds `shared_incidents`. */
 void incident_group_apply(const struct incident_group *groups, json_t *summary);

@@ -1,4 +1,4 @@
-/* Says whose each event of the kernel's log was. */
+/* Decides, for each event of the kernel's log, whether it was one of our workers' or a neighbour's. */
 #include "collector/attribution/kernel_log.h"
 #include "collector/attribution/owner.h"
 #include "collector/attribution/snapshot_set.h"
@@ -67,7 +67,8 @@ static bool names_a_command(const struct attribution *attribution, const char *p
     return false;
 }
 
-/* The record has one pid for each start of a command, whose children may have any name, and none for a fuzz target. */
+/* A run records one pid for each start of a command, and none for the command's children, which may have any name. It
+ * records none for a fuzz target. */
 static bool may_have_unrecorded_pid(const struct attribution *attribution, const struct kernel_event *event) {
     const char *process = event->incident.process;
     if (strcmp(process, KERNEL_LOG_WORKER) == 0)
@@ -105,7 +106,7 @@ static const struct snapshot_set_hit *hit_of(const struct attribution *attributi
     return NULL;
 }
 
-/* Its hit, if a fault or a hang of the GPU could have caused that. */
+/* Returns the worker's hit, if a fault or a hang of the GPU could have caused it. */
 static const struct snapshot_set_hit *gpu_hit_of(const struct attribution *attribution,
                                                  const struct snapshot_set_worker *worker) {
     const struct snapshot_set_hit *hit = hit_of(attribution, worker);
@@ -154,7 +155,7 @@ static uint64_t distance(const struct snapshot_set_hit *hit, const struct kernel
     return hit->time > time_of(event) ? hit->time - time_of(event) : time_of(event) - hit->time;
 }
 
-/* The nearest in time that fits. */
+/* Returns the hit that is nearest in time to the event, among those that `fits` accepts. */
 static const struct snapshot_set_hit *find_hit(const struct attribution *attribution, const struct kernel_event *event,
                                                bool (*fits)(const struct snapshot_set_hit *,
                                                             const struct log_incident *)) {
@@ -298,7 +299,7 @@ static json_t *describe(const struct kernel_event *event, const struct event_own
     return json;
 }
 
-/* Among the first `count` events; or `count`. */
+/* Returns the index of the same event among the first `count`, or `count` if there is none. */
 static size_t find_same(const json_t *events, size_t count, const json_t *event) {
     for (size_t i = 0; i < count; i++) {
         const json_t *other = json_array_get(events, i);
@@ -316,7 +317,8 @@ static json_t *finding_of(const struct attribution *attribution, const struct ke
     return owner->is_finding ? add_finding(attribution, event, owner, counted) : NULL;
 }
 
-/* The run may have followed the same lines. An event that it tied stays, and one that it left unknown is replaced. */
+/* The run may have read the same lines while it was going. An event that it attributed stays, and one that it left
+ * unknown is replaced. */
 static void attribute_events(const struct attribution *attribution, const struct kernel_log *log, json_t *events) {
     json_t *counted = json_object();
     size_t followed = json_array_size(events);
@@ -357,7 +359,7 @@ static bool read_snapshot_set(struct attribution *attribution, struct error *err
     return true;
 }
 
-/* Returns its list of events. */
+/* Fills in the summary's `kernel_log`, and returns its list of events. */
 static json_t *describe_log(const struct kernel_log *log, json_t *summary) {
     json_t *json = json_need_object(summary, "kernel_log");
     json_object_del(json, "problem");

@@ -1,4 +1,4 @@
-/* Gathers the events. kernel_tie.c says whose they were. */
+/* Gathers the GPU events of the kernel's log. kernel_attribution.c decides whose they were. */
 #include "collector/attribution/kernel_log.h"
 
 #include "collector/json.h"
@@ -56,14 +56,14 @@ struct reading {
     struct kernel_log *log;
     int64_t unix_start, uptime_start, length; /* in nanoseconds */
     int64_t utc_offset;
-    int64_t resumed_after; /* the clock holds only from then on */
+    int64_t resumed_after; /* the summary's clock is valid only from then on */
 };
 
 static int64_t limited(int64_t value, int64_t limit) {
     return value > limit ? limit : value < -limit ? -limit : value;
 }
 
-/* A date with no zone is in that of $TZ, or else in the run's. */
+/* A date with no zone is taken to be in the zone of $TZ, or else in the run's. */
 static int64_t elapsed_in_year(const struct reading *reading, const struct log_time *time, int year) {
     struct tm parts = {time->second, time->minute, time->hour, time->day, time->month - 1, year - 1900, .tm_isdst = -1};
     int64_t seconds = !time->has_zone && getenv("TZ")
@@ -73,7 +73,7 @@ static int64_t elapsed_in_year(const struct reading *reading, const struct log_t
            reading->unix_start % (int64_t)SECOND + time->nanosecond;
 }
 
-/* With no year, the nearest. */
+/* A date with no year gets the year that puts it nearest to the run's start. */
 static int64_t elapsed_by_date(const struct reading *reading, const struct log_time *time) {
     struct tm start;
     if (time->year || !gmtime_r(&(time_t){reading->unix_start / (int64_t)SECOND}, &start))

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-/* How far the driver's line may be from what a worker saw. */
+/* How far apart in time the driver's line and a worker's failure can be, and still be one event. */
 #define KERNEL_LOG_TOLERANCE (2 * SECOND)
 
 /* How the kernel names our processes. It keeps 15 bytes of a name. */
@@ -18,11 +18,11 @@ struct kernel_event {
     struct log_incident incident;
     bool has_time;
     int64_t elapsed;    /* since the run's start */
-    uint64_t tolerance; /* of that */
-    bool was_followed;  /* so it was no later than that */
+    uint64_t tolerance; /* how far `elapsed` may be off */
+    bool was_followed;  /* it was read live, so it happened no later than `elapsed` */
 };
 
-/* All zeros is one that nobody has tried to read. */
+/* All zeros means that no attempt was made to read the log. */
 struct kernel_log {
     char source[256], problem[256];
     ARRAY(struct kernel_event) events;
@@ -34,23 +34,23 @@ struct kernel_log {
 /* Whether it names a process that is neither a worker nor a fuzz target. That may still be a user's command. */
 bool kernel_event_is_foreign(const struct kernel_event *event);
 
-/* Keeps only what the system said of a GPU, and only so many. */
+/* Adds the event if it is the kernel's report of a GPU failure, up to a limit. */
 void kernel_log_add(struct kernel_log *log, const struct kernel_event *event);
 void kernel_log_notice(struct kernel_log *log, const char *name);
 void kernel_log_free(struct kernel_log *log);
 /* Reads a saved log, and keeps the events that fall in the summary's run. */
 bool kernel_log_read_file(struct kernel_log *log, const char *path, const json_t *summary, struct error *error);
 
-/* What a new finding is held against; the list may be null. */
+/* The known list for findings that come from the log alone. `list` may be null. */
 struct kernel_known {
     const struct known *list;
     enum vendor vendor;
     int version;
 };
 
-/* Adds to the summary's `kernel_log`, from the workers and hits in its folder. An event of ours
- * adds to its worker's finding, or is a finding itself if the worker noticed nothing. */
+/* Adds the events to the summary's `kernel_log`, and attributes each by the workers and hits in the run's folder. An
+ * event of ours is attached to its worker's finding, or becomes a finding itself if the worker noticed nothing. */
 bool kernel_log_attribute(const struct kernel_log *log, json_t *summary, struct kernel_known known,
                           struct error *error);
-/* Likewise, but quickly, for a run that is still going: whose each event was is left open. */
+/* Adds the events without attributing them, which is quick enough for a run that is still going. */
 void kernel_log_list(const struct kernel_log *log, json_t *summary);

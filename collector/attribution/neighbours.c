@@ -36,7 +36,8 @@ static bool is_control(const struct worker_snapshot_call *call) {
     return operation_get(call->op)->family == FAMILY_CONTROL;
 }
 
-/* The runtime's call that had been in flight the longest; else a wait; else the last call before. */
+/* Returns the runtime call that had been in flight the longest. If there is none, it returns a control statement in
+ * flight, or else the last call before that time. */
 static const struct worker_snapshot_call *call_at(const struct worker_snapshot *worker, uint64_t time) {
     const struct worker_snapshot_call *in_flight = NULL;
     const struct worker_snapshot_call *last = NULL;

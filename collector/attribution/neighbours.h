@@ -11,5 +11,5 @@ json_t *neighbours_identify(json_t *json, const struct worker_snapshot *worker);
 void neighbours_add_others(json_t *others, const struct neighbours *neighbours, uint64_t time);
 /* Adds the same workers to the `workers` of a timeline.json. */
 void neighbours_add_lanes(json_t *lanes, const struct neighbours *neighbours, uint64_t time);
-/* A new reference to a whole timeline.json. */
+/* Returns a new reference to the content of a timeline.json. */
 json_t *neighbours_timeline(const struct worker_snapshot *failed, const struct neighbours *neighbours, uint64_t time);

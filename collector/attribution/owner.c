@@ -38,7 +38,7 @@ static enum state state_of(const struct journal_range *range, struct fault fault
     return was_gone(range, fault) ? GONE : operation_get(range->made_by)->makes == OBJECT_RESERVATION ? RESERVED : LIVE;
 }
 
-/* What one worker had at the address. */
+/* The memory that one worker had at the fault's address. */
 struct holdings {
     const struct journal_range *ranges[STATES]; /* of those that were gone, the last to go */
     const struct journal_range *before;         /* the nearest live buffer below it */
@@ -143,7 +143,7 @@ static json_t *finish(struct answer *answer, const char *class) {
     return owner;
 }
 
-/* The map shows guard pages too, but further on it is more likely something else. */
+/* The memory map also lists guard pages. So a mapped address counts as an overrun only if it is close to the buffer. */
 static bool is_just_past(const struct holdings *found, struct fault fault) {
     return found->before && page_of(fault) - end_of(found->before) < (found->extent ? JUST_PAST : BLOCK);
 }
@@ -177,7 +177,8 @@ json_t *owner_within(struct fault fault, const struct worker_snapshot *failed) {
     return finish(&answer, !range ? "mapped" : range->made_by ? classes[state_of(range, fault)] : "among-buffers");
 }
 
-/* Matches in order of weight. Each takes in those before it. */
+/* The kinds of match with another worker's memory, from the strongest evidence to the weakest. The memory of each tier
+ * includes that of the tiers before it. */
 enum tier { ALIVE_RANGES, RECENT_RANGES, ALIVE_MAPS, RECENT_MAPS, TIERS };
 
 static enum tier tier_of(const struct worker_snapshot *snapshot, struct fault fault, bool in_map) {
@@ -191,7 +192,7 @@ static int by_address(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* In whole pages, and each page once: a worker uses the same addresses over and over. */
+/* Counts whole pages, and each page once, since a worker uses the same addresses over and over. */
 static double bytes_held(const struct worker_snapshot *snapshot, struct fault fault, enum tier tier) {
     ARRAY(struct journal_range) spans = {0};
     ARRAY_EACH (range, snapshot->ranges)
@@ -214,7 +215,7 @@ static double bytes_held(const struct worker_snapshot *snapshot, struct fault fa
     return (double)bytes;
 }
 
-/* An upper bound on the chance that an unrelated address makes a match of this weight with any of them. */
+/* Returns an upper bound on the chance that an unrelated address matches any neighbour's memory of this tier. */
 static double chance_of_match(struct fault fault, const struct neighbours *neighbours, enum tier tier) {
     if (!fault.random_addresses || fault.address < LOWEST_RANDOM_ADDRESS)
         return 1;

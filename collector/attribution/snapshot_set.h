@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* The clock's reading at the start of the earliest run. No time is 0, which means none. */
+/* The clock's reading at the start of the earliest run. It isn't 0, since a time of 0 means "none". */
 #define SNAPSHOT_SET_START (1000000 * SECOND)
 
 struct snapshot_set_worker {
@@ -18,7 +18,7 @@ struct snapshot_set_worker {
 struct snapshot_set_hit {
     json_t *line; /* of incidents.jsonl, with its `run` */
     uint64_t time;
-    bool predates_resume; /* from before its run was last resumed: the run's clock doesn't say when that was */
+    bool predates_resume; /* the run was resumed later, so the hit's time is not on this clock */
 };
 
 /* All zeros is an empty one. */
@@ -31,7 +31,7 @@ struct snapshot_set {
  * Workers from before it was last resumed are left out. */
 bool snapshot_set_add(struct snapshot_set *snapshots, const char *folder, const json_t *run, uint64_t offset,
                       struct error *error);
-/* Workers by their beginning, and hits by their time. */
+/* Sorts the workers by their start, and the hits by their time. */
 void snapshot_set_sort(struct snapshot_set *snapshots);
 void snapshot_set_free(struct snapshot_set *snapshots);
 /* Whether it is the worker that had the hit. */

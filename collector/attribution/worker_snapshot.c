@@ -25,7 +25,8 @@ static void sort_calls(struct worker_snapshot *snapshot) {
         qsort(snapshot->calls.items, snapshot->calls.count, sizeof *snapshot->calls.items, by_beginning);
 }
 
-/* Long calls cover the most time, so each step keeps its longest. */
+/* Keeps only the longest call in each step of time, since long calls cover the most time. The steps widen until few
+ * enough calls are left. */
 static void thin_calls(struct worker_snapshot *snapshot) {
     struct worker_snapshot_call *calls = snapshot->calls.items;
     sort_calls(snapshot);
@@ -47,7 +48,7 @@ static uint64_t oldest_entry(uint64_t count) {
     return count >= JOURNAL_ENTRIES ? count - JOURNAL_ENTRIES + 1 : 0;
 }
 
-/* False for an entry that its thread has written over meanwhile, or that makes no sense. */
+/* Returns false for an entry that its thread has overwritten meanwhile, or that makes no sense. */
 static bool read_call(const struct journal_thread *thread, uint64_t index, struct worker_snapshot_call *call) {
     const struct journal_entry *entry = &thread->entries[index % JOURNAL_ENTRIES];
     *call = (struct worker_snapshot_call){entry->began, entry->ended, entry->op, (uint16_t)thread->number};

@@ -1,5 +1,5 @@
-/* Where a worker had memory and what it was doing, in a form that outlives its journal. Pure.
- * Times are on the monotonic clock. All zeros is an empty one, and it owns its arrays until footprint_free. */
+/* Where a worker had memory and what it was doing, in a form that outlives its journal. Pure. Times are on the
+ * monotonic clock. All zeros is an empty snapshot, and it owns its arrays until worker_snapshot_free. */
 #pragma once
 
 #include "lib/base/clock.h"
@@ -24,30 +24,30 @@ struct worker_snapshot {
     int pid;
     uint64_t began, ended; /* `ended` is 0 while it lives */
 
-    ARRAY(struct journal_range) ranges; /* one that no operation made stands for several, and the gaps between */
+    ARRAY(struct journal_range) ranges; /* one with no `made_by` covers several, and the gaps between */
     ARRAY(struct map_extent) map;
     ARRAY(struct worker_snapshot_call) calls; /* by their beginning */
     uint64_t exact_since;                     /* before this, calls are missing */
     uint64_t sampled_at, step;                /* of the samples: one call is kept for each step */
 };
 
-/* Other workers on the same GPU. It borrows them. */
+/* The other workers on the same GPU. The snapshots are borrowed. */
 struct neighbours {
     ARRAY(const struct worker_snapshot *) workers;
 };
 
-/* The journal may be a running worker's. */
+/* In the next three functions, the journal may be that of a worker that is still running. */
 /* Notes the longest calls since the last sample, in a bounded space. */
 void worker_snapshot_sample_calls(struct worker_snapshot *snapshot, const struct journal *journal, unsigned threads);
-/* A copy of the samples, with every call that the journal still holds. It has no ranges and no map. */
+/* Returns a copy of the samples, with every call that the journal still holds. It has no ranges and no map. */
 struct worker_snapshot worker_snapshot_with_calls(const struct worker_snapshot *samples, const struct journal *journal,
                                                   unsigned threads);
 void worker_snapshot_add_memory(struct worker_snapshot *snapshot, const struct journal *journal, const struct map *map);
 
-/* A copy that is small enough to store for every worker. It covers every address that the original does. */
+/* Returns a copy that is small enough to store for every worker. It covers every address that the original does. */
 struct worker_snapshot worker_snapshot_coarsen(const struct worker_snapshot *snapshot);
 void worker_snapshot_free(struct worker_snapshot *snapshot);
 
 bool worker_snapshot_was_alive(const struct worker_snapshot *snapshot, uint64_t time);
-/* Alive then, or not long before. */
+/* Whether the worker was alive at that time, or had ended less than WORKER_SNAPSHOT_RECENT before. */
 bool worker_snapshot_was_near(const struct worker_snapshot *snapshot, uint64_t time);

@@ -30,9 +30,11 @@ const char *incident_signal_name(int number);
 bool backtrace_is_runtime_library(const char *file_name);
 /* The C and C++ libraries, which notice a bug or are handed a bad pointer, but seldom have one. */
 bool backtrace_is_system_library(const char *file_name);
-/* Where the first signal came, in a thread whose own handler may have raised it again; `pc` if that isn't known. */
+/* Returns the address at which the thread got its first signal, since its own handler may have raised the signal again.
+ * Returns `pc` if that isn't known. */
 uint64_t backtrace_first_interruption(const struct backtrace *backtrace, int tid, uint64_t pc);
-/* From the frame that was running at `pc` in that thread, the first that is the runtime's or ours; or null. */
+/* Walks up that thread's stack from the frame at `pc`, and returns the first frame that is the runtime's or ours, or
+ * null. */
 const struct frame *backtrace_culprit(const struct backtrace *backtrace, int tid, uint64_t pc);
 /* "libamdhip64@1a2b3c4d+0x5678": the same in every run of one build. */
 void backtrace_print_site(const struct frame *frame, struct text *text);

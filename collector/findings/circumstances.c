@@ -19,7 +19,7 @@ static unsigned hash_of(const char *text) {
     return XXH32(text, strlen(text), 0);
 }
 
-/* One word of a known list. A long value ends in a hash of the whole. */
+/* Makes the value into one word for a known list. A long value is cut, and ends in a hash of the whole. */
 static struct word word_for(const char *value) {
     struct word word;
     if (strlen(value) > LONGEST_VALUE)
@@ -32,7 +32,8 @@ static struct word word_for(const char *value) {
     return word;
 }
 
-/* Likewise, for a name from anyone's output. The hash keeps two names apart that differ only in what was removed. */
+/* Does the same for a name from a program's output, with secrets removed. The hash keeps two names apart that differ
+ * only in what was removed. */
 static struct word word_without_secrets(const char *name) {
     struct text text = {0};
     text_print(&text, "%s", name);
@@ -76,8 +77,8 @@ static bool runs_another(const char *program) {
     return false;
 }
 
-/* The script or program, past interpreters and their options. A script that is given as text may hold a secret, and
- * so is named by its hash. */
+/* Names the script or program that the command runs, skipping interpreters and their options. A script that is given as
+ * text may hold a secret, and so is named by its hash. */
 static void set_command(json_t *one, const json_t *words) {
     const char *name = "";
     JSON_EACH (item, words) {
@@ -97,7 +98,7 @@ static void set_command(json_t *one, const json_t *words) {
     set_word(one, "command", *name == '/' ? basename(name) : name + (text_starts_with(name, "./") ? 2 : 0));
 }
 
-/* As GoogleTest, cmocka, ctest, pytest, unittest, Automake and TAP report one. */
+/* Reads the name of a failed test from a line of GoogleTest, cmocka, ctest, pytest, unittest, Automake or TAP. */
 static bool read_failed_test(const char *line, char name[256]) {
     const char *marked = strstr(line, "[  FAILED  ] ");
     if (marked)
@@ -115,7 +116,7 @@ static int by_name(const void *left, const void *right) {
     return strcmp(((const struct word *)left)->text, ((const struct word *)right)->text);
 }
 
-/* In the order of their names, since parallel tests fail in any order. */
+/* The tests are sorted by name, since parallel tests fail in any order. */
 static json_t *failed_tests(const struct text *output) {
     ARRAY(struct word) names = {0};
     char name[256];

@@ -10,10 +10,11 @@
 
 json_t *circumstances_of_release(enum vendor vendor, int version);
 json_t *circumstances_of_log(const struct log_incident *logged);
-/* A list, since a command has an item for each test that failed. Each extends `base`. `words` are the command's. */
+/* Returns a list, since a command has an item for each test that failed. Each item extends `base`. `words` are the
+ * command's arguments. */
 json_t *circumstances_of_hit(const json_t *base, const struct incident *incident, const struct text *output,
                              const json_t *words);
-/* Its list. For a finding that has none stored, this is what the rest of the summary tells. */
+/* Returns the finding's list. If it has none stored, the list is worked out from the rest of the summary. */
 json_t *circumstances_of_finding(const json_t *summary, const json_t *finding);
 /* Adds a copy of each item that the list lacks. A full list gets an empty one, which no narrow entry matches. */
 void circumstances_include(json_t *list, const json_t *more);

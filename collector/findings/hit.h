@@ -10,10 +10,11 @@
 #define HITS_OLD_FILE "incidents.old.jsonl"
 #define HITS_FILES ((struct line_files){HITS_FILE, HITS_OLD_FILE})
 
-/* A new reference. `began` is the run's start, and `owners` are those of the finding's earlier hits. */
+/* Returns a new reference. `began` is the run's start, and `owners` counts the finding's earlier hits by their
+ * owner. */
 json_t *hit_describe(const struct evidence *evidence, const struct incident *incident, uint64_t trial, uint64_t began,
                      bool random_addresses, const json_t *owners);
-/* A new reference to the line that is stored, which says less of the other workers. */
+/* Returns a new reference to the line as it is stored, with fewer details of the other workers. */
 json_t *hit_shorten(const json_t *hit);
 /* Gives a finding the fields that it takes from its example. */
 void hit_fill_finding(const json_t *hit, json_t *finding);

@@ -55,8 +55,8 @@ static const struct journal_entry *call_at(const struct journal_thread *thread, 
     return NULL;
 }
 
-/* ROCr tells of a failure on a thread of its own, and the worker goes on until the abort. Of the calls that were in
- * flight when it logged, this is the one that had begun first; or null. */
+/* ROCr reports a failure from a thread of its own, and the worker goes on until the abort. Of the calls that were in
+ * flight when ROCr reported it, this returns the one that had begun first, or null. */
 static const struct journal_entry *call_at_failure(const struct evidence *evidence) {
     const struct journal *journal = evidence->journal;
     const struct journal_entry *first = NULL;
@@ -67,7 +67,8 @@ static const struct journal_entry *call_at_failure(const struct evidence *eviden
     return first;
 }
 
-/* A GPU fails in its own time, so the call in flight is detail. Only start-up is told apart: no kernel has run yet. */
+/* The GPU runs asynchronously, so the call in flight is not to blame, and stays out of the signature. The signature
+ * only says whether it happened in start-up, before any kernel had run. */
 static void set_gpu_context(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
     const struct journal_thread *thread = thread_with(journal, journal->report.tid);
@@ -111,14 +112,16 @@ static bool made_object(const struct journal_entry *entry, uint64_t object) {
     return type >= TYPE_ADDRESS && entry->result && object - entry->result < size;
 }
 
-/* A call that must fail has either changed nothing, or been a finding itself. */
+/* Whether the call may have left the object in an unknown state. One that must fail did not: it either changed nothing,
+ * or was a finding itself. */
 static bool tainted_object(const struct journal_entry *entry, uint64_t object, const struct evidence *evidence) {
     const struct operation *operation = operation_get(entry->op);
     return (operation->changes || operation->destroys) && entry->arguments[0] == object &&
            rule_ruling(entry->rule, evidence->vendor, evidence->version).outcome >= UNSPECIFIED;
 }
 
-/* The last unspecified or undefined call on the object that `call` names first, since that was made; or null. */
+/* Returns the last unspecified or undefined call on the object in `call`'s first argument since that object was made,
+ * or null. */
 static const struct journal_entry *earlier_misuse(const struct evidence *evidence, const struct journal_entry *call) {
     const struct journal_entry *latest = NULL;
     uint64_t object = call->arguments[0];
@@ -136,12 +139,13 @@ static const struct journal_entry *earlier_misuse(const struct evidence *evidenc
     return latest && !made_object(latest, object) ? latest : NULL;
 }
 
-/* Which valid rule a call came under mostly varies with the program. */
+/* The rule of a valid call mostly varies with the program, so it goes into a signature only if it is marked
+ * `distinct`. */
 static enum rule_id distinct_rule(const struct journal_entry *entry) {
     return rule_get(entry->rule)->distinct ? entry->rule : RULE_NONE;
 }
 
-/* Which misuse it was tells one crash from another. */
+/* The signature gets the rule of the misuse that led to the crash, since that tells one crash from another. */
 static void set_crash(const struct evidence *evidence, struct incident *incident, const struct journal_thread *thread,
                       const char *reason, struct text *detail) {
     const struct journal_entry *entry = thread ? journal_call_in_flight(thread) : NULL;
@@ -165,8 +169,8 @@ static bool failed_assertion(const struct evidence *evidence, int signal) {
     return signal == SIGABRT && log->has_other && signature_has(&log->other.signature, FIELD_REASON, "assertion");
 }
 
-/* Its function and expression name an assertion in every build, as they do in a log. So the call that reached it is
- * only detail, unless that call's rule tells it from other bugs. */
+/* An assertion is identified by its function and expression, which are the same in every build and in a log. So the
+ * call that reached it stays out of the signature, unless that call's rule tells it from other bugs. */
 static void set_assertion(const struct evidence *evidence, struct incident *incident,
                           const struct journal_thread *thread, struct text *detail) {
     const struct log_incident *logged = &evidence->log->other;
@@ -180,8 +184,8 @@ static void set_assertion(const struct evidence *evidence, struct incident *inci
         *signature->fields[FIELD_OP] = *signature->fields[FIELD_PHASE] = '\0';
 }
 
-/* The heap's function that was running beneath the culprit, or null. The frames from the one at `pc` up to the culprit
- * stand in that order in one stack. */
+/* Returns the C library's heap function that the culprit had called, or null. The frames from the one at `pc` up to the
+ * culprit are consecutive in one stack. */
 static const char *heap_function_called_by(const struct frame *culprit, uint64_t pc) {
     for (const struct frame *frame = culprit; frame->pc != pc;) {
         const char *name = (--frame)->function;
@@ -192,7 +196,7 @@ static const char *heap_function_called_by(const struct frame *culprit, uint64_t
     return NULL;
 }
 
-/* The heap is checked only as it is used, so whoever meets the damage need not have done it. */
+/* The heap is checked only as it is used, so the code that crashes on a damaged heap need not have damaged it. */
 static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct incident *incident,
                                 struct text *detail) {
     const char *heap_function = heap_function_called_by(culprit, pc);
@@ -227,7 +231,7 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
         text_print(detail, " on address %#" PRIx64, report->address);
     if (*report->reason)
         text_print(detail, ", which is in a block that the runtime had deleted,");
-    /* After an undefined call the heap is anybody's, and a crash in our code says nothing against our code. */
+    /* An undefined call may have damaged any memory, so a later crash in our code is no evidence against our code. */
     if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
         judge_crash_in_ours(culprit, report->pc, incident, detail);
         return;
@@ -258,7 +262,7 @@ static void judge_hang(const struct evidence *evidence, struct incident *inciden
         units_duration(evidence->time - (thread ? journal_call_in_flight(thread)->began : journal->phase_began)).text);
 }
 
-/* The worker left no report. */
+/* Judges a worker that ended without writing a report. */
 static void judge_death(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
     int signal = WIFSIGNALED(evidence->wait_status) ? WTERMSIG(evidence->wait_status) : 0;
@@ -306,7 +310,8 @@ static void judge_death_in_wrapper(const struct evidence *evidence, struct incid
     }
 }
 
-/* Whatever follows an injection is marked. Where it is just what was asked for, the injection is its whole identity. */
+/* Marks every finding that follows an injection. If the finding is exactly the injected failure, its signature names
+ * only the point of the injection. */
 static void mark_injected(const struct log_facts *log, struct incident *incident) {
     static const char *const effects[][3] = {{"fault", "gpu-fault", NULL},
                                              {"corrupt", "wrong-data", "corruption"},
@@ -330,7 +335,8 @@ static void set_outcome(struct incident *incident, enum worker_outcome outcome, 
     text_print(detail, "%s", why);
 }
 
-/* One GPU fault is one finding, whether an abort, an error code or a hang follows: so its message comes first. */
+/* One GPU fault is one finding, whether an abort, an error code or a hang follows. So the runtime's message about a
+ * fault is looked at before the way in which the worker ended. */
 static void judge(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal_report *report = &evidence->journal->report;
     const struct launch *launch = &evidence->journal->launch;
@@ -377,8 +383,9 @@ const char *outcome_name(enum worker_outcome outcome) {
     return names[outcome];
 }
 
-/* Whether a run passes must not depend on its neighbours, and no replay could bring such a failure back. A crash for
- * lack of memory is a defect all the same: a refusal that is injected, or that a program asks for, shows it as one. */
+/* A crash or wrong status after the driver refused memory is no finding. Whether a run passes must not depend on how
+ * much memory its neighbours take, and no replay could bring the failure back. Such a defect is still found where the
+ * refusal is injected, or where the program asks for it. */
 static void discount_shortage(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct signature *signature = &incident->signature;
     if (!evidence->journal->shortage.imposed || log_injected_at(evidence->log, "fail"))
@@ -397,13 +404,13 @@ static void discount_shortage(const struct evidence *evidence, struct incident *
     incident->lacked_memory = incident->outcome == OUTCOME_CUT_SHORT;
 }
 
-/* Where HIP 7 keeps a reset from ROCr, all that shows of it is the status 719, "launch failure". */
+/* HIP 7 can hide a reset from ROCr. The only sign of it is then the status 719, "launch failure". */
 static bool may_be_reset(const struct evidence *evidence, const struct incident *incident) {
     return evidence->log->has_reset ||
            (evidence->vendor == VENDOR_HIP && signature_has(&incident->signature, FIELD_REASON, "launch-failure"));
 }
 
-/* A command's output is judged as it was printed, so that no variable's value can hide a failure. */
+/* Secrets are removed only after the output has been judged, so that no variable's value can hide a failure. */
 static void remove_secrets(struct incident *incident, struct text *detail) {
     secrets_remove(detail);
     secrets_remove_from_signature(&incident->signature);

@@ -1,4 +1,4 @@
-/* From all that is left of a worker to what happened to it. Pure: no process, and no file. */
+/* Decides what happened to a worker that has ended, from its journal, output, stacks and exit status. Pure. */
 #pragma once
 
 #include "collector/attribution/worker_snapshot.h"
@@ -19,12 +19,12 @@ enum kill_reason {
     KILL_REASON_ABANDONED, /* the run was over */
 };
 
-/* It borrows everything. */
+/* All that is known of a worker that has ended. Every pointer is borrowed. */
 struct evidence {
     unsigned process;
     int pid;
-    const char *command; /* the file name of the user's; null for a worker */
-    uint64_t silence;    /* how long that had printed nothing */
+    const char *command; /* the file name of the user's command; null for a worker */
+    uint64_t silence;    /* how long the command had printed nothing */
     enum vendor vendor;
     int version; /* major * 100 + minor */
     enum start_kind start;
@@ -62,11 +62,11 @@ struct incident {
     char detail[INCIDENT_DETAIL]; /* printable */
     int tid;                      /* of the thread that failed, or 0 */
     unsigned process;             /* of the program; 0 for a command */
-    bool of_command;              /* the user's, and no worker */
+    bool of_command;              /* it was the user's command, and not a worker */
     bool after_program;           /* in the clean-up or the exit */
-    bool lacked_memory;   /* it was cut short, after the driver had refused it memory through no doing of its own */
-    bool crashed_in_ours; /* in hipshake's own code, where heap damage by anyone can show */
-    bool may_be_reset;    /* the GPU may have been reset under it, whatever its fate */
+    bool lacked_memory;           /* it was cut short because the driver had refused it memory */
+    bool crashed_in_ours;         /* in hipshake's own code, where heap damage by anyone can show */
+    bool may_be_reset;            /* the GPU may have been reset, whatever the outcome */
 
     /* For a finding. */
     struct signature signature;
@@ -78,7 +78,7 @@ struct incident {
 
 const char *outcome_name(enum worker_outcome outcome);
 void incident_judge(const struct evidence *evidence, struct incident *incident);
-/* Of a call, or of the GPU. */
+/* Whether a call or the GPU hung. */
 bool incident_is_hang(const struct incident *incident);
 /* Why a real GPU should get no more work after this: INCIDENT_HANG, INCIDENT_RESET, or null. */
 const char *incident_reason_to_stop(const struct incident *incident);

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* The shell's and the loader's statuses for a program that they could not start, and that of a file from emit-c. */
+/* The shell and the loader exit with 126 or 127 if they can't start a program. A file from emit-c exits with 3 if it
+ * can't test. */
 static bool says_it_could_not_test(int status, const struct text *output) {
     return status == 126 || status == 127 || (status == 3 && strstr(text_string(output), "not tested: "));
 }
@@ -24,7 +25,7 @@ static void set_finding(struct incident *incident, const char *kind, const char 
     signature_set(&incident->signature, FIELD_SITE, site);
 }
 
-/* With the signature that `triage` would give it. */
+/* The finding gets the signature that `triage` would give it. */
 static void judge_log(const struct log_incident *logged, struct incident *incident, struct text *detail) {
     incident->outcome = OUTCOME_FINDING;
     incident->signature = logged->signature;
@@ -33,7 +34,7 @@ static void judge_log(const struct log_incident *logged, struct incident *incide
     text_print(detail, "%s", logged->message);
 }
 
-/* A wrapper has the last word itself. */
+/* Under a wrapper, the last line is the wrapper's and not the command's, so it is left out. */
 static void add_last_line(const struct evidence *evidence, struct text *detail) {
     const char *output = text_string(evidence->output);
     size_t end = evidence->output->length;
@@ -100,7 +101,8 @@ static void judge_status(const struct evidence *evidence, struct incident *incid
     }
 }
 
-/* A last message, such as an assertion's, says more than the abort that follows it. A mere verdict says less. */
+/* Whether the output identifies the failure better than the signal does. An assertion's message does, and a bare
+ * "Aborted" does not. */
 static bool log_says_more(const struct evidence *evidence) {
     const struct log_facts *log = evidence->log;
     const struct journal_report *report = &evidence->journal->report;
@@ -118,7 +120,7 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
     bool was_ended = WIFSIGNALED(evidence->wait_status) && is_from_outside(WTERMSIG(evidence->wait_status));
     bool has_exited = has_status && launch->first_has_ended && WIFEXITED(evidence->wait_status);
     bool has_passed = has_exited && !evidence->wait_status;
-    /* Where its own watchdog, such as timeout, has ended a child, the command's status tells of that. */
+    /* If the command's own watchdog, such as timeout, killed a child, then the command's exit status is what counts. */
     bool crashed = report->exit_reason == EXIT_REASON_SIGNAL && *incident_signal_name(report->signal) &&
                    !(report->sent_from_outside && has_exited);
     if (has_passed && evidence->log->has_sanitizer_report) {

@@ -66,7 +66,7 @@ static bool read_vendor(struct known_entry *entry, const char *value, struct err
     return entry->vendors || error_set(error, "runtime is hip or cuda, not '%s'", value);
 }
 
-/* A slip of the pen would make an entry that silently never matches. */
+/* Values are checked, since a typing mistake would make an entry that silently never matches. */
 static bool read_field(struct known_entry *entry, enum signature_field field, const char *value, struct error *error) {
     if (*entry->pattern.fields[field])
         return error_set(error, "%s is given twice", signature_field_name(field));
@@ -179,7 +179,8 @@ bool known_entry_applies(const struct known_entry *entry, enum vendor vendor, in
     return entry->vendors >> vendor & 1 && entry->first_version <= version && version <= entry->last_version;
 }
 
-/* What an injection can bring about by itself is never taken for a real defect that is listed. */
+/* A failure that an injection can cause directly is never taken for a listed real defect, unless the entry has its id
+ * or `injected=true`. */
 static bool must_ask_for_injected(const struct known_entry *entry, const struct signature *signature) {
     return !*entry->id && (text_starts_with(signature->fields[FIELD_KIND], "gpu-") ||
                            text_starts_with(signature->fields[FIELD_SITE], "softgpu:"));
@@ -190,7 +191,8 @@ static bool is_same_call(const char *wanted, const char *call) {
            (*call && strcmp(operation_get(vendor_call_operation(wanted))->name, call) == 0);
 }
 
-/* Where a signature has no call or phase, the hit may have. The hit's test is one of the signature's. */
+/* If the signature has no call or phase, the hit's own are compared. A signature lists all the failed tests, and an
+ * entry names one. */
 static bool field_matches(enum signature_field field, const char *wanted, const struct signature *signature,
                           const json_t *circumstances) {
     const char *value = signature->fields[field];
@@ -214,7 +216,8 @@ static bool names(const struct known_entry *entry, const struct signature *signa
     return !*entry->id || strcmp(entry->id, signature_id(signature).text) == 0;
 }
 
-/* The signature without the test, and without the call and the status that a log names: older lists have none. */
+/* Returns the signature without the test, and without the call and the status that a log names. Lists from earlier
+ * releases have none of those. */
 static struct signature without_later_fields(const struct signature *signature) {
     struct signature former = *signature;
     if (signature_has(signature, FIELD_RULE, "collective-timeout"))
@@ -227,7 +230,8 @@ static struct signature without_later_fields(const struct signature *signature) 
     return former;
 }
 
-/* An entry may be older than the finding's rule. The finding then had a wider rule, or none if that was ordinary. */
+/* An entry may have been written before the finding's rule existed. The finding then had a wider rule, or none if the
+ * wider one was ordinary. */
 static bool entry_matches(const struct known_entry *entry, const struct signature *signature,
                           const json_t *circumstances) {
     struct signature former = without_later_fields(signature);
@@ -308,7 +312,8 @@ static void print_condition(const char *key, const json_t *circumstances, struct
         text_print(line, " %s=%.*s", key, (int)strcspn(value, " \r\n"), value);
 }
 
-/* A site names a crash, or an injection, whichever call reached it. It comes last, since it may end in any sign. */
+/* A site identifies a crash or an injection, whichever call reached it. It is printed last, since it may end in any
+ * character. */
 static void print_line(const struct signature *signature, const json_t *circumstances, struct text *line) {
     struct signature fields = *signature;
     const char *site = signature->fields[FIELD_SITE];

@@ -41,7 +41,7 @@ bool known_matches(const struct known *known, const struct signature *signature,
 /* The first entry that matches, or null. */
 const struct known_entry *known_find(const struct known *known, const struct signature *signature, enum vendor vendor,
                                      int version);
-/* These take a hit's circumstances (circumstances.h), of which the two above know only the release. */
+/* The next functions take a hit's circumstances (circumstances.h). The two above know only its release. */
 bool known_entry_accepts(const struct known_entry *entry, const struct signature *signature,
                          const json_t *circumstances);
 const struct known_entry *known_find_in(const struct known *known, const struct signature *signature,

@@ -78,8 +78,8 @@ static void take_incident(void *context, const struct log_incident *incident) {
     }
 }
 
-/* glibc starts the message of anyone's failed assertion with the name of the program, so that says nothing of whose it
- * is. The backtrace does. */
+/* glibc starts every failed assertion's message with the program's name, even if the assertion is the runtime's. So the
+ * backtrace decides whose it is, and this function doesn't. */
 static bool is_harness_error(const struct log_facts *facts, const char *line) {
     /* In a worker, only our own code is built with sanitizers. The first two are softgpu's. */
     static const char *const harness_errors[] = {

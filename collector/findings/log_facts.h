@@ -5,12 +5,12 @@
 
 enum { LOG_INJECTION_KINDS = 5, LOG_DISTINCT = 8 };
 
-/* All zeros before the first line, but for `is_foreign`, and it must not move after that. Of each sort of message, the
- * first counts. */
+/* It starts as all zeros, apart from `is_foreign`, and must not move in memory after the first line. Of each kind of
+ * message, the first is kept. */
 struct log_facts {
     bool gpu_failed;
     struct log_incident failure;
-    bool has_reset; /* as any incident of the GPU's tells, and not only the first */
+    bool has_reset; /* any of the GPU's failures shows a reset, and not only the first */
 
     /* Set for a user's command. Its sanitizers aren't ours, and it may print a status without having failed. */
     bool is_foreign;
@@ -19,23 +19,23 @@ struct log_facts {
     bool has_sanitizer_report;
     struct log_incident sanitizer_report; /* the first */
     size_t distinct_count;
-    struct log_incident distinct[LOG_DISTINCT]; /* incidents that are not alike; the last place has the latest */
+    struct log_incident distinct[LOG_DISTINCT]; /* no two are alike; when it is full, the last is replaced */
 
     struct log_injection {
         char kind[16], point[24];
-    } injections[LOG_INJECTION_KINDS]; /* one for each harm; empty ones follow */
+    } injections[LOG_INJECTION_KINDS]; /* one for each kind of injection; empty ones follow */
     char harness_error[400];
 
     struct log_reader *reader; /* until log_facts_finish */
-    bool is_settled;           /* no more voices will join `failure` */
+    bool is_settled;           /* no more log events will join `failure` */
 };
 
 void log_read_line(struct log_facts *facts, const char *line);
-/* After the last line. */
+/* Call it after the last line. */
 void log_facts_finish(struct log_facts *facts);
 /* Whether it is a report of a sanitizer, and not of a mere signal. */
 bool log_is_of_sanitizer(const struct log_incident *incident);
 /* Whether they have the same signature, call and test. */
 bool log_is_alike(const struct log_incident *one, const struct log_incident *other);
-/* Where that harm was injected, or null. */
+/* Returns the point at which that kind of failure was injected, or null. */
 const char *log_injected_at(const struct log_facts *facts, const char *kind);

@@ -1,5 +1,5 @@
-/* What names a bug and not one hit of it. Ids and fields are stored in users' known lists, so a change to what goes
- * into a field needs a new SIGNATURE_FORMAT. */
+/* A signature identifies a bug, and is the same for every hit of it. Ids and fields are stored in users' known lists,
+ * so a change to what goes into a field needs a new SIGNATURE_FORMAT. */
 #pragma once
 
 #include "lib/base/text.h"

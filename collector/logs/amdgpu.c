@@ -28,7 +28,7 @@ static void start_event(struct log_event *event, enum log_role role, const struc
     read_device(event->incident.pci, sizeof event->incident.pci, hit->line);
 }
 
-/* Old kernels print no name. These ids mean the same in every generation's graphics hub. */
+/* Old kernels print only the client's id. The ids in this table mean the same in every generation's graphics hub. */
 static void name_client(const struct log_block *block, char *name, size_t size) {
     static const char *const shared[] = {[4] = "cpf", "cpc", "cpg", "rlc", "tcp", "sqc-inst", "sqc-data", "sqg"};
     uint32_t id = block->status >> 9 & 0x1ff;
@@ -161,7 +161,7 @@ static void read_detail(struct log_parser *parser, const struct log_hit *hit) {
         log_event_add_line(&block->event, hit->line);
 }
 
-/* gfx8 and before. The last line of the block says it all. */
+/* Reads a fault of gfx8 or earlier, where the block's last line has all the details. */
 static void read_old_fault(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     char client[16], access[8], reason[32];
@@ -184,7 +184,7 @@ static void emit(struct log_parser *parser, const struct log_hit *hit, struct lo
     log_parser_emit(parser, event);
 }
 
-/* Of a fault, or else of a hang. */
+/* The line names the process of the open fault block if that has none yet, and otherwise that of a hang. */
 static void read_process(struct log_parser *parser, const struct log_hit *hit) {
     struct log_block *block = find_block(parser, hit->line);
     struct log_event event;
@@ -197,7 +197,8 @@ static void read_process(struct log_parser *parser, const struct log_hit *hit) {
     emit(parser, hit, &event, "");
 }
 
-/* The rule's reason is followed by what its pattern captured. Before messages had names, 3 was REMOVE_QUEUE. */
+/* The reason is the rule's, followed by what its pattern captured. Old kernels print MES messages by number, and 3 is
+ * REMOVE_QUEUE. */
 static void read_failure(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     char detail[48], reason[80];
@@ -212,7 +213,7 @@ static void read_failure(struct log_parser *parser, const struct log_hit *hit) {
     emit(parser, hit, &event, reason);
 }
 
-/* Each of these has the driver reset the GPU. */
+/* After each of these errors, the driver resets the GPU. */
 static void read_fatal_error(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     start_event(&event, LOG_ROLE_DRIVER, hit);
@@ -220,7 +221,8 @@ static void read_fatal_error(struct log_parser *parser, const struct log_hit *hi
     emit(parser, hit, &event, hit->rule->reason);
 }
 
-/* The types are the driver's SQ_INTERRUPT_ERROR_TYPE. Any other voice of the same failure says more. */
+/* The types are the driver's SQ_INTERRUPT_ERROR_TYPE. Any other event of the same failure is more precise, so this one
+ * has a low rank. */
 static void read_shader_error(struct log_parser *parser, const struct log_hit *hit) {
     static const char *const types[][2] = {{"gpu-exception", "sq-edc-error"},
                                            {"gpu-exception", "sq-illegal-instruction"},
@@ -233,7 +235,7 @@ static void read_shader_error(struct log_parser *parser, const struct log_hit *h
     log_parser_emit(parser, &event);
 }
 
-/* The last line of a reset of queues alone, which no reset of the GPU follows. Its "tid" is the pid. */
+/* This line ends a reset of queues alone, which no reset of the GPU follows. Its "tid" is the pid. */
 static void read_queue_reset(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     start_event(&event, LOG_ROLE_HINT, hit);
@@ -242,7 +244,7 @@ static void read_queue_reset(struct log_parser *parser, const struct log_hit *hi
     log_correlator_end_reset(&parser->correlator, event.incident.pci);
 }
 
-/* With a reason, it is an incident even if the line that says why is lost. */
+/* If the rule has a reason, the line starts an incident even when the line with the cause is missing. */
 static void read_follower(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     start_event(&event, hit->rule->reason ? LOG_ROLE_HINT : LOG_ROLE_FOLLOWER, hit);

@@ -13,7 +13,7 @@ enum {
 };
 static const uint64_t SAME_ADDRESS_SPACE = UINT64_C(4) << 30;
 
-/* From the incident's latest voice, on the clock nearest to the source that both have; or NAN. */
+/* Returns the seconds since the incident's latest event, on the most direct clock that both have, or NAN. */
 static double seconds_after(const struct log_event *lead, const struct log_event *event) {
     for (int clock = LOG_CLOCKS - 1; clock >= 0; clock--) {
         bool stamps_printing =
@@ -84,7 +84,8 @@ static bool driver_goes_on(const struct log_open_incident *open, const struct lo
     return !is_apart(lead, event, BURST_SECONDS) && agree(lead->pasid, event->pasid);
 }
 
-/* One is the driver's and the other a process's. In a container the pids differ, and so may the addresses, a little. */
+/* One event is the driver's and the other a process's. In a container their pids differ, and their addresses may differ
+ * a little. */
 static bool driver_and_process_agree(const struct log_event *lead, const struct log_event *event) {
     if (is_apart(lead, event, RESET_SECONDS))
         return false;
@@ -123,8 +124,8 @@ void log_note_writer(struct log_open_incident *open, const struct log_event *eve
         open->writers[open->writer_count++] = writer_of(event);
 }
 
-/* A process prints such a line once, so other values from the same stream and GPU are another failure. But one reset
- * ends all the processes of a GPU together, and their lines have no address. */
+/* A process prints a fatal line only once, so a different one from the same stream and GPU is another failure. The
+ * exception is a reset, which ends all the processes of a GPU at once, and whose lines have no address. */
 static bool is_next_failure(const struct log_open_incident *open, const struct log_event *event) {
     if (!is_fatal_line(event) || (!event->incident.has_address && is_within(&open->lead, event, 1)))
         return false;
@@ -162,7 +163,7 @@ static bool verdict_belongs(const struct log_open_incident *open, const struct l
     return !open->ended || event->repeats || (!event->comes_first && is_within(lead, event, NEXT_LINES));
 }
 
-/* No limit in time: a core dump can take minutes. */
+/* There is no limit on the time between a crash's lines, since a core dump can take minutes. */
 static bool crash_event_belongs(const struct log_open_incident *open, const struct log_event *event) {
     const struct log_event *lead = &open->lead;
     bool may_be_same = log_may_share_stream(&lead->origin, &event->origin);
@@ -175,7 +176,8 @@ static bool crash_event_belongs(const struct log_open_incident *open, const stru
         return false;
     if (event->repeats && is_next_rank(lead, event))
         return true;
-    /* A handler's first line, or a rank that was killed before its stack was out. */
+    /* The lead is a crash handler's first line, or comes from a rank that was killed before it had printed its
+     * stack. */
     if (lead->role == LOG_ROLE_VERDICT && lead->repeats && event->role == LOG_ROLE_STACK)
         return signature_has(&lead->incident.signature, FIELD_REASON, event->incident.signature.fields[FIELD_REASON]) &&
                is_within(lead, event, (uint64_t)2 * BURST_LINES);
@@ -213,7 +215,7 @@ bool log_belongs(const struct log_open_incident *open, const struct log_event *e
         return crash_event_belongs(open, event);
     if (log_event_is_of_gpu(lead))
         return gpu_event_belongs(open, event);
-    /* An uncaught exception, whose text is the GPU's error. */
+    /* The lead is an uncaught exception, and this event is its text, which has the GPU's error. */
     return lead->is_abort && !open->ended && event->role == LOG_ROLE_STATUS && is_within(lead, event, NEXT_LINES) &&
            log_may_share_stream(&lead->origin, &event->origin);
 }

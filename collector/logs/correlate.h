@@ -1,14 +1,15 @@
-/* Decides whether a voice tells of an incident that is already open. docs/reference/logs.md has the rules in words. */
+/* Decides whether a log event belongs to an incident that is already open. docs/reference/logs.md has the rules in
+ * words. */
 #pragma once
 
 #include "collector/logs/log_event.h"
 
 enum { LOG_WRITERS = 64 };
 
-/* An incident that more voices may join. */
+/* An incident that more events may join. */
 struct log_open_incident {
-    struct log_event lead; /* the voice that names it, with what the others added */
-    bool from_process;     /* one of its voices is not the operating system's */
+    struct log_event lead; /* the event that gives the signature, with what the others added */
+    bool from_process;     /* one of its events comes from a process, and not from the kernel */
     bool ended;            /* the process is known to be gone */
     bool recovered;        /* the GPU's reset is over */
     /* Hashes of the runtime's fatal lines: of the symptom with its stream and GPU, and of the whole message. */
@@ -18,9 +19,9 @@ struct log_open_incident {
     } writers[LOG_WRITERS];
 };
 
-/* For each voice that starts or joins the incident. */
+/* Call it for each event that starts or joins the incident. */
 void log_note_writer(struct log_open_incident *open, const struct log_event *event);
 bool log_belongs(const struct log_open_incident *open, const struct log_event *event);
-/* For a voice that belongs: whether it names the incident better. */
+/* Whether an event that belongs to the incident should replace its lead, and give the signature. */
 bool log_takes_lead(const struct log_open_incident *open, const struct log_event *event);
 bool log_same_page(const struct log_event *one, const struct log_event *other);

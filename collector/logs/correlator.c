@@ -19,7 +19,8 @@ static void deliver(struct log_correlator *correlator, size_t index) {
     memmove(open, open + 1, (--correlator->count - index) * sizeof *open);
 }
 
-/* Symptoms are matched across logs, so one that any incident could have is kept only while there is no better. */
+/* Symptoms are matched across logs, so one that any incident could have is kept only while there is no more specific
+ * one. */
 static bool is_specific(const struct log_event *event) {
     return event->role > LOG_ROLE_VERDICT && event->role != LOG_ROLE_HINT && !event->is_abort &&
            !event->may_follow_reset;
@@ -89,7 +90,7 @@ static void join(struct log_open_incident *open, const struct log_event *event) 
     open->from_process |= !event->incident.from_system;
 }
 
-/* The newest that it belongs to, unless an older one has the same address. */
+/* Returns the newest incident that the event belongs to, unless an older one has the same address. */
 static struct log_open_incident *find_open(struct log_correlator *correlator, const struct log_event *event) {
     struct log_open_incident *found = NULL;
     for (struct log_open_incident *open = correlator->open; open < correlator->open + correlator->count; open++)

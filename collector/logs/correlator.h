@@ -1,4 +1,4 @@
-/* Holds incidents open while their voices come in, and gives each out once. */
+/* Keeps each incident open while its log events come in, and then gives it to the listener once. */
 #pragma once
 
 #include "collector/logs/correlate.h"
@@ -14,14 +14,15 @@ struct log_correlator {
 
 void log_correlator_add(struct log_correlator *correlator, const struct log_event *event);
 bool log_correlator_would_join(struct log_correlator *correlator, const struct log_event *event);
-/* The leading voice of the incident that this one would join; or null. */
+/* Returns the lead event of the incident that this event would join, or null. */
 struct log_event *log_correlator_lead_for(struct log_correlator *correlator, const struct log_event *event);
-/* The newest open incident on the GPU that a process told of, if that may be the line's writer; or null. */
+/* Returns the lead of the newest open GPU failure that was reported by a process which may also have written this line,
+ * or null. */
 struct log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line);
-/* The processes that may have written to that stream are gone. */
+/* Notes that the processes which may have written to that stream have ended. */
 void log_correlator_end_processes(struct log_correlator *correlator, const struct log_origin *origin);
-/* `pci` may be empty. */
+/* Notes that the reset of that GPU is over. An empty `pci` means every GPU. */
 void log_correlator_end_reset(struct log_correlator *correlator, const char *pci);
-/* Gives out those whose last voice is too far above this line. */
+/* Gives the listener the incidents whose last event is too far above this line. */
 void log_correlator_age(struct log_correlator *correlator, uint64_t line);
 void log_correlator_flush(struct log_correlator *correlator);

@@ -1,4 +1,4 @@
-/* Crashes told in one line: by glibc, a failed assertion, UBSan or the kernel. */
+/* Crashes that are reported in one line: by glibc, a failed assertion, UBSan or the kernel. */
 #include "collector/logs/parser.h"
 
 #include <inttypes.h>
@@ -21,7 +21,7 @@ static void read_glibc(struct log_parser *parser, const struct log_hit *hit) {
     log_parser_emit(parser, &event);
 }
 
-/* It is source text, so its operators and numbers count. */
+/* Removes the spaces from an assertion's expression. It is source text, so its operators and numbers are kept. */
 static void squeeze(char *buffer, size_t size, struct log_span span) {
     size_t length = 0;
     for (size_t i = 0; i < span.length && length + 1 < size; i++)
@@ -60,7 +60,7 @@ static void read_undefined(struct log_parser *parser, const struct log_hit *hit)
     log_parser_emit(parser, &event);
 }
 
-/* The offset is into the mapping, and holds for one build. */
+/* The site's offset is from the start of the mapping, and is valid for one build. */
 static void emit_trap(struct log_parser *parser, const struct log_hit *hit, struct log_event *event,
                       const char *reason) {
     struct log_match match;

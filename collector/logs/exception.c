@@ -44,7 +44,7 @@ static const struct {
     {"unknown error", "hipErrorUnknown"},
 };
 
-/* A status that the table lacks is named by its own words. The name is empty if the text has no status. */
+/* A status that the table lacks is named by the words of its text. The name is empty if the text has no status. */
 static void read_status(char *name, size_t size, const char *text) {
     struct log_match match;
     *name = '\0';
@@ -65,7 +65,8 @@ static void read_status(char *name, size_t size, const char *text) {
     text_format(name, size, "hipError:%s", words);
 }
 
-/* The type alone stays as a second symptom, by which the next rank's first line joins. */
+/* The exception's type alone stays as a second symptom, so that the next rank's first line can still join the
+ * incident. */
 static bool name_by_text(struct log_incident *incident, const char *text) {
     char name[80], symptom[LOG_SYMPTOM];
     if (log_find("Watchdog caught collective operation timeout", text, NULL)) {

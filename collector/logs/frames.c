@@ -75,14 +75,15 @@ static void read_location(struct log_frame *frame, const char *text) {
         set_library(frame, match.groups[1], match.groups[2]);
 }
 
-/* gdb gives no offset into a library without symbols, but ASLR leaves an address's place in its page alone. */
+/* gdb gives no offset into a library without symbols, but ASLR doesn't change an address's offset in its page. */
 static void read_page_offset(struct log_frame *frame, const char *line) {
     struct log_match match;
     if (!*frame->offset && log_find("0x[\\da-f]*([\\da-f]{3}) in \\?\\? \\(\\) from ", line, &match))
         TEXT_SET(frame->offset, "0x...%.3s", match.groups[1].start);
 }
 
-/* Without debug information, the name is only that of the nearest export. It is believed at a short distance. */
+/* Without debug information, the name is only that of the nearest export. It is used only if the address is close to
+ * it. */
 static bool parse_windows_frame(struct log_frame *frame, const char *line) {
     struct log_match match;
     char function[400];
@@ -210,7 +211,8 @@ void log_site_add(struct log_site *site, const struct log_frame *frame) {
     size_t used = strlen(site->text);
     text_format(site->text + used, sizeof site->text - used, "%s%s", used ? "<" : "", part);
     TEXT_SET(site->last, "%s", part);
-    /* An offset is exact. Below HIP's entry point is the application, and any may meet the same bug. */
+    /* The site ends at an offset, which is exact. It also ends at HIP's entry point, since any application may meet the
+     * same bug. */
     site->complete = ++site->parts == SITE_PARTS || (!*frame->function && *frame->offset) || *site->call ||
                      strcmp(part, "main") == 0 || strcmp(part, "LLVMFuzzerTestOneInput") == 0;
 }

@@ -14,7 +14,7 @@ struct log_frame {
     bool is_signal_handler;
 };
 
-/* All zeros is that of a stack with no frame. */
+/* The part of a stack that identifies a crash. All zeros is the site of a stack with no frame. */
 struct log_site {
     char text[LOG_SITE]; /* "Memory::owner<Memory::syncCacheFromHost<VirtualGPU::copyMemory" */
     int parts;
@@ -36,5 +36,5 @@ bool log_frame_parse_kernel(struct log_frame *frame, const char *line);
 /* "void amd::Foo<int>::bar(int) const" gives "Foo::bar". */
 void log_frame_set_function(struct log_frame *frame, const char *text);
 void log_frame_set_library(struct log_frame *frame, const char *path);
-/* From the top down. */
+/* Call it for each frame, from the top of the stack down. */
 void log_site_add(struct log_site *site, const struct log_frame *frame);

@@ -52,7 +52,7 @@ static void read_test_verdict(struct log_parser *parser, const struct log_hit *h
         read_end(parser, hit);
 }
 
-/* A death is news only if nothing above explains it, however far above. */
+/* The shell's report of a signal starts an incident only if no earlier line explains it, however far above. */
 static void read_shell_verdict(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     start_verdict(parser, &event, hit, hit->line->origin);
@@ -64,7 +64,7 @@ static void read_shell_verdict(struct log_parser *parser, const struct log_hit *
     end_processes(parser, &event.origin);
 }
 
-/* Of one rank, or from a process that is still dying: more may follow. */
+/* The line is about one rank, or comes from a process that is still dying, so more lines may follow. */
 static void read_remark_on_signal(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event event;
     start_verdict(parser, &event, hit, hit->line->origin);

@@ -1,5 +1,5 @@
-/* Reads anyone's log as a stream, and gives each incident in it once, however many lines and voices told of it.
- * Pure: no file, process or clock. Memory is bounded, whatever the input. */
+/* Reads any log as a stream, and reports each incident in it once, however many lines and programs mention it. Pure: no
+ * file, process or clock. Memory is bounded, whatever the input. */
 #pragma once
 
 #include "collector/findings/signature.h"
@@ -30,19 +30,20 @@ struct log_context {
 /* An empty string, or a zero, is something that the log didn't say. Every string is printable UTF-8. */
 struct log_incident {
     struct signature signature;
-    /* "rocr-fault:page-not-present": one for each voice, from its lines alone. The first is the signature's. */
+    /* "rocr-fault:page-not-present": one for each log event, from its lines alone. The first goes with the
+     * signature. */
     char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
     char message[400];  /* the line that names it, without its prefixes */
-    char excerpt[4096]; /* the lines that told of it */
+    char excerpt[4096]; /* the lines that reported it */
     uint64_t line;      /* of the first of them, from 1 */
     bool has_address;
     uint64_t address;
-    bool has_reset;   /* some voice told of a hang or a reset of the GPU, even if a fault names the incident */
+    bool has_reset;   /* some event reported a hang or a reset of the GPU, even if the signature is a fault's */
     char call[64];    /* the HIP call in flight */
     char kernel[160]; /* the GPU kernel */
     struct log_context context;
 
-    /* From the operating system's own lines, where it was one of the voices. */
+    /* These come from the operating system's own lines, if it reported the incident. */
     bool from_system;
     int pid;
     char process[32];
@@ -63,8 +64,8 @@ struct log_reader;
 struct log_reader *log_reader_new(struct log_listener listener);
 /* Any bytes, in pieces of any size: where the pieces end makes no difference. UTF-16 must be decoded first. */
 void log_reader_feed(struct log_reader *reader, const char *bytes, size_t length);
-/* An incident is held back while more of its voices may follow. This is the earliest one held, as it stands after the
- * last whole message; or null. It is valid until the next call. */
+/* An incident is held back while more of its events may follow. This returns the earliest one held, as it stands after
+ * the last whole message, or null. It is valid until the next call. */
 const struct log_incident *log_reader_pending(struct log_reader *reader);
 /* For the end of the log, or a long silence in it: ends an unfinished line, and gives out all that is held back.
  * Feeding may go on. */

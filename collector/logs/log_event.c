@@ -6,8 +6,9 @@
 
 enum { NEAR_NULL = 0x10000, LONGEST_EXCERPT_LINE = 400 };
 
-/* It follows an opening quotation mark, or words where the runtime would have begun the line. An application's own
- * message is its whole line, so there a sentence must lead up to the mark. */
+/* Whether a sentence quotes the message. A quoted message follows an opening quotation mark, or follows words where the
+ * runtime would have begun the line. An application's own message is its whole line, so there a sentence must lead up
+ * to the mark. */
 static bool is_quoted(enum log_role role, const struct log_line *line, const char *message) {
     char before[LONGEST_EXCERPT_LINE];
     if (role == LOG_ROLE_STATUS)
@@ -62,7 +63,7 @@ void log_event_name(struct log_event *event, const char *family, const char *kin
     struct signature *signature = &event->incident.signature;
     char full[sizeof signature->fields[0]], symptom[2 * LOG_SYMPTOM];
     signature_set(signature, FIELD_KIND, kind);
-    /* ROCr's "HW Exception" is the driver's word of a reset, whichever cause it gives. */
+    /* ROCr prints "HW Exception" when the driver reports a reset, whichever cause it gives. */
     event->incident.has_reset |= strcmp(kind, "gpu-hang") == 0 || strcmp(family, "rocr-exception") == 0;
     /* The address varies from hit to hit, but a null pointer is another bug than a stale one. */
     bool near_null = log_event_is_of_gpu(event) && event->incident.has_address && event->incident.address < NEAR_NULL;

@@ -35,7 +35,7 @@ struct log_parser {
     /* Line numbers, or 0. */
     uint64_t injected_at, kernel_named_at, wave_stopped_at, statement_due_at;
     char kernel[160];
-    uint64_t explained_deaths; /* failures that processes told of, less the deaths that a shell has told of since */
+    uint64_t explained_deaths; /* failures that processes reported, less the signals that a shell has reported since */
 
     /* A message of the runtime's that the next line may complete. */
     const struct log_rule *cut_rule;
@@ -70,16 +70,16 @@ struct log_rule {
 extern const struct log_rule log_runtime_rules[], log_status_rules[], log_amdgpu_rules[], log_xid_rules[],
     log_stack_rules[], log_crash_rules[], log_exception_rules[], log_job_rules[];
 
-/* Adds what the lines above say of it, and passes it to the joiner. */
+/* Adds to the event what the earlier lines say, and passes it to the correlator. */
 void log_parser_emit(struct log_parser *parser, struct log_event *event);
 
-/* The families that read on. `go_on` is given every line while the family has something unfinished, and says whether
- * the line was a part of it. */
+/* These families have messages of several lines. Each `continue` function is given every line while its family has an
+ * unfinished message, and returns whether the line was a part of it. */
 bool log_runtime_continue(struct log_parser *parser, const struct log_line *line);
 void log_runtime_finish(struct log_parser *parser);
 bool log_status_continue(struct log_parser *parser, const struct log_line *line);
 bool log_stacks_continue(struct log_parser *parser, const struct log_line *line);
-/* Those of that stream. */
+/* Finishes the stacks of that stream. */
 void log_stacks_finish(struct log_parser *parser, const struct log_origin *origin);
-/* Those whose last line is above `line`. */
+/* Finishes the blocks whose last line is above `line`. */
 void log_blocks_finish(struct log_parser *parser, uint64_t line);

@@ -25,7 +25,7 @@ bool log_span_is(struct log_span span, const char *string);
 uint64_t log_span_number(struct log_span span, int base);
 /* A pid or the like; 0 if it is too large to be one. */
 int log_span_int(struct log_span span);
-/* Cuts between characters. */
+/* Copies the span. If it doesn't fit, it is cut between two UTF-8 characters. */
 void log_span_copy(char *buffer, size_t size, struct log_span span);
 #define LOG_COPY(buffer, span) log_span_copy(buffer, sizeof(buffer), span)
 /* "SQC (data)" gives "sqc-data". Words that start with a digit are values, and are left out. */

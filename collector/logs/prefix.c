@@ -110,7 +110,7 @@ static void take_runtime(struct log_line *line, const struct log_span *groups) {
 #define ISO_DATE "(\\d{4})-(\\d\\d)-(\\d\\d)[T ]" CLOCK "(?|(Z)|([-+])(\\d\\d):?(\\d\\d))?"
 #define NAMED_DATE "([^\\s\\d]{3,12}) +(\\d\\d?) " CLOCK
 
-/* The first that matches is taken off, again and again. */
+/* The first prefix that matches is taken off the line, and then the table is tried again. */
 static const struct prefix {
     const char *pattern;
     void (*take)(struct log_line *line, const struct log_span *groups);

@@ -156,7 +156,7 @@ static void read_context(struct log_parser *parser, const struct log_hit *hit) {
         log_event_add_line(lead, hit->line);
 }
 
-/* It can come before the failure's line or after it. */
+/* The kernel's name can come before the failure's line or after it. */
 static void read_kernel_name(struct log_parser *parser, const struct log_hit *hit) {
     struct log_event *lead = log_correlator_latest(&parser->correlator, hit->line);
     LOG_COPY(parser->kernel, hit->groups[1]);

@@ -111,7 +111,7 @@ static void read_kernel_report(struct log_parser *parser, const struct log_hit *
     log_event_set_process(&stack->event, hit->groups[1], hit->groups[2]);
 }
 
-/* It doesn't say which signal. */
+/* systemd-coredump doesn't say which signal it was. */
 static void read_core_dump(struct log_parser *parser, const struct log_hit *hit) {
     struct log_stack *stack = start_signal(parser, hit, log_span_of("core-dump"));
     stack->event.is_abort = true;
@@ -151,7 +151,8 @@ static void read_leak(struct log_parser *parser, const struct log_hit *hit) {
     TEXT_SET(stack->reason, LEAKS);
 }
 
-/* False if it starts the next stack. gdb shows the top frame once before it is asked, and pwndbg a short stack. */
+/* Returns false if the frame starts the next stack. gdb shows the top frame once before it is asked for a backtrace,
+ * and pwndbg shows a short stack, so those are provisional. */
 static bool add_frame(struct log_stack *stack, const struct log_frame *frame, bool is_provisional) {
     if (frame->number == 0 && stack->frames) {
         if (!stack->is_provisional)
@@ -183,7 +184,8 @@ static bool read_remark(struct log_stack *stack, const char *body) {
     return true;
 }
 
-/* The site is the driver's top frame. A warning has a stack of its own, which old kernels start with no end to this. */
+/* The site is the driver's top frame. A following warning has a stack of its own, and old kernels print no end mark
+ * before it. */
 static bool read_kernel_line(struct log_parser *parser, struct log_stack *stack, const struct log_line *line) {
     struct log_frame frame;
     struct log_match match;

@@ -34,7 +34,7 @@ bool log_status_continue(struct log_parser *parser, const struct log_line *line)
     return true;
 }
 
-/* Alone, either is found in lists and advice too. */
+/* A status's text or name also appears in lists and advice, so these patterns need a word such as "error" before it. */
 #define TEXT(text) text, "(?i:error|fail|assert|exception).*" text, read_status
 #define NAME(name, pattern)                                                                                            \
     name, "(?:\\b(?i:error|failed|failure)\\b|Error[:(]|Returned ).*\\b" pattern "\\b", read_status

@@ -19,5 +19,6 @@ struct log_trace {
 };
 
 void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, uint64_t line);
-/* The call that process entered last and has not left, or "". With no pid, it must be clear whose it is. */
+/* Returns the call that the process entered last and has not left, or "". With a pid of 0, it returns "" unless all
+ * calls in flight are of one process. */
 const char *log_trace_in_flight(const struct log_trace *trace, int pid);

@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Any other is an exception named by its number. */
+/* An Xid that isn't listed here is an exception, named by its number. */
 static const struct xid {
     int number;
     enum log_role role;

@@ -1,4 +1,5 @@
-/* Runs that shared a GPU were each other's neighbours, though none could see the others. */
+/* Compares each hit with the workers of other runs on the same GPU. Those were its neighbours, though its own run could
+ * not see them. */
 #include "collector/attribution/neighbours.h"
 #include "collector/attribution/owner.h"
 #include "collector/attribution/snapshot_set.h"
@@ -91,7 +92,8 @@ static void add_other_runs_to_hit(const struct members *members, const struct sw
     ARRAY_FREE(other_runs.workers);
 }
 
-/* Which hits were one incident is worked out anew from the lines, and a long run has dropped some. */
+/* Hits are grouped into incidents anew from their lines. A long run has dropped some lines, so this adds what only its
+ * summary knows. */
 static void add_lost_hits(const struct member *member, const struct snapshot_set *snapshots,
                           struct incident_group *groups) {
     struct incident_group alone = {0};

@@ -1,4 +1,4 @@
-/* The summaries of several runs as one. Pure. */
+/* Combines the summaries of several runs into one. Pure. */
 #include "collector/attribution/owner.h"
 #include "collector/findings/circumstances.h"
 #include "collector/findings/rate.h"
@@ -19,7 +19,7 @@ static void copy_field(json_t *into, const json_t *from, const char *key) {
         json_object_set_new(into, key, json_deep_copy(json_object_get(from, key)));
 }
 
-/* A count, or an object of counts. */
+/* The field is a count, or an object of counts. */
 static void add_counts(json_t *into, const json_t *from, const char *key) {
     json_t *counts = json_object_get(from, key), *count;
     const char *name;
@@ -63,8 +63,8 @@ static void add_steps(struct series *series, const json_t *counts, const struct 
     }
 }
 
-/* As within a run: the user's command, milder calls, and then an address that is somebody's. One from a log has no
- * program. */
+/* Ranks a finding's example as a single run does. A hit in the user's command is best, then one with a milder class of
+ * call, and then one whose address has a known owner. A finding from a log has no program, and ranks lowest. */
 static int merit_of(const json_t *finding) {
     if (json_get_flag(finding, "evidence_left_out"))
         return 0;
@@ -93,7 +93,8 @@ static bool is_comparable(const json_t *one, const json_t *other) {
     return environment_has_same_runtime(one, other);
 }
 
-/* Over the runs that could have shown it as the example's did. A soak that did not show it counts too. */
+/* The rate is over the runs with the same settings as the example's. A soak that did not show the finding counts
+ * too. */
 static void set_rate(json_t *merged, const struct members *members, const struct member *example, uint64_t length) {
     const char *id = json_get_text(merged, "id");
     uint64_t hits = 0, trials = 0;
@@ -136,7 +137,8 @@ static uint64_t add_logs(json_t *merged, const json_t *finding) {
     return repeated;
 }
 
-/* `count` is left as the workers hit, for together_apply. It is known only if no run that has it failed on it. */
+/* `count` gets the number of workers hit, which incident_group_apply later corrects. The merged finding is known only
+ * if it was known in every run that has it. */
 static void add_hits(json_t *merged, const json_t *finding, const struct member *member) {
     uint64_t hits = json_get_count(finding, "workers_hit") ?: json_get_count(finding, "count");
     uint64_t repeated = add_logs(merged, finding);
@@ -254,7 +256,7 @@ static void add_run(json_t *summary, const struct member *member) {
     add_kernel_log(summary, member);
 }
 
-/* One that was killed while it first tried its runtime has tested nothing, and knows little of its setting. */
+/* A run that was killed while it first loaded its runtime has tested nothing, and has recorded few of its settings. */
 static bool has_begun(const struct member *member) {
     return json_object_get(member->summary, "clock") || !json_object_get(member->summary, "runtime");
 }

@@ -57,7 +57,7 @@ static enum match match_of(const json_t *a, const json_t *b) {
     return (is_from_log(a) || is_from_log(b)) && shared_symptom(a, b) ? MATCH_SYMPTOM : MATCH_NONE;
 }
 
-/* Our name for it where there is one, else HIP's. */
+/* Returns our name for the finding's call if there is one, or else HIP's. */
 static const char *call_of(const json_t *finding) {
     return json_get_text(finding, *json_get_text(finding, "op") ? "op" : "call");
 }
@@ -72,7 +72,7 @@ static enum agreement agreement_of(const json_t *a, const json_t *b) {
     return was_in_flight(a, call_of(b)) || was_in_flight(b, call_of(a)) ? CALL_AGREES : CALL_DIFFERS;
 }
 
-/* Of equal matches, a real fault tells more than an injected one, and then one in the same call. */
+/* Among equal matches, it prefers one that agrees on being injected or real, and then one in the same call. */
 static json_t *best_partner(const json_t *finding, const json_t *candidates) {
     json_t *best = NULL;
     unsigned best_rank = 0;
@@ -127,7 +127,7 @@ static void explain_symptom(json_t *entry, const json_t *old, const json_t *new)
                     json_get_flag(old, "injected") ? "OLD" : "NEW");
 }
 
-/* A copy, without any field that would pass for one of ours. */
+/* Returns a copy of the finding, without the fields that diff sets itself. */
 static json_t *entry_for(json_t *finding) {
     static const char *const ours[] = {"old", "matched_by", "remarks", "evidence"};
     json_t *entry = json_copy(finding);

@@ -11,13 +11,13 @@ struct diff_side {
     json_t *summary;
 };
 
-/* The caller's reference to the comparison. */
+/* Returns a new reference to the comparison. */
 json_t *diff_compare(struct diff_side old, struct diff_side new);
 /* Whether it has a new finding that isn't known. */
 bool diff_fails(const json_t *diff);
 void diff_print(const json_t *diff, struct text *text);
 
-/* For diff's own files. */
+/* The rest is shared by diff's own source files. */
 
 /* Says in `entry`, a copy of the old finding, how much its absence from the new run shows. */
 void diff_weigh_absence(json_t *entry, const json_t *old_summary, const json_t *new_summary);

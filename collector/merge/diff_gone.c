@@ -1,4 +1,5 @@
-/* A rare failure is absent from most runs, so "gone" comes with what the new run can show. */
+/* A rare failure is absent from most runs. So each finding that is "gone" gets a statement of how much the new run
+ * shows. */
 #include "collector/findings/rate.h"
 #include "collector/json.h"
 #include "collector/merge/diff.h"
@@ -22,7 +23,7 @@ void diff_remark(json_t *entry, const char *format, ...) {
     json_include_text(json_need_array(entry, "remarks"), sentence);
 }
 
-/* The first reason that holds stands. */
+/* The first value that is set is kept. */
 static void set_evidence(json_t *entry, const char *evidence) {
     if (!json_object_get(entry, "evidence"))
         json_set_text(entry, "evidence", evidence);
@@ -85,7 +86,8 @@ static void weigh_settings(json_t *entry, const json_t *old, const json_t *new) 
     text_free(&names);
 }
 
-/* With the old rate at the low end of its interval, so that one lucky hit doesn't make a short run look telling. */
+/* The old rate is taken at the low end of its interval, so that one lucky hit doesn't make a short run look
+ * conclusive. */
 static void weigh_rate(json_t *entry, uint64_t hits, uint64_t old_trials, uint64_t trials) {
     double low = rate_interval(hits, old_trials).low;
     uint64_t needed = (uint64_t)fmin(ceil(log(0.05) / log1p(-fmax(low, 1e-15))), 1e18);

@@ -53,10 +53,10 @@ void diff_print(const json_t *diff, struct text *text) {
     }
     const json_t *unmatched = json_object_get(json_object_get(diff, "new_run"), "known_unmatched");
     if (json_array_size(unmatched)) {
-        struct text places = {0};
-        facts_print_some(unmatched, SIZE_MAX, &places);
+        struct text locations = {0};
+        facts_print_some(unmatched, SIZE_MAX, &locations);
         text_print(text, "\n");
-        triage_print_line(text, "NEW: " KNOWN_UNMATCHED_REMARK "%s", text_string(&places));
-        text_free(&places);
+        triage_print_line(text, "NEW: " KNOWN_UNMATCHED_REMARK "%s", text_string(&locations));
+        text_free(&locations);
     }
 }

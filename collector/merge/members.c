@@ -16,7 +16,8 @@ static int64_t clock_of(const struct member *member, const char *key) {
     return json_integer_value(json_object_get(json_object_get(member->summary, "clock"), key));
 }
 
-/* Copies that were resumed apart may be equally long. The other keys keep the order of naming from deciding. */
+/* Two copies of a run that were resumed separately may be equally long. The other keys break the tie, so that the order
+ * of the arguments makes no difference. */
 static bool got_further(const struct member *one, const struct member *other) {
     static const char *const keys[] = {"seconds", "resumed_after", "starts", "calls"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -86,7 +87,7 @@ bool members_add(struct members *members, const char *path, struct error *error)
     return done;
 }
 
-/* By the folder and not by the summary, which a merge that was killed had not yet written. */
+/* It lists the folder and doesn't read the summary, which a merge that was killed had not yet written. */
 bool members_add_stored(struct members *members, const char *merged, struct error *error) {
     char path[PATH_MAX];
     TEXT_SET(path, "%s/runs", merged);
@@ -132,7 +133,7 @@ static uint64_t later_by(const struct member *member, const struct member *first
     return (microseconds < FURTHEST ? microseconds : FURTHEST) * MICROSECOND;
 }
 
-/* Within one boot by the uptime, since the date can be set meanwhile. */
+/* Runs of one boot get their offsets from the uptime, since the date can be changed between them. */
 void members_arrange(struct members *members) {
     struct member *list = members->list.items;
     if (members->list.count)

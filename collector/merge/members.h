@@ -24,7 +24,7 @@ struct members {
 bool members_add(struct members *members, const char *path, struct error *error);
 /* Adds those that the merged folder holds. */
 bool members_add_stored(struct members *members, const char *merged, struct error *error);
-/* By their start, and sets each offset. */
+/* Sorts the runs by their start, and sets each offset. */
 void members_arrange(struct members *members);
 void members_free(struct members *members);
 
@@ -35,8 +35,8 @@ bool member_shares_gpu(const struct member *one, const struct member *other);
 bool member_can_be_stored(const char *folder, struct error *error);
 /* Copies the run to runs/ID of the merged folder, whole or not at all, and points its summary there. */
 bool member_store(struct member *member, const char *merged, struct error *error);
-/* across.c: holds each hit against the other runs that were on its GPU, and corrects the members' findings, whose
- * examples get those runs' timelines as `lanes`. Adds every hit to `lines` and to `together`. */
+/* across.c: compares each hit with the other runs that were on its GPU, and corrects the members' findings, whose
+ * examples get those runs' timelines as `lanes`. Adds every hit to `lines` and to `groups`. */
 bool members_compare(struct members *members, struct text *lines, struct incident_group *groups, struct error *error);
 /* combine.c: a new reference to the merged summary. */
 json_t *members_combine(const struct members *members);

@@ -16,10 +16,11 @@
 #include <unistd.h>
 
 #define LARGEST_TIMELINE (64 * MIB)
-/* It marks the folder as a merge before there is a summary to say so, and merges into it take turns on its lock. */
+/* This file marks the folder as a merge before there is a summary to say so. Merges into one folder take turns by
+ * locking it. */
 #define MARK "runs/merge"
 
-/* The descriptor that holds the lock, or -1. */
+/* Returns the descriptor that holds the lock, or -1. */
 static int open_merge(struct folder *folder, const char *out, struct error *error) {
     char path[PATH_MAX];
     TEXT_SET(folder->path, "%s", out ? out : "");
@@ -101,7 +102,8 @@ static json_t *merge_into(const char *merged, struct members *members, const str
     return summary;
 }
 
-/* If nothing went into it. A merge that waits for the lock then finds no folder, and says so. */
+/* Removes the merged folder, if no run was stored in it. A merge that waits for the lock then finds no folder, and says
+ * so. */
 static void give_back(const struct folder *folder) {
     char path[PATH_MAX];
     struct members stored = {0};
@@ -113,7 +115,7 @@ static void give_back(const struct folder *folder) {
     members_free(&stored);
 }
 
-/* Only its format matters, since all else in its summary is worked out anew. */
+/* Only the earlier merge's format is checked, since all else in its summary is worked out anew. */
 static bool check_earlier_merge(const char *out, struct error *error) {
     char path[PATH_MAX];
     TEXT_SET(path, "%s/summary.json", out);

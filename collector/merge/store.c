@@ -49,7 +49,7 @@ static bool copy_part(const char *folder, const char *part, const char *temporar
     return done;
 }
 
-/* The summary first: a run that is still going has written all that it names. */
+/* The summary is copied first. Every file that it names then exists already, even in a run that is still going. */
 static const char *const parts[] = {"summary.json", "summary.txt", HITS_OLD_FILE, HITS_FILE, HISTORY_OLD_FILE,
                                     HISTORY_FILE,   "findings",    "examples",    "errors",  "unconfirmed"};
 

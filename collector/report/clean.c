@@ -12,7 +12,7 @@ struct character {
     size_t length;
 };
 
-/* Of valid UTF-8. */
+/* The string must be valid UTF-8. */
 static struct character character_at(const char *string) {
     const unsigned char *bytes = (const unsigned char *)string;
     if (bytes[0] < 0x80)

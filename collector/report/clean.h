@@ -9,6 +9,6 @@
 void clean_add(struct text *text, const char *bytes, size_t length);
 /* Adds JSON with those same characters written as \uXXXX, so that its value is unchanged. */
 void clean_add_json(struct text *text, const char *json);
-/* The caller's copy, with every key and string cleaned and of bounded length. Only an `excerpt` and a `folder` keep
+/* Returns a new copy, with every key and string cleaned and of bounded length. Only an `excerpt` and a `folder` keep
  * their newlines, so that no other value can pose as a line of the report. */
 json_t *clean_copy(const json_t *json);

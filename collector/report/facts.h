@@ -57,7 +57,7 @@ void facts_print_run(const json_t *run, struct text *text);
 /* The machine, the runtime and the settings, as rows. It also takes one of a merge's `runs`. */
 void facts_of_environment(const json_t *summary, struct facts *facts);
 
-/* What can spoil a run, whatever it found. `print_problem` adds nothing if all is well. */
+/* A check that a run was a full test, whatever it found. `print_problem` adds nothing if all is well. */
 struct facts_check {
     const char *name; /* stable: users' CI systems keep a history under it */
     bool (*applies)(const json_t *summary);
@@ -66,7 +66,7 @@ struct facts_check {
 enum { FACTS_CHECKS = 4 };
 extern const struct facts_check facts_checks[FACTS_CHECKS];
 void facts_of_problems(const json_t *summary, struct facts *facts);
-/* What keeps a reader from taking the results for those of a real GPU left alone. */
+/* Warnings that the run used no real GPU, or that it injected failures. */
 void facts_of_caveats(const json_t *summary, struct facts *facts);
 
 enum verdict { VERDICT_PASS, VERDICT_FAILURE, VERDICT_ERROR, VERDICT_SKIP, VERDICTS };
@@ -85,7 +85,7 @@ enum verdict facts_program_verdict(const json_t *summary, const json_t *program)
 void facts_print_outcome(const json_t *summary, const json_t *program, struct text *text);
 
 /* A finding. */
-/* The caller's array of them, with the new ones first. */
+/* Returns a new array of the summary's findings, with the new ones first. */
 json_t *facts_findings_in_order(const json_t *summary);
 /* "12.9%", or nothing if it has no rate. */
 struct units_text facts_percent(const json_t *finding);
@@ -98,7 +98,7 @@ void facts_print_signature(const json_t *finding, struct text *text);
  * signature tells it whether that line's failure was injected. */
 void facts_of_signature(const json_t *finding, struct facts *facts);
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
-/* One of those: which defect it is, if a shipped list describes it. */
+/* Adds the fact that names the finding's defect, if a shipped list describes it. */
 void facts_of_defect(const json_t *finding, struct facts *facts);
 /* Each of an array's strings, after a space and quoted for a shell. */
 void facts_print_words(const json_t *words, struct text *text);

@@ -107,7 +107,7 @@ static void add_rate(const json_t *finding, struct facts *facts) {
     text_print(&fact->text, ".");
 }
 
-/* A command's start is known only where it was made cold. */
+/* The kind of a command's start is known only if hipshake made it cold. */
 static void add_starts(const json_t *finding, struct facts *facts) {
     const json_t *kinds = json_object_get(finding, "start_kinds");
     uint64_t cold = json_get_count(kinds, "cold"), warm = json_get_count(kinds, "warm");
@@ -157,7 +157,7 @@ static void add_sources(const json_t *finding, struct facts *facts) {
         text_print(&fact->text, ":%llu", (unsigned long long)json_get_count(finding, "line"));
 }
 
-/* Different calls can die of one bug in one place. The search is bounded, since it is made for every finding. */
+/* Different calls can crash on one bug, at the same site. The search is bounded, since it is made for every finding. */
 static void add_same_site(const json_t *summary, const json_t *finding, struct facts *facts) {
     enum { MOST_SEARCHED = 1000 };
     const json_t *fields = json_object_get(finding, "fields");

@@ -180,7 +180,7 @@ static void add_address_space(const json_t *summary, struct facts *facts) {
     add_answer(va, "crashed", "A crash in place of an error code", "yes", "none", facts);
 }
 
-/* To two digits, and never less than it is. */
+/* Returns the share as a percentage, rounded up to two digits. */
 static double percent_above(double share) {
     double step = pow(10, floor(log10(100 * share)) - 1);
     return fmin(100, ceil(100 * share / step - 1e-9) * step);

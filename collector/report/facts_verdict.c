@@ -33,7 +33,7 @@ static void print_unfinished(const json_t *summary, struct text *text) {
     facts_print_missing_shards(summary, text);
 }
 
-/* Whoever sends a signal means the run to end there. */
+/* A run that a signal stopped is not incomplete, since the sender meant it to end there. */
 static bool stopped_by_itself(const json_t *run) {
     const char *reason = json_get_text(run, "stopped");
     return *reason && !text_starts_with(reason, "SIG");

@@ -112,7 +112,7 @@ static void print_left_out(const char *path, const char *why, struct text *text)
     markup_add(text, "", why, ".</p>\n");
 }
 
-/* Says on the page why it failed. */
+/* If the file can't be read, this says why on the page. */
 static bool read_file(struct page *page, const char *path, enum run_file_part part, struct text *bytes) {
     struct error error;
     if (!*path)

@@ -192,7 +192,8 @@ static double span_for(double reach) {
     return html_round_up(fmax(SHORTEST_SPAN, reach));
 }
 
-/* Widest first. Returns how many there are; `chosen` is the one that suits the failing worker's last calls. */
+/* Fills in the spans, widest first, and returns how many there are. `chosen` is the one that suits the failing worker's
+ * last calls. */
 static size_t choose_spans(const json_t *workers, double spans[MOST_VIEWS], size_t *chosen) {
     const json_t *failed = json_array_get(workers, 0);
     double focus = span_for(reach_of(failed, CALLS_IN_FOCUS));

@@ -21,7 +21,7 @@ static int open_entry(int folder, const char *name, mode_t type, struct error *e
     return descriptor;
 }
 
-/* One step at a time, so that no link on the way is followed. */
+/* Opens one part of the path at a time, so that no link on the way is followed. */
 static int open_inside(const char *folder, const char *path, struct error *error) {
     int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)

@@ -16,7 +16,8 @@ struct span {
     size_t length;
 };
 
-/* A label ends with its noun, so max_tokens and tokenizer are none. Signs are compared as '_'. */
+/* Whether the word labels a credential. Only its ending counts, so max_tokens and tokenizer don't. A '-' is compared as
+ * '_'. */
 static bool is_label(const char *word, size_t length) {
     static const char *const endings[] = {"token",      "secret",      "password",      "passwd",       "passphrase",
                                           "credential", "credentials", "apikey",        "_key",         "accesskey",
@@ -35,7 +36,7 @@ static bool is_label(const char *word, size_t length) {
     return false;
 }
 
-/* A small number, a shell's variable, a placeholder and another option are none. */
+/* A small number, a shell variable, a placeholder and another option are not taken for credentials. */
 static bool may_be_value(struct span value) {
     bool is_count = value.length <= LONGEST_COUNT && strspn(value.start, "0123456789.") >= value.length;
     return value.length >= SHORTEST_VALUE && !is_count && !strchr("$<", *value.start) &&

@@ -25,7 +25,8 @@ static inline uint64_t disk_for_corpus(uint64_t disk) {
     return disk / 8;
 }
 
-/* An eighth is for the summary, in its two forms and a draft. It is written at every hit, which limits it too. */
+/* An eighth of the disk is for summary.json, summary.txt and a temporary copy. The summary is written at every hit, so
+ * the number of findings has a fixed limit too. */
 static inline uint64_t disk_most_findings(uint64_t disk) {
     return MIN(disk / 8 / (16 * KIB), 500);
 }

@@ -89,7 +89,7 @@ static bool is_the_runtimes(const char *name) {
     return false;
 }
 
-/* No runtime reads CUDA_REPO_TOKEN, or a URL with a password in it. */
+/* A variable such as CUDA_REPO_TOKEN, or one that holds a URL, has a runtime's prefix but may be a secret. */
 static bool may_be_secret(const char *name, const char *value) {
     static const char *const words[] = {"TOKEN", "SECRET",  "PASS",    "KEY", "CRED",
                                         "AUTH",  "LICENSE", "PRIVATE", "PWD", "LOGIN"};
@@ -106,7 +106,8 @@ bool environment_may_be_secret(const char *variable) {
     return may_be_secret(name, strchrnul(variable, '='));
 }
 
-/* Under a prefix that people use too, a small number is taken for one of the runtime's many switches. */
+/* People's own variables have these prefixes too. So such a variable counts as the runtime's only if its value is a
+ * small number. */
 bool environment_is_the_runtimes(const char *variable) {
     static const char *const shared_prefixes[] = {"AMD_", "GPU_", "ROC_", "ROCR_", "DEBUG_CLR_", "DEBUG_HIP_"};
     char name[128];

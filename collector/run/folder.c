@@ -21,7 +21,7 @@
 
 #define LARGEST_SUMMARY (256 * MIB)
 
-/* Whoever makes summary.json owns the folder, so two runs can't both take it. */
+/* The run that creates summary.json owns the folder, so two runs can't both take it. */
 static bool claim(struct folder *folder, const struct text *summary, bool *taken, struct error *error) {
     static const char *const parts[] = {"findings",        "errors",        "runs",       "examples",
                                         "incidents.jsonl", "workers.jsonl", "summary.txt"};
@@ -243,7 +243,7 @@ json_t *folder_finding(const json_t *summary, const char *id) {
 
 enum { QUIET_SECONDS = 120 };
 
-/* Where the file system has no locks, a live run shows by its summary, which it keeps writing. */
+/* Where the file system has no locks, a run counts as live if it has written its summary recently. */
 static bool check_quiet(const struct folder *folder, struct error *error) {
     char path[PATH_MAX];
     struct stat status;

@@ -26,7 +26,8 @@ bool run_open(struct run *run, const char *folder, struct error *error) {
     return done;
 }
 
-/* It is read first so that a folder that is no run's gets no lock, and again since a run may have just let go of it. */
+/* The summary is read before the lock is taken, so that a folder without a run gets no lock file. It is read again
+ * afterwards, since a run may have just written it and ended. */
 bool run_reopen(struct run *run, const char *folder, struct error *error) {
     TEXT_SET(run->folder.path, "%s", folder);
     run->former = folder_read_summary(folder, error);
@@ -79,13 +80,13 @@ void run_reserve_room(const struct run *run) {
     close(descriptor);
 }
 
-/* With --corpus a campaign makes none in its folder, unless it is minimising that one. */
+/* With --corpus, a campaign has no corpus in its run folder, unless it is minimising the given one. */
 static bool makes_corpus(const struct run *run) {
     const json_t *setup = json_object_get(run->notes, "setup");
     return !json_object_get(setup, "corpus") || json_has_text(setup, "engine", "minimize");
 }
 
-/* Part by part, since the folder may hold files of the user's too. */
+/* It adds up the run's own parts, since the folder may hold files of the user's too. */
 bool run_check_disk(const struct run *run, struct error *error) {
     static const char *const parts[] = {"summary.json", "summary.txt", HITS_FILE,
                                         HITS_OLD_FILE,  HISTORY_FILE,  HISTORY_OLD_FILE};
@@ -135,7 +136,7 @@ bool run_write_summary(const struct run *run, bool with_text, struct error *erro
     json_t *summary = summary_of_run(run);
     kernel_log_list(&run->kernel_log, summary);
     resume_add_logged_findings(run, summary);
-    /* Only a run that can be resumed promises its findings, and so waits for the disk at every hit. */
+    /* A run that can be resumed must not lose a finding, so only such a run syncs the summary to disk at every hit. */
     bool done = with_text
                     ? folder_write_summary(run->folder.path, summary, error)
                     : folder_write_json(run->folder.path, summary, json_object_get(run->notes, "setup") != NULL, error);

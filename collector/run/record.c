@@ -13,7 +13,7 @@
 
 enum { MOST_SYMPTOMS = 32 };
 
-/* The caller's reference. `logged` is the incident's own lines in a command's output, or null. */
+/* Returns a new reference. `logged` is the incident's own lines in a command's output, or null. */
 static json_t *circumstances_of(const struct run *run, const struct evidence *evidence, const struct incident *incident,
                                 const struct log_incident *logged) {
     json_t *base = circumstances_of_release(run->setting.vendor, run->setting.version);
@@ -25,8 +25,8 @@ static json_t *circumstances_of(const struct run *run, const struct evidence *ev
     return list;
 }
 
-/* Known findings get half of the list, and the first new one always has a place. Once one was left out, none is added
- * until the run is resumed: it might be that one, with some of its hits uncounted. */
+/* Known findings may fill half of the list, and there is always room for the first new one. Once a hit was left out, no
+ * finding is added until the run is resumed: it might be the same finding, with some of its hits uncounted. */
 static bool has_room_in_list(const struct run *run, bool known) {
     size_t fresh = run_new_findings(run), most = disk_most_findings(run->disk);
     if (known)
@@ -34,7 +34,7 @@ static bool has_room_in_list(const struct run *run, bool known) {
     return !fresh || (!run->was_full_for_new && run->findings.count < most);
 }
 
-/* Null if the list is full. */
+/* Returns null if the list is full. */
 static struct finding *finding_for(struct run *run, const struct signature *signature, bool known) {
     struct finding *finding = run_find(run, signature);
     if (finding)
@@ -46,8 +46,8 @@ static struct finding *finding_for(struct run *run, const struct signature *sign
     return NULL;
 }
 
-/* A hit in the user's command matters most, then one on milder calls, and then one whose address is somebody's.
- * Otherwise the example follows the call that is most often in flight. */
+/* A hit in the user's command is the best example, then one with a milder class of call, and then one whose address has
+ * a known owner. Otherwise the example is a hit in the call that is most often in flight. */
 static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
     if (incident->of_command != finding->example.of_command)
         return incident->of_command;
@@ -58,8 +58,8 @@ static bool is_better_example(const struct finding *finding, const struct incide
     return finding->in_flight[incident->op] > finding->in_flight[finding->example.op];
 }
 
-/* Workers that were started together are one trial. Once the user's command has a finding, the rate is the command's.
- */
+/* Workers that were started at the same time are one trial. Once the finding has hit the user's command, its rate
+ * counts only the command's trials. */
 static void count_trial(struct finding *finding, const struct incident *incident, uint64_t trial, uint64_t elapsed) {
     if (finding->rate_of_command && !incident->of_command)
         return;
@@ -146,7 +146,8 @@ static bool record_hit(struct run *run, struct finding *finding, struct hit_exam
     incident_group_add(&run->groups, line, elapsed);
     bool is_main = !finding->evidence_bytes || turns_new ||
                    (known == finding->known && is_better_example(finding, example.incident, hit));
-    /* In this order a kill leaves nothing that names what isn't there, and no line that the summary hasn't counted. */
+    /* With this order, a kill never leaves a summary that names missing files, or a line that the summary hasn't
+     * counted. */
     bool done = (is_main ? keep_example : keep_another)(run, finding, &example, error) &&
                 run_write_summary(run, finding->count == 1 || turns_new, error) &&
                 folder_append_line(run->folder.path, HITS_FILES, disk_for_lines(run->disk), line, error);
@@ -187,9 +188,9 @@ static const struct log_incident *logged_incident_of(const struct evidence *evid
     return is_sanitizers ? &log->sanitizer_report : &log->other;
 }
 
-/* A start has one finding, but a command's output may tell of several incidents. If that finding is known, this finds
- * another that is not. What follows an injection may be its effect, and a command that passed may have expected a
- * crash. */
+/* A process has one finding, but a command's output may report several incidents. If the finding is known, this looks
+ * for another incident that is not. It skips what follows an injection, which may be its effect, and the crashes of a
+ * command that passed, which may have expected them. */
 static const struct log_incident *find_unknown(const struct run *run, const struct evidence *evidence,
                                                const struct incident *incident, struct incident *other) {
     const struct log_facts *log = evidence->log;

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Far more than a run can have used since its last summary. */
+/* A resumed run skips this many seeds, which is far more than it can have used since its last summary. */
 #define SEEDS_SKIPPED (UINT64_C(1) << 24)
 
 enum { MOST_KERNEL_EVENTS = 1000 };
@@ -120,7 +120,8 @@ static bool read_finding(struct run *run, const json_t *json, struct error *erro
            error_set(error, "the summary in %s is damaged at finding %s", run->folder.path, json_get_text(json, "id"));
 }
 
-/* A run that was killed went on past its summary. No worker's number or time is used again. */
+/* A run that was killed went on past its last summary. This makes sure that no worker's number or time is used
+ * again. */
 static void take_worker(void *context, json_t *line) {
     struct run *run = context;
     run->starts = MAX(run->starts, json_get_count(line, "worker"));

@@ -3,7 +3,7 @@
 
 #include "collector/run/run.h"
 
-/* For a run with a `former` summary and its whole setting. It sets all but `began` and `ended`. */
+/* The run must have its `former` summary and its whole setting. This sets everything else but `began` and `ended`. */
 bool resume_run(struct run *run, struct error *error);
 /* Adds to a summary the findings that only the kernel's log gave before the run was resumed. */
 void resume_add_logged_findings(const struct run *run, json_t *summary);

@@ -38,13 +38,14 @@ struct run_totals {
     struct journal_note notes[RULE_COUNT];
 };
 
-/* Of trials that have ended, or had a finding. */
+/* Counts of the trials that have ended, or had a finding. */
 struct run_trials {
     uint64_t counted; /* all but those that failed to set up, or were broken off */
     uint64_t clean;   /* with no finding, new or known */
 };
 
-/* The counted trials that are left out of a finding's rate, since hits of it in them may have had no place. */
+/* The counted trials that are left out of a finding's rate, since the list was full and its hits in them may not have
+ * been counted. */
 struct trials_before {
     uint64_t programs, command;
 };
@@ -56,9 +57,9 @@ struct finding {
     uint64_t evidence_bytes; /* 0 if there was no room for it */
     unsigned more_examples;
     json_t *symptoms, *owners, *start_kinds; /* of all hits */
-    json_t *circumstances;                   /* likewise */
+    json_t *circumstances;                   /* of all hits */
     struct series over_time;
-    bool known;           /* every hit of it is */
+    bool known;           /* a known list accepts every hit of it */
     bool rate_of_command; /* it has hit the user's command, even if the example is a neighbour's */
     uint64_t count;
     uint64_t hits, trials;                         /* for its rate. `trials` is 0 where it means all of the run's */
@@ -69,7 +70,7 @@ struct finding {
 
 struct run {
     struct folder folder;
-    char scratch[PATH_MAX]; /* absolute; it goes with the run */
+    char scratch[PATH_MAX]; /* absolute; it is removed when the run ends */
     const struct known *known;
     struct run_setting setting;
     const json_t *sought; /* the finding of another run that this one replays, or null; borrowed */
@@ -77,7 +78,7 @@ struct run {
     uint64_t disk, evidence_bytes;
 
     json_t *former;                  /* the summary that it is resumed from, or null */
-    uint64_t resumes, resumed_after; /* how often, and at which point of its time last */
+    uint64_t resumes, resumed_after; /* how often it was resumed, and how long it had run by the last time */
     uint64_t seeds_used;
 
     uint64_t began, ended; /* on the monotonic clock; a resumed run's as if it had never stopped */
@@ -87,8 +88,8 @@ struct run {
     struct run_trials of_programs, of_command;
     struct run_totals totals;
     ARRAY(struct finding) findings;
-    uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no place for */
-    bool was_full_for_new, was_full_for_known;       /* one was left out since the run began, or was last resumed */
+    uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no room for */
+    bool was_full_for_new, was_full_for_known;       /* a hit was left out since the run began or was resumed */
     struct trials_before trials_before;              /* for the findings that are yet to be listed */
     struct series trials_over_time;
     struct incident_group groups;
@@ -96,18 +97,19 @@ struct run {
     char first_details[OUTCOME_COUNT][INCIDENT_DETAIL];
 };
 
-/* These two take a run that is zeroed but for `known`, `disk`, `notes` and what is known of its `setting`. Call
- * run_abandon if they fail. This one claims a folder that holds no run yet; null picks a new one in hipshake-runs/. */
+/* run_open and run_reopen take a run that is zeroed but for `known`, `disk`, `notes` and what is known of its
+ * `setting`. Call run_abandon if they fail. run_open claims a folder that holds no run yet; null picks a new one in
+ * hipshake-runs/. */
 bool run_open(struct run *run, const char *folder, struct error *error);
-/* This one locks a folder that holds a run, and sets `former`. */
+/* Locks a folder that holds a run, and sets `former`. */
 bool run_reopen(struct run *run, const char *folder, struct error *error);
-/* Then: makes `scratch`, and removes what a killed run left. */
+/* Makes `scratch`, and removes what a killed run left. Call it after either of those. */
 bool run_make_scratch(struct run *run, struct error *error);
-/* Sets aside room for the last summary, if there is any. */
+/* Sets aside disk space for the last summary, if the disk has enough. */
 void run_reserve_room(const struct run *run);
 /* What a file or folder in the run folder takes of the disk. */
 uint64_t run_size_of(const struct run *run, const char *name);
-/* Fails if the run's files take more than `disk`, which only those of its workers can bring about. */
+/* Fails if the run's files take more than `disk`. Only the files that workers write can cause that. */
 bool run_check_disk(const struct run *run, struct error *error);
 /* For a run that never began: gives the folder back as it was. */
 void run_abandon(struct run *run);
@@ -138,6 +140,7 @@ bool run_write_summary(const struct run *run, bool with_text, struct error *erro
  * can't be read back to go with the kernel's log, the summary says so. */
 json_t *run_conclude(struct run *run);
 size_t run_new_findings(const struct run *run);
-/* The run's `replay_flags`, and what it takes to start as that hit did. Returns whether that is any more. */
+/* Adds the run's `replay_flags`, with the options that make a worker start as that hit's did. Returns whether it needed
+ * any such option. */
 bool run_print_replay_flags(const struct run *run, const json_t *hit, struct text *flags);
 uint64_t run_trials_of(const struct run *run, const struct finding *finding);

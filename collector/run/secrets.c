@@ -21,7 +21,7 @@ enum {
     PIECE = 10,
 };
 
-/* Each reaches further than the one before. */
+/* Where a value is removed from text. Each level includes the one before. */
 enum reach {
     REACH_ASSIGNMENT, /* only in NAME=VALUE */
     REACH_WHOLE,      /* wherever the whole value stands */
@@ -84,7 +84,8 @@ static bool names_user_or_host(const char *name) {
     return false;
 }
 
-/* A path of this machine is left in other text, where it is a part of the names of libraries and programs. */
+/* A value that is an existing path is removed only from NAME=VALUE. Elsewhere it is a part of the names of libraries
+ * and programs. */
 static void learn_variable(const char *variable, bool is_given) {
     const char *value = strchr(variable, '=');
     if (!value || !*++value || text_starts_with(value, SECRETS_PLACEHOLDER) || secrets_may_record(variable))

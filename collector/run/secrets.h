@@ -25,7 +25,7 @@ void secrets_learn_wrapper(const char *line);
 void secrets_learn_command(char *const *words);
 void secrets_forget(void);
 
-/* Puts a placeholder in the place of each value that was learnt, and of each credential. */
+/* Replaces each value that was learnt, and each credential, with a placeholder. */
 void secrets_remove(struct text *text);
 /* Likewise, for a string in a buffer of that size, where it may be cut short. */
 void secrets_remove_from_buffer(char *buffer, size_t size);

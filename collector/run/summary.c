@@ -17,7 +17,7 @@ static void set_counts_by_op(json_t *parent, const char *key, const uint64_t cou
             json_set_count(object, operation_get(op)->name, counts[op]);
 }
 
-/* A user's command has neither of the first two. */
+/* A finding in a user's command has no program and no journal. */
 static void set_files(json_t *object, const struct finding *finding) {
     static const char *const files[][2] = {{"program", "program.prog"},
                                            {"journal", "journal.txt"},
@@ -77,7 +77,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
         json_set_count(json_need_object(object, "trials_before"), "programs", finding->trials_before.programs);
         json_set_count(json_need_object(object, "trials_before"), "command", finding->trials_before.command);
     }
-    /* A fuzzing campaign's trials are the second runs of its hits, which give no rate, and have no company. */
+    /* A fuzzing campaign's trials are the second runs of its hits. They give no rate, and run with no other workers. */
     if (run->setting.trial_unit)
         json_object_set_new(object, "rate",
                             rate_json(finding->hits, run_trials_of(run, finding), run->setting.trial_unit));
@@ -146,8 +146,8 @@ static void set_totals(json_t *summary, const struct run *run) {
     json_object_set_new(summary, "notes", notes);
 }
 
-/* Over the trials that ended with no finding at all: one that met a known finding stopped there. Each of a replay's
- * programs is a test of its own, so the one that had fewest sets the bound. */
+/* Counts the trials that ended with no finding at all, since one that met a known finding stopped there. Each of a
+ * replay's programs is a test of its own, so the one with the fewest such trials sets the bound. */
 static uint64_t clean_trials(const struct run *run) {
     uint64_t trials = json_object_get(run->notes, "user_command") ? run->of_command.clean : run->of_programs.clean;
     JSON_EACH (program, json_object_get(run->notes, "programs"))

@@ -29,7 +29,7 @@ static void describe_damage(struct archive *archive, struct error *problem) {
     error_format(problem, "the archive is cut off or damaged (%s)", cause ? cause : "it ends too soon");
 }
 
-/* 0 without /proc. */
+/* Returns 0 if there is no /proc. */
 static uint64_t resident_bytes(void) {
     char line[128] = "";
     FILE *file = fopen("/proc/self/statm", "re");
@@ -84,7 +84,8 @@ static bool admits(struct stream *outer, struct archive_entry *entry, struct err
         return error_set(problem, "it is encrypted: unpack it first");
     if (input_admits(outer->input, (uint64_t)archive_entry_size(entry), problem))
         return true;
-    /* Where one nested archive holds a bomb, thousands more do. */
+    /* A decompression bomb repeats its nested archives thousands of times, so the whole input is refused at the
+     * first. */
     if (outer->depth)
         outer->input->refusal = *problem;
     return false;
@@ -103,7 +104,7 @@ static bool read_member(struct stream *outer, struct archive *archive, struct ar
     member->archive = archive;
     if (admits(outer, entry, &member->stream.problem)) {
         outer->input->read(&member->stream);
-        /* To skip what has no declared size, libarchive would unpack it, and out of our sight. */
+        /* libarchive would unpack a member of no declared size to skip it, and our limits would not apply to that. */
         if (!archive_entry_size_is_set(entry) && archive_format(archive) != ARCHIVE_FORMAT_RAW)
             stream_drain(&member->stream);
     } else if (!input_is_refused(outer->input)) {
@@ -169,7 +170,8 @@ void archive_unpack_tar(struct stream *stream) {
     unpack(stream, archive, archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1"));
 }
 
-/* Naming the filter keeps libarchive to this one layer. What fails at its first byte opens as empty, with an error. */
+/* Naming the filter keeps libarchive to this one layer. Data that is damaged at its first byte opens as an empty
+ * archive, with an error set. */
 static void decompress(struct stream *stream, int (*support)(struct archive *), int filter) {
     struct archive *archive = archive_read_new();
     archive_read_support_format_raw(archive);

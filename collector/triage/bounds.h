@@ -5,7 +5,8 @@
 
 /* Of one file, and of all that is unpacked from it. */
 #define LARGEST_INPUT (256 * GIB)
-/* Expansion is judged over each stretch of this many unpacked bytes, so an honest start can't pay for a bomb. */
+/* Expansion is measured over each stretch of this many unpacked bytes, so that ordinary data at the start can't hide a
+ * decompression bomb after it. */
 #define STRETCH (128 * MIB)
 /* For a decompressor's window, which the archive chooses. */
 #define MOST_UNPACKING_MEMORY (40 * MIB)

@@ -31,7 +31,8 @@ static void read_summary(struct stream *stream) {
     }
 }
 
-/* One byte repeated, but packed with little effort, stays under the limit on expansion. */
+/* A decompression bomb of one repeated byte can stay under the limit on expansion, so the length of a line is limited
+ * too. */
 static void watch_line_length(struct input *input, const char *bytes, size_t length, uint64_t *unbroken) {
     *unbroken = memchr(bytes, '\n', length) ? 0 : *unbroken + length;
     if (*unbroken > STRETCH)

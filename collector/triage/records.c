@@ -102,7 +102,8 @@ static void read_docker(struct records *records, const json_t *record) {
         feed(records, lines);
 }
 
-/* A process is named as a source and not by its pid, which is another one inside a container. */
+/* The prefix names the process as a source and not as a pid, since its own lines have another pid if it ran in a
+ * container. */
 static void read_journal(struct records *records, const json_t *record) {
     char date[32], stamp[48] = "", prefix[128];
     unsigned long long microseconds = strtoull(json_get_text(record, "__REALTIME_TIMESTAMP"), NULL, 10);

@@ -31,7 +31,7 @@ void repeats_begin_log(struct repeats *repeats, const char *path) {
     text_free(&folder);
 }
 
-/* Returns the lead as it was. */
+/* Changes the item's lead, and returns its value before the change. */
 static json_int_t move_lead(struct repeats *repeats, uint64_t job, const char *item, int change) {
     char key[17];
     TEXT_SET(key, "%" PRIx64, (uint64_t)XXH3_64bits_withSeed(item, strlen(item), job));

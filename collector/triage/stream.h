@@ -36,7 +36,7 @@ struct stream {
     char head[STREAM_HEAD + 1];
 };
 
-/* A stream for what is inside `outer`. */
+/* Sets up a stream for what is inside `outer`. */
 void stream_nest(struct stream *inner, const struct stream *outer, size_t (*fill)(struct stream *, const char **));
 /* Fills `head` and returns its length, which is short only if the stream is. Call it once, before taking anything. */
 size_t stream_peek(struct stream *stream);

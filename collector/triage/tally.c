@@ -39,7 +39,7 @@ static void set_example(struct tally_finding *finding, const struct log_incident
     finding->source = memory_copy_string(source);
 }
 
-/* Null if it is new and there is no room. */
+/* Returns null if the finding is new and there is no room for it. */
 static struct tally_finding *finding_for(struct triage_tally *tally, const struct log_incident *incident) {
     size_t low = 0;
     for (size_t high = tally->findings.count; low < high;) {
@@ -93,7 +93,7 @@ static void take_incident(void *context, const struct log_incident *incident) {
     circumstances_include(finding->circumstances, circumstances);
     bool known = tally->known && known_accepts(tally->known, &incident->signature, circumstances);
     json_decref(circumstances);
-    /* The example is a hit that makes the finding new, and then one that names its call. */
+    /* The best example is a hit that makes the finding new. Among equals, it is one that names its call. */
     if (known == finding->has_new_hit ? !known : *incident->call && !*finding->example.call)
         set_example(finding, incident, tally->source);
     finding->has_new_hit |= !known;

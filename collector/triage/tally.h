@@ -11,7 +11,7 @@
 struct tally_finding;
 
 struct triage_tally {
-    /* The caller's. Any may be null. */
+    /* The caller sets and owns these. Any may be null. */
     const struct known *known;
     FILE *complaints;     /* gets a line for each file that wasn't read */
     struct text *summary; /* gets the bytes of the input called `summary_name`, if that is a run's summary */
@@ -40,7 +40,7 @@ void tally_feed(struct triage_tally *tally, const char *bytes, size_t length);
 void tally_end_process(struct triage_tally *tally);
 void tally_end_log(struct triage_tally *tally);
 void tally_unread(struct triage_tally *tally, const char *path, const char *problem);
-/* For what is no log, so that nothing is missed by not reading it. */
+/* Notes a file that is no log, so that skipping it can't hide a finding. */
 void tally_skipped(struct triage_tally *tally, const char *path, const char *why);
 /* Frees the tally, and returns the caller's reference to its summary. */
 json_t *tally_finish(struct triage_tally *tally);

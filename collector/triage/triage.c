@@ -88,7 +88,7 @@ static bool holds_run(const char *path) {
     return is_run;
 }
 
-/* From memory, since it may have come through a pipe, compressed, or as UTF-16. */
+/* The summary is parsed from memory, since it may have come through a pipe, compressed, or as UTF-16. */
 static json_t *parse_saved(const char *path, const struct text *saved, struct error *error) {
     json_error_t problem;
     json_t *summary = json_loadb(saved->bytes, saved->length, 0, &problem);

@@ -14,15 +14,16 @@ struct triage_request {
     FILE *complaints;          /* gets a line for each file that wasn't read; or null */
 };
 
-/* The caller's reference to the summary, which names whatever couldn't be read. */
+/* Returns a new reference to the summary, which names whatever couldn't be read. */
 json_t *triage_run(const struct triage_request *request);
 /* Whether the summary's triage had something to read, and read all that could be a log. */
 bool triage_read_all(const json_t *summary, struct error *error);
 /* Writes the summary and each finding's finding.txt. */
 bool triage_save(const char *folder, const json_t *summary, struct error *error);
 
-/* The caller's reference to the summary of a run folder, to a summary saved in any layout, or to a triage of whatever
- * else is there. Null if that is damaged, or if no log could be read. `triaged` says whether it was the last. */
+/* Returns a new reference to the summary of a run folder, to a summary that was saved in any layout, or to a triage of
+ * whatever else is at the path. Returns null if that is damaged, or if no log could be read. `triaged` says whether it
+ * triaged logs. */
 json_t *triage_load(char *path, FILE *complaints, bool *triaged, struct error *error);
 
 /* Adds one line of text from outside, made safe for a terminal, and a newline. */

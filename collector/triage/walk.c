@@ -122,7 +122,7 @@ static void list_folder(struct walk *walk, const char *path) {
         qsort(walk->pending.items + first, walk->pending.count - first, sizeof(char *), by_name_backwards);
 }
 
-/* A link to a folder that it lies in would lead out of what the user named, and round again. */
+/* A link to one of its own parent folders would lead outside what the user named, and then loop. */
 static bool leads_upwards(const char *path) {
     char parent[PATH_MAX];
     char real_parent[PATH_MAX];

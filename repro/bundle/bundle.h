@@ -28,7 +28,7 @@ struct bundle_checksum {
     char text[33];
 };
 
-/* Returns the new member's bytes, which stay in place until the next is added. */
+/* Returns the new member's bytes. The pointer is valid until the next member is added. */
 struct text *bundle_add(struct bundle *bundle, const char *name);
 /* Null if there is no such member. */
 struct text *bundle_find(const struct bundle *bundle, const char *name);

@@ -24,7 +24,7 @@ static size_t cut_length(const char *string, size_t most) {
     return length;
 }
 
-/* Indented, so that there is no fence to close. */
+/* The block is indented and not fenced, so that no text inside it can close it. */
 static void print_block(const struct page *page, const char *lines, size_t most) {
     const char *end = lines + cut_length(lines, most);
     const char *last_break = *end ? memrchr(lines, '\n', (size_t)(end - lines)) : NULL;
@@ -149,7 +149,7 @@ static void take_answer(const struct page *page, struct text *lines) {
     take_part(page, "", lines);
 }
 
-/* A line of the fields that it has. */
+/* Adds a line with whichever of the two fields the object has. */
 static void add_fields(const json_t *object, const char *first, const char *second, struct text *lines) {
     const char *one = json_get_text(object, first), *other = json_get_text(object, second);
     if (*one || *other)

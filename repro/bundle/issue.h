@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-/* The members that it speaks of. */
+/* The members of a bundle that the text refers to. */
 #define ISSUE_TEXT "ISSUE.md"
 #define ISSUE_PROGRAM "program.prog"
 #define ISSUE_C_FILE "repro.c"
@@ -16,7 +16,7 @@
 
 #define ISSUE_NO_ROOM "the run had no room for this finding's files, in --disk or on the disk"
 
-/* All take what is redacted already. These two add plain text. */
+/* Each function takes a record that is redacted already. The first two add plain text, and the last adds Markdown. */
 void issue_print_title(const json_t *record, struct text *text);
 /* Lines for the reruns and for the run, where each has a rate. */
 void issue_print_rates(const json_t *record, struct text *text);

@@ -10,8 +10,8 @@
 
 #define AMD_GPUS "/sys/bus/pci/drivers/amdgpu/*:*"
 
-/* Files are named one by one, since unique_id and serial_number stand beside them, and to read some others acts on the
- * GPU. */
+/* Files are named one by one, since unique_id and serial_number are in the same folders, and reading some other files
+ * there acts on the GPU. */
 static const struct sysfs_group {
     const char *backend, *heading, *pattern;
     bool is_node; /* a list of properties, of which a few are wanted */

@@ -55,7 +55,7 @@ static size_t decoration_length(const char *at) {
     return length && at[length] == 'm' ? length + 1 : 0;
 }
 
-/* Empties `text`. Nothing makes no member. */
+/* Adds the text as a member, and frees it. Empty text makes no member. Returns whether it made one. */
 static bool take_text(struct packing *packing, const char *name, struct text *text) {
     size_t kept = 0;
     for (size_t at = 0; at < text->length;) {
@@ -249,7 +249,7 @@ static void add_copy(struct packing *packing, const char *name, const struct tex
         text_add(bundle_add(&packing->bundle, name), text->bytes, text->length);
 }
 
-/* It is written from the redacted program and record, so no name can be taken out of its code. */
+/* The C file is written from the redacted program and record. Redacting the file afterwards could break its code. */
 static void add_c_file(struct packing *packing, uint64_t hang_after) {
     struct text code = {0}, notes = {0};
     struct emit_options options = {json_has_text(packing->record, "backend", "cuda") ? VENDOR_CUDA : VENDOR_HIP};

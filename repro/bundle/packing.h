@@ -1,4 +1,4 @@
-/* A bundle in the making: what the run recorded, then whatever this machine can add. */
+/* Builds a bundle, from what the run recorded and then from whatever this machine can add. */
 #pragma once
 
 #include "lib/program/program.h"
@@ -12,7 +12,7 @@ struct packing {
     json_t *record;
     struct text text; /* the program, redacted already; empty if there is none */
     struct program program;
-    struct text own_text; /* the finding's own, where another stands in its place */
+    struct text own_text; /* the finding's own program, if --program replaces it */
 };
 
 /* Some reruns of the program. `replay` is the summary of a run that sought the finding, whose folder still exists. */
@@ -21,13 +21,14 @@ struct packing_reruns {
     uint64_t runs;
 };
 
-/* `own` is the finding's program or null, and `given` one to take its place or null. Call packing_free either way. */
+/* `own` is the finding's program or null, and `given` is one that replaces it or null. Call packing_free even if this
+ * fails. */
 bool packing_open(struct packing *packing, const json_t *summary, const json_t *finding, const struct text *own,
                   const struct text *given, struct error *error);
 /* Notes, in a sentence, what the bundle lacks and why. */
 void packing_lack(struct packing *packing, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void packing_add_rate(struct packing *packing, struct packing_reruns reruns);
-/* These ran at AMD_LOG_LEVEL=4. */
+/* Adds the evidence of reruns that ran at AMD_LOG_LEVEL=4. */
 void packing_add_log(struct packing *packing, struct packing_reruns reruns);
 /* Describes this machine, if it is the run's or the reruns'. `library` is the reruns' runtime, or null. */
 void packing_add_machine(struct packing *packing, const json_t *summary, const json_t *finding, const char *library);

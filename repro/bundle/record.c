@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* Fields are named one by one, so that a new one in a summary doesn't leave the machine unseen. */
+/* Fields are named one by one, so that a field that is added to summaries later doesn't get into bundles unreviewed. */
 static const char *const run_keys[] = {
     "hipshake", "command", "backend", "runtime", "device",      "soft",          "inject",  "granularity", "profile",
     "class",    "seed",    "workers", "threads", "environment", "replay_flags",  "started", "seconds",     "complete",
@@ -91,7 +91,7 @@ const json_t *record_run_of(const json_t *summary, const json_t *finding) {
     return summary;
 }
 
-/* Its arguments may hold anything, so only its name is kept. */
+/* A command's arguments may hold secrets, so only its name is kept. */
 static void set_command(json_t *record, const json_t *summary) {
     const char *path = json_string_value(json_array_get(json_object_get(summary, "user_command"), 0));
     json_t *name = path ? json_string(basename(path)) : NULL;
@@ -100,7 +100,7 @@ static void set_command(json_t *record, const json_t *summary) {
     json_decref(name);
 }
 
-/* A run folder from an earlier release holds these values. */
+/* A run folder from an earlier release has these values unredacted, so they are learnt and then removed. */
 static void learn_secrets(const json_t *run) {
     ARRAY(char *) words = {0};
     JSON_EACH (variable, json_object_get(run, "env"))

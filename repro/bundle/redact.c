@@ -11,7 +11,7 @@ static bool has_shape(const char *at, const char *shape) {
     return !names_is_word_character(*at);
 }
 
-/* A boot id or an NVIDIA GPU's; and an AMD GPU's. */
+/* The first shape is a boot id or an NVIDIA GPU's id, and the second is an AMD GPU's. */
 static size_t redact_uuid(const struct redaction *redaction) {
     static const char *const shapes[][2] = {{"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", ""},
                                             {"GPU-xxxxxxxxxxxxxxxx", "GPU-"}};
@@ -23,7 +23,7 @@ static size_t redact_uuid(const struct redaction *redaction) {
     return 0;
 }
 
-/* Only on private networks: other numbers of this form are mostly versions. */
+/* Only the IP addresses of private networks are removed, since other numbers of this form are mostly versions. */
 static size_t redact_address(const struct redaction *redaction) {
     const char *at = redaction->at;
     if ((at > redaction->start && strchr(".-", at[-1])) ||
@@ -44,7 +44,8 @@ static bool is_domain(const char *at, size_t length) {
     return length && *at == '.' && memchr(at + 1, '.', length - 1);
 }
 
-/* The longest that is known, so that both gpu-7 and alice are found in gpu-7.log and alice_test. */
+/* Removes the longest known name that starts here, so that both gpu-7 and alice are found in gpu-7.log and
+ * alice_test. */
 static size_t redact_name(const struct redaction *redaction) {
     const char *at = redaction->at;
     size_t whole = names_length_at(at);

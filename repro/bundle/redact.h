@@ -1,7 +1,8 @@
 /* Takes hosts, users, home paths and hardware ids out of text (docs/reference/bundles.md).
  *
- * A name goes wherever its place shows it to be one, as in /home/NAME. Anywhere else it goes unless it is an ordinary
- * word. So learn from every text first: one may show a name that stands alone in another. */
+ * A name is removed wherever its context shows it to be one, as in /home/NAME. Anywhere else it is removed unless it is
+ * an ordinary word. So call redact_learn on every text first: one text may reveal a name that stands alone in another.
+ */
 #pragma once
 
 #include "lib/base/text.h"

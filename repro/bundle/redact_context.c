@@ -1,10 +1,10 @@
-/* The places in a log that show a word to be a user, a host or a hardware id. */
+/* The patterns in a log that show a word to be a user, a host or a hardware id. */
 #include "repro/bundle/redact.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* Which words a place is believed for. */
+/* Which words a pattern is trusted for. */
 enum trust { ANY_WORD, UNUSUAL_WORD, KNOWN_NAME };
 
 /* %u is a user, %h a host, %d a host with a domain, and %i an id. # is a number and * a name. A space is any number of

@@ -40,7 +40,7 @@ static bool is_users_folder(const struct names *names, struct part parent, struc
                                (is_among(parent, areas) && names_kind(names, part.at, part.length) == NAME_USER));
 }
 
-/* It does in -L/root/lib, and not in /proc/1/root. */
+/* Whether a path starts here. One does in -L/root/lib, and none does at the end of /proc/1/root. */
 static bool starts_path(const struct redaction *redaction) {
     const char *at = redaction->at;
     return at == redaction->start || !names_is_word_character(at[-1]) || (at - redaction->start >= 2 && at[-2] == '-');

@@ -38,7 +38,8 @@ static bool leads_outside(const char *path) {
     return length >= sizeof inner || strchr(path, '\\') || !facts_is_inner_path(inner);
 }
 
-/* We extract nothing, but whoever has seen a bundle replay may then trust it to tar. */
+/* hipshake extracts nothing to disk. But a user who has seen a bundle replay may then unpack it with tar, so unsafe
+ * entries are refused. */
 static bool check_entry(struct archive_entry *entry, const char *path, struct error *error) {
     const char *target = archive_entry_symlink(entry) ?: archive_entry_hardlink(entry);
     if (leads_outside(path))
@@ -58,7 +59,7 @@ static bool read_data(struct archive *archive, struct text *bytes, struct error 
     return length == 0 || refuse_tar(archive, error);
 }
 
-/* `room` is needed because a sparse file is larger than its place in the tar. */
+/* `room` is needed because a sparse file is larger than the bytes that it takes in the tar. */
 static bool read_entry(struct archive *archive, struct archive_entry *entry, struct bundle *files, uint64_t *room,
                        struct error *error) {
     const char *path = archive_entry_pathname(entry) ?: "";
@@ -101,7 +102,7 @@ static bool untar(const struct text *tar, struct bundle *files, struct error *er
     return done;
 }
 
-/* Whoever packs the files again may put them in any folder, or in none. */
+/* A user who packs the files again may put them in any folder, or in none. */
 static const struct bundle_member *find_manifest(const struct bundle *files, struct error *error) {
     const struct bundle_member *manifest = NULL;
     unsigned count = 0;

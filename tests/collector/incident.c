@@ -184,7 +184,7 @@ TEST(a_fault_and_the_assertion_after_it_are_one_finding_in_the_call_of_that_mome
     assert_null(incident_reason_to_stop(&incident));
 }
 
-TEST(an_assertion_in_the_runtime_is_named_by_its_place_whichever_valid_call_or_thread_met_it) {
+TEST(an_assertion_in_the_runtime_is_named_by_its_site_whichever_valid_call_or_thread_met_it) {
     const char *fields = "kind=crash reason=assertion site=GpuAgent::Release:scratch.base";
     for (int other_thread = 0; other_thread <= 1; other_thread++) {
         start(OP_STREAM_CREATE, RULE_OK);
@@ -278,7 +278,7 @@ int main(void) {
         cmocka_unit_test(a_valid_call_that_crashes_on_a_misused_object_takes_the_rule_of_that_misuse),
         cmocka_unit_test(our_own_failures_are_never_findings),
         cmocka_unit_test(a_fault_and_the_assertion_after_it_are_one_finding_in_the_call_of_that_moment),
-        cmocka_unit_test(an_assertion_in_the_runtime_is_named_by_its_place_whichever_valid_call_or_thread_met_it),
+        cmocka_unit_test(an_assertion_in_the_runtime_is_named_by_its_site_whichever_valid_call_or_thread_met_it),
         cmocka_unit_test(each_sign_of_a_reset_is_a_reason_to_stop),
         cmocka_unit_test(deaths_that_the_runtime_did_not_cause_are_not_findings),
         cmocka_unit_test(an_exit_from_inside_a_call_is_a_crash),

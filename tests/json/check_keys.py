@@ -167,14 +167,14 @@ def find_keys(sources: dict[str, str]) -> Keys:
     takers = find_takers(functions)
     for function in functions:
         from_tables: defaultdict[str, set[str]] = defaultdict(set)
-        place = f"{function.path}: {function.name}"
+        where = f"{function.path}: {function.name}"
         for argument, use, at in key_arguments(function, takers):
             for key in filter(None, strings_in(argument)):
-                keys[use][key].add(place)
+                keys[use][key].add(where)
             for key in function.table_keys(argument, at):
                 from_tables[key].add(use)
         for key, uses in from_tables.items():
-            keys[READ if READ in uses else WRITE][key].add(place)
+            keys[READ if READ in uses else WRITE][key].add(where)
     return keys
 
 
@@ -188,10 +188,10 @@ def main(root: Path) -> int:
     allowed = words_in(root / "tests/json/one_sided.txt")
     pinned = set(re.findall(r"\.(\w+)", (root / "tests/pinned/fields.txt").read_text()))
     problems = [
-        f'{place}: the key "{key}" is {use}, but never {other}'
+        f'{where}: the key "{key}" is {use}, but never {other}'
         for use, other in [(READ, WRITE), (WRITE, READ)]
         for key in sorted(keys[use].keys() - keys[other].keys() - allowed - pinned)
-        for place in sorted(keys[use][key])
+        for where in sorted(keys[use][key])
     ]
     if problems:
         print(*problems, "Correct the key. If it is right, add it to tests/json/one_sided.txt.", sep="\n")

@@ -127,7 +127,7 @@ static unsigned differences;
 /* Times decide what is one incident, so a wrapper that has them is compared with a log that has them. */
 static void check_case(const char *name, const char *expected, const char *log) {
     (void)expected;
-    if (strstr(name, "GitLab continues")) /* which is known by its place at the very start of a line */
+    if (strstr(name, "GitLab continues")) /* which is recognised only at the very start of a line */
         return;
     char *plain = describe(log), *timed = describe_wrapped(&(struct wrapper){.prefix = STAMP " "}, log);
     for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + COUNT_OF(wrappers); wrapper++) {
