@@ -173,7 +173,8 @@ static struct event_owner ours_by_pid(const struct attribution *attribution, con
     if (hit)
         return (struct event_owner){"ours", "a worker had that pid then", worker, hit};
     if (worker->had_finding && !hit_of(attribution, worker))
-        return (struct event_owner){"ours", "a worker had that pid then, and a finding whose line is not kept", worker};
+        return (struct event_owner){
+            "ours", "a worker had that pid then, and had a finding that incidents.jsonl no longer lists", worker};
     hit = hit_of(attribution, worker);
     if (hit && json_get_flag(hit->line, "in_command"))
         return (struct event_owner){"ours", "your command had that pid then, and failed", worker, .is_finding = true};
@@ -213,10 +214,11 @@ static struct event_owner judge(const struct attribution *attribution, const str
         return ours_by_hit(attribution, hit, "it names your command, which failed in that way then");
     if (*incident->process && !names_a_worker)
         return (struct event_owner){"unknown",
-                                    "the pids of a command's children and of fuzz targets are not on record"};
-    return (struct event_owner){
-        "unknown", incident->pid ? "the host's pids of the workers are not all known" : "the driver names no process",
-        NULL, hit};
+                                    "hipshake doesn't record the pids of a command's children or of fuzz targets"};
+    return (struct event_owner){"unknown",
+                                incident->pid ? "hipshake doesn't know every worker's pid on the host"
+                                              : "the driver names no process",
+                                NULL, hit};
 }
 
 static void set_owner(const struct attribution *attribution, const struct kernel_event *event,

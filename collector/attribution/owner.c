@@ -126,11 +126,11 @@ static void name_holding(struct answer *answer, const struct holdings *found, st
 
 static const char *say_not_own(struct fault fault) {
     if (fault.lacks_map)
-        return "This worker had ended before its memory map was read. The address is in nothing that it is known to "
-               "have held";
+        return "This worker had ended before its memory map was read. The address is not in any memory that it is "
+               "known to have held";
     if (fault.is_of_command)
-        return "What the command had freed is not on record. The address is in nothing that it still held";
-    return "The address is in nothing that this worker held";
+        return "hipshake doesn't know what the command had freed. The address is not in any memory that it still held";
+    return "The address is not in any memory that this worker held";
 }
 
 static json_t *finish(struct answer *answer, const char *class) {
@@ -169,7 +169,7 @@ json_t *owner_within(struct fault fault, const struct worker_snapshot *failed) {
         text_print(&answer.text, "The address is a null pointer, or a small offset from one.");
         return finish(&answer, "null");
     }
-    text_print(&answer.text, "The address is this worker's: in ");
+    text_print(&answer.text, "The address is this worker's: it is in ");
     name_holding(&answer, &found, fault);
     text_print(&answer.text, ".");
     if (past && range != found.ranges[LIVE])
@@ -257,7 +257,8 @@ json_t *owner_among_more(struct fault fault, const struct neighbours *neighbours
     if (!holder) {
         text_print(&answer.text, "%s", say_not_own(fault));
         if (count)
-            text_print(&answer.text, ", nor %zu other%s, alive or just ended", count, count == 1 ? "" : "s");
+            text_print(&answer.text, ", nor in that of %zu other worker%s, running or just ended", count,
+                       count == 1 ? "" : "s");
         text_print(&answer.text, ".");
         return finish(&answer, "unknown");
     }
@@ -278,10 +279,9 @@ json_t *owner_among_more(struct fault fault, const struct neighbours *neighbours
                                  : "The address is not this worker's, but ");
     neighbours_identify(answer.json, holder);
     name_worker(&answer.text, holder, fault);
-    text_print(&answer.text, " had it: in ");
+    text_print(&answer.text, " had it: it is in ");
     name_holding(&answer, &found, fault);
-    text_print(&answer.text,
-               ". Addresses are per process: an unrelated one would match so by chance at most once in %s.",
+    text_print(&answer.text, ". Each process has its own addresses, so this could be chance, but at most 1 time in %s.",
                units_count((uint64_t)(1 / fmax(chance, PAGE / LEAST_SPREAD))).text);
     return finish(&answer, "other-worker");
 }

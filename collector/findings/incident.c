@@ -80,7 +80,7 @@ static void set_gpu_context(const struct evidence *evidence, struct incident *in
     bool was_in_flight = at_failure || (thread && !evidence->log->gpu_failed);
     if (entry)
         text_print(detail, " %s %s was %s.", journal->thread_count > 1 ? "One thread's" : "The",
-                   was_in_flight ? "call in flight" : "last call", operation_get(entry->op)->name);
+                   was_in_flight ? "call in flight" : "last call", title_name_call(entry->op, evidence->vendor));
 }
 
 static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
@@ -152,16 +152,17 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
     set_finding(incident, "crash", reason);
     if (!entry) {
         set_phase(incident, evidence->journal->phase);
-        text_print(detail, ", outside any call of the program's.");
+        text_print(detail, ", outside any of the program's calls.");
         return;
     }
     bool valid = rule_ruling(entry->rule, evidence->vendor, evidence->version).outcome == MUST_SUCCEED;
     const struct journal_entry *misuse = valid ? earlier_misuse(evidence, entry) : entry;
     set_op(incident, entry->op, misuse ? misuse->rule : distinct_rule(entry));
-    text_print(detail, " in %s, called with %s.", operation_get(entry->op)->name, rule_get(entry->rule)->situation);
+    text_print(detail, " in %s, called with %s.", title_name_call(entry->op, evidence->vendor),
+               rule_get(entry->rule)->situation);
     if (valid && misuse)
-        text_print(detail, " Before that, %s" TITLE_EARLIER_MISUSE ", with %s.", operation_get(misuse->op)->name,
-                   rule_get(misuse->rule)->situation);
+        text_print(detail, " Before that, %s" TITLE_EARLIER_MISUSE ", with %s.",
+                   title_name_call(misuse->op, evidence->vendor), rule_get(misuse->rule)->situation);
 }
 
 static bool failed_assertion(const struct evidence *evidence, int signal) {
@@ -208,7 +209,7 @@ static void judge_crash_in_ours(const struct frame *culprit, uint64_t pc, struct
     }
     set_finding(incident, "crash", "heap-damage");
     text_print(detail,
-               " in the C library's %s, beneath %s in %s. That points to a damaged heap, but doesn't show whether "
+               " in the C library's %s, called from %s in %s. That points to a damaged heap, but doesn't show whether "
                "the runtime or hipshake damaged it.",
                heap_function, culprit->function, culprit->library);
 }
@@ -250,16 +251,17 @@ static void judge_hang(const struct evidence *evidence, struct incident *inciden
     const struct journal *journal = evidence->journal;
     const struct journal_thread *thread = slowest_thread(journal);
     set_finding(incident, "hang", "no-return");
-    if (thread) {
-        incident->tid = thread->tid;
-        set_op(incident, journal_call_in_flight(thread)->op, distinct_rule(journal_call_in_flight(thread)));
-    } else {
+    if (!thread) {
         set_phase(incident, journal->phase);
+        text_print(detail, "The worker's phase '%s' had not ended after %s.", journal_phase_name(journal->phase),
+                   units_duration(evidence->time - journal->phase_began).text);
+        return;
     }
-    text_print(
-        detail, "%s had not returned after %s.",
-        thread ? operation_get(incident->op)->name : journal_phase_name(journal->phase),
-        units_duration(evidence->time - (thread ? journal_call_in_flight(thread)->began : journal->phase_began)).text);
+    const struct journal_entry *entry = journal_call_in_flight(thread);
+    incident->tid = thread->tid;
+    set_op(incident, entry->op, distinct_rule(entry));
+    text_print(detail, "%s had not returned after %s.", title_name_call(incident->op, evidence->vendor),
+               units_duration(evidence->time - entry->began).text);
 }
 
 /* Judges a worker that ended without writing a report. */
@@ -270,7 +272,7 @@ static void judge_death(const struct evidence *evidence, struct incident *incide
     if (failed_assertion(evidence, signal)) {
         set_assertion(evidence, incident, slowest_thread(journal), detail);
     } else if (signal && *incident_signal_name(signal)) {
-        text_print(detail, "%s, with the worker's handler out of place", incident_signal_name(signal));
+        text_print(detail, "%s (which the worker's signal handler did not catch)", incident_signal_name(signal));
         set_crash(evidence, incident, slowest_thread(journal), incident_signal_name(signal), detail);
     } else if (signal) {
         incident->outcome = signal == SIGKILL && journal->kill_is_planned ? OUTCOME_KILLED : OUTCOME_INTERRUPTED;
@@ -295,7 +297,7 @@ static void judge_death_in_wrapper(const struct evidence *evidence, struct incid
     if (failed_assertion(evidence, SIGABRT)) {
         set_assertion(evidence, incident, slowest_thread(journal), detail);
     } else if (evidence->log->has_other && signature_has(&logged->signature, FIELD_KIND, "crash")) {
-        text_print(detail, "The wrapper told of %s", logged->signature.fields[FIELD_REASON]);
+        text_print(detail, "The wrapper reported %s", logged->signature.fields[FIELD_REASON]);
         set_crash(evidence, incident, slowest_thread(journal), logged->signature.fields[FIELD_REASON], detail);
         signature_set(&incident->signature, FIELD_SITE, logged->signature.fields[FIELD_SITE]);
         memcpy(incident->symptoms, logged->symptoms, sizeof incident->symptoms);
@@ -344,7 +346,7 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
         set_outcome(incident, OUTCOME_HARNESS_ERROR, evidence->log->harness_error, detail);
     else if (launch_never_began(launch) && !report->exit_reason && evidence->kill_reason != KILL_REASON_ABANDONED)
         set_outcome(incident, OUTCOME_HARNESS_ERROR,
-                    evidence->command ? "the wrapper did not start the command, or that is linked statically"
+                    evidence->command ? "the wrapper did not start the command, or the command is linked statically"
                                       : "the wrapper did not start the worker",
                     detail);
     else if (evidence->command)
@@ -363,7 +365,7 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
     else if (evidence->kill_reason == KILL_REASON_HANG)
         judge_hang(evidence, incident, detail);
     else if (evidence->kill_reason == KILL_REASON_STALL)
-        set_outcome(incident, OUTCOME_HARNESS_ERROR, "a worker stood still between two calls", detail);
+        set_outcome(incident, OUTCOME_HARNESS_ERROR, "a worker made no progress between two calls", detail);
     else if (evidence->kill_reason == KILL_REASON_STOPPED)
         set_outcome(incident, OUTCOME_INTERRUPTED, "another process stopped it", detail);
     else if (evidence->kill_reason == KILL_REASON_DEADLOCK)

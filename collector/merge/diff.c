@@ -120,7 +120,7 @@ static void explain_symptom(json_t *entry, const json_t *old, const json_t *new)
     const char *symptom = shared_symptom(new, old);
     json_set_text(entry, "shared_symptom", symptom);
     diff_remark(entry, "Matched by symptom only: %s.", symptom);
-    diff_remark(entry, "Both printed that kind of message. Unrelated bugs do too, so this doesn't show one cause.");
+    diff_remark(entry, "Both printed that kind of message. Unrelated bugs do too, so they may have different causes.");
     explain_call(entry, old, new);
     if (json_get_flag(old, "injected") != json_get_flag(new, "injected"))
         diff_remark(entry, "The one in %s is an injected fault: it imitates the other, and doesn't reproduce it.",

@@ -80,7 +80,8 @@ static void weigh_settings(json_t *entry, const json_t *old, const json_t *new) 
     if (lacks_a_program(old, new))
         text_print(&names, ", programs");
     if (names.length) {
-        diff_remark(entry, "The runs differ in %s, so the new one may not reach it.", names.bytes + strlen(", "));
+        diff_remark(entry, "The runs' settings differ in %s, so the new run may have had no chance to show it.",
+                    names.bytes + strlen(", "));
         set_evidence(entry, "not-comparable");
     }
     text_free(&names);
@@ -93,7 +94,7 @@ static void weigh_rate(json_t *entry, uint64_t hits, uint64_t old_trials, uint64
     uint64_t needed = (uint64_t)fmin(ceil(log(0.05) / log1p(-fmax(low, 1e-15))), 1e18);
     json_set_count(entry, "trials_needed", needed);
     if (trials < needed) {
-        diff_remark(entry, "The new run was too short to tell: that takes %s trials with no hit.",
+        diff_remark(entry, "The new run was too short to tell whether it is gone: that takes %s trials with no hit.",
                     units_count(needed).text);
         set_evidence(entry, "too-short");
     } else if (!json_object_get(entry, "evidence")) {
@@ -123,6 +124,6 @@ void diff_weigh_absence(json_t *entry, const json_t *old_summary, const json_t *
         weigh_rate(entry, hits, old_trials, trials);
         return;
     }
-    diff_remark(entry, "Logs give no rate, so its absence doesn't show that it is fixed.");
+    diff_remark(entry, "Logs and fuzzing campaigns give no rate, so its absence doesn't show that it is fixed.");
     set_evidence(entry, "no-rate");
 }

@@ -33,7 +33,7 @@ static void print_entry(const json_t *entry, struct text *text) {
     const json_t *old = json_object_get(entry, "old");
     print_finding("  ", entry, text);
     if (json_has_text(entry, "matched_by", "id"))
-        text_print(text, "      In OLD: %s\n", units_count(json_get_count(old, "count")).text);
+        text_print(text, "      In OLD: %s\n", facts_amount(json_get_count(old, "count"), "incident").text);
     else if (old)
         print_finding("      In OLD: ", old, text);
     JSON_EACH (remark, json_object_get(entry, "remarks"))

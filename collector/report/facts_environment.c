@@ -28,7 +28,7 @@ static const struct row {
     {"CPU", IN_ENVIRONMENT, false, "cpu"},
     {"Cores", IN_ENVIRONMENT, false, "cores"},
     {"Boot id", IN_ENVIRONMENT, false, "boot_id"},
-    {"The host's pids", IN_ENVIRONMENT, false, "host_pids"},
+    {"Sees host's pids", IN_ENVIRONMENT, false, "host_pids"},
     {"Random addresses", IN_ENVIRONMENT, false, "random_addresses"},
     {"Profile", IN_SUMMARY, false, "profile"},
     {"Class", IN_SUMMARY, false, "class"},

@@ -45,22 +45,28 @@ void facts_of_signature(const json_t *finding, struct facts *facts) {
     facts_print_signature(finding, &facts_add(facts, "Signature", "Signature: ")->text);
 }
 
-/* What is said of the example need not hold for the other hits. */
-static void add_of_example(const json_t *finding, struct facts *facts, const char *label, const char *text) {
-    if (*text)
-        facts_add(facts, label, "%s%s", json_get_count(finding, "count") > 1 ? "In one hit: " : "", text);
+/* The detail and the owner are those of one hit, the example, and need not hold for the others. */
+static void add_detail(const json_t *finding, struct facts *facts) {
+    const char *detail = json_get_text(finding, "detail");
+    uint64_t count = json_get_count(finding, "count");
+    if (*detail && count > 1)
+        facts_add(facts, "What happened", "In one of its %s: %s", facts_amount(count, "hit").text, detail);
+    else
+        facts_add_row(facts, "What happened", detail);
 }
 
 static void add_owners(const json_t *finding, struct facts *facts) {
     const json_t *owners = json_object_get(finding, "owners");
-    add_of_example(finding, facts, "Whose address", json_get_text(json_object_get(finding, "owner"), "text"));
+    const char *owner = json_get_text(json_object_get(finding, "owner"), "text");
+    if (*owner)
+        facts_add(facts, "Whose address", "%s%s", json_get_count(finding, "count") > 1 ? "In that hit: " : "", owner);
     const json_t *other = json_object_get(finding, "other_hit");
     if (other)
         facts_add(facts, "Another hit", "Another hit was on %s. %s", json_get_text(other, "address"),
                   json_get_text(json_object_get(other, "owner"), "text"));
     if (json_object_size(owners) < 2)
         return;
-    struct text *text = &facts_add(facts, "All addresses", "The addresses of all hits: ")->text;
+    struct text *text = &facts_add(facts, "All addresses", "Whose address it was, over all hits: ")->text;
     facts_print_counts(owners, text);
     text_print(text, ".");
 }
@@ -76,18 +82,21 @@ static void add_others(const json_t *finding, struct facts *facts) {
             ended++;
         else
             json_add_count(by_call, facts_text_or(other, "op", "no known call"), 1);
-    struct text *text = &facts_add(facts, "Meanwhile", "%s alive then",
-                                   facts_amount(json_array_size(others) - ended, "other worker").text)
+    size_t running = json_array_size(others) - ended;
+    struct text *text = &facts_add(facts, "Meanwhile", "At that moment, %s %s running",
+                                   running ? facts_amount(running, "other worker").text : "no other worker",
+                                   running > 1 ? "were" : "was")
                              ->text;
-    const char *separator = ": ";
+    const char *separator = " (";
     const char *call;
     json_t *count;
     json_object_foreach (by_call, call, count) {
         text_print(text, "%s%lld in %s", separator, json_integer_value(count), call);
         separator = ", ";
     }
+    text_print(text, "%s", running ? ")" : "");
     if (ended)
-        text_print(text, "; %zu had just ended", ended);
+        text_print(text, ", and %zu had just ended", ended);
     text_print(text, ".");
     json_decref(by_call);
 }
@@ -96,15 +105,26 @@ static void add_rate(const json_t *finding, struct facts *facts) {
     const json_t *rate = json_object_get(finding, "rate");
     if (!json_get_count(rate, "trials"))
         return;
-    struct fact *fact = facts_add(facts, "Rate", "In %s of %s (95%% interval: %.3g%% to %.3g%%)",
+    struct fact *fact = facts_add(facts, "Rate", "It showed in %s of %s (95%% interval: %.3g%% to %.3g%%)",
                                   units_count(json_get_count(rate, "hits")).text,
                                   facts_amount(json_get_count(rate, "trials"), "trial").text,
                                   100 * json_get_real(rate, "low"), 100 * json_get_real(rate, "high"));
     if (json_object_get(finding, "trials_before"))
-        text_print(&fact->text, ", since the run was resumed with room for it");
-    if (*json_get_text(finding, "class"))
-        text_print(&fact->text, ", with %s calls", json_get_text(finding, "class"));
+        text_print(&fact->text, ", counted from when the run was resumed with room to list it");
     text_print(&fact->text, ".");
+}
+
+/* A failure that only a fuzzing engine's process showed has the campaign's class, and not that of its own calls. */
+static void add_class(const json_t *finding, struct facts *facts) {
+    static const char *const classes[][2] = {
+        {"valid", "The worker had made only valid calls."},
+        {"invalid", "The worker had made an invalid call, but none whose behaviour is undefined."},
+        {"undefined", "The worker had made a call whose behaviour is undefined, so this may be no defect."}};
+    if (json_has_text(json_object_get(finding, "fields"), "phase", "fuzzing"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (json_has_text(finding, "class", classes[i][0]))
+            facts_add_row(facts, "Calls", classes[i][1]);
 }
 
 /* The kind of a command's start is known only if hipshake made it cold. */
@@ -112,10 +132,14 @@ static void add_starts(const json_t *finding, struct facts *facts) {
     const json_t *kinds = json_object_get(finding, "start_kinds");
     uint64_t cold = json_get_count(kinds, "cold"), warm = json_get_count(kinds, "warm");
     if (cold && warm)
-        facts_add(facts, "Starts", "%s had a cold start, and %s a warm one.", facts_amount(cold, "hit").text,
-                  units_count(warm).text);
-    else if (cold || warm)
-        facts_add(facts, "Starts", "%s had a %s start.", facts_amount(cold + warm, "hit").text, cold ? "cold" : "warm");
+        facts_add(facts, "Starts", "%s had a cold start (HIP compiled its built-in kernels), and %s a warm one.",
+                  facts_amount(cold, "hit").text, units_count(warm).text);
+    else if (cold)
+        facts_add(facts, "Starts", "%s had a cold start (HIP compiled its built-in kernels).",
+                  facts_amount(cold, "hit").text);
+    else if (warm)
+        facts_add(facts, "Starts", "%s had a warm start (HIP's built-in kernels were cached).",
+                  facts_amount(warm, "hit").text);
 }
 
 static void add_spread(const json_t *summary, const json_t *finding, struct facts *facts) {
@@ -168,7 +192,7 @@ static void add_same_site(const json_t *summary, const json_t *finding, struct f
         const json_t *other_fields = json_object_get(other, "fields");
         if (json_has_text(other_fields, "site", site) &&
             json_has_text(other_fields, "reason", json_get_text(fields, "reason"))) {
-            facts_add(facts, "Same site", "At the same site as %s, so perhaps the same bug.",
+            facts_add(facts, "Same site", "It is at the same site as %s, so it may be the same bug.",
                       json_get_text(other, "id"));
             return;
         }
@@ -184,19 +208,20 @@ void facts_of_defect(const json_t *finding, struct facts *facts) {
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts) {
     facts_of_signature(finding, facts);
     size_t first_prose = facts->list.count;
-    add_of_example(finding, facts, "What happened", json_get_text(finding, "detail"));
+    add_detail(finding, facts);
     facts_of_defect(finding, facts);
     add_owners(finding, facts);
     add_others(finding, facts);
     for (size_t i = first_prose; i < facts->list.count; i++)
         facts->list.items[i].is_prose = true;
     add_rate(finding, facts);
+    add_class(finding, facts);
     add_starts(finding, facts);
     add_spread(summary, finding, facts);
     add_sources(finding, facts);
     if (json_get_flag(finding, "portability"))
-        facts_add(facts, "Portability", "A matter of portability: only CUDA documents this rule.");
+        facts_add(facts, "Portability", "This is a matter of portability: CUDA documents this rule, and HIP doesn't.");
     add_same_site(summary, finding, facts);
     if (json_get_flag(finding, "evidence_left_out"))
-        facts_add(facts, "No evidence", "There was no room for its files, in --disk or on the disk.");
+        facts_add(facts, "No evidence", "Its files were not saved, because --disk was used up or the disk was full.");
 }

@@ -47,7 +47,7 @@ void facts_print_kernel_log(const json_t *summary, struct text *text) {
         text_print(text, "; %s from before or after the run (if the log's dates are in another zone, set TZ)",
                    facts_amount(json_get_count(log, "events_outside"), "event").text);
     if (json_object_size(json_object_get(log, "notices"))) {
-        text_print(text, "; signs of pressure: ");
+        text_print(text, "; the driver's warnings of overload: ");
         facts_print_counts(json_object_get(log, "notices"), text);
     }
     if (*problem)

@@ -54,10 +54,12 @@ static void add_unjudged(const json_t *summary, struct facts *facts) {
     uint64_t undefined = json_get_count(summary, "undefined_workers");
     if (unjudged && json_has_text(summary, "command", "replay"))
         facts_add(facts, "Not judged",
-                  "Not judged: %s of bytes that were unwritten, unordered, or shared between processes",
+                  "Not judged: %s, because the bytes were never written, written in no defined order, or shared "
+                  "between processes",
                   facts_amount(unjudged, "check").text);
     if (undefined)
-        facts_add(facts, "Not judged", "Undefined calls in %s: after one, only crashes, faults and hangs are judged",
+        facts_add(facts, "Not judged",
+                  "%s made an undefined call. After such a call, only crashes, faults and hangs are reported.",
                   facts_amount(undefined, "worker").text);
 }
 
@@ -93,10 +95,11 @@ static void add_rules(const json_t *summary, struct facts *facts) {
         enum rule_id rule = rule_find(json_string_value(id));
         struct fact *fact = facts_add(facts, "Left out", "Left out, as a known list asks: %s", json_string_value(id));
         if (rule)
-            text_print(&fact->text, " (%s)", rule_get(rule)->situation);
+            text_print(&fact->text, " (calls with %s)", rule_get(rule)->situation);
     }
     static const char *const lists[][3] = {
-        {"steered_around", "Steered around", "Left out of most programs, since they have findings: "},
+        {"steered_around", "Steered around",
+         "Most programs left out the calls of these rules, to get past their findings: "},
         {"known_unmatched", "Known lists", KNOWN_UNMATCHED_REMARK}};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const json_t *names = json_object_get(summary, lists[i][0]);
@@ -107,18 +110,18 @@ static void add_rules(const json_t *summary, struct facts *facts) {
         facts_print_some(names, SIZE_MAX, &fact->text);
     }
     JSON_EACH (note, json_object_get(summary, "notes"))
-        facts_add(facts, "Note", "Note: %s was refused with status %.0f, where %.0f is usual",
+        facts_add(facts, "Note", "Note: a call under the rule %s was refused with status %.0f, where %.0f is usual",
                   json_get_text(note, "rule"), json_get_real(note, "status"), json_get_real(note, "expected"));
 }
 
 static void add_early_ends(const json_t *summary, struct facts *facts) {
-    static const char *const ends[][2] = {{"cut_short", "The first to be cut short"},
+    static const char *const ends[][2] = {{"cut_short", "The first worker to be cut short"},
                                           {"interrupted", "A worker was interrupted"},
                                           {"stopped", "Stopped early"}};
     if (json_get_count(summary, "short_of_memory"))
         facts_add(facts, "Short of memory",
-                  "The GPU was short of memory: the driver's refusals cut %s short. A wrong status or a crash after "
-                  "one is no finding.",
+                  "The GPU was short of memory: %s ended early because the driver refused memory. A wrong status or a "
+                  "crash after a refusal is not counted as a finding.",
                   facts_amount(json_get_count(summary, "short_of_memory"), "start").text)
             ->is_prose = true;
     for (size_t i = 0; i < COUNT_OF(ends); i++)
@@ -133,7 +136,7 @@ static void add_endurance(const json_t *summary, struct facts *facts) {
     if (resumes)
         facts_add(facts, "Resumed", "Resumed %s", facts_amount(resumes, "time").text);
     if (paused >= (int64_t)SECOND)
-        facts_add(facts, "Slowed", "No worker was started for %s in all, since every one failed at once",
+        facts_add(facts, "Slowed", "hipshake paused for %s in all, because every new worker failed at once",
                   units_duration((uint64_t)paused).text);
     if (left_out)
         facts_add(facts, "Left out", "The list of findings was full. Left out: %s of new ones, and %s of known ones",
@@ -166,7 +169,9 @@ static void add_triage_remarks(const json_t *summary, struct facts *facts) {
             &facts_add(facts, "Skipped", "Skipped %s: ", facts_amount(json_array_size(skipped), "file").text)->text);
     json_decref(skipped);
     if (json_object_size(notices))
-        facts_print_counts(notices, &facts_add(facts, "Pressure", "Signs of pressure, which are not findings: ")->text);
+        facts_print_counts(
+            notices,
+            &facts_add(facts, "Pressure", "The driver's warnings of overload, which are not findings: ")->text);
 }
 
 void facts_of_remarks(const json_t *summary, struct facts *facts) {

@@ -104,13 +104,14 @@ static void add_command(const json_t *summary, struct facts *facts) {
     facts_print_words(words, text);
     const json_t *settings = json_object_get(json_object_get(summary, "environment"), "set_by_hipshake");
     if (json_array_size(settings))
-        facts_print_some(settings, SIZE_MAX, &facts_add(facts, "Set for it", "Set for it by hipshake: ")->text);
+        facts_print_some(settings, SIZE_MAX,
+                         &facts_add(facts, "Set for it", "hipshake set these for your command: ")->text);
 }
 
 static void add_blocks(const json_t *fuzz, const char *library, const char *reached, const char *in_all,
                        struct facts *facts) {
     if (json_get_count(fuzz, in_all))
-        facts_add(facts, "Blocks", "%s of %s's %s blocks were reached, beyond start-up's",
+        facts_add(facts, "Blocks", "%s of %s's %s blocks were reached, not counting those that start-up reaches",
                   units_count(json_get_count(fuzz, reached)).text, library,
                   units_count(json_get_count(fuzz, in_all)).text);
 }
@@ -125,11 +126,13 @@ static void add_fuzzing(const json_t *summary, struct facts *facts) {
               seconds > 0 ? (double)programs / seconds : 0);
     if (*json_get_text(fuzz, "feedback"))
         facts_add(facts, "Feedback", "%s %s",
-                  json_has_text(fuzz, "engine", "blind") ? "Measured, and not used:" : "Feedback from",
+                  json_has_text(fuzz, "engine", "blind") ? "This engine ignores feedback, which was only measured:"
+                                                         : "Feedback from",
                   json_get_text(fuzz, "feedback"));
     add_blocks(fuzz, "HIP", "blocks", "blocks_in_all", facts);
     add_blocks(fuzz, "ROCr", "rocr_blocks", "rocr_blocks_in_all", facts);
-    facts_add(facts, "Hits", "%s: %s failed again in a fresh process, and %s didn't. Steering around %s",
+    facts_add(facts, "Hits",
+              "%s: %s failed again in a fresh process, and %s didn't. Most programs leave out the calls of %s.",
               facts_amount(json_get_count(fuzz, "hits"), "hit").text,
               units_count(json_get_count(fuzz, "confirmed")).text,
               units_count(json_get_count(fuzz, "unconfirmed")).text,
@@ -138,7 +141,7 @@ static void add_fuzzing(const json_t *summary, struct facts *facts) {
         facts_add(facts, "Corpus", "Corpus: %s in %s",
                   facts_amount(json_get_count(fuzz, "corpus_size"), "program").text, json_get_text(fuzz, "corpus"));
     if (json_get_count(fuzz, "corpus_dropped"))
-        facts_add(facts, "Corpus", "Its oldest were dropped to stay within --disk: %s",
+        facts_add(facts, "Corpus", "The corpus dropped its oldest %s, to stay within --disk",
                   facts_amount(json_get_count(fuzz, "corpus_dropped"), "program").text);
 }
 
@@ -186,9 +189,9 @@ static double percent_above(double share) {
     return fmin(100, ceil(100 * share / step - 1e-9) * step);
 }
 
-/* "0 in 3,700 starts: under 0.1%" */
+/* "0 in 3,700 starts: the rate is under 0.1%, ..." */
 static void print_bound(const json_t *rate, const char *of_what, struct text *text) {
-    text_print(text, "0 in %s%s: under %.12g%%, with 95%% confidence",
+    text_print(text, "0 in %s%s: the rate is under %.12g%%, with 95%% confidence",
                facts_amount(json_get_count(rate, "trials"), facts_text_or(rate, "unit", "trial")).text, of_what,
                percent_above(json_get_real(rate, "high")));
 }
@@ -224,7 +227,7 @@ static void add_rates(const json_t *summary, struct facts *facts) {
     uint64_t counted = json_get_count(summary, "trials_counted") + json_get_count(summary, "neighbour_trials_counted");
     bool has_count = json_object_get(summary, "trials_counted") && json_get_flag(summary, "complete");
     if (has_count && counted < trials)
-        facts_add(facts, "In no rate", "In no rate: %s that failed to set up, or had no result",
+        facts_add(facts, "Left out", "The rates leave out %s that failed to set up, or ended with no result.",
                   facts_amount(trials - counted, "trial").text);
     if (replayed)
         add_replayed(replayed, facts);

@@ -178,8 +178,8 @@ void facts_of_caveats(const json_t *summary, struct facts *facts) {
         injected |= facts_is_injected(finding);
     if (facts_is_soft(summary) || some_soft)
         facts_add(facts, "Software GPU",
-                  "%s no real GPU. That tests HIP and ROCr, and not the kernel's driver or the hardware.",
-                  facts_is_soft(summary) ? "This used" : "Some runs used");
+                  "%s no real GPU, and so tested HIP and ROCr, but not the kernel's driver or the hardware.",
+                  facts_is_soft(summary) ? "This run used" : "Some runs used");
     if (injected)
         facts_add(facts, "Injected faults", "A finding marked as injected follows a fault that was made on purpose.");
 }

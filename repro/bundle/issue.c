@@ -92,7 +92,7 @@ static void print_reruns(const json_t *notes, struct text *text) {
         text_print(text, ". %s.", failed_with_log ? "Only the rerun for the log showed it" : "It did not reproduce");
     text_print(text, "\n");
     JSON_EACH (other, json_object_get(notes, "other_findings")) {
-        text_print(text, "  Not counted, in %s: ",
+        text_print(text, "  Another finding, not counted above, in %s: ",
                    facts_amount(json_get_count(json_object_get(other, "rate"), "hits"), "run").text);
         facts_print_title(other, text);
         text_print(text, "\n");
@@ -113,8 +113,9 @@ void issue_print_rates(const json_t *record, struct text *text) {
 
 static void print_caveats(const struct page *page) {
     if (facts_is_soft(page->record))
-        text_print(page->text, "**No real GPU was used.** This is the unmodified libamdhip64 over softgpu, which is "
-                               "hipshake's software stand-in for ROCr, the driver and the hardware.\n\n");
+        text_print(page->text,
+                   "**No real GPU was used.** The unmodified HIP and ROCr libraries ran over softgpu, which is "
+                   "hipshake's software stand-in for the kernel's driver and the hardware.\n\n");
     if (is_injected(page->record))
         text_print(page->text, "**This follows a fault that was injected on purpose.** That fault is no defect of the "
                                "runtime's.\n\n");
@@ -132,8 +133,6 @@ static void print_problem(const struct page *page) {
     text_print(&lines, "\n\n");
     facts_of_finding(NULL, finding, &facts);
     form_print_facts(&facts, 0, &lines);
-    if (*json_get_text(finding, "class"))
-        text_print(&lines, "The worst class of call that the process had made: %s.\n", json_get_text(finding, "class"));
     take_part(page, "hipshake, a stress harness for HIP, found this:", &lines);
     issue_print_rates(page->record, &lines);
     take_part(page, "How often it fails:", &lines);
@@ -171,7 +170,7 @@ static void print_cpu(const struct page *page) {
 static void print_gpu(const struct page *page) {
     struct text lines = {0};
     if (facts_is_soft(page->record))
-        text_print(&lines, "None: ");
+        text_print(&lines, "No real GPU: ");
     add_fields(json_object_get(page->environment, "gpu"), "name", "target", &lines);
     take_answer(page, &lines);
 }
@@ -228,7 +227,7 @@ static void print_steps(const struct page *page) {
                                "itself run for the rates above.\n\n");
     print_part(page, "About that file:", json_get_text(page->notes, "c_notes"));
     text_print(page->text, "With hipshake, `hipshake replay --runs 100 ARCHIVE` runs `" ISSUE_PROGRAM "`.\n\n");
-    print_part(page, "Its options were:", json_get_text(page->record, "replay_flags"));
+    print_part(page, "The run's options were:", json_get_text(page->record, "replay_flags"));
     print_variables(page);
     print_part(page, "The program, a call on each line:", member(page, ISSUE_PROGRAM));
 }
@@ -260,8 +259,8 @@ static void print_environments(const struct page *page) {
         add_rows(page->record, &lines);
         take_part(page,
                   page->reruns ? "The environment, as the run that found it recorded it:"
-                               : "The environment is the run's, as it recorded it, and not that of the machine that "
-                                 "made this report:",
+                               : "The environment, as the run that found it recorded it. This report may have been "
+                                 "made on another machine:",
                   &lines);
     }
     if (page->reruns && !reran_alike(page)) {
@@ -272,7 +271,7 @@ static void print_environments(const struct page *page) {
         text_print(page->text, "What rocminfo and the driver say was read when this report was made, %s.\n\n",
                    json_get_flag(page->notes, "same_boot")
                        ? "on the run's machine and with no reboot between"
-                       : "on the reruns' machine, which is another than the run's or has been rebooted");
+                       : "on the reruns' machine, which is not the run's, or has been rebooted since");
 }
 
 static void print_additional(const struct page *page) {

@@ -14,7 +14,7 @@
 #define ISSUE_ROCMINFO "rocminfo.txt"
 #define ISSUE_DRIVER "driver.txt"
 
-#define ISSUE_NO_ROOM "the run had no room for this finding's files, in --disk or on the disk"
+#define ISSUE_NO_ROOM "the run did not save this finding's files, because --disk or the disk was full"
 
 /* Each function takes a record that is redacted already. The first two add plain text, and the last adds Markdown. */
 void issue_print_title(const json_t *record, struct text *text);

@@ -89,7 +89,7 @@ TEST(another_users_run_on_another_build_is_bundled_as_recorded_and_without_its_n
     write_file("run/findings/" INJECTED "/stderr.txt", "\033[31mquux7:1:2 [0] NCCL WARN yorick and zelda on quux7\n");
     make_bundle(BUNDLE, NULL);
     assert_contains(result.out.bytes, "No fresh rate: the run had another build of the runtime");
-    assert_contains(member("ISSUE.md"), "The environment is the run's");
+    assert_contains(member("ISSUE.md"), "This report may have been made on another machine");
     assert_null(strstr(member("ISSUE.md"), "Fresh reruns"));
     assert_nowhere("yorick");
     assert_nowhere("quux7");

@@ -59,7 +59,7 @@ TEST(a_fault_on_a_neighbours_address_names_the_neighbour_and_the_odds) {
 
 TEST(an_unrelated_address_has_no_owner) {
     command_replay("--inject fault,at=dispatch,address=0x2bbced3c0000", WITH_NEIGHBOUR);
-    expect_owner("unknown", "nor 1 other");
+    expect_owner("unknown", "nor in that of 1 other");
     command_replay("--inject fault,at=dispatch,address=16", WITH_NEIGHBOUR);
     expect_owner("null", "null pointer");
 }
@@ -101,7 +101,7 @@ static void fault_at(uint64_t address, const char *folder) {
     char options[100];
     TEXT_SET(options, "--inject fault,at=dispatch,address=%#" PRIx64, address);
     assert_int_equal(command_replay(options, LAUNCH), 1);
-    expect_owner("unknown", "nothing that this worker held");
+    expect_owner("unknown", "not in any memory that this worker held");
     assert_int_equal(rename("run", folder), 0);
 }
 
@@ -131,16 +131,16 @@ TEST(a_merge_finds_the_owner_of_an_address_in_a_run_from_another_pid_namespace) 
     assert_int_equal(json_array_size(json_object_get(finding_at(0), "others")), 1);
     assert_contains(finding_file(0, "timeline"), json_get_text(owner(), "run"));
     assert_int_equal(command_run("merge --out run stranger holder", NULL), 1);
-    expect_owner("unknown", "nor 1 other");
+    expect_owner("unknown", "nor in that of 1 other");
 
     /* The same addresses mean nothing after a reboot, or on another GPU. */
     command_edit_summary("holder", "\"boot_id\": \"", "\"boot_id\": \"0");
     command_run("merge --out run victim holder", NULL);
-    expect_owner("unknown", "nothing that this worker held.");
+    expect_owner("unknown", "not in any memory that this worker held.");
     command_edit_summary("holder", "\"boot_id\": \"0", "\"boot_id\": \"");
     command_edit_summary("holder", "\"pci\": \"0000", "\"pci\": \"0001");
     command_run("merge --out run victim holder", NULL);
-    expect_owner("unknown", "nothing that this worker held.");
+    expect_owner("unknown", "not in any memory that this worker held.");
     command_in_namespace = false;
 }
 

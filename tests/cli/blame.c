@@ -40,8 +40,8 @@ TEST(a_long_output_keeps_the_line_of_its_finding_and_the_lines_around_it) {
 
 TEST(details_from_a_single_hit_are_labelled_as_such) {
     assert_int_equal(command_replay("--inject fault,at=queue-create --runs 2", "stream_create"), 1);
-    assert_contains(text_string(&result.out), "In one hit: Memory access fault");
-    assert_contains(text_string(&result.out), "In one hit: The address");
+    assert_contains(text_string(&result.out), " hits: Memory access fault");
+    assert_contains(text_string(&result.out), "In that hit: The address");
 }
 
 int main(void) {

@@ -76,7 +76,7 @@ TEST(a_commands_fault_keeps_its_address_and_the_summary_names_the_settings_that_
                          "=fault,at=queue-create ./guest work"),
                      1);
     expect_fault_with_address();
-    assert_contains(text_string(&result.out), "by hipshake: HIP_SKIP_ABORT_ON_GPU_ERROR=0, RLIMIT_CORE=0");
+    assert_contains(text_string(&result.out), "for your command: HIP_SKIP_ABORT_ON_GPU_ERROR=0, RLIMIT_CORE=0");
 }
 
 TEST(a_reset_stops_the_run_whether_rocr_reports_it_or_only_a_status_shows_it) {
@@ -215,7 +215,8 @@ TEST(workers_start_cold_and_warm_and_a_finding_is_replayed_as_it_started) {
     new_card("", "");
     assert_int_equal(run("replay --out run --seed 4 --runs 2 a.prog" ON_CARD), 1);
     assert_int_equal(summary_count("cold_starts", NULL), 1);
-    assert_contains(text_string(&result.out), "1 hit had a cold start, and 1 a warm one.");
+    assert_contains(text_string(&result.out),
+                    "1 hit had a cold start (HIP compiled its built-in kernels), and 1 a warm one.");
     assert_contains(text_string(&result.out), "--start warm run/findings/");
     json_int_t warm = microseconds_in_first_stream();
 

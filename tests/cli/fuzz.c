@@ -135,7 +135,7 @@ TEST(an_entry_does_not_hide_another_failure_of_its_rule) {
     write_file("known.txt", "kind=crash reason=SIGBUS rule=unmap.partial op=unmap\n");
     assert_int_equal(command_run("fuzz --backend soft --minimize --corpus given --out run --known known.txt", NULL), 1);
     assert_string_equal(finding_text(0, "rule"), "unmap.partial");
-    assert_contains(text_string(&result.out), "since they have findings: unmap.partial");
+    assert_contains(text_string(&result.out), "past their findings: unmap.partial");
 }
 
 TEST(the_shipped_corpus_runs_and_has_no_finding_that_is_not_known) {

@@ -26,7 +26,7 @@ TEST(an_ordinary_program_gets_softgpu_whether_it_links_hip_or_opens_it) {
     assert_int_equal(summary_count("endings", "finished"), summary_count("starts", NULL));
     assert_int_equal(summary_count("rules_out", "trials"), summary_count("starts", NULL));
     assert_contains(text_string(&result.out), "Your command: sh -c './guest work && ./linked work'");
-    assert_contains(text_string(&result.out), " starts of the command: under ");
+    assert_contains(text_string(&result.out), " starts of the command: the rate is under ");
 }
 
 TEST(an_injected_fault_is_the_same_finding_as_in_a_worker) {

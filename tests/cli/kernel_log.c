@@ -110,7 +110,7 @@ TEST(in_a_container_a_fault_is_attributed_by_its_address_and_not_by_a_name_alone
     append_block((struct block){stamp, OUR_GPU, WORKER, 5000002, address + 0x40000000});
     report();
     expect_event(5000001, "ours", "on that page");
-    expect_event(5000002, "unknown", "not all known");
+    expect_event(5000002, "unknown", "every worker's pid");
 }
 
 TEST(a_fault_that_its_worker_never_noticed_is_a_finding) {
@@ -156,7 +156,7 @@ TEST(a_pid_from_another_namespace_makes_no_finding) {
     set_host_pids(false);
     append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, first_workers_pid(), 0x3bbced3c000});
     report();
-    expect_event(first_workers_pid(), "unknown", "not all known");
+    expect_event(first_workers_pid(), "unknown", "every worker's pid");
     assert_int_equal(finding_count(), 0);
 }
 
@@ -176,7 +176,7 @@ TEST(a_run_follows_the_log_from_its_end) {
     const json_t *log = json_object_get(result.summary, "kernel_log");
     assert_int_equal(json_array_size(json_object_get(log, "events")), 2);
     assert_int_equal(json_get_count(json_object_get(log, "notices"), "oversubscribed"), 3);
-    expect_event(pid, host_pids ? "ours" : "unknown", host_pids ? "noticed nothing" : "not all known");
+    expect_event(pid, host_pids ? "ours" : "unknown", host_pids ? "noticed nothing" : "every worker's pid");
     expect_event(8, "neighbour", "is no worker");
     assert_contains(text_string(&result.out), "Kernel log, from kernel.log: 2 events");
 
@@ -206,7 +206,7 @@ TEST(a_worker_whose_line_was_dropped_gets_no_second_finding) {
     assert_int_equal(remove("run/incidents.jsonl"), 0);
     append_block((struct block){uptime_stamp(0), OUR_GPU, WORKER, pid, 0x7f0000001000});
     report();
-    expect_event(pid, "ours", "whose line is not kept");
+    expect_event(pid, "ours", "no longer lists");
     assert_int_equal(finding_count(), 1);
 }
 

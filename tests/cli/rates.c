@@ -14,7 +14,7 @@ TEST(a_clean_run_says_what_it_rules_out_in_every_form) {
     assert_float_equal(json_get_real(json_object_get(result.summary, "rules_out"), "high"), 0.5218, 0.0001);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         assert_int_equal(command_run_again("report run --format %s", formats[i]), 0);
-        assert_contains(text_string(&result.out), "0 in 5 runs: under 53%");
+        assert_contains(text_string(&result.out), "0 in 5 runs: the rate is under 53%");
     }
 }
 
@@ -24,8 +24,8 @@ TEST(a_trial_that_failed_to_set_up_counts_in_no_rate) {
                                  "sh -c 'mkdir once 2>/dev/null || exec \"$@\"' wrapper"),
                      1);
     assert_int_equal(summary_count("trials", NULL), 3);
-    assert_contains(text_string(&result.out), "In 2 of 2 trials");
-    assert_contains(text_string(&result.out), "In no rate: 1 trial ");
+    assert_contains(text_string(&result.out), "It showed in 2 of 2 trials");
+    assert_contains(text_string(&result.out), "The rates leave out 1 trial ");
 }
 
 TEST(a_program_whose_calls_were_skipped_rules_nothing_out) {
@@ -62,7 +62,7 @@ TEST(a_finding_is_replayed_with_its_neighbours_and_its_runs_options) {
     assert_int_equal(command_run("replay first %s --runs 2 --out run --inject fault,at=queue-create,min-procs=9", id),
                      0);
     assert_true(json_is_false(json_object_get(replayed(), "came_back")));
-    assert_contains(text_string(&result.out), "did not come back. 0 in 2 runs: under 85%");
+    assert_contains(text_string(&result.out), "did not come back. 0 in 2 runs: the rate is under 85%");
     assert_int_equal(command_run("replay first 000000000000", NULL), 2);
 }
 

@@ -32,7 +32,7 @@ TEST(a_crash_is_one_finding_with_its_evidence_however_often_it_occurs) {
     expect_one_finding("crash", "SIGSEGV in unmap (unmap.never-mapped) at libamdhip64@");
     assert_string_equal(finding_text(0, "class"), "invalid");
     assert_int_equal(json_integer_value(json_object_get(finding_at(0), "count")), 4);
-    assert_contains(text_string(&result.out), "In 4 of 4 trials");
+    assert_contains(text_string(&result.out), "It showed in 4 of 4 trials");
     assert_contains(finding_file(0, "program"), "unmap addr=p size=1gran");
     assert_contains(finding_file(0, "journal"), "IN FLIGHT [unmap.never-mapped]    # line 3: unmap addr=p size=1gran");
     assert_contains(finding_file(0, "backtrace"), "libamdhip64.so");
@@ -213,8 +213,8 @@ TEST(running_out_of_descriptors_is_a_leak_only_if_the_program_gave_them_back) {
 
 TEST(a_passing_run_names_the_calls_that_were_not_judged) {
     assert_int_equal(command_replay("", "d = malloc size=8;check addr=d size=8;copy dst=d src=d+1 size=7"), 0);
-    assert_contains(text_string(&result.out), "Not judged: 1 check of bytes that were unwritten");
-    assert_contains(text_string(&result.out), "Undefined calls in 1 worker");
+    assert_contains(text_string(&result.out), "Not judged: 1 check, because the bytes were never written");
+    assert_contains(text_string(&result.out), "1 worker made an undefined call");
     assert_int_equal(command_replay("--vram 1MiB", "device_count;malloc size=2MiB"), 3);
     assert_contains(text_string(&result.err), "a.prog: incomplete");
 }

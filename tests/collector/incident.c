@@ -180,7 +180,7 @@ TEST(a_fault_and_the_assertion_after_it_are_one_finding_in_the_call_of_that_mome
     journal->threads[0].tid = TID + 1;
     expect_finding("kind=gpu-fault reason=page-not-present phase=startup");
     assert_int_equal(facts.failure.address, 0x7f0000001000);
-    assert_contains(incident.detail, "The call in flight was stream_create.");
+    assert_contains(incident.detail, "The call in flight was hipStreamCreateWithFlags.");
     assert_null(incident_reason_to_stop(&incident));
 }
 

@@ -121,7 +121,7 @@ TEST(a_crash_matches_across_builds_if_its_other_fields_agree) {
 TEST(a_finding_is_called_gone_only_as_surely_as_the_new_run_shows) {
     static const char *const cases[][3] = {
         {"'trials': 60", "rarer", "below 6% of trials"},
-        {"'trials': 59", "too-short", "too short to tell: that takes 60 trials"},
+        {"'trials': 59", "too-short", "too short to tell whether it is gone: that takes 60 trials"},
         {"'trials': 900, 'complete': false", "incomplete", "didn't complete"},
         {"'trials': 900, 'stopped': 'interrupted'", "incomplete", "didn't complete: interrupted"},
         {"'trials': 900, 'profile': 'vmm'", "not-comparable", "differ in profile"},
