@@ -20,6 +20,11 @@ enum exit_status command_conform(struct options *options, struct error *error);
 enum exit_status command_probe(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
 
+/* Whether these words, from the command's name on, ask for `compare --bisect`. They may be words that don't parse. */
+bool compare_is_bisection(int count, char **arguments);
+/* The status of a bisection, such that `git bisect run` marks a build as bad only if it was judged so. */
+int compare_status_for_git(enum exit_status status);
+
 /* Prints a summary to stdout, in the format that the options ask for. */
 void outcome_print(const json_t *summary, const struct options *options);
 /* Finishes an open campaign, prints its summary, and closes it. */

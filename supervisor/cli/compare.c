@@ -3,6 +3,8 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/source.h"
 
+#include <string.h>
+
 static bool check_usage(const struct options *options, struct error *error) {
     if (!options->vary == !options->bisect_rate)
         return error_set(error, "give either --vary, such as --vary workers=1,8, or --bisect: see 'hipshake compare "
@@ -58,5 +60,18 @@ enum exit_status command_compare(struct options *options, struct error *error) {
     if (!status)
         status = compare(options, &source, error);
     source_free(&source);
-    return (enum exit_status)(status == EXIT_COULD_NOT_TEST && options->bisect_rate ? EXIT_BISECT_SKIP : status);
+    return (enum exit_status)status;
+}
+
+bool compare_is_bisection(int count, char **arguments) {
+    for (int i = 1; i < count && strcmp(arguments[i], "--") != 0; i++)
+        if (strcmp(arguments[i], "--bisect") == 0 || text_starts_with(arguments[i], "--bisect="))
+            return strcmp(arguments[0], "compare") == 0;
+    return false;
+}
+
+int compare_status_for_git(enum exit_status status) {
+    if (status == EXIT_BAD_INPUT)
+        return EXIT_BISECT_ABORT;
+    return status == EXIT_COULD_NOT_TEST ? EXIT_BISECT_SKIP : (int)status;
 }

@@ -44,7 +44,8 @@ static const char closing[] =
     ".TP\n.B 1\nThere is a new finding.\n"
     ".TP\n.B 2\nThe usage or the input is bad.\n"
     ".TP\n.B 3\nhipshake could not test: it found no runtime or no device, or the work was not done.\n"
-    ".TP\n.B 125\n\\fBcompare \\-\\-bisect\\fR could not judge the build, so git skips it.\n";
+    ".TP\n.B 125\n\\fBcompare \\-\\-bisect\\fR could not judge the build, so git skips it.\n"
+    ".TP\n.B 128\n\\fBcompare \\-\\-bisect\\fR has bad usage or input, so git stops the bisection.\n";
 
 static void print_escaped(const char *text) {
     printf("\\&");

@@ -23,6 +23,7 @@ static const char opening[] =
     "| 2 | The usage or the input is bad. The message gives the cause. |\n"
     "| 3 | hipshake could not test, or could not test everything. |\n"
     "| 125 | Only from `compare --bisect`: the build could not be judged, so git skips it. |\n"
+    "| 128 | Only from `compare --bisect`: the usage or the input is bad, so git stops the bisection. |\n"
     "\n"
     "## Commands\n"
     "\n"

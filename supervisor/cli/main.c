@@ -1,5 +1,6 @@
 #include "collector/run/secrets.h"
 #include "lib/base/file.h"
+#include "supervisor/cli/commands.h"
 #include "supervisor/cli/help.h"
 
 #include <fcntl.h>
@@ -58,6 +59,7 @@ int main(int count, char **arguments) {
     struct error error = {""};
     fill_standard_descriptors();
     file_remove_stale_scratch();
+    bool is_bisection = compare_is_bisection(count - 1, arguments + 1); /* before getopt reorders the words */
     enum exit_status status = dispatch(count, arguments, &error);
     bool complains = status >= EXIT_BAD_INPUT && *error.message;
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !complains) {
@@ -71,5 +73,5 @@ int main(int count, char **arguments) {
         fprintf(stderr, "hipshake: %s\n", text_string(&message));
         text_free(&message);
     }
-    return (int)status;
+    return is_bisection ? compare_status_for_git(status) : (int)status;
 }

@@ -4,7 +4,7 @@
 #include "supervisor/campaign/trial_status.h"
 #include "supervisor/compare/arms.h"
 
-/* `git bisect run` skips a build on the first, and aborts on the second. It takes 2, for bad input, for a bad build. */
+/* `git bisect run` skips a build on the first, and stops on the second. It would take 2 or 3 for a bad build. */
 enum { EXIT_BISECT_SKIP = 125, EXIT_BISECT_ABORT = 128 };
 
 /* Everything is borrowed. */

@@ -91,6 +91,29 @@ TEST(a_bisection_gets_gits_statuses) {
     assert_int_equal(command_run(COMPARE "--bisect 1 --workers 1 -- sh -c %s", "exit 125"), 125);
 }
 
+/* git takes any status from 1 to 127 but 125 for a bad build, and stops on a higher one. */
+TEST(bad_input_stops_a_bisection_and_marks_no_build_as_bad) {
+    static const char *const cases[][2] = {
+        {"missing.prog --bisect 1%", "missing.prog"},
+        {"broken.prog --bisect=1%", "broken.prog:2"},
+        {"stream.prog --bisect often", "--bisect: "},
+        {"stream.prog --bisect", "needs a value"},
+        {"--colour red stream.prog --bisect 1%", "doesn't take '--colour'"},
+        {"--vary workers=1,2 --bisect 1%", "give either --vary"},
+        {"crash.prog --class valid --bisect 1%", "crash.prog:3"},
+        {"--bisect 1% -- ./missing", "cannot run ./missing"},
+    };
+    write_programs();
+    write_file("broken.prog", "hipshake 1\nno_such_call\n");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char words[160];
+        TEXT_SET(words, COMPARE "%s", cases[i][0]);
+        assert_int_equal(command_run(words, NULL), 128);
+        assert_contains(result.err.bytes, cases[i][1]);
+    }
+    assert_int_equal(command_run(COMPARE "--vary workers=1 -- git --bisect", NULL), 2);
+}
+
 TEST(a_build_that_lacks_a_feature_is_not_called_good) {
     write_programs();
     assert_int_equal(
@@ -110,7 +133,6 @@ TEST(a_crash_counts_in_a_build_where_its_site_has_moved) {
 TEST(bad_usage_leaves_nothing_behind) {
     static const char *const cases[][2] = {
         {"", "give either --vary"},
-        {"--vary workers=1,2 --bisect 1%", "give either --vary"},
         {"--vary colour=red,green", "is not KEY=A,B"},
         {"--vary env:NAME", "is not KEY=A,B"},
         {"--vary env:=1,2", "needs a variable's name"},
@@ -168,6 +190,7 @@ int main(void) {
         cmocka_unit_test(a_variable_reaches_the_users_command),
         cmocka_unit_test(neighbours_of_a_command_do_not_count),
         cmocka_unit_test(a_bisection_gets_gits_statuses),
+        cmocka_unit_test(bad_input_stops_a_bisection_and_marks_no_build_as_bad),
         cmocka_unit_test(a_build_that_lacks_a_feature_is_not_called_good),
         cmocka_unit_test(a_crash_counts_in_a_build_where_its_site_has_moved),
         cmocka_unit_test(bad_usage_leaves_nothing_behind),
