@@ -79,6 +79,52 @@ TEST(a_commands_fault_keeps_its_address_and_the_summary_names_the_settings_that_
     assert_contains(text_string(&result.out), "for your command: HIP_SKIP_ABORT_ON_GPU_ERROR=0, RLIMIT_CORE=0");
 }
 
+static const char *runtime_text(const char *key) {
+    return json_get_text(json_object_get(result.summary, "runtime"), key);
+}
+
+/* With no --runtime, hipshake probes the HIP in ROCM_PATH, and the command loads what it would alone. */
+static int soak_script(const char *script) {
+    write_file("job.sh", script);
+    new_card("", "");
+    return run("soak --out run --workers 1 --runs 1 --backend hip --env %s -- sh -e job.sh");
+}
+
+#define WITH_PROBED_HIP "LD_LIBRARY_PATH=$ROCM_PATH ./guest work\n"
+#define WITH_OWN_HIP "LD_LIBRARY_PATH=wheel:$ROCM_PATH ./guest work\n"
+
+TEST(the_summary_names_the_hip_that_a_command_really_loaded) {
+    char probed[PATH_MAX], own[PATH_MAX], probed_hash[64];
+    struct text library = {0};
+    struct error error;
+    assert_non_null(realpath(release_library(&releases[RELEASE_6_3]), probed));
+    assert_true(file_read(probed, SIZE_MAX, &library, &error));
+    text_print(&library, "another build");
+    assert_true(file_make_folder("wheel", &error) &&
+                file_write("wheel/libamdhip64.so.6", library.bytes, library.length, &error));
+    text_free(&library);
+    assert_non_null(realpath("wheel/libamdhip64.so.6", own));
+
+    assert_int_equal(soak_script(WITH_PROBED_HIP), 0);
+    assert_string_equal(runtime_text("path"), probed);
+    assert_contains(runtime_text("version"), "HIP 6.3.");
+    TEXT_SET(probed_hash, "%s", runtime_text("xxh128"));
+
+    assert_int_equal(soak_script(WITH_OWN_HIP), 0);
+    assert_string_equal(runtime_text("path"), own);
+    assert_contains(text_string(&result.out), "hip: the command's own libamdhip64.so.6");
+    assert_int_equal(strlen(runtime_text("xxh128")), 32);
+    assert_string_not_equal(runtime_text("xxh128"), probed_hash);
+
+    assert_int_equal(soak_script(WITH_OWN_HIP WITH_PROBED_HIP), 0);
+    assert_string_equal(runtime_text("path"), "");
+    assert_contains(runtime_text("version"), "several runtimes");
+
+    assert_passed_with_no_gpu(soak_script("true\n"));
+    assert_string_equal(runtime_text("path"), "");
+    assert_contains(runtime_text("version"), "an unknown runtime");
+}
+
 TEST(a_reset_stops_the_run_whether_rocr_reports_it_or_only_a_status_shows_it) {
     write_file("a.prog", MANY_KERNELS);
     new_card("", LATE_RESET);
@@ -234,6 +280,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_in_the_first_stream_is_one_finding_with_its_address_and_the_run_goes_on),
         cmocka_unit_test(a_commands_fault_keeps_its_address_and_the_summary_names_the_settings_that_hipshake_made),
+        cmocka_unit_test(the_summary_names_the_hip_that_a_command_really_loaded),
         cmocka_unit_test(a_reset_stops_the_run_whether_rocr_reports_it_or_only_a_status_shows_it),
         cmocka_unit_test(a_reset_stops_the_capability_probe_conform_and_a_fuzzer),
         cmocka_unit_test(conform_leaves_out_hazards_and_avoided_calls_and_keeps_to_one_gpu_unless_asked),
