@@ -93,9 +93,10 @@ TEST(each_profile_makes_the_calls_that_it_is_for) {
     }
 }
 
+/* The profile allocates nearly all of --vram, which here is more than the card has. */
 TEST(the_pressure_profile_has_requests_refused_and_goes_on) {
-    assert_int_equal(command_run("soak --soft va=4GiB --profile pressure --workers 2 --runs 3 --seed 5 --out run "
-                                 "--known shipped",
+    assert_int_equal(command_run("soak --soft vram=256MiB --vram 1GiB --profile pressure --workers 1 --runs 3 --seed 5 "
+                                 "--out run --known shipped",
                                  NULL),
                      0);
     assert_true(summary_count("refusals", NULL) > 0 && summary_count("endings", "finished") > 0);

@@ -71,7 +71,8 @@ test_a_crash_has_its_site_with_and_without_a_debugger() {
     mkdir temporary
     TMPDIR=$PWD/temporary soak 1 "$newer" --wrap "$gdb" -- "$guest" crash-in-hip
     printed "SIGSEGV at libamdhip64+"
-    grep -q 'in _start' run/findings/*/stderr.txt || fail "gdb has no name for the program's own frame"
+    # gdb ends the stack at main, but an optimised main has left it, by a tail call.
+    grep -qE 'in (main|_start) ' run/findings/*/stderr.txt || fail "gdb has no name for the program's own frame"
     [[ -z $(ls temporary) ]] || fail "the debugger's copy was left behind"
 }
 
