@@ -27,12 +27,16 @@ enum {
     RELEASE_COUNT_WITH_ROOTS
 };
 
-/* Only the plain build runs the longest tests on the three oldest releases. */
+/* Only the plain build tests the three oldest releases. tests/runtime/CMakeLists.txt leaves out the same ones. */
 #ifdef __SANITIZE_ADDRESS__
-enum { RELEASES_FOR_LONG_TESTS = RELEASE_6_3 + 1 };
+enum { RELEASE_COUNT_TESTED = RELEASE_6_3 + 1 };
 #else
-enum { RELEASES_FOR_LONG_TESTS = RELEASE_COUNT };
+enum { RELEASE_COUNT_TESTED = RELEASE_COUNT };
 #endif
+
+static inline bool release_is_tested(int release) {
+    return release < RELEASE_COUNT_TESTED || release >= RELEASE_COUNT;
+}
 
 static const struct release releases[RELEASE_COUNT_WITH_ROOTS] = {
     [RELEASE_6_3] = {"6.3.3", 6, 3, .vmm = true, .sharing = true},
@@ -43,13 +47,17 @@ static const struct release releases[RELEASE_COUNT_WITH_ROOTS] = {
     [RELEASE_6_4] = {"6.4.3", 6, 4, .vmm = true, .sharing = true, .is_root = true},
 };
 
-/* The path of its libamdhip64, in static storage. A missing release ends the test program as a failure.
- * The first answer is kept, so ask before changing HIPSHAKE_CACHE. */
+/* The path of its libamdhip64, in static storage. A release that is missing, or that this build doesn't test, ends the
+ * test program as a failure. The first answer is kept, so ask before changing HIPSHAKE_CACHE. */
 static inline const char *release_library(const struct release *release) {
     static char cache[PATH_MAX], paths[RELEASE_COUNT_WITH_ROOTS][PATH_MAX];
-    size_t index = 0; /* found by name, since each file has its own copy of the list */
+    int index = 0; /* found by name, since each file has its own copy of the list */
     while (index < RELEASE_COUNT_WITH_ROOTS - 1 && strcmp(releases[index].version, release->version) != 0)
         index++;
+    if (!release_is_tested(index)) {
+        fprintf(stderr, "This build doesn't test HIP %s: ask release_is_tested first.\n", release->version);
+        exit(EXIT_FAILURE);
+    }
     char *path = paths[index];
     if (!cache[0])
         file_cache_folder(cache, sizeof cache);

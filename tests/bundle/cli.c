@@ -98,6 +98,8 @@ TEST(another_users_run_on_another_build_is_bundled_as_recorded_and_without_its_n
 }
 
 TEST(a_crash_is_rerun_on_another_build_if_the_user_names_it) {
+    if (!release_is_tested(RELEASE_6_1))
+        skip();
     assert_int_equal(command_replay("", "p = reserve size=2gran;unmap addr=p size=2gran"), 1);
     char words[200];
     TEXT_SET(words, "bundle run %s -o b.tar.gz --runs 2 --runtime %%s", finding_text(0, "id"));

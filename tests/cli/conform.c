@@ -52,7 +52,7 @@ static void expect_hazard_if_gpu_failed(const json_t *row, const json_t *outcome
 
 TEST(each_release_fails_only_what_its_list_knows_and_as_the_table_says) {
     char *page = read_page();
-    for (int i = 0; i < RELEASES_FOR_LONG_TESTS; i++) {
+    for (int i = 0; i < RELEASE_COUNT_TESTED; i++) {
         char words[PATH_MAX];
         TEXT_SET(words, "--runtime %%s --known " CORPUS "/known/hip-%s.txt", releases[i].version);
         const json_t *table = conform(words, release_library(&releases[i]), 0);
@@ -68,6 +68,8 @@ TEST(each_release_fails_only_what_its_list_knows_and_as_the_table_says) {
 }
 
 TEST(every_case_of_hip_tests_is_covered_or_has_a_reason) {
+    if (!release_is_tested(RELEASE_6_0))
+        skip();
     json_t *names = json_array();
     char *page = read_page();
     /* This release supports hardly any of the cases, so the table comes quickly. */
@@ -89,6 +91,8 @@ TEST(every_case_of_hip_tests_is_covered_or_has_a_reason) {
 }
 
 TEST(several_runtimes_get_a_column_each) {
+    if (!release_is_tested(RELEASE_6_0))
+        skip();
     char words[PATH_MAX];
     TEXT_SET(words, "conform --backend soft unmap/twice bugs/copy-2d-without-peer-access --runtime %%s --runtime %s",
              release_library(&releases[RELEASE_6_3]));

@@ -50,8 +50,10 @@ TEST(a_schedulers_choice_of_real_cards_hides_no_software_gpu) {
 TEST(an_error_of_a_queue_reaches_hip) {
     replay_on(RELEASE_7_2, "--inject exception,at=dispatch", USE);
     expect_injected("gpu-exception", "illegal-instruction");
-    replay_on(RELEASE_5_2, "--inject exception,at=dispatch", USE);
-    expect_injected("gpu-exception", "illegal-instruction");
+    if (release_is_tested(RELEASE_5_2)) {
+        replay_on(RELEASE_5_2, "--inject exception,at=dispatch", USE);
+        expect_injected("gpu-exception", "illegal-instruction");
+    }
 }
 
 /* tests/softgpu/ covers the other targets, with ROCr and no HIP. */

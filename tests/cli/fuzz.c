@@ -283,8 +283,9 @@ TEST(a_missing_engine_names_its_package_and_bad_options_are_refused) {
     assert_int_equal(command_run("fuzz --backend soft --target none", NULL), 2);
     assert_int_equal(command_run("fuzz --backend soft --minimize", NULL), 2);
     assert_int_equal(command_run("fuzz --backend soft --minimize --corpus missing --out run", NULL), 2);
-    assert_int_equal(command_run("fuzz --backend soft --out run --runtime %s", release_library(&releases[RELEASE_6_0])),
-                     3);
+    if (release_is_tested(RELEASE_6_0))
+        assert_int_equal(
+            command_run("fuzz --backend soft --out run --runtime %s", release_library(&releases[RELEASE_6_0])), 3);
     assert_false(file_exists("run"));
 }
 

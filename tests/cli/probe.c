@@ -67,8 +67,9 @@ TEST(a_crash_in_place_of_an_error_code_is_a_finding) {
 }
 
 TEST(the_probe_is_refused_without_vmm_or_with_bad_arguments) {
-    assert_int_equal(
-        command_run("probe va --backend soft --out run --runtime %s", release_library(&releases[RELEASE_6_0])), 3);
+    if (release_is_tested(RELEASE_6_0))
+        assert_int_equal(
+            command_run("probe va --backend soft --out run --runtime %s", release_library(&releases[RELEASE_6_0])), 3);
     assert_int_equal(command_run("probe --backend soft", NULL), 2);
     probe("--backend soft --va-cap 1MiB", 2);
 }

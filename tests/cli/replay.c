@@ -87,6 +87,8 @@ TEST(each_defect_that_fuzzing_found_shows_on_its_release_alone) {
         {"copy-3d-zero-pitch", "false-success in copy_3d", RELEASE_5_2, RELEASE_6_0},
     };
     for (size_t i = 0; i < COUNT_OF(defects); i++) {
+        if (!release_is_tested(defects[i].release))
+            continue;
         char words[PATH_MAX];
         TEXT_SET(words, "replay --soft gpus=2 --out run --runtime %%s " CORPUS "/defects/%s.prog", defects[i].program);
         assert_int_equal(command_run(words, release_library(&releases[defects[i].release])), 1);
@@ -134,6 +136,8 @@ TEST(a_hung_worker_is_unwound_where_it_waits) {
 }
 
 TEST(data_that_hip_6_1_copies_elsewhere_is_wrong_data) {
+    if (!release_is_tested(RELEASE_6_1))
+        skip();
     write_file("a.prog", "hipshake 1\np = reserve size=1gran\nh = create size=1gran\nmap addr=p size=1gran handle=h\n"
                          "set_access addr=p size=1gran access=rw\nfill addr=p size=8 seed=9\nmemset addr=p size=8 "
                          "value=1\ncheck addr=p size=8\n");
@@ -143,6 +147,8 @@ TEST(data_that_hip_6_1_copies_elsewhere_is_wrong_data) {
 }
 
 TEST(what_a_runtime_lacks_is_skipped_and_said) {
+    if (!release_is_tested(RELEASE_6_0))
+        skip();
     write_file("a.prog", "hipshake 1\nreserve size=1gran\n");
     assert_int_equal(
         command_run("replay --backend soft --out run a.prog --runtime %s", release_library(&releases[RELEASE_6_0])), 3);

@@ -180,7 +180,7 @@ TEST(conform_stops_after_a_hang_that_only_the_kernels_log_tells_of) {
 
 /* HIP 6.0 has no VMM, and so never makes the call that hangs. */
 TEST(conform_keeps_its_table_when_a_later_runtime_hangs_in_the_capability_probe) {
-    if (IS_SANITIZED)
+    if (!release_is_tested(RELEASE_6_0))
         skip();
     enter_new("conform-probe", "hang,at=driver,call=gem-va");
     assert_int_equal(

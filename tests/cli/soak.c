@@ -36,6 +36,8 @@ TEST(several_devices_soak_clean) {
 }
 
 TEST(each_of_the_oldest_releases_completes_a_soak_with_what_it_supports) {
+    if (!release_is_tested(RELEASE_6_1))
+        skip();
     for (int i = RELEASE_6_1; i < RELEASE_COUNT; i++) {
         struct text list = {0};
         struct error error;
@@ -57,10 +59,12 @@ TEST(each_of_the_oldest_releases_completes_a_soak_with_what_it_supports) {
 }
 
 TEST(a_profile_that_the_runtime_cannot_run_tests_nothing) {
-    assert_int_equal(command_run("soak --backend soft --profile vmm --out run --runtime %s",
-                                 release_library(&releases[RELEASE_6_0])),
-                     3);
-    assert_contains(text_string(&result.err), "doesn't support VMM");
+    if (release_is_tested(RELEASE_6_0)) {
+        assert_int_equal(command_run("soak --backend soft --profile vmm --out run --runtime %s",
+                                     release_library(&releases[RELEASE_6_0])),
+                         3);
+        assert_contains(text_string(&result.err), "doesn't support VMM");
+    }
     assert_int_equal(command_run("soak --backend soft --profile peer --out run", NULL), 3);
     assert_contains(text_string(&result.err), "needs two GPUs");
     write_file("known.txt", "avoid rule=map.ok\n");

@@ -1,9 +1,15 @@
 set(HIPSHAKE_RUNTIMES $ENV{HOME}/.cache/hipshake/runtimes CACHE PATH "Where scripts/test installs runtimes and headers")
 
+# Only the plain build tests the three oldest releases, as in tests/releases.h.
+set(releases 7.2.4 6.4.3 6.3.3)
+if(NOT HIPSHAKE_SANITIZE)
+  list(APPEND releases 6.1.0 6.0.2 5.2.3)
+endif()
+
 # A process is in one root at most, so each release is a test of its own.
 foreach(name calls capabilities)
   hipshake_test(runtime_${name} hip SOURCES ${name}.c tested_runtime.c LIBRARIES runtime locate kernel_images ${CMAKE_DL_LIBS}
-    EACH 7.2.4 6.4.3 6.3.3 6.1.0 6.0.2 5.2.3)
+    EACH ${releases})
   add_dependencies(test_runtime_${name} softgpu hipshake-root)
 endforeach()
 

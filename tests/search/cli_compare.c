@@ -115,6 +115,8 @@ TEST(bad_input_stops_a_bisection_and_marks_no_build_as_bad) {
 }
 
 TEST(a_build_that_lacks_a_feature_is_not_called_good) {
+    if (!release_is_tested(RELEASE_6_0))
+        skip();
     write_programs();
     assert_int_equal(
         command_run(COMPARE "crash.prog --bisect 100% --runtime %s", release_library(&releases[RELEASE_6_0])), 125);

@@ -53,7 +53,7 @@ static void begin_with(size_t release, const char *cache_name) {
 }
 
 TEST(a_second_start_compiles_nothing_on_any_release) {
-    for (size_t i = 0; i < RELEASES_FOR_LONG_TESTS; i++) {
+    for (size_t i = 0; i < RELEASE_COUNT_TESTED; i++) {
         begin_with(i, "all");
         start(start_unable_to_compile, NO_STREAM);
         start(start_able_to_compile, 0);
