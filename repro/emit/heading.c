@@ -132,7 +132,7 @@ static void describe_machine(const struct emit_options *options, struct text *te
         return;
     const char *device = options->device ? options->device : "a GPU";
     text_print(text, "Seen with %s on %s", options->runtime,
-               options->on_softgpu ? "a software GPU that stands in for ROCr, the driver and the card" : device);
+               options->on_softgpu ? "a software GPU that stands in for the driver and the card" : device);
     json_object_foreach ((json_t *)options->variables, name, value)
         if (json_is_string(value) && !strchr(json_string_value(value), '/')) {
             text_print(text, "%s %s=%s", joint, name, json_string_value(value));
