@@ -34,10 +34,6 @@ enum { RELEASE_COUNT_TESTED = RELEASE_6_3 + 1 };
 enum { RELEASE_COUNT_TESTED = RELEASE_COUNT };
 #endif
 
-static inline bool release_is_tested(int release) {
-    return release < RELEASE_COUNT_TESTED || release >= RELEASE_COUNT;
-}
-
 static const struct release releases[RELEASE_COUNT_WITH_ROOTS] = {
     [RELEASE_6_3] = {"6.3.3", 6, 3, .vmm = true, .sharing = true},
     [RELEASE_6_1] = {"6.1.0", 6, 1, .vmm = true},
@@ -46,6 +42,10 @@ static const struct release releases[RELEASE_COUNT_WITH_ROOTS] = {
     [RELEASE_7_2] = {"7.2.4", 7, 2, .vmm = true, .sharing = true, .is_root = true},
     [RELEASE_6_4] = {"6.4.3", 6, 4, .vmm = true, .sharing = true, .is_root = true},
 };
+
+static inline bool release_is_tested(int release) {
+    return release < RELEASE_COUNT_TESTED || releases[release].is_root;
+}
 
 /* The path of its libamdhip64, in static storage. A release that is missing, or that this build doesn't test, ends the
  * test program as a failure. The first answer is kept, so ask before changing HIPSHAKE_CACHE. */

@@ -97,7 +97,7 @@ TEST(a_killed_soak_is_resumed_as_it_was_and_a_live_one_is_not) {
     assert_int_equal(command_run_again("soak --resume --out run --known known.txt", NULL), 2);
     assert_true(json_equal(before, result.summary));
 
-    assert_int_equal(command_run_again("soak --resume --out run --runs 1", NULL), 1);
+    assert_int_equal(command_run_again("soak --resume --out run --time 200ms", NULL), 1);
     assert_true(json_agree_on(before, result.summary, "id") && json_agree_on(before, result.summary, "setup"));
     assert_true(json_get_count(finding_at(0), "count") >= hits);
     assert_int_equal(json_get_count(finding_at(0), "count"), summary_count("endings", "finding"));
