@@ -64,7 +64,7 @@ static void perform(struct interpreter_thread *base, struct call *call) {
     struct worker *worker = thread->worker;
     bool is_starting = !worker->runtime_has_started;
     thread->watch = driver_oracle_watch(worker, call);
-    pthread_mutex_unlock(&worker->lock);
+    worker_unlock(worker);
     uint64_t refusals = worker->journal->shortage.refusals;
     struct journal_entry *entry = record_call(thread, call);
     call->status = perform_call(thread, call);
@@ -72,7 +72,7 @@ static void perform(struct interpreter_thread *base, struct call *call) {
     driver_oracle_collect(worker, &thread->watch);
     if (!worker->runtime->observer)
         thread->watch.activity.out_of_resources = worker->journal->shortage.refusals != refusals;
-    pthread_mutex_lock(&worker->lock);
+    worker_lock(worker);
     if (!call->status)
         record_ranges(worker->journal, call, entry->ended);
     if (is_starting)
@@ -85,9 +85,9 @@ static void review_skipped(struct thread *thread, const struct call *call) {
     journal_end(record_call(thread, call), 0, 0);
     if (call->op != OP_SEND || call->skip == SKIP_UNSUPPORTED)
         return;
-    pthread_mutex_unlock(&worker->lock);
+    worker_unlock(worker);
     control_send(thread, NULL, program_peer(worker->program, thread->base.statement));
-    pthread_mutex_lock(&worker->lock);
+    worker_lock(worker);
 }
 
 static void review(struct interpreter_thread *base, struct call *call) {

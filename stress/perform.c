@@ -5,11 +5,11 @@
 static int load_kernels(struct worker *worker, const struct call *call) {
     const struct worker_config *config = &worker->shm->config;
     struct error error;
-    pthread_mutex_lock(&worker->lock);
+    worker_lock(worker);
     if (!worker->kernel_image)
         worker->kernel_image = capabilities_kernel_image(config->backend, &config->capabilities, &error);
     const void *image = worker->kernel_image;
-    pthread_mutex_unlock(&worker->lock);
+    worker_unlock(worker);
     if (!image)
         worker_exit(EXIT_REASON_ERROR, "%s", error.message);
     return runtime_load_kernels(worker->runtime, call->device, image);

@@ -9,11 +9,11 @@
 
 static void leave_section(struct thread *thread) {
     struct worker *worker = thread->worker;
-    pthread_mutex_lock(&worker->lock);
+    worker_lock(worker);
     interpreter_end_captures(&thread->base);
     if (gettid() != getpid())
         worker->destroyed_busy_stream |= model_end_thread(&worker->interpreter.model, thread->journal->number);
-    pthread_mutex_unlock(&worker->lock);
+    worker_unlock(worker);
 }
 
 /* Jitter comes after the barriers that a section begins with, which would undo it. */
@@ -31,9 +31,9 @@ static void run_statements(struct thread *thread) {
             set_out(thread);
             has_set_out = true;
         }
-        pthread_mutex_lock(&thread->worker->lock);
+        worker_lock(thread->worker);
         interpreter_step(&thread->base);
-        pthread_mutex_unlock(&thread->worker->lock);
+        worker_unlock(thread->worker);
     }
 }
 
@@ -81,14 +81,14 @@ static struct thread *make_threads(struct worker *worker) {
 /* A fuzz target's next program starts from a process's defaults. */
 static void clean_up(struct worker *worker, struct thread *threads) {
     journal_set_phase(worker->journal, PHASE_CLEANUP);
-    pthread_mutex_lock(&worker->lock);
+    worker_lock(worker);
     interpreter_wait_for_all(&threads->base, ORIGIN_WAIT);
     for (unsigned i = 0; i < worker->journal->thread_count; i++)
         checks_review(&threads[i], &threads[i].base.call);
     interpreter_clean_up(&threads->base, true);
     if (worker->host)
         interpreter_restore(&threads->base);
-    pthread_mutex_unlock(&worker->lock);
+    worker_unlock(worker);
 }
 
 void worker_run(struct worker *worker) {
@@ -99,6 +99,7 @@ void worker_run(struct worker *worker) {
     worker->journal->shortage.is_allowed = false;
     worker->journal->shortage.is_on_softgpu = worker->runtime->observer != NULL;
     *worker->shortage = '\0';
+    worker->is_threaded = count > 1;
     pthread_mutex_init(&worker->lock, NULL);
     interpreter_init(&worker->interpreter, &execute_hooks, worker->program, target, count);
     worker->interpreter.model.leftovers = worker->leftovers;

@@ -36,6 +36,7 @@ struct worker {
     struct softgpu_census left_behind; /* by earlier programs, or before a `clean_up` */
     struct leftovers leftovers;        /* of a fuzz target's earlier programs */
 
+    bool is_threaded;
     pthread_mutex_t lock; /* guards the rest, and is never held during a call */
     struct interpreter interpreter;
     const void *kernel_image;
@@ -58,6 +59,17 @@ struct thread {
 
 static inline struct thread *thread_of(struct interpreter_thread *base) {
     return (struct thread *)base;
+}
+
+/* A worker with one thread needs no lock, which would take a hundredth of its time. */
+static inline void worker_lock(struct worker *worker) {
+    if (worker->is_threaded)
+        pthread_mutex_lock(&worker->lock);
+}
+
+static inline void worker_unlock(struct worker *worker) {
+    if (worker->is_threaded)
+        pthread_mutex_unlock(&worker->lock);
 }
 
 /* worker.c: runs the process's sections, the clean-up and the leak oracles. The first six fields are the caller's.

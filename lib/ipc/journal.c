@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-enum { RANGE_WINDOW = 16 };
+enum { RANGE_WINDOW = 16, RANGE_CHOICES = 2 };
 
 size_t journal_size(unsigned threads) {
     return sizeof(struct journal) + threads * sizeof(struct journal_thread);
@@ -94,12 +94,15 @@ static struct journal_range *range_slot(struct journal *journal, uint64_t addres
     return &journal->ranges[((address * 0x9e3779b97f4a7c15 >> 40) + step) % JOURNAL_RANGES];
 }
 
-/* With its window full of live ranges, the new one goes unrecorded. */
+/* It takes the older of the first two slots that are free. With its window full of live ranges, it goes unrecorded. */
 void journal_add_range(struct journal *journal, uint64_t address, uint64_t size, uint16_t op, uint64_t now) {
     struct journal_range *oldest = NULL;
-    for (unsigned step = 0; step < RANGE_WINDOW; step++) {
+    for (unsigned step = 0, choices = 0; step < RANGE_WINDOW && choices < RANGE_CHOICES; step++) {
         struct journal_range *range = range_slot(journal, address, step);
-        if ((!range->size || range->died) && (!oldest || range->died < oldest->died))
+        if (range->size && !range->died)
+            continue;
+        choices++;
+        if (!oldest || range->died < oldest->died)
             oldest = range;
     }
     if (oldest)

@@ -13,21 +13,15 @@ EACH_PARAMETER(X)
 EACH_OBJECT_KIND(X)
 #undef X
 
-const struct operation *operation_get(enum operation_id id) {
-    static const struct operation none = {"", FAMILY_CONTROL};
+static const struct operation no_operation = {"", FAMILY_CONTROL};
 #define X(id) &operation_##id,
-    static const struct operation *const operations[OP_COUNT] = {&none, EACH_OPERATION(X)};
+const struct operation *const operation_rows[OP_COUNT] = {&no_operation, EACH_OPERATION(X)};
 #undef X
-    return operations[id < OP_COUNT ? id : OP_NONE];
-}
 
-const struct parameter *parameter_get(enum parameter_id id) {
-    static const struct parameter none = {""};
+static const struct parameter no_parameter = {""};
 #define X(id) &parameter_##id,
-    static const struct parameter *const parameters[ARG_COUNT] = {&none, EACH_PARAMETER(X)};
+const struct parameter *const parameter_rows[ARG_COUNT] = {&no_parameter, EACH_PARAMETER(X)};
 #undef X
-    return parameters[id];
-}
 
 const struct kind_info *kind_get(enum object_kind kind) {
     static const struct kind_info none = {OP_NONE};

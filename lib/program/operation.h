@@ -137,7 +137,12 @@ struct operation {
     bool (*restore)(const struct model *, int device, struct call *);
 };
 
-const struct operation *operation_get(enum operation_id id) __attribute__((returns_nonnull));
+extern const struct operation *const operation_rows[OP_COUNT];
+
+static inline const struct operation *operation_get(enum operation_id id) {
+    return operation_rows[id < OP_COUNT ? id : OP_NONE];
+}
+
 enum operation_id operation_find(const char *name); /* OP_NONE if there is none */
 const struct kind_info *kind_get(enum object_kind kind) __attribute__((returns_nonnull));
 

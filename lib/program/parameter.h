@@ -72,5 +72,10 @@ struct parameter {
     uint64_t (*derive)(const struct call *);
 };
 
-const struct parameter *parameter_get(enum parameter_id id) __attribute__((returns_nonnull));
+extern const struct parameter *const parameter_rows[ARG_COUNT];
+
+static inline const struct parameter *parameter_get(enum parameter_id id) {
+    return parameter_rows[id];
+}
+
 const struct type_info *type_get(enum type type) __attribute__((returns_nonnull));

@@ -7,13 +7,10 @@
 EACH_RULE(X)
 #undef X
 
-const struct rule *rule_get(enum rule_id id) {
-    static const struct rule none = {"", ""};
+static const struct rule no_rule = {"", ""};
 #define X(id) &rule_##id,
-    static const struct rule *const rules[RULE_COUNT] = {&none, EACH_RULE(X)};
+const struct rule *const rule_rows[RULE_COUNT] = {&no_rule, EACH_RULE(X)};
 #undef X
-    return rules[id < RULE_COUNT ? id : RULE_NONE];
-}
 
 enum rule_id rule_find(const char *id) {
     for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)

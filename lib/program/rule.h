@@ -61,7 +61,12 @@ struct rule {
     } hip_in[2];
 };
 
-const struct rule *rule_get(enum rule_id id) __attribute__((returns_nonnull));
+extern const struct rule *const rule_rows[RULE_COUNT];
+
+static inline const struct rule *rule_get(enum rule_id id) {
+    return rule_rows[id < RULE_COUNT ? id : RULE_NONE];
+}
+
 enum rule_id rule_find(const char *id); /* RULE_NONE if there is none */
 struct ruling rule_ruling(enum rule_id id, enum vendor vendor, int version);
 /* Whether it is just what its operation is for, with nothing notable about the situation. */

@@ -220,6 +220,9 @@ static void read_form(struct vendor_calls *calls, enum vendor vendor, enum opera
     for (const enum parameter_id *id = operation_get(op)->parameters; *id && *form->text; id++)
         if (!reader.mentions[*id] && !parameter_get(*id)->is_indirect)
             *left_out++ = *id;
+    call->always_fits = !*call->left_out && !form->when && !form->releases.since && !form->releases.before;
+    const char *type = operation_output_type(op, vendor, 0);
+    call->result_is_int = type && strcmp(type, "int") == 0;
 }
 
 static struct vendor_calls all_calls[VENDOR_COUNT];
@@ -260,6 +263,8 @@ uint64_t vendor_call_argument(const struct call *call, enum parameter_id paramet
 
 static bool fits(const struct vendor_call *candidate, const struct call *call, int version) {
     const struct form *form = candidate->form;
+    if (candidate->always_fits)
+        return true;
     for (const enum parameter_id *id = candidate->left_out; *id; id++)
         if (call_value(call, *id) != (uint64_t)parameter_get(*id)->fallback)
             return false;

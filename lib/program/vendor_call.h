@@ -60,6 +60,7 @@ struct vendor_call {
     const struct form *form;
     const char *api; /* the vendor's name for the call; empty for one that the host does itself */
     ARRAY(struct invocation) invocations;
+    bool always_fits, result_is_int;
     enum parameter_id left_out[MAX_ARGUMENTS + 1];   /* the arguments that it can't pass on, ending with ARG_NONE */
     unsigned null_output;                            /* the one that `out=null` makes null */
     const struct vendor_structure *result;           /* if the result is a structure */

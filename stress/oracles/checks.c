@@ -116,9 +116,9 @@ static void check_on_host(struct thread *thread, struct pending_check check) {
     struct kernel_verdict verdict = {0};
     kernel_check_share((const unsigned char *)content->start, content->end - content->start, content->tag,
                        content->origin, &verdict, 0, 1);
-    pthread_mutex_lock(&thread->worker->lock);
+    worker_lock(thread->worker);
     review(thread, &check, verdict);
-    pthread_mutex_unlock(&thread->worker->lock);
+    worker_unlock(thread->worker);
 }
 
 static int launch(struct thread *thread, const struct call *call, struct pending_check check) {

@@ -41,7 +41,7 @@ static void note_answer(unsigned long request, const void *argument, int result)
     bool allocates = is_kfd && _IOC_NR(request) == KFD_ALLOC_MEMORY_OF_GPU && _IOC_SIZE(request) >= sizeof *allocation;
     bool is_for_gpu = _IOC_SIZE(request) &&
                       (is_kfd || _IOC_TYPE(request) == NVIDIA_IOCTL_TYPE || _IOC_TYPE(request) == WSL_IOCTL_TYPE);
-    if (is_for_gpu)
+    if (is_for_gpu && !watched->launch.has_used_gpu)
         watched->launch.has_used_gpu = true;
     if (is_for_gpu && watches_command)
         loaded_runtime_note(&watched->launch);

@@ -20,7 +20,7 @@ typedef int any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint6
 
 struct arguments {
     uint64_t registers[REGISTERS];
-    struct stack stack;
+    struct stack *stack; /* only its used words are set */
     size_t registers_used, stack_used;
 };
 
@@ -91,16 +91,17 @@ static void pass(struct arguments *arguments, const uint64_t *words, size_t coun
     assert(in_registers || arguments->stack_used + count <= STACK_WORDS);
     for (size_t i = 0; i < count; i++)
         *(in_registers ? &arguments->registers[arguments->registers_used++]
-                       : &arguments->stack.words[arguments->stack_used++]) = words[i];
+                       : &arguments->stack->words[arguments->stack_used++]) = words[i];
 }
 
 __attribute__((no_sanitize("undefined"))) static int jump(any_function *function, const struct arguments *arguments) {
     const uint64_t *in = arguments->registers;
-    return function(in[0], in[1], in[2], in[3], in[4], in[5], arguments->stack);
+    return function(in[0], in[1], in[2], in[3], in[4], in[5], *arguments->stack);
 }
 
 static int invoke(const struct runtime *runtime, struct frame_of_call *frame, const struct invocation *invocation) {
-    struct arguments arguments = {0};
+    struct stack stack;
+    struct arguments arguments = {.stack = &stack};
     if (!runtime->targets[invocation->number])
         return RUNTIME_NOT_SUPPORTED;
     if (invocation->is_helper)
@@ -119,9 +120,8 @@ static uint64_t widen(uint64_t value, bool is_int) {
     return is_int ? (uint64_t)(int64_t)(int32_t)value : value;
 }
 
-static void take_results(const struct frame_of_call *frame, enum vendor vendor, struct call *call) {
-    const char *type = operation_output_type(call->op, vendor, 0);
-    call->result = widen(frame->outputs[0], type && strcmp(type, "int") == 0);
+static void take_results(const struct frame_of_call *frame, struct call *call) {
+    call->result = widen(frame->outputs[0], frame->form->result_is_int);
     for (size_t i = 0; i < MAX_FIELDS; i++) {
         const struct vendor_member *member = frame->form->members[i];
         call->fields[i] = frame->outputs[1 + i];
@@ -156,7 +156,7 @@ int runtime_invoke(const struct runtime *runtime, struct call *call, int version
         status = status ?: invoke(runtime, &frame, invocation);
     }
     if (operation->result)
-        take_results(&frame, runtime->vendor, call);
+        take_results(&frame, call);
     if (!operation->is_query)
         return status;
     call->result = status == RUNTIME_OK;
