@@ -30,7 +30,7 @@ char *memory_copy_string(const char *string) {
 
 void *memory_open_slot(void *items, size_t *count, size_t *capacity, size_t index, size_t size) {
     if (*count == *capacity) {
-        *capacity = *capacity ? *capacity * 2 : 8;
+        *capacity = *capacity ? *capacity * 2 : 1;
         items = memory_resize(items, *capacity * size);
     }
     char *slot = (char *)items + index * size;

@@ -1,5 +1,5 @@
-#include "supervisor/cli/commands.h"
 #include "supervisor/fuzz/fuzz.h"
+#include "supervisor/cli/commands.h"
 #include "supervisor/options/setup.h"
 
 static bool settle(struct options *options, char *shape, size_t size, struct error *error) {

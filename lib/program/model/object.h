@@ -6,11 +6,11 @@
 
 struct mapping {
     uint64_t offset, size;
-    struct object *handle; /* linked */
-    enum operation_id maker;
+    struct object *handle;     /* linked */
     uint64_t readers, writers; /* a bit for each device */
-    bool access_unknown;       /* an unspecified call may have changed those */
-    bool peer_copied;          /* a copy ran on another device than that of this mapping, or of one just below it */
+    enum operation_id maker;
+    bool access_unknown; /* an unspecified call may have changed those */
+    bool peer_copied;    /* a copy ran on another device than that of this mapping, or of one just below it */
 };
 
 /* A call that a capture took. */

@@ -162,7 +162,7 @@ static void finish_map(struct model *model, struct call *call) {
     if (!reservation || vmm_range_meets_mapping(reservation, offset, call_value(call, ARG_SIZE)))
         return; /* another thread raced with it */
     object_add_mapping(reservation,
-                       (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle), call->op});
+                       (struct mapping){offset, call_value(call, ARG_SIZE), object_link(handle), .maker = call->op});
     handle->mapped++;
     model->mapped_bytes += call_value(call, ARG_SIZE);
 }
