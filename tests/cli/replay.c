@@ -132,7 +132,7 @@ TEST(a_hung_worker_is_unwound_where_it_waits) {
                     "hipshake replay --backend soft --inject hang,at=dispatch --hang-after 3s run/findings/");
     const char *stack = strstr(finding_file(0, "backtrace"), "(the one that failed)");
     assert_true(stack && strstr(stack, "libamdhip64.so") &&
-                strstr(stack, "libamdhip64.so") < strstr(stack, "in perform_call"));
+                strstr(stack, "libamdhip64.so") < strstr(stack, "in runtime_invoke"));
 }
 
 TEST(data_that_hip_6_1_copies_elsewhere_is_wrong_data) {
