@@ -5,7 +5,7 @@ if(HIPSHAKE_FUZZ)
   set(collector ${PROJECT_SOURCE_DIR}/collector)
   file(GLOB log_sources CONFIGURE_DEPENDS ${collector}/logs/*.c)
   add_library(parsers STATIC ${log_sources} ${collector}/findings/known.c ${collector}/findings/signature.c
-    ${collector}/json.c ${collector}/triage/calls.c)
+    ${collector}/json.c)
   pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET jansson libpcre2-8 libxxhash)
   target_link_libraries(parsers PUBLIC program PkgConfig::PARSERS)
 endif()
