@@ -53,9 +53,16 @@ static void spin(struct kernel_launch *launch) {
     launch->duration = launch->arguments[0].word;
 }
 
+static void touch(struct kernel_launch *launch) {
+    for (size_t i = 0; i < KERNEL_ADDRESSES; i++)
+        if (launch->arguments[i].word)
+            engine_load(launch->engine, launch->arguments[i].word, &(char){0}, 1);
+}
+
 const struct kernel kernel_ours[] = {
     {"hipshake_fill", 5, SOFTGPU_DISPATCH, fill},
     {"hipshake_check", 6, SOFTGPU_DISPATCH, check},
     {"hipshake_spin", 1, SOFTGPU_DISPATCH, spin},
+    {"hipshake_touch", KERNEL_ADDRESSES, SOFTGPU_DISPATCH, touch},
     {0},
 };

@@ -54,7 +54,7 @@ int perform_call(struct thread *thread, struct call *call) {
         return fill(worker->runtime, call);
     if (operation->checks)
         return checks_perform(thread, call);
-    if (operation->launches_kernel)
+    if (operation->launches_kernel && operation_takes(call->op, ARG_TIME))
         return runtime_spin(worker->runtime, call->device, call_value(call, ARG_TIME), call_value(call, ARG_STREAM));
     return runtime_invoke(worker->runtime, call, worker->shm->config.target.version);
 }

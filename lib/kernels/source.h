@@ -15,6 +15,7 @@
 #endif
 
 #define KERNEL_GROUP_SIZE 256
+#define KERNEL_ADDRESSES 7
 #define KERNEL_MULTIPLIER 0x9e3779b97f4a7c15ULL
 
 typedef unsigned long long __attribute__((may_alias)) kernel_word;
@@ -26,6 +27,11 @@ struct kernel_verdict {
     kernel_word bad;    /* 0, or 1 + the pattern position of a word that differs */
     kernel_word actual; /* the eight bytes found there */
     kernel_word seal;   /* bad ^ actual */
+};
+
+/* The arguments of hipshake_touch. */
+struct kernel_addresses {
+    kernel_word at[KERNEL_ADDRESSES];
 };
 
 /* Every step can be undone, so a stray word tells which write it came from. */
@@ -124,6 +130,13 @@ extern "C" __attribute__((global)) void hipshake_check(const unsigned char *byte
                                                        kernel_word origin, kernel_word items,
                                                        struct kernel_verdict *verdict) {
     kernel_check_share(bytes, size, tag, origin, verdict, KERNEL_ITEM, items);
+}
+
+/* It stands for an application's kernel, in any shape of launch: each work-item reads a byte at each address. */
+extern "C" __attribute__((global)) void hipshake_touch(volatile char *a, volatile char *b, volatile char *c,
+                                                       volatile char *d, volatile char *e, volatile char *f,
+                                                       volatile char *g) {
+    (void)((a ? *a : 0) | (b ? *b : 0) | (c ? *c : 0) | (d ? *d : 0) | (e ? *e : 0) | (f ? *f : 0) | (g ? *g : 0));
 }
 
 /* AMD's targets have no clock in common, so there the time is only about right: one sleep is some 8,000 cycles. */

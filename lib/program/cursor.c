@@ -33,6 +33,7 @@ void bindings_evaluate(const struct bindings *bindings, const struct statement *
     call_reset(call, statement->op);
     call->line = statement->line;
     call->null_output = statement->null_output;
+    call->via = statement->via;
     for (size_t i = 0; parameters[i]; i++) {
         struct operand *operand = &call->arguments[parameters[i]];
         for (uint32_t item = 0; item < statement->arguments[i].count; item++)

@@ -90,7 +90,7 @@ void edit_set_argument(struct program *program, struct statement *statement, siz
 
 struct statement edit_copy_call(struct program *to, const struct program *from, const struct statement *call,
                                 const int *names) {
-    struct statement copy = {call->op, .result = NO_NAME, .null_output = call->null_output};
+    struct statement copy = {call->op, .result = NO_NAME, .null_output = call->null_output, .via = call->via};
     for (size_t i = 0; operation_get(call->op)->parameters[i]; i++) {
         struct value values[MAX_LIST];
         for (uint32_t item = 0; item < call->arguments[i].count; item++) {

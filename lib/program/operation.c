@@ -66,7 +66,9 @@ const char *operation_output_type(enum operation_id id, enum vendor vendor, unsi
     if (!output)
         return operation->result_types[vendor] ?: type_get(operation->result)->c_types[vendor];
     const struct field *field = &operation->fields[output - 1];
-    return field->name && !field->members[vendor] ? "size_t" : NULL;
+    if (!field->name || field->members[vendor])
+        return NULL;
+    return field->is_int ? "int" : "size_t";
 }
 
 const char *feature_name(unsigned features) {

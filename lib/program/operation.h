@@ -60,6 +60,7 @@ struct field {
     const char *name;
     /* Where it lies in the structure that the call fills. With none, it is a size_t that the call writes by itself. */
     const char *members[VENDOR_COUNT];
+    bool is_int; /* and not a size_t */
 };
 
 /* One way in which a vendor's library makes the call. The first that fits a call is taken. vendor_call.h has the
@@ -70,6 +71,7 @@ struct form {
     uint64_t is;
     struct releases releases;
     const char *api; /* the vendor's name for the call, where the text names a helper of ours */
+    bool only_read;  /* it says how to read an application's call, and the worker never makes it */
 };
 
 /* How the generator comes to make a call, for an operation that none of its own moves has. */
@@ -114,8 +116,9 @@ struct operation {
     bool fills, checks; /* its range with a pattern, by a kernel or by a host function */
     bool sets_peer_access;
     bool begins_capture, ends_capture;
-    bool uses_nodes;    /* it touches the memory that its graph's nodes name */
-    bool in_vmm_target; /* the fuzz target `vmm` has it, though it is of another family */
+    bool is_safe_in_capture; /* though it isn't queued */
+    bool uses_nodes;         /* it touches the memory that its graph's nodes name */
+    bool in_vmm_target;      /* the fuzz target `vmm` has it, though it is of another family */
 
     const struct form *forms[VENDOR_COUNT]; /* each list ends with an empty form; null for a control statement */
     const struct row_move *moves;           /* ends with an empty one; or null */

@@ -60,6 +60,7 @@ struct parameter {
     enum type type;
     bool optional; /* left out, it is `fallback` */
     bool list;
+    bool is_extent;                 /* a list of up to three dimensions, of which those that are left out are 1 */
     bool narrow;                    /* the runtime takes 32 bits */
     bool is_byte;                   /* only its lowest 8 bits are passed on */
     bool is_device;                 /* it is a device's number */

@@ -84,6 +84,8 @@ void program_print_statement(const struct program *program, const struct stateme
             print_value(program, parameter, &program->values.items[argument.first + item], text);
         }
     }
+    if (statement->via)
+        put(text, " via=", statement->via);
     if (statement->null_output)
         text_print(text, " out=null");
 }

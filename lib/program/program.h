@@ -40,6 +40,7 @@ struct statement {
     unsigned line;
     int result; /* an index into program.names, or NO_NAME */
     bool null_output;
+    const char *via;  /* the function of HIP's that makes the call, or null for the usual one; static storage */
     uint32_t partner; /* repeat and end: each other's index in the section. barrier: an index into program.barriers */
     struct argument arguments[MAX_ARGUMENTS]; /* in the order of the operation's parameters */
 };

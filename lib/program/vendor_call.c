@@ -48,12 +48,22 @@ static struct word take_word(struct form_reader *reader) {
     return word;
 }
 
+static struct word with_index(struct form_reader *reader, struct word array) {
+    struct word word;
+    TEXT_SET(word.text, "%s[%s]", array.text, take_word(reader).text);
+    require(reader, "]");
+    return word;
+}
+
 static char *copy_between(const char *start, const char *end) {
     return memcpy(memory_new((size_t)(end - start) + 1, 1), start, (size_t)(end - start));
 }
 
-static enum parameter_id read_parameter(struct form_reader *reader) {
+static enum parameter_id read_parameter(struct form_reader *reader, unsigned *item) {
     struct word name = take_word(reader);
+    char *dot = strchrnul(name.text, '.');
+    *item = *dot ? (unsigned)(dot[1] - '0') : 0;
+    *dot = '\0';
     for (enum parameter_id id = ARG_NONE + 1; id < ARG_COUNT; id++)
         if (strcmp(parameter_get(id)->name, name.text) == 0 &&
             (parameter_get(id)->derive || operation_takes(reader->call->op, id))) {
@@ -125,6 +135,8 @@ static void read_members(struct form_reader *reader, struct expression *expressi
         struct word path = {""};
         if (take(reader, ".")) {
             path = take_word(reader);
+            if (take(reader, "["))
+                path = with_index(reader, path);
             require(reader, "=");
         }
         struct expression member = read_expression(reader);
@@ -153,10 +165,12 @@ static struct expression read_expression(struct form_reader *reader) {
     expression.by_address = take(reader, "&");
     if (take(reader, "$")) {
         expression.kind = EXPRESSION_ARGUMENT;
-        expression.parameter = read_parameter(reader);
+        expression.parameter = read_parameter(reader, &expression.item);
     } else if (take(reader, "@")) {
         expression.kind = EXPRESSION_OUTPUT;
         expression.output = read_output(reader);
+    } else if (take(reader, "_")) {
+        expression.kind = EXPRESSION_IGNORED;
     } else if (take(reader, "(")) {
         read_structure(reader, &expression);
     } else {
@@ -218,9 +232,10 @@ static void read_form(struct vendor_calls *calls, enum vendor vendor, enum opera
     find_result_members(&reader);
     enum parameter_id *left_out = call->left_out;
     for (const enum parameter_id *id = operation_get(op)->parameters; *id && *form->text; id++)
-        if (!reader.mentions[*id] && !parameter_get(*id)->is_indirect)
+        if (!reader.mentions[*id] && *id != form->when && !parameter_get(*id)->is_indirect)
             *left_out++ = *id;
-    call->always_fits = !*call->left_out && !form->when && !form->releases.since && !form->releases.before;
+    call->always_fits =
+        !*call->left_out && !form->when && !form->only_read && !form->releases.since && !form->releases.before;
     const char *type = operation_output_type(op, vendor, 0);
     call->result_is_int = type && strcmp(type, "int") == 0;
 }
@@ -250,6 +265,14 @@ const struct vendor_calls *vendor_calls_get(enum vendor vendor) {
     return &all_calls[vendor];
 }
 
+const char *vendor_call_find_via(enum operation_id op, const char *function) {
+    const struct vendor_calls *calls = vendor_calls_get(VENDOR_HIP);
+    for (size_t i = calls->first[op]; i < calls->first[op + 1]; i++)
+        if (!calls->list.items[i].form->only_read && strcmp(calls->list.items[i].api, function) == 0)
+            return calls->list.items[i].api;
+    return NULL;
+}
+
 uint64_t vendor_call_argument(const struct call *call, enum parameter_id parameter, unsigned item) {
     const struct parameter *row = parameter_get(parameter);
     if (row->derive)
@@ -268,12 +291,15 @@ static bool fits(const struct vendor_call *candidate, const struct call *call, i
     for (const enum parameter_id *id = candidate->left_out; *id; id++)
         if (call_value(call, *id) != (uint64_t)parameter_get(*id)->fallback)
             return false;
-    return releases_hold(form->releases, version) &&
+    return !form->only_read && releases_hold(form->releases, version) &&
            (!form->when || vendor_call_argument(call, form->when, 0) == form->is);
 }
 
 const struct vendor_call *vendor_call_choose(const struct call *call, enum vendor vendor, int version) {
     const struct vendor_calls *calls = vendor_calls_get(vendor);
+    for (size_t i = calls->first[call->op]; call->via && i < calls->first[call->op + 1]; i++)
+        if (strcmp(calls->list.items[i].api, call->via) == 0 && fits(&calls->list.items[i], call, version))
+            return &calls->list.items[i];
     for (size_t i = calls->first[call->op]; i < calls->first[call->op + 1]; i++)
         if (fits(&calls->list.items[i], call, version))
             return &calls->list.items[i];

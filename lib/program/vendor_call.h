@@ -5,6 +5,8 @@
  *
  *     f(...) ?: g(...)           g is called only if f succeeds, and the status is the last one's
  *     $size                      an argument
+ *     $grid.1                         one item of a list
+ *     _                               an argument that programs don't have, in a form that is only read
  *     &@out, &@pitch             where the result goes, and where a field does
  *     &@default_pool             where a temporary goes; a later function takes it as @default_pool
  *     0, NULL, A | B             constants
@@ -26,6 +28,7 @@ enum { FIRST_TEMPORARY = 1 + MAX_FIELDS, MAX_OUTPUTS = FIRST_TEMPORARY + 4 };
 
 enum expression_kind {
     EXPRESSION_CONSTANT,
+    EXPRESSION_IGNORED,
     EXPRESSION_ARGUMENT,
     EXPRESSION_OUTPUT,
     EXPRESSION_STRUCTURE,
@@ -41,6 +44,7 @@ struct expression {
     const char *text; /* of a constant */
     uint64_t value;
     enum parameter_id parameter;
+    unsigned item; /* of its list */
     unsigned output;
     const struct vendor_structure *structure;
     ARRAY(struct expression) members;
@@ -78,8 +82,10 @@ struct vendor_calls {
 const struct vendor_calls *vendor_calls_get(enum vendor vendor) __attribute__((returns_nonnull));
 
 /* The first form that is for this release and these arguments, and leaves out only arguments that are at their
- * defaults. Null if there is none. */
+ * defaults. One that calls the function which the call names with `via` comes before the others. Null if none fits. */
 const struct vendor_call *vendor_call_choose(const struct call *call, enum vendor vendor, int version);
+/* The operation's own copy of that name, if the worker can make the operation through that function of HIP's. */
+const char *vendor_call_find_via(enum operation_id op, const char *function);
 /* What the call passes for a parameter, or for one item of a list. */
 uint64_t vendor_call_argument(const struct call *call, enum parameter_id parameter, unsigned item);
 

@@ -20,6 +20,7 @@ void calls_word(const struct writer *writer, struct wording *wording, enum opera
     const enum parameter_id *parameters = operation_get(op)->parameters;
     wording->op = wording->known.op = op;
     wording->statement = statement;
+    wording->known.via = statement ? statement->via : NULL;
     wording->variable = NULL;
     for (size_t i = 0; parameters[i]; i++) {
         int64_t constant;
@@ -57,6 +58,8 @@ static struct phrase word_argument(const struct call_printer *printer, enum para
     const struct wording *wording = printer->wording;
     if (parameter_get(id)->derive)
         return values_number(printer->writer, id, (int64_t)vendor_call_argument(&wording->known, id, 0));
+    if (parameter_get(id)->is_extent && item >= wording->known.arguments[id].count)
+        return phrase_of("1");
     return item ? values_argument(printer->writer, wording->statement, id, item) : wording->values[id];
 }
 
@@ -82,6 +85,10 @@ static void print_expression(const struct call_printer *printer, const struct ex
 static void print_members(const struct call_printer *printer, const struct expression *structure, unsigned item) {
     text_print(printer->text, "{%s", structure->members.count ? "" : "0");
     ARRAY_EACH (member, structure->members) {
+        if (member->kind == EXPRESSION_ARGUMENT && parameter_get(member->parameter)->type == TYPE_ADDRESS &&
+            member != structure->members.items && parameter_get(member->parameter)->optional &&
+            !printer->wording->known.arguments[member->parameter].count)
+            continue;
         if (*member->member->path)
             text_print(printer->text, "%s.%s = ", member == structure->members.items ? "" : ", ", member->member->path);
         print_expression(printer, member, item);
@@ -108,7 +115,7 @@ static void print_expression(const struct call_printer *printer, const struct ex
     if (expression->kind == EXPRESSION_CONSTANT) {
         text_print(text, "%s", expression->text);
     } else if (expression->kind == EXPRESSION_ARGUMENT) {
-        struct phrase argument = word_argument(printer, expression->parameter, item);
+        struct phrase argument = word_argument(printer, expression->parameter, item + expression->item);
         text_print(text, "%s", *expression->cast ? values_atom(argument.text).text : argument.text);
     } else if (expression->kind == EXPRESSION_OUTPUT) {
         text_print(text, "%s", word_output(printer, expression).text);
@@ -143,7 +150,7 @@ static const char *pattern_of(const struct wording *wording) {
         return "discard_capture($stream)";
     if (operation->loads_kernels)
         return "load_kernels()";
-    return operation->launches_kernel ? "spin($time, $stream)" : NULL;
+    return operation->launches_kernel && operation_takes(wording->op, ARG_TIME) ? "spin($time, $stream)" : NULL;
 }
 
 void calls_print(const struct writer *writer, const struct wording *wording, struct text *text) {

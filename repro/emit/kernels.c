@@ -6,7 +6,8 @@
 
 #define PTX_ENTRY "\t// .globl\t"
 
-static const char *const launchers[] = {"fill", "check", "spin"};
+static const char *const launchers[] = {"fill", "check", "spin", "launch"};
+static const char *const kernels[] = {"hipshake_fill", "hipshake_check", "hipshake_spin", "hipshake_touch"};
 
 /* A module that is loaded and never used still needs something in it. */
 static bool is_needed(const char *code, const char *launcher) {
@@ -22,7 +23,7 @@ static void print_source(const char *code, struct text *text) {
     library_add(&library, support_kernels);
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
         if (is_needed(code, launchers[i]))
-            library_take(&library, phrase_of("hipshake_%s", launchers[i]).text);
+            library_take(&library, kernels[i]);
     library_print(&library, text);
     library_free(&library);
 }
@@ -31,7 +32,7 @@ static void print_ptx(const char *code, struct text *text) {
     const char *first = strstr(support_ptx, PTX_ENTRY);
     text_add(text, support_ptx, first ? (size_t)(first - support_ptx) : strlen(support_ptx));
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        const char *start = strstr(support_ptx, phrase_of(PTX_ENTRY "hipshake_%s", launchers[i]).text);
+        const char *start = strstr(support_ptx, phrase_of(PTX_ENTRY "%s", kernels[i]).text);
         const char *end = start ? strstr(start + 1, PTX_ENTRY) : NULL;
         if (start && is_needed(code, launchers[i]))
             text_add(text, start, end ? (size_t)(end - start) : strlen(start));

@@ -21,6 +21,10 @@ enum {
 enum { ABI_HIP_HAS_POOLS = 88, ABI_CUDA_HAS_POOLS = 115 };
 enum { ABI_CUDA_CAPABILITY_MAJOR = 75, ABI_CUDA_CAPABILITY_MINOR = 76 };
 
+struct abi_extent {
+    unsigned x, y, z;
+};
+
 struct abi_location {
     int type, id;
 };
@@ -94,6 +98,8 @@ struct abi_hip_device_r0600 {
 /* The rest are X(our name, symbol, parameters...) */
 #define ABI_HIP_FUNCTIONS(X)                                                                                           \
     X(hip_properties, hipGetDeviceProperties, struct abi_hip_device *, int)                                            \
+    X(hip_last_error, hipGetLastError, void)                                                                           \
+    X(hip_peek_at_error, hipPeekAtLastError, void)                                                                     \
     X(hip_set_device, hipSetDevice, int)                                                                               \
     X(hip_copy, hipMemcpy, uint64_t, uint64_t, uint64_t, int)                                                          \
     X(hip_copy_async, hipMemcpyAsync, uint64_t, uint64_t, uint64_t, int, uint64_t)

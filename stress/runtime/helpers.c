@@ -40,6 +40,17 @@ static int memset_3d(const struct runtime *runtime, uint64_t address, uint64_t p
     return status;
 }
 
+/* The error that an earlier call left is no failure of these. */
+static int last_error(const struct runtime *runtime, int *error) {
+    *error = RUNTIME_CALL_BARE(runtime, hip_last_error, );
+    return RUNTIME_OK;
+}
+
+static int peek_at_error(const struct runtime *runtime, int *error) {
+    *error = RUNTIME_CALL_BARE(runtime, hip_peek_at_error, );
+    return RUNTIME_OK;
+}
+
 void *runtime_find_helper(const char *name) {
     static const struct {
         const char *name;
@@ -52,6 +63,10 @@ void *runtime_find_helper(const char *name) {
         {"pageable_alloc", pageable_alloc},
         {"pageable_free", pageable_free},
         {"memset_3d", memset_3d},
+        {"launch", runtime_launch_shaped},
+        {"call_nothing", runtime_call_nothing},
+        {"last_error", last_error},
+        {"peek_at_error", peek_at_error},
     };
     for (size_t i = 0; i < COUNT_OF(helpers); i++)
         if (strcmp(helpers[i].name, name) == 0)

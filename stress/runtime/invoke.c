@@ -8,6 +8,8 @@
 #error "calls are laid out for x86-64"
 #endif
 
+_Thread_local int runtime_calling_device;
+
 enum { REGISTERS = 6, STACK_WORDS = 16, SCRATCH_WORDS = 512 };
 
 /* By the System V convention, the first six integers and pointers go in registers, and the rest on the stack, as does
@@ -74,7 +76,7 @@ static uint64_t evaluate(struct frame_of_call *frame, const struct expression *e
     case EXPRESSION_CONSTANT:
         return expression->value;
     case EXPRESSION_ARGUMENT:
-        return vendor_call_argument(frame->call, expression->parameter, item);
+        return vendor_call_argument(frame->call, expression->parameter, item + expression->item);
     case EXPRESSION_OUTPUT:
         return expression->by_address ? address_of_output(frame, expression->output)
                                       : frame->outputs[expression->output];
@@ -124,7 +126,7 @@ static void take_results(const struct frame_of_call *frame, struct call *call) {
     call->result = widen(frame->outputs[0], frame->form->result_is_int);
     for (size_t i = 0; i < MAX_FIELDS; i++) {
         const struct vendor_member *member = frame->form->members[i];
-        call->fields[i] = frame->outputs[1 + i];
+        call->fields[i] = widen(frame->outputs[1 + i], operation_get(call->op)->fields[i].is_int);
         if (member && frame->result) {
             memcpy(&call->fields[i], frame->result + member->offset, member->size);
             call->fields[i] = widen(call->fields[i], member->size == sizeof(int));
@@ -141,8 +143,13 @@ int runtime_invoke(const struct runtime *runtime, struct call *call, int version
     const struct operation *operation = operation_get(call->op);
     struct frame_of_call frame;
     frame.form = vendor_call_choose(call, runtime->vendor, version);
+    if (call->via && frame.form && !runtime->targets[frame.form->invocations.items->number]) {
+        call->via = NULL; /* this release lacks that function */
+        frame.form = vendor_call_choose(call, runtime->vendor, version);
+    }
     if (!frame.form)
         return RUNTIME_NOT_SUPPORTED;
+    runtime_calling_device = call->device;
     frame.call = call;
     frame.scratch_used = 0;
     /* A structure can grow within a major release, so the library gets room to spare. */

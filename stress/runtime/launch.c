@@ -11,7 +11,7 @@ enum { MAX_GROUPS = 2048 };
 
 static struct kernels {
     atomic_bool loaded; /* publishes the functions */
-    uint64_t fill, check, spin;
+    uint64_t fill, check, spin, touch;
 } device_kernels[MAX_DEVICES];
 
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
@@ -25,6 +25,8 @@ static int load_module(const struct runtime *runtime, struct kernels *kernels, c
         status = RUNTIME_CALL(runtime, module_function, &kernels->check, module, "hipshake_check");
     if (!status)
         status = RUNTIME_CALL(runtime, module_function, &kernels->spin, module, "hipshake_spin");
+    if (!status)
+        status = RUNTIME_CALL(runtime, module_function, &kernels->touch, module, "hipshake_touch");
     kernels->loaded = !status;
     return status;
 }
@@ -72,6 +74,18 @@ int runtime_spin(const struct runtime *runtime, int device, uint64_t nanoseconds
     return RUNTIME_CALL(runtime, launch, kernels->spin, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL);
 }
 
+int runtime_launch_shaped(const struct runtime *runtime, struct abi_extent grid, struct abi_extent block,
+                          unsigned shared, uint64_t stream, struct kernel_addresses addresses) {
+    const struct kernels *kernels = &device_kernels[runtime_calling_device];
+    void *arguments[KERNEL_ADDRESSES];
+    if (!kernels->loaded)
+        return RUNTIME_INVALID_VALUE;
+    for (size_t i = 0; i < KERNEL_ADDRESSES; i++)
+        arguments[i] = &addresses.at[i];
+    return RUNTIME_CALL(runtime, launch, kernels->touch, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
+                        stream, arguments, NULL);
+}
+
 /* It checks if there is a verdict to write, and frees its work. */
 static void host_function(void *context) {
     struct runtime_launch *work = context;
@@ -103,4 +117,8 @@ int runtime_call_back(const struct runtime *runtime, const struct runtime_launch
     if (status)
         free(work);
     return status;
+}
+
+int runtime_call_nothing(const struct runtime *runtime, uint64_t stream) {
+    return runtime_call_back(runtime, &(struct runtime_launch){.stream = stream});
 }

@@ -8,6 +8,7 @@
 #include "lib/base/error.h"
 #include "lib/ipc/backend.h"
 #include "lib/ipc/capabilities.h"
+#include "lib/kernels/source.h"
 #include "lib/program/vendor_call.h"
 #include "stress/runtime/abi.h"
 
@@ -44,6 +45,8 @@ const char *runtime_status_name(const struct runtime *runtime, int status);
 
 /* invoke.c: makes a program's call as its form for that release says, and sets its results. */
 int runtime_invoke(const struct runtime *runtime, struct call *call, int version);
+/* The current device of that call, for its helpers. */
+extern _Thread_local int runtime_calling_device;
 
 /* helpers.c: the function of that name which forms may call, or null. It takes the runtime before their arguments. */
 void *runtime_find_helper(const char *name);
@@ -75,5 +78,9 @@ int runtime_load_kernels(const struct runtime *runtime, int device, const void *
 int runtime_fill(const struct runtime *runtime, const struct runtime_launch *launch);
 int runtime_check(const struct runtime *runtime, const struct runtime_launch *launch);
 int runtime_spin(const struct runtime *runtime, int device, uint64_t nanoseconds, uint64_t stream);
+/* These two are helpers of forms. The first launches the kernel that reads one byte at each address that isn't null. */
+int runtime_launch_shaped(const struct runtime *runtime, struct abi_extent grid, struct abi_extent block,
+                          unsigned shared, uint64_t stream, struct kernel_addresses addresses);
+int runtime_call_nothing(const struct runtime *runtime, uint64_t stream);
 /* By a host function in the stream, with no kernel: a check if the launch has a verdict, and otherwise a fill. */
 int runtime_call_back(const struct runtime *runtime, const struct runtime_launch *launch);

@@ -81,7 +81,7 @@ static void print_result(const struct operation *operation) {
 static void print_vendor_calls(enum operation_id op, enum vendor vendor) {
     const char *previous = "";
     ARRAY_EACH (call, vendor_calls_get(vendor)->list) {
-        if (call->op != op || !*call->api || strcmp(call->api, previous) == 0)
+        if (call->op != op || call->form->only_read || !*call->api || strcmp(call->api, previous) == 0)
             continue;
         printf("%s%s", *previous ? ", " : "", call->api);
         previous = call->api;

@@ -54,7 +54,7 @@ TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) 
 
 TEST(mixed_programs_use_every_operation_and_check_known_bytes) {
     struct simulated run = simulated_on(VENDOR_HIP, 603, 4096);
-    for (uint64_t seed = 0; seed < 80; seed++) {
+    for (uint64_t seed = 0; seed < 160; seed++) {
         struct generator_request request = request_for("mixed", seed);
         simulate_request(&run, &request);
     }

@@ -22,6 +22,15 @@
 
 /* The rule of each program's last call. */
 static const char *const cases[][2] = {
+    {"launch.ok", BUFFER "launch grid=4,65535 block=16,1,64 shared=48KiB arg0=d arg6=d+63"},
+    {"launch.unusual-shape", "launch block=64,32"},
+    {"launch.unusual-shape", "launch grid=0"},
+    {"gen.no-access", BUFFER "launch arg3=d+64"},
+    {"stream.callback", "host_function"},
+    {"attribute.other", "device_attribute attribute=1"},
+    {"gen.ok", CAPTURING "get_device;last_error;is_capturing stream=s"},
+    {"capture.unsafe", CAPTURING "is_capturing"},
+    {"gen.bad-flags", "host_alloc size=8 flags=64"},
     {"register.ok", PAGEABLE "host_register addr=m size=64"},
     {"register.null", "host_register addr=null size=64"},
     {"register.twice", REGISTERED "host_register addr=m size=64"},

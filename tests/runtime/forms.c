@@ -62,7 +62,8 @@ static void hold_against(enum vendor vendor, int version, const char *flags) {
                "EXPANDED(name) QUOTED(name)\n",
                vendor == VENDOR_HIP ? "hip/hip_runtime_api.h" : "cuda.h");
     for (const struct vendor_structure *structure = vendor_structures; structure->name; structure++)
-        if (vendor_of(structure->name) == vendor && (is_old ? version < structure->before : !structure->before))
+        if (!structure->is_ours && vendor_of(structure->name) == vendor &&
+            (is_old ? version < structure->before : !structure->before))
             assume_structure(&code, structure);
     ARRAY_EACH (call, vendor_calls_get(vendor)->list)
         ARRAY_EACH (invocation, call->invocations)

@@ -14,6 +14,7 @@ void call_reset(struct call *call, enum operation_id op) {
     for (const enum parameter_id *id = operation_get(op)->parameters; *id; id++)
         call->arguments[*id].value = (uint64_t)parameter_get(*id)->fallback;
     call->line = 0;
+    call->via = NULL;
     call->null_output = call->captured = false;
     call->rule = RULE_NONE;
     call->skip = SKIP_NONE;
@@ -52,8 +53,10 @@ uint64_t shape_extent(struct shape shape) {
 }
 
 struct shape call_shape(const struct call *call, enum parameter_id side) {
-    if (!operation_takes(call->op, ARG_WIDTH))
-        return (struct shape){call_value(call, ARG_SIZE), 1, 1, call_value(call, ARG_SIZE), 1};
+    if (!operation_takes(call->op, ARG_WIDTH)) {
+        uint64_t size = operation_takes(call->op, ARG_SIZE) ? call_value(call, ARG_SIZE) : 1;
+        return (struct shape){size, 1, 1, size, 1};
+    }
     struct shape shape = {call_value(call, ARG_WIDTH), call_value(call, ARG_HEIGHT), 1};
     shape.pitch = call_value(call, side == ARG_DST ? ARG_DST_PITCH : side == ARG_SRC ? ARG_SRC_PITCH : ARG_PITCH);
     shape.rows = shape.height;
@@ -66,6 +69,8 @@ struct shape call_shape(const struct call *call, enum parameter_id side) {
 
 int32_t call_item(const struct call *call, enum parameter_id parameter, unsigned index) {
     const struct operand *operand = &call->arguments[parameter];
+    if (parameter_get(parameter)->is_extent && index >= operand->count)
+        return 1;
     return operand->items[index < operand->count ? index : 0];
 }
 

@@ -81,6 +81,7 @@ struct call {
     enum operation_id op;
     unsigned line; /* 0 for a call that the model derived */
     bool null_output;
+    const char *via;                     /* as in its statement */
     struct operand arguments[ARG_COUNT]; /* only the operation's own are set */
     uint64_t tag;                        /* the pattern that a fill writes */
 

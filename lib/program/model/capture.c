@@ -18,7 +18,7 @@ void capture_remove(struct model *model, struct capture *capture) {
 static bool is_harmless(const struct call *call) {
     const struct operation *operation = operation_get(call->op);
     return operation->family == FAMILY_CONTROL || operation->begins_capture || operation->ends_capture ||
-           call_is_on_host(call);
+           operation->is_safe_in_capture || call_is_on_host(call);
 }
 
 /* Work that the runtime may do at once, or on the null stream, could wait for the capturing stream. */

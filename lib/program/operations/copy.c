@@ -198,7 +198,10 @@ static void begin_peer_copy(struct model *model, struct call *call) {
 OPERATION(COPY) = {
     "copy", FAMILY_COPY, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND},
     COPIES,
-    HIP("hipMemcpy($dst, $src, $size, $direction)"),
+    HIP_FORMS({"hipMemcpy($dst, $src, $size, $direction)"},
+              {"hipMemcpyHtoD($dst, $src, $size)", ARG_DIRECTION, HOST_TO_DEVICE},
+              {"hipMemcpyDtoH($dst, $src, $size)", ARG_DIRECTION, DEVICE_TO_HOST},
+              {"hipMemcpyDtoD($dst, $src, $size)", ARG_DIRECTION, DEVICE_TO_DEVICE}),
     CUDA_FORMS({"cuMemcpyHtoD_v2($dst, (void *)$src, $size)", ARG_DIRECTION, HOST_TO_DEVICE},
                {"cuMemcpyDtoH_v2((void *)$dst, $src, $size)", ARG_DIRECTION, DEVICE_TO_HOST},
                {"cuMemcpyDtoD_v2($dst, $src, $size)", ARG_DIRECTION, DEVICE_TO_DEVICE},
@@ -208,19 +211,35 @@ OPERATION(COPY) = {
 OPERATION(COPY_ASYNC) = {
     "copy_async", FAMILY_COPY, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND, ARG_STREAM},
     COPIES, .queued = true,
-    HIP("hipMemcpyAsync($dst, $src, $size, $direction, $stream)"),
+    HIP_FORMS({"hipMemcpyAsync($dst, $src, $size, $direction, $stream)"},
+              {"hipMemcpyHtoDAsync($dst, $src, $size, $stream)", ARG_DIRECTION, HOST_TO_DEVICE},
+              {"hipMemcpyDtoHAsync($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_HOST},
+              {"hipMemcpyDtoDAsync($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_DEVICE}),
     CUDA_FORMS({"cuMemcpyHtoDAsync_v2($dst, (void *)$src, $size, $stream)", ARG_DIRECTION, HOST_TO_DEVICE},
                {"cuMemcpyDtoHAsync_v2((void *)$dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_HOST},
                {"cuMemcpyDtoDAsync_v2($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_DEVICE},
                {"cuMemcpyAsync($dst, $src, $size, $stream)"}),
 };
 
+/* HIP's header doesn't say what it waits for, so the model takes it for a copy that doesn't wait. */
+OPERATION(COPY_WITH_STREAM) = {
+    "copy_with_stream", FAMILY_COPY, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND, ARG_STREAM}, COPIES,
+    HIP("hipMemcpyWithStream($dst, $src, $size, $direction, $stream)"),
+    CUDA_FORMS({"cuMemcpyAsync($dst, $src, $size, $stream) ?: cuStreamSynchronize($stream)", .api = "cuMemcpyAsync"}),
+    MOVES({1, RULE_DATA, .script = "$m = pageable_alloc size=#;$d = malloc size=#;fill addr=$m size=# seed=!;"
+                                   "copy_with_stream dst=$d src=$m size=#~;check addr=$d size=#~;stream_sync~;"
+                                   "free addr=$d;pageable_free addr=$m;"}),
+};
+
 #define HIP_ROWS "$dst, $dst_pitch, $src, $src_pitch, $width, $height, $direction"
-#define HIP_SLICES                                                                                                     \
+#define HIP_SLICES(more)                                                                                               \
     "&(hipMemcpy3DParms){.dstPtr.ptr = $dst, .dstPtr.pitch = $dst_pitch, .dstPtr.xsize = $width, "                     \
     ".dstPtr.ysize = $dst_rows, .srcPtr.ptr = $src, .srcPtr.pitch = $src_pitch, .srcPtr.xsize = $width, "              \
     ".srcPtr.ysize = $src_rows, .extent.width = $width, .extent.height = $height, .extent.depth = $depth, "            \
-    ".kind = $direction}"
+    ".kind = $direction" more "}"
+#define FROM_ORIGIN                                                                                                    \
+    ", .srcArray = 0, .srcPos.x = 0, .srcPos.y = 0, .srcPos.z = 0, .dstArray = 0, .dstPos.x = 0, .dstPos.y = 0, "      \
+    ".dstPos.z = 0"
 /* For two dimensions too, since cuMemcpy2D may refuse a pitch that cuMemAllocPitch didn't give. Of a side's two
  * addresses, the driver reads the one that its memory type names. */
 #define CUDA_SLICES(dst_rows, src_rows, depth)                                                                         \
@@ -250,14 +269,15 @@ OPERATION(COPY_2D_ASYNC) = {
 OPERATION(COPY_3D) = {
     "copy_3d", FAMILY_COPY, {SLICES},
     COPIES,
-    HIP("hipMemcpy3D(" HIP_SLICES ")"),
+    HIP_FORMS({"hipMemcpy3D(" HIP_SLICES("") ")"}, READ("hipMemcpy3D(" HIP_SLICES(FROM_ORIGIN) ")")),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ")"),
 };
 
 OPERATION(COPY_3D_ASYNC) = {
     "copy_3d_async", FAMILY_COPY, {SLICES, ARG_STREAM},
     COPIES, .queued = true,
-    HIP("hipMemcpy3DAsync(" HIP_SLICES ", $stream)"),
+    HIP_FORMS({"hipMemcpy3DAsync(" HIP_SLICES("") ", $stream)"},
+              READ("hipMemcpy3DAsync(" HIP_SLICES(FROM_ORIGIN) ", $stream)")),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ", $stream)"),
 };
 

@@ -81,14 +81,14 @@ static void judge_spin(struct model *model, struct call *call) {
 OPERATION(MEMSET) = {
     "memset", FAMILY_COPY, {ARG_ADDR, ARG_SIZE, ARG_VALUE},
     SETS,
-    HIP("hipMemset($addr, $value, $size)"),
+    HIP_FORMS({"hipMemset($addr, $value, $size)"}, {"hipMemsetD8($addr, $value, $size)"}),
     CUDA("cuMemsetD8_v2($addr, $value, $size)"),
 };
 
 OPERATION(MEMSET_ASYNC) = {
     "memset_async", FAMILY_COPY, {ARG_ADDR, ARG_SIZE, ARG_VALUE, ARG_STREAM},
     SETS, .queued = true,
-    HIP("hipMemsetAsync($addr, $value, $size, $stream)"),
+    HIP_FORMS({"hipMemsetAsync($addr, $value, $size, $stream)"}, {"hipMemsetD8Async($addr, $value, $size, $stream)"}),
     CUDA("cuMemsetD8Async($addr, $value, $size, $stream)"),
 };
 
@@ -138,7 +138,8 @@ OPERATION(MEMSET_3D_ASYNC) = {
 OPERATION(LOAD_KERNELS) = {
     "load_kernels", FAMILY_KERNEL,
     .loads_kernels = true,
-    HIP_FORMS({"", .api = "hipModuleLoadData"}),
+    HIP_FORMS({"", .api = "hipModuleLoadData"}, READ("hipModuleLoadData(_, _)"), READ("hipModuleLoad(_, _)"),
+              READ("hipModuleLoadDataEx(_, _, _, _, _)")),
     CUDA_FORMS({"", .api = "cuModuleLoadData"}),
 };
 

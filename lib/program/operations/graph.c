@@ -164,7 +164,9 @@ OPERATION(GRAPH_INSTANTIATE) = {
     "graph_instantiate", FAMILY_GRAPH, {ARG_GRAPH},
     .result = TYPE_EXEC, .makes = OBJECT_EXEC, .uses_nodes = true,
     HIP_FORMS({"hipGraphInstantiateWithFlags(&@out, $graph, 0)"},
-              {"hipGraphInstantiate(&@out, $graph, NULL, NULL, 0)"}),
+              {"hipGraphInstantiate(&@out, $graph, NULL, NULL, 0)"},
+              READ("hipGraphInstantiateWithFlags(&@out, $graph, _)"),
+              READ("hipGraphInstantiate(&@out, $graph, _, _, _)")),
     CUDA("cuGraphInstantiateWithFlags(&@out, $graph, 0)"),
     .judge = judge_instantiate, .finish = finish_instantiate,
 };

@@ -308,7 +308,8 @@ OPERATION(EXPORT) = {
 OPERATION(IMPORT) = {
     "import", FAMILY_VMM, {ARG_FD, ARG_HANDLE_TYPE}, FEATURE_SHARING,
     .result = TYPE_HANDLE, .makes = OBJECT_HANDLE,
-    HIP_FORMS({"import_descriptor(&@out, $fd, $type)", .api = "hipMemImportFromShareableHandle"}),
+    HIP_FORMS({"import_descriptor(&@out, $fd, $type)", .api = "hipMemImportFromShareableHandle"},
+              READ("hipMemImportFromShareableHandle(&@out, $fd, $type)")),
     CUDA_FORMS({"import_descriptor(&@out, $fd, $type)", .api = "cuMemImportFromShareableHandle"}),
     .judge = judge_import, .finish = finish_import,
 };

@@ -8,6 +8,16 @@ RULE(MFREE_NULL) = {"mfree.null", "a null address", ANY, ANY};
 RULE(MFREE_FOREIGN) = {"mfree.foreign", "an address that its allocator didn't give, or took back", UB, UB};
 RULE(MFREE_DRAINS) = {"mfree.drains", "memory that running work is using", OK(HEADER), UB};
 
+PARAMETER(HOST_FLAGS) = {"flags",
+                         TYPE_NUMBER,
+                         .optional = true,
+                         .narrow = true,
+                         .is_flags = true,
+                         .fallback = 3,
+                         KEYWORDS({"default", 0, {"hipHostMallocDefault"}},
+                                  {"portable", 1, {"hipHostMallocPortable", "CU_MEMHOSTALLOC_PORTABLE"}},
+                                  {"mapped", 2, {"hipHostMallocMapped", "CU_MEMHOSTALLOC_DEVICEMAP"}})};
+
 static uint64_t *usage_of(struct model *model, const struct call *call) {
     return kind_get(operation_get(call->op)->makes)->is_on_host ? &model->host_bytes : &model->device_bytes;
 }
@@ -15,6 +25,8 @@ static uint64_t *usage_of(struct model *model, const struct call *call) {
 static void judge_allocate(struct model *model, struct call *call) {
     if (!call_value(call, ARG_SIZE) && !call->null_output)
         call->rule = RULE_ZERO_SIZE;
+    else if (call_value(call, ARG_HOST_FLAGS) > 3)
+        call->rule = RULE_BAD_FLAGS;
     model_require_memory(model, call, *usage_of(model, call), call_value(call, ARG_SIZE));
 }
 
@@ -96,14 +108,15 @@ static void finish_free(struct model *model, struct call *call) {
 OPERATION(MALLOC) = {
     "malloc", FAMILY_ALLOCATION, {ARG_SIZE},
     ALLOCATES(OBJECT_DEVICE_MEMORY), .in_vmm_target = true,
-    HIP("hipMalloc((void **)&@out, $size)"),
+    HIP_FORMS({"hipMalloc((void **)&@out, $size)"}, READ("hipExtMallocWithFlags(&@out, $size, _)")),
     CUDA("cuMemAlloc_v2(&@out, $size)"),
 };
 
 OPERATION(MALLOC_PITCH) = {
     "malloc_pitch", FAMILY_ALLOCATION, {ARG_WIDTH, ARG_HEIGHT},
     .result = TYPE_ADDRESS, .fields = {{"pitch"}, {"size"}}, .makes = OBJECT_DEVICE_MEMORY, .is_pitched = true,
-    HIP("hipMallocPitch((void **)&@out, &@pitch, $width, $height)"),
+    HIP_FORMS({"hipMallocPitch((void **)&@out, &@pitch, $width, $height)"},
+              READ("hipMemAllocPitch(&@out, &@pitch, $width, $height, _)")),
     CUDA("cuMemAllocPitch_v2(&@out, &@pitch, $width, $height, 8)"),
     .judge = judge_pitched, .expect = expect_pitch, .finish = finish_pitched,
 };
@@ -117,16 +130,17 @@ OPERATION(FREE) = {
 
 /* The host and every device's kernels reach it at this one address. */
 OPERATION(HOST_ALLOC) = {
-    "host_alloc", FAMILY_ALLOCATION, {ARG_SIZE},
-    ALLOCATES(OBJECT_PINNED_MEMORY), .in_vmm_target = true,
-    HIP("hipHostMalloc((void **)&@out, $size, hipHostMallocPortable | hipHostMallocMapped)"),
-    CUDA("cuMemHostAlloc((void **)&@out, $size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)"),
+    "host_alloc", FAMILY_ALLOCATION, {ARG_SIZE, ARG_HOST_FLAGS}, ALLOCATES(OBJECT_PINNED_MEMORY), .in_vmm_target = true,
+    HIP_FORMS({"hipHostMalloc((void **)&@out, $size, $flags)"}, {"hipHostAlloc((void **)&@out, $size, $flags)"},
+              {"hipMallocHost((void **)&@out, $size)", ARG_HOST_FLAGS, 0},
+              {"hipMemAllocHost((void **)&@out, $size)", ARG_HOST_FLAGS, 0}),
+    CUDA("cuMemHostAlloc((void **)&@out, $size, $flags)"),
 };
 
 OPERATION(HOST_FREE) = {
     "host_free", FAMILY_ALLOCATION, {ARG_ADDR, ARG_WAIT},
     FREES,
-    HIP("hipHostFree($addr)"),
+    HIP_FORMS({"hipHostFree($addr)"}, {"hipFreeHost($addr)"}),
     CUDA("cuMemFreeHost((void *)$addr)"),
 };
 

@@ -114,7 +114,8 @@ static bool restore_threshold(const struct model *model, int device, struct call
 OPERATION(MALLOC_ASYNC) = {
     "malloc_async", FAMILY_ALLOCATION, {ARG_SIZE, ARG_STREAM}, FEATURE_POOLS,
     .result = TYPE_ADDRESS, .makes = OBJECT_POOL_MEMORY,
-    HIP("hipMallocAsync((void **)&@out, $size, $stream)"),
+    HIP_FORMS({"hipMallocAsync((void **)&@out, $size, $stream)"},
+              READ("hipMallocFromPoolAsync(&@out, $size, _, $stream)")),
     CUDA("cuMemAllocAsync(&@out, $size, $stream)"),
     .judge = judge_allocate, .begin = begin_allocate, .finish = finish_allocate,
 };

@@ -16,6 +16,7 @@
 #define CUDA(text) CUDA_FORMS({text})
 #define HIP_FORMS(...) .forms[VENDOR_HIP] = (const struct form[]){__VA_ARGS__, {0}}
 #define CUDA_FORMS(...) .forms[VENDOR_CUDA] = (const struct form[]){__VA_ARGS__, {0}}
+#define READ(text) {text, .only_read = true}
 #define BOTH(text) HIP(text), CUDA(text)
 
 #define MOVES(...) .moves = (const struct row_move[]){__VA_ARGS__, {0}}

@@ -148,7 +148,7 @@ OPERATION(STREAM_CREATE) = {
     .result = TYPE_STREAM, .makes = OBJECT_STREAM,
     HIP_FORMS({"hipStreamCreateWithFlags(&@out, $flags)"},
               {"hipStreamCreateWithPriority(&@out, $flags, $priority)"},
-              {"hipStreamCreate(&@out)"}),
+              {"hipStreamCreate(&@out)"}, READ("hipExtStreamCreateWithCUMask(&@out, _, _)")),
     CUDA_FORMS({"cuStreamCreate(&@out, $flags)"}, {"cuStreamCreateWithPriority(&@out, $flags, $priority)"}),
     .judge = judge_stream_create, .finish = finish_stream_create,
 };
@@ -197,7 +197,7 @@ OPERATION(EVENT_CREATE) = {
 OPERATION(EVENT_RECORD) = {
     "event_record", FAMILY_EVENT, {ARG_EVENT, ARG_STREAM},
     .changes = ARG_EVENT,
-    HIP("hipEventRecord($event, $stream)"),
+    HIP_FORMS({"hipEventRecord($event, $stream)"}, READ("hipEventRecordWithFlags($event, $stream, _)")),
     CUDA("cuEventRecord($event, $stream)"),
     .judge = judge_event_record, .begin = begin_event_record, .finish = finish_event_record,
 };

@@ -17,6 +17,7 @@ struct vendor_structure {
     size_t size;
     const struct vendor_member *members; /* those that forms use, ending with an empty one */
     int before;                          /* if set, it is the layout of releases before this one */
+    bool is_ours;                        /* a helper takes it, and no vendor has it */
 };
 
 struct vendor_constant {

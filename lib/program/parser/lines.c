@@ -3,6 +3,7 @@
 #include "lib/base/units.h"
 #include "lib/program/edit.h"
 #include "lib/program/parser/parser.h"
+#include "lib/program/vendor_call.h"
 
 #include <string.h>
 
@@ -87,8 +88,20 @@ static bool refuse_argument(struct parser *parser, const struct operation *opera
     return false;
 }
 
+static bool read_via(struct parser *parser, struct statement *statement) {
+    char word[MAX_WORD];
+    if (!parser_take_word(parser, word))
+        return parser_expected(parser, "the name of a function of HIP's");
+    statement->via = vendor_call_find_via(statement->op, word);
+    return statement->via ||
+           error_set(parser->error, "%s can't be made by %s: docs/reference/operations.md lists its functions",
+                     operation_get(statement->op)->name, word);
+}
+
 static bool read_named_argument(struct parser *parser, struct statement *statement, const char *name) {
     const struct operation *operation = operation_get(statement->op);
+    if (parser_is_word(name, "via") && operation->family != FAMILY_CONTROL)
+        return read_via(parser, statement);
     if (parser_is_word(name, "out") && operation->result && operation->family != FAMILY_CONTROL) {
         char word[MAX_WORD];
         statement->null_output = parser_take_word(parser, word) && parser_is_word(word, "null");
@@ -128,6 +141,10 @@ static bool read_arguments(struct parser *parser, struct statement *statement) {
         uint32_t count = statement->arguments[i].count;
         if (!count && !parameter->optional)
             return error_set(parser->error, "%s needs %s=", operation->name, parameter->name);
+        if (parameter->is_extent && count > 3)
+            return error_set(parser->error, "%s has at most three dimensions", parameter->name);
+        if (parameter->is_extent)
+            continue;
         if (count > 1 && longest > 1 && count != longest)
             return error_set(parser->error, "the lists of one call must be equally long");
         longest = count > longest ? count : longest;

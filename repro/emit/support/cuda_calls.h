@@ -96,7 +96,7 @@ static status_t launch_on_host(stream_t stream, void (*function)(void *), void *
     return cuLaunchHostFunc(stream, function, context);
 }
 
-enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL };
+enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL, ANY_KERNEL };
 
 static _Thread_local CUfunction *current_kernels;
 
@@ -104,7 +104,7 @@ static _Thread_local CUfunction *current_kernels;
 static status_t load_kernels(void) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static CUmodule modules[64];
-    static CUfunction functions[64][3];
+    static CUfunction functions[64][4];
     CUmodule *module = &modules[current_device % 64];
     CUfunction *own = functions[current_device % 64];
     status_t status = CUDA_SUCCESS;
@@ -116,6 +116,7 @@ static status_t load_kernels(void) {
         status = status ? status : cuModuleGetFunction(own + FILL_KERNEL, *module, "hipshake_fill");   /* with fill */
         status = status ? status : cuModuleGetFunction(own + CHECK_KERNEL, *module, "hipshake_check"); /* with check */
         status = status ? status : cuModuleGetFunction(own + SPIN_KERNEL, *module, "hipshake_spin");   /* with spin */
+        status = status ? status : cuModuleGetFunction(own + ANY_KERNEL, *module, "hipshake_touch");   /* with launch */
         *module = status ? NULL : *module;
     }
     pthread_mutex_unlock(&lock);
@@ -126,4 +127,15 @@ static status_t load_kernels(void) {
 static status_t launch_kernel(enum kernel_id id, unsigned groups, unsigned items, void **arguments, stream_t stream) {
     status_t status = load_kernels();
     return status ? status : cuLaunchKernel(current_kernels[id], groups, 1, 1, items, 1, 1, 0, stream, arguments, NULL);
+}
+
+/* The kernel reads one byte at each address that isn't null. */
+static status_t launch(extent grid, extent block, unsigned shared, stream_t stream, addresses touched) {
+    void *arguments[7];
+    for (int i = 0; i < 7; i++)
+        arguments[i] = &touched.at[i];
+    status_t status = load_kernels();
+    return status ? status
+                  : cuLaunchKernel(current_kernels[ANY_KERNEL], grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                   shared, stream, arguments, NULL);
 }

@@ -17,3 +17,11 @@ static const char *status_name(status_t status) {
     (&(CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,                                                     \
                             .location = {CU_MEM_LOCATION_TYPE_DEVICE, device},                                         \
                             .requestedHandleTypes = (handles)})
+
+typedef struct {
+    unsigned x, y, z;
+} extent;
+
+typedef struct {
+    address_t at[7];
+} addresses;

@@ -160,3 +160,11 @@ static status_t callback_check(int number, address_t bytes, u64 size, u64 tag, u
         verdict->line = status ? 0 : (u64)this_thread->line;
     return status;
 }
+
+static void do_nothing(void *context) {
+    (void)context;
+}
+
+static status_t call_nothing(stream_t stream) {
+    return launch_on_host(stream, do_nothing, NULL);
+}

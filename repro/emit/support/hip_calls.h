@@ -124,7 +124,7 @@ static void unshare_code_object(void) {
     code_object = memcpy(copy, code_object, CODE_LIMIT);
 }
 
-enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL };
+enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL, ANY_KERNEL };
 
 static _Thread_local hipFunction_t *current_kernels;
 
@@ -132,7 +132,7 @@ static _Thread_local hipFunction_t *current_kernels;
 static status_t load_kernels(void) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static hipModule_t modules[64];
-    static hipFunction_t functions[64][3];
+    static hipFunction_t functions[64][4];
     int device = 0;
     status_t status = hipGetDevice(&device);
     if (status || current_kernels == functions[device % 64])
@@ -145,6 +145,7 @@ static status_t load_kernels(void) {
         status = status ? status : hipModuleGetFunction(own + FILL_KERNEL, *module, "hipshake_fill");   /* with fill */
         status = status ? status : hipModuleGetFunction(own + CHECK_KERNEL, *module, "hipshake_check"); /* with check */
         status = status ? status : hipModuleGetFunction(own + SPIN_KERNEL, *module, "hipshake_spin");   /* with spin */
+        status = status ? status : hipModuleGetFunction(own + ANY_KERNEL, *module, "hipshake_touch"); /* with launch */
         *module = status ? NULL : *module;
     }
     pthread_mutex_unlock(&lock);
@@ -156,4 +157,25 @@ static status_t launch_kernel(enum kernel_id id, unsigned groups, unsigned items
     status_t status = load_kernels();
     return status ? status
                   : hipModuleLaunchKernel(current_kernels[id], groups, 1, 1, items, 1, 1, 0, stream, arguments, NULL);
+}
+
+/* The kernel reads one byte at each address that isn't null. */
+static status_t launch(extent grid, extent block, unsigned shared, stream_t stream, addresses touched) {
+    void *arguments[7];
+    for (int i = 0; i < 7; i++)
+        arguments[i] = &touched.at[i];
+    status_t status = load_kernels();
+    return status ? status
+                  : hipModuleLaunchKernel(current_kernels[ANY_KERNEL], grid.x, grid.y, grid.z, block.x, block.y,
+                                          block.z, shared, stream, arguments, NULL);
+}
+
+static status_t last_error(int *error) {
+    *error = hipGetLastError();
+    return hipSuccess;
+}
+
+static status_t peek_at_error(int *error) {
+    *error = hipPeekAtLastError();
+    return hipSuccess;
 }

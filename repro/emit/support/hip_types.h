@@ -33,3 +33,11 @@ struct allocation_properties {
     (&(hipMemAllocationProp){.type = hipMemAllocationTypePinned,                                                       \
                              .location = {hipMemLocationTypeDevice, device},                                           \
                              .requestedHandleType = (handles)})
+
+typedef struct {
+    unsigned x, y, z;
+} extent;
+
+typedef struct {
+    address_t at[7];
+} addresses;

@@ -42,3 +42,8 @@ KERNEL void hipshake_spin(word_t nanoseconds) {
         __builtin_amdgcn_s_sleep(127);
 #endif
 }
+
+KERNEL void hipshake_touch(volatile char *a, volatile char *b, volatile char *c, volatile char *d, volatile char *e,
+                           volatile char *f, volatile char *g) {
+    (void)((a ? *a : 0) | (b ? *b : 0) | (c ? *c : 0) | (d ? *d : 0) | (e ? *e : 0) | (f ? *f : 0) | (g ? *g : 0));
+}
