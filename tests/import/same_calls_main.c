@@ -1,0 +1,26 @@
+/* same_calls_check as a command, for tests/bench/round-trip. It prints how many calls it compared. */
+#include "lib/base/file.h"
+#include "tests/import/same_calls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int main(int count, char **arguments) {
+    static struct text original, copy;
+    struct error error;
+    size_t compared;
+    if (count != 6) {
+        fputs("usage: same_calls trace|recording VERSION DEVICES ORIGINAL COPY\n", stderr);
+        return 2;
+    }
+    struct same_calls_request request = {&original, &copy, (int)strtol(arguments[2], NULL, 10),
+                                         (int)strtol(arguments[3], NULL, 10), strcmp(arguments[1], "trace") == 0};
+    if (!file_read(arguments[4], SIZE_MAX, &original, &error) || !file_read(arguments[5], SIZE_MAX, &copy, &error) ||
+        !same_calls_check(&request, &compared, &error)) {
+        fprintf(stderr, "%s: %s\n", arguments[4], error.message);
+        return 1;
+    }
+    printf("%zu\n", compared);
+    return 0;
+}

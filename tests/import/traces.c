@@ -1,0 +1,254 @@
+/* From the lines of a trace to a program. */
+#include "lib/base/random.h"
+#include "lib/base/units.h"
+#include "lib/program/import/import.h"
+#include "lib/program/import/trace.h"
+#include "lib/program/simulation.h"
+#include "tests/test.h"
+
+#define START "Direct Dispatch: 1;"
+#define OK(function) function ": Returned hipSuccess : ;"
+#define CALL(function, arguments) function " ( " arguments " ) ;" OK(function)
+#define MAKES(function, arguments, result)                                                                             \
+    function " ( 0x7ffc10" arguments " ) ;" function ": Returned hipSuccess : " result ";"
+#define MALLOC(size, address) MAKES("hipMalloc", ", " size, address)
+#define STREAM(value) MAKES("hipStreamCreateWithFlags", ", 0", "stream:" value)
+
+static struct trace trace;
+static struct import_report report;
+static uint64_t line_number;
+
+/* A ';' ends each message. One that starts with a digit and '>' is that thread's. */
+static void feed(const char *messages) {
+    for (const char *end; (end = strchr(messages, ';')); messages = end + 1) {
+        char line[600], writer[64] = "";
+        if (messages[1] == '>') {
+            TEXT_SET(writer, "[pid:7 tid: 0x7f0%c] ", *messages);
+            messages += 2;
+        }
+        TEXT_SET(line, ":3:hip.cpp :12 : 99 us: %s\033[32m %.*s\033[0m", writer, (int)(end - messages), messages);
+        assert_true(trace_read_line(&trace, 0, line, ++line_number));
+    }
+}
+
+/* Returns the last process's program with no header and ';' for each newline, until the next call. It must parse, and
+ * its threads must not wait for each other for ever. */
+static const char *finish(void) {
+    static struct text text;
+    struct program program;
+    struct error error;
+    struct observed_process process = trace_copy_calls(trace.processes.items[trace.processes.count - 1]);
+    text_clear(&text);
+    import_report_free(&report);
+    report = (struct import_report){0};
+    import_write(&process, 1, "A test", &text, &report);
+    ARRAY_FREE(process.calls);
+    trace_free(&trace);
+    if (!program_parse(&program, "program", text.bytes, text.length, &error))
+        fail_msg("%s\n%s", error.message, text.bytes);
+    struct simulation simulation = {
+        &program, {VENDOR_HIP, 702, 1, FEATURE_ALL, 4 * KIB, 4 * KIB, GIB, GIB}, .budget = UINT32_MAX};
+    assert_int_equal(simulation_run(&simulation).how, SIMULATION_FINISHED);
+    program_free(&program);
+    char *body = strchr(text.bytes, '\n') + 1;
+    while (*body == '\n' || (*body == '#' && !text_starts_with(body, "# hip")))
+        body = strchr(body, '\n') + 1;
+    for (char *at = body; (at = strchr(at, '\n'));)
+        *at = ';';
+    return body;
+}
+
+static const char *import(const char *messages) {
+    feed(messages);
+    return finish();
+}
+
+TEST(objects_get_names_and_addresses_become_offsets) {
+    assert_string_equal(
+        import(START STREAM("0x500") MALLOC("8192", "0x7f0000000000: duration: 5 us")
+                   CALL("hipMemsetAsync", "0x7f0000000010, 7, 100, stream:0x500")
+                       CALL("hipMemcpyDtoD", "0x7f0000001000, 0x7f0000000000, 16")
+                           CALL("hipStreamSynchronize_spt", "char array:<null>") "hipFree ( 0x7f0000000000 ) ;"),
+        "s1 = stream_create;p1 = malloc size=8KiB;memset_async addr=p1+16 size=100 value=7 stream=s1;"
+        "copy dst=p1+4KiB src=p1 size=16 via=hipMemcpyDtoD;stream_sync stream=per_thread;"
+        "free addr=p1  # had not returned;");
+    assert_int_equal(report.expressed, 6);
+    assert_int_equal(report.ranges.count, 1);
+}
+
+TEST(an_address_that_is_used_again_names_the_new_object_and_a_freed_one_the_old) {
+    assert_string_equal(import(START MALLOC("64", "0x7f0000000000") CALL("hipFree", "0x7f0000000000")
+                                   MALLOC("32", "0x7f0000000000") CALL("hipFree", "0x7f0000000000")
+                                       CALL("hipMemset", "0x7f0000000004, 0, 4")),
+                        "p1 = malloc size=64;free addr=p1;p2 = malloc size=32;free addr=p2;memset addr=p2+4 size=4;");
+}
+
+TEST(a_call_that_we_lack_is_a_comment_and_its_memory_is_not_taken_for_freed) {
+    assert_string_equal(import(START MALLOC("64", "0x7f0000000000") CALL("hipFree", "0x7f0000000000") MAKES(
+                            "hipMallocSomehow", ", 64", "0x7f0000000000") CALL("hipMemset", "0x7f0000000000, 0, 4")),
+                        "p1 = malloc size=64;free addr=p1;# hipMallocSomehow is left out: programs have no such call;"
+                        "p2 = malloc size=4  # guessed;memset addr=p2 size=4;");
+    assert_int_equal(report.calls, 4);
+    assert_string_equal(report.left_out.items->function, "hipMallocSomehow");
+}
+
+TEST(handles_go_to_their_makers_by_size_and_a_reservation_gets_its_place_from_its_free) {
+    assert_string_equal(
+        import(START CALL("hipMemAddressReserve", "0x7ffc10, 65536, 0, char array:<null>, 0") CALL(
+            "hipMemCreate", "0x7ffc10, 4096, 0x7ffc20, 0") CALL("hipMemCreate", "0x7ffc10, 8192, 0x7ffc20, 0")
+                   CALL("hipMemRelease", "0x100") CALL("hipMemMap", "0x7f0000004000, 8192, 0, 0x200, 0")
+                       CALL("hipMemExportToShareableHandle", "0x7ffc10, 0x200, 1, 0") CALL(
+                           "hipMemUnmap", "0x7f0000004000, 8192") CALL("hipMemAddressFree", "0x7f0000000000, 65536")),
+        "p1 = reserve size=64KiB;h1 = create size=4KiB;h2 = create size=8KiB shareable=fd;release handle=h1;"
+        "map addr=p1+16KiB size=8KiB handle=h2;export handle=h2;unmap addr=p1+16KiB size=8KiB;address_free addr=p1 "
+        "size=64KiB;");
+    assert_int_equal(report.guesses[GUESS_RESULT], 3);
+}
+
+TEST(a_reservation_that_is_never_freed_starts_at_the_lowest_address_in_use) {
+    assert_contains(import(START CALL("hipMemAddressReserve", "0x7ffc10, 65536, 0, char array:<null>, 0")
+                               CALL("hipMemCreate", "0x7ffc10, 4096, 0x7ffc20, 0")
+                                   CALL("hipMemMap", "0x7f0000004000, 4096, 0, 0x200, 0")
+                                       CALL("hipMemMap", "0x7f0000001000, 4096, 0, 0x200, 0")),
+                    "map addr=p1+12KiB size=4KiB handle=h1;map addr=p1 size=4KiB handle=h1;");
+}
+
+TEST(a_trace_that_starts_in_the_middle_gets_the_objects_that_it_uses) {
+    assert_string_equal(import(OK("hipMalloc") CALL("hipMemcpyAsync",
+                                                    "0x7f0000000100, 0x5500, 256, hipMemcpyHostToDevice, stream:0x500")
+                                   CALL("hipMemset", "0x7f0000000000, 0, 300") CALL("hipHostFree", "0x5500")
+                                       CALL("hipMemUnmap", "0x7e0000000000, 4096")),
+                        "p1 = malloc size=512  # guessed;p2 = host_alloc size=256;s1 = stream_create  # guessed;"
+                        "copy_async dst=p1+256 src=p2 size=256 stream=s1;memset addr=p1 size=300;host_free addr=p2;"
+                        "# hipMemUnmap is left out: no call that we have is known to have made its object;");
+    assert_true(report.lacks_start);
+}
+
+TEST(a_line_that_is_cut_off_gives_no_wrong_argument) {
+    assert_string_equal(import(START "hipMalloc ( 0x7ffc10, 10;"), "# hipMalloc is left out: it had not returned;");
+}
+
+TEST(a_kernel_reads_only_memory_that_is_live) {
+    assert_contains(
+        import(START MALLOC("64", "0x7f0000000000") MALLOC("64", "0x7f0000001000") CALL(
+            "hipFree", "0x7f0000001000") "hipExtModuleLaunchKernel ( 0x0x99, 1000, 2, 1, 256, 1, 1, 16, stream:<null>, "
+                                         "0x1, 0x0, 0x0, 0x0, 0 ) ;"
+                                         "Arg0: = ptr:0x7f0000001000;Arg1: = val:0x7f0000000008 (size:0x8);Arg2: = "
+                                         "ptr:0x7f0000000010;" OK("hipExtModuleLaunchKernel")),
+        ";launch grid=4,2 block=256 shared=16 arg0=p1+8;");
+}
+
+TEST(threads_meet_only_where_they_share_an_object) {
+    assert_string_equal(
+        import("1>" START "1>hipEventCreate ( 0x7ffc10 ) ;1>hipEventCreate: Returned hipSuccess : event:0x600;"
+               "2>hipMalloc ( 0x7ffc10, 8 ) ;1>hipMalloc ( 0x7ffc10, 16 ) ;2>hipMalloc: Returned hipSuccess : "
+               "0x7f0000000000;"
+               "2>hipEventDestroy ( event:0x600 ) ;"),
+        "thread 0;e1 = event_create via=hipEventCreate;barrier t0_t1;malloc size=16  # had not returned;"
+        ";thread 1;malloc size=8;barrier t0_t1;event_destroy event=e1  # had not returned;");
+}
+
+TEST(calls_that_overlap_are_in_two_threads_unless_one_thread_made_both) {
+    import(START "hipDeviceSynchronize (  ) ;" MALLOC("8", "0x7f0000000000") OK("hipDeviceSynchronize"));
+    assert_int_equal(report.threads, 2);
+    assert_string_equal(import("1>" START "1>hipDeviceSynchronize (  ) ;1>hipGetDevice ( 0x7ffc10 ) ;1>" OK(
+                            "hipGetDevice") "1>" OK("hipDeviceSynchronize")),
+                        "device_sync;");
+}
+
+TEST(a_second_start_is_another_process) {
+    feed(START MALLOC("8", "0x7f0000000000") "Initializing HSA stack.;Gfx Major/Minor/Stepping: 9/0/10;HIP Version: "
+                                             "7.0.51831.a3e329ad8, " START CALL("hipSetDevice", "0"));
+    assert_int_equal(trace.processes.count, 2);
+    assert_string_equal(trace.processes.items[1]->release, "7.0.51831");
+    assert_string_equal(trace.processes.items[1]->target, "gfx90a");
+    assert_string_equal(finish(), "set_device;");
+}
+
+TEST(loops_are_folded_unless_a_name_outlives_its_round) {
+    feed(START STREAM("0x500"));
+    for (int outer = 0; outer < 4; outer++) {
+        feed(MALLOC("64", "0x7f0000000000"));
+        for (int inner = 0; inner < 10; inner++)
+            feed(CALL("hipMemsetAsync", "0x7f0000000000, 0, 4, stream:0x500"));
+        feed(CALL("hipFree", "0x7f0000000000"));
+    }
+    assert_string_equal(finish(), "s1 = stream_create;repeat 4;  p1 = malloc size=64;  repeat 10;    memset_async "
+                                  "addr=p1 size=4 stream=s1;  end;  free addr=p1;end;");
+    for (int i = 0; i < 8; i++)
+        feed(i ? STREAM("0x600") : START STREAM("0x500"));
+    assert_string_equal(import(CALL("hipStreamDestroy", "stream:0x500")),
+                        "s1 = stream_create;repeat 7;  stream_create;end;stream_destroy stream=s1;");
+}
+
+TEST(a_long_trace_keeps_its_objects_and_its_end_and_says_what_was_lost) {
+    feed(START MALLOC("64", "0x7f0000000000"));
+    for (int i = 0; i < 3 * TRACE_OTHER_CALLS; i++)
+        feed(CALL("hipMemset", "0x7f0000000000, 0, 4"));
+    assert_true(trace.processes.items[0]->observed.calls.count <= (size_t)2 * TRACE_OTHER_CALLS + 1);
+    const char *program = import("hipDeviceSynchronize (  ) ;");
+    assert_true(text_starts_with(program, "p1 = malloc size=64;repeat "));
+    assert_contains(program, "end;device_sync  # had not returned;");
+    assert_int_equal(report.lost + report.calls, 3 * TRACE_OTHER_CALLS + 2);
+    assert_true(report.lost > 0 && !report.lacks_start);
+}
+
+/* `finish` makes the assertions. */
+TEST(any_order_of_lines_gives_a_program_that_parses_and_ends) {
+    static const char *const messages[] = {"hipMalloc ( 0x1, 64 ) ",
+                                           "hipMalloc: Returned hipSuccess : 0x7f0000000000",
+                                           "hipFree ( 0x7f0000000000 ) ",
+                                           "hipFree: Returned hipSuccess : ",
+                                           "hipStreamCreate ( 0x1 ) ",
+                                           "hipStreamCreate: Returned hipSuccess : 0x500",
+                                           "hipStreamDestroy ( 0x500 ) ",
+                                           "hipStreamDestroy: Returned hipSuccess : ",
+                                           "hipMemcpyAsync ( 0x7f0000000008, 0x5500, 8, hipMemcpyDefault, 0x500 ) ",
+                                           "hipMemcpyAsync: Returned hipSuccess : ",
+                                           "hipDeviceSynchronize (  ) ",
+                                           "hipDeviceSynchronize: Returned hipErrorUnknown : ",
+                                           "hipMemCreate ( 0x1, 4096, 0x1, 0 ) ",
+                                           "hipMemCreate: Returned hipSuccess : ",
+                                           "hipMemMap ( 0x7f0000000000, 4096, 0, 0x200, 0 ) ",
+                                           "hipMemMap: Returned hipSuccess : ",
+                                           "hipMemImportFromShareableHandle ( 0x1, 0x9, 1 ) ",
+                                           "hipMemImportFromShareableHandle: Returned hipSuccess : ",
+                                           "hipMemRetainAllocationHandle ( 0x1, 0x7f0000000000 ) ",
+                                           "hipMemRetainAllocationHandle: Returned hipSuccess : ",
+                                           "hipHostRegister ( 0x5500, 8, 0 ) ",
+                                           "hipHostRegister: Returned hipSuccess : ",
+                                           "hipGraphLaunch ( 0x700, 0x500 ) ",
+                                           "hipGraphLaunch: Returned hipSuccess : "};
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        struct random random = {seed};
+        for (int i = 0; i < 120; i++) {
+            char message[200];
+            uint64_t pick = random_below(&random, COUNT_OF(messages)), thread = random_below(&random, 3);
+            for (uint64_t each = pick; each <= (random_chance(&random, 0.7) ? pick | 1 : pick); each++) {
+                TEXT_SET(message, "%c>%s;", (int)('1' + thread), messages[each]);
+                feed(message + (seed % 2 ? 2 : 0));
+            }
+        }
+        finish();
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(objects_get_names_and_addresses_become_offsets),
+        cmocka_unit_test(an_address_that_is_used_again_names_the_new_object_and_a_freed_one_the_old),
+        cmocka_unit_test(a_call_that_we_lack_is_a_comment_and_its_memory_is_not_taken_for_freed),
+        cmocka_unit_test(handles_go_to_their_makers_by_size_and_a_reservation_gets_its_place_from_its_free),
+        cmocka_unit_test(a_reservation_that_is_never_freed_starts_at_the_lowest_address_in_use),
+        cmocka_unit_test(a_trace_that_starts_in_the_middle_gets_the_objects_that_it_uses),
+        cmocka_unit_test(a_line_that_is_cut_off_gives_no_wrong_argument),
+        cmocka_unit_test(a_kernel_reads_only_memory_that_is_live),
+        cmocka_unit_test(threads_meet_only_where_they_share_an_object),
+        cmocka_unit_test(calls_that_overlap_are_in_two_threads_unless_one_thread_made_both),
+        cmocka_unit_test(a_second_start_is_another_process),
+        cmocka_unit_test(loops_are_folded_unless_a_name_outlives_its_round),
+        cmocka_unit_test(a_long_trace_keeps_its_objects_and_its_end_and_says_what_was_lost),
+        cmocka_unit_test(any_order_of_lines_gives_a_program_that_parses_and_ends),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
