@@ -11,7 +11,7 @@ add_custom_command(OUTPUT known_lists.c DEPENDS ${lists} ${script} ${CMAKE_CURRE
 
 sources_in(sources . *)
 add_library(collector STATIC ${sources} known_lists.c)
-target_link_libraries(collector PUBLIC ipc PkgConfig::JANSSON PRIVATE PkgConfig::XXHASH m)
+target_link_libraries(collector PUBLIC ipc PkgConfig::JANSSON PRIVATE softgpu_settings PkgConfig::XXHASH m)
 
 foreach(folder logs report triage)
   add_subdirectory(${folder})

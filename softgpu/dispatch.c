@@ -1,6 +1,7 @@
 #include "softgpu/dispatch.h"
 
 #include "lib/base/memory.h"
+#include "lib/base/text.h"
 #include "softgpu/card.h"
 #include "softgpu/code_object.h"
 #include "softgpu/report.h"
@@ -41,6 +42,21 @@ static const struct kernel *find_kernel(const struct code_kernel *code) {
     return NULL;
 }
 
+static void do_nothing(struct kernel_launch *launch) {
+    (void)launch;
+}
+
+/* HIP's kernels and hipshake's are never skipped, because a call would then succeed without its effect. */
+static const struct kernel *stand_in_for(const struct code_kernel *code) {
+    static const struct kernel skipped = {"skipped", 0, SOFTGPU_DISPATCH, do_nothing};
+    if (text_starts_with(code->name, "__amd_rocclr_") || text_starts_with(code->name, "hipshake_"))
+        report_unsupported("the kernel %s with %u arguments", code->name, code->argument_count);
+    if (!card_shape.skips_kernels)
+        report_unsupported("the application's kernel %s. With --soft kernels=skip, it completes without running",
+                           code->name);
+    return &skipped;
+}
+
 static struct known_kernel *learn(unsigned gpu, uint64_t address) {
     struct code_kernel code;
     if (!code_object_identify(gpu, address, &code))
@@ -53,7 +69,7 @@ static struct known_kernel *learn(unsigned gpu, uint64_t address) {
         learnt.argument_bytes = MAX(learnt.argument_bytes, argument.start + argument.size);
     }
     if (!learnt.kernel)
-        report_unsupported("the kernel %s with %u arguments", code.name, code.argument_count);
+        learnt = (struct known_kernel){{address, 1}, stand_in_for(&code)};
     struct known_kernel *known = memory_new(1, sizeof *known);
     *known = learnt;
     ranges_add(&known_kernels, &known->descriptor);

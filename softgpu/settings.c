@@ -108,6 +108,13 @@ static bool read_switch(const char *word, void *field, struct error *error) {
     return known;
 }
 
+static bool read_kernels(const char *word, void *field, struct error *error) {
+    unsigned index = 0;
+    bool known = parse_choice(word, (const char *const[]){"refuse", "skip", NULL}, &index, error);
+    *(bool *)field = index == 1;
+    return known;
+}
+
 static bool read_gpus(const char *word, void *field, struct error *error) {
     return parse_number(word, 1, SOFTGPU_MAX_GPUS, field, error);
 }
@@ -205,7 +212,7 @@ static bool read_rate(const char *word, void *field, struct error *error) {
     return true;
 }
 
-enum { MAX_KEYS = 9 };
+enum { MAX_KEYS = 10 };
 
 /* A table of keys ends with a nameless one. */
 struct key {
@@ -224,6 +231,7 @@ static const struct key shape_keys[MAX_KEYS + 1] = {
     {"va-reuse", read_switch, offsetof(struct softgpu_shape, va_reuse)},
     {"va-shared", read_switch, offsetof(struct softgpu_shape, va_shared)},
     {"isa", read_isa, offsetof(struct softgpu_shape, isa)},
+    {"kernels", read_kernels, offsetof(struct softgpu_shape, skips_kernels)},
 };
 
 static const struct key injection_keys[MAX_KEYS + 1] = {
@@ -293,6 +301,12 @@ bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct
         return error_set(error, "gran (%s) is larger than vram (%s)", units_size(shape->gran).text,
                          units_size(shape->vram).text);
     return read;
+}
+
+bool softgpu_skips_kernels(const char *string) {
+    struct softgpu_shape shape;
+    struct error error;
+    return softgpu_parse_shape(string, &shape, &error) && shape.skips_kernels;
 }
 
 /* `then` holds this until the text gives it a value. */

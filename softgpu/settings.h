@@ -29,10 +29,11 @@ enum { SOFTGPU_MAX_GPUS = 8, SOFTGPU_MAX_INJECTIONS = 8, SOFTGPU_MAX_PROCESSES =
 struct softgpu_shape {
     unsigned gpus;
     bool peer, large_bar;
-    bool va_reuse;     /* whether a freed address range can be handed out again */
-    bool va_shared;    /* whether VMM allocations count against `va`, as reservations do */
-    uint64_t vram;     /* of each GPU, shared by all processes */
-    uint64_t va, gran; /* va: of each process */
+    bool va_reuse;      /* whether a freed address range can be handed out again */
+    bool va_shared;     /* whether VMM allocations count against `va`, as reservations do */
+    bool skips_kernels; /* whether an application's own kernels complete without running */
+    uint64_t vram;      /* of each GPU, shared by all processes */
+    uint64_t va, gran;  /* va: of each process */
     char isa[48];
 };
 
@@ -86,6 +87,9 @@ struct softgpu_injection {
 /* An empty string gives the defaults. */
 bool softgpu_parse_shape(const char *string, struct softgpu_shape *shape, struct error *error);
 bool softgpu_parse_injection(const char *string, struct softgpu_injection *injection, struct error *error);
+
+/* Whether that text of --soft has kernels=skip. */
+bool softgpu_skips_kernels(const char *string);
 
 /* As the driver writes a target: 90402 for gfx942. */
 unsigned softgpu_target_version(const char *isa);

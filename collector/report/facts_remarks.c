@@ -6,6 +6,7 @@
 #include "collector/report/facts.h"
 #include "lib/base/clock.h"
 #include "lib/program/model/call.h"
+#include "softgpu/settings.h"
 
 #include <inttypes.h>
 
@@ -174,7 +175,18 @@ static void add_triage_remarks(const json_t *summary, struct facts *facts) {
             &facts_add(facts, "Pressure", "The driver's warnings of overload, which are not findings: ")->text);
 }
 
+static void add_skipped_kernels(const json_t *summary, struct facts *facts) {
+    bool skipped = softgpu_skips_kernels(json_get_text(summary, "soft"));
+    JSON_EACH (run, json_object_get(summary, "runs"))
+        skipped |= softgpu_skips_kernels(json_get_text(run, "soft"));
+    if (skipped)
+        facts_add(facts, "Kernels",
+                  "With kernels=skip, an application's own kernels don't run, so its results mean nothing.")
+            ->is_prose = true;
+}
+
 void facts_of_remarks(const json_t *summary, struct facts *facts) {
+    add_skipped_kernels(summary, facts);
     add_shards(summary, facts);
     add_unjudged(summary, facts);
     /* A probe's programs ask for more than they can get, by design. */

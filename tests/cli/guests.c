@@ -29,6 +29,11 @@ TEST(an_ordinary_program_gets_softgpu_whether_it_links_hip_or_opens_it) {
     assert_contains(text_string(&result.out), " starts of the command: the rate is under ");
 }
 
+TEST(a_run_that_skips_kernels_says_that_the_results_mean_nothing) {
+    assert_int_equal(command_run(SOAK "--soft kernels=skip -- ./linked work", NULL), 0);
+    assert_contains(text_string(&result.out), "its results mean nothing");
+}
+
 TEST(an_injected_fault_is_the_same_finding_as_in_a_worker) {
     char id[16];
     assert_int_equal(command_replay("--inject fault,at=queue-create", "stream_create"), 1);
@@ -136,6 +141,7 @@ TEST(a_silent_command_hangs) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ordinary_program_gets_softgpu_whether_it_links_hip_or_opens_it),
+        cmocka_unit_test(a_run_that_skips_kernels_says_that_the_results_mean_nothing),
         cmocka_unit_test(an_injected_fault_is_the_same_finding_as_in_a_worker),
         cmocka_unit_test(each_way_to_fail_has_a_signature_of_its_own),
         cmocka_unit_test(a_crash_and_an_error_that_the_command_expects_are_no_finding),

@@ -30,7 +30,7 @@ TEST(a_shape_reads_in_any_case_and_spacing) {
 
 TEST(a_bad_shape_is_refused_with_what_is_allowed) {
     const char *cases[][2] = {
-        {"gpu=2", "'gpu' is not one of gpus, peer, vram, va, gran, large-bar, va-reuse, va-shared or isa"},
+        {"gpu=2", "'gpu' is not one of gpus, peer, vram, va, gran, large-bar, va-reuse, va-shared, isa or kernels"},
         {"gpus=9", "gpus: '9' is not a whole number from 1 to 8"},
         {"gpus", "write gpus=VALUE"},
         {"peer=yes", "0 or 1"},

@@ -159,6 +159,25 @@ TEST(an_unknown_kernel_is_named_with_its_argument_count) {
                         SOFTGPU_UNSUPPORTED_LINE "the kernel hipshake_fill with 12 arguments\n");
 }
 
+TEST(the_message_for_an_applications_kernel_names_the_setting_that_skips_it) {
+    assert_contains(run_doomed((struct gpu_launch){{"saxpy", 4}}, COULD_NOT_TEST).log,
+                    SOFTGPU_UNSUPPORTED_LINE "the application's kernel saxpy. With --soft kernels=skip");
+}
+
+SCENARIO(a_skipped_kernel_completes_and_ours_still_run, "kernels=skip") {
+    unsigned char *memory = gpu_allocate(0, PAGE);
+    gpu_run((struct gpu_launch){{"saxpy", 14}, .words = {(uint64_t)memory, 8}});
+    assert_memory_equal(memory, memory + 8, 8);
+    gpu_run(gpu_fill(memory, 8));
+    assert_memory_not_equal(memory, memory + 8, 8);
+}
+
+TEST(a_built_in_kernel_that_softgpu_lacks_is_never_skipped) {
+    doomed = (struct gpu_launch){{BUILTIN("copyImage"), 5}};
+    assert_contains(rig_run(launch_doomed, (struct rig_settings){"kernels=skip"}, COULD_NOT_TEST).log,
+                    SOFTGPU_UNSUPPORTED_LINE "the kernel " BUILTIN("copyImage"));
+}
+
 TEST(a_grid_that_differs_from_the_item_count_is_an_error) {
     struct gpu_launch launch = gpu_fill(NULL, 0);
     launch.grid[0] = 256;
@@ -213,6 +232,9 @@ int main(void) {
         cmocka_unit_test(our_kernels_agree_with_the_host_across_mappings),
         cmocka_unit_test(builtin_kernels_touch_the_bytes_that_their_text_would),
         cmocka_unit_test(an_unknown_kernel_is_named_with_its_argument_count),
+        cmocka_unit_test(the_message_for_an_applications_kernel_names_the_setting_that_skips_it),
+        cmocka_unit_test(a_skipped_kernel_completes_and_ours_still_run),
+        cmocka_unit_test(a_built_in_kernel_that_softgpu_lacks_is_never_skipped),
         cmocka_unit_test(a_grid_that_differs_from_the_item_count_is_an_error),
         cmocka_unit_test(a_verdict_in_pageable_memory_is_a_fault),
         cmocka_unit_test(a_flawed_packet_is_an_error_of_its_queue),
