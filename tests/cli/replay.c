@@ -225,6 +225,18 @@ TEST(a_passing_run_names_the_calls_that_were_not_judged) {
     assert_contains(text_string(&result.err), "a.prog: incomplete");
 }
 
+/* Until a worker handles fatal signals, nothing can tell who sent one. SIGSYS is the last that it takes. */
+static bool handles_signals(pid_t worker) {
+    char path[64];
+    struct text status = {0};
+    TEXT_SET(path, "/proc/%d/status", worker);
+    const char *line =
+        file_read(path, 1 << 16, &status, &(struct error){0}) ? strstr(text_string(&status), "SigCgt:") : NULL;
+    bool handles = line && strtoull(line + strlen("SigCgt:"), NULL, 16) >> (SIGSYS - 1) & 1;
+    text_free(&status);
+    return handles;
+}
+
 /* The first summary is written once the capability probe is over and the program's worker has started. */
 static pid_t await_worker(pid_t supervisor) {
     char path[64];
@@ -235,7 +247,7 @@ static pid_t await_worker(pid_t supervisor) {
         bool running = file_exists("run/summary.txt") && file_read(path, 100, &children, &error);
         pid_t worker = running ? (pid_t)strtol(text_string(&children), NULL, 10) : 0;
         text_free(&children);
-        if (worker)
+        if (worker && handles_signals(worker))
             return worker;
     }
     fail_msg("no worker started");
