@@ -17,12 +17,33 @@ endfunction()
 
 hipshake_guest_library(hipshake-redirect preload/redirect.c)
 hipshake_guest_library(hipshake-root preload/root_audit.c)
-foreach(name hipshake-redirect hipshake-root)
+hipshake_guest_library(hipshake-hooks preload/hook_audit.c)
+foreach(name hipshake-redirect hipshake-root hipshake-hooks)
   target_compile_options(${name} PRIVATE -fno-builtin -fno-stack-protector)
   target_link_options(${name} PRIVATE -nostdlib "LINKER:--no-undefined")
 endforeach()
 
 hipshake_guest_library(hipshake-crash-handler preload/crash_handler.c)
-target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/loaded_runtime.c preload/refusals.c)
+target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/loaded_runtime.c preload/refusals.c
+  preload/shared_file.c)
 target_link_libraries(hipshake-crash-handler PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root)
+
+# The recorder reads calls by the operations' rows. Where the build has a sanitizer, it needs a copy of them without.
+set(rows_for_guests program)
+if(HIPSHAKE_SANITIZE OR HIPSHAKE_FUZZ)
+  set(rows_for_guests guest_program)
+  sources_in(sources ../lib/base ../lib/program ../lib/program/model ../lib/program/operations)
+  add_library(guest_program STATIC ${sources} ../lib/program/import/decode.c ../lib/program/import/observed.c)
+  target_compile_options(guest_program PRIVATE -fno-sanitize=all -O0 -g0)
+endif()
+
+hipshake_guest_library(hipshake-recorder preload/hooks.c)
+target_sources(hipshake-recorder PRIVATE preload/kernel_words.c preload/peek.c preload/recorder.c preload/shared_file.c)
+target_compile_definitions(hipshake-recorder PRIVATE XXH_INLINE_ALL)
+target_compile_options(hipshake-recorder PRIVATE -ftls-model=initial-exec)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/preload/recorder.map)
+target_link_options(hipshake-recorder PRIVATE "LINKER:--version-script=${exports},-Bsymbolic,--no-undefined,-z,now")
+set_target_properties(hipshake-recorder PROPERTIES LINK_DEPENDS ${exports})
+target_link_libraries(hipshake-recorder PRIVATE ${rows_for_guests} softgpu_msgpack Threads::Threads ${CMAKE_DL_LIBS})
+
+add_dependencies(hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root hipshake-hooks hipshake-recorder)

@@ -32,8 +32,13 @@ static bool is_in_flight(const struct worker_snapshot_call *call, uint64_t time)
     return call->began <= time && (!call->ended || call->ended >= time);
 }
 
+/* A command may make a call that is no operation. */
+static const char *name_of(const struct worker_snapshot_call *call) {
+    return call->op ? operation_get(call->op)->name : "other";
+}
+
 static bool is_control(const struct worker_snapshot_call *call) {
-    return operation_get(call->op)->family == FAMILY_CONTROL;
+    return call->op && operation_get(call->op)->family == FAMILY_CONTROL;
 }
 
 /* Returns the runtime call that had been in flight the longest. If there is none, it returns a control statement in
@@ -53,7 +58,7 @@ static const struct worker_snapshot_call *call_at(const struct worker_snapshot *
 static void describe(json_t *other, const struct worker_snapshot *worker, uint64_t time) {
     bool alive = worker_snapshot_was_alive(worker, time);
     const struct worker_snapshot_call *call = call_at(worker, alive ? time : worker->ended);
-    const char *op = call ? operation_get(call->op)->name : NULL;
+    const char *op = call ? name_of(call) : NULL;
     char doing[120];
     if (!alive)
         TEXT_SET(doing, "had ended %s earlier%s%s", units_duration(time - worker->ended).text,
@@ -102,7 +107,7 @@ static json_t *lane_of(const struct worker_snapshot *worker, uint64_t time) {
         if (i + CALLS_BEFORE < before && !is_in_flight(call, time))
             continue;
         json_t *json = json_object();
-        json_set_text(json, "op", operation_get(call->op)->name);
+        json_set_text(json, "op", name_of(call));
         json_set_count(json, "thread", call->thread);
         set_time(json, "began_us", call->began, time);
         set_time(json, "ended_us", call->ended ? call->ended : worker->ended < time ? worker->ended : 0, time);

@@ -130,6 +130,8 @@ static const char *say_not_own(struct fault fault) {
                "known to have held";
     if (fault.is_of_command)
         return "hipshake doesn't know what the command had freed. The address is not in any memory that it still held";
+    if (fault.is_recorded)
+        return "The address is not in any memory that the command still held, or that its recorded calls had made";
     return "The address is not in any memory that this worker held";
 }
 
@@ -274,7 +276,7 @@ json_t *owner_among_more(struct fault fault, const struct neighbours *neighbours
         return finish(&answer, "unknown");
     }
     struct holdings found = holdings_of(holder, fault);
-    text_print(&answer.text, fault.lacks_map || fault.is_of_command
+    text_print(&answer.text, fault.lacks_map || fault.is_of_command || fault.is_recorded
                                  ? "The address is not on record as this worker's, but "
                                  : "The address is not this worker's, but ");
     neighbours_identify(answer.json, holder);

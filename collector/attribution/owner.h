@@ -12,6 +12,7 @@ struct fault {
     const json_t *owners;  /* earlier hits by class, or null; the more hits, the likelier a chance match */
     bool lacks_map;        /* the failed process had ended before its memory map was read */
     bool is_of_command;    /* the process is a user's command, whose calls aren't recorded */
+    bool is_recorded;      /* it is a user's command whose calls are, though it may make some that programs lack */
 };
 
 /* Looks in the failed worker's own memory. Returns null if the address has nothing to do with it. */

@@ -29,8 +29,13 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     else
         json_set_text(hit, "class", call_class_name(incident->class));
     if (evidence->log->failure.has_address) {
-        struct fault fault = {evidence->log->failure.address, evidence->moment,    random_addresses, owners,
-                              !evidence->snapshot->map.count, incident->of_command};
+        struct fault fault = {evidence->log->failure.address,
+                              evidence->moment,
+                              random_addresses,
+                              owners,
+                              !evidence->snapshot->map.count,
+                              incident->of_command && !evidence->recorded,
+                              .is_recorded = evidence->recorded != NULL};
         json_set_address(hit, "address", fault.address);
         json_object_set_new(hit, "owner",
                             owner_within(fault, evidence->snapshot) ?: owner_among(fault, evidence->neighbours));

@@ -1,5 +1,6 @@
 #include "collector/findings/incident.h"
 
+#include "collector/attribution/recorded_calls.h"
 #include "collector/findings/circumstances.h"
 #include "collector/findings/incident_command.h"
 #include "collector/findings/title.h"
@@ -433,6 +434,7 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
         circumstances_name_tests(&incident->signature, evidence->output);
     incident->may_be_reset = may_be_reset(evidence, incident);
     discount_shortage(evidence, incident, &detail);
+    recorded_calls_name(evidence, incident, &detail);
     if (incident->outcome == OUTCOME_FINDING && *evidence->log->injections[0].kind)
         mark_injected(evidence->log, incident);
     if (incident->of_command || journal->launch.is_wrapped)

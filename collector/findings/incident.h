@@ -7,6 +7,7 @@
 #include "collector/findings/signature.h"
 #include "collector/findings/start.h"
 #include "lib/ipc/journal.h"
+#include "lib/program/import/observed.h"
 #include "lib/program/rule.h"
 
 /* Why the supervisor ended a worker, if it did. */
@@ -29,6 +30,9 @@ struct evidence {
     int version; /* major * 100 + minor */
     enum start_kind start;
     const struct journal *journal; /* a copy */
+    /* For a command with a recording: the calls of the process that failed, or else of the one that made the last. */
+    const struct observed_process *recorded;
+    bool is_recorded_at_fault; /* it is known to be the one that failed */
     const struct log_facts *log;
     const struct text *output;
     const struct backtrace *backtrace;
@@ -71,8 +75,9 @@ struct incident {
     /* For a finding. */
     struct signature signature;
     enum call_class class;
-    enum operation_id op; /* the signature's, or else the call that was in flight */
-    bool portability;     /* HIP broke a rule that only CUDA documents */
+    enum operation_id op;    /* the signature's, or else the call that was in flight */
+    char api[OBSERVED_NAME]; /* the function that a command called for `op`, or empty */
+    bool portability;        /* HIP broke a rule that only CUDA documents */
     char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
 };
 

@@ -62,6 +62,36 @@ static void print_thread(const struct evidence *evidence, const struct program *
     }
 }
 
+static void print_recorded_call(const struct evidence *evidence, const struct observed_call *call, struct text *text) {
+    struct journal_entry entry = {call->began, call->ended, .status = call->status, .op = observed_operation(call),
+                                  .result = observed_value(call, OBSERVED_OUTPUT)};
+    const struct operation *operation = operation_get(entry.op);
+    for (size_t i = 0; operation->parameters[i]; i++) {
+        entry.arguments[i] = (uint64_t)parameter_get(operation->parameters[i])->fallback;
+        observed_get(call, operation->parameters[i], 0, &entry.arguments[i]);
+    }
+    text_print(text, "%11.3f  tid %" PRIu64 "  %s%s", milliseconds_before(evidence, call->began), call->thread,
+               call->function, entry.op ? ": " : "");
+    print_values(&entry, text);
+    /* Of a command's results, only objects are recorded. */
+    if (operation->result < TYPE_ADDRESS)
+        entry.op = OP_NONE;
+    print_outcome(&entry, text);
+    text_print(text, "\n");
+}
+
+static void print_recorded(const struct evidence *evidence, struct text *text) {
+    const struct observed_process *process = evidence->recorded;
+    size_t count = process->calls.count, first = count > JOURNAL_ENTRIES ? count - JOURNAL_ENTRIES : 0;
+    text_print(text, "Your command's process with pid %d. Times are in milliseconds before this was taken.\n",
+               process->pid);
+    text_print(text, "\nThe last %zu of %" PRIu64 " calls, and any earlier one that was in flight\n", count - first,
+               count + process->lost);
+    for (size_t i = 0; i < count; i++)
+        if (i >= first || !process->calls.items[i].ended)
+            print_recorded_call(evidence, &process->calls.items[i], text);
+}
+
 static int compare_ranges(const void *left, const void *right) {
     const struct journal_range *a = left;
     const struct journal_range *b = right;
@@ -92,6 +122,11 @@ static void print_ranges(const struct evidence *evidence, struct text *text) {
 void journal_print(const struct evidence *evidence, const struct program *program, unsigned prefix_count,
                    struct text *text) {
     const struct journal *journal = evidence->journal;
+    if (evidence->recorded) {
+        print_recorded(evidence, text);
+        print_ranges(evidence, text);
+        return;
+    }
     text_print(text, "Process %u (pid %d), in phase '%s'. Times are in milliseconds before this was taken.\n",
                evidence->process, evidence->pid, journal_phase_name(journal->phase));
     for (unsigned i = 0; i < journal->thread_count; i++)

@@ -137,12 +137,17 @@ bool example_save(const struct run *run, const char *name, const struct hit_exam
     const struct evidence *evidence = example->evidence;
     struct text parts[PARTS] = {{0}};
     print_description(run, example, &parts[PART_DESCRIPTION]);
-    if (!evidence->command)
+    if (!evidence->command || evidence->recorded)
         print_calls(example, name, parts);
     text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
     secrets_remove(&parts[PART_OUTPUT]);
     backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
     print_timeline(evidence, &parts[PART_TIMELINE]);
+    /* A command's other evidence is worth keeping without its program, which can be large. */
+    if (evidence->command && size_of(parts, example->hit) > room / 2) {
+        text_clear(&parts[PART_PROGRAM]);
+        text_clear(&parts[PART_JOURNAL]);
+    }
     bool fits = size_of(parts, example->hit) <= room;
     bool done = !fits || store(run, name, parts, error);
     *size = fits && done ? size_of(parts, example->hit) : 0;

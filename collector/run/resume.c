@@ -78,6 +78,7 @@ static void read_example(const json_t *json, struct incident *example) {
     example->signature = json_get_signature(json);
     for (enum call_class class = 0; class < CLASS_COUNT; class ++)
         example->class = json_has_text(json, "class", call_class_name(class)) ? class : example->class;
+    TEXT_SET(example->api, "%s", example->of_command ? json_get_text(json, "api") : "");
     TEXT_SET(example->detail, "%s", json_get_text(json, "detail"));
     TEXT_SET(example->symptoms[0], "%s", json_get_text(json, "symptom"));
 }

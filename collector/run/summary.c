@@ -7,6 +7,7 @@
 #include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/merge/diff.h"
+#include "lib/base/file.h"
 
 #include <sys/param.h>
 
@@ -17,8 +18,14 @@ static void set_counts_by_op(json_t *parent, const char *key, const uint64_t cou
             json_set_count(object, operation_get(op)->name, counts[op]);
 }
 
-/* A finding in a user's command has no program and no journal. */
-static void set_files(json_t *object, const struct finding *finding) {
+/* A finding in a user's command has a program and a journal only if its calls were recorded. */
+static bool has_program(const struct run *run, const struct finding *finding) {
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/findings/%s/program.prog", run->folder.path, finding->id.text);
+    return !finding->example.of_command || file_exists(path);
+}
+
+static void set_files(json_t *object, const struct run *run, const struct finding *finding) {
     static const char *const files[][2] = {{"program", "program.prog"},
                                            {"journal", "journal.txt"},
                                            {"stderr", "stderr.txt"},
@@ -28,7 +35,7 @@ static void set_files(json_t *object, const struct finding *finding) {
         json_set_flag(object, "evidence_left_out", true);
         return;
     }
-    for (size_t i = finding->example.of_command ? 2 : 0; i < COUNT_OF(files); i++)
+    for (size_t i = has_program(run, finding) ? 0 : 2; i < COUNT_OF(files); i++)
         json_object_set_new(object, files[i][0], json_sprintf("findings/%s/%s", finding->id.text, files[i][1]));
     for (unsigned i = 0; i < finding->more_examples; i++)
         json_array_append_new(json_need_array(object, "more_examples"),
@@ -51,6 +58,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     json_t *object = json_object();
     json_set_signature(object, &example->signature);
     json_set_text(object, "op", operation_get(example->op)->name);
+    json_set_text(object, "api", example->api);
     json_set_text(object, "rule", example->signature.fields[FIELD_RULE]);
     json_set_text(object, "class", example->of_command ? NULL : call_class_name(example->class));
     json_set_count(object, "count", finding->count);
@@ -70,7 +78,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     if (!*example->signature.fields[FIELD_OP] && example->op)
         set_counts_by_op(object, "in_flight", finding->in_flight);
     set_starts(object, run, finding);
-    set_files(object, finding);
+    set_files(object, run, finding);
     if (finding->rate_of_command)
         json_set_flag(object, "rate_of_command", true);
     if (run->setting.trial_unit && (finding->trials_before.programs || finding->trials_before.command)) {

@@ -2,13 +2,12 @@
  * and it notes the command's exit status, which a wrapper may hide. It uses nothing but libc. */
 #include "lib/base/clock.h"
 #include "stress/preload/refusals.h"
+#include "stress/preload/shared_file.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -90,21 +89,10 @@ void _Exit(int status) { /* NOLINT(bugprone-reserved-identifier) */
     _exit(status);
 }
 
-/* Under another /proc, the path may lead to any file. */
 static struct journal *attach(const char *path) {
-    static const char name[] = "/memfd:journal";
-    char target[sizeof name - 1];
-    struct stat status;
-    if (!path || readlink(path, target, sizeof target) != sizeof target || memcmp(target, name, sizeof target) != 0)
-        return NULL;
-    int descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    void *memory = fstat(descriptor, &status) == 0 && (size_t)status.st_size >= sizeof *journal
-                       ? mmap(NULL, sizeof *journal, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
-                       : MAP_FAILED;
-    close(descriptor);
-    return memory == MAP_FAILED ? NULL : memory;
+    size_t size;
+    struct journal *memory = shared_file_attach(path, "journal", &size);
+    return memory && size >= sizeof *memory ? memory : NULL;
 }
 
 static bool is_the_command(void) {

@@ -3,6 +3,7 @@
 #include "lib/ipc/redirect.h"
 
 #include "softgpu/comgr_loader.h"
+#include "stress/preload/without_libc.h"
 
 #include <link.h>
 
@@ -15,14 +16,6 @@ static struct route {
     {"libcuda.so", REDIRECT_CUDA_VARIABLE},         {"libhsa-runtime64.so", REDIRECT_HSA_VARIABLE},
     {COMGR_LIBRARY, REDIRECT_COMGR_VARIABLE, true}, {0},
 };
-
-/* What follows the prefix, or null. */
-static const char *after(const char *prefix, const char *string) {
-    while (*prefix)
-        if (*prefix++ != *string++)
-            return NULL;
-    return string;
-}
 
 static void read_variable(struct route *route, const char *variable) {
     const char *rest = after(route->variable, variable);
@@ -39,9 +32,7 @@ __attribute__((constructor)) static void read_routes(int count, char **arguments
 }
 
 static bool leads_to(const struct route *route, const char *name) {
-    for (const char *at = name; *at && !route->by_name_only; at++)
-        name = *at == '/' ? at + 1 : name;
-    return after(route->name, name) != NULL;
+    return after(route->name, route->by_name_only ? name : file_name_of(name)) != NULL;
 }
 
 unsigned la_version(unsigned version) {

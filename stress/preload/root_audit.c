@@ -9,6 +9,8 @@
  * loader's. This library does without libc, since none may be loaded before the jump. */
 #include "lib/ipc/root_audit.h"
 
+#include "stress/preload/without_libc.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -27,18 +29,6 @@ union first_page {
 };
 
 static char libraries[PATH_MAX]; /* empty if this process is left alone */
-
-/* Returns -errno on a failure. */
-static long call(long number, long first, long second, long third, long fourth, long fifth, long sixth) {
-    register long r10 __asm__("r10") = fourth;
-    register long r8 __asm__("r8") = fifth;
-    register long r9 __asm__("r9") = sixth;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-}
 
 static long open_file(const char *path) {
     return call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC, 0, 0, 0);

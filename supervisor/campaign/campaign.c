@@ -213,7 +213,7 @@ struct failed_child {
 static void write_program(const void *context, struct text *text) {
     const struct failed_child *failed = context;
     const struct child *child = failed->child;
-    if (failed->is_whole)
+    if (failed->is_whole && !child->is_command)
         text_add(text, text_string(&child->trial->text), child->trial->text.length);
     else
         rebuild_program_write(&failed->campaign->supervisor, child, text);

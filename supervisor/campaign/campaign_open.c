@@ -173,7 +173,8 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
     target_runtime->safety = &campaign->safety;
     target_runtime->hang_after = options->hang_after;
     /* These ask about one given failure, which a failure of the first trial is not. */
-    target_runtime->keeps_failures = strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0;
+    target_runtime->keeps_failures =
+        strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0 && !options->is_recording;
     if (!target_runtime_probe(target_runtime, campaign->run.scratch, options->soft, error))
         return false;
     unsigned lacking = needs & ~target_runtime->config.target.features;
@@ -208,6 +209,9 @@ static bool open_launcher(struct campaign *campaign, struct error *error) {
                                   .names_runtime = options->runtime != NULL, .start = options->start};
     launcher->mixes_starts =
         backend_get(options->backend)->is_hardware || strcmp(campaign->run.setting.command, "soak") == 0;
+    if (options->command && !options->no_record && !backend_get(options->backend)->is_cuda)
+        launcher->recorded_calls = options->is_recording ? RECORDING_LONG : RECORDING_SHORT;
+    launcher->shows_output = options->is_recording;
     return launcher_set_wrapper(launcher, options->wrap, error) &&
            launcher_set_command(launcher, options->command, error);
 }

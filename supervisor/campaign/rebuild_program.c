@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/units.h"
+#include "supervisor/campaign/recorded_program.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -64,7 +65,7 @@ static void print_worker(const struct failure_context *failure, const struct chi
 /* A worker's `send` or `receive` needs its partner's section, though the partner has ended. */
 static void print_ended_partners(const struct failure_context *failure, const struct child *child) {
     for (unsigned process = 0; process < MAX_PROCESSES; process++) {
-        bool printed = process == failure->failed->process;
+        bool printed = !failure->failed->is_command && process == failure->failed->process;
         ARRAY_EACH (other, failure->supervisor->children)
             printed |= !(*other)->is_command && process == (*other)->process;
         if (printed || !trial_shm_links(child->trial->shm, child->process, process))
@@ -74,9 +75,33 @@ static void print_ended_partners(const struct failure_context *failure, const st
     }
 }
 
+static void print_neighbours(const struct failure_context *failure) {
+    ARRAY_EACH (neighbour, failure->supervisor->children) {
+        if ((*neighbour)->is_command)
+            continue;
+        print_worker(failure, *neighbour, "A neighbour");
+        print_ended_partners(failure, *neighbour);
+    }
+}
+
+/* The neighbours keep their numbers, by which they name each other, so the command's processes come after them. */
+static void write_for_command(const struct failure_context *failure) {
+    unsigned first = 0;
+    ARRAY_EACH (neighbour, failure->supervisor->children)
+        ARRAY_EACH (section, (*neighbour)->trial->program.sections)
+            first = MAX(first, section->process + 1);
+    recorded_program_of_failure(failure->supervisor, failure->failed, first, failure->text);
+    if (failure->text->length)
+        print_neighbours(failure);
+}
+
 void rebuild_program_write(const struct supervisor *supervisor, const struct child *failed, struct text *text) {
     struct failure_context failure = {supervisor, failed, 0, text};
     unsigned commands = 0;
+    if (failed->is_command) {
+        write_for_command(&failure);
+        return;
+    }
     ARRAY_EACH (neighbour, supervisor->children)
         if ((*neighbour)->is_command)
             commands++;
@@ -87,10 +112,5 @@ void rebuild_program_write(const struct supervisor *supervisor, const struct chi
         text_print(text, "# Your own command was running too, in %u of the workers.\n", commands);
     print_worker(&failure, failed, "The worker that failed");
     print_ended_partners(&failure, failed);
-    ARRAY_EACH (neighbour, supervisor->children) {
-        if ((*neighbour)->is_command)
-            continue;
-        print_worker(&failure, *neighbour, "A neighbour");
-        print_ended_partners(&failure, *neighbour);
-    }
+    print_neighbours(&failure);
 }

@@ -1,4 +1,5 @@
-/* A finding's program in a soak: the worker that failed and its neighbours, each starting when it did. */
+/* A finding's program in a soak: the worker that failed and its neighbours, each starting when it did. For a
+ * user's command it is made of the recorded calls, and is empty if there are none. */
 #pragma once
 
 #include "supervisor/process/supervisor.h"

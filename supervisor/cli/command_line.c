@@ -133,7 +133,7 @@ static bool prepare_resume(struct options *options, struct error *error) {
 bool options_parse(struct options *options, enum command_bit command, int count, char **arguments,
                    struct error *error) {
     options_init(options, command);
-    for (int i = 1; command & (FOR_SOAK | FOR_COMPARE) && i < count; i++)
+    for (int i = 1; command & (FOR_SOAK | FOR_COMPARE | FOR_RECORD) && i < count; i++)
         if (strcmp(arguments[i], "--") == 0) {
             if (i + 1 == count)
                 return error_set(error, "there is no command after '--'");

@@ -5,6 +5,7 @@
 
 enum exit_status command_soak(struct options *options, struct error *error);
 enum exit_status command_replay(struct options *options, struct error *error);
+enum exit_status command_record(struct options *options, struct error *error);
 enum exit_status command_fuzz(struct options *options, struct error *error);
 enum exit_status command_minimize(struct options *options, struct error *error);
 enum exit_status command_compare(struct options *options, struct error *error);

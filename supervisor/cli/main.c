@@ -9,7 +9,8 @@
 
 /* The user's command, after `--`, doesn't count as an operand. */
 static bool takes_operands(const struct command *command) {
-    return command->operands && !text_starts_with(command->operands, "[--");
+    return command->operands && !text_starts_with(command->operands, "[--") &&
+           !text_starts_with(command->operands, "--");
 }
 
 static enum exit_status run_command(const struct command *command, int count, char **arguments, struct error *error) {

@@ -52,6 +52,8 @@ struct campaign_options {
     unsigned workers, threads;
     char **command;      /* the user's command, which ends with a null */
     unsigned neighbours; /* the number of generated workers beside that command */
+    bool no_record;
+    bool is_recording; /* it is `record`, which keeps more calls and shows the command's output */
     uint64_t seed;
     struct shard shard;
     bool allows_hazards;

@@ -110,7 +110,8 @@ static void note_own_settings(const struct campaign_options *options, const stru
         json_include_text(settings, "LD_PRELOAD");
         json_include_text(settings, "ASAN_OPTIONS");
     }
-    if (options->command ? backend->needs_preloading || options->runtime : has_root) {
+    bool records = !options->no_record && !backend->is_cuda;
+    if (options->command ? backend->needs_preloading || options->runtime || records : has_root) {
         json_include_text(settings, "LD_AUDIT");
         json_include_text(settings, "VALGRIND_OPTS");
     }

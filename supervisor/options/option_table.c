@@ -89,7 +89,7 @@ static const char class_help[] =
 
 /* The help and `replay_flags` both follow this order. */
 const struct option_row option_rows[] = {
-    {"backend", "hip|cuda|soft", GPU_USERS, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
+    {"backend", "hip|cuda|soft", GPU_USERS | FOR_RECORD, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
      .flags = REPLAYED | RESUMED, .default_text = "soft with --soft or --inject, and otherwise this machine's real GPU",
      .help = "Choose what to test: HIP on an AMD GPU (hip), CUDA on an NVIDIA GPU (cuda), or HIP on a GPU that is "
              "simulated in software (soft)."},
@@ -100,11 +100,11 @@ const struct option_row option_rows[] = {
     {"backend", "hip|cuda|soft", FOR_EMIT_C, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
      .default_text = "the finding's backend, or else hip",
      .help = "Choose the API that the C file calls. It is CUDA for cuda, and HIP for the other two."},
-    {"output", "FILE", FOR_MINIMIZE | FOR_BUNDLE, PATH(output),
+    {"output", "FILE", FOR_MINIMIZE | FOR_BUNDLE | FOR_RECORD, PATH(output),
      .help = "Write the result to this file. The option is required, and -o is short for it."},
     {"output", "FILE", FOR_EMIT_C, PATH(output), .default_text = "stdout",
      .help = "Write the C code to this file. -o is short for the option."},
-    {"runtime", "PATH", CAMPAIGNS | FOR_DOCTOR, PATH(campaign.runtime),
+    {"runtime", "PATH", CAMPAIGNS | FOR_DOCTOR | FOR_RECORD, PATH(campaign.runtime),
      .flags = OPTION_RECORDED, .default_text = "the installed one",
      .help = "Test this libamdhip64 or libcuda. Give the file, its folder, or an unpacked root file system that has "
              "it."},
@@ -140,6 +140,8 @@ const struct option_row option_rows[] = {
      .help = "Also run the cases that are reported to hang or fault an AMD GPU."},
     {"neighbours", "N", FOR_SOAK | FOR_COMPARE, COUNT(campaign.neighbours, 0, MAX_PROCESSES - 1), .flags = RESUMED,
      .help = "Run this many processes with generated programs beside the copies of COMMAND, on the same GPU."},
+    {"no-record", NULL, FOR_SOAK | FOR_COMPARE, SWITCH(campaign.no_record), .flags = OPTION_RESUME_INHERITS,
+     .help = "Don't record the HIP calls of COMMAND. Its findings then have no call in flight and no program."},
     {"threads", "N", GENERATORS, COUNT(campaign.threads, 1, MAX_THREADS), .initial = 1, .flags = RESUMED,
      .help = "Make calls from this many threads in each generated program."},
     {"profile", "NAME", GENERATORS, CUSTOM(option_parse_profile), .print = option_print_profile,
@@ -186,12 +188,12 @@ const struct option_row option_rows[] = {
     {"shard", "I/N", RESUMABLE, CUSTOM(option_parse_shard), .print = option_print_shard, .flags = RESUMED,
      .help = "Run as job I of N parallel jobs, counted from 0. Jobs with the same --seed get different programs."},
 
-    {"device", "N[,N...]", CAMPAIGNS | FOR_DOCTOR, TEXT(campaign.device, option_parse_device),
+    {"device", "N[,N...]", CAMPAIGNS | FOR_DOCTOR | FOR_RECORD, TEXT(campaign.device, option_parse_device),
      .flags = REPLAYED | OPTION_RESUME_INHERITS, .summary_key = "devices",
      .help = "Use these GPUs, which are numbered from 0 among those that are visible."},
     {"device", "N[,N...]", FOR_CONFORM, TEXT(campaign.device, option_parse_device), .default_text = "0",
      .help = "Use these real GPUs, which are numbered from 0 among those that are visible."},
-    {"soft", "KEY=VALUE,...", GPU_USERS | FOR_DOCTOR | FOR_EMIT_C, TEXT(campaign.soft, option_parse_soft),
+    {"soft", "KEY=VALUE,...", GPU_USERS | FOR_DOCTOR | FOR_EMIT_C | FOR_RECORD, TEXT(campaign.soft, option_parse_soft),
      .flags = REPLAYED | RESUMED,
      .help = "Describe the machine that the software GPU simulates, such as gpus=2,peer=0,vram=4GiB."},
     {"inject", "KIND,at=PLACE,...", CAMPAIGNS & ~FOR_FUZZ, TEXT(campaign.inject, option_parse_inject),
@@ -208,7 +210,9 @@ const struct option_row option_rows[] = {
      .help = "Stop after reserving this much virtual address space."},
     {"hang-after", "DURATION", FRESH_WORKERS, DURATION(campaign.hang_after, 1, UINT64_MAX),
      .initial = DEFAULT_HANG_AFTER, .flags = REPLAYED | RESUMED, .default_text = "30s, or 5m with --wrap",
-     .help = "Report a hang if one call takes longer than this, or if a COMMAND prints nothing for this long."},
+     .help = "Report a hang if one call takes longer than this, or if a COMMAND makes no progress for this long."},
+    {"hang-after", "DURATION", FOR_RECORD, DURATION(campaign.hang_after, 1, UINT64_MAX), .initial = DEFAULT_HANG_AFTER,
+     .help = "End the command if it neither prints anything nor gives HIP work for this long."},
     {"hang-after", "DURATION", FOR_PROBE | FOR_CONFORM, DURATION(campaign.hang_after, 1, UINT64_MAX),
      .initial = DEFAULT_HANG_AFTER,
      .help = "Report a hang if one call takes longer than this."},
@@ -230,7 +234,7 @@ const struct option_row option_rows[] = {
      .default_text = "mixed on hip; warm on soft, where a soak has a few cold starts",
      .help = "Choose whether each process compiles HIP's built-in kernels, as in a new container (cold), or finds "
              "them in a cache (warm). With 'mixed', half do each."},
-    {"env", "NAME[=VALUE]", FRESH_WORKERS | FOR_CONFORM, CUSTOM(option_parse_env), .flags = OPTION_REPEATS | REPLAYED,
+    {"env", "NAME[=VALUE]", FRESH_WORKERS | FOR_CONFORM | FOR_RECORD, CUSTOM(option_parse_env), .flags = OPTION_REPEATS | REPLAYED,
      .help = "Set an environment variable in the tested processes. NAME alone takes its value from your shell."},
     {"record-env", "NAME", FRESH_WORKERS | FOR_CONFORM, CUSTOM(option_parse_record_env), .flags = OPTION_REPEATS,
      .help = "Store this variable's value with the results. Otherwise only the values of the runtime's own variables "

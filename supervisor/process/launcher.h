@@ -17,8 +17,10 @@ struct launcher {
     char *const *command;  /* borrowed; it ends in null */
     char *command_path;
     bool names_runtime; /* a command gets the runtime under test on hardware too, and not the one that it would find */
-    enum start_kind start; /* as --start asks */
-    bool mixes_starts;     /* of workers, where nothing asks */
+    enum start_kind start;   /* as --start asks */
+    uint64_t recorded_calls; /* the capacity of a command's recording, or 0 for none */
+    bool shows_output;       /* what a command prints is copied to stderr */
+    bool mixes_starts;       /* of workers, where nothing asks */
 };
 
 /* As a shell would find it: the caller's copy of its path, or null. */

@@ -4,6 +4,7 @@
 #include "lib/base/memory.h"
 #include "softgpu/settings.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -145,6 +146,8 @@ void output_read(struct output *output) {
             close_descriptor(output);
         if (length <= 0)
             return;
+        if (output->is_shown)
+            fwrite(block, 1, (size_t)length, stderr);
         output->heard_at = clock_now();
         text_add(&output->kept, block, (size_t)length);
         read_lines(output, block, (size_t)length);

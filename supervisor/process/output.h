@@ -10,6 +10,7 @@ struct output {
     int descriptor; /* doesn't block; -1 once closed */
     struct text kept, line;
     bool is_shortened;
+    bool is_shown;    /* it is copied to stderr as it comes */
     unsigned relayed; /* the lines of the relay that it has read */
     struct log_facts facts;
     uint64_t heard_at;  /* when it last printed anything, or 0 */

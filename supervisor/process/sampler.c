@@ -23,6 +23,7 @@ void sampler_sample(struct supervisor *supervisor) {
     ARRAY_EACH (child, supervisor->children) {
         if ((*child)->wrapped.has_subreaper)
             (*child)->observed.samples.pid = wrapped_child_pid(*child);
+        recorded_update_calls(*child);
         worker_snapshot_sample_calls(&(*child)->observed.samples, (*child)->journal, (*child)->threads);
         if ((*child)->journal->kill_is_planned)
             read_map(*child);
@@ -59,12 +60,14 @@ static void note_running_trial(struct supervisor *supervisor, struct child *chil
         struct child *other = *each;
         if (other == child)
             continue;
+        recorded_update_calls(other);
         struct worker_snapshot *snapshot = ARRAY_PUSH(observed->neighbour_snapshots);
         *snapshot = worker_snapshot_with_calls(&other->observed.samples, other->journal, other->threads);
         snapshot->ended = other->has_died ? other->switched_at : 0;
         if (!child->output.facts.failure.has_address)
             continue;
         read_map(other);
+        recorded_update_ranges(other);
         worker_snapshot_add_memory(snapshot, other->journal,
                                    other->has_died ? latest_map(other, other->journal) : &other->observed.map);
     }

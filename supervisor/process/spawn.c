@@ -218,6 +218,10 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     child->journal->shortage.device_memory = supervisor->settings.config.target.device_memory;
     child->evidence.start = starts_choose(supervisor, child);
     child->output.facts.is_foreign = child->is_command;
+    child->output.is_shown = child->is_command && launcher->shows_output;
+    /* Under a low limit on the size of files, the command runs with no recording. */
+    if (child->is_command && launcher->recorded_calls)
+        recording_create(&child->recording, launcher->recorded_calls, &(struct error){""});
 }
 
 bool spawn_child(const struct supervisor *supervisor, struct child *child, int trial_shm_descriptor,
@@ -229,7 +233,9 @@ bool spawn_child(const struct supervisor *supervisor, struct child *child, int t
     bool done = fork_child(supervisor, child, trial_shm_descriptor, error);
     if (!done || !child->is_command)
         close(child->journal_descriptor);
-    if (!done)
-        journal_destroy(child->journal, child->threads);
-    return done;
+    if (done)
+        return true;
+    journal_destroy(child->journal, child->threads);
+    recording_destroy(&child->recording);
+    return false;
 }

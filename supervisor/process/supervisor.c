@@ -73,8 +73,10 @@ static bool is_taken(const struct supervisor *supervisor, unsigned slot) {
 static bool start_child(struct supervisor *supervisor, struct trial *trial, unsigned process, int trial_shm_descriptor,
                         struct error *error) {
     struct child *child = memory_new(1, sizeof *child);
-    *child = (struct child){trial, process, trial->shm ? program_thread_count(&trial->program, process) : 1,
-                            .is_command = !trial->shm, .number = supervisor->starts + 1};
+    unsigned command_threads = supervisor->settings.launcher.recorded_calls ? RECORDED_THREADS : 1;
+    *child =
+        (struct child){trial, process, trial->shm ? program_thread_count(&trial->program, process) : command_threads,
+                       .is_command = !trial->shm, .number = supervisor->starts + 1};
     while (child->is_command && is_taken(supervisor, child->slot))
         child->slot++;
     if (!spawn_child(supervisor, child, trial_shm_descriptor, error)) {
@@ -211,11 +213,14 @@ static void take_command_evidence(const struct supervisor *supervisor, struct ch
 static void take_evidence(struct supervisor *supervisor, struct child *child) {
     struct evidence *evidence = &child->evidence;
     evidence->time = clock_now();
+    if (evidence->kill_reason == KILL_REASON_HANG)
+        recorded_note_stuck(child);
     take_backtrace(supervisor, child);
     bool has_died = end(supervisor, child);
     output_finish(&child->output);
     if (child->is_command)
         take_command_evidence(supervisor, child);
+    recorded_take_evidence(child);
     child->journal_copy = journal_copy(child->journal, child->threads);
     evidence->process = child->process;
     evidence->pid = child->observed.samples.pid = child->wrapped.has_subreaper ? wrapped_child_pid(child) : child->pid;
@@ -312,6 +317,8 @@ void supervisor_release(struct supervisor *supervisor, struct child *child) {
     journal_destroy(child->journal, child->threads);
     if (child->is_command)
         close(child->journal_descriptor);
+    recording_destroy(&child->recording);
+    recording_free_processes(&child->recorded);
     output_free(&child->output);
     backtrace_free(&child->backtrace);
     free(child->journal_copy);

@@ -9,6 +9,7 @@
 #include "lib/ipc/trial_shm.h"
 #include "supervisor/process/launcher.h"
 #include "supervisor/process/output.h"
+#include "supervisor/process/recorded.h"
 #include "supervisor/process/safety.h"
 #include "supervisor/process/sampler.h"
 #include "supervisor/process/wrapped_child.h"
@@ -54,6 +55,8 @@ struct child {
     int journal_descriptor; /* a command's stays open, for its children to find */
     uint64_t number, started;
     struct journal *journal;
+    struct recording_reader recording; /* of a command's calls, if it has one */
+    pid_t stuck_pid;                   /* in a command that hangs: the process that is in a call, or 0 */
     struct output output;
     bool has_stopped, has_died;
     uint64_t switched_at; /* when it last stopped or went on */
@@ -65,6 +68,7 @@ struct child {
     bool is_held;             /* a hook of trial_run has taken it over, and will release it */
     struct backtrace backtrace;
     struct journal *journal_copy;
+    struct recorded_processes recorded; /* if it may have failed */
 };
 
 /* All zeros is a closed one. */

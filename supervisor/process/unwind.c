@@ -1,5 +1,7 @@
 #include "supervisor/process/unwind.h"
 
+#include "lib/ipc/recording.h"
+
 #include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <gelf.h>
@@ -48,6 +50,10 @@ static void add_frame(const struct unwinder *unwinder, Dwarf_Addr pc, bool is_re
     if (!path)
         return;
     const char *function = dwfl_module_addrname(module, pc - is_return_address);
+    if (is_return_address && function && strcmp(function, RECORDING_PASSING_ON) == 0) {
+        stack->frames.count--;
+        return;
+    }
     TEXT_SET(frame->library, "%s", basename(path));
     TEXT_SET(frame->function, "%s", function ? function : "");
     if (text_starts_with(path, unwinder->request->helpers)) {

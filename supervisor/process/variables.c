@@ -53,6 +53,14 @@ static void preload(const struct supervisor *supervisor, const char *name) {
         variable_put_first("ASAN_OPTIONS", SOFTGPU_ASAN_OPTION, ":");
 }
 
+static void audit(const struct supervisor *supervisor, const char *name) {
+    static const char no_clean_up[] = "--run-libc-freeres=no";
+    variable_put_first("LD_AUDIT", helper(supervisor, name).text, ":");
+    /* With any audit library, glibc's last clean-up frees what it never allocated. */
+    if (!text_starts_with(getenv("VALGRIND_OPTS") ?: "", no_clean_up))
+        variable_put_first("VALGRIND_OPTS", no_clean_up, " ");
+}
+
 static void set_softgpu(const struct supervisor *supervisor, const struct child *child) {
     const struct supervisor_settings *settings = &supervisor->settings;
     preload(supervisor, SOFTGPU_LIBRARY);
@@ -80,9 +88,7 @@ static void redirect_runtime(const struct supervisor *supervisor) {
     set(REDIRECT_HIPRTC_VARIABLE, !cuda && root_resolve(beside, hiprtc) ? hiprtc : NULL);
     set(REDIRECT_HSA_VARIABLE, config->capabilities.rocr);
     set(REDIRECT_COMGR_VARIABLE, backend->needs_preloading ? config->capabilities.compiler : NULL);
-    variable_put_first("LD_AUDIT", helper(supervisor, REDIRECT_LIBRARY).text, ":");
-    /* With any audit library, glibc's last clean-up frees what it never allocated. */
-    variable_put_first("VALGRIND_OPTS", "--run-libc-freeres=no", " ");
+    audit(supervisor, REDIRECT_LIBRARY);
 }
 
 /* From 2.41 on, glibc refuses to dlopen a library that asks for an executable stack, unless the process began with one.
@@ -99,6 +105,11 @@ bool variables_give_command_runtime(const struct supervisor_settings *settings) 
 
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
+    if (child->recording.memory) {
+        set(RECORDING_VARIABLE, path_of(supervisor, child->recording.descriptor).text);
+        preload(supervisor, RECORDING_LIBRARY);
+        audit(supervisor, RECORDING_AUDIT_LIBRARY);
+    }
     preload(supervisor, LAUNCH_CRASH_HANDLER_LIBRARY);
     if (!backend_get(supervisor->settings.config.backend)->is_cuda)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);

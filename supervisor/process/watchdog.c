@@ -40,12 +40,13 @@ static bool is_overdue(const struct supervisor *supervisor, const struct child *
     return since < now && now - since > supervisor->settings.hang_after + child->journal->launch.jitter;
 }
 
-/* A command shows its progress by what it prints, and by the memory that it gets from the driver. One that is busy
- * when the time is up has not hung. */
+/* A command shows its progress by what it prints, by the memory that it gets from the driver, and by its calls. One
+ * that is busy when the time is up has not hung. */
 static enum kill_reason judge_command(const struct supervisor *supervisor, const struct child *child, uint64_t now) {
     uint64_t heard = child->output.heard_at ? child->output.heard_at : child->started;
     heard = MAX(heard, MIN(child->journal->launch.allocated_at, now));
-    if (is_overdue(supervisor, child, heard, now) && child->journal->report.exit_reason != EXIT_REASON_SIGNAL)
+    if (is_overdue(supervisor, child, heard, now) && is_overdue(supervisor, child, recorded_progress(child), now) &&
+        child->journal->report.exit_reason != EXIT_REASON_SIGNAL)
         return KILL_REASON_HANG;
     return supervisor->asked_to_stop && is_overdue(supervisor, child, supervisor->asked_to_stop, now)
                ? KILL_REASON_ABANDONED

@@ -38,7 +38,8 @@ TEST(an_injected_fault_is_the_same_finding_as_in_a_worker) {
     char id[16];
     assert_int_equal(command_replay("--inject fault,at=queue-create", "stream_create"), 1);
     TEXT_SET(id, "%s", finding_text(0, "id"));
-    assert_int_equal(command_run(SOAK "--inject fault,at=queue-create,min-procs=2 -- ./linked fork", NULL), 1);
+    assert_int_equal(command_run(SOAK "--no-record --inject fault,at=queue-create,min-procs=2 -- ./linked fork", NULL),
+                     1);
     assert_string_equal(finding_text(0, "id"), id);
     assert_contains(finding_file(0, "backtrace"), "libamdhip64");
     assert_string_equal(finding_text(0, "program"), "");

@@ -116,11 +116,11 @@ static int compare_left_out(const void *left, const void *right) {
     return strcmp(one->function, other->function);
 }
 
-void import_write(struct observed_process *processes, size_t count, const char *origin, struct text *text,
-                  struct import_report *report) {
+void import_write_from(unsigned first, struct observed_process *processes, size_t count, const char *origin,
+                       struct text *text, struct import_report *report) {
     struct text body = {0};
-    for (size_t i = 0; i < count && i < MAX_PROCESSES; i++)
-        write_process(&processes[i], (unsigned)i, count == 1, &body, report);
+    for (size_t i = 0; i < count && first + i < MAX_PROCESSES; i++)
+        write_process(&processes[i], first + (unsigned)i, count == 1 && !first, &body, report);
     if (report->left_out.count)
         qsort(report->left_out.items, report->left_out.count, sizeof *report->left_out.items, compare_left_out);
     program_print_header(text);
@@ -130,6 +130,11 @@ void import_write(struct observed_process *processes, size_t count, const char *
     import_print_report(report, "# ", text);
     text_add(text, text_string(&body), body.length);
     text_free(&body);
+}
+
+void import_write(struct observed_process *processes, size_t count, const char *origin, struct text *text,
+                  struct import_report *report) {
+    import_write_from(0, processes, count, origin, text, report);
 }
 
 void import_report_free(struct import_report *report) {

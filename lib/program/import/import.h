@@ -44,6 +44,9 @@ struct import_report {
  * `origin` is one line, such as "Imported from job.log". It adds the results that it infers to the calls. */
 void import_write(struct observed_process *processes, size_t count, const char *origin, struct text *text,
                   struct import_report *report);
+/* Likewise, for a program that has other processes too: these are numbered from `first`. */
+void import_write_from(unsigned first, struct observed_process *processes, size_t count, const char *origin,
+                       struct text *text, struct import_report *report);
 /* Says in sentences what was expressed, left out, lost and guessed. Each line starts with `prefix`. */
 void import_print_report(const struct import_report *report, const char *prefix, struct text *text);
 /* "result", for a field's name. */
