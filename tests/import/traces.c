@@ -156,6 +156,14 @@ TEST(calls_that_overlap_are_in_two_threads_unless_one_thread_made_both) {
                         "device_sync;");
 }
 
+TEST(the_devices_in_use_are_numbered_from_zero) {
+    assert_string_equal(import(START CALL("hipGetDeviceProperties", "0x7ffc10, 0") CALL("hipSetDevice", "3")
+                                   MALLOC("8", "0x7f0000000000") CALL("hipSetDevice", "6")),
+                        "device_properties device=2;set_device;malloc size=8;set_device device=1;");
+    assert_string_equal(import(START MALLOC("8", "0x7f0000000000") CALL("hipSetDevice", "3")),
+                        "malloc size=8;set_device device=1;");
+}
+
 TEST(a_second_start_is_another_process) {
     feed(START MALLOC("8", "0x7f0000000000") "Initializing HSA stack.;Gfx Major/Minor/Stepping: 9/0/10;HIP Version: "
                                              "7.0.51831.a3e329ad8, " START CALL("hipSetDevice", "0"));
@@ -245,6 +253,7 @@ int main(void) {
         cmocka_unit_test(a_kernel_reads_only_memory_that_is_live),
         cmocka_unit_test(threads_meet_only_where_they_share_an_object),
         cmocka_unit_test(calls_that_overlap_are_in_two_threads_unless_one_thread_made_both),
+        cmocka_unit_test(the_devices_in_use_are_numbered_from_zero),
         cmocka_unit_test(a_second_start_is_another_process),
         cmocka_unit_test(loops_are_folded_unless_a_name_outlives_its_round),
         cmocka_unit_test(a_long_trace_keeps_its_objects_and_its_end_and_says_what_was_lost),

@@ -79,6 +79,9 @@ struct draft_call {
 /* handles.c: gives the calls that made handles, graphs and descriptors the results that a trace doesn't print. */
 void handles_infer(struct observed_process *process, struct import_report *report);
 
+/* devices.c: a job on one GPU of eight should run on a machine that has only one. */
+void devices_renumber(struct observed_process *process, struct import_report *report);
+
 /* things.c */
 
 /* The thing that an argument names, or NO_THING. It may add the call that makes one, or refuse the call. */

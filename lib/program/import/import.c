@@ -18,6 +18,7 @@ static const struct {
     [GUESS_FLAGS] = {"flags", "that flags which programs don't have make no difference"},
     [GUESS_THREADS] = {"threads",
                        "the thread, which only AMD_LOG_LEVEL=4 shows. Calls that didn't overlap are in one thread"},
+    [GUESS_DEVICES] = {"devices", "that the devices are alike. Those in use are renumbered from 0"},
     [GUESS_KERNEL] = {"kernel", "what the kernel does. Ours has its shape and stream, and reads a byte of each "
                                 "allocation that it is known to get"},
 };
@@ -89,9 +90,13 @@ static void write_process(struct observed_process *process, unsigned number, boo
                           struct import_report *report) {
     struct draft draft = {process, number, report};
     uint64_t calls_before = report->calls;
-    ARRAY_EACH (call, process->calls)
+    /* The application could have written over a recording. */
+    ARRAY_EACH (call, process->calls) {
         call->function[sizeof call->function - 1] = '\0';
+        call->count = call->count < OBSERVED_VALUES ? call->count : OBSERVED_VALUES;
+    }
     handles_infer(process, report);
+    devices_renumber(process, report);
     translate_calls(&draft);
     things_settle(&draft);
     if (!is_alone)

@@ -13,6 +13,7 @@ enum import_guess {
     GUESS_FLAGS,     /* flags that programs don't have were left out */
     GUESS_THREADS,   /* which thread made a call */
     GUESS_KERNEL,    /* a kernel became ours */
+    GUESS_DEVICES,   /* the devices in use were renumbered from 0 */
     GUESS_COUNT,
 };
 
@@ -41,7 +42,7 @@ struct import_report {
 };
 
 /* Adds a whole program to `text`, with a process for each of these, and the report's sentences as its first comments.
- * `origin` is one line, such as "Imported from job.log". It adds the results that it infers to the calls. */
+ * `origin` is one line, such as "Imported from job.log". It changes the calls to what it infers. */
 void import_write(struct observed_process *processes, size_t count, const char *origin, struct text *text,
                   struct import_report *report);
 /* Likewise, for a program that has other processes too: these are numbered from `first`. */
