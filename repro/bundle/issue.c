@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* GitHub takes 65,536 characters for an issue, and 256 for its title. */
-enum { LONGEST_TITLE = 240, SHORT_BLOCK = 3000, LONG_BLOCK = 20000 };
+enum { LONGEST_TITLE = 240, SHORT_BLOCK = 3000, LONG_BLOCK = 20000, LONGEST_C = 12000 };
 
 struct page {
     const json_t *record, *finding, *notes, *environment, *reruns;
@@ -216,20 +216,37 @@ static void print_steps_without_program(const struct page *page) {
     print_variables(page);
 }
 
+/* A file that was cut short wouldn't build, so a long one is left in the archive. Returns whether it was printed. */
+static bool print_minimal_file(const struct page *page) {
+    const char *code = member(page, ISSUE_MINIMAL_FILE);
+    if (!*code || strlen(code) > LONGEST_C)
+        return false;
+    text_print(page->text, "Save this as `" ISSUE_MINIMAL_FILE "`, and build and run it as its first comment says. It "
+                           "was written from `" ISSUE_PROGRAM "` in the attached archive, and was not itself run for "
+                           "the rates above.\n\n");
+    print_block(page, code, LONGEST_C);
+    text_print(page->text, "The archive also has `" ISSUE_C_FILE "`, which makes the same calls, checks more, and "
+                           "counts the failures in many runs.\n\n");
+    return true;
+}
+
 static void print_steps(const struct page *page) {
     if (!*member(page, ISSUE_PROGRAM)) {
         print_steps_without_program(page);
         return;
     }
-    if (*member(page, ISSUE_C_FILE))
+    bool shows_c = print_minimal_file(page);
+    if (!shows_c && *member(page, ISSUE_C_FILE))
         text_print(page->text, "Build and run `" ISSUE_C_FILE "` from the attached archive, as its first lines say. It "
                                "exits non-zero on the failure. It was written from `" ISSUE_PROGRAM "`, and was not "
                                "itself run for the rates above.\n\n");
-    print_part(page, "About that file:", json_get_text(page->notes, "c_notes"));
+    if (!shows_c)
+        print_part(page, "About that file:", json_get_text(page->notes, "c_notes"));
     text_print(page->text, "With hipshake, `hipshake replay --runs 100 ARCHIVE` runs `" ISSUE_PROGRAM "`.\n\n");
     print_part(page, "The run's options were:", json_get_text(page->record, "replay_flags"));
     print_variables(page);
-    print_part(page, "The program, a call on each line:", member(page, ISSUE_PROGRAM));
+    if (!shows_c)
+        print_part(page, "The program, a call on each line:", member(page, ISSUE_PROGRAM));
 }
 
 static void print_rocminfo(const struct page *page) {

@@ -9,6 +9,7 @@
 #define ISSUE_TEXT "ISSUE.md"
 #define ISSUE_PROGRAM "program.prog"
 #define ISSUE_C_FILE "repro.c"
+#define ISSUE_MINIMAL_FILE "minimal.c"
 #define ISSUE_LOG "rerun-log.txt"
 #define ISSUE_KERNEL_LOG "run-kernel-log.txt"
 #define ISSUE_ROCMINFO "rocminfo.txt"

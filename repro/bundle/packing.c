@@ -249,6 +249,19 @@ static void add_copy(struct packing *packing, const char *name, const struct tex
         text_add(bundle_add(&packing->bundle, name), text->bytes, text->length);
 }
 
+/* Its notes are in its first comment. */
+static void add_minimal_file(struct packing *packing, struct emit_options options) {
+    struct text code = {0};
+    struct error error;
+    options.style = STYLE_MINIMAL;
+    options.name = ISSUE_MINIMAL_FILE;
+    options.notes = NULL;
+    if (!emit_c(&packing->program, &options, &code, &error))
+        packing_lack(packing, "No " ISSUE_MINIMAL_FILE ":%.*s.", (int)strcspn(error.message, ";"), error.message);
+    add_copy(packing, ISSUE_MINIMAL_FILE, &code);
+    text_free(&code);
+}
+
 /* The C file is written from the redacted program and record. Redacting the file afterwards could break its code. */
 static void add_c_file(struct packing *packing, uint64_t hang_after) {
     struct text code = {0}, notes = {0};
@@ -262,6 +275,8 @@ static void add_c_file(struct packing *packing, uint64_t hang_after) {
         packing_lack(packing, "No C file: " ISSUE_PROGRAM ":%s.", error.message);
     json_set_text(notes_of(packing), "c_notes", text_string(&notes));
     add_copy(packing, ISSUE_C_FILE, &code);
+    if (code.length)
+        add_minimal_file(packing, options);
     text_free(&code);
     text_free(&notes);
 }

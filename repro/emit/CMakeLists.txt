@@ -1,5 +1,9 @@
 set(pieces includes judging data sections main hip_types hip_calls cuda_types cuda_calls kernels)
 list(TRANSFORM pieces REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/support/\\0.h")
+# These have lines that exclude each other, or that are filled in, so they are not C as they stand.
+foreach(piece minimal_top minimal minimal_hip minimal_cuda minimal_kernels probe)
+  list(APPEND pieces ${CMAKE_CURRENT_SOURCE_DIR}/support/${piece}.c.in)
+endforeach()
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/support/kernels.h)
 set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedTexts.cmake)
 

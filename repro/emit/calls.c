@@ -2,6 +2,7 @@
 #include "lib/program/vendor_call.h"
 #include "repro/emit/writer.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static enum object_kind kind_named(const struct writer *writer, const struct statement *statement,
@@ -48,10 +49,11 @@ void calls_expand(const struct wording *wording, const char *pattern, struct tex
 }
 
 struct call_printer {
-    const struct writer *writer;
+    struct writer *writer;
     const struct wording *wording;
     const struct vendor_call *form;
     struct text *text;
+    struct phrase *locals; /* in a minimal file: the variable of each output that has none of the program's */
 };
 
 static struct phrase word_argument(const struct call_printer *printer, enum parameter_id id, unsigned item) {
@@ -63,18 +65,31 @@ static struct phrase word_argument(const struct call_printer *printer, enum para
     return item ? values_argument(printer->writer, wording->statement, id, item) : wording->values[id];
 }
 
-/* An output that has no variable goes to a literal. */
+static struct phrase word_local(const struct call_printer *printer, const struct expression *expression,
+                                const char *type, const char *wanted) {
+    struct phrase *name = &printer->locals[expression->output];
+    if (!*name->text)
+        *name = variables_add_local(printer->writer, type, wanted, "");
+    return phrase_of("%s%s", expression->by_address ? "&" : "", name->text);
+}
+
+/* An output that has no variable goes to a literal, or in a minimal file to a variable of its own. */
 static struct phrase word_output(const struct call_printer *printer, const struct expression *expression) {
     const struct wording *wording = printer->wording;
     enum vendor vendor = printer->writer->plan->world.vendor;
     unsigned output = expression->output;
-    if (output >= FIRST_TEMPORARY)
-        return phrase_of("%s%s", expression->by_address ? "&" : "",
-                         printer->form->temporaries[output - FIRST_TEMPORARY]->name);
+    if (output >= FIRST_TEMPORARY) {
+        const struct vendor_temporary *temporary = printer->form->temporaries[output - FIRST_TEMPORARY];
+        if (writer_is_minimal(printer->writer))
+            return word_local(printer, expression, temporary->c_types[vendor], temporary->name);
+        return phrase_of("%s%s", expression->by_address ? "&" : "", temporary->name);
+    }
     if (wording->variable)
         return phrase_of("&%s", variable_output(wording->variable, wording->op, vendor, output).text);
     if (wording->statement && wording->statement->null_output && output == printer->form->null_output)
         return phrase_of("NULL");
+    if (writer_is_minimal(printer->writer))
+        return word_local(printer, expression, operation_output_type(wording->op, vendor, output), "answer");
     return phrase_of("&(%s){0}", operation_output_type(wording->op, vendor, output));
 }
 
@@ -94,6 +109,55 @@ static void print_members(const struct call_printer *printer, const struct expre
         print_expression(printer, member, item);
     }
     text_print(printer->text, "}");
+}
+
+/* "prop" for hipMemAllocationProp, and "memcpy3d" for CUDA_MEMCPY3D. */
+static struct phrase name_for(const struct vendor_structure *structure) {
+    const char *word = structure->name;
+    for (const char *at = word; *at; at++)
+        if ((isupper((unsigned char)at[0]) && islower((unsigned char)at[1])) || (at > word && at[-1] == '_'))
+            word = at;
+    struct phrase name = phrase_of("%s", structure->members->path && !*structure->members->path ? "value" : word);
+    for (char *at = name.text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return name;
+}
+
+/* The variable starts as all zeros. */
+static void write_members(const struct call_printer *printer, const struct expression *structure, const char *name,
+                          unsigned item) {
+    struct text value = {0};
+    struct call_printer inner = *printer;
+    inner.text = &value;
+    ARRAY_EACH (member, structure->members) {
+        const char *path = member->member->path;
+        text_clear(&value);
+        print_expression(&inner, member, item);
+        if (!*path || (strcmp(value.bytes, "0") != 0 && strcmp(value.bytes, "NULL") != 0))
+            writer_line(printer->writer, "%s%s%s = %s;", name, *path ? "." : "", path, value.bytes);
+    }
+    text_free(&value);
+}
+
+/* A structure or a list becomes a variable. One of ours is passed member by member. */
+static void print_as_variable(const struct call_printer *printer, const struct expression *expression, unsigned item) {
+    const struct vendor_structure *type = expression->structure;
+    if (type->is_ours) {
+        ARRAY_EACH (member, expression->members) {
+            text_print(printer->text, "%s", member == expression->members.items ? "" : ", ");
+            print_expression(printer, member, item);
+        }
+        return;
+    }
+    bool is_list = expression->kind == EXPRESSION_LIST;
+    bool is_number = type->members->path && !*type->members->path;
+    unsigned count = is_list ? call_item_count(&printer->wording->known) : 1;
+    struct phrase rest = count > 1 ? phrase_of("[%u] = {}", count) : phrase_of("%s", is_number ? "" : " = {}");
+    struct phrase name = variables_add_local(printer->writer, type->name, name_for(type).text, rest.text);
+    for (unsigned i = 0; i < count; i++)
+        write_members(printer, expression, count > 1 ? phrase_of("%s[%u]", name.text, i).text : name.text,
+                      is_list ? i : item);
+    text_print(printer->text, "%s%s", expression->by_address || (is_list && count <= 1) ? "&" : "", name.text);
 }
 
 static void print_list(const struct call_printer *printer, const struct expression *list) {
@@ -119,6 +183,8 @@ static void print_expression(const struct call_printer *printer, const struct ex
         text_print(text, "%s", *expression->cast ? values_atom(argument.text).text : argument.text);
     } else if (expression->kind == EXPRESSION_OUTPUT) {
         text_print(text, "%s", word_output(printer, expression).text);
+    } else if (writer_is_minimal(printer->writer)) {
+        print_as_variable(printer, expression, item);
     } else if (expression->kind == EXPRESSION_LIST) {
         print_list(printer, expression);
     } else {
@@ -130,9 +196,10 @@ static void print_expression(const struct call_printer *printer, const struct ex
 /* NOLINTEND(misc-no-recursion) */
 
 static void print_invocations(const struct call_printer *printer) {
+    const char *joint = writer_is_minimal(printer->writer) ? "\n" : " ?: ";
     ARRAY_EACH (invocation, printer->form->invocations) {
-        text_print(printer->text, "%s%s(",
-                   invocation == printer->form->invocations.items ? "" : " ?: ", invocation->name);
+        text_print(printer->text, "%s%s(", invocation == printer->form->invocations.items ? "" : joint,
+                   invocation->name);
         ARRAY_EACH (argument, invocation->arguments) {
             text_print(printer->text, "%s", argument == invocation->arguments.items ? "" : ", ");
             print_expression(printer, argument, 0);
@@ -153,16 +220,19 @@ static const char *pattern_of(const struct wording *wording) {
     return operation->launches_kernel && operation_takes(wording->op, ARG_TIME) ? "spin($time, $stream)" : NULL;
 }
 
-void calls_print(const struct writer *writer, const struct wording *wording, struct text *text) {
+void calls_print(struct writer *writer, const struct wording *wording, struct text *text) {
     const struct world *world = &writer->plan->world;
     bool is_query = operation_get(wording->op)->is_query;
     if (pattern_of(wording)) {
         calls_expand(wording, pattern_of(wording), text);
         return;
     }
+    struct phrase locals[MAX_OUTPUTS] = {{""}};
     text_print(text, "%s", is_query ? "note_readiness(" : "");
-    print_invocations(&(struct call_printer){writer, wording,
-                                             vendor_call_choose(&wording->known, world->vendor, world->version), text});
-    if (is_query)
+    print_invocations(&(struct call_printer){
+        writer, wording, vendor_call_choose(&wording->known, world->vendor, world->version), text, locals});
+    if (is_query && !wording->variable && writer_is_minimal(writer))
+        text_print(text, ", &%s)", variables_add_local(writer, "int", "ready", "").text);
+    else if (is_query)
         text_print(text, ", &%s)", wording->variable ?: "(int){0}");
 }

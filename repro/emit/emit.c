@@ -2,6 +2,7 @@
  */
 #include "lib/base/units.h"
 #include "repro/emit/file.h"
+#include "repro/emit/minimal.h"
 
 #include <string.h>
 
@@ -95,6 +96,22 @@ static void write_file(struct plan *plan, const struct emit_options *options, st
     text_free(&code);
 }
 
+static bool write_minimal_file(struct plan *plan, const struct emit_options *options, struct text *text,
+                               struct error *error) {
+    struct text functions = {0};
+    struct writer writer = writer_for(plan, options, find_dependence(plan, options).on_numbers, &functions);
+    minimal_choose(&writer, options);
+    variables_choose(&writer);
+    bool good = minimal_can_show(&writer, options, error);
+    if (good) {
+        minimal_write_sections(&writer, options);
+        minimal_print_file(&writer, options, text);
+    }
+    writer_free(&writer);
+    text_free(&functions);
+    return good;
+}
+
 static bool has_statements(const struct program *program) {
     ARRAY_EACH (section, program->sections)
         if (section->statements.count)
@@ -108,8 +125,10 @@ bool emit_c(const struct program *program, const struct emit_options *options, s
     struct world world = world_for(program, options);
     struct plan plan;
     bool good = plan_make(&plan, program, &world, error);
-    if (good)
+    if (good && options->style == STYLE_FULL)
         write_file(&plan, options, text);
+    else if (good)
+        good = write_minimal_file(&plan, options, text, error);
     plan_free(&plan);
     return good;
 }

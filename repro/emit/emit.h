@@ -7,15 +7,18 @@
 
 struct json_t;
 
+enum emit_style { STYLE_FULL, STYLE_MINIMAL, STYLE_CATCH2, STYLE_COUNT };
+
 /* Everything is borrowed. All zeros is HIP 6.3, on as many devices as the program names. No string becomes code. */
 struct emit_options {
     enum vendor vendor;
     const char *title;   /* one line for the top of the file; or null */
     const char *finding; /* what was seen, in words; or null */
     const char *name;    /* of the C file, for its build line; or null for repro.c */
+    enum emit_style style;
 
     /* What the finding's signature says, or null and false. */
-    const char *kind, *reason;
+    const char *kind, *reason, *signature;
     bool injected;
 
     /* The machine on which it was seen, or 0. */
@@ -31,8 +34,18 @@ struct emit_options {
     struct text *notes; /* gets a line for each thing that the file can't show or leaves out; or null */
 };
 
-/* Adds the file to `text`. On an error, which is the program's own and starts with a line number, it adds nothing. */
+/* Adds the file to `text`. On an error it adds nothing. An error of the program's own starts with a line number. Any
+ * other starts with a space, and says why this style can't show the finding. */
 bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error);
 
 /* Fills in what a run's summary and one of its findings say, but for `name` and `notes`. */
 void emit_describe_finding(struct emit_options *options, const struct json_t *summary, const struct json_t *finding);
+
+/* The limits that the file of `probe va` starts with. */
+struct probe_limits {
+    uint64_t va_cap, vram_bytes;
+    double vram_share; /* of the device's memory, if `vram_bytes` is 0 */
+};
+
+/* Adds that file to `text`. `name` is for its build line, and may be null. */
+void emit_probe(const struct probe_limits *limits, const char *name, struct text *text);

@@ -1,5 +1,7 @@
 #include "repro/emit/emit_step.h"
 
+#include "repro/emit/minimal.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -93,7 +95,38 @@ enum judgement emit_step_judgement(const struct emit_step *emit) {
     return emit->process->calls_race ? JUDGE_NOTHING : (enum judgement)emit->step->key.judgement;
 }
 
+static void write_minimally(struct emit_step *emit, enum judgement judgement, enum rule_id rule) {
+    const struct statement_info *info = emit->info;
+    bool is_own = emit->step->key.kind == STEP_CALL;
+    bool has_result = is_own && emit->wording.variable && variable_blank(info);
+    bool may_run_out = emit->process->allows_oom && judgement == JUDGE_SUCCESS;
+    struct judged_call call = {text_string(&emit->call), judgement, rule};
+    if (may_run_out && has_result && !info->is_used)
+        call.judgement = JUDGE_NOTHING;
+    else if (may_run_out)
+        call.shortage = has_result && operation_get(emit->wording.op)->makes == OBJECT_RESERVATION ? ANY_ERROR_ENDS
+                                                                                                   : NO_MEMORY_ENDS;
+    if (has_result && call.judgement == JUDGE_NOTHING)
+        call.on_failure = phrase_of("%s = %s;", emit->wording.variable, variable_blank(info));
+    else if (emit->step->may_free)
+        call.on_success = phrase_of(
+            "%s = 0;", variable_of(emit->writer, values_maker(emit->writer, info->statement, ARG_ADDR))->name);
+    minimal_write_call(emit->writer, &call);
+    text_clear(&emit->call);
+}
+
+void emit_step_write_expectation(struct emit_step *emit, const char *condition) {
+    if (writer_is_minimal(emit->writer))
+        writer_line(emit->writer, "CHECK(%s);", condition);
+    else
+        writer_line(emit->writer, "EXPECT(%s, %s);", condition, emit_step_rule_name(emit->step->rule).text);
+}
+
 void emit_step_write_judged(struct emit_step *emit, enum judgement judgement, enum rule_id rule) {
+    if (writer_is_minimal(emit->writer)) {
+        write_minimally(emit, judgement, rule);
+        return;
+    }
     bool is_open =
         rule_ruling(rule, emit->writer->plan->world.vendor, emit->writer->plan->world.version).outcome >= UNSPECIFIED;
     struct phrase why = judgement == JUDGE_NOTHING && !is_open ? phrase_of("IN_DOUBT") : emit_step_rule_name(rule);

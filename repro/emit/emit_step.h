@@ -11,6 +11,7 @@ struct emit_step {
     unsigned process_number;
     struct wording wording;
     struct text condition, call;
+    struct phrase copy; /* the variable that has the bytes of a check that is copied back */
 };
 
 /* emit_step.c: the conditions under which it is taken, and a call with its check */
@@ -24,6 +25,7 @@ void emit_step_close(struct emit_step *emit);
 enum judgement emit_step_judgement(const struct emit_step *emit);
 void emit_step_write_judged(struct emit_step *emit, enum judgement judgement, enum rule_id rule);
 void emit_step_write_form(struct emit_step *emit, const char *form, enum judgement judgement, enum rule_id rule);
+void emit_step_write_expectation(struct emit_step *emit, const char *condition);
 enum judgement emit_step_usual_judgement(const struct emit_step *emit);
 
 /* emit_step_calls.c */
@@ -33,6 +35,7 @@ void emit_step_write_derived(struct emit_step *emit);
 
 /* emit_step_checks.c */
 const struct step *emit_step_call_step(const struct statement_info *info);
+void emit_step_write_copy_back(struct emit_step *emit);
 void emit_step_write_piece(struct emit_step *emit);
 void emit_step_write_read(struct emit_step *emit);
 void emit_step_write_result(struct emit_step *emit);

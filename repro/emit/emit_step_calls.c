@@ -13,6 +13,8 @@ static void write_worded(struct emit_step *emit) {
                                        values_amount(emit->writer, key->size).text, key->device)
                                  .text,
                              JUDGE_SUCCESS, RULE_MAP_OK);
+    if (variable_is_allocated_at_once(emit->writer, emit->info) && key->kind == STEP_CALL)
+        return;
     calls_print(emit->writer, &emit->wording, &emit->call);
     if ((operation_get(op)->host_only && operation_get(op)->destroys) || operation_get(op)->family == FAMILY_CONTROL)
         writer_line(emit->writer, "%s;", text_string(&emit->call));
@@ -51,11 +53,10 @@ static void write_holding(struct emit_step *emit) {
     bool watches = writer->watches_results && !writer->has_unjudged_calls[emit->process_number] &&
                    !variable_of(writer, emit->info)->may_be_missing;
     struct phrase size = made_size(emit);
-    struct phrase rule = emit_step_rule_name(emit->step->rule);
     if (watches && operation_get(op)->result == TYPE_ADDRESS)
-        writer_line(writer, "EXPECT(%s && hold_range(%s, %s), %s);", name, name, size.text, rule.text);
+        emit_step_write_expectation(emit, phrase_of("%s && hold_range(%s, %s)", name, name, size.text).text);
     else if (watches && variable_blank(emit->info) && operation_get(op)->result != TYPE_DESCRIPTOR)
-        writer_line(writer, "EXPECT(%s != 0, %s);", name, rule.text);
+        emit_step_write_expectation(emit, phrase_of("%s != 0", name).text);
     else if (writer->tracks_ranges[emit->process_number] && operation_get(op)->result == TYPE_ADDRESS)
         writer_line(writer, "hold_range(%s, %s);", name, size.text);
 }
@@ -70,8 +71,10 @@ static void write_result_uses(struct emit_step *emit) {
     for (unsigned field = 0; field <= MAX_FIELDS && writer->states_assumptions; field++)
         if (is_pitched ? field == 1 && (info->number_is_used[1] || info->number_is_used[2])
                        : info->number_is_used[field])
-            writer_line(writer, "ASSUME(%s == %s);", variable_field(writer, info, field).text,
-                        values_amount(writer, info->answers[field]).text);
+            writer_line(writer,
+                        writer_is_minimal(writer) ? "CHECK(%s == %s); /* What follows holds only for this value. */"
+                                                  : "ASSUME(%s == %s);",
+                        variable_field(writer, info, field).text, values_amount(writer, info->answers[field]).text);
     write_holding(emit);
     if (variable->is_kept)
         writer_line(writer, "%s_kept[%s] = %s;", variable->name, values_round(writer, info, UINT64_MAX, 0).text,
@@ -94,8 +97,8 @@ static void write_probe(struct emit_step *emit) {
 }
 
 static void write_fill(struct emit_step *emit) {
-    struct phrase tag = phrase_of("PATTERN(%u, %s)", variable_of(emit->writer, emit->info)->number,
-                                  values_round(emit->writer, emit->info, UINT64_MAX, 0).text);
+    struct phrase tag =
+        values_tag(emit->writer, emit->info, values_round(emit->writer, emit->info, UINT64_MAX, 0).text, 0);
     if (!calls_is_on_host(emit->writer, emit->info->statement))
         emit_step_write_form(
             emit, phrase_of("%s($addr, $size, %s, $stream)", operation_get(emit->wording.op)->name, tag.text).text,

@@ -18,8 +18,8 @@ static void write_checking(struct emit_step *emit, unsigned number, const char *
     emit_step_require_objects(emit);
     emit_step_require_vacancy(emit);
     emit_step_open(emit);
-    if (calls_is_on_host(emit->writer, emit->info->statement)) {
-        writer_line(emit->writer, "CHECK_ON_HOST(%s);", what);
+    if (calls_is_on_host(emit->writer, emit->info->statement) || *emit->copy.text) {
+        writer_line(emit->writer, writer_is_minimal(emit->writer) ? "CHECK(holds(%s));" : "CHECK_ON_HOST(%s);", what);
         return;
     }
     text_print(&emit->call, "%s(%u, %s, %s)", operation_get(emit->wording.op)->name, number, what,
@@ -27,20 +27,25 @@ static void write_checking(struct emit_step *emit, unsigned number, const char *
     emit_step_write_judged(emit, emit_step_judgement(emit), call->rule);
 }
 
+void emit_step_write_copy_back(struct emit_step *emit) {
+    emit->copy = variables_add_local(emit->writer, "address_t", "copy",
+                                     emit_step_expand(emit, " = copy_back($addr, $size, $stream)").text);
+}
+
 void emit_step_write_piece(struct emit_step *emit) {
     const struct writer *writer = emit->writer;
     const struct step_key *key = &emit->step->key;
     const struct statement_info *fill =
         key->subject == NO_STATEMENT ? NULL : &writer->plan->statements.items[key->subject];
-    struct phrase tag = fill ? phrase_of("PATTERN(%u, %s)", variable_of(writer, fill)->number,
-                                         values_round(writer, fill, key->follows, (int64_t)key->round).text)
-                             : phrase_of("BYTE(%" PRIu64 ")", key->value);
+    struct phrase tag = values_tag(
+        writer, fill, fill ? values_round(writer, fill, key->follows, (int64_t)key->round).text : "", key->value);
     struct text what = {0};
     const struct statement_info *memory = values_maker(writer, emit->info->statement, ARG_ADDR);
     struct phrase start = values_distance(writer, memory, 0, key->start);
     struct phrase size = values_distance(writer, memory, key->start, key->start + key->size);
-    text_print(&what, "%s%s%s, %s, %s, %s", emit->wording.values[ARG_ADDR].text, key->start ? " + " : "",
-               key->start ? start.text : "", key->is_whole ? emit->wording.values[ARG_SIZE].text : size.text, tag.text,
+    text_print(&what, "%s%s%s, %s, %s, %s", *emit->copy.text ? emit->copy.text : emit->wording.values[ARG_ADDR].text,
+               key->start ? " + " : "", key->start ? start.text : "",
+               key->is_whole ? emit->wording.values[ARG_SIZE].text : size.text, tag.text,
                values_distance(writer, memory, 0, key->origin).text);
     write_checking(emit, variable_of(writer, emit->info)->number, text_string(&what));
     text_free(&what);
@@ -48,7 +53,9 @@ void emit_step_write_piece(struct emit_step *emit) {
 
 /* The model counts on a kernel in each round to order the streams, and it is how a program asks for a fault. */
 void emit_step_write_read(struct emit_step *emit) {
-    write_checking(emit, 0, emit_step_expand(emit, "$addr, $size, BYTE(0), 0").text);
+    write_checking(
+        emit, 0,
+        emit_step_expand(emit, phrase_of("$addr, $size, %s, 0", values_tag(emit->writer, NULL, "", 0).text).text).text);
 }
 
 static struct phrase word_bound(const struct emit_step *emit) {
@@ -63,7 +70,7 @@ static struct phrase word_bound(const struct emit_step *emit) {
     if (key->result.other_output)
         return variable_field(writer, emit->info, key->result.other_output);
     if (key->result.in_granules)
-        return values_granules(key->value / writer->plan->world.granularity);
+        return values_granules(writer, key->value / writer->plan->world.granularity);
     return values_amount(writer, key->value);
 }
 
@@ -78,14 +85,20 @@ void emit_step_write_result(struct emit_step *emit) {
     if (variable_of(emit->writer, emit->info)->may_be_missing && variable_blank(emit->info))
         emit_step_require(emit, variable_test(emit->info, emit->wording.variable).text);
     emit_step_open(emit);
-    writer_line(emit->writer, "EXPECT(%s%s %s %s%s, %s);", is_multiple ? "(u64)" : "",
-                variable_field(emit->writer, emit->info, key->result.output).text, signs[key->result.relation],
-                word_bound(emit).text, is_multiple ? " == 0" : "", emit_step_rule_name(emit->step->rule).text);
+    struct phrase condition =
+        phrase_of("%s%s %s %s%s", is_multiple ? "(u64)" : "",
+                  variable_field(emit->writer, emit->info, key->result.output).text, signs[key->result.relation],
+                  is_multiple && writer_is_minimal(emit->writer) ? values_atom(word_bound(emit).text).text
+                                                                 : word_bound(emit).text,
+                  is_multiple ? " == 0" : "");
+    emit_step_write_expectation(emit, condition.text);
 }
 
 void emit_step_write_review(struct emit_step *emit) {
+    struct writer *writer = emit->writer;
     emit_step_open(emit);
-    writer_line(emit->writer, "review_check(%u);", emit->writer->variables[emit->step->key.subject].number);
+    writer_line(writer, writer_is_minimal(writer) ? "CHECK(has_passed(%u));" : "review_check(%u);",
+                writer->variables[emit->step->key.subject].number);
 }
 
 /* A check reads its range wherever it has no piece. If some pieces were left out, that may be in any round. */

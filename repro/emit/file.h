@@ -20,5 +20,14 @@ void file_print_kernels(enum vendor vendor, const char *code, struct text *text)
 void file_print_heading(const struct plan *plan, const struct emit_options *options, const char *code,
                         struct text *text);
 
+/* heading.c: the parts of that comment that every style has. The first adds a line for each note. */
+void file_list_notes(const struct plan *plan, const struct emit_options *options, struct text *notes);
+/* Adds a note on the options of the run's that the file doesn't apply, if it had any. */
+void file_note_settings(const struct emit_options *options, struct text *notes);
+/* Adds words from outside and a newline, made safe for a comment and wrapped. */
+void file_print_paragraph(const char *words, size_t length, struct text *text);
+/* "repro" for repro.c, and for any name that isn't safe in a shell. */
+struct phrase file_stem(const char *path, const char *extension);
+
 /* file.c: of the devices that the program names by number, how many below `limit` it needs, and the lowest other. */
 void file_list_devices(const struct program *program, int limit, int *needed, int *absent);

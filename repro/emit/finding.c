@@ -35,6 +35,7 @@ void emit_describe_finding(struct emit_options *options, const struct json_t *su
         return;
     options->kind = json_get_text(finding, "kind");
     options->reason = json_get_text(json_object_get(finding, "fields"), "reason");
+    options->signature = json_get_text(finding, "signature");
     options->version = version_of(json_get_text(json_object_get(summary, "runtime"), "version"));
     options->granularity = json_get_count(summary, "granularity");
     options->runtime = json_get_text(json_object_get(summary, "runtime"), "version");

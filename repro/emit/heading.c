@@ -81,8 +81,13 @@ static void note_plan(const struct plan *plan, struct text *notes) {
     note_processes(plan, notes);
 }
 
+void file_list_notes(const struct plan *plan, const struct emit_options *options, struct text *notes) {
+    note_finding(options, notes);
+    note_plan(plan, notes);
+}
+
 /* Only printable ASCII, with nothing that could open or close a comment, join lines, or be a trigraph. */
-static void print_paragraph(const char *words, size_t length, struct text *text) {
+void file_print_paragraph(const char *words, size_t length, struct text *text) {
     size_t column = 0;
     char last = ' ';
     for (size_t i = 0; i < length && i < LONGEST_TEXT; i++) {
@@ -104,15 +109,15 @@ static void print_paragraph(const char *words, size_t length, struct text *text)
 }
 
 /* The build line is pasted into a shell. */
-static struct phrase stem_of(const char *path) {
+struct phrase file_stem(const char *path, const char *extension) {
     const char *name = !path ? "" : strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    bool is_plain = length && length < 100 && *name != '-' && strcmp(name + length, ".c") == 0;
+    bool is_plain = length && length < 100 && *name != '-' && strcmp(name + length, extension) == 0;
     return is_plain ? phrase_of("%.*s", (int)length, name) : phrase_of("repro");
 }
 
 static void print_build_line(const struct emit_options *options, const char *code, struct text *text) {
-    struct phrase stem = stem_of(options->name);
+    struct phrase stem = file_stem(options->name, ".c");
     if (options->vendor == VENDOR_HIP)
         text_print(text, "/* cc -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include %s.c -o %s -L/opt/rocm/lib -lamdhip64",
                    stem.text, stem.text);
@@ -156,6 +161,16 @@ static void describe_options(const char *line, struct text *text) {
     replay_flags_free(&flags);
 }
 
+void file_note_settings(const struct emit_options *options, struct text *notes) {
+    struct text words = {0};
+    describe_options(options->flags, &words);
+    if (words.length) {
+        text_add_printable(notes, words.bytes + 1, words.length - 1);
+        text_print(notes, "\n");
+    }
+    text_free(&words);
+}
+
 static size_t count_lines(const char *start, const char *end) {
     size_t count = 0;
     for (; start < end; start++)
@@ -174,17 +189,16 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
         "if it could not test. Written by hipshake " HIPSHAKE_VERSION "."};
     struct text notes = {0};
     size_t start = text->length;
-    note_finding(options, &notes);
-    note_plan(plan, &notes);
+    file_list_notes(plan, options, &notes);
     print_build_line(options, code, text);
     for (size_t i = 0; i < COUNT_OF(paragraphs); i++)
         if (paragraphs[i] && *paragraphs[i]) {
             text_print(text, " *\n * ");
-            print_paragraph(paragraphs[i], strlen(paragraphs[i]), text);
+            file_print_paragraph(paragraphs[i], strlen(paragraphs[i]), text);
         }
     for (const char *note = text_string(&notes); *note; note = strchrnul(note, '\n') + 1) {
         text_print(text, " *\n * Note: ");
-        print_paragraph(note, strcspn(note, "\n"), text);
+        file_print_paragraph(note, strcspn(note, "\n"), text);
     }
     size_t lines = count_lines(text->bytes + start, text->bytes + text->length) +
                    count_lines(code, strstr(code, "static void run_process"));

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#define MARK "/* with "
+#define MARK "/* with"
 
 struct word {
     const char *start;
@@ -56,6 +56,20 @@ bool library_mentions(const char *code, const char *name) {
     return false;
 }
 
+void library_rename(const char *code, const struct library_pair *pairs, size_t count, struct text *text) {
+    for (struct word word = next_token(code); word.length; word = token_after(word))
+        for (size_t i = 0; i < count; i++) {
+            if (!is(word, pairs[i].from))
+                continue;
+            text_add(text, code, (size_t)(word.start - code));
+            text_print(text, "%s", pairs[i].to);
+            code = word.start + word.length;
+            code += strchr(pairs[i].to, '*') && *code == ' '; /* a pointer's star stands by the name */
+            break;
+        }
+    text_print(text, "%s", code);
+}
+
 /* A macro, a variable after its type's braces, or else the last word before the first bracket, = or ;. */
 static struct word name_of(const char *piece) {
     struct word name = {piece};
@@ -88,6 +102,11 @@ void library_add_verbatim(struct library *library, const char *text) {
     *ARRAY_PUSH(library->pieces) = (struct library_piece){memory_copy_string(text), "", true, true};
 }
 
+void library_define(struct library *library, const char *name) {
+    library_add_verbatim(library, "");
+    TEXT_SET(library->pieces.items[library->pieces.count - 1].name, "%s", name);
+}
+
 static struct library_piece *find(const struct library *library, struct word word) {
     ARRAY_EACH (piece, library->pieces)
         if (word.length && is(word, piece->name))
@@ -101,18 +120,31 @@ void library_take(struct library *library, const char *name) {
         piece->is_taken = true;
 }
 
-static bool is_any_taken(const struct library *library, const char *names) {
-    for (struct word word = next_token(names); is_word_character(*word.start); word = token_after(word))
-        if (find(library, word) && find(library, word)->is_taken)
+static bool is_taken(const struct library *library, struct word word) {
+    char name[64];
+    if (find(library, word))
+        return find(library, word)->is_taken;
+    TEXT_SET(name, "%.*s", (int)word.length, word.start);
+    ARRAY_EACH (piece, library->pieces)
+        if (piece->is_verbatim && library_mentions(piece->text, name))
             return true;
     return false;
+}
+
+/* `rest` is what follows MARK. */
+static bool is_wanted(const struct library *library, const char *rest) {
+    bool is_without = text_starts_with(rest, "out ");
+    for (struct word word = next_token(strchrnul(rest, ' ')); is_word_character(*word.start); word = token_after(word))
+        if (is_taken(library, word))
+            return !is_without;
+    return is_without;
 }
 
 static void print_piece(const struct library *library, const struct library_piece *piece, struct text *text) {
     for (const char *line = piece->text, *end; *line; line = end + (*end != '\0')) {
         end = strchrnul(line, '\n');
         const char *mark = piece->is_verbatim ? NULL : memmem(line, (size_t)(end - line), MARK, strlen(MARK));
-        if (mark && !is_any_taken(library, mark + strlen(MARK)))
+        if (mark && !is_wanted(library, mark + strlen(MARK)))
             continue;
         while (mark && mark > line && mark[-1] == ' ')
             mark--;
@@ -162,7 +194,7 @@ void library_print(struct library *library, struct text *text) {
     }
     const char *last = NULL;
     ARRAY_EACH (piece, library->pieces) {
-        if (!piece->is_taken)
+        if (!piece->is_taken || !*piece->text)
             continue;
         if (last && !(is_one_line(last) && is_one_line(piece->text) && *last == *piece->text))
             text_print(text, "\n");

@@ -58,7 +58,7 @@ static bool write_barrier(struct writer *writer, const struct statement *stateme
     return true;
 }
 
-static void write_statement(struct writer *writer, const struct statement_info *info) {
+void writer_write_statement(struct writer *writer, const struct statement_info *info) {
     const char *counter = values_counter(info->depth % MAX_LOOP_DEPTH);
     if (info->statement->op == OP_REPEAT) {
         writer_line(writer, "for (long %s = 0; %s < %" PRIu64 "; %s++) {", counter, counter, info->times, counter);
@@ -89,7 +89,7 @@ static void write_statements(struct writer *writer, uint32_t section) {
         if (op == OP_BARRIER)
             meets |= write_barrier(writer, info->statement);
         else
-            write_statement(writer, info);
+            writer_write_statement(writer, info);
     }
     steps_write(writer, info);
     if (meets)
@@ -187,4 +187,5 @@ void writer_write(struct writer *writer) {
 void writer_free(struct writer *writer) {
     free(writer->variables);
     ARRAY_FREE(writer->channels);
+    ARRAY_FREE(writer->locals);
 }

@@ -5,6 +5,12 @@ static bool is_regular(const struct writer *writer, const struct statement_info 
     return plan_regularity(writer->plan, info, step) != IRREGULAR;
 }
 
+/* The end of a process comes after the end of its first section, and neither has a statement. */
+static bool is_skipped(const struct writer *writer, const struct statement_info *info) {
+    const struct section *section = &writer->plan->program->sections.items[info->section];
+    return writer->skips_clean_up && info == plan_statement(writer->plan, info->section, section->statements.count + 1);
+}
+
 /* One more wait does no harm. A call is made in every round in which it might be, since its process is then in doubt.
  */
 bool steps_is_written(const struct writer *writer, const struct statement_info *info, const struct step *step) {
@@ -19,7 +25,9 @@ bool steps_is_written(const struct writer *writer, const struct statement_info *
     case STEP_RESULT:
         return is_regular(writer, info, step) && !process->calls_race;
     case STEP_DERIVED:
-        return !process->calls_race && !info->is_cleanup_irregular;
+        return !process->calls_race && !info->is_cleanup_irregular && !is_skipped(writer, info);
+    case STEP_LAST_WAIT:
+        return !is_skipped(writer, info);
     default:
         return true;
     }
@@ -68,12 +76,15 @@ void steps_write(struct writer *writer, const struct statement_info *info) {
     emit->info = info;
     emit->process = plan_process_of(writer->plan, info);
     emit->process_number = writer->plan->program->sections.items[info->section].process;
+    if (info == writer->copied_back)
+        write_step(emit, emit_step_call_step(info), emit_step_write_copy_back);
     const struct step *read = emit_step_read_step(writer, info);
     for (unsigned pass = 0; pass < 2 * COUNT_OF(writers); pass++) {
         ARRAY_EACH (step, info->steps)
             if (pass_of(info, step) == pass && steps_is_written(writer, info, step) && !is_passed_over(emit, step))
                 write_step(emit, step, writers[step->key.kind]);
-        if (pass == 2 * STEP_READ && read && !calls_is_on_host(writer, info->statement) &&
+        if (pass == 2 * STEP_READ && read && info != writer->copied_back &&
+            !calls_is_on_host(writer, info->statement) &&
             !(emit->process->calls_race && operation_get(info->statement->op)->calls_back))
             write_step(emit, read, emit_step_write_read);
     }

@@ -25,15 +25,23 @@ static struct phrase multiple(uint64_t count, const char *unit) {
                       : phrase_of("%" PRIu64 "%s * %s", count, count > INT64_MAX ? "u" : "", unit);
 }
 
-static struct phrase bytes(uint64_t number) {
+static struct phrase plain_bytes(uint64_t number) {
+    if (number == MIB)
+        return phrase_of("1024 * 1024");
+    if (number && number % MIB == 0)
+        return phrase_of("%s%" PRIu64 " * 1024 * 1024", number > INT32_MAX ? "(size_t)" : "", number / MIB);
+    return phrase_of("%" PRIu64 "%s", number, number > INT32_MAX ? "ull" : "");
+}
+
+static struct phrase bytes(const struct writer *writer, uint64_t number) {
     static const struct {
         uint64_t size;
         const char *name;
     } units[] = {{GIB, "GiB"}, {MIB, "MiB"}, {KIB, "KiB"}};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
+    for (size_t i = 0; i < COUNT_OF(units) && !writer_is_minimal(writer); i++)
         if (number && number % units[i].size == 0)
             return phrase_of("%" PRIu64 " * %s", number / units[i].size, units[i].name);
-    return phrase_of("%" PRIu64 "%s", number, number > INT32_MAX ? "ull" : "");
+    return plain_bytes(number);
 }
 
 static void add_term(struct phrase *sum, bool negative, const char *term) {
@@ -44,13 +52,24 @@ struct phrase values_atom(const char *value) {
     return strchr(value, ' ') || *value == '-' ? phrase_of("(%s)", value) : phrase_of("%s", value);
 }
 
-struct phrase values_granules(uint64_t count) {
-    return multiple(count, "GRAN");
+struct phrase values_granules(const struct writer *writer, uint64_t count) {
+    return writer_is_minimal(writer) ? plain_bytes(count * writer->plan->world.granularity) : multiple(count, "GRAN");
+}
+
+/* Where nothing is compared, any byte serves as a pattern. */
+struct phrase values_tag(const struct writer *writer, const struct statement_info *fill, const char *round,
+                         uint64_t byte) {
+    if (!fill)
+        return phrase_of(writer_is_minimal(writer) ? "%" PRIu64 : "BYTE(%" PRIu64 ")", byte);
+    if (writer_is_minimal(writer) && !writer->compares_data)
+        return phrase_of("1");
+    return phrase_of("PATTERN(%u, %s)", variable_of(writer, fill)->number, round);
 }
 
 struct phrase values_amount(const struct writer *writer, uint64_t amount) {
     uint64_t gran = writer->plan->world.granularity;
-    return writer->uses_gran && amount && amount % gran == 0 ? values_granules(amount / gran) : bytes(amount);
+    return writer->uses_gran && amount && amount % gran == 0 ? values_granules(writer, amount / gran)
+                                                             : bytes(writer, amount);
 }
 
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset) {
@@ -67,7 +86,7 @@ struct phrase values_distance(const struct writer *writer, const struct statemen
     int64_t rest = (int64_t)(to % pitch - from % pitch);
     struct phrase sum = multiple(to / pitch - from / pitch, variable_field(writer, memory, 1).text);
     if (rest)
-        add_term(&sum, rest < 0, bytes(magnitude(rest)).text);
+        add_term(&sum, rest < 0, bytes(writer, magnitude(rest)).text);
     return sum;
 }
 
@@ -88,6 +107,15 @@ static struct phrase constant_for(const struct parameter *parameter, enum vendor
     return left ? (struct phrase){""} : flags;
 }
 
+/* C++ takes no plain number for an enumeration, whose type is that of the parameter's constants. */
+static struct phrase as_enumeration(const struct writer *writer, const struct parameter *parameter,
+                                    struct phrase number) {
+    const char *constant = parameter->keywords ? parameter->keywords->c_names[writer->plan->world.vendor] : NULL;
+    if (!writer_is_minimal(writer) || !constant || parameter->is_flags || parameter->type != TYPE_NUMBER)
+        return number;
+    return phrase_of("(__typeof__(%s))%s", constant, values_atom(number.text).text);
+}
+
 struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number) {
     const struct parameter *parameter = parameter_get(id);
     enum vendor vendor = writer->plan->world.vendor;
@@ -102,8 +130,9 @@ struct phrase values_number(const struct writer *writer, enum parameter_id id, i
     if (parameter->type == TYPE_ADDRESS)
         return phrase_of("(address_t)%#" PRIx64, (uint64_t)number);
     if (parameter->narrow || (number < 0 && number > INT32_MIN) || (parameter->type != TYPE_SIZE && number >= 0))
-        return phrase_of("%s%" PRId64, parameter->type == TYPE_SIZE ? "(size_t)" : "", number);
-    return bytes((uint64_t)number);
+        return as_enumeration(writer, parameter,
+                              phrase_of("%s%" PRId64, parameter->type == TYPE_SIZE ? "(size_t)" : "", number));
+    return bytes(writer, (uint64_t)number);
 }
 
 /* Null if it was left out. A list of one stands for every item. */
@@ -149,7 +178,7 @@ static struct phrase sum_of(const struct writer *writer, const struct value *val
     if (value->grans)
         add_term(&sum, value->grans < 0, multiple(magnitude(value->grans), "GRAN").text);
     if (value->number && (type != TYPE_NUMBER || magnitude(value->number) > INT32_MAX))
-        add_term(&sum, value->number < 0, bytes(magnitude(value->number)).text);
+        add_term(&sum, value->number < 0, bytes(writer, magnitude(value->number)).text);
     else if (value->number)
         add_term(&sum, value->number < 0, phrase_of("%" PRIu64, magnitude(value->number)).text);
     return sum;
@@ -159,6 +188,13 @@ struct phrase values_argument(const struct writer *writer, const struct statemen
                               unsigned item) {
     const struct parameter *parameter = parameter_get(id);
     const struct value *value = value_of(writer, statement, id, item);
+    struct value plain;
+    if (value && writer_is_minimal(writer)) {
+        plain = *value;
+        plain.number = (int64_t)((uint64_t)value->number + (uint64_t)value->grans * writer->plan->world.granularity);
+        plain.grans = 0;
+        value = &plain;
+    }
     if (!value || (!value->term_count && !value->grans))
         return values_number(writer, id, value ? value->number : parameter->fallback);
     struct phrase sum = sum_of(writer, value, parameter->type);
@@ -166,8 +202,8 @@ struct phrase values_argument(const struct writer *writer, const struct statemen
         return phrase_of("(address_t)(u64)%s", values_atom(sum.text).text);
     if (parameter->narrow &&
         (value->grans || value->term_count > 1 || magnitude(value->number) > INT32_MAX || parameter->is_byte))
-        return phrase_of("(%s)%s", parameter->is_byte ? "unsigned char" : "int", values_atom(sum.text).text);
-    return sum;
+        sum = phrase_of("(%s)%s", parameter->is_byte ? "unsigned char" : "int", values_atom(sum.text).text);
+    return as_enumeration(writer, parameter, sum);
 }
 
 const char *values_counter(unsigned level) {

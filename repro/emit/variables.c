@@ -1,4 +1,5 @@
 /* The program's names as C variables. */
+#include "lib/base/units.h"
 #include "repro/emit/writer.h"
 
 #include <ctype.h>
@@ -11,6 +12,13 @@ static const char reserved_words[] =
     "signed "
     "sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned void volatile "
     "while ";
+
+/* Likewise for a minimal file, which is C++ too. */
+static const char minimal_words[] =
+    " and bitand bitor catch class compl concept decltype delete exit explicit export fork friend "
+    "holds "
+    "kernel launch main mutable namespace new noexcept not operator or private protected public raise requires size_t "
+    "std template this threads throw try typeid typename unused usleep using verdicts virtual wait xor ";
 
 static enum type result_of(const struct statement_info *info) {
     return info->statement ? operation_get(info->statement->op)->result : TYPE_NONE;
@@ -43,10 +51,12 @@ struct phrase variable_field(const struct writer *writer, const struct statement
 
 /* Such as `buffer` or `p2_1`. No header and no piece of ours has another name of that form, but for functions that a
  * section never calls. */
-static bool is_plain(const char *name) {
+static bool is_plain(const struct writer *writer, const char *name) {
     const char *rest = name + strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789");
     return islower((unsigned char)*name) && !rest[strspn(rest, "_0123456789")] && !text_starts_with(name, "round") &&
-           !strstr(reserved_words, phrase_of(" %s ", name).text);
+           !strstr(reserved_words, phrase_of(" %s ", name).text) &&
+           !(writer_is_minimal(writer) && (strstr(minimal_words, phrase_of(" %s ", name).text) ||
+                                           text_starts_with(name, "thread") || text_starts_with(name, "barrier")));
 }
 
 static int compare_texts(const void *left, const void *right) {
@@ -73,12 +83,12 @@ static void choose_name(const struct writer *writer, const char **sorted, const 
                         struct variable *variable) {
     const struct program *program = writer->plan->program;
     if (info->statement->result == NO_NAME) {
-        TEXT_SET(variable->name, "unnamed_at%u", info->statement->line);
+        TEXT_SET(variable->name, writer_is_minimal(writer) ? "out_at%u" : "unnamed_at%u", info->statement->line);
         return;
     }
     const char *name = program->names.items[info->statement->result].text;
     bool is_far_seen = variable->is_global || variable->is_kept;
-    if (is_plain(name) &&
+    if (is_plain(writer, name) &&
         (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(sorted, program->names.count, name))))
         TEXT_SET(variable->name, "%s", name);
     else
@@ -102,6 +112,7 @@ static void survey_step(struct writer *writer, const struct statement_info *info
     enum step_kind kind = step->key.kind;
     if ((kind == STEP_DERIVED || kind == STEP_RESULT) && step->key.subject != NO_STATEMENT)
         note_subject(writer, info, step);
+    writer->compares_data |= kind == STEP_PIECE;
     if (kind != STEP_CALL)
         return;
     bool is_unjudged = step->key.judgement == JUDGE_NOTHING || process->calls_race;
@@ -110,8 +121,8 @@ static void survey_step(struct writer *writer, const struct statement_info *info
         variable_of(writer, values_maker(writer, info->statement, ARG_ADDR))->may_be_missing = true;
     writer->has_unjudged_calls[number] |= is_unjudged;
     writer->tracks_ranges[number] |= step->strays || writer->watches_results;
-    writer->launches_kernels |=
-        operation_get(step->key.op)->launches_kernel && !calls_is_on_host(writer, info->statement);
+    writer->launches_kernels |= operation_get(step->key.op)->launches_kernel &&
+                                !calls_is_on_host(writer, info->statement) && info != writer->copied_back;
 }
 
 void variables_choose(struct writer *writer) {
@@ -133,7 +144,7 @@ void variables_choose(struct writer *writer) {
             choose_name(writer, sorted, info, variable_of(writer, info));
         else if (operation_get(op)->fills)
             variable_of(writer, info)->number = ++fills;
-        else if (operation_get(op)->checks && !calls_is_on_host(writer, info->statement))
+        else if (operation_get(op)->checks && !calls_is_on_host(writer, info->statement) && info != writer->copied_back)
             variable_of(writer, info)->number = ++writer->checks;
     }
     free(sorted);
@@ -154,16 +165,53 @@ static struct phrase type_of(const struct writer *writer, const struct statement
     return phrase_of("%s%s", type ?: "", !type || strchr(type, '*') ? "" : " ");
 }
 
+/* C++ takes no 0 for an enumeration, and warns of {0} for a structure. */
+static struct phrase minimal_blank(const char *type, const char *blank, bool is_object) {
+    if (*blank == '{')
+        return phrase_of("{}");
+    if (is_object)
+        return phrase_of("%s", *blank == '0' && (strchr(type, '*') || text_starts_with(type, "hip")) ? "NULL" : blank);
+    return text_starts_with(type, "hip") || text_starts_with(type, "CU")
+               ? phrase_of("(%.*s)0", (int)strcspn(type, " "), type)
+               : phrase_of("0");
+}
+
 static void declare(struct writer *writer, const struct statement_info *info, const char *storage) {
     for (unsigned output = 0; output <= MAX_FIELDS; output++) {
         struct phrase type = type_of(writer, info, output);
         const char *blank = output ? "0" : result_of(info) == TYPE_PROPERTIES ? "{0}" : variable_blank(info) ?: "0";
+        struct phrase minimal = minimal_blank(type.text, blank, !output && variable_blank(info));
+        blank = writer_is_minimal(writer) ? minimal.text : blank;
         /* The file works this one out, and may leave out the calls that use it. */
         bool is_size = operation_get(info->statement->op)->is_pitched && output == 2;
         if (*type.text && (!is_size || info->number_is_used[output]))
             writer_line(writer, "%s%s%s%s = %s;", storage, is_size ? "__attribute__((unused)) " : "", type.text,
                         variable_field(writer, info, output).text, blank);
     }
+}
+
+static bool is_taken(const struct writer *writer, const char *name) {
+    ARRAY_EACH (own, writer->plan->program->names)
+        if (strcmp(own->text, name) == 0)
+            return true;
+    return strstr(reserved_words, phrase_of(" %s ", name).text) || strstr(minimal_words, phrase_of(" %s ", name).text);
+}
+
+struct phrase variables_add_local(struct writer *writer, const char *type, const char *wanted, const char *rest) {
+    struct variable *stem = NULL;
+    ARRAY_EACH (local, writer->locals)
+        stem = strcmp(local->name, wanted) == 0 ? local : stem;
+    if (!stem) {
+        stem = ARRAY_PUSH(writer->locals);
+        *stem = (struct variable){0};
+        TEXT_SET(stem->name, "%s", wanted);
+    }
+    struct phrase name;
+    do
+        name = ++stem->number == 1 ? phrase_of("%s", wanted) : phrase_of("%s%u", wanted, stem->number);
+    while (is_taken(writer, name.text));
+    writer_line(writer, "%s%s%s%s;", type, strchr(type, '*') ? "" : " ", name.text, rest);
+    return name;
 }
 
 void variables_declare_globals(struct writer *writer) {
@@ -177,11 +225,21 @@ void variables_declare_globals(struct writer *writer) {
     }
 }
 
+bool variable_is_allocated_at_once(const struct writer *writer, const struct statement_info *info) {
+    int64_t size;
+    return writer_is_minimal(writer) && result_of(info) == TYPE_ADDRESS &&
+           operation_get(info->statement->op)->host_only && variable_is_declared(info) &&
+           values_constant(writer, info->statement, ARG_SIZE, &size) && size > 0 && (uint64_t)size <= GIB;
+}
+
 void variables_declare_local(struct writer *writer, const struct statement_info *info) {
     const struct variable *variable = variable_of(writer, info);
     if (!variable_is_declared(info))
         return;
-    if (!variable->is_global)
+    if (variable_is_allocated_at_once(writer, info))
+        writer_line(writer, "%s%s = (address_t)calloc(%s, 1);", variable->is_global ? "" : "address_t ", variable->name,
+                    values_argument(writer, info->statement, ARG_SIZE, 0).text);
+    else if (!variable->is_global)
         declare(writer, info, "");
     else if (variable->may_be_missing && info->depth && variable_blank(info))
         writer_line(writer, "%s = %s;", variable->name, variable_blank(info));

@@ -1,6 +1,7 @@
 /* From a plan to the C of its processes and threads. */
 #pragma once
 
+#include "repro/emit/emit.h"
 #include "repro/emit/plan.h"
 
 /* Returned by value, so that `.text` can be a printf argument. Each has room for any value of a program's. */
@@ -33,13 +34,23 @@ struct writer {
     bool probes_handles;     /* before each release */
     bool watches_results;    /* for null and overlapping addresses */
 
-    struct variable *variables; /* for each statement */
+    /* minimal_choose sets these. What the other files say of a minimal file holds for a Catch2 case too. */
+    enum emit_style style;
+    bool skips_clean_up;
+    const struct statement_info *copied_back; /* the check that is made with no kernel; or null */
+
+    struct variable *variables;    /* for each statement */
+    ARRAY(struct variable) locals; /* that a minimal file has for structures and temporaries */
     unsigned checks;
-    bool uses_gran, launches_kernels;
+    bool uses_gran, launches_kernels, compares_data;
     bool tracks_ranges[MAX_PROCESSES], has_unjudged_calls[MAX_PROCESSES];
     ARRAY(struct channel_ends) channels;
     int indent;
 };
+
+static inline bool writer_is_minimal(const struct writer *writer) {
+    return writer->style != STYLE_FULL;
+}
 
 /* One call's arguments, as C. */
 struct wording {
@@ -59,6 +70,8 @@ void writer_write(struct writer *writer);
 bool writer_is_alone(const struct writer *writer);
 void writer_free(struct writer *writer);
 void writer_line(struct writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Writes anything but a barrier. */
+void writer_write_statement(struct writer *writer, const struct statement_info *info);
 unsigned writer_channel(struct writer *writer, const struct statement_info *info);
 
 /* variables.c */
@@ -66,8 +79,13 @@ void variables_choose(struct writer *writer);
 struct variable *variable_of(const struct writer *writer, const struct statement_info *info)
     __attribute__((returns_nonnull));
 bool variable_is_declared(const struct statement_info *info);
+/* Whether its declaration also gets its memory from the C library, so that no call is left to write. */
+bool variable_is_allocated_at_once(const struct writer *writer, const struct statement_info *info);
 void variables_declare_globals(struct writer *writer);
 void variables_declare_local(struct writer *writer, const struct statement_info *info);
+/* Declares a variable with a name that nothing else has, and returns the name. `rest` follows it, as "[2] = {}" does.
+ */
+struct phrase variables_add_local(struct writer *writer, const char *type, const char *wanted, const char *rest);
 /* What it holds until its call has succeeded, and the test that it has; null if there is no such value. */
 const char *variable_blank(const struct statement_info *info);
 struct phrase variable_test(const struct statement_info *info, const char *name);
@@ -82,7 +100,10 @@ struct phrase values_argument(const struct writer *writer, const struct statemen
 bool values_constant(const struct writer *writer, const struct statement *statement, enum parameter_id id,
                      int64_t *constant);
 struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number);
-struct phrase values_granules(uint64_t count);
+struct phrase values_granules(const struct writer *writer, uint64_t count);
+/* The tag of a fill's pattern in that round, or with no fill, of a memset's byte. */
+struct phrase values_tag(const struct writer *writer, const struct statement_info *fill, const char *round,
+                         uint64_t byte);
 /* A number of bytes that the model worked out, and an address that much further on. */
 struct phrase values_amount(const struct writer *writer, uint64_t amount);
 struct phrase values_offset(const struct writer *writer, const char *address, uint64_t offset);
@@ -102,7 +123,8 @@ struct phrase values_round(const struct writer *writer, const struct statement_i
 /* calls.c */
 void calls_word(const struct writer *writer, struct wording *wording, enum operation_id op,
                 const struct statement *statement);
-void calls_print(const struct writer *writer, const struct wording *wording, struct text *text);
+/* For a minimal file it first declares what the call needs, and puts a newline between the functions of a form. */
+void calls_print(struct writer *writer, const struct wording *wording, struct text *text);
 /* Adds the pattern with each $name replaced by that argument, and each @name by the same, in brackets if need be. */
 void calls_expand(const struct wording *wording, const char *pattern, struct text *text);
 bool calls_is_on_host(const struct writer *writer, const struct statement *statement);

@@ -10,6 +10,7 @@ enum exit_status command_fuzz(struct options *options, struct error *error);
 enum exit_status command_minimize(struct options *options, struct error *error);
 enum exit_status command_compare(struct options *options, struct error *error);
 enum exit_status command_emit_c(struct options *options, struct error *error);
+enum exit_status command_emit_probe(struct options *options, struct error *error); /* probe --emit-c */
 enum exit_status command_bundle(struct options *options, struct error *error);
 enum exit_status command_generate(struct options *options, struct error *error);
 enum exit_status command_triage(struct options *options, struct error *error);

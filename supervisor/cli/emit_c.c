@@ -61,10 +61,10 @@ static bool deliver(const char *path, const struct text *code, struct error *err
     return file_write(path, code->bytes, code->length, error);
 }
 
-static bool check_output(const char *path, const struct source *source, struct error *error) {
+static bool check_output(const char *path, const char *input, struct error *error) {
     if (!path || strcmp(path, "-") == 0)
         return true;
-    if (is_same_file(path, source->name))
+    if (is_same_file(path, input))
         return error_set(error, "%s is the program itself: give -o another file", path);
     return !source_is_in_file(path) || error_set(error, "%s holds a program or a bundle: give -o another file", path);
 }
@@ -73,7 +73,7 @@ static bool write_c(const struct options *options, const struct source *source, 
     struct text notes = {0};
     struct text code = {0};
     struct emit_options wanted = {backend_get(options->campaign.backend)->is_cuda ? VENDOR_CUDA : VENDOR_HIP,
-                                  .name = options->output, .notes = &notes};
+                                  .name = options->output, .style = options->style, .notes = &notes};
     json_t *header = source->finding ? NULL : replay_flags_read_header(text_string(&source->text));
     if (header)
         emit_describe_finding(&wanted, header, header);
@@ -96,9 +96,19 @@ static bool write_c(const struct options *options, const struct source *source, 
     return good;
 }
 
+enum exit_status command_emit_probe(struct options *options, struct error *error) {
+    const struct campaign_options *campaign = &options->campaign;
+    struct text code = {0};
+    emit_probe(&(struct probe_limits){campaign->va_cap, campaign->vram_bytes, campaign->vram_share}, options->output,
+               &code);
+    bool good = check_output(options->output, "", error) && deliver(options->output, &code, error);
+    text_free(&code);
+    return good ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}
+
 enum exit_status command_emit_c(struct options *options, struct error *error) {
     struct source source;
-    bool good = source_read(&source, options, error) && check_output(options->output, &source, error) &&
+    bool good = source_read(&source, options, error) && check_output(options->output, source.name, error) &&
                 write_c(options, &source, error);
     source_free(&source);
     return good ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;

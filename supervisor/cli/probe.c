@@ -8,6 +8,16 @@ enum exit_status command_probe(struct options *options, struct error *error) {
         error_format(error, "probe takes what to measure, which is 'va': see 'hipshake probe --help'");
         return EXIT_BAD_INPUT;
     }
+    if (options->output && !options->emit_c) {
+        error_format(error, "-o names the file of --emit-c: add that option, or use --out for the run folder");
+        return EXIT_BAD_INPUT;
+    }
+    if (options->emit_c && backend_get(options->campaign.backend)->is_cuda) {
+        error_format(error, "the file of --emit-c calls only HIP: leave out --backend cuda");
+        return EXIT_BAD_INPUT;
+    }
+    if (options->emit_c)
+        return command_emit_probe(options, error);
     enum exit_status status = options_settle_backend(options, error);
     if (!status)
         status = campaign_open(&campaign, &options->campaign, "probe", FEATURE_VMM, error);

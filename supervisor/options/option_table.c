@@ -50,6 +50,11 @@ static const char *format_keyword(unsigned index) {
     return names[index];
 }
 
+static const char *style_keyword(unsigned index) {
+    static const char *const names[] = {"full", "minimal", "catch2"}; /* as in enum emit_style */
+    return names[index];
+}
+
 static const char *profile_keyword(unsigned index) {
     return profile_at(index) ? profile_name(profile_at(index)) : NULL;
 }
@@ -104,6 +109,13 @@ const struct option_row option_rows[] = {
      .help = "Write the result to this file. The option is required, and -o is short for it."},
     {"output", "FILE", FOR_EMIT_C, PATH(output), .default_text = "stdout",
      .help = "Write the C code to this file. -o is short for the option."},
+    {"style", "full|minimal|catch2", FOR_EMIT_C, KEYWORD(style, style_keyword, 0, 2),
+     .help = "Choose the kind of file: one that checks the most and counts its runs (full), only the calls and one "
+             "checking macro (minimal), or a case for ROCm's hip-tests (catch2)."},
+    {"emit-c", NULL, FOR_PROBE, SWITCH(emit_c),
+     .help = "Measure nothing, but write the probe as one C file for Linux or Windows."},
+    {"output", "FILE", FOR_PROBE, PATH(output), .default_text = "stdout",
+     .help = "With --emit-c, write the C code to this file. -o is short for the option."},
     {"runtime", "PATH", CAMPAIGNS | FOR_DOCTOR | FOR_RECORD, PATH(campaign.runtime),
      .flags = OPTION_RECORDED, .default_text = "the installed one",
      .help = "Test this libamdhip64 or libcuda. Give the file, its folder, or an unpacked root file system that has "

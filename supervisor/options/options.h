@@ -17,8 +17,9 @@ struct options {
     enum command_bit command;
     struct campaign_options campaign;
     struct fuzz_options fuzz;
-    bool allow_undefined, json, help, list, print, minimize;
+    bool allow_undefined, emit_c, json, help, list, print, minimize;
     enum report_format format;
+    unsigned style; /* enum emit_style */
     uint64_t calls;
     const char *output, *finding, *vary, *program;
     double bisect_rate;           /* or 0 */

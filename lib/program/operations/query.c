@@ -91,7 +91,7 @@ OPERATION(GET_DEVICE) = {
 OPERATION(DEVICE_ATTRIBUTE) = {
     "device_attribute", FAMILY_DEVICE, {ARG_DEVICE_ATTRIBUTE, ARG_DEVICE}, ASKS,
     HIP("hipDeviceGetAttribute(&@out, $attribute, $device)"),
-    CUDA("cuInit(0) ?: cuDeviceGetAttribute(&@out, $cuda_attribute, $device)"),
+    CUDA("cuInit(0) ?: cuDeviceGetAttribute(&@out, (CUdevice_attribute)$cuda_attribute, $device)"),
     MOVES({1, RULE_OK, .script = "device_attribute attribute=multiprocessors;device_attribute attribute=warp_size;"}),
     .judge = judge_attribute,
 };
