@@ -25,7 +25,7 @@ endforeach()
 
 hipshake_guest_library(hipshake-crash-handler preload/crash_handler.c)
 target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/loaded_runtime.c preload/refusals.c
-  preload/shared_file.c)
+  preload/current_test.c preload/shared_file.c)
 target_link_libraries(hipshake-crash-handler PRIVATE ${CMAKE_DL_LIBS})
 
 # The recorder reads calls by the operations' rows. Where the build has a sanitizer, it needs a copy of them without.

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -98,50 +97,8 @@ static void set_command(json_t *one, const json_t *words) {
     set_word(one, "command", *name == '/' ? basename(name) : name + (text_starts_with(name, "./") ? 2 : 0));
 }
 
-/* Reads the name of a failed test from a line of GoogleTest, cmocka, ctest, pytest, unittest, Automake or TAP. */
-static bool read_failed_test(const char *line, char name[256]) {
-    const char *marked = strstr(line, "[  FAILED  ] ");
-    if (marked)
-        return sscanf(marked, "[ FAILED ] %255[^ ,\r]", name) == 1 && !isdigit((unsigned char)*name) &&
-               name[strlen(name) - 1] != ':';
-    if (strstr(line, "***") && !strstr(line, "***Skipped") && !strstr(line, "(Disabled)"))
-        return sscanf(line, " %*d/%*d Test #%*d: %255s", name) == 1;
-    if (text_starts_with(line, "FAILED ") || text_starts_with(line, "ERROR "))
-        return sscanf(line, "%*s %255s", name) == 1 && strstr(name, "::");
-    return sscanf(line, "FAIL: %255s", name) == 1 ||
-           (!strstr(line, "# TODO") && sscanf(line, "not ok %*d%*[ -]%255[^#\r]", name) == 1);
-}
-
-static int by_name(const void *left, const void *right) {
-    return strcmp(((const struct word *)left)->text, ((const struct word *)right)->text);
-}
-
-/* The tests are sorted by name, since parallel tests fail in any order. */
-static json_t *failed_tests(const struct text *output) {
-    ARRAY(struct word) names = {0};
-    char name[256];
-    char *copy = memory_copy_string(text_string(output));
-    for (char *rest = copy; rest;)
-        if (read_failed_test(strsep(&rest, "\n"), name))
-            *ARRAY_PUSH(names) = word_without_secrets(name);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, by_name);
-    json_t *tests = json_array();
-    ARRAY_EACH (word, names)
-        json_include_text(tests, word->text);
-    ARRAY_FREE(names);
-    free(copy);
-    return tests;
-}
-
-void circumstances_name_tests(struct signature *signature, const struct text *output) {
-    struct text names = {0};
-    json_t *tests = failed_tests(output);
-    JSON_EACH (test, tests)
-        text_print(&names, "%s%s", test_index ? "," : "", json_string_value(test));
-    signature_set(signature, FIELD_TEST, word_for(text_string(&names)).text);
-    json_decref(tests);
-    text_free(&names);
+void circumstances_set_test(struct signature *signature, const char *name) {
+    signature_set(signature, FIELD_TEST, word_without_secrets(name).text);
 }
 
 /* A word with a digit, such as a time, an address or a pid, differs from run to run. FILE:LINE doesn't. */
@@ -163,22 +120,17 @@ static void set_last_line(json_t *one, const struct text *output) {
 
 json_t *circumstances_of_hit(const json_t *base, const struct incident *incident, const struct text *output,
                              const json_t *words) {
-    json_t *list = json_array(), *one = json_deep_copy(base);
-    json_t *tests = incident->of_command ? failed_tests(output) : NULL;
+    json_t *one = json_deep_copy(base);
+    const char *test = incident->signature.fields[FIELD_TEST];
     set_word(one, "call", operation_get(incident->op)->name);
     if (incident->of_command)
         set_command(one, words);
-    JSON_EACH (test, tests) {
-        json_object_set(one, "test", test);
-        json_array_append_new(list, json_deep_copy(one));
-    }
-    if (incident->of_command && !json_array_size(tests) && signature_has(&incident->signature, FIELD_REASON, "exit"))
+    json_object_del(one, "test");
+    json_set_text(one, "test", *test ? test : word_for(incident->test).text);
+    json_set_text(one, "exit", incident->exit_site);
+    if (incident->of_command && !*incident->test && signature_has(&incident->signature, FIELD_REASON, "exit"))
         set_last_line(one, output);
-    if (!json_array_size(tests))
-        json_array_append(list, one);
-    json_decref(one);
-    json_decref(tests);
-    return list;
+    return json_pack("[o]", one);
 }
 
 static json_t *release_of_run(const json_t *summary) {

@@ -22,13 +22,14 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
     json_set_count(hit, "pid", (uint64_t)evidence->pid);
     json_set_text(hit, "start", start_kind_name(evidence->start));
     json_set_text(hit, "op", operation_get(incident->op)->name);
+    json_set_text(hit, "test", incident->test);
     if (evidence->is_guarded)
         json_set_flag(hit, "guarded", true);
     if (incident->of_command)
         json_set_flag(hit, "in_command", true);
     else
         json_set_text(hit, "class", call_class_name(incident->class));
-    if (evidence->log->failure.has_address) {
+    if (evidence->log->failure.has_address && !incident->is_from_tests) {
         struct fault fault = {evidence->log->failure.address,
                               evidence->moment,
                               random_addresses,

@@ -1,8 +1,8 @@
 #include "collector/findings/incident.h"
 
 #include "collector/attribution/recorded_calls.h"
-#include "collector/findings/circumstances.h"
 #include "collector/findings/incident_command.h"
+#include "collector/findings/incident_tests.h"
 #include "collector/findings/title.h"
 #include "collector/run/secrets.h"
 #include "lib/base/units.h"
@@ -313,9 +313,7 @@ static void judge_death_in_wrapper(const struct evidence *evidence, struct incid
     }
 }
 
-/* Marks every finding that follows an injection. If the finding is exactly the injected failure, its signature names
- * only the point of the injection. */
-static void mark_injected(const struct log_facts *log, struct incident *incident) {
+void incident_mark_injected(const struct log_facts *log, struct incident *incident) {
     static const char *const effects[][3] = {{"fault", "gpu-fault", NULL},
                                              {"corrupt", "wrong-data", "corruption"},
                                              {"hang", "hang", NULL},
@@ -381,8 +379,8 @@ static void judge(const struct evidence *evidence, struct incident *incident, st
 }
 
 const char *outcome_name(enum worker_outcome outcome) {
-    static const char *const names[OUTCOME_COUNT] = {"finished", "killed",      "cut_short",    "interrupted",
-                                                     "finding",  "bad_program", "harness_error"};
+    static const char *const names[OUTCOME_COUNT] = {"finished", "killed",      "cut_short",     "interrupted",
+                                                     "finding",  "bad_program", "harness_error", "skipped"};
     return names[outcome];
 }
 
@@ -417,6 +415,7 @@ static bool may_be_reset(const struct evidence *evidence, const struct incident 
 static void remove_secrets(struct incident *incident, struct text *detail) {
     secrets_remove(detail);
     secrets_remove_from_signature(&incident->signature);
+    secrets_remove_from_buffer(incident->test, sizeof incident->test);
     for (size_t i = 0; i < LOG_SYMPTOMS; i++)
         secrets_remove_from_buffer(incident->symptoms[i], sizeof *incident->symptoms);
 }
@@ -430,13 +429,15 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     incident->process = incident->of_command ? 0 : evidence->process;
     incident->after_program = !incident->of_command && journal->phase >= PHASE_CLEANUP;
     judge(evidence, incident, &detail);
-    if (incident->of_command && signature_has(&incident->signature, FIELD_REASON, "exit"))
-        circumstances_name_tests(&incident->signature, evidence->output);
-    incident->may_be_reset = may_be_reset(evidence, incident);
+    bool is_like_reset = may_be_reset(evidence, incident);
     discount_shortage(evidence, incident, &detail);
-    recorded_calls_name(evidence, incident, &detail);
-    if (incident->outcome == OUTCOME_FINDING && *evidence->log->injections[0].kind)
-        mark_injected(evidence->log, incident);
+    if (incident->outcome == OUTCOME_FINDING)
+        incident_name_test(evidence, incident, &detail);
+    if (!incident->is_from_tests)
+        recorded_calls_name(evidence, incident, &detail);
+    incident->may_be_reset = is_like_reset;
+    if (incident->outcome == OUTCOME_FINDING && !incident->is_from_tests && *evidence->log->injections[0].kind)
+        incident_mark_injected(evidence->log, incident);
     if (incident->of_command || journal->launch.is_wrapped)
         remove_secrets(incident, &detail);
     text_add_printable(&printable, text_string(&detail),
@@ -446,13 +447,36 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
     text_free(&printable);
 }
 
+static bool is_listed(const struct incident *incident, const struct incident *first, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(first[i].test, incident->test) == 0 &&
+            strcmp(signature_id(&first[i].signature).text, signature_id(&incident->signature).text) == 0)
+            return true;
+    return false;
+}
+
+void incident_judge_tests(const struct evidence *evidence, const struct incident *own, struct incident_list *list) {
+    struct incident_list all = {0};
+    incident_list_tests(evidence, own, &all);
+    ARRAY_EACH (incident, all.incidents) {
+        struct text detail = {0};
+        text_print(&detail, "%s", incident->detail);
+        remove_secrets(incident, &detail);
+        TEXT_SET(incident->detail, "%s", text_string(&detail));
+        text_free(&detail);
+        if (!is_listed(incident, own, 1) && !is_listed(incident, list->incidents.items, list->incidents.count))
+            *ARRAY_PUSH(list->incidents) = *incident;
+    }
+    ARRAY_FREE(all.incidents);
+}
+
 bool incident_is_hang(const struct incident *incident) {
     return signature_has(&incident->signature, FIELD_KIND, "hang") ||
            signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
 }
 
 const char *incident_reason_to_stop(const struct incident *incident) {
-    if (incident_is_hang(incident))
+    if (incident_is_hang(incident) || incident->has_hung_test)
         return INCIDENT_HANG;
     return incident->may_be_reset ? INCIDENT_RESET : NULL;
 }

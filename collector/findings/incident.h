@@ -6,6 +6,7 @@
 #include "collector/findings/log_facts.h"
 #include "collector/findings/signature.h"
 #include "collector/findings/start.h"
+#include "collector/findings/suite.h"
 #include "lib/ipc/journal.h"
 #include "lib/program/import/observed.h"
 #include "lib/program/rule.h"
@@ -34,6 +35,7 @@ struct evidence {
     const struct observed_process *recorded;
     bool is_recorded_at_fault; /* it is known to be the one that failed */
     const struct log_facts *log;
+    const struct suite *suite; /* null for a worker */
     const struct text *output;
     const struct backtrace *backtrace;
     bool is_guarded; /* it ran under --heap guard, though its run does not */
@@ -53,10 +55,15 @@ enum worker_outcome {
     OUTCOME_FINDING,
     OUTCOME_BAD_PROGRAM,
     OUTCOME_HARNESS_ERROR,
+    OUTCOME_SKIPPED, /* the user's command skipped all its tests */
     OUTCOME_COUNT,
 };
 
 enum { INCIDENT_DETAIL = 1400 };
+
+#define INCIDENT_SKIPPED "the command skipped all its tests, or had none"
+#define INCIDENT_TEST_FAILURE "test-failure"
+#define INCIDENT_EXIT_SITE "%.100s:status-%d" /* a command and its exit status */
 
 #define INCIDENT_HANG "a hang on a real GPU"
 #define INCIDENT_RESET "what may be a reset of a real GPU"
@@ -79,10 +86,27 @@ struct incident {
     char api[OBSERVED_NAME]; /* the function that a command called for `op`, or empty */
     bool portability;        /* HIP broke a rule that only CUDA documents */
     char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
+
+    /* For a finding in a test suite. */
+    char test[SUITE_LONGEST_NAME];
+    size_t
+        struck_test; /* that test's position in the evidence's suite, from 1, if the command's own finding struck it */
+    bool is_from_tests;  /* it comes from a test's result, so the evidence's stacks and fault are another's */
+    bool has_hung_test;  /* ctest ended some test at its time limit */
+    char exit_site[128]; /* how the command exited, if the finding is a test's result; or empty */
+};
+
+struct incident_list {
+    ARRAY(struct incident) incidents;
 };
 
 const char *outcome_name(enum worker_outcome outcome);
 void incident_judge(const struct evidence *evidence, struct incident *incident);
+/* Adds the further findings of a command's tests. `own` is the result of incident_judge. The caller frees the list. */
+void incident_judge_tests(const struct evidence *evidence, const struct incident *own, struct incident_list *list);
+/* Marks a finding that follows an injection. If it is exactly the injected failure, its signature then names only the
+ * point of the injection. */
+void incident_mark_injected(const struct log_facts *log, struct incident *incident);
 /* Whether a call or the GPU hung. */
 bool incident_is_hang(const struct incident *incident);
 /* Why a real GPU should get no more work after this: INCIDENT_HANG, INCIDENT_RESET, or null. */

@@ -94,7 +94,7 @@ static void judge_status(const struct evidence *evidence, struct incident *incid
         text_print(detail, "the command could not set up, and exited with status %d", status);
         add_last_line(evidence, detail);
     } else {
-        TEXT_SET(site, "%.100s:status-%d", evidence->command, status);
+        TEXT_SET(site, INCIDENT_EXIT_SITE, evidence->command, status);
         set_finding(incident, "crash", "exit", site);
         text_print(detail, "The command exited with status %d", status);
         add_last_line(evidence, detail);
@@ -125,6 +125,10 @@ static void judge_end(const struct evidence *evidence, struct incident *incident
                    !(report->sent_from_outside && has_exited);
     if (has_passed && evidence->log->has_sanitizer_report) {
         judge_log(&evidence->log->sanitizer_report, incident, detail);
+    } else if (has_exited && (has_passed || !(crashed || evidence->log->has_other)) && evidence->suite &&
+               suite_tested_nothing(evidence->suite, WEXITSTATUS(evidence->wait_status))) {
+        incident->outcome = OUTCOME_SKIPPED;
+        text_print(detail, INCIDENT_SKIPPED);
     } else if (has_passed) {
         incident->outcome = OUTCOME_FINISHED;
     } else if (crashed && report->sent_from_outside) {

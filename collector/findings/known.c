@@ -191,14 +191,13 @@ static bool is_same_call(const char *wanted, const char *call) {
            (*call && strcmp(operation_get(vendor_call_operation(wanted))->name, call) == 0);
 }
 
-/* If the signature has no call or phase, the hit's own are compared. A signature lists all the failed tests, and an
- * entry names one. */
+/* If the signature has no call, phase or test, the hit's own are compared. */
 static bool field_matches(enum signature_field field, const char *wanted, const struct signature *signature,
                           const json_t *circumstances) {
     const char *value = signature->fields[field];
     if (field == FIELD_OP)
         return is_same_call(wanted, *value ? value : json_get_text(circumstances, "call"));
-    if ((field == FIELD_PHASE && !*value) || (field == FIELD_TEST && json_object_get(circumstances, "test")))
+    if ((field == FIELD_PHASE || field == FIELD_TEST) && !*value)
         value = json_get_text(circumstances, signature_field_name(field));
     return strcasecmp(wanted, value) == 0 || (field == FIELD_SITE && !*value && strcmp(wanted, NO_VALUE) == 0);
 }
@@ -230,12 +229,22 @@ static struct signature without_later_fields(const struct signature *signature) 
     return former;
 }
 
+/* An entry for the command's exit status accepts the results of its tests that led to that status. */
+static bool names_exit(const struct known_entry *entry, const struct signature *signature,
+                       const json_t *circumstances) {
+    struct signature exit = {{"crash", "exit"}};
+    signature_set(&exit, FIELD_SITE, json_get_text(circumstances, "exit"));
+    signature_set(&exit, FIELD_INJECTED, signature->fields[FIELD_INJECTED]);
+    return *exit.fields[FIELD_SITE] && names(entry, &exit, circumstances);
+}
+
 /* An entry may have been written before the finding's rule existed. The finding then had a wider rule, or none if the
  * wider one was ordinary. */
 static bool entry_matches(const struct known_entry *entry, const struct signature *signature,
                           const json_t *circumstances) {
     struct signature former = without_later_fields(signature);
-    if (names(entry, signature, circumstances) || names(entry, &former, circumstances))
+    if (names(entry, signature, circumstances) || names(entry, &former, circumstances) ||
+        names_exit(entry, signature, circumstances))
         return true;
     const struct rule *rule = rule_get(rule_find(signature->fields[FIELD_RULE]));
     for (size_t i = 0; i < COUNT_OF(rule->formerly) && rule->formerly[i]; i++) {

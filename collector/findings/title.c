@@ -1,6 +1,7 @@
 #include "collector/findings/title.h"
 
 #include "collector/json.h"
+#include "collector/logs/pattern.h"
 #include "lib/program/vendor_call.h"
 
 #include <fnmatch.h>
@@ -27,6 +28,7 @@ static const struct wording {
     {"crash", "oops-*", "The Linux kernel", "crashes", .names_reason = true},
     {"crash", "*", "The process", "crashes", ON, .names_reason = true},
     {"hang", "no-return", "The process", "hangs", ON},
+    {"hang", "timeout", "The process", "runs past ctest's time limit"},
     {"hang", "*", "The process", "hangs", ON, .names_reason = true},
     {"wrong-status", "false-success", "A call", "wrongly succeeds", ON},
     {"wrong-status", "false-failure", "A call", "wrongly fails", ON},
@@ -117,17 +119,40 @@ static void print_failure(const struct signature *signature, const char *detail,
         text_print(text, " in %s", site);
 }
 
+static void print_test(const char *name, struct text *text) {
+    const char *quote = strchr(name, ' ') ? "\"" : "";
+    text_print(text, "%s%s%s", quote, name, quote);
+}
+
+static void print_test_failure(const struct signature *signature, struct text *text) {
+    const char *test = signature->fields[FIELD_TEST], *site = signature->fields[FIELD_SITE];
+    text_print(text, "%s", *test ? "The test " : "The command");
+    print_test(test, text);
+    text_print(text, " ");
+    if (signature_has(signature, FIELD_REASON, "check"))
+        text_print(text, "fails its check at %s", site);
+    else if (signature_has(signature, FIELD_REASON, "not-run"))
+        text_print(text, "cannot be started");
+    else
+        text_print(text, "fails%s%s", *site ? " in " : "", site);
+}
+
 struct title title_of(const struct signature *signature, const char *detail, enum vendor vendor) {
     struct text text = {0};
     struct title title;
     const char *site = signature->fields[FIELD_SITE], *status = strstr(site, EXIT_SITE);
+    bool is_of_test = signature_has(signature, FIELD_KIND, "test-failure");
     if (status && signature_has(signature, FIELD_REASON, "exit"))
         text_print(&text, "The command %.*s exits with status %s", (int)(status - site), site,
                    status + strlen(EXIT_SITE));
+    else if (is_of_test)
+        print_test_failure(signature, &text);
     else
         print_failure(signature, detail, vendor, &text);
-    if (*signature->fields[FIELD_TEST])
-        text_print(&text, ", in the test %s", signature->fields[FIELD_TEST]);
+    if (*signature->fields[FIELD_TEST] && !is_of_test) {
+        text_print(&text, ", in the test ");
+        print_test(signature->fields[FIELD_TEST], &text);
+    }
     if (text_starts_with(site, INJECTION_SITE))
         text_print(&text, ", injected at %s", site + strlen(INJECTION_SITE));
     else if (*signature->fields[FIELD_INJECTED])
@@ -149,6 +174,9 @@ void title_add_to_finding(json_t *finding, enum vendor vendor) {
     struct signature signature = json_get_signature(finding);
     if (!*signature.fields[FIELD_KIND])
         return;
+    if (*json_get_text(finding, "test"))
+        log_span_copy(signature.fields[FIELD_TEST], sizeof *signature.fields,
+                      log_span_of(json_get_text(finding, "test")));
     if (!*json_get_text(finding, "title"))
         json_set_text(finding, "title", title_of(&signature, json_get_text(finding, "detail"), vendor).text);
     if (!*json_get_text(finding, "api"))

@@ -20,7 +20,8 @@ struct title title_of(const struct signature *signature, const char *detail, enu
 /* "hipMemUnmap". If the runtime has no call for the operation, it returns the operation's own name. */
 const char *title_name_call(enum operation_id op, enum vendor vendor);
 
-/* Gives a finding its `title` and its `api`, unless it has them. It reads `fields`, `detail`, `op` and `call`. */
+/* Gives a finding its `title` and its `api`, unless it has them. It reads `fields`, `detail`, `test`, `op` and `call`.
+ */
 void title_add_to_finding(json_t *finding, enum vendor vendor);
 /* Does the same for each finding and each kernel log event of a summary, since earlier releases stored neither. */
 void title_add_to_summary(json_t *summary);

@@ -7,6 +7,7 @@
 #include "collector/run/environment.h"
 #include "collector/run/folder.h"
 #include "collector/run/series.h"
+#include "collector/run/test_rates.h"
 #include "lib/base/clock.h"
 
 #include <string.h>
@@ -319,6 +320,23 @@ static void list_shards(const struct members *members, json_t *summary) {
     }
 }
 
+/* The runs of each command are added up first, since a start that names no test counts only for that command's. */
+static void set_tests(const struct members *members, json_t *summary) {
+    struct test_rates all = {0};
+    ARRAY_EACH (member, members->list) {
+        const struct member *first = members->list.items;
+        while (!json_agree_on(first->summary, member->summary, "user_command"))
+            first++;
+        struct test_rates of_command = {0};
+        ARRAY_EACH (other, members->list)
+            if (first == member && json_agree_on(other->summary, member->summary, "user_command"))
+                test_rates_add_summary(&of_command, other->summary);
+        test_rates_take(&all, &of_command);
+    }
+    test_rates_set_in_summary(&all, summary);
+    test_rates_free(&all);
+}
+
 json_t *members_combine(const struct members *members) {
     json_t *summary = json_pack("{sisssssb}", "format", FOLDER_FORMAT, "hipshake", HIPSHAKE_VERSION, "command", "merge",
                                 "complete", true);
@@ -331,6 +349,7 @@ json_t *members_combine(const struct members *members) {
         length = end_of(member) > length ? end_of(member) : length;
     }
     list_shards(members, summary);
+    set_tests(members, summary);
     json_set_seconds(summary, "seconds", (int64_t)length);
     if (json_get_count(summary, "trials"))
         json_object_set_new(summary, "over_time", series_over_time(&trials, length));

@@ -84,6 +84,17 @@ void facts_print_tally(const json_t *summary, struct text *text);
 enum verdict facts_program_verdict(const json_t *summary, const json_t *program);
 void facts_print_outcome(const json_t *summary, const json_t *program, struct text *text);
 
+/* The tests of a user's command. */
+/* Adds the fact that counts them, if it has any. */
+void facts_of_tests(const json_t *summary, struct facts *facts);
+/* Returns a new array of them: first those that failed, and last those that were only skipped. */
+json_t *facts_tests_in_order(const json_t *summary);
+enum verdict facts_test_verdict(const json_t *summary, const json_t *test);
+/* "failed in 3 of 40 starts (7.5%; ...): 3f9a1c07be42" */
+void facts_print_test_rate(const json_t *test, struct text *text);
+/* Adds a fact that names the tests of a finding that has struck several. */
+void facts_of_struck_tests(const json_t *finding, struct facts *facts);
+
 /* A finding. */
 /* Returns a new array of the summary's findings, with the new ones first. */
 json_t *facts_findings_in_order(const json_t *summary);

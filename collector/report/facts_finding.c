@@ -209,6 +209,7 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     facts_of_signature(finding, facts);
     size_t first_prose = facts->list.count;
     add_detail(finding, facts);
+    facts_of_struck_tests(finding, facts);
     facts_of_defect(finding, facts);
     add_owners(finding, facts);
     add_others(finding, facts);

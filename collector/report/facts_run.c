@@ -57,8 +57,10 @@ void facts_print_run(const json_t *run, struct text *text) {
 }
 
 static void add_starts(const json_t *summary, struct facts *facts) {
-    static const char *const endings[][2] = {
-        {"killed", "killed on purpose"}, {"cut_short", "cut short"}, {"interrupted", "interrupted"}};
+    static const char *const endings[][2] = {{"killed", "killed on purpose"},
+                                             {"cut_short", "cut short"},
+                                             {"interrupted", "interrupted"},
+                                             {"skipped", "skipped"}};
     size_t runs = json_array_size(json_object_get(summary, "runs"));
     uint64_t starts = json_get_count(summary, "starts");
     uint64_t trials = json_get_count(summary, "trials");
@@ -227,8 +229,9 @@ static void add_rates(const json_t *summary, struct facts *facts) {
     uint64_t counted = json_get_count(summary, "trials_counted") + json_get_count(summary, "neighbour_trials_counted");
     bool has_count = json_object_get(summary, "trials_counted") && json_get_flag(summary, "complete");
     if (has_count && counted < trials)
-        facts_add(facts, "Left out", "The rates leave out %s that failed to set up, or ended with no result.",
-                  facts_amount(trials - counted, "trial").text);
+        facts_add(facts, "Left out", "The rates leave out %s that %sfailed to set up, or ended with no result.",
+                  facts_amount(trials - counted, "trial").text,
+                  json_get_count(json_object_get(summary, "endings"), "skipped") ? "skipped every test, " : "");
     if (replayed)
         add_replayed(replayed, facts);
     if (!is_bound(bound) || (replayed && !json_get_flag(replayed, "came_back")))
@@ -250,6 +253,7 @@ void facts_of_work(const json_t *summary, struct facts *facts) {
         if (!json_object_get(summary, "user_command") || json_get_count(summary, "calls"))
             add_calls(summary, facts);
         add_rates(summary, facts);
+        facts_of_tests(summary, facts);
     }
     add_address_space(summary, facts);
     if (json_is_object(inputs))

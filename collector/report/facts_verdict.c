@@ -1,4 +1,5 @@
 #include "collector/json.h"
+#include "collector/logs/pattern.h"
 #include "collector/report/facts.h"
 #include "collector/run/folder.h"
 
@@ -53,6 +54,17 @@ static bool has_own_work(const json_t *run) {
     return json_has_text(run, "command", "soak") || json_has_text(run, "command", "fuzz");
 }
 
+#define IN_CONTAINER                                                                                                   \
+    ". hipshake can't see into a container that it starts, so run it inside the container, as in `docker run ... "     \
+    "IMAGE hipshake soak -- YOUR_TEST`. docs/ci.md has a recipe"
+
+static bool starts_container(const json_t *run) {
+    JSON_EACH (word, json_object_get(run, "user_command"))
+        if (log_find("(^|[ /])(docker|podman|nerdctl|kubectl)( |$)", json_string_value(word) ?: "", NULL))
+            return true;
+    return false;
+}
+
 static void print_for_run(const json_t *run, struct text *text) {
     uint64_t killed = json_get_count(json_object_get(run, "endings"), "interrupted");
     uint64_t short_of_memory = json_get_count(run, "short_of_memory");
@@ -63,8 +75,10 @@ static void print_for_run(const json_t *run, struct text *text) {
         text_print(text, "%s of the command never ended, or was killed by something other than hipshake",
                    facts_amount(json_get_count(run, "unfinished_commands"), "start").text);
     else if (json_get_flag(run, "command_used_no_gpu"))
-        text_print(text, "the command never used the GPU's runtime, or did so only in a child whose environment was "
-                         "cleared");
+        text_print(text,
+                   "the command never used the GPU's runtime, or did so only in a child whose environment was "
+                   "cleared%s",
+                   starts_container(run) ? IN_CONTAINER : "");
     else if (json_has_text(run, "command", "soak") && (killed > all / 2 || short_of_memory > all / 2 - killed))
         text_print(text, "of %s, %s were killed from outside, and %s were cut short by a full GPU",
                    facts_amount(all, "start").text, units_count(killed).text, units_count(short_of_memory).text);

@@ -73,6 +73,25 @@ static void print_programs(const json_t *summary, struct text *text) {
     text_print(text, "</table>\n");
 }
 
+static void print_tests(const json_t *summary, struct text *text) {
+    json_t *tests = facts_tests_in_order(summary);
+    if (json_array_size(tests))
+        text_print(text, "<h2>Tests</h2><table class=\"tests\">\n");
+    JSON_EACH (test, tests) {
+        enum verdict verdict = facts_test_verdict(summary, test);
+        const char *class = verdict_classes[verdict];
+        struct text rate = {0};
+        facts_print_test_rate(test, &rate);
+        text_print(text, "<tr><td class=\"state\"><span class=\"badge %s\">%s</span>", class,
+                   verdict == VERDICT_SKIP && json_get_count(test, "failed") ? "not new" : class);
+        markup_add(text, "<td class=\"main\"><b>", json_get_text(test, "name"), "</b> ");
+        markup_take(text, "", &rate, "\n");
+    }
+    if (json_array_size(tests))
+        text_print(text, "</table>\n");
+    json_decref(tests);
+}
+
 static void print_kernel_events(const json_t *summary, struct text *text) {
     const json_t *events = facts_kernel_events(summary);
     if (!json_array_size(events))
@@ -116,6 +135,7 @@ void form_print_html(const json_t *summary, struct text *text) {
     print_work(summary, text);
     print_programs(summary, text);
     html_print_findings(summary, text);
+    print_tests(summary, text);
     print_kernel_events(summary, text);
     print_runs(json_object_get(summary, "runs"), text);
     text_print(text, "<h2>Environment</h2>\n");

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-struct suite {
+struct junit {
     const json_t *summary;
     struct text cases;
     size_t total, counts[VERDICTS];
@@ -19,10 +19,11 @@ struct test_case {
     enum verdict verdict;
     const char *type, *message, *body;
     double seconds;
+    bool keeps_message; /* as its output, if it passes */
 };
 
 /* Some readers drop a case whose name they have seen. */
-static void add_name(struct suite *suite, const char *name) {
+static void add_name(struct junit *suite, const char *name) {
     json_add_count(suite->names, name, 1);
     markup_add(&suite->cases, " name=\"", name, "");
     if (json_get_count(suite->names, name) > 1)
@@ -30,7 +31,7 @@ static void add_name(struct suite *suite, const char *name) {
     text_print(&suite->cases, "\"");
 }
 
-static void add_case(struct suite *suite, struct test_case test) {
+static void add_case(struct junit *suite, struct test_case test) {
     static const char *const elements[VERDICTS] = {
         [VERDICT_FAILURE] = "failure", [VERDICT_ERROR] = "error", [VERDICT_SKIP] = "skipped"};
     struct text *text = &suite->cases;
@@ -38,7 +39,10 @@ static void add_case(struct suite *suite, struct test_case test) {
     suite->counts[test.verdict]++;
     text_print(text, "    <testcase classname=\"hipshake.%s\"", test.class);
     add_name(suite, test.name);
-    text_print(text, " time=\"%.3f\"%s>\n", test.seconds, test.verdict == VERDICT_PASS ? "/" : "");
+    text_print(text, " time=\"%.3f\"%s>\n", test.seconds,
+               test.verdict == VERDICT_PASS && !test.keeps_message ? "/" : "");
+    if (test.verdict == VERDICT_PASS && test.keeps_message)
+        markup_add(text, "      <system-out>", test.message, "</system-out>\n    </testcase>\n");
     if (test.verdict == VERDICT_PASS)
         return;
     text_print(text, "      <%s", elements[test.verdict]);
@@ -56,7 +60,7 @@ static double seconds_of(const json_t *summary) {
 }
 
 /* The first case carries the run's time, since some readers add up the cases and ignore the suite's. */
-static void add_checks(struct suite *suite) {
+static void add_checks(struct junit *suite) {
     for (const struct facts_check *check = facts_checks; check < facts_checks + FACTS_CHECKS; check++) {
         if (!check->applies(suite->summary))
             continue;
@@ -69,7 +73,7 @@ static void add_checks(struct suite *suite) {
     }
 }
 
-static void add_unsupported(struct suite *suite) {
+static void add_unsupported(struct junit *suite) {
     const char *features = json_get_text(suite->summary, "unsupported");
     uint64_t calls = json_get_count(json_object_get(suite->summary, "skipped"), "unsupported");
     if (!*features && !calls)
@@ -88,13 +92,23 @@ static const char *program_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static void add_program(struct suite *suite, const json_t *program) {
+static void add_program(struct junit *suite, const json_t *program) {
     struct text outcome = {0};
     facts_print_outcome(suite->summary, program, &outcome);
     add_case(suite, (struct test_case){"program", program_name(facts_text_or(program, "file", "?")),
                                        facts_program_verdict(suite->summary, program),
                                        json_get_text(program, "outcome"), text_string(&outcome)});
     text_free(&outcome);
+}
+
+static void add_test(struct junit *suite, const json_t *test) {
+    struct text rate = {0};
+    text_print(&rate, "The test ");
+    facts_print_test_rate(test, &rate);
+    add_case(suite,
+             (struct test_case){"test", facts_text_or(test, "name", "?"), facts_test_verdict(suite->summary, test),
+                                "test", text_string(&rate), .keeps_message = true});
+    text_free(&rate);
 }
 
 static void print_finding(const json_t *summary, const json_t *finding, struct text *text) {
@@ -114,7 +128,7 @@ static void print_finding(const json_t *summary, const json_t *finding, struct t
     facts_free(&facts);
 }
 
-static void add_finding(struct suite *suite, const json_t *finding) {
+static void add_finding(struct junit *suite, const json_t *finding) {
     bool known = json_get_flag(finding, "known");
     struct text name = {0};
     struct text message = {0};
@@ -132,7 +146,7 @@ static void add_finding(struct suite *suite, const json_t *finding) {
     text_free(&body);
 }
 
-static void print_counts(const struct suite *suite, struct text *text) {
+static void print_counts(const struct junit *suite, struct text *text) {
     text_print(text, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"", suite->total,
                suite->counts[VERDICT_FAILURE], suite->counts[VERDICT_ERROR], suite->counts[VERDICT_SKIP],
                seconds_of(suite->summary));
@@ -150,7 +164,7 @@ static void print_properties(const json_t *summary, struct text *text) {
     facts_free(&rows);
 }
 
-static void print_suite(const struct suite *suite, struct text *text) {
+static void print_suite(const struct junit *suite, struct text *text) {
     text_print(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"hipshake\"");
     print_counts(suite, text);
     markup_add(text, ">\n  <testsuite name=\"hipshake ", facts_text_or(suite->summary, "command", "run"), "\"");
@@ -169,11 +183,13 @@ static void print_suite(const struct suite *suite, struct text *text) {
 }
 
 void form_print_junit(const json_t *summary, struct text *text) {
-    struct suite suite = {.summary = summary, .names = json_object()};
+    struct junit suite = {.summary = summary, .names = json_object()};
     add_checks(&suite);
     add_unsupported(&suite);
     JSON_EACH (program, json_object_get(summary, "programs"))
         add_program(&suite, program);
+    JSON_EACH (test, json_object_get(summary, "tests"))
+        add_test(&suite, test);
     JSON_EACH (finding, json_object_get(summary, "findings"))
         add_finding(&suite, finding);
     print_suite(&suite, text);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WIDTH = 100, INDENT = 6, MOST_EVENTS = 10 };
+enum { WIDTH = 100, INDENT = 6, MOST_EVENTS = 10, MOST_TESTS = 30 };
 
 static void print_wrapped(const char *words, int indent, struct text *text) {
     size_t room = (size_t)(WIDTH - indent);
@@ -61,6 +61,22 @@ static void print_findings(const json_t *summary, struct text *text) {
         text_print(text, "\n");
 }
 
+/* Every test that failed has a line, and the others have one while the list is short. */
+static void print_tests(const json_t *summary, struct text *text) {
+    json_t *tests = facts_tests_in_order(summary);
+    JSON_EACH (test, tests) {
+        if (test_index >= MOST_TESTS && !json_get_count(test, "failed")) {
+            text_print(text, "%s more tests never failed, and --format html lists them\n",
+                       units_count(json_array_size(tests) - test_index).text);
+            break;
+        }
+        text_print(text, "Test %s ", json_get_text(test, "name"));
+        facts_print_test_rate(test, text);
+        text_print(text, "\n");
+    }
+    json_decref(tests);
+}
+
 static void print_runs(const json_t *summary, struct text *text) {
     JSON_EACH (run, json_object_get(summary, "runs")) {
         text_print(text, "Run ");
@@ -98,6 +114,7 @@ void form_print_run(const json_t *summary, struct text *text) {
     facts_of_problems(summary, &facts);
     form_print_facts(&facts, 0, text);
     facts_free(&facts);
+    print_tests(summary, text);
     print_runs(summary, text);
     print_kernel_log(summary, text);
 }

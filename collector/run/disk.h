@@ -30,3 +30,8 @@ static inline uint64_t disk_for_corpus(uint64_t disk) {
 static inline uint64_t disk_most_findings(uint64_t disk) {
     return MIN(disk / 8 / (16 * KIB), 500);
 }
+
+/* The tests of a user's command are in the summary too. */
+static inline uint64_t disk_most_tests(uint64_t disk) {
+    return MIN(disk / 8 / (2 * KIB), 10000);
+}

@@ -64,6 +64,8 @@ static void print_description(const struct run *run, const struct hit_example *e
     }
     text_print(text, "\n\n%s\n\n", incident->detail);
     print_neighbours(example->hit, text);
+    if (*incident->test)
+        text_print(text, "Test:        %s\n", incident->test);
     text_print(text, "Backend:     %s\nRuntime:     %s\nDevice:      %s\n", setting->backend, setting->runtime_version,
                setting->device);
     struct text flags = {0};
@@ -111,6 +113,13 @@ static void print_calls(const struct hit_example *example, const char *name, str
     program_free(&program);
 }
 
+/* One process's calls are kept. Under ctest, those need not be the calls of the test that a finding is about. */
+static bool has_own_recording(const struct hit_example *example) {
+    const struct evidence *evidence = example->evidence;
+    return evidence->recorded && !(example->incident->is_from_tests && suite_is_of_ctest(evidence->suite) &&
+                                   evidence->suite->tests.count > 1);
+}
+
 uint64_t example_size_in_summary(const json_t *hit) {
     return json_array_size(json_object_get(hit, "others")) * 2 * 256;
 }
@@ -137,11 +146,12 @@ bool example_save(const struct run *run, const char *name, const struct hit_exam
     const struct evidence *evidence = example->evidence;
     struct text parts[PARTS] = {{0}};
     print_description(run, example, &parts[PART_DESCRIPTION]);
-    if (!evidence->command || evidence->recorded)
+    if (!evidence->command || has_own_recording(example))
         print_calls(example, name, parts);
     text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
     secrets_remove(&parts[PART_OUTPUT]);
-    backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
+    if (!example->incident->is_from_tests)
+        backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);
     print_timeline(evidence, &parts[PART_TIMELINE]);
     /* A command's other evidence is worth keeping without its program, which can be large. */
     if (evidence->command && size_of(parts, example->hit) > room / 2) {

@@ -113,6 +113,7 @@ static void release(struct run *run) {
         json_decref(finding->start_kinds);
     }
     ARRAY_FREE(run->findings);
+    test_rates_free(&run->tests);
     json_decref(run->notes);
     json_decref(run->former);
     incident_group_free(&run->groups);

@@ -46,11 +46,14 @@ static struct finding *finding_for(struct run *run, const struct signature *sign
     return NULL;
 }
 
-/* A hit in the user's command is the best example, then one with a milder class of call, and then one whose address has
- * a known owner. Otherwise the example is a hit in the call that is most often in flight. */
+/* A hit in the user's command is the best example, then one that has its stacks, then one with a milder class of call,
+ * and then one whose address has a known owner. Otherwise the example is a hit in the call that is most often in
+ * flight. */
 static bool is_better_example(const struct finding *finding, const struct incident *incident, const json_t *hit) {
     if (incident->of_command != finding->example.of_command)
         return incident->of_command;
+    if (incident->is_from_tests != finding->example.is_from_tests)
+        return !incident->is_from_tests;
     if (incident->class != finding->example.class)
         return incident->class < finding->example.class;
     if (owner_is_named(hit) != owner_is_named(finding->example_hit))
@@ -157,13 +160,14 @@ static bool record_hit(struct run *run, struct finding *finding, struct hit_exam
 }
 
 static bool record_finding(struct run *run, struct hit_example example, const struct log_incident *logged,
-                           uint64_t trial, const struct finding **first_hit, struct error *error) {
+                           uint64_t trial, struct error *error) {
     json_t *circumstances = circumstances_of(run, example.evidence, example.incident, logged);
     bool known = known_accepts(run->known, &example.incident->signature, circumstances);
     struct finding *finding = finding_for(run, &example.incident->signature, known);
     example.circumstances = circumstances;
+    if (finding)
+        test_rates_add_finding(&run->tests, example.incident->test, finding->id.text);
     bool done = !finding || record_hit(run, finding, example, known, trial, error);
-    *first_hit = done && finding && finding->count == 1 ? finding : NULL;
     json_decref(circumstances);
     return done;
 }
@@ -179,7 +183,7 @@ static bool is_known(const struct run *run, const struct evidence *evidence, con
 /* The incident in a command's output that its finding goes with, or null. */
 static const struct log_incident *logged_incident_of(const struct evidence *evidence, const struct incident *incident) {
     const struct log_facts *log = evidence->log;
-    if (!incident->of_command || !(log->gpu_failed || log->has_other))
+    if (!incident->of_command || incident->is_from_tests || !(log->gpu_failed || log->has_other))
         return NULL;
     if (log->gpu_failed)
         return &log->failure;
@@ -190,12 +194,13 @@ static const struct log_incident *logged_incident_of(const struct evidence *evid
 
 /* A process has one finding, but a command's output may report several incidents. If the finding is known, this looks
  * for another incident that is not. It skips what follows an injection, which may be its effect, and the crashes of a
- * command that passed, which may have expected them. */
+ * command that passed, which may have expected them. Under ctest, each test's output has been judged by itself. */
 static const struct log_incident *find_unknown(const struct run *run, const struct evidence *evidence,
                                                const struct incident *incident, struct incident *other) {
     const struct log_facts *log = evidence->log;
     const struct log_incident *own = logged_incident_of(evidence, incident);
-    if (!own || *log->injections[0].kind || !is_known(run, evidence, incident, own))
+    if (!own || suite_is_of_ctest(evidence->suite) || *log->injections[0].kind ||
+        !is_known(run, evidence, incident, own))
         return NULL;
     for (const struct log_incident *logged = log->distinct; logged < log->distinct + log->distinct_count; logged++) {
         bool is_of_gpu = text_starts_with(logged->signature.fields[FIELD_KIND], "gpu-") &&
@@ -204,6 +209,8 @@ static const struct log_incident *find_unknown(const struct run *run, const stru
             continue;
         *other = *incident;
         other->signature = logged->signature;
+        TEXT_SET(other->test, "%s", logged->context.test);
+        secrets_remove_from_buffer(other->test, sizeof other->test);
         memcpy(other->symptoms, logged->symptoms, sizeof other->symptoms);
         TEXT_SET(other->detail, "%s", logged->message);
         secrets_remove_from_signature(&other->signature);
@@ -216,17 +223,31 @@ static const struct log_incident *find_unknown(const struct run *run, const stru
     return NULL;
 }
 
-static bool record_findings(struct run *run, struct hit_example example, uint64_t trial,
-                            const struct finding **first_hit, struct error *error) {
+static bool record_findings(struct run *run, struct hit_example example, uint64_t trial, struct error *error) {
     struct incident other;
+    struct incident_list of_tests = {0};
+    incident_judge_tests(example.evidence, example.incident, &of_tests);
     const struct log_incident *logged = find_unknown(run, example.evidence, example.incident, &other);
     /* One start is one hit of a finding. */
     bool is_same =
         logged && strcmp(signature_id(&other.signature).text, signature_id(&example.incident->signature).text) == 0;
-    bool done = is_same || record_finding(run, example, logged_incident_of(example.evidence, example.incident), trial,
-                                          first_hit, error);
+    bool done =
+        is_same || record_finding(run, example, logged_incident_of(example.evidence, example.incident), trial, error);
     example.incident = &other;
-    return done && (!logged || record_finding(run, example, logged, trial, first_hit, error));
+    done = done && (!logged || record_finding(run, example, logged, trial, error));
+    ARRAY_EACH (incident, of_tests.incidents) {
+        example.incident = incident;
+        done = done && record_finding(run, example, NULL, trial, error);
+    }
+    ARRAY_FREE(of_tests.incidents);
+    return done;
+}
+
+/* Of the findings from that index on, this returns the first new one, or else the last. */
+static const struct finding *first_new_from(const struct run *run, size_t index) {
+    while (index + 1 < run->findings.count && run->findings.items[index].known)
+        index++;
+    return index < run->findings.count ? &run->findings.items[index] : NULL;
 }
 
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
@@ -238,8 +259,10 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
     if (!*run->first_details[incident->outcome])
         TEXT_SET(run->first_details[incident->outcome], "%s", incident->detail);
     struct hit_example example = {evidence, incident, NULL, program};
-    *first_hit = NULL;
-    bool done = incident->outcome != OUTCOME_FINDING || record_findings(run, example, trial, first_hit, error);
+    size_t listed = run->findings.count;
+    test_rates_add_start(&run->tests, evidence, incident, disk_most_tests(run->disk));
+    bool done = incident->outcome != OUTCOME_FINDING || record_findings(run, example, trial, error);
+    *first_hit = done ? first_new_from(run, listed) : NULL;
     if (incident->outcome == OUTCOME_HARNESS_ERROR && count <= RUN_KEPT_ERRORS) {
         char name[32];
         TEXT_SET(name, "errors/%d", (int)count);

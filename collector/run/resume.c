@@ -79,6 +79,7 @@ static void read_example(const json_t *json, struct incident *example) {
     for (enum call_class class = 0; class < CLASS_COUNT; class ++)
         example->class = json_has_text(json, "class", call_class_name(class)) ? class : example->class;
     TEXT_SET(example->api, "%s", example->of_command ? json_get_text(json, "api") : "");
+    TEXT_SET(example->test, "%s", json_get_text(json, "test"));
     TEXT_SET(example->detail, "%s", json_get_text(json, "detail"));
     TEXT_SET(example->symptoms[0], "%s", json_get_text(json, "symptom"));
 }
@@ -150,6 +151,7 @@ bool resume_run(struct run *run, struct error *error) {
     run->resumed_after -= run->resumed_after % MILLISECOND;
     read_totals(summary, &run->totals);
     read_trials(run);
+    test_rates_add_summary(&run->tests, summary);
     keep_notes(run);
     incident_group_resume(&run->groups, summary);
     run->evidence_bytes = run_size_of(run, "findings") + run_size_of(run, "examples") + run_size_of(run, "errors");

@@ -7,6 +7,7 @@
 #include "collector/findings/known.h"
 #include "collector/run/folder.h"
 #include "collector/run/series.h"
+#include "collector/run/test_rates.h"
 #include "lib/program/model/call.h"
 
 #include <limits.h>
@@ -87,6 +88,7 @@ struct run {
     uint64_t starts, cold_starts, short_of_memory, trials, outcomes[OUTCOME_COUNT];
     struct run_trials of_programs, of_command;
     struct run_totals totals;
+    struct test_rates tests;
     ARRAY(struct finding) findings;
     uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no room for */
     bool was_full_for_new, was_full_for_known;       /* a hit was left out since the run began or was resumed */
@@ -124,8 +126,8 @@ struct program_source {
     unsigned prefix_count; /* the statements that it puts before each of the failed worker's sections */
 };
 
-/* Counts a worker that has ended, and stores what is worth keeping. `trial` counts from 1. Sets `first_hit` to the
- * finding if this is its first hit and the summary on disk has it, else to null. */
+/* Counts a worker that has ended, and stores what is worth keeping. `trial` counts from 1. Sets `first_hit` to a
+ * finding that had its first hit here and that the summary on disk has, or else to null. */
 bool run_record(struct run *run, const struct evidence *evidence, const struct incident *incident, uint64_t trial,
                 struct program_source program, const struct finding **first_hit, struct error *error);
 /* Waits until the finding would outlast a crash of the machine. */

@@ -67,6 +67,7 @@ json_t *summary_of_finding(const struct run *run, const struct finding *finding)
     shipped_set_defect(object,
                        known_find(shipped_lists(), &example->signature, run->setting.vendor, run->setting.version));
     json_set_flag(object, "portability", example->portability);
+    json_set_text(object, "test", example->test);
     json_set_text(object, "detail", example->detail);
     title_add_to_finding(object, run->setting.vendor);
     json_set_text(object, "symptom", example->symptoms[0]);
@@ -224,6 +225,7 @@ json_t *summary_of_run(const struct run *run) {
     json_set_seconds(summary, "seconds", (int64_t)length);
     set_totals(summary, run);
     set_endurance(summary, run);
+    test_rates_set_in_summary(&run->tests, summary);
     for (size_t i = 0; i < COUNT_OF(explained); i++)
         json_set_text(summary, outcome_name(explained[i]), run->first_details[explained[i]]);
     json_object_set_new(summary, "over_time", series_over_time(&run->trials_over_time, length));

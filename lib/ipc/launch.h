@@ -35,6 +35,11 @@ struct launch {
     _Atomic uint64_t runtime_file;          /* the device and inode of the first one's runtime, or 0 */
     char runtime[PATH_MAX], rocr[PATH_MAX]; /* the real paths of that runtime and of its ROCr, or empty */
     _Atomic bool has_several_runtimes;
+
+    /* From pytest, in a command. */
+    _Atomic int32_t test_pid;        /* the process that is in a test, or 0 */
+    _Atomic bool has_parallel_tests; /* two processes have been in tests at once */
+    char test[256];
 };
 
 /* Whether the subreaper's status is that of the worker or command itself. */

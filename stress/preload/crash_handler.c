@@ -1,6 +1,7 @@
 /* Preloaded into a user's command and its children. It reports a fatal signal and holds the process for its backtrace,
  * and it notes the command's exit status, which a wrapper may hide. It uses nothing but libc. */
 #include "lib/base/clock.h"
+#include "stress/preload/current_test.h"
 #include "stress/preload/refusals.h"
 #include "stress/preload/shared_file.h"
 
@@ -115,6 +116,7 @@ __attribute__((constructor)) static void take_post(void) {
     int saved = errno;
     journal = attach(getenv(LAUNCH_JOURNAL_VARIABLE));
     refusals_watch(journal, true);
+    current_test_watch(journal ? &journal->launch : NULL);
     if (journal && is_the_command())
         atomic_compare_exchange_strong(&journal->launch.pid, &(int32_t){0}, getpid());
     for (const int *number = fatal; journal && *number; number++)

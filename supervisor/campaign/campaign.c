@@ -442,6 +442,8 @@ static void explain_untested(const struct campaign *campaign, struct error *erro
         *error = campaign->failure;
     else if (run->outcomes[OUTCOME_HARNESS_ERROR])
         error_format(error, "could not test everything: %.900s", run->first_details[OUTCOME_HARNESS_ERROR]);
+    else if (run->outcomes[OUTCOME_SKIPPED] && !run->of_command.counted)
+        error_format(error, INCIDENT_SKIPPED ", so nothing was tested");
     else if (campaign->options->command && !run->of_command.counted)
         error_format(error, "the command never ran to its end: %.900s", why_broken_off(run));
     else if (none_ended && run->outcomes[OUTCOME_CUT_SHORT])

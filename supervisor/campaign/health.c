@@ -57,7 +57,7 @@ static void pace(struct health *health, const struct child *child) {
     enum worker_outcome outcome = child->incident.outcome;
     if (outcome == OUTCOME_KILLED || health->supervisor->asked_to_stop)
         return;
-    if (outcome == OUTCOME_FINISHED ||
+    if (outcome == OUTCOME_FINISHED || outcome == OUTCOME_SKIPPED ||
         !(failed_early(child) || outcome == OUTCOME_HARNESS_ERROR || is_of_gpu(&child->incident))) {
         backoff_note_success(&health->backoff, clock_now());
         return;

@@ -9,16 +9,29 @@ static void end_as(struct trial_result *result, enum trial_end end, const char *
     TEXT_SET(result->why, "%s", why);
 }
 
+/* A command may have several. They follow one another, and each gets the number of its copy as its `process`. */
+static void add_findings(struct trial_result *result, const struct child *child) {
+    struct incident_list list = {0};
+    incident_judge_tests(&child->evidence, &child->incident, &list);
+    *ARRAY_INSERT(list.incidents, 0) = child->incident;
+    ARRAY_EACH (incident, list.incidents) {
+        incident->process = child->process;
+        *ARRAY_PUSH(result->findings) = *incident;
+    }
+    ARRAY_FREE(list.incidents);
+}
+
 static void add_worker(struct trial_result *result, const struct child *child) {
     const struct incident *incident = &child->incident;
     result->workers++;
     result->outcomes[incident->outcome]++;
     run_totals_add(&result->totals, child->evidence.journal, child->threads);
     if (incident->outcome == OUTCOME_FINDING)
-        *ARRAY_PUSH(result->findings) = *incident;
+        add_findings(result, child);
     else if (incident->outcome == OUTCOME_BAD_PROGRAM)
         end_as(result, TRIAL_END_REFUSED, incident->detail);
-    else if (incident->outcome == OUTCOME_HARNESS_ERROR || incident->outcome == OUTCOME_INTERRUPTED)
+    else if (incident->outcome == OUTCOME_HARNESS_ERROR || incident->outcome == OUTCOME_INTERRUPTED ||
+             incident->outcome == OUTCOME_SKIPPED)
         end_as(result, TRIAL_END_VOID, incident->detail);
     else if (incident->outcome == OUTCOME_CUT_SHORT && result->end == TRIAL_END_RAN)
         TEXT_SET(result->why, "%s", incident->detail);

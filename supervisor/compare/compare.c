@@ -118,14 +118,17 @@ static void apply_skip_status(struct comparison *comparison, struct arm *arm) {
 static void count_trial(struct comparison *comparison, struct arm *arm, unsigned index) {
     struct trial_result *last = &comparison->last;
     const struct signature *other = NULL;
+    const struct incident *counted = NULL;
     unsigned failures = 0;
     ARRAY_EACH (hit, last->findings) {
         if (arm->counted && !arm->options.command && hit->process >= arm->counted)
             continue;
-        if (counts(comparison, arm, &hit->signature))
-            failures++;
-        else if (!hit->after_program)
+        if (counts(comparison, arm, &hit->signature)) {
+            failures += !counted || counted->process != hit->process;
+            counted = hit;
+        } else if (!hit->after_program) {
             other = &hit->signature;
+        }
     }
     if (other && !failures) {
         last->end = TRIAL_END_VOID;

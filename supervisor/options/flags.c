@@ -109,6 +109,8 @@ static void note_own_settings(const struct campaign_options *options, const stru
     if (options->command) {
         json_include_text(settings, "LD_PRELOAD");
         json_include_text(settings, "ASAN_OPTIONS");
+        json_include_text(settings, "CTEST_OUTPUT_ON_FAILURE");
+        json_include_text(settings, "PYTEST_ADDOPTS");
     }
     bool records = !options->no_record && !backend->is_cuda;
     if (options->command ? backend->needs_preloading || options->runtime || records : has_root) {

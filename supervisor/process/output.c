@@ -114,12 +114,21 @@ static void restore_excerpt(struct output *output, const struct log_incident *in
     *kept = longer;
 }
 
-static void end_line(struct output *output) {
+/* A relayed line comes here directly, since it is no part of the output of the test that was last named. */
+static void judge_line(struct output *output) {
     if (output->line.length)
         log_read_line(&output->facts, text_string(&output->line));
     text_clear(&output->line);
     if (output->facts.gpu_failed && !output->failed_at)
         output->failed_at = clock_now();
+    if (output->facts.gpu_failed)
+        suite_note_gpu_failure(&output->suite);
+}
+
+static void end_line(struct output *output) {
+    if (output->facts.is_foreign)
+        suite_read_line(&output->suite, text_string(&output->line));
+    judge_line(output);
 }
 
 static void read_lines(struct output *output, const char *bytes, size_t length) {
@@ -176,7 +185,7 @@ void output_read_relay(struct output *output, const struct relay *relay) {
                    "[the command's output lacks the next line, which hipshake recorded inside its process]\n%s\n",
                    line);
         text_print(&output->line, "%s", line);
-        end_line(output);
+        judge_line(output);
     }
 }
 
@@ -184,6 +193,7 @@ void output_finish(struct output *output) {
     output_read(output);
     end_line(output);
     log_facts_finish(&output->facts);
+    suite_finish(&output->suite);
     restore_excerpt(output, &output->facts.failure);
     restore_excerpt(output, &output->facts.other);
     restore_excerpt(output, &output->facts.sanitizer_report);
@@ -193,6 +203,7 @@ void output_finish(struct output *output) {
 void output_free(struct output *output) {
     close_descriptor(output);
     log_facts_finish(&output->facts);
+    suite_free(&output->suite);
     text_free(&output->kept);
     text_free(&output->line);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/findings/log_facts.h"
+#include "collector/findings/suite.h"
 #include "lib/base/text.h"
 #include "lib/ipc/relay.h"
 
@@ -13,6 +14,7 @@ struct output {
     bool is_shown;    /* it is copied to stderr as it comes */
     unsigned relayed; /* the lines of the relay that it has read */
     struct log_facts facts;
+    struct suite suite; /* of a user's command */
     uint64_t heard_at;  /* when it last printed anything, or 0 */
     uint64_t failed_at; /* when a line told of a GPU failure, or 0 */
 };

@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "softgpu/settings.h"
+#include "supervisor/process/running_test.h"
 #include "supervisor/process/spawn.h"
 #include "supervisor/process/unwind.h"
 #include "supervisor/process/variables.h"
@@ -203,6 +204,8 @@ static bool end(const struct supervisor *supervisor, struct child *child) {
 static void take_command_evidence(const struct supervisor *supervisor, struct child *child) {
     struct evidence *evidence = &child->evidence;
     evidence->command = basename(supervisor->settings.launcher.command_path);
+    running_test_note(child);
+    evidence->suite = &child->output.suite;
     evidence->silence = supervisor->settings.hang_after;
     if (!child->wrapped.crashed_pid || child->journal->report.exit_reason)
         return;
@@ -216,6 +219,7 @@ static void take_evidence(struct supervisor *supervisor, struct child *child) {
     if (evidence->kill_reason == KILL_REASON_HANG)
         recorded_note_stuck(child);
     take_backtrace(supervisor, child);
+    running_test_ask(child);
     bool has_died = end(supervisor, child);
     output_finish(&child->output);
     if (child->is_command)

@@ -103,6 +103,13 @@ bool variables_give_command_runtime(const struct supervisor_settings *settings) 
     return backend_get(settings->config.backend)->needs_preloading || settings->launcher.names_runtime;
 }
 
+/* The last two make ctest print the output of a test that fails, and pytest name the tests that pass. */
+static void set_for_tests(const struct child *child) {
+    set("HIPSHAKE_WORKER", number(child->slot).text);
+    setenv("CTEST_OUTPUT_ON_FAILURE", "1", 0);
+    variable_put_first("PYTEST_ADDOPTS", "-rap", " ");
+}
+
 static void set_for_command(const struct supervisor *supervisor, const struct child *child) {
     set(LAUNCH_JOURNAL_VARIABLE, path_of(supervisor, child->journal_descriptor).text);
     if (child->recording.memory) {
@@ -110,6 +117,7 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
         preload(supervisor, RECORDING_LIBRARY);
         audit(supervisor, RECORDING_AUDIT_LIBRARY);
     }
+    set_for_tests(child);
     preload(supervisor, LAUNCH_CRASH_HANDLER_LIBRARY);
     if (!backend_get(supervisor->settings.config.backend)->is_cuda)
         setenv(HIP_SKIP_ABORT_VARIABLE, "0", 0);
@@ -132,6 +140,8 @@ void variables_set(const struct supervisor *supervisor, const struct child *chil
     char tmpdir[PATH_MAX];
     variables_name_tmpdir(supervisor, child, tmpdir);
     set("TMPDIR", mkdir(tmpdir, 0700) == 0 ? tmpdir : settings->scratch);
+    if (child->is_command)
+        set("HIPSHAKE_SCRATCH", getenv("TMPDIR"));
     launcher_export(&settings->launcher);
     if (backend_get(settings->config.backend)->needs_preloading)
         set_softgpu(supervisor, child);

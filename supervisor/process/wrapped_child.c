@@ -76,11 +76,13 @@ static void unwind(const struct supervisor *supervisor, struct child *child, pid
 static void take_crash(const struct supervisor *supervisor, struct child *child) {
     struct journal *journal = child->journal;
     struct wrapped_child *wrapped = &child->wrapped;
+    output_read(&child->output);
     wrapped->crash = journal->report;
     wrapped->crashed_pid = wrapped->gpu_user = journal->launch.crashed_pid;
     pid_t pid = if_below(child, wrapped->crashed_pid);
     unwind(supervisor, child, pid, &wrapped->crash);
     wrapped->crash.pc = backtrace_first_interruption(&child->backtrace, wrapped->crash.tid, wrapped->crash.pc);
+    suite_note_crash(&child->output.suite, backtrace_culprit(&child->backtrace, wrapped->crash.tid, wrapped->crash.pc));
     __atomic_store_n(&journal->report.exit_reason, EXIT_REASON_NONE, __ATOMIC_RELEASE);
     journal->report_is_claimed = false;
     if (pid)

@@ -40,6 +40,10 @@ foreach(name endurance fleet)
 endforeach()
 add_dependencies(test_cli_verdict guest)
 
+hipshake_test(cli_suites hip SOURCES suites.c command.c LIBRARIES collector)
+target_compile_definitions(test_cli_suites PRIVATE CTEST="${CMAKE_CTEST_COMMAND}")
+add_dependencies(test_cli_suites hipshake guest)
+
 hipshake_test(cli_blame hip SOURCES blame.c command.c LIBRARIES collector)
 add_dependencies(test_cli_blame hipshake guest)
 

@@ -1,6 +1,7 @@
 /* An ordinary HIP program that knows nothing of hipshake. It is built twice: linked against HIP, and opening it. */
 #include <assert.h>
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,29 @@ static int use_what_softgpu_lacks(void) {
            HIP(hipStreamSynchronize)(NULL);
 }
 
+static int crash_as_pytest_would(void) {
+    setenv("PYTEST_CURRENT_TEST", "a.py::test_a (call)", 1);
+    unsetenv("PYTEST_CURRENT_TEST");
+    setenv("PYTEST_CURRENT_TEST", "a.py::test_b[x y] (call)", 1);
+    return crash_in_guest();
+}
+
+/* It has the symbol of Catch::Session::run, and names its test only on SIGTERM. */
+int hang_as_catch_would(void) __asm__("_ZN5Catch7Session3runEv");
+__attribute__((noinline)) int hang_as_catch_would(void) {
+    char rule[80] = "";
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigprocmask(SIG_BLOCK, &term, NULL);
+    sigwait(&term, &(int){0});
+    memset(rule, '-', sizeof rule - 1);
+    printf("guest is a Catch2 v3.16.0 host application.\n%s\nstuck\n%s\nc.cc:20: FAILED:\n"
+           "due to a fatal error condition:\n  SIGTERM - Termination request signal\n",
+           rule, rule);
+    return 1;
+}
+
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
@@ -83,6 +107,8 @@ int main(int count, char **arguments) {
                  {"crash", crash_in_guest},
                  {"assert", fail_an_assertion},
                  {"death-test", pass_a_death_test},
+                 {"crash-in-pytest", crash_as_pytest_would},
+                 {"hang-in-catch", hang_as_catch_would},
                  {"write-value", use_what_softgpu_lacks}};
     for (size_t i = 0; count == 2 && i < sizeof deeds / sizeof *deeds; i++)
         if (strcmp(deeds[i].name, arguments[1]) == 0)
