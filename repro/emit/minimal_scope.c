@@ -6,7 +6,7 @@
 
 #define USE_FULL "; use --style full"
 
-/* A signature reads "SIGSEGV in unmap (unmap.null)". Where no call is to blame, it has a phase in that place. */
+/* A signature reads "SIGSEGV in unmap (unmap.null)". Where no call is to blame, it may end in "during startup". */
 static struct phrase blamed_in(const struct emit_options *options) {
     const char *in = strstr(options->signature ?: "", " in ");
     return phrase_of("%.*s", in ? (int)strcspn(in + 4, " ") : 0, in ? in + 4 : "");
@@ -31,7 +31,7 @@ static bool blames_a_cause(const struct emit_options *options) {
 /* Unless the finding is known to come before it, it might need the clean-up. */
 static bool needs_clean_up(const struct writer *writer, const struct emit_options *options) {
     const struct plan *plan = writer->plan;
-    if (minimal_is_kind(options, "wrong-data") || strstr(options->signature ?: "", " startup"))
+    if (minimal_is_kind(options, "wrong-data") || strstr(options->signature ?: "", " during startup"))
         return false;
     enum operation_id op = operation_find(blamed_in(options).text);
     return !op || !takes_step(plan, STEP_CALL, op) || takes_step(plan, STEP_DERIVED, op) ||

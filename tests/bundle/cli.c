@@ -57,6 +57,10 @@ TEST(a_bundle_has_a_fresh_rate_and_log_and_replays_with_its_options) {
     assert_contains(member("rerun-log.txt"), "  hipStreamCreateWithFlags (");
     assert_contains(member("rerun-log.txt"), "\n:4:");
     assert_contains(member("repro.c"), "hipStreamCreateWithFlags");
+    assert_contains(member("minimal.c"), "CHECK(hipStreamCreateWithFlags(&a, hipStreamDefault) == hipSuccess);");
+    assert_contains(member("ISSUE.md"),
+                    "\n        CHECK(hipStreamCreateWithFlags(&a, hipStreamDefault) == hipSuccess);");
+    assert_null(strstr(member("ISSUE.md"), "a = stream_create\n"));
     assert_nowhere("s3cret");
     assert_nowhere("boot_id");
     assert_int_equal(command_run("replay --out run b.tar.gz", NULL), 1);

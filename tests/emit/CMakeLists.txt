@@ -16,3 +16,11 @@ foreach(vendor hip cuda)
     target_compile_options(emit_support_${vendor} PRIVATE -Wno-unused-function -Wno-format-nonliteral)
   endif()
 endforeach()
+
+# Their files preload softgpu, which a sanitized one doesn't allow.
+if(NOT HIPSHAKE_SANITIZE)
+  set(styles ${CMAKE_CURRENT_SOURCE_DIR}/styles.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME emit_styles COMMAND ${styles})
+  add_test(NAME emit_catch2 COMMAND ${styles} catch2_cases_pass_and_fail)
+  set_tests_properties(emit_styles emit_catch2 PROPERTIES LABELS hip TIMEOUT 300)
+endif()

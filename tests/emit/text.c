@@ -240,8 +240,52 @@ TEST(unfinished_work_is_merged_so_that_its_list_stays_short_and_no_race_is_lost)
     storage_unlink(storage);
 }
 
+static const char *emit_minimal(const char *kind, const char *signature, const char *lines) {
+    assert_true(emit_with((struct emit_options){.style = STYLE_MINIMAL, .kind = kind, .signature = signature}, lines));
+    return strstr(file.bytes, "int main");
+}
+
+TEST(a_minimal_file_cleans_up_unless_its_finding_comes_sooner) {
+    const char *lines = "d = malloc size=8;e = malloc size=8;free addr=e;memset_async addr=d size=8";
+    assert_contains(emit_minimal(NULL, NULL, lines), "hipFree(d)");
+    assert_contains(emit_minimal("crash", "SIGSEGV in free", lines), "hipFree(d)");
+    assert_contains(emit_minimal("crash", "SIGSEGV during exit", lines), "hipFree(d)");
+    const char *calls = emit_minimal("crash", "SIGSEGV in memset_async", lines);
+    assert_lacks(calls, "hipFree(d)");
+    assert_contains(calls, "CHECK(hipDeviceSynchronize() == hipSuccess);\n}");
+}
+
+TEST(a_minimal_file_names_its_structures_apart_from_the_programs_names) {
+    const char *calls = emit_minimal(NULL, NULL, "prop = create size=2gran;new = create size=1gran location=7");
+    assert_contains(calls, "    hipMemAllocationProp prop2 = {};\n    prop2.type = hipMemAllocationTypePinned;\n");
+    assert_contains(calls, "CHECK(hipMemCreate(&prop, 8192, &prop2, 0) == hipSuccess);");
+    assert_contains(calls, "prop3.location.type = (__typeof__(hipMemLocationTypeInvalid))7;");
+    assert_contains(calls, "hipMemCreate(&new_t0, 4096, &prop3, 0)");
+}
+
+TEST(only_a_last_check_is_copied_back_since_that_waits) {
+    const char *calls = emit_minimal(NULL, NULL,
+                                     "d = malloc size=8;fill addr=d size=8;check addr=d size=8;"
+                                     "memset addr=d size=8 value=5;check addr=d size=8");
+    assert_contains(calls, "check(1, d, 8, PATTERN(1, 0), 0, NULL)");
+    assert_contains(calls, "char *copy = copy_back(d, 8, NULL);\n    CHECK(holds(copy, 8, 5, 0));");
+    assert_contains(calls, "CHECK(has_passed(1));");
+}
+
+TEST(a_minimal_file_is_refused_where_it_would_pass_by_mistake) {
+    struct emit_options options = {.style = STYLE_MINIMAL, .kind = "wrong-data"};
+    assert_false(emit_with(options, "thread 0;d = malloc size=8;barrier b;fill addr=d size=8;check addr=d size=8;"
+                                    "thread 1;barrier b;fill addr=d size=8"));
+    assert_contains(error.message, "no byte that a C file can rely on");
+    assert_int_equal(file.length, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_minimal_file_cleans_up_unless_its_finding_comes_sooner),
+        cmocka_unit_test(a_minimal_file_names_its_structures_apart_from_the_programs_names),
+        cmocka_unit_test(only_a_last_check_is_copied_back_since_that_waits),
+        cmocka_unit_test(a_minimal_file_is_refused_where_it_would_pass_by_mistake),
         cmocka_unit_test(a_short_program_has_its_own_names_and_only_what_it_needs),
         cmocka_unit_test(the_heading_points_at_the_first_call),
         cmocka_unit_test(only_the_kernels_that_run_are_there),
