@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define PATTERN_CALL "pattern(tag, at + i)"
+
 /* The support code's word, and each vendor's. */
 static const char *const vendor_words[][1 + VENDOR_COUNT] = {
     {"status_t", "hipError_t", "CUresult"},
@@ -31,18 +33,23 @@ static void print_hip_kernels(const char *calls, struct text *text) {
     static const char *const names[] = {"PATTERN", "fill", "check", "spin", "launch"};
     struct library library = {0};
     struct text source = {0};
+    bool has_only_bytes = !library_mentions(calls, "PATTERN");
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (library_mentions(calls, names[i]))
             library_define(&library, names[i]);
-    if (!library_mentions(calls, "PATTERN") && (library_mentions(calls, "fill") || library_mentions(calls, "check")))
-        library_define(&library, "ONE_BYTE");
     library_add(&library, support_minimal_kernels);
     library.pieces.items[library.pieces.count - 1].is_taken = true;
     library_print(&library, &source);
     for (const char *at = text_string(&source); *(at += strspn(at, "\n"));) {
         text_print(text, "%s\"", text->length ? "\n        " : "");
-        for (; *at != '\n'; at++)
+        while (*at != '\n') {
+            if (has_only_bytes && text_starts_with(at, PATTERN_CALL)) {
+                text_print(text, "(char)tag");
+                at += strlen(PATTERN_CALL);
+            }
             text_print(text, "%s%c", *at == '"' ? "\\" : "", *at);
+            at++;
+        }
         text_print(text, "\"");
     }
     text_free(&source);

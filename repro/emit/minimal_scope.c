@@ -64,10 +64,27 @@ static const struct statement_info *find_copied_back(const struct writer *writer
     return is_ordinary && emit_step_call_step(last)->key.judgement == JUDGE_SUCCESS ? last : NULL;
 }
 
+/* Nothing follows such a call, so it does no harm if its stale address has come to be valid. Its status is then in
+ * doubt, but the finding is that it crashes. */
+static void unguard_last_call(struct writer *writer, const struct emit_options *options) {
+    const struct plan *plan = writer->plan;
+    if (minimal_has_threads(writer) || !minimal_is_kind(options, "crash") || !writer->skips_clean_up)
+        return;
+    const struct statement_info *last = plan_statement(plan, 0, plan->program->sections.items->statements.count - 1);
+    if (operation_find(blamed_in(options).text) != last->statement->op)
+        return;
+    ARRAY_EACH (step, last->steps)
+        if (step->strays) {
+            step->strays = false;
+            step->key.judgement = JUDGE_NOTHING;
+        }
+}
+
 /* The cases of hip-tests share a process, so each cleans up. */
 void minimal_choose(struct writer *writer, const struct emit_options *options) {
     writer->style = options->style;
     writer->skips_clean_up = options->style == STYLE_MINIMAL && !needs_clean_up(writer, options);
+    unguard_last_call(writer, options);
     writer->copied_back = find_copied_back(writer, options);
 }
 

@@ -142,7 +142,7 @@ catch2_cases_pass_and_fail() {
     grep -q 'HIP_CHECK_ERROR(hipMemUnmap(p, 8191), hipErrorInvalidValue)' short.cc || fail "$(cat short.cc)"
     { echo '#define CATCH_CONFIG_MAIN' && cat every.cc threads.cc short.cc; } >all.cc
     g++ "${strict[@]}" -I"$headers" -I"$here" all.cc "${libraries[@]}"
-    expect 0 "${on_soft[@]}" ./a.out 'Unit_*_Positive_*,Unit_hipMemset_MultiThread_*'
+    expect 0 "${on_soft[@]}" ./a.out '~Unit_hipMemUnmap_*'
     printed "in 2 test cases"
     expect 1 "${on_soft[@]}" ./a.out Unit_hipMemUnmap_Negative_Regression
     printed "hipMemUnmap(p, 8191)"
