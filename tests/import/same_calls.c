@@ -21,10 +21,12 @@ struct listing {
     ARRAY(struct made_call) calls;
 };
 
+/* A C file asks about the machine in a process of its own, which comes first. */
 static void list_call(struct interpreter_thread *thread, struct call *call) {
-    struct listing *listing = sim_thread_of(thread)->simulation->context;
-    if (call->origin != ORIGIN_PROGRAM || call->skip || operation_get(call->op)->family == FAMILY_CONTROL ||
-        call_is_on_host(call))
+    const struct simulation *simulation = sim_thread_of(thread)->simulation;
+    struct listing *listing = simulation->context;
+    if (sim_thread_of(thread)->section + 1 != simulation->program->sections.count || call->origin != ORIGIN_PROGRAM ||
+        call->skip || operation_get(call->op)->family == FAMILY_CONTROL || call_is_on_host(call))
         return;
     struct made_call *made = ARRAY_PUSH(listing->calls);
     *made = (struct made_call){call->op, call->line, call->captured, call->ruling.outcome == MUST_SUCCEED};
