@@ -91,6 +91,10 @@ static void name_range(struct answer *answer, const struct journal_range *range)
 
 static void name_end(struct answer *answer, const char *lead, const struct journal_range *range, struct fault fault) {
     json_set_text(answer->json, "ended_by", operation_get(range->ended_by)->name);
+    if (fault.is_of_log) {
+        text_print(&answer->text, "%s%s had taken away", lead, operation_get(range->ended_by)->name);
+        return;
+    }
     json_set_count(answer->json, "earlier_us", (fault.time - range->died) / MICROSECOND);
     text_print(&answer->text, "%s%s took away %s earlier", lead,
                range->ended_by ? operation_get(range->ended_by)->name : "it",
@@ -171,7 +175,7 @@ json_t *owner_within(struct fault fault, const struct worker_snapshot *failed) {
         text_print(&answer.text, "The address is a null pointer, or a small offset from one.");
         return finish(&answer, "null");
     }
-    text_print(&answer.text, "The address is this worker's: it is in ");
+    text_print(&answer.text, "The address is this %s's: it is in ", fault.is_of_log ? "process" : "worker");
     name_holding(&answer, &found, fault);
     text_print(&answer.text, ".");
     if (past && range != found.ranges[LIVE])

@@ -13,6 +13,7 @@ struct fault {
     bool lacks_map;        /* the failed process had ended before its memory map was read */
     bool is_of_command;    /* the process is a user's command, whose calls aren't recorded */
     bool is_recorded;      /* it is a user's command whose calls are, though it may make some that programs lack */
+    bool is_of_log;        /* the process is one that a log traces, and times are the numbers of lines */
 };
 
 /* Looks in the failed worker's own memory. Returns null if the address has nothing to do with it. */

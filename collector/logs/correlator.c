@@ -45,6 +45,10 @@ static void fill_in(struct log_incident *incident, const struct log_incident *ot
     FILL(pci);
     log_context_fill(&incident->context, &other->context);
     FILL(signature.fields[FIELD_INJECTED]);
+    if (!incident->writer.line)
+        incident->writer = other->writer;
+    if (!incident->writer.pid)
+        incident->writer.pid = other->writer.pid;
     if (!incident->pid)
         incident->pid = other->pid;
     if (!incident->from_system && other->from_system)
@@ -136,6 +140,12 @@ void log_correlator_end_processes(struct log_correlator *correlator, const struc
     for (size_t i = 0; i < correlator->count; i++)
         correlator->open[i].ended |=
             correlator->open[i].lead.comes_first || log_may_share_stream(&correlator->open[i].lead.origin, origin);
+}
+
+void log_correlator_await_output(struct log_correlator *correlator, uint64_t line) {
+    for (struct log_open_incident *open = correlator->open; open < correlator->open + correlator->count; open++)
+        if (open->lead.comes_first && !open->ended)
+            open->lead.last_line = open->lead.incident.writer.output_until = line;
 }
 
 void log_correlator_end_reset(struct log_correlator *correlator, const char *pci) {

@@ -21,6 +21,8 @@ struct log_event *log_correlator_lead_for(struct log_correlator *correlator, con
 struct log_event *log_correlator_latest(struct log_correlator *correlator, const struct log_line *line);
 /* Notes that the processes which may have written to that stream have ended. */
 void log_correlator_end_processes(struct log_correlator *correlator, const struct log_origin *origin);
+/* Takes a line of a trace, and keeps open each verdict whose test's output that may be. */
+void log_correlator_await_output(struct log_correlator *correlator, uint64_t line);
 /* Notes that the reset of that GPU is over. An empty `pci` means every GPU. */
 void log_correlator_end_reset(struct log_correlator *correlator, const char *pci);
 /* Gives the listener the incidents whose last event is too far above this line. */

@@ -3,11 +3,11 @@
 
 #include "softgpu/settings.h"
 
-static void end_processes(struct log_parser *parser, const struct log_origin *origin) {
+static void end_processes(struct log_parser *parser, const struct log_origin *origin, uint64_t line) {
     log_stacks_finish(parser, origin);
     log_correlator_end_processes(&parser->correlator, origin);
     parser->injected_at = parser->kernel_named_at = 0;
-    parser->trace.count = 0;
+    log_parser_end_trace(parser, origin, line);
     parser->context = (struct log_context){0};
 }
 
@@ -21,7 +21,7 @@ static struct log_origin origin_of(const struct log_hit *hit) {
 
 static void read_end(struct log_parser *parser, const struct log_hit *hit) {
     struct log_origin origin = origin_of(hit);
-    end_processes(parser, &origin);
+    end_processes(parser, &origin, hit->line->number);
     parser->explained_deaths = 0;
 }
 
@@ -61,7 +61,7 @@ static void read_shell_verdict(struct log_parser *parser, const struct log_hit *
     if (!parser->explained_deaths || log_correlator_would_join(&parser->correlator, &event))
         log_parser_emit(parser, &event);
     parser->explained_deaths -= parser->explained_deaths > 0;
-    end_processes(parser, &event.origin);
+    end_processes(parser, &event.origin, hit->line->number);
 }
 
 /* The line is about one rank, or comes from a process that is still dying, so more lines may follow. */

@@ -27,6 +27,14 @@ struct log_context {
     char test[128]; /* the last that began */
 };
 
+/* What tells which traced process had an incident. */
+struct log_writer_mark {
+    uint64_t line;         /* of the event, or 0 if only the operating system reported it */
+    uint64_t output_until; /* the last line of a trace that follows a verdict of ctest's, or 0 */
+    uint64_t stream;
+    int pid;
+};
+
 /* An empty string, or a zero, is something that the log didn't say. Every string is printable UTF-8. */
 struct log_incident {
     struct signature signature;
@@ -42,6 +50,7 @@ struct log_incident {
     char call[64];    /* the HIP call in flight */
     char kernel[160]; /* the GPU kernel */
     struct log_context context;
+    struct log_writer_mark writer;
 
     /* These come from the operating system's own lines, if it reported the incident. */
     bool from_system;
@@ -51,12 +60,15 @@ struct log_incident {
     struct log_time time;
 };
 
-/* Both borrow their argument for the call only. `notice` may be null: it gets the name, such as "oversubscribed", of
- * each line that shows pressure but is no incident. */
+struct log_backlog;
+
+/* Both functions borrow their argument for the call only. `notice` may be null: it gets the name, such as
+ * "oversubscribed", of each line that shows pressure but is no incident. */
 struct log_listener {
     void (*incident)(void *context, const struct log_incident *incident);
     void (*notice)(void *context, const char *name);
     void *context;
+    struct log_backlog *backlog; /* gets the lines of a trace; or null */
 };
 
 struct log_reader;

@@ -1,6 +1,7 @@
 /* Completes each event that a family of rules has read, from what the earlier lines of the log said. */
 #include "collector/logs/parser.h"
 
+#include "collector/logs/backlog.h"
 #include "collector/logs/context.h"
 
 enum { KERNEL_NAME_LINES = 20 };
@@ -13,6 +14,8 @@ void log_parser_emit(struct log_parser *parser, struct log_event *event) {
     struct log_incident *incident = &event->incident;
     if (!incident->from_system) {
         parser->explained_deaths += event->role != LOG_ROLE_VERDICT && !event->goes_on;
+        incident->writer = (struct log_writer_mark){incident->line, .stream = log_backlog_stream(&event->origin),
+                                                    .pid = event->origin.pid};
         if (!*incident->call)
             TEXT_SET(incident->call, "%s", log_trace_in_flight(&parser->trace, event->origin.pid));
         log_context_fill(&incident->context, &parser->context);
@@ -23,4 +26,10 @@ void log_parser_emit(struct log_parser *parser, struct log_event *event) {
             signature_set(&incident->signature, FIELD_INJECTED, "true");
     }
     log_correlator_add(&parser->correlator, event);
+}
+
+void log_parser_end_trace(struct log_parser *parser, const struct log_origin *origin, uint64_t line) {
+    parser->trace.count = 0;
+    if (parser->has_traced)
+        log_backlog_end_processes(parser->correlator.listener.backlog, origin, line);
 }

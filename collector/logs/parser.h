@@ -35,6 +35,7 @@ struct log_parser {
     /* Line numbers, or 0. */
     uint64_t injected_at, kernel_named_at, wave_stopped_at, statement_due_at;
     char kernel[160];
+    bool has_traced;
     uint64_t explained_deaths; /* failures that processes reported, less the signals that a shell has reported since */
 
     /* A message of the runtime's that the next line may complete. */
@@ -72,6 +73,9 @@ extern const struct log_rule log_runtime_rules[], log_status_rules[], log_amdgpu
 
 /* Adds to the event what the earlier lines say, and passes it to the correlator. */
 void log_parser_emit(struct log_parser *parser, struct log_event *event);
+
+/* Notes that the processes which may have written to that stream make no more calls. */
+void log_parser_end_trace(struct log_parser *parser, const struct log_origin *origin, uint64_t line);
 
 /* These families have messages of several lines. Each `continue` function is given every line while its family has an
  * unfinished message, and returns whether the line was a part of it. */

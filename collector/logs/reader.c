@@ -1,6 +1,7 @@
 /* Gives each line to the family that it belongs to. */
 #include "collector/logs/log.h"
 
+#include "collector/logs/backlog.h"
 #include "collector/logs/context.h"
 #include "collector/logs/parser.h"
 #include "collector/logs/splitter.h"
@@ -46,7 +47,7 @@ static void gather_rules(void) {
 static bool has_need(const struct log_parser *parser, enum log_need need) {
     bool has_incident = parser->correlator.count || parser->block_count || parser->stack_count;
     bool has_process = has_incident || parser->explained_deaths || parser->trace.count || parser->injected_at ||
-                       parser->kernel_named_at;
+                       parser->kernel_named_at || parser->has_traced;
     return need == LOG_NEEDS_NOTHING || (need == LOG_NEEDS_INCIDENT ? has_incident : has_process);
 }
 
@@ -87,6 +88,18 @@ static bool is_reprinted(struct log_reader *reader, const struct log_line *line)
     return false;
 }
 
+static void read_trace(struct log_parser *parser, const struct log_hits *hits, uint64_t number) {
+    struct log_trace_message message;
+    log_trace_read(&parser->trace, hits->bytes + hits->first, hits->length - hits->first, number, &message);
+    if (parser->trace.count && parser->trace.calls[parser->trace.count - 1].line == number)
+        log_context_note_call(&parser->context, parser->trace.calls[parser->trace.count - 1].name);
+    if (!parser->correlator.listener.backlog)
+        return;
+    log_backlog_add(parser->correlator.listener.backlog, hits->bytes, hits->length, number, &message);
+    log_correlator_await_output(&parser->correlator, number);
+    parser->has_traced = true;
+}
+
 static void read_line(void *context, const char *bytes, size_t length, uint64_t number) {
     struct log_reader *reader = context;
     struct log_parser *parser = &reader->parser;
@@ -97,9 +110,7 @@ static void read_line(void *context, const char *bytes, size_t length, uint64_t 
         log_correlator_age(&parser->correlator, number);
     struct log_hits hits = log_keywords_find(&keywords, bytes, length);
     if (hits.lowest == TRACE_KEYWORD) {
-        log_trace_read(&parser->trace, bytes + hits.first, length - hits.first, number);
-        if (parser->trace.count && parser->trace.calls[parser->trace.count - 1].line == number)
-            log_context_note_call(&parser->context, parser->trace.calls[parser->trace.count - 1].name);
+        read_trace(parser, &hits, number);
         log_hits_next(&hits, &keyword);
     }
     if (hits.lowest < FIRST_RULE_KEYWORD)
@@ -147,7 +158,7 @@ void log_reader_end_process(struct log_reader *reader) {
     log_reader_flush(reader);
     reader->parser.explained_deaths = 0;
     reader->parser.injected_at = reader->parser.kernel_named_at = 0;
-    reader->parser.trace.count = 0;
+    log_parser_end_trace(&reader->parser, &(struct log_origin){0}, reader->splitter.line_feeds + 1);
 }
 
 void log_reader_free(struct log_reader *reader) {

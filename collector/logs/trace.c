@@ -7,8 +7,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { LONGEST_START = 160 };
-
 /* The writer is "[pid:12 tid: 0x7f]", "12 : [tid:0x7f]" or nothing. Returns what follows it. */
 static const char *skip_writer(const char *at) {
     const char *end = *at == '[' || isdigit((unsigned char)*at) ? strchr(at, ']') : NULL;
@@ -29,6 +27,14 @@ static const char *skip_spaces(const char *at) {
     return at;
 }
 
+/* A log that was copied from a page may have lost the escape character of the colour. */
+static const char *skip_colour(const char *at) {
+    const char *code = *at == 'h' ? NULL : memchr(at, '[', strnlen(at, 3));
+    if (code && code[1] == '[')
+        code++;
+    return code && text_starts_with(code, "[32m") ? skip_spaces(code + strlen("[32m")) : at;
+}
+
 static void forget_thread(struct log_trace *trace, const struct log_call *call) {
     for (size_t i = 0; i < trace->count; i++)
         if (trace->calls[i].pid == call->pid && trace->calls[i].tid == call->tid) {
@@ -46,8 +52,11 @@ static void remember(struct log_trace *trace, const struct log_call *call) {
     trace->calls[slot] = *call;
 }
 
-void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, uint64_t line) {
-    char start[LONGEST_START];
+void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, uint64_t line,
+                    struct log_trace_message *message) {
+    char *start = message->start;
+    message->is_call = message->enters = false;
+    message->text = "";
     struct log_call call = {.line = line};
     bool starts_so =
         length >= strlen(LOG_TRACE_KEYWORD) && memcmp(bytes, LOG_TRACE_KEYWORD, strlen(LOG_TRACE_KEYWORD)) == 0;
@@ -56,13 +65,13 @@ void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, u
         return;
     at += strlen(LOG_TRACE_KEYWORD);
     length -= (size_t)(at - bytes);
-    length = length < sizeof start ? length : sizeof start - 1;
+    length = length < sizeof message->start ? length : sizeof message->start - 1;
     memcpy(start, at, length);
     start[length] = '\0';
 
     const char *writer = skip_spaces(start);
     const char *writer_end = skip_writer(writer);
-    const char *name = skip_spaces(writer_end);
+    const char *name = message->text = skip_colour(skip_spaces(writer_end));
     const char *stem = name[0] == '_' && name[1] == '_' ? name + 2 : name;
     if (stem[0] != 'h' || stem[1] != 'i' || stem[2] != 'p')
         return;
@@ -73,6 +82,9 @@ void log_trace_read(struct log_trace *trace, const char *bytes, size_t length, u
     if (size >= sizeof call.name || (!enters && !text_starts_with(name + size, ": Returned")))
         return;
     memcpy(call.name, name, size);
+    start[name - start + (ptrdiff_t)size] = '\0';
+    message->is_call = true;
+    message->enters = enters;
     read_writer(writer, writer_end, &call);
     forget_thread(trace, &call);
     if (enters && strcmp(call.name, "hipGetLastError") != 0) /* which logs no exit */

@@ -110,6 +110,8 @@ void facts_print_signature(const json_t *finding, struct text *text);
 void facts_of_signature(const json_t *finding, struct facts *facts);
 void facts_of_finding(const json_t *summary, const json_t *finding, struct facts *facts);
 /* Adds the fact that names the finding's defect, if a shipped list describes it. */
+/* What a log's trace shows of the finding's process. */
+void facts_of_trace(const json_t *finding, struct facts *facts);
 void facts_of_defect(const json_t *finding, struct facts *facts);
 /* Each of an array's strings, after a space and quoted for a shell. */
 void facts_print_words(const json_t *words, struct text *text);

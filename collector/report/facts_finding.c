@@ -220,6 +220,7 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     add_starts(finding, facts);
     add_spread(summary, finding, facts);
     add_sources(finding, facts);
+    facts_of_trace(finding, facts);
     if (json_get_flag(finding, "portability"))
         facts_add(facts, "Portability", "This is a matter of portability: CUDA documents this rule, and HIP doesn't.");
     add_same_site(summary, finding, facts);

@@ -7,6 +7,7 @@
 #include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/merge/diff.h"
+#include "collector/triage/recognise.h"
 #include "lib/base/file.h"
 
 #include <sys/param.h>
@@ -167,7 +168,7 @@ static uint64_t clean_trials(const struct run *run) {
 static const json_t *find_again(const json_t *summary, const json_t *sought) {
     const json_t *same = folder_finding(summary, json_get_text(sought, "id"));
     JSON_EACH (finding, json_object_get(summary, "findings"))
-        same = !same && diff_is_only_build(sought, finding) ? finding : same;
+        same = !same && (diff_is_only_build(sought, finding) || recognise_finding(sought, finding)) ? finding : same;
     return same;
 }
 
@@ -175,6 +176,8 @@ static void set_replayed(json_t *summary, const struct run *run) {
     const json_t *again = find_again(summary, run->sought);
     json_t *replayed = json_need_object(summary, "replayed");
     json_set_text(replayed, "id", json_get_text(run->sought, "id"));
+    if (json_object_get(run->sought, "trace"))
+        json_set_flag(replayed, "from_log", true);
     json_set_flag(replayed, "came_back", again != NULL);
     json_set_text(replayed, "came_back_as", json_get_text(again, "id"));
     if (again)

@@ -12,6 +12,8 @@
 #define MOST_UNPACKING_MEMORY (40 * MIB)
 /* For the names in all findings' `sources`. */
 #define MOST_SOURCE_BYTES (4 * MIB)
+/* For all findings' programs and traces. */
+#define MOST_TRACED_BYTES (64 * MIB)
 /* Of one JSON record, or one XML tag. */
 #define LONGEST_RECORD (4 * MIB)
 

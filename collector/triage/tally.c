@@ -18,7 +18,9 @@ enum { SOURCE_OVERHEAD = 100 };
 struct tally_finding {
     struct log_incident example;
     struct signature_id id;
-    char *source; /* the example's */
+    char *source;         /* the example's */
+    struct traced traced; /* the example's */
+    bool has_no_room;     /* for its program */
     json_t *circumstances, *symptoms, *sources;
     json_t *logs; /* by the hash of a log's text: its count in that log */
     uint64_t count, count_in_log, sources_left_out;
@@ -33,10 +35,54 @@ static int compare_signatures(const struct signature *a, const struct signature 
     return order;
 }
 
-static void set_example(struct tally_finding *finding, const struct log_incident *incident, const char *source) {
+static uint64_t size_of(const struct traced *traced) {
+    return traced->program.length + traced->tail.length;
+}
+
+static void set_example(struct triage_tally *tally, struct tally_finding *finding,
+                        const struct log_incident *incident) {
+    struct traced *traced = &finding->traced;
+    bool is_guess;
+    const struct trace_process *process = log_backlog_find(&tally->backlog, incident, &is_guess);
     finding->example = *incident;
     free(finding->source);
-    finding->source = memory_copy_string(source);
+    finding->source = memory_copy_string(tally->source);
+    tally->traced_bytes -= size_of(traced);
+    traced_free(traced);
+    finding->has_no_room = false;
+    if (!process || tally->choice)
+        return;
+    traced_describe(traced, process, tally->source, incident);
+    json_set_flag(traced->facts, "process_guessed", is_guess);
+    import_report_free(&traced->report);
+    finding->has_no_room = tally->evidence && tally->traced_bytes + size_of(traced) > MOST_TRACED_BYTES;
+    if (!tally->evidence || finding->has_no_room) {
+        text_free(&traced->program);
+        text_free(&traced->tail);
+    }
+    tally->traced_bytes += size_of(traced);
+}
+
+/* Of two hits that are both new or both known, the better has a trace, or else names its call. */
+static bool is_better_example(struct triage_tally *tally, const struct tally_finding *finding,
+                              const struct log_incident *incident) {
+    bool is_guess;
+    if (json_object_get(finding->traced.facts, "calls"))
+        return false;
+    const struct trace_process *process = log_backlog_find(&tally->backlog, incident, &is_guess);
+    return (process && !process->is_mixed) || (*incident->call && !*finding->example.call);
+}
+
+static void note_failed_process(struct triage_tally *tally, const struct log_incident *incident) {
+    bool is_guess;
+    const struct trace_process *process = log_backlog_find(&tally->backlog, incident, &is_guess);
+    if (process)
+        choice_note_failure(tally->choice, process, incident, is_guess);
+}
+
+static void offer_process(void *context, const struct trace_process *process) {
+    struct triage_tally *tally = context;
+    choice_offer(tally->choice, process, tally->source);
 }
 
 /* Returns null if the finding is new and there is no room for it. */
@@ -55,7 +101,7 @@ static struct tally_finding *finding_for(struct triage_tally *tally, const struc
     if (tally->findings.count == MOST_FINDINGS)
         return NULL;
     struct tally_finding *finding = memory_new(1, sizeof *finding);
-    set_example(finding, incident, tally->source);
+    set_example(tally, finding, incident);
     finding->id = signature_id(&incident->signature);
     finding->circumstances = json_array();
     finding->symptoms = json_array();
@@ -80,12 +126,15 @@ static void add_source(struct triage_tally *tally, struct tally_finding *finding
 
 static void take_incident(void *context, const struct log_incident *incident) {
     struct triage_tally *tally = context;
+    if (tally->choice)
+        note_failed_process(tally, incident);
     struct tally_finding *finding = finding_for(tally, incident);
     if (!finding) {
         tally->incidents_left_out++;
         tally->overflowed = true;
         return;
     }
+    bool is_first = !finding->last_file;
     finding->count_in_log += !repeats_seen(&tally->repeats, finding->id.text);
     if (finding->last_file != tally->files)
         add_source(tally, finding);
@@ -93,9 +142,9 @@ static void take_incident(void *context, const struct log_incident *incident) {
     circumstances_include(finding->circumstances, circumstances);
     bool known = tally->known && known_accepts(tally->known, &incident->signature, circumstances);
     json_decref(circumstances);
-    /* The best example is a hit that makes the finding new. Among equals, it is one that names its call. */
-    if (known == finding->has_new_hit ? !known : *incident->call && !*finding->example.call)
-        set_example(finding, incident, tally->source);
+    /* The best example is a hit that makes the finding new. */
+    if (!is_first && (known == finding->has_new_hit ? !known : is_better_example(tally, finding, incident)))
+        set_example(tally, finding, incident);
     finding->has_new_hit |= !known;
     for (size_t i = 0; i < LOG_SYMPTOMS && *incident->symptoms[i]; i++)
         if (json_array_size(finding->symptoms) < MOST_SYMPTOMS)
@@ -113,7 +162,10 @@ void tally_begin_log(struct triage_tally *tally, const char *source) {
     tally->source = source;
     tally->files++;
     tally->overflowed = false;
-    tally->reader = log_reader_new((struct log_listener){take_incident, take_notice, tally});
+    tally->reader = log_reader_new((struct log_listener){take_incident, take_notice, tally, &tally->backlog});
+    tally->backlog.forgets_nothing = tally->choice != NULL;
+    tally->backlog.trace.retire = tally->choice ? offer_process : NULL;
+    tally->backlog.trace.context = tally;
     tally->hasher = XXH3_createState();
     XXH3_64bits_reset(tally->hasher);
     repeats_begin_log(&tally->repeats, source);
@@ -164,6 +216,11 @@ static void count_notices(struct triage_tally *tally, const char *log) {
 void tally_end_log(struct triage_tally *tally) {
     log_reader_flush(tally->reader);
     log_reader_free(tally->reader);
+    if (tally->choice) {
+        log_backlog_read(&tally->backlog);
+        tally->choice->highest_level = tally->backlog.trace.highest_level;
+    }
+    log_backlog_free(&tally->backlog);
     char log[17];
     uint64_t hash = XXH3_64bits_digest(tally->hasher);
     TEXT_SET(log, "%016" PRIx64, hash);
@@ -232,6 +289,26 @@ static void set_count_if_any(json_t *object, const char *key, uint64_t count) {
         json_set_count(object, key, count);
 }
 
+static void add_file(const struct triage_tally *tally, json_t *finding, const char *key, const char *name,
+                     const struct text *text) {
+    char path[64];
+    if (!text->length)
+        return;
+    TEXT_SET(path, "findings/%s/%s", json_get_text(finding, "id"), name);
+    json_set_text(finding, key, path);
+    json_set_text(tally->evidence, path, text->bytes);
+}
+
+static void add_trace(const struct triage_tally *tally, struct tally_finding *finding, json_t *object) {
+    json_object_set(object, "trace", finding->traced.facts);
+    json_object_set(object, "owner", finding->traced.owner);
+    add_file(tally, object, "program", "program.prog", &finding->traced.program);
+    add_file(tally, object, "stderr", "trace.txt", &finding->traced.tail);
+    if (finding->has_no_room)
+        json_set_flag(object, "evidence_left_out", true);
+    traced_free(&finding->traced);
+}
+
 /* Frees the finding. */
 static json_t *finish_finding(const struct triage_tally *tally, struct tally_finding *finding) {
     const struct log_incident *example = &finding->example;
@@ -255,6 +332,7 @@ static json_t *finish_finding(const struct triage_tally *tally, struct tally_fin
     json_set_text(object, "kernel", example->kernel);
     if (example->has_address)
         json_set_address(object, "address", example->address);
+    add_trace(tally, finding, object);
     free(finding->source);
     free(finding);
     return object;

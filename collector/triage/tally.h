@@ -2,7 +2,8 @@
 #pragma once
 
 #include "collector/findings/known.h"
-#include "collector/logs/log.h"
+#include "collector/logs/backlog.h"
+#include "collector/triage/choice.h"
 #include "collector/triage/repeats.h"
 
 #include <stdio.h>
@@ -16,18 +17,21 @@ struct triage_tally {
     FILE *complaints;     /* gets a line for each file that wasn't read */
     struct text *summary; /* gets the bytes of the input called `summary_name`, if that is a run's summary */
     const char *summary_name;
+    json_t *evidence;      /* gets the text of each file that a finding names, under its path in a run folder */
+    struct choice *choice; /* is offered each traced process */
 
     /* The rest starts as zeros, and is tally.c's. */
     ARRAY(struct tally_finding *) findings; /* sorted by signature */
     json_t *unread, *notices;
     json_t *noticed_logs; /* its keys are the hashes of the logs whose notices have been counted */
-    uint64_t files, bytes, hash, source_bytes, unread_left_out, incidents_left_out;
+    uint64_t files, bytes, hash, source_bytes, traced_bytes, unread_left_out, incidents_left_out;
     size_t skips_kept;
     struct repeats repeats;
 
     /* Of the log being read. */
     const char *source;
     struct log_reader *reader;
+    struct log_backlog backlog;
     XXH3_state_t *hasher;
     json_t *new_notices;
     bool overflowed;

@@ -13,7 +13,10 @@
 #include <sys/stat.h>
 
 json_t *triage_run(const struct triage_request *request) {
-    struct triage_tally tally = {.known = request->known, .complaints = request->complaints};
+    struct triage_tally tally = {.known = request->known,
+                                 .complaints = request->complaints,
+                                 .evidence = request->evidence,
+                                 .choice = request->choice};
     char claim[PATH_MAX];
     TEXT_SET(claim, "%s/summary.json", request->folder ? request->folder : "");
     walk_paths(&tally, request->paths, request->path_count, request->folder ? claim : NULL);
@@ -47,6 +50,12 @@ static void print_finding(const json_t *finding, struct text *text) {
             triage_print_line(text, "%-10s %s", rows[i][1], json_get_text(finding, rows[i][0]));
     triage_print_line(text, "Example:   %s, line %llu", json_get_text(finding, "source"),
                       (unsigned long long)json_get_count(finding, "line"));
+    struct facts facts = {0};
+    facts_add_row(&facts, "Whose address", json_get_text(json_object_get(finding, "owner"), "text"));
+    facts_of_trace(finding, &facts);
+    ARRAY_EACH (fact, facts.list)
+        triage_print_line(text, "%s", text_string(&fact->text));
+    facts_free(&facts);
     const char *excerpt = json_get_text(finding, "excerpt");
     text_print(text, "\n%s%s", excerpt, *excerpt && excerpt[strlen(excerpt) - 1] == '\n' ? "" : "\n");
 
@@ -66,10 +75,18 @@ static bool save_finding(const char *folder, const json_t *finding, struct error
     return done;
 }
 
-bool triage_save(const char *folder, const json_t *summary, struct error *error) {
+bool triage_save(const char *folder, const json_t *summary, const json_t *evidence, struct error *error) {
+    char path[PATH_MAX];
+    const char *name;
+    json_t *text;
     JSON_EACH (finding, json_object_get(summary, "findings"))
         if (!save_finding(folder, finding, error))
             return false;
+    json_object_foreach ((json_t *)evidence, name, text) {
+        TEXT_SET(path, "%s/%s", folder, name);
+        if (!file_write(path, json_string_value(text), json_string_length(text), error))
+            return false;
+    }
     return folder_write_summary(folder, summary, error);
 }
 

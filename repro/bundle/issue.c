@@ -119,6 +119,13 @@ static void print_caveats(const struct page *page) {
     if (is_injected(page->record))
         text_print(page->text, "**This follows a fault that was injected on purpose.** That fault is no defect of the "
                                "runtime's.\n\n");
+    if (json_object_get(page->finding, "trace") && *member(page, ISSUE_PROGRAM))
+        text_print(page->text,
+                   "**The program was imported from the log's trace.** It has the process's HIP calls, and "
+                   "not its kernels or its data. %s\n\n",
+                   !page->reruns                 ? "It was not rerun."
+                   : facts_is_soft(page->reruns) ? "Its reruns used a software GPU, and not the log's machine."
+                                                 : "Its reruns may have used another machine than the log's.");
     if (json_has_text(page->record, "backend", "cuda"))
         text_print(page->text, "**This was seen with NVIDIA's CUDA driver,** and not with ROCm.\n\n");
 }
@@ -188,7 +195,7 @@ static void print_version(const struct page *page) {
 }
 
 static void print_component(const struct page *page) {
-    const char *backend = json_get_text(page->record, "backend");
+    const char *backend = json_object_get(page->finding, "trace") ? "hip" : json_get_text(page->record, "backend");
     text_print(page->text, "%s\n\n", !*backend ? "Not recorded." : strcmp(backend, "cuda") == 0 ? "None." : "HIP");
 }
 
@@ -272,7 +279,7 @@ static bool reran_alike(const struct page *page) {
 
 static void print_environments(const struct page *page) {
     struct text lines = {0};
-    if (page->environment) {
+    if (page->environment && !json_object_get(page->finding, "trace")) {
         add_rows(page->record, &lines);
         take_part(page,
                   page->reruns ? "The environment, as the run that found it recorded it:"
@@ -298,7 +305,10 @@ static void print_additional(const struct page *page) {
     take_part(page, "What this report lacks:", &lines);
     print_part(page, "The end of `" ISSUE_LOG "`, from a rerun at AMD_LOG_LEVEL=4 that failed in this way:",
                tail_of(member(page, ISSUE_LOG)));
-    if (!*member(page, ISSUE_LOG))
+    if (json_object_get(page->finding, "trace"))
+        print_part(page,
+                   "The end of the failed process's trace, from the log:", tail_of(member(page, "run-stderr.txt")));
+    else if (!*member(page, ISSUE_LOG))
         print_part(page, "The end of the failed process's output, in the run that found it:",
                    tail_of(member(page, "run-stderr.txt")));
     print_part(page, "Its stack, in the run that found it:", member(page, "run-backtrace.txt"));

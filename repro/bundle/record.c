@@ -23,7 +23,7 @@ static const char *const finding_keys[] = {"id",       "kind",        "signature
                                            "owner",    "owners",      "others",      "rate",
                                            "excerpt",  "call",        "kernel",      "evidence_left_out",
                                            "defect",   "start",       "start_kinds", "title",
-                                           "api",      NULL};
+                                           "api",      "trace",       NULL};
 static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
                                          "inject",  "environment", "started", NULL};
 
@@ -113,6 +113,20 @@ static void learn_secrets(const json_t *run) {
     free((void *)words.items);
 }
 
+/* The release and the target of a finding from a log are those that its trace shows, whatever it was merged with. */
+static void take_trace(json_t *record, const json_t *trace) {
+    if (!trace)
+        return;
+    for (const char *const *key = rerun_keys; *key; key++)
+        json_object_del(record, *key);
+    json_object_del(record, "replay_flags");
+    if (json_object_get(trace, "release"))
+        json_set_text(json_need_object(record, "runtime"), "version", json_get_text(trace, "release"));
+    if (json_object_get(trace, "target"))
+        json_set_text(json_need_object(json_need_object(record, "environment"), "gpu"), "target",
+                      json_get_text(trace, "target"));
+}
+
 json_t *record_new(const json_t *summary, const json_t *finding) {
     learn_secrets(summary);
     learn_secrets(record_run_of(summary, finding));
@@ -123,6 +137,7 @@ json_t *record_new(const json_t *summary, const json_t *finding) {
     copy_keys(record, finding, (const char *const[]){"backend", "replay_flags", NULL});
     for (const char *const *key = finding_keys; *key; key++)
         json_object_set(kept, *key, json_object_get(clean, *key));
+    take_trace(record, json_object_get(kept, "trace"));
     secrets_remove_from_finding(kept);
     json_array_append_new(json_need_array(record, "findings"), kept);
     json_need_array(json_need_object(record, "bundle"), "missing");

@@ -135,7 +135,7 @@ static void describe_machine(const struct emit_options *options, struct text *te
     const char *joint = ", under";
     if (!options->runtime || !*options->runtime)
         return;
-    const char *device = options->device ? options->device : "a GPU";
+    const char *device = options->device && *options->device ? options->device : "a GPU";
     text_print(text, "Seen with %s on %s", options->runtime,
                options->on_softgpu ? "a software GPU that stands in for the driver and the card" : device);
     json_object_foreach ((json_t *)options->variables, name, value)

@@ -3,8 +3,10 @@
 #include "collector/findings/rate.h"
 #include "collector/findings/title.h"
 #include "collector/json.h"
+#include "collector/triage/recognise.h"
 #include "lib/base/file.h"
 #include "repro/search/minimizer.h"
+#include "supervisor/campaign/neighbour_programs.h"
 #include "supervisor/campaign/trial_status.h"
 
 #include <string.h>
@@ -21,7 +23,7 @@ struct seen {
     struct signature_id id;
     enum call_class class; /* the mildest */
     uint64_t hits, last_trial;
-    bool known;
+    bool known, is_asked_for;
     struct title title;
 };
 
@@ -54,7 +56,7 @@ static void print_size(struct program_size size, struct text *text) {
 static const struct seen *choose_target(const struct job *job) {
     const struct seen *choice = NULL;
     ARRAY_EACH (seen, job->seen) {
-        if (job->request->finding && strcmp(job->request->finding, seen->id.text) != 0)
+        if (job->request->finding && !seen->is_asked_for)
             continue;
         if (!choice || (seen->known == choice->known ? seen->hits > choice->hits : choice->known))
             choice = seen;
@@ -118,6 +120,8 @@ static void note_hit(struct job *job, const struct incident *hit) {
             (struct seen){hit->signature, id, hit->class, .known = run_is_known(&job->campaign.run, &hit->signature)};
         seen->title = title_of(&hit->signature, hit->detail, job->campaign.run.setting.vendor);
     }
+    seen->is_asked_for |= strcmp(job->request->finding ?: "", id.text) == 0 ||
+                          recognise_hit(job->request->logged, &hit->signature, hit->op);
     seen->class = hit->class < seen->class ? hit->class : seen->class;
     seen->hits += seen->last_trial != job->before.trials;
     seen->last_trial = job->before.trials;
@@ -154,6 +158,8 @@ static enum exit_status explain_no_failure(const struct job *job, struct error *
     ARRAY_EACH (seen, job->seen)
         text_print(&others, "%s%s (%s)", others.length ? ", " : " It did give ", seen->id.text,
                    units_count(seen->hits).text);
+    if (others.length && request->logged)
+        text_print(&others, ", of another kind or in another call. --finding keeps that one");
     error_format(error,
                  "%.400s did not fail%s%s in %s run%s, so its rate is under %s, and nothing was written.%.300s%s "
                  "Check the options, such as --runtime and --inject, or give more --time",
@@ -252,6 +258,8 @@ static void announce_target(struct job *job) {
     print_finding(job, &line);
     text_print(&line, "\n  in ");
     status_print_rate(job->before, "run", &line);
+    if (job->request->finding && strcmp(job->request->finding, job->target->id.text) != 0)
+        text_print(&line, "\n  It is taken for the log's %s, by its kind and its call.", job->request->finding);
     status_say(&job->status, "Keeping %s", text_string(&line));
     text_free(&line);
 }
@@ -373,6 +381,26 @@ static enum exit_status run_job(struct job *job, bool json, struct text *report,
     return EXIT_COULD_NOT_TEST;
 }
 
+/* The neighbours become a part of the input, so those that don't matter are removed like any other process. */
+static enum exit_status run_among_neighbours(struct job *job, bool json, struct text *report, struct error *error) {
+    struct minimize_request request = *job->request;
+    struct generator_request neighbours;
+    struct text text = {0};
+    struct program program;
+    if (!neighbour_programs_plan(&neighbours, &job->campaign, request.program, error))
+        return EXIT_BAD_INPUT;
+    neighbour_programs_add(neighbours, job->options.seed, job->options.neighbours, request.text, &text);
+    bool parsed = program_parse(&program, request.input, text.bytes, text.length, error);
+    request.text = &text;
+    request.program = &program;
+    job->request = &request;
+    enum exit_status status = parsed ? run_job(job, json, report, error) : EXIT_BAD_INPUT;
+    job->request = NULL;
+    program_free(&program);
+    text_free(&text);
+    return status;
+}
+
 enum exit_status minimize_run(const struct minimize_request *request, bool json, struct text *report,
                               struct error *error) {
     char folder[PATH_MAX];
@@ -384,7 +412,7 @@ enum exit_status minimize_run(const struct minimize_request *request, bool json,
     job->options.out = folder;
     enum exit_status status = campaign_open(&job->campaign, &job->options, "minimize", 0, error);
     if (!status) {
-        status = run_job(job, json, report, error);
+        status = (job->options.neighbours ? run_among_neighbours : run_job)(job, json, report, error);
         campaign_close(&job->campaign);
     }
     file_remove_tree(folder);

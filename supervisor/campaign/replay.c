@@ -2,6 +2,7 @@
 #include "collector/json.h"
 #include "lib/base/units.h"
 #include "supervisor/campaign/campaign.h"
+#include "supervisor/campaign/neighbour_programs.h"
 
 #include <string.h>
 
@@ -48,6 +49,23 @@ static bool run_once(struct campaign *campaign, const char *file, const struct t
     }
     trial_result_free(&result);
     return !is_refused;
+}
+
+/* Each run gets other neighbours. */
+static bool run_all(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
+                    struct replay_counts *counts, struct error *error) {
+    const struct campaign_options *options = campaign->options;
+    struct generator_request neighbours;
+    struct text among = {0};
+    bool accepted = !options->neighbours || neighbour_programs_plan(&neighbours, campaign, program, error);
+    while (accepted && counts->runs < options->runs && !campaign_is_over(campaign)) {
+        if (options->neighbours)
+            neighbour_programs_add(neighbours, campaign_seed(options, campaign->run.trials), options->neighbours, text,
+                                   &among);
+        accepted = run_once(campaign, file, options->neighbours ? &among : text, counts, error);
+    }
+    text_free(&among);
+    return accepted;
 }
 
 /* A finding's rate counts only the runs of programs that have shown it. */
@@ -109,11 +127,10 @@ bool replay_run(struct campaign *campaign, const char *file, const struct text *
     struct replay_counts counts = {.before = campaign->run.totals, .trials_before = campaign->run.of_programs};
     uint64_t first_trial = campaign->run.trials + 1;
     note_shape(campaign, program);
-    while (counts.runs < campaign->options->runs && !campaign_is_over(campaign))
-        if (!run_once(campaign, file, text, &counts, error)) {
-            note_program(campaign, file, "refused", first_trial, &counts);
-            return false;
-        }
+    if (!run_all(campaign, file, text, program, &counts, error)) {
+        note_program(campaign, file, "refused", first_trial, &counts);
+        return false;
+    }
     note_program(campaign, file, outcome_of(campaign, &counts).name, first_trial, &counts);
     announce(campaign, file, &counts);
     return true;

@@ -3,6 +3,7 @@
 #include "collector/report/facts.h"
 #include "collector/run/environment.h"
 #include "collector/run/replay_flags.h"
+#include "collector/triage/recognise.h"
 #include "lib/base/file.h"
 #include "repro/bundle/issue.h"
 #include "repro/bundle/packing.h"
@@ -36,10 +37,15 @@ struct pass {
 static const struct pass log_pass = {"log", "AMD_LOG_LEVEL=4", true, packing_add_log};
 static const struct pass rate_pass = {"rate", NULL, false, packing_add_rate};
 
+static bool is_from_log(const json_t *finding) {
+    return json_object_get(finding, "trace") != NULL;
+}
+
 static bool is_sought(const json_t *sought, const struct incident *incident) {
     json_t *finding = json_object();
     json_set_signature(finding, &incident->signature);
-    bool is = json_agree_on(sought, finding, "id") || diff_is_only_build(sought, finding);
+    bool is = json_agree_on(sought, finding, "id") || diff_is_only_build(sought, finding) ||
+              recognise_hit(sought, &incident->signature, incident->op);
     json_decref(finding);
     return is;
 }
@@ -95,7 +101,8 @@ static void run_pass(struct job *job, const struct pass *pass, struct campaign *
 /* Reruns on another build of the runtime say nothing about the run's build, so they need --runtime. */
 static bool is_the_runs_runtime(struct job *job, const struct campaign *campaign) {
     const json_t *wanted = json_object_get(job->packing.record, "runtime");
-    if (job->options->campaign.runtime || environment_has_same_runtime(job->packing.record, campaign->run.notes))
+    if (job->options->campaign.runtime || is_from_log(record_finding(job->packing.record)) ||
+        environment_has_same_runtime(job->packing.record, campaign->run.notes))
         return true;
     return error_set(&job->obstacle,
                      "the run had another build of the runtime (%s) than the one found here (%s). "
@@ -169,9 +176,19 @@ static void print_text(const struct job *job, struct text *text) {
     text_print(text, ". Its " ISSUE_TEXT " is the text for the report. Read its files before you post them.\n");
 }
 
+/* A log may come from any machine, so its program is rerun only where the user says. */
+static bool asks_for_reruns(const struct options *options) {
+    const struct campaign_options *campaign = &options->campaign;
+    return options_given(options, "backend") || options_given(options, "runs") || campaign->runtime || campaign->soft ||
+           campaign->inject;
+}
+
 static bool write_bundle(struct job *job, const struct source *source, struct error *error) {
     struct text packed = {0}, report = {0};
-    if (source_has_program(source))
+    if (source_has_program(source) && is_from_log(source->finding) && !asks_for_reruns(job->options))
+        packing_lack(&job->packing, "No fresh rate or log: the program was imported from a log, and was not rerun. "
+                                    "--backend or --runtime says where to rerun it.");
+    else if (source_has_program(source))
         rerun_all(job);
     else
         packing_lack(&job->packing, "No program, C file, fresh rate or fresh log: %s.",
@@ -211,6 +228,8 @@ static bool check_output(const char *path, struct error *error) {
 
 /* The reruns must use the finding's backend, since a bundle's title, headings and rates name only one. */
 static bool settle_backend(struct options *options, const struct source *source, struct error *error) {
+    if (is_from_log(source->finding))
+        return !asks_for_reruns(options) || !options_settle_backend(options, error);
     const char *backend = facts_text_or(source->finding, "backend", json_get_text(source->summary, "backend"));
     if (!options_inherit(options, "backend", backend, error) || options_settle_backend(options, error))
         return false;

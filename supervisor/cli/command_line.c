@@ -59,7 +59,9 @@ static bool take_all(struct options *options, const struct option *known, int co
 
 static bool reconcile(struct options *options, struct error *error) {
     struct campaign_options *campaign = &options->campaign;
-    if (campaign->neighbours && !campaign->command)
+    if (options->command & (FOR_REPLAY | FOR_MINIMIZE) && options_given(options, "profile") && !campaign->neighbours)
+        return error_set(error, "--profile is for the programs of --neighbours: give both, or neither");
+    if (campaign->neighbours && !campaign->command && (options->command == FOR_SOAK || !options->operand_count))
         return error_set(error, "--neighbours is for a command of your own: add '-- COMMAND', or use --workers");
     if (campaign->workers + campaign->neighbours > MAX_PROCESSES)
         return error_set(error, "--workers and --neighbours come to more than %d", MAX_PROCESSES);

@@ -14,6 +14,7 @@ enum exit_status command_emit_probe(struct options *options, struct error *error
 enum exit_status command_bundle(struct options *options, struct error *error);
 enum exit_status command_generate(struct options *options, struct error *error);
 enum exit_status command_triage(struct options *options, struct error *error);
+enum exit_status command_import(struct options *options, struct error *error);
 enum exit_status command_report(struct options *options, struct error *error);
 enum exit_status command_merge(struct options *options, struct error *error);
 enum exit_status command_accept(struct options *options, struct error *error);

@@ -11,7 +11,8 @@ static bool check_usage(const struct options *options, struct error *error) {
                                 "--help'");
     if (options->operand_count && options->campaign.command)
         return error_set(error, "give a program or a command, and not both");
-    if (options->operand_count && (options_given(options, "profile") || options_given(options, "threads")))
+    if (options->operand_count && !options->campaign.neighbours &&
+        (options_given(options, "profile") || options_given(options, "threads")))
         return error_set(error, "--profile and --threads are for generated programs, and a program was given");
     return true;
 }
@@ -44,6 +45,7 @@ static int compare(const struct options *options, const struct source *source, s
         .text = options->operand_count ? &source->text : NULL,
         .finding = finding ? json_get_text(finding, "id") : options->finding,
         .fields = json_object_get(finding, "fields"),
+        .logged = finding,
     };
     struct text report = {0};
     int status = compare_run(&request, options->json, &report, error);

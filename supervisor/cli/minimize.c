@@ -28,6 +28,7 @@ static enum exit_status minimize(struct options *options, const struct source *s
         .text = &source->text,
         .program = &source->program,
         .finding = options->finding || !source->finding ? options->finding : json_get_text(source->finding, "id"),
+        .logged = !options->finding && json_object_get(source->finding, "trace") ? source->finding : NULL,
         .most_clean_runs = options_given(options, "time") ? 0 : MOST_CLEAN_RUNS,
     };
     struct text report = {0};

@@ -4,6 +4,7 @@
 #include "collector/report/run_file.h"
 #include "collector/run/folder.h"
 #include "collector/run/replay_flags.h"
+#include "collector/triage/traced.h"
 #include "lib/base/file.h"
 #include "repro/bundle/bundle.h"
 #include "supervisor/options/inherit.h"
@@ -124,12 +125,22 @@ bool source_has_program(const struct source *source) {
     return !source->finding || *json_get_text(source->finding, "program");
 }
 
+static const char *why_no_program(const json_t *finding) {
+    if (json_object_get(finding, "evidence_left_out"))
+        return json_object_get(finding, "trace") ? "there was no room for its files: triage fewer logs at once"
+                                                 : "there was no room for its files, in --disk or on the disk";
+    if (json_get_flag(json_object_get(finding, "trace"), "mixed"))
+        return "it comes from a log's trace, and " TRACED_MIXED;
+    if (json_object_get(finding, "trace"))
+        return "its program was not kept: run triage with --out";
+    return "it comes from a log, or from a command of yours, and its calls were not traced. A log needs "
+           "AMD_LOG_LEVEL=4";
+}
+
 static bool check_program(const struct source *source, struct error *error) {
     return source_has_program(source) ||
            error_set(error, "finding %s has no program: %s", json_get_text(source->finding, "id"),
-                     json_object_get(source->finding, "evidence_left_out")
-                         ? "there was no room for its files, in --disk or on the disk"
-                         : "it comes from a log, or from a command of yours");
+                     why_no_program(source->finding));
 }
 
 bool source_read_finding(struct source *source, struct options *options, struct error *error) {

@@ -16,13 +16,15 @@ enum exit_status command_triage(struct options *options, struct error *error) {
         fputs("Each shipped list is for one release, so --known " SHIPPED_WORD
               " accepts nothing here from a log that doesn't show its release.\n",
               stderr);
-    json_t *summary = triage_run(
-        &(struct triage_request){options->operands, (size_t)options->operand_count, &options->known, out, stderr});
-    bool saved = !out || triage_save(out, summary, error);
+    json_t *evidence = out ? json_object() : NULL;
+    json_t *summary = triage_run(&(struct triage_request){options->operands, (size_t)options->operand_count,
+                                                          &options->known, out, stderr, evidence});
+    bool saved = !out || triage_save(out, summary, evidence, error);
     enum exit_status status = saved && triage_read_all(summary, error) ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
     if (saved && folder_new_findings(summary))
         status = EXIT_NEW_FINDING;
     outcome_print(summary, options);
     json_decref(summary);
+    json_decref(evidence);
     return status;
 }

@@ -1,8 +1,10 @@
 #include "supervisor/compare/compare.h"
 
 #include "collector/json.h"
+#include "collector/triage/recognise.h"
 #include "lib/base/file.h"
 #include "lib/base/random.h"
+#include "supervisor/campaign/neighbour_programs.h"
 #include "supervisor/compare/workload.h"
 
 #include <fnmatch.h>
@@ -25,11 +27,14 @@ static bool has_same_fields_but_site(const json_t *fields, const struct signatur
     return true;
 }
 
-static bool counts(struct comparison *comparison, const struct arm *arm, const struct signature *signature) {
+static bool counts(struct comparison *comparison, const struct arm *arm, const struct incident *hit) {
+    const struct signature *signature = &hit->signature;
     const struct compare_request *request = comparison->request;
     bool known = run_is_known(&arm->campaign.run, signature);
     if (!request->finding)
         return !known;
+    if (recognise_hit(request->logged, signature, hit->op))
+        return true;
     bool has_site = has_site_in_code(signature);
     if (strcmp(signature_id(signature).text, request->finding) == 0) {
         comparison->saw_id_without_site |= !has_site;
@@ -74,6 +79,10 @@ static void run_trial(struct comparison *comparison, struct arm *arm, unsigned i
         comparison->neighbours_started = 0;
         for (unsigned process = 0; process < options->neighbours; process++)
             start_neighbour(comparison, process);
+    } else if (arm->program.length && options->neighbours) {
+        neighbour_programs_add(comparison->generated, random_derive(options->seed, comparison->rounds),
+                               options->neighbours, &arm->program, &text);
+        request.program = &text;
     } else if (arm->program.length) {
         request.program = &arm->program;
     } else {
@@ -123,7 +132,7 @@ static void count_trial(struct comparison *comparison, struct arm *arm, unsigned
     ARRAY_EACH (hit, last->findings) {
         if (arm->counted && !arm->options.command && hit->process >= arm->counted)
             continue;
-        if (counts(comparison, arm, &hit->signature)) {
+        if (counts(comparison, arm, hit)) {
             failures += !counted || counted->process != hit->process;
             counted = hit;
         } else if (!hit->after_program) {
@@ -273,7 +282,7 @@ static void plan_arm(struct comparison *comparison, struct arm *arm, unsigned fe
 }
 
 static bool generates(const struct compare_request *request) {
-    return !request->text && (!request->options->command || request->options->neighbours);
+    return request->options->neighbours || (!request->text && !request->options->command);
 }
 
 static bool plan(struct comparison *comparison, struct error *error) {

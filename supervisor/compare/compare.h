@@ -19,6 +19,7 @@ struct compare_request {
     const struct text *text; /* null for generated programs, or the user's command */
     const char *finding;     /* the id to count; or null for any that isn't known */
     const json_t *fields;    /* of its signature, or null */
+    const json_t *logged;    /* the finding, which may be from a log; or null */
 };
 
 /* Adds the result to `report`, as text or JSON, if any trial was started. */

@@ -3,34 +3,16 @@
 #include "lib/base/random.h"
 #include "repro/search/cuts.h"
 #include "repro/search/dry_run.h"
+#include "supervisor/campaign/neighbour_programs.h"
 
 #include <string.h>
-#include <sys/param.h>
-
-static void fit_to_arm(struct generator_request *request, const struct campaign *campaign) {
-    static const uint64_t no_peers[MAX_DEVICES];
-    const struct campaign_options *options = campaign->options;
-    const struct worker_config *config = &campaign_worker_settings(campaign)->config;
-    const struct target *target = &config->target;
-    /* On hardware the workers share one GPU, unless the profile is about several. */
-    bool spreads = !backend_get(options->backend)->is_hardware || profile_needs(options->profile) & FEATURE_DEVICES;
-    request->devices = MIN(request->devices, spreads ? config->capabilities.alike_devices : 1);
-    request->features &= target->features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES);
-    request->granularity = MAX(request->granularity, target->granularity);
-    request->memory_budget = MIN(request->memory_budget, target->memory_budget);
-    if (request->peers && memcmp(request->peers, target->peers, sizeof target->peers) != 0)
-        request->peers = no_peers;
-    ARRAY_EACH (entry, options->known->entries)
-        if (entry->avoid && known_entry_applies(entry, target->vendor, target->version))
-            request->avoided[rule_to_avoid(rule_find(entry->pattern.fields[FIELD_RULE]))] = AVOID_ALWAYS;
-}
 
 bool workload_plan(struct generator_request *request, const struct arms *arms, struct error *error) {
     const struct campaign *first = &arms->list.items[0]->campaign;
     const struct campaign_options *options = first->options;
     *request = (struct generator_request){
         .profile = options->profile,
-        .class = options->class,
+        .class = arms->list.items[0]->program.length ? CLASS_VALID : options->class,
         .threads = options->threads,
         .devices = MAX_DEVICES,
         .peers = campaign_worker_settings(first)->config.target.peers,
@@ -38,7 +20,7 @@ bool workload_plan(struct generator_request *request, const struct arms *arms, s
         .memory_budget = UINT64_MAX,
     };
     ARRAY_EACH (arm, arms->list)
-        fit_to_arm(request, &(*arm)->campaign);
+        neighbour_programs_fit(request, &(*arm)->campaign);
     return soak_settle_request(request, options, error);
 }
 

@@ -27,6 +27,7 @@ enum command_bit {
     FOR_COMPARE = 1 << 13,
     FOR_BUNDLE = 1 << 14,
     FOR_ACCEPT = 1 << 15,
+    FOR_IMPORT = 1 << 16,
     FOR_RECORD = 1 << 17,
     FOR_ALL = -1,
 };

@@ -20,6 +20,7 @@ struct options {
     bool allow_undefined, emit_c, json, help, list, print, minimize;
     enum report_format format;
     unsigned style; /* enum emit_style */
+    uint64_t pid, process; /* which traced process to import, or 0 */
     uint64_t calls;
     const char *output, *finding, *vary, *program;
     double bisect_rate;           /* or 0 */

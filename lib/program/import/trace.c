@@ -1,248 +1,178 @@
 #include "lib/program/import/trace.h"
 
-#include "lib/base/text.h"
-#include "lib/program/status.h"
-
-#include <ctype.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum { MOST_OPEN = 256, LONGEST_ARGUMENTS = 1024, STATUS_OTHER = 999 };
+#define RELEASE "HIP Version: "
+#define TARGET "Gfx Major/Minor/Stepping: "
+#define POOL_RESULT "Pool AllocMem: "
 
-/* A line of the runtime's, past its place in the source and its time. */
-struct trace_line {
-    int pid;
-    uint64_t thread; /* or 0 */
-    const char *message;
-    uint64_t number;
+enum { ENTRIES_BETWEEN_COUNTS = 1024, TOLERATED_STRAY_RETURNS = 1 };
+
+/* Looking a name up among the operations takes longer than all the rest of a line, so the answers are kept. */
+struct trace_function {
+    char name[OBSERVED_NAME];
+    struct observed_function observed;
+    bool is_hips, is_lasting;
 };
 
-static const char *skip_blanks_and_colours(const char *at) {
-    for (;;) {
-        at += strspn(at, " ");
-        const char *code = at + (*at == '\033' || *at == '?') + 2 * text_starts_with(at, "^[");
-        size_t digits = *code == '[' ? strspn(code + 1, "0123456789;") : 0;
-        if (!digits || code[1 + digits] != 'm')
-            return at;
-        at = code + digits + 2;
-    }
+static const struct trace_function *find_function(struct trace *trace, const char *name) {
+    size_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    if (!trace->functions)
+        trace->functions = memory_new(TRACE_KNOWN_FUNCTIONS, sizeof *trace->functions);
+    struct trace_function *function = &trace->functions[hash % TRACE_KNOWN_FUNCTIONS];
+    if (strncmp(function->name, name, sizeof function->name - 1) == 0)
+        return function;
+    TEXT_SET(function->name, "%s", name);
+    function->is_hips = observed_find_function(function->name, &function->observed);
+    function->is_lasting =
+        function->is_hips &&
+        observed_is_lasting(&(struct observed_call){.form = function->observed.form, .step = function->observed.step});
+    return function;
 }
 
-/* The writer is "[pid:12 tid: 0x7f]", "12 : [tid:0x7f]", or absent. */
-static bool parse_line(const char *text, struct trace_line *line) {
-    const char *at = strstr(text, " us: ");
-    if (!at || at == text || !(isdigit((unsigned char)at[-1]) || at[-1] == 'd'))
-        return false;
-    at += strlen(" us: ");
-    at += strspn(at, " ");
-    const char *end = text_starts_with(at, "[pid:") || isdigit((unsigned char)*at) ? strchr(at, ']') : NULL;
-    const char *thread = end ? memmem(at, (size_t)(end - at), "tid:", 4) : NULL;
-    if (thread) {
-        line->pid = (int)strtol(at + strcspn(at, "0123456789"), NULL, 10);
-        line->thread = strtoull(thread + 4, NULL, 16);
-        at = end + 1;
-    }
-    line->message = skip_blanks_and_colours(at);
-    return true;
-}
+/* Processes */
 
-static bool is_first_line(const char *message) {
+static bool begins_start(const char *message) {
     return text_starts_with(message, "Initializing HSA stack") ||
            text_starts_with(message, "Initializing runtime stack");
 }
 
-/* It is the last line of the start, and the first that some masks let through. */
-static bool is_last_line_of_start(const char *message) {
-    return strstr(message, "Direct Dispatch: ") != NULL;
+static bool ends_start(const char *message) {
+    return text_starts_with(message, "Direct Dispatch: ") || text_starts_with(message, RELEASE);
 }
 
-static void free_process(struct trace_process *process) {
+static void retire(struct trace *trace, struct trace_process *process) {
+    if (trace->retire)
+        trace->retire(trace->context, process);
+    if (trace->latest == process)
+        trace->latest = NULL;
     ARRAY_FREE(process->observed.calls);
-    ARRAY_FREE(process->open);
+    ARRAY_FREE(process->calls.open);
+    text_free(&process->tail);
     free(process);
 }
 
-static struct trace_process *add_process(struct trace *trace, uint64_t stream, const struct trace_line *line) {
+static void make_room(struct trace *trace) {
     size_t stalest = 0;
+    if (trace->processes.count < TRACE_PROCESSES)
+        return;
     for (size_t i = 0; i < trace->processes.count; i++)
         if (trace->processes.items[i]->last_line < trace->processes.items[stalest]->last_line)
             stalest = i;
-    if (trace->processes.count == TRACE_PROCESSES) {
-        free_process(trace->processes.items[stalest]);
-        ARRAY_REMOVE(trace->processes, stalest, 1);
-        trace->processes_dropped++;
-    }
-    struct trace_process *process = *ARRAY_PUSH(trace->processes) = memory_new(1, sizeof *process);
+    retire(trace, trace->processes.items[stalest]);
+    ARRAY_REMOVE(trace->processes, stalest, 1);
+}
+
+/* `earlier` is the last process that had the same stream and pid, or null. */
+static struct trace_process *add_process(struct trace *trace, uint64_t stream, const struct trace_line *line,
+                                         uint64_t number, struct trace_process *earlier) {
+    struct trace_process *process = memory_new(1, sizeof *process);
     process->observed = (struct observed_process){line->pid, !line->thread, .lacks_start = true};
     process->stream = stream;
-    process->first_line = line->number;
-    return process;
+    process->first_line = number;
+    if (earlier) {
+        earlier->end_line = earlier->end_line ?: earlier->last_line;
+        memcpy(process->foreign_objects, earlier->objects, sizeof earlier->objects);
+    }
+    make_room(trace);
+    return *ARRAY_PUSH(trace->processes) = process;
 }
 
-/* A second start is another process, since containers give many the same pid, and some releases print none. HIP 5 and
- * 6 start inside their first call, but print that call afterwards. */
-static struct trace_process *find_process(struct trace *trace, uint64_t stream, const struct trace_line *line) {
+/* A second start is another process, since containers give many the same pid, and some releases print none. */
+static bool is_of_next_process(const struct trace_process *process, const struct trace_line *line) {
+    if (process->end_line && !line->pid)
+        return true;
+    if (begins_start(line->message))
+        return process->starts_ended || (process->observed.calls.count && process->observed.calls.items->ended);
+    return ends_start(line->message) && process->starts_begun <= process->starts_ended &&
+           (process->starts_ended || process->observed.calls.count > 1);
+}
+
+static struct trace_process *find_process(struct trace *trace, uint64_t stream, const struct trace_line *line,
+                                          uint64_t number) {
     for (size_t i = trace->processes.count; i-- > 0;) {
         struct trace_process *process = trace->processes.items[i];
-        if (process->stream != stream || process->observed.pid != line->pid)
-            continue;
-        bool starts = is_first_line(line->message) || is_last_line_of_start(line->message);
-        bool is_under_way = process->has_started || process->observed.calls.count > 1;
-        return starts && is_under_way ? add_process(trace, stream, line) : process;
+        if (process->stream == stream && process->observed.pid == line->pid)
+            return is_of_next_process(process, line) ? add_process(trace, stream, line, number, process) : process;
     }
-    return add_process(trace, stream, line);
+    return add_process(trace, stream, line, number, NULL);
 }
 
-static struct observed_call *open_call(const struct trace_process *process, size_t position) {
-    return &process->observed.calls.items[process->open.items[position]];
+static void bound_calls(struct trace *trace, struct trace_process *largest) {
+    size_t calls = 0;
+    ARRAY_EACH (each, trace->processes) {
+        calls += (*each)->observed.calls.count;
+        largest = (*each)->observed.calls.count > largest->observed.calls.count ? *each : largest;
+    }
+    if (calls > TRACE_CALLS)
+        trace_calls_halve(&largest->calls, &largest->observed);
 }
 
-static bool is_open(const struct trace_process *process, size_t index, size_t *position) {
-    return *position < process->open.count && process->open.items[*position] == index;
+static void add_to_tail(struct text *tail, const char *line) {
+    if (tail->length > (size_t)2 * TRACE_TAIL) {
+        const char *end = tail->bytes + tail->length;
+        const char *before = memrchr(tail->bytes, '\n', tail->length - TRACE_TAIL);
+        const char *start = before ? before + 1 : end;
+        memmove(tail->bytes, start, (size_t)(end - start));
+        text_truncate(tail, (size_t)(end - start));
+    }
+    text_add(tail, line, strlen(line));
+    text_add(tail, "\n", 1);
 }
 
-/* It runs once there are twice as many calls as it keeps, so each call is moved about once. */
-static void drop_oldest(struct trace_process *process) {
-    struct observed_process *observed = &process->observed;
-    size_t counts[2] = {observed->calls.count - process->lasting_count, process->lasting_count};
-    static const size_t limits[2] = {TRACE_OTHER_CALLS, TRACE_LASTING_CALLS};
-    size_t kept = 0, position = 0;
-    if (counts[0] < 2 * limits[0] && counts[1] < 2 * limits[1])
+/* Calls */
+
+/* Each process has its own addresses, so a stream or an event that only the process before it made gives that away. */
+static bool names_foreign_object(const struct trace_process *process, const struct observed_call *call) {
+    uint64_t stream = observed_value(call, ARG_STREAM), event = observed_value(call, ARG_EVENT);
+    for (size_t i = 0; i < TRACE_RECENT_OBJECTS; i++)
+        if (process->foreign_objects[i] && (process->foreign_objects[i] == stream || process->foreign_objects[i] == event))
+            return true;
+    return false;
+}
+
+static void note_object(struct trace_process *process, const struct observed_call *call) {
+    enum type type = operation_get(observed_operation(call))->result;
+    uint64_t object = observed_value(call, OBSERVED_OUTPUT);
+    if (!object || (type != TYPE_STREAM && type != TYPE_EVENT))
         return;
-    for (size_t i = 0; i < observed->calls.count; i++) {
-        bool is_lasting = observed_is_lasting(&observed->calls.items[i]);
-        if (is_open(process, i, &position)) {
-            process->open.items[position++] = kept;
-        } else if (counts[is_lasting] > limits[is_lasting]) {
-            counts[is_lasting]--;
-            observed->lost++;
-            observed->lacks_start |= is_lasting;
-            continue;
-        }
-        observed->calls.items[kept++] = observed->calls.items[i];
-    }
-    observed->calls.count = kept;
-    process->lasting_count = counts[1];
+    process->objects[process->objects_made++ % TRACE_RECENT_OBJECTS] = object;
+    for (size_t i = 0; i < TRACE_RECENT_OBJECTS; i++)
+        process->foreign_objects[i] = process->foreign_objects[i] == object ? 0 : process->foreign_objects[i];
 }
 
-/* With no thread's name in the lines, a call goes to the first thread that isn't in one. */
-static uint64_t find_idle_thread(const struct trace_process *process) {
-    for (uint64_t thread = 1;; thread++) {
-        size_t position = 0;
-        while (position < process->open.count && open_call(process, position)->thread != thread)
-            position++;
-        if (position == process->open.count)
-            return thread;
-    }
+static void read_entry(struct trace *trace, struct trace_process *process, const struct trace_line *line) {
+    const struct trace_function *function = find_function(trace, line->function);
+    if (!function->is_hips)
+        return;
+    process->number = process->number ?: ++trace->numbered;
+    trace_calls_enter(&process->calls, &process->observed, line, &function->observed);
+    if (++trace->entries % ENTRIES_BETWEEN_COUNTS == 0)
+        bound_calls(trace, process);
 }
 
-/* Some of HIP's functions print no return, or only for an error. */
-static bool may_print_no_return(const char *function) {
-    return strstr(function, "LastError") || text_starts_with(function, "hipGetError");
-}
-
-static void end_call(struct trace_process *process, size_t position, uint64_t number) {
-    open_call(process, position)->ended = number;
-    ARRAY_REMOVE(process->open, position, 1);
-}
-
-static void read_entry(struct trace_process *process, const struct trace_line *line,
-                       const struct observed_function *function, const char *arguments) {
-    char text[LONGEST_ARGUMENTS];
-    const char *closing = strrchr(arguments, ')');
-    drop_oldest(process);
-    if (process->open.count == MOST_OPEN)
-        end_call(process, 0, open_call(process, 0)->began);
-    struct observed_call *call = ARRAY_PUSH(process->observed.calls);
-    call->thread = line->thread ?: find_idle_thread(process);
-    call->began = line->number;
-    /* A line that was cut off may end in half of a number. */
-    const char *end = closing ?: strrchr(arguments, ',') ?: arguments;
-    TEXT_SET(text, "%.*s", (int)(end - arguments), arguments);
-    observed_read_printed(call, function, text);
-    process->lasting_count += observed_is_lasting(call);
-    if (may_print_no_return(function->name))
-        call->ended = call->began;
-    else
-        *ARRAY_PUSH(process->open) = process->observed.calls.count - 1;
-}
-
-/* Of the calls that a thread has entered since the one at `position`, and that have returned, all were the runtime's
- * own. */
-static void drop_nested(struct trace_process *process, size_t position) {
-    struct observed_process *observed = &process->observed;
-    size_t outer = process->open.items[position], kept = outer + 1, next_open = position + 1;
-    for (size_t i = outer + 1; i < observed->calls.count; i++) {
-        const struct observed_call *call = &observed->calls.items[i];
-        bool was_open = is_open(process, i, &next_open);
-        if (call->thread == observed->calls.items[outer].thread) {
-            process->lasting_count -= observed_is_lasting(call);
-            ARRAY_REMOVE(process->open, next_open, was_open);
-            continue;
-        }
-        if (was_open)
-            process->open.items[next_open++] = kept;
-        observed->calls.items[kept++] = *call;
-    }
-    observed->calls.count = kept;
-}
-
-static int status_of(const char *name) {
-    if (text_starts_with(name, "hipSuccess"))
-        return RUNTIME_OK;
-    if (text_starts_with(name, "hipErrorNotReady"))
-        return RUNTIME_NOT_READY;
-    return text_starts_with(name, "hipErrorOutOfMemory") ? RUNTIME_OUT_OF_MEMORY : STATUS_OTHER;
-}
-
-/* A return can have the name of the helper that prints it, such as hipMemcpy_common for hipMemcpy. */
-static bool is_return_of(const struct observed_call *call, const char *function) {
-    size_t length = strlen(call->function);
-    return strncmp(call->function, function, length) == 0 && (!function[length] || function[length] == '_');
-}
-
-static void read_return(struct trace_process *process, const struct trace_line *line, const char *function,
-                        const char *status) {
-    for (size_t position = process->open.count; position-- > 0;) {
-        struct observed_call *call = open_call(process, position);
-        if ((line->thread && call->thread != line->thread) || !is_return_of(call, function))
-            continue;
-        call->status = status_of(status);
-        if (!call->status)
-            observed_read_printed_result(call, status);
-        drop_nested(process, position);
-        end_call(process, position, line->number);
+/* HIP 5.2 prints no entry for the call in which it starts. */
+static void read_return(struct trace *trace, struct trace_process *process, const struct trace_line *line) {
+    const struct observed_call *call = trace_calls_return(&process->calls, &process->observed, line);
+    process->returns_in_start += process->starts_begun > process->starts_ended;
+    if (call) {
+        process->is_mixed |= !process->observed.lacks_start && !call->status && names_foreign_object(process, call);
+        note_object(process, call);
         return;
     }
-    process->may_be_mixed |= !line->pid && process->has_started && !may_print_no_return(function);
+    const struct trace_function *function = find_function(trace, line->function);
+    if (!process->starts_ended || process->has_gap || !function->observed.form ||
+        trace_calls_may_return_twice(line->function))
+        return;
+    process->observed.lacks_start |= line->pid && function->is_lasting;
+    process->is_mixed |= !line->pid && ++process->stray_returns > TOLERATED_STRAY_RETURNS;
 }
 
-static bool read_call(struct trace_process *process, const struct trace_line *line) {
-    char name[OBSERVED_NAME];
-    struct observed_function function;
-    size_t length = 0;
-    while (isalnum((unsigned char)line->message[length]) || line->message[length] == '_')
-        length++;
-    const char *rest = line->message + length;
-    TEXT_SET(name, "%.*s", (int)length, line->message);
-    if (text_starts_with(name, "hip") && text_starts_with(rest, ": Returned "))
-        read_return(process, line, name, rest + strlen(": Returned "));
-    else if (text_starts_with(rest, " (") && observed_find_function(name, &function))
-        read_entry(process, line, &function, rest + 2);
-    else
-        return false;
-    return true;
-}
-
-/* The latest call that this line's thread may be in, or null. */
-static struct observed_call *current_call(const struct trace_process *process, const struct trace_line *line) {
-    for (size_t position = process->open.count; position-- > 0;)
-        if (!line->thread || open_call(process, position)->thread == line->thread)
-            return open_call(process, position);
-    return NULL;
-}
+/* Other lines */
 
 /* "Arg0: = ptr:0x7f00 obj:[0x7f00-0x7f80]", or "Arg1: = val:1234". A release may print one argument twice. */
 static void read_kernel_argument(struct observed_call *call, const char *message) {
@@ -263,61 +193,95 @@ static void read_kernel_argument(struct observed_call *call, const char *message
     }
 }
 
-static void read_detail(struct trace_process *process, const struct trace_line *line) {
-    struct observed_call *call = current_call(process, line);
-    const struct operation *operation = operation_get(call ? observed_operation(call) : OP_NONE);
-    unsigned major, minor, stepping;
-    if (operation->launches_kernel && text_starts_with(line->message, "Arg"))
-        read_kernel_argument(call, line->message);
-    else if (operation->makes == OBJECT_POOL_MEMORY && text_starts_with(line->message, "Pool AllocMem: "))
-        observed_read_printed_result(call, line->message);
-    else if (text_starts_with(line->message, "HIP Version: "))
-        sscanf(line->message, "HIP Version: %31[0-9.]", process->release);
-    else if (sscanf(line->message, "Gfx Major/Minor/Stepping: %2u/%2u/%2u", &major, &minor, &stepping) == 3)
-        TEXT_SET(process->target, "gfx%u%u%x", major, minor, stepping);
-    if (is_last_line_of_start(line->message)) {
-        process->has_started = true;
-        process->observed.lacks_start = false;
-    }
+/* A commit's hash may follow the release's third number. */
+static void read_release(struct trace_process *process, const char *message) {
+    char parts[3][10];
+    if (sscanf(message, RELEASE "%9[0-9].%9[0-9].%9[0-9]", parts[0], parts[1], parts[2]) == 3)
+        TEXT_SET(process->release, "%s.%s.%s", parts[0], parts[1], parts[2]);
 }
 
-/* A commit's hash may follow the third number. */
-static void trim_release(char *release) {
-    char *second = strchr(release, '.') ? strchr(strchr(release, '.') + 1, '.') : NULL;
-    if (second)
-        *strchrnul(second + 1, '.') = '\0';
+static void read_target(struct trace_process *process, const char *message) {
+    char major[3], minor[3], stepping[3];
+    if (sscanf(message, TARGET "%2[0-9]/%2[0-9]/%2[0-9]", major, minor, stepping) == 3)
+        TEXT_SET(process->target, "gfx%s%s%lx", major, minor, strtoul(stepping, NULL, 10));
+}
+
+/* Before its start is over, a process returns from no call. */
+static void end_start(struct trace_process *process) {
+    process->is_mixed |= ++process->starts_ended > 1 || (process->returns_in_start && !process->observed.pid);
+    process->observed.lacks_start = false;
+}
+
+static void read_remark(struct trace_process *process, const struct trace_line *line, uint64_t number) {
+    struct observed_call *call = trace_calls_current(&process->calls, &process->observed, line->thread);
+    const struct operation *operation = operation_get(call ? observed_operation(call) : OP_NONE);
+    if (operation->launches_kernel && text_starts_with(line->message, "Arg"))
+        read_kernel_argument(call, line->message);
+    else if (operation->makes == OBJECT_POOL_MEMORY && text_starts_with(line->message, POOL_RESULT))
+        observed_read_printed_result(call, line->message);
+    else if (text_starts_with(line->message, RELEASE))
+        read_release(process, line->message);
+    else if (text_starts_with(line->message, TARGET))
+        read_target(process, line->message);
+    else if (text_starts_with(line->message, "Memory Fault Error") || text_starts_with(line->message, "Callback: Queue"))
+        process->fault_line = number;
+    process->starts_begun += begins_start(line->message);
+    if (ends_start(line->message))
+        end_start(process);
 }
 
 bool trace_read_line(struct trace *trace, uint64_t stream, const char *text, uint64_t number) {
-    struct trace_line line = {.number = number};
-    if (!parse_line(text, &line))
+    struct trace_line line;
+    if (!trace_line_parse(text, &line))
         return false;
-    struct trace_process *process = find_process(trace, stream, &line);
+    struct trace_process *process = trace->latest = find_process(trace, stream, &line, number);
+    process->last_time = line.time = trace->time = MAX(number, trace->time + 1);
     process->last_line = number;
-    if (!read_call(process, &line)) {
-        read_detail(process, &line);
-        trim_release(process->release);
-    }
+    process->end_line = 0;
+    trace->highest_level = MAX(trace->highest_level, line.level);
+    add_to_tail(&process->tail, line.text);
+    if (line.kind == TRACE_ENTRY)
+        read_entry(trace, process, &line);
+    else if (line.kind == TRACE_RETURN)
+        read_return(trace, process, &line);
+    else
+        read_remark(process, &line, number);
     return true;
 }
 
-/* A call whose thread went on to others has returned, though the trace doesn't say so. */
-struct observed_process trace_copy_calls(const struct trace_process *process) {
-    struct observed_process copy = process->observed;
-    copy.calls.items = memory_new(copy.calls.count, sizeof *copy.calls.items);
-    copy.calls.capacity = copy.calls.count;
-    for (size_t i = 0; i < copy.calls.count; i++)
-        copy.calls.items[i] = process->observed.calls.items[i];
-    ARRAY_EACH (index, process->open) {
-        struct observed_call *call = &copy.calls.items[*index];
-        for (size_t later = *index + 1; later < copy.calls.count && !call->ended; later++)
-            call->ended = copy.calls.items[later].thread == call->thread ? call->began : 0;
+/* Nothing says whose the calls were, so they count against the process that wrote last. */
+void trace_note_gap(struct trace *trace, uint64_t calls, bool lasting) {
+    if (trace->latest)
+        trace->latest->observed.lost += calls;
+    ARRAY_EACH (each, trace->processes) {
+        (*each)->has_gap = true;
+        (*each)->observed.lacks_start |= lasting;
+        if (lasting)
+            trace_calls_end_all(&(*each)->calls, &(*each)->observed);
     }
-    return copy;
+}
+
+struct observed_process trace_copy_calls(const struct trace_process *process) {
+    return trace_calls_copy(&process->observed);
 }
 
 void trace_free(struct trace *trace) {
     ARRAY_EACH (process, trace->processes)
-        free_process(*process);
+        retire(trace, *process);
     ARRAY_FREE(trace->processes);
+    free(trace->functions);
+    trace->functions = NULL;
+    trace->time = 0;
+}
+
+enum trace_worth trace_worth_of_call(struct trace *trace, const char *function) {
+    return find_function(trace, function)->is_lasting ? TRACE_LASTING : TRACE_PASSING;
+}
+
+enum trace_worth trace_worth_of_remark(const char *message) {
+    if (!strchr("IDHGP", *message))
+        return TRACE_PASSING;
+    if (begins_start(message) || ends_start(message) || text_starts_with(message, TARGET))
+        return TRACE_OF_START;
+    return text_starts_with(message, POOL_RESULT) ? TRACE_LASTING : TRACE_PASSING;
 }

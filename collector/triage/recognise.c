@@ -1,0 +1,53 @@
+#include "collector/triage/recognise.h"
+
+#include "collector/json.h"
+#include "lib/program/import/observed.h"
+
+#include <string.h>
+
+static const char *operation_of(const char *function) {
+    struct observed_function known;
+    if (!observed_find_function(function, &known))
+        return "";
+    const struct vendor_call *form = observed_form(&(struct observed_call){.form = known.form});
+    return form ? operation_get(form->op)->name : "";
+}
+
+/* The GPU works while the process goes on. So its failure belongs to a call only if that call doesn't merely wait. */
+static bool call_agrees(const json_t *trace, bool is_of_gpu, const char *op) {
+    bool blames_a_call = false;
+    JSON_EACH (item, json_object_get(trace, "in_flight")) {
+        const char *function = json_string_value(item) ?: "";
+        if (*op && strcmp(operation_of(function), op) == 0)
+            return true;
+        blames_a_call |= !strstr(function, "Synchronize");
+    }
+    return is_of_gpu && !blames_a_call;
+}
+
+static bool recognise(const json_t *logged, const struct signature *signature, const char *op) {
+    const json_t *trace = json_object_get(logged, "trace");
+    struct signature its = json_get_signature(logged);
+    const char *kind = its.fields[FIELD_KIND], *reason = its.fields[FIELD_REASON];
+    if (!trace || !signature_has(signature, FIELD_KIND, kind) ||
+        !signature_has(signature, FIELD_INJECTED, its.fields[FIELD_INJECTED]))
+        return false;
+    if (text_starts_with(reason, "SIG") && text_starts_with(signature->fields[FIELD_REASON], "SIG") &&
+        !signature_has(signature, FIELD_REASON, reason))
+        return false;
+    return call_agrees(trace, text_starts_with(kind, "gpu-"), op);
+}
+
+bool recognise_hit(const json_t *logged, const struct signature *signature, enum operation_id op) {
+    return recognise(logged, signature, op ? operation_get(op)->name : "");
+}
+
+bool recognise_finding(const json_t *logged, const json_t *finding) {
+    struct signature signature = json_get_signature(finding);
+    const char *op;
+    json_t *count;
+    json_object_foreach (json_object_get(finding, "in_flight"), op, count)
+        if (recognise(logged, &signature, op))
+            return true;
+    return recognise(logged, &signature, json_get_text(finding, "op"));
+}
