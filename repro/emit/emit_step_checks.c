@@ -88,8 +88,9 @@ void emit_step_write_result(struct emit_step *emit) {
     struct phrase condition =
         phrase_of("%s%s %s %s%s", is_multiple ? "(u64)" : "",
                   variable_field(emit->writer, emit->info, key->result.output).text, signs[key->result.relation],
-                  is_multiple && writer_is_minimal(emit->writer) ? values_atom(word_bound(emit).text).text
-                                                                 : word_bound(emit).text,
+                  is_multiple && !key->result.argument && writer_is_minimal(emit->writer)
+                      ? values_atom(word_bound(emit).text).text
+                      : word_bound(emit).text,
                   is_multiple ? " == 0" : "");
     emit_step_write_expectation(emit, condition.text);
 }

@@ -23,7 +23,7 @@ static bool takes_step(const struct plan *plan, enum step_kind kind, enum operat
 /* Such a finding names one call, and shows in a later one. */
 static bool blames_a_cause(const struct emit_options *options) {
     for (enum rule_id id = RULE_NONE + 1; id < RULE_COUNT; id++)
-        if (rule_get(id)->cause && strstr(options->signature, rule_get(rule_get(id)->cause)->id))
+        if (rule_get(id)->cause && strstr(options->signature ?: "", rule_get(rule_get(id)->cause)->id))
             return true;
     return false;
 }
@@ -120,6 +120,9 @@ bool minimal_can_show(const struct writer *writer, const struct emit_options *op
     const struct barrier *uneven = find_uneven_barrier(plan);
     if (options->style == STYLE_CATCH2 && options->vendor != VENDOR_HIP)
         return error_set(error, " a case for hip-tests calls HIP, and not CUDA; use --style minimal");
+    if (options->style == STYLE_CATCH2 && process->allows_oom)
+        return error_set(error,
+                         " a case can't end its process when memory runs out, as allow_oom asks; use --style minimal");
     if (program_process_count(plan->program) > 1)
         return error_set(error,
                          " the program has %u processes, and a short file has one; minimize it, or use "

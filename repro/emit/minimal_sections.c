@@ -110,7 +110,6 @@ static void write_other_threads(struct writer *writer) {
     ARRAY_EACH (barrier, program->barriers)
         if (barrier->sections.count > 1)
             writer_line(writer, "static pthread_barrier_t barrier%td;", barrier - program->barriers.items);
-    text_print(writer->text, "%s", writer->text->length ? "\n" : "");
     for (uint32_t section = 1; section < program->sections.count; section++) {
         writer_line(writer, "static void *thread%u(void *unused) {", section);
         writer->indent++;
@@ -124,8 +123,8 @@ static void write_other_threads(struct writer *writer) {
 
 /* Each child leaves the loop, and makes the calls. */
 static void write_race_loop(struct writer *writer) {
-    writer_line(writer, "/* A race shows only now and then, so up to %d processes try it in turn. */", RACE_RUNS);
-    writer_line(writer, "for (int run = 1, status = 0; fork() != 0; run++) {");
+    writer_line(writer, "for (int run = 1, status = 0; fork() != 0; run++) { /* Up to %d processes try the race. */",
+                RACE_RUNS);
     writer_line(writer, "    CHECK(wait(&status) > 0);");
     writer_line(writer, "    if (status != 0 || run == %d)", RACE_RUNS);
     writer_line(writer, "        return WIFSIGNALED(status) ? raise(WTERMSIG(status)) : WEXITSTATUS(status);");

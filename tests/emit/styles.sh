@@ -26,10 +26,10 @@ build_minimal() {
     cc "${strict[@]}" -I"$headers" a.c "${libraries[@]}"
 }
 
-# build_finding OPTION...: of a replay of a.prog
+# Builds the first finding of a replay of a.prog.
 build_finding() {
     rm -rf run
-    expect 1 timeout 100 "$hipshake" replay --backend soft --out run "$@" a.prog
+    expect 1 timeout 100 "$hipshake" replay --backend soft --out run a.prog
     build_minimal run "$(jq -r '.findings[0].id' run/summary.json)"
 }
 
