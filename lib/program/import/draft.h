@@ -35,8 +35,10 @@ struct thing {
 
 struct draft_line {
     struct statement statement; /* with OP_NONE for a line that is only a comment */
-    const char *function;       /* that the comment names; borrowed */
+    const char *function;       /* the application's, or null; borrowed */
     const char *comment;        /* static storage, or null */
+    bool has_succeeded;         /* it is one of the application's calls, and didn't fail there */
+    bool is_misuse;             /* of an object that was guessed */
 };
 
 struct draft_thread {
@@ -79,6 +81,12 @@ struct draft_call {
 /* handles.c: gives the calls that made handles, graphs and descriptors the results that a trace doesn't print. */
 void handles_infer(struct observed_process *process, struct import_report *report);
 
+/* reservations.c: does the same for the reservations that are freed later. */
+void reservations_infer(struct observed_process *process, struct import_report *report);
+
+/* doubts.c: for a settled draft. Leaves out the calls that only a guess has made into misuses. */
+void doubts_settle(struct draft *draft);
+
 /* devices.c: a job on one GPU of eight should run on a machine that has only one. */
 void devices_renumber(struct observed_process *process, struct import_report *report);
 
@@ -98,6 +106,7 @@ void translate_calls(struct draft *draft);
 /* Adds a line of ours before the call, and returns it. Its one argument is `parameter`, unless that is ARG_NONE. */
 struct draft_line *translate_add_line(struct draft_call *call, enum operation_id op, enum parameter_id parameter,
                                       struct value value);
+void translate_count_left_out(struct import_report *report, const char *function);
 void translate_set_argument(struct draft *draft, struct statement *statement, enum parameter_id parameter,
                             struct value value);
 

@@ -96,9 +96,11 @@ static void write_process(struct observed_process *process, unsigned number, boo
         call->count = call->count < OBSERVED_VALUES ? call->count : OBSERVED_VALUES;
     }
     handles_infer(process, report);
+    reservations_infer(process, report);
     devices_renumber(process, report);
     translate_calls(&draft);
     things_settle(&draft);
+    doubts_settle(&draft);
     if (!is_alone)
         text_print(text, "\nprocess %u\n", number);
     ARRAY_EACH (thread, draft.threads) {

@@ -80,12 +80,17 @@ static uint64_t size_mapped_later(const struct draft_call *call, uint64_t handle
     return 0;
 }
 
+static void make_shareable(struct draft *draft, const struct thing *handle) {
+    translate_set_argument(draft, &draft->threads.items[handle->thread].lines.items[handle->line].statement,
+                           ARG_SHAREABLE, (struct value){HANDLE_DESCRIPTOR});
+}
+
 static int make_up_handle(struct draft_call *call, uint64_t value, uint64_t size, bool is_shareable) {
     int handle = make_up(call, OBJECT_HANDLE, value, size);
     struct draft_thread *thread = &call->draft->threads.items[call->thread];
     struct statement *statement = &thread->lines.items[thread->lines.count - 1].statement;
     if (is_shareable)
-        translate_set_argument(call->draft, statement, ARG_SHAREABLE, (struct value){HANDLE_DESCRIPTOR});
+        make_shareable(call->draft, thing_at(call->draft, handle));
     if (thread->device)
         translate_set_argument(call->draft, statement, ARG_DEVICE, (struct value){thread->device});
     return handle;
@@ -122,6 +127,8 @@ static int find_object(struct draft_call *call, enum type type, uint64_t value) 
         if (!is_it || operation_get(thing->maker)->result != type)
             continue;
         draft->report->guesses[GUESS_RESULT] += thing->is_pending;
+        if (thing->is_made_up && operation_of(call->observed)->result == TYPE_DESCRIPTOR)
+            make_shareable(draft, thing);
         if (!thing->died)
             return draft->recent.items[i];
         dead = dead == NO_THING ? draft->recent.items[i] : dead;
@@ -209,17 +216,13 @@ static int place(struct draft *draft, int index, uint64_t address, bool is_guess
     return index;
 }
 
-/* The call that frees a reservation gives its place and its size. */
-static int find_reservation_freed_later(struct draft_call *call, struct address_use use) {
-    if (find_pending(call->draft, OBJECT_RESERVATION, 0) == NO_THING)
-        return NO_THING;
-    EACH_LATER(later, call) {
-        uint64_t start = observed_value(later, ARG_ADDR), size = observed_value(later, ARG_SIZE);
-        if (observed_operation(later) == kind_get(OBJECT_RESERVATION)->destroyer && !later->status &&
-            use.address - start < size)
-            return place(call->draft, find_pending(call->draft, OBJECT_RESERVATION, size), start, false);
-    }
-    return NO_THING;
+/* reservations.c has found no maker for such a reservation, so it is older than the first known call. */
+static bool is_freed_later(const struct draft_call *call, uint64_t address) {
+    EACH_LATER(later, call)
+    if (observed_operation(later) == kind_get(OBJECT_RESERVATION)->destroyer && !later->status &&
+        address - observed_value(later, ARG_ADDR) < observed_value(later, ARG_SIZE))
+        return true;
+    return false;
 }
 
 /* A thing whose address is a guess may start lower. */
@@ -238,10 +241,10 @@ static int lower_guess(const struct draft *draft, enum object_kind kind, uint64_
 static int find_unprinted(struct draft_call *call, struct address_use use) {
     struct draft *draft = call->draft;
     enum object_kind kind = use.is_of_vmm ? OBJECT_RESERVATION : OBJECT_POOL_MEMORY;
-    int found = use.is_on_host ? NO_THING : find_reservation_freed_later(call, use);
-    if (found != NO_THING || use.is_on_host || call->observed->status)
-        return found;
-    found = place(draft, find_pending(draft, kind, use.size), use.address, true);
+    if (use.is_on_host || call->observed->status ||
+        (use.is_of_vmm && draft->process->lacks_start && is_freed_later(call, use.address)))
+        return NO_THING;
+    int found = place(draft, find_pending(draft, kind, use.size), use.address, true);
     return found == NO_THING ? lower_guess(draft, kind, use.address) : found;
 }
 
@@ -306,6 +309,8 @@ static int find_memory(struct draft_call *call, struct address_use use) {
     int found = find_holder(draft, use.address, true);
     if (found != NO_THING && !thing_at(draft, found)->is_made_up)
         return found;
+    if (found != NO_THING && use.is_of_vmm && kind_of(thing_at(draft, found)) != OBJECT_RESERVATION)
+        found = NO_THING;
     if (found == NO_THING && (found = find_unprinted(call, use)) != NO_THING)
         return found;
     if ((found = stretch_made_up(call, use)) != NO_THING)

@@ -8,6 +8,12 @@
 #define TARGET "Gfx Major/Minor/Stepping: "
 #define POOL_RESULT "Pool AllocMem: "
 
+/* Linux puts a main thread's stack at a random place above the first address. It is above the second if addresses
+ * aren't random, as under a debugger, and then other threads' stacks are above the first too. */
+#define LOWEST_STACK UINT64_C(0x7ffc00000000)
+#define FIXED_STACK UINT64_C(0x7ffffff00000)
+#define LARGEST_STACK (UINT64_C(64) << 20)
+
 enum { ENTRIES_BETWEEN_COUNTS = 1024, TOLERATED_STRAY_RETURNS = 1 };
 
 /* Looking a name up among the operations takes longer than all the rest of a line, so the answers are kept. */
@@ -75,6 +81,8 @@ static struct trace_process *add_process(struct trace *trace, uint64_t stream, c
     process->stream = stream;
     process->first_line = number;
     if (earlier) {
+        process->has_predecessor = true;
+        process->cut_short = !earlier->end_line && earlier->calls.open.count ? earlier->number : 0;
         earlier->end_line = earlier->end_line ?: earlier->last_line;
         memcpy(process->foreign_objects, earlier->objects, sizeof earlier->objects);
     }
@@ -88,7 +96,9 @@ static bool is_of_next_process(const struct trace_process *process, const struct
         return true;
     if (begins_start(line->message))
         return process->starts_ended || (process->observed.calls.count && process->observed.calls.items->ended);
-    return ends_start(line->message) && process->starts_begun <= process->starts_ended &&
+    /* HIP 5.2 shows its pid, and may end the start once in each thread. */
+    bool is_once = line->pid ? text_starts_with(line->message, RELEASE) : ends_start(line->message);
+    return is_once && process->starts_begun <= process->starts_ended &&
            (process->starts_ended || process->observed.calls.count > 1);
 }
 
@@ -130,7 +140,8 @@ static void add_to_tail(struct text *tail, const char *line) {
 static bool names_foreign_object(const struct trace_process *process, const struct observed_call *call) {
     uint64_t stream = observed_value(call, ARG_STREAM), event = observed_value(call, ARG_EVENT);
     for (size_t i = 0; i < TRACE_RECENT_OBJECTS; i++)
-        if (process->foreign_objects[i] && (process->foreign_objects[i] == stream || process->foreign_objects[i] == event))
+        if (process->foreign_objects[i] &&
+            (process->foreign_objects[i] == stream || process->foreign_objects[i] == event))
             return true;
     return false;
 }
@@ -145,12 +156,35 @@ static void note_object(struct trace_process *process, const struct observed_cal
         process->foreign_objects[i] = process->foreign_objects[i] == object ? 0 : process->foreign_objects[i];
 }
 
+static void note_stack(struct trace_process *process, const struct observed_function *function, const char *arguments) {
+    const struct vendor_call *form = observed_form(&(struct observed_call){.form = function->form});
+    uint64_t address = form && operation_get(form->op)->result ? strtoull(arguments, NULL, 16) : 0;
+    if (address < LOWEST_STACK || address >> 47)
+        return;
+    process->stack_low = MIN(process->stack_low ?: address, address);
+    process->stack_high = MAX(process->stack_high, address);
+}
+
+/* If the process before it was in a call, then that one's later lines are here, and it is incomplete. */
+static void judge_mixing(struct trace *trace, struct trace_process *process) {
+    bool has_two_stacks = process->stack_high < FIXED_STACK && process->stack_high - process->stack_low > LARGEST_STACK;
+    process->is_mixed = process->shows_mixing || has_two_stacks;
+    if (!process->is_mixed || !process->cut_short)
+        return;
+    ARRAY_EACH (each, trace->processes)
+        if ((*each)->number == process->cut_short)
+            (*each)->is_mixed = true;
+    process->cut_short = 0;
+}
+
 static void read_entry(struct trace *trace, struct trace_process *process, const struct trace_line *line) {
     const struct trace_function *function = find_function(trace, line->function);
     if (!function->is_hips)
         return;
     process->number = process->number ?: ++trace->numbered;
     trace_calls_enter(&process->calls, &process->observed, line, &function->observed);
+    if (process->has_predecessor && !line->pid)
+        note_stack(process, &function->observed, line->rest);
     if (++trace->entries % ENTRIES_BETWEEN_COUNTS == 0)
         bound_calls(trace, process);
 }
@@ -160,7 +194,7 @@ static void read_return(struct trace *trace, struct trace_process *process, cons
     const struct observed_call *call = trace_calls_return(&process->calls, &process->observed, line);
     process->returns_in_start += process->starts_begun > process->starts_ended;
     if (call) {
-        process->is_mixed |= !process->observed.lacks_start && !call->status && names_foreign_object(process, call);
+        process->shows_mixing |= !process->observed.lacks_start && !call->status && names_foreign_object(process, call);
         note_object(process, call);
         return;
     }
@@ -169,7 +203,8 @@ static void read_return(struct trace *trace, struct trace_process *process, cons
         trace_calls_may_return_twice(line->function))
         return;
     process->observed.lacks_start |= line->pid && function->is_lasting;
-    process->is_mixed |= !line->pid && ++process->stray_returns > TOLERATED_STRAY_RETURNS;
+    process->shows_mixing |=
+        !line->pid && ++process->stray_returns > (process->cut_short ? 0 : TOLERATED_STRAY_RETURNS);
 }
 
 /* Other lines */
@@ -208,8 +243,10 @@ static void read_target(struct trace_process *process, const char *message) {
 
 /* Before its start is over, a process returns from no call. */
 static void end_start(struct trace_process *process) {
-    process->is_mixed |= ++process->starts_ended > 1 || (process->returns_in_start && !process->observed.pid);
-    process->observed.lacks_start = false;
+    if (!process->starts_ended++)
+        process->observed.lacks_start = false;
+    process->shows_mixing |= (process->starts_ended > 1 && process->starts_begun > 1) ||
+                             (process->returns_in_start && !process->observed.pid);
 }
 
 static void read_remark(struct trace_process *process, const struct trace_line *line, uint64_t number) {
@@ -223,7 +260,8 @@ static void read_remark(struct trace_process *process, const struct trace_line *
         read_release(process, line->message);
     else if (text_starts_with(line->message, TARGET))
         read_target(process, line->message);
-    else if (text_starts_with(line->message, "Memory Fault Error") || text_starts_with(line->message, "Callback: Queue"))
+    else if (text_starts_with(line->message, "Memory Fault Error") ||
+             text_starts_with(line->message, "Callback: Queue"))
         process->fault_line = number;
     process->starts_begun += begins_start(line->message);
     if (ends_start(line->message))
@@ -246,6 +284,7 @@ bool trace_read_line(struct trace *trace, uint64_t stream, const char *text, uin
         read_return(trace, process, &line);
     else
         read_remark(process, &line, number);
+    judge_mixing(trace, process);
     return true;
 }
 

@@ -24,7 +24,10 @@ struct trace_process {
     /* The rest is private. */
     struct trace_calls calls;
     unsigned starts_begun, starts_ended, returns_in_start, stray_returns;
-    bool has_gap;
+    bool has_gap, shows_mixing;
+    uint64_t cut_short;             /* the number of the process before it, if that was in a call when this started */
+    uint64_t stack_low, stack_high; /* of the places on a main thread's stack where its calls put their results */
+    bool has_predecessor;
     /* The latest objects that it made, and those that the process before it made and it hasn't. */
     uint64_t objects[TRACE_RECENT_OBJECTS], foreign_objects[TRACE_RECENT_OBJECTS];
     size_t objects_made;

@@ -243,7 +243,7 @@ static unsigned find_thread(struct draft *draft, const struct observed_call *obs
     return index;
 }
 
-static void count_left_out(struct import_report *report, const char *function) {
+void translate_count_left_out(struct import_report *report, const char *function) {
     ARRAY_EACH (entry, report->left_out)
         if (strcmp(entry->function, function) == 0) {
             entry->count++;
@@ -266,7 +266,7 @@ static void end_call(struct draft_call *call) {
     struct draft *draft = call->draft;
     enum operation_id op = call->line.statement.op;
     if (call->refusal) {
-        count_left_out(draft->report, call->observed->function);
+        translate_count_left_out(draft->report, call->observed->function);
         add_line(draft, call->thread,
                  (struct draft_line){{OP_NONE, .result = NO_NAME},
                                      call->observed->function,
@@ -275,6 +275,8 @@ static void end_call(struct draft_call *call) {
     }
     draft->report->expressed++;
     call->line.comment = comment_on(call->observed);
+    call->line.function = call->observed->function;
+    call->line.has_succeeded = observed_succeeded(call->observed);
     add_line(draft, call->thread, call->line);
     visit_things(call, note_thing);
     if (uses_null_stream(call))
