@@ -12,7 +12,7 @@ endif()
 
 # Each NAME.c is a libFuzzer target, which also needs a line in the script `run`. A build that doesn't fuzz still
 # compiles it, for the warnings and for clang-tidy.
-foreach(name known_parser log_reader program_parser)
+foreach(name known_parser log_reader program_parser trace_reader)
   if(HIPSHAKE_FUZZ)
     add_executable(fuzz_${name} ${name}.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -31,6 +31,8 @@ hipshake_test(cli_known hip SOURCES known.c command.c LIBRARIES bundle)
 add_dependencies(test_cli_known hipshake)
 hipshake_test(cli_encodings hip SOURCES encodings.c command.c LIBRARIES collector)
 add_dependencies(test_cli_encodings hipshake)
+hipshake_test(cli_import hip SOURCES import.c command.c LIBRARIES collector)
+add_dependencies(test_cli_import hipshake)
 hipshake_test(cli_accept hip SOURCES accept.c command.c LIBRARIES collector)
 add_dependencies(test_cli_accept hipshake)
 

@@ -173,6 +173,74 @@ TEST(a_second_start_is_another_process) {
     assert_string_equal(finish(), "set_device;");
 }
 
+#define RESERVE(size) CALL("hipMemAddressReserve", "0x7ffc10, " size ", 0, <null>, 0")
+#define CREATE(size) CALL("hipMemCreate", "0x7ffc10, " size ", 0x7ffc20, 0")
+
+TEST(a_reservation_is_placed_by_the_call_that_frees_it) {
+    assert_string_equal(import(START RESERVE("4096") RESERVE("16384") CREATE("4096")
+                                   CALL("hipMemMap", "0x7f0000001000, 4096, 0, 0x200, 0")
+                                       CALL("hipMemAddressFree", "0x7f0000100000, 4096")),
+                        "p1 = reserve size=4KiB;p2 = reserve size=16KiB;h1 = create size=4KiB;"
+                        "map addr=p2 size=4KiB handle=h1;address_free addr=p1 size=4KiB;");
+}
+
+TEST(a_call_that_only_a_guess_makes_a_misuse_is_left_out) {
+    assert_string_equal(import(CALL("hipStreamEndCapture", "stream:0x500, 0x7ffc10")),
+                        "s1 = stream_create  # guessed;# hipStreamEndCapture is left out: it would be a misuse of an "
+                        "object that was guessed;");
+    assert_string_equal(import(START STREAM("0x500") CALL("hipStreamEndCapture", "stream:0x500, 0x7ffc10")),
+                        "s1 = stream_create;capture_end stream=s1;");
+}
+
+TEST(a_captured_call_that_prints_no_return_starts_no_other_thread) {
+    import(START STREAM("0x500") MALLOC("8", "0x7f0000000000") CALL(
+        "hipStreamBeginCapture",
+        "stream:0x500, 0") "hipMemsetAsync ( 0x7f0000000000, 0, 8, stream:0x500 ) ;" CALL("hipStreamEndCapture",
+                                                                                          "stream:0x500, 0x1"));
+    assert_int_equal(report.threads, 1);
+}
+
+TEST(a_wrapper_and_a_helper_add_no_call) {
+    assert_string_equal(import(START
+                               "hipMemAllocHost ( 0x7ffc10, 64 ) ;" MAKES("hipHostMalloc", ", 64, 0", "0x7f0000000000")
+                                   OK("hipMemAllocHost") "hipStreamQuery ( <null> ) ;" OK("hipStreamQuery_common")
+                                       OK("hipStreamQuery") CALL("hipHostFree", "0x7f0000000000")),
+                        "p1 = host_alloc size=64 flags=default;stream_query;host_free addr=p1;");
+}
+
+TEST(a_duration_tells_which_of_two_calls_has_returned) {
+    static const char *const lines[] = {
+        ":3:a.cpp:1: 10d us:  hipMalloc ( 0x1, 64 ) ", ":3:a.cpp:1: 12d us:  hipMalloc ( 0x2, 32 ) ",
+        ":3:a.cpp:1: 15d us:  hipMalloc: Returned hipSuccess : 0x7f0000000000: duration: 5d us"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        trace_read_line(&trace, 0, lines[i], ++line_number);
+    assert_contains(import(CALL("hipFree", "0x7f0000000000")), "p1 = malloc size=64;free addr=p1;");
+}
+
+static bool is_mixed(const char *messages) {
+    feed(messages);
+    bool is = trace.processes.items[trace.processes.count - 1]->is_mixed;
+    trace_free(&trace);
+    return is;
+}
+
+#define BEGIN "Initializing HSA stack.;"
+
+TEST(processes_that_ran_at_once_with_no_pid_are_mixed) {
+    assert_true(is_mixed(BEGIN BEGIN START START));
+    assert_true(is_mixed(START "hipDeviceSynchronize (  ) ;" START OK("hipDeviceSynchronize")));
+    assert_true(is_mixed(START STREAM("0x500") START CALL("hipStreamSynchronize", "stream:0x500")));
+    assert_true(is_mixed(START START CALL("hipMalloc", "0x7ffc00001000, 8") CALL("hipMalloc", "0x7ffe00001000, 8")));
+    assert_false(is_mixed(START STREAM("0x500") START STREAM("0x500") CALL("hipStreamSynchronize", "stream:0x500")));
+    assert_false(is_mixed(START START CALL("hipMalloc", "0x7fffe0001000, 8") CALL("hipMalloc", "0x7fffffffd000, 8")));
+}
+
+TEST(hip_5_may_end_its_start_in_each_thread) {
+    feed("1>" BEGIN "1>" START "1>hipDeviceSynchronize (  ) ;2>hipDeviceSynchronize (  ) ;2>" START);
+    assert_int_equal(trace.processes.count, 1);
+    assert_false(is_mixed(""));
+}
+
 TEST(loops_are_folded_unless_a_name_outlives_its_round) {
     feed(START STREAM("0x500"));
     for (int outer = 0; outer < 4; outer++) {
@@ -255,6 +323,13 @@ int main(void) {
         cmocka_unit_test(calls_that_overlap_are_in_two_threads_unless_one_thread_made_both),
         cmocka_unit_test(the_devices_in_use_are_numbered_from_zero),
         cmocka_unit_test(a_second_start_is_another_process),
+        cmocka_unit_test(a_reservation_is_placed_by_the_call_that_frees_it),
+        cmocka_unit_test(a_call_that_only_a_guess_makes_a_misuse_is_left_out),
+        cmocka_unit_test(a_captured_call_that_prints_no_return_starts_no_other_thread),
+        cmocka_unit_test(a_wrapper_and_a_helper_add_no_call),
+        cmocka_unit_test(a_duration_tells_which_of_two_calls_has_returned),
+        cmocka_unit_test(processes_that_ran_at_once_with_no_pid_are_mixed),
+        cmocka_unit_test(hip_5_may_end_its_start_in_each_thread),
         cmocka_unit_test(loops_are_folded_unless_a_name_outlives_its_round),
         cmocka_unit_test(a_long_trace_keeps_its_objects_and_its_end_and_says_what_was_lost),
         cmocka_unit_test(any_order_of_lines_gives_a_program_that_parses_and_ends),
