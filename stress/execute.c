@@ -55,7 +55,7 @@ static void review_start(struct worker *worker, const struct call *call) {
     worker->journal->stop = true;
     worker->journal->readings.now.refusals++;
     TEXT_SET(worker->shortage, "the runtime was refused memory or a queue in its first call, %s",
-             operation_get(call->op)->name);
+             worker_name_call(&worker->interpreter.model, call->op));
 }
 
 /* It drops the lock for the call itself. */
@@ -119,10 +119,10 @@ static void review_clean_up(struct interpreter_thread *base, bool is_last) {
 }
 
 static void give_up(struct interpreter_thread *base, const struct call *call) {
-    (void)base;
+    const struct model *model = &((struct thread *)base)->worker->interpreter.model;
     if (operation_get(call->op)->ends_capture)
         worker_exit(EXIT_REASON_CUT_SHORT, "a capture was left open, and could not be ended");
-    worker_exit(EXIT_REASON_CUT_SHORT, "%s failed with status %d", operation_get(call->op)->name, call->status);
+    worker_exit(EXIT_REASON_CUT_SHORT, "%s failed with status %d", worker_name_call(model, call->op), call->status);
 }
 
 const struct interpreter_hooks execute_hooks = {

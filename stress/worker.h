@@ -4,6 +4,7 @@
 #include "lib/ipc/journal.h"
 #include "lib/ipc/trial_shm.h"
 #include "lib/program/interpreter.h"
+#include "lib/program/vendor_call.h"
 #include "softgpu/observer.h"
 #include "stress/oracles/checks.h"
 #include "stress/oracles/driver_oracle.h"
@@ -46,6 +47,12 @@ struct worker {
     bool runtime_has_started;
     char shortage[200]; /* why the program was left early, or empty */
 };
+
+/* The vendor's name for an operation's call, as a message gives it, or ours if the vendor has none. */
+static inline const char *worker_name_call(const struct model *model, enum operation_id op) {
+    const char *api = vendor_call_api(op, model->target.vendor);
+    return *api ? api : operation_get(op)->name;
+}
 
 struct thread {
     struct interpreter_thread base; /* first, so that a pointer to one is a pointer to the other */

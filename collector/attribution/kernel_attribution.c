@@ -32,11 +32,15 @@ static bool falls_in(const struct kernel_event *event, uint64_t from, uint64_t t
     return !event->has_time || (time_of(event) + event->tolerance >= from && time_of(event) <= to + event->tolerance);
 }
 
-static const json_t *environment_of(const struct attribution *attribution, const char *id) {
+static const json_t *run_of(const struct attribution *attribution, const char *id) {
     JSON_EACH (run, attribution->runs)
         if (json_has_text(run, "id", id))
-            return json_object_get(run, "environment");
+            return run;
     return NULL;
+}
+
+static const json_t *environment_of(const struct attribution *attribution, const char *id) {
+    return json_object_get(run_of(attribution, id), "environment");
 }
 
 static bool may_be_on_gpu(const json_t *environment, const struct log_incident *incident) {
@@ -226,7 +230,8 @@ static void set_owner(const struct attribution *attribution, const struct kernel
     const struct worker_snapshot *failed = &owner->worker->snapshot;
     uint64_t time = owner->hit ? owner->hit->time : event->has_time ? time_of(event) : failed->ended;
     struct fault fault = {event->incident.address, time,
-                          json_get_flag(environment_of(attribution, failed->run), "random_addresses")};
+                          json_get_flag(environment_of(attribution, failed->run), "random_addresses"),
+                          .vendor = title_vendor_of(run_of(attribution, failed->run), NULL)};
     struct neighbours neighbours = {0};
     ARRAY_EACH (other, attribution->snapshots.workers)
         if (other != owner->worker && worker_snapshot_was_near(&other->snapshot, time))

@@ -1,5 +1,6 @@
 #include "collector/attribution/neighbours.h"
 
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/run/folder.h"
 #include "lib/base/units.h"
@@ -55,10 +56,10 @@ static const struct worker_snapshot_call *call_at(const struct worker_snapshot *
     return in_flight ? in_flight : last;
 }
 
-static void describe(json_t *other, const struct worker_snapshot *worker, uint64_t time) {
+static void describe(json_t *other, const struct worker_snapshot *worker, uint64_t time, enum vendor vendor) {
     bool alive = worker_snapshot_was_alive(worker, time);
     const struct worker_snapshot_call *call = call_at(worker, alive ? time : worker->ended);
-    const char *op = call ? name_of(call) : NULL;
+    const char *op = call ? title_name_stored_call(name_of(call), vendor) : NULL;
     char doing[120];
     if (!alive)
         TEXT_SET(doing, "had ended %s earlier%s%s", units_duration(time - worker->ended).text,
@@ -71,18 +72,18 @@ static void describe(json_t *other, const struct worker_snapshot *worker, uint64
         TEXT_SET(doing, "last seen in %s, %s earlier", op, units_duration(time - call->ended).text);
     else
         TEXT_SET(doing, "in no call, %s after %s", units_duration(time - call->ended).text, op);
-    json_set_text(other, "op", alive && call && is_in_flight(call, time) ? op : NULL);
+    json_set_text(other, "op", alive && call && is_in_flight(call, time) ? name_of(call) : NULL);
     json_set_text(other, "doing", doing);
     if (!alive)
         json_set_flag(other, "ended", true);
 }
 
-void neighbours_add_others(json_t *others, const struct neighbours *neighbours, uint64_t time) {
+void neighbours_add_others(json_t *others, const struct neighbours *neighbours, uint64_t time, enum vendor vendor) {
     ARRAY_EACH (worker, neighbours->workers) {
         if (!is_in_neighbours(*worker, neighbours, time))
             continue;
         json_t *other = neighbours_identify(json_object(), *worker);
-        describe(other, *worker, time);
+        describe(other, *worker, time, vendor);
         json_array_append_new(others, other);
     }
 }

@@ -1,6 +1,7 @@
 #include "collector/attribution/owner.h"
 
 #include "collector/attribution/neighbours.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "lib/base/units.h"
 #include "lib/program/operation.h"
@@ -77,13 +78,13 @@ struct answer {
     struct text text;
 };
 
-static void name_range(struct answer *answer, const struct journal_range *range) {
+static void name_range(struct answer *answer, const struct journal_range *range, struct fault fault) {
     json_set_address(answer->json, "start", range->address);
     json_set_count(answer->json, "size", range->size);
     json_set_text(answer->json, "made_by", operation_get(range->made_by)->name);
     if (range->made_by)
         text_print(&answer->text, "%s from %s at %#" PRIx64, units_size(range->size).text,
-                   operation_get(range->made_by)->name, range->address);
+                   title_name_call(range->made_by, fault.vendor), range->address);
     else
         text_print(&answer->text, "%s at %#" PRIx64 " where it had many buffers", units_size(range->size).text,
                    range->address);
@@ -97,7 +98,7 @@ static void name_end(struct answer *answer, const char *lead, const struct journ
     }
     json_set_count(answer->json, "earlier_us", (fault.time - range->died) / MICROSECOND);
     text_print(&answer->text, "%s%s took away %s earlier", lead,
-               range->ended_by ? operation_get(range->ended_by)->name : "it",
+               range->ended_by ? title_name_call(range->ended_by, fault.vendor) : "it",
                units_duration(fault.time - range->died).text);
 }
 
@@ -115,7 +116,7 @@ static void name_holding(struct answer *answer, const struct holdings *found, st
                    *extent->name ? ")" : "");
         return;
     }
-    name_range(answer, range);
+    name_range(answer, range, fault);
     if (range == found->ranges[GONE]) {
         name_end(answer, ", which ", range, fault);
     } else if (range == found->ranges[RESERVED]) {
@@ -167,7 +168,7 @@ json_t *owner_within(struct fault fault, const struct worker_snapshot *failed) {
         text_print(&answer.text, "The address is in the page %s past the end of ",
                    page_of(fault) > end_of(found.before) ? units_size(page_of(fault) - end_of(found.before)).text
                                                          : "just");
-        name_range(&answer, found.before);
+        name_range(&answer, found.before, fault);
         text_print(&answer.text, ".");
         return finish(&answer, "past-end");
     }

@@ -14,6 +14,7 @@ struct fault {
     bool is_of_command;    /* the process is a user's command, whose calls aren't recorded */
     bool is_recorded;      /* it is a user's command whose calls are, though it may make some that programs lack */
     bool is_of_log;        /* the process is one that a log traces, and times are the numbers of lines */
+    enum vendor vendor;    /* whose names for the calls the text uses */
 };
 
 /* Looks in the failed worker's own memory. Returns null if the address has nothing to do with it. */

@@ -65,7 +65,7 @@ void backtrace_print(const struct backtrace *backtrace, int tid, struct text *te
         text_print(text, "%s\n\n", backtrace->problem);
     ARRAY_EACH (stack, backtrace->stacks)
         if (stack->tid == tid)
-            print_stack(stack, " (the one that failed)", text);
+            print_stack(stack, BACKTRACE_FAILED_THREAD, text);
     ARRAY_EACH (stack, backtrace->stacks)
         if (stack->tid != tid)
             print_stack(stack, "", text);

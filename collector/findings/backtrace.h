@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define BACKTRACE_FAILED_THREAD " (the one that failed)"
+
 struct frame {
     uint64_t pc, offset; /* the offset is from the library's start */
     char library[96];    /* its file name */

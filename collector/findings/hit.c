@@ -36,12 +36,13 @@ json_t *hit_describe(const struct evidence *evidence, const struct incident *inc
                               owners,
                               !evidence->snapshot->map.count,
                               incident->of_command && !evidence->recorded,
-                              .is_recorded = evidence->recorded != NULL};
+                              .is_recorded = evidence->recorded != NULL,
+                              .vendor = evidence->vendor};
         json_set_address(hit, "address", fault.address);
         json_object_set_new(hit, "owner",
                             owner_within(fault, evidence->snapshot) ?: owner_among(fault, evidence->neighbours));
     }
-    neighbours_add_others(json_need_array(hit, "others"), evidence->neighbours, evidence->moment);
+    neighbours_add_others(json_need_array(hit, "others"), evidence->neighbours, evidence->moment, evidence->vendor);
     return hit;
 }
 

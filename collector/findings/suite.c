@@ -121,8 +121,8 @@ static void read_other_pass(struct suite *suite, const struct log_span *groups) 
 
 /* The lines of Automake, Python's unittest and TAP. */
 static const struct suite_rule other_rules[] = {
-    {"FAIL: ", "^FAIL: (\\S+)", read_other_failure},
-    {"PASS: ", "^PASS: (\\S+)$", read_other_pass},
+    {"FAIL: ", "^FAIL: ([A-Za-z_]\\S*)(?: \\(\\S+\\))?$", read_other_failure},
+    {"PASS: ", "^PASS: ([A-Za-z_]\\S*)$", read_other_pass},
     {"not ok ", "^not ok \\d+[ -]+([^#]*[^# ])(?: *$| +#(?! TODO))", read_other_failure},
     {"ok ", "^ok \\d+[ -]+([^#]*[^# ])( +# SKIP)?", read_other_pass},
     {0},

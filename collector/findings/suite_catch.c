@@ -39,7 +39,7 @@ static void read_assertion(struct suite *suite, const struct log_span *groups) {
 /* Catch2 reports a signal as a failure of the last check that began, and then lets the process die. */
 static void read_signal(struct suite *suite) {
     struct suite_test *test = suite_select(suite, log_span_of(suite->heading));
-    if (suite->open_check)
+    if (suite->open_check && test->checks.count)
         test->checks.count--;
     suite->open_check = NULL;
     test->is_running = suite->stopped_early = true;

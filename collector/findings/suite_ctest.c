@@ -66,7 +66,7 @@ static void read_numbered_line(struct suite *suite, const struct log_span *group
 }
 
 static const struct suite_rule rules[] = {
-    {" Start ", "^ +Start +(\\d+): (\\S.*)$", read_start},
+    {" Start ", "^ {4,}Start +(\\d+): (\\S.*)$", read_start},
     {"Test ", "^ *(?:\\d+/\\d+ )?Test +#(\\d+): (.+?) \\.+ *([^. ].*) [\\d.]+ sec$", read_verdict},
     {"% tests passed", "^\\d+% tests passed", read_totals},
     {"No tests were found", "^(No tests were found)!!!", read_totals},

@@ -71,12 +71,19 @@ const char *title_name_call(enum operation_id op, enum vendor vendor) {
     return *api ? api : operation_get(op)->name;
 }
 
+const char *title_name_stored_call(const char *op, enum vendor vendor) {
+    return operation_find(op) ? title_name_call(operation_find(op), vendor) : op;
+}
+
+enum vendor title_vendor_of(const json_t *summary, const json_t *finding) {
+    const json_t *holder = *json_get_text(finding, "backend") ? finding : summary;
+    return json_has_text(holder, "backend", "cuda") ? VENDOR_CUDA : VENDOR_HIP;
+}
+
 /* In a finding from a log, `op` is the vendor's name already. */
 static const char *subject_of(const struct signature *signature, const struct wording *wording, enum vendor vendor) {
     const char *op = signature->fields[FIELD_OP];
-    if (operation_find(op))
-        return title_name_call(operation_find(op), vendor);
-    return *op ? op : wording->subject;
+    return *op ? title_name_stored_call(op, vendor) : wording->subject;
 }
 
 /* In a finding from a log, `rule` is the name of a status. */
@@ -183,12 +190,9 @@ void title_add_to_finding(json_t *finding, enum vendor vendor) {
         json_set_text(finding, "api", api_of(finding, &signature, vendor));
 }
 
-/* In a merge, each finding has the backend of its own example. */
 void title_add_to_summary(json_t *summary) {
-    JSON_EACH (finding, json_object_get(summary, "findings")) {
-        const json_t *holder = *json_get_text(finding, "backend") ? finding : summary;
-        title_add_to_finding(finding, json_has_text(holder, "backend", "cuda") ? VENDOR_CUDA : VENDOR_HIP);
-    }
+    JSON_EACH (finding, json_object_get(summary, "findings"))
+        title_add_to_finding(finding, title_vendor_of(summary, finding));
     JSON_EACH (event, json_object_get(json_object_get(summary, "kernel_log"), "events"))
         title_add_to_finding(event, VENDOR_HIP);
 }

@@ -19,6 +19,10 @@ struct title {
 struct title title_of(const struct signature *signature, const char *detail, enum vendor vendor);
 /* "hipMemUnmap". If the runtime has no call for the operation, it returns the operation's own name. */
 const char *title_name_call(enum operation_id op, enum vendor vendor);
+/* The same for an operation as a summary names it. Any other name is returned as it is. */
+const char *title_name_stored_call(const char *op, enum vendor vendor);
+/* The vendor whose names a finding uses. In a merge, each finding has the backend of its own example. */
+enum vendor title_vendor_of(const json_t *summary, const json_t *finding);
 
 /* Gives a finding its `title` and its `api`, unless it has them. It reads `fields`, `detail`, `test`, `op` and `call`.
  */

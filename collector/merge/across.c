@@ -4,6 +4,7 @@
 #include "collector/attribution/owner.h"
 #include "collector/attribution/snapshot_set.h"
 #include "collector/findings/hit.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
 #include "collector/run/folder.h"
@@ -51,7 +52,7 @@ static void look_for_owner(const struct snapshot_set_hit *hit, const json_t *sum
                            const struct neighbours *other_runs, json_t *finding, json_t *searched) {
     const json_t *former = json_object_get(hit->line, "owner");
     struct fault fault = {0, hit->time, json_get_flag(json_object_get(summary, "environment"), "random_addresses"),
-                          searched};
+                          searched, .vendor = title_vendor_of(summary, finding)};
     if (!json_has_text(former, "class", "unknown") || !json_get_address(hit->line, "address", &fault.address))
         return;
     json_t *owner = owner_among_more(fault, other_runs, former);
@@ -67,10 +68,10 @@ static void look_for_owner(const struct snapshot_set_hit *hit, const json_t *sum
 }
 
 static void add_other_runs_to_example(json_t *finding, const struct snapshot_set_hit *hit,
-                                      const struct neighbours *other_runs) {
+                                      const struct neighbours *other_runs, enum vendor vendor) {
     if (json_object_get(hit->line, "owner"))
         json_object_set(finding, "owner", json_object_get(hit->line, "owner"));
-    neighbours_add_others(json_need_array(finding, "others"), other_runs, hit->time);
+    neighbours_add_others(json_need_array(finding, "others"), other_runs, hit->time, vendor);
     neighbours_add_lanes(json_need_array(finding, "lanes"), other_runs, hit->time);
 }
 
@@ -85,9 +86,10 @@ static void add_other_runs_to_hit(const struct members *members, const struct sw
     if (finding && other_runs.workers.count) {
         look_for_owner(hit, summary, &other_runs, finding,
                        json_need_object(sweep->searched, json_get_text(finding, "id")));
-        neighbours_add_others(json_need_array(hit->line, "others"), &other_runs, hit->time);
+        neighbours_add_others(json_need_array(hit->line, "others"), &other_runs, hit->time,
+                              title_vendor_of(summary, finding));
         if (is_example(finding, hit))
-            add_other_runs_to_example(finding, hit, &other_runs);
+            add_other_runs_to_example(finding, hit, &other_runs, title_vendor_of(summary, finding));
     }
     ARRAY_FREE(other_runs.workers);
 }

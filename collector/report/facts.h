@@ -100,6 +100,8 @@ void facts_of_struck_tests(const json_t *finding, struct facts *facts);
 json_t *facts_findings_in_order(const json_t *summary);
 /* "12.9%", or nothing if it has no rate. */
 struct units_text facts_percent(const json_t *finding);
+/* "50% (4 of 8 trials)", or likewise nothing. */
+struct facts_amount facts_short_rate(const json_t *finding);
 bool facts_is_injected(const json_t *finding);
 /* "hipMemUnmap crashes (SIGSEGV) on ..." */
 void facts_print_title(const json_t *finding, struct text *text);

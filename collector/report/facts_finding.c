@@ -1,4 +1,5 @@
 #include "collector/findings/shipped.h"
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/report/facts.h"
 
@@ -20,6 +21,16 @@ struct units_text facts_percent(const json_t *finding) {
         TEXT_SET(percent.text, "%.3g%%",
                  100 * (double)json_get_count(rate, "hits") / (double)json_get_count(rate, "trials"));
     return percent;
+}
+
+struct facts_amount facts_short_rate(const json_t *finding) {
+    const json_t *rate = json_object_get(finding, "rate");
+    struct facts_amount words = {0};
+    if (json_get_count(rate, "trials"))
+        TEXT_SET(words.text, "%s (%s of %s)", facts_percent(finding).text,
+                 units_count(json_get_count(rate, "hits")).text,
+                 facts_amount(json_get_count(rate, "trials"), "trial").text);
+    return words;
 }
 
 bool facts_is_injected(const json_t *finding) {
@@ -71,7 +82,7 @@ static void add_owners(const json_t *finding, struct facts *facts) {
     text_print(text, ".");
 }
 
-static void add_others(const json_t *finding, struct facts *facts) {
+static void add_others(const json_t *summary, const json_t *finding, struct facts *facts) {
     const json_t *others = json_object_get(finding, "others");
     if (!json_array_size(others))
         return;
@@ -81,7 +92,10 @@ static void add_others(const json_t *finding, struct facts *facts) {
         if (json_get_flag(other, "ended"))
             ended++;
         else
-            json_add_count(by_call, facts_text_or(other, "op", "no known call"), 1);
+            json_add_count(by_call,
+                           title_name_stored_call(facts_text_or(other, "op", "no call that was seen"),
+                                                  title_vendor_of(summary, finding)),
+                           1);
     size_t running = json_array_size(others) - ended;
     struct text *text = &facts_add(facts, "Meanwhile", "At that moment, %s %s running",
                                    running ? facts_amount(running, "other worker").text : "no other worker",
@@ -112,6 +126,9 @@ static void add_rate(const json_t *finding, struct facts *facts) {
     if (json_object_get(finding, "trials_before"))
         text_print(&fact->text, ", counted from when the run was resumed with room to list it");
     text_print(&fact->text, ".");
+    if (json_get_count(finding, "count") > json_get_count(rate, "hits"))
+        facts_add(facts, "Hits", "It had %s in all, but the rate counts a trial once, however many hits it has.",
+                  facts_amount(json_get_count(finding, "count"), "hit").text);
 }
 
 /* A failure that only a fuzzing engine's process showed has the campaign's class, and not that of its own calls. */
@@ -212,7 +229,7 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     facts_of_struck_tests(finding, facts);
     facts_of_defect(finding, facts);
     add_owners(finding, facts);
-    add_others(finding, facts);
+    add_others(summary, finding, facts);
     for (size_t i = first_prose; i < facts->list.count; i++)
         facts->list.items[i].is_prose = true;
     add_rate(finding, facts);

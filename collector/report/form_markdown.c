@@ -63,7 +63,8 @@ static void print_row(const json_t *summary, const json_t *finding, struct text 
     text_print(text, "| %s%s | ", json_get_flag(finding, "known") ? "known" : "**new**",
                facts_is_injected(finding) ? ", injected" : "");
     print_title(finding, IN_CELL, text);
-    text_print(text, " | %s | %s |\n", units_count(json_get_count(finding, "count")).text, facts_percent(finding).text);
+    text_print(text, " | %s | %s |\n", units_count(json_get_count(finding, "count")).text,
+               facts_short_rate(finding).text);
 }
 
 static void print_details(const json_t *summary, const json_t *finding, struct text *text) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collector/report/facts.h"
+#include "lib/program/operation.h"
 
 /* Made from page.css by the build. The hash is its SHA-256 in base64. */
 extern const char html_style[], html_style_hash[];
@@ -12,11 +13,13 @@ extern const char html_style[], html_style_hash[];
 void html_take_rows(struct facts *rows, struct text *text);
 void html_print_findings(const json_t *summary, struct text *text);
 
-/* Each adds nothing if the finding has no rate over time. */
+/* Each adds nothing if the finding has no rate over time, or the run has too few trials to show one. */
 void html_print_rate_chart(const json_t *summary, const json_t *finding, struct text *text);
 void html_print_sparkline(const json_t *summary, const json_t *finding, struct text *text);
 /* `number` is different for each timeline of the page. */
-void html_print_timeline(const json_t *timeline, size_t number, struct text *text);
+void html_print_timeline(const json_t *timeline, size_t number, enum vendor vendor, struct text *text);
+/* Adds the text of a backtrace.txt, without the frames of hipshake's own at the top of the thread that failed. */
+void html_trim_backtrace(const char *backtrace, struct text *trimmed);
 
 /* The smallest of 1, 2 or 5 times a power of ten that is at least the value, which is above zero. */
 double html_round_up(double value);

@@ -7,10 +7,19 @@
 
 enum { MOST_STEPS = 64, PLOT_HEIGHT = 100, AXIS_HEIGHT = 36, SPARK_HEIGHT = 16 };
 
+/* A bar spans as many of the run's steps as it needs to hold FEWEST_TRIALS, since the share of one or two trials is
+ * either nothing or everything. */
+enum { FEWEST_TRIALS = 10, FEWEST_BARS = 3 };
+
+struct chart_bar {
+    size_t first, steps;
+    double hits, trials, percent;
+};
+
 struct series {
-    size_t steps;
+    size_t steps, bar_count;
     double step_seconds;
-    double hits[MOST_STEPS], trials[MOST_STEPS], percent[MOST_STEPS];
+    struct chart_bar bars[MOST_STEPS];
     double top; /* of the vertical axis, in percent */
 };
 
@@ -24,20 +33,36 @@ static double count_at(const json_t *counts, size_t index) {
     return fmax(0, (double)json_integer_value(json_array_get(counts, index)));
 }
 
+/* The last bar takes in the steps after it, if those have too few trials for another. */
+static void gather_bars(const json_t *hits, const json_t *trials, struct series *series) {
+    double left = 0;
+    for (size_t i = 0; i < series->steps; i++)
+        left += count_at(trials, i);
+    struct chart_bar *bar = NULL;
+    for (size_t i = 0; i < series->steps; i++) {
+        if (!bar || (bar->trials >= FEWEST_TRIALS && left >= FEWEST_TRIALS)) {
+            bar = &series->bars[series->bar_count++];
+            bar->first = i;
+        }
+        bar->steps++;
+        bar->hits += count_at(hits, i);
+        bar->trials += count_at(trials, i);
+        bar->percent = 100 * bar->hits / fmax(1, fmax(bar->hits, bar->trials));
+        left -= count_at(trials, i);
+    }
+}
+
 static bool read_series(const json_t *summary, const json_t *finding, struct series *series) {
     const json_t *run = json_object_get(summary, "over_time");
     const json_t *trials = json_object_get(run, "trials");
     double highest = 0;
-    series->steps = json_array_size(trials) < MOST_STEPS ? json_array_size(trials) : MOST_STEPS;
-    series->step_seconds = (double)json_get_seconds(run, "step_seconds") / SECOND;
-    for (size_t i = 0; i < series->steps; i++) {
-        series->hits[i] = count_at(json_object_get(finding, "over_time"), i);
-        series->trials[i] = count_at(trials, i);
-        series->percent[i] = 100 * series->hits[i] / fmax(1, fmax(series->hits[i], series->trials[i]));
-        highest = fmax(highest, series->percent[i]);
-    }
+    *series = (struct series){.steps = json_array_size(trials) < MOST_STEPS ? json_array_size(trials) : MOST_STEPS,
+                              .step_seconds = (double)json_get_seconds(run, "step_seconds") / SECOND};
+    gather_bars(json_object_get(finding, "over_time"), trials, series);
+    for (size_t i = 0; i < series->bar_count; i++)
+        highest = fmax(highest, series->bars[i].percent);
     series->top = highest > 0 ? html_round_up(highest) : 0;
-    return highest > 0 && series->step_seconds > 0;
+    return highest > 0 && series->step_seconds > 0 && series->bar_count >= FEWEST_BARS;
 }
 
 void html_print_sparkline(const json_t *summary, const json_t *finding, struct text *text) {
@@ -48,10 +73,10 @@ void html_print_sparkline(const json_t *summary, const json_t *finding, struct t
         text,
         "<svg class=\"spark\" viewBox=\"0 0 %zu %d\" preserveAspectRatio=\"none\" aria-hidden=\"true\"><path d=\"",
         series.steps, SPARK_HEIGHT);
-    for (size_t i = 0; i < series.steps; i++)
-        if (series.hits[i] > 0)
-            text_print(text, "M%zu %dv-%.0fh1V%d", i, SPARK_HEIGHT, ceil(SPARK_HEIGHT * series.percent[i] / series.top),
-                       SPARK_HEIGHT);
+    for (const struct chart_bar *bar = series.bars; bar < series.bars + series.bar_count; bar++)
+        if (bar->hits > 0)
+            text_print(text, "M%zu %dv-%.0fh%zuV%d", bar->first, SPARK_HEIGHT,
+                       ceil(SPARK_HEIGHT * bar->percent / series.top), bar->steps, SPARK_HEIGHT);
     text_print(text, "\"/></svg>");
 }
 
@@ -103,14 +128,15 @@ static void print_interval(const struct series *series, const json_t *rate, stru
 
 static void print_bars(const struct series *series, struct text *text) {
     double width = 100 / (double)series->steps;
-    for (size_t i = 0; i < series->steps; i++) {
-        if (series->hits[i] <= 0)
+    for (const struct chart_bar *bar = series->bars; bar < series->bars + series->bar_count; bar++) {
+        if (bar->hits <= 0)
             continue;
-        double height = fmax(1, height_of(series, series->percent[i]));
+        double height = fmax(1, height_of(series, bar->percent));
         text_print(text, "<rect class=\"bar\" x=\"%.2f%%\" y=\"%.1f\" width=\"%.2f%%\" height=\"%.1f\">",
-                   width * ((double)i + 0.1), PLOT_HEIGHT - height, width * 0.8, height);
-        text_print(text, "<title>%.0f of %.0f, from %gs</title></rect>", series->hits[i], series->trials[i],
-                   series->step_seconds * (double)i);
+                   width * ((double)bar->first + 0.1), PLOT_HEIGHT - height, width * ((double)bar->steps - 0.2),
+                   height);
+        text_print(text, "<title>%.0f of %.0f, from %gs</title></rect>", bar->hits, bar->trials,
+                   series->step_seconds * (double)bar->first);
     }
 }
 
@@ -125,7 +151,7 @@ void html_print_rate_chart(const json_t *summary, const json_t *finding, struct 
     print_time_axis(&series, text);
     print_bars(&series, text);
     text_print(text,
-               "</svg><figcaption>Hits as a share of the trials begun in each %s. The band is the 95%% interval of the "
-               "overall rate.</figcaption></figure>\n",
-               units_duration((uint64_t)(series.step_seconds * SECOND)).text);
+               "</svg><figcaption>Each bar is the share of trials with a hit, over a time in which at least %d began. "
+               "The band is the 95%% interval of the overall rate.</figcaption></figure>\n",
+               FEWEST_TRIALS);
 }

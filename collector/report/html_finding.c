@@ -1,4 +1,5 @@
 /* The table of findings, and a section for each with its evidence. */
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/report/clean.h"
 #include "collector/report/html.h"
@@ -21,11 +22,19 @@ struct page {
     size_t bytes_read;
 };
 
+/* A fact is worded to stand alone, so it may begin with its own label. */
+static const char *after_label(const struct fact *row) {
+    const char *words = text_string(&row->text);
+    size_t length = strlen(row->label), gap = text_starts_with(words, row->label) ? strspn(words + length, ":, ") : 0;
+    return gap ? words + length + gap : words;
+}
+
 void html_take_rows(struct facts *rows, struct text *text) {
     text_print(text, "<dl>");
     ARRAY_EACH (row, rows->list) {
-        markup_add(text, "<dt>", row->label, "");
-        markup_add(text, "<dd>", text_string(&row->text), "</dd>\n");
+        bool goes_on = row > rows->list.items && strcmp(row[-1].label, row->label) == 0;
+        markup_add(text, "<dt>", goes_on ? "" : row->label, "");
+        markup_add(text, "<dd>", after_label(row), "</dd>\n");
     }
     text_print(text, "</dl>\n");
     facts_free(rows);
@@ -47,28 +56,39 @@ static void print_row(const json_t *summary, const json_t *finding, struct text 
     markup_add(text, "<td><a href=\"#f-", json_get_text(finding, "id"), "\">");
     markup_take(text, "", &title, "</a>");
     text_print(text, "<td class=\"number\">%s<td class=\"number\">%s<td class=\"wide\">",
-               units_count(json_get_count(finding, "count")).text, facts_percent(finding).text);
+               units_count(json_get_count(finding, "count")).text, facts_short_rate(finding).text);
     html_print_sparkline(summary, finding, text);
     text_print(text, "\n");
 }
 
 static void print_table(const json_t *summary, const json_t *findings, struct text *text) {
     bool has_rates = false;
-    JSON_EACH (finding, findings)
+    struct text sparklines = {0};
+    JSON_EACH (finding, findings) {
         has_rates |= *facts_percent(finding).text != '\0';
+        if (!sparklines.length)
+            html_print_sparkline(summary, finding, &sparklines);
+    }
     text_print(text, "<h2 id=\"findings\">Findings</h2>\n<table class=\"findings\"><thead><tr><th>State"
                      "<th class=\"wide\">Id<th class=\"main\">Finding<th class=\"number\">Hits");
     text_print(text, "<th class=\"number\">%s<th class=\"wide\">%s<tbody>\n", has_rates ? "Rate" : "",
-               json_object_get(summary, "over_time") ? "Over time" : "");
+               sparklines.length ? "Over time" : "");
+    text_free(&sparklines);
     JSON_EACH (finding, findings)
         print_row(summary, finding, text);
     text_print(text, "</table>\n");
 }
 
-static void add_particulars(const json_t *finding, struct facts *rows) {
+static void add_particulars(const json_t *summary, const json_t *finding, struct facts *rows) {
     static const char *const files[] = {"program", "journal", "stderr", "backtrace", "timeline"};
     struct text value = {0};
-    facts_print_counts(json_object_get(finding, "in_flight"), &value);
+    json_t *in_flight = json_object_get(finding, "in_flight"), *by_call = json_object(), *count;
+    const char *op;
+    json_object_foreach (in_flight, op, count)
+        json_add_count(by_call, title_name_stored_call(op, title_vendor_of(summary, finding)),
+                       json_get_count(in_flight, op));
+    facts_print_counts(by_call, &value);
+    json_decref(by_call);
     facts_add_row(rows, "Hits by call", text_string(&value));
     text_clear(&value);
     facts_print_some(json_object_get(finding, "symptoms"), MOST_SOURCES, &value);
@@ -139,14 +159,25 @@ static void print_quote(const char *heading, const char *lines, size_t length, s
     markup_take(text, "<pre tabindex=\"0\">", &clean, "</pre>\n");
 }
 
-static void quote_file(struct page *page, const char *heading, const char *path, enum run_file_part part) {
+static void quote_output(struct page *page, const json_t *finding) {
     struct text bytes = {0};
-    if (read_file(page, path, part, &bytes))
-        print_quote(heading, text_string(&bytes), bytes.length, page->text);
+    if (read_file(page, json_get_text(finding, "stderr"), RUN_FILE_TAIL, &bytes))
+        print_quote(json_get_flag(finding, "in_command") ? "The command's output" : "The worker's output",
+                    text_string(&bytes), bytes.length, page->text);
     text_free(&bytes);
 }
 
-static void print_timeline(struct page *page, const char *path, size_t number) {
+static void quote_backtrace(struct page *page, const char *path) {
+    struct text bytes = {0}, trimmed = {0};
+    if (read_file(page, path, RUN_FILE_HEAD, &bytes))
+        html_trim_backtrace(text_string(&bytes), &trimmed);
+    print_quote("Backtrace", text_string(&trimmed), trimmed.length, page->text);
+    text_free(&bytes);
+    text_free(&trimmed);
+}
+
+static void print_timeline(struct page *page, const json_t *finding, size_t number) {
+    const char *path = json_get_text(finding, "timeline");
     struct text bytes = {0};
     if (!read_file(page, path, RUN_FILE_WHOLE, &bytes))
         return;
@@ -154,7 +185,7 @@ static void print_timeline(struct page *page, const char *path, size_t number) {
     json_t *timeline = clean_copy(raw);
     if (json_array_size(json_object_get(timeline, "workers"))) {
         text_print(page->text, "<h4>All workers around the incident</h4>");
-        html_print_timeline(timeline, number, page->text);
+        html_print_timeline(timeline, number, title_vendor_of(page->summary, finding), page->text);
     } else {
         print_left_out(path, "it is not a timeline", page->text);
     }
@@ -166,12 +197,12 @@ static void print_timeline(struct page *page, const char *path, size_t number) {
 static void print_evidence(struct page *page, const json_t *finding, size_t number) {
     const char *excerpt = json_get_text(finding, "excerpt");
     html_print_rate_chart(page->summary, finding, page->text);
-    print_timeline(page, json_get_text(finding, "timeline"), number);
+    print_timeline(page, finding, number);
     print_others(json_object_get(finding, "others"), page->text);
     print_sources(json_object_get(finding, "sources"), page->text);
     print_quote("From the log", excerpt, strlen(excerpt), page->text);
-    quote_file(page, "The worker's output", json_get_text(finding, "stderr"), RUN_FILE_TAIL);
-    quote_file(page, "Backtrace", json_get_text(finding, "backtrace"), RUN_FILE_HEAD);
+    quote_output(page, finding);
+    quote_backtrace(page, json_get_text(finding, "backtrace"));
 }
 
 /* The link's target is inside the section, since a browser opens a closed one to reach it. */
@@ -187,7 +218,7 @@ static void print_section(struct page *page, const json_t *finding, size_t numbe
     markup_add(text, " <span class=\"id\">", json_get_text(finding, "id"), "</span></summary>\n");
     markup_add(text, "<div class=\"body\" id=\"f-", json_get_text(finding, "id"), "\">");
     facts_of_finding(page->summary, finding, &rows);
-    add_particulars(finding, &rows);
+    add_particulars(page->summary, finding, &rows);
     html_take_rows(&rows, text);
     facts_print_replay_command(page->summary, finding, &words);
     if (words.length)

@@ -1,6 +1,7 @@
 /* Every worker's calls around an incident. Calls last from microseconds to seconds, so no one scale shows them all:
  * there are up to three views, which radio buttons switch between. All times here are microseconds from the incident.
  */
+#include "collector/findings/title.h"
 #include "collector/json.h"
 #include "collector/report/html.h"
 #include "collector/report/markup.h"
@@ -26,8 +27,8 @@ struct window {
 };
 
 struct bar {
-    const char *op;
-    double began, ended; /* it ends at infinity if it was still in flight */
+    const char *op, *name; /* ours, and the vendor's */
+    double began, ended;   /* it ends at infinity if it was still in flight */
     size_t calls;
 };
 
@@ -39,6 +40,7 @@ struct lane {
     uint64_t threads[MOST_ROWS];
     struct bar held[MOST_ROWS]; /* each row's last, which thin calls may still join */
     struct text bars;
+    enum vendor vendor;
 };
 
 /* Returns the field, within bounds that keep sums finite, or `otherwise` if it is not a number. */
@@ -68,7 +70,7 @@ static double width_of(const struct lane *lane, double began, double ended) {
 }
 
 static void print_tooltip(const struct bar *bar, struct text *text) {
-    markup_add(text, "<title>", bar->op, "");
+    markup_add(text, "<title>", bar->name, "");
     if (bar->calls > 1)
         text_print(text, " and %zu more", bar->calls - 1);
     text_print(text, " at %s, %s</title>", lane_duration(bar->began).text,
@@ -90,7 +92,7 @@ static void print_bar(struct lane *lane, unsigned row) {
                lane->top + LANE_GAP / 2 + row * ROW_HEIGHT + 1, width, BAR_HEIGHT);
     print_tooltip(bar, &lane->bars);
     if (labelled)
-        markup_add(&lane->bars, "<rect width=\"100%\" height=\"100%\"/><text x=\"3\" y=\"11\">", bar->op,
+        markup_add(&lane->bars, "<rect width=\"100%\" height=\"100%\"/><text x=\"3\" y=\"11\">", bar->name,
                    "</text></svg>");
     else
         text_print(&lane->bars, "</rect>");
@@ -107,7 +109,8 @@ static unsigned row_of(struct lane *lane, uint64_t thread) {
 }
 
 static void add_call(struct lane *lane, const json_t *call) {
-    struct bar bar = {facts_text_or(call, "op", "?"), lane_time(call, "began_us", 0),
+    const char *op = facts_text_or(call, "op", "?");
+    struct bar bar = {op, title_name_stored_call(op, lane->vendor), lane_time(call, "began_us", 0),
                       lane_time(call, "ended_us", INFINITY), 1};
     if (fmin(bar.ended, lane->ended) < lane->window.from || bar.began > lane->window.to)
         return;
@@ -140,9 +143,11 @@ static void print_name(const json_t *worker, unsigned top, struct text *text) {
 }
 
 /* Draws one worker's lane `top` pixels down, with a row of calls for each thread, and returns its height. */
-static unsigned lane_print(const json_t *worker, struct window window, unsigned top, struct text *text) {
+static unsigned lane_print(const json_t *worker, struct window window, unsigned top, enum vendor vendor,
+                           struct text *text) {
     const json_t *calls = json_object_get(worker, "calls");
-    struct lane lane = {window, json_get_flag(worker, "failed"), lane_time(worker, "ended_us", INFINITY), top};
+    struct lane lane = {window, json_get_flag(worker, "failed"), lane_time(worker, "ended_us", INFINITY), top,
+                        .vendor = vendor};
     size_t count = json_array_size(calls);
     for (size_t i = count > MOST_CALLS ? count - MOST_CALLS : 0; i < count; i++)
         add_call(&lane, json_array_get(calls, i));
@@ -225,12 +230,12 @@ static void print_upright(struct window window, double time, const char *class, 
     text_print(text, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>", class, x, x);
 }
 
-static void print_view(const json_t *workers, double span, struct text *text) {
+static void print_view(const json_t *workers, double span, enum vendor vendor, struct text *text) {
     struct window window = {-span, span * AFTERMATH};
     struct text lanes = {0};
     unsigned height = 0;
     for (size_t i = 0; i < json_array_size(workers) && i < MOST_LANES; i++)
-        height += lane_print(json_array_get(workers, i), window, height, &lanes);
+        height += lane_print(json_array_get(workers, i), window, height, vendor, &lanes);
     text_print(text, "<div class=\"view\" tabindex=\"0\">");
     print_axis(window, text);
     text_print(text, "<svg height=\"%u\" role=\"img\" aria-label=\"Each worker's calls\">", height);
@@ -243,7 +248,7 @@ static void print_view(const json_t *workers, double span, struct text *text) {
     text_free(&lanes);
 }
 
-void html_print_timeline(const json_t *timeline, size_t number, struct text *text) {
+void html_print_timeline(const json_t *timeline, size_t number, enum vendor vendor, struct text *text) {
     const json_t *workers = json_object_get(timeline, "workers");
     double spans[MOST_VIEWS];
     size_t chosen;
@@ -253,7 +258,7 @@ void html_print_timeline(const json_t *timeline, size_t number, struct text *tex
         text_print(text, "<input type=\"radio\" name=\"t%zu\" id=\"t%zu-%zu\"%s>", number, number, i,
                    i == chosen ? " checked" : "");
         text_print(text, "<label for=\"t%zu-%zu\">Last %s</label>", number, i, lane_duration(spans[i]).text);
-        print_view(workers, spans[i], text);
+        print_view(workers, spans[i], vendor, text);
     }
     text_print(text, "<figcaption>");
     lane_print_legend(text);

@@ -68,9 +68,9 @@ static _Noreturn void report(const struct model *model, const struct pending_che
     text_print(&text, "byte %" PRIu64 " of the %" PRIu64 " at %#" PRIx64 " should hold ", offset,
                content->end - content->start, content->start);
     describe_pattern(&text, content->tag);
-    text_print(&text, ", put there by %s", operation_get(content->writer)->name);
+    text_print(&text, ", put there by %s", worker_name_call(model, content->writer));
     if (content->suspect != content->writer)
-        text_print(&text, ", between the rows of a later %s", operation_get(content->suspect)->name);
+        text_print(&text, ", between the rows of a later %s", worker_name_call(model, content->suspect));
     bool sealed = verdict.seal == (verdict.bad ^ verdict.actual);
     if (sealed && (expected ^ verdict.actual) <= 0xff) {
         text_print(&text, ". Expected the byte %02x, found %02x", (uint8_t)expected, (uint8_t)verdict.actual);

@@ -25,22 +25,24 @@ void driver_oracle_collect(const struct worker *worker, struct driver_oracle_wat
         watch->activity = worker->runtime->observer->end_call();
 }
 
-static void review_effect(const struct softgpu_observer *observer, const struct call *call,
+static void review_effect(const struct worker *worker, const struct call *call,
                           const struct softgpu_activity *activity) {
+    const struct softgpu_observer *observer = worker->runtime->observer;
+    const char *name = worker_name_call(&worker->interpreter.model, call->op);
     const struct operation *operation = operation_get(call->op);
     const char *situation = rule_get(call->rule)->situation;
     struct finding_claim claim = {"wrong-status", "refused-beneath", call->op, call->rule};
     if (operation->family == FAMILY_VMM && activity->refused_call)
-        worker_exit_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)",
-                                 operation->name, situation, activity->refused_call, activity->refused_status);
+        worker_exit_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)", name,
+                                 situation, activity->refused_call, activity->refused_status);
     if ((!operation->maps && !operation->unmaps) || call->ruling.outcome != MUST_SUCCEED)
         return;
     uint64_t first = call_value(call, ARG_ADDR);
     bool mapped = operation->maps;
     claim.reason = "no-effect";
     if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
-        worker_exit_with_finding(claim, "%s succeeded with %s, but in the driver the range is %s", operation->name,
-                                 situation, mapped ? "not mapped" : "still mapped");
+        worker_exit_with_finding(claim, "%s succeeded with %s, but in the driver the range is %s", name, situation,
+                                 mapped ? "not mapped" : "still mapped");
 }
 
 static bool is_being_released(const struct model *model, const struct object *handle) {
@@ -57,9 +59,11 @@ static void review_held_handle(const struct worker *worker, const struct call *c
         return;
     struct finding_claim claim = {"wrong-status", "freed-early", handle->retainer ?: call->op,
                                   handle->retainer ? RULE_RETAIN_ADDS_REF : call->rule};
-    worker_exit_with_finding(claim, "%s freed an allocation that the program still holds%s",
-                             operation_get(call->op)->name,
-                             handle->retainer ? ": an earlier retain took no reference" : "");
+    worker_exit_with_finding(claim, "%s freed an allocation that the program still holds%s%s%s",
+                             worker_name_call(&worker->interpreter.model, call->op),
+                             handle->retainer ? ": an earlier " : "",
+                             handle->retainer ? worker_name_call(&worker->interpreter.model, handle->retainer) : "",
+                             handle->retainer ? " took no reference" : "");
 }
 
 /* HIP may keep a freed allocation for as long as a finished command refers to it, so only the end tells. */
@@ -78,7 +82,7 @@ void driver_oracle_review(struct worker *worker, const struct call *call, struct
     worker->devices_used |= UINT64_C(1) << call->device;
     if (observer && call->trusted && !call->status) {
         worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
-        review_effect(observer, call, &watch->activity);
+        review_effect(worker, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
         const struct operation *operation = operation_get(call->op);
         const struct object *destroyed = call_object(call, operation->destroys);

@@ -24,12 +24,16 @@ static const char *name_of(const struct thread *thread, int status) {
     return runtime_status_name(thread->worker->runtime, status);
 }
 
+static const char *name_call(const struct thread *thread, const struct call *call) {
+    return worker_name_call(&thread->worker->interpreter.model, call->op);
+}
+
 static void review_sticky(const struct thread *thread, const struct call *call) {
     for (const struct sticky_status *sticky = sticky_statuses; sticky < sticky_statuses + COUNT_OF(sticky_statuses);
          sticky++)
         if (call->status == sticky->status)
             worker_exit_with_finding((struct finding_claim){sticky->kind, sticky->reason}, "%s returned %s (%d)",
-                                     operation_get(call->op)->name, name_of(thread, call->status), call->status);
+                                     name_call(thread, call), name_of(thread, call->status), call->status);
 }
 
 /* Whatever the runtime has made of a refusal, it may now lack a queue or a kernel of its own, and fail in any later
@@ -43,7 +47,7 @@ static void review_imposed_shortage(const struct thread *thread, const struct ca
         return;
     TEXT_SET(worker->shortage,
              "the driver refused memory, and %s returned %s: free some memory, or use fewer --workers",
-             operation_get(call->op)->name, name_of(thread, call->status));
+             name_call(thread, call), name_of(thread, call->status));
     if (!worker->runtime->observer)
         worker_exit(EXIT_REASON_CUT_SHORT, "%s", worker->shortage);
     worker->journal->stop = true;
@@ -70,7 +74,7 @@ static void outlive_shortage(struct thread *thread, const struct call *call, boo
     struct worker *worker = thread->worker;
     bool expected = injected || worker->interpreter.model.allows_oom;
     if (!expected)
-        TEXT_SET(worker->shortage, "%s returned %s: %s", operation_get(call->op)->name, name_of(thread, call->status),
+        TEXT_SET(worker->shortage, "%s returned %s: %s", name_call(thread, call), name_of(thread, call->status),
                  operation_get(call->op)->makes == OBJECT_RESERVATION
                      ? "the process has too little address space, which 'hipshake probe va' measures"
                      : "free some memory, or use fewer --workers");
@@ -90,7 +94,7 @@ static void note_other_code(const struct thread *thread, const struct call *call
 }
 
 void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *activity) {
-    const char *name = operation_get(call->op)->name;
+    const char *name = name_call(thread, call);
     const char *situation = rule_get(call->rule)->situation;
     const char *authority = authority_name(call->ruling.authority);
     struct finding_claim claim = {"wrong-status", NULL, call->op, call->rule};

@@ -25,7 +25,7 @@ static void expect_owner(const char *class, const char *words) {
 TEST(a_fault_on_freed_memory_names_the_call_that_freed_it) {
     command_replay(UNMAP_ON_FREE,
                    "d = malloc size=1MiB;" WARM "free addr=d;delay 20ms;check addr=d+8192 size=1;device_sync");
-    expect_owner("freed", "1 MiB from malloc at");
+    expect_owner("freed", "1 MiB from hipMalloc at");
     assert_string_equal(json_get_text(owner(), "ended_by"), "free");
     assert_true(json_get_count(owner(), "earlier_us") >= 20000);
     assert_false(json_get_flag(finding_at(0), "injected"));
@@ -35,12 +35,12 @@ TEST(a_fault_in_a_reservation_says_what_was_mapped_there) {
     command_replay("", WARM
                    "p = reserve size=2gran;h = create size=1gran;map addr=p size=1gran handle=h;"
                    "set_access addr=p size=1gran access=rw;unmap addr=p size=1gran;check addr=p size=1;device_sync");
-    expect_owner("reserved", "a mapping that unmap took away");
+    expect_owner("reserved", "a mapping that hipMemUnmap took away");
 }
 
 TEST(an_overrun_is_just_past_its_buffer) {
     command_replay("", WARM "d = malloc size=4MiB;check addr=d+4MiB size=1;device_sync");
-    expect_owner("past-end", "past the end of 4 MiB from malloc");
+    expect_owner("past-end", "past the end of 4 MiB from hipMalloc");
 }
 
 #define WITH_NEIGHBOUR                                                                                                 \
@@ -49,7 +49,7 @@ TEST(an_overrun_is_just_past_its_buffer) {
 
 TEST(a_fault_on_a_neighbours_address_names_the_neighbour_and_the_odds) {
     command_replay("--inject fault,at=dispatch,address=neighbour", WITH_NEIGHBOUR);
-    expect_owner("other-worker", "8 MiB from malloc");
+    expect_owner("other-worker", "8 MiB from hipMalloc");
     assert_int_equal(json_get_count(owner(), "process"), 0);
     assert_true(json_get_real(owner(), "chance") > 0 && json_get_real(owner(), "chance") < 1e-4);
     const json_t *others = json_object_get(finding_at(0), "others");
@@ -125,7 +125,7 @@ TEST(a_merge_finds_the_owner_of_an_address_in_a_run_from_another_pid_namespace) 
     command_wait(holder);
 
     assert_int_equal(command_run("merge --out run victim holder", NULL), 1);
-    expect_owner("other-worker", "7.3 MiB from malloc");
+    expect_owner("other-worker", "7.3 MiB from hipMalloc");
     assert_string_equal(json_get_text(owner(), "run"),
                         json_get_text(json_array_get(json_object_get(result.summary, "runs"), 0), "id"));
     assert_int_equal(json_array_size(json_object_get(finding_at(0), "others")), 1);

@@ -116,7 +116,7 @@ TEST(a_kernel_on_freed_memory_is_a_fault_that_names_the_free) {
     command_replay(UNMAP_ON_FREE, program);
     expect_one_finding("gpu-fault", "page-not-present");
     assert_string_equal(finding_text(0, "class"), "undefined");
-    assert_contains(text_string(&result.out), "from malloc at");
+    assert_contains(text_string(&result.out), "from hipMalloc at");
     assert_contains(finding_file(0, "stderr"), "Memory access fault by GPU node-");
     assert_int_equal(command_replay("--class invalid", program), 2);
     assert_contains(text_string(&result.err), "a.prog:7: check with memory that is unmapped");
@@ -144,6 +144,7 @@ TEST(data_that_hip_6_1_copies_elsewhere_is_wrong_data) {
     command_run("replay --backend soft --out run a.prog --runtime %s", release_library(&releases[RELEASE_6_1]));
     expect_one_finding("wrong-data", "mapped-memory in memset");
     assert_contains(finding_text(0, "detail"), "it reads like byte 0 of the fill with seed 9");
+    assert_contains(finding_text(0, "detail"), ", put there by hip");
 }
 
 TEST(what_a_runtime_lacks_is_skipped_and_said) {

@@ -88,6 +88,14 @@ TEST(each_failed_check_of_googletest_is_a_finding_with_or_without_colours_and_st
     }
 }
 
+TEST(a_programs_own_words_on_a_failure_name_no_test) {
+    assert_string_equal(judge("  Start 1: warm-up\nFAIL: 312 words differ\n", EXITED(1)),
+                        "kind=crash reason=exit site=t:status-1 []\n");
+    assert_string_equal(judge("FAIL: test_a (m.K.test_a)\nnot ok 2 - sum\nnot ok 3 - later # TODO\n", EXITED(1)),
+                        "kind=test-failure reason=failed test=test_a [test_a]\n"
+                        "kind=test-failure reason=failed test=sum [sum]\n");
+}
+
 TEST(a_check_outside_any_test_is_a_finding_of_its_own) {
     assert_string_equal(judge("env.cc:3: Failure\n[ RUN      ] A.B\n[  FAILED  ] A.B (0 ms)\n", EXITED(1)),
                         "kind=test-failure reason=check site=env.cc:3 []\n"
@@ -203,6 +211,7 @@ TEST(a_skip_status_counts_only_with_the_words_of_its_framework) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_failed_check_of_googletest_is_a_finding_with_or_without_colours_and_starts),
+        cmocka_unit_test(a_programs_own_words_on_a_failure_name_no_test),
         cmocka_unit_test(a_check_outside_any_test_is_a_finding_of_its_own),
         cmocka_unit_test(a_signal_a_hang_and_an_early_exit_name_the_running_test),
         cmocka_unit_test(checks_that_fail_after_a_gpu_fault_are_its_effects_and_earlier_ones_are_not),

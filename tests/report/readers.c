@@ -46,7 +46,7 @@ TEST(chromium_shows_the_findings_their_rates_and_the_timeline) {
     save_report("report --format html soak", "soak.html");
     const char *page = output_of(CHROMIUM "--dump-dom soak.html");
     assert_contains(page, "injected page-not-present at softgpu:dispatch");
-    assert_contains(page, "Rate over time");
+    assert_contains(page, "It showed in ");
     assert_contains(page, "All workers around the incident");
     assert_contains(page, "<svg");
     assert_null(strstr(page, " src="));
