@@ -155,6 +155,7 @@ static void add_bare_failure(const struct listing *listing) {
     } else if (text_starts_with(ending, "SIG")) {
         bool has_site = test_that_crashed(listing->evidence->suite, test->last_crash, ending) == test;
         struct incident *incident = add(listing, "crash", ending, has_site ? test->crash_site : "");
+        *incident->exit_site = '\0';
         if (*incident->signature.fields[FIELD_SITE])
             *incident->signature.fields[FIELD_TEST] = '\0';
         TEXT_SET(incident->detail, "ctest reported that the test died of %s. Its stacks were not kept.", ending);

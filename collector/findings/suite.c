@@ -93,7 +93,7 @@ void suite_quote(struct suite *suite, struct suite_test *test, const char *line)
         char *gap = output->bytes + LONGEST_OUTPUT / 4;
         const char *rest = strchrnul(output->bytes + LONGEST_OUTPUT / 2, '\n');
         size_t length = strlen(rest);
-        memmove(gap, rest, length);
+        memmove(gap, rest, length + 1);
         text_truncate(output, LONGEST_OUTPUT / 4 + length);
     }
     text_print(output, "%s\n", line);

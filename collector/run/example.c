@@ -11,6 +11,7 @@
 #include "lib/base/file.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void print_neighbours(const json_t *hit, struct text *text) {
     if (json_object_get(hit, "owner"))
@@ -120,6 +121,15 @@ static bool has_own_recording(const struct hit_example *example) {
                                    evidence->suite->tests.count > 1);
 }
 
+/* A finding of one of ctest's tests keeps that test's output, which a long output of ctest's may have lost. */
+static const struct text *output_of(const struct hit_example *example) {
+    if (example->incident->is_from_tests)
+        ARRAY_EACH (test, example->evidence->suite->tests)
+            if (test->ctest_number && test->output.length && strcmp(test->name, example->incident->test) == 0)
+                return &test->output;
+    return example->evidence->output;
+}
+
 uint64_t example_size_in_summary(const json_t *hit) {
     return json_array_size(json_object_get(hit, "others")) * 2 * 256;
 }
@@ -148,7 +158,7 @@ bool example_save(const struct run *run, const char *name, const struct hit_exam
     print_description(run, example, &parts[PART_DESCRIPTION]);
     if (!evidence->command || has_own_recording(example))
         print_calls(example, name, parts);
-    text_add(&parts[PART_OUTPUT], text_string(evidence->output), evidence->output->length);
+    text_add(&parts[PART_OUTPUT], text_string(output_of(example)), output_of(example)->length);
     secrets_remove(&parts[PART_OUTPUT]);
     if (!example->incident->is_from_tests)
         backtrace_print(evidence->backtrace, example->incident->tid, &parts[PART_BACKTRACE]);

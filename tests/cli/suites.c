@@ -95,6 +95,7 @@ TEST(ctest_gives_a_finding_for_each_test_that_fails_and_none_for_a_skip_or_a_dea
     assert_int_equal(command_run(SOAK "--runs 1 --out run" RUN_CTEST, NULL), 1);
     assert_int_equal(finding_count(), 2);
     assert_string_equal(finding_text(0, "title"), "The test check fails its check at a.cc:8");
+    assert_string_equal(finding_file(0, "stderr"), "a.cc:8: Failure\n");
     assert_contains(finding_text(1, "signature"), "SIGSEGV at guest@");
     assert_contains(text_string(&result.out), "It struck these tests: one, two");
     expect_test("death", 1, 0, 0);

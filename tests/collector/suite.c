@@ -31,7 +31,8 @@ static void judge_with(const char *output, int wait_status, enum kill_reason kil
     struct incident_list list = {0};
     char *copy = memory_copy_string(output);
     text_print(&text, "%s", output);
-    log->is_foreign = journal->launch.first_has_ended = true;
+    log->is_foreign = true;
+    journal->launch.first_has_ended = true;
     for (char *rest = copy; rest;) {
         const char *line = strsep(&rest, "\n");
         suite_read_line(&suite, line);
