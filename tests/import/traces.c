@@ -184,6 +184,21 @@ TEST(a_reservation_is_placed_by_the_call_that_frees_it) {
                         "map addr=p2 size=4KiB handle=h1;address_free addr=p1 size=4KiB;");
 }
 
+TEST(a_reservation_is_not_given_an_address_that_other_memory_had_at_the_time) {
+    assert_string_equal(import(START RESERVE("4096") MALLOC("64", "0x7f0000100000") RESERVE("4096")
+                                   CALL("hipMemAddressFree", "0x7f0000200000, 4096") CALL("hipFree", "0x7f0000100000")
+                                       RESERVE("4096") CALL("hipMemAddressFree", "0x7f0000100000, 4096")),
+                        "reserve size=4KiB;p2 = malloc size=64;p3 = reserve size=4KiB;address_free addr=p3 size=4KiB;"
+                        "free addr=p2;p4 = reserve size=4KiB;address_free addr=p4 size=4KiB;");
+}
+
+TEST(a_call_follows_both_of_two_calls_that_may_have_returned_before_it) {
+    assert_contains(
+        import(START STREAM("0x500") STREAM("0x600") "hipStreamQuery ( 0x500 ) ;hipStreamQuery ( 0x600 ) ;" OK(
+            "hipStreamQuery") CALL("hipStreamDestroy", "0x500") OK("hipStreamQuery")),
+        "stream_query stream=s1;stream_destroy stream=s1;");
+}
+
 TEST(a_call_that_only_a_guess_makes_a_misuse_is_left_out) {
     assert_string_equal(import(CALL("hipStreamEndCapture", "stream:0x500, 0x7ffc10")),
                         "s1 = stream_create  # guessed;# hipStreamEndCapture is left out: it would be a misuse of an "
@@ -324,6 +339,8 @@ int main(void) {
         cmocka_unit_test(the_devices_in_use_are_numbered_from_zero),
         cmocka_unit_test(a_second_start_is_another_process),
         cmocka_unit_test(a_reservation_is_placed_by_the_call_that_frees_it),
+        cmocka_unit_test(a_reservation_is_not_given_an_address_that_other_memory_had_at_the_time),
+        cmocka_unit_test(a_call_follows_both_of_two_calls_that_may_have_returned_before_it),
         cmocka_unit_test(a_call_that_only_a_guess_makes_a_misuse_is_left_out),
         cmocka_unit_test(a_captured_call_that_prints_no_return_starts_no_other_thread),
         cmocka_unit_test(a_wrapper_and_a_helper_add_no_call),

@@ -179,13 +179,24 @@ static bool find_entry(const struct trace_calls *calls, const struct observed_pr
     return has_one;
 }
 
+/* If that leaves a choice, all of the calls end at the first return. The next call may be from any of their threads,
+ * and must then come after the one that it follows. */
+static void note_other_entries(struct trace_calls *calls, const struct observed_process *process,
+                               const struct trace_line *line) {
+    for (size_t position = 0; position < calls->open.count; position++)
+        if (!calls->open.items[position].may_have_ended && is_return_of(open_call(calls, process, position), line))
+            calls->open.items[position].may_have_ended = line->time;
+}
+
 const struct observed_call *trace_calls_return(struct trace_calls *calls, struct observed_process *process,
                                                const struct trace_line *line) {
     size_t position = 0;
     if (!find_entry(calls, process, line, &position))
         return NULL;
     struct observed_call *call = open_call(calls, process, position);
-    call->ended = line->time;
+    if (!line->thread && !trace_line_began(line) && !is_helper(line->function))
+        note_other_entries(calls, process, line);
+    call->ended = calls->open.items[position].may_have_ended ?: line->time;
     call->status = status_of(line->rest);
     if (!call->status)
         observed_read_printed_result(call, line->rest);

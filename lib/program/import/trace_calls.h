@@ -6,14 +6,16 @@
 /* It keeps at least so many lasting calls, and so many others, and at most twice as many. */
 enum { TRACE_LASTING_CALLS = 1 << 14, TRACE_OTHER_CALLS = 1 << 15 };
 
+struct trace_open_call {
+    size_t index;
+    uint64_t microsecond;
+    uint64_t may_have_ended; /* when a return came that could have been its own, or 0 */
+};
+
 /* All zeros is an empty one. Each function here also takes the process whose calls it follows. */
 struct trace_calls {
     size_t lasting_count;
-    ARRAY(struct trace_open_call {
-        size_t index;
-        uint64_t microsecond;
-    })
-    open; /* the calls whose own return hasn't been read, the oldest first */
+    ARRAY(struct trace_open_call) open; /* the calls whose own return hasn't been read, the oldest first */
 };
 
 void trace_calls_enter(struct trace_calls *calls, struct observed_process *process, const struct trace_line *line,
