@@ -17,7 +17,8 @@ write_program() { tr ';' '\n' <<<"hipshake 1;$1" >a.prog; }
 # The first process of the sample has every operation that needs no other process, but for those of VMM.
 write_every_operation() {
     sed '/^process 1/,$d' "$here/one-device.prog" >a.prog
-    sed -n '/^process 1/,/^process 2/p' "$here/one-device.prog" | grep -vE '^(process|send|close|kill|barrier|k =)' >>a.prog
+    sed -n '/^process 1/,/^process 2/p' "$here/one-device.prog" |
+        grep -vE '^(process|send|close|kill|barrier|k =)' >>a.prog
     printf '%s\n' 'import fd=f' 'close fd=f' 'delay 1ms' 'create size=1gran location=7' >>a.prog
 }
 
@@ -112,7 +113,9 @@ test_files_of_one_thread_build_with_mingw() {
 }
 
 # Prints the figures, with none of the words that name a limit.
-figures() { grep -E '^(Our own|Phase|Ceiling|Reserv|Free|A crash)' <<<"$output" | sed -E 's/--va-cap|--vram|VA_CAP|VRAM|,//g'; }
+figures() {
+    grep -E '^(Our own|Phase|Ceiling|Reserv|Free|A crash)' <<<"$output" | sed -E 's/--va-cap|--vram|VA_CAP|VRAM|,//g'
+}
 
 test_the_probes_file_gives_the_figures_of_the_probe() {
     local setting shape cap expected
