@@ -19,7 +19,7 @@ struct options {
     struct fuzz_options fuzz;
     bool allow_undefined, emit_c, json, help, list, print, minimize;
     enum report_format format;
-    unsigned style; /* enum emit_style */
+    unsigned style;        /* enum emit_style */
     uint64_t pid, process; /* which traced process to import, or 0 */
     uint64_t calls;
     const char *output, *finding, *vary, *program;
