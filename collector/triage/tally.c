@@ -63,13 +63,15 @@ static void set_example(struct triage_tally *tally, struct tally_finding *findin
     tally->traced_bytes += size_of(traced);
 }
 
-/* Of two hits that are both new or both known, the better has a trace, or else names its call. */
+/* Of two hits that are both new or both known, the better has a trace, or else names its call. Looking for a trace
+ * is slow, so that is done only for the first hit in each log. */
 static bool is_better_example(struct triage_tally *tally, const struct tally_finding *finding,
-                              const struct log_incident *incident) {
+                              const struct log_incident *incident, bool is_first_in_log) {
     bool is_guess;
     if (json_object_get(finding->traced.facts, "calls"))
         return false;
-    const struct trace_process *process = log_backlog_find(&tally->backlog, incident, &is_guess);
+    const struct trace_process *process =
+        is_first_in_log ? log_backlog_find(&tally->backlog, incident, &is_guess) : NULL;
     return (process && !process->is_mixed) || (*incident->call && !*finding->example.call);
 }
 
@@ -134,16 +136,17 @@ static void take_incident(void *context, const struct log_incident *incident) {
         tally->overflowed = true;
         return;
     }
-    bool is_first = !finding->last_file;
+    bool is_first = !finding->last_file, is_first_in_log = finding->last_file != tally->files;
     finding->count_in_log += !repeats_seen(&tally->repeats, finding->id.text);
-    if (finding->last_file != tally->files)
+    if (is_first_in_log)
         add_source(tally, finding);
     json_t *circumstances = json_pack("[o]", circumstances_of_log(incident));
     circumstances_include(finding->circumstances, circumstances);
     bool known = tally->known && known_accepts(tally->known, &incident->signature, circumstances);
     json_decref(circumstances);
     /* The best example is a hit that makes the finding new. */
-    if (!is_first && (known == finding->has_new_hit ? !known : is_better_example(tally, finding, incident)))
+    if (!is_first &&
+        (known == finding->has_new_hit ? !known : is_better_example(tally, finding, incident, is_first_in_log)))
         set_example(tally, finding, incident);
     finding->has_new_hit |= !known;
     for (size_t i = 0; i < LOG_SYMPTOMS && *incident->symptoms[i]; i++)

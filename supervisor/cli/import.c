@@ -114,9 +114,11 @@ static bool import(const struct options *options, struct choice *choice, struct 
     json_t *summary = triage_run(&(struct triage_request){options->operands, (size_t)options->operand_count,
                                                           .complaints = stderr, .choice = choice});
     bool read_all = triage_read_all(summary, error);
+    bool is_empty = !json_get_count(json_object_get(summary, "inputs"), "bytes") &&
+                    !json_array_size(json_object_get(summary, "unread"));
     json_decref(summary);
     if (!read_all && !choice->count)
-        return error_set(error, "no trace could be read, so nothing was written");
+        return error_set(error, "%s, so nothing was written", is_empty ? "the log is empty" : "no trace could be read");
     if (!check_choice(choice, error) || !write_program(options, choice, error))
         return false;
     return read_all || error_set(error, "not every input could be read, so calls may be missing from the program");

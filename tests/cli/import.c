@@ -94,6 +94,8 @@ TEST(processes_with_no_pid_are_told_apart_by_their_labels_or_their_starts) {
 }
 
 TEST(a_log_that_gives_no_program_gets_a_message_that_names_the_cause) {
+    write_file("job.log", "");
+    expect_refusal("import job.log -o none.prog", "the log is empty");
     write_file("job.log", "it took 5 us: fast\n");
     expect_refusal("import job.log -o none.prog", "has no trace of HIP's calls");
     write_file("job.log", ":1:rocdevice.cpp :34 : 99 us: Callback failed\n");
