@@ -44,9 +44,9 @@ static void set_example(struct triage_tally *tally, struct tally_finding *findin
     struct traced *traced = &finding->traced;
     bool is_guess;
     const struct trace_process *process = log_backlog_find(&tally->backlog, incident, &is_guess);
+    size_t size = strlen(tally->source) + 1;
     finding->example = *incident;
-    free(finding->source);
-    finding->source = memory_copy_string(tally->source);
+    finding->source = memcpy(memory_resize(finding->source, size), tally->source, size);
     tally->traced_bytes -= size_of(traced);
     traced_free(traced);
     finding->has_no_room = false;

@@ -258,7 +258,7 @@ static void announce_target(struct job *job) {
     print_finding(job, &line);
     text_print(&line, "\n  in ");
     status_print_rate(job->before, "run", &line);
-    if (job->request->finding && strcmp(job->request->finding, job->target->id.text) != 0)
+    if (job->request->logged)
         text_print(&line, "\n  It is taken for the log's %s, by its kind and its call.", job->request->finding);
     status_say(&job->status, "Keeping %s", text_string(&line));
     text_free(&line);

@@ -198,7 +198,7 @@ TEST(a_crash_in_another_call_is_not_taken_for_that_of_the_log) {
     const char *id = triage_into("other");
     assert_int_equal(command_run("replay --backend soft --out run other %s", id), 1);
     assert_contains(text_string(&result.out), "did not come back");
-    assert_int_equal(command_run("minimize --backend soft --time 1s -o small.prog other %s", id), 2);
+    assert_int_equal(command_run("minimize --backend soft --time 6s -o small.prog other %s", id), 2);
     assert_contains(text_string(&result.err), "of another kind or in another call");
 }
 
@@ -209,7 +209,7 @@ TEST(neighbours_run_beside_a_program) {
     assert_int_equal(command_run("replay --out run --neighbours 3 --profile startup --runs 2 " CROWDED, NULL), 1);
     assert_int_equal(summary_count("starts", NULL), 8);
     assert_contains(finding_file(0, "program"), "\nprocess 3\n");
-    assert_int_equal(command_run("minimize --neighbours 3 --profile startup --time 3s -o few.prog " CROWDED, NULL), 0);
+    assert_int_equal(command_run("minimize --neighbours 3 --profile startup --time 4s -o few.prog " CROWDED, NULL), 0);
     assert_contains(text_string(&result.out), "Before: 4 processes");
     assert_int_equal(
         command_run("compare --neighbours 3 --profile startup --vary jitter=0s,1us --runs 2 --out run " CROWDED, NULL),

@@ -54,8 +54,7 @@ static bool ends_start(const char *message) {
 static void retire(struct trace *trace, struct trace_process *process) {
     if (trace->retire)
         trace->retire(trace->context, process);
-    if (trace->latest == process)
-        trace->latest = NULL;
+    trace->latest = NULL;
     ARRAY_FREE(process->observed.calls);
     ARRAY_FREE(process->calls.open);
     text_free(&process->tail);

@@ -13,7 +13,7 @@
 static const char *skip_blanks_and_colours(const char *at) {
     for (;;) {
         at += strspn(at, " ");
-        const char *code = at + (*at == '\033' || *at == '?') + 2 * text_starts_with(at, "^[");
+        const char *code = at + (text_starts_with(at, "^[") ? 2 : *at == '\033' || *at == '?');
         size_t digits = *code == '[' ? strspn(code + 1, "0123456789;") : 0;
         if (!digits || code[1 + digits] != 'm')
             return at;
