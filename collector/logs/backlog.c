@@ -49,8 +49,8 @@ static void store(struct log_backlog *backlog, enum trace_worth worth, struct re
     if (shelf->newer.length + sizeof record + size >= shelf_sizes[worth]) {
         struct text emptied = shelf->older;
         text_clear(&emptied);
-        *shelf = (struct log_shelf){shelf->newer, emptied, shelf->older_until ?: shelf->forgotten_until,
-                                    shelf->newer_until};
+        *shelf =
+            (struct log_shelf){shelf->newer, emptied, shelf->older_until ?: shelf->forgotten_until, shelf->newer_until};
     }
     shelf->newer_until = record.sequence = ++backlog->sequence;
     record.entries_before = backlog->entries;
@@ -61,8 +61,8 @@ static void store(struct log_backlog *backlog, enum trace_worth worth, struct re
 
 void log_backlog_add(struct log_backlog *backlog, const char *bytes, size_t length, uint64_t number,
                      const struct log_trace_message *message) {
-    enum trace_worth worth = message->is_call ? trace_worth_of_call(&backlog->trace, message->text)
-                                              : trace_worth_of_remark(message->text);
+    enum trace_worth worth =
+        message->is_call ? trace_worth_of_call(&backlog->trace, message->text) : trace_worth_of_remark(message->text);
     struct record record = {
         .number = number, .length = (uint32_t)length, .is_entry = message->enters && *message->text != '_'};
     store(backlog, worth, record, bytes, length);

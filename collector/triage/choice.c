@@ -59,7 +59,8 @@ static bool outranks(struct choice_rank one, struct choice_rank other) {
 static void list(struct choice *choice, json_t *entry) {
     choice->processes = choice->processes ?: json_array();
     size_t place = json_array_size(choice->processes);
-    while (place && json_get_count(json_array_get(choice->processes, place - 1), "number") > json_get_count(entry, "number"))
+    while (place &&
+           json_get_count(json_array_get(choice->processes, place - 1), "number") > json_get_count(entry, "number"))
         place--;
     json_array_insert(choice->processes, place, entry);
     json_array_remove(choice->processes, CHOICE_LISTED);

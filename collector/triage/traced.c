@@ -37,7 +37,8 @@ static void set_report(json_t *facts, const struct import_report *report) {
 static json_t *find_owner(const struct import_report *report, const struct trace_process *process,
                           const struct log_incident *incident) {
     uint64_t line = incident->writer.line;
-    struct fault fault = {incident->address, line > process->last_line ? process->last_time + (line - process->last_line) : line,
+    struct fault fault = {incident->address,
+                          line > process->last_line ? process->last_time + (line - process->last_line) : line,
                           .is_of_log = true};
     struct worker_snapshot snapshot = {0};
     if (incident->writer.output_until || line == process->last_line)
@@ -47,9 +48,10 @@ static json_t *find_owner(const struct import_report *report, const struct trace
                                                               range->died,    range->made_by, range->ended_by};
     json_t *owner = owner_within(fault, &snapshot);
     worker_snapshot_free(&snapshot);
-    return owner ?: json_pack("{ssss+}", "class", "unknown", "text",
-                              "The address is not in any allocation whose place the trace shows.",
-                              report->lacks_start ? " The trace lacks its start." : "");
+    return owner
+               ?: json_pack("{ssss+}", "class", "unknown", "text",
+                            "The address is not in any allocation whose place the trace shows.",
+                            report->lacks_start ? " The trace lacks its start." : "");
 }
 
 static void write_program(struct traced *traced, const struct trace_process *process, const char *source) {

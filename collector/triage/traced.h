@@ -13,8 +13,8 @@
 
 /* All zeros is an empty one. */
 struct traced {
-    json_t *facts; /* a finding's `trace` */
-    json_t *owner; /* of the incident's address, or null */
+    json_t *facts;             /* a finding's `trace` */
+    json_t *owner;             /* of the incident's address, or null */
     struct text program, tail; /* both are empty if the process is mixed with another */
     struct import_report report;
 };
