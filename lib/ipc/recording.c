@@ -1,24 +1,61 @@
 #include "lib/ipc/recording.h"
 
+#include "lib/base/file.h"
 #include "lib/ipc/shared_memory.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 struct reading {
+    const struct recording_reader *reader;
+    struct recording_moment now;
     ARRAY(struct recorded_call) calls;
     uint64_t missed;          /* calls that had returned, and that weren't read */
     uint64_t lasting_read_at; /* when the oldest lasting call that was read had ended, if there were older ones */
 };
 
+/* Linux uses the counter only where it is the same on all processors, and keeps a steady pace. */
+static bool trusts_cycles(void) {
+    struct text source = {0};
+    file_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", 4096, &source, &(struct error){""});
+    bool trusts = strcmp(text_string(&source), "tsc\n") == 0;
+    text_free(&source);
+    return trusts;
+}
+
+/* It tries again if it was interrupted between the two clocks. */
+static struct recording_moment take_moment(const struct recording_reader *reader) {
+    enum { MOST_TRIES = 10 };
+    for (int tries = 1;; tries++) {
+        uint64_t before = clock_now(), ticks = recording_ticks(reader->counts_cycles), after = clock_now();
+        if (after - before < MICROSECOND || tries == MOST_TRIES)
+            return (struct recording_moment){ticks, after};
+    }
+}
+
+/* A time that makes no sense becomes that of the recording's start, or of the reading. */
+static uint64_t time_of(const struct reading *reading, uint64_t ticks) {
+    struct recording_moment from = reading->reader->created, to = reading->now;
+    if (!ticks || !reading->reader->counts_cycles)
+        return ticks;
+    if (ticks <= from.ticks || ticks >= to.ticks)
+        return ticks <= from.ticks ? from.time : to.time;
+    return from.time +
+           (uint64_t)((unsigned __int128)(ticks - from.ticks) * (to.time - from.time) / (to.ticks - from.ticks));
+}
+
 bool recording_create(struct recording_reader *reader, uint64_t capacity, struct error *error) {
-    reader->capacity = capacity;
+    *reader = (struct recording_reader){.capacity = capacity, .counts_cycles = trusts_cycles()};
+    reader->created = take_moment(reader);
     reader->memory = shared_memory_create(RECORDING_NAME, recording_size(capacity), &reader->descriptor, error);
-    if (reader->memory)
-        reader->memory->capacity = capacity;
-    return reader->memory != NULL;
+    if (!reader->memory)
+        return false;
+    reader->memory->capacity = capacity;
+    reader->memory->counts_cycles = reader->counts_cycles;
+    return true;
 }
 
 void recording_destroy(struct recording_reader *reader) {
@@ -35,7 +72,29 @@ static bool makes_sense(struct observed_call *call) {
     for (const char *at = call->function; *at; at++)
         if (!isalnum((unsigned char)*at) && *at != '_')
             return false;
-    return call->began && call->count <= OBSERVED_VALUES && (!form || call->step < form->invocations.count);
+    return call->count <= OBSERVED_VALUES && (!form || call->step < form->invocations.count);
+}
+
+static bool read_nothing(void *to, uint64_t from, size_t size) {
+    (void)to, (void)from, (void)size;
+    return false;
+}
+
+static bool read_launch(struct recorded_call *recorded) {
+    struct recorded_launch launch = recorded->launch;
+    struct observed_function function = {.is_per_thread = launch.is_per_thread, .form = launch.form};
+    uint64_t frame[2 * LAUNCH_FRAME_WORDS] = {0}; /* a launch's last arguments are not recorded, and not needed */
+    recorded->call = (struct observed_call){.form = launch.form};
+    if (!operation_takes(observed_operation(&recorded->call), ARG_ARG0))
+        return false;
+    memcpy(frame, launch.frame, sizeof launch.frame);
+    TEXT_SET(function.name, "%s%s", observed_form(&recorded->call)->invocations.items[0].symbol,
+             launch.is_per_thread ? "_spt" : "");
+    observed_read_frame(&recorded->call, &function,
+                        &(struct observed_frame){frame, frame + LAUNCH_REGISTERS, read_nothing});
+    for (unsigned i = 0; i < launch.count && i < LAUNCH_KERNEL_WORDS; i++)
+        observed_set(&recorded->call, OBSERVED_KERNEL_WORD, i, launch.kernel_words[i]);
+    return true;
 }
 
 /* The copy is dropped if a writer has taken the slot meanwhile. */
@@ -45,7 +104,7 @@ static const struct recorded_call *read_slot(struct reading *reading, const stru
         return NULL;
     struct recorded_call copy = slot->recorded;
     atomic_thread_fence(memory_order_acquire);
-    if (slot->stamp != stamp || !makes_sense(&copy.call))
+    if (slot->stamp != stamp || !copy.began || !(copy.is_launch ? read_launch(&copy) : makes_sense(&copy.call)))
         return NULL;
     *ARRAY_PUSH(reading->calls) = copy;
     return &reading->calls.items[reading->calls.count - 1];
@@ -60,7 +119,7 @@ static void read_ring(struct reading *reading, const struct recording_reader *re
     for (uint64_t position = first; position < written; position++) {
         const struct recorded_call *read = read_slot(reading, &slots[position % reader->capacity], position + 1);
         if (read && first && ring == RING_LASTING && !reading->lasting_read_at)
-            reading->lasting_read_at = read->call.ended;
+            reading->lasting_read_at = read->ended;
     }
 }
 
@@ -72,37 +131,44 @@ static int compare(uint64_t left, uint64_t right) {
 static int by_process_and_number(const void *left, const void *right) {
     const struct recorded_call *one = left, *other = right;
     return compare(one->process, other->process)                  ?: compare((uint64_t)one->pid, (uint64_t)other->pid)
-           ?: compare(one->number, other->number) ?: compare(other->call.ended, one->call.ended);
+           ?: compare(one->number, other->number) ?: compare(other->ended, one->ended);
 }
 
-static void add_call(struct recorded_processes *processes, const struct reading *reading,
-                     const struct recorded_call *recorded) {
-    const struct recorded_call *previous = recorded > reading->calls.items ? recorded - 1 : NULL;
-    bool is_first = !previous || previous->process != recorded->process || previous->pid != recorded->pid;
-    if (!is_first && previous->number == recorded->number)
+static void add_call(struct recorded_processes *processes, const struct reading *reading, size_t index) {
+    const struct recorded_call *recorded = &reading->calls.items[index];
+    bool is_first = !index || recorded[-1].process != recorded->process || recorded[-1].pid != recorded->pid;
+    if (!is_first && recorded[-1].number == recorded->number)
         return;
     if (is_first)
         *ARRAY_PUSH(processes->list) = (struct observed_process){
             recorded->pid, .lacks_start = recorded->is_forked || recorded->process < reading->lasting_read_at};
     struct observed_process *process = &processes->list.items[processes->list.count - 1];
-    *ARRAY_PUSH(process->calls) = recorded->call;
+    struct observed_call *call = ARRAY_PUSH(process->calls);
+    *call = recorded->call;
+    call->thread = (uint64_t)recorded->tid;
+    call->began = time_of(reading, recorded->began);
+    call->ended = recorded->ended ? MAX(time_of(reading, recorded->ended), call->began) : 0;
+    call->status = recorded->status;
     process->lost = reading->missed ? MIN(recorded->number - process->calls.count, reading->missed) : 0;
 }
 
 /* The seats come first. A call that leaves its seat meanwhile is in a ring by then. */
 struct recorded_processes recording_read(const struct recording_reader *reader, const uint64_t most[RINGS]) {
     struct recorded_processes processes = {0};
-    struct reading reading = {0};
+    struct reading reading = {reader};
     if (!reader->memory)
         return processes;
     for (size_t i = 0; i < RECORDING_SEATS && i < reader->memory->seats_used; i++)
         read_slot(&reading, &reader->memory->seats[i], reader->memory->seats[i].stamp);
     for (enum recording_ring ring = 0; ring < RINGS; ring++)
         read_ring(&reading, reader, ring, most[ring]);
+    uint64_t worked_at = reader->memory->worked_at;
+    reading.now = take_moment(reader);
+    processes.worked_at = time_of(&reading, worked_at);
     if (reading.calls.count)
         qsort(reading.calls.items, reading.calls.count, sizeof *reading.calls.items, by_process_and_number);
-    ARRAY_EACH (recorded, reading.calls)
-        add_call(&processes, &reading, recorded);
+    for (size_t i = 0; i < reading.calls.count; i++)
+        add_call(&processes, &reading, i);
     processes.missed = reading.missed;
     ARRAY_FREE(reading.calls);
     return processes;

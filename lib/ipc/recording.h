@@ -5,6 +5,7 @@
  * process, and no number of later calls can push it out. */
 #pragma once
 
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/program/import/observed.h"
 
@@ -26,12 +27,29 @@ enum recording_ring { RING_LASTING, RING_PASSING, RINGS };
 /* How many calls each ring holds. Both are powers of two. */
 enum { RECORDING_SHORT = 1 << 14, RECORDING_LONG = 1 << 17 };
 
+enum { LAUNCH_REGISTERS = 6, LAUNCH_FRAME_WORDS = 11, LAUNCH_KERNEL_WORDS = 20 };
+
+/* A launch takes HIP only a microsecond or two, so its arguments are left for the supervisor to read. */
+struct recorded_launch {
+    uint16_t form; /* as in a call */
+    bool is_per_thread;
+    uint32_t count;                     /* of the kernel's words */
+    uint64_t frame[LAUNCH_FRAME_WORDS]; /* the registers, and then the stack */
+    uint64_t kernel_words[LAUNCH_KERNEL_WORDS];
+};
+
+/* Times are in ticks of the recording's clock. */
 struct recorded_call {
     uint64_t process; /* when the process made its first call, which tells it from another with the same pid */
     uint64_t number;  /* among that process's calls, from 1 */
-    int32_t pid;
+    uint64_t began, ended;
+    int32_t pid, tid, status;
     bool is_forked; /* its process has a copy of a runtime that had started in its parent */
-    struct observed_call call;
+    bool is_launch;
+    union {
+        struct recorded_launch launch;
+        struct observed_call call; /* its thread, times and status are not set */
+    };
 };
 
 /* A slot's stamp is 0 while it is free, and RECORDING_WRITING while it is written. Then in a ring it is 1 + the call's
@@ -45,6 +63,7 @@ struct recording_slot {
 
 struct recording {
     uint64_t capacity;
+    bool counts_cycles; /* its clock is the processor's counter, which is faster to read than the monotonic clock */
     _Atomic uint32_t seats_used;
     _Atomic uint64_t written[RINGS];
     _Atomic uint64_t worked_at; /* when a call last succeeded that does more than ask a question */
@@ -56,17 +75,29 @@ static inline size_t recording_size(uint64_t capacity) {
     return sizeof(struct recording) + RINGS * capacity * sizeof(struct recording_slot);
 }
 
+static inline uint64_t recording_ticks(bool counts_cycles) {
+    return counts_cycles ? __builtin_ia32_rdtsc() : clock_now();
+}
+
+/* One moment on both clocks. */
+struct recording_moment {
+    uint64_t ticks, time;
+};
+
 /* The supervisor's hold on one. It trusts nothing in the memory, which a command may scribble on. All zeros is none. */
 struct recording_reader {
     struct recording *memory;
     uint64_t capacity;
     int descriptor;
+    bool counts_cycles;
+    struct recording_moment created;
 };
 
-/* The processes come in the order of their first calls. It owns its arrays. */
+/* The processes come in the order of their first calls, and times are on the monotonic clock. It owns its arrays. */
 struct recorded_processes {
     ARRAY(struct observed_process) list;
-    uint64_t missed; /* the calls that were dropped or not asked for */
+    uint64_t worked_at; /* as in the recording, or 0 */
+    uint64_t missed;    /* the calls that were dropped or not asked for */
 };
 
 bool recording_create(struct recording_reader *reader, uint64_t capacity, struct error *error);

@@ -110,14 +110,14 @@ unsigned la_version(unsigned version) {
 
 /* A Python wheel may rename its copy, as in libamdhip64-1a2b3c4d.so.6. */
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
-unsigned la_objopen(struct link_map *library, Lmid_t space, uintptr_t *cookie) {
-    const char *name = file_name_of(library->l_name);
-    if (space != LM_ID_BASE)
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
+    const char *name = file_name_of(map->l_name);
+    if (lmid != LM_ID_BASE)
         return 0;
     if (!hooks && is_named(name, RECORDING_LIBRARY))
-        take_recorder(library);
+        take_recorder(map);
     else if (hooks && stubs && (after("libamdhip64", name) || after("libhsa-runtime64", name)))
-        hook_library(library, cookie);
+        hook_library(map, cookie);
     return 0;
 }
 

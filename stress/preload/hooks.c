@@ -41,7 +41,7 @@ struct hook hipshake_hooks[HOOKS_MOST];
 
 /* Every function of HIP's can be called as this one. None takes more than eight words from the stack. */
 struct stack_words {
-    uint64_t words[12];
+    uint64_t words[10];
 };
 typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, double, double, double,
                               double, double, double, double, double, struct stack_words);
@@ -51,7 +51,7 @@ any_function hipshake_pass_on;
 struct description {
     struct observed_function function;
     bool is_recorded, is_lasting, is_work, is_launch, sets_device;
-    uint16_t kernel, arguments, extra;        /* the numbers of a launch's outputs */
+    uint8_t kernel, arguments, extra;         /* 1 + the place of each in a launch's frame, or 0 */
     void (*learn)(const uint64_t *registers); /* or null */
 };
 
@@ -96,11 +96,26 @@ static const struct {
 
 /* Describing a function */
 
-static uint16_t find_output(const struct vendor_call *form, const char *name) {
-    for (size_t i = 0; i < COUNT_OF(form->temporaries); i++)
-        if (form->temporaries[i] && strcmp(form->temporaries[i]->name, name) == 0)
-            return (uint16_t)(FIRST_TEMPORARY + i);
-    return MAX_OUTPUTS;
+static uint8_t find_place(const struct observed_call *call, const char *temporary) {
+    const struct vendor_call *form = observed_form(call);
+    uint64_t place = 0;
+    for (unsigned i = 0; i < COUNT_OF(form->temporaries); i++)
+        if (form->temporaries[i] && strcmp(form->temporaries[i]->name, temporary) == 0)
+            observed_get(call, OBSERVED_OUTPUT, FIRST_TEMPORARY + i, &place);
+    return place <= LAUNCH_FRAME_WORDS ? (uint8_t)place : 0;
+}
+
+/* It reads a frame in which each word is the number of its place. */
+static void describe_launch(struct description *description) {
+    uint64_t places[2 * LAUNCH_FRAME_WORDS];
+    struct observed_call call;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        places[i] = i + 1;
+    observed_read_frame(&call, &description->function,
+                        &(struct observed_frame){places, places + LAUNCH_REGISTERS, peek});
+    description->kernel = find_place(&call, "kernel");
+    description->arguments = find_place(&call, "kernel_arguments");
+    description->extra = find_place(&call, "kernel_extra");
 }
 
 /* A loop that waits for a hung GPU asks questions for ever, so those don't show that a command is alive. */
@@ -119,11 +134,8 @@ static void describe_call(struct description *description) {
     description->is_work = is_work(&call);
     description->sets_device = observed_operation(&call) == OP_SET_DEVICE;
     description->is_launch = operation_takes(observed_operation(&call), ARG_ARG0);
-    if (!description->is_launch)
-        return;
-    description->kernel = find_output(observed_form(&call), "kernel");
-    description->arguments = find_output(observed_form(&call), "kernel_arguments");
-    description->extra = find_output(observed_form(&call), "kernel_extra");
+    if (description->is_launch)
+        describe_launch(description);
 }
 
 /* The functions that give a status its name use nothing of the runtime's, and are in no trace either. */
@@ -144,10 +156,9 @@ static struct description describe(const char *symbol) {
 }
 
 /* A thread that finds another at it doesn't wait, since that one may not have survived a fork. */
-static const struct description *find_description(size_t number, struct description *spare) {
+__attribute__((cold, noinline)) static const struct description *describe_hook(size_t number,
+                                                                               struct description *spare) {
     struct hook *hook = &hipshake_hooks[number];
-    if (hook->state == DESCRIBED)
-        return &descriptions[number];
     *spare = describe(hook->name);
     if (atomic_compare_exchange_strong(&hook->state, &(unsigned){UNDESCRIBED}, BEING_DESCRIBED)) {
         descriptions[number] = *spare;
@@ -163,67 +174,98 @@ static bool is_inside_call(uintptr_t frame) {
     return frame < thread.outer;
 }
 
-static struct recording_slot *begin_call(const struct description *description, const struct observed_frame *frame) {
-    struct recording_slot *seat = recorder_take_seat();
-    if (!seat)
-        return NULL;
-    observed_read_frame(&seat->recorded.call, &description->function, frame);
-    recorder_begin(seat);
-    return seat;
+/* A call that is being recorded. */
+struct open_call {
+    const struct description *description;
+    struct observed_frame frame;
+    struct recording_slot *seat;
+    const struct kernel_layout *layout;
+};
+
+static uint64_t word_at(const struct recorded_launch *launch, uint8_t place) {
+    return place ? launch->frame[place - 1] : 0;
 }
 
-static uint64_t output_of(const struct observed_call *call, unsigned output) {
-    uint64_t value = 0;
-    observed_get(call, OBSERVED_OUTPUT, output, &value);
-    return value;
+/* The kernel is looked up last, so that the processor can wait for that memory while HIP gets to work. */
+static void begin_launch(struct open_call *call) {
+    struct recorded_launch *launch = &call->seat->recorded.launch;
+    launch->form = call->description->function.form;
+    launch->is_per_thread = call->description->function.is_per_thread;
+    launch->count = 0;
+    memcpy(launch->frame, call->frame.registers, LAUNCH_REGISTERS * sizeof(uint64_t));
+    memcpy(launch->frame + LAUNCH_REGISTERS, call->frame.stack,
+           (LAUNCH_FRAME_WORDS - LAUNCH_REGISTERS) * sizeof(uint64_t));
+    recorder_begin(call->seat);
+    call->layout = kernel_words_find(word_at(launch, call->description->kernel));
+}
+
+static void begin_call(struct open_call *call) {
+    call->seat->recorded.is_launch = call->description->is_launch;
+    if (call->description->is_launch) {
+        begin_launch(call);
+        return;
+    }
+    observed_read_frame(&call->seat->recorded.call, &call->description->function, &call->frame);
+    recorder_begin(call->seat);
+}
+
+/* HIP loads a kernel at its first launch. */
+static void add_kernel_words(const struct open_call *call) {
+    const struct description *description = call->description;
+    struct recorded_launch *launch = &call->seat->recorded.launch;
+    if (word_at(launch, description->arguments))
+        kernel_words_add(launch, call->layout ?: kernel_words_find(word_at(launch, description->kernel)),
+                         word_at(launch, description->arguments));
+    else if (word_at(launch, description->extra))
+        kernel_words_add_extra(launch, word_at(launch, description->extra));
 }
 
 /* Lasting calls depend on the current device, so a change of that is kept with them. */
 static bool changes_device(const struct description *description, const struct observed_call *call) {
-    if (!description->sets_device || call->status || observed_value(call, ARG_DEVICE) == thread.device)
+    if (!description->sets_device || observed_value(call, ARG_DEVICE) == thread.device)
         return false;
     thread.device = observed_value(call, ARG_DEVICE);
     return true;
 }
 
-static void end_call(const struct description *description, const struct observed_frame *frame,
-                     struct recording_slot *seat, int32_t status) {
-    struct observed_call *call = &seat->recorded.call;
-    call->status = status;
+static void end_call(const struct open_call *call, int32_t status) {
+    const struct description *description = call->description;
+    struct recorded_call *recorded = &call->seat->recorded;
+    recorded->status = status;
     if (!status && description->is_launch)
-        kernel_words_add(call, (struct kernel_launch){output_of(call, description->kernel),
-                                                      output_of(call, description->arguments),
-                                                      output_of(call, description->extra)});
+        add_kernel_words(call);
     else if (!status)
-        observed_read_results(call, frame);
-    bool is_lasting = description->is_lasting || changes_device(description, call);
-    recorder_end(seat, is_lasting ? RING_LASTING : RING_PASSING, description->is_work && !status);
+        observed_read_results(&recorded->call, &call->frame);
+    bool is_lasting = description->is_lasting || (!status && changes_device(description, &recorded->call));
+    recorder_end(call->seat, is_lasting ? RING_LASTING : RING_PASSING, description->is_work && !status);
 }
 
 uint64_t hipshake_pass_on(uint64_t r0, uint64_t r1, uint64_t r2, uint64_t r3, uint64_t r4, uint64_t r5, double x0,
                           double x1, double x2, double x3, double x4, double x5, double x6, double x7,
                           struct stack_words stack) {
     const uint64_t registers[] = {r0, r1, r2, r3, r4, r5};
-    const struct observed_frame frame = {registers, stack.words, peek};
     struct description spare;
     size_t number;
     int saved = errno;
     memcpy(&number, &x7, sizeof number);
-    const struct description *description = find_description(number, &spare);
-    bool is_outer = !is_inside_call((uintptr_t)&frame);
-    struct recording_slot *seat = description->is_recorded && is_outer ? begin_call(description, &frame) : NULL;
+    const struct description *description =
+        hipshake_hooks[number].state == DESCRIBED ? &descriptions[number] : describe_hook(number, &spare);
+    struct open_call call = {description, {registers, stack.words, peek}};
+    bool is_outer = !is_inside_call((uintptr_t)__builtin_frame_address(0));
     if (is_outer)
-        thread.outer = (uintptr_t)&frame;
+        thread.outer = (uintptr_t)__builtin_frame_address(0);
+    if (is_outer && description->is_recorded && (call.seat = recorder_take_seat()))
+        begin_call(&call);
     errno = saved;
 
     any_function *function = (any_function *)hipshake_hooks[number].function;
     uint64_t result = function(r0, r1, r2, r3, r4, r5, x0, x1, x2, x3, x4, x5, x6, x7, stack);
 
     saved = errno;
+    if (call.seat)
+        end_call(&call, (int32_t)result);
     if (is_outer)
         thread.outer = 0;
-    if (seat)
-        end_call(description, &frame, seat, (int32_t)result);
     /* A registration returns nothing. */
     if (description->learn && (!(int32_t)result || description->learn == learn_registration))
         description->learn(registers);

@@ -18,7 +18,7 @@ enum { EXTRA_BUFFER = 1, EXTRA_SIZE = 2 };
 #define ADDRESS_LIMIT (UINT64_C(1) << 47)
 
 /* The arguments of one kernel that are large enough to hold an address. */
-struct layout {
+struct kernel_layout {
     uint64_t name; /* its hash */
     uint32_t count;
     struct {
@@ -31,16 +31,16 @@ struct entry {
     _Atomic uint64_t key;
     const char *name; /* of a registered kernel, until its first launch */
     uint64_t hash;    /* of the name */
-    const struct layout *layout;
+    const struct kernel_layout *layout;
 };
 
 /* A race can give a kernel a wrong layout. That loses its words, and does no more harm, since all reads are checked. */
-static struct layout layouts[LAYOUTS];
+static struct kernel_layout layouts[LAYOUTS];
 static _Atomic uint32_t layout_count;
 static struct entry by_name[LAYOUTS], by_handle[KERNELS];
 
 /* Returns the key's entry, or else the one to put it in. */
-static struct entry *find_entry(struct entry *table, size_t size, uint64_t key) {
+static inline struct entry *find_entry(struct entry *table, size_t size, uint64_t key) {
     size_t first = key * 0x9e3779b97f4a7c15 >> 40;
     for (size_t step = 0; step < WINDOW; step++) {
         struct entry *entry = &table[(first + step) & (size - 1)];
@@ -78,7 +78,7 @@ static msgpack_object_union member(const msgpack_object *map, const char *key, m
 static void read_kernel(const msgpack_object *kernel) {
     msgpack_object_str name = member(kernel, ".name", MSGPACK_OBJECT_STR).str;
     msgpack_object_array arguments = member(kernel, ".args", MSGPACK_OBJECT_ARRAY).array;
-    struct layout *layout = &layouts[layout_count++ % LAYOUTS];
+    struct kernel_layout *layout = &layouts[layout_count++ % LAYOUTS];
     uint32_t count = 0;
     for (uint32_t i = 0; i < arguments.size && count < MOST_ARGUMENTS; i++) {
         uint64_t size = member(&arguments.ptr[i], ".size", MSGPACK_OBJECT_POSITIVE_INTEGER).u64;
@@ -136,9 +136,9 @@ void kernel_words_register(uint64_t kernel, const char *name) {
 }
 
 /* Kernels of different modules may share a name. Each keeps the layout that was the latest when it first had one. */
-static const struct layout *settle_layout(struct entry *kernel) {
+static const struct kernel_layout *settle_layout(struct entry *kernel) {
     const char *name = kernel->name;
-    const struct layout *layout = kernel->layout;
+    const struct kernel_layout *layout = kernel->layout;
     if (name) {
         kernel->hash = XXH3_64bits(name, strlen(name));
         kernel->name = NULL;
@@ -161,46 +161,38 @@ void kernel_words_copy(uint64_t kernel, uint64_t other) {
 
 /* Launches */
 
-/* The launch's own values come first in the call, and the words from `first` on. */
-static void add_word(struct observed_call *call, size_t first, uint64_t word) {
-    if (word < LOWEST_ADDRESS || word >= ADDRESS_LIMIT || call->count >= OBSERVED_VALUES)
-        return;
-    for (size_t i = first; i < call->count; i++)
-        if (call->values[i].value == word)
-            return;
-    call->values[call->count] = (struct observed_value){word, OBSERVED_KERNEL_WORD, (uint16_t)(call->count - first)};
-    call->count++;
-}
-
-static void add_words(struct observed_call *call, size_t first, uint64_t address, size_t size) {
-    uint64_t words[32];
-    for (size_t left = size / sizeof *words, count; left; left -= count, address += sizeof words) {
-        count = MIN(left, COUNT_OF(words));
-        if (!peek_again(words, address, count * sizeof *words))
-            return;
-        for (size_t i = 0; i < count; i++)
-            add_word(call, first, words[i]);
+static inline void add_words(struct recorded_launch *launch, uint64_t address, size_t size) {
+    uint32_t count = launch->count;
+    uint64_t word;
+    for (uint64_t end = address + size;
+         address + sizeof word <= end && count < LAUNCH_KERNEL_WORDS && peek_again(&word, address);
+         address += sizeof word) {
+        launch->kernel_words[count] = word;
+        count += word >= LOWEST_ADDRESS && word < ADDRESS_LIMIT;
     }
+    launch->count = count;
 }
 
-static void add_from_buffer(struct observed_call *call, uint64_t extra_address) {
-    uint64_t extra[4], size;
-    if (peek_again(extra, extra_address, sizeof extra) && extra[0] == EXTRA_BUFFER && extra[2] == EXTRA_SIZE &&
-        peek_again(&size, extra[3], sizeof size))
-        add_words(call, call->count, extra[1], MIN(size, LARGEST_ARGUMENT));
+const struct kernel_layout *kernel_words_find(uint64_t kernel) {
+    struct entry *entry = find_entry(by_handle, KERNELS, kernel);
+    if (!kernel || entry->key != kernel)
+        return NULL;
+    const struct kernel_layout *layout = entry->layout;
+    return layout && layout->name == entry->hash ? layout : settle_layout(entry);
 }
 
-void kernel_words_add(struct observed_call *call, struct kernel_launch launch) {
-    if (!launch.arguments) {
-        if (launch.extra)
-            add_from_buffer(call, launch.extra);
-        return;
-    }
-    struct entry *kernel = find_entry(by_handle, KERNELS, launch.kernel);
-    const struct layout *layout = kernel->key == launch.kernel ? settle_layout(kernel) : NULL;
-    size_t first = call->count;
+void kernel_words_add(struct recorded_launch *launch, const struct kernel_layout *layout, uint64_t arguments) {
     uint64_t address;
     for (uint32_t i = 0; layout && i < layout->count; i++)
-        if (peek_again(&address, launch.arguments + layout->arguments[i].index * sizeof address, sizeof address))
-            add_words(call, first, address, layout->arguments[i].size);
+        if (peek_again(&address, arguments + layout->arguments[i].index * sizeof address))
+            add_words(launch, address, layout->arguments[i].size);
+}
+
+void kernel_words_add_extra(struct recorded_launch *launch, uint64_t extra) {
+    uint64_t words[4], size;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (!peek_again(&words[i], extra + i * sizeof *words) || words[0] != EXTRA_BUFFER)
+            return;
+    if (words[2] == EXTRA_SIZE && peek_again(&size, words[3]))
+        add_words(launch, words[1], MIN(size, LARGEST_ARGUMENT));
 }

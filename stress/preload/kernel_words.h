@@ -4,7 +4,7 @@
  * Its tables have a fixed size, and forget old kernels when they are full. Any thread may call any of it. */
 #pragma once
 
-#include "lib/program/import/observed.h"
+#include "lib/ipc/recording.h"
 
 /* For each code object that ROCr has accepted. */
 void kernel_words_read_code(const unsigned char *code, size_t size);
@@ -15,10 +15,12 @@ void kernel_words_register(uint64_t kernel, const char *name);
 void kernel_words_name(uint64_t kernel, const char *name);
 void kernel_words_copy(uint64_t kernel, uint64_t other);
 
-/* A launch's pointers. Either of the last two may be 0. */
-struct kernel_launch {
-    uint64_t kernel, arguments, extra;
-};
+/* Where in a kernel's arguments addresses may be. */
+struct kernel_layout;
 
-/* Adds the words to a launch that has succeeded. By then HIP has loaded the kernel, and has read the same memory. */
-void kernel_words_add(struct observed_call *call, struct kernel_launch launch);
+/* Null if it isn't known, as before HIP has loaded the kernel. */
+const struct kernel_layout *kernel_words_find(uint64_t kernel);
+/* These add the words to a launch that has succeeded, so HIP has just read the same memory. The first is for an array
+ * of pointers to the arguments, and the second for the list `extra`, which leads to a buffer that holds them all. */
+void kernel_words_add(struct recorded_launch *launch, const struct kernel_layout *layout, uint64_t arguments);
+void kernel_words_add_extra(struct recorded_launch *launch, uint64_t extra);

@@ -1,11 +1,11 @@
 #include "stress/preload/peek.h"
 
-#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, KNOWN_PAGES = 16 };
+enum { KNOWN_PAGES = 16 };
 
+_Thread_local uint64_t peek_last_page;
 static _Thread_local uint64_t known_pages[KNOWN_PAGES];
 
 bool peek(void *to, uint64_t from, size_t size) {
@@ -13,19 +13,11 @@ bool peek(void *to, uint64_t from, size_t size) {
     return process_vm_readv(gettid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-static bool is_known(uint64_t page) {
-    return page && known_pages[page % KNOWN_PAGES] == page;
-}
-
-bool peek_again(void *to, uint64_t from, size_t size) {
-    uint64_t first = from / PAGE, last = (from + size - 1) / PAGE;
-    if (last - first <= 1 && is_known(first) && is_known(last)) {
-        memcpy(to, (const void *)from, size);
-        return true;
-    }
-    if (!size || !peek(to, from, size))
+bool peek_other_page(uint64_t from) {
+    uint64_t word, page = from - from % PEEK_PAGE, *known = &known_pages[from / PEEK_PAGE % KNOWN_PAGES];
+    bool is_known = page && *known == page && from - page <= PEEK_PAGE - sizeof word;
+    if (!is_known && !peek(&word, from, sizeof word))
         return false;
-    known_pages[first % KNOWN_PAGES] = first;
-    known_pages[last % KNOWN_PAGES] = last;
+    peek_last_page = *known = page;
     return true;
 }

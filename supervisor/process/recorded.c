@@ -113,13 +113,9 @@ static const struct observed_process *find_stuck(const struct child *child,
 }
 
 uint64_t recorded_progress(const struct child *child) {
-    if (!child->recording.memory)
-        return 0;
-    uint64_t time = child->recording.memory->worked_at;
     struct recorded_processes in_flight = recording_read(&child->recording, (const uint64_t[RINGS]){0});
     const struct observed_process *stuck = find_stuck(child, &in_flight);
-    if (stuck)
-        time = MIN(time, oldest_in_flight(stuck)->began);
+    uint64_t time = stuck ? MIN(in_flight.worked_at, oldest_in_flight(stuck)->began) : in_flight.worked_at;
     recording_free_processes(&in_flight);
     return time;
 }
