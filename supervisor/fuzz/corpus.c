@@ -1,13 +1,19 @@
 #include "supervisor/fuzz/corpus.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/program/mutator/seeds.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 struct entry {
     uint64_t time, size;
@@ -66,4 +72,52 @@ size_t corpus_trim(const char *path, uint64_t limit) {
     ARRAY_FREE(listing.entries);
     closedir(folder);
     return removed;
+}
+
+static bool write_seeds(const char *path, const struct seeds *seeds, size_t *added, struct error *error) {
+    char file[PATH_MAX];
+    ARRAY_EACH (seed, seeds->list) {
+        TEXT_SET(file, "%s/seed-%016" PRIx64, path, (uint64_t)XXH3_64bits(seed->bytes, seed->length));
+        if (file_exists(file))
+            continue;
+        if (!file_write(file, seed->bytes, seed->length, error))
+            return false;
+        ++*added;
+    }
+    return true;
+}
+
+/* The mutator's own programs have huge sizes on purpose. Unlike recorded and imported ones, they have no comment. */
+static struct seeds cut_file(const char *path, const char *name, unsigned threads) {
+    char file[PATH_MAX];
+    struct text text = {0};
+    struct program program = {0};
+    struct seeds seeds = {0};
+    struct error ignored;
+    TEXT_SET(file, "%s/%s", path, name);
+    if (file_read_text(file, PROGRAM_MAX_BYTES, &text, &ignored) &&
+        program_parse(&program, name, text_string(&text), text.length, &ignored) &&
+        (!seeds_is_short(&program) || (strchr(text_string(&text), '#') && seeds_is_large(&program))))
+        seeds = seeds_cut(&program, threads);
+    program_free(&program);
+    text_free(&text);
+    return seeds;
+}
+
+bool corpus_add_seeds(const char *path, unsigned threads, size_t *added, struct error *error) {
+    struct listing listing = {0};
+    bool done = true;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    list(folder, &listing);
+    closedir(folder);
+    ARRAY_EACH (entry, listing.entries) {
+        struct seeds seeds = cut_file(path, entry->name, threads);
+        done = done && write_seeds(path, &seeds, added, error);
+        seeds_free(&seeds);
+        free(entry->name);
+    }
+    ARRAY_FREE(listing.entries);
+    return done;
 }

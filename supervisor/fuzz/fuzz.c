@@ -41,6 +41,18 @@ static bool make_folder(const char *path, char absolute[PATH_MAX], struct error 
            (realpath(path, absolute) || error_set(error, "cannot use %s: %s", path, strerror(errno)));
 }
 
+static bool add_seeds(struct fuzzing *fuzzing, struct error *error) {
+    char remark[160];
+    size_t added = 0;
+    if (!corpus_add_seeds(fuzzing->corpus, fuzzing->options->target->threads, &added, error))
+        return false;
+    TEXT_SET(remark, "Added %zu seed%s to the corpus, cut from programs that are too long or too large to fuzz.", added,
+             added == 1 ? "" : "s");
+    if (added)
+        progress_say(&fuzzing->campaign->progress, remark);
+    return true;
+}
+
 /* A minimised corpus goes in the run folder, and the given one stays as it is. afl-fuzz can't start from nothing. */
 static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
     const struct fuzz_options *options = fuzzing->options;
@@ -60,6 +72,8 @@ static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
         return false;
     if (access(fuzzing->corpus, W_OK) != 0)
         return error_set(error, "cannot add to the corpus %s: %s", fuzzing->corpus, strerror(errno));
+    if (options->corpus && !add_seeds(fuzzing, error))
+        return false;
     static const char seed[] = "hipshake 1\ndevice_count\n";
     TEXT_SET(own, "%s/seed", fuzzing->corpus);
     return options->engine != ENGINE_AFL || corpus_count(fuzzing->corpus) || file_write(own, seed, strlen(seed), error);

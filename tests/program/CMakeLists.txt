@@ -6,3 +6,4 @@ hipshake_test(program_shared_table unit SOURCES shared_table.c LIBRARIES program
 hipshake_test(program_threads unit SOURCES threads.c LIBRARIES program)
 hipshake_test(program_mutator unit SOURCES mutator.c LIBRARIES program)
 hipshake_test(program_rows unit SOURCES rows.c LIBRARIES program)
+hipshake_test(program_seeds unit SOURCES seeds.c LIBRARIES program)
