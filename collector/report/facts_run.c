@@ -210,7 +210,9 @@ static void add_replayed(const json_t *replayed, struct facts *facts) {
         text_print(text, "came back");
         if (!json_has_text(replayed, "came_back_as", id))
             text_print(text, " as %s, %s,", json_get_text(replayed, "came_back_as"),
-                       json_get_flag(replayed, "from_log") ? "to judge by its kind and its call" : "in another build");
+                       json_get_flag(replayed, "from_log") || json_get_flag(replayed, "from_command")
+                           ? "to judge by its kind and its call"
+                           : "in another build");
         text_print(text, " in %s of %s (95%% interval: %.3g%% to %.3g%%)",
                    units_count(json_get_count(rate, "hits")).text,
                    facts_amount(json_get_count(rate, "trials"), "run").text, 100 * json_get_real(rate, "low"),

@@ -209,6 +209,8 @@ static const struct log_incident *find_unknown(const struct run *run, const stru
             continue;
         *other = *incident;
         other->signature = logged->signature;
+        other->op = OP_NONE;
+        *other->api = '\0';
         TEXT_SET(other->test, "%s", logged->context.test);
         secrets_remove_from_buffer(other->test, sizeof other->test);
         memcpy(other->symptoms, logged->symptoms, sizeof other->symptoms);

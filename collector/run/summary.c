@@ -178,6 +178,8 @@ static void set_replayed(json_t *summary, const struct run *run) {
     json_set_text(replayed, "id", json_get_text(run->sought, "id"));
     if (json_object_get(run->sought, "trace"))
         json_set_flag(replayed, "from_log", true);
+    if (json_get_flag(run->sought, "in_command"))
+        json_set_flag(replayed, "from_command", true);
     json_set_flag(replayed, "came_back", again != NULL);
     json_set_text(replayed, "came_back_as", json_get_text(again, "id"));
     if (again)

@@ -242,6 +242,11 @@ static void print_steps(const struct page *page) {
         print_steps_without_program(page);
         return;
     }
+    if (json_get_flag(page->finding, "in_command"))
+        print_part(page,
+                   "The failure was in this command, whose arguments are left out. What follows was made from its "
+                   "recorded HIP calls, with other kernels and data, so it may not fail in the same way:",
+                   json_get_text(page->notes, "user_command"));
     bool shows_c = print_minimal_file(page);
     if (!shows_c && *member(page, ISSUE_C_FILE))
         text_print(page->text, "Build and run `" ISSUE_C_FILE "` from the attached archive, as its first lines say. It "

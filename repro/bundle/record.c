@@ -23,7 +23,7 @@ static const char *const finding_keys[] = {"id",       "kind",        "signature
                                            "owner",    "owners",      "others",      "rate",
                                            "excerpt",  "call",        "kernel",      "evidence_left_out",
                                            "defect",   "start",       "start_kinds", "title",
-                                           "api",      "trace",       NULL};
+                                           "api",      "trace",       "in_command",  NULL};
 static const char *const rerun_keys[] = {"backend", "runtime",     "device",  "soft",
                                          "inject",  "environment", "started", NULL};
 

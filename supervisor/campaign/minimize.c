@@ -259,7 +259,8 @@ static void announce_target(struct job *job) {
     text_print(&line, "\n  in ");
     status_print_rate(job->before, "run", &line);
     if (job->request->logged)
-        text_print(&line, "\n  It is taken for the log's %s, by its kind and its call.", job->request->finding);
+        text_print(&line, "\n  It is taken for the %s's %s, by its kind and its call.",
+                   json_get_flag(job->request->logged, "in_command") ? "command" : "log", job->request->finding);
     status_say(&job->status, "Keeping %s", text_string(&line));
     text_free(&line);
 }

@@ -188,6 +188,8 @@ static bool write_bundle(struct job *job, const struct source *source, struct er
     if (source_has_program(source) && is_from_log(source->finding) && !asks_for_reruns(job->options))
         packing_lack(&job->packing, "No fresh rate or log: the program was imported from a log, and was not rerun. "
                                     "--backend or --runtime says where to rerun it.");
+    else if (source_has_program(source) && !job->options->program && !recognise_is_possible(source->finding))
+        packing_lack(&job->packing, "No fresh rate or log: the command failed outside the calls that its program has.");
     else if (source_has_program(source))
         rerun_all(job);
     else

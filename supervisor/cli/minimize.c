@@ -16,6 +16,11 @@ static bool check_output(const char *output, const char *input, struct error *er
     return program_output_check(output, input, error);
 }
 
+/* A worker that shows the same failure gives it another signature than a log or a command does. */
+static bool has_other_signature(const json_t *finding) {
+    return json_object_get(finding, "trace") || json_get_flag(finding, "in_command");
+}
+
 static enum exit_status minimize(struct options *options, const struct source *source, struct error *error) {
     enum exit_status status = options_settle_backend(options, error);
     if (status)
@@ -28,7 +33,7 @@ static enum exit_status minimize(struct options *options, const struct source *s
         .text = &source->text,
         .program = &source->program,
         .finding = options->finding || !source->finding ? options->finding : json_get_text(source->finding, "id"),
-        .logged = !options->finding && json_object_get(source->finding, "trace") ? source->finding : NULL,
+        .logged = !options->finding && has_other_signature(source->finding) ? source->finding : NULL,
         .most_clean_runs = options_given(options, "time") ? 0 : MOST_CLEAN_RUNS,
     };
     struct text report = {0};
