@@ -265,6 +265,9 @@ static void time_launches() {
             times[turn % 2] = time_batch(functions[turn % 2]);
         printf("%.0f %.0f %.0f %.0f\n", times[0].in_all, times[1].in_all, times[0].in_calls, times[1].in_calls);
     }
+    /* HIP 7.2 now and then crashes as it exits (docs/reference/defects.md). */
+    fflush(stdout);
+    _exit(0);
 }
 
 int main(int count, char **arguments) {
