@@ -152,8 +152,9 @@ static bool match(const struct listing *original, const struct listing *copy, st
             return error_set(error, "the copy ends before line %u (%s)", call->line, operation_get(call->op)->name);
         ++*compared;
     }
+    /* After an unmap, a C file asks for the range's access, which must be refused. */
     ARRAY_EACH (call, copy->calls)
-        if (!call->is_valid)
+        if (!call->is_valid && (matching->is_from_trace || call->op != OP_GET_ACCESS))
             return error_set(error, "line %u of the copy (%s) is not valid", call->line, operation_get(call->op)->name);
     return true;
 }

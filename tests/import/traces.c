@@ -215,6 +215,29 @@ TEST(a_captured_call_that_prints_no_return_starts_no_other_thread) {
     assert_int_equal(report.threads, 1);
 }
 
+TEST(a_free_into_a_pool_starts_no_other_thread) {
+    assert_string_equal(import(START MALLOC("8", "0x7f0000000000") "hipFreeAsync ( 0x7f0000000000, <null> ) ;" CALL(
+                            "hipMemGetInfo", "0x7ffc10, 0x7ffc18") OK("hipFreeAsync")),
+                        "p1 = malloc size=8;free_async addr=p1;");
+    assert_string_equal(import(START MALLOC("8", "0x7f0000000000") "hipFreeAsync ( 0x7f0000000000, <null> ) ;" CALL(
+                            "hipMemGetInfo", "0x7ffc10, 0x7ffc18")),
+                        "p1 = malloc size=8;free_async addr=p1;mem_info;");
+}
+
+#define REGISTERS(size)                                                                                                \
+    CALL("hipHostRegister", "0x550000000000, " size ", 0") CALL("hipHostUnregister", "0x550000000000")
+
+TEST(memory_that_is_registered_again_is_the_one_that_is_unregistered) {
+    assert_contains(import(START REGISTERS("64") REGISTERS("8") REGISTERS("64")),
+                    "host_unregister addr=p2;host_register addr=p1 size=64;host_unregister addr=p1;");
+}
+
+TEST(guessed_memory_has_room_for_the_padding_of_its_last_row) {
+    assert_contains(import(START MALLOC("64", "0x7f0000000000") CALL(
+                        "hipMemcpy2D", "0x7f0000000000, 8, 0x550000000000, 9, 8, 5, hipMemcpyHostToDevice")),
+                    "pageable_alloc size=45;");
+}
+
 TEST(a_wrapper_and_a_helper_add_no_call) {
     assert_string_equal(import(START
                                "hipMemAllocHost ( 0x7ffc10, 64 ) ;" MAKES("hipHostMalloc", ", 64, 0", "0x7f0000000000")
@@ -343,6 +366,9 @@ int main(void) {
         cmocka_unit_test(a_call_follows_both_of_two_calls_that_may_have_returned_before_it),
         cmocka_unit_test(a_call_that_only_a_guess_makes_a_misuse_is_left_out),
         cmocka_unit_test(a_captured_call_that_prints_no_return_starts_no_other_thread),
+        cmocka_unit_test(a_free_into_a_pool_starts_no_other_thread),
+        cmocka_unit_test(memory_that_is_registered_again_is_the_one_that_is_unregistered),
+        cmocka_unit_test(guessed_memory_has_room_for_the_padding_of_its_last_row),
         cmocka_unit_test(a_wrapper_and_a_helper_add_no_call),
         cmocka_unit_test(a_duration_tells_which_of_two_calls_has_returned),
         cmocka_unit_test(processes_that_ran_at_once_with_no_pid_are_mixed),

@@ -143,11 +143,12 @@ static int find_object(struct draft_call *call, enum type type, uint64_t value) 
 
 /* What a call does with one of its addresses. */
 struct address_use {
-    uint64_t address, size;
+    uint64_t address, size, padded_size;
     bool is_of_vmm, is_on_host, may_be_on_host;
 };
 
-static uint64_t extent_of(const struct observed_call *observed, enum parameter_id side) {
+/* `is_padded` counts the last row and the last slice in full. */
+static uint64_t extent_of(const struct observed_call *observed, enum parameter_id side, bool is_padded) {
     static _Thread_local struct call call;
     call.op = observed_operation(observed);
     for (const enum parameter_id *id = operation_get(call.op)->parameters; *id; id++)
@@ -155,14 +156,18 @@ static uint64_t extent_of(const struct observed_call *observed, enum parameter_i
     struct shape shape = call_shape(&call, side);
     shape.pitch = shape.pitch ?: shape.width;
     shape.rows = shape.rows ?: shape.height;
+    if (is_padded && shape.width && shape.height) {
+        shape.width = MAX(shape.width, shape.pitch);
+        shape.height = MAX(shape.height, shape.rows);
+    }
     uint64_t extent = shape.width && shape.height && shape.depth ? shape_extent(shape) : 1;
     return MIN(extent, UINT64_MAX - observed_value(observed, side));
 }
 
 static struct address_use use_of(const struct observed_call *observed, enum parameter_id side) {
     const struct operation *operation = operation_of(observed);
-    struct address_use use = {observed_value(observed, side), extent_of(observed, side),
-                              operation->family == FAMILY_VMM};
+    struct address_use use = {observed_value(observed, side), extent_of(observed, side, false),
+                              extent_of(observed, side, true), operation->family == FAMILY_VMM};
     uint64_t direction;
     if (observed_get(observed, ARG_DIRECTION, 0, &direction)) {
         use.is_on_host = direction == HOST_TO_HOST || direction == (side == ARG_SRC ? HOST_TO_DEVICE : DEVICE_TO_HOST);
@@ -253,6 +258,13 @@ static bool is_registration(const struct draft_call *call) {
     return operation->family == FAMILY_ALLOCATION && operation->changes;
 }
 
+/* Later calls then find it before any other thing that has had the same address. */
+static int make_newest(struct draft *draft, size_t position) {
+    int index = draft->recent.items[position];
+    ARRAY_REMOVE(draft->recent, position, 1);
+    return *ARRAY_PUSH(draft->recent) = index;
+}
+
 /* Memory that we made up grows to hold each range that overlaps it, and takes the kind that its free shows. Memory is
  * registered only as a whole, so that gets a thing of its own. */
 static int stretch_made_up(struct draft_call *call, struct address_use use) {
@@ -276,7 +288,7 @@ static int stretch_made_up(struct draft_call *call, struct address_use use) {
         thing->is_guessed |= is_registration(call);
         if (freed && !is_reservation && start == use.address)
             thing->maker = maker_of(freed);
-        return draft->recent.items[i];
+        return is_registration(call) ? make_newest(draft, i) : draft->recent.items[i];
     }
     return NO_THING;
 }
@@ -313,6 +325,7 @@ static int find_memory(struct draft_call *call, struct address_use use) {
         found = NO_THING;
     if (found == NO_THING && (found = find_unprinted(call, use)) != NO_THING)
         return found;
+    use.size = use.padded_size; /* HIP may ask for that much, and the guess must not be what makes a call invalid */
     if ((found = stretch_made_up(call, use)) != NO_THING)
         return found;
     found = find_holder(draft, use.address, false);

@@ -147,6 +147,14 @@ static void drop_nested(struct trace_calls *calls, struct observed_process *proc
     process->calls.count = kept;
 }
 
+/* A free into a pool asks how much memory is left. Nothing else shows that to be the runtime's call, if the lines name
+ * no thread. */
+static bool has_asked_for_itself(const struct observed_process *process, const struct observed_call *call) {
+    const struct observed_call *last = &process->calls.items[process->calls.count - 1];
+    return last == call + 1 && text_starts_with(call->function, "hipFree") &&
+           strcmp(last->function, "hipMemGetInfo") == 0;
+}
+
 static int status_of(const char *name) {
     if (text_starts_with(name, "hipSuccess"))
         return RUNTIME_OK;
@@ -200,7 +208,7 @@ const struct observed_call *trace_calls_return(struct trace_calls *calls, struct
     call->status = status_of(line->rest);
     if (!call->status)
         observed_read_printed_result(call, line->rest);
-    if (line->thread)
+    if (line->thread || has_asked_for_itself(process, call))
         drop_nested(calls, process, position);
     if (!is_helper(line->function))
         ARRAY_REMOVE(calls->open, position, 1);
@@ -214,12 +222,14 @@ static void end_overtaken(struct observed_process *process, size_t index) {
         call->ended = process->calls.items[later].thread == call->thread ? call->began : 0;
 }
 
-/* Many calls print no return when they are captured into a graph, and a few when they refuse their arguments. */
+/* Many calls print no return when they are captured into a graph, and a few when they refuse their arguments.
+ * hipFreeAsync prints none for memory that is from no pool. */
 static void end_silent(struct observed_process *process, size_t index, bool in_capture) {
     struct observed_call *call = &process->calls.items[index];
     size_t later = process->calls.count - 1 - index;
-    bool may_be_captured = in_capture && operation_takes(observed_operation(call), ARG_STREAM);
-    if (!strstr(call->function, "Synchronize") && later > (may_be_captured ? 0 : MOST_OVERTAKING))
+    bool may_be_silent = (in_capture && operation_takes(observed_operation(call), ARG_STREAM)) ||
+                         text_starts_with(call->function, "hipFreeAsync");
+    if (!strstr(call->function, "Synchronize") && later > (may_be_silent ? 0 : MOST_OVERTAKING))
         call->ended = call->began;
 }
 
