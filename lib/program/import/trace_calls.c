@@ -147,12 +147,11 @@ static void drop_nested(struct trace_calls *calls, struct observed_process *proc
     process->calls.count = kept;
 }
 
-/* A free into a pool asks how much memory is left. Nothing else shows that to be the runtime's call, if the lines name
- * no thread. */
+/* A free asks how much memory is left, if a pool is in use. Nothing else shows that to be the runtime's call, if the
+ * lines name no thread. */
 static bool has_asked_for_itself(const struct observed_process *process, const struct observed_call *call) {
     const struct observed_call *last = &process->calls.items[process->calls.count - 1];
-    return last == call + 1 && text_starts_with(call->function, "hipFree") &&
-           strcmp(last->function, "hipMemGetInfo") == 0;
+    return last == call + 1 && strstr(call->function, "Free") && strcmp(last->function, "hipMemGetInfo") == 0;
 }
 
 static int status_of(const char *name) {
