@@ -7,6 +7,6 @@ target_link_libraries(same_calls PRIVATE same_calls_check)
 
 # Its C files are built with no sanitizer.
 if(NOT HIPSHAKE_SANITIZE)
-    add_test(NAME import_round_trip COMMAND ${PROJECT_SOURCE_DIR}/tests/bench/round-trip 6.3.3 4)
-    set_tests_properties(import_round_trip PROPERTIES LABELS hip TIMEOUT 300 ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+  add_test(NAME import_round_trip COMMAND ${PROJECT_SOURCE_DIR}/tests/bench/round-trip 6.3.3 4)
+  set_tests_properties(import_round_trip PROPERTIES LABELS hip TIMEOUT 300 ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
 endif()
