@@ -109,7 +109,7 @@ const struct option_row option_rows[] = {
      .help = "Write the result to this file. The option is required, and -o is short for it."},
     {"output", "FILE", FOR_EMIT_C, PATH(output), .default_text = "stdout",
      .help = "Write the C code to this file. -o is short for the option."},
-    {"style", "full|minimal|catch2", FOR_EMIT_C, KEYWORD(style, style_keyword, 0, 2),
+    {"style", "STYLE", FOR_EMIT_C, KEYWORD(style, style_keyword, 0, 2),
      .help = "Choose the kind of file: one that checks the most and counts its runs (full), only the calls and one "
              "checking macro (minimal), or a case for ROCm's hip-tests (catch2)."},
     {"emit-c", NULL, FOR_PROBE, SWITCH(emit_c),
