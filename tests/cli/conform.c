@@ -4,19 +4,31 @@
 #include "tests/releases.h"
 #include "tests/test.h"
 
+static const json_t *result_at(const json_t *table, size_t row, size_t column) {
+    return json_array_get(json_object_get(json_array_get(json_object_get(table, "cases"), row), "results"), column);
+}
+
+static void print_new_failures(const json_t *table) {
+    JSON_EACH (row, json_object_get(table, "cases")) {
+        const json_t *outcome = result_at(table, row_index, 0);
+        if (json_has_text(outcome, "outcome", "fail") && !json_get_flag(outcome, "known"))
+            print_error("%s: %s: %s\n", json_get_text(row, "name"), json_get_text(outcome, "signature"),
+                        json_get_text(outcome, "detail"));
+    }
+}
+
 static json_t *conform(const char *words, const char *word, int status) {
     static json_t *table;
     char all[PATH_MAX];
     TEXT_SET(all, "conform --backend soft --json %s", words);
     int got = command_run(all, word);
-    if (got != status)
-        fail_msg("%s gave %d: %s", words, got, text_string(&result.err));
     json_decref(table);
-    return table = json_loads(text_string(&result.out), 0, NULL);
-}
-
-static const json_t *result_at(const json_t *table, size_t row, size_t column) {
-    return json_array_get(json_object_get(json_array_get(json_object_get(table, "cases"), row), "results"), column);
+    table = json_loads(text_string(&result.out), 0, NULL);
+    if (got != status) {
+        print_new_failures(table);
+        fail_msg("%s gave %d: %s", words, got, text_string(&result.err));
+    }
+    return table;
 }
 
 static char *read_page(void) {
