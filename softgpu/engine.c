@@ -16,6 +16,17 @@
 
 enum { MAX_PERIOD = 256, LEAST_COST = 256 /* of a step, in bytes */ };
 
+#ifdef __SANITIZE_THREAD__
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
+/* Only HIP orders the GPU's accesses to memory after the worker's own, when it stores a packet's header and rings the
+ * doorbell. ThreadSanitizer can't see those stores, so it is kept from seeing the accesses too. A suppression would
+ * not do, because it needs the stack of the earlier access, which ThreadSanitizer sometimes no longer has. */
+#define AS_THE_GPU(access) (AnnotateIgnoreWritesBegin("", 0), access, AnnotateIgnoreWritesEnd("", 0))
+#else
+#define AS_THE_GPU(access) access
+#endif
+
 /* Cuts `*size` to one step. Null if the engine has stopped, or faults here. */
 static unsigned char *reach(struct engine *engine, uint64_t address, uint64_t *size, unsigned rights) {
     if (engine->has_stopped)
@@ -45,7 +56,7 @@ static void walk(struct engine *engine, struct range range, unsigned rights, eng
         unsigned char *bytes = reach(engine, range.start + done, &size, rights);
         if (!bytes)
             return;
-        visit((struct engine_span){bytes, size, done}, context);
+        AS_THE_GPU(visit((struct engine_span){bytes, size, done}, context));
         done += size;
         end_step(engine, size);
     }
@@ -106,7 +117,7 @@ void engine_copy(struct engine *engine, uint64_t to, uint64_t from, uint64_t siz
         unsigned char *target = reach(engine, to + done, &step, RIGHT_TO_WRITE);
         if (!source || !target)
             return;
-        memmove(target, source, step);
+        AS_THE_GPU(memmove(target, source, step));
         done += step;
         end_step(engine, step);
     }
