@@ -19,7 +19,7 @@
 
 #define PRELOAD TEST_BUILD_DIR "/tests/cli/libstuck_driver.so:" TEST_HELPERS_DIR "/" SOFTGPU_LIBRARY
 #define ON_CARD " --backend hip --runtime ../hip-7.2 "
-#define SOON " --hang-after 1s "
+#define SOON " --hang-after 2s "
 
 /* None of these hits the capability probe, which runs alone and launches fewer than 100 kernels. */
 #define LATE_HANG "hang,at=dispatch,after=100"
