@@ -44,6 +44,7 @@ int main(int count, char **arguments) {
     worker.runtime = worker_open_runtime(config, &error);
     if (!worker.runtime)
         worker_exit(EXIT_REASON_ERROR, "%s", error.message);
+    called_begin(worker.runtime, &worker.journal->functions);
     if (config->is_probing)
         capabilities_probe(worker.runtime, &config->capabilities);
     else

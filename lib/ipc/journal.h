@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/base/error.h"
+#include "lib/ipc/function_set.h"
 #include "lib/ipc/launch.h"
 #include "lib/ipc/map.h"
 #include "lib/ipc/relay.h"
@@ -108,6 +109,7 @@ struct journal {
     struct relay relay;
     struct journal_readings readings;
     struct journal_report report;
+    struct function_use functions;
     /* For each rule: refusals with another error code than the contract's. */
     struct journal_note {
         uint32_t count;

@@ -87,7 +87,7 @@ int runtime_describe_device(const struct runtime *runtime, struct runtime_device
         return describe_cuda_device(runtime, properties, device);
     if (runtime->functions.hip_properties_r0600) {
         struct abi_hip_device_r0600 found = {0};
-        int status = runtime->functions.hip_properties_r0600(&found, device);
+        int status = RUNTIME_CALL_BARE(runtime, hip_properties_r0600, &found, device);
         describe(properties, found.name, found.target, found.memory);
         return status;
     }

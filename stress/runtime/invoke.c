@@ -115,6 +115,8 @@ static int invoke(const struct runtime *runtime, struct frame_of_call *frame, co
         else
             pass(&arguments, &(uint64_t){evaluate(frame, expression, 0)}, 1);
     }
+    if (!invocation->is_helper)
+        called_note(runtime->targets[invocation->number]);
     return jump((any_function *)runtime->targets[invocation->number], &arguments);
 }
 

@@ -112,7 +112,7 @@ int runtime_call_back(const struct runtime *runtime, const struct runtime_launch
     struct runtime_launch *work = memory_new(1, sizeof *work);
     *work = *launch;
     status = launcher
-                 ? launcher(work->stream, (uint64_t)host_function, (uint64_t)work)
+                 ? CALLED(launcher)(work->stream, (uint64_t)host_function, (uint64_t)work)
                  : RUNTIME_CALL_BARE(runtime, add_callback, work->stream, (uint64_t)stream_callback, (uint64_t)work, 0);
     if (status)
         free(work);

@@ -59,6 +59,7 @@ struct runtime *runtime_open(const struct runtime_options *options, struct error
 const char *runtime_status_name(const struct runtime *runtime, int status) {
     const char *name = NULL;
     if (runtime->vendor == VENDOR_HIP)
-        return runtime->functions.hip_status_name ? runtime->functions.hip_status_name(status) : "hipErrorUnknown";
+        return runtime->functions.hip_status_name ? CALLED(runtime->functions.hip_status_name)(status)
+                                                  : "hipErrorUnknown";
     return RUNTIME_CALL_BARE(runtime, cuda_status_name, status, &name) || !name ? "CUDA_ERROR_UNKNOWN" : name;
 }

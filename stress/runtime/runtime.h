@@ -11,6 +11,7 @@
 #include "lib/kernels/source.h"
 #include "lib/program/vendor_call.h"
 #include "stress/runtime/abi.h"
+#include "stress/runtime/called.h"
 
 struct runtime_options {
     enum backend backend;
@@ -39,7 +40,7 @@ const char *runtime_status_name(const struct runtime *runtime, int status);
 
 /* Calls a member of struct abi_functions, and yields its status. */
 #define RUNTIME_CALL_BARE(runtime, name, ...)                                                                          \
-    ((runtime)->functions.name ? (runtime)->functions.name(__VA_ARGS__) : RUNTIME_NOT_SUPPORTED)
+    ((runtime)->functions.name ? CALLED((runtime)->functions.name)(__VA_ARGS__) : RUNTIME_NOT_SUPPORTED)
 /* The same, for a call that needs the current device. */
 #define RUNTIME_CALL(runtime, name, ...) (runtime_enter(runtime) ?: RUNTIME_CALL_BARE(runtime, name, __VA_ARGS__))
 
