@@ -13,6 +13,6 @@ sources_in(sources . *)
 add_library(collector STATIC ${sources} known_lists.c)
 target_link_libraries(collector PUBLIC ipc PkgConfig::JANSSON PRIVATE softgpu_settings PkgConfig::XXHASH m)
 
-foreach(folder logs report triage)
+foreach(folder coverage logs report triage)
   add_subdirectory(${folder})
 endforeach()

@@ -38,7 +38,7 @@ static int look_at_library(struct dl_phdr_info *library, size_t size, void *cont
         if (segment->p_type == PT_GNU_EH_FRAME)
             search->table = (const struct unwind_table *)start;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && segment->p_memsz > search->blocks->size)
-            *search->blocks = (struct blocks){start, segment->p_memsz};
+            *search->blocks = (struct blocks){start, segment->p_memsz, (uint32_t)segment->p_vaddr};
     }
     return 1;
 }
@@ -112,12 +112,12 @@ bool blocks_find(struct blocks *blocks, const char *library, const char *cache) 
     const struct unwind_table *table = search.table;
     if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
         return false;
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/.blocks-%016" PRIx64, cache, (uint64_t)XXH3_64bits(blocks->code, blocks->size));
-    if (!*cache || !read_starts(blocks, path)) {
+    TEXT_SET(blocks->file, "%s/.blocks-%016" PRIx64, cache, (uint64_t)XXH3_64bits(blocks->code, blocks->size));
+    if (!*cache || !read_starts(blocks, blocks->file)) {
         disassemble(blocks, table);
         if (*cache)
-            file_write(path, blocks->starts.items, blocks->starts.count * sizeof(uint32_t), &(struct error){""});
+            file_write(blocks->file, blocks->starts.items, blocks->starts.count * sizeof(uint32_t),
+                       &(struct error){""});
     }
     return blocks->starts.count > 0;
 }

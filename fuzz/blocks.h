@@ -3,13 +3,16 @@
 
 #include "lib/base/memory.h"
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 struct blocks {
     unsigned char *code; /* its executable segment */
     size_t size;
-    ARRAY(uint32_t) starts; /* offsets in that, in order */
+    uint32_t code_offset;   /* of that segment, in the library */
+    ARRAY(uint32_t) starts; /* offsets in the segment, in order */
+    char file[PATH_MAX];    /* that holds them, in the folder `cache` */
 };
 
 /* False if no library has `library` in its path, or it has no unwind table. Disassembly takes longer than the rest of a

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -42,11 +43,14 @@ static bool take_hit(struct library *library, size_t address) {
     size_t block = library->originals ? block_at(&library->blocks, offset) : SIZE_MAX;
     if (block == SIZE_MAX)
         return false;
-    if (__atomic_exchange_n(&library->blocks.code[offset], library->originals[block], __ATOMIC_SEQ_CST) != BREAKPOINT ||
-        !is_counting)
+    if (__atomic_exchange_n(&library->blocks.code[offset], library->originals[block], __ATOMIC_SEQ_CST) != BREAKPOINT)
         return true;
+    if (!is_counting) {
+        atomic_fetch_or(&library->coverage->blocks[block], BLOCK_AT_START);
+        return true;
+    }
     library->hits[library->hit_count++] = (uint32_t)block + 1;
-    if (!atomic_fetch_or(&library->coverage->blocks[block], BLOCK_REACHED))
+    if (!(atomic_fetch_or(&library->coverage->blocks[block], BLOCK_REACHED) & BLOCK_REACHED))
         library->coverage->reached++;
     return true;
 }
@@ -88,6 +92,8 @@ bool breakpoints_arm(enum fuzz_library which) {
     if (!library->coverage ||
         mprotect(blocks->code - slack, blocks->size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         return false;
+    library->coverage->code_offset = blocks->code_offset;
+    memcpy(library->coverage->starts_file, blocks->file, sizeof blocks->file);
     library->coverage->in_all = (uint32_t)blocks->starts.count;
     library->hits = memory_new(blocks->starts.count, sizeof *library->hits);
     library->originals = memory_new(blocks->starts.count, 1);

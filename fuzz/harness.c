@@ -15,8 +15,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-enum { MAX_SECTIONS = 8, MAX_MEETINGS = 16 };
-
 static struct fuzz_state *state;
 static struct worker worker;
 static struct mutator mutator;
@@ -57,6 +55,7 @@ static void before_call(const struct call *call) {
 /* The features are each rule with its outcome, and each step from one rule to the next in an object's life. */
 static void after_call(const struct call *call) {
     state->calls_by_op[call->op]++;
+    atomic_store_explicit(&state->rules_reached[call->rule], true, memory_order_relaxed);
     /* A shortage ends its program, and would end a replay before the inputs that came after. */
     if (input && call->status && worker.journal->stop && call->line < FUZZ_MAX_LINES)
         input->was_called[call->line] = false;
@@ -104,6 +103,7 @@ struct fuzz_state *harness_load(void) {
         worker.runtime = worker_open_runtime(config, &error);
     if (!target || !worker.runtime)
         give_up(&error);
+    called_begin(worker.runtime, &state->functions);
     mutator_init(&mutator, target, config->target.features,
                  backend_get(config->backend)->is_hardware ? 1 : config->target.devices);
     /* As in a soak. */
@@ -111,26 +111,16 @@ struct fuzz_state *harness_load(void) {
         state->avoided[RULE_STREAM_PER_THREAD] = true;
     host.avoided = state->avoided;
     worker.host = &host;
-    worker.shm = memory_new(1, sizeof *worker.shm + sizeof(uint32_t) * MAX_SECTIONS * (1 + MAX_MEETINGS));
+    worker.shm = memory_new(1, sizeof *worker.shm + sizeof(uint32_t) * FUZZ_MAX_SECTIONS * (1 + FUZZ_MAX_MEETINGS));
     worker.shm->config = *config;
-    worker.journal =
-        memset(memory_new_aligned(_Alignof(struct journal), journal_size(MAX_SECTIONS)), 0, journal_size(MAX_SECTIONS));
+    worker.journal = memset(memory_new_aligned(_Alignof(struct journal), journal_size(FUZZ_MAX_SECTIONS)), 0,
+                            journal_size(FUZZ_MAX_SECTIONS));
     worker.journal->shortage.device_memory = config->target.device_memory;
     refusals_watch(worker.journal, false);
     /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
     if (state->wants_breakpoints && !backend_get(config->backend)->is_cuda)
         prepare_breakpoints();
     return state;
-}
-
-/* Programs that outlive their calls, or that have company, are for `replay`. */
-static bool can_run(const struct program *program) {
-    ARRAY_EACH (section, program->sections)
-        ARRAY_EACH (statement, section->statements)
-            if (statement->op == OP_KILL || statement->line >= FUZZ_MAX_LINES)
-                return false;
-    return program_process_count(program) == 1 && program->sections.count <= MAX_SECTIONS &&
-           program->barriers.count <= MAX_MEETINGS;
 }
 
 static void run_program(const struct program *program) {
@@ -156,7 +146,7 @@ static bool run_text(const void *bytes, size_t length) {
     struct error error;
     if (!program_parse(&program, "the input", bytes, length, &error))
         return false;
-    bool runs = can_run(&program);
+    bool runs = fuzz_can_run(&program);
     if (runs)
         run_program(&program);
     program_free(&program);
@@ -170,7 +160,9 @@ static void warm_up(void) {
     for (int device = 0; device < mutator.devices; device++)
         text_print(&text, "set_device device=%d\nd%d = malloc size=8\nfill addr=d%d size=8\ncheck addr=d%d size=8\n",
                    device, device, device, device);
+    input = hits_begin_warm_up(text.bytes, text.length);
     run_text(text.bytes, text.length);
+    hits_end_warm_up();
     text_free(&text);
 }
 
@@ -191,6 +183,7 @@ static void describe_feedback(const bool armed[FUZZ_LIBRARIES]) {
 void harness_start(void) {
     bool armed[FUZZ_LIBRARIES];
     hits_install(state, worker.journal);
+    hits_watch_for_hangs();
     warm_up();
     hits_install(state, worker.journal);
     for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++)
@@ -204,7 +197,6 @@ void harness_start(void) {
 void harness_take_over(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     worker_exit_guard_thread();
-    hits_watch_for_hangs();
 }
 
 /* A block adds one input to the corpus at most, however often processes start again, and whatever its timing. */

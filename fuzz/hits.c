@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "softgpu/settings.h"
 #include "stress/worker_exit.h"
 
 #include <fcntl.h>
@@ -21,21 +22,63 @@ static struct journal *journal;
 static struct fuzz_input history[FUZZ_HISTORY];
 static uint64_t inputs, last_hash;
 static _Atomic uint64_t input_began; /* or 0, between inputs */
+static _Atomic bool is_warming_up;
 static struct sigaction engines_abort;
 static bool knows_engines_abort;
 static off_t log_start; /* what comes before it in stderr is from earlier processes */
 
-struct fuzz_input *hits_begin_input(const void *bytes, size_t length) {
-    last_hash = XXH3_64bits(bytes, length);
-    if (state->bans[last_hash % FUZZ_BANS] == last_hash)
-        return NULL;
+static struct fuzz_input *add_to_history(const void *bytes, size_t length) {
     struct fuzz_input *input = &history[inputs++ % FUZZ_HISTORY];
     input->hash = last_hash;
     input->length = (uint32_t)length;
     memset(input->was_called, 0, sizeof input->was_called);
     memcpy(input->text, bytes, length);
-    input_began = clock_now();
     return input;
+}
+
+struct fuzz_input *hits_begin_input(const void *bytes, size_t length) {
+    last_hash = XXH3_64bits(bytes, length);
+    if (state->bans[last_hash % FUZZ_BANS] == last_hash)
+        return NULL;
+    input_began = clock_now();
+    return add_to_history(bytes, length);
+}
+
+struct fuzz_input *hits_begin_warm_up(const void *bytes, size_t length) {
+    is_warming_up = true;
+    return add_to_history(bytes, MIN(length, FUZZ_MAX_INPUT));
+}
+
+/* Every process warms up, so that is no part of what leads to a later failure. */
+void hits_end_warm_up(void) {
+    inputs = 0;
+    is_warming_up = false;
+}
+
+static struct fuzz_input *last_input(void) {
+    return &history[(inputs - 1) % FUZZ_HISTORY];
+}
+
+/* softgpu tells of each injection once, which may be long before the output that a hit keeps. The blocks overlap, so
+ * that each line is whole in one. It uses no heap. */
+static bool find_injections(char *lines, size_t size) {
+    enum { BLOCK = 2048, LONGEST_LINE = 64 };
+    char block[BLOCK + LONGEST_LINE];
+    size_t used = 0;
+    ssize_t length;
+    for (off_t at = log_start; (length = pread(STDERR_FILENO, block, sizeof block, at)) > 0; at += BLOCK) {
+        const char *end = block + length;
+        for (const char *line = block;
+             (line = memmem(line, (size_t)(end - line), SOFTGPU_INJECTED_LINE, strlen(SOFTGPU_INJECTED_LINE))) &&
+             line < block + BLOCK;
+             line++) {
+            const char *newline = memchr(line, '\n', (size_t)(end - line));
+            if (newline && used + (size_t)(newline + 1 - line) < size)
+                used = (size_t)((char *)mempcpy(lines + used, line, (size_t)(newline + 1 - line)) - lines);
+        }
+    }
+    lines[used] = '\0';
+    return used > 0;
 }
 
 void hits_end_input(void) {
@@ -60,7 +103,7 @@ static int blamed_rule(const struct journal_report *report) {
 static uint64_t dedup_key(const struct journal_report *report) {
     const struct journal_entry *call = report->signal ? failing_call() : NULL;
     uint64_t facts[] = {(uint64_t)report->signal, report->pc % 4096, call ? call->op : report->op,
-                        call ? call->rule : report->rule};
+                        call ? call->rule : report->rule, *last_input()->injected != 0};
     return XXH3_64bits_withSeed(facts, sizeof facts, XXH3_64bits(report->reason, strlen(report->reason)));
 }
 
@@ -85,9 +128,11 @@ static void keep_output(struct fuzz_input *input) {
 
 static void explain(const struct journal_report *report) {
     const struct journal_entry *call = failing_call();
-    struct fuzz_input *input = &history[(inputs - 1) % FUZZ_HISTORY];
-    if (*state->hits)
+    struct fuzz_input *input = last_input();
+    if (*state->hits) {
         keep_output(input);
+        find_injections(input->injected, sizeof input->injected);
+    }
     if (report->exit_reason == EXIT_REASON_SIGNAL)
         TEXT_SET(input->failure, "crash: signal %d %s%s", report->signal, call ? "in " : "outside any call",
                  call ? operation_get(call->op)->name : "");
@@ -131,7 +176,8 @@ static void look_for_hang(int number) {
     /* A second failure, while the first is being reported, would wait for ever. */
     if (journal->report_is_claimed && ++looks_since_report > LOOKS_FOR_REPORT)
         _exit(1);
-    if (journal->report_is_claimed)
+    char injected[sizeof history->injected];
+    if (journal->report_is_claimed || (is_warming_up && !(*state->hits && find_injections(injected, sizeof injected))))
         return;
     uint64_t since = input_began;
     for (unsigned i = 0; i < journal->thread_count; i++) {

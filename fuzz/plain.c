@@ -1,13 +1,15 @@
 /* The targets with no engine, for `hipshake fuzz` alone.
  *
  *     hipshake-fuzz-plain blind SEED           the soak's generator, which no feedback guides
- *     hipshake-fuzz-plain minimize FROM TO     copies those programs that add to the feedback, the shortest first */
+ *     hipshake-fuzz-plain minimize FROM TO     copies those programs that add to the feedback, the shortest first
+ *     hipshake-fuzz-plain measure FOLDER       runs the programs that are named 0, 1 and so on, each once */
 #include "fuzz/harness.h"
 #include "lib/base/file.h"
 #include "lib/base/random.h"
 #include "lib/program/generator/generator.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -81,8 +83,30 @@ static bool minimize_corpus(struct fuzz_state *state, const char *from, const ch
         text_free(&entry->text);
     }
     ARRAY_FREE(entries);
-    state->has_minimized = good;
+    state->has_finished = good;
     return good;
+}
+
+/* After a hit, `hipshake coverage` starts this again, and it goes on with the next program. */
+static _Noreturn void measure_corpus(struct fuzz_state *state, const char *folder) {
+    struct text text = {0};
+    struct error error;
+    while (!harness_is_cluttered()) {
+        char path[PATH_MAX];
+        TEXT_SET(path, "%s/%" PRIu64, folder, (uint64_t)state->taken);
+        text_clear(&text);
+        if (!file_exists(path)) {
+            state->has_finished = true;
+            break;
+        }
+        if (!file_read(path, FUZZ_MAX_INPUT, &text, &error)) {
+            TEXT_SET(state->failure, "%s", error.message);
+            _Exit(3);
+        }
+        state->taken++;
+        harness_run(text.bytes, text.length, counters);
+    }
+    _Exit(0);
 }
 
 int main(int count, char **arguments) {
@@ -94,9 +118,11 @@ int main(int count, char **arguments) {
     struct fuzz_state *state = harness_load();
     harness_start();
     harness_take_over();
+    if (strcmp(arguments[1], "measure") == 0)
+        measure_corpus(state, arguments[2]);
     if (count == 3)
         run_blind(state, strtoull(arguments[2], NULL, 10));
     if (!minimize_corpus(state, arguments[2], arguments[3], &error))
         TEXT_SET(state->failure, "%s", error.message);
-    _Exit(state->has_minimized ? 0 : 3);
+    _Exit(state->has_finished ? 0 : 3);
 }

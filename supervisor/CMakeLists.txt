@@ -1,4 +1,3 @@
-pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 # It links nothing of stress/, and so never loads a GPU runtime.

@@ -1,5 +1,6 @@
 /* Copies a run into a merge. A run may come from anyone, so links and devices are left behind. */
 #include "collector/attribution/history.h"
+#include "collector/coverage/record.h"
 #include "collector/findings/hit.h"
 #include "collector/json.h"
 #include "collector/merge/members.h"
@@ -50,8 +51,9 @@ static bool copy_part(const char *folder, const char *part, const char *temporar
 }
 
 /* The summary is copied first. Every file that it names then exists already, even in a run that is still going. */
-static const char *const parts[] = {"summary.json", "summary.txt", HITS_OLD_FILE, HITS_FILE, HISTORY_OLD_FILE,
-                                    HISTORY_FILE,   "findings",    "examples",    "errors",  "unconfirmed"};
+static const char *const parts[] = {"summary.json",   "summary.txt", HITS_OLD_FILE, HITS_FILE,
+                                    HISTORY_OLD_FILE, HISTORY_FILE,  "findings",    "examples",
+                                    "errors",         "unconfirmed", COVERAGE_FILE};
 
 bool member_can_be_stored(const char *folder, struct error *error) {
     char path[PATH_MAX];

@@ -6,16 +6,14 @@
 
 static const char *const verdict_classes[VERDICTS] = {"pass", "failure", "error", "skip"};
 
-static void print_head(const json_t *summary, struct text *text) {
-    struct text verdict = {0};
-    facts_print_verdict(summary, &verdict);
+void html_print_head(const char *title, struct text *text) {
     text_print(text,
                "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'sha256-%s'; "
                "base-uri 'none'; form-action 'none'\">\n"
                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
                html_style_hash);
-    markup_take(text, "<title>hipshake: ", &verdict, "</title>\n");
+    markup_add(text, "<title>hipshake: ", title, "</title>\n");
     text_print(text, "<style>%s</style></head>\n", html_style);
 }
 
@@ -129,7 +127,10 @@ static void print_runs(const json_t *runs, struct text *text) {
 }
 
 void form_print_html(const json_t *summary, struct text *text) {
-    print_head(summary, text);
+    struct text verdict = {0};
+    facts_print_verdict(summary, &verdict);
+    html_print_head(text_string(&verdict), text);
+    text_free(&verdict);
     text_print(text, "<body><main>\n");
     print_header(summary, text);
     print_work(summary, text);

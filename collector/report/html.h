@@ -9,6 +9,8 @@
 /* Made from page.css by the build. The hash is its SHA-256 in base64. */
 extern const char html_style[], html_style_hash[];
 
+/* Prints all that comes before the body. */
+void html_print_head(const char *title, struct text *text);
 /* Prints the facts as a list of terms, and frees them. */
 void html_take_rows(struct facts *rows, struct text *text);
 void html_print_findings(const json_t *summary, struct text *text);
@@ -16,6 +18,8 @@ void html_print_findings(const json_t *summary, struct text *text);
 /* Each adds nothing if the finding has no rate over time, or the run has too few trials to show one. */
 void html_print_rate_chart(const json_t *summary, const json_t *finding, struct text *text);
 void html_print_sparkline(const json_t *summary, const json_t *finding, struct text *text);
+/* Prints the ticks and the label below a plot that is 100 high, for a run of that length. */
+void html_print_time_axis(double seconds, struct text *text);
 /* `number` is different for each timeline of the page. */
 void html_print_timeline(const json_t *timeline, size_t number, enum vendor vendor, struct text *text);
 /* Adds the text of a backtrace.txt, without the frames of hipshake's own at the top of the thread that failed. */

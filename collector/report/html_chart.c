@@ -105,9 +105,9 @@ static struct time_unit unit_for(double seconds) {
     return units[i];
 }
 
-static void print_time_axis(const struct series *series, struct text *text) {
-    struct time_unit unit = unit_for(series->step_seconds * (double)series->steps);
-    double length = series->step_seconds * (double)series->steps / unit.seconds;
+void html_print_time_axis(double seconds, struct text *text) {
+    struct time_unit unit = unit_for(seconds);
+    double length = seconds / unit.seconds;
     double tick = html_round_up(length / 7);
     for (int i = 0; i * tick <= length; i++) {
         double x = 100 * i * tick / length;
@@ -148,7 +148,7 @@ void html_print_rate_chart(const json_t *summary, const json_t *finding, struct 
     text_print(text, "<svg height=\"%d\" role=\"img\" aria-label=\"Rate over time\">", PLOT_HEIGHT + AXIS_HEIGHT);
     print_interval(&series, json_object_get(finding, "rate"), text);
     print_rate_axis(&series, text);
-    print_time_axis(&series, text);
+    html_print_time_axis(series.step_seconds * (double)series.steps, text);
     print_bars(&series, text);
     text_print(text,
                "</svg><figcaption>Each bar is the share of trials with a hit, over a time in which at least %d began. "

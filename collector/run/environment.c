@@ -141,9 +141,9 @@ json_t *environment_variables(char *const *variables) {
     return kept;
 }
 
-static void set_hash(json_t *runtime, const char *path) {
+void environment_set_hash(json_t *runtime, const char *path) {
     struct stat status;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
         return;
     size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
@@ -199,11 +199,11 @@ void environment_set_machine(json_t *summary, const struct environment_runtime *
     json_set_text(gpu, "pci", tested->pci);
     json_object_set_new(environment, "variables", environment_variables(environ));
     json_t *runtime = json_need_object(summary, "runtime");
-    set_hash(runtime, tested->library);
+    environment_set_hash(runtime, tested->library);
     if (!*tested->rocr)
         return;
     json_set_text(json_need_object(runtime, "rocr"), "path", tested->rocr);
-    set_hash(json_need_object(runtime, "rocr"), tested->rocr);
+    environment_set_hash(json_need_object(runtime, "rocr"), tested->rocr);
 }
 
 bool environment_has_same_runtime(const json_t *one, const json_t *other) {

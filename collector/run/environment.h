@@ -28,3 +28,5 @@ bool environment_is_the_runtimes(const char *variable);
 bool environment_picks_a_gpu(const char *variable);
 /* Whether a NAME or a NAME=VALUE looks like a credential. */
 bool environment_may_be_secret(const char *variable);
+/* Sets `xxh128` to the hash of that file, if it can be read. */
+void environment_set_hash(json_t *runtime, const char *path);

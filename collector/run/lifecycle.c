@@ -46,7 +46,7 @@ bool run_reopen(struct run *run, const char *folder, struct error *error) {
 static void remove_temporary_files(const char *path) {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (fnmatch("summary.*.part", entry->d_name, 0) == 0)
+        if (fnmatch("summary.*.part", entry->d_name, 0) == 0 || fnmatch(COVERAGE_FILE "*.part", entry->d_name, 0) == 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
     if (folder)
         closedir(folder);
@@ -88,7 +88,7 @@ static bool makes_corpus(const struct run *run) {
 
 /* It adds up the run's own parts, since the folder may hold files of the user's too. */
 bool run_check_disk(const struct run *run, struct error *error) {
-    static const char *const parts[] = {"summary.json", "summary.txt", HITS_FILE,
+    static const char *const parts[] = {"summary.json", "summary.txt", COVERAGE_FILE,   HITS_FILE,
                                         HITS_OLD_FILE,  HISTORY_FILE,  HISTORY_OLD_FILE};
     uint64_t scratch = file_tree_size(run->scratch), size = scratch + run->evidence_bytes;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -113,6 +113,7 @@ static void release(struct run *run) {
         json_decref(finding->start_kinds);
     }
     ARRAY_FREE(run->findings);
+    coverage_free(&run->coverage);
     test_rates_free(&run->tests);
     json_decref(run->notes);
     json_decref(run->former);
@@ -143,6 +144,11 @@ bool run_write_summary(const struct run *run, bool with_text, struct error *erro
                     : folder_write_json(run->folder.path, summary, json_object_get(run->notes, "setup") != NULL, error);
     json_decref(summary);
     return done;
+}
+
+bool run_write_coverage(struct run *run, struct error *error) {
+    return (!run->starts && !run->coverage.curve) ||
+           coverage_write(&run->coverage, run->folder.path, run->setting.runtime_path, error);
 }
 
 json_t *run_conclude(struct run *run) {

@@ -258,6 +258,7 @@ bool run_record(struct run *run, const struct evidence *evidence, const struct i
     run->short_of_memory += incident->lacked_memory;
     run->cold_starts += evidence->start == START_COLD;
     run_totals_add(&run->totals, evidence->journal, evidence->journal->thread_count);
+    coverage_add_journal(&run->coverage, evidence->journal);
     if (!*run->first_details[incident->outcome])
         TEXT_SET(run->first_details[incident->outcome], "%s", incident->detail);
     struct hit_example example = {evidence, incident, NULL, program};

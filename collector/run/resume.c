@@ -148,6 +148,8 @@ bool resume_run(struct run *run, struct error *error) {
     run->resumed_after = time_in(summary, "seconds") + MILLISECOND;
     if (!folder_read_lines(run->folder.path, HISTORY_FILES, take_worker, run, error))
         return false;
+    if (coverage_is_in(run->folder.path) && !coverage_read(&run->coverage, run->folder.path, error))
+        return false;
     run->resumed_after -= run->resumed_after % MILLISECOND;
     read_totals(summary, &run->totals);
     read_trials(run);

@@ -3,6 +3,7 @@
 
 #include "collector/attribution/incident_group.h"
 #include "collector/attribution/kernel_log.h"
+#include "collector/coverage/record.h"
 #include "collector/findings/incident.h"
 #include "collector/findings/known.h"
 #include "collector/run/folder.h"
@@ -88,6 +89,7 @@ struct run {
     uint64_t starts, cold_starts, short_of_memory, trials, outcomes[OUTCOME_COUNT];
     struct run_trials of_programs, of_command;
     struct run_totals totals;
+    struct coverage coverage;
     struct test_rates tests;
     ARRAY(struct finding) findings;
     uint64_t new_hits_left_out, known_hits_left_out; /* of findings that the list had no room for */
@@ -138,6 +140,8 @@ struct finding *run_find(const struct run *run, const struct signature *signatur
 bool run_is_known(const struct run *run, const struct signature *signature);
 struct finding *run_add_finding(struct run *run, const struct signature *signature);
 bool run_write_summary(const struct run *run, bool with_text, struct error *error);
+/* It writes nothing before a worker or a fuzz target has started. */
+bool run_write_coverage(struct run *run, struct error *error);
 /* For a run whose workers have all ended: a new reference to its summary, which the caller writes. If the workers
  * can't be read back to go with the kernel's log, the summary says so. */
 json_t *run_conclude(struct run *run);

@@ -4,6 +4,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/units.h"
+#include "lib/ipc/function_set.h"
 #include "lib/ipc/trial_shm.h"
 #include "lib/program/mutator/mutator.h"
 
@@ -21,6 +22,8 @@
 enum {
     FUZZ_MAX_INPUT = 16384,
     FUZZ_MAX_LINES = 1024,
+    FUZZ_MAX_SECTIONS = 8,
+    FUZZ_MAX_MEETINGS = 16,
     FUZZ_HISTORY = 64,
     FUZZ_MAX_BLOCKS = 1 << 19,
     FUZZ_BANS = 1 << 16,
@@ -29,11 +32,15 @@ enum {
 
 enum fuzz_library { FUZZ_HIP, FUZZ_ROCR, FUZZ_LIBRARIES };
 
-/* A block is reached once any process has run it after its start, and credited once an input that did so has passed. */
-enum { BLOCK_REACHED = 1, BLOCK_CREDITED = 2 };
+/* A block is reached once any process has run it after its start, and credited once an input that did so has passed.
+ * One that a process runs as it warms up is only marked as that. */
+enum { BLOCK_REACHED = 1, BLOCK_CREDITED = 2, BLOCK_AT_START = 4 };
 
 struct fuzz_coverage {
     _Atomic uint32_t in_all, reached;
+    /* That file has a uint32_t for each block, which is its distance from this offset in the library. */
+    uint32_t code_offset;
+    char starts_file[PATH_MAX];
     _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS];
 };
 
@@ -52,9 +59,12 @@ struct fuzz_state {
     char feedback[160]; /* says which feedback is in use */
     char failure[1024]; /* a target's last error that was no finding */
     _Atomic uint64_t programs, hit_count;
-    _Atomic bool has_minimized; /* the corpus, to its end */
-    _Atomic uint64_t given_up;  /* inputs that were too slow, or could not go on */
+    _Atomic uint64_t taken;    /* the programs of a corpus that is being measured which have been started */
+    _Atomic bool has_finished; /* minimising or measuring the corpus */
+    _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
     _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
+    _Atomic bool rules_reached[RULE_COUNT];
+    struct function_use functions;
     struct fuzz_coverage coverage[FUZZ_LIBRARIES];
     /* The inputs that were credited with a block, each at the remainder of its hash, and numbered in order. */
     _Atomic uint32_t finder_count;
@@ -72,5 +82,9 @@ struct fuzz_input {
     unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
     char failure[256];                        /* in the last one: what happened */
     char output[4096];                        /* in the last one: the end of what the process wrote to stderr */
+    char injected[256]; /* in the last one: softgpu's line for each kind of failure that it injected into the process */
     char text[FUZZ_MAX_INPUT];
 };
+
+/* Whether a fuzz target can run it. Programs that outlive their calls, or that have company, need workers. */
+bool fuzz_can_run(const struct program *program);

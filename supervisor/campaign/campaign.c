@@ -56,6 +56,10 @@ const struct supervisor_settings *campaign_worker_settings(const struct campaign
     return &campaign->supervisor.settings;
 }
 
+void campaign_name_soft_shared(const struct campaign *campaign, char *path, size_t size) {
+    text_format(path, size, "/proc/%s/fd/%d", campaign->supervisor.proc_name, campaign->supervisor.soft_shared);
+}
+
 void campaign_stop(struct campaign *campaign, const char *reason) {
     if (!campaign_is_over(campaign))
         campaign->run.stopped = reason;
@@ -137,6 +141,7 @@ static void write_summary(struct campaign *campaign) {
     health_note_pauses(&campaign->health);
     if (!run_write_summary(&campaign->run, true, &error))
         campaign_fail(campaign, &error);
+    run_write_coverage(&campaign->run, &error); /* campaign_finish tries again, and tells of a failure */
 }
 
 void campaign_announce(struct campaign *campaign, const char *verb, const char *flags) {
@@ -480,6 +485,9 @@ enum exit_status campaign_finish(struct campaign *campaign, struct error *error)
     text_free(&undone);
     json_set_text(campaign->summary, "could_not_test", error->message);
     bool written = folder_write_summary(campaign->run.folder.path, campaign->summary, error);
+    struct error problem;
+    if (written && !run_write_coverage(&campaign->run, &problem))
+        progress_say(&campaign->progress, problem.message);
     enum exit_status status = campaign_status(campaign->summary, error);
     if (!written && status == EXIT_NEW_FINDING)
         progress_say(&campaign->progress, error->message);

@@ -59,6 +59,8 @@ void campaign_use_whole_programs(struct campaign *campaign, const char *trial_un
 void campaign_refuse_worse_than(struct campaign *campaign, enum call_class class);
 /* What the next worker will get. */
 const struct supervisor_settings *campaign_worker_settings(const struct campaign *campaign);
+/* The path by which a process other than a worker reaches the file that softgpu shares among the workers. */
+void campaign_name_soft_shared(const struct campaign *campaign, char *path, size_t size);
 /* Whether it has a `setup`. Such a run can be resumed, backs off, looks for a lost GPU, and watches its disk. */
 bool campaign_is_resumable(const struct campaign *campaign);
 /* Whether some of --time is left. */

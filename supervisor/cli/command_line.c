@@ -65,7 +65,7 @@ static bool reconcile(struct options *options, struct error *error) {
         return error_set(error, "--neighbours is for a command of your own: add '-- COMMAND', or use --workers");
     if (campaign->workers + campaign->neighbours > MAX_PROCESSES)
         return error_set(error, "--workers and --neighbours come to more than %d", MAX_PROCESSES);
-    if (options->json && options->format != REPORT_TEXT && options->format != REPORT_JSON)
+    if (options->json && (options->lcov || (options->format != REPORT_TEXT && options->format != REPORT_JSON)))
         return error_set(error, "--json and --format ask for different things: give one of them");
     if (options->json)
         options->format = REPORT_JSON;

@@ -7,6 +7,7 @@ enum exit_status command_soak(struct options *options, struct error *error);
 enum exit_status command_replay(struct options *options, struct error *error);
 enum exit_status command_record(struct options *options, struct error *error);
 enum exit_status command_fuzz(struct options *options, struct error *error);
+enum exit_status command_coverage(struct options *options, struct error *error);
 enum exit_status command_minimize(struct options *options, struct error *error);
 enum exit_status command_compare(struct options *options, struct error *error);
 enum exit_status command_emit_c(struct options *options, struct error *error);
@@ -22,6 +23,9 @@ enum exit_status command_diff(struct options *options, struct error *error);
 enum exit_status command_conform(struct options *options, struct error *error);
 enum exit_status command_probe(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
+
+/* Gives the options a fuzzer's class, heap checks and simulated machine, once the backend is settled. */
+void fuzz_settle_defaults(struct options *options);
 
 /* Whether these words, from the command's name on, ask for `compare --bisect`. They may be words that don't parse. */
 bool compare_is_bisection(int count, char **arguments);

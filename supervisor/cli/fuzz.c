@@ -2,10 +2,28 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/options/setup.h"
 
-static bool settle(struct options *options, char *shape, size_t size, struct error *error) {
-    struct campaign_options *campaign = &options->campaign;
+static void settle_checks(struct options *options) {
+    const struct backend_info *backend = backend_get(options->campaign.backend);
+    if (!options_is_set(options, "class") && !backend->is_hardware)
+        options->campaign.class = CLASS_INVALID;
+    if (!options_is_set(options, "heap") && backend->has_heap_guard)
+        options->campaign.heap = HEAP_GUARD;
+}
+
+/* The user's --soft comes last, so it overrides the fuzzer's own settings. */
+static void settle_shape(struct campaign_options *campaign) {
+    static char shape[1024];
+    TEXT_SET(shape, "%s%s%s", FUZZ_SHAPE, campaign->soft ? "," : "", campaign->soft ? campaign->soft : "");
+    campaign->soft = backend_get(campaign->backend)->takes_injections ? shape : NULL;
+}
+
+void fuzz_settle_defaults(struct options *options) {
+    settle_checks(options);
+    settle_shape(&options->campaign);
+}
+
+static bool settle(struct options *options, struct error *error) {
     struct fuzz_options *fuzz = &options->fuzz;
-    const struct backend_info *backend = backend_get(campaign->backend);
     if (options->minimize && !fuzz->corpus)
         return error_set(error, "--minimize needs --corpus, the folder to take programs from");
     if (fuzz->engine == ENGINE_BLIND && fuzz->corpus && !options->minimize)
@@ -14,22 +32,16 @@ static bool settle(struct options *options, char *shape, size_t size, struct err
         fuzz->engine = ENGINE_MINIMIZE_CORPUS;
         fuzz->jobs = 1;
     }
-    if (!options_is_set(options, "class") && !backend->is_hardware)
-        campaign->class = CLASS_INVALID;
-    if (!options_is_set(options, "heap") && backend->has_heap_guard)
-        campaign->heap = HEAP_GUARD;
-    campaign->setup = setup_describe(options);
-    /* The user's --soft comes last, so it overrides the fuzzer's own settings. */
-    text_format(shape, size, "%s%s%s", FUZZ_SHAPE, campaign->soft ? "," : "", campaign->soft ? campaign->soft : "");
-    campaign->soft = backend->takes_injections ? shape : NULL;
+    settle_checks(options);
+    options->campaign.setup = setup_describe(options);
+    settle_shape(&options->campaign);
     return true;
 }
 
 enum exit_status command_fuzz(struct options *options, struct error *error) {
     static struct campaign campaign;
-    static char shape[1024];
     enum exit_status status = options_settle_backend(options, error);
-    if (!status && !settle(options, shape, sizeof shape, error))
+    if (!status && !settle(options, error))
         status = EXIT_BAD_INPUT;
     if (!status)
         status = campaign_open(&campaign, &options->campaign, "fuzz", options->fuzz.target->needs, error);

@@ -30,7 +30,7 @@ struct fuzzing {
         uint64_t progress; /* of the campaign, when it was started */
         off_t log_read;    /* how much of its log has been searched */
     } jobs[MAX_PROCESSES];
-    uint64_t collected_at, trim_at, dropped, blocks_before[FUZZ_LIBRARIES];
+    uint64_t collected_at, trim_at, next_point_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
     unsigned deaths; /* by a signal, which is never how a target reports a hit */
@@ -57,6 +57,8 @@ static bool add_seeds(struct fuzzing *fuzzing, struct error *error) {
 static bool prepare_corpus(struct fuzzing *fuzzing, struct error *error) {
     const struct fuzz_options *options = fuzzing->options;
     char own[PATH_MAX];
+    if (options->engine == ENGINE_MEASURE)
+        return make_folder(options->corpus, fuzzing->corpus, error);
     TEXT_SET(own, "%s/corpus", fuzzing->campaign->run.folder.path);
     /* The run's own corpus is trimmed to fit --disk. */
     bool has_own = options->engine == ENGINE_MINIMIZE_CORPUS || (options->engine != ENGINE_BLIND && !options->corpus);
@@ -156,7 +158,7 @@ static void poll_job(struct fuzzing *fuzzing, unsigned number) {
     search_log(fuzzing, number);
     if (is_running)
         return;
-    uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count;
+    uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count + fuzzing->state->taken;
     fuzzing->false_starts = job->pid && progress == job->progress ? fuzzing->false_starts + 1 : 0;
     job->pid = 0;
     /* Its hit comes first, so that its successor is steered around that. */
@@ -169,7 +171,7 @@ static void poll_job(struct fuzzing *fuzzing, unsigned number) {
                      WTERMSIG(status), strsignal(WTERMSIG(status)));
         campaign_fail(fuzzing->campaign, &error);
     }
-    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->has_minimized)
+    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->has_finished)
         *job =
             (struct job){engine_start(&fuzzing->engine, number,
                                       campaign_seed(fuzzing->campaign->options, fuzzing->campaign->run.seeds_used++)),
@@ -189,11 +191,6 @@ static void note_totals(struct fuzzing *fuzzing) {
     totals->bytes_checked += bytes;
 }
 
-static const struct {
-    const char *reached, *in_all;
-} block_keys[FUZZ_LIBRARIES] = {
-    [FUZZ_HIP] = {"blocks", "blocks_in_all"}, [FUZZ_ROCR] = {"rocr_blocks", "rocr_blocks_in_all"}};
-
 /* Returns those of both libraries. */
 static uint64_t note_blocks(const struct fuzzing *fuzzing, json_t *fuzz) {
     uint64_t sum = 0;
@@ -202,8 +199,8 @@ static uint64_t note_blocks(const struct fuzzing *fuzzing, json_t *fuzz) {
         if (!coverage->in_all)
             continue;
         uint64_t reached = MAX(coverage->reached, fuzzing->blocks_before[library]);
-        json_set_count(fuzz, block_keys[library].reached, reached);
-        json_set_count(fuzz, block_keys[library].in_all, coverage->in_all);
+        json_set_count(fuzz, coverage_libraries[library].key, reached);
+        json_set_count(fuzz, coverage_libraries[library].in_all_key, coverage->in_all);
         sum += reached;
     }
     return sum;
@@ -229,6 +226,15 @@ static void note_figures(struct fuzzing *fuzzing) {
         if (state->avoided[rule] || campaign->run.setting.steered[rule])
             json_array_append_new(avoided, json_string(rule_get(rule)->id));
     json_object_set_new(fuzz, "steered_around", avoided);
+}
+
+/* The points of the curve come further apart as the run goes on, so that a day has about 300. */
+static void note_coverage(struct fuzzing *fuzzing) {
+    struct run *run = &fuzzing->campaign->run;
+    uint64_t elapsed = clock_now() - run->began;
+    coverage_add_fuzzing(&run->coverage, fuzzing->state);
+    coverage_add_point(&run->coverage, elapsed, fuzzing->state->programs);
+    fuzzing->next_point_at = clock_now() + MAX(elapsed / 32, SECOND / 4);
 }
 
 /* Only the corpus in the run folder. Each job of AFL++ has a copy of it. A large one is looked at less often. */
@@ -260,6 +266,8 @@ static void collect(struct fuzzing *fuzzing) {
     if (!engine_collect(&fuzzing->engine, fuzzing->options->jobs, &error))
         campaign_fail(fuzzing->campaign, &error);
     trim(fuzzing);
+    if (fuzzing->options->engine == ENGINE_MEASURE)
+        return;
     json_set_text(fuzz, "corpus", corpus);
     if (*corpus)
         json_set_count(fuzz, "corpus_size", corpus_count(corpus));
@@ -283,8 +291,9 @@ static void take_up(struct fuzzing *fuzzing, const json_t *former) {
     fuzzing->triage.confirmed = json_get_count(former, "confirmed");
     fuzzing->triage.unconfirmed = json_get_count(former, "unconfirmed");
     for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
-        fuzzing->blocks_before[library] = json_get_count(former, block_keys[library].reached);
-        fuzzing->state->coverage[library].in_all = (uint32_t)json_get_count(former, block_keys[library].in_all);
+        fuzzing->blocks_before[library] = json_get_count(former, coverage_libraries[library].key);
+        fuzzing->state->coverage[library].in_all =
+            (uint32_t)json_get_count(former, coverage_libraries[library].in_all_key);
     }
     fuzzing->dropped = json_get_count(former, "corpus_dropped");
     JSON_EACH (id, json_object_get(former, "steered_around"))
@@ -303,14 +312,17 @@ static void keep_running(struct fuzzing *fuzzing) {
         if (fuzzing->options->engine != ENGINE_MINIMIZE_CORPUS)
             fuzz_triage_resume_rule(&fuzzing->triage);
         note_figures(fuzzing);
+        if (clock_now() > fuzzing->next_point_at)
+            note_coverage(fuzzing);
         if (clock_now() - fuzzing->collected_at > COLLECT_INTERVAL)
             collect_and_clear(fuzzing);
         else if (clock_now() > fuzzing->trim_at)
             trim(fuzzing);
-    } while (!campaign_is_over(campaign) && !fuzzing->state->has_minimized && campaign_has_time(campaign));
+    } while (!campaign_is_over(campaign) && !fuzzing->state->has_finished && campaign_has_time(campaign));
     stop_jobs(fuzzing);
     fuzz_triage_step(&fuzzing->triage);
     note_figures(fuzzing);
+    note_coverage(fuzzing);
     collect(fuzzing);
 }
 
@@ -319,11 +331,14 @@ static void check_work(struct fuzzing *fuzzing) {
     struct error error;
     if (campaign_is_over(fuzzing->campaign) && !campaign_was_interrupted(fuzzing->campaign))
         return;
-    if (fuzzing->options->engine == ENGINE_MINIMIZE_CORPUS && !fuzzing->state->has_minimized)
+    bool measures = fuzzing->options->engine == ENGINE_MEASURE;
+    if (measures && !fuzzing->state->has_finished)
+        error_format(&error, "%s", fuzzing->campaign->run.stopped ?: FUZZ_OUT_OF_TIME);
+    else if (fuzzing->options->engine == ENGINE_MINIMIZE_CORPUS && !fuzzing->state->has_finished)
         error_format(&error, "the corpus was not minimised to its end");
-    else if (!fuzzing->state->programs)
+    else if (!measures && !fuzzing->state->programs)
         error_format(&error, "no program ran to its end, so nothing was tested%s",
-                     fuzzing->state->has_minimized ? ". Only the files directly in --corpus are read" : "");
+                     fuzzing->state->has_finished ? ". Only the files directly in --corpus are read" : "");
     else if (*fuzzing->state->failure)
         error_format(&error, "could not test everything: %.900s", fuzzing->state->failure);
     else
@@ -348,17 +363,21 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
                                              .state_file = fuzzing.state_file,
                                              .scratch = campaign->run.scratch,
                                              .soft = campaign->options->soft,
+                                             .inject = campaign->options->inject,
                                              .corpus = fuzzing.corpus,
                                              .minimized = fuzzing.minimized,
                                              .launcher = &campaign_worker_settings(campaign)->launcher};
-    fuzzing.triage = (struct fuzz_triage){.campaign = campaign, .state = fuzzing.state};
+    campaign_name_soft_shared(campaign, fuzzing.engine.soft_shared, sizeof fuzzing.engine.soft_shared);
+    fuzzing.triage = (struct fuzz_triage){
+        .campaign = campaign, .state = fuzzing.state, .never_steers = options->engine == ENGINE_MEASURE};
     fuzz_triage_begin(&fuzzing.triage);
     take_up(&fuzzing, json_object_get(campaign->run.former, "fuzz"));
     note_figures(&fuzzing);
     char flags[96];
     TEXT_SET(flags, "--engine %s --target %s --jobs %u", engine_name(options->engine), options->target->name,
              options->jobs);
-    campaign_announce(campaign, "Fuzzing", flags);
+    if (options->engine != ENGINE_MEASURE)
+        campaign_announce(campaign, "Fuzzing", flags);
     keep_running(&fuzzing);
     check_work(&fuzzing);
     fuzz_triage_free(&fuzzing.triage);

@@ -26,6 +26,7 @@ static const struct {
     [ENGINE_AFL] = {"hipshake-fuzz-afl", "afl++"},
     [ENGINE_BLIND] = {"hipshake-fuzz-plain"},
     [ENGINE_MINIMIZE_CORPUS] = {"hipshake-fuzz-plain"},
+    [ENGINE_MEASURE] = {"hipshake-fuzz-plain"},
 };
 
 static bool is_on_path(const char *program) {
@@ -107,6 +108,14 @@ static void command_afl(const struct engine_setting *setting, unsigned job, uint
     ADD(command, "--");
 }
 
+static void set_injections(const struct engine_setting *setting, uint64_t seed) {
+    char number[24];
+    TEXT_SET(number, "%" PRIu64, seed);
+    setenv(SOFTGPU_INJECT_VARIABLE, setting->inject, 1);
+    setenv(SOFTGPU_SEED_VARIABLE, number, 1);
+    setenv(SOFTGPU_SHARED_VARIABLE, setting->soft_shared, 1);
+}
+
 static _Noreturn void become_engine(const struct engine_setting *setting, unsigned job, uint64_t seed) {
     const struct worker_config *config = &setting->state->config;
     struct command command = {0};
@@ -115,6 +124,8 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     set_number(FUZZ_FEATURES_VARIABLE, config->target.features);
     set_number(FUZZ_DEVICES_VARIABLE, backend_get(config->backend)->is_hardware ? 1 : (unsigned)config->target.devices);
     setenv(SOFTGPU_SHAPE_VARIABLE, setting->soft ? setting->soft : "", 1);
+    if (setting->inject)
+        set_injections(setting, seed);
     char tmpdir[PATH_MAX];
     name_tmpdir(setting, job, tmpdir);
     setenv("TMPDIR", tmpdir, 1);
@@ -137,6 +148,9 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
         ADD(&command, "minimize");
         ADD(&command, "%s", setting->corpus);
         ADD(&command, "%s", setting->minimized);
+    } else if (setting->engine == ENGINE_MEASURE) {
+        ADD(&command, "measure");
+        ADD(&command, "%s", setting->corpus);
     }
     execvp(command.words[0], command.words);
     dprintf(STDERR_FILENO, "cannot run %s: %s\n", command.words[0], strerror(errno));

@@ -12,6 +12,8 @@ struct engine_setting {
     enum fuzz_engine engine;
     const struct fuzz_state *state;
     const char *state_file, *scratch, *soft;
+    const char *inject;             /* or null */
+    char soft_shared[64];           /* the file through which injections see the other jobs */
     const char *corpus, *minimized; /* the latter is where ENGINE_MINIMIZE_CORPUS copies to */
     const struct launcher *launcher;
 };

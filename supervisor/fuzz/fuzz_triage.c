@@ -33,7 +33,7 @@ static bool is_for_many_calls(enum rule_id rule) {
 
 static void pause_rule(struct fuzz_triage *triage, enum rule_id found, enum operation_id op) {
     enum rule_id rule = rule_to_avoid(found);
-    if (is_essential(rule) || triage->state->avoided[rule])
+    if (triage->never_steers || is_essential(rule) || triage->state->avoided[rule])
         return;
     if (op && is_for_many_calls(found))
         triage->state->avoided_calls[rule][op] = true;
@@ -109,12 +109,13 @@ static bool fails_afresh(struct fuzz_triage *triage, const struct text *program)
     return failed;
 }
 
-static void keep_unconfirmed(struct fuzz_triage *triage, struct text *program, const char *failure) {
+static void keep_unconfirmed(struct fuzz_triage *triage, struct text *program, const char *failure, bool is_injected) {
     char path[PATH_MAX];
     struct error error;
     if (++triage->unconfirmed > KEPT_UNCONFIRMED)
         return;
-    text_print(program, "# In the engine's process, and not again: ");
+    text_print(program,
+               "# In the engine's process%s, and not again: ", is_injected ? ", after an injected failure" : "");
     text_add_printable(program, failure, strcspn(failure, "\n"));
     text_print(program, "\n");
     TEXT_SET(path, "%s/unconfirmed", triage->campaign->run.folder.path);
@@ -161,13 +162,29 @@ static void note_gpu_trouble(struct campaign *campaign, const char *trouble, con
     campaign_note_gpu_trouble(campaign, trouble, detail);
 }
 
-/* The phase keeps it apart from a finding that does come back, and that has a backtrace. */
+static void mark_injected(const struct fuzz_input *input, struct incident *incident) {
+    struct log_facts facts = {0};
+    char lines[sizeof input->injected];
+    TEXT_SET(lines, "%.*s", (int)sizeof lines - 1, input->injected);
+    for (char *rest = lines; rest;)
+        log_read_line(&facts, strsep(&rest, "\n"));
+    log_facts_finish(&facts);
+    incident_mark_injected(&facts, incident);
+}
+
+/* A hit is a finding even if it doesn't come back, if it is a failure of the GPU, a hang or a crash, or is just what
+ * was injected. The phase keeps it apart from a finding that does come back, and that has a backtrace. */
 static void record_unconfirmed(struct campaign *campaign, const struct fuzz_input *input, struct outside_hit *hit,
                                const char *failure, uint64_t runs) {
     hit->incident.outcome = OUTCOME_FINDING;
     hit->incident.class = campaign->options->class;
     hit->incident.op = operation_find(hit->incident.signature.fields[FIELD_OP]);
     signature_set(&hit->incident.signature, FIELD_PHASE, "fuzzing");
+    if (*input->injected)
+        mark_injected(input, &hit->incident);
+    if (!outside_hit_is_failure(hit->incident.signature.fields[FIELD_KIND]) &&
+        *hit->incident.signature.fields[FIELD_PHASE])
+        return;
     TEXT_SET(hit->incident.detail,
              "%.*s\nThat was in the engine's process. It came back in 0 of %" PRIu64 " runs in a fresh one.",
              (int)strcspn(failure, "\n"), failure, runs);
@@ -192,14 +209,14 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
         confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) && fails_within(triage, &program, runs);
     }
     text_add(&hit.program, text_string(&program), program.length);
-    if (!confirmed && outside_hit_is_failure(hit.incident.signature.fields[FIELD_KIND]))
+    if (!confirmed)
         record_unconfirmed(triage->campaign, &inputs[count - 1], &hit, text_string(&failure),
                            triage->campaign->run.trials - trials_before);
     outside_hit_free(&hit);
     if (confirmed)
         triage->confirmed++;
     else
-        keep_unconfirmed(triage, &program, text_string(&failure));
+        keep_unconfirmed(triage, &program, text_string(&failure), *inputs[count - 1].injected);
     text_free(&failure);
     text_free(&program);
 }
@@ -238,15 +255,19 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
         return;
     TEXT_SET(path, "%s/%s", triage->state->hits, name);
     size_t count = read_hit(path, &file);
+    const struct fuzz_input *inputs = (const struct fuzz_input *)file.bytes;
+    bool is_injected = count && *inputs[count - 1].injected;
     if (count)
-        confirm(triage, (const struct fuzz_input *)file.bytes, count);
+        confirm(triage, inputs, count);
     text_free(&file);
     if (++dedup_key->tries < MAX_TRIES) {
         unlink(path);
         return;
     }
     (void)!truncate(path, 0);
-    pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
+    /* An injected failure strikes whichever call is in progress, so to leave that call out would not help. */
+    if (!is_injected)
+        pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
 }
 
 static bool is_hang_or_reset(const struct fuzz_triage *triage, const char *name) {

@@ -4,10 +4,11 @@
 #include "lib/ipc/fuzz_state.h"
 #include "supervisor/campaign/campaign.h"
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct fuzz_triage {
     struct campaign *campaign;
     struct fuzz_state *state;
+    bool never_steers;
     ARRAY(struct dedup_key {
         char name[24];
         unsigned tries;

@@ -23,10 +23,10 @@ struct shard {
     bool shares_seed;      /* the user gave --seed, so the other shards have the same one */
 };
 
-enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_MINIMIZE_CORPUS, ENGINES };
+enum fuzz_engine { ENGINE_LIBFUZZER, ENGINE_AFL, ENGINE_BLIND, ENGINE_MINIMIZE_CORPUS, ENGINE_MEASURE, ENGINES };
 
 static inline const char *engine_name(enum fuzz_engine engine) {
-    static const char *const names[ENGINES] = {"libfuzzer", "afl", "blind", "minimize"};
+    static const char *const names[ENGINES] = {"libfuzzer", "afl", "blind", "minimize", "measure"};
     return names[engine];
 }
 

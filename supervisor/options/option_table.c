@@ -94,7 +94,7 @@ static const char class_help[] =
 
 /* The help and `replay_flags` both follow this order. */
 const struct option_row option_rows[] = {
-    {"backend", "hip|cuda|soft", GPU_USERS | FOR_RECORD, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
+    {"backend", "hip|cuda|soft", GPU_USERS | FOR_COVERAGE | FOR_RECORD, KEYWORD(campaign.backend, backend_keyword, 0, BACKEND_COUNT - 1),
      .flags = REPLAYED | RESUMED, .default_text = "soft with --soft or --inject, and otherwise this machine's real GPU",
      .help = "Choose what to test: HIP on an AMD GPU (hip), CUDA on an NVIDIA GPU (cuda), or HIP on a GPU that is "
              "simulated in software (soft)."},
@@ -206,18 +206,18 @@ const struct option_row option_rows[] = {
     {"shard", "I/N", RESUMABLE, CUSTOM(option_parse_shard), .print = option_print_shard, .flags = RESUMED,
      .help = "Run as job I of N parallel jobs, counted from 0. Jobs with the same --seed get different programs."},
 
-    {"device", "N[,N...]", CAMPAIGNS | FOR_DOCTOR | FOR_RECORD, TEXT(campaign.device, option_parse_device),
+    {"device", "N[,N...]", CAMPAIGNS | FOR_COVERAGE | FOR_DOCTOR | FOR_RECORD, TEXT(campaign.device, option_parse_device),
      .flags = REPLAYED | OPTION_RESUME_INHERITS, .summary_key = "devices",
      .help = "Use these GPUs, which are numbered from 0 among those that are visible."},
     {"device", "N[,N...]", FOR_CONFORM, TEXT(campaign.device, option_parse_device), .default_text = "0",
      .help = "Use these real GPUs, which are numbered from 0 among those that are visible."},
-    {"soft", "KEY=VALUE,...", GPU_USERS | FOR_DOCTOR | FOR_EMIT_C | FOR_RECORD, TEXT(campaign.soft, option_parse_soft),
+    {"soft", "KEY=VALUE,...", GPU_USERS | FOR_COVERAGE | FOR_DOCTOR | FOR_EMIT_C | FOR_RECORD, TEXT(campaign.soft, option_parse_soft),
      .flags = REPLAYED | RESUMED,
      .help = "Describe the machine that the software GPU simulates, such as gpus=2,peer=0,vram=4GiB."},
-    {"inject", "KIND,at=PLACE,...", CAMPAIGNS & ~FOR_FUZZ, TEXT(campaign.inject, option_parse_inject),
+    {"inject", "KIND,at=PLACE,...", CAMPAIGNS, TEXT(campaign.inject, option_parse_inject),
      .flags = OPTION_REPEATS | REPLAYED | RESUMED,
      .help = "Make the software GPU fail on purpose, as with fault,at=queue-create,rate=0.1."},
-    {"vram", "SHARE|SIZE", GPU_USERS, TEXT(campaign.vram, option_parse_vram),
+    {"vram", "SHARE|SIZE", GPU_USERS | FOR_COVERAGE, TEXT(campaign.vram, option_parse_vram),
      .flags = REPLAYED | RESUMED, .default_text = "25%",
      .help = "Limit the device memory that all the programs together allocate, to a share such as 50% or a size such "
              "as 2GiB."},
@@ -234,7 +234,7 @@ const struct option_row option_rows[] = {
     {"hang-after", "DURATION", FOR_PROBE | FOR_CONFORM, DURATION(campaign.hang_after, 1, UINT64_MAX),
      .initial = DEFAULT_HANG_AFTER,
      .help = "Report a hang if one call takes longer than this."},
-    {"hang-after", "DURATION", FOR_FUZZ, DURATION(campaign.hang_after, 1, UINT64_MAX),
+    {"hang-after", "DURATION", FOR_FUZZ | FOR_COVERAGE, DURATION(campaign.hang_after, 1, UINT64_MAX),
      .initial = FUZZ_HANG_AFTER, .flags = RESUMED,
      .help = "Report a hang if one call takes longer than this."},
     {"heap", "off|poison|guard", FRESH_WORKERS, KEYWORD(campaign.heap, heap_keyword, HEAP_OFF, HEAP_GUARD),
@@ -264,14 +264,14 @@ const struct option_row option_rows[] = {
     {"class", "CLASS", GENERATORS & ~FOR_COMPARE, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
      .flags = RESUMED,
      .help = class_help},
-    {"class", "CLASS", FOR_FUZZ, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
+    {"class", "CLASS", FOR_FUZZ | FOR_COVERAGE, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
      .flags = RESUMED, .default_text = "invalid on soft, and valid on a real GPU",
      .help = class_help},
     {"class", "CLASS", FOR_REPLAY | INVESTIGATIONS, KEYWORD(campaign.class, class_keyword, 0, CLASS_COUNT - 1),
      .default_text = "undefined on soft or with --allow-undefined, and otherwise invalid; valid where compare "
                      "generates the programs",
      .help = class_help},
-    {"allow-undefined", NULL, SEEDED, SWITCH(allow_undefined), .flags = OPTION_RECORDED,
+    {"allow-undefined", NULL, SEEDED | FOR_COVERAGE, SWITCH(allow_undefined), .flags = OPTION_RECORDED,
      .help = "Allow undefined calls on a real GPU. They can crash or hang it."},
 
     {"known", "FILE", GPU_USERS | FOR_TRIAGE, CUSTOM(option_parse_known), .flags = OPTION_REPEATS,
@@ -299,6 +299,22 @@ const struct option_row option_rows[] = {
      .help = "Match the run's findings with this kernel log of the host, from dmesg or journalctl -k."},
     {"format", "NAME", SUMMARY_PRINTERS, KEYWORD(format, format_keyword, 0, REPORT_FORMATS - 1),
      .help = "Print the summary to stdout in this format."},
+
+    {"floor", "NAME=COUNT,...", FOR_COVERAGE, CUSTOM(option_parse_floor), .flags = OPTION_REPEATS,
+     .help = "Exit with status 1 if fewer are reached, and with 3 if they were not measured. NAME is functions, "
+             "operations, rules, blocks or rocr_blocks."},
+    {"format", "text|json|html|lcov", FOR_COVERAGE, CUSTOM(option_parse_coverage_format), .default_text = "text",
+     .help = "Print the report to stdout in this format. lcov needs a runtime that has line tables."},
+    {"json", NULL, FOR_COVERAGE, SWITCH(json),
+     .help = "Print the report to stdout as JSON, and nothing else there."},
+    {"runtime", "PATH", FOR_COVERAGE, PATH(campaign.runtime),
+     .default_text = "the installed one for programs, and a run's own for that run",
+     .help = "Run the programs on this libamdhip64 or libcuda. For a run folder, say where its runtime is now."},
+    {"time", "DURATION", FOR_COVERAGE, DURATION(campaign.time, 1, UINT64_MAX), .initial = 1800 * SECOND,
+     .help = "Give up if the programs have not all run after this long."},
+    {"out", "FOLDER", FOR_COVERAGE, PATH(campaign.out),
+     .help = "Keep the programs' run in this run folder, with its coverage and any findings."},
+
     {"json", NULL, SUMMARY_PRINTERS | INVESTIGATIONS | FOR_DOCTOR | FOR_DIFF | FOR_CONFORM | FOR_IMPORT,
      SWITCH(json),
      .help = "Print the result to stdout as JSON, and nothing else there."},

@@ -166,3 +166,19 @@ bool option_parse_wrap(struct options *options, const char *value, struct error 
     (void)options;
     return value[strspn(value, " ")] || error_set(error, "the command is empty");
 }
+
+bool option_parse_floor(struct options *options, const char *value, struct error *error) {
+    return floors_parse(value, &options->floors, error);
+}
+
+bool option_parse_coverage_format(struct options *options, const char *value, struct error *error) {
+    options->lcov = strcmp(value, "lcov") == 0;
+    options->format = REPORT_TEXT;
+    if (strcmp(value, "json") == 0)
+        options->format = REPORT_JSON;
+    else if (strcmp(value, "html") == 0)
+        options->format = REPORT_HTML;
+    else if (!options->lcov && strcmp(value, "text") != 0)
+        return error_set(error, "'%s' is not one of text, json, html and lcov", value);
+    return true;
+}

@@ -1,6 +1,7 @@
 /* The values of one command's options: the defaults, what the user gave, and what was inherited from a stored run. */
 #pragma once
 
+#include "collector/coverage/result.h"
 #include "collector/report/report.h"
 #include "supervisor/options/campaign_options.h"
 #include "supervisor/options/option_table.h"
@@ -19,6 +20,8 @@ struct options {
     struct fuzz_options fuzz;
     bool allow_undefined, emit_c, json, help, list, print, minimize;
     enum report_format format;
+    bool lcov; /* coverage has this format in place of `format` */
+    struct floors floors;
     unsigned style;        /* enum emit_style */
     uint64_t pid, process; /* which traced process to import, or 0 */
     uint64_t calls;

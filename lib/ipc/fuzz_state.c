@@ -1,0 +1,10 @@
+#include "lib/ipc/fuzz_state.h"
+
+bool fuzz_can_run(const struct program *program) {
+    ARRAY_EACH (section, program->sections)
+        ARRAY_EACH (statement, section->statements)
+            if (statement->op == OP_KILL || statement->line >= FUZZ_MAX_LINES)
+                return false;
+    return program_process_count(program) == 1 && program->sections.count <= FUZZ_MAX_SECTIONS &&
+           program->barriers.count <= FUZZ_MAX_MEETINGS;
+}
