@@ -1,4 +1,4 @@
-/* What a run has reached, and coverage.json, the file in its folder that keeps that (docs/reference/formats.md). The
+/* What a run has reached, and reached.json, the file in its folder that keeps that (docs/reference/formats.md). The
  * records of runs on one build of a runtime can be united. */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#define COVERAGE_FILE "coverage.json"
+#define COVERAGE_FILE "reached.json"
 
 struct coverage_block {
     uint32_t offset;     /* in the library */

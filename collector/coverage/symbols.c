@@ -138,6 +138,17 @@ static int by_offset(const void *left, const void *right) {
     return (one->offset > other->offset) - (one->offset < other->offset);
 }
 
+/* The unwind table has the linker's stubs as one function. */
+static void add_stubs(Elf *elf, struct code_functions *functions) {
+    size_t names;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && text_starts_with(name, ".plt"))
+            *ARRAY_PUSH(functions->list) = (struct code_function){(uint32_t)header.sh_addr, name};
+    }
+}
+
 struct code_functions symbols_functions(struct symbols *symbols) {
     struct code_functions functions = {0}, named = {0};
     add_unwound(symbols->library, &functions);
@@ -147,6 +158,7 @@ struct code_functions symbols_functions(struct symbols *symbols) {
     add_defined(symbols->library, SHT_DYNSYM, &named);
     add_defined(symbols->library, SHT_SYMTAB, &named);
     add_defined(symbols->debug_file, SHT_SYMTAB, &named);
+    add_stubs(symbols->library, &named);
     ARRAY_EACH (symbol, named.list) {
         struct code_function *function =
             bsearch(symbol, functions.list.items, functions.list.count, sizeof *symbol, by_offset);

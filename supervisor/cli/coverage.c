@@ -16,7 +16,9 @@ static bool read_operands(const struct options *options, struct united *united, 
     if (!options->operand_count)
         return error_set(error, "coverage needs a run folder or programs: see 'hipshake coverage --help'");
     for (char **path = options->operands; path < options->operands + options->operand_count; path++) {
-        bool is_run = folder_is_run(*path) || folder_has_summary(*path);
+        bool is_run = folder_has_summary(*path);
+        if (!is_run && folder_is_run(*path))
+            return error_set(error, "%s is only the summary of a run: give the whole run folder", *path);
         if (is_run ? !united_add(united, *path, *path, error) : !measure_add(corpus, *path, error))
             return false;
         if (!is_run)

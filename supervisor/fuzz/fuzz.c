@@ -158,7 +158,9 @@ static void poll_job(struct fuzzing *fuzzing, unsigned number) {
     search_log(fuzzing, number);
     if (is_running)
         return;
-    uint64_t progress = fuzzing->state->programs + fuzzing->state->hit_count + fuzzing->state->taken;
+    uint64_t progress = fuzzing->options->engine == ENGINE_MEASURE
+                            ? fuzzing->state->taken
+                            : fuzzing->state->programs + fuzzing->state->hit_count;
     fuzzing->false_starts = job->pid && progress == job->progress ? fuzzing->false_starts + 1 : 0;
     job->pid = 0;
     /* Its hit comes first, so that its successor is steered around that. */

@@ -97,14 +97,17 @@ void fuzz_triage_resume_rule(struct fuzz_triage *triage) {
     }
 }
 
-static bool fails_afresh(struct fuzz_triage *triage, const struct text *program) {
+/* An injected failure doesn't confirm a hit that had no injection. */
+static bool fails_afresh(struct fuzz_triage *triage, const struct text *program, bool is_injected) {
     struct trial_result result = {0};
     campaign_run_trial(triage->campaign, &(struct trial_request){.program = program}, &result);
     /* A use after free may be the doing of an earlier call, so its rule is not paused. */
     ARRAY_EACH (finding, result.findings)
         if (!signature_has(&finding->signature, FIELD_REASON, HEAP_REASON))
             pause_for(triage, &finding->signature);
-    bool failed = result.findings.count > 0;
+    bool failed = false;
+    ARRAY_EACH (finding, result.findings)
+        failed |= is_injected || !*finding->signature.fields[FIELD_INJECTED];
     trial_result_free(&result);
     return failed;
 }
@@ -124,9 +127,9 @@ static void keep_unconfirmed(struct fuzz_triage *triage, struct text *program, c
     file_write(path, text_string(program), program->length, &error);
 }
 
-static bool fails_within(struct fuzz_triage *triage, const struct text *program, unsigned runs) {
+static bool fails_within(struct fuzz_triage *triage, const struct text *program, bool is_injected, unsigned runs) {
     for (; runs && !campaign_is_over(triage->campaign); runs--)
-        if (fails_afresh(triage, program))
+        if (fails_afresh(triage, program, is_injected))
             return true;
     return false;
 }
@@ -197,7 +200,7 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     struct outside_hit hit = {0};
     struct text program = {0};
     uint64_t trials_before = triage->campaign->run.trials;
-    bool confirmed = false;
+    bool confirmed = false, is_injected = *inputs[count - 1].injected;
     struct text failure = {0};
     const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
     if (reason_to_stop)
@@ -206,7 +209,8 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
         size_t taken = length < count ? length : count;
         text_clear(&program);
-        confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) && fails_within(triage, &program, runs);
+        confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) &&
+                    fails_within(triage, &program, is_injected, runs);
     }
     text_add(&hit.program, text_string(&program), program.length);
     if (!confirmed)
@@ -216,7 +220,7 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     if (confirmed)
         triage->confirmed++;
     else
-        keep_unconfirmed(triage, &program, text_string(&failure), *inputs[count - 1].injected);
+        keep_unconfirmed(triage, &program, text_string(&failure), is_injected);
     text_free(&failure);
     text_free(&program);
 }

@@ -67,6 +67,10 @@ static void try_engine(const char *options) {
     assert_true(json_array_size(json_object_get(figures(), "steered_around")) >= 3);
     assert_true(json_get_count(figures(), "rocr_blocks") > 50);
     assert_contains(text_string(&result.out), "breakpoints in HIP's blocks, and breakpoints in ROCr's blocks");
+    char words[100];
+    TEXT_SET(words, "coverage --floor blocks=%u,functions=10,rules=10 run",
+             (unsigned)json_get_count(figures(), "blocks"));
+    assert_int_equal(command_run_again(words, NULL), 0);
     assert_findings_replay();
 }
 
