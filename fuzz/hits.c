@@ -129,10 +129,10 @@ static void keep_output(struct fuzz_input *input) {
 static void explain(const struct journal_report *report) {
     const struct journal_entry *call = failing_call();
     struct fuzz_input *input = last_input();
-    if (*state->hits) {
+    if (*state->hits)
         keep_output(input);
+    if (state->injects)
         find_injections(input->injected, sizeof input->injected);
-    }
     if (report->exit_reason == EXIT_REASON_SIGNAL)
         TEXT_SET(input->failure, "crash: signal %d %s%s", report->signal, call ? "in " : "outside any call",
                  call ? operation_get(call->op)->name : "");
@@ -177,7 +177,8 @@ static void look_for_hang(int number) {
     if (journal->report_is_claimed && ++looks_since_report > LOOKS_FOR_REPORT)
         _exit(1);
     char injected[sizeof history->injected];
-    if (journal->report_is_claimed || (is_warming_up && !(*state->hits && find_injections(injected, sizeof injected))))
+    if (journal->report_is_claimed ||
+        (is_warming_up && !(state->injects && find_injections(injected, sizeof injected))))
         return;
     uint64_t since = input_began;
     for (unsigned i = 0; i < journal->thread_count; i++) {

@@ -142,8 +142,8 @@ static void add_blocks(json_t *result, struct united *united, enum fuzz_library 
     size_t reached = coverage_count(blocks, BLOCK_REACHED);
     json_set_count(figure, "reached", MAX(reached, united->most_blocks[library]));
     json_set_count(figure, "in_all", blocks->list.count ?: united->blocks_in_all[library]);
-    if (reached < united->most_blocks[library] && json_array_size(united->runs) > 1)
-        united_remark(united, "The blocks of %s are those of the run with the most, which doesn't say which they were.",
+    if (reached < united->most_blocks[library])
+        united_remark(united, "The blocks of %s are the count of one run, which doesn't say which they all were.",
                       name);
     if (!blocks->list.count)
         return;

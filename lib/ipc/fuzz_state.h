@@ -51,6 +51,7 @@ struct fuzz_state {
     char hits[PATH_MAX]; /* the folder for them; empty in a private state */
     uint64_t hang_after;
     bool wants_breakpoints;
+    bool injects; /* the campaign has --inject */
 
     _Atomic bool avoided[RULE_COUNT];                 /* calls under these rules are skipped */
     _Atomic bool avoided_calls[RULE_COUNT][OP_COUNT]; /* for a rule of many calls, only these are */

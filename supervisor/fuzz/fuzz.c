@@ -99,6 +99,7 @@ static bool make_state(struct fuzzing *fuzzing, struct error *error) {
     if (state->config.target.memory_budget > FUZZ_MEMORY)
         state->config.target.memory_budget = FUZZ_MEMORY;
     state->hang_after = campaign->options->hang_after;
+    state->injects = campaign->options->inject != NULL;
     state->wants_breakpoints = !fuzzing->options->no_breakpoints;
     TEXT_SET(state->target, "%s", fuzzing->options->target->name);
     TEXT_SET(state->hits, "%s/hits", campaign->run.scratch);

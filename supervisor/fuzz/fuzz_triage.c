@@ -225,6 +225,18 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     text_free(&program);
 }
 
+/* An injection can fire far more often than its hits could be run again, and it has nothing new to show. */
+static bool repeats_injection(const struct fuzz_triage *triage, const struct fuzz_input *input) {
+    if (!*input->injected)
+        return false;
+    struct incident incident = {0};
+    struct text failure = {0};
+    read_failure(triage, input, &failure, &incident.signature);
+    text_free(&failure);
+    mark_injected(input, &incident);
+    return *incident.signature.fields[FIELD_SITE] && run_find(&triage->campaign->run, &incident.signature);
+}
+
 static void forget_oldest(struct fuzz_triage *triage) {
     char path[PATH_MAX];
     TEXT_SET(path, "%s/%s", triage->state->hits, triage->seen.items[0].name);
@@ -261,7 +273,7 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
     size_t count = read_hit(path, &file);
     const struct fuzz_input *inputs = (const struct fuzz_input *)file.bytes;
     bool is_injected = count && *inputs[count - 1].injected;
-    if (count)
+    if (count && !repeats_injection(triage, &inputs[count - 1]))
         confirm(triage, inputs, count);
     text_free(&file);
     if (++dedup_key->tries < MAX_TRIES) {

@@ -54,6 +54,8 @@ static int set_up(void **state) {
     write_file(
         "one/fill",
         "hipshake 1\nd = malloc size=8\nmemset addr=d size=8 value=1\nfill addr=d size=8\ncheck addr=d size=8\n");
+    write_file("one/map",
+               "hipshake 1\np = reserve size=1gran\nh = create size=1gran\nmap addr=p size=1gran handle=h\n");
     command_run("fuzz --backend soft --minimize --corpus one --out fuzzed", NULL);
     command_replay("", "s = stream_create via=hipStreamCreate;e = event_create");
     return status || rename("run", "replayed");

@@ -34,6 +34,7 @@ fields() {
     # A soak pauses after eight failures in a row, and only then has the field backed_off.
     json command soak "${soft[@]}" --workers 1 --runs 10 --out command -- false
     json fuzz fuzz "${soft[@]}" --target mixed --class valid --known shipped --seed 1 --time 2s --out fuzz | grep -v 'findings\|exits'
+    json coverage coverage --json --floor rules=1 soak
     json probe probe va "${soft[@]}" --soft va=4GiB --out probe
     json compare compare "${soft[@]}" --vary workers=1,2 --runs 2 --out compare "$crash"
     json minimize minimize "${soft[@]}" -o small.prog "$crash"

@@ -55,6 +55,14 @@ test_a_finding_gains_a_title_and_keeps_its_signature_and_its_junit_name() {
     printed "$title"
 }
 
+test_the_runs_tell_their_operations_and_blocks_and_say_what_coverage_they_lack() {
+    copy_files
+    "$hipshake" coverage --json soak fuzz >coverage.json
+    holds coverage.json '.operations.reached > 0 and .blocks.reached == $fuzz.fuzz.blocks and .functions == null'
+    expect 3 "$hipshake" coverage --floor functions=1 soak
+    printed 'soak has no reached.json'
+}
+
 test_the_runs_merge_with_a_new_one() {
     copy_files
     expect 1 "$hipshake" replay soak $fault --out new
