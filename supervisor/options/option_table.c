@@ -303,8 +303,8 @@ const struct option_row option_rows[] = {
     {"floor", "NAME=COUNT,...", FOR_COVERAGE, CUSTOM(option_parse_floor), .flags = OPTION_REPEATS,
      .help = "Exit with status 1 if fewer are reached, and with 3 if they were not measured. NAME is functions, "
              "operations, rules, blocks or rocr_blocks."},
-    {"format", "text|json|html|lcov", FOR_COVERAGE, CUSTOM(option_parse_coverage_format), .default_text = "text",
-     .help = "Print the report to stdout in this format. lcov needs a runtime that has line tables."},
+    {"format", "NAME", FOR_COVERAGE, CUSTOM(option_parse_coverage_format), .default_text = "text",
+     .help = "Print the report to stdout as text, json, html or lcov. The last needs a runtime with line tables."},
     {"json", NULL, FOR_COVERAGE, SWITCH(json),
      .help = "Print the report to stdout as JSON, and nothing else there."},
     {"runtime", "PATH", FOR_COVERAGE, PATH(campaign.runtime),
