@@ -58,7 +58,7 @@ endfunction()
 include(cmake/Rows.cmake)
 
 foreach(folder lib/base lib/kernels lib/program lib/ipc lib/locate softgpu stress/runtime stress fuzz collector
-    repro/bundle repro/emit repro/search supervisor supervisor/conform supervisor/cli)
+    repro/bundle repro/emit repro/search supervisor supervisor/conform supervisor/verdict supervisor/cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -19,6 +19,10 @@ install(DIRECTORY docs DESTINATION share/doc/hipshake)
 install(FILES ${PROJECT_BINARY_DIR}/hipshake.1 DESTINATION share/man/man1)
 install(FILES ${PROJECT_BINARY_DIR}/hipshake.bash DESTINATION share/bash-completion/completions RENAME hipshake)
 
+# A build folder has the corpus where an installed copy has it.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hipshake)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/share/hipshake/corpus SYMBOLIC)
+
 # The manual page and the completion are printed by the command, from the tables that it parses by.
 function(generate_from_help file option)
   add_custom_command(OUTPUT ${file} DEPENDS hipshake

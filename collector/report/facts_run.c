@@ -225,6 +225,21 @@ static void add_replayed(const json_t *replayed, struct facts *facts) {
     }
 }
 
+static void add_replayed_program(const json_t *program, struct facts *facts) {
+    const json_t *replayed = json_object_get(program, "replayed"), *ids = json_object_get(program, "ids");
+    const char *id = json_get_text(replayed, "id");
+    struct text *text = &facts_add(facts, "Replayed", "Finding %s ", id)->text;
+    if (!json_get_flag(replayed, "came_back")) {
+        text_print(text, "did not come back in %s%s", facts_amount(json_get_count(program, "runs_counted"), "run").text,
+                   json_array_size(ids) ? ", but its program gave " : "");
+        facts_print_some(ids, FACTS_FEW, text);
+    } else if (json_has_text(replayed, "came_back_as", id)) {
+        text_print(text, "came back");
+    } else {
+        text_print(text, "came back as %s", json_get_text(replayed, "came_back_as"));
+    }
+}
+
 static void add_rates(const json_t *summary, struct facts *facts) {
     const json_t *bound = json_object_get(summary, "rules_out");
     const json_t *replayed = json_object_get(summary, "replayed");
@@ -237,6 +252,9 @@ static void add_rates(const json_t *summary, struct facts *facts) {
                   json_get_count(json_object_get(summary, "endings"), "skipped") ? "skipped every test, " : "");
     if (replayed)
         add_replayed(replayed, facts);
+    JSON_EACH (program, json_object_get(summary, "programs"))
+        if (json_object_get(program, "replayed"))
+            add_replayed_program(program, facts);
     if (!is_bound(bound) || (replayed && !json_get_flag(replayed, "came_back")))
         return;
     const char *of_what = json_object_get(summary, "user_command")                    ? " of the command"

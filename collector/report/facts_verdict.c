@@ -222,6 +222,7 @@ static struct outcome_meaning meaning_of(const json_t *summary, const json_t *pr
         {"incomplete", VERDICT_ERROR, "had calls skipped, over --vram or the limit on streams"},
         {"interrupted", VERDICT_ERROR, "was interrupted"},
         {"cut-short", VERDICT_ERROR, "was cut short"},
+        {"no-program", VERDICT_ERROR, "is a finding with no program to replay"},
     };
     if (json_has_text(program, "outcome", "fail") && has_only_known_findings(summary, program))
         return (struct outcome_meaning){"fail", VERDICT_SKIP, "had only known findings"};

@@ -241,6 +241,27 @@ json_t *folder_finding(const json_t *summary, const char *id) {
     return NULL;
 }
 
+bool folder_find_by_prefix(const json_t *summary, const char *prefix, json_t **finding, struct error *error) {
+    enum { MOST_LISTED = 60 }; /* as many as an error has room for */
+    struct text ids = {0};
+    size_t count = 0;
+    *finding = folder_finding(summary, prefix);
+    if (*finding || !*prefix)
+        return true;
+    JSON_EACH (each, json_object_get(summary, "findings")) {
+        if (!text_starts_with(json_get_text(each, "id"), prefix))
+            continue;
+        *finding = count ? NULL : each;
+        if (++count <= MOST_LISTED)
+            text_print(&ids, " %s", json_get_text(each, "id"));
+    }
+    if (count > 1)
+        error_format(error, "the ids of %zu findings start with '%s', so give more digits:%s%s", count, prefix,
+                     text_string(&ids), count > MOST_LISTED ? " ..." : "");
+    text_free(&ids);
+    return count <= 1;
+}
+
 enum { QUIET_SECONDS = 120 };
 
 /* Where the file system has no locks, a run counts as live if it has written its summary recently. */

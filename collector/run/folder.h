@@ -50,6 +50,9 @@ bool folder_write_summary(const char *path, const json_t *summary, struct error 
 size_t folder_new_findings(const json_t *summary);
 /* The summary's finding with that id, or null. */
 json_t *folder_finding(const json_t *summary, const char *id);
+/* For an id that a user gave. Sets `finding` to the one whose id starts with `prefix`, or to null if there is none.
+ * Fails, and lists them, if there are several. */
+bool folder_find_by_prefix(const json_t *summary, const char *prefix, json_t **finding, struct error *error);
 
 /* When the current file is full, it is renamed to the old one, and replaces that. */
 struct line_files {

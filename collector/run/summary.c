@@ -172,16 +172,32 @@ static const json_t *find_again(const json_t *summary, const json_t *sought) {
     return same;
 }
 
-static void set_replayed(json_t *summary, const struct run *run) {
-    const json_t *again = find_again(summary, run->sought);
-    json_t *replayed = json_need_object(summary, "replayed");
-    json_set_text(replayed, "id", json_get_text(run->sought, "id"));
-    if (json_object_get(run->sought, "trace"))
+static json_t *describe_replayed(const json_t *sought, const json_t *again) {
+    json_t *replayed = json_object();
+    json_set_text(replayed, "id", json_get_text(sought, "id"));
+    if (json_object_get(sought, "trace"))
         json_set_flag(replayed, "from_log", true);
-    if (json_get_flag(run->sought, "in_command"))
+    if (json_get_flag(sought, "in_command"))
         json_set_flag(replayed, "from_command", true);
     json_set_flag(replayed, "came_back", again != NULL);
     json_set_text(replayed, "came_back_as", json_get_text(again, "id"));
+    return replayed;
+}
+
+json_t *summary_of_replayed(const struct run *run, const json_t *sought, const json_t *ids) {
+    json_t *part = json_object();
+    ARRAY_EACH (finding, run->findings)
+        if (json_includes_text(ids, finding->id.text))
+            json_array_append_new(json_need_array(part, "findings"), summary_of_finding(run, finding));
+    json_t *replayed = describe_replayed(sought, find_again(part, sought));
+    json_decref(part);
+    return replayed;
+}
+
+static void set_replayed(json_t *summary, const struct run *run) {
+    const json_t *again = find_again(summary, run->sought);
+    json_t *replayed = describe_replayed(run->sought, again);
+    json_object_set_new(summary, "replayed", replayed);
     if (again)
         json_object_set_new(replayed, "rate", json_deep_copy(json_object_get(again, "rate")));
     else if (clean_trials(run))

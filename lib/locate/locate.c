@@ -172,3 +172,11 @@ bool locate_helpers(char path[PATH_MAX], struct error *error) {
                      "another folder, link to it and don't copy it",
                      path);
 }
+
+bool locate_corpus(const char *name, char path[PATH_MAX], struct error *error) {
+    char helpers[PATH_MAX];
+    if (!locate_helpers(helpers, error))
+        return false;
+    text_format(path, PATH_MAX, "%s/share/hipshake/corpus/%s", dirname(dirname(helpers)), name);
+    return file_exists(path) || error_set(error, "%s is missing: build or install hipshake again", path);
+}

@@ -13,3 +13,5 @@ bool locate_backend(enum backend *backend, struct error *error);
 bool locate_runtime(enum backend backend, const char *given, char path[PATH_MAX], struct error *error);
 /* The folder of the worker and softgpu. */
 bool locate_helpers(char path[PATH_MAX], struct error *error);
+/* The folder of that name in the corpus/ that comes with hipshake. */
+bool locate_corpus(const char *name, char path[PATH_MAX], struct error *error);

@@ -30,13 +30,18 @@ uint64_t campaign_total_budget(const struct campaign_options *options, const str
     return options->vram_bytes ? options->vram_bytes : (uint64_t)(options->vram_share * (double)target->device_memory);
 }
 
+uint64_t campaign_worker_budget(const struct campaign_options *options, const struct target *target, unsigned workers) {
+    uint64_t budget = campaign_total_budget(options, target) / workers;
+    const struct backend_info *backend = backend_get(options->backend);
+    /* On an AMD card a queue takes about a thousandth of the memory, and a worker has up to eight. */
+    if (backend->is_hardware && !backend->is_cuda && !options->vram)
+        budget -= MIN(target->device_memory / 128, budget / 2);
+    return budget;
+}
+
 void campaign_set_workers(struct campaign *campaign, unsigned workers) {
     struct target *target = &campaign->supervisor.settings.config.target;
-    target->memory_budget = campaign_total_budget(campaign->options, target) / workers;
-    const struct backend_info *backend = backend_get(campaign->options->backend);
-    /* On an AMD card a queue takes about a thousandth of the memory, and a worker has up to eight. */
-    if (backend->is_hardware && !backend->is_cuda && !campaign->options->vram)
-        target->memory_budget -= MIN(target->device_memory / 128, target->memory_budget / 2);
+    target->memory_budget = campaign_worker_budget(campaign->options, target, workers);
     if (workers > campaign->run.setting.workers)
         campaign->run.setting.workers = workers;
 }
@@ -113,6 +118,14 @@ void campaign_note_gpu_trouble(struct campaign *campaign, const char *trouble, c
 void campaign_share_stops(struct campaign *campaign, const struct campaign *other) {
     safety_copy_stops(&campaign->safety, &other->safety);
     apply_stops(campaign);
+}
+
+bool campaign_check_prefix(const struct campaign *campaign, const char *prefix, struct error *error) {
+    json_t *summary = summary_of_run(&campaign->run);
+    json_t *finding;
+    bool is_clear = !prefix || folder_find_by_prefix(summary, prefix, &finding, error);
+    json_decref(summary);
+    return is_clear;
 }
 
 bool campaign_is_over(const struct campaign *campaign) {

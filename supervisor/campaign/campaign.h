@@ -50,6 +50,8 @@ uint64_t campaign_seed(const struct campaign_options *options, uint64_t number);
 uint64_t campaign_side_seed(const struct campaign_options *options);
 /* --vram, in bytes. */
 uint64_t campaign_total_budget(const struct campaign_options *options, const struct target *target);
+/* The part of it that each of so many workers gets. */
+uint64_t campaign_worker_budget(const struct campaign_options *options, const struct target *target, unsigned workers);
 /* Shares --vram among this many workers. */
 void campaign_set_workers(struct campaign *campaign, unsigned workers);
 /* Has each finding keep the whole program of its trial. `trial_unit` names a trial in rates, or is null for none. */
@@ -94,6 +96,8 @@ void campaign_fail_to_kill(struct campaign *campaign, pid_t pid);
 void campaign_note_gpu_trouble(struct campaign *campaign, const char *trouble, const char *detail);
 /* Stops the run if `other`, which is a part of the same command, has met a safety stop. */
 void campaign_share_stops(struct campaign *campaign, const struct campaign *other);
+/* Fails if the ids of several of its findings start with `prefix`, which may be null. */
+bool campaign_check_prefix(const struct campaign *campaign, const char *prefix, struct error *error);
 /* Whether to start nothing more. run.stopped then says why. */
 bool campaign_is_over(const struct campaign *campaign);
 bool campaign_has_failed(const struct campaign *campaign);
@@ -122,5 +126,9 @@ void probe_va_run(struct campaign *campaign);
 /* replay.c: runs one program `runs` times. False if it is at fault itself. */
 bool replay_run(struct campaign *campaign, const char *file, const struct text *text, const struct program *program,
                 struct error *error);
+/* For a replay of several findings. The first says of the program that has just run whether that finding came back.
+ * The second lists a finding that has no program. */
+void replay_note_sought(struct campaign *campaign, const json_t *sought);
+void replay_note_missing(struct campaign *campaign, const json_t *sought);
 /* `why` is the detail of a worker that refused its program. */
 void replay_explain_refusal(const struct campaign *campaign, const char *file, const char *why, struct error *error);

@@ -87,7 +87,7 @@ static void set_deadline(struct job *job, double share) {
 static bool has_wanted_finding(void *context, struct child *child) {
     const struct job *job = context;
     return job->wanted && child->incident.outcome == OUTCOME_FINDING &&
-           strcmp(signature_id(&child->incident.signature).text, job->wanted) == 0;
+           text_starts_with(signature_id(&child->incident.signature).text, job->wanted);
 }
 
 static bool show_progress(void *context) {
@@ -120,7 +120,7 @@ static void note_hit(struct job *job, const struct incident *hit) {
             (struct seen){hit->signature, id, hit->class, .known = run_is_known(&job->campaign.run, &hit->signature)};
         seen->title = title_of(&hit->signature, hit->detail, job->campaign.run.setting.vendor);
     }
-    seen->is_asked_for |= strcmp(job->request->finding ?: "", id.text) == 0 ||
+    seen->is_asked_for |= (job->request->finding && text_starts_with(id.text, job->request->finding)) ||
                           recognise_hit(job->request->logged, &hit->signature, hit->op);
     seen->class = hit->class < seen->class ? hit->class : seen->class;
     seen->hits += seen->last_trial != job->before.trials;
@@ -369,7 +369,8 @@ static enum exit_status run_job(struct job *job, bool json, struct text *report,
     status_init(&job->status, job->options.time, describe_progress, job);
     status_say_runtime(&job->status, "Minimising on", &job->campaign);
     measure_input(job);
-    enum exit_status status = judge_input(job, error);
+    bool is_clear = campaign_check_prefix(&job->campaign, job->request->finding, error);
+    enum exit_status status = is_clear ? judge_input(job, error) : EXIT_BAD_INPUT;
     if (!status)
         shrink(job);
     progress_clear(&job->status.progress);

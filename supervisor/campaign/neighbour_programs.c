@@ -5,10 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-void neighbour_programs_fit(struct generator_request *request, const struct campaign *campaign) {
+void neighbour_programs_fit(struct generator_request *request, const struct campaign_options *options,
+                            const struct worker_config *config) {
     static const uint64_t no_peers[MAX_DEVICES];
-    const struct campaign_options *options = campaign->options;
-    const struct worker_config *config = &campaign_worker_settings(campaign)->config;
     const struct target *target = &config->target;
     /* On hardware the workers share one GPU, unless the profile is about several. */
     bool spreads = !backend_get(options->backend)->is_hardware || profile_needs(options->profile) & FEATURE_DEVICES;
@@ -39,7 +38,7 @@ bool neighbour_programs_plan(struct generator_request *request, struct campaign 
         .features = FEATURE_ALL,
         .memory_budget = UINT64_MAX,
     };
-    neighbour_programs_fit(request, campaign);
+    neighbour_programs_fit(request, options, &campaign_worker_settings(campaign)->config);
     return soak_settle_request(request, options, error);
 }
 

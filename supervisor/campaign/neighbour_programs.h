@@ -3,8 +3,9 @@
 
 #include "supervisor/campaign/campaign.h"
 
-/* Narrows the request to what the open campaign's runtime can do, and its known lists allow. */
-void neighbour_programs_fit(struct generator_request *request, const struct campaign *campaign);
+/* Narrows the request to what a probed runtime can do, and the known lists allow. */
+void neighbour_programs_fit(struct generator_request *request, const struct campaign_options *options,
+                            const struct worker_config *config);
 /* Plans the --neighbours of a given program, and shares --vram among them all. */
 bool neighbour_programs_plan(struct generator_request *request, struct campaign *campaign, const struct program *given,
                              struct error *error);

@@ -1,5 +1,6 @@
 /* A replay: one given program at a time, each run in fresh processes. */
 #include "collector/json.h"
+#include "collector/run/summary.h"
 #include "lib/base/units.h"
 #include "supervisor/campaign/campaign.h"
 #include "supervisor/campaign/neighbour_programs.h"
@@ -134,4 +135,16 @@ bool replay_run(struct campaign *campaign, const char *file, const struct text *
     note_program(campaign, file, outcome_of(campaign, &counts).name, first_trial, &counts);
     announce(campaign, file, &counts);
     return true;
+}
+
+void replay_note_sought(struct campaign *campaign, const json_t *sought) {
+    const json_t *programs = json_object_get(campaign->run.notes, "programs");
+    json_t *program = json_array_get(programs, json_array_size(programs) - 1);
+    json_object_set_new(program, "replayed",
+                        summary_of_replayed(&campaign->run, sought, json_object_get(program, "ids")));
+}
+
+void replay_note_missing(struct campaign *campaign, const json_t *sought) {
+    struct replay_counts none = {.trials_before = campaign->run.of_programs};
+    note_program(campaign, json_get_text(sought, "id"), "no-program", campaign->run.trials + 1, &none);
 }

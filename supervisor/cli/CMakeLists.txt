@@ -1,5 +1,5 @@
 sources_in(sources .)
 add_executable(hipshake ${sources})
-target_link_libraries(hipshake PRIVATE bundle conform emit supervisor softgpu_settings)
+target_link_libraries(hipshake PRIVATE bundle conform emit supervisor softgpu_settings verdict)
 set_target_properties(hipshake PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(hipshake hipshake-worker softgpu fuzz_targets)

@@ -20,15 +20,19 @@ static bool read_list(const char *path, struct text *list, struct known *known, 
 }
 
 static bool check_ids(const struct options *options, const json_t *summary, struct error *error) {
-    for (int i = 1; i < options->operand_count; i++)
-        if (!folder_finding(summary, options->operands[i]))
+    for (int i = 1; i < options->operand_count; i++) {
+        json_t *finding;
+        if (!folder_find_by_prefix(summary, options->operands[i], &finding, error))
+            return false;
+        if (!finding)
             return error_set(error, "%s has no finding '%s'", options->operands[0], options->operands[i]);
+    }
     return true;
 }
 
 static bool is_chosen(const struct options *options, const json_t *finding) {
     for (int i = 1; i < options->operand_count; i++)
-        if (json_has_text(finding, "id", options->operands[i]))
+        if (text_starts_with(json_get_text(finding, "id"), options->operands[i]))
             return true;
     return options->operand_count == 1 && !json_get_flag(finding, "known");
 }

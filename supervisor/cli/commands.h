@@ -21,6 +21,7 @@ enum exit_status command_merge(struct options *options, struct error *error);
 enum exit_status command_accept(struct options *options, struct error *error);
 enum exit_status command_diff(struct options *options, struct error *error);
 enum exit_status command_conform(struct options *options, struct error *error);
+enum exit_status command_verdict(struct options *options, struct error *error);
 enum exit_status command_probe(struct options *options, struct error *error);
 enum exit_status command_doctor(struct options *options, struct error *error);
 

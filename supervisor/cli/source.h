@@ -30,3 +30,18 @@ bool source_read_finding(struct source *source, struct options *options, struct 
 void source_name_options(const struct source *source, const char *reason);
 bool source_has_program(const struct source *source);
 void source_free(struct source *source);
+
+/* All zeros is none. Call sources_free after each read, even one that failed. */
+struct sources {
+    ARRAY(struct source) list;
+    size_t passed_over; /* the files of the folder being read that hold no program */
+};
+
+bool source_is_folder(const char *path);
+/* Adds a program, or all those in a folder and its sub-folders in the order of their names, with none of their options.
+ */
+bool sources_add_path(struct sources *sources, char *path, struct error *error);
+/* Reads every finding of the run that is the one operand, even those with no program, and inherits the run's options.
+ */
+bool sources_read_run(struct sources *sources, struct options *options, struct error *error);
+void sources_free(struct sources *sources);

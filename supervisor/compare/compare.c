@@ -36,7 +36,7 @@ static bool counts(struct comparison *comparison, const struct arm *arm, const s
     if (recognise_hit(request->logged, signature, hit->op))
         return true;
     bool has_site = has_site_in_code(signature);
-    if (strcmp(signature_id(signature).text, request->finding) == 0) {
+    if (text_starts_with(signature_id(signature).text, request->finding)) {
         comparison->saw_id_without_site |= !has_site;
         return true;
     }
@@ -385,6 +385,9 @@ static int status_of(const struct comparison *comparison, struct error *error) {
         broke_off |= campaign_is_over(campaign) && !campaign_was_interrupted(campaign);
         untested = (*each)->tally.trials ? untested : *each;
     }
+    ARRAY_EACH (each, comparison->arms.list)
+        if (!campaign_check_prefix(&(*each)->campaign, comparison->request->finding, error))
+            return EXIT_BAD_INPUT;
     if (worse)
         return EXIT_NEW_FINDING;
     if (broke_off)

@@ -1,5 +1,6 @@
 /* A comparison's result, for people and for scripts. */
 #include "collector/json.h"
+#include "collector/merge/diff.h"
 #include "collector/report/report.h"
 #include "supervisor/compare/compare.h"
 
@@ -124,6 +125,29 @@ static void print_findings(const struct arm *arm, struct text *text) {
     }
 }
 
+static bool has_shown(const struct arm *arm, const json_t *finding) {
+    JSON_EACH (own, json_object_get(arm->campaign.summary, "findings"))
+        if (json_agree_on(own, finding, "id") || diff_is_only_build(own, finding))
+            return true;
+    return false;
+}
+
+/* An arm's verdict is about the rate of all failures together, which says nothing of which they are. */
+static void print_findings_of_its_own(const struct comparison *comparison, const struct arm *arm, struct text *text) {
+    const struct arm *baseline = comparison->arms.list.items[0];
+    json_t *ids = json_array();
+    JSON_EACH (finding, json_object_get(arm->campaign.summary, "findings"))
+        if (!has_shown(baseline, finding))
+            json_include_text(ids, json_get_text(finding, "id"));
+    if (json_array_size(ids)) {
+        text_print(text, "  Not seen with the first runtime:");
+        JSON_EACH (id, ids)
+            text_print(text, " %s", json_string_value(id));
+        text_print(text, "\n  To judge each failure by itself: hipshake verdict OLD NEW\n");
+    }
+    json_decref(ids);
+}
+
 static void print_arm(const struct comparison *comparison, const struct arm *arm, struct text *text) {
     text_print(text, "%s: %s", arm->label.bytes, compare_verdict(comparison, arm));
     if (trusted_verdict(comparison, arm))
@@ -143,6 +167,8 @@ static void print_arm(const struct comparison *comparison, const struct arm *arm
     if (arm->counted && arm->tally.trials)
         print_starts(arm, text);
     print_findings(arm, text);
+    if (comparison->arms.key == KEY_RUNTIME)
+        print_findings_of_its_own(comparison, arm, text);
 }
 
 void compare_print_text(const struct comparison *comparison, struct text *text) {

@@ -20,7 +20,7 @@ bool workload_plan(struct generator_request *request, const struct arms *arms, s
         .memory_budget = UINT64_MAX,
     };
     ARRAY_EACH (arm, arms->list)
-        neighbour_programs_fit(request, &(*arm)->campaign);
+        neighbour_programs_fit(request, &(*arm)->options, &campaign_worker_settings(&(*arm)->campaign)->config);
     return soak_settle_request(request, options, error);
 }
 

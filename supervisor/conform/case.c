@@ -62,7 +62,7 @@ static bool read_comment(struct conform_case *item, char *line, struct error *er
     for (size_t i = 0; i < COUNT_OF(keys) && *colon == ':'; i++) {
         if (strlen(keys[i].key) == length && strncasecmp(keys[i].key, line, length) == 0)
             return keys[i].read(item, colon + 1 + strspn(colon + 1, " "), error);
-        if (strncasecmp(keys[i].key, line, 4) == 0 && length <= strlen(keys[i].key) + 1)
+        if (item->origin == CASE_FIXED && strncasecmp(keys[i].key, line, 4) == 0 && length <= strlen(keys[i].key) + 1)
             return error_set(error, "there is no key '%.*s': did you mean '%s'?", (int)length, line, keys[i].key);
     }
     return true;
@@ -120,6 +120,14 @@ bool cases_add(struct cases *cases, const char *name, struct error *error) {
                                                    "'%s' is neither a program file nor a case or group, such as "
                                                    "unmap/twice or unmap: 'hipshake conform --list' names them",
                                                    name);
+}
+
+bool cases_add_text(struct cases *cases, const char *name, const struct text *text, enum case_origin origin,
+                    struct error *error) {
+    struct conform_case *item = add(cases, name);
+    item->origin = origin;
+    text_add(&item->text, text_string(text), text->length);
+    return parse(item, error);
 }
 
 void cases_free(struct cases *cases) {

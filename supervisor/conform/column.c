@@ -14,6 +14,7 @@ enum { CONFORM_FORMAT = 1, SHAPE_LENGTH = 1024 };
 
 /* On `soft`, cases ask for machines of different shapes. Each is probed once. */
 struct machine {
+    const char *runtime;
     char soft[SHAPE_LENGTH];
     struct target_runtime target_runtime;
 };
@@ -21,6 +22,7 @@ struct machine {
 struct column {
     const struct campaign_options *options;
     const char *scratch;
+    const char *runtime; /* the one that is being run */
     ARRAY(struct machine) machines;
     struct launcher launcher;
     struct kernel_log kernel_log;
@@ -30,6 +32,9 @@ struct column {
 /* One case as it runs. */
 struct case_run {
     const struct conform_case *item;
+    const struct known *known;
+    const struct target *target;
+    struct case_result *result;
     struct trial_result trial;
     bool reached_rule, skipped_check;
 };
@@ -37,11 +42,12 @@ struct case_run {
 static const struct machine *find_machine(struct column *column, const char *soft, struct error *error) {
     const struct campaign_options *options = column->options;
     ARRAY_EACH (machine, column->machines)
-        if (strcmp(machine->soft, soft) == 0)
+        if (machine->runtime == column->runtime && strcmp(machine->soft, soft) == 0)
             return machine;
     struct machine *machine = ARRAY_PUSH(column->machines);
+    machine->runtime = column->runtime;
     TEXT_SET(machine->soft, "%s", soft);
-    if (!target_runtime_locate(&machine->target_runtime, options->backend, options->runtime, error))
+    if (!target_runtime_locate(&machine->target_runtime, options->backend, column->runtime, error))
         return NULL;
     machine->target_runtime.launcher = column->launcher;
     machine->target_runtime.safety = &column->safety;
@@ -124,16 +130,6 @@ static json_t *refuse(const struct column *column, const struct conform_case *it
     return NULL;
 }
 
-static bool note_worker(void *context, struct child *child) {
-    struct case_run *run = context;
-    const struct journal *journal = child->evidence.journal;
-    for (unsigned i = 0; i < child->threads; i++) {
-        run->reached_rule |= !run->item->rule || journal->threads[i].rules_reached[run->item->rule];
-        run->skipped_check |= journal->threads[i].checks_skipped != 0;
-    }
-    return false;
-}
-
 /* A rule is avoided where its defect has no signature of its own, so a failure of a case about it is taken for that. */
 static const struct known_entry *entry_for(const struct known *known, enum rule_id rule, const struct incident *finding,
                                            const struct target *target) {
@@ -158,6 +154,30 @@ static json_t *describe_failure(const struct known *known, enum rule_id rule, co
     return result;
 }
 
+static bool note_worker(void *context, struct child *child) {
+    struct case_run *run = context;
+    const struct journal *journal = child->evidence.journal;
+    const struct incident *incident = &child->incident;
+    for (unsigned i = 0; i < child->threads; i++) {
+        run->reached_rule |= !run->item->rule || journal->threads[i].rules_reached[run->item->rule];
+        run->skipped_check |= journal->threads[i].checks_skipped != 0;
+    }
+    struct run_totals totals = {0};
+    run_totals_add(&totals, journal, child->threads);
+    *ARRAY_PUSH(run->result->workers) = (struct case_worker){
+        .process = child->process,
+        .threads = child->threads,
+        .calls = totals.calls,
+        .has_ended_well = incident->outcome == OUTCOME_FINISHED || incident->outcome == OUTCOME_KILLED,
+        .has_skipped = totals.skipped[SKIP_UNSUPPORTED] || totals.skipped[SKIP_CLASS],
+        .after_program = incident->after_program,
+        .failure = incident->outcome == OUTCOME_FINDING
+                       ? describe_failure(run->known, run->item->rule, incident, run->target)
+                       : NULL,
+    };
+    return false;
+}
+
 /* The first finding that no known list accepts, or else the first of all. */
 static const struct incident *choose_finding(const struct known *known, const struct case_run *run,
                                              const struct target *target) {
@@ -173,6 +193,8 @@ static json_t *conclude(const struct column *column, const struct case_run *run,
     const struct trial_result *trial = &run->trial;
     if (trial->findings.count)
         return describe_failure(known, run->item->rule, choose_finding(known, run, target), target);
+    if (run->item->origin == CASE_GENERATED && trial->end == TRIAL_END_RAN)
+        return json_pack("{ss}", "outcome", "pass");
     if (trial->end != TRIAL_END_RAN || trial->outcomes[OUTCOME_CUT_SHORT])
         return new_result("error", "%s", *trial->why ? trial->why + strspn(trial->why, " ") : "interrupted");
     if (trial->totals.skipped[SKIP_LIMIT])
@@ -181,6 +203,8 @@ static json_t *conclude(const struct column *column, const struct case_run *run,
         return new_result("unsupported", "it makes a call that this runtime lacks");
     if (trial->totals.skipped[SKIP_CLASS])
         return new_result("unsupported", "it makes a call that is undefined on this runtime");
+    if (run->item->origin == CASE_FROM_CORPUS)
+        return json_pack("{ss}", "outcome", "pass");
     if (!run->reached_rule)
         return new_result("unsupported", "its rule doesn't arise on this runtime");
     if (trial->totals.checks_unjudged || trial->totals.skipped[SKIP_TAINTED])
@@ -191,7 +215,7 @@ static json_t *conclude(const struct column *column, const struct case_run *run,
 }
 
 static json_t *try_case(struct column *column, const struct conform_case *item, const struct machine *machine,
-                        struct error *error) {
+                        struct case_result *result, struct error *error) {
     const struct campaign_options *options = column->options;
     struct supervisor supervisor;
     struct supervisor_settings settings = {.safety = &column->safety,
@@ -204,25 +228,48 @@ static json_t *try_case(struct column *column, const struct conform_case *item, 
     struct target *target = &settings.config.target;
     settings.config.worst_class = backend_get(options->backend)->is_hardware ? CLASS_INVALID : CLASS_UNDEFINED;
     target->memory_budget = campaign_total_budget(options, target) / program_process_count(&item->program);
-    struct case_run run = {.item = item};
+    if (item->origin == CASE_GENERATED) {
+        settings.config.worst_class = options->class;
+        target->memory_budget = campaign_worker_budget(options, target, options->workers);
+    }
+    struct case_run run = {.item = item, .known = options->known, .target = target, .result = result};
     struct trial_request request = {.program = &item->text, .worker_ended = note_worker, .context = &run};
     bool ran = supervisor_open(&supervisor, &settings, error) && trial_run(&supervisor, &request, &run.trial, error);
     supervisor_close(&supervisor);
-    json_t *result = ran ? conclude(column, &run, target) : NULL;
+    json_t *cell = ran ? conclude(column, &run, target) : NULL;
     trial_result_free(&run.trial);
-    return result;
+    return cell;
 }
 
 /* Null if it fails for a reason other than a safety stop. */
 static json_t *run_case(struct column *column, const struct conform_case *item, const char *shape,
-                        struct error *error) {
+                        struct case_result *result, struct error *error) {
     const struct machine *machine = safety_check(&column->safety) ? NULL : find_machine(column, shape, error);
     const char *stopped = safety_check(&column->safety);
     if (stopped)
         return new_result("error", "not run, after %s", stopped);
     if (!machine)
         return NULL;
-    return refuse(column, item, &machine->target_runtime.config.target) ?: try_case(column, item, machine, error);
+    return refuse(column, item, &machine->target_runtime.config.target)
+               ?: try_case(column, item, machine, result, error);
+}
+
+bool column_run(struct column *column, const char *runtime, const struct conform_case *item, struct case_result *result,
+                struct error *error) {
+    char shape[SHAPE_LENGTH];
+    column->runtime = runtime;
+    shape_for(column->options, item, shape);
+    result->cell = run_case(column, item, shape, result, error);
+    if (result->cell)
+        json_set_text(result->cell, "soft", shape);
+    return result->cell != NULL;
+}
+
+void case_result_free(struct case_result *result) {
+    ARRAY_EACH (worker, result->workers)
+        json_decref(worker->failure);
+    ARRAY_FREE(result->workers);
+    json_decref(result->cell);
 }
 
 static json_t *describe_runtime(const struct target_runtime *target_runtime) {
@@ -235,33 +282,42 @@ static json_t *describe_runtime(const struct target_runtime *target_runtime) {
     return runtime;
 }
 
-static bool fill(struct column *column, json_t *table, const struct cases *cases, struct error *error) {
+json_t *column_probe(struct column *column, const char *runtime, struct worker_config *config, struct error *error) {
     char shape[SHAPE_LENGTH];
+    column->runtime = runtime;
     shape_for(column->options, &(struct conform_case){0}, shape);
     const struct machine *machine = find_machine(column, shape, error);
-    /* After a safety stop in this runtime's probe, the columns before it are still worth printing. */
     if (!machine)
-        return safety_check(&column->safety) && json_array_size(json_object_get(table, "runtimes"));
-    json_array_append_new(json_need_array(table, "runtimes"), describe_runtime(&machine->target_runtime));
-    kernel_watch_begin(&column->safety.kernel_watch, machine->target_runtime.config.capabilities.pci_address,
-                       clock_now());
-    const struct target *target = &machine->target_runtime.config.target;
-    if (column->options->known->has_shipped && !shipped_covers(target->vendor, target->version))
+        return NULL;
+    *config = machine->target_runtime.config;
+    if (!column->safety.kernel_watch.has_begun)
+        kernel_watch_begin(&column->safety.kernel_watch, config->capabilities.pci_address, clock_now());
+    if (column->options->known->has_shipped && !shipped_covers(config->target.vendor, config->target.version))
         fprintf(stderr, SHIPPED_NONE_REMARK ".\n", machine->target_runtime.version);
-    for (size_t i = 0; i < cases->list.count; i++) {
-        const struct conform_case *item = &cases->list.items[i];
-        shape_for(column->options, item, shape);
-        json_t *result = run_case(column, item, shape, error);
-        if (!result)
-            return false;
-        json_set_text(result, "soft", shape);
-        json_array_append_new(json_need_array(json_array_get(json_object_get(table, "cases"), i), "results"), result);
+    return describe_runtime(&machine->target_runtime);
+}
+
+static bool fill(struct column *column, json_t *table, const struct cases *cases, struct error *error) {
+    const char *runtime = column->options->runtime;
+    json_t *description = column_probe(column, runtime, &(struct worker_config){0}, error);
+    /* After a safety stop in this runtime's probe, the columns before it are still worth printing. */
+    if (!description)
+        return safety_check(&column->safety) && json_array_size(json_object_get(table, "runtimes"));
+    json_array_append_new(json_need_array(table, "runtimes"), description);
+    bool good = true;
+    for (size_t i = 0; good && i < cases->list.count; i++) {
+        struct case_result result = {0};
+        good = column_run(column, runtime, &cases->list.items[i], &result, error);
+        if (good)
+            json_array_append(json_need_array(json_array_get(json_object_get(table, "cases"), i), "results"),
+                              result.cell);
+        case_result_free(&result);
     }
-    return true;
+    return good;
 }
 
 /* With no --device, even the capability probe sees only the first real GPU. */
-static bool open_column(struct column *column, struct error *error) {
+static bool choose_gpu(struct column *column, struct error *error) {
     const struct campaign_options *options = column->options;
     column->launcher = (struct launcher){options->variables.items, options->variables.count};
     if (!backend_get(options->backend)->is_hardware)
@@ -272,16 +328,38 @@ static bool open_column(struct column *column, struct error *error) {
            kernel_watch_open(&column->safety.kernel_watch, &column->kernel_log, options->kernel_log, error);
 }
 
+struct column *column_open(const struct campaign_options *options, const char *scratch, struct error *error) {
+    struct column *column = memory_new(1, sizeof *column);
+    column->options = options;
+    column->scratch = scratch;
+    column->safety.is_hardware = backend_get(options->backend)->is_hardware;
+    if (choose_gpu(column, error))
+        return column;
+    column_close(column, NULL);
+    return NULL;
+}
+
+const char *column_stopped(struct column *column) {
+    return safety_check(&column->safety);
+}
+
+void column_close(struct column *column, json_t *report) {
+    kernel_watch_close(&column->safety.kernel_watch);
+    if (report)
+        json_set_text(report, "stopped", safety_check(&column->safety));
+    kernel_log_free(&column->kernel_log);
+    launcher_free(&column->launcher);
+    ARRAY_FREE(column->machines);
+    free(column);
+}
+
 bool column_add(json_t *table, const struct cases *cases, const struct campaign_options *options, const char *scratch,
                 struct error *error) {
-    struct column column = {
-        .options = options, .scratch = scratch, .safety.is_hardware = backend_get(options->backend)->is_hardware};
-    bool done = open_column(&column, error) && fill(&column, table, cases, error);
-    kernel_watch_close(&column.safety.kernel_watch);
-    kernel_log_free(&column.kernel_log);
-    launcher_free(&column.launcher);
-    json_set_text(table, "stopped", safety_check(&column.safety));
-    ARRAY_FREE(column.machines);
+    struct column *column = column_open(options, scratch, error);
+    if (!column)
+        return false;
+    bool done = fill(column, table, cases, error);
+    column_close(column, table);
     return done;
 }
 

@@ -111,6 +111,8 @@ void table_print(const json_t *table, struct text *text) {
     if (table_count_new(table, "fail"))
         text_print(text,
                    "\nFor a journal and a backtrace: hipshake conform --print CASE | hipshake replay [OPTIONS] -\n");
+    if (table_count_new(table, "fail") && json_array_size(json_object_get(table, "runtimes")) > 1)
+        text_print(text, "To see what regressed or was fixed: hipshake verdict --only cases OLD NEW\n");
 }
 
 size_t table_count_new(const json_t *table, const char *outcome) {

@@ -30,6 +30,14 @@ static inline const char *engine_name(enum fuzz_engine engine) {
     return names[engine];
 }
 
+enum release_part { PART_CASES, PART_CORPUS, PART_SOAK, PARTS };
+
+/* Null past the last. */
+static inline const char *release_part_name(unsigned part) {
+    static const char *const names[PARTS] = {"cases", "corpus", "soak"};
+    return part < PARTS ? names[part] : NULL;
+}
+
 struct fuzz_options {
     enum fuzz_engine engine;
     const struct fuzz_target *target;

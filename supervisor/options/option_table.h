@@ -29,6 +29,7 @@ enum command_bit {
     FOR_ACCEPT = 1 << 15,
     FOR_IMPORT = 1 << 16,
     FOR_RECORD = 1 << 17,
+    FOR_VERDICT = 1 << 18,
     FOR_COVERAGE = 1 << 20,
     FOR_ALL = -1,
 };

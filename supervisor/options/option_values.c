@@ -116,8 +116,18 @@ bool option_print_target(const struct options *options, struct text *text) {
 
 bool option_parse_finding(struct options *options, const char *value, struct error *error) {
     (void)options;
-    return (strlen(value) == 12 && strspn(value, "0123456789abcdef") == 12) ||
-           error_set(error, "'%s' is not a finding's id, which has 12 hex digits", value);
+    return (*value && strlen(value) <= SIGNATURE_ID_LENGTH && !value[strspn(value, "0123456789abcdef")]) ||
+           error_set(error, "'%s' is not a finding's id, which has 12 hex digits, or the start of one", value);
+}
+
+bool option_parse_only(struct options *options, const char *value, struct error *error) {
+    (void)error;
+    for (unsigned part = 0; part < PARTS; part++)
+        if (strcmp(value, release_part_name(part)) == 0) {
+            options->parts |= 1U << part;
+            return true;
+        }
+    return false;
 }
 
 bool option_parse_vary(struct options *options, const char *value, struct error *error) {

@@ -8,6 +8,6 @@ option_parser option_parse_bisect, option_parse_device, option_parse_env, option
     option_parse_runtimes, option_parse_shard, option_parse_soft, option_parse_vary, option_parse_vram,
     option_parse_wrap;
 /* These set no error, since the row's keywords make the message. */
-option_parser option_parse_profile, option_parse_target;
+option_parser option_parse_only, option_parse_profile, option_parse_target;
 
 option_printer option_print_profile, option_print_shard, option_print_target;

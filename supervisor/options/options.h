@@ -28,6 +28,7 @@ struct options {
     const char *output, *finding, *vary, *program;
     double bisect_rate;           /* or 0 */
     ARRAY(const char *) runtimes; /* one for each column of conform's table */
+    unsigned parts;               /* a bit for each enum release_part that --only names */
     struct known known;           /* campaign.known points to it */
     struct text injections;       /* campaign.inject points to it */
     ARRAY(struct option_setting) settings;
