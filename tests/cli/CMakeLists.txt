@@ -36,6 +36,11 @@ add_dependencies(test_cli_import hipshake)
 hipshake_test(cli_accept hip SOURCES accept.c command.c LIBRARIES collector)
 add_dependencies(test_cli_accept hipshake)
 
+foreach(name operands two_releases)
+  hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES collector)
+  add_dependencies(test_cli_${name} hipshake)
+endforeach()
+
 foreach(name endurance fleet)
   hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES supervisor)
   add_dependencies(test_cli_${name} hipshake)

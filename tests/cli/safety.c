@@ -191,6 +191,24 @@ TEST(conform_keeps_its_table_when_a_later_runtime_hangs_in_the_capability_probe)
     assert_contains(text_string(&result.out), "Stopped early, " AFTER_HANG);
 }
 
+#define VERDICT "verdict --backend hip --out run ../hip-7.2 ../hip-6.3 "
+
+TEST(verdict_starts_nothing_on_either_runtime_after_a_hang) {
+    enter_new("verdict-hang", LATE_HANG);
+    assert_int_equal(run(VERDICT "a.prog b.prog --only cases --only soak" SOON, NULL), 3);
+    expect_starts(REMOVER + 3);
+    assert_contains(text_string(&result.err), AFTER_HANG);
+    assert_contains(text_string(&result.out), "Untested programs:\n  a.prog\n");
+}
+
+TEST(verdict_runs_no_hazard_on_a_card) {
+    enter_new("verdict-hazard", "");
+    write_file("corpus/a.prog", HEADER "# hazard: it hangs the card\n" MANY_KERNELS);
+    assert_int_equal(run(VERDICT "corpus/a.prog --only cases --only corpus --corpus corpus", NULL), 3);
+    expect_starts(REMOVER + 2);
+    assert_contains(text_string(&result.err), "nothing was compared");
+}
+
 TEST(minimize_stops_after_a_hang) {
     enter_new("minimize-hang", LATE_HANG);
     assert_int_equal(run("minimize a.prog -o small.prog --time 20s" SOON ON_CARD, NULL), 3);
@@ -244,6 +262,7 @@ static struct stuck_command {
     {"fuzz", LATE_CORRUPTION, "fuzz --minimize --corpus corpus --no-breakpoints --out run" ON_CARD},
     {"engine", "", "fuzz --engine blind --no-breakpoints --known shipped --seed 1 --time 1s --out run" ON_CARD},
     {"conform", LATE_CORRUPTION, "conform a.prog b.prog --runtime ../hip-6.3" ON_CARD},
+    {"verdict", LATE_CORRUPTION, VERDICT "a.prog b.prog"},
     {"minimize", LATE_CORRUPTION, "minimize a.prog -o small.prog --time 1m" ON_CARD},
     {"compare", "", COMPARE(LATE_CORRUPTION) ON_CARD},
     {"bundle", LATE_CORRUPTION, BUNDLE " --hang-after 30s" ON_CARD},
@@ -306,6 +325,11 @@ TEST(conform_stops_after_an_unkillable_worker_and_tries_no_other_runtime) {
     assert_contains(text_string(&result.out), "Stopped early, after " UNKILLABLE);
 }
 
+TEST(verdict_stops_after_an_unkillable_worker) {
+    assert_int_equal(wait_for_stuck("verdict"), 3);
+    assert_contains(text_string(&result.err), UNKILLABLE);
+}
+
 TEST(minimize_stops_after_an_unkillable_worker) {
     assert_int_equal(wait_for_stuck("minimize"), 3);
     assert_contains(text_string(&result.err), "nothing was written. Stopped: " UNKILLABLE);
@@ -366,6 +390,8 @@ int main(void) {
         cmocka_unit_test(conform_stops_after_a_hang_that_is_not_the_first_finding_of_its_case),
         cmocka_unit_test(conform_stops_after_a_hang_that_only_the_kernels_log_tells_of),
         cmocka_unit_test(conform_keeps_its_table_when_a_later_runtime_hangs_in_the_capability_probe),
+        cmocka_unit_test(verdict_starts_nothing_on_either_runtime_after_a_hang),
+        cmocka_unit_test(verdict_runs_no_hazard_on_a_card),
         cmocka_unit_test(minimize_stops_after_a_hang),
         cmocka_unit_test(compare_stops_all_arms_after_a_hang_in_one),
         cmocka_unit_test(bundle_stops_after_a_hang),
@@ -375,6 +401,7 @@ int main(void) {
         cmocka_unit_test(fuzz_stops_after_an_unkillable_worker),
         cmocka_unit_test(fuzz_is_not_green_after_an_unkillable_engine),
         cmocka_unit_test(conform_stops_after_an_unkillable_worker_and_tries_no_other_runtime),
+        cmocka_unit_test(verdict_stops_after_an_unkillable_worker),
         cmocka_unit_test(minimize_stops_after_an_unkillable_worker),
         cmocka_unit_test(compare_stops_all_arms_after_an_unkillable_worker_in_one),
         cmocka_unit_test(bundle_stops_after_an_unkillable_worker),

@@ -27,6 +27,16 @@ test_a_link_to_the_command_works_and_a_copy_says_why_not() {
     printed "link to it"
 }
 
+# The corpus is read before any runtime is loaded.
+test_a_verdict_reads_the_installed_corpus() {
+    local planted=$prefix/share/hipshake/corpus/fuzz/planted.prog
+    printf 'hipshake 1\nnonsense\n' >"$planted"
+    touch old.so new.so
+    expect 2 "$prefix/bin/hipshake" verdict --backend soft old.so new.so
+    printed "$planted:2"
+    rm "$planted"
+}
+
 # On a busy machine, so short a soak may make no call.
 test_the_card_report_packs_all_three_steps() {
     expect '[013]' "$scripts/card-report" --backend soft --cases unmap/twice --time 1s --out "my card"
