@@ -195,10 +195,14 @@ static json_t *conclude(const struct column *column, const struct case_run *run,
         return describe_failure(known, run->item->rule, choose_finding(known, run, target), target);
     if (run->item->origin == CASE_GENERATED && trial->end == TRIAL_END_RAN)
         return json_pack("{ss}", "outcome", "pass");
+    /* A fuzzer's programs have huge sizes on purpose. On a real GPU, others may have taken the memory. */
+    bool may_be_huge = run->item->origin == CASE_FROM_CORPUS && !column->safety.is_hardware;
+    if (may_be_huge && trial->outcomes[OUTCOME_CUT_SHORT] == trial->workers && trial->end == TRIAL_END_VOID)
+        return new_result("unsupported", "it is cut short: %s", trial->why + strspn(trial->why, " "));
     if (trial->end != TRIAL_END_RAN || trial->outcomes[OUTCOME_CUT_SHORT])
         return new_result("error", "%s", *trial->why ? trial->why + strspn(trial->why, " ") : "interrupted");
     if (trial->totals.skipped[SKIP_LIMIT])
-        return new_result("error", "it needs more than --vram");
+        return new_result(may_be_huge ? "unsupported" : "error", "it needs more than --vram");
     if (trial->totals.skipped[SKIP_UNSUPPORTED])
         return new_result("unsupported", "it makes a call that this runtime lacks");
     if (trial->totals.skipped[SKIP_CLASS])

@@ -95,7 +95,7 @@ static bool fails_on(const json_t *row, enum side side) {
     return json_get_count(json_object_get(row, side_keys[side]), "hits");
 }
 
-/* Of what hasn't changed, or can't be compared, the text has only the failures that are NEW's own. */
+/* Of what hasn't changed, or can't be compared, only the failures that are NEW's own are printed in full. */
 static bool is_worth_printing(const json_t *row, enum change change) {
     const json_t *new = json_object_get(row, "new");
     if (change == CHANGE_UNTESTED && text_starts_with(json_get_text(json_object_get(row, "old"), "detail"), "not run"))
@@ -123,6 +123,16 @@ static void print_section(const json_t *rows, const char *noun, enum change chan
         has_heading = true;
         print_row(row, text);
     }
+}
+
+static void print_left_out(const json_t *programs, struct text *text) {
+    const char *heading = "\nIncomparable programs, which OLD or the machine doesn't support:\n";
+    JSON_EACH (row, programs)
+        if (is(row, CHANGE_INCOMPARABLE) && !fails_on(row, SIDE_NEW)) {
+            text_print(text, "%s  %s: %s\n", heading, json_get_text(row, "name"),
+                       json_get_text(json_object_get(row, "old"), "detail"));
+            heading = "";
+        }
 }
 
 static void print_counts(const char *label, const json_t *rows, const char *part, struct text *text) {
@@ -177,6 +187,7 @@ static void print_text(const json_t *verdict, struct text *text) {
         print_section(json_object_get(verdict, "programs"), "programs", change, text);
         print_section(json_object_get(verdict, "signatures"), "signatures", change, text);
     }
+    print_left_out(json_object_get(verdict, "programs"), text);
     text_print(text, "\n");
     print_totals(verdict, text);
 }

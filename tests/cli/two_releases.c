@@ -67,10 +67,12 @@ TEST(a_case_that_new_lacks_is_untested_and_not_fixed) {
 TEST(a_runtime_has_no_regression_against_itself_in_a_corpus_or_a_soak) {
     assert_int_equal(mkdir("mine", 0777) || mkdir("mine/more", 0777), 0);
     write_file("mine/more/<&>", "hipshake 1\n# Device: any\np = reserve size=1gran\nunmap addr=p size=1gran\n");
+    write_file("mine/huge.prog", "hipshake 1\nd = malloc size=1TiB\n");
     write_file("mine/README", "These are my programs.\n");
     assert_int_equal(run_verdict(VERDICT "--only corpus --corpus mine --only soak --profile startup --runs 2 "
                                          "--workers 2 --seed 1 --format junit 6.3 6.3"),
                      0);
+    assert_string_equal(change_of("programs", "huge.prog"), "incomparable");
     assert_string_equal(change_of("programs", "more/<&>"), "unchanged");
     assert_string_equal(change_of("signatures", "SIGSEGV in unmap (unmap.never-mapped)"), "unchanged");
     assert_int_equal(json_get_count(json_object_get(verdict, "soak"), "trials"), 2);
