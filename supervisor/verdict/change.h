@@ -18,7 +18,7 @@ enum change {
     CHANGE_UNCONFIRMED, /* it came on one side alone, but too seldom to tell that from chance */
     CHANGE_FIXED,
     CHANGE_UNCHANGED,
-    CHANGE_INCOMPARABLE, /* one side lacks what it needs, or failed before it got there */
+    CHANGE_INCOMPARABLE, /* one side lacks what it needs, or fails in another way */
     CHANGES
 };
 

@@ -112,7 +112,7 @@ static void print_section(const json_t *rows, const char *noun, enum change chan
     static const char *const remarks[CHANGES] = {
         [CHANGE_UNCONFIRMED] = ", which failed on one side alone, but too seldom to tell that from chance",
         [CHANGE_UNCHANGED] = " that fail in another way on NEW",
-        [CHANGE_INCOMPARABLE] = " that fail on NEW, where OLD lacks the calls or fails first"};
+        [CHANGE_INCOMPARABLE] = " that fail on NEW, where OLD lacks the calls or fails in another way"};
     bool has_heading = false;
     JSON_EACH (row, rows) {
         if (!is(row, change) || !is_worth_printing(row, change))

@@ -39,6 +39,9 @@ fields() {
     json compare compare "${soft[@]}" --vary workers=1,2 --runs 2 --out compare "$crash"
     json minimize minimize "${soft[@]}" -o small.prog "$crash"
     json conform conform "${soft[@]}" "$crash"
+    local runtime
+    runtime=$(jq -r .runtime.path fault.json)
+    json verdict verdict "${soft[@]}" --out verdict "$runtime" "$runtime" "$crash"
     json triage triage --json ci.log
     json merge merge --json --out merged fault crash
     json diff diff --json ci.log fault
