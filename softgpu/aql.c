@@ -13,15 +13,28 @@
 enum { MAX_GROUP_SIZE = 1024 };
 enum { PM4_NOP = 0x10, PM4_ACQUIRE_MEM = 0x58 };
 
-enum queue_error { BAD_DIMENSIONS, BAD_GROUP_SEGMENT, BAD_CODE, BAD_PACKET, BAD_GROUP_SIZE, ILLEGAL_INSTRUCTION };
+enum queue_error {
+    BAD_DIMENSIONS,
+    BAD_GROUP_SEGMENT,
+    BAD_CODE,
+    BAD_PACKET,
+    BAD_GROUP_SIZE,
+    ILLEGAL_INSTRUCTION,
+    MEMORY_VIOLATION
+};
 
 /* The driver's exception code, and what firmware writes to the queue's own signal. */
 static const struct {
     unsigned exception;
     uint64_t inactive_value;
 } queue_errors[] = {
-    [BAD_DIMENSIONS] = {16, 2}, [BAD_GROUP_SEGMENT] = {17, 4}, [BAD_CODE] = {18, 8},
-    [BAD_PACKET] = {20, 32},    [BAD_GROUP_SIZE] = {21, 64},   [ILLEGAL_INSTRUCTION] = {4, 0x40000000},
+    [BAD_DIMENSIONS] = {16, 2},
+    [BAD_GROUP_SEGMENT] = {17, 4},
+    [BAD_CODE] = {18, 8},
+    [BAD_PACKET] = {20, 32},
+    [BAD_GROUP_SIZE] = {21, 64},
+    [ILLEGAL_INSTRUCTION] = {4, 0x40000000},
+    [MEMORY_VIOLATION] = {5, 0x20000000},
 };
 
 bool aql_satisfies(int64_t value, enum aql_condition condition, int64_t wanted) {
@@ -64,9 +77,25 @@ static void raise_error(struct queue *queue, enum queue_error error) {
     engine->has_stopped = true;
 }
 
-static void start_kernel(struct queue *queue, const struct aql_dispatch *packet) {
+/* Firmware stops a queue whose scratch memory is too small for a kernel, and tells ROCr, which lets it go on. */
+static bool has_scratch(struct queue *queue, uint32_t bytes) {
+    enum { NO_SCRATCH_FOR_64 = 1 };
+    struct engine *engine = &queue->engine;
+    uint32_t given = 0;
+    uint64_t signal = engine_load_word(engine, queue->read_pointer + AQL_INACTIVE_SIGNAL_OFFSET);
+    if (value_of(engine, signal))
+        return false;
+    engine_load(engine, queue->read_pointer + AQL_SCRATCH_SIZE_OFFSET, &given, sizeof given);
+    if (given < bytes)
+        add_to_signal(engine, signal, NO_SCRATCH_FOR_64);
+    return given >= bytes;
+}
+
+/* False if it must wait. */
+static bool start_kernel(struct queue *queue, const struct aql_dispatch *packet) {
     uint64_t group_size = (uint64_t)packet->workgroup_size[0] * packet->workgroup_size[1] * packet->workgroup_size[2];
     uint64_t duration = 0;
+    enum dispatch_end end = DISPATCH_RAN;
     if (!(packet->setup & 3))
         raise_error(queue, BAD_DIMENSIONS);
     else if (packet->group_segment_size > CARD_LDS_KIB * 1024)
@@ -75,14 +104,19 @@ static void start_kernel(struct queue *queue, const struct aql_dispatch *packet)
         raise_error(queue, BAD_CODE);
     else if (group_size > MAX_GROUP_SIZE)
         raise_error(queue, BAD_GROUP_SIZE);
-    else if (!dispatch_run(&queue->engine, packet, &duration))
-        raise_error(queue, ILLEGAL_INSTRUCTION);
+    else if (packet->private_segment_size && !has_scratch(queue, packet->private_segment_size))
+        end = DISPATCH_WAITS;
+    else
+        end = dispatch_run(&queue->engine, packet, &duration);
+    if (end == DISPATCH_RAISES || end == DISPATCH_OVERRUNS)
+        raise_error(queue, end == DISPATCH_RAISES ? ILLEGAL_INSTRUCTION : MEMORY_VIOLATION);
     queue->busy_until = duration ? clock_now() + MIN(duration, INT64_MAX) : 0;
+    return end != DISPATCH_WAITS;
 }
 
 static bool run_kernel(struct queue *queue, const struct aql_dispatch *packet) {
-    if (!queue->busy_until)
-        start_kernel(queue, packet);
+    if (!queue->busy_until && !start_kernel(queue, packet))
+        return false;
     return !queue->busy_until || clock_now() >= queue->busy_until;
 }
 

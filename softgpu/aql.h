@@ -45,6 +45,8 @@ bool aql_satisfies(int64_t value, enum aql_condition condition, int64_t wanted);
 
 /* From a queue's read pointer to the signal by which it reports errors to a runtime that gave no other way. */
 enum { AQL_INACTIVE_SIGNAL_OFFSET = 64 };
+/* Likewise to the scratch memory of each work-item, in a wave of 64. */
+enum { AQL_SCRATCH_SIZE_OFFSET = 48 };
 
 /* Needs the lock. False if the next packet can't finish yet. */
 bool aql_run_packet(struct queue *queue);

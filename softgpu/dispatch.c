@@ -107,35 +107,49 @@ static void run_shader_of_rocr(struct engine *engine, const struct aql_dispatch 
     engine_finish(engine, point);
 }
 
-/* `known` is a copy, since the code can be unloaded whenever the engine lets go of the lock. */
-static uint64_t run_kernel(struct engine *engine, const struct aql_dispatch *packet, struct known_kernel known,
-                           bool *raises) {
-    struct kernel_launch launch = {engine, .grid = {packet->grid_size[0], packet->grid_size[1], packet->grid_size[2]},
-                                   .group_size = packet->workgroup_size[0]};
+static void load_arguments(struct kernel_launch *launch, const struct aql_dispatch *packet,
+                           const struct known_kernel *known) {
     unsigned char bytes[MAX_ARGUMENT_BYTES];
-    if (!engine_begin(engine, known.kernel->point, raises) || !launch.grid[0] || !launch.grid[1] || !launch.grid[2])
-        return 0;
-    engine_load(engine, packet->kernarg_address, bytes, known.argument_bytes);
-    if (engine->has_stopped)
-        return 0;
-    for (unsigned i = 0; i < known.kernel->argument_count; i++)
-        memcpy(&launch.arguments[i], bytes + known.arguments[i].start, known.arguments[i].size);
-    known.kernel->run(&launch);
-    engine_finish(engine, known.kernel->point);
-    return launch.duration;
+    engine_load(launch->engine, packet->kernarg_address, bytes, known->argument_bytes);
+    for (unsigned i = 0; i < known->kernel->argument_count; i++)
+        memcpy(&launch->arguments[i], bytes + known->arguments[i].start, known->arguments[i].size);
 }
 
-bool dispatch_run(struct engine *engine, const struct aql_dispatch *packet, uint64_t *duration) {
+/* `known` is a copy, since the code can be unloaded whenever the engine lets go of the lock. */
+static enum dispatch_end run_kernel(struct engine *engine, const struct aql_dispatch *packet, struct known_kernel known,
+                                    uint64_t *duration) {
+    struct kernel_launch launch = {engine, .grid = {packet->grid_size[0], packet->grid_size[1], packet->grid_size[2]},
+                                   .group_size = packet->workgroup_size[0]};
+    bool raises = false;
+    if (known.kernel->is_ready) {
+        load_arguments(&launch, packet, &known);
+        if (!known.kernel->is_ready(&launch))
+            return DISPATCH_WAITS;
+    }
+    if (!engine_begin(engine, known.kernel->point, &raises) || !launch.grid[0] || !launch.grid[1] || !launch.grid[2])
+        return raises ? DISPATCH_RAISES : DISPATCH_RAN;
+    load_arguments(&launch, packet, &known);
+    if (engine->has_stopped)
+        return DISPATCH_RAN;
+    known.kernel->run(&launch);
+    engine_finish(engine, known.kernel->point);
+    *duration = launch.duration;
+    return DISPATCH_RAN;
+}
+
+enum dispatch_end dispatch_run(struct engine *engine, const struct aql_dispatch *packet, uint64_t *duration) {
     struct descriptor descriptor;
     bool raises = false;
     engine_load(engine, packet->kernel_object, &descriptor, sizeof descriptor);
     if (engine->has_stopped)
-        return true;
+        return DISPATCH_RAN;
+    if (packet->group_segment_size < (uint32_t)descriptor.segment_sizes ||
+        packet->private_segment_size < descriptor.segment_sizes >> 32)
+        return DISPATCH_OVERRUNS;
     if (is_shader_of_rocr(packet->kernel_object, &descriptor)) {
         run_shader_of_rocr(engine, packet, &raises);
-    } else {
-        const struct known_kernel *known = ranges_find(&known_kernels, packet->kernel_object, 1);
-        *duration = run_kernel(engine, packet, *(known ? known : learn(engine->gpu, packet->kernel_object)), &raises);
+        return raises ? DISPATCH_RAISES : DISPATCH_RAN;
     }
-    return !raises;
+    const struct known_kernel *known = ranges_find(&known_kernels, packet->kernel_object, 1);
+    return run_kernel(engine, packet, *(known ? known : learn(engine->gpu, packet->kernel_object)), duration);
 }

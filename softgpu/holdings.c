@@ -1,4 +1,5 @@
 #include "softgpu/holdings.h"
+#include "softgpu/kfd_memory.h"
 
 #include "lib/base/memory.h"
 #include "softgpu/buffers.h"
@@ -104,6 +105,7 @@ struct softgpu_census holdings_census(void) {
     uint64_t explained = census.mappings + census.created_handles + census.imported_handles +
                          MAX(totals[HOLDING_HANDLE].own_count, totals[HOLDING_MAPPING].own_count);
     uint64_t buffers = buffers_count_of_vmm();
+    census.opened_buffers = kfd_memory_count_opened();
     census.stray_buffers = buffers - MIN(buffers, explained);
     threads_unlock();
     return census;

@@ -20,6 +20,7 @@ struct kernel {
     unsigned argument_count;
     enum softgpu_inject_point point;
     void (*run)(struct kernel_launch *launch);
+    bool (*is_ready)(struct kernel_launch *launch); /* of one that waits for memory to change; or null */
 };
 
 /* Each ends with a nameless entry. */

@@ -1,5 +1,6 @@
-/* HIP's fill and copy kernels. They keep their names from release to release, but not their arguments.
- * Each touches the bytes that its OpenCL text would with the same grid, so that HIP's mistakes in either show. */
+/* HIP's kernels for fills, copies and a stream's values. They keep their names from release to release, but not their
+ * arguments. Each touches the bytes that its OpenCL text would with the same grid, so that HIP's mistakes in either
+ * show. */
 #include "softgpu/kernel.h"
 
 #include <sys/param.h>
@@ -139,8 +140,22 @@ static void copy_box_aligned(struct kernel_launch *launch) {
     copy_box(launch, launch->arguments[4].vector[3] == 16 ? 16 : 4);
 }
 
-/* Only device-side malloc reads the heap, and no kernel that softgpu knows calls it. */
-static void leave_heap_alone(struct kernel_launch *launch) {
+/* An address for 32 bits, one for 64, and the value. One of the two is null. */
+static void write_value(struct kernel_launch *launch) {
+    engine_store(launch->engine, ARGUMENT(0) ?: ARGUMENT(1), &ARGUMENT(2), ARGUMENT(0) ? 4 : 8);
+}
+
+/* The same, and then the condition and a mask. */
+static bool has_value(struct kernel_launch *launch) {
+    uint64_t word = 0, wanted = ARGUMENT(2), mask = ARGUMENT(0) ? (uint32_t)ARGUMENT(4) : ARGUMENT(4);
+    engine_load(launch->engine, ARGUMENT(0) ?: ARGUMENT(1), &word, ARGUMENT(0) ? 4 : 8);
+    const bool conditions[] = {(word & mask) >= wanted, (word & mask) == wanted, word & mask & wanted,
+                               ~(word | wanted) & mask};
+    return launch->engine->has_stopped || ARGUMENT(3) >= sizeof conditions || conditions[ARGUMENT(3)];
+}
+
+/* No kernel that softgpu knows reads the heap of device-side malloc, or meets at a barrier of the whole grid. */
+static void do_nothing(struct kernel_launch *launch) {
     (void)launch;
 }
 
@@ -157,6 +172,9 @@ const struct kernel kernel_builtins[] = {
     {"__amd_rocclr_copyBufferAligned", 6, SOFTGPU_COPY, copy_aligned},
     {"__amd_rocclr_copyBufferRect", 5, SOFTGPU_COPY, copy_box_of_bytes},
     {"__amd_rocclr_copyBufferRectAligned", 5, SOFTGPU_COPY, copy_box_aligned},
-    {"__amd_rocclr_initHeap", 4, SOFTGPU_DISPATCH, leave_heap_alone},
+    {"__amd_rocclr_initHeap", 4, SOFTGPU_DISPATCH, do_nothing},
+    {"__amd_rocclr_gwsInit", 1, SOFTGPU_DISPATCH, do_nothing},
+    {"__amd_rocclr_streamOpsWrite", 3, SOFTGPU_DISPATCH, write_value},
+    {"__amd_rocclr_streamOpsWait", 5, SOFTGPU_DISPATCH, do_nothing, has_value},
     {0},
 };

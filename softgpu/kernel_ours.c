@@ -59,10 +59,20 @@ static void touch(struct kernel_launch *launch) {
             engine_load(launch->engine, launch->arguments[i].word, &(char){0}, 1);
 }
 
+/* With another shape a GPU would copy only some of the bytes. Here it copies none, which a check shows as well. */
+static void transfer(struct kernel_launch *launch) {
+    if (launch->grid[0] == (uint64_t)KERNEL_TRANSFER_GROUPS * KERNEL_GROUP_SIZE &&
+        launch->group_size == KERNEL_GROUP_SIZE)
+        engine_copy(launch->engine, launch->arguments[0].word, launch->arguments[1].word, launch->arguments[2].word);
+}
+
 const struct kernel kernel_ours[] = {
     {"hipshake_fill", 5, SOFTGPU_DISPATCH, fill},
     {"hipshake_check", 6, SOFTGPU_DISPATCH, check},
     {"hipshake_spin", 1, SOFTGPU_DISPATCH, spin},
     {"hipshake_touch", KERNEL_ADDRESSES, SOFTGPU_DISPATCH, touch},
+    {"hipshake_transfer", 3, SOFTGPU_DISPATCH, transfer},
+    {"hipshake_transfer_lds", 3, SOFTGPU_DISPATCH, transfer},
+    {"hipshake_transfer_scratch", 3, SOFTGPU_DISPATCH, transfer},
     {0},
 };

@@ -88,6 +88,8 @@ int kfd_ioctl(unsigned number, void *argument) {
     case KFD_EXPORT_DMABUF:             return kfd_memory_export(argument);
     case KFD_GET_DMABUF_INFO:           return kfd_memory_describe(argument);
     case KFD_IMPORT_DMABUF:             return kfd_memory_import(argument);
+    case KFD_IPC_EXPORT_HANDLE:         return kfd_memory_share(argument);
+    case KFD_IPC_IMPORT_HANDLE:         return kfd_memory_open_shared(argument);
     case KFD_SVM:                       return svm_ioctl(argument);
     case KFD_CREATE_QUEUE:              return queues_create(argument);
     case KFD_UPDATE_QUEUE:              return queues_update(argument);

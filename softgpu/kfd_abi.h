@@ -41,6 +41,9 @@ enum kfd_call {
     KFD_AVAILABLE_MEMORY = 0x23,
     KFD_EXPORT_DMABUF = 0x24,
     KFD_RUNTIME_ENABLE = 0x25,
+    /* Only AMD's own build of the driver has these. */
+    KFD_IPC_IMPORT_HANDLE = 0x80,
+    KFD_IPC_EXPORT_HANDLE = 0x81,
 };
 
 /* The flags of an allocation. */
@@ -193,4 +196,14 @@ struct kfd_svm {
     struct kfd_svm_attribute {
         uint32_t type, value;
     } attrs[];
+};
+
+struct kfd_ipc_export_handle {
+    uint64_t handle;
+    uint32_t share_handle[4], gpu_id, flags;
+};
+
+struct kfd_ipc_import_handle {
+    uint64_t handle, va_addr, mmap_offset;
+    uint32_t share_handle[4], gpu_id, flags;
 };

@@ -10,16 +10,22 @@
 #include "softgpu/table.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct handle {
     struct buffer *buffer;
     uint64_t address; /* 0 for VMM memory, which gets its addresses through DRM */
     uint64_t charge;  /* against `va` */
+    bool is_opened;   /* through IPC */
     struct gpu_mapping *mappings[SOFTGPU_MAX_GPUS];
 };
 
 static struct table handles;
+static uint64_t opened;
 
 /* Takes over the reference. */
 static uint64_t new_handle(struct buffer *buffer, uint32_t gpu_id, uint64_t address, uint64_t charge) {
@@ -78,6 +84,7 @@ int kfd_memory_free(const uint64_t *handle) {
             return EBUSY;
     table_remove(&handles, (uint32_t)*handle);
     addresses_refund(found->charge);
+    opened -= found->is_opened;
     buffers_release(found->buffer);
     free(found);
     return 0;
@@ -168,4 +175,44 @@ int kfd_memory_import(struct kfd_import_dmabuf *request) {
         return errno;
     request->handle = new_handle(buffer, request->gpu_id, request->va_addr, 0);
     return 0;
+}
+
+/* The handle names the buffer's file in the exporter, so it can be opened for as long as that one has the buffer. */
+int kfd_memory_share(struct kfd_ipc_export_handle *request) {
+    struct handle *handle = find_handle(request->handle);
+    struct stat status;
+    if (!handle)
+        return EINVAL;
+    if (!buffers_share(handle->buffer) || fstat(handle->buffer->backing.file, &status) != 0)
+        return errno;
+    const uint32_t name[] = {(uint32_t)getpid(), (uint32_t)handle->buffer->backing.file, (uint32_t)status.st_ino,
+                             request->flags};
+    memcpy(request->share_handle, name, sizeof name);
+    return 0;
+}
+
+int kfd_memory_open_shared(struct kfd_ipc_import_handle *request) {
+    char path[64];
+    struct stat status;
+    unsigned gpu;
+    snprintf(path, sizeof path, "/proc/%u/fd/%u", request->share_handle[0], request->share_handle[1]);
+    if (!card_find(request->gpu_id, &gpu) || stat(path, &status) != 0 ||
+        (uint32_t)status.st_ino != request->share_handle[2])
+        return EINVAL;
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    struct buffer *buffer = file < 0 ? NULL : buffers_open(file);
+    if (file >= 0)
+        close(file);
+    if (!buffer)
+        return EINVAL;
+    request->handle = new_handle(buffer, request->gpu_id, request->va_addr, 0);
+    request->mmap_offset = buffers_offset(buffer);
+    request->flags = request->share_handle[3];
+    find_handle(request->handle)->is_opened = true;
+    opened++;
+    return 0;
+}
+
+uint64_t kfd_memory_count_opened(void) {
+    return opened;
 }

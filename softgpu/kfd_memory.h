@@ -10,3 +10,7 @@ int kfd_memory_unmap(struct kfd_map_memory_to_gpu *request);
 int kfd_memory_export(struct kfd_export_dmabuf *request);
 int kfd_memory_describe(struct kfd_get_dmabuf_info *request);
 int kfd_memory_import(struct kfd_import_dmabuf *request);
+int kfd_memory_share(struct kfd_ipc_export_handle *request);
+int kfd_memory_open_shared(struct kfd_ipc_import_handle *request);
+/* How many handles of other processes' memory this one holds. */
+uint64_t kfd_memory_count_opened(void);

@@ -25,6 +25,7 @@ struct softgpu_census {
     uint64_t own_reservations, own_bytes;
     /* The driver's VMM buffers that none of those accounts for: ROCr or libdrm has lost them. */
     uint64_t stray_buffers;
+    uint64_t opened_buffers; /* of other processes, through IPC */
 };
 
 struct softgpu_observer {

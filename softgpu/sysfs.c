@@ -89,7 +89,7 @@ static void add_gpu_properties(unsigned gpu, uint64_t first_simd) {
                {"max_slots_scratch_cu", 32}, {"gfx_target_version", card.version}, {"vendor_id", 0x1002},
                {"device_id", card.device_id}, {"location_id", (1 + gpu) << 8}, {"domain", 0},
                {"drm_render_minor", RENDER_FIRST_MINOR + gpu}, {"hive_id", 0}, {"num_sdma_engines", 2},
-               {"num_sdma_xgmi_engines", 0}, {"num_sdma_queues_per_engine", 8}, {"num_cp_queues", 8},
+               {"num_sdma_xgmi_engines", 0}, {"num_sdma_queues_per_engine", 8}, {"num_cp_queues", 8}, {"num_gws", 64},
                {"max_engine_clk_fcompute", 2000}, {"local_mem_size", 0}, {"fw_version", 120},
                {"capability", capability}, {"debug_prop", 0}, {"sdma_fw_version", 83}, {"unique_id", 1 + gpu},
                {"num_xcc", card.dies}, {"family_id", card.family}, {"max_engine_clk_ccompute", 2400});

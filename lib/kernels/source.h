@@ -16,6 +16,13 @@
 
 #define KERNEL_GROUP_SIZE 256
 #define KERNEL_ADDRESSES 7
+#define KERNEL_TRANSFER_GROUPS 8
+#define KERNEL_LDS_SIZE 4096
+#define KERNEL_SCRATCH_SIZE 64
+#define KERNEL_SYMBOL_SIZE 4096
+/* A host function of a graph's sets this many bytes to this value. */
+#define KERNEL_MARK_SIZE 8
+#define KERNEL_MARK 0x4d
 #define KERNEL_MULTIPLIER 0x9e3779b97f4a7c15ULL
 
 typedef unsigned long long __attribute__((may_alias)) kernel_word;
@@ -137,6 +144,38 @@ extern "C" __attribute__((global)) void hipshake_touch(volatile char *a, volatil
                                                        volatile char *d, volatile char *e, volatile char *f,
                                                        volatile char *g) {
     (void)((a ? *a : 0) | (b ? *b : 0) | (c ? *c : 0) | (d ? *d : 0) | (e ? *e : 0) | (f ? *f : 0) | (g ? *g : 0));
+}
+
+/* A program that loads this code for itself can use the variable and the three kernels that follow. Each copies bytes.
+ */
+extern "C" {
+__attribute__((device, used, aligned(256))) unsigned char hipshake_symbol[KERNEL_SYMBOL_SIZE];
+}
+
+KERNEL_FUNCTION void kernel_transfer(unsigned char *to, const unsigned char *from, kernel_word size,
+                                     volatile unsigned char *stage, kernel_word room) {
+    for (kernel_word i = KERNEL_ITEM; i < size; i += KERNEL_TRANSFER_GROUPS * KERNEL_GROUP_SIZE) {
+        if (room)
+            stage[(i + size) % room] = from[i];
+        to[i] = room ? stage[(i + size) % room] : from[i];
+    }
+}
+
+extern "C" __attribute__((global)) void hipshake_transfer(unsigned char *to, const unsigned char *from,
+                                                          kernel_word size) {
+    kernel_transfer(to, from, size, 0, 0);
+}
+
+extern "C" __attribute__((global)) void hipshake_transfer_lds(unsigned char *to, const unsigned char *from,
+                                                              kernel_word size) {
+    __attribute__((shared)) unsigned char stage[KERNEL_GROUP_SIZE][KERNEL_LDS_SIZE / KERNEL_GROUP_SIZE];
+    kernel_transfer(to, from, size, stage[KERNEL_ITEM % KERNEL_GROUP_SIZE], sizeof stage[0]);
+}
+
+extern "C" __attribute__((global)) void hipshake_transfer_scratch(unsigned char *to, const unsigned char *from,
+                                                                  kernel_word size) {
+    unsigned char stage[KERNEL_SCRATCH_SIZE];
+    kernel_transfer(to, from, size, stage, sizeof stage);
 }
 
 /* AMD's targets have no clock in common, so there the time is only about right: one sleep is some 8,000 cycles. */
