@@ -27,6 +27,11 @@ void *afl_custom_init(void *engine, unsigned seed) {
     mutation->random.state = seed;
     mutator_init(&mutation->mutator, target, number_in(FUZZ_FEATURES_VARIABLE, FEATURE_ALL),
                  (int)number_in(FUZZ_DEVICES_VARIABLE, 1));
+    struct operation_set operations = {{false}};
+    const char *left_out = getenv(FUZZ_LEFT_OUT_VARIABLE) ?: "";
+    for (size_t op = 0; left_out[op] && op < OP_COUNT; op++)
+        operations.is_left_out[op] = left_out[op] == '1';
+    mutator_fit(&mutation->mutator, &operations, (int)number_in(FUZZ_VERSION_VARIABLE, 0));
     return mutation;
 }
 

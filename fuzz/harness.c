@@ -43,7 +43,8 @@ static bool names_other_gpu(const struct call *call) {
 }
 
 static bool leaves_out(const struct call *call) {
-    return state->avoided[call->rule] || state->avoided_calls[call->rule][call->op] ||
+    return (input && state->config.operations.is_left_out[call->op]) || state->avoided[call->rule] ||
+           state->avoided_calls[call->rule][call->op] ||
            (backend_get(state->config.backend)->is_hardware && names_other_gpu(call));
 }
 
@@ -106,6 +107,13 @@ struct fuzz_state *harness_load(void) {
     called_begin(worker.runtime, &state->functions);
     mutator_init(&mutator, target, config->target.features,
                  backend_get(config->backend)->is_hardware ? 1 : config->target.devices);
+    struct operation_set operations = config->operations;
+    operation_set_fit(&operations, config->target.vendor, config->target.version);
+    mutator_fit(&mutator, &operations, config->target.vendor == VENDOR_HIP ? config->target.version : 0);
+    if (!mutator.operation_count) {
+        error_format(&error, "--ops leaves none of the operations of the target '%s'", target->name);
+        give_up(&error);
+    }
     /* As in a soak. */
     if (backend_get(config->backend)->is_cuda && target->threads > 1)
         state->avoided[RULE_STREAM_PER_THREAD] = true;

@@ -28,6 +28,7 @@ static _Noreturn void run_blind(const struct fuzz_state *state, uint64_t seed) {
                                         .features = target->features,
                                         .granularity = target->granularity,
                                         .memory_budget = target->memory_budget};
+    generator_fit(&request, target->vendor, target->version, &state->config.operations);
     while (!harness_is_cluttered()) {
         request.seed = random_next(&random);
         request.calls = (unsigned)random_between(&random, 10, 100);

@@ -81,9 +81,14 @@ static void perform(struct interpreter_thread *base, struct call *call) {
 
 static void review_skipped(struct thread *thread, const struct call *call) {
     struct worker *worker = thread->worker;
+    const struct worker_config *config = &worker->shm->config;
+    unsigned withheld = call_needs(call) & config->withheld;
+    if (withheld && config->refuse_worse)
+        worker_exit(EXIT_REASON_REFUSED, "%u: %s needs %s, which can disturb a GPU's other users: add --allow %s",
+                    call->line, operation_get(call->op)->name, feature_name(withheld), feature_keyword(withheld));
     worker->journal->readings.now.over_budget += call->skip == SKIP_LIMIT;
     journal_end(record_call(thread, call), 0, 0);
-    if (call->op != OP_SEND || call->skip == SKIP_UNSUPPORTED)
+    if (call->op != OP_SEND)
         return;
     worker_unlock(worker);
     control_send(thread, NULL, program_peer(worker->program, thread->base.statement));
@@ -101,6 +106,8 @@ static void review(struct interpreter_thread *base, struct call *call) {
     status_review(thread, call, &thread->watch.activity);
     driver_oracle_review(worker, call, &thread->watch);
     checks_review(thread, call);
+    if (operation_get(call->op)->resets)
+        checks_free(&thread->checks);
     if (worker->host)
         worker->host->after_call(call);
 }

@@ -2,17 +2,20 @@
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
 
-static int load_kernels(struct worker *worker, const struct call *call) {
+static const void *find_image(struct worker *worker) {
     const struct worker_config *config = &worker->shm->config;
+    struct runtime *runtime = worker->runtime;
     struct error error;
     worker_lock(worker);
-    if (!worker->kernel_image)
-        worker->kernel_image = capabilities_kernel_image(config->backend, &config->capabilities, &error);
-    const void *image = worker->kernel_image;
+    if (!runtime->image) {
+        runtime->image = capabilities_kernel_image(config->backend, &config->capabilities, &error);
+        runtime->target = config->capabilities.device.target;
+    }
+    const void *image = runtime->image;
     worker_unlock(worker);
     if (!image)
         worker_exit(EXIT_REASON_ERROR, "%s", error.message);
-    return runtime_load_kernels(worker->runtime, call->device, image);
+    return image;
 }
 
 static int fill(const struct runtime *runtime, const struct call *call) {
@@ -49,7 +52,9 @@ int perform_call(struct thread *thread, struct call *call) {
     if (operation->family == FAMILY_CONTROL)
         return control(thread, call);
     if (operation->loads_kernels)
-        return load_kernels(worker, call);
+        return runtime_load_kernels(worker->runtime, call->device, find_image(worker));
+    if (operation->loads_code)
+        find_image(worker);
     if (operation->fills)
         return fill(worker->runtime, call);
     if (operation->checks)

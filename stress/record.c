@@ -2,8 +2,8 @@
 #include "stress/worker.h"
 
 static bool moves_data(const struct operation *operation) {
-    return operation->family == FAMILY_COPY || operation->launches_kernel ||
-           (operation->uses_nodes && operation->changes);
+    return operation->family == FAMILY_COPY || (operation->family == FAMILY_KERNEL && !operation->loads_kernels) ||
+           (operation->uses_nodes && operation->changes == ARG_EXEC);
 }
 
 struct journal_entry *record_call(struct thread *thread, const struct call *call) {
@@ -42,7 +42,7 @@ static void record_unmapping(struct journal *journal, const struct call *call, u
 void record_ranges(struct journal *journal, const struct call *call, uint64_t now) {
     const struct operation *operation = operation_get(call->op);
     const struct object *destroyed = call_object(call, operation->destroys);
-    if (kind_get(operation->makes)->memory)
+    if (kind_get(operation->makes)->memory && call_made_size(call))
         journal_add_range(journal, call->result, call_made_size(call), call->op, now);
     else if (operation->maps)
         journal_add_range(journal, call_value(call, ARG_ADDR), call_value(call, ARG_SIZE), call->op, now);

@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "stress/oracles/descriptors.h"
+#include "stress/runtime_files.h"
 #include "stress/worker_exit.h"
 
 #include <string.h>
@@ -98,6 +99,8 @@ void worker_run(struct worker *worker) {
     worker->devices_used = 0;
     worker->journal->shortage.is_allowed = false;
     worker->journal->shortage.is_on_softgpu = worker->runtime->observer != NULL;
+    if (target->features & FEATURE_IPC && target->vendor == VENDOR_HIP)
+        runtime_files_watch(worker->shm->config.library, &worker->shm->litter);
     *worker->shortage = '\0';
     worker->is_threaded = count > 1;
     pthread_mutex_init(&worker->lock, NULL);
@@ -120,6 +123,7 @@ void worker_run(struct worker *worker) {
     }
     free(threads);
     if (worker->host) {
+        litter_remove(&worker->shm->litter);
         worker->leftovers = worker->interpreter.model.leftovers;
         worker->interpreter.model.leftovers = (struct leftovers){0};
     }

@@ -40,7 +40,6 @@ struct worker {
     bool is_threaded;
     pthread_mutex_t lock; /* guards the rest, and is never held during a call */
     struct interpreter interpreter;
-    const void *kernel_image;
     ARRAY(struct lingering) lingering;
     uint64_t devices_used; /* a bit for each */
     bool destroyed_busy_stream;

@@ -31,7 +31,7 @@ struct capabilities {
     struct runtime_device device;       /* device 0 */
     char pci_address[32];               /* of device 0; empty if the runtime doesn't say */
     uint64_t peers[CAPABILITY_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
-    bool has_pools;
+    bool has_pools, has_managed, has_cooperative, has_values;
     char kernels_file[PATH_MAX]; /* compiled with hiprtc; empty where a prebuilt image serves */
     char rocr[PATH_MAX];         /* the ROCr that HIP got; empty on `cuda` */
     char compiler[PATH_MAX];     /* on `soft`: the library that HIP got as comgr, or empty */

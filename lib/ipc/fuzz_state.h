@@ -12,6 +12,8 @@
 #define FUZZ_LOG_VARIABLE "HIPSHAKE_FUZZ_LOG"     /* the file that takes a job's stderr */
 #define FUZZ_TARGET_VARIABLE "HIPSHAKE_FUZZ_TARGET"
 #define FUZZ_FEATURES_VARIABLE "HIPSHAKE_FUZZ_FEATURES" /* these two are for the mutator inside afl-fuzz */
+#define FUZZ_VERSION_VARIABLE "HIPSHAKE_FUZZ_VERSION"   /* of HIP */
+#define FUZZ_LEFT_OUT_VARIABLE "HIPSHAKE_FUZZ_LEFT_OUT" /* a 0 or a 1 for each operation */
 #define FUZZ_DEVICES_VARIABLE "HIPSHAKE_FUZZ_DEVICES"
 
 /* An address that one input left in the runtime's tables would otherwise come back to another. */

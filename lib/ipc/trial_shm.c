@@ -84,6 +84,7 @@ void trial_shm_close_channels(const struct trial_shm *shm) {
 }
 
 void trial_shm_destroy(struct trial_shm *shm) {
+    litter_remove(&shm->litter);
     munmap(shm, shm->size);
 }
 
@@ -122,6 +123,13 @@ void trial_shm_wait_at_barrier(struct trial_shm *shm, const struct program *prog
         struct timespec patience = clock_timespec(100 * MILLISECOND);
         syscall(SYS_futex, &shm->changes, FUTEX_WAIT, seen, &patience, NULL, 0);
     }
+}
+
+bool trial_shm_has_ended(const struct trial_shm *shm, const struct program *program, unsigned process) {
+    for (size_t i = 0; i < program->sections.count; i++)
+        if (program->sections.items[i].process == process && !shm->counters[i])
+            return false;
+    return true;
 }
 
 void trial_shm_end_section(struct trial_shm *shm, uint32_t section) {

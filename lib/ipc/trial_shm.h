@@ -6,6 +6,7 @@
 #include "lib/ipc/backend.h"
 #include "lib/ipc/capabilities.h"
 #include "lib/ipc/heap_mode.h"
+#include "lib/ipc/litter.h"
 #include "lib/program/model/shared_table.h"
 #include "lib/program/program.h"
 
@@ -30,6 +31,9 @@ struct worker_config {
     enum call_class worst_class;
     bool refuse_worse; /* a call of a worse class ends the worker; otherwise it is skipped */
     enum heap_mode heap;
+    struct operation_set operations; /* as --ops has chosen them */
+    unsigned allowed;                /* the features that the user has asked for */
+    unsigned withheld;               /* those that the GPU has, and that need such a request */
 };
 
 /* Sets the target from the backend and the capabilities, but for its budgets. */
@@ -49,6 +53,7 @@ struct trial_shm {
     unsigned channel_count;
     struct channel channels[MAX_CHANNELS];
     struct shared_table shared_table; /* most of it is never touched, and so takes no memory */
+    struct litter litter;
     size_t text_length, sections, barriers;
     _Atomic uint32_t changes; /* a futex */
     /* For each section, whether it is gone; then for each barrier and section, its arrivals; then the text. */
@@ -71,5 +76,7 @@ bool trial_shm_links(const struct trial_shm *shm, unsigned one, unsigned other);
 /* Returns once every other section of the barrier has arrived as often, or is gone; or once `stop` is set. */
 void trial_shm_wait_at_barrier(struct trial_shm *shm, const struct program *program, uint32_t barrier, uint32_t section,
                                const _Atomic bool *stop);
+/* Whether all sections of a process are gone. */
+bool trial_shm_has_ended(const struct trial_shm *shm, const struct program *program, unsigned process);
 /* Nobody waits for this section from now on. */
 void trial_shm_end_section(struct trial_shm *shm, uint32_t section);

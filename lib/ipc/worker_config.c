@@ -13,9 +13,15 @@ void worker_config_derive_target(struct worker_config *config) {
                        (capabilities->step > CAPABILITY_SHARING ? FEATURE_SHARING : 0) |
                        (capabilities->has_pools ? FEATURE_POOLS : 0) |
                        (capabilities->alike_devices > 1 ? FEATURE_DEVICES : 0);
-    /* An older HIP would take the number for a stream's address. */
+    /* An older HIP would take the legacy stream's number for an address, and lays some structures out differently. */
     if (target->vendor == VENDOR_CUDA || target->version >= 602)
-        target->features |= FEATURE_LEGACY_STREAM;
+        target->features |= FEATURE_LEGACY_STREAM | FEATURE_RECENT | FEATURE_IPC | FEATURE_RESET | FEATURE_QUEUES |
+                            (capabilities->has_managed ? FEATURE_MANAGED : 0) |
+                            (capabilities->has_cooperative ? FEATURE_COOPERATIVE : 0) |
+                            (capabilities->has_values ? FEATURE_VALUES : 0);
+    config->withheld =
+        backend_get(config->backend)->is_hardware ? target->features & FEATURES_ON_REQUEST & ~config->allowed : 0;
+    target->features &= ~config->withheld;
     _Static_assert(sizeof target->peers == sizeof capabilities->peers, "the probe covers every device of the model's");
     memcpy(target->peers, capabilities->peers, sizeof target->peers);
     target->page_size = (uint64_t)sysconf(_SC_PAGESIZE);

@@ -18,6 +18,7 @@ void interpreter_free(struct interpreter *process) {
 void interpreter_init_thread(struct interpreter_thread *thread, struct interpreter *process,
                              const struct section *section) {
     thread->process = process;
+    process->model.process = section->process;
     thread->cursor.section = section;
     thread->call.thread = thread->added.thread = section->thread;
 }
@@ -81,6 +82,8 @@ void interpreter_make_call(struct interpreter_thread *thread, struct call *call,
         hooks->perform(thread, call);
         model_finish(&thread->process->model, call);
         thread->device = call->device;
+        if (operation_get(call->op)->resets)
+            thread->devices_with_kernels = 0;
         if (operation_get(call->op)->loads_kernels && !call->status)
             thread->devices_with_kernels |= UINT64_C(1) << call->device;
     }
@@ -107,7 +110,7 @@ static void load_kernels_for(struct interpreter_thread *thread, struct call *cal
         call_is_on_host(call))
         return;
     if (thread->process->model.captures.count) {
-        call->skip = SKIP_OCCUPIED;
+        call->skip = operation->begins_capture ? SKIP_NONE : SKIP_OCCUPIED;
         return;
     }
     call_reset(&thread->added, OP_LOAD_KERNELS);

@@ -39,8 +39,8 @@ enum operation_id operation_find(const char *name) {
 }
 
 const char *family_name(enum family family) {
-    static const char *const names[] = {"devices", "streams", "events", "allocations", "VMM",
-                                        "copies",  "kernels", "graphs", "control"};
+    static const char *const names[] = {"devices", "streams", "events", "allocations", "VMM", "copies", "kernels",
+                                        "graphs",  "modules", "pools",  "managed",     "IPC", "control"};
     return names[family];
 }
 
@@ -72,7 +72,22 @@ const char *operation_output_type(enum operation_id id, enum vendor vendor, unsi
 }
 
 const char *feature_name(unsigned features) {
-    static const char *const names[] = {"VMM", "VMM export and import", "stream-ordered pools", "the legacy stream",
-                                        "a second device"};
+    static const char *const names[] = {"VMM",
+                                        "VMM export and import",
+                                        "stream-ordered pools",
+                                        "the legacy stream",
+                                        "a second device",
+                                        "the calls of HIP 6.2",
+                                        "managed memory",
+                                        "IPC",
+                                        "device reset",
+                                        "a hardware queue for each stream",
+                                        "cooperative launches",
+                                        "waiting for a value"};
     return names[__builtin_ctz(features)];
+}
+
+const char *feature_keyword(unsigned features) {
+    static const char *const words[] = {"managed", "ipc", "reset", "queues"};
+    return words[__builtin_ctz(features / FEATURE_MANAGED)];
 }

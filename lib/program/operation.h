@@ -3,6 +3,7 @@
  * as an example. */
 #pragma once
 
+#include "lib/base/error.h"
 #include "lib/program/parameter.h"
 #include "lib/program/rule.h"
 
@@ -24,9 +25,10 @@ enum object_kind {
 };
 
 struct kind_info {
-    enum operation_id destroyer; /* with which the clean-up gives one back */
+    enum operation_id destroyer; /* with which the clean-up gives one back; none if it goes with its parent */
     const char *memory;          /* if it has an address: its name in a finding's signature */
     bool is_on_host;
+    bool is_view;           /* another object may have the same address */
     bool is_own_allocation; /* the runtime asks the driver for each one, so softgpu can tell whether it is freed */
 };
 
@@ -40,6 +42,10 @@ enum family {
     FAMILY_COPY,
     FAMILY_KERNEL,
     FAMILY_GRAPH,
+    FAMILY_MODULE,
+    FAMILY_POOL,
+    FAMILY_MANAGED,
+    FAMILY_IPC,
     FAMILY_CONTROL,
 };
 
@@ -50,10 +56,19 @@ enum feature {
     FEATURE_POOLS = 4,
     FEATURE_LEGACY_STREAM = 8,
     FEATURE_DEVICES = 16, /* two or more that are alike */
-    FEATURE_ALL = 31,
+    FEATURE_RECENT = 32,  /* the structures and calls of HIP 6.2 and later */
+    FEATURE_MANAGED = 64,
+    FEATURE_IPC = 128,
+    FEATURE_RESET = 256,
+    FEATURE_QUEUES = 512, /* a hardware queue for each stream */
+    FEATURE_COOPERATIVE = 1024,
+    FEATURE_VALUES = 2048, /* a stream can wait for one */
+    FEATURE_ALL = 4095,
+    /* These can disturb a GPU's other users, so hardware has them only on request. */
+    FEATURES_ON_REQUEST = FEATURE_MANAGED | FEATURE_IPC | FEATURE_RESET | FEATURE_QUEUES,
 };
 
-enum { MAX_ARGUMENTS = 11, MAX_LIST = 8, MAX_FIELDS = 3 };
+enum { MAX_ARGUMENTS = 13, MAX_LIST = 8, MAX_FIELDS = 3 };
 
 /* A number that a call gives besides its result. Programs name it as `result.field`. */
 struct field {
@@ -83,8 +98,17 @@ struct row_move {
     /* With no script, the call gets objects that the program has, as its roles ask. This has a bit for each kind of
      * memory that its addresses may point into. */
     unsigned memory;
-    /* Otherwise these lines, which must give back all that they make. See generator_script. */
+    /* Otherwise these lines, which must give back all that they make. See generator_expand_script. */
     const char *script;
+    bool needs_one_thread;
+    enum family family; /* if set, profiles weigh it as a move of this family */
+};
+
+/* Whether a call may be made while a stream that it doesn't name is capturing. */
+enum capture_safety {
+    UNSAFE_IN_CAPTURE,
+    SAFE_IF_ALLOWED, /* by the modes of the captures and of the thread */
+    SAFE_IN_CAPTURE,
 };
 
 struct model;
@@ -106,19 +130,25 @@ struct operation {
     enum parameter_id destroys, changes; /* the call races with any other on that object, or on that part of it */
     enum parameter_id reads, writes;     /* the bytes at that address */
 
+    enum operation_id work;                /* for a call that adds or changes a graph's node: what the node does */
+    uint64_t (*size)(const struct call *); /* how many bytes it touches, if no argument says so */
+
     bool host_only;        /* the worker does it itself, with no call of the runtime's */
     bool queued;           /* it only puts work on its stream, so a capture can take it */
     bool takes_any_stream; /* also one of another device than the current one */
     bool is_query;         /* the status "not ready" is its result 0, and success is its result 1 */
     bool is_pitched;       /* its fields are the pitch that the runtime chose, and the size that follows from it */
     bool maps, unmaps;     /* its range of a reservation */
-    bool loads_kernels, launches_kernel, calls_back;
-    bool fills, checks; /* its range with a pattern, by a kernel or by a host function */
+    bool loads_kernels, launches_kernel, calls_back; /* the worker's own */
+    bool loads_code;                                 /* for the program */
+    bool fills, checks;                              /* its range with a pattern, by a kernel or by a host function */
     bool sets_peer_access;
     bool begins_capture, ends_capture;
-    bool is_safe_in_capture; /* though it isn't queued */
-    bool uses_nodes;         /* it touches the memory that its graph's nodes name */
-    bool in_vmm_target;      /* the fuzz target `vmm` has it, though it is of another family */
+    bool orders;                /* it records an event or waits for one, which a capture takes as edges */
+    bool resets;                /* the device, and so ends the worker's own objects too */
+    enum capture_safety safety; /* of a call that isn't queued */
+    bool uses_nodes;            /* it touches the memory that its graph's nodes name */
+    bool in_vmm_target;         /* the fuzz target `vmm` has it, though it is of another family */
 
     const struct form *forms[VENDOR_COUNT]; /* each list ends with an empty form; null for a control statement */
     const struct row_move *moves;           /* ends with an empty one; or null */
@@ -151,6 +181,17 @@ const struct kind_info *kind_get(enum object_kind kind) __attribute__((returns_n
 
 const char *family_name(enum family family);
 
+/* A choice of operations. All zeros is every one. */
+struct operation_set {
+    bool is_left_out[OP_COUNT];
+};
+
+/* `list` has names of operations and of families, with commas between them. A name after a minus is left out. With no
+ * other name, the rest are in. */
+bool operation_set_parse(struct operation_set *set, const char *list, struct error *error);
+/* Leaves out the operations that a runtime can't make. */
+void operation_set_fit(struct operation_set *set, enum vendor vendor, int version);
+
 bool operation_takes(enum operation_id id, enum parameter_id parameter);
 /* The parameter that says what the call acts on: what it destroys or changes, or else a device, or else its first. */
 enum parameter_id operation_subject(enum operation_id id);
@@ -159,3 +200,5 @@ const char *operation_output_type(enum operation_id id, enum vendor vendor, unsi
 
 /* "stream-ordered pools": the first of these features. */
 const char *feature_name(unsigned features);
+/* "managed": how --allow names the first of these features, which must be one of those on request. */
+const char *feature_keyword(unsigned features);

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct form_reader {
     const char *at;
@@ -73,10 +74,9 @@ static enum parameter_id read_parameter(struct form_reader *reader, unsigned *it
     refuse(reader, "a parameter's name");
 }
 
-static unsigned read_output(struct form_reader *reader) {
+static unsigned find_output(struct form_reader *reader, struct word name) {
     struct vendor_call *call = reader->call;
     const struct field *fields = operation_get(call->op)->fields;
-    struct word name = take_word(reader);
     if (strcmp(name.text, "out") == 0)
         return call->null_output = 0;
     for (unsigned i = 0; i < MAX_FIELDS && fields[i].name; i++)
@@ -89,6 +89,14 @@ static unsigned read_output(struct form_reader *reader) {
                 return FIRST_TEMPORARY + i;
             }
     refuse(reader, "an output's name");
+}
+
+static void read_string(struct form_reader *reader, struct expression *expression) {
+    const char *start = reader->at, *end = strchrnul(start, '"');
+    reader->at = end;
+    require(reader, "\"");
+    expression->text = copy_between(start - 1, end + 1);
+    expression->value = (uint64_t)copy_between(start, end);
 }
 
 static void read_constant(struct form_reader *reader, struct expression *expression) {
@@ -123,6 +131,24 @@ static const struct vendor_member *find_member(const struct form_reader *reader,
     refuse(reader, "a member of vendor_types.c");
 }
 
+static void read_output(struct form_reader *reader, struct expression *expression) {
+    struct word name = take_word(reader);
+    char *dot = strchr(name.text, '.');
+    if (dot)
+        *dot = '\0';
+    expression->kind = EXPRESSION_OUTPUT;
+    expression->output = find_output(reader, name);
+    reader->call->passes_output |= expression->by_address && expression->output < FIRST_TEMPORARY;
+    if (expression->output < FIRST_TEMPORARY)
+        return;
+    unsigned index = expression->output - FIRST_TEMPORARY;
+    const struct vendor_temporary *temporary = reader->call->temporaries[index];
+    if (!temporary->is_structure)
+        return;
+    reader->call->layouts[index] = find_structure(reader, temporary->c_types[reader->vendor]);
+    expression->part = dot ? find_member(reader, reader->call->layouts[index], dot + 1) : NULL;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): a structure's members are expressions */
 
 static struct expression read_expression(struct form_reader *reader);
@@ -149,6 +175,8 @@ static void read_members(struct form_reader *reader, struct expression *expressi
 static void read_structure(struct form_reader *reader, struct expression *expression) {
     expression->structure = find_structure(reader, take_word(reader).text);
     expression->kind = take(reader, "[]") ? EXPRESSION_LIST : EXPRESSION_STRUCTURE;
+    if (expression->kind == EXPRESSION_LIST && !text_starts_with(reader->at, "){{"))
+        expression->kind = EXPRESSION_ARRAY;
     require(reader, expression->kind == EXPRESSION_LIST ? "){" : ")");
     read_members(reader, expression);
     require(reader, expression->kind == EXPRESSION_LIST ? "}" : "");
@@ -167,8 +195,9 @@ static struct expression read_expression(struct form_reader *reader) {
         expression.kind = EXPRESSION_ARGUMENT;
         expression.parameter = read_parameter(reader, &expression.item);
     } else if (take(reader, "@")) {
-        expression.kind = EXPRESSION_OUTPUT;
-        expression.output = read_output(reader);
+        read_output(reader, &expression);
+    } else if (take(reader, "\"")) {
+        read_string(reader, &expression);
     } else if (take(reader, "_")) {
         expression.kind = EXPRESSION_IGNORED;
     } else if (take(reader, "(")) {
@@ -176,7 +205,7 @@ static struct expression read_expression(struct form_reader *reader) {
     } else {
         read_constant(reader, &expression);
     }
-    if (expression.kind != EXPRESSION_ARGUMENT || !take(reader, "?"))
+    if (expression.kind != EXPRESSION_ARGUMENT || !take(reader, "? "))
         return expression;
     struct expression pointer = read_expression(reader);
     pointer.condition = expression.parameter;
@@ -188,14 +217,31 @@ static struct expression read_expression(struct form_reader *reader) {
 
 /* The vendors' headers add these suffixes to the names of functions whose arguments have changed. */
 static char *name_in_header(const char *symbol) {
-    const char *suffix = strstr(symbol, "_v2") ?: strstr(symbol, "R0600");
+    bool has_both = text_starts_with(symbol, "hip");
+    const char *suffix = strstr(symbol, has_both ? "R0600" : "_v2");
     return copy_between(symbol, suffix ?: strchr(symbol, '\0'));
 }
 
+static bool is_vendors(const char *symbol) {
+    return text_starts_with(symbol, "hip") || text_starts_with(symbol, "cu");
+}
+
 static struct invocation read_invocation(struct form_reader *reader, unsigned number) {
+    struct invocation invocation = {"", "", .number = number};
+    if (take(reader, "@")) {
+        invocation.sets_output = true;
+        read_output(reader, &invocation.target);
+        require(reader, "= ");
+    }
+    if (invocation.sets_output && !is_vendors(reader->at)) {
+        struct expression value = read_expression(reader);
+        *ARRAY_PUSH(invocation.arguments) = value;
+        return invocation;
+    }
     struct word symbol = take_word(reader);
-    bool is_helper = !text_starts_with(symbol.text, "hip") && !text_starts_with(symbol.text, "cu");
-    struct invocation invocation = {memory_copy_string(symbol.text), name_in_header(symbol.text), is_helper, number};
+    invocation.symbol = memory_copy_string(symbol.text);
+    invocation.name = name_in_header(symbol.text);
+    invocation.is_helper = !is_vendors(symbol.text);
     require(reader, "(");
     if (take(reader, ")"))
         return invocation;
@@ -221,21 +267,21 @@ static void find_result_members(const struct form_reader *reader) {
 static void read_form(struct vendor_calls *calls, enum vendor vendor, enum operation_id op, const struct form *form) {
     struct vendor_call *call = ARRAY_PUSH(calls->list);
     struct form_reader reader = {form->text, vendor, call};
-    *call = (struct vendor_call){op, form, form->api ?: "", .null_output = 1};
+    *call = (struct vendor_call){op, form, form->api ?: "", .null_output = 1, .since = form->releases.since};
     while (*reader.at) {
         require(&reader, call->invocations.count ? "?:" : "");
         struct invocation invocation = read_invocation(&reader, calls->invocation_count++);
         *ARRAY_PUSH(call->invocations) = invocation;
-        if (!form->api && !invocation.is_helper)
+        if (!form->api && is_vendors(invocation.symbol))
             call->api = invocation.name;
+        call->since = MAX(call->since, vendor_function_since(invocation.symbol));
     }
     find_result_members(&reader);
     enum parameter_id *left_out = call->left_out;
     for (const enum parameter_id *id = operation_get(op)->parameters; *id && *form->text; id++)
         if (!reader.mentions[*id] && *id != form->when && !parameter_get(*id)->is_indirect)
             *left_out++ = *id;
-    call->always_fits =
-        !*call->left_out && !form->when && !form->only_read && !form->releases.since && !form->releases.before;
+    call->always_fits = !*call->left_out && !form->when && !form->only_read && !call->since && !form->releases.before;
     const char *type = operation_output_type(op, vendor, 0);
     call->result_is_int = type && strcmp(type, "int") == 0;
 }
@@ -284,6 +330,30 @@ uint64_t vendor_call_argument(const struct call *call, enum parameter_id paramet
     return row->is_byte ? call_value(call, parameter) & 0xff : call_value(call, parameter);
 }
 
+static bool is_in_release(const struct vendor_call *call, int version) {
+    return !call->form->only_read &&
+           releases_hold((struct releases){call->since, call->form->releases.before}, version);
+}
+
+bool vendor_call_exists(enum operation_id op, enum vendor vendor, int version) {
+    const struct vendor_calls *calls = vendor_calls_get(vendor);
+    for (size_t i = calls->first[op]; i < calls->first[op + 1]; i++)
+        if (is_in_release(&calls->list.items[i], version))
+            return true;
+    return operation_get(op)->family == FAMILY_CONTROL;
+}
+
+const char *vendor_call_pick_via(enum operation_id op, int version, uint64_t number) {
+    const struct vendor_calls *calls = vendor_calls_get(VENDOR_HIP);
+    size_t count = calls->first[op + 1] - calls->first[op], others = 0;
+    const char *names[count + 1];
+    for (const struct vendor_call *first = calls->list.items + calls->first[op], *call = first; call < first + count;
+         call++)
+        if (is_in_release(call, version) && strcmp(call->api, first->api) != 0)
+            names[others++] = call->api;
+    return others ? names[number % others] : NULL;
+}
+
 static bool fits(const struct vendor_call *candidate, const struct call *call, int version) {
     const struct form *form = candidate->form;
     if (candidate->always_fits)
@@ -291,8 +361,7 @@ static bool fits(const struct vendor_call *candidate, const struct call *call, i
     for (const enum parameter_id *id = candidate->left_out; *id; id++)
         if (call_value(call, *id) != (uint64_t)parameter_get(*id)->fallback)
             return false;
-    return !form->only_read && releases_hold(form->releases, version) &&
-           (!form->when || vendor_call_argument(call, form->when, 0) == form->is);
+    return is_in_release(candidate, version) && (!form->when || vendor_call_argument(call, form->when, 0) == form->is);
 }
 
 const struct vendor_call *vendor_call_choose(const struct call *call, enum vendor vendor, int version) {
@@ -310,7 +379,8 @@ const char *vendor_call_api(enum operation_id op, enum vendor vendor) {
     ARRAY_EACH (call, vendor_calls_get(vendor)->list)
         if (call->op == op && !call->form->when)
             return call->api;
-    return "";
+    const struct vendor_calls *calls = vendor_calls_get(vendor);
+    return calls->first[op] < calls->first[op + 1] ? calls->list.items[calls->first[op]].api : "";
 }
 
 enum operation_id vendor_call_operation(const char *function) {

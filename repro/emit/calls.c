@@ -80,12 +80,14 @@ static struct phrase word_output(const struct call_printer *printer, const struc
     unsigned output = expression->output;
     if (output >= FIRST_TEMPORARY) {
         const struct vendor_temporary *temporary = printer->form->temporaries[output - FIRST_TEMPORARY];
-        if (writer_is_minimal(printer->writer))
-            return word_local(printer, expression, temporary->c_types[vendor], temporary->name);
-        return phrase_of("%s%s", expression->by_address ? "&" : "", temporary->name);
+        struct phrase whole = writer_is_minimal(printer->writer)
+                                  ? word_local(printer, expression, temporary->c_types[vendor], temporary->name)
+                                  : phrase_of("%s%s", expression->by_address ? "&" : "", temporary->name);
+        return expression->part ? phrase_of("%s.%s", whole.text, expression->part->path) : whole;
     }
     if (wording->variable)
-        return phrase_of("&%s", variable_output(wording->variable, wording->op, vendor, output).text);
+        return phrase_of("%s%s", expression->by_address ? "&" : "",
+                         variable_output(wording->variable, wording->op, vendor, output).text);
     if (wording->statement && wording->statement->null_output && output == printer->form->null_output)
         return phrase_of("NULL");
     if (writer_is_minimal(printer->writer))
@@ -100,6 +102,11 @@ static void print_expression(const struct call_printer *printer, const struct ex
 static void print_members(const struct call_printer *printer, const struct expression *structure, unsigned item) {
     text_print(printer->text, "{%s", structure->members.count ? "" : "0");
     ARRAY_EACH (member, structure->members) {
+        if (structure->kind == EXPRESSION_ARRAY && member != structure->members.items) {
+            if (!call_value(&printer->wording->known, member->parameter))
+                continue;
+            text_print(printer->text, ", ");
+        }
         if (member->kind == EXPRESSION_ARGUMENT && parameter_get(member->parameter)->type == TYPE_ADDRESS &&
             member != structure->members.items && parameter_get(member->parameter)->optional &&
             !printer->wording->known.arguments[member->parameter].count)
@@ -120,6 +127,8 @@ static struct phrase name_for(const struct vendor_structure *structure) {
     struct phrase name = phrase_of("%s", structure->members->path && !*structure->members->path ? "value" : word);
     for (char *at = name.text; *at; at++)
         *at = (char)tolower((unsigned char)*at);
+    if (strlen(name.text) == 1) /* of a name that ends in _t */
+        return phrase_of("settings");
     return name;
 }
 
@@ -147,6 +156,16 @@ static void print_as_variable(const struct call_printer *printer, const struct e
             text_print(printer->text, "%s", member == expression->members.items ? "" : ", ");
             print_expression(printer, member, item);
         }
+        return;
+    }
+    if (expression->kind == EXPRESSION_ARRAY) {
+        struct text rest = {0};
+        struct call_printer inner = *printer;
+        inner.text = &rest;
+        text_print(&rest, "[] = ");
+        print_members(&inner, expression, item);
+        text_print(printer->text, "%s", variables_add_local(printer->writer, type->name, "list", rest.bytes).text);
+        text_free(&rest);
         return;
     }
     bool is_list = expression->kind == EXPRESSION_LIST;
@@ -188,7 +207,8 @@ static void print_expression(const struct call_printer *printer, const struct ex
     } else if (expression->kind == EXPRESSION_LIST) {
         print_list(printer, expression);
     } else {
-        text_print(text, "%s(%s)", expression->by_address ? "&" : "", expression->structure->name);
+        text_print(text, "%s(%s%s)", expression->by_address ? "&" : "", expression->structure->name,
+                   expression->kind == EXPRESSION_ARRAY ? "[]" : "");
         print_members(printer, expression, item);
     }
 }
@@ -198,13 +218,15 @@ static void print_expression(const struct call_printer *printer, const struct ex
 static void print_invocations(const struct call_printer *printer) {
     const char *joint = writer_is_minimal(printer->writer) ? "\n" : " ?: ";
     ARRAY_EACH (invocation, printer->form->invocations) {
-        text_print(printer->text, "%s%s(", invocation == printer->form->invocations.items ? "" : joint,
-                   invocation->name);
+        text_print(printer->text, "%s", invocation == printer->form->invocations.items ? "" : joint);
+        if (invocation->sets_output)
+            text_print(printer->text, "SET(%s, ", word_output(printer, &invocation->target).text);
+        text_print(printer->text, "%s%s", invocation->name, *invocation->name ? "(" : "");
         ARRAY_EACH (argument, invocation->arguments) {
             text_print(printer->text, "%s", argument == invocation->arguments.items ? "" : ", ");
             print_expression(printer, argument, 0);
         }
-        text_print(printer->text, ")");
+        text_print(printer->text, "%s%s", *invocation->name ? ")" : "", invocation->sets_output ? ")" : "");
     }
 }
 

@@ -52,6 +52,9 @@ static void write_holding(struct emit_step *emit) {
     const char *name = emit->wording.variable;
     bool watches = writer->watches_results && !writer->has_unjudged_calls[emit->process_number] &&
                    !variable_of(writer, emit->info)->may_be_missing;
+    if (kind_get(operation_get(op)->makes)->is_view ||
+        (operation_get(op)->result == TYPE_ADDRESS && operation_get(op)->family == FAMILY_IPC))
+        return;
     struct phrase size = made_size(emit);
     if (watches && operation_get(op)->result == TYPE_ADDRESS)
         emit_step_write_expectation(emit, phrase_of("%s && hold_range(%s, %s)", name, name, size.text).text);

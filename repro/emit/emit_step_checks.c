@@ -62,13 +62,13 @@ static struct phrase word_bound(const struct emit_step *emit) {
     const struct writer *writer = emit->writer;
     const struct step_key *key = &emit->step->key;
     if (key->subject != NO_STATEMENT)
-        return values_offset(
-            writer, phrase_of("%s%s", key->result.output ? "(u64)" : "", writer->variables[key->subject].name).text,
-            key->value);
+        return values_offset(writer, phrase_of("(u64)%s", writer->variables[key->subject].name).text, key->value);
     if (key->result.argument)
         return values_atom(emit->wording.values[key->result.argument].text);
     if (key->result.other_output)
         return variable_field(writer, emit->info, key->result.other_output);
+    if (key->value > (uint64_t)INT32_MIN)
+        return phrase_of("%" PRId64, (int64_t)key->value);
     if (key->result.in_granules)
         return values_granules(writer, key->value / writer->plan->world.granularity);
     return values_amount(writer, key->value);
@@ -86,7 +86,7 @@ void emit_step_write_result(struct emit_step *emit) {
         emit_step_require(emit, variable_test(emit->info, emit->wording.variable).text);
     emit_step_open(emit);
     struct phrase condition =
-        phrase_of("%s%s %s %s%s", is_multiple ? "(u64)" : "",
+        phrase_of("%s%s %s %s%s", is_multiple || key->subject != NO_STATEMENT ? "(u64)" : "",
                   variable_field(emit->writer, emit->info, key->result.output).text, signs[key->result.relation],
                   is_multiple && !key->result.argument && writer_is_minimal(emit->writer)
                       ? values_atom(word_bound(emit).text).text

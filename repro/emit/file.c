@@ -85,7 +85,9 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
         text_print(text, "    need_devices(%d, %d);\n", world->devices, absent);
     if (dependence.on_peers)
         text_print(text, "    need_peers(%d, %s);\n", world->devices, world->peers ? "true" : "false");
-    if (is_hip && (plan->relies_on_drain || plan->features & FEATURE_LEGACY_STREAM))
+    if (is_hip && plan->since > 602)
+        text_print(text, "    need_version(%d, %d);\n", plan->since / 100, plan->since % 100);
+    else if (is_hip && (plan->relies_on_drain || plan->features & (FEATURE_LEGACY_STREAM | FEATURE_RECENT)))
         text_print(text, "    need_version(6, 2);\n");
     if (plan->features & FEATURE_POOLS)
         text_print(text, "    need_pools();\n");
@@ -93,7 +95,7 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
         text_print(text, "    need_granularity();\n");
     if (plan->features & FEATURE_SHARING)
         text_print(text, "    need_sharing();\n");
-    if (is_hip && (writer->launches_kernels || library_mentions(text_string(writer->text), "load_kernels")))
+    if (is_hip && (writer->launches_kernels || file_loads_code(text_string(writer->text))))
         text_print(text, "    compile_kernels();\n");
     text_print(text, "    _exit(PASSED);\n}\n");
 }
@@ -124,6 +126,8 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
     library_add(&library, support_judging);
     library_add(&library, is_hip ? support_hip_calls : support_cuda_calls);
     library_add(&library, support_data);
+    library_add(&library, support_helpers);
+    library_add(&library, support_hip_reset);
     library_add(&library, support_sections);
     text_clear(&made);
     print_variables(options, &made);

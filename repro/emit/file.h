@@ -14,6 +14,9 @@ void file_print_code(const struct writer *writer, const struct emit_options *opt
                      struct text *text);
 
 /* kernels.c: adds the definition of `kernel_source`, with the kernels that the code launches. */
+/* Whether these calls load the kernels by a call of their own, and whether they load them as the program's code. */
+bool file_loads_code(const char *calls);
+bool file_has_own_code(const char *calls);
 void file_print_kernels(enum vendor vendor, const char *code, struct text *text);
 
 /* heading.c: adds the comment at the top, and gives the options' notes what it says of the file's limits. */

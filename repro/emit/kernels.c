@@ -8,6 +8,16 @@
 
 static const char *const launchers[] = {"fill", "check", "spin", "launch"};
 static const char *const kernels[] = {"hipshake_fill", "hipshake_check", "hipshake_spin", "hipshake_touch"};
+static const char *const own_code[] = {"hipshake_symbol", "hipshake_transfer", "hipshake_transfer_lds",
+                                       "hipshake_transfer_scratch"};
+
+bool file_has_own_code(const char *calls) {
+    return library_mentions(calls, "kernel_image") || library_mentions(calls, "register_binary");
+}
+
+bool file_loads_code(const char *calls) {
+    return file_has_own_code(calls) || library_mentions(calls, "load_kernels");
+}
 
 /* A module that is loaded and never used still needs something in it. */
 static bool is_needed(const char *code, const char *launcher) {
@@ -24,19 +34,28 @@ static void print_source(const char *code, struct text *text) {
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
         if (is_needed(code, launchers[i]))
             library_take(&library, kernels[i]);
+    for (size_t i = 0; i < COUNT_OF(own_code) && file_has_own_code(code); i++)
+        library_take(&library, own_code[i]);
     library_print(&library, text);
     library_free(&library);
 }
 
+static void print_entry(const char *name, struct text *text) {
+    const char *start = strstr(support_ptx, phrase_of(PTX_ENTRY "%s\n", name).text)
+                            ?: strstr(support_ptx, phrase_of(PTX_ENTRY "%s ", name).text);
+    const char *end = start ? strstr(start + 1, PTX_ENTRY) : NULL;
+    if (start)
+        text_add(text, start, end ? (size_t)(end - start) : strlen(start));
+}
+
+/* The variables stand among the kernels, so a file with code of its own gets all of it. */
 static void print_ptx(const char *code, struct text *text) {
     const char *first = strstr(support_ptx, PTX_ENTRY);
-    text_add(text, support_ptx, first ? (size_t)(first - support_ptx) : strlen(support_ptx));
-    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        const char *start = strstr(support_ptx, phrase_of(PTX_ENTRY "%s", kernels[i]).text);
-        const char *end = start ? strstr(start + 1, PTX_ENTRY) : NULL;
-        if (start && is_needed(code, launchers[i]))
-            text_add(text, start, end ? (size_t)(end - start) : strlen(start));
-    }
+    bool is_whole = !first || file_has_own_code(code);
+    text_add(text, support_ptx, is_whole ? strlen(support_ptx) : (size_t)(first - support_ptx));
+    for (size_t i = 0; i < COUNT_OF(launchers) && !is_whole; i++)
+        if (is_needed(code, launchers[i]))
+            print_entry(kernels[i], text);
 }
 
 /* Each line that isn't blank, between `before` and `after`. */

@@ -43,6 +43,7 @@ bool library_mentions(const char *code, const char *name);
 
 extern const char support_includes[], support_judging[], support_data[], support_sections[], support_main[];
 extern const char support_hip_types[], support_hip_calls[], support_cuda_types[], support_cuda_calls[];
+extern const char support_helpers[], support_hip_reset[];
 extern const char support_kernels[], support_ptx[];
 extern const char support_minimal[], support_minimal_hip[], support_minimal_cuda[], support_minimal_kernels[];
 extern const char support_minimal_top[], support_probe[];

@@ -80,7 +80,7 @@ static void print_code(const struct writer *writer, struct text *text) {
     struct library library = {0};
     struct text made = {0};
     library_define(&library, writer->style == STYLE_CATCH2 ? "FOR_CATCH2" : is_hip ? "FOR_HIP" : "FOR_CUDA");
-    if (is_hip && (writer->launches_kernels || library_mentions(calls, "load_kernels")))
+    if (is_hip && (writer->launches_kernels || file_loads_code(calls)))
         library_define(&library, "FOR_HIPRTC");
     library_add(&library, support_minimal_top);
     if (!is_hip)
@@ -91,6 +91,7 @@ static void print_code(const struct writer *writer, struct text *text) {
     library_add(&library, support_minimal);
     library_add(&library, is_hip ? support_hip_calls : support_cuda_calls);
     library_add(&library, support_data);
+    library_add(&library, support_helpers);
     library_add_verbatim(&library, calls);
     text_clear(&made);
     library_print(&library, &made);

@@ -97,6 +97,7 @@ struct plan {
     uint64_t most_rounds; /* of any loop */
     bool shortened;
     unsigned features;    /* that its calls need */
+    int since;            /* the first release that has all their functions */
     bool relies_on_drain; /* of hipMemUnmap's */
     uint64_t longest_spins;
     uint64_t skips[SKIP_COUNT];

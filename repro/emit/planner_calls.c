@@ -1,4 +1,5 @@
 /* Turns each call of a simulation into steps of the plan. */
+#include "lib/program/vendor_call.h"
 #include "repro/emit/planner.h"
 
 static enum judgement judgement_of(const struct call *call) {
@@ -56,8 +57,11 @@ static bool hints_at_other_memory(const struct program *program, const struct st
 static void note_needs(const struct sim_thread *thread, const struct call *call) {
     struct planner *planner = planner_of(thread);
     struct plan *plan = planner->plan;
-    plan->features |= operation_get(call->op)->needs;
-    plan->features |= call_value(call, ARG_SHAREABLE) ? FEATURE_SHARING : 0;
+    const struct vendor_call *form = vendor_call_choose(call, plan->world.vendor, plan->world.version);
+    plan->features |= call_needs(call);
+    plan->since = form && form->since > plan->since ? form->since : plan->since;
+    plan->features |=
+        call_value(call, ARG_SHAREABLE) && operation_get(call->op)->family == FAMILY_VMM ? FEATURE_SHARING : 0;
     plan->features |= call_value(call, ARG_STREAM) == STREAM_LEGACY ? FEATURE_LEGACY_STREAM : 0;
     plan->relies_on_drain |= call->rule == RULE_UNMAP_DRAINS;
     plan_process_of(plan, planner_statement(thread))->is_undefined |= call->ruling.outcome == UNDEFINED;

@@ -10,13 +10,14 @@ static const char reserved_words[] =
     " alignas alignof asm auto bool break case char check close const constexpr continue default do double else enum "
     "errno extern false fill float for goto if inline int linux long nullptr pageable register restrict return short "
     "signed "
-    "sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned void volatile "
+    "idler marker sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned "
+    "void volatile "
     "while ";
 
 /* Likewise for a minimal file, which is C++ too. */
 static const char minimal_words[] =
     " and bitand bitor catch class compl concept decltype delete exit explicit export fork friend "
-    "holds "
+    "holds idler marker "
     "kernel launch main mutable namespace new noexcept not operator or private protected public raise requires size_t "
     "std template this threads throw try typeid typename unused usleep using verdicts virtual wait xor ";
 

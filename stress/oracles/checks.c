@@ -186,4 +186,5 @@ void checks_review(struct thread *thread, const struct call *call) {
 void checks_free(struct checks *checks) {
     ARRAY_FREE(checks->pending);
     ARRAY_FREE(checks->free_slots);
+    checks->verdicts = NULL;
 }

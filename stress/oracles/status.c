@@ -1,4 +1,5 @@
 /* The status oracle: what a call's status and result say against its rule. */
+#include "lib/base/clock.h"
 #include "stress/oracles/descriptors.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
@@ -67,6 +68,17 @@ static bool is_out_of_memory(const struct thread *thread, const struct call *cal
     return resources_ran_out || (huge && call->status == RUNTIME_OUT_OF_MEMORY);
 }
 
+/* An exporter that has crashed can't say so, and the supervisor takes a moment to. */
+static bool has_lost_exporter(const struct worker *worker, const struct call *call) {
+    const struct object *descriptor = operation_get(call->op)->family == FAMILY_IPC ? call_object(call, ARG_FD) : NULL;
+    for (int tries = 0; descriptor && tries < 100; tries++) {
+        if (trial_shm_has_ended(worker->shm, worker->program, descriptor->exporter))
+            return true;
+        clock_sleep(10 * MILLISECOND);
+    }
+    return false;
+}
+
 /* The right answer to a shortage is an error, with nothing leaked and a clean exit. Only softgpu can tell that it was
  * one, and that nothing leaked, so on hardware the worker just ends unless the program expected it. A fuzz
  * target goes on to its next input. */
@@ -111,6 +123,8 @@ void status_review(struct thread *thread, const struct call *call, const struct 
         worker_exit_with_finding(claim, "%s succeeded with %s, and must fail according to %s", name, situation,
                                  authority);
     case BREACH_FALSE_FAILURE:
+        if (has_lost_exporter(thread->worker, call))
+            return;
         descriptors_review_shortage(thread->worker, name);
         if (is_out_of_memory(thread, call, activity->out_of_resources)) {
             outlive_shortage(thread, call, activity->injected);

@@ -19,6 +19,9 @@ enum {
 };
 
 enum { ABI_HIP_HAS_POOLS = 88, ABI_CUDA_HAS_POOLS = 115 };
+enum { ABI_HIP_HAS_MANAGED = 24, ABI_CUDA_HAS_MANAGED = 89 };
+enum { ABI_HIP_HAS_COOPERATIVE = 10, ABI_CUDA_HAS_COOPERATIVE = 95 };
+enum { ABI_HIP_HAS_VALUES = 10013, ABI_CUDA_HAS_VALUES = 122 };
 enum { ABI_CUDA_CAPABILITY_MAJOR = 75, ABI_CUDA_CAPABILITY_MINOR = 76 };
 
 struct abi_extent {
@@ -100,6 +103,7 @@ struct abi_hip_device_r0600 {
     X(hip_properties, hipGetDeviceProperties, struct abi_hip_device *, int)                                            \
     X(hip_last_error, hipGetLastError, void)                                                                           \
     X(hip_peek_at_error, hipPeekAtLastError, void)                                                                     \
+    X(hip_reset, hipDeviceReset, void)                                                                                 \
     X(hip_set_device, hipSetDevice, int)                                                                               \
     X(hip_copy, hipMemcpy, uint64_t, uint64_t, uint64_t, int)                                                          \
     X(hip_copy_async, hipMemcpyAsync, uint64_t, uint64_t, uint64_t, int, uint64_t)
@@ -107,6 +111,14 @@ struct abi_hip_device_r0600 {
 #define ABI_HIP_6_FUNCTIONS(X)                                                                                         \
     X(hip_host_function, hipLaunchHostFunc, uint64_t, uint64_t, uint64_t)                                              \
     X(hip_properties_r0600, hipGetDevicePropertiesR0600, struct abi_hip_device_r0600 *, int)
+
+/* A compiler declares these by itself, and none returns a status. */
+#define ABI_HIP_COMPILER_FUNCTIONS(X)                                                                                  \
+    X(register_binary, __hipRegisterFatBinary, void **, const void *)                                                  \
+    X(register_function, __hipRegisterFunction, void, void **, const void *, const char *, const char *, unsigned,     \
+      void *, void *, void *, void *, void *)                                                                          \
+    X(register_variable, __hipRegisterVar, void, void **, void *, const char *, const char *, int, uint64_t, int, int) \
+    X(unregister_binary, __hipUnregisterFatBinary, void, void **)
 
 #define ABI_HIPRTC_FUNCTIONS(X)                                                                                        \
     X(create, hiprtcCreateProgram, uint64_t *, const char *, const char *, int, const char **, const char **)          \
@@ -133,6 +145,7 @@ struct abi_hip_device_r0600 {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ABI_MEMBER(name, symbol, ...) int (*name)(__VA_ARGS__);
+#define ABI_COMPILER_MEMBER(name, symbol, result, ...) result (*name)(__VA_ARGS__);
 #define ABI_SHARED_MEMBER(name, hip, cuda, ...) int (*name)(__VA_ARGS__);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -141,6 +154,7 @@ struct abi_functions {
     ABI_SHARED_FUNCTIONS(ABI_SHARED_MEMBER)
     ABI_HIP_FUNCTIONS(ABI_MEMBER)
     ABI_HIP_6_FUNCTIONS(ABI_MEMBER)
+    ABI_HIP_COMPILER_FUNCTIONS(ABI_COMPILER_MEMBER)
     ABI_CUDA_FUNCTIONS(ABI_MEMBER)
     const char *(*hip_status_name)(int); /* hipGetErrorName */
 };

@@ -18,7 +18,7 @@ enum { REGISTERS = 6, STACK_WORDS = 16, SCRATCH_WORDS = 512 };
 struct stack {
     uint64_t words[STACK_WORDS];
 };
-typedef int any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, struct stack);
+typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, struct stack);
 
 struct arguments {
     uint64_t registers[REGISTERS];
@@ -47,10 +47,25 @@ static unsigned char *take_zeros(struct frame_of_call *frame, size_t bytes) {
     return memset(start, 0, 8 * words_in(bytes));
 }
 
+/* Null unless the output is a temporary that is a structure, which then has its address in `outputs`. */
+static const struct vendor_structure *layout_of(const struct frame_of_call *frame, unsigned output) {
+    return output >= FIRST_TEMPORARY ? frame->form->layouts[output - FIRST_TEMPORARY] : NULL;
+}
+
 static uint64_t address_of_output(struct frame_of_call *frame, unsigned output) {
     if (frame->call->null_output && output == frame->form->null_output)
         return 0;
+    if (layout_of(frame, output))
+        return frame->outputs[output];
     return !output && frame->result ? (uint64_t)frame->result : (uint64_t)&frame->outputs[output];
+}
+
+static uint64_t value_of_output(const struct frame_of_call *frame, const struct expression *expression) {
+    uint64_t value = frame->outputs[expression->output], part = 0;
+    if (!expression->part)
+        return value;
+    memcpy(&part, (const char *)value + expression->part->offset, expression->part->size);
+    return part;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): a structure's members are expressions */
@@ -68,6 +83,14 @@ static uint64_t build_structures(struct frame_of_call *frame, const struct expre
     return (uint64_t)start;
 }
 
+static uint64_t build_array(struct frame_of_call *frame, const struct expression *expression) {
+    size_t size = expression->structure->size;
+    unsigned char *start = take_zeros(frame, expression->members.count * size);
+    for (size_t i = 0; i < expression->members.count; i++)
+        memcpy(start + i * size, &(uint64_t){evaluate(frame, &expression->members.items[i], 0)}, size);
+    return (uint64_t)start;
+}
+
 /* A structure yields its address. */
 static uint64_t evaluate(struct frame_of_call *frame, const struct expression *expression, unsigned item) {
     if (expression->condition && !call_value(frame->call, expression->condition))
@@ -79,7 +102,9 @@ static uint64_t evaluate(struct frame_of_call *frame, const struct expression *e
         return vendor_call_argument(frame->call, expression->parameter, item + expression->item);
     case EXPRESSION_OUTPUT:
         return expression->by_address ? address_of_output(frame, expression->output)
-                                      : frame->outputs[expression->output];
+                                      : value_of_output(frame, expression);
+    case EXPRESSION_ARRAY:
+        return build_array(frame, expression);
     default:
         return build_structures(frame, expression,
                                 expression->kind == EXPRESSION_LIST ? call_item_count(frame->call) : 1);
@@ -96,7 +121,8 @@ static void pass(struct arguments *arguments, const uint64_t *words, size_t coun
                        : &arguments->stack->words[arguments->stack_used++]) = words[i];
 }
 
-__attribute__((no_sanitize("undefined"))) static int jump(any_function *function, const struct arguments *arguments) {
+__attribute__((no_sanitize("undefined"))) static uint64_t jump(any_function *function,
+                                                               const struct arguments *arguments) {
     const uint64_t *in = arguments->registers;
     return function(in[0], in[1], in[2], in[3], in[4], in[5], *arguments->stack);
 }
@@ -104,6 +130,10 @@ __attribute__((no_sanitize("undefined"))) static int jump(any_function *function
 static int invoke(const struct runtime *runtime, struct frame_of_call *frame, const struct invocation *invocation) {
     struct stack stack;
     struct arguments arguments = {.stack = &stack};
+    if (!*invocation->symbol) {
+        frame->outputs[invocation->target.output] = evaluate(frame, invocation->arguments.items, 0);
+        return RUNTIME_OK;
+    }
     if (!runtime->targets[invocation->number])
         return RUNTIME_NOT_SUPPORTED;
     if (invocation->is_helper)
@@ -112,12 +142,20 @@ static int invoke(const struct runtime *runtime, struct frame_of_call *frame, co
         if (expression->kind == EXPRESSION_STRUCTURE && !expression->by_address)
             pass(&arguments, (const uint64_t *)build_structures(frame, expression, 1),
                  words_in(expression->structure->size));
+        else if (expression->kind == EXPRESSION_OUTPUT && !expression->by_address && !expression->part &&
+                 layout_of(frame, expression->output))
+            pass(&arguments, (const uint64_t *)frame->outputs[expression->output],
+                 words_in(layout_of(frame, expression->output)->size));
         else
             pass(&arguments, &(uint64_t){evaluate(frame, expression, 0)}, 1);
     }
     if (!invocation->is_helper)
         called_note(runtime->targets[invocation->number]);
-    return jump((any_function *)runtime->targets[invocation->number], &arguments);
+    uint64_t value = jump((any_function *)runtime->targets[invocation->number], &arguments);
+    if (!invocation->sets_output)
+        return (int)value;
+    frame->outputs[invocation->target.output] = value;
+    return RUNTIME_OK;
 }
 
 static uint64_t widen(uint64_t value, bool is_int) {
@@ -141,11 +179,18 @@ static bool needs_context(const struct vendor_call *form, const struct invocatio
     return !invocation->is_helper && strcmp(form->invocations.items->symbol, "cuInit") != 0;
 }
 
+static bool has_functions(const struct runtime *runtime, const struct vendor_call *form) {
+    ARRAY_EACH (invocation, form->invocations)
+        if (*invocation->symbol && !runtime->targets[invocation->number])
+            return false;
+    return true;
+}
+
 int runtime_invoke(const struct runtime *runtime, struct call *call, int version) {
     const struct operation *operation = operation_get(call->op);
     struct frame_of_call frame;
     frame.form = vendor_call_choose(call, runtime->vendor, version);
-    if (call->via && frame.form && !runtime->targets[frame.form->invocations.items->number]) {
+    if (call->via && frame.form && !has_functions(runtime, frame.form)) {
         call->via = NULL; /* this release lacks that function */
         frame.form = vendor_call_choose(call, runtime->vendor, version);
     }
@@ -158,6 +203,9 @@ int runtime_invoke(const struct runtime *runtime, struct call *call, int version
     frame.result = frame.form->result ? take_zeros(&frame, (size_t)2 * frame.form->result->size) : NULL;
     memset(frame.outputs, 0, sizeof frame.outputs);
     frame.outputs[0] = operation->result == TYPE_DESCRIPTOR ? (uint64_t)-1 : 0;
+    for (unsigned output = FIRST_TEMPORARY; output < MAX_OUTPUTS && frame.form->temporaries[0]; output++)
+        if (layout_of(&frame, output))
+            frame.outputs[output] = (uint64_t)take_zeros(&frame, layout_of(&frame, output)->size);
     int status = RUNTIME_OK;
     ARRAY_EACH (invocation, frame.form->invocations) {
         if (!status && runtime->vendor == VENDOR_CUDA && needs_context(frame.form, invocation))

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* About as many work-items as the largest GPUs run at once. Beyond that, each item takes several words. */
 enum { MAX_GROUPS = 2048 };
@@ -39,6 +40,10 @@ int runtime_load_kernels(const struct runtime *runtime, int device, const void *
     int status = kernels->loaded ? RUNTIME_OK : load_module(runtime, kernels, image);
     pthread_mutex_unlock(&loading);
     return status;
+}
+
+void runtime_forget_kernels(int device) {
+    device_kernels[device].loaded = false;
 }
 
 static unsigned groups_for(uint64_t size) {
@@ -89,6 +94,8 @@ int runtime_launch_shaped(const struct runtime *runtime, struct abi_extent grid,
 /* It checks if there is a verdict to write, and frees its work. */
 static void host_function(void *context) {
     struct runtime_launch *work = context;
+    if (!work)
+        return;
     if (work->verdict)
         kernel_check_share((unsigned char *)work->address, work->size, work->tag, work->origin,
                            (struct kernel_verdict *)work->verdict, 0, 1);
@@ -109,11 +116,11 @@ int runtime_call_back(const struct runtime *runtime, const struct runtime_launch
     int status = runtime_enter(runtime);
     if (status)
         return status;
-    struct runtime_launch *work = memory_new(1, sizeof *work);
-    *work = *launch;
-    status = launcher
-                 ? CALLED(launcher)(work->stream, (uint64_t)host_function, (uint64_t)work)
-                 : RUNTIME_CALL_BARE(runtime, add_callback, work->stream, (uint64_t)stream_callback, (uint64_t)work, 0);
+    /* One that does nothing has no work to free, so a graph can run it again. */
+    struct runtime_launch *work = launch->size ? memcpy(memory_new(1, sizeof *work), launch, sizeof *work) : NULL;
+    status = launcher ? CALLED(launcher)(launch->stream, (uint64_t)host_function, (uint64_t)work)
+                      : RUNTIME_CALL_BARE(runtime, add_callback, launch->stream, (uint64_t)stream_callback,
+                                          (uint64_t)work, 0);
     if (status)
         free(work);
     return status;

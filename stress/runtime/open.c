@@ -28,6 +28,7 @@ static void bind_own_calls(struct runtime *runtime) {
     ABI_SHARED_FUNCTIONS(ABI_BIND_HIP)
     ABI_HIP_FUNCTIONS(ABI_BIND)
     ABI_HIP_6_FUNCTIONS(ABI_BIND)
+    ABI_HIP_COMPILER_FUNCTIONS(ABI_BIND)
     functions->hip_status_name = dlsym(library, "hipGetErrorName");
 }
 

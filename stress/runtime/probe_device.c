@@ -62,11 +62,18 @@ static bool find_peers(struct probe *probe) {
     return true;
 }
 
-static bool note_pools(struct probe *probe) {
+static bool has(const struct probe *probe, int in_hip, int in_cuda) {
     int answer = 0;
-    int attribute = probe->runtime->vendor == VENDOR_HIP ? ABI_HIP_HAS_POOLS : ABI_CUDA_HAS_POOLS;
-    probe->capabilities->has_pools =
-        RUNTIME_CALL(probe->runtime, attribute, &answer, attribute, 0) == RUNTIME_OK && answer;
+    int attribute = probe->runtime->vendor == VENDOR_HIP ? in_hip : in_cuda;
+    return RUNTIME_CALL(probe->runtime, attribute, &answer, attribute, 0) == RUNTIME_OK && answer;
+}
+
+static bool note_features(struct probe *probe) {
+    struct capabilities *capabilities = probe->capabilities;
+    capabilities->has_pools = has(probe, ABI_HIP_HAS_POOLS, ABI_CUDA_HAS_POOLS);
+    capabilities->has_managed = has(probe, ABI_HIP_HAS_MANAGED, ABI_CUDA_HAS_MANAGED);
+    capabilities->has_cooperative = has(probe, ABI_HIP_HAS_COOPERATIVE, ABI_CUDA_HAS_COOPERATIVE);
+    capabilities->has_values = has(probe, ABI_HIP_HAS_VALUES, ABI_CUDA_HAS_VALUES);
     return true;
 }
 
@@ -77,5 +84,5 @@ bool probe_device(struct probe *probe) {
     companions_find_rocr(capabilities->rocr);
     return count_devices(probe) && probe_accepts(probe, "version", status) &&
            PROBE_RUN(probe, describe_device, &capabilities->device, 0) && count_alike_devices(probe) &&
-           PROBE_RUN(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_pools(probe);
+           PROBE_RUN(probe, set_device, 0) && note_pci_address(probe) && find_peers(probe) && note_features(probe);
 }

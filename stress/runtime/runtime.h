@@ -28,6 +28,8 @@ struct runtime {
     enum vendor vendor;
     void *library;
     struct abi_functions functions;
+    const void *image; /* of the kernels, and the target that it is for: set before a call loads code */
+    const char *target;
     void **targets; /* the function of each invocation of vendor_calls_get, or null where the library lacks it */
 };
 
@@ -54,6 +56,11 @@ void *runtime_find_helper(const char *name);
 /* A negative descriptor passes null. */
 int runtime_import(const struct runtime *runtime, uint64_t *handle, int descriptor, int type);
 
+/* binary.c: these are helpers of forms too. */
+int runtime_register_binary(const struct runtime *runtime, void **binary);
+int runtime_unregister_binary(const struct runtime *runtime, void *binary);
+int runtime_compiled_kernel(const struct runtime *runtime, void **kernel, void *binary, unsigned through);
+
 /* devices.c */
 
 /* Readies the calling thread for a call. HIP does that by itself. */
@@ -76,6 +83,8 @@ struct runtime_launch {
 
 /* Loads the kernels on the current device, unless they are there already. The image must outlive the runtime. */
 int runtime_load_kernels(const struct runtime *runtime, int device, const void *image);
+/* After a reset of that device. */
+void runtime_forget_kernels(int device);
 int runtime_fill(const struct runtime *runtime, const struct runtime_launch *launch);
 int runtime_check(const struct runtime *runtime, const struct runtime_launch *launch);
 int runtime_spin(const struct runtime *runtime, int device, uint64_t nanoseconds, uint64_t stream);

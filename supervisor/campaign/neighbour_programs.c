@@ -15,11 +15,13 @@ void neighbour_programs_fit(struct generator_request *request, const struct camp
     request->features &= target->features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES);
     request->granularity = MAX(request->granularity, target->granularity);
     request->memory_budget = MIN(request->memory_budget, target->memory_budget);
+    generator_fit(request, target->vendor, target->version, &config->operations);
     if (request->peers && memcmp(request->peers, target->peers, sizeof target->peers) != 0)
         request->peers = no_peers;
     ARRAY_EACH (entry, options->known->entries)
         if (entry->avoid && known_entry_applies(entry, target->vendor, target->version))
-            request->avoided[rule_to_avoid(rule_find(entry->pattern.fields[FIELD_RULE]))] = AVOID_ALWAYS;
+            generator_avoid(request, operation_find(entry->pattern.fields[FIELD_OP]),
+                            rule_find(entry->pattern.fields[FIELD_RULE]), AVOID_ALWAYS);
 }
 
 bool neighbour_programs_plan(struct generator_request *request, struct campaign *campaign, const struct program *given,

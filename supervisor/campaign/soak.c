@@ -42,8 +42,7 @@ static bool may_start_program(const struct soak *soak) {
 static void avoid(struct soak *soak, const struct signature *signature, enum avoidance avoidance) {
     enum rule_id found = rule_find(signature->fields[FIELD_RULE]);
     enum rule_id rule = rule_to_avoid(found);
-    if (soak->request.avoided[rule] < avoidance)
-        soak->request.avoided[rule] = avoidance;
+    generator_avoid(&soak->request, operation_find(signature->fields[FIELD_OP]), found, avoidance);
     soak->campaign->run.setting.avoided[found] |= avoidance == AVOID_ALWAYS;
     soak->campaign->run.setting.steered[rule] |= avoidance == AVOID_MOSTLY;
 }
@@ -151,6 +150,15 @@ bool soak_settle_request(struct generator_request *request, const struct campaig
     /* With no mapping there is nothing to VMM. */
     if (request->avoided[RULE_MAP_OK] == AVOID_ALWAYS)
         request->features &= ~(FEATURE_VMM | FEATURE_SHARING);
+    if (backend_get(options->backend)->is_cuda && profile_needs(options->profile) & FEATURE_QUEUES)
+        return error_set(error, "the profile '%s' is about AMD's hardware queues: choose another for CUDA",
+                         profile_name(options->profile));
+    if (!generator_has_calls(request))
+        return error_set(
+            error,
+            "the profile '%s' makes none of the calls that --ops allows. An operation needs those that make "
+            "its objects too",
+            profile_name(options->profile));
     enum rule_id point = profile_point(options->profile);
     if (point && request->avoided[point] == AVOID_ALWAYS)
         return error_set(error,
@@ -179,6 +187,7 @@ static bool plan_programs(struct soak *soak, struct error *error) {
         .granularity = config->target.granularity,
         .memory_budget = config->target.memory_budget,
     };
+    generator_fit(&soak->request, config->target.vendor, config->target.version, &config->operations);
     ARRAY_EACH (entry, options->known->entries)
         if (known_entry_applies(entry, config->target.vendor, config->target.version))
             avoid(soak, &entry->pattern, entry->avoid ? AVOID_ALWAYS : AVOID_MOSTLY);

@@ -69,6 +69,16 @@ static void set_number(const char *name, unsigned value) {
     setenv(name, text, 1);
 }
 
+static void set_operations(const struct worker_config *config) {
+    struct operation_set operations = config->operations;
+    char left_out[OP_COUNT + 1] = "";
+    operation_set_fit(&operations, config->target.vendor, config->target.version);
+    for (enum operation_id op = OP_NONE; op < OP_COUNT; op++)
+        left_out[op] = operations.is_left_out[op] ? '1' : '0';
+    setenv(FUZZ_LEFT_OUT_VARIABLE, left_out, 1);
+    set_number(FUZZ_VERSION_VARIABLE, config->target.vendor == VENDOR_HIP ? (unsigned)config->target.version : 0);
+}
+
 /* A process is replaced now and then, since what tainted objects leave behind goes only with it. */
 static void command_libfuzzer(const struct engine_setting *setting, uint64_t seed, struct command *command) {
     ADD(command, "-seed=%" PRIu64, 1 + seed % INT32_MAX);
@@ -122,6 +132,7 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     setenv(FUZZ_STATE_VARIABLE, setting->state_file, 1);
     setenv(FUZZ_TARGET_VARIABLE, setting->state->target, 1);
     set_number(FUZZ_FEATURES_VARIABLE, config->target.features);
+    set_operations(config);
     set_number(FUZZ_DEVICES_VARIABLE, backend_get(config->backend)->is_hardware ? 1 : (unsigned)config->target.devices);
     setenv(SOFTGPU_SHAPE_VARIABLE, setting->soft ? setting->soft : "", 1);
     if (setting->inject)

@@ -28,14 +28,16 @@ static bool is_essential(enum rule_id rule) {
 
 static bool is_for_many_calls(enum rule_id rule) {
     const char *id = rule_get(rule)->id;
-    return rule == rule_to_avoid(rule) && (text_starts_with(id, "gen.") || text_starts_with(id, "shape."));
+    return rule == rule_to_avoid(rule) &&
+           (text_starts_with(id, "gen.") || text_starts_with(id, "shape.") || text_starts_with(id, "graph."));
 }
 
 static void pause_rule(struct fuzz_triage *triage, enum rule_id found, enum operation_id op) {
     enum rule_id rule = rule_to_avoid(found);
-    if (triage->never_steers || is_essential(rule) || triage->state->avoided[rule])
+    bool is_dispensable = operation_get(op)->needs & FEATURE_RECENT;
+    if (triage->never_steers || (is_essential(rule) && !is_dispensable) || triage->state->avoided[rule])
         return;
-    if (op && is_for_many_calls(found))
+    if (op && (is_for_many_calls(found) || is_essential(rule)))
         triage->state->avoided_calls[rule][op] = true;
     else
         triage->state->avoided[rule] = true;

@@ -57,6 +57,9 @@ struct campaign_options {
     /* The work */
     enum call_class class;
     const struct profile *profile;
+    const char *ops, *allow;         /* as they were written */
+    struct operation_set operations; /* and as they were parsed */
+    unsigned allowed;                /* enum feature */
     unsigned workers, threads;
     char **command;      /* the user's command, which ends with a null */
     unsigned neighbours; /* the number of generated workers beside that command */

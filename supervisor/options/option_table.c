@@ -175,6 +175,12 @@ const struct option_row option_rows[] = {
     {"profile", "NAME", GENERATORS | FOR_REPLAY | FOR_MINIMIZE | FOR_VERDICT, CUSTOM(option_parse_profile),
      .print = option_print_profile, .keyword = profile_keyword, .flags = RESUMED,
      .help = "Choose which kinds of call the generated programs mostly make."},
+    {"ops", "LIST", GENERATORS | FOR_FUZZ | FOR_VERDICT, TEXT(campaign.ops, option_parse_ops), .flags = RESUMED,
+     .default_text = "all",
+     .help = "Make only these operations or families, such as stream,event,kernel. A name after a minus is left out."},
+    {"allow", "LIST", GPU_USERS | FOR_GENERATE, TEXT(campaign.allow, option_parse_allow), .flags = REPLAYED | RESUMED,
+     .default_text = "only what the profile is about",
+     .help = "On a real GPU, also make calls that can disturb its other users: any of managed, ipc, reset and queues."},
     {"calls", "N", FOR_GENERATE, COUNT(calls, 1, 500000), .default_text = "a random length, as in a soak",
      .help = "Write about this many calls, with no loop."},
 

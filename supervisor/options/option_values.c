@@ -192,3 +192,27 @@ bool option_parse_coverage_format(struct options *options, const char *value, st
         return error_set(error, "'%s' is not one of text, json, html and lcov", value);
     return true;
 }
+
+bool option_parse_ops(struct options *options, const char *value, struct error *error) {
+    return operation_set_parse(&options->campaign.operations, value, error);
+}
+
+static unsigned feature_of_keyword(const char *word) {
+    for (unsigned feature = FEATURE_MANAGED; feature & FEATURES_ON_REQUEST; feature *= 2)
+        if (strcasecmp(word, feature_keyword(feature)) == 0)
+            return feature;
+    return 0;
+}
+
+bool option_parse_allow(struct options *options, const char *value, struct error *error) {
+    char *copy = memory_copy_string(value), *rest = copy;
+    bool good = true;
+    options->campaign.allowed = 0;
+    for (const char *word; good && (word = strtok_r(rest, ", ", &rest));) {
+        good = feature_of_keyword(word);
+        options->campaign.allowed |= feature_of_keyword(word);
+    }
+    free(copy);
+    return (good && options->campaign.allowed) ||
+           error_set(error, "'%s' is not a list of managed, ipc, reset and queues", value);
+}

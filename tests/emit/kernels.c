@@ -4,6 +4,7 @@
 
 #define KERNEL static __attribute__((unused))
 #define __device__
+#define __shared__ static
 #define __builtin_amdgcn_s_sleep(time) (void)0
 
 static struct { unsigned x; } blockIdx, threadIdx;

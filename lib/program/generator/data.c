@@ -98,7 +98,8 @@ static bool check(struct generator *generator) {
 /* Keeps the GPU busy: many launches with no wait between them. */
 static bool burst(struct generator *generator) {
     struct area area;
-    if (generator->request->calls || !generator_pick_area(generator, true, &area) || area.kind == PAGEABLE_MEMORY)
+    if (generator->request->calls || generator->is_in_long_loop || !generator_pick_area(generator, true, &area) ||
+        area.kind == PAGEABLE_MEMORY)
         return false;
     area = part_of(generator, area);
     if (area.size.bytes > 1 << 17)

@@ -35,11 +35,25 @@ static struct extent pick_edge(struct generator *generator) {
     return edges[generator_below(generator, COUNT_OF(edges))];
 }
 
-/* Runtimes change path with size: staging buffers, pinning and sub-allocators all have thresholds of some MiB. */
+/* The sizes at which HIP and ROCr take another path. */
+static const int64_t thresholds[] = {
+    16 * KIB,     /* HIP copies less than this with a kernel, or on the CPU */
+    32 * KIB,     /* the least that older releases pin for a copy */
+    MIB,          /* a piece of HIP's staging buffer */
+    2 * MIB,      /* ROCr cuts smaller allocations from blocks of this size */
+    4 * MIB - 32, /* the most that one packet of the copy engine moves */
+    4 * MIB,      /* HIP's staging buffer */
+};
+
+/* The piece in which HIP pins pageable memory, and the size from which it pins it. A pool grows by that much too. */
+static const int64_t large_thresholds[] = {32 * MIB, 128 * MIB};
+
 struct extent generator_allocation_size(struct generator *generator) {
-    if (generator_chance(generator, 0.03))
-        return (struct extent){0, (INT64_C(1) << (18 + generator_below(generator, 5))) + generator_below(generator, 3) -
-                                      1};
+    int64_t beside = (int64_t)generator_below(generator, 3) - 1;
+    if (!generator->is_in_long_loop && generator_chance(generator, generator->depth ? 0.0003 : 0.003))
+        return (struct extent){0, large_thresholds[generator_below(generator, COUNT_OF(large_thresholds))] + beside};
+    if (generator_chance(generator, generator->is_in_long_loop ? 0.02 : 0.08))
+        return (struct extent){0, thresholds[generator_below(generator, COUNT_OF(thresholds))] + beside};
     if (generator_chance(generator, 0.3))
         return (struct extent){0, 1 + generator_below(generator, 2U << generator_below(generator, 17))};
     return pick_edge(generator);

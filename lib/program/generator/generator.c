@@ -1,37 +1,53 @@
 /* Profiles, and the shape of a program: what it sets up, how often it loops, and how its threads meet. */
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
+#include "lib/program/edit.h"
+#include "lib/program/generator/sieve.h"
 #include "lib/program/generator/state.h"
+#include "lib/program/vendor_call.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 struct profile {
     const char *name;
     unsigned needs;
     unsigned weights[CATEGORIES]; /* of each category's moves */
     enum rule_id point;
-    bool one_thread;
+    bool one_thread, two_threads;                      /* at most; at least */
     void (*write)(struct generator *, unsigned lines); /* in place of moves; or null */
     double pairing;
 };
 
 static void write_startup(struct generator *generator, unsigned lines);
+static void write_start_or_queues(struct generator *generator, unsigned lines);
 
-/* Devices, streams, events, allocations, VMM, copies, kernels; shapes, peers, pools, graphs, pressure. */
+/* Devices, streams, events, allocations, VMM, copies, kernels; shapes, peers, pools, graphs, pressure; modules, managed
+ * memory, IPC, depth. */
 static const struct profile profiles[] = {
-    {"mixed", 0, {1, 7, 5, 8, 12, 12, 16, 4, 1, 4, 1, 0}, .pairing = 0.3},
+    {"mixed", 0, {3, 7, 5, 8, 12, 12, 14, 4, 1, 5, 8, 0, 3, 2, 1, 1}, .pairing = 0.3},
     {"startup", .write = write_startup, .one_thread = true},
     {"vmm", FEATURE_VMM, {1, 1, 1, 1, 60, 5, 5}, .point = RULE_MAP_OK},
-    {"streams", 0, {1, 24, 16, 2, 0, 8, 16}},
+    {"streams", 0, {1, 24, 16, 2, 0, 8, 16, [CATEGORY_DEPTH] = 1}},
     {"alloc", 0, {1, 1, 0, 30, 0, 10, 5}},
     {"share", FEATURE_SHARING, {1, 1, 1, 2, 20, 5, 5}, .pairing = 1, .point = RULE_IMPORT_OK},
     {"pitched", 0, {1, 2, 1, 6, 2, 1, 2, 30}, .point = RULE_SHAPE_OK},
     {"peer", FEATURE_DEVICES, {1, 2, 1, 2, 1, 2, 2, 1, 12}},
     {"pools", FEATURE_POOLS, {1, 6, 3, 1, 0, 8, 8, 0, 0, 30}, .point = RULE_POOL_OK},
-    {"graphs", 0, {1, 4, 1, 6, 4, 2, 2, 0, 0, 1, 8}, .one_thread = true, .point = RULE_CAPTURE_OK},
+    {"graphs",
+     0,
+     {1, 4, 1, 6, 4, 2, 2, 0, 0, 1, 24, [CATEGORY_DEPTH] = 1},
+     .one_thread = true,
+     .point = RULE_CAPTURE_OK},
     {"pressure", 0, {1, 4, 2, 8, 4, 4, 6, 0, 0, 2, 0, 2}},
     {"pytorch", FEATURE_VMM, .write = generator_expandable_segments, .point = RULE_MAP_OK},
     {"llama", FEATURE_VMM, .write = generator_growing_pool, .point = RULE_MAP_OK},
+    {"modules", FEATURE_RECENT, {2, 3, 1, 3, 0, 3, 3, [CATEGORY_MODULE] = 20}},
+    {"captures", FEATURE_RECENT, .write = generator_capture_in_threads, .two_threads = true},
+    {"depth", FEATURE_RECENT, {1, 2, 1, 2, 0, 1, 1, [CATEGORY_DEPTH] = 8}},
+    {"managed", FEATURE_RECENT | FEATURE_MANAGED, {1, 3, 1, 3, 0, 3, 3, [CATEGORY_MANAGED] = 20}},
+    {"ipc", FEATURE_RECENT | FEATURE_IPC, {1, 2, 1, 4, 0, 3, 3, [CATEGORY_IPC] = 4}, .pairing = 1},
+    {"queues", FEATURE_RECENT | FEATURE_QUEUES, .write = write_start_or_queues, .one_thread = true},
 };
 
 const struct profile *profile_at(size_t index) {
@@ -54,7 +70,7 @@ unsigned profile_needs(const struct profile *profile) {
 }
 
 unsigned profile_threads(const struct profile *profile, unsigned threads) {
-    return profile->one_thread ? 1 : threads;
+    return profile->one_thread ? 1 : MAX(threads, profile->two_threads ? 2U : 1U);
 }
 
 enum rule_id profile_point(const struct profile *profile) {
@@ -80,7 +96,8 @@ struct mix {
 
 static void list_moves(struct mix *mix) {
     static const struct move *const lists[] = {stream_moves, memory_moves, data_moves,  vmm_moves,
-                                               shape_moves,  peer_moves,   graph_moves, pressure_moves};
+                                               shape_moves,  peer_moves,   graph_moves, pressure_moves,
+                                               dag_moves,    depth_moves,  large_moves};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct move *move = lists[i]; move->make; move++)
             ARRAY_PUSH(mix->choices)->move = *move;
@@ -88,7 +105,9 @@ static void list_moves(struct mix *mix) {
         for (const struct row_move *move = operation_get(op)->moves; move && move->rule; move++)
             if (move->weight)
                 *ARRAY_PUSH(mix->choices) = (struct choice){
-                    {NULL, generator_category_of(op), move->weight, move->rule, operation_get(op)->needs}, op, move};
+                    {NULL, generator_category_of(op, move), move->weight, move->rule, operation_get(op)->needs},
+                    op,
+                    move};
 }
 
 /* Programs differ in kind, not only in order: each leaves some moves out and leans on others, so that what one move
@@ -108,7 +127,8 @@ static void choose_mix(struct generator *generator, struct mix *mix) {
         unsigned needs = move->needs | (move->category == CATEGORY_VMM ? FEATURE_VMM : 0);
         unsigned leaning = leanings[generator_below(generator, COUNT_OF(leanings))] * category_leanings[move->category];
         needs |= move->category == CATEGORY_PEER ? FEATURE_DEVICES : 0;
-        if (needs & ~generator->request->features || generator_avoids(generator, move->rule))
+        if (needs & ~generator->request->features || generator_avoids(generator, move->rule) ||
+            generator->request->operations.is_left_out[choice->op])
             continue;
         mix->total += 100 * generator->request->profile->weights[move->category] * leaning * move->weight /
                       category_totals[move->category];
@@ -190,6 +210,11 @@ static void write_startup(struct generator *generator, unsigned lines) {
     generator_line(generator, "check addr=m size=%s", bytes.text);
 }
 
+/* The starts meet neighbours that hold many hardware queues. */
+static void write_start_or_queues(struct generator *generator, unsigned lines) {
+    (generator_chance(generator, 0.15) ? generator_hold_queues : write_startup)(generator, lines);
+}
+
 /* One thread writes a buffer, and all read it. */
 static void write_hand_over(struct generator *generator) {
     if (!generator_spend(generator, 4099))
@@ -230,8 +255,35 @@ static void write_some_moves(struct generator *generator, const void *mix) {
 /* What a process's threads have in common. */
 struct process_shape {
     bool steering, hand_over;
+    bool is_tight; /* each thread runs the same few calls, many times */
+    bool captures;
     unsigned threads, lines, rounds;
 };
+
+static bool has_family(const struct generator_request *request, enum family family) {
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        if (request->operations.is_left_out[op] && operation_get(op)->family == family &&
+            vendor_call_exists(op, request->vendor, request->version ?: INT32_MAX))
+            return false;
+    return true;
+}
+
+static bool can_pair_by_vmm(const struct generator_request *request) {
+    enum avoidance limit = request->profile->needs & FEATURE_SHARING ? AVOID_ALWAYS : AVOID_MOSTLY;
+    return request->features & FEATURE_SHARING && !(request->profile->needs & FEATURE_IPC) &&
+           has_family(request, FAMILY_VMM) && request->avoided[RULE_IMPORT_OK] < limit &&
+           request->avoided[RULE_EXPORT_OK] < limit;
+}
+
+static bool can_pair_by_ipc(const struct generator_request *request) {
+    return request->features & FEATURE_IPC && request->profile->weights[CATEGORY_IPC] &&
+           has_family(request, FAMILY_IPC) && has_family(request, FAMILY_ALLOCATION) &&
+           has_family(request, FAMILY_EVENT) && has_family(request, FAMILY_POOL);
+}
+
+static bool pairs_by_ipc(const struct generator_request *request) {
+    return can_pair_by_ipc(request) && (!can_pair_by_vmm(request) || random_derive(request->pairing->seed, 1) % 2);
+}
 
 static void write_section(const struct generator_request *request, const struct process_shape *shape, unsigned thread,
                           struct text *text) {
@@ -239,6 +291,11 @@ static void write_section(const struct generator_request *request, const struct 
     struct generator generator = new_generator(request, text, thread, shape->threads);
     struct mix mix = {0};
     bool exchanges = request->pairing && thread == 0;
+    void (*write)(struct generator *, unsigned) = shape->captures ? generator_capture_in_threads : profile->write;
+    if (shape->is_tight) {
+        generator.random = new_generator(request, text, 0, shape->threads).random;
+        generator.is_in_long_loop = true;
+    }
     generator.steering = shape->steering;
     generator.device = exchanges ? generator_pair_device(request) : generator.device;
     if (shape->threads > 1)
@@ -246,8 +303,8 @@ static void write_section(const struct generator_request *request, const struct 
     write_prefix(&generator);
     if (generator.device && profile->write != write_startup)
         generator_line(&generator, "set_device device=%d", generator.device);
-    if (profile->write) {
-        profile->write(&generator, shape->lines * (shape->rounds < 8 ? shape->rounds : 8));
+    if (write) {
+        write(&generator, shape->lines * (shape->rounds < 8 ? shape->rounds : 8));
         return;
     }
     if (profile->weights[CATEGORY_PRESSURE])
@@ -258,31 +315,66 @@ static void write_section(const struct generator_request *request, const struct 
         generator_keep_regions(&generator);
     generator_choose_special_streams(&generator);
     choose_mix(&generator, &mix);
+    bool by_ipc = exchanges && pairs_by_ipc(request);
     if (exchanges)
-        generator_exchange(&generator, write_some_moves, &mix);
+        (by_ipc ? generator_exchange_by_ipc : generator_exchange)(&generator, write_some_moves, &mix);
     write_body(&generator, &mix, shape->lines, shape->rounds);
-    if (exchanges)
+    if (exchanges && !by_ipc)
         generator_end_pairing(&generator);
     ARRAY_FREE(mix.choices);
 }
 
 bool generator_can_pair(const struct generator_request *request) {
-    enum avoidance limit = request->profile->needs & FEATURE_SHARING ? AVOID_ALWAYS : AVOID_MOSTLY;
-    return request->profile->pairing > 0 && request->features & FEATURE_SHARING &&
-           request->avoided[RULE_IMPORT_OK] < limit && request->avoided[RULE_EXPORT_OK] < limit &&
+    return request->profile->pairing > 0 && (can_pair_by_vmm(request) || can_pair_by_ipc(request)) &&
            request->memory_budget / request->threads >= 16 * request->granularity;
 }
 
 /* Lives from some dozens of calls to some tens of thousands, so that both cold starts and old heaps are common. */
-void generator_write(const struct generator_request *request, struct text *text) {
+static struct process_shape choose_shape(const struct generator_request *request) {
+    const struct profile *profile = request->profile;
     struct random random = {request->seed};
-    struct process_shape shape = {random_chance(&random, 0.9),
-                                  .threads = profile_threads(request->profile, request->threads)};
+    struct process_shape shape = {random_chance(&random, 0.9), .threads = profile_threads(profile, request->threads)};
+    bool is_free = !request->calls && !request->pairing && !profile->write && !profile->weights[CATEGORY_PRESSURE];
     shape.hand_over = shape.threads > 1 && random_chance(&random, 0.3);
     shape.lines = (request->calls + shape.threads - 1) / shape.threads;
     shape.rounds = shape.lines ? 1 : 1U << random_below(&random, 7);
     shape.lines = shape.lines ? shape.lines : (unsigned)random_between(&random, 30, 300);
-    text_print(text, "process %u\n", request->process);
+    shape.is_tight = is_free && random_chance(&random, shape.threads > 1 ? 0.3 : 0.1);
+    shape.captures = is_free && !shape.is_tight && shape.threads > 1 && profile->weights[CATEGORY_GRAPH] &&
+                     request->features & FEATURE_RECENT && random_chance(&random, 0.1);
+    if (shape.is_tight) {
+        shape.lines = 1 + (unsigned)random_below(&random, 10);
+        shape.rounds = 256U << random_below(&random, 3);
+        shape.hand_over = false;
+    }
+    return shape;
+}
+
+void generator_write(const struct generator_request *request, struct text *text) {
+    struct process_shape shape = choose_shape(request);
+    struct text section = {0};
+    text_print(&section, "process %u\n", request->process);
     for (unsigned thread = 0; thread < shape.threads; thread++)
-        write_section(request, &shape, thread, text);
+        write_section(request, &shape, thread, &section);
+    if (!request->is_raw)
+        sieve_apply(request, shape.steering, &section);
+    text_add(text, section.bytes, section.length);
+    text_free(&section);
+}
+
+bool generator_has_calls(const struct generator_request *request) {
+    struct generator_request sample = *request;
+    unsigned calls = 0;
+    sample.pairing = NULL;
+    for (sample.seed = 0; sample.seed < 64 && !calls; sample.seed++) {
+        struct text text = {0};
+        struct program program;
+        program_print_header(&text);
+        generator_write(&sample, &text);
+        program_parse(&program, "", text.bytes, text.length, &(struct error){""});
+        calls = edit_measure(&program).calls;
+        program_free(&program);
+        text_free(&text);
+    }
+    return calls;
 }

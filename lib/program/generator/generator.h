@@ -26,6 +26,8 @@ enum avoidance {
     AVOID_ALWAYS,
 };
 
+enum { MOST_AVOIDED_CALLS = 256 };
+
 /* Both sides of a pair get the same one. */
 struct pairing {
     unsigned exporter, importer; /* their processes */
@@ -45,6 +47,16 @@ struct generator_request {
     unsigned features;
     uint64_t granularity, memory_budget;
     enum avoidance avoided[RULE_COUNT];
+    /* For an operation that programs can do without, only its own calls under the rule are avoided. */
+    struct avoided_call {
+        uint16_t op, rule;
+        enum avoidance avoidance;
+    } avoided_calls[MOST_AVOIDED_CALLS];
+    unsigned avoided_call_count;
+    struct operation_set operations;
+    enum vendor vendor;
+    int version; /* of the runtime, or 0 for the newest HIP */
+    bool is_raw; /* the caller sifts the calls itself, and chooses their functions */
 
     unsigned process;
     const struct pairing *pairing; /* or null */
@@ -52,7 +64,15 @@ struct generator_request {
     uint64_t kill_after;           /* nanoseconds; or 0 */
 };
 
+/* For a finding of that operation under that rule. Either may be none. */
+void generator_avoid(struct generator_request *request, enum operation_id op, enum rule_id rule,
+                     enum avoidance avoidance);
+/* Keeps to what this runtime can do too, and to these operations. */
+void generator_fit(struct generator_request *request, enum vendor vendor, int version,
+                   const struct operation_set *operations);
 /* Whether a program of this request can be one of a pair. */
 bool generator_can_pair(const struct generator_request *request);
+/* Whether its programs make any call, as far as a few dozen of them show. */
+bool generator_has_calls(const struct generator_request *request);
 /* Adds one `process` section, with no header. */
 void generator_write(const struct generator_request *request, struct text *text);

@@ -69,13 +69,11 @@ static void write_checks(struct generator *generator, const struct area_set *set
         generator_check_all(generator, &set->areas[i]);
 }
 
-/* A capture restricts what every thread may call, so only a program with one thread has any. */
 static bool capture_and_launch(struct generator *generator) {
     static const char *const modes[] = {"", " mode=thread_local", " mode=relaxed"};
     struct area_set set = {0};
     int stream = generator_pick_stream(generator);
-    if (profile_threads(generator->request->profile, generator->request->threads) > 1 ||
-        generator_avoids(generator, RULE_GRAPH_LAUNCH))
+    if (!generator_has_one_thread(generator) || generator_avoids(generator, RULE_GRAPH_LAUNCH))
         return false;
     for (unsigned i = 0; i < MAX_AREAS; i++)
         add_area(generator, &set);
@@ -108,6 +106,6 @@ static bool capture_and_launch(struct generator *generator) {
 }
 
 const struct move graph_moves[] = {
-    {capture_and_launch, CATEGORY_GRAPH, 1, RULE_CAPTURE_OK},
+    {capture_and_launch, CATEGORY_GRAPH, 4, RULE_CAPTURE_OK},
     {0},
 };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 void generator_line(struct generator *generator, const char *format, ...) {
-    char line[256];
+    char line[400];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
@@ -13,12 +13,7 @@ void generator_line(struct generator *generator, const char *format, ...) {
     generator->lines++;
 }
 
-void generator_script(struct generator *generator, unsigned name, const char *format, ...) {
-    char script[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(script, sizeof script, format, arguments);
-    va_end(arguments);
+void generator_write_script(struct generator *generator, unsigned name, const char *script) {
     struct text line = {0};
     for (const char *at = script; *at; at++) {
         if (*at == ';') {
@@ -33,6 +28,15 @@ void generator_script(struct generator *generator, unsigned name, const char *fo
         }
     }
     text_free(&line);
+}
+
+void generator_script(struct generator *generator, unsigned name, const char *format, ...) {
+    char script[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(script, sizeof script, format, arguments);
+    va_end(arguments);
+    generator_write_script(generator, name, script);
 }
 
 struct snippet generator_name(const struct generator *generator, char letter, unsigned name) {
@@ -61,6 +65,10 @@ unsigned generator_below(struct generator *generator, unsigned limit) {
 
 bool generator_avoids(const struct generator *generator, enum rule_id rule) {
     return rule && generator->request->avoided[rule] >= (generator->steering ? AVOID_MOSTLY : AVOID_ALWAYS);
+}
+
+bool generator_has_one_thread(const struct generator *generator) {
+    return profile_threads(generator->request->profile, generator->request->threads) == 1;
 }
 
 bool generator_spend(struct generator *generator, uint64_t bytes) {

@@ -70,6 +70,8 @@ struct generator {
     struct text *text;
     struct random random;
     bool steering;
+    bool is_in_long_loop; /* so it makes no move that takes long by itself */
+    bool has_gone_deep;
     bool says_legacy; /* it sometimes calls the null stream by that name */
     unsigned thread, depth, lines, names, seeds;
     int device;
@@ -107,6 +109,10 @@ enum category {
     CATEGORY_POOL,
     CATEGORY_GRAPH,
     CATEGORY_PRESSURE,
+    CATEGORY_MODULE,
+    CATEGORY_MANAGED,
+    CATEGORY_IPC,
+    CATEGORY_DEPTH,
     CATEGORIES,
 };
 
@@ -120,13 +126,23 @@ struct move {
 
 /* Each ends with an empty move. */
 extern const struct move stream_moves[], memory_moves[], data_moves[], vmm_moves[], shape_moves[], peer_moves[],
-    graph_moves[], pressure_moves[];
+    graph_moves[], dag_moves[], pressure_moves[], depth_moves[], large_moves[];
 /* Writes one call that must or may be refused, or that is undefined, with what it needs around it. */
 bool generator_misuse(struct generator *generator);
 
 /* rows.c: the moves that the operations' rows describe. */
 enum { LARGEST_SCRIPT_SIZE = 1 << 17 };
-enum category generator_category_of(enum operation_id op);
+enum category generator_category_of(enum operation_id op, const struct row_move *move);
+/* Writes a script that may also have these, nested in any way:
+ *
+ *     <a|b|c>    one of the parts
+ *     {a|b|c}    all of them, in any order
+ *     #          a size of up to LARGEST_SCRIPT_SIZE, the same throughout
+ *     ~          a stream argument, the same throughout
+ *     !          a new seed
+ *
+ * It returns false, with nothing written, unless the budget has room for four of its size. */
+bool generator_expand_script(struct generator *generator, const char *script);
 bool generator_make_row_move(struct generator *generator, enum operation_id op, const struct row_move *move);
 
 /* extent.c */
@@ -141,8 +157,8 @@ struct extent generator_offset_within(struct generator *generator, struct extent
 /* state.c */
 void generator_line(struct generator *generator, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Writes several lines. In them, ';' ends a line, @ is the thread's device, and $ and a letter is the name with that
- * letter and the number `name`. A row's script can also have # for a size of up to LARGEST_SCRIPT_SIZE, and ~ for a
- * stream argument, each the same throughout, and ! for a new seed. */
+ * letter and the number `name`. */
+void generator_write_script(struct generator *generator, unsigned name, const char *script);
 void generator_script(struct generator *generator, unsigned name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 struct snippet generator_name(const struct generator *generator, char letter, unsigned name);
@@ -151,6 +167,8 @@ struct snippet generator_device_argument(const struct generator *generator);
 bool generator_chance(struct generator *generator, double probability);
 unsigned generator_below(struct generator *generator, unsigned limit);
 bool generator_avoids(const struct generator *generator, enum rule_id rule);
+/* A capture restricts what every thread may call, so most moves that capture ask for this. */
+bool generator_has_one_thread(const struct generator *generator);
 /* Destroys all that isn't kept. */
 void generator_tear_down(struct generator *generator);
 /* Takes bytes from the budget, if it has them. */
@@ -217,8 +235,14 @@ void generator_free_regions(struct generator *generator);
 int generator_pair_device(const struct generator_request *request);
 void generator_exchange(struct generator *generator, void (*between)(struct generator *, const void *),
                         const void *context);
+/* ipc.c: the same, through the IPC calls. */
+void generator_exchange_by_ipc(struct generator *generator, void (*between)(struct generator *, const void *),
+                               const void *context);
 void generator_end_pairing(struct generator *generator);
 
 /* allocators.c: whole sections, of about that many lines. */
 void generator_expandable_segments(struct generator *generator, unsigned lines);
 void generator_growing_pool(struct generator *generator, unsigned lines);
+/* captures.c, for each of several threads; and queues.c */
+void generator_capture_in_threads(struct generator *generator, unsigned lines);
+void generator_hold_queues(struct generator *generator, unsigned lines);

@@ -15,7 +15,8 @@ void call_reset(struct call *call, enum operation_id op) {
         call->arguments[*id].value = (uint64_t)parameter_get(*id)->fallback;
     call->line = 0;
     call->via = NULL;
-    call->null_output = call->captured = false;
+    call->null_output = call->captured = call->is_node = call->is_deferred = false;
+    call->capture = 0;
     call->rule = RULE_NONE;
     call->skip = SKIP_NONE;
     call->spans.count = call->expected.count = call->uses.list.count = call->expectation_count = 0;
@@ -38,6 +39,13 @@ void call_free(struct call *call) {
     ARRAY_FREE(call->uses.list);
 }
 
+unsigned call_needs(const struct call *call) {
+    bool is_recent = call_value(call, ARG_POOL) || call_value(call, ARG_DEVICE_FLAGS) ||
+                     call_value(call, ARG_EXEC_FLAGS) || call_value(call, ARG_HOST_FLAGS) > 3;
+    return operation_get(call->op)->needs | (is_recent ? FEATURE_RECENT : 0) |
+           (call_value(call, ARG_EVENT_FLAGS) == (EVENT_INTERPROCESS | EVENT_UNTIMED) ? FEATURE_IPC : 0);
+}
+
 uint64_t call_made_size(const struct call *call) {
     return operation_get(call->op)->is_pitched ? call->fields[0] * call_value(call, ARG_HEIGHT)
                                                : call_value(call, ARG_SIZE);
@@ -55,6 +63,8 @@ uint64_t shape_extent(struct shape shape) {
 struct shape call_shape(const struct call *call, enum parameter_id side) {
     if (!operation_takes(call->op, ARG_WIDTH)) {
         uint64_t size = operation_takes(call->op, ARG_SIZE) ? call_value(call, ARG_SIZE) : 1;
+        if (operation_get(call->op)->size)
+            size = operation_get(call->op)->size(call);
         return (struct shape){size, 1, 1, size, 1};
     }
     struct shape shape = {call_value(call, ARG_WIDTH), call_value(call, ARG_HEIGHT), 1};

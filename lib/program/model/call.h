@@ -37,6 +37,9 @@ struct span {
     bool fills;        /* it gets the pattern `tag`, and not what its step read */
     bool imprecise;    /* only some of its bytes are touched, and the model doesn't follow which */
     uint64_t tag;
+    /* In a graph's launch: what its node does, and the rule that tells most about that node. */
+    enum operation_id work;
+    enum rule_id rule;
 };
 
 /* How a result broke a rule. */
@@ -54,6 +57,7 @@ struct fd_info {
     uint64_t size;
     int32_t device;
     uint32_t shared_entry; /* its number in the shared table, from 1; or 0 */
+    uint32_t cargo, exporter;
 };
 
 /* The bytes that a call moves, on one side: `depth` slices of `height` rows. A plain range is one row. */
@@ -81,6 +85,8 @@ struct call {
     enum operation_id op;
     unsigned line; /* 0 for a call that the model derived */
     bool null_output;
+    bool is_node;                        /* it stands for a graph's node, and is only judged */
+    bool is_deferred;                    /* that node isn't run now, so the graph's own memory need not be backed */
     const char *via;                     /* as in its statement */
     struct operand arguments[ARG_COUNT]; /* only the operation's own are set */
     uint64_t tag;                        /* the pattern that a fill writes */
@@ -96,6 +102,7 @@ struct call {
     struct timeline *stream; /* that takes its work; null if it has none, or the host does it */
     bool must_be_ready;      /* of a query */
     bool captured;           /* its work goes into a graph, and doesn't run now */
+    uint64_t capture;        /* the serial number of that graph */
     struct clock clock;
 
     /* From model_begin: what a read should find, with positions in the call's range. */
@@ -141,6 +148,9 @@ static inline bool call_is_on_host(const struct call *call) {
     return operation_get(call->op)->host_only ||
            (memory && memory->kind == OBJECT_PAGEABLE_MEMORY && operation_get(call->op)->launches_kernel);
 }
+
+/* The features that its operation and its arguments need. */
+unsigned call_needs(const struct call *call);
 
 /* The size of the memory that a call has made. */
 uint64_t call_made_size(const struct call *call);

@@ -1,24 +1,55 @@
 #include "lib/program/model/capture.h"
 
-enum { MAX_NODES = 1024 };
+#include "lib/program/model/nodes.h"
+#include "lib/program/model/toolkit.h"
+
+struct indices *capture_frontier(const struct capture *capture, const struct timeline *stream) {
+    ARRAY_EACH (member, capture->members)
+        if (member->stream == stream)
+            return &member->frontier;
+    return NULL;
+}
 
 struct capture *capture_find(const struct model *model, const struct timeline *stream) {
     ARRAY_EACH (capture, model->captures)
-        if (capture->stream == stream)
+        if (capture_frontier(capture, stream))
             return capture;
     return NULL;
 }
 
-void capture_remove(struct model *model, struct capture *capture) {
-    object_unlink(capture->argument.object);
-    nodes_free(&capture->nodes);
-    ARRAY_REMOVE(model->captures, (size_t)(capture - model->captures.items), 1);
+struct capture *capture_of_graph(const struct model *model, uint64_t serial) {
+    ARRAY_EACH (capture, model->captures)
+        if (capture->graph->serial == serial)
+            return capture;
+    return NULL;
 }
 
-static bool is_harmless(const struct call *call) {
-    const struct operation *operation = operation_get(call->op);
-    return operation->family == FAMILY_CONTROL || operation->begins_capture || operation->ends_capture ||
-           operation->is_safe_in_capture || call_is_on_host(call);
+/* Every node leads to one with no edge out of it, so it is enough that the frontier has all of those. */
+bool capture_is_joined(const struct capture *capture) {
+    const struct nodes *nodes = &capture->graph->nodes;
+    bool *is_covered = memory_new(nodes->list.count, sizeof *is_covered);
+    bool is_joined = true;
+    ARRAY_EACH (edge, nodes->edges)
+        is_covered[edge->from] = true;
+    ARRAY_EACH (index, capture->members.items->frontier.list)
+        is_covered[*index] = true;
+    for (size_t i = 0; i < nodes->list.count; i++)
+        is_joined &= is_covered[i] || nodes->list.items[i].is_removed;
+    free(is_covered);
+    return is_joined;
+}
+
+void capture_remove(struct model *model, struct capture *capture) {
+    if (!capture->graph->live)
+        model_release_graph_memory(model, &capture->graph->nodes);
+    if (!capture->graph->live)
+        model_end_dependents(model, capture->graph);
+    object_unlink(capture->argument.object);
+    object_unlink(capture->graph);
+    ARRAY_EACH (member, capture->members)
+        ARRAY_FREE(member->frontier.list);
+    ARRAY_FREE(capture->members);
+    ARRAY_REMOVE(model->captures, (size_t)(capture - model->captures.items), 1);
 }
 
 /* Work that the runtime may do at once, or on the null stream, could wait for the capturing stream. */
@@ -26,47 +57,149 @@ static bool is_only_queued(const struct call *call) {
     ARRAY_EACH (span, call->spans)
         if (span->host_ordered)
             return false;
-    return operation_get(call->op)->queued && call->stream && !call->stream->is_null;
+    return (operation_get(call->op)->queued || operation_get(call->op)->orders) && call->stream &&
+           !call->stream->is_null;
+}
+
+enum capture_safety capture_safety_of(const struct model *model, const struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    if (operation->family == FAMILY_CONTROL || operation->begins_capture || operation->ends_capture ||
+        call_is_on_host(call))
+        return SAFE_IN_CAPTURE;
+    if (call->stream && call->stream->is_null)
+        return UNSAFE_IN_CAPTURE;
+    if (operation->safety != SAFE_IF_ALLOWED)
+        return is_only_queued(call) ? SAFE_IN_CAPTURE : operation->safety;
+    return call->captured || model->thread_states[call->thread].capture_mode != CAPTURE_GLOBAL ? SAFE_IN_CAPTURE
+                                                                                               : SAFE_IF_ALLOWED;
+}
+
+/* The rules of cuThreadExchangeStreamCaptureMode, which HIP's header repeats. */
+static bool is_allowed(const struct model *model, const struct call *call) {
+    unsigned mode = model->thread_states[call->thread].capture_mode;
+    ARRAY_EACH (capture, model->captures) {
+        bool is_own = capture->thread == call->thread;
+        if (is_own ? mode != CAPTURE_RELAXED && capture->mode != CAPTURE_RELAXED
+                   : mode == CAPTURE_GLOBAL && capture->mode == CAPTURE_GLOBAL)
+            return false;
+    }
+    return true;
 }
 
 /* From 6.4, HIP makes a memset's packet once, when the graph is instantiated, which is another path than any other. */
 static bool is_prepared_memset(const struct target *target, const struct call *call) {
     return target->vendor == VENDOR_HIP && target->version >= 604 && operation_takes(call->op, ARG_VALUE) &&
-           rule_ruling(call->rule, target->vendor, target->version).outcome == MUST_SUCCEED;
+           operation_get(call->op)->family == FAMILY_COPY;
+}
+
+static enum rule_id rule_for_captured(const struct model *model, const struct call *call,
+                                      const struct capture *capture) {
+    const struct operation *operation = operation_get(call->op);
+    const struct object *freed = call_object(call, operation->destroys);
+    if (operation->makes || freed)
+        return !freed || freed->kind == OBJECT_GRAPH_MEMORY ? RULE_CAPTURE_MEMORY : RULE_CAPTURE_UNSAFE;
+    if (operation->orders)
+        return RULE_CAPTURE_FORK;
+    if (is_prepared_memset(&model->target, call))
+        return RULE_CAPTURE_MEMSET;
+    return capture->thread != call->thread ? RULE_CAPTURE_OTHER_THREAD : call->rule;
+}
+
+static void judge_captured(struct model *model, struct call *call, const struct capture *capture) {
+    bool needs_recent =
+        operation_get(call->op)->family != FAMILY_COPY && operation_get(call->op)->family != FAMILY_KERNEL;
+    call->captured = true;
+    call->capture = capture->graph->serial;
+    if (model_finds_valid(model, call))
+        call->rule = rule_for_captured(model, call, capture);
+    call->wait_for_device = NO_DEVICE; /* that is for each launch to judge */
+    /* What a check should find is fixed when it is made, and a graph's would differ from launch to launch. */
+    if (operation_get(call->op)->checks || (needs_recent && !(model->target.features & FEATURE_RECENT)))
+        call->skip = SKIP_UNSUPPORTED;
+    else if (capture->graph->nodes.list.count == MAX_NODES)
+        call->skip = SKIP_LIMIT;
+}
+
+/* A stream that waits for a captured event joins that capture. It may wait for no other while it is capturing. */
+static bool is_in_capture(const struct model *model, const struct call *call, struct capture **capture) {
+    const struct object *event = call_object(call, ARG_EVENT);
+    *capture = capture_find(model, call->stream);
+    if (!operation_get(call->op)->orders || operation_get(call->op)->changes || !event)
+        return true;
+    struct capture *own = *capture;
+    *capture = capture_of_graph(model, event->capture);
+    return (!own || own == *capture) && (!*capture || (*capture)->graph->device == call->device);
 }
 
 void capture_judge(struct model *model, struct call *call) {
-    const struct capture *capture = capture_find(model, call->stream);
-    if (operation_get(call->op)->family == FAMILY_VMM) {
+    const struct operation *operation = operation_get(call->op);
+    struct capture *capture;
+    bool is_sound = is_in_capture(model, call, &capture);
+    bool is_safe = capture_safety_of(model, call) != UNSAFE_IN_CAPTURE;
+    if (operation->family == FAMILY_VMM) {
         call->rule = rule_is_ordinary(call->rule) ? RULE_CAPTURE_VMM : call->rule;
-    } else if ((capture && capture->thread != call->thread) || (!is_only_queued(call) && !is_harmless(call))) {
+    } else if (is_sound && capture && is_only_queued(call)) {
+        judge_captured(model, call, capture);
+    } else if (!is_sound || !is_safe ||
+               (operation->safety == SAFE_IF_ALLOWED && (capture || !is_allowed(model, call)))) {
         call->rule = RULE_CAPTURE_UNSAFE;
         call->wait_for_device = NO_DEVICE;
-    } else if (is_only_queued(call) && capture) {
-        call->captured = true;
-        call->rule = is_prepared_memset(&model->target, call) ? RULE_CAPTURE_MEMSET : call->rule;
-        call->wait_for_device = NO_DEVICE; /* that is for each launch to judge */
-        /* What a check should find is fixed when it is made, and a graph's would differ from launch to launch. */
-        call->skip = operation_get(call->op)->checks          ? SKIP_UNSUPPORTED
-                     : capture->nodes.list.count == MAX_NODES ? SKIP_LIMIT
-                                                              : SKIP_NONE;
+    } else if (operation->safety == SAFE_IF_ALLOWED && !(model->target.features & FEATURE_RECENT)) {
+        call->skip = SKIP_UNSUPPORTED;
+    } else if (operation->safety == SAFE_IF_ALLOWED && model_finds_valid(model, call)) {
+        call->rule = RULE_CAPTURE_ALLOWED;
+    } else if (capture) {
+        call->capture = capture->graph->serial;
     }
     /* The worker's own wait would break the capture. */
     if (call->wait_for_device != NO_DEVICE)
         call->skip = SKIP_OCCUPIED;
 }
 
-void capture_take(struct model *model, const struct call *call) {
-    struct capture *capture = capture_find(model, call->stream);
+void capture_make_memory(struct model *model, struct call *call, struct node *node) {
+    struct object *memory = model_new_object(model, call, OBJECT_GRAPH_MEMORY);
+    memory->size = node_value(node, ARG_SIZE);
+    memory->storage = storage_new(memory->size);
+    memory->graphs = 1;
+    model->device_bytes += memory->size;
+    model->leftovers.pool_reserves = model->target.vendor == VENDOR_HIP;
+    model_revive(model, memory);
+    node->memory = memory;
+}
+
+static void take_order(struct capture *capture, const struct call *call) {
+    struct object *event = call_object(call, ARG_EVENT);
+    if (!capture_frontier(capture, call->stream))
+        *ARRAY_PUSH(capture->members) = (struct capturing_stream){call->stream};
+    struct indices *frontier = capture_frontier(capture, call->stream);
+    if (!operation_get(call->op)->changes) {
+        indices_join(frontier, &event->frontier);
+        return;
+    }
+    event->capture = capture->graph->serial;
+    event->frontier.list.count = 0;
+    indices_join(&event->frontier, frontier);
+}
+
+void capture_take(struct model *model, struct call *call) {
+    struct capture *capture = capture_of_graph(model, call->capture);
     if (!capture)
         return; /* another thread raced with it */
-    const enum parameter_id *parameters = operation_get(call->op)->parameters;
-    struct node *node = ARRAY_PUSH(capture->nodes.list);
-    *node = (struct node){call->op, call->tag};
-    for (size_t i = 0; parameters[i] && parameters[i] != ARG_STREAM; i++) {
-        node->values[i] = call_value(call, parameters[i]);
-        node->objects[i] = object_link(call_object(call, parameters[i]));
-        if (node->objects[i])
-            node->objects[i]->used = true;
+    if (operation_get(call->op)->orders) {
+        take_order(capture, call);
+        return;
     }
+    struct nodes *nodes = &capture->graph->nodes;
+    struct indices *frontier = capture_frontier(capture, call->stream);
+    struct node node = node_of_call(call, call->op);
+    if (operation_get(call->op)->makes) {
+        capture_make_memory(model, call, &node);
+        call->made = object_link(node.memory);
+    }
+    uint32_t index = nodes_add(nodes, node);
+    nodes->is_opaque |= operation_takes(call->op, ARG_WIDTH);
+    ARRAY_EACH (earlier, frontier->list)
+        *ARRAY_PUSH(nodes->edges) = (struct edge){*earlier, index};
+    frontier->list.count = 0;
+    indices_add(frontier, index);
 }

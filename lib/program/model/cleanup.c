@@ -1,4 +1,5 @@
 /* The calls that give back whatever a program left alive. */
+#include "lib/program/model/capture.h"
 #include "lib/program/model/toolkit.h"
 
 static void destroy(struct call *call, struct object *object) {
@@ -18,7 +19,7 @@ static void destroy(struct call *call, struct object *object) {
 bool model_next_capture_end(struct model *model, struct call *call) {
     ARRAY_EACH (capture, model->captures)
         if (capture->thread == call->thread) {
-            call_reset(call, OP_CAPTURE_END);
+            call_reset(call, capture_is_joined(capture) ? OP_CAPTURE_END : OP_CAPTURE_JOIN);
             call->arguments[ARG_STREAM] = capture->argument;
             object_link(capture->argument.object);
             return true;
@@ -31,11 +32,14 @@ bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
     for (enum object_kind kind = 0; kind < OBJECT_KINDS && !model->undefined; kind++)
         for (struct object *object = model->live[kind], *next; object; object = next) {
             next = object->next;
+            /* Nor can memory be freed whose address the program never asked for. */
+            if (object->kind == OBJECT_GRAPH_MEMORY && !object->value)
+                object->tainted = model->tainted = true;
             if (object->tainted) {
                 if (object_has_address(object))
                     *ARRAY_PUSH(model->leftovers.ranges) = (struct leftover){object->value, object->size};
                 model_destroy(model, object);
-            } else if (is_last || !object->is_workers) {
+            } else if (kind_get(kind)->destroyer && (is_last || !object->is_workers)) {
                 destroy(call, object);
                 return true;
             }

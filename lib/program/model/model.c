@@ -2,6 +2,8 @@
 #include "lib/program/model/shared_table.h"
 #include "lib/program/model/toolkit.h"
 
+#include "lib/program/vendor_call.h"
+
 #include <string.h>
 
 void model_init(struct model *model, const struct target *target, unsigned threads) {
@@ -13,11 +15,12 @@ void model_init(struct model *model, const struct target *target, unsigned threa
 }
 
 void model_free(struct model *model) {
+    while (model->captures.count)
+        capture_remove(model, model->captures.items);
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         while (model->live[kind])
             model_destroy(model, model->live[kind]);
-    while (model->captures.count)
-        capture_remove(model, model->captures.items);
+    ARRAY_FREE(model->settings.list);
     ARRAY_FREE(model->captures);
     ARRAY_EACH (storage, model->shared)
         storage_unlink(*storage);
@@ -29,8 +32,9 @@ void model_free(struct model *model) {
 
 static bool uses_tainted_object(const struct call *call) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
-        if (call_object(call, *id) && call_object(call, *id)->tainted)
-            return true;
+        for (const struct object *object = call_object(call, *id); object; object = object->parent)
+            if (object->tainted)
+                return true;
     return false;
 }
 
@@ -55,16 +59,22 @@ static bool names_mapping_of_pool(const struct model *model, const struct call *
     return object && object->kind == OBJECT_POOL_MEMORY;
 }
 
-static void judge_by_roles(struct model *model, struct call *call) {
-    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
-        const struct parameter *parameter = parameter_get(*id);
-        if (*id == ARG_STREAM)
-            call->stream = model_stream(model, call);
-        else if (parameter->type > TYPE_ADDRESS)
-            call_may_use(call, *id);
-        else if (parameter->is_device && !model_has_device(model, (int32_t)call_value(call, *id)))
-            call->rule = RULE_BAD_DEVICE;
-    }
+/* A runtime keeps its own records of these, which the VMM calls would take for the program's. */
+static bool names_special_memory(const struct call *call) {
+    const struct object *memory = operation_get(call->op)->family == FAMILY_VMM ? call_object(call, ARG_ADDR) : NULL;
+    return memory && (kind_get(memory->kind)->is_view || memory->kind == OBJECT_MANAGED_MEMORY);
+}
+
+/* Only the operations that need a recent runtime can lack a form, or have one with no output to make null. */
+static enum skip find_lack(const struct model *model, const struct call *call) {
+    if (call_needs(call) & ~model->target.features)
+        return SKIP_UNSUPPORTED;
+    if (!(call_needs(call) & FEATURE_RECENT) && !(call->via && call->null_output))
+        return SKIP_NONE;
+    const struct vendor_call *form = vendor_call_choose(call, model->target.vendor, model->target.version);
+    if (!form)
+        return SKIP_UNSUPPORTED;
+    return call->null_output && !form->passes_output ? SKIP_UNBOUND : SKIP_NONE;
 }
 
 static void finish_by_roles(struct model *model, struct call *call) {
@@ -80,10 +90,11 @@ void model_judge(struct model *model, struct call *call) {
     call->rule = call->null_output ? RULE_NULL_OUT : RULE_OK;
     call->wait_for_device = NO_DEVICE;
     call->trusted = !uses_tainted_object(call);
-    if (operation->needs & ~model->target.features)
-        call->skip = SKIP_UNSUPPORTED;
-    else
-        (operation->judge ?: judge_by_roles)(model, call);
+    call->skip = find_lack(model, call) ?: call->skip;
+    if (!call->skip)
+        (operation->judge ?: model_judge_by_roles)(model, call);
+    if (names_special_memory(call))
+        call->skip = SKIP_OCCUPIED;
     if (names_mapping_of_pool(model, call))
         call->rule = RULE_POOL_VMM;
     if (call->wait_for_device != NO_DEVICE && call_value(call, ARG_WAIT)) {
@@ -94,7 +105,7 @@ void model_judge(struct model *model, struct call *call) {
         capture_judge(model, call);
     name_special_stream(model, call);
     if (model->threads > 1)
-        race_list_uses(call);
+        race_list_uses(call, capture_safety_of(model, call));
     ARRAY_EACH (other, model->in_flight)
         if (race_between_calls(call, *other))
             call->rule = RULE_RACE;
@@ -126,6 +137,8 @@ static void taint(struct model *model, struct object *object) {
     if (!object)
         return;
     object->tainted = model->tainted = true;
+    if (object->kind == OBJECT_NODE && object->parent)
+        object->parent->tainted = true;
     ARRAY_EACH (mapping, object->mappings)
         mapping->handle->tainted = true;
 }
@@ -168,13 +181,30 @@ static void take_effect(struct model *model, struct call *call) {
     (operation_get(call->op)->finish ?: finish_by_roles)(model, call);
 }
 
+/* Before HIP 7 each call sets the last error, and from then on only one that fails. A call of several steps, or one
+ * that may be "not ready", leaves it in doubt. */
+static void note_last_error(struct model *model, const struct call *call) {
+    const struct operation *operation = operation_get(call->op);
+    struct thread_state *state = &model->thread_states[call->thread];
+    if (call->op == OP_LAST_ERROR || operation->family == FAMILY_CONTROL || (!call->status && !state->knows_last_error))
+        return;
+    if (call->status) {
+        state->knows_last_error = call->ruling.outcome == MUST_FAIL && !operation->host_only;
+        state->last_error = call->status;
+    } else if (model->target.version < 700 || operation->is_query || operation->resets ||
+               call->ruling.outcome != MUST_SUCCEED) {
+        state->knows_last_error = false;
+    }
+}
+
 void model_finish(struct model *model, struct call *call) {
     for (size_t i = 0; i < model->in_flight.count; i++)
         if (model->in_flight.items[i] == call)
             ARRAY_REMOVE(model->in_flight, i, 1);
     shared_table_refresh(model);
     bool taints = !call->trusted || call->ruling.outcome >= UNSPECIFIED;
-    call->trusted &= !model->undefined;
+    call->trusted &= !model->undefined && !shared_table_has_lost(call_object(call, ARG_FD));
+    note_last_error(model, call);
     call->breach = judge_status(call);
     if (taints && !rule_get(call->rule)->keeps_objects)
         taint_arguments(model, call);

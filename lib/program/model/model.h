@@ -8,6 +8,7 @@
 #pragma once
 
 #include "lib/program/model/call.h"
+#include "lib/program/program.h"
 
 struct target {
     enum vendor vendor;
@@ -21,12 +22,25 @@ struct target {
     uint64_t peers[MAX_DEVICES]; /* for each device, a bit for each other one whose memory it can reach */
 };
 
-/* A stream that is capturing. */
-struct capture {
+struct capturing_stream {
     struct timeline *stream;
-    struct operand argument; /* as the program named it */
-    unsigned thread;
-    struct nodes nodes;
+    struct indices frontier; /* the nodes that its next one will follow */
+};
+
+/* Streams whose work goes into one graph. */
+struct capture {
+    struct object *graph;    /* linked; it isn't live until the program has its handle */
+    struct operand argument; /* the stream that began it, as the program named it */
+    unsigned thread, mode;
+    ARRAY(struct capturing_stream) members; /* the first is the one that began it */
+};
+
+/* What the runtime keeps for each thread. */
+struct thread_state {
+    unsigned capture_mode;
+    unsigned contexts; /* how many the program has put on its stack */
+    bool knows_last_error;
+    int last_error;
 };
 
 struct leftover {
@@ -41,7 +55,8 @@ struct leftovers {
 
 struct model {
     struct target target;
-    unsigned threads;
+    unsigned process, threads;
+    struct thread_state thread_states[MAX_THREADS];
     struct order order;
     struct object *live[OBJECT_KINDS];
     void *ranges; /* a search tree of the live objects that have addresses */
@@ -52,14 +67,15 @@ struct model {
     uint64_t waits; /* how often the host has learnt that work has finished */
     uint64_t device_bytes, host_bytes, reserved_bytes, mapped_bytes;
     uint64_t enabled_peers[MAX_DEVICES];
-    struct pool {
-        uint64_t threshold, used;
-    } pools[MAX_DEVICES];
+    struct pool pools[MAX_DEVICES];            /* the default ones */
+    struct object *current_pools[MAX_DEVICES]; /* live, or null for the default one */
+    struct settings settings;                  /* of devices */
     ARRAY(struct capture) captures;
     struct shared_table *shared_table; /* the caller's, or null */
     ARRAY(struct storage *) shared;    /* linked: those that are in the shared table */
     bool freed_across_streams;         /* some call came under pool.free-other-stream */
     bool allows_oom;
+    bool is_doomed; /* a `kill` may strike at any moment */
     bool diverged;  /* a call was refused or left out through no fault of the program's, so only valid calls are made */
     bool tainted;   /* some object is, so counts of what is alive say nothing */
     bool undefined; /* an undefined call was made, so no result says anything */
@@ -78,7 +94,7 @@ void model_expect(const struct model *model, struct call *call);
 bool model_has_finished(const struct model *model, unsigned timeline, uint64_t tick);
 /* A device with a stream that hasn't been synchronised since its last work, or NO_DEVICE. */
 int model_busy_device(const struct model *model);
-/* For a thread whose section is over: sets up a call that ends a capture of its own, or returns false. */
+/* For a thread whose section is over: sets up a call that joins or ends a capture of its own, or returns false. */
 bool model_next_capture_end(struct model *model, struct call *call);
 /* Its per-thread streams go with it. Returns whether one of them had work that wasn't waited for. */
 bool model_end_thread(struct model *model, unsigned thread);

@@ -6,12 +6,19 @@ struct object *object_link(struct object *object) {
     return object;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): a node names only memory, which has no nodes */
+/* NOLINTBEGIN(misc-no-recursion): child graphs nest only so deep */
+void node_free(struct node *node) {
+    for (size_t i = 0; i < MAX_ARGUMENTS; i++)
+        object_unlink(node->objects[i]);
+    object_unlink(node->child);
+    object_unlink(node->memory);
+}
+
 void nodes_free(struct nodes *nodes) {
     ARRAY_EACH (node, nodes->list)
-        for (size_t i = 0; i < MAX_ARGUMENTS; i++)
-            object_unlink(node->objects[i]);
+        node_free(node);
     ARRAY_FREE(nodes->list);
+    ARRAY_FREE(nodes->edges);
 }
 
 void object_unlink(struct object *object) {
@@ -21,6 +28,9 @@ void object_unlink(struct object *object) {
     ARRAY_FREE(object->mappings);
     free(object->recorded);
     nodes_free(&object->nodes);
+    object_unlink(object->own_pool);
+    ARRAY_FREE(object->settings.list);
+    ARRAY_FREE(object->frontier.list);
     free(object);
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -31,6 +41,22 @@ bool object_has_address(const struct object *object) {
 
 bool object_is_host_memory(const struct object *object) {
     return object && kind_get(object->kind)->is_on_host;
+}
+
+const uint64_t *settings_find(const struct settings *settings, uint64_t key) {
+    ARRAY_EACH (setting, settings->list)
+        if (setting->key == key)
+            return &setting->value;
+    return NULL;
+}
+
+void settings_put(struct settings *settings, uint64_t key, uint64_t value) {
+    ARRAY_EACH (setting, settings->list)
+        if (setting->key == key) {
+            setting->value = value;
+            return;
+        }
+    *ARRAY_PUSH(settings->list) = (struct keyed_value){key, value};
 }
 
 size_t object_mapping_index(const struct object *reservation, uint64_t offset) {

@@ -13,17 +13,56 @@ struct mapping {
     bool peer_copied;    /* a copy ran on another device than that of this mapping, or of one just below it */
 };
 
-/* A call that a capture took. */
+/* A node of a graph, as the call that would do its work on a stream. */
 struct node {
-    enum operation_id op;
+    enum operation_id op;    /* OP_NONE for an empty node, and for a child graph */
+    enum operation_id maker; /* OP_NONE if a capture took it */
+    bool is_removed, is_disabled, is_changed;
+    int priority; /* or 0 */
     uint64_t tag;
     uint64_t values[MAX_ARGUMENTS];        /* in the order of the operation's parameters */
     struct object *objects[MAX_ARGUMENTS]; /* linked, or null */
+    struct object *child;                  /* linked: a copy of a graph, which never changes; or null */
+    struct object *memory;                 /* linked: what it allocates, or null */
 };
 
+struct edge {
+    uint32_t from, to;
+};
+
+/* A node keeps its index for good, and has the same one in each copy of its graph. */
 struct nodes {
     ARRAY(struct node) list;
+    ARRAY(struct edge) edges;
+    uint64_t source;  /* the serial number of the graph that these were copied from */
+    bool is_opaque;   /* a runtime may have made several nodes of one captured call, or added its own */
+    bool was_pruned;  /* of a node or an edge */
+    bool has_memory;  /* a node allocates or frees */
+    size_t copied;    /* how many came from the source */
+    unsigned nesting; /* of its child graphs */
 };
+
+struct indices {
+    ARRAY(uint32_t) list;
+};
+
+struct keyed_value {
+    uint64_t key, value;
+};
+
+/* What a call has set, and a later one should read back. */
+struct settings {
+    ARRAY(struct keyed_value) list;
+};
+
+struct pool {
+    uint64_t threshold, used, most_used;
+    bool is_trimmed; /* while it was idle and empty, to `kept` bytes */
+    uint64_t kept;
+};
+
+/* What a descriptor stands for. */
+enum cargo { CARGO_VMM, CARGO_MEMORY, CARGO_EVENT, CARGO_POOL, CARGO_POINTER, CARGO_RANGE };
 
 struct object {
     enum object_kind kind;
@@ -42,13 +81,35 @@ struct object {
     int device;
     struct storage *storage; /* linked; of memory, a handle or a descriptor */
 
-    /* A handle. It is live while it has references. */
+    uint64_t flags; /* that it was made with */
+    struct settings settings;
+
+    /* Some objects end with another, as a graph's nodes do. */
+    struct object *parent;             /* null once it has ended */
+    ARRAY(struct object *) dependents; /* linked */
+
+    /* A descriptor. */
+    enum cargo cargo;
+    unsigned exporter; /* its process */
+
+    /* A handle or a user object. It is live while it has references. */
     unsigned references, mapped;
     unsigned handle_type;
     enum operation_id retainer; /* that took a further reference, if any did */
     bool imported;
     bool imported_elsewhere; /* while another device than the memory's was current */
-    bool registered;         /* pageable memory, as a whole */
+
+    /* Pageable memory. Its size is 0 unless a part is registered. */
+    struct {
+        uint64_t start, size;
+    } registered;
+
+    /* A pool, and memory from one. */
+    struct pool pool;
+    struct object *own_pool; /* linked; null for the default one */
+    /* Memory that a graph allocates. It has an address for as long as a graph has its node, or it is backed. */
+    unsigned graphs;
+    bool is_backed;
 
     /* A reservation. */
     bool used;                      /* by a kernel or a copy */
@@ -60,17 +121,27 @@ struct object {
     uint64_t tick; /* of that allocation */
     /* An event: what its last record followed. An executable graph: its launches. Owned. */
     struct clock *recorded;
-    bool on_legacy_stream; /* an event that was last recorded there */
-    bool pending;          /* an event that wasn't waited for since its last record */
+    const struct timeline *recorded_on;
+    bool on_legacy_stream;   /* an event that was last recorded there */
+    bool pending;            /* an event that wasn't waited for since its last record */
+    bool is_of_graph;        /* an event that a node recorded last */
+    uint64_t capture;        /* an event that was last recorded in a capture: the serial number of its graph */
+    struct indices frontier; /* the nodes that such a record followed */
     /* A graph, executable or not. */
     struct nodes nodes;
+    uint32_t index; /* of a node, in its parent */
 };
 
 struct object *object_link(struct object *object);
 void object_unlink(struct object *object); /* null is fine */
+void node_free(struct node *node);
 void nodes_free(struct nodes *nodes);
 bool object_has_address(const struct object *object);
 bool object_is_host_memory(const struct object *object);
+
+void settings_put(struct settings *settings, uint64_t key, uint64_t value);
+/* Null if nothing is known of it. */
+const uint64_t *settings_find(const struct settings *settings, uint64_t key);
 
 /* The reservation takes over the mapping's link, and the caller those of the mappings that are removed. */
 void object_add_mapping(struct object *reservation, struct mapping mapping);

@@ -14,6 +14,8 @@ enum { SHARED_TABLE_ENTRIES = 4096, SHARED_ENTRY_CONTENTS = 16 };
 
 struct shared_entry {
     _Atomic uint64_t writes, published;
+    _Atomic bool is_freed, is_orphaned; /* by the process that exported it through IPC */
+    _Atomic uint32_t gate; /* 0, or the entry of an event, from 1: the contents hold only once that has happened */
     size_t count;
     struct content contents[SHARED_ENTRY_CONTENTS];
 };
@@ -31,6 +33,15 @@ struct fd_info shared_table_describe(const struct model *model, const struct obj
 struct storage *shared_table_receive(struct model *model, struct fd_info fd_info);
 /* Before a write is made. */
 void shared_table_note_write(struct model *model, struct storage *storage);
+/* Before memory that was exported through IPC is freed. */
+void shared_table_note_freed(struct model *model, struct storage *storage);
+/* Whether the exporter has freed what a descriptor or an import stands for, or may be dead. Null is fine. */
+bool shared_table_has_lost(const struct object *object);
+/* After the record of an exported event: publishes the unfinished writes that it follows, behind its gate. */
+void shared_table_publish_behind(struct model *model, const struct object *event);
+/* Call these around a wait for an imported event. `stream` is the one that waits, or null for the host. */
+void shared_table_approach(struct model *model, const struct object *event);
+void shared_table_pass(struct model *model, struct timeline *stream);
 /* Notices others' writes, adopts and publishes. It must run after a call returns and before the model learns what has
  * finished, since a read that another process overtook counts for nothing. */
 void shared_table_refresh(struct model *model);

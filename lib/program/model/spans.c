@@ -1,5 +1,8 @@
 #include "lib/program/model/spans.h"
 
+#include "lib/program/model/capture.h"
+#include "lib/program/model/shared_table.h"
+
 /* Beyond this, a shape's bytes go unchecked. */
 enum { MAX_ROWS = 256 };
 
@@ -9,10 +12,16 @@ void spans_clear(struct call *call) {
     call->spans.count = 0;
 }
 
-static void add_span(struct call *call, struct span span) {
+static void add_span(const struct model *model, struct call *call, struct span span) {
+    if (span.write && span.storage->is_awaited)
+        model_require_idle(model, call, span.storage, WAITS_FOR_NOTHING, NO_DEVICE);
     span.storage = storage_link(span.storage);
     span.starts_step = !call->spans.count;
     *ARRAY_PUSH(call->spans) = span;
+}
+
+void spans_add_storage(struct model *model, struct call *call, struct span span) {
+    add_span(model, call, span);
 }
 
 /* A kernel needs the current device's access. A copy can also go through a peer that owns the memory. */
@@ -41,7 +50,7 @@ static void add_mapped_row(const struct model *model, struct call *call, const s
         span.start = row.start + done - mapping->offset;
         span.position = row.position + done;
         span.size = mapping->size - span.start < row.size - done ? mapping->size - span.start : row.size - done;
-        add_span(call, span);
+        add_span(model, call, span);
     }
 }
 
@@ -51,7 +60,7 @@ static void add_row(const struct model *model, struct call *call, const struct o
     if (reach->mapped)
         add_mapped_row(model, call, object, row, reach);
     else
-        add_span(call, row);
+        add_span(model, call, row);
 }
 
 static bool overhangs(struct shape shape, uint64_t size) {
@@ -80,20 +89,40 @@ static void add_rows(const struct model *model, struct call *call, const struct 
 /* Order counts for pool memory only where the program has spelt it out: it isn't clear that an allocation is work
  * that the null stream and blocking streams wait for. */
 static void require_allocated(const struct model *model, struct call *call, const struct object *memory) {
-    if (memory->kind != OBJECT_POOL_MEMORY || !call->stream)
+    if (!memory->timeline || !call->stream)
         return;
     order_begin_mark(call->stream, &call->clock);
     clock_join(&call->clock, &model->order.finished);
     model_require_allocated(call, memory, &call->clock);
 }
 
+static bool is_backed(const struct model *model, const struct call *call, const struct object *memory) {
+    return memory->kind != OBJECT_GRAPH_MEMORY || memory->is_backed || call->is_deferred ||
+           (!call->is_node && capture_find(model, call->stream));
+}
+
+/* HIP's driver keeps the memory of an exporter that has died. Nothing is promised of any other case. */
+static bool is_lost(const struct model *model, const struct object *memory) {
+    return memory->imported && shared_table_has_lost(memory) &&
+           (memory->storage->shared_entry->is_freed || model->target.vendor == VENDOR_CUDA);
+}
+
+/* A runtime takes a range for pinned or for pageable as a whole. */
+static bool straddles_registration(const struct object *memory, uint64_t start, uint64_t size) {
+    uint64_t first = memory->registered.start, end = first + memory->registered.size;
+    return start < end && first < start + size && (start < first || start + size > end);
+}
+
 struct reach spans_add(struct model *model, struct call *call, enum parameter_id side, struct span like) {
     struct shape shape = call_shape(call, side);
     uint64_t extent = shape_extent(shape);
     const struct object *object = model_locate(call, side, &like.start);
-    struct reach reach = {object && extent <= object->size - like.start, .device = NO_DEVICE};
-    if (object && object->tainted)
+    struct reach reach = {object && extent <= object->size - like.start && is_backed(model, call, object),
+                          .device = NO_DEVICE};
+    if (object && (object->tainted || (object->parent && object->parent->tainted) || is_lost(model, object)))
         call->skip = SKIP_TAINTED;
+    if (reach.allowed && straddles_registration(object, like.start, extent))
+        call->skip = SKIP_OCCUPIED;
     /* Each runtime has a largest pitch. */
     if (operation_takes(call->op, ARG_WIDTH) && reach.allowed &&
         (shape.pitch >= INT32_MAX || shape.pitch > model->target.device_memory / 2))
@@ -107,15 +136,27 @@ struct reach spans_add(struct model *model, struct call *call, enum parameter_id
         return reach;
     }
     reach.mapped = object->kind == OBJECT_RESERVATION;
-    if (!reach.mapped && !object_is_host_memory(object) && object->device != call->device)
+    if (!reach.mapped && !object_is_host_memory(object) && object->kind != OBJECT_MANAGED_MEMORY &&
+        object->device != call->device)
         reach.device = object->device;
     like.host_ordered = object->kind == OBJECT_PAGEABLE_MEMORY;
     require_allocated(model, call, object);
+    if (object->kind == OBJECT_REGISTERED_MEMORY)
+        like.start += object->parent->registered.start;
     add_rows(model, call, object, shape, like, &reach);
     const struct mapping *first = reach.mapped ? object_mapping_at(object, like.start) : NULL;
     reach.several_mappings = first && first->offset + first->size - like.start < extent;
     reach.overhangs = overhangs(shape, first ? first->size : object->size);
     return reach;
+}
+
+bool spans_are_for_kernel(const struct model *model, const struct call *call, enum parameter_id side,
+                          struct reach reach) {
+    const struct object *memory = call_object(call, side);
+    if (!reach.allowed || memory->kind == OBJECT_PAGEABLE_MEMORY)
+        return false;
+    return reach.device == NO_DEVICE || reach.mapped ||
+           (memory->kind == OBJECT_DEVICE_MEMORY && model->enabled_peers[call->device] >> reach.device & 1);
 }
 
 bool spans_overlap(const struct call *call) {

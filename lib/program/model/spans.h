@@ -16,5 +16,10 @@ struct reach {
 void spans_clear(struct call *call);
 /* Adds the spans of ARG_ADDR, ARG_DST or ARG_SRC, each like `like`. It may ask for a wait, or skip the call. */
 struct reach spans_add(struct model *model, struct call *call, enum parameter_id side, struct span like);
+/* Adds one span of storage that no address argument names. */
+void spans_add_storage(struct model *model, struct call *call, struct span span);
+/* Whether a kernel on the current device may touch what spans_add found on that side. */
+bool spans_are_for_kernel(const struct model *model, const struct call *call, enum parameter_id side,
+                          struct reach reach);
 /* Whether the call reads bytes that it also writes. */
 bool spans_overlap(const struct call *call);

@@ -96,7 +96,8 @@ void storage_touch(struct storage *storage, struct touch touch, const struct clo
     size_t kept = 0;
     ARRAY_EACH (old, storage->touches) {
         bool covered = old->write == touch.write && touch.start <= old->start && old->end <= touch.end;
-        if (!touch_is_before(old, finished) && !(covered && touch_is_before(old, before)))
+        if (!touch_is_before(old, finished) &&
+            !(covered && (old->caller == touch.caller || touch_is_before(old, before))))
             storage->touches.items[kept++] = *old;
     }
     storage->touches.count = kept;

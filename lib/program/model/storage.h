@@ -32,6 +32,16 @@ struct storage {
     uint64_t writes_seen;
     bool blind; /* another process may be writing it, so nothing is known of its bytes */
     bool unpublished;
+    uint64_t approached, passed; /* the count of writes behind a gate that a wait has begun for, and has covered */
+    bool is_exported;            /* by this process, through IPC */
+    /* The last write, if a stream wrote it as a value that another may wait for. */
+    struct signal {
+        uint64_t start, size, value; /* the size is 0 if there is none */
+        bool is_fresh;               /* the bytes are known to have held another value until then */
+        unsigned timeline;
+        uint64_t tick;
+    } signal;
+    bool is_awaited;                /* a stream may be waiting for that value, and would miss it if the bytes changed */
     ARRAY(struct content) contents; /* in order, and apart */
     ARRAY(struct touch) touches;
 };

@@ -1,5 +1,7 @@
 #include "lib/program/model/toolkit.h"
 
+#include "lib/program/model/shared_table.h"
+
 #include <inttypes.h>
 #include <search.h>
 #include <stdarg.h>
@@ -20,13 +22,17 @@ static struct object *occupant(const struct model *model, uint64_t address, uint
     return found ? *found : NULL;
 }
 
+static bool is_listed(const struct object *object) {
+    return object_has_address(object) && !kind_get(object->kind)->is_view;
+}
+
 static void vacate(struct model *model, struct object *object) {
-    if (object_has_address(object) && occupant(model, object->value, object->size) == object)
+    if (is_listed(object) && occupant(model, object->value, object->size) == object)
         tdelete(object, &model->ranges, compare_ranges);
 }
 
 void model_revive(struct model *model, struct object *object) {
-    if (object_has_address(object))
+    if (is_listed(object))
         tsearch(object, &model->ranges, compare_ranges);
     if (object->live)
         return;
@@ -38,28 +44,67 @@ void model_revive(struct model *model, struct object *object) {
     model->live[object->kind] = object_link(object);
 }
 
-struct object *model_make(struct model *model, struct call *call, uint64_t size) {
-    enum object_kind kind = operation_get(call->op)->makes;
+struct object *model_new_object(struct model *model, const struct call *call, enum object_kind kind) {
     struct object *object = memory_new(1, sizeof *object);
     *object = (struct object){.kind = kind,
                               .maker = call->op,
                               .value = call->result,
                               .serial = ++model->objects_made,
-                              .size = size,
                               .device = call->device};
-    const struct object *other = object_has_address(object) ? occupant(model, object->value, size) : NULL;
+    return object_link(object);
+}
+
+struct object *model_make_as(struct model *model, struct call *call, enum object_kind kind, uint64_t size) {
+    struct object *object = call->made = model_new_object(model, call, kind);
+    object->size = size;
+    const struct object *other = is_listed(object) ? occupant(model, object->value, size) : NULL;
     if (!object->value && kind != OBJECT_DESCRIPTOR)
         call_complain(call, "it returned null");
     else if (other && !other->tainted)
         call_complain(call, "it returned %#" PRIx64 ", which overlaps the %" PRIu64 " live bytes at %#" PRIx64,
                       object->value, other->size, other->value);
     model_revive(model, object);
-    return call->made = object_link(object);
+    return object;
+}
+
+struct object *model_make(struct model *model, struct call *call, uint64_t size) {
+    return model_make_as(model, call, operation_get(call->op)->makes, size);
+}
+
+struct object *model_make_dependent(struct model *model, struct call *call, struct object *parent, uint64_t size) {
+    struct object *object = model_make(model, call, size);
+    object->parent = parent;
+    object->device = parent->device;
+    *ARRAY_PUSH(parent->dependents) = object_link(object);
+    return object;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): what ends with an object has no graph, and no dependents of its own */
+
+void model_release_graph_memory(struct model *model, const struct nodes *nodes) {
+    ARRAY_EACH (node, nodes->list) {
+        struct object *memory = node->memory;
+        if (memory && !--memory->graphs && !memory->is_backed)
+            model_free_memory(model, memory);
+    }
+}
+
+void model_end_dependents(struct model *model, struct object *parent) {
+    ARRAY_EACH (dependent, parent->dependents) {
+        model_destroy(model, *dependent);
+        object_unlink(*dependent);
+    }
+    ARRAY_FREE(parent->dependents);
 }
 
 void model_destroy(struct model *model, struct object *object) {
     if (!object->live)
         return;
+    object->parent = NULL;
+    if (model->current_pools[object->device] == object)
+        model->current_pools[object->device] = NULL;
+    model_end_dependents(model, object);
+    model_release_graph_memory(model, &object->nodes);
     vacate(model, object);
     model_unmap(model, object, 0, object->mappings.count);
     object->live = false;
@@ -70,15 +115,34 @@ void model_destroy(struct model *model, struct object *object) {
 }
 
 void model_begin_freeing(struct model *model, struct call *call) {
-    if (call_object(call, ARG_ADDR))
-        vacate(model, call_object(call, ARG_ADDR));
+    struct object *memory = call_object(call, ARG_ADDR);
+    if (!memory)
+        return;
+    vacate(model, memory);
+    if (memory->storage && memory->storage->is_exported)
+        shared_table_note_freed(model, memory->storage);
 }
 
 void model_free_memory(struct model *model, struct object *memory) {
-    *(object_is_host_memory(memory) ? &model->host_bytes : &model->device_bytes) -= memory->size;
+    if (!memory->imported)
+        *(object_is_host_memory(memory) ? &model->host_bytes : &model->device_bytes) -= memory->size;
     if (memory->kind == OBJECT_POOL_MEMORY)
-        model->pools[memory->device].used -= memory->size;
+        model_pool_of(model, memory->own_pool, memory->device)->used -= memory->size;
     model_destroy(model, memory);
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+void model_unback(struct model *model, struct object *memory) {
+    memory->is_backed = false;
+    memory->timeline = NULL;
+    storage_forget(memory->storage, 0, memory->size);
+    if (!memory->graphs)
+        model_free_memory(model, memory);
+}
+
+struct pool *model_pool_of(struct model *model, struct object *pool, int device) {
+    return pool ? &pool->pool : &model->pools[device];
 }
 
 void model_drop_allocation_if_unused(struct model *model, const struct object *handle) {
@@ -122,9 +186,17 @@ static bool meets_leftover(const struct leftovers *leftovers, const struct call 
     return leftovers->pool_reserves && operation_get(call->op)->family == FAMILY_VMM;
 }
 
+static bool has_views(const struct model *model) {
+    for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
+        if (kind_get(kind)->is_view && model->live[kind])
+            return true;
+    return false;
+}
+
 void model_require_vacant(const struct model *model, struct call *call, uint64_t address, uint64_t size) {
     size = size ? size : 1;
-    if (model->threads > 1 || occupant(model, address, size) || meets_leftover(&model->leftovers, call, address, size))
+    if (model->threads > 1 || occupant(model, address, size) ||
+        meets_leftover(&model->leftovers, call, address, size) || has_views(model))
         call->skip = SKIP_OCCUPIED;
 }
 
@@ -161,8 +233,17 @@ bool model_require_idle(const struct model *model, struct call *call, const stru
 }
 
 void model_require_allocated(struct call *call, const struct object *memory, const struct clock *before) {
-    if (memory->kind == OBJECT_POOL_MEMORY && clock_tick(before, memory->timeline->index) < memory->tick)
+    if (memory->timeline && clock_tick(before, memory->timeline->index) < memory->tick)
         call->wait_for_device = memory->device;
+}
+
+void model_require_uses_before(const struct model *model, struct call *call, const struct object *memory) {
+    order_begin_mark(call->stream, &call->clock);
+    clock_join(&call->clock, &model->order.finished);
+    model_require_allocated(call, memory, &call->clock);
+    ARRAY_EACH (touch, memory->storage->touches)
+        if (!touch->caller && !touch_is_before(touch, &call->clock))
+            call->wait_for_device = model->order.timelines[touch->timeline]->device;
 }
 
 void model_add_work(const struct storage *storage, struct clock *clock) {
@@ -201,6 +282,38 @@ bool call_may_use(struct call *call, enum parameter_id parameter) {
     if (!object || !object->live)
         call->rule = object ? RULE_STALE : RULE_NULL_ARGUMENT;
     return object && object->live;
+}
+
+void model_judge_by_roles(struct model *model, struct call *call) {
+    for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
+        const struct parameter *parameter = parameter_get(*id);
+        if (*id == ARG_STREAM)
+            call->stream = model_stream(model, call);
+        else if (parameter->type > TYPE_ADDRESS && (!parameter->optional || call_object(call, *id)))
+            call_may_use(call, *id);
+        else if (parameter->is_device && !model_has_device(model, (int32_t)call_value(call, *id)))
+            call->rule = RULE_BAD_DEVICE;
+    }
+}
+
+bool model_finds_valid(const struct model *model, const struct call *call) {
+    return !call->skip && rule_ruling(call->rule, model->target.vendor, model->target.version).outcome == MUST_SUCCEED;
+}
+
+bool model_judge_as(struct model *model, struct call *call, enum rule_id rule) {
+    model_judge_by_roles(model, call);
+    if (call->rule == RULE_BAD_DEVICE)
+        call->rule = RULE_NO_SUCH_DEVICE;
+    if (call->rule != RULE_OK)
+        return false;
+    call->rule = rule;
+    return true;
+}
+
+void model_expect_setting(const struct model *model, struct call *call, const struct settings *settings, uint64_t key) {
+    const uint64_t *value = settings_find(settings, key);
+    if (value && (settings != &model->settings || model->threads == 1))
+        call_expect(call, (struct expectation){"what an earlier call had set", IS_EQUAL, *value});
 }
 
 void model_finish_wait(struct model *model, struct call *call) {

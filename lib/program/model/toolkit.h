@@ -6,8 +6,21 @@
 /* Makes the call's result a live object, of the kind that its row names. An address must be new and not null, or the
  * call is in breach. */
 struct object *model_make(struct model *model, struct call *call, uint64_t size);
+/* The same, for an object that ends with its parent. */
+struct object *model_make_dependent(struct model *model, struct call *call, struct object *parent, uint64_t size);
+/* The same, of another kind than the row's. */
+struct object *model_make_as(struct model *model, struct call *call, enum object_kind kind, uint64_t size);
+/* An object that isn't live, and has one link. */
+struct object *model_new_object(struct model *model, const struct call *call, enum object_kind kind);
 void model_revive(struct model *model, struct object *object);
 void model_destroy(struct model *model, struct object *object);
+void model_end_dependents(struct model *model, struct object *parent);
+/* For nodes that are going: the memory that they allocate goes too, unless it is backed or another graph has it. */
+void model_release_graph_memory(struct model *model, const struct nodes *nodes);
+/* Frees a graph's memory, which keeps its address for the next launch. */
+void model_unback(struct model *model, struct object *memory);
+/* With no object it is that device's default pool. */
+struct pool *model_pool_of(struct model *model, struct object *pool, int device);
 /* The runtime may hand an address out again before the call that frees it has returned. */
 void model_begin_freeing(struct model *model, struct call *call);
 /* Destroys memory that isn't VMM's, and gives its bytes back to the budget. */
@@ -39,8 +52,10 @@ enum patience {
  * call relies on it. */
 bool model_require_idle(const struct model *model, struct call *call, const struct storage *storage, enum patience,
                         int device);
-/* Asks for a wait unless `before` holds the allocation of this memory. Only pool memory can need one. */
+/* Asks for a wait unless `before` holds the allocation of this memory. Only stream-ordered memory can need one. */
 void model_require_allocated(struct call *call, const struct object *memory, const struct clock *before);
+/* Asks for a wait unless the call's stream follows the allocation of this memory, and all work on it. */
+void model_require_uses_before(const struct model *model, struct call *call, const struct object *memory);
 /* Adds the work that touches a storage to a clock. */
 void model_add_work(const struct storage *storage, struct clock *clock);
 
@@ -49,6 +64,15 @@ struct timeline *model_stream(struct model *model, struct call *call);
 
 /* False, with the rule set, if the argument is null or was destroyed. */
 bool call_may_use(struct call *call, enum parameter_id parameter);
+
+/* The default `judge`. */
+void model_judge_by_roles(struct model *model, struct call *call);
+/* Whether the call's rule so far says that it must succeed. */
+bool model_finds_valid(const struct model *model, const struct call *call);
+/* The default `judge`, which gives a valid call that rule. Returns whether it is valid. */
+bool model_judge_as(struct model *model, struct call *call, enum rule_id rule);
+/* Expects the setting's value, if it is known and no other thread can have changed it. */
+void model_expect_setting(const struct model *model, struct call *call, const struct settings *settings, uint64_t key);
 
 /* The `finish` of a call that returns once all in its clock has finished. */
 void model_finish_wait(struct model *model, struct call *call);

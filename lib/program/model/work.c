@@ -44,9 +44,10 @@ static void read_span(const struct model *model, struct call *call, const struct
     }
 }
 
-static void blame(const struct call *call, struct content *content) {
+static void blame(const struct call *call, const struct span *span, struct content *content) {
+    enum rule_id rule = span->rule ?: call->rule;
     content->suspect = call->op;
-    content->rule = rule_get(call->rule)->distinct ? call->rule : RULE_DATA;
+    content->rule = rule_get(rule)->distinct ? rule : RULE_DATA;
 }
 
 /* For the bytes between a row and the one before it. */
@@ -56,12 +57,12 @@ static void blame_for_gap(const struct call *call, const struct span *row) {
         return;
     ARRAY_EACH (content, row->storage->contents)
         if (content->start >= last->start + last->size && content->end <= row->start)
-            blame(call, content);
+            blame(call, row, content);
 }
 
 static void write_part(const struct call *call, const struct span *span, struct content part) {
-    part.writer = call->op;
-    blame(call, &part);
+    part.writer = span->work ?: call->op;
+    blame(call, span, &part);
     if (clip(&part, span->position, span->size, span->start))
         storage_write(span->storage, part);
 }
@@ -71,6 +72,8 @@ static void write_span(struct model *model, const struct call *call, const struc
     const struct clock *before = clock_for(model, call, span);
     uint64_t epoch = model->epoch;
     shared_table_note_write(model, span->storage);
+    span->storage->signal.size = 0;
+    span->storage->is_awaited = false;
     storage_forget(span->storage, span->start, span->start + span->size);
     blame_for_gap(call, span);
     if (races_with(call, span, before, false))

@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/units.h"
+#include "lib/program/vendor_call.h"
 
 static bool chance(const struct mutation *mutation, double probability) {
     return random_chance(mutation->random, probability);
@@ -15,6 +16,11 @@ static int64_t below(const struct mutation *mutation, uint64_t limit) {
 
 enum operation_id draw_operation(const struct mutation *mutation) {
     return mutation->mutator->operations[below(mutation, mutation->mutator->operation_count)];
+}
+
+const char *draw_via(const struct mutation *mutation, enum operation_id op) {
+    int version = mutation->mutator->version;
+    return version ? vendor_call_pick_via(op, version, random_next(mutation->random)) : NULL;
 }
 
 /* Recent calls are likelier, so that an object's calls come together. */
@@ -90,6 +96,8 @@ static struct value draw_number(const struct mutation *mutation, enum parameter_
         value.number = 3 + below(mutation, 2);
     else if (id == ARG_HEIGHT || id == ARG_DEPTH)
         value.number = 1 + below(mutation, 3);
+    else if (id == ARG_ELEMENTS || id == ARG_MASK)
+        value.number = 1 + below(mutation, 255);
     else if (id == ARG_ALIGN)
         value.number = INT64_C(1) << below(mutation, 24);
     else if (parameter->type == TYPE_SIZE)
@@ -101,7 +109,9 @@ static struct value draw_number(const struct mutation *mutation, enum parameter_
     return value;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): each step needs a simpler object, and a full program ends it in any case */
+enum { DEEPEST_MAKER = 5 };
+
+/* NOLINTBEGIN(misc-no-recursion): a maker needs objects of its own, to that depth */
 
 static void draw_maker(struct mutation *mutation, enum type type, enum family family) {
     enum operation_id picked = OP_NONE;
@@ -110,11 +120,17 @@ static void draw_maker(struct mutation *mutation, enum type type, enum family fa
         const struct operation *operation = operation_get(mutation->mutator->operations[i]);
         bool fits = type == TYPE_ADDRESS ? (operation->family == FAMILY_VMM) == (family == FAMILY_VMM) : true;
         bool from_nothing = parameter_get(operation->parameters[0])->type < TYPE_ADDRESS;
-        if (operation->result == type && fits && (from_nothing || type != TYPE_HANDLE) && !below(mutation, ++seen))
+        bool is_simple =
+            from_nothing || (type != TYPE_HANDLE && type != TYPE_GRAPH && type != TYPE_EVENT && type != TYPE_POOL &&
+                             type != TYPE_ADDRESS && !operation_takes(mutation->mutator->operations[i], ARG_NODE));
+        if (operation->result == type && fits && (is_simple || chance(mutation, 0.1)) && !below(mutation, ++seen))
             picked = mutation->mutator->operations[i];
     }
-    if (picked && parts_count(mutation->parts) + 1 < MUTANT_CALLS)
-        draw_call(mutation, picked);
+    if (!picked || parts_count(mutation->parts) + 1 >= MUTANT_CALLS || mutation->depth == DEEPEST_MAKER)
+        return;
+    mutation->depth++;
+    draw_call(mutation, picked);
+    mutation->depth--;
 }
 
 /* An address comes with the size that an earlier call gave it. */
@@ -139,7 +155,8 @@ static struct value draw_object(struct mutation *mutation, enum parameter_id id,
 }
 
 static bool is_left_out(const struct mutation *mutation, enum parameter_id id) {
-    bool usual = id == ARG_STREAM || id == ARG_SEED || id == ARG_SHAREABLE || id == ARG_STREAM_FLAGS;
+    bool usual = id == ARG_STREAM || id == ARG_SEED || id == ARG_SHAREABLE || id == ARG_STREAM_FLAGS ||
+                 id == ARG_AFTER_NODE || id == ARG_FUNCTION || id == ARG_IN_EXEC || id == ARG_THROUGH || id == ARG_PART;
     return parameter_get(id)->optional && (id == ARG_WAIT || !chance(mutation, usual ? 0.7 : 0.05));
 }
 
@@ -154,7 +171,7 @@ static void fit_to_handle(const struct mutation *mutation, struct statement *cal
 
 void draw_call(struct mutation *mutation, enum operation_id op) {
     const struct operation *operation = operation_get(op);
-    struct statement call = {op};
+    struct statement call = {op, .via = chance(mutation, 0.3) ? draw_via(mutation, op) : NULL};
     struct value value, size = {0};
     bool has_size = false;
     for (size_t i = 0; operation->parameters[i]; i++) {
@@ -241,6 +258,8 @@ void draw_edge(const struct mutation *mutation) {
         count++;
     if (operation->result && chance(mutation, 0.05))
         call->null_output = !call->null_output;
+    if (chance(mutation, 0.1))
+        call->via = call->via ? NULL : draw_via(mutation, call->op);
     if (!count)
         return;
     /* The first arguments are those that every call has. */

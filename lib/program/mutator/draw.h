@@ -11,10 +11,13 @@ struct mutation {
     struct program *parts;
     struct random *random;
     struct position at;
+    unsigned depth; /* of the makers that are being drawn for a call */
 };
 
 /* Inserts a likely call, and before it any that make what it needs. The position moves past them all. */
 void draw_call(struct mutation *mutation, enum operation_id op);
+/* Another function of HIP's for the operation, or null. */
+const char *draw_via(const struct mutation *mutation, enum operation_id op);
 enum operation_id draw_operation(const struct mutation *mutation);
 /* An earlier result of that type which a call here may use, or null. */
 struct value draw_name(const struct mutation *mutation, enum type type);

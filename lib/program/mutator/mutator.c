@@ -26,15 +26,18 @@ const struct fuzz_target *fuzz_target_find(const char *name) {
 /* VMM calls need ordinary addresses to be given too. A capture restricts every thread. */
 static bool is_in_target(const struct mutator *mutator, enum operation_id op) {
     const struct operation *operation = operation_get(op);
-    if (operation->family == FAMILY_CONTROL || operation->needs & ~mutator->features || operation->loads_kernels)
+    if (operation->family == FAMILY_CONTROL || operation->needs & ~mutator->features || operation->loads_kernels ||
+        mutator->allowed.is_left_out[op])
         return false;
     if (mutator->target->vmm_only)
         return operation->family == FAMILY_VMM || operation->in_vmm_target;
-    return operation->family != FAMILY_GRAPH || mutator->target->threads == 1;
+    return !(operation->begins_capture || operation->ends_capture) || mutator->target->threads == 1;
 }
 
-void mutator_init(struct mutator *mutator, const struct fuzz_target *target, unsigned features, int devices) {
-    *mutator = (struct mutator){target, features, devices};
+void mutator_fit(struct mutator *mutator, const struct operation_set *operations, int version) {
+    mutator->allowed = *operations;
+    mutator->version = mutator->features & FEATURE_RECENT ? version : 0;
+    mutator->operation_count = 0;
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
         const struct operation *operation = operation_get(op);
         bool is_common = operation->destroys || operation->changes ||
@@ -42,6 +45,11 @@ void mutator_init(struct mutator *mutator, const struct fuzz_target *target, uns
         for (int times = is_common ? 2 : 1; times > 0 && is_in_target(mutator, op); times--)
             mutator->operations[mutator->operation_count++] = op;
     }
+}
+
+void mutator_init(struct mutator *mutator, const struct fuzz_target *target, unsigned features, int devices) {
+    *mutator = (struct mutator){target, features, devices};
+    mutator_fit(mutator, &(struct operation_set){{false}}, 0);
 }
 
 void mutator_free(struct mutator *mutator) {
@@ -122,12 +130,16 @@ static void repeat(struct mutation *mutation) {
 }
 
 /* A name from outside the piece is left to be mended. */
-static void splice_piece(struct mutation *mutation, unsigned first, unsigned count) {
+static void splice_piece(struct mutation *mutation, unsigned first, unsigned count, bool is_generated) {
     const struct program *other = &mutation->mutator->other;
     int *names = parts_new_names(other);
     for (unsigned i = first; i < first + count; i++) {
         const struct statement *call = parts_call(other, position_of(other, i));
-        parts_copy(mutation->parts, &mutation->at, other, call, names);
+        struct statement chosen = *call;
+        if (is_generated && random_chance(mutation->random, 0.3))
+            chosen.via = draw_via(mutation, call->op);
+        if (!mutation->mutator->allowed.is_left_out[call->op])
+            parts_copy(mutation->parts, &mutation->at, other, &chosen, names);
     }
     free(names);
 }
@@ -136,27 +148,36 @@ static void splice(struct mutation *mutation) {
     unsigned count = parts_count(&mutation->mutator->other);
     unsigned first = random_chance(mutation->random, 0.5) ? 0 : (unsigned)random_below(mutation->random, count);
     if (count)
-        splice_piece(mutation, first, (unsigned)random_between(mutation->random, 1, count - first));
+        splice_piece(mutation, first, (unsigned)random_between(mutation->random, 1, count - first), false);
 }
 
 /* Work on data takes a long, exact lead-up, which the soak's valid programs have. */
 static void splice_generated(struct mutation *mutation) {
-    static const char *const profiles[] = {"mixed", "mixed", "streams", "pitched", "pools", "graphs", "peer"};
+    static const char *const profiles[] = {"mixed",  "mixed",  "streams", "pitched", "pools", "graphs",
+                                           "graphs", "graphs", "modules", "managed", "peer"};
     struct mutator *mutator = mutation->mutator;
     struct generator_request request = {.seed = random_next(mutation->random),
                                         .threads = 1,
                                         .devices = mutator->devices,
                                         .features = mutator->features,
                                         .granularity = 4 * KIB,
-                                        .memory_budget = MIB};
+                                        .memory_budget = 16 * MIB,
+                                        .operations = mutator->allowed,
+                                        .is_raw = true};
     request.profile = profile_find(profiles[random_below(mutation->random, COUNT_OF(profiles))]);
-    request.calls = (unsigned)random_between(mutation->random, 6, 40);
+    request.calls = (unsigned)random_between(mutation->random, 4, 30);
+    request.class = random_chance(mutation->random, 0.2) ? CLASS_INVALID : CLASS_VALID;
     struct text text = {0};
     program_print_header(&text);
     generator_write(&request, &text);
     read_input(&mutator->other, (struct mutator_input){text.bytes, text.length});
     text_free(&text);
-    splice_piece(mutation, 0, parts_count(&mutator->other));
+    /* A graph's life needs all of its calls, for which a long program has no room. */
+    if (parts_count(mutation->parts) + parts_count(&mutator->other) > MUTANT_CALLS) {
+        parts_read(mutation->parts, NULL);
+        mutation->at = draw_gap(mutation);
+    }
+    splice_piece(mutation, 0, parts_count(&mutator->other), true);
 }
 
 static bool has_its_names(const struct mutation *mutation, const struct value *value) {
@@ -199,7 +220,7 @@ static void mutate_once(struct mutation mutation) {
                                                          move_to_edge, drop,   drop,   swap,         repeat};
     void (*change)(struct mutation *) = changes[random_below(mutation.random, COUNT_OF(changes))];
     unsigned count = parts_count(mutation.parts);
-    if (!mutation.mutator->target->vmm_only && random_chance(mutation.random, 0.1))
+    if (!mutation.mutator->target->vmm_only && random_chance(mutation.random, 0.15))
         change = splice_generated;
     else if (!count)
         change = insert;

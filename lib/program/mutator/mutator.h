@@ -22,6 +22,8 @@ struct mutator {
     const struct fuzz_target *target;
     unsigned features;
     int devices;
+    int version; /* of HIP, among whose functions it chooses; 0 for none */
+    struct operation_set allowed;
     enum operation_id operations[2 * OP_COUNT]; /* to draw from; the commoner stand twice */
     unsigned operation_count;
     struct program parts, other; /* as in parts.h: what is being changed, and what is spliced into it */
@@ -35,6 +37,8 @@ struct mutator_input {
 };
 
 void mutator_init(struct mutator *mutator, const struct fuzz_target *target, unsigned features, int devices);
+/* Keeps it to these operations, and lets it choose among the functions of that release of HIP. */
+void mutator_fit(struct mutator *mutator, const struct operation_set *operations, int version);
 void mutator_free(struct mutator *mutator);
 /* Yields `output`, of at most `limit` bytes. With `partner` it may splice in calls of that. An input that is no
  * program counts as an empty one. */

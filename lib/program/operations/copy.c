@@ -1,5 +1,6 @@
 /* Copies, in one, two or three dimensions, and between devices. */
 #include "lib/program/model/work.h"
+#include "lib/program/operations/copy_forms.h"
 #include "lib/program/operations/row.h"
 #include "lib/program/operations/shapes.h"
 
@@ -150,7 +151,8 @@ static void finish_copy(struct model *model, struct call *call) {
 static bool is_on_device(const struct call *call, enum parameter_id side, enum parameter_id device) {
     const struct object *object = call_object(call, side);
     const struct mapping *mapping = object_mapping_at(object, call_value(call, side) - object->value);
-    return !object_is_host_memory(object) &&
+    return !object_is_host_memory(object) && !kind_get(object->kind)->is_view &&
+           object->kind != OBJECT_MANAGED_MEMORY &&
            (uint64_t)(mapping ? mapping->handle : object)->device == call_value(call, device);
 }
 
@@ -214,7 +216,8 @@ OPERATION(COPY_ASYNC) = {
     HIP_FORMS({"hipMemcpyAsync($dst, $src, $size, $direction, $stream)"},
               {"hipMemcpyHtoDAsync($dst, $src, $size, $stream)", ARG_DIRECTION, HOST_TO_DEVICE},
               {"hipMemcpyDtoHAsync($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_HOST},
-              {"hipMemcpyDtoDAsync($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_DEVICE}),
+              {"hipMemcpyDtoDAsync($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_DEVICE},
+              SPT("hipMemcpyAsync_spt($dst, $src, $size, $direction, $stream)")),
     CUDA_FORMS({"cuMemcpyHtoDAsync_v2($dst, (void *)$src, $size, $stream)", ARG_DIRECTION, HOST_TO_DEVICE},
                {"cuMemcpyDtoHAsync_v2((void *)$dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_HOST},
                {"cuMemcpyDtoDAsync_v2($dst, $src, $size, $stream)", ARG_DIRECTION, DEVICE_TO_DEVICE},
@@ -224,7 +227,8 @@ OPERATION(COPY_ASYNC) = {
 /* HIP's header doesn't say what it waits for, so the model takes it for a copy that doesn't wait. */
 OPERATION(COPY_WITH_STREAM) = {
     "copy_with_stream", FAMILY_COPY, {ARG_DST, ARG_SRC, ARG_SIZE, ARG_KIND, ARG_STREAM}, COPIES,
-    HIP("hipMemcpyWithStream($dst, $src, $size, $direction, $stream)"),
+    HIP_FORMS({"hipMemcpyWithStream($dst, $src, $size, $direction, $stream)"},
+              ONLY_PER_THREAD("hipMemcpy_spt($dst, $src, $size, $direction)")),
     CUDA_FORMS({"cuMemcpyAsync($dst, $src, $size, $stream) ?: cuStreamSynchronize($stream)", .api = "cuMemcpyAsync"}),
     MOVES({1, RULE_DATA, .script = "$m = pageable_alloc size=#;$d = malloc size=#;fill addr=$m size=# seed=!;"
                                    "copy_with_stream dst=$d src=$m size=#~;check addr=$d size=#~;stream_sync~;"
@@ -232,44 +236,29 @@ OPERATION(COPY_WITH_STREAM) = {
 };
 
 #define HIP_ROWS "$dst, $dst_pitch, $src, $src_pitch, $width, $height, $direction"
-#define HIP_SLICES(more)                                                                                               \
-    "&(hipMemcpy3DParms){.dstPtr.ptr = $dst, .dstPtr.pitch = $dst_pitch, .dstPtr.xsize = $width, "                     \
-    ".dstPtr.ysize = $dst_rows, .srcPtr.ptr = $src, .srcPtr.pitch = $src_pitch, .srcPtr.xsize = $width, "              \
-    ".srcPtr.ysize = $src_rows, .extent.width = $width, .extent.height = $height, .extent.depth = $depth, "            \
-    ".kind = $direction" more "}"
-#define FROM_ORIGIN                                                                                                    \
-    ", .srcArray = 0, .srcPos.x = 0, .srcPos.y = 0, .srcPos.z = 0, .dstArray = 0, .dstPos.x = 0, .dstPos.y = 0, "      \
-    ".dstPos.z = 0"
-/* For two dimensions too, since cuMemcpy2D may refuse a pitch that cuMemAllocPitch didn't give. Of a side's two
- * addresses, the driver reads the one that its memory type names. */
-#define CUDA_SLICES(dst_rows, src_rows, depth)                                                                         \
-    "&(CUDA_MEMCPY3D){.dstMemoryType = $dst_type, .dstHost = (void *)$dst, .dstDevice = $dst, "                        \
-    ".dstPitch = $dst_pitch, .dstHeight = " dst_rows ", .srcMemoryType = $src_type, .srcHost = (void *)$src, "         \
-    ".srcDevice = $src, .srcPitch = $src_pitch, .srcHeight = " src_rows ", .WidthInBytes = $width, "                   \
-    ".Height = $height, .Depth = " depth "}"
 #define ROWS ARG_DST, ARG_DST_PITCH, ARG_SRC, ARG_SRC_PITCH, ARG_WIDTH, ARG_HEIGHT, ARG_KIND
-#define SLICES                                                                                                         \
-    ARG_DST, ARG_DST_PITCH, ARG_DST_ROWS, ARG_SRC, ARG_SRC_PITCH, ARG_SRC_ROWS, ARG_WIDTH, ARG_HEIGHT, ARG_DEPTH,      \
-        ARG_KIND
 
 OPERATION(COPY_2D) = {
     "copy_2d", FAMILY_COPY, {ROWS},
     COPIES,
-    HIP("hipMemcpy2D(" HIP_ROWS ")"),
+    HIP_FORMS({"hipMemcpy2D(" HIP_ROWS ")"}, {"hipMemcpyParam2D(" HIP_DRIVER_ROWS ")", .releases.since = 602},
+              {"hipDrvMemcpy2DUnaligned(" HIP_DRIVER_ROWS ")", .releases.since = 602}),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$height", "$height", "1") ")"),
 };
 
 OPERATION(COPY_2D_ASYNC) = {
     "copy_2d_async", FAMILY_COPY, {ROWS, ARG_STREAM},
     COPIES, .queued = true,
-    HIP("hipMemcpy2DAsync(" HIP_ROWS ", $stream)"),
+    HIP_FORMS({"hipMemcpy2DAsync(" HIP_ROWS ", $stream)"}, SPT("hipMemcpy2DAsync_spt(" HIP_ROWS ", $stream)"),
+              {"hipMemcpyParam2DAsync(" HIP_DRIVER_ROWS ", $stream)", .releases.since = 602}),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$height", "$height", "1") ", $stream)"),
 };
 
 OPERATION(COPY_3D) = {
     "copy_3d", FAMILY_COPY, {SLICES},
     COPIES,
-    HIP_FORMS({"hipMemcpy3D(" HIP_SLICES("") ")"}, READ("hipMemcpy3D(" HIP_SLICES(FROM_ORIGIN) ")")),
+    HIP_FORMS({"hipMemcpy3D(" HIP_SLICES("") ")"}, READ("hipMemcpy3D(" HIP_SLICES(FROM_ORIGIN) ")"),
+              {"hipDrvMemcpy3D(" HIP_DRIVER_SLICES ")", .releases.since = 602}),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ")"),
 };
 
@@ -277,7 +266,9 @@ OPERATION(COPY_3D_ASYNC) = {
     "copy_3d_async", FAMILY_COPY, {SLICES, ARG_STREAM},
     COPIES, .queued = true,
     HIP_FORMS({"hipMemcpy3DAsync(" HIP_SLICES("") ", $stream)"},
-              READ("hipMemcpy3DAsync(" HIP_SLICES(FROM_ORIGIN) ", $stream)")),
+              READ("hipMemcpy3DAsync(" HIP_SLICES(FROM_ORIGIN) ", $stream)"),
+              SPT("hipMemcpy3DAsync_spt(" HIP_SLICES("") ", $stream)"),
+              {"hipDrvMemcpy3DAsync(" HIP_DRIVER_SLICES ", $stream)", .releases.since = 602}),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ", $stream)"),
 };
 

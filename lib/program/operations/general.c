@@ -13,6 +13,7 @@ RULE(NULL_ARGUMENT) = {"gen.null-argument", "a null stream, event or address", A
 RULE(ZERO_SIZE) = {"gen.zero-size", "a size of zero", ANY, ANY, .keeps_objects = true};
 RULE(BAD_FLAGS) = {"gen.bad-flags", "flags that have no meaning", ANY, ANY};
 RULE(BAD_DEVICE) = {"gen.bad-device", "a device that doesn't exist", FAIL(HEADER, EDEV), FAIL(CUDA, EDEV)};
+RULE(NO_SUCH_DEVICE) = {"gen.no-such-device", "a device that doesn't exist", FAIL(TESTS, 0), FAIL(CUDA, 0)};
 RULE(IN_USE) = {"gen.in-use", "memory that running work is using, and no wait", UB, UB};
 RULE(CAPTURE_VMM) = {"gen.capture", "valid arguments, while a stream is capturing", OK(TESTS), OK(TESTS),
                      .distinct = true};

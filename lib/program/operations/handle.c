@@ -227,6 +227,8 @@ static void judge_import(struct model *model, struct call *call) {
                  : call->null_output                                      ? RULE_IMPORT_NULL_OUT
                  : call_value(call, ARG_HANDLE_TYPE) != HANDLE_DESCRIPTOR ? RULE_IMPORT_BAD_TYPE
                                                                           : RULE_IMPORT_OK;
+    if (call_object(call, ARG_FD) && call_object(call, ARG_FD)->cargo != CARGO_VMM)
+        call->skip = SKIP_UNBOUND;
     if (call->rule == RULE_IMPORT_OK && call_object(call, ARG_FD)->device != call->device)
         call->rule = RULE_IMPORT_OTHER_DEVICE;
 }

@@ -50,12 +50,7 @@ static bool is_too_large(const struct call *call) {
 }
 
 static bool may_read(struct model *model, struct call *call, enum parameter_id side) {
-    const struct object *memory = call_object(call, side);
-    struct reach reach = spans_add(model, call, side, (struct span){0});
-    if (!reach.allowed || memory->kind == OBJECT_PAGEABLE_MEMORY)
-        return false;
-    return reach.device == NO_DEVICE || reach.mapped ||
-           (memory->kind == OBJECT_DEVICE_MEMORY && model->enabled_peers[call->device] >> reach.device & 1);
+    return spans_are_for_kernel(model, call, side, spans_add(model, call, side, (struct span){0}));
 }
 
 static void judge_launch(struct model *model, struct call *call) {
@@ -102,7 +97,7 @@ static void judge_host_function(struct model *model, struct call *call) {
 }
 
 OPERATION(HOST_FUNCTION) = {
-    "host_function", FAMILY_STREAM, {ARG_STREAM}, .calls_back = true,
+    "host_function", FAMILY_STREAM, {ARG_STREAM}, .calls_back = true, .queued = true,
     HIP_FORMS({"call_nothing($stream)", .api = "hipLaunchHostFunc"},
               READ("hipLaunchHostFunc($stream, _, _)"), READ("hipStreamAddCallback($stream, _, _, _)")),
     CUDA_FORMS({"call_nothing($stream)", .api = "cuLaunchHostFunc"}),

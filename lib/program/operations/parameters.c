@@ -13,7 +13,7 @@ PARAMETER(DST) = {"dst", TYPE_ADDRESS};
 PARAMETER(SRC) = {"src", TYPE_ADDRESS};
 PARAMETER(SIZE) = {"size", TYPE_SIZE};
 PARAMETER(FLAGS) = {"flags", OPTIONAL_INT};
-PARAMETER(VALUE) = {"value", OPTIONAL_INT, .is_byte = true};
+PARAMETER(VALUE) = {"value", OPTIONAL_INT, .is_byte = true, .is_indirect = true};
 PARAMETER(SEED) = {"seed", TYPE_NUMBER, .optional = true, .is_indirect = true};
 PARAMETER(WAIT) = {"wait", OPTIONAL_INT, .is_indirect = true, KEYWORDS({"auto", 0}, {"never", 1})};
 
@@ -34,10 +34,12 @@ PARAMETER(STREAM_FLAGS) = {
              {"nonblocking", STREAM_NONBLOCKING, {"hipStreamNonBlocking", "CU_STREAM_NON_BLOCKING"}})};
 PARAMETER(PRIORITY) = {"priority", OPTIONAL_INT, KEYWORDS({"high", -1}, {"normal", 0}, {"low", 1})};
 PARAMETER(EVENT) = {"event", TYPE_EVENT};
-PARAMETER(EVENT_FLAGS) = {"flags", OPTIONAL_INT, .is_flags = true,
-                          KEYWORDS({"default", 0, {"hipEventDefault", "CU_EVENT_DEFAULT"}},
-                                   {"blocking", 1, {"hipEventBlockingSync", "CU_EVENT_BLOCKING_SYNC"}},
-                                   {"untimed", 2, {"hipEventDisableTiming", "CU_EVENT_DISABLE_TIMING"}})};
+PARAMETER(EVENT_FLAGS) = {
+    "flags", OPTIONAL_INT, .is_flags = true,
+    KEYWORDS({"default", 0, {"hipEventDefault", "CU_EVENT_DEFAULT"}},
+             {"blocking", 1, {"hipEventBlockingSync", "CU_EVENT_BLOCKING_SYNC"}},
+             {"untimed", EVENT_UNTIMED, {"hipEventDisableTiming", "CU_EVENT_DISABLE_TIMING"}},
+             {"interprocess", EVENT_INTERPROCESS, {"hipEventInterprocess", "CU_EVENT_INTERPROCESS"}})};
 PARAMETER(MODE) = {
     "mode", OPTIONAL_INT,
     KEYWORDS({"global", 0, {"hipStreamCaptureModeGlobal", "CU_STREAM_CAPTURE_MODE_GLOBAL"}},
@@ -81,9 +83,12 @@ PARAMETER(OPTION) = {
              {"recommended", 1, {"hipMemAllocationGranularityRecommended", "CU_MEM_ALLOC_GRANULARITY_RECOMMENDED"}})};
 PARAMETER(ATTRIBUTE) = {
     "attribute", OPTIONAL_INT, .fallback = POOL_THRESHOLD,
-    KEYWORDS({"threshold", POOL_THRESHOLD, {"hipMemPoolAttrReleaseThreshold", "CU_MEMPOOL_ATTR_RELEASE_THRESHOLD"}},
-             {"reserved", POOL_RESERVED, {"hipMemPoolAttrReservedMemCurrent", "CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT"}},
-             {"used", POOL_USED, {"hipMemPoolAttrUsedMemCurrent", "CU_MEMPOOL_ATTR_USED_MEM_CURRENT"}})};
+    KEYWORDS(
+        {"threshold", POOL_THRESHOLD, {"hipMemPoolAttrReleaseThreshold", "CU_MEMPOOL_ATTR_RELEASE_THRESHOLD"}},
+        {"reserved", POOL_RESERVED, {"hipMemPoolAttrReservedMemCurrent", "CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT"}},
+        {"used", POOL_USED, {"hipMemPoolAttrUsedMemCurrent", "CU_MEMPOOL_ATTR_USED_MEM_CURRENT"}},
+        {"most_reserved", POOL_MOST_RESERVED, {"hipMemPoolAttrReservedMemHigh", "CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH"}},
+        {"most_used", POOL_MOST_USED, {"hipMemPoolAttrUsedMemHigh", "CU_MEMPOOL_ATTR_USED_MEM_HIGH"}})};
 
 /* Copies, and calls in two and three dimensions */
 PARAMETER(KIND) = {"kind", OPTIONAL_INT, .is_indirect = true, KEYWORDS({"explicit", 0}, {"default", KIND_DEFAULT})};
@@ -126,6 +131,13 @@ static const struct keyword memory_types[] = {{"host", MEMORY_HOST, {NULL, "CU_M
                                               {"unified", MEMORY_UNIFIED, {NULL, "CU_MEMORYTYPE_UNIFIED"}},
                                               {0}};
 
+enum { HIP_MEMORY_UNIFIED = 11 };
+
+static const struct keyword hip_memory_types[] = {{"host", MEMORY_HOST, {"hipMemoryTypeHost"}},
+                                                  {"device", MEMORY_DEVICE, {"hipMemoryTypeDevice"}},
+                                                  {"unified", HIP_MEMORY_UNIFIED, {"hipMemoryTypeUnified"}},
+                                                  {0}};
+
 static uint64_t find_memory_type(const struct call *call, enum parameter_id side) {
     if (call_value(call, ARG_KIND))
         return MEMORY_UNIFIED;
@@ -140,6 +152,36 @@ static uint64_t find_src_type(const struct call *call) {
     return find_memory_type(call, ARG_SRC);
 }
 
+static uint64_t find_hip_dst_type(const struct call *call) {
+    return call_value(call, ARG_KIND) ? HIP_MEMORY_UNIFIED : find_dst_type(call);
+}
+
+static uint64_t find_hip_src_type(const struct call *call) {
+    return call_value(call, ARG_KIND) ? HIP_MEMORY_UNIFIED : find_src_type(call);
+}
+
+static uint64_t names_stream(const struct call *call) {
+    return call_value(call, ARG_STREAM) == STREAM_PER_THREAD ||
+           (call_object(call, ARG_STREAM) && call_object(call, ARG_STREAM)->kind == OBJECT_STREAM);
+}
+
+static uint64_t repeat_in_64_bits(const struct call *call) {
+    return (call_value(call, ARG_VALUE) & 0xff) * UINT64_C(0x0101010101010101);
+}
+
+static uint64_t repeat_in_32_bits(const struct call *call) {
+    return (uint32_t)repeat_in_64_bits(call);
+}
+
+static uint64_t repeat_in_element(const struct call *call) {
+    return call_value(call, ARG_ELEMENT_SIZE) == 2 ? (uint16_t)repeat_in_64_bits(call) : repeat_in_32_bits(call);
+}
+
+PARAMETER(NAMES_STREAM) = {"names_stream", TYPE_NUMBER, .derive = names_stream};
+/* A value is one byte over and over, which is what the model can follow. */
+PARAMETER(VALUE_64) = {"value64", TYPE_NUMBER, .derive = repeat_in_64_bits};
+PARAMETER(VALUE_32) = {"value32", TYPE_NUMBER, .derive = repeat_in_32_bits};
+PARAMETER(ELEMENT) = {"element", TYPE_NUMBER, .derive = repeat_in_element};
 PARAMETER(ITEM_COUNT) = {"count", TYPE_NUMBER, .derive = count_items};
 PARAMETER(DIRECTION) = {"direction", TYPE_NUMBER, .derive = find_direction,
                         KEYWORDS({"host_to_host", HOST_TO_HOST, {"hipMemcpyHostToHost"}},
@@ -149,3 +191,5 @@ PARAMETER(DIRECTION) = {"direction", TYPE_NUMBER, .derive = find_direction,
                                  {"default", ANY_DIRECTION, {"hipMemcpyDefault"}})};
 PARAMETER(DST_TYPE) = {"dst_type", TYPE_NUMBER, .derive = find_dst_type, .keywords = memory_types};
 PARAMETER(SRC_TYPE) = {"src_type", TYPE_NUMBER, .derive = find_src_type, .keywords = memory_types};
+PARAMETER(HIP_DST_TYPE) = {"hip_dst_type", TYPE_NUMBER, .derive = find_hip_dst_type, .keywords = hip_memory_types};
+PARAMETER(HIP_SRC_TYPE) = {"hip_src_type", TYPE_NUMBER, .derive = find_hip_src_type, .keywords = hip_memory_types};

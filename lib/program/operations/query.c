@@ -3,6 +3,8 @@
 #include "lib/program/model/toolkit.h"
 #include "lib/program/operations/row.h"
 
+#include <string.h>
+
 RULE(ATTRIBUTE_OTHER) = {"attribute.other", "an attribute that not every release has", ANY, ANY, .takes_effect = true};
 
 enum { CUDA_MULTIPROCESSORS = 16 };
@@ -46,6 +48,21 @@ static void expect_version(const struct model *model, struct call *call) {
     call_expect(call, (struct expectation){"the version", IS_AT_LEAST, 1});
 }
 
+static void expect_last_error(const struct model *model, struct call *call) {
+    const struct thread_state *state = &model->thread_states[call->thread];
+    if (model->target.vendor == VENDOR_HIP && state->knows_last_error && model->target.features & FEATURE_RECENT)
+        call_expect(call, (struct expectation){"the last error", IS_EQUAL, (uint64_t)state->last_error,
+                                               .needs_model = state->last_error});
+}
+
+/* Before HIP 7, looking at the error is a call that sets it. */
+static void finish_last_error(struct model *model, struct call *call) {
+    struct thread_state *state = &model->thread_states[call->thread];
+    bool peeks = call->via && strstr(call->via, "Peek");
+    state->knows_last_error = !peeks || (state->knows_last_error && model->target.version >= 700);
+    state->last_error = peeks ? state->last_error : 0;
+}
+
 /* Only a helper of ours would meet the null output. */
 static void judge_last_error(struct model *model, struct call *call) {
     (void)model;
@@ -66,10 +83,10 @@ static void expect_capturing(const struct model *model, struct call *call) {
 }
 
 /* clang-format off */
-#define ASKS .result = TYPE_NUMBER, .is_safe_in_capture = true
+#define ASKS .result = TYPE_NUMBER, .safety = SAFE_IN_CAPTURE
 
 OPERATION(INIT) = {
-    "init", FAMILY_DEVICE, .is_safe_in_capture = true,
+    "init", FAMILY_DEVICE, .safety = SAFE_IN_CAPTURE,
     HIP("hipInit(0)"), CUDA("cuInit(0)"),
     MOVES({1, RULE_OK}),
 };
@@ -83,7 +100,7 @@ OPERATION(VERSION) = {
 
 OPERATION(GET_DEVICE) = {
     "get_device", FAMILY_DEVICE, ASKS,
-    HIP("hipGetDevice(&@out)"), CUDA("cuCtxGetDevice(&@out)"),
+    HIP_FORMS({"hipGetDevice(&@out)"}, {"hipCtxGetDevice(&@out)"}), CUDA("cuCtxGetDevice(&@out)"),
     MOVES({1, RULE_OK}),
     .expect = expect_current_device,
 };
@@ -97,7 +114,7 @@ OPERATION(DEVICE_ATTRIBUTE) = {
 };
 
 OPERATION(PRIORITY_RANGE) = {
-    "priority_range", FAMILY_DEVICE, .result = TYPE_PROPERTIES, .is_safe_in_capture = true,
+    "priority_range", FAMILY_DEVICE, .result = TYPE_PROPERTIES, .safety = SAFE_IN_CAPTURE,
     .fields = {{"least", .is_int = true}, {"greatest", .is_int = true}},
     HIP("hipDeviceGetStreamPriorityRange(&@least, &@greatest)"),
     CUDA("cuCtxGetStreamPriorityRange(&@least, &@greatest)"),
@@ -110,14 +127,20 @@ OPERATION(LAST_ERROR) = {
     HIP_FORMS({"last_error(&@out)", .api = "hipGetLastError"}, {"peek_at_error(&@out)", .api = "hipPeekAtLastError"},
               READ("hipGetLastError()"), READ("hipPeekAtLastError()"), READ("hipExtGetLastError()")),
     CUDA("cuCtxGetDevice(&@out)"),
-    MOVES({1, RULE_OK}),
-    .judge = judge_last_error,
+    MOVES({1, RULE_OK}, {0, RULE_BAD_DEVICE, .script = "set_device device=99;<get_device;|>last_error;last_error;"}),
+    .judge = judge_last_error, .expect = expect_last_error, .finish = finish_last_error,
 };
 
 OPERATION(IS_CAPTURING) = {
     "is_capturing", FAMILY_GRAPH, {ARG_STREAM}, ASKS, .takes_any_stream = true,
     .result_types = {"hipStreamCaptureStatus", "CUstreamCaptureStatus"},
-    HIP("hipStreamIsCapturing($stream, &@out)"), CUDA("cuStreamIsCapturing($stream, &@out)"),
+    HIP_FORMS({"hipStreamIsCapturing($stream, &@out)"}, SPT("hipStreamIsCapturing_spt($stream, &@out)"),
+              {"hipStreamGetCaptureInfo($stream, &@out, &@capture_id)", .releases.since = 602},
+              SPT("hipStreamGetCaptureInfo_spt($stream, &@out, &@capture_id)"),
+              {"hipStreamGetCaptureInfo_v2($stream, &@out, &@capture_id, NULL, NULL, NULL)", .releases.since = 602},
+              SPT("hipStreamGetCaptureInfo_v2_spt($stream, &@out, &@capture_id, NULL, NULL, NULL)"),
+              READ("hipStreamGetCaptureInfo($stream, &@out, _)"), READ("hipStreamGetCaptureInfo_v2($stream, &@out, _, _, _, _)")),
+    CUDA("cuStreamIsCapturing($stream, &@out)"),
     MOVES({1, RULE_OK}),
     .judge = judge_is_capturing, .expect = expect_capturing,
 };

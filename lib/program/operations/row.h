@@ -17,10 +17,15 @@
 #define HIP_FORMS(...) .forms[VENDOR_HIP] = (const struct form[]){__VA_ARGS__, {0}}
 #define CUDA_FORMS(...) .forms[VENDOR_CUDA] = (const struct form[]){__VA_ARGS__, {0}}
 #define READ(text) {text, .only_read = true}
+#define READ_AS(text, when, is) {text, when, is, .only_read = true}
 #define BOTH(text) HIP(text), CUDA(text)
 
 #define MOVES(...) .moves = (const struct row_move[]){__VA_ARGS__, {0}}
 #define KEYWORDS(...) .keywords = (const struct keyword[]){__VA_ARGS__, {0}}
+
+/* A form whose function takes the null stream for the per-thread one, and one that has no other. */
+#define SPT(text) {text, ARG_NAMES_STREAM, true}
+#define ONLY_PER_THREAD(text) {text, ARG_STREAM, STREAM_PER_THREAD}
 
 /* Rulings. `by` is TESTS or HEADER, which are HIP's, or CUDA for NVIDIA's documentation. */
 #define OK(by) {MUST_SUCCEED, BY_##by}
@@ -31,4 +36,14 @@
 /* clang-format on */
 
 /* The statuses that rulings name. They are the same for both vendors. */
-enum { EINV = 1, OOM = 2, EDEV = 101, ESTATE = 401, EENABLED = 704, EDISABLED = 705, ECAPTURE = 900 };
+enum {
+    EINV = 1,
+    OOM = 2,
+    EDEV = 101,
+    EHANDLE = 400,
+    ESTATE = 401,
+    EENABLED = 704,
+    EDISABLED = 705,
+    ECAPTURE = 900,
+    EUPDATE = 910
+};

@@ -45,7 +45,7 @@ bool shape_skips_rows(const struct call *call, enum parameter_id side) {
 
 /* A 3D call describes a whole surface, as does a graph's memset. A runtime may hold that against the allocation. */
 bool shape_is_oversized(const struct model *model, const struct call *call, struct reach reach) {
-    bool has_surface =
-        operation_takes(call->op, ARG_DEPTH) || (call->op == OP_MEMSET_2D_ASYNC && model->captures.count);
+    bool has_surface = operation_takes(call->op, ARG_DEPTH) ||
+                       (call->op == OP_MEMSET_2D_ASYNC && (model->captures.count || call->is_node));
     return has_surface && reach.overhangs && !reach.several_mappings;
 }

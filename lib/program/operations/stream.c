@@ -1,4 +1,6 @@
 /* Streams and events. */
+#include "lib/program/model/capture.h"
+#include "lib/program/model/shared_table.h"
 #include "lib/program/model/toolkit.h"
 #include "lib/program/operations/row.h"
 
@@ -9,9 +11,19 @@ RULE(STREAM_PER_THREAD) = {"stream.per-thread", "the per-thread stream", OK(HEAD
 RULE(QUERY_PENDING) = {"query.pending", "work that may still be running", OK(HEADER), OK(CUDA)};
 RULE(QUERY_IDLE) = {"query.idle", "work that the program has waited for", OK(HEADER), OK(CUDA)};
 
+RULE(STREAM_MASKED) = {"stream.masked", "a mask that has a compute unit", OK(TESTS), ANY, .distinct = true};
+RULE(EVENT_IPC) = {"event.interprocess", "an event for other processes", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(EVENT_IPC_TIMED) = {"event.interprocess-timed", "an event for other processes that has timing", FAIL(TESTS, EINV),
+                         FAIL(CUDA, EINV)};
+RULE(EVENT_OF_GRAPH) = {"event.of-graph", "an event that a graph has recorded", OK(TESTS), OK(CUDA), .distinct = true};
+
+PARAMETER(MASK) = {"mask", TYPE_NUMBER, .optional = true, .narrow = true, .fallback = 255};
+
 static void judge_stream_create(struct model *model, struct call *call) {
     if (call_value(call, ARG_STREAM_FLAGS) > STREAM_NONBLOCKING)
         call->rule = RULE_BAD_FLAGS;
+    else if (operation_takes(call->op, ARG_MASK) && !call->null_output)
+        call->rule = call_value(call, ARG_MASK) & 3 ? RULE_STREAM_MASKED : RULE_BAD_FLAGS;
     if (order_has_room(&model->order))
         return;
     const struct timeline *lingering = order_lingering(&model->order);
@@ -23,7 +35,15 @@ static void judge_stream_create(struct model *model, struct call *call) {
 
 static void finish_stream_create(struct model *model, struct call *call) {
     bool blocking = call_value(call, ARG_STREAM_FLAGS) != STREAM_NONBLOCKING;
-    model_make(model, call, 0)->timeline = order_new_stream(&model->order, call->device, blocking);
+    struct object *stream = model_make(model, call, 0);
+    int64_t priority = (int64_t)call_value(call, ARG_PRIORITY);
+    stream->timeline = order_new_stream(&model->order, call->device, blocking);
+    stream->flags = call_value(call, ARG_STREAM_FLAGS);
+    /* Any other is brought into the device's range. */
+    if (priority == 0 || priority == -1)
+        settings_put(&stream->settings, ARG_PRIORITY, (uint64_t)priority);
+    if (operation_takes(call->op, ARG_MASK) && call_value(call, ARG_MASK) < 256) /* every GPU has that many */
+        settings_put(&stream->settings, ARG_MASK, (uint32_t)call_value(call, ARG_MASK));
 }
 
 static void begin_stream_sync(struct model *model, struct call *call) {
@@ -33,8 +53,11 @@ static void begin_stream_sync(struct model *model, struct call *call) {
 }
 
 static void judge_stream_destroy(struct model *model, struct call *call) {
-    (void)model;
-    if (call_may_use(call, ARG_STREAM) && call_object(call, ARG_STREAM)->timeline->unsynced)
+    if (!call_may_use(call, ARG_STREAM))
+        return;
+    if (capture_find(model, call_object(call, ARG_STREAM)->timeline))
+        call->rule = RULE_CAPTURE_UNSAFE;
+    else if (call_object(call, ARG_STREAM)->timeline->unsynced)
         call->rule = RULE_STREAM_BUSY;
 }
 
@@ -44,10 +67,24 @@ static void finish_stream_destroy(struct model *model, struct call *call) {
 }
 
 static void judge_event(struct model *model, struct call *call) {
-    (void)model;
+    const struct object *event = call_object(call, ARG_EVENT);
     call->clock.width = 0;
-    if (call_may_use(call, ARG_EVENT))
-        clock_join(&call->clock, call_object(call, ARG_EVENT)->recorded);
+    if (!call_may_use(call, ARG_EVENT))
+        return;
+    clock_join(&call->clock, event->recorded);
+    if (event->capture &&
+        (call->is_node || !operation_get(call->op)->orders || !capture_of_graph(model, event->capture)))
+        call->rule = RULE_CAPTURE_UNSAFE;
+    else if (event->imported && shared_table_has_lost(event))
+        call->skip = SKIP_TAINTED;
+    else if (event->flags & EVENT_INTERPROCESS && call->rule == RULE_OK)
+        call->rule = call->is_node ? RULE_GRAPH_UNSOUND : RULE_EVENT_IPC;
+    else if (event->is_of_graph && call->rule == RULE_OK)
+        call->rule = RULE_EVENT_OF_GRAPH;
+}
+
+static void begin_wait(struct model *model, struct call *call) {
+    shared_table_approach(model, call_object(call, ARG_EVENT));
 }
 
 static void judge_stream_wait(struct model *model, struct call *call) {
@@ -58,25 +95,36 @@ static void judge_stream_wait(struct model *model, struct call *call) {
 }
 
 static void finish_stream_wait(struct model *model, struct call *call) {
-    (void)model;
     clock_join(&call->stream->awaits, &call->clock);
+    shared_table_pass(model, call->stream);
     order_note_command(call->stream);
 }
 
 static void judge_event_create(struct model *model, struct call *call) {
     (void)model;
-    if (call_value(call, ARG_EVENT_FLAGS) > 3)
+    uint64_t flags = call_value(call, ARG_EVENT_FLAGS);
+    if (flags == EVENT_INTERPROCESS)
+        call->rule = RULE_EVENT_IPC_TIMED;
+    else if (flags > 3 && flags != (EVENT_INTERPROCESS | EVENT_UNTIMED))
         call->rule = RULE_BAD_FLAGS;
 }
 
 static void finish_event_create(struct model *model, struct call *call) {
-    model_make(model, call, 0)->recorded = memory_new(1, sizeof(struct clock));
+    struct object *event = model_make(model, call, 0);
+    event->recorded = memory_new(1, sizeof *event->recorded);
+    event->flags = call_value(call, ARG_EVENT_FLAGS);
 }
 
 static void judge_event_record(struct model *model, struct call *call) {
     if (call_may_use(call, ARG_EVENT) && call_object(call, ARG_EVENT)->device != call->device)
         call->rule = RULE_OTHER_DEVICE;
     call->stream = model_stream(model, call);
+    if (call->rule != RULE_OK || !(call_object(call, ARG_EVENT)->flags & EVENT_INTERPROCESS))
+        return;
+    call->rule = call->is_node || capture_find(model, call->stream) ? RULE_GRAPH_UNSOUND : RULE_EVENT_IPC;
+    /* The exporter's model could not follow it. */
+    if (call_object(call, ARG_EVENT)->imported)
+        call->skip = SKIP_OCCUPIED;
 }
 
 /* A record is not work: on CUDA it doesn't make the null stream and a blocking stream wait for each other. */
@@ -86,17 +134,34 @@ static void begin_event_record(struct model *model, struct call *call) {
 }
 
 static void finish_event_record(struct model *model, struct call *call) {
-    (void)model;
-    struct clock *recorded = call_object(call, ARG_EVENT)->recorded;
+    struct object *event = call_object(call, ARG_EVENT);
     order_note_command(call->stream);
-    call_object(call, ARG_EVENT)->pending = true;
-    call_object(call, ARG_EVENT)->on_legacy_stream = call_value(call, ARG_STREAM) == STREAM_LEGACY;
-    recorded->width = 0;
-    clock_join(recorded, &call->clock);
+    event->pending = event->used = true;
+    event->is_of_graph = false;
+    event->recorded_on = call->stream;
+    event->on_legacy_stream = call_value(call, ARG_STREAM) == STREAM_LEGACY;
+    event->capture = event->recorded->width = 0;
+    clock_join(event->recorded, &call->clock);
+    shared_table_publish_behind(model, event);
+}
+
+static void judge_event_destroy(struct model *model, struct call *call) {
+    const struct object *event = call_object(call, ARG_EVENT);
+    if (call_may_use(call, ARG_EVENT) && capture_of_graph(model, event->capture))
+        call->rule = RULE_CAPTURE_FORK;
+    else if (call->rule == RULE_OK && event->flags & EVENT_INTERPROCESS)
+        call->rule = RULE_EVENT_IPC;
+}
+
+static void begin_event_destroy(struct model *model, struct call *call) {
+    struct storage *storage = call_object(call, ARG_EVENT)->storage;
+    if (storage && storage->is_exported)
+        shared_table_note_freed(model, storage);
 }
 
 static void finish_event_sync(struct model *model, struct call *call) {
     call_object(call, ARG_EVENT)->pending = false;
+    shared_table_pass(model, NULL);
     model_finish_wait(model, call);
 }
 
@@ -122,9 +187,10 @@ static void judge_stream_query(struct model *model, struct call *call) {
 
 static void judge_event_query(struct model *model, struct call *call) {
     judge_event(model, call);
+    const struct object *event = call_object(call, ARG_EVENT);
+    call->must_be_ready = model_finds_valid(model, call) && !event->pending && !event->imported && model->threads == 1;
     if (call->rule == RULE_OK)
-        call->rule = call_object(call, ARG_EVENT)->pending || model->threads > 1 ? RULE_QUERY_PENDING : RULE_QUERY_IDLE;
-    call->must_be_ready = call->rule == RULE_QUERY_IDLE;
+        call->rule = call->must_be_ready ? RULE_QUERY_IDLE : RULE_QUERY_PENDING;
 }
 
 static void expect_readiness(const struct model *model, struct call *call) {
@@ -145,7 +211,7 @@ static void finish_query(struct model *model, struct call *call) {
 
 OPERATION(STREAM_CREATE) = {
     "stream_create", FAMILY_STREAM, {ARG_STREAM_FLAGS, ARG_PRIORITY},
-    .result = TYPE_STREAM, .makes = OBJECT_STREAM,
+    .result = TYPE_STREAM, .makes = OBJECT_STREAM, .safety = SAFE_IN_CAPTURE,
     HIP_FORMS({"hipStreamCreateWithFlags(&@out, $flags)"},
               {"hipStreamCreateWithPriority(&@out, $flags, $priority)"},
               {"hipStreamCreate(&@out)"}, READ("hipExtStreamCreateWithCUMask(&@out, _, _)")),
@@ -153,20 +219,31 @@ OPERATION(STREAM_CREATE) = {
     .judge = judge_stream_create, .finish = finish_stream_create,
 };
 
+/* HIP gives each such stream a hardware queue of its own. */
+OPERATION(STREAM_CREATE_MASKED) = {
+    "stream_create_masked", FAMILY_STREAM, {ARG_MASK}, FEATURE_RECENT | FEATURE_QUEUES,
+    .result = TYPE_STREAM, .makes = OBJECT_STREAM,
+    HIP("hipExtStreamCreateWithCUMask(&@out, 1, &(uint32_t){$mask})"),
+    MOVES({1, RULE_STREAM_MASKED, .script = "$s = stream_create_masked mask=<3|15|255>;$d = malloc size=#;"
+           "fill addr=$d size=# seed=! stream=$s;stream_mask stream=$s;check addr=$d size=# stream=$s;"
+           "stream_sync stream=$s;{stream_destroy stream=$s;|free addr=$d;}"}),
+    .judge = judge_stream_create, .finish = finish_stream_create,
+};
+
 OPERATION(STREAM_SYNC) = {
     "stream_sync", FAMILY_STREAM, {ARG_STREAM},
-    .takes_any_stream = true,
-    HIP("hipStreamSynchronize($stream)"),
+    .takes_any_stream = true, .safety = SAFE_IF_ALLOWED,
+    HIP_FORMS({"hipStreamSynchronize($stream)"}, SPT("hipStreamSynchronize_spt($stream)")),
     CUDA("cuStreamSynchronize($stream)"),
     .begin = begin_stream_sync, .finish = model_finish_wait,
 };
 
-#define QUERY .result = TYPE_NUMBER, .is_query = true, .expect = expect_readiness, .finish = finish_query
+#define QUERY .result = TYPE_NUMBER, .is_query = true, .safety = SAFE_IF_ALLOWED, .expect = expect_readiness, .finish = finish_query
 
 OPERATION(STREAM_QUERY) = {
     "stream_query", FAMILY_STREAM, {ARG_STREAM},
     QUERY, .takes_any_stream = true,
-    HIP("hipStreamQuery($stream)"),
+    HIP_FORMS({"hipStreamQuery($stream)"}, SPT("hipStreamQuery_spt($stream)")),
     CUDA("cuStreamQuery($stream)"),
     .judge = judge_stream_query,
 };
@@ -181,14 +258,15 @@ OPERATION(STREAM_DESTROY) = {
 
 OPERATION(STREAM_WAIT) = {
     "stream_wait", FAMILY_EVENT, {ARG_STREAM, ARG_EVENT},
-    HIP("hipStreamWaitEvent($stream, $event, 0)"),
+    .orders = true,
+    HIP_FORMS({"hipStreamWaitEvent($stream, $event, 0)"}, SPT("hipStreamWaitEvent_spt($stream, $event, 0)")),
     CUDA("cuStreamWaitEvent($stream, $event, 0)"),
-    .judge = judge_stream_wait, .finish = finish_stream_wait,
+    .judge = judge_stream_wait, .begin = begin_wait, .finish = finish_stream_wait,
 };
 
 OPERATION(EVENT_CREATE) = {
     "event_create", FAMILY_EVENT, {ARG_EVENT_FLAGS},
-    .result = TYPE_EVENT, .makes = OBJECT_EVENT,
+    .result = TYPE_EVENT, .makes = OBJECT_EVENT, .safety = SAFE_IN_CAPTURE,
     HIP_FORMS({"hipEventCreateWithFlags(&@out, $flags)"}, {"hipEventCreate(&@out)"}),
     CUDA("cuEventCreate(&@out, $flags)"),
     .judge = judge_event_create, .finish = finish_event_create,
@@ -196,17 +274,19 @@ OPERATION(EVENT_CREATE) = {
 
 OPERATION(EVENT_RECORD) = {
     "event_record", FAMILY_EVENT, {ARG_EVENT, ARG_STREAM},
-    .changes = ARG_EVENT,
-    HIP_FORMS({"hipEventRecord($event, $stream)"}, READ("hipEventRecordWithFlags($event, $stream, _)")),
+    .changes = ARG_EVENT, .orders = true,
+    HIP_FORMS({"hipEventRecord($event, $stream)"}, {"hipEventRecordWithFlags($event, $stream, 0)"},
+              SPT("hipEventRecord_spt($event, $stream)"), READ("hipEventRecordWithFlags($event, $stream, _)")),
     CUDA("cuEventRecord($event, $stream)"),
     .judge = judge_event_record, .begin = begin_event_record, .finish = finish_event_record,
 };
 
 OPERATION(EVENT_SYNC) = {
     "event_sync", FAMILY_EVENT, {ARG_EVENT},
+    .safety = SAFE_IF_ALLOWED,
     HIP("hipEventSynchronize($event)"),
     CUDA("cuEventSynchronize($event)"),
-    .judge = judge_event, .finish = finish_event_sync,
+    .judge = judge_event, .begin = begin_wait, .finish = finish_event_sync,
 };
 
 OPERATION(EVENT_QUERY) = {
@@ -219,7 +299,13 @@ OPERATION(EVENT_QUERY) = {
 
 OPERATION(EVENT_DESTROY) = {
     "event_destroy", FAMILY_EVENT, {ARG_EVENT},
-    .destroys = ARG_EVENT,
+    .destroys = ARG_EVENT, .safety = SAFE_IN_CAPTURE,
     HIP("hipEventDestroy($event)"),
     CUDA("cuEventDestroy_v2($event)"),
+    MOVES({2, RULE_OK, .script = "$s = stream_create<| flags=nonblocking>;$t = stream_create;$e = event_create<| flags=untimed| flags=blocking>;"
+           "$d = malloc size=#;<spin time=200us stream=$s;|>fill addr=$d size=# seed=! stream=$s;event_record event=$e stream=$s;"
+           "{<stream_sync stream=$s;|>stream_destroy stream=$s;|<event_query event=$e;|>stream_wait stream=$t event=$e;"
+           "{check addr=$d size=# stream=$t;|<event_sync event=$e;|>event_destroy event=$e;}}"
+           "stream_sync stream=$t;{stream_destroy stream=$t;|free addr=$d;}"}),
+    .judge = judge_event_destroy, .begin = begin_event_destroy,
 };

@@ -28,9 +28,13 @@ struct vendor_constant {
 struct vendor_temporary {
     const char *name;
     const char *c_types[VENDOR_COUNT];
+    bool is_structure;
 };
 
 /* Each ends with an empty row. */
 extern const struct vendor_structure vendor_structures[];
 extern const struct vendor_constant vendor_constants[];
 extern const struct vendor_temporary vendor_temporaries[];
+
+/* The first release in which a form may call one of HIP's functions, or 0 for any that can make the operation. */
+int vendor_function_since(const char *symbol);

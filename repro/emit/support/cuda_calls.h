@@ -139,3 +139,8 @@ static status_t launch(extent grid, extent block, unsigned shared, stream_t stre
                   : cuLaunchKernel(current_kernels[ANY_KERNEL], grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                    shared, stream, arguments, NULL);
 }
+
+static status_t kernel_image(const void **image) {
+    *image = kernel_source;
+    return CUDA_SUCCESS;
+}

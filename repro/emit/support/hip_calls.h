@@ -128,16 +128,17 @@ enum kernel_id { FILL_KERNEL, CHECK_KERNEL, SPIN_KERNEL, ANY_KERNEL };
 
 static _Thread_local hipFunction_t *current_kernels;
 
+static hipModule_t loaded_modules[64];
+
 /* Once for each device, and no sooner than the program needs them. */
 static status_t load_kernels(void) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static hipModule_t modules[64];
     static hipFunction_t functions[64][4];
     int device = 0;
     status_t status = hipGetDevice(&device);
     if (status || current_kernels == functions[device % 64])
         return status;
-    hipModule_t *module = &modules[device % 64];
+    hipModule_t *module = &loaded_modules[device % 64];
     hipFunction_t *own = functions[device % 64];
     pthread_mutex_lock(&lock);
     if (!*module) {
@@ -177,5 +178,65 @@ static status_t last_error(int *error) {
 
 static status_t peek_at_error(int *error) {
     *error = hipPeekAtLastError();
+    return hipSuccess;
+}
+
+static status_t kernel_image(const void **image) {
+    *image = code_object;
+    return hipSuccess;
+}
+
+/* What a compiler makes: an address on the host for the variable and for each kernel, and a bundle of code objects. */
+struct fat_binary {
+    char variable[4096], kernels[3];
+    void **handle;
+    struct {
+        unsigned magic, version;
+        const void *bundle, *unused;
+    } wrapper;
+    struct {
+        char magic[24];
+        u64 count, offset, size, name_length;
+        char name[4040];
+    } __attribute__((aligned(4096))) bundle;
+    char code[1 << 20];
+};
+
+static status_t register_binary(void **made) {
+    extern void **register_code(const void *) __asm__("__hipRegisterFatBinary");
+    extern void register_kernel(void **, void *, const char *, const char *, int, void *, void *, void *, void *,
+                                void *) __asm__("__hipRegisterFunction");
+    extern void register_variable(void **, void *, const char *, const char *, int, size_t, int,
+                                  int) __asm__("__hipRegisterVar");
+    const char *names[] = {"hipshake_transfer", "hipshake_transfer_lds", "hipshake_transfer_scratch"};
+    struct fat_binary *binary =
+        (struct fat_binary *)mmap(NULL, sizeof *binary, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const void *image = NULL;
+    hipDeviceProp_t device;
+    if (binary == MAP_FAILED || kernel_image(&image) || hipGetDeviceProperties(&device, 0))
+        return hipErrorOutOfMemory;
+    binary->wrapper.magic = 0x48495046, binary->wrapper.version = 1, binary->wrapper.bundle = &binary->bundle;
+    memcpy(binary->bundle.magic, "__CLANG_OFFLOAD_BUNDLE__", 24);
+    binary->bundle.count = 1, binary->bundle.offset = 4096;
+    binary->bundle.size =
+        ((const u64 *)image)[5] + 64 * (u64)((const unsigned short *)image)[30]; /* the end of the ELF file */
+    binary->bundle.name_length = (u64)sprintf(binary->bundle.name, "hipv4-amdgcn-amd-amdhsa--%s", device.gcnArchName);
+    memcpy(binary->code, image, binary->bundle.size);
+    binary->handle = register_code(&binary->wrapper);
+    for (int i = 0; i < 3; i++)
+        register_kernel(binary->handle, &binary->kernels[i], names[i], names[i], -1, NULL, NULL, NULL, NULL, NULL);
+    register_variable(binary->handle, binary->variable, "hipshake_symbol", "hipshake_symbol", 0, 4096, 0, 0);
+    *made = binary;
+    return hipSuccess;
+}
+
+static status_t unregister_binary(void *binary) {
+    extern void unregister_code(void **) __asm__("__hipUnregisterFatBinary");
+    unregister_code(((struct fat_binary *)binary)->handle);
+    return (status_t)(munmap(binary, sizeof(struct fat_binary)) != 0);
+}
+
+static status_t compiled_kernel(void **found, void *binary, int through) {
+    *found = &((struct fat_binary *)binary)->kernels[through];
     return hipSuccess;
 }

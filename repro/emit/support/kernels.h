@@ -47,3 +47,28 @@ KERNEL void hipshake_touch(volatile char *a, volatile char *b, volatile char *c,
                            volatile char *f, volatile char *g) {
     (void)((a ? *a : 0) | (b ? *b : 0) | (c ? *c : 0) | (d ? *d : 0) | (e ? *e : 0) | (f ? *f : 0) | (g ? *g : 0));
 }
+
+__device__ unsigned char hipshake_symbol[4096];
+
+static __device__ void transfer_through(unsigned char *to, const unsigned char *from, word_t size,
+                                        volatile unsigned char *stage, word_t room) {
+    for (word_t i = blockIdx.x * 256ULL + threadIdx.x; i < size; i += 2048) {
+        stage[(i + size) % room] = from[i];
+        to[i] = stage[(i + size) % room];
+    }
+}
+
+KERNEL void hipshake_transfer(unsigned char *to, const unsigned char *from, word_t size) {
+    for (word_t i = blockIdx.x * 256ULL + threadIdx.x; i < size; i += 2048)
+        to[i] = from[i];
+}
+
+KERNEL void hipshake_transfer_lds(unsigned char *to, const unsigned char *from, word_t size) {
+    __shared__ unsigned char stage[256][16];
+    transfer_through(to, from, size, stage[threadIdx.x], 16);
+}
+
+KERNEL void hipshake_transfer_scratch(unsigned char *to, const unsigned char *from, word_t size) {
+    unsigned char stage[64];
+    transfer_through(to, from, size, stage, 64);
+}
