@@ -1,7 +1,7 @@
 set(pieces includes judging data sections main helpers hip_types hip_calls hip_reset cuda_types cuda_calls kernels)
 list(TRANSFORM pieces REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/support/\\0.h")
 # These have lines that exclude each other, or that are filled in, so they are not C as they stand.
-foreach(piece minimal_top minimal minimal_hip minimal_cuda minimal_kernels probe)
+foreach(piece minimal_top minimal minimal_hip minimal_cuda minimal_kernels minimal_code probe)
   list(APPEND pieces ${CMAKE_CURRENT_SOURCE_DIR}/support/${piece}.c.in)
 endforeach()
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/support/kernels.h)

@@ -1,8 +1,6 @@
 /* An operation's call as C: the same form that the worker makes. */
-#include "lib/program/vendor_call.h"
-#include "repro/emit/writer.h"
+#include "repro/emit/expressions.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static enum object_kind kind_named(const struct writer *writer, const struct statement *statement,
@@ -48,186 +46,116 @@ void calls_expand(const struct wording *wording, const char *pattern, struct tex
     }
 }
 
-struct call_printer {
-    struct writer *writer;
-    const struct wording *wording;
-    const struct vendor_call *form;
-    struct text *text;
-    struct phrase *locals; /* in a minimal file: the variable of each output that has none of the program's */
+static void print_function(const struct call_printer *printer, const struct invocation *invocation, struct text *text) {
+    text_print(text, "%s%s", invocation->name, *invocation->name ? "(" : "");
+    ARRAY_EACH (argument, invocation->arguments) {
+        text_print(text, "%s", argument == invocation->arguments.items ? "" : ", ");
+        expressions_print(printer, argument, text);
+    }
+    text_print(text, "%s", *invocation->name ? ")" : "");
+}
+
+static void print_as_expression(const struct call_printer *printer, struct text *text) {
+    ARRAY_EACH (invocation, printer->form->invocations) {
+        text_print(text, "%s", invocation == printer->form->invocations.items ? "" : " ?: ");
+        if (invocation->sets_output) {
+            text_print(text, "SET(");
+            expressions_print(printer, &invocation->target, text);
+            text_print(text, ", ");
+        }
+        print_function(printer, invocation, text);
+        text_print(text, "%s", invocation->sets_output ? ")" : "");
+    }
+}
+
+/* The helpers that can't fail and only set their first argument. A minimal file has their values in place of them. */
+static const struct plain_helper {
+    const char *name;
+    const char *value; /* in which %1 and %2 are the next arguments; null for the addresses of them all */
+    bool needs_no_variable, must_be_freed;
+} plain_helpers[] = {
+    {"marker", "mark_bytes", true},
+    {"callback_marker", "mark_in_callback", true},
+    {"idler", "do_nothing", true},
+    {"kernel_image", "kernel_code()", true},
+    {"transfer_arguments"},
+    {"make_room", "calloc(%1 + 1, 8)", .must_be_freed = true},
+    {"only_item", "%2 == 1 ? %1[0] : NULL"},
+    {"first_word", "*(unsigned *)%1"},
+    {"compiled_kernel", "&((struct fat_binary *)%1)->kernels[%2]"},
+    {"last_error", "hipGetLastError()"},
+    {"peek_at_error", "hipPeekAtLastError()"},
 };
 
-static struct phrase word_argument(const struct call_printer *printer, enum parameter_id id, unsigned item) {
-    const struct wording *wording = printer->wording;
-    if (parameter_get(id)->derive)
-        return values_number(printer->writer, id, (int64_t)vendor_call_argument(&wording->known, id, 0));
-    if (parameter_get(id)->is_extent && item >= wording->known.arguments[id].count)
-        return phrase_of("1");
-    return item ? values_argument(printer->writer, wording->statement, id, item) : wording->values[id];
+static const struct plain_helper *find_plain_helper(const struct invocation *invocation) {
+    for (size_t i = 0; i < COUNT_OF(plain_helpers) && invocation->is_helper; i++)
+        if (strcmp(plain_helpers[i].name, invocation->name) == 0)
+            return &plain_helpers[i];
+    return NULL;
 }
 
-static struct phrase word_local(const struct call_printer *printer, const struct expression *expression,
-                                const char *type, const char *wanted) {
-    struct phrase *name = &printer->locals[expression->output];
-    if (!*name->text)
-        *name = variables_add_local(printer->writer, type, wanted, "");
-    return phrase_of("%s%s", expression->by_address ? "&" : "", name->text);
+static void write_argument_list(const struct call_printer *printer, const struct invocation *invocation) {
+    struct text list = {0};
+    for (size_t i = 1; i < invocation->arguments.count; i++)
+        text_print(&list, "%s&%s", i == 1 ? "" : ", ", expressions_hold(printer, &invocation->arguments.items[i]).text);
+    printer->locals[invocation->arguments.items->output].text =
+        variables_add_local(printer->writer, "void *", "arguments", phrase_of("[] = {%s}", list.bytes).text);
+    text_free(&list);
 }
 
-/* An output that has no variable goes to a literal, or in a minimal file to a variable of its own. */
-static struct phrase word_output(const struct call_printer *printer, const struct expression *expression) {
-    const struct wording *wording = printer->wording;
-    enum vendor vendor = printer->writer->plan->world.vendor;
-    unsigned output = expression->output;
-    if (output >= FIRST_TEMPORARY) {
-        const struct vendor_temporary *temporary = printer->form->temporaries[output - FIRST_TEMPORARY];
-        struct phrase whole = writer_is_minimal(printer->writer)
-                                  ? word_local(printer, expression, temporary->c_types[vendor], temporary->name)
-                                  : phrase_of("%s%s", expression->by_address ? "&" : "", temporary->name);
-        return expression->part ? phrase_of("%s.%s", whole.text, expression->part->path) : whole;
-    }
-    if (wording->variable)
-        return phrase_of("%s%s", expression->by_address ? "&" : "",
-                         variable_output(wording->variable, wording->op, vendor, output).text);
-    if (wording->statement && wording->statement->null_output && output == printer->form->null_output)
-        return phrase_of("NULL");
-    if (writer_is_minimal(printer->writer))
-        return word_local(printer, expression, operation_output_type(wording->op, vendor, output), "answer");
-    return phrase_of("&(%s){0}", operation_output_type(wording->op, vendor, output));
-}
-
-/* NOLINTBEGIN(misc-no-recursion): a structure's members are expressions */
-
-static void print_expression(const struct call_printer *printer, const struct expression *expression, unsigned item);
-
-static void print_members(const struct call_printer *printer, const struct expression *structure, unsigned item) {
-    text_print(printer->text, "{%s", structure->members.count ? "" : "0");
-    ARRAY_EACH (member, structure->members) {
-        if (structure->kind == EXPRESSION_ARRAY && member != structure->members.items) {
-            if (!call_value(&printer->wording->known, member->parameter))
-                continue;
-            text_print(printer->text, ", ");
-        }
-        if (member->kind == EXPRESSION_ARGUMENT && parameter_get(member->parameter)->type == TYPE_ADDRESS &&
-            member != structure->members.items && parameter_get(member->parameter)->optional &&
-            !printer->wording->known.arguments[member->parameter].count)
-            continue;
-        if (*member->member->path)
-            text_print(printer->text, "%s.%s = ", member == structure->members.items ? "" : ", ", member->member->path);
-        print_expression(printer, member, item);
-    }
-    text_print(printer->text, "}");
-}
-
-/* "prop" for hipMemAllocationProp, and "memcpy3d" for CUDA_MEMCPY3D. */
-static struct phrase name_for(const struct vendor_structure *structure) {
-    const char *word = structure->name;
-    for (const char *at = word; *at; at++)
-        if ((isupper((unsigned char)at[0]) && islower((unsigned char)at[1])) || (at > word && at[-1] == '_'))
-            word = at;
-    struct phrase name = phrase_of("%s", structure->members->path && !*structure->members->path ? "value" : word);
-    for (char *at = name.text; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    if (strlen(name.text) == 1) /* of a name that ends in _t */
-        return phrase_of("settings");
-    return name;
-}
-
-/* The variable starts as all zeros. */
-static void write_members(const struct call_printer *printer, const struct expression *structure, const char *name,
-                          unsigned item) {
+static void write_plain_helper(const struct call_printer *printer, const struct invocation *invocation,
+                               const struct plain_helper *helper) {
+    const struct expression *arguments = invocation->arguments.items;
     struct text value = {0};
-    struct call_printer inner = *printer;
-    inner.text = &value;
-    ARRAY_EACH (member, structure->members) {
-        const char *path = member->member->path;
-        text_clear(&value);
-        print_expression(&inner, member, item);
-        if (!*path || (strcmp(value.bytes, "0") != 0 && strcmp(value.bytes, "NULL") != 0))
-            writer_line(printer->writer, "%s%s%s = %s;", name, *path ? "." : "", path, value.bytes);
-    }
+    for (const char *at = helper->value; *at; at++)
+        if (*at == '%')
+            expressions_print(printer, &arguments[*++at - '0'], &value);
+        else
+            text_add(&value, at, 1);
+    if (helper->needs_no_variable)
+        printer->locals[arguments->output] = (struct local){phrase_of("%s", text_string(&value)), true};
+    else
+        expressions_assign(printer, arguments, text_string(&value));
     text_free(&value);
 }
 
-/* A structure or a list becomes a variable. One of ours is passed member by member. */
-static void print_as_variable(const struct call_printer *printer, const struct expression *expression, unsigned item) {
-    const struct vendor_structure *type = expression->structure;
-    if (type->is_ours) {
-        ARRAY_EACH (member, expression->members) {
-            text_print(printer->text, "%s", member == expression->members.items ? "" : ", ");
-            print_expression(printer, member, item);
-        }
-        return;
-    }
-    if (expression->kind == EXPRESSION_ARRAY) {
-        struct text rest = {0};
-        struct call_printer inner = *printer;
-        inner.text = &rest;
-        text_print(&rest, "[] = ");
-        print_members(&inner, expression, item);
-        text_print(printer->text, "%s", variables_add_local(printer->writer, type->name, "list", rest.bytes).text);
-        text_free(&rest);
-        return;
-    }
-    bool is_list = expression->kind == EXPRESSION_LIST;
-    bool is_number = type->members->path && !*type->members->path;
-    unsigned count = is_list ? call_item_count(&printer->wording->known) : 1;
-    struct phrase rest = count > 1 ? phrase_of("[%u] = {}", count) : phrase_of("%s", is_number ? "" : " = {}");
-    struct phrase name = variables_add_local(printer->writer, type->name, name_for(type).text, rest.text);
-    for (unsigned i = 0; i < count; i++)
-        write_members(printer, expression, count > 1 ? phrase_of("%s[%u]", name.text, i).text : name.text,
-                      is_list ? i : item);
-    text_print(printer->text, "%s%s", expression->by_address || (is_list && count <= 1) ? "&" : "", name.text);
-}
-
-static void print_list(const struct call_printer *printer, const struct expression *list) {
-    text_print(printer->text, "(%s[]){", list->structure->name);
-    for (unsigned item = 0; item < call_item_count(&printer->wording->known); item++) {
-        text_print(printer->text, "%s", item ? ", " : "");
-        print_members(printer, list, item);
-    }
-    text_print(printer->text, "}");
-}
-
-static void print_expression(const struct call_printer *printer, const struct expression *expression, unsigned item) {
-    struct text *text = printer->text;
-    if (expression->condition && !call_value(&printer->wording->known, expression->condition)) {
-        text_print(text, "NULL");
-        return;
-    }
-    text_print(text, "%s", expression->cast);
-    if (expression->kind == EXPRESSION_CONSTANT) {
-        text_print(text, "%s", expression->text);
-    } else if (expression->kind == EXPRESSION_ARGUMENT) {
-        struct phrase argument = word_argument(printer, expression->parameter, item + expression->item);
-        text_print(text, "%s", *expression->cast ? values_atom(argument.text).text : argument.text);
-    } else if (expression->kind == EXPRESSION_OUTPUT) {
-        text_print(text, "%s", word_output(printer, expression).text);
-    } else if (writer_is_minimal(printer->writer)) {
-        print_as_variable(printer, expression, item);
-    } else if (expression->kind == EXPRESSION_LIST) {
-        print_list(printer, expression);
+static void write_step(const struct call_printer *printer, const struct invocation *invocation) {
+    const struct plain_helper *helper = find_plain_helper(invocation);
+    struct text function = {0};
+    if (helper && !helper->value) {
+        write_argument_list(printer, invocation);
+    } else if (helper) {
+        write_plain_helper(printer, invocation, helper);
+    } else if (operation_get(printer->form->op)->resets && !printer->writer->has_kernels && !printer->writer->checks) {
+        writer_line(printer->writer, "%s()", printer->form->api);
     } else {
-        text_print(text, "%s(%s%s)", expression->by_address ? "&" : "", expression->structure->name,
-                   expression->kind == EXPRESSION_ARRAY ? "[]" : "");
-        print_members(printer, expression, item);
+        print_function(printer, invocation, &function);
+        if (invocation->sets_output)
+            expressions_assign(printer, &invocation->target, text_string(&function));
+        else if (operation_get(printer->form->op)->is_query)
+            writer_line(printer->writer, "note_readiness(%s, &%s)", text_string(&function),
+                        printer->wording->variable ?: variables_add_local(printer->writer, "int", "ready", "").text);
+        else
+            writer_line(printer->writer, "%s", text_string(&function));
     }
+    text_free(&function);
 }
 
-/* NOLINTEND(misc-no-recursion) */
-
-static void print_invocations(const struct call_printer *printer) {
-    const char *joint = writer_is_minimal(printer->writer) ? "\n" : " ?: ";
-    ARRAY_EACH (invocation, printer->form->invocations) {
-        text_print(printer->text, "%s", invocation == printer->form->invocations.items ? "" : joint);
-        if (invocation->sets_output)
-            text_print(printer->text, "SET(%s, ", word_output(printer, &invocation->target).text);
-        text_print(printer->text, "%s%s", invocation->name, *invocation->name ? "(" : "");
-        ARRAY_EACH (argument, invocation->arguments) {
-            text_print(printer->text, "%s", argument == invocation->arguments.items ? "" : ", ");
-            print_expression(printer, argument, 0);
-        }
-        text_print(printer->text, "%s%s", *invocation->name ? ")" : "", invocation->sets_output ? ")" : "");
-    }
+/* The writer's lines go to the text for a while, so that each declaration comes just before its first use. */
+static void print_as_steps(const struct call_printer *printer, struct text *text) {
+    struct writer *writer = printer->writer;
+    struct text *usual = writer->text;
+    int indent = writer->indent;
+    writer->text = text;
+    writer->indent = 0;
+    ARRAY_EACH (invocation, printer->form->invocations)
+        write_step(printer, invocation);
+    ARRAY_EACH (invocation, printer->form->invocations)
+        if (find_plain_helper(invocation) && find_plain_helper(invocation)->must_be_freed)
+            writer_line(writer, "free(%s);", printer->locals[invocation->arguments.items->output].text.text);
+    text_truncate(text, text->length - 1);
+    writer->text = usual;
+    writer->indent = indent;
 }
 
 /* For what support/ does in place of a form. Fills and checks are written with their patterns. */
@@ -249,12 +177,15 @@ void calls_print(struct writer *writer, const struct wording *wording, struct te
         calls_expand(wording, pattern_of(wording), text);
         return;
     }
-    struct phrase locals[MAX_OUTPUTS] = {{""}};
+    struct local locals[MAX_OUTPUTS] = {{{""}}};
+    struct call_printer printer = {writer, wording, vendor_call_choose(&wording->known, world->vendor, world->version),
+                                   locals};
+    if (writer_is_minimal(writer)) {
+        print_as_steps(&printer, text);
+        return;
+    }
     text_print(text, "%s", is_query ? "note_readiness(" : "");
-    print_invocations(&(struct call_printer){
-        writer, wording, vendor_call_choose(&wording->known, world->vendor, world->version), text, locals});
-    if (is_query && !wording->variable && writer_is_minimal(writer))
-        text_print(text, ", &%s)", variables_add_local(writer, "int", "ready", "").text);
-    else if (is_query)
+    print_as_expression(&printer, text);
+    if (is_query)
         text_print(text, ", &%s)", wording->variable ?: "(int){0}");
 }

@@ -1,6 +1,7 @@
 /* A file is written for one machine. To learn which of its traits matter, it is written for others too, and compared.
  */
 #include "lib/base/units.h"
+#include "lib/program/vendor_call.h"
 #include "repro/emit/file.h"
 #include "repro/emit/minimal.h"
 
@@ -71,8 +72,32 @@ static struct dependence find_dependence(struct plan *plan, const struct emit_op
     return dependence;
 }
 
+/* The first release that has a form of the statement's, with the function that it names if it names one. */
+static int first_release_for(const struct statement *statement) {
+    const struct vendor_calls *calls = vendor_calls_get(VENDOR_HIP);
+    int first = INT32_MAX;
+    for (size_t i = calls->first[statement->op]; i < calls->first[statement->op + 1]; i++) {
+        const struct vendor_call *call = &calls->list.items[i];
+        if (!call->form->only_read && (!statement->via || strcmp(call->api, statement->via) == 0) &&
+            call->since < first)
+            first = call->since;
+    }
+    return first == INT32_MAX ? 0 : first;
+}
+
+/* With no finding to say which release it is for, it is for one that can make every call. */
+static int release_for(const struct program *program, const struct emit_options *options) {
+    int version = USUAL_VERSION;
+    if (options->version || options->vendor != VENDOR_HIP)
+        return options->version ?: version;
+    ARRAY_EACH (section, program->sections)
+        ARRAY_EACH (statement, section->statements)
+            version = first_release_for(statement) > version ? first_release_for(statement) : version;
+    return version;
+}
+
 static struct world world_for(const struct program *program, const struct emit_options *options) {
-    struct world world = {options->vendor, options->version ? options->version : USUAL_VERSION, 1, !options->no_peers,
+    struct world world = {options->vendor, release_for(program, options), 1, !options->no_peers,
                           options->vendor == VENDOR_HIP ? 4 * KIB : 2 * MIB};
     int absent;
     if (options->granularity >= 4 * KIB && options->granularity <= GIB && options->granularity % (4 * KIB) == 0)

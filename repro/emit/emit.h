@@ -9,7 +9,8 @@ struct json_t;
 
 enum emit_style { STYLE_FULL, STYLE_MINIMAL, STYLE_CATCH2, STYLE_COUNT };
 
-/* Everything is borrowed. All zeros is HIP 6.3, on as many devices as the program names. No string becomes code. */
+/* Everything is borrowed. All zeros is HIP 6.3, or the first later release that has all the calls, on as many devices
+ * as the program names. No string becomes code. */
 struct emit_options {
     enum vendor vendor;
     const char *title;   /* one line for the top of the file; or null */

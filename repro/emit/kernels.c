@@ -12,7 +12,8 @@ static const char *const own_code[] = {"hipshake_symbol", "hipshake_transfer", "
                                        "hipshake_transfer_scratch"};
 
 bool file_has_own_code(const char *calls) {
-    return library_mentions(calls, "kernel_image") || library_mentions(calls, "register_binary");
+    return library_mentions(calls, "kernel_image") || library_mentions(calls, "kernel_code") ||
+           library_mentions(calls, "register_binary");
 }
 
 bool file_loads_code(const char *calls) {

@@ -46,4 +46,4 @@ extern const char support_hip_types[], support_hip_calls[], support_cuda_types[]
 extern const char support_helpers[], support_hip_reset[];
 extern const char support_kernels[], support_ptx[];
 extern const char support_minimal[], support_minimal_hip[], support_minimal_cuda[], support_minimal_kernels[];
-extern const char support_minimal_top[], support_probe[];
+extern const char support_minimal_top[], support_minimal_code[], support_probe[];

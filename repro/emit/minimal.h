@@ -13,15 +13,19 @@ bool minimal_can_show(const struct writer *writer, const struct emit_options *op
 enum shortage { NOTHING_ENDS, NO_MEMORY_ENDS, ANY_ERROR_ENDS };
 
 struct judged_call {
-    const char *functions; /* one on each line; each is called only if those before it succeeded */
+    /* A line that ends in a semicolon is a statement, and any other is a function that returns a status. Each line is
+     * reached only if the functions before it succeeded. */
+    const char *lines;
     enum judgement judgement;
     enum rule_id rule;
     enum shortage shortage;
     struct phrase on_failure, on_success; /* a statement for a call that isn't judged; or empty */
 };
 
-/* minimal_sections.c */
+/* minimal_calls.c */
 void minimal_write_call(struct writer *writer, const struct judged_call *call);
+
+/* minimal_sections.c */
 void minimal_write_sections(struct writer *writer, const struct emit_options *options);
 
 /* minimal_file.c: adds the whole file, around what the writer has written. */

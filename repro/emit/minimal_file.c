@@ -28,16 +28,15 @@ static const char *const vendor_words[][1 + VENDOR_COUNT] = {
     {"LAUNCH_HOST_FUNCTION", "hipLaunchHostFunc", "cuLaunchHostFunc"},
 };
 
-/* The lines of minimal_kernels.c.in that the calls need, as one string literal. A module needs something in it. */
-static void print_hip_kernels(const char *calls, struct text *text) {
-    static const char *const names[] = {"PATTERN", "fill", "check", "spin", "launch"};
+/* The lines of a file of kernels that the calls need, as one string literal. */
+static void print_hip_kernels(const char *kernels, const char *calls, const char *const *names, struct text *text) {
     struct library library = {0};
     struct text source = {0};
     bool has_only_bytes = !library_mentions(calls, "PATTERN");
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (library_mentions(calls, names[i]))
-            library_define(&library, names[i]);
-    library_add(&library, support_minimal_kernels);
+    for (; *names; names++)
+        if (library_mentions(calls, *names) || strstr(calls, phrase_of("\"%s\"", *names).text))
+            library_define(&library, *names);
+    library_add(&library, kernels);
     library.pieces.items[library.pieces.count - 1].is_taken = true;
     library_print(&library, &source);
     for (const char *at = text_string(&source); *(at += strspn(at, "\n"));) {
@@ -58,11 +57,17 @@ static void print_hip_kernels(const char *calls, struct text *text) {
 
 /* Of the macros of hip-tests, those with no underscore are safe in any thread. */
 static void print_in_vendor_words(const struct writer *writer, const char *code, struct text *text) {
+    static const char *const launchers[] = {"PATTERN", "fill", "check", "spin", "launch", NULL};
+    static const char *const own_code[] = {"register_binary", "hipshake_symbol", "hipshake_transfer_lds",
+                                           "hipshake_transfer_scratch", NULL};
     struct text kernels = {0};
+    struct text own_kernels = {0};
     ARRAY(struct library_pair) pairs = {0};
     for (size_t i = 0; i < COUNT_OF(vendor_words); i++)
         *ARRAY_PUSH(pairs) = (struct library_pair){vendor_words[i][0], vendor_words[i][1 + writer->plan->world.vendor]};
-    print_hip_kernels(text_string(writer->text), &kernels);
+    print_hip_kernels(support_minimal_kernels, text_string(writer->text), launchers, &kernels);
+    print_hip_kernels(support_minimal_code, text_string(writer->text), own_code, &own_kernels);
+    *ARRAY_PUSH(pairs) = (struct library_pair){"HIP_OWN_CODE", text_string(&own_kernels)};
     *ARRAY_PUSH(pairs) = (struct library_pair){"HIP_KERNELS", text_string(&kernels)};
     if (writer->style == STYLE_CATCH2)
         *ARRAY_PUSH(pairs) = (struct library_pair){"CHECK", minimal_has_threads(writer) ? "HIPASSERT" : "HIP_ASSERT"};
@@ -71,6 +76,7 @@ static void print_in_vendor_words(const struct writer *writer, const char *code,
     library_rename(code, pairs.items, pairs.count, text);
     ARRAY_FREE(pairs);
     text_free(&kernels);
+    text_free(&own_kernels);
 }
 
 /* A helper that the minimal pieces lack is taken from the full file's, so those must be C++ too. */
@@ -138,6 +144,8 @@ static void print_summary(const struct writer *writer, const struct emit_options
         text_print(&words, ". ");
     }
     text_print(&words, "This %s.", writer->style == STYLE_CATCH2 ? "case should pass" : "should exit with status 0");
+    if (plan->world.vendor == VENDOR_HIP && plan->since > 603)
+        text_print(&words, " It needs HIP %d.%d or later.", plan->since / 100, plan->since % 100);
     if (writer->uses_gran)
         text_print(&words, " Sizes are for a granularity of %" PRIu64 " bytes.", plan->world.granularity);
     if (plan->world.devices > 1)

@@ -1,82 +1,8 @@
-/* The functions of a minimal file, and the line that judges each call. */
-#include "lib/program/status.h"
+/* The functions of a minimal file. */
 #include "lib/program/vendor_call.h"
 #include "repro/emit/minimal.h"
 
-#include <string.h>
-
 enum { RACE_RUNS = 20 };
-
-/* Adds each of the functions with `after`, and `joint` between them. */
-static void join(const char *functions, const char *after, const char *joint, struct text *text) {
-    for (const char *end; *functions; functions = end + (*end != '\0')) {
-        end = strchrnul(functions, '\n');
-        text_print(text, "%.*s%s%s", (int)(end - functions), functions, after, *end ? joint : "");
-    }
-}
-
-static void write_success(struct writer *writer, const struct judged_call *call) {
-    const char *macro = writer->style == STYLE_CATCH2 ? "HIP_CHECK" : "CHECK";
-    const char *test = writer->style == STYLE_CATCH2 ? "" : " == SUCCESS";
-    for (const char *at = call->functions, *end; *at; at = end + (*end != '\0')) {
-        end = strchrnul(at, '\n');
-        int length = (int)(end - at);
-        if (call->shortage == ANY_ERROR_ENDS) {
-            writer_line(writer, "if (%.*s != SUCCESS)", length, at);
-            writer_line(writer, "    _Exit(0); /* The addresses may run out. */");
-        } else {
-            writer_line(writer, "%s(%s%.*s%s%s);", macro, call->shortage ? "unless_out_of_memory(" : "", length, at,
-                        call->shortage ? ")" : "", test);
-        }
-    }
-}
-
-/* The error that HIP's own tests ask for, or null. */
-static const char *tested_error(struct ruling ruling) {
-    if (ruling.authority != BY_TESTS || ruling.outcome != MUST_FAIL)
-        return NULL;
-    if (ruling.status == RUNTIME_OUT_OF_MEMORY)
-        return "hipErrorOutOfMemory";
-    return ruling.status == RUNTIME_INVALID_VALUE ? "hipErrorInvalidValue" : NULL;
-}
-
-/* Catch2's own macros are for one thread. */
-static void write_failure(struct writer *writer, const struct judged_call *call) {
-    struct ruling ruling = rule_ruling(call->rule, writer->plan->world.vendor, writer->plan->world.version);
-    struct text test = {0};
-    join(call->functions, " != SUCCESS", " || ", &test);
-    struct phrase why = phrase_of("/* %s (%s) */", rule_get(call->rule)->situation, authority_name(ruling.authority));
-    if (writer->style == STYLE_CATCH2 && tested_error(ruling) && !minimal_has_threads(writer) &&
-        !strchr(call->functions, '\n'))
-        writer_line(writer, "HIP_CHECK_ERROR(%s, %s); %s", call->functions, tested_error(ruling), why.text);
-    else
-        writer_line(writer, "CHECK(%s); %s", text_string(&test), why.text);
-    text_free(&test);
-}
-
-static void write_unjudged(struct writer *writer, const struct judged_call *call) {
-    struct text test = {0};
-    if (*call->on_failure.text)
-        join(call->functions, " != SUCCESS", " || ", &test);
-    else
-        join(call->functions, " == SUCCESS", " && ", &test);
-    if (*call->on_failure.text || *call->on_success.text)
-        writer_line(writer, "if (%s) %s%s", text_string(&test), call->on_failure.text, call->on_success.text);
-    else if (strchr(call->functions, '\n'))
-        writer_line(writer, "(void)(%s);", text_string(&test));
-    else
-        writer_line(writer, "(void)%s; /* Any status will do. */", call->functions);
-    text_free(&test);
-}
-
-void minimal_write_call(struct writer *writer, const struct judged_call *call) {
-    if (call->judgement == JUDGE_SUCCESS)
-        write_success(writer, call);
-    else if (call->judgement == JUDGE_FAILURE)
-        write_failure(writer, call);
-    else
-        write_unjudged(writer, call);
-}
 
 static void write_required(struct writer *writer, const char *function) {
     minimal_write_call(writer, &(struct judged_call){function, JUDGE_SUCCESS});
@@ -135,10 +61,7 @@ static void write_race_loop(struct writer *writer) {
 static void write_start_of_threads(struct writer *writer) {
     const struct program *program = writer->plan->program;
     int devices = writer->plan->world.devices;
-    bool loads_kernels = writer->launches_kernels;
-    ARRAY_EACH (info, writer->plan->statements)
-        loads_kernels |= info->statement && operation_get(info->statement->op)->loads_kernels;
-    for (int device = devices - 1; loads_kernels && device >= 0; device--) {
+    for (int device = devices - 1; writer->has_kernels && device >= 0; device--) {
         if (devices > 1)
             write_device(writer, device);
         write_required(writer, "load_kernels()");

@@ -186,6 +186,7 @@ void writer_write(struct writer *writer) {
 
 void writer_free(struct writer *writer) {
     free(writer->variables);
+    free(writer->names);
     ARRAY_FREE(writer->channels);
     ARRAY_FREE(writer->locals);
 }

@@ -7,17 +7,14 @@
 
 /* C's words, and every name with no underscore that the calls of a section mention or a header defines as a macro. */
 static const char reserved_words[] =
-    " alignas alignof asm auto bool break case char check close const constexpr continue default do double else enum "
-    "errno extern false fill float for goto if inline int linux long nullptr pageable register restrict return short "
-    "signed "
-    "idler marker sizeof spin static stderr stdin stdout struct switch true typedef typeof u64 union unix unsigned "
-    "void volatile "
-    "while ";
+    " addresses alignas alignof asm auto bool break case char check close const constexpr continue default dim3 do "
+    "double else enum errno extent extern false fill float for goto idler if inline int linux long marker nullptr "
+    "pageable register restrict return short signed sizeof spin static stderr stdin stdout struct switch true typedef "
+    "typeof u64 union unix unsigned void volatile while ";
 
 /* Likewise for a minimal file, which is C++ too. */
 static const char minimal_words[] =
-    " and bitand bitor catch class compl concept decltype delete exit explicit export fork friend "
-    "holds idler marker "
+    " and bitand bitor calloc catch class compl concept decltype delete exit explicit export fork free friend holds "
     "kernel launch main mutable namespace new noexcept not operator or private protected public raise requires size_t "
     "std template this threads throw try typeid typename unused usleep using verdicts virtual wait xor ";
 
@@ -80,17 +77,17 @@ static bool is_unique(const char **sorted, size_t count, const char *text) {
 }
 
 /* At the top level it could also meet a function of the C library's, which has at least two letters. */
-static void choose_name(const struct writer *writer, const char **sorted, const struct statement_info *info,
-                        struct variable *variable) {
+static void choose_name(const struct writer *writer, const struct statement_info *info, struct variable *variable) {
     const struct program *program = writer->plan->program;
     if (info->statement->result == NO_NAME) {
-        TEXT_SET(variable->name, writer_is_minimal(writer) ? "out_at%u" : "unnamed_at%u", info->statement->line);
+        const char *noun = strrchr(type_get(result_of(info))->name, ' ') + 1;
+        TEXT_SET(variable->name, "%s_at%u", writer_is_minimal(writer) ? noun : "unnamed", info->statement->line);
         return;
     }
     const char *name = program->names.items[info->statement->result].text;
     bool is_far_seen = variable->is_global || variable->is_kept;
     if (is_plain(writer, name) &&
-        (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(sorted, program->names.count, name))))
+        (!is_far_seen || (!isalpha((unsigned char)name[1]) && is_unique(writer->names, program->names.count, name))))
         TEXT_SET(variable->name, "%s", name);
     else
         TEXT_SET(variable->name, "%s_t%u", name, info->section);
@@ -124,6 +121,7 @@ static void survey_step(struct writer *writer, const struct statement_info *info
     writer->tracks_ranges[number] |= step->strays || writer->watches_results;
     writer->launches_kernels |= operation_get(step->key.op)->launches_kernel &&
                                 !calls_is_on_host(writer, info->statement) && info != writer->copied_back;
+    writer->has_kernels |= writer->launches_kernels || operation_get(step->key.op)->loads_kernels;
 }
 
 void variables_choose(struct writer *writer) {
@@ -138,17 +136,16 @@ void variables_choose(struct writer *writer) {
             if (steps_is_written(writer, info, step))
                 survey_step(writer, info, step);
     }
-    const char **sorted = sort_names(plan->program);
+    writer->names = sort_names(plan->program);
     ARRAY_EACH (info, plan->statements) {
         enum operation_id op = info->statement ? info->statement->op : OP_NONE;
         if (result_of(info))
-            choose_name(writer, sorted, info, variable_of(writer, info));
+            choose_name(writer, info, variable_of(writer, info));
         else if (operation_get(op)->fills)
             variable_of(writer, info)->number = ++fills;
         else if (operation_get(op)->checks && !calls_is_on_host(writer, info->statement) && info != writer->copied_back)
             variable_of(writer, info)->number = ++writer->checks;
     }
-    free(sorted);
 }
 
 bool variable_is_declared(const struct statement_info *info) {
@@ -166,15 +163,22 @@ static struct phrase type_of(const struct writer *writer, const struct statement
     return phrase_of("%s%s", type ?: "", !type || strchr(type, '*') ? "" : " ");
 }
 
-/* C++ takes no 0 for an enumeration, and warns of {0} for a structure. */
+/* C++ takes no 0 for an enumeration. */
+struct phrase variable_zero(const char *type) {
+    if (strchr(type, '*'))
+        return phrase_of("NULL");
+    return text_starts_with(type, "hip") || text_starts_with(type, "CU")
+               ? phrase_of("(%.*s)0", (int)strcspn(type, " "), type)
+               : phrase_of("0");
+}
+
+/* C++ warns of {0} for a structure. */
 static struct phrase minimal_blank(const char *type, const char *blank, bool is_object) {
     if (*blank == '{')
         return phrase_of("{}");
     if (is_object)
         return phrase_of("%s", *blank == '0' && (strchr(type, '*') || text_starts_with(type, "hip")) ? "NULL" : blank);
-    return text_starts_with(type, "hip") || text_starts_with(type, "CU")
-               ? phrase_of("(%.*s)0", (int)strcspn(type, " "), type)
-               : phrase_of("0");
+    return variable_zero(type);
 }
 
 static void declare(struct writer *writer, const struct statement_info *info, const char *storage) {
@@ -192,9 +196,8 @@ static void declare(struct writer *writer, const struct statement_info *info, co
 }
 
 static bool is_taken(const struct writer *writer, const char *name) {
-    ARRAY_EACH (own, writer->plan->program->names)
-        if (strcmp(own->text, name) == 0)
-            return true;
+    if (bsearch(&name, writer->names, writer->plan->program->names.count, sizeof *writer->names, compare_texts))
+        return true;
     return strstr(reserved_words, phrase_of(" %s ", name).text) || strstr(minimal_words, phrase_of(" %s ", name).text);
 }
 

@@ -41,8 +41,10 @@ struct writer {
 
     struct variable *variables;    /* for each statement */
     ARRAY(struct variable) locals; /* that a minimal file has for structures and temporaries */
+    const char **names;            /* of the program, in order */
     unsigned checks;
     bool uses_gran, launches_kernels, compares_data;
+    bool has_kernels; /* it launches them, or only loads them */
     bool tracks_ranges[MAX_PROCESSES], has_unjudged_calls[MAX_PROCESSES];
     ARRAY(struct channel_ends) channels;
     int indent;
@@ -89,6 +91,8 @@ struct phrase variables_add_local(struct writer *writer, const char *type, const
 /* What it holds until its call has succeeded, and the test that it has; null if there is no such value. */
 const char *variable_blank(const struct statement_info *info);
 struct phrase variable_test(const struct statement_info *info, const char *name);
+/* A zero of that type, in both C and C++. */
+struct phrase variable_zero(const char *type);
 /* `field` is 0 for the result itself. */
 struct phrase variable_output(const char *name, enum operation_id op, enum vendor vendor, unsigned output);
 struct phrase variable_field(const struct writer *writer, const struct statement_info *info, unsigned field);
@@ -123,7 +127,7 @@ struct phrase values_round(const struct writer *writer, const struct statement_i
 /* calls.c */
 void calls_word(const struct writer *writer, struct wording *wording, enum operation_id op,
                 const struct statement *statement);
-/* For a minimal file it first declares what the call needs, and puts a newline between the functions of a form. */
+/* For a minimal file it adds lines, as struct judged_call describes them. For a full one it adds one expression. */
 void calls_print(struct writer *writer, const struct wording *wording, struct text *text);
 /* Adds the pattern with each $name replaced by that argument, and each @name by the same, in brackets if need be. */
 void calls_expand(const struct wording *wording, const char *pattern, struct text *text);

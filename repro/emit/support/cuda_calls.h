@@ -140,7 +140,6 @@ static status_t launch(extent grid, extent block, unsigned shared, stream_t stre
                                    shared, stream, arguments, NULL);
 }
 
-static status_t kernel_image(const void **image) {
-    *image = kernel_source;
-    return CUDA_SUCCESS;
+static const void *kernel_code(void) {
+    return kernel_source;
 }

@@ -2,6 +2,10 @@
 
 #define SET(output, value) ((void)((output) = (value)), (status_t)0)
 
+static status_t kernel_image(const void **image) {
+    return SET(*image, kernel_code());
+}
+
 static status_t transfer_arguments(void ***list, address_t to, address_t from, u64 size) {
     static __thread u64 values[3];
     static __thread void *pointers[3];
@@ -12,8 +16,7 @@ static status_t transfer_arguments(void ***list, address_t to, address_t from, u
 }
 
 static void mark_bytes(void *bytes) {
-    for (int i = 0; i < 8; i++)
-        ((char *)bytes)[i] = 0x4d;
+    memset(bytes, 0x4d, 8);
 }
 
 static status_t marker(void (**function)(void *)) {

@@ -181,9 +181,8 @@ static status_t peek_at_error(int *error) {
     return hipSuccess;
 }
 
-static status_t kernel_image(const void **image) {
-    *image = code_object;
-    return hipSuccess;
+static const void *kernel_code(void) {
+    return code_object;
 }
 
 /* What a compiler makes: an address on the host for the variable and for each kernel, and a bundle of code objects. */
@@ -211,9 +210,9 @@ static status_t register_binary(void **made) {
     const char *names[] = {"hipshake_transfer", "hipshake_transfer_lds", "hipshake_transfer_scratch"};
     struct fat_binary *binary =
         (struct fat_binary *)mmap(NULL, sizeof *binary, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    const void *image = NULL;
+    const void *image = kernel_code();
     hipDeviceProp_t device;
-    if (binary == MAP_FAILED || kernel_image(&image) || hipGetDeviceProperties(&device, 0))
+    if (binary == MAP_FAILED || hipGetDeviceProperties(&device, 0))
         return hipErrorOutOfMemory;
     binary->wrapper.magic = 0x48495046, binary->wrapper.version = 1, binary->wrapper.bundle = &binary->bundle;
     memcpy(binary->bundle.magic, "__CLANG_OFFLOAD_BUNDLE__", 24);

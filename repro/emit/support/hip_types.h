@@ -2,6 +2,7 @@
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h> /* with compile_kernels */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 typedef hipError_t status_t;
 
