@@ -21,6 +21,7 @@ void calls_word(const struct writer *writer, struct wording *wording, enum opera
     wording->statement = statement;
     wording->known.via = statement ? statement->via : NULL;
     wording->variable = NULL;
+    wording->is_unread = false;
     for (size_t i = 0; parameters[i]; i++) {
         int64_t constant;
         bool is_constant = values_constant(writer, statement, parameters[i], &constant);
@@ -153,6 +154,9 @@ static void print_as_steps(const struct call_printer *printer, struct text *text
     ARRAY_EACH (invocation, printer->form->invocations)
         if (find_plain_helper(invocation) && find_plain_helper(invocation)->must_be_freed)
             writer_line(writer, "free(%s);", printer->locals[invocation->arguments.items->output].text.text);
+    if ((printer->wording->is_unread || !printer->wording->variable) && *printer->locals->text.text &&
+        !printer->locals->is_used)
+        writer_line(writer, "(void)%s;", printer->locals->text.text);
     text_truncate(text, text->length - 1);
     writer->text = usual;
     writer->indent = indent;
@@ -170,16 +174,11 @@ static const char *pattern_of(const struct wording *wording) {
     return operation->launches_kernel && operation_takes(wording->op, ARG_TIME) ? "spin($time, $stream)" : NULL;
 }
 
-void calls_print(struct writer *writer, const struct wording *wording, struct text *text) {
-    const struct world *world = &writer->plan->world;
+void calls_print_form(struct writer *writer, const struct wording *wording, const struct vendor_call *form,
+                      struct text *text) {
     bool is_query = operation_get(wording->op)->is_query;
-    if (pattern_of(wording)) {
-        calls_expand(wording, pattern_of(wording), text);
-        return;
-    }
     struct local locals[MAX_OUTPUTS] = {{{""}}};
-    struct call_printer printer = {writer, wording, vendor_call_choose(&wording->known, world->vendor, world->version),
-                                   locals};
+    struct call_printer printer = {writer, wording, form, locals};
     if (writer_is_minimal(writer)) {
         print_as_steps(&printer, text);
         return;
@@ -188,4 +187,12 @@ void calls_print(struct writer *writer, const struct wording *wording, struct te
     print_as_expression(&printer, text);
     if (is_query)
         text_print(text, ", &%s)", wording->variable ?: "(int){0}");
+}
+
+void calls_print(struct writer *writer, const struct wording *wording, struct text *text) {
+    const struct world *world = &writer->plan->world;
+    if (pattern_of(wording))
+        calls_expand(wording, pattern_of(wording), text);
+    else
+        calls_print_form(writer, wording, vendor_call_choose(&wording->known, world->vendor, world->version), text);
 }

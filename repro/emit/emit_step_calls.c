@@ -50,7 +50,7 @@ static void write_holding(struct emit_step *emit) {
     struct writer *writer = emit->writer;
     enum operation_id op = emit->wording.op;
     const char *name = emit->wording.variable;
-    bool watches = writer->watches_results && !writer->has_unjudged_calls[emit->process_number] &&
+    bool watches = writer->watches_results && !writer->resets && !writer->has_unjudged_calls[emit->process_number] &&
                    !variable_of(writer, emit->info)->may_be_missing;
     if (kind_get(operation_get(op)->makes)->is_view ||
         (operation_get(op)->result == TYPE_ADDRESS && operation_get(op)->family == FAMILY_IPC))

@@ -1,6 +1,8 @@
 /* The checks of data and of results. */
 #include "repro/emit/emit_step.h"
 
+#include "lib/program/operations/vendor_types.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -58,7 +60,16 @@ void emit_step_write_read(struct emit_step *emit) {
         emit_step_expand(emit, phrase_of("$addr, $size, %s, 0", values_tag(emit->writer, NULL, "", 0).text).text).text);
 }
 
-static struct phrase word_bound(const struct emit_step *emit) {
+/* Such as hipGraphNodeTypeKernel, whose name starts with its type's. Null if none is known. */
+static const char *constant_of_type(const char *type, uint64_t value) {
+    for (const struct vendor_constant *constant = vendor_constants; *type && constant->name; constant++)
+        if (constant->value == value && text_starts_with(constant->name, type))
+            return constant->name;
+    return NULL;
+}
+
+/* `type` is that of the output, or empty for a member of a structure. */
+static struct phrase word_bound(const struct emit_step *emit, const char *type) {
     const struct writer *writer = emit->writer;
     const struct step_key *key = &emit->step->key;
     if (key->subject != NO_STATEMENT)
@@ -68,9 +79,14 @@ static struct phrase word_bound(const struct emit_step *emit) {
     if (key->result.other_output)
         return variable_field(writer, emit->info, key->result.other_output);
     if (key->value > (uint64_t)INT32_MIN)
-        return phrase_of("%" PRId64, (int64_t)key->value);
+        return phrase_of("%s%" PRId64, *type && strcmp(type, "int") != 0 ? phrase_of("(%s)", type).text : "",
+                         (int64_t)key->value);
+    if (constant_of_type(type, key->value))
+        return phrase_of("%s", constant_of_type(type, key->value));
     if (key->result.in_granules)
         return values_granules(writer, key->value / writer->plan->world.granularity);
+    if (key->value <= INT32_MAX && (!*type || strcmp(type, "int") == 0))
+        return phrase_of("%" PRIu64, key->value);
     return values_amount(writer, key->value);
 }
 
@@ -85,13 +101,15 @@ void emit_step_write_result(struct emit_step *emit) {
     if (variable_of(emit->writer, emit->info)->may_be_missing && variable_blank(emit->info))
         emit_step_require(emit, variable_test(emit->info, emit->wording.variable).text);
     emit_step_open(emit);
-    struct phrase condition =
-        phrase_of("%s%s %s %s%s", is_multiple || key->subject != NO_STATEMENT ? "(u64)" : "",
-                  variable_field(emit->writer, emit->info, key->result.output).text, signs[key->result.relation],
-                  is_multiple && !key->result.argument && writer_is_minimal(emit->writer)
-                      ? values_atom(word_bound(emit).text).text
-                      : word_bound(emit).text,
-                  is_multiple ? " == 0" : "");
+    const char *type =
+        operation_output_type(emit->wording.op, emit->writer->plan->world.vendor, key->result.output) ?: "";
+    bool needs_cast = is_multiple || key->subject != NO_STATEMENT || strchr(type, '*');
+    struct phrase bound = word_bound(emit, type);
+    if (is_multiple && !key->result.argument && writer_is_minimal(emit->writer))
+        bound = values_atom(bound.text);
+    struct phrase condition = phrase_of("%s%s %s %s%s", needs_cast ? "(u64)" : "",
+                                        variable_field(emit->writer, emit->info, key->result.output).text,
+                                        signs[key->result.relation], bound.text, is_multiple ? " == 0" : "");
     emit_step_write_expectation(emit, condition.text);
 }
 

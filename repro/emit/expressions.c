@@ -49,17 +49,21 @@ static struct phrase word_output(const struct call_printer *printer, const struc
         declare_local(printer, output, variable_zero(output_type(printer, output)).text);
     else if (!*local->text.text || (local->is_value && expression->by_address))
         declare_local(printer, output, local->text.text);
+    local->is_used = true;
     return phrase_of("%s%s%s%s", expression->by_address ? "&" : "", local->text.text, expression->part ? "." : "",
                      expression->part ? expression->part->path : "");
 }
 
 void expressions_assign(const struct call_printer *printer, const struct expression *output, const char *value) {
     struct expression target = *output;
+    struct local *local = &printer->locals[target.output];
+    bool is_used = local->is_used;
     target.by_address = false;
-    if (needs_local(printer, target.output) && !*printer->locals[target.output].text.text && !target.part)
+    if (needs_local(printer, target.output) && !*local->text.text && !target.part)
         declare_local(printer, target.output, value);
     else
         writer_line(printer->writer, "%s = %s;", word_output(printer, &target).text, value);
+    local->is_used = is_used;
 }
 
 /* Whether the expression is just the variable of one of the program's objects. */
@@ -94,6 +98,10 @@ static struct phrase name_for(const struct vendor_structure *structure) {
     for (char *at = name.text; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     return name;
+}
+
+static bool is_scalar(const struct vendor_structure *structure) {
+    return structure->members->path && !*structure->members->path;
 }
 
 static size_t count_given(const struct call_printer *printer, const struct expression *array) {
@@ -152,37 +160,56 @@ static struct phrase declare_whole(const struct call_printer *printer, const str
                                    unsigned item) {
     const struct expression *first = expression->members.items;
     bool is_array = expression->kind == EXPRESSION_ARRAY;
-    bool is_number = !*first->member->path;
+    bool is_number = is_scalar(expression->structure);
     struct text rest = {0};
     text_print(&rest, is_array ? "[] = " : " = ");
-    if (is_number && !is_array)
+    if (is_number && !expression->members.count)
+        text_print(&rest, "0");
+    else if (is_number && !is_array)
         print_item(printer, first, item, &rest);
     else
         print_members(printer, expression, item, &rest);
-    struct phrase wanted = !is_number                           ? name_for(expression->structure)
-                           : first->kind == EXPRESSION_ARGUMENT ? phrase_of("%s", parameter_get(first->parameter)->name)
-                                                                : phrase_of("value");
+    struct phrase wanted = is_number ? phrase_of("value") : name_for(expression->structure);
+    if (is_number && first && first->kind == EXPRESSION_ARGUMENT)
+        wanted = phrase_of("%s", parameter_get(first->parameter)->name);
     struct phrase name = variables_add_local(printer->writer, expression->structure->name, wanted.text, rest.bytes);
     text_free(&rest);
     return name;
 }
 
+/* Such as gridDim.y and gridDim.z, which can be set in one statement. */
+static bool are_like_siblings(const struct expression *left, const struct expression *right) {
+    const char *dot = strrchr(left->member->path, '.');
+    return dot && left->kind == EXPRESSION_CONSTANT && right->kind == EXPRESSION_CONSTANT &&
+           strcmp(left->text, right->text) == 0 &&
+           strncmp(left->member->path, right->member->path, (size_t)(dot + 1 - left->member->path)) == 0;
+}
+
+static void write_members(const struct call_printer *printer, const struct expression *structure, const char *name,
+                          unsigned item) {
+    struct text line = {0};
+    ARRAY_EACH (member, structure->members) {
+        text_print(&line, "%s.%s = ", name, member->member->path);
+        if (member + 1 < structure->members.items + structure->members.count && are_like_siblings(member, member + 1))
+            continue;
+        size_t start = line.length;
+        print_item(printer, member, item, &line);
+        if (strcmp(line.bytes + start, "0") != 0 && strcmp(line.bytes + start, "NULL") != 0)
+            writer_line(printer->writer, "%s;", line.bytes);
+        text_clear(&line);
+    }
+    text_free(&line);
+}
+
 /* Declares a variable that is all zeros, and sets the members that aren't. */
 static struct phrase declare_by_members(const struct call_printer *printer, const struct expression *expression,
                                         unsigned count, unsigned item) {
-    struct text value = {0};
     struct phrase name =
         variables_add_local(printer->writer, expression->structure->name, name_for(expression->structure).text,
                             count > 1 ? phrase_of("[%u] = {}", count).text : " = {}");
     for (unsigned i = 0; i < count; i++)
-        ARRAY_EACH (member, expression->members) {
-            text_clear(&value);
-            print_item(printer, member, expression->kind == EXPRESSION_LIST ? i : item, &value);
-            if (strcmp(value.bytes, "0") != 0 && strcmp(value.bytes, "NULL") != 0)
-                writer_line(printer->writer, "%s%s.%s = %s;", name.text, count > 1 ? phrase_of("[%u]", i).text : "",
-                            member->member->path, value.bytes);
-        }
-    text_free(&value);
+        write_members(printer, expression, count > 1 ? phrase_of("%s[%u]", name.text, i).text : name.text,
+                      expression->kind == EXPRESSION_LIST ? i : item);
     return name;
 }
 
@@ -192,7 +219,7 @@ static void print_as_variable(const struct call_printer *printer, const struct e
     const struct expression *first = expression->members.items;
     bool is_list = expression->kind == EXPRESSION_LIST;
     bool is_array = expression->kind == EXPRESSION_ARRAY;
-    bool is_plain = expression->members.count && !*first->member->path;
+    bool is_plain = is_scalar(expression->structure);
     unsigned count = is_list ? call_item_count(&printer->wording->known) : 1;
     const char *sign = expression->by_address || (is_list && count <= 1) ? "&" : "";
     if (expression->structure->is_ours) {
@@ -200,7 +227,7 @@ static void print_as_variable(const struct call_printer *printer, const struct e
             text_print(text, "%s", member == first ? "" : ", ");
             print_item(printer, member, item, text);
         }
-    } else if (is_plain && count_given(printer, expression) == 1 && is_object_variable(printer, first)) {
+    } else if (is_plain && first && count_given(printer, expression) == 1 && is_object_variable(printer, first)) {
         text_print(text, "&%s", printer->wording->values[first->parameter].text);
     } else if (is_array || is_plain || (!is_list && needs_no_names(printer, expression))) {
         text_print(text, "%s%s", sign, declare_whole(printer, expression, item).text);
@@ -224,7 +251,7 @@ static void print_item(const struct call_printer *printer, const struct expressi
         text_print(text, "NULL");
         return;
     }
-    text_print(text, "%s", expression->cast);
+    text_print(text, "%s", expression->cast ?: "");
     if (expression->kind == EXPRESSION_CONSTANT) {
         text_print(text, "%s", expression->text);
     } else if (expression->kind == EXPRESSION_ARGUMENT) {

@@ -1,13 +1,13 @@
 /* The arguments of a form's functions as C. */
 #pragma once
 
-#include "lib/program/vendor_call.h"
 #include "repro/emit/writer.h"
 
-/* What stands for an output that has none of the program's variables. */
+/* What stands for one of a form's outputs. */
 struct local {
     struct phrase text; /* empty until it is needed */
     bool is_value;      /* and not a variable, so it has no address */
+    bool is_used;       /* otherwise than by being set */
 };
 
 struct call_printer {

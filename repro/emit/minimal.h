@@ -8,6 +8,8 @@
 void minimal_choose(struct writer *writer, const struct emit_options *options);
 /* Whether a file of this style can fail as the finding did. The writer has its variables. */
 bool minimal_can_show(const struct writer *writer, const struct emit_options *options, struct error *error);
+/* Whether the file compares any bytes for that check. */
+bool minimal_has_pieces(const struct writer *writer, const struct statement_info *info);
 
 /* What ends a process with `allow_oom` as passed. */
 enum shortage { NOTHING_ENDS, NO_MEMORY_ENDS, ANY_ERROR_ENDS };

@@ -22,10 +22,29 @@ static const char *skip_statements(const char *line) {
     return line;
 }
 
+/* If the statement sets the variable that the last line declared, makes it that line's initialiser. */
+static bool merge_with_declaration(struct writer *writer, const char *line) {
+    struct text *text = writer->text;
+    const char *newline = memrchr(text->bytes, '\n', text->length - 1);
+    const char *last = newline ? newline + 1 + strspn(newline + 1, " ") : text->bytes;
+    const char *sign = strstr(last, " = ");
+    size_t length = strcspn(line, " ");
+    if (!sign || !text_starts_with(line + length, " = ") || sign <= last + length ||
+        memchr(last, '(', (size_t)(sign - last)))
+        return false;
+    const char *name = sign - length;
+    if (strncmp(name, line, length) != 0 || !strchr(" *", name[-1]))
+        return false;
+    text_truncate(text, (size_t)(name - text->bytes));
+    text_print(text, "%.*s\n", length_of(line), line);
+    return true;
+}
+
 /* Returns the line of the next function, or the end. */
 static const char *write_statements(struct writer *writer, const char *line) {
     for (; is_statement(line); line = line_after(line))
-        writer_line(writer, "%.*s", length_of(line), line);
+        if (!merge_with_declaration(writer, line))
+            writer_line(writer, "%.*s", length_of(line), line);
     return line;
 }
 

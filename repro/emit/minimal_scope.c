@@ -39,7 +39,7 @@ static bool needs_clean_up(const struct writer *writer, const struct emit_option
            blames_a_cause(options);
 }
 
-static bool has_pieces(const struct writer *writer, const struct statement_info *info) {
+bool minimal_has_pieces(const struct writer *writer, const struct statement_info *info) {
     ARRAY_EACH (step, info->steps)
         if (step->key.kind == STEP_PIECE && steps_is_written(writer, info, step))
             return true;
@@ -57,7 +57,7 @@ static const struct statement_info *find_copied_back(const struct writer *writer
     const struct statement_info *last = plan_statement(plan, 0, count - 1);
     const struct operation *operation = operation_get(last->statement->op);
     if (!operation->checks || !operation->launches_kernel || calls_is_on_host(writer, last->statement) ||
-        !has_pieces(writer, last) || operation_find(blamed_in(options).text) == last->statement->op)
+        !minimal_has_pieces(writer, last) || operation_find(blamed_in(options).text) == last->statement->op)
         return NULL;
     const struct statement_info *maker = values_maker(writer, last->statement, ARG_ADDR);
     bool is_ordinary = maker && operation_get(maker->statement->op)->makes != OBJECT_RESERVATION;

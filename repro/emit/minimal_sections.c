@@ -121,18 +121,21 @@ static bool leaves_mappings(const struct statement_info *end) {
     return false;
 }
 
+static bool has_unread_verdict(const struct writer *writer, const struct statement_info *info) {
+    const struct variable *variable = variable_of(writer, info);
+    return info->statement && operation_get(info->statement->op)->checks && variable->number && !variable->is_judged &&
+           minimal_has_pieces(writer, info);
+}
+
 static void write_end(struct writer *writer) {
     const struct statement_info *end = minimal_process_end(writer->plan);
     /* The model doesn't follow undefined work, whose fault could otherwise come after the exit. */
     if (plan_process_of(writer->plan, end)->is_undefined && end->is_reached)
         writer_line(writer, "(void)DEVICE_SYNCHRONIZE();");
     steps_write(writer, end);
-    if (writer->checks == 1 && writer->compares_data) {
-        writer_line(writer, "CHECK(has_passed(1));");
-    } else if (writer->checks && writer->compares_data) {
-        writer_line(writer, "for (int number = 1; number <= %u; number++)", writer->checks);
-        writer_line(writer, "    CHECK(has_passed(number));");
-    }
+    ARRAY_EACH (info, writer->plan->statements)
+        if (has_unread_verdict(writer, info))
+            writer_line(writer, "CHECK(has_passed(%u));", variable_of(writer, info)->number);
     if (writer->skips_clean_up && leaves_mappings(end))
         writer_line(writer, "_Exit(0); /* Some releases crash at exit if memory is still mapped. */");
 }

@@ -110,6 +110,9 @@ static void survey_step(struct writer *writer, const struct statement_info *info
     enum step_kind kind = step->key.kind;
     if ((kind == STEP_DERIVED || kind == STEP_RESULT) && step->key.subject != NO_STATEMENT)
         note_subject(writer, info, step);
+    variable_of(writer, info)->is_judged |= kind == STEP_RESULT;
+    if (kind == STEP_REVIEW && !writer->plan->statements.items[step->key.subject].depth)
+        writer->variables[step->key.subject].is_judged = true;
     writer->compares_data |= kind == STEP_PIECE;
     if (kind != STEP_CALL)
         return;
@@ -118,6 +121,7 @@ static void survey_step(struct writer *writer, const struct statement_info *info
     if (step->may_free)
         variable_of(writer, values_maker(writer, info->statement, ARG_ADDR))->may_be_missing = true;
     writer->has_unjudged_calls[number] |= is_unjudged;
+    writer->resets |= operation_get(step->key.op)->resets;
     writer->tracks_ranges[number] |= step->strays || writer->watches_results;
     writer->launches_kernels |= operation_get(step->key.op)->launches_kernel &&
                                 !calls_is_on_host(writer, info->statement) && info != writer->copied_back;

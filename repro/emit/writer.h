@@ -1,6 +1,7 @@
 /* From a plan to the C of its processes and threads. */
 #pragma once
 
+#include "lib/program/vendor_call.h"
 #include "repro/emit/emit.h"
 #include "repro/emit/plan.h"
 
@@ -17,6 +18,7 @@ struct variable {
     bool is_global; /* another function needs it */
     bool is_kept;   /* the clean-up needs those of all rounds, which are in an array */
 
+    bool is_judged;      /* a later line holds the result, or the check's verdict, against what is expected */
     bool may_be_missing; /* its call need not have succeeded */
     unsigned number;     /* of a fill's pattern, or of a check's verdict */
 };
@@ -45,6 +47,7 @@ struct writer {
     unsigned checks;
     bool uses_gran, launches_kernels, compares_data;
     bool has_kernels; /* it launches them, or only loads them */
+    bool resets;      /* a device, which ends ranges that the file goes on counting as held */
     bool tracks_ranges[MAX_PROCESSES], has_unjudged_calls[MAX_PROCESSES];
     ARRAY(struct channel_ends) channels;
     int indent;
@@ -59,6 +62,7 @@ struct wording {
     enum operation_id op;
     const struct statement *statement; /* null for a call that the program doesn't have */
     const char *variable;              /* for its result; null for a null output */
+    bool is_unread;                    /* nothing reads that variable */
     struct phrase values[ARG_COUNT];
     /* As much of the call as its text tells, for choosing a form. An argument that isn't a constant is 1 here, and an
      * object has only its kind. */
@@ -129,6 +133,9 @@ void calls_word(const struct writer *writer, struct wording *wording, enum opera
                 const struct statement *statement);
 /* For a minimal file it adds lines, as struct judged_call describes them. For a full one it adds one expression. */
 void calls_print(struct writer *writer, const struct wording *wording, struct text *text);
+/* The same, in a form that the caller chooses. */
+void calls_print_form(struct writer *writer, const struct wording *wording, const struct vendor_call *form,
+                      struct text *text);
 /* Adds the pattern with each $name replaced by that argument, and each @name by the same, in brackets if need be. */
 void calls_expand(const struct wording *wording, const char *pattern, struct text *text);
 bool calls_is_on_host(const struct writer *writer, const struct statement *statement);

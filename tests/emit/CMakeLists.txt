@@ -3,6 +3,9 @@ set(cuda_headers ${HIPSHAKE_RUNTIMES}/cuda-headers/targets/x86_64-linux/include)
 
 hipshake_test(emit_text unit SOURCES text.c LIBRARIES emit)
 hipshake_test(emit_kernels unit SOURCES kernels.c)
+hipshake_test(emit_forms hip SOURCES forms.c LIBRARIES emit)
+target_compile_definitions(test_emit_forms PRIVATE TEST_CUDA_HEADERS="${cuda_headers}"
+  TEST_HIP_HEADERS="${HIPSHAKE_RUNTIMES}/hip-7.2.4/include")
 hipshake_test(emit_run hip SOURCES run.c ../cli/command.c LIBRARIES emit)
 add_dependencies(test_emit_run hipshake)
 target_compile_definitions(test_emit_run PRIVATE TEST_HIP_HEADERS="${hip_headers}" TEST_CUDA_HEADERS="${cuda_headers}"

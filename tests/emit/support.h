@@ -23,4 +23,5 @@ void set_variables(void);
 #include CALLS
 
 #include "repro/emit/support/data.h"
+#include "repro/emit/support/helpers.h"
 #include "repro/emit/support/sections.h"

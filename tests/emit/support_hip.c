@@ -3,6 +3,8 @@
 #define CALLS "repro/emit/support/hip_calls.h"
 #include "tests/emit/support.h"
 
+#include "repro/emit/support/hip_reset.h"
+
 void set_up(void);
 
 extern const struct process {

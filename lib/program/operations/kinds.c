@@ -47,7 +47,7 @@ const struct type_info *type_get(enum type type) {
         [TYPE_LIBRARY] = {"a library", 'l', {"hipLibrary_t", "CUlibrary"}},
         [TYPE_BINARY] = {"a fat binary", 'b', {"void *", "void *"}},
         [TYPE_FUNCTION] = {"a function", 'r', {"hipFunction_t", "CUfunction"}},
-        [TYPE_COMPILED] = {"a compiled kernel", 'c', {"void *", "void *"}},
+        [TYPE_COMPILED] = {"a compiled kernel", 'c', {"const void *", "const void *"}},
         [TYPE_POOL] = {"a pool", 'o', {"hipMemPool_t", "CUmemoryPool"}},
         [TYPE_CONTEXT] = {"a context", 't', {"hipCtx_t", "CUcontext"}},
     };

@@ -75,7 +75,7 @@ static void judge_current(struct model *model, struct call *call) {
 static void expect_current(const struct model *model, struct call *call) {
     const struct object *pool = model->current_pools[call_value(call, ARG_DEVICE)];
     if (pool)
-        call_expect(call, (struct expectation){"the pool", IS_EQUAL, .object = pool});
+        call_expect(call, (struct expectation){"the pool", IS_EQUAL, .output = 1, .object = pool});
 }
 
 static uint64_t key_of(const struct call *call) {

@@ -131,13 +131,14 @@ static status_t launch_kernel(enum kernel_id id, unsigned groups, unsigned items
 
 /* The kernel reads one byte at each address that isn't null. */
 static status_t launch(extent grid, extent block, unsigned shared, stream_t stream, addresses touched) {
+    enum kernel_id id = ANY_KERNEL;
     void *arguments[7];
     for (int i = 0; i < 7; i++)
         arguments[i] = &touched.at[i];
     status_t status = load_kernels();
     return status ? status
-                  : cuLaunchKernel(current_kernels[ANY_KERNEL], grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                   shared, stream, arguments, NULL);
+                  : cuLaunchKernel(current_kernels[id], grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
+                                   stream, arguments, NULL);
 }
 
 static const void *kernel_code(void) {

@@ -162,13 +162,14 @@ static status_t launch_kernel(enum kernel_id id, unsigned groups, unsigned items
 
 /* The kernel reads one byte at each address that isn't null. */
 static status_t launch(extent grid, extent block, unsigned shared, stream_t stream, addresses touched) {
+    enum kernel_id id = ANY_KERNEL;
     void *arguments[7];
     for (int i = 0; i < 7; i++)
         arguments[i] = &touched.at[i];
     status_t status = load_kernels();
     return status ? status
-                  : hipModuleLaunchKernel(current_kernels[ANY_KERNEL], grid.x, grid.y, grid.z, block.x, block.y,
-                                          block.z, shared, stream, arguments, NULL);
+                  : hipModuleLaunchKernel(current_kernels[id], grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                          shared, stream, arguments, NULL);
 }
 
 static status_t last_error(int *error) {
@@ -235,7 +236,7 @@ static status_t unregister_binary(void *binary) {
     return (status_t)(munmap(binary, sizeof(struct fat_binary)) != 0);
 }
 
-static status_t compiled_kernel(void **found, void *binary, int through) {
+static status_t compiled_kernel(const void **found, void *binary, int through) {
     *found = &((struct fat_binary *)binary)->kernels[through];
     return hipSuccess;
 }
