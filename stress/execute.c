@@ -2,6 +2,7 @@
  */
 #include "lib/kernels/pattern.h"
 #include "stress/oracles/descriptors.h"
+#include "stress/oracles/growth.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
 
@@ -67,6 +68,7 @@ static void perform(struct interpreter_thread *base, struct call *call) {
     worker_unlock(worker);
     uint64_t refusals = worker->journal->shortage.refusals;
     struct journal_entry *entry = record_call(thread, call);
+    growth_note_call(call->op);
     call->status = perform_call(thread, call);
     journal_end(entry, call->status, call->result);
     driver_oracle_collect(worker, &thread->watch);
@@ -112,6 +114,19 @@ static void review(struct interpreter_thread *base, struct call *call) {
         worker->host->after_call(call);
 }
 
+/* The heap oracle holds blocks back, and a fuzz target's programs have no long loops. */
+static void enter_loop(struct interpreter_thread *base, struct call *repeat) {
+    const struct worker *worker = thread_of(base)->worker;
+    const struct worker_config *config = &worker->shm->config;
+    if (!base->cursor.depth && !worker->is_threaded && !worker->host && config->heap == HEAP_OFF &&
+        config->target.vendor == VENDOR_HIP)
+        growth_enter_loop(config->library, call_value(repeat, ARG_TIMES));
+}
+
+static void end_round(struct interpreter_thread *base) {
+    growth_end_round(&base->process->model);
+}
+
 static void review_clean_up(struct interpreter_thread *base, bool is_last) {
     struct worker *worker = thread_of(base)->worker;
     const struct model *model = &base->process->model;
@@ -132,5 +147,5 @@ static void give_up(struct interpreter_thread *base, const struct call *call) {
     worker_exit(EXIT_REASON_CUT_SHORT, "%s failed with status %d", worker_name_call(model, call->op), call->status);
 }
 
-const struct interpreter_hooks execute_hooks = {
-    prepare, admit, perform, review, .review_clean_up = review_clean_up, .give_up = give_up};
+const struct interpreter_hooks execute_hooks = {prepare,    admit,     perform,         review,
+                                                enter_loop, end_round, review_clean_up, give_up};

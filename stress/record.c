@@ -6,6 +6,14 @@ static bool moves_data(const struct operation *operation) {
            (operation->uses_nodes && operation->changes == ARG_EXEC);
 }
 
+static uint8_t number_form(const struct target *target, const struct call *call) {
+    const struct vendor_call *form = call->via ? vendor_call_choose(call, target->vendor, target->version) : NULL;
+    if (!form)
+        return 0;
+    const struct vendor_calls *calls = vendor_calls_get(target->vendor);
+    return (uint8_t)(form - (calls->list.items + calls->first[call->op]) + 1);
+}
+
 struct journal_entry *record_call(struct thread *thread, const struct call *call) {
     const struct operation *operation = operation_get(call->op);
     const struct statement *statements = thread->base.cursor.section->statements.items;
@@ -14,6 +22,7 @@ struct journal_entry *record_call(struct thread *thread, const struct call *call
         .op = call->op,
         .rule = call->rule,
         .skip = call->skip,
+        .form = number_form(&thread->worker->shm->config.target, call),
         .may_block = operation->family == FAMILY_CONTROL,
     };
     for (size_t i = 0; operation->parameters[i]; i++)

@@ -81,7 +81,7 @@ static void set_gpu_context(const struct evidence *evidence, struct incident *in
     bool was_in_flight = at_failure || (thread && !evidence->log->gpu_failed);
     if (entry)
         text_print(detail, " %s %s was %s.", journal->thread_count > 1 ? "One thread's" : "The",
-                   was_in_flight ? "call in flight" : "last call", title_name_call(entry->op, evidence->vendor));
+                   was_in_flight ? "call in flight" : "last call", title_name_entry(entry, evidence->vendor));
 }
 
 static void judge_gpu_failure(const struct evidence *evidence, struct incident *incident, struct text *detail) {
@@ -159,11 +159,11 @@ static void set_crash(const struct evidence *evidence, struct incident *incident
     bool valid = rule_ruling(entry->rule, evidence->vendor, evidence->version).outcome == MUST_SUCCEED;
     const struct journal_entry *misuse = valid ? earlier_misuse(evidence, entry) : entry;
     set_op(incident, entry->op, misuse ? misuse->rule : distinct_rule(entry));
-    text_print(detail, " in %s, called with %s.", title_name_call(entry->op, evidence->vendor),
+    text_print(detail, " in %s, called with %s.", title_name_entry(entry, evidence->vendor),
                rule_get(entry->rule)->situation);
     if (valid && misuse)
         text_print(detail, " Before that, %s" TITLE_EARLIER_MISUSE ", with %s.",
-                   title_name_call(misuse->op, evidence->vendor), rule_get(misuse->rule)->situation);
+                   title_name_entry(misuse, evidence->vendor), rule_get(misuse->rule)->situation);
 }
 
 static bool failed_assertion(const struct evidence *evidence, int signal) {
@@ -261,7 +261,7 @@ static void judge_hang(const struct evidence *evidence, struct incident *inciden
     const struct journal_entry *entry = journal_call_in_flight(thread);
     incident->tid = thread->tid;
     set_op(incident, entry->op, distinct_rule(entry));
-    text_print(detail, "%s had not returned after %s.", title_name_call(incident->op, evidence->vendor),
+    text_print(detail, "%s had not returned after %s.", title_name_entry(entry, evidence->vendor),
                units_duration(evidence->time - entry->began).text);
 }
 

@@ -43,6 +43,8 @@ static const struct wording {
     {"wrong-data", "*", "A call", "leaves wrong data", WHEN, .names_reason = true},
     {"leak", "descriptors", "The runtime", "leaks file descriptors"},
     {"leak", "detected-memory-leaks", "The process", "leaks host memory"},
+    {"leak", "host-memory", "The runtime", "leaks host memory"},
+    {"leak", "ipc-memory", "The runtime", "keeps another process's memory mapped"},
     {"leak", "allocation", "The runtime", "leaks an allocation", WHEN},
     {"leak", "handle", "The runtime", "leaks an allocation handle"},
     {"leak", "imported-handle", "The runtime", "leaks an imported handle"},
@@ -71,6 +73,23 @@ const char *title_name_call(enum operation_id op, enum vendor vendor) {
     return *api ? api : operation_get(op)->name;
 }
 
+const char *title_name_entry(const struct journal_entry *entry, enum vendor vendor) {
+    const struct vendor_calls *calls = vendor_calls_get(vendor);
+    size_t index = calls->first[entry->op < OP_COUNT ? entry->op : OP_NONE] + entry->form - 1;
+    return entry->form && index < calls->list.count ? calls->list.items[index].api : title_name_call(entry->op, vendor);
+}
+
+/* An operation may have several functions. The detail names the one that was called. */
+static const char *find_function_in(const char *detail, enum operation_id op, enum vendor vendor) {
+    const struct vendor_calls *calls = vendor_calls_get(vendor);
+    for (size_t i = calls->first[op]; i < calls->first[op + 1]; i++) {
+        const char *api = calls->list.items[i].api, *at = *api ? strstr(detail, api) : NULL;
+        if (at && strchr(" ,.", at[strlen(api)]))
+            return api;
+    }
+    return NULL;
+}
+
 const char *title_name_stored_call(const char *op, enum vendor vendor) {
     return operation_find(op) ? title_name_call(operation_find(op), vendor) : op;
 }
@@ -81,9 +100,11 @@ enum vendor title_vendor_of(const json_t *summary, const json_t *finding) {
 }
 
 /* In a finding from a log, `op` is the vendor's name already. */
-static const char *subject_of(const struct signature *signature, const struct wording *wording, enum vendor vendor) {
+static const char *subject_of(const struct signature *signature, const struct wording *wording, const char *detail,
+                              enum vendor vendor) {
     const char *op = signature->fields[FIELD_OP];
-    return *op ? title_name_stored_call(op, vendor) : wording->subject;
+    return *op ? find_function_in(detail, operation_find(op), vendor) ?: title_name_stored_call(op, vendor)
+               : wording->subject;
 }
 
 /* In a finding from a log, `rule` is the name of a status. */
@@ -117,7 +138,7 @@ static void print_failure(const struct signature *signature, const char *detail,
                           struct text *text) {
     const struct wording *wording = wording_of(signature);
     const char *site = signature->fields[FIELD_SITE];
-    text_print(text, "%s %s", subject_of(signature, wording, vendor), wording->predicate);
+    text_print(text, "%s %s", subject_of(signature, wording, detail, vendor), wording->predicate);
     if (wording->names_reason && *signature->fields[FIELD_REASON])
         text_print(text, " (%s)", signature->fields[FIELD_REASON]);
     print_situation(signature, wording, detail, text);
@@ -174,7 +195,10 @@ static const char *api_of(const json_t *finding, const struct signature *signatu
     const char *op = *signature->fields[FIELD_OP] ? signature->fields[FIELD_OP] : json_get_text(finding, "op");
     if (*json_get_text(finding, "call"))
         return json_get_text(finding, "call");
-    return operation_find(op) ? vendor_call_api(operation_find(op), vendor) : op;
+    if (!operation_find(op))
+        return op;
+    return find_function_in(json_get_text(finding, "detail"), operation_find(op), vendor)
+               ?: vendor_call_api(operation_find(op), vendor);
 }
 
 void title_add_to_finding(json_t *finding, enum vendor vendor) {

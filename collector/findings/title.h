@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/findings/signature.h"
+#include "lib/ipc/journal.h"
 #include "lib/program/operation.h"
 
 #include <jansson.h>
@@ -19,6 +20,7 @@ struct title {
 struct title title_of(const struct signature *signature, const char *detail, enum vendor vendor);
 /* "hipMemUnmap". If the runtime has no call for the operation, it returns the operation's own name. */
 const char *title_name_call(enum operation_id op, enum vendor vendor);
+const char *title_name_entry(const struct journal_entry *entry, enum vendor vendor);
 /* The same for an operation as a summary names it. Any other name is returned as it is. */
 const char *title_name_stored_call(const char *op, enum vendor vendor);
 /* The vendor whose names a finding uses. In a merge, each finding has the backend of its own example. */

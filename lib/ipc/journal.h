@@ -28,6 +28,7 @@ struct journal_entry {
     int32_t statement;     /* its index in the thread's section */
     int32_t status;
     uint16_t op, rule, skip;
+    uint8_t form;   /* among its operation's, from 1, if its statement chose one with `via`; or 0 */
     bool may_block; /* it waits for a peer or for time, so it is never a hang */
     uint64_t arguments[MAX_ARGUMENTS];
     uint64_t result;

@@ -22,6 +22,9 @@ void bindings_evaluate(const struct bindings *bindings, const struct statement *
 /* Binds the statement's name to the call's result, or unbinds it if there is none. */
 void bindings_assign(struct bindings *bindings, const struct statement *statement, const struct call *call);
 
+/* In a loop of this many rounds, the worker looks for host memory that grows. */
+enum { STEADY_ROUNDS = 2048 };
+
 /* A moment in a section's loops: how often each open one has gone round, from the outermost. */
 struct counters {
     uint32_t at[MAX_LOOP_DEPTH];

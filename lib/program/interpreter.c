@@ -126,7 +126,10 @@ const struct statement *interpreter_peek(const struct interpreter_thread *thread
 void interpreter_step(struct interpreter_thread *thread) {
     struct interpreter *process = thread->process;
     struct call *call = &thread->call;
+    bool is_outermost = thread->cursor.depth == 1;
     const struct statement *statement = thread->statement = cursor_next(&thread->cursor);
+    if (statement->op == OP_END && is_outermost && process->hooks->end_round)
+        process->hooks->end_round(thread);
     if (statement->op == OP_END)
         return;
     bindings_evaluate(&process->bindings, statement, call);

@@ -23,6 +23,8 @@ struct interpreter_hooks {
     void (*review)(struct interpreter_thread *, struct call *);
     /* It may change the count of a `repeat`. */
     void (*enter_loop)(struct interpreter_thread *, struct call *);
+    /* A round of an outermost loop is over. */
+    void (*end_round)(struct interpreter_thread *);
     /* All that can be given back has been. */
     void (*review_clean_up)(struct interpreter_thread *, bool is_last);
     /* A wait, or the end of a capture, has failed, so the model can't follow any further. */

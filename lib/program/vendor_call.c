@@ -387,7 +387,8 @@ enum operation_id vendor_call_operation(const char *function) {
     ARRAY_EACH (call, vendor_calls_get(VENDOR_HIP)->list) {
         const struct operation *operation = operation_get(call->op);
         size_t count = call->invocations.count;
-        if (*call->api && !operation->launches_kernel && !operation->calls_back &&
+        if (*call->api && *function && !operation->launches_kernel && !operation->calls_back &&
+            !operation_takes(call->op, ARG_FUNCTION) &&
             (strcmp(call->api, function) == 0 ||
              (count && strcmp(call->invocations.items[count - 1].symbol, function) == 0)))
             return call->op;

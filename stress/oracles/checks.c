@@ -70,7 +70,10 @@ static _Noreturn void report(const struct model *model, const struct pending_che
     describe_pattern(&text, content->tag);
     text_print(&text, ", put there by %s", worker_name_call(model, content->writer));
     if (content->suspect != content->writer)
-        text_print(&text, ", between the rows of a later %s", worker_name_call(model, content->suspect));
+        text_print(&text,
+                   operation_get(content->suspect)->uses_nodes ? ", as a node of the graph of a %s"
+                                                               : ", between the rows of a later %s",
+                   worker_name_call(model, content->suspect));
     bool sealed = verdict.seal == (verdict.bad ^ verdict.actual);
     if (sealed && (expected ^ verdict.actual) <= 0xff) {
         text_print(&text, ". Expected the byte %02x, found %02x", (uint8_t)expected, (uint8_t)verdict.actual);

@@ -26,7 +26,10 @@ static const char *name_of(const struct thread *thread, int status) {
 }
 
 static const char *name_call(const struct thread *thread, const struct call *call) {
-    return worker_name_call(&thread->worker->interpreter.model, call->op);
+    const struct model *model = &thread->worker->interpreter.model;
+    const struct vendor_call *form =
+        call->via ? vendor_call_choose(call, model->target.vendor, model->target.version) : NULL;
+    return form && *form->api ? form->api : worker_name_call(model, call->op);
 }
 
 static void review_sticky(const struct thread *thread, const struct call *call) {

@@ -13,7 +13,11 @@ static struct generator_request request_for(const char *profile, uint64_t seed) 
 
 static void simulate_request(struct simulated *run, const struct generator_request *request) {
     struct text text = {0};
-    generator_write(request, &text);
+    struct generator_request fitted = *request;
+    generator_fit(&fitted, run->target.vendor, run->target.version, &(struct operation_set){0});
+    generator_write(&fitted, &text);
+    run->target.devices = request->devices;
+    run->most_rounds = 40;
     simulate(run, text_string(&text));
     text_free(&run->expected);
     text_free(&text);
@@ -43,23 +47,22 @@ TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) 
         struct simulated run =
             seed % 2 ? simulated_on(VENDOR_HIP, 603, 4096) : simulated_on(VENDOR_CUDA, 1300, 2 * MIB);
         run.target.memory_budget = request.memory_budget;
+        run.is_strict = true;
         simulate_request(&run, &request);
-        assert_int_equal(run.classes[CLASS_INVALID] + run.classes[CLASS_UNDEFINED], 0);
-        assert_int_equal(run.skips[SKIP_NONE], run.classes[CLASS_VALID]);
-        for (enum skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
-            assert_int_equal(run.skips[skip], 0);
         assert_int_equal(run.left_alive, 0);
     }
 }
 
-TEST(mixed_programs_use_every_operation_and_check_known_bytes) {
-    struct simulated run = simulated_on(VENDOR_HIP, 603, 4096);
-    for (uint64_t seed = 0; seed < 160; seed++) {
-        struct generator_request request = request_for("mixed", seed);
+TEST(programs_of_one_process_use_every_operation_but_ipc_and_check_known_bytes) {
+    struct simulated run = simulated_on(VENDOR_HIP, 702, 4096);
+    for (uint64_t seed = 0; seed < 450; seed++) {
+        struct generator_request request = request_for(seed % 3 ? "mixed" : "graphs", seed);
+        request.devices = seed % 2 ? 1 : 3;
         simulate_request(&run, &request);
     }
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
-        if (!run.ops[op] && operation_get(op)->family != FAMILY_CONTROL && op != OP_LOAD_KERNELS && op != OP_MAP_ARRAY)
+        if (!run.ops[op] && operation_get(op)->family != FAMILY_CONTROL && operation_get(op)->family != FAMILY_IPC &&
+            op != OP_LOAD_KERNELS && op != OP_MAP_ARRAY)
             fail_msg("no program has %s", operation_get(op)->name);
     assert_true(run.bytes_expected > run.bytes_asked / 10 * 7);
 }
@@ -240,7 +243,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_always_gives_the_same_text_and_another_seed_another),
         cmocka_unit_test(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity),
-        cmocka_unit_test(mixed_programs_use_every_operation_and_check_known_bytes),
+        cmocka_unit_test(programs_of_one_process_use_every_operation_but_ipc_and_check_known_bytes),
         cmocka_unit_test(each_class_adds_its_own_calls_and_no_worse),
         cmocka_unit_test(an_avoided_rule_is_never_reached),
         cmocka_unit_test(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_access),

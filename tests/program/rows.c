@@ -18,24 +18,35 @@ TEST(what_an_operation_makes_can_be_destroyed) {
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
         const struct operation *maker = operation_get(op);
         const struct operation *destroyer = operation_get(kind_get(maker->makes)->destroyer);
-        if (maker->makes && parameter_get(destroyer->destroys)->type != maker->result)
+        if (kind_get(maker->makes)->destroyer && parameter_get(destroyer->destroys)->type != maker->result)
             fail_msg("'%s' doesn't destroy the result of %s", destroyer->name, maker->name);
     }
 }
 
-TEST(each_call_has_a_form_for_any_arguments_and_release) {
+static bool may_lack_a_form(enum operation_id op, enum vendor vendor, int version) {
+    return operation_get(op)->needs & FEATURE_RECENT && (vendor == VENDOR_CUDA || version < 702);
+}
+
+/* The model skips any other call that no form fits. */
+TEST(each_call_that_old_releases_have_has_a_form_for_any_arguments) {
     static struct call call;
-    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++) {
-        call_reset(&call, op);
-        for (const enum parameter_id *id = operation_get(op)->parameters; *id; id++)
-            call.arguments[*id].value = 77;
-        bool is_call = operation_get(op)->family != FAMILY_CONTROL;
-        if (is_call && !(vendor_call_choose(&call, VENDOR_HIP, 502) && vendor_call_choose(&call, VENDOR_HIP, 702) &&
-                         vendor_call_choose(&call, VENDOR_CUDA, 1300)))
-            fail_msg("%s lacks a form", operation_get(op)->name);
-        for (enum vendor vendor = 0; vendor < VENDOR_COUNT; vendor++)
-            assert_int_equal(*vendor_call_api(op, vendor) != '\0', is_call && !operation_get(op)->host_only);
-    }
+    static const struct {
+        enum vendor vendor;
+        int version;
+    } releases[] = {{VENDOR_HIP, 502}, {VENDOR_HIP, 702}, {VENDOR_CUDA, 1300}};
+    for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
+        for (size_t i = 0; i < COUNT_OF(releases) && operation_get(op)->family != FAMILY_CONTROL; i++) {
+            call_reset(&call, op);
+            for (const enum parameter_id *id = operation_get(op)->parameters; *id; id++)
+                call.arguments[*id].value = parameter_get(*id)->type >= TYPE_NODE ? 0 : 77;
+            bool has_form = call_needs(&call) & FEATURE_RECENT
+                                ? vendor_call_exists(op, releases[i].vendor, releases[i].version)
+                                : vendor_call_choose(&call, releases[i].vendor, releases[i].version) != NULL;
+            if (!has_form && !may_lack_a_form(op, releases[i].vendor, releases[i].version))
+                fail_msg("%s lacks a form", operation_get(op)->name);
+            if (has_form)
+                assert_int_equal(*vendor_call_api(op, releases[i].vendor) != '\0', !operation_get(op)->host_only);
+        }
 }
 
 TEST(a_function_of_hips_names_its_operation) {
@@ -58,7 +69,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roles_name_the_operations_own_parameters),
         cmocka_unit_test(what_an_operation_makes_can_be_destroyed),
-        cmocka_unit_test(each_call_has_a_form_for_any_arguments_and_release),
+        cmocka_unit_test(each_call_that_old_releases_have_has_a_form_for_any_arguments),
         cmocka_unit_test(a_function_of_hips_names_its_operation),
         cmocka_unit_test(a_ruling_depends_on_the_release),
     };

@@ -18,6 +18,20 @@
 /* Devices 0 and 1 are peers, and 2 is nobody's. */
 #define ELSEWHERE(device) "set_device device=" #device ";o = malloc size=64;set_device device=0;" BUFFER
 #define READ_BY_PEER TWICE "set_access addr=p size=3gran access=rw,r device=0,1;set_device device=1;" BUFFER
+#define FORKED                                                                                                         \
+    BUFFER STREAM "t = stream_create;e = event_create;capture_begin stream=s;event_record event=e "                    \
+                  "stream=s;stream_wait stream=t event=e;"
+#define EMPTY "g = graph_create;k = empty_node graph=g;"
+#define TWO_NODES EMPTY "l = empty_node graph=g after=k;"
+#define SETTING BUFFER "g = graph_create;k = memset_node addr=d size=8 graph=g;"
+#define ALLOCATING "g = graph_create;k = alloc_node size=8 graph=g;"
+#define INSTANTIATE "x = graph_instantiate graph=g;"
+#define MODULE "m = module_load;f = module_function module=m;"
+#define BINARY "b = binary_register;"
+#define MANAGED "m = managed_alloc size=64;"
+#define OWN_POOL "o = pool_create;"
+#define RECORDED "e = event_create;event_record event=e;"
+#define RECEIVED "process 0;" BUFFER "f = ipc_export addr=d;send fd=f to=1;barrier b;process 1;r = receive from=0;"
 #define ROWS " dst_pitch=16 src_pitch=16 width=8 height=2"
 
 /* The rule of each program's last call. */
@@ -257,10 +271,122 @@ static const char *const cases[][2] = {
     {"export.other-type", CREATED "export handle=h type=none"},
     {"import.null-os", "import fd=null"},
     {"import.bad-type", SHARED "import fd=f type=win32"},
+    {"capture.fork", FORKED},
+    {"capture.joined",
+     FORKED "spin time=1us stream=t;event_record event=e stream=t;stream_wait stream=s event=e;capture_end stream=s"},
+    {"capture.unjoined", FORKED "spin time=1us stream=t;capture_end stream=s"},
+    {"capture.allowed", STREAM "capture_begin stream=s mode=relaxed;malloc size=8"},
+    {"capture.memory", CAPTURING "malloc_async size=8 stream=s"},
+    {"capture.into-graph", EMPTY STREAM "capture_begin_into stream=s graph=g after=k"},
+    {"capture.dependencies", CAPTURING "capture_graph stream=s"},
+    {"capture.mode", "capture_mode mode=relaxed"},
+    {"context.current", "context_create"},
+    {"reset.idle", BUFFER "device_reset"},
+    {"fork.child-exits", "fork"},
+    {"memset.words", BUFFER "memset_words addr=d elements=16 element_size=4"},
+    {"memset.misaligned", BUFFER "memset_words addr=d+1 elements=8 element_size=4"},
+    {"device.query", "device_get device=2"},
+    {"device.setting", "limit_set size=1024"},
+    {"runtime.look-up", "error_name status=not_ready"},
+    {"gen.no-such-device", "pool_create device=99"},
+    {"graph.ok", "graph_create"},
+    {"graph.nodes", EMPTY INSTANTIATE},
+    {"graph.branches", EMPTY "empty_node graph=g;" INSTANTIATE},
+    {"graph.host-node", EMPTY "b = host_alloc size=8;host_node addr=b graph=g after=k;" INSTANTIATE},
+    {"graph.rows", EMPTY BUFFER "memset_2d_node addr=d pitch=16 width=8 height=2 graph=g;" INSTANTIATE},
+    {"graph.symbols", EMPTY BUFFER BINARY "to_symbol_node src=d size=8 binary=b graph=g;" INSTANTIATE},
+    {"graph.events", EMPTY "e = event_create;record_node event=e graph=g;" INSTANTIATE},
+    {"graph.child", EMPTY "h = graph_create;child_node child=h graph=g;" INSTANTIATE},
+    {"graph.changed", SETTING "memset_node_set addr=d size=4 node=k;" INSTANTIATE},
+    {"graph.disabled", SETTING INSTANTIATE "node_enable exec=x node=k on=no;graph_launch exec=x"},
+    {"graph.memory", ALLOCATING INSTANTIATE},
+    {"graph.large", EMPTY "repeat 1024;empty_node graph=g;end;" INSTANTIATE},
+    {"graph.cycle", TWO_NODES "edge_add graph=g from=l to=k;" INSTANTIATE},
+    {"graph.unsound", ALLOCATING "graph_clone graph=g"},
+    {"graph.bad-memory", ALLOCATING INSTANTIATE "graph_launch exec=x;graph_launch exec=x"},
+    {"graph.empty-work", EMPTY BUFFER "memset_node addr=d size=0 graph=g"},
+    {"update.alike", SETTING INSTANTIATE "exec_update exec=x graph=g"},
+    {"update.rows", BUFFER "g = graph_create;memset_2d_node addr=d pitch=16 width=8 height=2 graph=g;" INSTANTIATE
+                           "exec_update exec=x graph=g"},
+    {"update.other-shape", EMPTY INSTANTIATE "empty_node graph=g;exec_update exec=x graph=g"},
+    {"update.unsure", SETTING INSTANTIATE "h = graph_create;empty_node graph=h;exec_update exec=x graph=h"},
+    {"graph.pool", "graph_memory_trim"},
+    {"graph.memory-free", ALLOCATING "p = node_memory node=k;" INSTANTIATE "graph_launch exec=x;free_async addr=p"},
+    {"ipc.export", BUFFER "ipc_export addr=d"},
+    {"ipc.same-process", BUFFER "f = ipc_export addr=d;ipc_open fd=f"},
+    {"ipc.pool", "o = pool_create shareable=fd;pool_export pool=o"},
+    {"ipc.own-pool", "o = pool_create shareable=fd;f = pool_export pool=o;pool_import fd=f"},
+    {"ipc.plain-event", "e = event_create;ipc_event_export event=e"},
+    {"ipc.open", RECEIVED "ipc_open fd=r"},
+    {"ipc.close", RECEIVED "p = ipc_open fd=r;ipc_close addr=p"},
+    {"managed.alloc", MANAGED},
+    {"managed.advice", MANAGED "advise addr=m size=64 advice=preferred device=cpu"},
+    {"managed.prefetch", MANAGED "prefetch addr=m size=64"},
+    {"malloc.special", "malloc size=8 flags=signal"},
+    {"host-alloc.special", "host_alloc size=8 flags=coherent"},
+    {"module.load", "module_load"},
+    {"module.unload", MODULE "module_unload module=m"},
+    {"module.find", MODULE},
+    {"module.missing", MODULE "module_function module=m through=nothing"},
+    {"function.query", MODULE "function_attribute function=f"},
+    {"edge.change", TWO_NODES "edge_remove graph=g from=k to=l"},
+    {"edge.twice", TWO_NODES "edge_add graph=g from=k to=l"},
+    {"edge.missing", TWO_NODES "edge_remove graph=g from=l to=k"},
+    {"edge.loop", EMPTY "edge_add graph=g from=k to=k"},
+    {"node.remove", EMPTY "node_destroy node=k"},
+    {"gen.stale", EMPTY "graph_destroy graph=g;node_type node=k"},
+    {"node.find", TWO_NODES "node_neighbour node=k"},
+    {"node.get", SETTING "memset_node_get node=k"},
+    {"node.enable", SETTING INSTANTIATE "node_is_enabled exec=x node=k"},
+    {"node.priority",
+     MODULE BUFFER "g = graph_create;k = kernel_node dst=d src=d+8 size=8 function=f graph=g;node_priority node=k"},
+    {"node.add", TWO_NODES},
+    {"node.other-graph", EMPTY "h = graph_create;empty_node graph=h after=k"},
+    {"node.dependency-twice", EMPTY "empty_node graph=g after=k also=k"},
+    {"node.set", SETTING "memset_node_set addr=d size=4 node=k"},
+    {"node.set-in-exec", SETTING INSTANTIATE "memset_node_set addr=d+8 size=8 node=k exec=x"},
+    {"node.set-busy", SETTING INSTANTIATE "graph_launch exec=x;memset_node_set addr=d+8 size=8 node=k exec=x"},
+    {"node.set-unsure", SETTING INSTANTIATE "b = host_alloc size=8;memset_node_set addr=b size=8 node=k exec=x"},
+    {"pool.own", OWN_POOL},
+    {"pool.destroy-busy", OWN_POOL "malloc_async size=8 pool=o;pool_destroy pool=o"},
+    {"pool.outlived", OWN_POOL "p = malloc_async size=8 pool=o;pool_destroy pool=o;free_async addr=p"},
+    {"pool.current", OWN_POOL "pool_choose pool=o"},
+    {"pool.access", OWN_POOL "pool_grant pool=o device=1"},
+    {"pool.reuse", OWN_POOL "pool_reuse pool=o policy=events"},
+    {"pool.free-null", "free_async addr=null"},
+    {"pool.trimmed", OWN_POOL "device_sync;pool_trim pool=o size=0;pool_get pool=o attribute=reserved"},
+    {"pointer.allocated", BUFFER "pointer_attributes addr=d+63"},
+    {"pointer.pageable", PAGEABLE "pointer_attributes addr=m"},
+    {"pointer.other", "pointer_attributes addr=null"},
+    {"register.part", PAGEABLE "host_register addr=m+8 size=8"},
+    {"device-pointer.ok", REGISTERED "host_device_pointer addr=m"},
+    {"device-pointer.unknown", PAGEABLE "host_device_pointer addr=m"},
+    {"stream.masked", "stream_create_masked mask=3"},
+    {"event.interprocess", "e = event_create flags=untimed+interprocess;event_record event=e"},
+    {"event.interprocess-timed", "event_create flags=interprocess"},
+    {"event.of-graph",
+     EMPTY "e = event_create;record_node event=e graph=g;" INSTANTIATE "graph_launch exec=x;event_sync event=e"},
+    {"stream-query.ok", STREAM "stream_flags stream=s"},
+    {"stream-query.null", "stream_flags"},
+    {"elapsed.finished", RECORDED "event_sync event=e;event_elapsed start=e event=e"},
+    {"elapsed.pending", RECORDED "event_elapsed start=e event=e"},
+    {"elapsed.untimed", "e = event_create;event_elapsed start=e event=e"},
+    {"value.write", BUFFER "write_value addr=d value=3"},
+    {"value.wait", BUFFER "write_value addr=d value=3;wait_value addr=d value=3"},
+    {"transfer.function", MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f"},
+    {"transfer.cooperative", MODULE BUFFER "transfer_cooperative dst=d src=d+8 size=8 function=f"},
+    {"transfer.compiled", BINARY BUFFER "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c"},
+    {"transfer.scratch",
+     BINARY BUFFER "c = compiled_kernel binary=b through=scratch;transfer dst=d src=d+8 size=8 compiled=c"},
+    {"symbol.copy", BINARY BUFFER "to_symbol src=d size=64 binary=b offset=4032"},
+    {"symbol.default-kind", BINARY BUFFER "to_symbol src=d size=64 binary=b kind=default"},
+    {"symbol.overrun", BINARY BUFFER "to_symbol src=d size=64 binary=b offset=4033"},
+    {"user-object.held", "user_object_create"},
 };
 
 static struct simulated on(enum vendor vendor, int version, void (*tamper)(struct call *), const char *lines) {
     struct simulated run = simulated_on(vendor, version, 2 * MIB);
+    run.target.devices = strstr(lines, "device_reset") ? 1 : run.target.devices;
     run.tamper = tamper;
     simulate(&run, lines);
     text_free(&run.expected);
@@ -272,12 +398,14 @@ static struct simulated on_hip(const char *lines) {
 }
 
 TEST(each_situation_gets_its_rule) {
-    /* Those of the driver oracle, and that of two calls at once, aren't a single call's. The other three have tests of
+    /* Those of the driver oracle, and that of two calls at once, aren't a single call's. The others have tests of
      * their own. */
     bool reached[RULE_COUNT] = {[RULE_NONE] = true,           [RULE_POOL_VMM] = true,
                                 [RULE_CAPTURE_MEMSET] = true, [RULE_RESERVE_LOW_HINT] = true,
                                 [RULE_RELEASE_FREES] = true,  [RULE_RETAIN_ADDS_REF] = true,
-                                [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true};
+                                [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true,
+                                [RULE_STEADY] = true,         [RULE_CAPTURE_OTHER_THREAD] = true,
+                                [RULE_IPC_ORPHANED] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct simulated run = on_hip(cases[i][1]);
         if (run.skip || strcmp(rule_get(run.rule)->id, cases[i][0]) != 0)

@@ -4,6 +4,7 @@
 #include "tests/test.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 struct simulated simulated_on(enum vendor vendor, int version, uint64_t granularity) {
     return (struct simulated){{vendor, version, 3, FEATURE_ALL, granularity, 4096, 64 * GIB, GIB, .peers = {2, 1}}};
@@ -51,6 +52,11 @@ static void review(struct interpreter_thread *thread, struct call *call) {
         return;
     }
     run->skips[call->skip]++;
+    if (run->is_strict && (call->skip || outcome_class(call->ruling.outcome) != CLASS_VALID)) {
+        fputs(run->text, stderr);
+        fail_msg("line %u: %s comes under %s %s", call->line, operation_get(call->op)->name, rule_get(call->rule)->id,
+                 skip_name(call->skip));
+    }
     if (call->skip)
         return;
     run->rules[call->rule]++;
@@ -69,6 +75,11 @@ static void review_clean_up(struct interpreter_thread *thread, bool is_last) {
     run_of(thread)->left_alive += thread->process->model.device_bytes + thread->process->model.host_bytes;
 }
 
+static void enter_loop(struct interpreter_thread *thread, struct call *repeat) {
+    if (run_of(thread)->most_rounds && call_value(repeat, ARG_TIMES) > run_of(thread)->most_rounds)
+        repeat->arguments[ARG_TIMES].value = run_of(thread)->most_rounds;
+}
+
 void simulate(struct simulated *run, const char *lines) {
     struct text text = {0};
     struct program program;
@@ -79,10 +90,11 @@ void simulate(struct simulated *run, const char *lines) {
         *at = '\n';
     if (!program_parse(&program, "test", text.bytes, text.length, &error))
         fail_msg("%s", error.message);
+    run->text = text.bytes;
     struct simulation simulation = {
         &program,
         run->target,
-        {{.prepare = prepare, .review = review, .review_clean_up = review_clean_up}, adjust},
+        {{.prepare = prepare, .review = review, .review_clean_up = review_clean_up, .enter_loop = enter_loop}, adjust},
         run,
         UINT64_MAX};
     assert_int_equal(simulation_run(&simulation).how, SIMULATION_FINISHED);

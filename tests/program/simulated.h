@@ -6,6 +6,9 @@
 struct simulated {
     struct target target;
     void (*tamper)(struct call *call); /* may change an answer; or null */
+    bool is_strict;                    /* a call that is skipped or not valid fails the test */
+    uint64_t most_rounds;              /* of any loop; 0 for all */
+    const char *text;                  /* while it runs */
 
     uint64_t rules[RULE_COUNT], ops[OP_COUNT], skips[SKIP_COUNT], classes[CLASS_COUNT];
     uint64_t added_waits, bytes_asked, bytes_expected, peak_device_bytes, left_alive;

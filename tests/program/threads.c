@@ -64,12 +64,12 @@ static struct object *make_from(enum operation_id op, enum parameter_id paramete
     return first.made;
 }
 
-TEST(a_capture_is_for_the_thread_that_began_it) {
+TEST(work_that_another_thread_adds_to_a_capture_has_its_own_rule) {
     prepare(&second, OP_SPIN, ARG_STREAM, capture_fill(make(OP_MALLOC, MIB)));
     second.thread = 1;
     model_judge(&model, &second);
     second.thread = 0;
-    assert_int_equal(second.rule, RULE_CAPTURE_UNSAFE);
+    assert_int_equal(second.rule, RULE_CAPTURE_OTHER_THREAD);
 }
 
 TEST(freeing_what_a_graph_in_flight_uses_is_a_race) {
@@ -138,7 +138,7 @@ TEST(a_plain_copy_does_not_wait_for_work_that_came_while_it_ran) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_capture_is_for_the_thread_that_began_it, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(work_that_another_thread_adds_to_a_capture_has_its_own_rule, set_up, tear_down),
         cmocka_unit_test_setup_teardown(freeing_what_a_graph_in_flight_uses_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(using_what_another_thread_is_destroying_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(rows_race_with_a_change_of_any_part_that_they_span, set_up, tear_down),

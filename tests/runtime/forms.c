@@ -30,17 +30,20 @@ static void assume_structure(struct text *code, const struct vendor_structure *s
 }
 
 /* The header must give the name this symbol, and take this many arguments. */
-static void assume_invocation(struct text *code, const struct invocation *invocation) {
+static void assume_invocation(struct text *code, const struct vendor_call *call, const struct invocation *invocation) {
     text_print(code, "_Static_assert(!__builtin_strcmp(EXPANDED(%s), \"%s\") && sizeof(%s(", invocation->name,
                invocation->symbol, invocation->name);
     ARRAY_EACH (argument, invocation->arguments) {
         text_print(code, "%s", argument == invocation->arguments.items ? "" : ", ");
         if (argument->kind == EXPRESSION_STRUCTURE && !argument->by_address)
             text_print(code, "*(%s *)0", argument->structure->name);
+        else if (argument->kind == EXPRESSION_OUTPUT && !argument->by_address && !argument->part &&
+                 argument->output >= FIRST_TEMPORARY && call->layouts[argument->output - FIRST_TEMPORARY])
+            text_print(code, "*(%s *)0", call->layouts[argument->output - FIRST_TEMPORARY]->name);
         else
             text_print(code, "0");
     }
-    text_print(code, ")) == sizeof(int), \"%s\");\n", invocation->name);
+    text_print(code, ")) %s sizeof(int), \"%s\");\n", invocation->sets_output ? ">=" : "==", invocation->name);
 }
 
 static void assume_constants(struct text *code, enum vendor vendor) {
@@ -67,9 +70,9 @@ static void hold_against(enum vendor vendor, int version, const char *flags) {
             assume_structure(&code, structure);
     ARRAY_EACH (call, vendor_calls_get(vendor)->list)
         ARRAY_EACH (invocation, call->invocations)
-            if (!invocation->is_helper && releases_hold(call->form->releases, version) &&
+            if (*invocation->symbol && !invocation->is_helper && releases_hold(call->form->releases, version) &&
                 (!is_old || call->form->releases.before))
-                assume_invocation(&code, invocation);
+                assume_invocation(&code, call, invocation);
     if (!is_old)
         assume_constants(&code, vendor);
     char command[2 * PATH_MAX];
@@ -83,6 +86,31 @@ static void hold_against(enum vendor vendor, int version, const char *flags) {
 TEST(forms_fit_hips_headers) {
     hold_against(VENDOR_HIP, NEWEST, "-D__HIP_PLATFORM_AMD__ -I'" TEST_RUNTIMES "/hip-7.2.4/include'");
     hold_against(VENDOR_HIP, 502, "-D__HIP_PLATFORM_AMD__ -I'" TEST_RUNTIMES "/hip-5.2.3/include'");
+}
+
+/* The generator goes by the table of releases, so a function that came later would give a false finding. */
+TEST(each_release_exports_the_functions_that_the_table_gives_it) {
+    static const char *const releases[] = {"6.3.3", "6.4.3", "7.2.4"};
+    for (size_t i = 0; i < COUNT_OF(releases); i++) {
+        char command[2 * PATH_MAX], line[256];
+        struct text exported = {0};
+        int version = (releases[i][0] - '0') * 100 + releases[i][2] - '0';
+        TEXT_SET(command,
+                 "find '" TEST_RUNTIMES "/hip-%s/' -type f -name 'libamdhip64.so*' -exec nm -D --defined-only {} +",
+                 releases[i]);
+        FILE *list = popen(command, "r");
+        while (fgets(line, sizeof line, list))
+            text_print(&exported, "%s", line);
+        assert_int_equal(pclose(list), 0);
+        ARRAY_EACH (call, vendor_calls_get(VENDOR_HIP)->list)
+            ARRAY_EACH (invocation, call->invocations) {
+                TEXT_SET(line, " %s@", invocation->symbol);
+                if (*invocation->symbol && !invocation->is_helper && !call->form->only_read &&
+                    !strstr(exported.bytes, line) == (vendor_function_since(invocation->symbol) <= version))
+                    fail_msg("the table is wrong about %s in %s", invocation->symbol, releases[i]);
+            }
+        text_free(&exported);
+    }
 }
 
 TEST(forms_fit_cudas_header) {
@@ -100,6 +128,7 @@ TEST(the_worker_has_each_helper_that_a_form_names) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forms_fit_hips_headers),
+        cmocka_unit_test(each_release_exports_the_functions_that_the_table_gives_it),
         cmocka_unit_test(forms_fit_cudas_header),
         cmocka_unit_test(the_worker_has_each_helper_that_a_form_names),
     };

@@ -1,5 +1,6 @@
 /* Moves that make one call, or a few, tens of thousands of times with no wait between: on streams, or into a graph. */
 #include "lib/base/memory.h"
+#include "lib/program/cursor.h"
 #include "lib/program/generator/state.h"
 
 /* They have two streams, $s and $t, with an event and 64 bytes for each, and the pinned memory $b. */
@@ -60,6 +61,17 @@ static bool repeat_on_streams(struct generator *generator) {
            write_deep(generator, "", rounds[generator_below(generator, COUNT_OF(rounds))], bodies[drawn].calls, "");
 }
 
+/* With a wait in each round, the runtime has no cause to need more memory as the loop goes on. */
+static bool repeat_steadily(struct generator *generator) {
+    size_t drawn = generator_below(generator, COUNT_OF(bodies));
+    struct text round = {0};
+    text_print(&round, "%s{stream_sync stream=$s;|stream_sync stream=$t;|stream_sync;}", bodies[drawn].calls);
+    bool is_made = may_go_deep(generator) && !generator_avoids(generator, bodies[drawn].rule) &&
+                   write_deep(generator, "device_sync;", STEADY_ROUNDS, round.bytes, "");
+    text_free(&round);
+    return is_made;
+}
+
 static bool repeat_in_graph(struct generator *generator) {
     static const unsigned rounds[] = {1500, 10000, 30000, 100000};
     size_t drawn = generator_below(generator, COUNT_OF(bodies));
@@ -76,6 +88,7 @@ static bool repeat_in_graph(struct generator *generator) {
 
 const struct move depth_moves[] = {
     {repeat_on_streams, CATEGORY_DEPTH, 2, RULE_NONE, FEATURE_RECENT},
+    {repeat_steadily, CATEGORY_DEPTH, 2, RULE_NONE, FEATURE_RECENT},
     {repeat_in_graph, CATEGORY_DEPTH, 3, RULE_GRAPH_LARGE, FEATURE_RECENT},
     {0},
 };

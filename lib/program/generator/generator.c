@@ -1,6 +1,7 @@
 /* Profiles, and the shape of a program: what it sets up, how often it loops, and how its threads meet. */
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
+#include "lib/program/cursor.h"
 #include "lib/program/edit.h"
 #include "lib/program/generator/sieve.h"
 #include "lib/program/generator/state.h"
@@ -188,6 +189,8 @@ static void write_body(struct generator *generator, const struct mix *mix, unsig
     write_moves(generator, mix, lines);
     generator_tear_down(generator);
     generator_sync_kept(generator);
+    if (rounds == STEADY_ROUNDS)
+        generator_line(generator, "device_sync");
     generator->depth--;
     generator_line(generator, "end");
 }
@@ -344,7 +347,7 @@ static struct process_shape choose_shape(const struct generator_request *request
                      request->features & FEATURE_RECENT && random_chance(&random, 0.1);
     if (shape.is_tight) {
         shape.lines = 1 + (unsigned)random_below(&random, 10);
-        shape.rounds = 256U << random_below(&random, 3);
+        shape.rounds = STEADY_ROUNDS >> random_between(&random, shape.threads > 1, 3);
         shape.hand_over = false;
     }
     return shape;

@@ -5,7 +5,7 @@
 
 /* Applications map megabytes, whatever the granularity. Only the two ends of the mapping are touched. */
 static bool map_large_handle(struct generator *generator) {
-    static const struct extent sizes[] = {{0, 2 * MIB}, {1, 2 * MIB}, {-1, 4 * MIB}, {0, 20 * MIB}, {0, 64 * MIB}};
+    static const struct extent sizes[] = {{0, 2 * MIB}, {1, 2 * MIB}, {3, 4 * MIB}, {0, 20 * MIB}, {0, 64 * MIB}};
     struct extent size = sizes[generator_below(generator, COUNT_OF(sizes))];
     struct snippet whole = extent_snippet(size);
     unsigned name = ++generator->names;

@@ -60,9 +60,11 @@ static bool is_avoided(const struct sieve *sieve, const struct call *call) {
             avoided->avoidance >= sieve->least)
             return true;
     }
-    return request->avoided[call->rule] >= sieve->least && rule_get(call->rule)->distinct && !operation->destroys &&
+    return request->avoided[call->rule] >= sieve->least &&
+           (rule_get(call->rule)->distinct || !rule_is_ordinary(call->rule)) && !operation->destroys &&
            !operation->ends_capture && !operation->orders && !operation->is_query &&
-           (operation->needs & FEATURE_RECENT || operation->family == FAMILY_GRAPH || operation->family == FAMILY_POOL);
+           (operation->needs & FEATURE_RECENT || operation->family == FAMILY_COPY ||
+            operation->family == FAMILY_GRAPH || operation->family == FAMILY_POOL);
 }
 
 static struct sieve *sieve_of(struct interpreter_thread *thread) {
@@ -86,6 +88,10 @@ static void prepare(struct interpreter_thread *thread, struct call *call) {
  * all know. Otherwise such a call is the generator's mistake, and stays for a test to find. */
 static void admit(struct interpreter_thread *thread, struct call *call) {
     struct sieve *sieve = sieve_of(thread);
+    const struct target *target = &thread->process->model.target;
+    const struct vendor_call *form = call->via ? vendor_call_choose(call, target->vendor, target->version) : NULL;
+    if (form && strcmp(form->api, call->via) != 0)
+        sieve->lines[call->line].via = NULL;
     bool may_differ = sieve->has_dropped || sieve->request->vendor == VENDOR_CUDA;
     bool is_worse = outcome_class(call->ruling.outcome) > sieve->request->class;
     if (call->origin == ORIGIN_PROGRAM && (is_avoided(sieve, call) || (may_differ && is_worse)))
@@ -93,7 +99,9 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
 }
 
 static void review(struct interpreter_thread *thread, struct call *call) {
-    if (call->origin != ORIGIN_PROGRAM || call->skip != SKIP_UNSUPPORTED)
+    bool is_ruled_out =
+        call->skip == SKIP_UNSUPPORTED || (call->skip && sieve_of(thread)->request->vendor == VENDOR_CUDA);
+    if (call->origin != ORIGIN_PROGRAM || !is_ruled_out)
         return;
     drop(sieve_of(thread), call);
     thread->process->model.diverged = false;

@@ -121,7 +121,7 @@ struct reach spans_add(struct model *model, struct call *call, enum parameter_id
                           .device = NO_DEVICE};
     if (object && (object->tainted || (object->parent && object->parent->tainted) || is_lost(model, object)))
         call->skip = SKIP_TAINTED;
-    if (reach.allowed && straddles_registration(object, like.start, extent))
+    if (reach.allowed && !call_is_on_host(call) && straddles_registration(object, like.start, extent))
         call->skip = SKIP_OCCUPIED;
     /* Each runtime has a largest pitch. */
     if (operation_takes(call->op, ARG_WIDTH) && reach.allowed &&

@@ -3,6 +3,7 @@
 
 RULE(OK) = {"gen.ok", "valid arguments", OK(HEADER), OK(CUDA)};
 RULE(DATA) = {"gen.data", "memory that it may use", OK(TESTS), OK(CUDA)};
+RULE(STEADY) = {"gen.steady-loop", "a loop that gives back all that it makes", OK(CUDA), OK(CUDA), .distinct = true};
 RULE(NO_ACCESS) = {"gen.no-access", "memory that is unmapped, freed or closed", UB, UB};
 RULE(OVERLAP) = {"gen.overlap", "a source that overlaps its destination", UB, UB};
 RULE(STALE) = {"gen.stale", "a destroyed stream, event or descriptor", UB, UB};

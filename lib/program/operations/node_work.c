@@ -83,6 +83,9 @@ static void judge_add(struct model *model, struct call *call) {
         model_require_memory(model, call, model->device_bytes, call_value(call, ARG_SIZE));
     for (const struct object *other = model->live[OBJECT_GRAPH]; other && work == OP_FREE_ASYNC; other = other->next)
         call->rule = is_freed_by(other, call_object(call, ARG_ADDR)) ? RULE_GRAPH_BAD_MEMORY : call->rule;
+    ARRAY_EACH (capture, model->captures)
+        if (work == OP_FREE_ASYNC && capture->graph != graph && capture->graph->nodes.has_memory)
+            call->rule = RULE_CAPTURE_UNSAFE;
     if (graph->nodes.list.count >= MAX_NODES)
         call->skip = SKIP_LIMIT;
     if (!model_finds_valid(model, call) || !after)
@@ -369,25 +372,25 @@ OPERATION(FREE_NODE) = {
     CUDA(CUDA_ADD("cuGraphAddMemFreeNode", ", $addr")),
 };
 
-#define TO_SYMBOL "$binary, $src, $size, $offset, hipMemcpyDefault"
-#define FROM_SYMBOL "$dst, $binary, $size, $offset, hipMemcpyDefault"
+#define TO_SYMBOL "$binary, $src, $size, $offset, $direction"
+#define FROM_SYMBOL "$dst, $binary, $size, $offset, $direction"
 
 OPERATION(TO_SYMBOL_NODE) = {
-    "to_symbol_node", FAMILY_GRAPH, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, IN_GRAPH}, FEATURE_RECENT,
+    "to_symbol_node", FAMILY_GRAPH, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND, IN_GRAPH}, FEATURE_RECENT,
     ADDS(OP_TO_SYMBOL_ASYNC), HIP(HIP_ADD("hipGraphAddMemcpyNodeToSymbol", ", " TO_SYMBOL)),
 };
 
 OPERATION(TO_SYMBOL_NODE_SET) = {
-    "to_symbol_node_set", FAMILY_GRAPH, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT,
+    "to_symbol_node_set", FAMILY_GRAPH, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT,
     SETS(OP_TO_SYMBOL_ASYNC), HIP_FORMS(BOTH_SETS("", "hip", "MemcpyNodeSetParamsToSymbol", TO_SYMBOL)),
 };
 
 OPERATION(FROM_SYMBOL_NODE) = {
-    "from_symbol_node", FAMILY_GRAPH, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, IN_GRAPH}, FEATURE_RECENT,
+    "from_symbol_node", FAMILY_GRAPH, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND, IN_GRAPH}, FEATURE_RECENT,
     ADDS(OP_FROM_SYMBOL_ASYNC), HIP(HIP_ADD("hipGraphAddMemcpyNodeFromSymbol", ", " FROM_SYMBOL)),
 };
 
 OPERATION(FROM_SYMBOL_NODE_SET) = {
-    "from_symbol_node_set", FAMILY_GRAPH, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT,
+    "from_symbol_node_set", FAMILY_GRAPH, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT,
     SETS(OP_FROM_SYMBOL_ASYNC), HIP_FORMS(BOTH_SETS("", "hip", "MemcpyNodeSetParamsFromSymbol", FROM_SYMBOL)),
 };

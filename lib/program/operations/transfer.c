@@ -12,6 +12,7 @@ RULE(TRANSFER_SCRATCH) = {"transfer.scratch", "a kernel that needs scratch memor
 RULE(TRANSFER_COOPERATIVE) = {"transfer.cooperative", "a grid that fits the device at once", OK(TESTS), OK(CUDA),
                               .distinct = true};
 RULE(SYMBOL_COPY) = {"symbol.copy", "a range inside the variable", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(SYMBOL_ANY_DIRECTION) = {"symbol.default-kind", "the default kind of copy", OK(CUDA), OK(CUDA), .distinct = true};
 RULE(SYMBOL_OVERRUN) = {"symbol.overrun", "a range that passes the variable's end", FAIL(TESTS, EINV),
                         FAIL(CUDA, EINV)};
 
@@ -67,6 +68,8 @@ static void judge_symbol(struct model *model, struct call *call) {
         call->rule = offset + size < offset ? RULE_NO_ACCESS : RULE_SYMBOL_OVERRUN;
     else if (spans_overlap(call))
         call->rule = RULE_OVERLAP;
+    else if (call_value(call, ARG_KIND))
+        call->rule = call_value(call, ARG_KIND) == KIND_DEFAULT ? RULE_SYMBOL_ANY_DIRECTION : RULE_BAD_FLAGS;
     ARRAY_EACH (span, call->spans)
         span->waited_for = !operation_takes(call->op, ARG_STREAM) && object_is_host_memory(call_object(call, side)) &&
                            span->storage != binary->storage;
@@ -101,23 +104,23 @@ OPERATION(TRANSFER_COOPERATIVE) = {
     CUDA(WITH_ARGUMENTS "cuLaunchCooperativeKernel(" FLAT ")"),
 };
 
-#define TO_SYMBOL "$binary, $src, $size, $offset, hipMemcpyDefault"
-#define FROM_SYMBOL "$dst, $binary, $size, $offset, hipMemcpyDefault"
+#define TO_SYMBOL "$binary, $src, $size, $offset, $direction"
+#define FROM_SYMBOL "$dst, $binary, $size, $offset, $direction"
 
 OPERATION(TO_SYMBOL) = {
-    "to_symbol", FAMILY_COPY, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET}, FEATURE_RECENT,
+    "to_symbol", FAMILY_COPY, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND}, FEATURE_RECENT,
     .reads = ARG_SRC, .judge = judge_symbol, WORKS,
     HIP("hipMemcpyToSymbol(" TO_SYMBOL ")"),
 };
 
 OPERATION(TO_SYMBOL_ASYNC) = {
-    "to_symbol_async", FAMILY_COPY, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_STREAM}, FEATURE_RECENT,
+    "to_symbol_async", FAMILY_COPY, {ARG_SRC, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND, ARG_STREAM}, FEATURE_RECENT,
     .reads = ARG_SRC, .queued = true, .judge = judge_symbol, WORKS,
     HIP_FORMS({"hipMemcpyToSymbolAsync(" TO_SYMBOL ", $stream)"}, SPT("hipMemcpyToSymbolAsync_spt(" TO_SYMBOL ", $stream)")),
 };
 
 OPERATION(FROM_SYMBOL) = {
-    "from_symbol", FAMILY_COPY, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET}, FEATURE_RECENT,
+    "from_symbol", FAMILY_COPY, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND}, FEATURE_RECENT,
     .writes = ARG_DST, .judge = judge_symbol, WORKS,
     HIP("hipMemcpyFromSymbol(" FROM_SYMBOL ")"),
 };
@@ -130,11 +133,14 @@ OPERATION(FROM_SYMBOL) = {
     "check addr=$e size=4KiB~;stream_sync~;{binary_unregister binary=$b;|" free " addr=$d;|" free " addr=$e;}"
 
 OPERATION(FROM_SYMBOL_ASYNC) = {
-    "from_symbol_async", FAMILY_COPY, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_STREAM}, FEATURE_RECENT,
+    "from_symbol_async", FAMILY_COPY, {ARG_DST, ARG_SIZE, ARG_BINARY, ARG_OFFSET, ARG_KIND, ARG_STREAM}, FEATURE_RECENT,
     .writes = ARG_DST, .queued = true, .judge = judge_symbol, WORKS,
     HIP_FORMS({"hipMemcpyFromSymbolAsync(" FROM_SYMBOL ", $stream)"}, SPT("hipMemcpyFromSymbolAsync_spt(" FROM_SYMBOL ", $stream)")),
     MOVES({1, RULE_SYMBOL_COPY, .family = FAMILY_MODULE, .script = "<" THROUGH_SYMBOL("malloc", "free") "|"
            THROUGH_SYMBOL("host_alloc", "host_free") "|" THROUGH_SYMBOL("pageable_alloc", "pageable_free") ">"},
+          {1, RULE_SYMBOL_ANY_DIRECTION, .family = FAMILY_MODULE, .script = "$b = binary_register;$d = malloc size=4KiB;"
+           "<to_symbol src=$d|from_symbol dst=$d|to_symbol_async~ src=$d|from_symbol_async~ dst=$d> size=4KiB binary=$b kind=default;"
+           "device_sync;binary_unregister binary=$b;free addr=$d;"},
           {0, RULE_SYMBOL_OVERRUN, .script = "$b = binary_register;$d = malloc size=4KiB;"
            "<to_symbol src|from_symbol dst>=$d size=4KiB binary=$b offset=1;binary_unregister binary=$b;free addr=$d;"}),
 };
