@@ -21,7 +21,7 @@ void calls_word(const struct writer *writer, struct wording *wording, enum opera
     wording->statement = statement;
     wording->known.via = statement ? statement->via : NULL;
     wording->variable = NULL;
-    wording->is_unread = false;
+    wording->read_outputs = 0;
     for (size_t i = 0; parameters[i]; i++) {
         int64_t constant;
         bool is_constant = values_constant(writer, statement, parameters[i], &constant);
@@ -154,9 +154,11 @@ static void print_as_steps(const struct call_printer *printer, struct text *text
     ARRAY_EACH (invocation, printer->form->invocations)
         if (find_plain_helper(invocation) && find_plain_helper(invocation)->must_be_freed)
             writer_line(writer, "free(%s);", printer->locals[invocation->arguments.items->output].text.text);
-    if ((printer->wording->is_unread || !printer->wording->variable) && *printer->locals->text.text &&
-        !printer->locals->is_used)
-        writer_line(writer, "(void)%s;", printer->locals->text.text);
+    for (unsigned output = 0; output <= MAX_FIELDS; output++) {
+        const struct local *local = &printer->locals[output];
+        if (*local->text.text && !local->is_used && !(printer->wording->read_outputs >> output & 1))
+            writer_line(writer, "(void)%s;", local->text.text);
+    }
     text_truncate(text, text->length - 1);
     writer->text = usual;
     writer->indent = indent;

@@ -123,8 +123,8 @@ static bool leaves_mappings(const struct statement_info *end) {
 
 static bool has_unread_verdict(const struct writer *writer, const struct statement_info *info) {
     const struct variable *variable = variable_of(writer, info);
-    return info->statement && operation_get(info->statement->op)->checks && variable->number && !variable->is_judged &&
-           minimal_has_pieces(writer, info);
+    return info->statement && operation_get(info->statement->op)->checks && variable->number &&
+           !variable->is_reviewed && minimal_has_pieces(writer, info);
 }
 
 static void write_end(struct writer *writer) {

@@ -39,8 +39,7 @@ static void write_step(struct emit_step *emit, const struct step *step, void (*w
     calls_word(emit->writer, &emit->wording, statement ? statement->op : OP_NONE, statement);
     if (statement && operation_get(statement->op)->result && !statement->null_output)
         emit->wording.variable = variable_of(emit->writer, emit->info)->name;
-    emit->wording.is_unread =
-        emit->wording.variable && !emit->info->is_used && !variable_of(emit->writer, emit->info)->is_judged;
+    emit->wording.read_outputs = variable_of(emit->writer, emit->info)->read_outputs;
     if (!step->key.is_kept)
         emit_step_require_rounds(emit);
     write(emit);

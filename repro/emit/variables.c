@@ -110,9 +110,10 @@ static void survey_step(struct writer *writer, const struct statement_info *info
     enum step_kind kind = step->key.kind;
     if ((kind == STEP_DERIVED || kind == STEP_RESULT) && step->key.subject != NO_STATEMENT)
         note_subject(writer, info, step);
-    variable_of(writer, info)->is_judged |= kind == STEP_RESULT;
+    if (kind == STEP_RESULT)
+        variable_of(writer, info)->read_outputs |= 1U << step->key.result.output;
     if (kind == STEP_REVIEW && !writer->plan->statements.items[step->key.subject].depth)
-        writer->variables[step->key.subject].is_judged = true;
+        writer->variables[step->key.subject].is_reviewed = true;
     writer->compares_data |= kind == STEP_PIECE;
     if (kind != STEP_CALL)
         return;
@@ -136,6 +137,9 @@ void variables_choose(struct writer *writer) {
         writer->uses_gran |= value->grans != 0;
     ARRAY_EACH (info, plan->statements) {
         variable_of(writer, info)->is_global |= info->is_used_elsewhere;
+        for (unsigned output = 0; output <= MAX_FIELDS; output++)
+            variable_of(writer, info)->read_outputs |= (unsigned)(output ? info->number_is_used[output] : info->is_used)
+                                                       << output;
         ARRAY_EACH (step, info->steps)
             if (steps_is_written(writer, info, step))
                 survey_step(writer, info, step);

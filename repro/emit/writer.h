@@ -18,9 +18,10 @@ struct variable {
     bool is_global; /* another function needs it */
     bool is_kept;   /* the clean-up needs those of all rounds, which are in an array */
 
-    bool is_judged;      /* a later line holds the result, or the check's verdict, against what is expected */
-    bool may_be_missing; /* its call need not have succeeded */
-    unsigned number;     /* of a fill's pattern, or of a check's verdict */
+    unsigned read_outputs; /* a bit for the result and for each field, if a later line reads it */
+    bool is_reviewed;      /* a check whose only verdict is read after a wait */
+    bool may_be_missing;   /* its call need not have succeeded */
+    unsigned number;       /* of a fill's pattern, or of a check's verdict */
 };
 
 struct channel_ends {
@@ -62,7 +63,7 @@ struct wording {
     enum operation_id op;
     const struct statement *statement; /* null for a call that the program doesn't have */
     const char *variable;              /* for its result; null for a null output */
-    bool is_unread;                    /* nothing reads that variable */
+    unsigned read_outputs;             /* as in struct variable */
     struct phrase values[ARG_COUNT];
     /* As much of the call as its text tells, for choosing a form. An argument that isn't a constant is 1 here, and an
      * object has only its kind. */

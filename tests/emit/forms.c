@@ -89,7 +89,6 @@ static void write_form(struct writer *writer, const struct statement_info *info,
     struct text call = {0};
     calls_word(writer, &wording, form->op, info->statement);
     wording.variable = operation->result ? variable_of(writer, info)->name : NULL;
-    wording.is_unread = wording.variable;
     calls_print_form(writer, &wording, form, &call);
     if (operation->host_only && operation->destroys)
         writer_line(writer, "%s;", call.bytes);

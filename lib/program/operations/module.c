@@ -175,7 +175,7 @@ OPERATION(MODULE_COUNT) = {
 
 OPERATION(LIBRARY_LOAD) = {
     "library_load", LOADS(TYPE_LIBRARY, OBJECT_LIBRARY),
-    HIP(IMAGE "hipLibraryLoadData(&@out, @code_image, NULL, NULL, 0, NULL, NULL, 0)"),
+    HIP(IMAGE "hipLibraryLoadData(&@out, @code_image, (hipJitOption *)NULL, NULL, 0, NULL, NULL, 0)"),
     CUDA(IMAGE "cuLibraryLoadData(&@out, @code_image, NULL, NULL, 0, NULL, NULL, 0)"),
     MOVES({1, RULE_MODULE_OK, .script = "$l = library_load;{<library_count library=$l;|>|$f = library_function library=$l" THROUGH ";}"
            TRANSFERS("function=$f") THEN("library_unload library=$l;")}),
