@@ -27,8 +27,10 @@ void calls_word(const struct writer *writer, struct wording *wording, enum opera
         bool is_constant = values_constant(writer, statement, parameters[i], &constant);
         wording->values[parameters[i]] = values_argument(writer, statement, parameters[i], 0);
         wording->objects[i].kind = kind_named(writer, statement, parameters[i]);
-        wording->known.arguments[parameters[i]] = (struct operand){
-            is_constant ? (uint64_t)constant : 1, &wording->objects[i], statement ? statement->arguments[i].count : 0};
+        if (!is_constant)
+            constant = parameter_get(parameters[i])->is_byte ? values_supposed(writer, statement, parameters[i]) : 1;
+        wording->known.arguments[parameters[i]] =
+            (struct operand){(uint64_t)constant, &wording->objects[i], statement ? statement->arguments[i].count : 0};
     }
 }
 

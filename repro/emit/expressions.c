@@ -41,6 +41,9 @@ static struct phrase word_output(const struct call_printer *printer, const struc
     if (expression->by_address && wording->statement && wording->statement->null_output &&
         output == printer->form->null_output)
         return phrase_of("NULL");
+    if (!writer_is_minimal(printer->writer) && needs_local(printer, output) && expression->by_address &&
+        printer->form->invocations.count == 1)
+        return phrase_of("&(%s){0}", output_type(printer, output));
     if (!needs_local(printer, output))
         local->text = output >= FIRST_TEMPORARY ? phrase_of("%s", temporary_of(printer, output)->name)
                                                 : variable_output(wording->variable, wording->op,

@@ -155,6 +155,18 @@ bool values_constant(const struct writer *writer, const struct statement *statem
     return !value || (!value->term_count && !value->grans);
 }
 
+int64_t values_supposed(const struct writer *writer, const struct statement *statement, enum parameter_id id) {
+    const struct value *value = value_of(writer, statement, id, 0);
+    if (!value)
+        return parameter_get(id)->fallback;
+    uint64_t sum = (uint64_t)value->number + (uint64_t)value->grans * writer->plan->world.granularity;
+    for (const struct term *term = value->terms; term < value->terms + value->term_count; term++) {
+        uint64_t answer = plan_maker_of_name(writer->plan, term->name)->answers[term->field];
+        sum += term->negative ? -answer : answer;
+    }
+    return (int64_t)sum;
+}
+
 static bool is_object(const struct writer *writer, const struct term *term) {
     return !term->field && writer->plan->program->names.items[term->name].type != TYPE_NUMBER;
 }

@@ -65,8 +65,8 @@ struct wording {
     const char *variable;              /* for its result; null for a null output */
     unsigned read_outputs;             /* as in struct variable */
     struct phrase values[ARG_COUNT];
-    /* As much of the call as its text tells, for choosing a form. An argument that isn't a constant is 1 here, and an
-     * object has only its kind. */
+    /* As much of the call as its text tells, for choosing a form. An argument that isn't a constant is 1 here, or for a
+     * byte as supposed, and an object has only its kind. */
     struct call known;
     struct object objects[MAX_ARGUMENTS];
 };
@@ -108,6 +108,8 @@ struct phrase values_argument(const struct writer *writer, const struct statemen
 /* The value of an argument that names nothing and has no `gran`. */
 bool values_constant(const struct writer *writer, const struct statement *statement, enum parameter_id id,
                      int64_t *constant);
+/* The value of a number in the simulation. */
+int64_t values_supposed(const struct writer *writer, const struct statement *statement, enum parameter_id id);
 struct phrase values_number(const struct writer *writer, enum parameter_id id, int64_t number);
 struct phrase values_granules(const struct writer *writer, uint64_t count);
 /* The tag of a fill's pattern in that round, or with no fill, of a memset's byte. */

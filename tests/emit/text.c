@@ -192,7 +192,14 @@ TEST(a_program_that_cannot_run_is_refused_at_its_line) {
     assert_int_equal(file.length, 0);
 }
 
-TEST(the_two_samples_have_every_operation) {
+/* forms.c has the others. */
+static bool is_written_without_a_form(enum operation_id op) {
+    const struct operation *operation = operation_get(op);
+    return operation->family == FAMILY_CONTROL || operation->fills || operation->checks || operation->loads_kernels ||
+           operation->launches_kernel;
+}
+
+TEST(the_two_samples_have_every_operation_that_needs_more_than_a_form) {
     static const char *const samples[] = {TEST_SOURCE_DIR "/tests/emit/one-device.prog",
                                           TEST_SOURCE_DIR "/tests/emit/two-devices.prog"};
     bool seen[OP_COUNT] = {true};
@@ -207,7 +214,7 @@ TEST(the_two_samples_have_every_operation) {
         program_free(&program);
     }
     for (enum operation_id op = 0; op < OP_COUNT; op++)
-        if (!seen[op])
+        if (!seen[op] && is_written_without_a_form(op))
             fail_msg("no sample in tests/emit/ has %s", operation_get(op)->name);
 }
 
@@ -304,7 +311,7 @@ int main(void) {
         cmocka_unit_test(no_text_of_the_users_leaves_its_comment),
         cmocka_unit_test(a_finding_that_plain_calls_cannot_show_says_so),
         cmocka_unit_test(a_program_that_cannot_run_is_refused_at_its_line),
-        cmocka_unit_test(the_two_samples_have_every_operation),
+        cmocka_unit_test(the_two_samples_have_every_operation_that_needs_more_than_a_form),
         cmocka_unit_test(a_long_clean_up_frees_each_buffer_once),
         cmocka_unit_test(unfinished_work_is_merged_so_that_its_list_stays_short_and_no_race_is_lost),
     };
