@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { USUAL_VERSION = 603, MOST_DEVICES = 8 };
+enum { MOST_DEVICES = 8 };
 
 static bool has_reason(const struct emit_options *options, const char *reason) {
     return options->reason && strcmp(options->reason, reason) == 0;

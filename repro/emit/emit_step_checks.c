@@ -14,14 +14,26 @@ const struct step *emit_step_call_step(const struct statement_info *info) {
     return found;
 }
 
+static bool is_on_host(const struct emit_step *emit) {
+    return calls_is_on_host(emit->writer, emit->info->statement) || *emit->copy.text;
+}
+
+/* A minimal file with no fill does without the code for patterns. */
+static bool compares_one_byte(const struct emit_step *emit) {
+    return writer_is_minimal(emit->writer) && !emit->writer->fills && is_on_host(emit);
+}
+
 static void write_checking(struct emit_step *emit, unsigned number, const char *what) {
     const struct step *call = emit_step_call_step(emit->info);
     emit->step = call;
     emit_step_require_objects(emit);
     emit_step_require_vacancy(emit);
     emit_step_open(emit);
-    if (calls_is_on_host(emit->writer, emit->info->statement) || *emit->copy.text) {
-        writer_line(emit->writer, writer_is_minimal(emit->writer) ? "CHECK(holds(%s));" : "CHECK_ON_HOST(%s);", what);
+    if (is_on_host(emit)) {
+        if (writer_is_minimal(emit->writer))
+            writer_line(emit->writer, "CHECK(%s(%s));", compares_one_byte(emit) ? "holds_only" : "holds", what);
+        else
+            writer_line(emit->writer, "CHECK_ON_HOST(%s);", what);
         return;
     }
     text_print(&emit->call, "%s(%u, %s, %s)", operation_get(emit->wording.op)->name, number, what,
@@ -45,10 +57,11 @@ void emit_step_write_piece(struct emit_step *emit) {
     const struct statement_info *memory = values_maker(writer, emit->info->statement, ARG_ADDR);
     struct phrase start = values_distance(writer, memory, 0, key->start);
     struct phrase size = values_distance(writer, memory, key->start, key->start + key->size);
-    text_print(&what, "%s%s%s, %s, %s, %s", *emit->copy.text ? emit->copy.text : emit->wording.values[ARG_ADDR].text,
+    text_print(&what, "%s%s%s, %s, %s", *emit->copy.text ? emit->copy.text : emit->wording.values[ARG_ADDR].text,
                key->start ? " + " : "", key->start ? start.text : "",
-               key->is_whole ? emit->wording.values[ARG_SIZE].text : size.text, tag.text,
-               values_distance(writer, memory, 0, key->origin).text);
+               key->is_whole ? emit->wording.values[ARG_SIZE].text : size.text, tag.text);
+    if (!compares_one_byte(emit))
+        text_print(&what, ", %s", values_distance(writer, memory, 0, key->origin).text);
     write_checking(emit, variable_of(writer, emit->info)->number, text_string(&what));
     text_free(&what);
 }

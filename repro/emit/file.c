@@ -71,6 +71,17 @@ void file_list_devices(const struct program *program, int limit, int *needed, in
             }
 }
 
+/* The features that a device has if one of its attributes says so. */
+static const struct {
+    enum feature feature;
+    const char *names[VENDOR_COUNT];
+} attributes[] = {
+    {FEATURE_POOLS, {"hipDeviceAttributeMemoryPoolsSupported", "CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED"}},
+    {FEATURE_MANAGED, {"hipDeviceAttributeManagedMemory", "CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS"}},
+    {FEATURE_COOPERATIVE, {"hipDeviceAttributeCooperativeLaunch", "CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH"}},
+    {FEATURE_VALUES, {"hipDeviceAttributeCanUseStreamWaitValue", "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS"}},
+};
+
 static void print_set_up(const struct writer *writer, struct dependence dependence, struct text *text) {
     const struct plan *plan = writer->plan;
     const struct world *world = &plan->world;
@@ -89,8 +100,10 @@ static void print_set_up(const struct writer *writer, struct dependence dependen
         text_print(text, "    need_version(%d, %d);\n", plan->since / 100, plan->since % 100);
     else if (is_hip && (plan->relies_on_drain || plan->features & (FEATURE_LEGACY_STREAM | FEATURE_RECENT)))
         text_print(text, "    need_version(6, 2);\n");
-    if (plan->features & FEATURE_POOLS)
-        text_print(text, "    need_pools();\n");
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        if (plan->features & attributes[i].feature)
+            text_print(text, "    need_attribute(%s, \"%s\");\n", attributes[i].names[world->vendor],
+                       feature_name(attributes[i].feature));
     if (plan->features & (FEATURE_VMM | FEATURE_SHARING))
         text_print(text, "    need_granularity();\n");
     if (plan->features & FEATURE_SHARING)

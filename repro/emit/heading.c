@@ -16,6 +16,8 @@ static const struct {
     const char *kind, *reason, *note; /* a null kind or reason fits any */
 } blind_spots[] = {
     {"leak", "descriptors", "This file doesn't count descriptors, and so passes: watch /proc/PID/fd while it runs."},
+    {"leak", "host-memory",
+     "This file doesn't measure the host's memory, and so passes: run it under valgrind, or watch its size grow."},
     {"leak", NULL,
      SEEN_IN_DRIVER "Free memory is no proof of a leak, since others share the GPU and a runtime may keep a cache. So "
                     "this file makes the calls that leak, and passes."},
@@ -178,13 +180,20 @@ static size_t count_lines(const char *start, const char *end) {
     return count;
 }
 
+struct phrase file_name_release(const struct plan *plan) {
+    if (plan->world.vendor != VENDOR_HIP || plan->since <= USUAL_VERSION)
+        return (struct phrase){""};
+    return phrase_of("It needs HIP %d.%d or later.", plan->since / 100, plan->since % 100);
+}
+
 void file_print_heading(const struct plan *plan, const struct emit_options *options, const char *code,
                         struct text *text) {
     struct text seen = {0};
     describe_machine(options, &seen);
     describe_options(options->flags, &seen);
+    struct phrase release = file_name_release(plan);
     const char *paragraphs[] = {
-        options->title, options->finding, text_string(&seen),
+        options->title, options->finding, text_string(&seen), release.text,
         "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 "
         "if it could not test. Written by hipshake " HIPSHAKE_VERSION "."};
     struct text notes = {0};

@@ -144,8 +144,8 @@ static void print_summary(const struct writer *writer, const struct emit_options
         text_print(&words, ". ");
     }
     text_print(&words, "This %s.", writer->style == STYLE_CATCH2 ? "case should pass" : "should exit with status 0");
-    if (plan->world.vendor == VENDOR_HIP && plan->since > 603)
-        text_print(&words, " It needs HIP %d.%d or later.", plan->since / 100, plan->since % 100);
+    if (*file_name_release(plan).text)
+        text_print(&words, " %s", file_name_release(plan).text);
     if (writer->uses_gran)
         text_print(&words, " Sizes are for a granularity of %" PRIu64 " bytes.", plan->world.granularity);
     if (plan->world.devices > 1)

@@ -60,8 +60,11 @@ static bool is_passed_over(const struct emit_step *emit, const struct step *step
     return operation->checks || op == OP_CLEAN_UP || op == OP_ALLOW_OOM;
 }
 
-/* Each loop over kept objects runs to its end, so every mapping must go before the first reservation does. */
+/* Each loop over kept objects runs to its end, so every mapping must go before the first reservation does. A reset
+ * frees the verdicts, so they are read straight after its wait. */
 static unsigned pass_of(const struct statement_info *info, const struct step *step) {
+    if (step->key.kind == STEP_REVIEW && info->statement && operation_get(info->statement->op)->resets)
+        return 2 * STEP_WAIT + 1;
     bool is_early = operation_get(step->key.op)->take_apart && info->has_kept_objects;
     return 2 * (unsigned)step->key.kind + !is_early;
 }

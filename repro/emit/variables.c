@@ -76,12 +76,20 @@ static bool is_unique(const char **sorted, size_t count, const char *text) {
            (found + 1 == sorted + count || strcmp(found[1], text) != 0);
 }
 
+/* "count" for the result of graph_count, and "node" for any node. */
+static const char *noun_for(const struct statement_info *info) {
+    const char *last_word = strrchr(operation_get(info->statement->op)->name, '_');
+    if (result_of(info) == TYPE_NUMBER && last_word && strcmp(last_word, "_get") != 0)
+        return last_word + 1;
+    return strrchr(type_get(result_of(info))->name, ' ') + 1;
+}
+
 /* At the top level it could also meet a function of the C library's, which has at least two letters. */
 static void choose_name(const struct writer *writer, const struct statement_info *info, struct variable *variable) {
     const struct program *program = writer->plan->program;
     if (info->statement->result == NO_NAME) {
-        const char *noun = strrchr(type_get(result_of(info))->name, ' ') + 1;
-        TEXT_SET(variable->name, "%s_at%u", writer_is_minimal(writer) ? noun : "unnamed", info->statement->line);
+        TEXT_SET(variable->name, "%s_at%u", writer_is_minimal(writer) ? noun_for(info) : "unnamed",
+                 info->statement->line);
         return;
     }
     const char *name = program->names.items[info->statement->result].text;
@@ -131,7 +139,6 @@ static void survey_step(struct writer *writer, const struct statement_info *info
 
 void variables_choose(struct writer *writer) {
     const struct plan *plan = writer->plan;
-    unsigned fills = 0;
     writer->variables = memory_new(plan->statements.count, sizeof *writer->variables);
     ARRAY_EACH (value, plan->program->values)
         writer->uses_gran |= value->grans != 0;
@@ -150,7 +157,7 @@ void variables_choose(struct writer *writer) {
         if (result_of(info))
             choose_name(writer, info, variable_of(writer, info));
         else if (operation_get(op)->fills)
-            variable_of(writer, info)->number = ++fills;
+            variable_of(writer, info)->number = ++writer->fills;
         else if (operation_get(op)->checks && !calls_is_on_host(writer, info->statement) && info != writer->copied_back)
             variable_of(writer, info)->number = ++writer->checks;
     }

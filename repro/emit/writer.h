@@ -45,7 +45,7 @@ struct writer {
     struct variable *variables;    /* for each statement */
     ARRAY(struct variable) locals; /* that a minimal file has for structures and temporaries */
     const char **names;            /* of the program, in order */
-    unsigned checks;
+    unsigned fills, checks;
     bool uses_gran, launches_kernels, compares_data;
     bool has_kernels; /* it launches them, or only loads them */
     bool resets;      /* a device, which ends ranges that the file goes on counting as held */

@@ -8,6 +8,7 @@ source "$here/../install/common.sh"
 ulimit -c 0
 strict=(-Wall -Wextra -Werror -D__HIP_PLATFORM_AMD__)
 headers=$runtimes/hip-7.2.4/include
+cuda_headers=$runtimes/cuda-headers/targets/x86_64-linux/include
 libraries=(-L"$ROCM_PATH/lib" "-Wl,-rpath,$ROCM_PATH/lib" -lamdhip64 -lhiprtc -pthread)
 on_soft=(timeout 100 env "LD_PRELOAD=$build/libexec/hipshake/libhipshake-softgpu.so")
 
@@ -47,7 +48,36 @@ test_every_operation_is_c_and_c_plus_plus_and_passes() {
     expect 0 "$hipshake" emit-c --style minimal --backend cuda a.prog -o cuda.c
     for compiler in "clang" "g++ -x c++" "clang -x c++ -std=c++17"; do
         $compiler "${strict[@]}" -I"$runtimes/hip-5.2.3/include" -fsyntax-only a.c
-        $compiler "${strict[@]}" -I"$runtimes/cuda-headers/targets/x86_64-linux/include" -fsyntax-only cuda.c
+        $compiler "${strict[@]}" -I"$cuda_headers" -fsyntax-only cuda.c
+    done
+}
+
+# Without its edge, the graph has a wrong count of dependencies.
+test_graphs_and_modules_pass_and_fail() {
+    local style
+    for style in full minimal; do
+        expect 0 "$hipshake" emit-c --style "$style" "$here/graphs.prog" -o a.c
+        [[ -z $output ]] || fail "a call is left out, or isn't judged: $output"
+        cc "${strict[@]}" -I"$headers" a.c "${libraries[@]}"
+        expect 0 "${on_soft[@]}" ./a.out
+    done
+    expect 1 "${on_soft[@]}" HIPSHAKE_SOFT_INJECT=corrupt,at=copy ./a.out
+    printed "found wrong data"
+    sed -i /hipGraphAddDependencies/d a.c
+    cc "${strict[@]}" -I"$headers" a.c "${libraries[@]}"
+    expect 1 "${on_soft[@]}" ./a.out
+    printed "expected count_at23 == 1"
+}
+
+# forms.c has every call. These have the checks of their results as well.
+test_generated_programs_compile() {
+    local backend style
+    "$hipshake" generate --seed 1 --calls 2000 --class invalid --allow managed,reset,queues >a.prog
+    for backend in hip cuda; do
+        for style in full minimal; do
+            expect 0 "$hipshake" emit-c --backend "$backend" --style "$style" a.prog -o a.c
+            cc "${strict[@]}" -I"$headers" -I"$cuda_headers" -fsyntax-only a.c
+        done
     done
 }
 

@@ -218,6 +218,70 @@ TEST(the_two_samples_have_every_operation_that_needs_more_than_a_form) {
             fail_msg("no sample in tests/emit/ has %s", operation_get(op)->name);
 }
 
+static const char *minimal_main(const char *lines) {
+    assert_true(emit_with((struct emit_options){.style = STYLE_MINIMAL}, lines));
+    return strstr(file.bytes, "int main");
+}
+
+TEST(a_program_is_for_the_first_release_that_has_its_calls) {
+    assert_contains(emit("library_load"), "need_version(7, 2);");
+    assert_contains(file.bytes, "It needs HIP 7.2 or later.");
+    assert_int_equal(notes.length, 0);
+    assert_contains(minimal_main("e = event_create;event_record event=e via=hipEventRecordWithFlags"),
+                    "hipEventRecordWithFlags(");
+    assert_contains(file.bytes, "It needs HIP 6.4 or later.");
+    minimal_main("graph_create");
+    assert_lacks(file.bytes, "or later");
+    assert_true(emit_with((struct emit_options){.version = 603}, "library_load;device_sync"));
+    assert_lacks(file.bytes, "hipLibraryLoadData");
+    assert_contains(notes.bytes, "left out");
+}
+
+TEST(a_machine_without_a_feature_is_not_tested) {
+    assert_contains(emit("d = malloc size=8;write_value addr=d value=1"),
+                    "need_attribute(hipDeviceAttributeCanUseStreamWaitValue, ");
+}
+
+TEST(a_minimal_graph_needs_no_helpers_but_to_read_its_data) {
+    const char *calls = minimal_main("d = malloc size=64;g = graph_create;k = empty_node graph=g;"
+                                     "memset_node addr=d size=64 value=7 graph=g after=k;graph_count graph=g;"
+                                     "x = graph_instantiate graph=g;graph_launch exec=x;check addr=d size=64");
+    assert_contains(calls, "CHECK(hipGraphAddMemsetNode(&node_at5, g, &k, 1, &params) == hipSuccess);");
+    assert_contains(calls, "CHECK(holds_only(copy, 64, 7));");
+    static const char *const unneeded[] = {"SET(", "make_room", "pattern", "hiprtc"};
+    for (size_t i = 0; i < COUNT_OF(unneeded); i++)
+        assert_lacks(file.bytes, unneeded[i]);
+}
+
+TEST(a_member_is_set_after_the_call_that_gives_its_value) {
+    const char *calls = minimal_main("g = graph_create;alloc_node size=8 graph=g");
+    assert_contains(strstr(calls, "hipGetDevice(&found_device)"), ".location.id = found_device;");
+}
+
+TEST(a_repeated_byte_has_the_value_that_a_call_gave) {
+    const char *calls = emit("n = device_count;d = malloc size=8;write_value addr=d value=n+1");
+    assert_contains(calls, "ASSUME(n == 1);");
+    assert_contains(calls, "hipStreamWriteValue32(NULL, d, 33686018, 0)");
+}
+
+TEST(the_ptx_of_a_module_has_the_names_that_programs_ask_for) {
+    static const char *const names[] = {".b8 hipshake_symbol[4096]", ".visible .entry hipshake_transfer(",
+                                        ".visible .entry hipshake_transfer_lds(",
+                                        ".visible .entry hipshake_transfer_scratch("};
+    for (enum emit_style style = STYLE_FULL; style <= STYLE_MINIMAL; style++) {
+        assert_true(emit_with((struct emit_options){VENDOR_CUDA, .style = style}, "module_load"));
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            assert_contains(file.bytes, names[i]);
+    }
+}
+
+TEST(a_verdict_is_read_before_a_reset_frees_it) {
+    const char *lines = "d = malloc size=8;fill addr=d size=8;check addr=d size=8;device_reset";
+    assert_contains(strstr(emit(lines), "review_check(1)"), "reset_device()");
+    assert_contains(strstr(minimal_main(lines), "has_passed(1)"), "reset_device()");
+    assert_contains(minimal_main("device_reset"), "CHECK(hipDeviceReset() == hipSuccess);");
+}
+
 TEST(a_long_clean_up_frees_each_buffer_once) {
     enum { BUFFERS = 3000 };
     struct text lines = {0};
@@ -312,6 +376,13 @@ int main(void) {
         cmocka_unit_test(a_finding_that_plain_calls_cannot_show_says_so),
         cmocka_unit_test(a_program_that_cannot_run_is_refused_at_its_line),
         cmocka_unit_test(the_two_samples_have_every_operation_that_needs_more_than_a_form),
+        cmocka_unit_test(a_program_is_for_the_first_release_that_has_its_calls),
+        cmocka_unit_test(a_machine_without_a_feature_is_not_tested),
+        cmocka_unit_test(a_minimal_graph_needs_no_helpers_but_to_read_its_data),
+        cmocka_unit_test(a_member_is_set_after_the_call_that_gives_its_value),
+        cmocka_unit_test(a_repeated_byte_has_the_value_that_a_call_gave),
+        cmocka_unit_test(the_ptx_of_a_module_has_the_names_that_programs_ask_for),
+        cmocka_unit_test(a_verdict_is_read_before_a_reset_frees_it),
         cmocka_unit_test(a_long_clean_up_frees_each_buffer_once),
         cmocka_unit_test(unfinished_work_is_merged_so_that_its_list_stays_short_and_no_race_is_lost),
     };

@@ -36,11 +36,11 @@ static void need_peers(int count, bool wanted) {
     }
 }
 
-static void need_pools(void) {
-    int has_pools = 0;
-    REQUIRE(cuDeviceGetAttribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 0));
-    if (!has_pools)
-        stop_with(NOT_TESTED, "this needs stream-ordered pools");
+static void need_attribute(CUdevice_attribute attribute, const char *feature) {
+    int has_it = 0;
+    REQUIRE(cuDeviceGetAttribute(&has_it, attribute, 0));
+    if (!has_it)
+        stop_with(NOT_TESTED, "this needs %s", feature);
 }
 
 static void need_granularity(void) {

@@ -25,11 +25,11 @@ static void need_version(int major, int minor) {
         stop_with(NOT_TESTED, "this needs HIP %d.%d or later", major, minor);
 }
 
-static void need_pools(void) {
-    int has_pools = 0;
-    REQUIRE(hipDeviceGetAttribute(&has_pools, hipDeviceAttributeMemoryPoolsSupported, 0));
-    if (!has_pools)
-        stop_with(NOT_TESTED, "this needs stream-ordered pools");
+static void need_attribute(hipDeviceAttribute_t attribute, const char *feature) {
+    int has_it = 0;
+    REQUIRE(hipDeviceGetAttribute(&has_it, attribute, 0));
+    if (!has_it)
+        stop_with(NOT_TESTED, "this needs %s", feature);
 }
 
 static void need_granularity(void) {
