@@ -52,7 +52,8 @@ static void review(struct interpreter_thread *thread, struct call *call) {
         return;
     }
     run->skips[call->skip]++;
-    if (run->is_strict && (call->skip || outcome_class(call->ruling.outcome) != CLASS_VALID)) {
+    if ((run->is_strict && (call->skip || outcome_class(call->ruling.outcome) != CLASS_VALID)) ||
+        (!call->skip && run->is_forbidden[call->rule])) {
         fputs(run->text, stderr);
         fail_msg("line %u: %s comes under %s %s", call->line, operation_get(call->op)->name, rule_get(call->rule)->id,
                  skip_name(call->skip));

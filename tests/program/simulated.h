@@ -7,6 +7,7 @@ struct simulated {
     struct target target;
     void (*tamper)(struct call *call); /* may change an answer; or null */
     bool is_strict;                    /* a call that is skipped or not valid fails the test */
+    bool is_forbidden[RULE_COUNT];     /* so does a call under such a rule */
     uint64_t most_rounds;              /* of any loop; 0 for all */
     const char *text;                  /* while it runs */
 

@@ -128,8 +128,8 @@ static void choose_mix(struct generator *generator, struct mix *mix) {
         unsigned needs = move->needs | (move->category == CATEGORY_VMM ? FEATURE_VMM : 0);
         unsigned leaning = leanings[generator_below(generator, COUNT_OF(leanings))] * category_leanings[move->category];
         needs |= move->category == CATEGORY_PEER ? FEATURE_DEVICES : 0;
-        if (needs & ~generator->request->features || generator_avoids(generator, move->rule) ||
-            generator->request->operations.is_left_out[choice->op])
+        if (needs & ~generator->request->features || (needs & FEATURE_DEVICES && generator->request->devices < 2) ||
+            generator_avoids(generator, move->rule) || generator->request->operations.is_left_out[choice->op])
             continue;
         mix->total += 100 * generator->request->profile->weights[move->category] * leaning * move->weight /
                       category_totals[move->category];
@@ -263,7 +263,7 @@ struct process_shape {
     unsigned threads, lines, rounds;
 };
 
-static bool has_family(const struct generator_request *request, enum family family) {
+bool generator_has_family(const struct generator_request *request, enum family family) {
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
         if (request->operations.is_left_out[op] && operation_get(op)->family == family &&
             vendor_call_exists(op, request->vendor, request->version ?: INT32_MAX))
@@ -274,14 +274,14 @@ static bool has_family(const struct generator_request *request, enum family fami
 static bool can_pair_by_vmm(const struct generator_request *request) {
     enum avoidance limit = request->profile->needs & FEATURE_SHARING ? AVOID_ALWAYS : AVOID_MOSTLY;
     return request->features & FEATURE_SHARING && !(request->profile->needs & FEATURE_IPC) &&
-           has_family(request, FAMILY_VMM) && request->avoided[RULE_IMPORT_OK] < limit &&
+           generator_has_family(request, FAMILY_VMM) && request->avoided[RULE_IMPORT_OK] < limit &&
            request->avoided[RULE_EXPORT_OK] < limit;
 }
 
 static bool can_pair_by_ipc(const struct generator_request *request) {
     return request->features & FEATURE_IPC && request->profile->weights[CATEGORY_IPC] &&
-           has_family(request, FAMILY_IPC) && has_family(request, FAMILY_ALLOCATION) &&
-           has_family(request, FAMILY_EVENT) && has_family(request, FAMILY_POOL);
+           generator_has_family(request, FAMILY_IPC) && generator_has_family(request, FAMILY_ALLOCATION) &&
+           generator_has_family(request, FAMILY_EVENT);
 }
 
 static bool pairs_by_ipc(const struct generator_request *request) {

@@ -103,7 +103,8 @@ void generator_exchange_by_ipc(struct generator *generator, void (*between)(stru
         struct round round = {++generator->names,
                               sizes[random_below(&joint, request->memory_budget >> 24 ? COUNT_OF(sizes) : 2)],
                               exports ? request->pairing->importer : request->pairing->exporter};
-        round.is_from_pool = random_chance(&joint, 0.2) && request->features & FEATURE_POOLS;
+        round.is_from_pool = random_chance(&joint, 0.2) && request->features & FEATURE_POOLS &&
+                             generator_has_family(request, FAMILY_POOL);
         round.has_event = random_chance(&joint, 0.4);
         /* CUDA promises nothing once the exporter is dead, and HIP nothing of a handle that is opened after that. */
         enum ending last = request->vendor == VENDOR_CUDA  ? IMPORTER_DIES

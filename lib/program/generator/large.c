@@ -47,6 +47,6 @@ static bool reset(struct generator *generator) {
 
 const struct move large_moves[] = {
     {map_large_handle, CATEGORY_VMM, 1, RULE_MAP_OK, FEATURE_RECENT},
-    {reset, CATEGORY_DEVICE, 1, RULE_RESET_OK, FEATURE_RECENT | FEATURE_RESET},
+    {reset, CATEGORY_DEVICE, 6, RULE_RESET_OK, FEATURE_RECENT | FEATURE_RESET},
     {0},
 };

@@ -13,6 +13,7 @@ enum { NEWEST_HIP = 702 };
 
 struct verdict_on_line {
     bool is_dropped;
+    bool waits_first;
     bool is_needed; /* another process waits for what it makes */
     const char *via;
 };
@@ -44,6 +45,9 @@ void generator_avoid(struct generator_request *request, enum operation_id op, en
 void generator_fit(struct generator_request *request, enum vendor vendor, int version,
                    const struct operation_set *operations) {
     request->vendor = vendor;
+    /* NVIDIA's driver has crashed and hung in later waits: see docs/reference/defects.md. */
+    if (vendor == VENDOR_CUDA)
+        request->avoided[RULE_POOL_BUSY] = AVOID_ALWAYS;
     request->version = request->version ? MIN(request->version, version) : version;
     for (enum operation_id op = OP_NONE + 1; op < OP_COUNT; op++)
         request->operations.is_left_out[op] |= operations->is_left_out[op];
@@ -63,7 +67,7 @@ static bool is_avoided(const struct sieve *sieve, const struct call *call) {
     return request->avoided[call->rule] >= sieve->least &&
            (rule_get(call->rule)->distinct || !rule_is_ordinary(call->rule)) && !operation->destroys &&
            !operation->ends_capture && !operation->orders && !operation->is_query &&
-           (operation->needs & FEATURE_RECENT || operation->family == FAMILY_COPY ||
+           (operation->needs & FEATURE_RECENT || operation->calls_back || operation->family == FAMILY_COPY ||
             operation->family == FAMILY_GRAPH || operation->family == FAMILY_POOL);
 }
 
@@ -92,6 +96,10 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
     const struct vendor_call *form = call->via ? vendor_call_choose(call, target->vendor, target->version) : NULL;
     if (form && strcmp(form->api, call->via) != 0)
         sieve->lines[call->line].via = NULL;
+    /* What destroys an object can't be left out. */
+    if ((call->rule == RULE_STREAM_BUSY || call->rule == RULE_GRAPH_BUSY) &&
+        sieve->request->avoided[call->rule] >= sieve->least)
+        sieve->lines[call->line].waits_first = call->origin == ORIGIN_PROGRAM;
     bool may_differ = sieve->has_dropped || sieve->request->vendor == VENDOR_CUDA;
     bool is_worse = outcome_class(call->ruling.outcome) > sieve->request->class;
     if (call->origin == ORIGIN_PROGRAM && (is_avoided(sieve, call) || (may_differ && is_worse)))
@@ -190,6 +198,8 @@ static void rewrite(const struct sieve *sieve, unsigned first_line, struct text 
     const struct verdict_on_line *line = sieve->lines + first_line;
     for (const char *at = text_string(section), *end; *at; at = end + 1, line++) {
         end = strchr(at, '\n');
+        if (line->waits_first)
+            text_print(&kept, "%.*sdevice_sync\n", (int)strspn(at, " "), at);
         if (!line->is_dropped)
             text_print(&kept, "%.*s%s%s\n", (int)(end - at), at, line->via ? " via=" : "", line->via ?: "");
     }

@@ -167,6 +167,8 @@ struct snippet generator_device_argument(const struct generator *generator);
 bool generator_chance(struct generator *generator, double probability);
 unsigned generator_below(struct generator *generator, unsigned limit);
 bool generator_avoids(const struct generator *generator, enum rule_id rule);
+/* Whether the request leaves out none of its operations. */
+bool generator_has_family(const struct generator_request *request, enum family family);
 /* A capture restricts what every thread may call, so most moves that capture ask for this. */
 bool generator_has_one_thread(const struct generator *generator);
 /* Destroys all that isn't kept. */

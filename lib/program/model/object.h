@@ -119,7 +119,7 @@ struct object {
     /* A stream, or the one on which pool memory was allocated; the order owns it. */
     struct timeline *timeline;
     uint64_t tick; /* of that allocation */
-    /* An event: what its last record followed. An executable graph: its launches. Owned. */
+    /* An event: what its last record followed. An executable graph: its launches. A pool: its frees. Owned. */
     struct clock *recorded;
     const struct timeline *recorded_on;
     bool on_legacy_stream;   /* an event that was last recorded there */

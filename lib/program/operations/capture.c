@@ -273,6 +273,6 @@ OPERATION(CAPTURE_MODE) = {
           {1, RULE_CAPTURE_ALLOWED, .needs_one_thread = true, .script = "$t = stream_create flags=nonblocking;$v = event_create;event_record event=$v stream=$t;"
            CAPTURES("<capture_begin stream=$s mode=relaxed;|capture_mode mode=relaxed;capture_begin stream=$s< mode=thread_local|>;>" COPIES
            "{<event_query event=$v;|event_sync event=$v;>|<stream_query stream=$t;|stream_sync stream=$t;>|$m = malloc size=#;}"
-           "$g = capture_end stream=$s;capture_mode mode=global;free addr=$m;") "event_destroy event=$v;stream_destroy stream=$t;"}),
+           "$g = capture_end stream=$s;capture_mode mode=global;free addr=$m;") "event_destroy event=$v;stream_sync stream=$t;stream_destroy stream=$t;"}),
     .judge = judge_mode, .expect = expect_mode, .finish = finish_mode, .restore = restore_mode,
 };

@@ -34,6 +34,7 @@ static void judge_create(struct model *model, struct call *call) {
 static void finish_create(struct model *model, struct call *call) {
     struct object *pool = model_make(model, call, 0);
     pool->device = (int)call_value(call, ARG_DEVICE);
+    pool->recorded = memory_new(1, sizeof *pool->recorded);
     pool->handle_type = (unsigned)call_value(call, ARG_SHAREABLE);
     settings_put(&pool->settings, ACCESS_OF_DEVICE + (uint64_t)pool->device, ACCESS_READ_WRITE);
 }
@@ -42,7 +43,7 @@ static void judge_destroy(struct model *model, struct call *call) {
     const struct object *pool = call_object(call, ARG_OWN_POOL);
     if (!model_judge_as(model, call, RULE_POOL_OWN))
         return;
-    if (pool->pool.used || model_busy_device(model) != NO_DEVICE)
+    if (pool->pool.used || (pool->recorded && !clock_covers(&model->order.finished, pool->recorded)))
         call->rule = RULE_POOL_BUSY;
     if (model->current_pools[pool->device] == pool && model->threads > 1)
         call->skip = SKIP_OCCUPIED;

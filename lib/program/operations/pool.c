@@ -110,6 +110,8 @@ static void finish_free(struct model *model, struct call *call) {
     if (!memory)
         return;
     uint64_t tick = order_finish_work(call->stream, &call->clock);
+    if (memory->own_pool)
+        clock_advance(memory->own_pool->recorded, call->stream->index, tick);
     model->freed_across_streams |= call->rule == RULE_POOL_OTHER_STREAM;
     /* The next launch that allocates it must follow this. */
     if (memory->is_backed)
