@@ -166,7 +166,7 @@ static struct phrase declare_whole(const struct call_printer *printer, const str
     bool is_number = is_scalar(expression->structure);
     struct text rest = {0};
     text_print(&rest, is_array ? "[] = " : " = ");
-    if (is_number && !expression->members.count)
+    if (is_number && !first)
         text_print(&rest, "0");
     else if (is_number && !is_array)
         print_item(printer, first, item, &rest);

@@ -192,10 +192,10 @@ void file_print_heading(const struct plan *plan, const struct emit_options *opti
     describe_machine(options, &seen);
     describe_options(options->flags, &seen);
     struct phrase release = file_name_release(plan);
-    const char *paragraphs[] = {
-        options->title, options->finding, text_string(&seen), release.text,
-        "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 "
-        "if it could not test. Written by hipshake " HIPSHAKE_VERSION "."};
+    const char *usage =
+        "Each run has fresh processes. The exit status is 0 if no run failed, 1 if one did, and 3 if it "
+        "could not test. Written by hipshake " HIPSHAKE_VERSION ".";
+    const char *paragraphs[] = {options->title, options->finding, text_string(&seen), release.text, usage};
     struct text notes = {0};
     size_t start = text->length;
     file_list_notes(plan, options, &notes);

@@ -40,7 +40,7 @@ static void compile_for_cuda(const char *file) {
     assert_int_equal(shell(STRICTLY "-I'" TEST_CUDA_HEADERS "' -S cuda.c -o /dev/null"), 0);
 }
 
-TEST(every_operation_builds_and_passes) {
+TEST(the_samples_build_and_pass) {
     build("%s", SAMPLES "/one-device.prog");
     assert_int_equal(result.err.length, 0);
     assert_int_equal(shell("./repro"), 0);
@@ -147,7 +147,7 @@ TEST(a_minimised_program_brings_its_finding) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_operation_builds_and_passes),
+        cmocka_unit_test(the_samples_build_and_pass),
         cmocka_unit_test(another_machine_is_not_tested_and_wrong_data_fails),
         cmocka_unit_test(a_wrong_status_names_its_rule_and_runs_are_counted),
         cmocka_unit_test(a_hang_fails_after_the_findings_own_patience),

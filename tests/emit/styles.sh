@@ -15,8 +15,8 @@ on_soft=(timeout 100 env "LD_PRELOAD=$build/libexec/hipshake/libhipshake-softgpu
 # write_program LINES: with ';' for a newline
 write_program() { tr ';' '\n' <<<"hipshake 1;$1" >a.prog; }
 
-# The first process of the sample has every operation that needs no other process, but for those of VMM.
-write_every_operation() {
+# The first process of the sample has the basic operations that need no other process, but for those of VMM.
+write_sample() {
     sed '/^process 1/,$d' "$here/one-device.prog" >a.prog
     sed -n '/^process 1/,/^process 2/p' "$here/one-device.prog" |
         grep -vE '^(process|send|close|kill|barrier|k =)' >>a.prog
@@ -37,9 +37,9 @@ build_finding() {
 
 has_at_most_40_lines() { (($(wc -l <a.c) <= 40)) || fail "this has over 40 lines:"$'\n'"$(cat a.c)"; }
 
-test_every_operation_is_c_and_c_plus_plus_and_passes() {
+test_the_sample_is_c_and_c_plus_plus_and_passes() {
     local compiler
-    write_every_operation
+    write_sample
     build_minimal a.prog
     expect 0 "${on_soft[@]}" ./a.out
     expect 1 "${on_soft[@]}" HIPSHAKE_SOFT_INJECT=corrupt,at=copy ./a.out
@@ -132,7 +132,7 @@ test_what_it_cannot_show_is_refused() {
 }
 
 test_files_of_one_thread_build_with_mingw() {
-    write_every_operation
+    write_sample
     expect 0 "$hipshake" emit-c --style minimal a.prog -o a.c
     x86_64-w64-mingw32-gcc "${strict[@]}" -I"$headers" -c a.c
     { echo EXPORTS && x86_64-w64-mingw32-nm -u a.o | grep -oE '\bhip\w+'; } >hip.def
@@ -166,7 +166,7 @@ test_the_probes_file_gives_the_figures_of_the_probe() {
 
 # One executable has all the cases, since Catch2's main takes long to compile.
 catch2_cases_pass_and_fail() {
-    write_every_operation
+    write_sample
     sed -i '$d' a.prog
     expect 0 "$hipshake" emit-c --style catch2 a.prog -o every.cc
     write_program "thread 0;d = malloc size=8;barrier b;thread 1;barrier b;memset addr=d size=8"
