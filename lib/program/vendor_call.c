@@ -230,6 +230,7 @@ static struct invocation read_invocation(struct form_reader *reader, unsigned nu
     struct invocation invocation = {"", "", .number = number};
     if (take(reader, "@")) {
         invocation.sets_output = true;
+        invocation.target.cast = "";
         read_output(reader, &invocation.target);
         require(reader, "= ");
     }

@@ -254,7 +254,7 @@ static void print_item(const struct call_printer *printer, const struct expressi
         text_print(text, "NULL");
         return;
     }
-    text_print(text, "%s", expression->cast ?: "");
+    text_print(text, "%s", expression->cast);
     if (expression->kind == EXPRESSION_CONSTANT) {
         text_print(text, "%s", expression->text);
     } else if (expression->kind == EXPRESSION_ARGUMENT) {
