@@ -90,8 +90,9 @@ static void add_calls(const json_t *summary, struct facts *facts) {
                                    units_size(json_get_count(summary, "bytes_checked")).text)
                              ->text;
     for (enum family family = FAMILY_STREAM; family < FAMILY_CONTROL; family++)
-        text_print(text, "%s%s %s", family == FAMILY_STREAM ? "  " : ", ", family_name(family),
-                   units_count(by_family[family]).text);
+        if (family <= FAMILY_GRAPH || by_family[family])
+            text_print(text, "%s%s %s", family == FAMILY_STREAM ? "  " : ", ", family_name(family),
+                       units_count(by_family[family]).text);
 }
 
 static void add_command(const json_t *summary, struct facts *facts) {

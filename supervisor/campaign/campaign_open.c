@@ -177,10 +177,7 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
         strcmp(command, "minimize") != 0 && strcmp(command, "compare") != 0 && !options->is_recording;
     if (!target_runtime_probe(target_runtime, campaign->run.scratch, options->soft, error))
         return false;
-    /* To choose a profile is to ask for what it is about. */
-    target_runtime->config.allowed = options->allowed | needs;
-    target_runtime->config.operations = options->operations;
-    worker_config_derive_target(&target_runtime->config);
+    target_runtime_choose_calls(target_runtime, options, needs);
     unsigned lacking = needs & ~target_runtime->config.target.features;
     if (lacking & FEATURE_DEVICES)
         return error_set(error, "this needs two GPUs that are alike. Make more visible, or use --soft gpus=2");

@@ -169,3 +169,10 @@ const char *target_runtime_import_form(const struct target_runtime *target_runti
         return NULL;
     return config->capabilities.import_by_value || backend_get(config->backend)->is_cuda ? "by value" : "by address";
 }
+
+void target_runtime_choose_calls(struct target_runtime *target_runtime, const struct campaign_options *options,
+                                 unsigned needs) {
+    target_runtime->config.allowed = options->allowed | needs;
+    target_runtime->config.operations = options->operations;
+    worker_config_derive_target(&target_runtime->config);
+}

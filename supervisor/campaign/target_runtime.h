@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/campaign/outside_hit.h"
+#include "supervisor/options/campaign_options.h"
 #include "supervisor/process/supervisor.h"
 
 enum { TARGET_RUNTIME_TRIES = 3 };
@@ -34,3 +35,7 @@ bool target_runtime_is_gone(const struct supervisor *running, struct error *erro
 /* How the capability probe found that the runtime wants an imported descriptor: "by value" or "by address". Null if it
  * has no import. */
 const char *target_runtime_import_form(const struct target_runtime *target_runtime);
+
+/* After the probe, takes --ops and --allow. `needs` has the profile's features: to choose it is to ask for them. */
+void target_runtime_choose_calls(struct target_runtime *target_runtime, const struct campaign_options *options,
+                                 unsigned needs);

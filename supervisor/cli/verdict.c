@@ -15,7 +15,7 @@ static bool has_part(const struct options *options, enum release_part part) {
 }
 
 static bool check_usage(struct options *options, struct error *error) {
-    static const char *const soak_options[] = {"time", "runs", "profile", "threads", "seed"};
+    static const char *const soak_options[] = {"time", "runs", "profile", "threads", "seed", "ops"};
     bool names_cases = options->operand_count > SIDES;
     if (options->operand_count < SIDES)
         return error_set(error, "verdict needs two runtimes, OLD and NEW: see 'hipshake verdict --help'");

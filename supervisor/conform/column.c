@@ -52,7 +52,11 @@ static const struct machine *find_machine(struct column *column, const char *sof
     machine->target_runtime.launcher = column->launcher;
     machine->target_runtime.safety = &column->safety;
     machine->target_runtime.hang_after = options->hang_after;
-    return target_runtime_probe(&machine->target_runtime, column->scratch, *soft ? soft : NULL, error) ? machine : NULL;
+    if (!target_runtime_probe(&machine->target_runtime, column->scratch, *soft ? soft : NULL, error))
+        return NULL;
+    target_runtime_choose_calls(&machine->target_runtime, options,
+                                options->profile ? profile_needs(options->profile) : 0);
+    return machine;
 }
 
 /* The case's own settings come last, and so count. */
@@ -111,13 +115,19 @@ static bool is_allowed(const struct conform_case *item, const struct campaign_op
 }
 
 /* Null if the case can run. A real GPU gets no call whose outcome its vendor leaves open. */
-static json_t *refuse(const struct column *column, const struct conform_case *item, const struct target *target) {
+static json_t *refuse(const struct column *column, const struct conform_case *item,
+                      const struct worker_config *config) {
     const struct backend_info *backend = backend_get(column->options->backend);
+    const struct target *target = &config->target;
+    unsigned withheld = config->withheld;
     bool peers = target->peers[0] & 2 && target->peers[1] & 1;
     unsigned lacking = (item->features | (item->devices ? FEATURE_DEVICES : 0)) & ~target->features;
     struct error why;
     if (!is_allowed(item, column->options, target, &why))
         return new_result("unsupported", "%s", why.message);
+    if (lacking & withheld)
+        return new_result("unsupported", "it needs %s: add --allow %s", feature_name(lacking & withheld),
+                          feature_keyword(lacking & withheld));
     if (lacking)
         return new_result("unsupported", "it needs %s", feature_name(lacking));
     if (item->devices == (peers ? DEVICES_NO_PEERS : DEVICES_PEERS))
@@ -254,8 +264,7 @@ static json_t *run_case(struct column *column, const struct conform_case *item, 
         return new_result("error", "not run, after %s", stopped);
     if (!machine)
         return NULL;
-    return refuse(column, item, &machine->target_runtime.config.target)
-               ?: try_case(column, item, machine, result, error);
+    return refuse(column, item, &machine->target_runtime.config) ?: try_case(column, item, machine, result, error);
 }
 
 bool column_run(struct column *column, const char *runtime, const struct conform_case *item, struct case_result *result,

@@ -167,11 +167,9 @@ static bool plan_soak(struct job *job, struct generator_request *request) {
 
 /* As in a soak, most programs leave out the calls that are known to fail, so as to reach others. */
 static void steer(const struct job *job, struct generator_request *request) {
-    ARRAY_EACH (failure, job->failures.list) {
-        enum rule_id rule = rule_to_avoid(rule_find(failure->signature.fields[FIELD_RULE]));
-        if (request->avoided[rule] < AVOID_MOSTLY)
-            request->avoided[rule] = AVOID_MOSTLY;
-    }
+    ARRAY_EACH (failure, job->failures.list)
+        generator_avoid(request, operation_find(failure->signature.fields[FIELD_OP]),
+                        rule_find(failure->signature.fields[FIELD_RULE]), AVOID_MOSTLY);
 }
 
 static void soak(struct job *job) {

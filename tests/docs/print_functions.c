@@ -10,8 +10,9 @@ enum { WIDTH = 120 };
 
 #define SYMBOL(name, symbol, ...) #symbol,
 
-static const char *const workers_own[] = {"hipGetErrorName", ABI_SHARED_FUNCTIONS(SYMBOL) ABI_HIP_FUNCTIONS(SYMBOL)
-                                                                 ABI_HIP_6_FUNCTIONS(SYMBOL)};
+static const char *const workers_own[] = {"hipGetErrorName",
+                                          ABI_SHARED_FUNCTIONS(SYMBOL) ABI_HIP_FUNCTIONS(SYMBOL)
+                                              ABI_HIP_6_FUNCTIONS(SYMBOL) ABI_HIP_COMPILER_FUNCTIONS(SYMBOL)};
 
 static bool is_called(const char *function) {
     for (size_t i = 0; i < COUNT_OF(workers_own); i++)
