@@ -18,15 +18,29 @@ const struct function_reason function_reasons[] = {
      "hiprtc* hipLink* __hipGetPCH"},
     {"The profiler, tracing and the debugger", "It is for tools that watch an application, and gives the GPU no work.",
      "hipProfiler* hipRegister*Callback hipRemove*Callback hip*ActivityCallback hipApiName hipGetCmdName "
-     "hipKernelNameRef* hipGetStreamDeviceId amd_dbgapi_*"},
+     "hipKernelNameRef* amd_dbgapi_*"},
     {"Not part of the API", "It is a conversion that the compiler's own code calls.", "__gnu_*"},
     {"Launches through C++ names", "It is exported under a C++ name, which a form can't call.", "_Z*"},
-    {"No operation", REASON_NO_OPERATION,
-     "__hip*CallConfiguration __hipRegister* __hipUnregisterFatBinary hipChooseDevice* hipConfigureCall hipCtx* "
-     "hipDevice* hipDriverGetVersion hipDrv* hipEvent* hipExt* hipFree* hipFunc* hipGet* hipGraph* "
-     "hipHccModuleLaunchKernel hipHost* hipInit hipIpc* hipKernel* hipLaunch* hipLibrary* hipMalloc* hipMem* "
-     "hipModule* "
-     "hipOccupancy* hipPointer* hipSet* hipStream* hipThreadExchangeStreamCaptureMode hipUserObject*"},
+    {"Old layouts", "It is kept for programs that were compiled before HIP 6. Its newer form is called.",
+     "hipChooseDevice hip*R0000"},
+    {"Deprecated calls on contexts", "HIP's header deprecates it, and it does little or nothing on an AMD GPU.",
+     "hipCtx* hipDevicePrimaryCtx*"},
+    {"Launches on several devices", "The model follows a launch on one device only.", "*MultiDevice"},
+    {"Launches with a global size", "It takes the grid in work-items, which no operation has.",
+     "hip*ModuleLaunchKernel"},
+    {"Batches", "It takes a list of unlike items, which a program's line can't hold.", "*Batch*"},
+    {"Synchronous calls on the per-thread stream", "The model has a synchronous call only on the null stream.",
+     "hipMem*_spt"},
+    {"Code from files and bundles", "hipshake keeps its code in memory, as one code object.",
+     "hipModuleLoad hipModuleLoadFatBinary hipLibraryLoadFromFile"},
+    {"Managed variables", "The kernels' code has no managed variable.", "__hipRegisterManagedVar"},
+    {"Handles for other drivers", "It gives a dma-buf for a network card, which softgpu lacks.",
+     "hipMemGetHandleForAddressRange"},
+    {"Variants", "It is another way to make a call that an operation has, and no form has been written for it.",
+     "__hip*CallConfiguration hipDrvGraphMemcpyNodeGetParams hipExtGetLastError hipGetDriverEntryPoint_spt "
+     "hipKernelGet* hipMemcpy3DPeer* hipMemsetD2D*"},
+    {"Topology and occupancy", "The model knows no right answer for it.",
+     "hipExtGetLinkTypeAndHopCount hipOccupancyAvailable* hipSetValidDevices"},
     {0},
 };
 

@@ -1,4 +1,4 @@
-foreach(name usage signatures replay soak attribution kernel_log merge conform probe pressure fuzz guests wrappers rates card safety verdict driver releases)
+foreach(name usage signatures replay soak attribution kernel_log merge conform probe pressure fuzz guests wrappers rates card safety verdict driver releases choices)
   hipshake_test(cli_${name} hip SOURCES ${name}.c command.c LIBRARIES collector)
   add_dependencies(test_cli_${name} hipshake)
 endforeach()

@@ -276,6 +276,25 @@ TEST(workers_start_cold_and_warm_and_a_finding_is_replayed_as_it_started) {
     unsetenv("AMD_COMGR_CACHE_DIR");
 }
 
+TEST(calls_that_can_disturb_other_users_are_made_only_on_request) {
+    static const char *const ops[] = {"managed_alloc", "ipc_export", "device_reset", "stream_create_masked",
+                                      "transfer_cooperative"};
+    new_card("", "");
+    write_file("a.prog", HEADER "m = managed_alloc size=8\n");
+    assert_int_equal(run("replay --out run a.prog" ON_CARD), 2);
+    assert_contains(text_string(&result.err), "add --allow managed");
+    assert_int_equal(run("replay --out run --allow managed a.prog" ON_CARD), 0);
+    assert_int_equal(summary_count("calls_by_op", "managed_alloc"), 1);
+    assert_int_equal(run("conform managed/prefetch" ON_CARD), 3);
+    assert_contains(text_string(&result.out), "add --allow managed");
+    run("soak --out run --workers 2 --runs 6 --seed 1 --start warm --known shipped --ops -graphs" ON_CARD);
+    assert_true(summary_count("calls", NULL) > 1000);
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        assert_int_equal(summary_count("calls_by_op", ops[i]), 0);
+    run("soak --out run --workers 1 --runs 1 --seed 1 --start warm --known shipped --profile managed" ON_CARD);
+    assert_true(summary_count("calls_by_op", "managed_alloc") > 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_in_the_first_stream_is_one_finding_with_its_address_and_the_run_goes_on),
@@ -290,6 +309,7 @@ int main(void) {
         cmocka_unit_test(an_assertion_after_an_injected_refusal_is_a_finding_that_names_its_function),
         cmocka_unit_test(the_default_share_of_the_card_leaves_room_for_queues),
         cmocka_unit_test(workers_start_cold_and_warm_and_a_finding_is_replayed_as_it_started),
+        cmocka_unit_test(calls_that_can_disturb_other_users_are_made_only_on_request),
     };
     return cmocka_run_group_tests(tests, set_up, command_tear_down);
 }

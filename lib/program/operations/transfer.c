@@ -55,6 +55,7 @@ static void judge_symbol(struct model *model, struct call *call) {
     spans_clear(call);
     if (!model_judge_as(model, call, size ? RULE_SYMBOL_COPY : RULE_ZERO_SIZE) || !size)
         return;
+    call->stream = model_stream(model, call);
     struct span symbol = {binary->storage, offset, size, .write = side == ARG_SRC};
     bool fits = offset < KERNEL_SYMBOL_SIZE && size <= KERNEL_SYMBOL_SIZE - offset;
     if (fits && !symbol.write)
