@@ -377,10 +377,10 @@ const struct vendor_call *vendor_call_choose(const struct call *call, enum vendo
 }
 
 const char *vendor_call_api(enum operation_id op, enum vendor vendor) {
-    ARRAY_EACH (call, vendor_calls_get(vendor)->list)
-        if (call->op == op && !call->form->when)
-            return call->api;
     const struct vendor_calls *calls = vendor_calls_get(vendor);
+    for (size_t i = calls->first[op]; i < calls->first[op + 1]; i++)
+        if (!calls->list.items[i].form->when)
+            return calls->list.items[i].api;
     return calls->first[op] < calls->first[op + 1] ? calls->list.items[calls->first[op]].api : "";
 }
 

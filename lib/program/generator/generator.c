@@ -131,8 +131,10 @@ static void choose_mix(struct generator *generator, struct mix *mix) {
         if (needs & ~generator->request->features || (needs & FEATURE_DEVICES && generator->request->devices < 2) ||
             generator_avoids(generator, move->rule) || generator->request->operations.is_left_out[choice->op])
             continue;
-        mix->total += 100 * generator->request->profile->weights[move->category] * leaning * move->weight /
-                      category_totals[move->category];
+        unsigned weight = generator->request->profile->weights[move->category];
+        mix->total += generator->request->is_even
+                          ? weight != 0
+                          : 100 * weight * leaning * move->weight / category_totals[move->category];
         choice->limit = mix->total;
         mix->choices.items[kept++] = *choice;
     }

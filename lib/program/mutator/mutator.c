@@ -153,8 +153,8 @@ static void splice(struct mutation *mutation) {
 
 /* Work on data takes a long, exact lead-up, which the soak's valid programs have. */
 static void splice_generated(struct mutation *mutation) {
-    static const char *const profiles[] = {"mixed",  "mixed",  "streams", "pitched", "pools", "graphs",
-                                           "graphs", "graphs", "modules", "managed", "peer"};
+    static const char *const profiles[] = {"mixed", "mixed",  "mixed",  "mixed",  "mixed",  "streams", "pitched",
+                                           "pools", "graphs", "graphs", "graphs", "graphs", "modules", "peer"};
     struct mutator *mutator = mutation->mutator;
     struct generator_request request = {.seed = random_next(mutation->random),
                                         .threads = 1,
@@ -165,6 +165,7 @@ static void splice_generated(struct mutation *mutation) {
                                         .operations = mutator->allowed,
                                         .is_raw = true};
     request.profile = profile_find(profiles[random_below(mutation->random, COUNT_OF(profiles))]);
+    request.is_even = request.profile == profile_find("mixed");
     request.calls = (unsigned)random_between(mutation->random, 4, 30);
     request.class = random_chance(mutation->random, 0.2) ? CLASS_INVALID : CLASS_VALID;
     struct text text = {0};
@@ -172,8 +173,9 @@ static void splice_generated(struct mutation *mutation) {
     generator_write(&request, &text);
     read_input(&mutator->other, (struct mutator_input){text.bytes, text.length});
     text_free(&text);
-    /* A graph's life needs all of its calls, for which a long program has no room. */
-    if (parts_count(mutation->parts) + parts_count(&mutator->other) > MUTANT_CALLS) {
+    /* A graph's life needs all of its calls, for which a long program has no room. And a short program runs faster. */
+    if (parts_count(mutation->parts) + parts_count(&mutator->other) > MUTANT_CALLS ||
+        random_chance(mutation->random, 0.5)) {
         parts_read(mutation->parts, NULL);
         mutation->at = draw_gap(mutation);
     }
@@ -220,7 +222,7 @@ static void mutate_once(struct mutation mutation) {
                                                          move_to_edge, drop,   drop,   swap,         repeat};
     void (*change)(struct mutation *) = changes[random_below(mutation.random, COUNT_OF(changes))];
     unsigned count = parts_count(mutation.parts);
-    if (!mutation.mutator->target->vmm_only && random_chance(mutation.random, 0.15))
+    if (!mutation.mutator->target->vmm_only && random_chance(mutation.random, 0.25))
         change = splice_generated;
     else if (!count)
         change = insert;
