@@ -376,6 +376,8 @@ static const char *const cases[][2] = {
     {"transfer.function", MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f"},
     {"transfer.cooperative", MODULE BUFFER "transfer_cooperative dst=d src=d+8 size=8 function=f"},
     {"transfer.compiled", BINARY BUFFER "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c"},
+    {"transfer.timed", BINARY BUFFER RECORDED
+     "c = compiled_kernel binary=b;v = event_create;transfer_timed dst=d src=d+8 size=8 compiled=c start=v event=e"},
     {"transfer.scratch",
      BINARY BUFFER "c = compiled_kernel binary=b through=scratch;transfer dst=d src=d+8 size=8 compiled=c"},
     {"symbol.copy", BINARY BUFFER "to_symbol src=d size=64 binary=b offset=4032"},

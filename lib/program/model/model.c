@@ -185,7 +185,7 @@ static void take_effect(struct model *model, struct call *call) {
  * that may be "not ready", leaves it in doubt. */
 static void note_last_error(struct model *model, const struct call *call) {
     const struct operation *operation = operation_get(call->op);
-    struct thread_state *state = &model->thread_states[call->thread];
+    struct per_thread *state = &model->thread_states[call->thread];
     if (call->op == OP_LAST_ERROR || operation->family == FAMILY_CONTROL || (!call->status && !state->knows_last_error))
         return;
     if (call->status) {

@@ -36,7 +36,7 @@ struct capture {
 };
 
 /* What the runtime keeps for each thread. */
-struct thread_state {
+struct per_thread {
     unsigned capture_mode;
     unsigned contexts; /* how many the program has put on its stack */
     bool knows_last_error;
@@ -56,7 +56,7 @@ struct leftovers {
 struct model {
     struct target target;
     unsigned process, threads;
-    struct thread_state thread_states[MAX_THREADS];
+    struct per_thread thread_states[MAX_THREADS];
     struct order order;
     struct object *live[OBJECT_KINDS];
     void *ranges; /* a search tree of the live objects that have addresses */

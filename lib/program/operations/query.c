@@ -49,7 +49,7 @@ static void expect_version(const struct model *model, struct call *call) {
 }
 
 static void expect_last_error(const struct model *model, struct call *call) {
-    const struct thread_state *state = &model->thread_states[call->thread];
+    const struct per_thread *state = &model->thread_states[call->thread];
     if (model->target.vendor == VENDOR_HIP && state->knows_last_error && model->target.features & FEATURE_RECENT)
         call_expect(call, (struct expectation){"the last error", IS_EQUAL, (uint64_t)state->last_error,
                                                .needs_model = state->last_error});
@@ -57,7 +57,7 @@ static void expect_last_error(const struct model *model, struct call *call) {
 
 /* Before HIP 7, looking at the error is a call that sets it. */
 static void finish_last_error(struct model *model, struct call *call) {
-    struct thread_state *state = &model->thread_states[call->thread];
+    struct per_thread *state = &model->thread_states[call->thread];
     bool peeks = call->via && strstr(call->via, "Peek");
     state->knows_last_error = !peeks || (state->knows_last_error && model->target.version >= 700);
     state->last_error = peeks ? state->last_error : 0;
