@@ -5,12 +5,9 @@
 
 #include <string.h>
 
-static const char *operation_of(const char *function) {
+static bool may_be(const char *function, const char *op) {
     struct observed_function known;
-    if (!observed_find_function(function, &known))
-        return "";
-    const struct vendor_call *form = observed_form(&(struct observed_call){.form = known.form});
-    return form ? operation_get(form->op)->name : "";
+    return observed_find_function(function, &known) && observed_may_be(&known, op);
 }
 
 /* The GPU works while the process goes on. So its failure belongs to a call only if that call doesn't merely wait. */
@@ -18,7 +15,7 @@ static bool call_agrees(const json_t *trace, bool is_of_gpu, const char *op) {
     bool blames_a_call = false;
     JSON_EACH (item, json_object_get(trace, "in_flight")) {
         const char *function = json_string_value(item) ?: "";
-        if (*op && strcmp(operation_of(function), op) == 0)
+        if (*op && may_be(function, op))
             return true;
         blames_a_call |= !strstr(function, "Synchronize");
     }

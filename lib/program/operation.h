@@ -131,6 +131,7 @@ struct operation {
     enum parameter_id reads, writes;     /* the bytes at that address */
 
     enum operation_id work;                /* for a call that adds or changes a graph's node: what the node does */
+    enum operation_id stand_in;            /* what an import makes in its place, if it can't name the call's objects */
     uint64_t (*size)(const struct call *); /* how many bytes it touches, if no argument says so */
 
     bool host_only;        /* the worker does it itself, with no call of the runtime's */
@@ -143,6 +144,8 @@ struct operation {
     bool loads_code;                                 /* for the program */
     bool fills, checks;                              /* its range with a pattern, by a kernel or by a host function */
     bool sets_peer_access;
+    bool registers; /* or unregisters, the application's own memory */
+    bool adds_edge; /* to a graph */
     bool begins_capture, ends_capture;
     bool orders;                /* it records an event or waits for one, which a capture takes as edges */
     bool resets;                /* the device, and so ends the worker's own objects too */

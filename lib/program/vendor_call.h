@@ -15,7 +15,7 @@
  *     (void **)X                 a cast
  *     &(T){.a.b = X}, (T){...}   a structure, by address or by value
  *     (T[]){{.a = X}}            a structure for each item of the call's lists
- *     (T[]){X, Y}                an array of numbers or handles
+ *     (T[]){X, Y}                an array of numbers or handles; where it is read, $dependencies is its length
  *     $prop ? X : NULL           a pointer that the program can make null
  *
  * A function that starts with hip or cu is the symbol of the vendor's library. Any other is a helper, which

@@ -51,6 +51,7 @@ any_function hipshake_pass_on;
 struct description {
     struct observed_function function;
     bool is_recorded, is_lasting, is_work, is_launch, sets_device;
+    bool has_no_status; /* it returns its result */
     uint8_t kernel, arguments, extra;         /* 1 + the place of each in a launch's frame, or 0 */
     void (*learn)(const uint64_t *registers); /* or null */
 };
@@ -97,12 +98,18 @@ static const struct {
 /* Describing a function */
 
 static uint8_t find_place(const struct observed_call *call, const char *temporary) {
-    const struct vendor_call *form = observed_form(call);
-    uint64_t place = 0;
-    for (unsigned i = 0; i < COUNT_OF(form->temporaries); i++)
-        if (form->temporaries[i] && strcmp(form->temporaries[i]->name, temporary) == 0)
-            observed_get(call, OBSERVED_OUTPUT, FIRST_TEMPORARY + i, &place);
+    uint64_t place = observed_named(call, temporary);
     return place <= LAUNCH_FRAME_WORDS ? (uint8_t)place : 0;
+}
+
+/* Whether its frame alone says all that a launch does. */
+static bool is_plain_launch(const struct observed_call *call) {
+    if (!operation_takes(observed_operation(call), ARG_ARG0) || call->step)
+        return false;
+    ARRAY_EACH (argument, observed_form(call)->invocations.items->arguments)
+        if (argument->by_address)
+            return false;
+    return true;
 }
 
 /* It reads a frame in which each word is the number of its place. */
@@ -128,12 +135,12 @@ static bool is_work(const struct observed_call *call) {
 }
 
 static void describe_call(struct description *description) {
-    struct observed_call call = {.form = description->function.form, .step = description->function.step};
-    memcpy(call.function, description->function.name, sizeof call.function);
-    description->is_lasting = observed_is_lasting(&call);
+    struct observed_call call = observed_usual_call(&description->function);
+    description->is_lasting = observed_may_last(&description->function);
+    description->has_no_status = call.form && observed_form(&call)->invocations.items[call.step].sets_output;
     description->is_work = is_work(&call);
     description->sets_device = observed_operation(&call) == OP_SET_DEVICE;
-    description->is_launch = operation_takes(observed_operation(&call), ARG_ARG0);
+    description->is_launch = is_plain_launch(&call);
     if (description->is_launch)
         describe_launch(description);
 }
@@ -189,7 +196,7 @@ static uint64_t word_at(const struct recorded_launch *launch, uint8_t place) {
 /* The kernel is looked up last, so that the processor can wait for that memory while HIP gets to work. */
 static void begin_launch(struct open_call *call) {
     struct recorded_launch *launch = &call->seat->recorded.launch;
-    launch->form = call->description->function.form;
+    launch->form = call->description->function.candidates[0].form;
     launch->is_per_thread = call->description->function.is_per_thread;
     launch->count = 0;
     memcpy(launch->frame, call->frame.registers, LAUNCH_REGISTERS * sizeof(uint64_t));
@@ -220,6 +227,18 @@ static void add_kernel_words(const struct open_call *call) {
         kernel_words_add_extra(launch, word_at(launch, description->extra));
 }
 
+/* For a call that has its kernel in a structure, such as one that adds a node to a graph. */
+static void add_words_to_call(struct observed_call *call) {
+    struct recorded_launch launch = {0};
+    uint64_t arguments = observed_named(call, "kernel_arguments"), extra = observed_named(call, "kernel_extra");
+    if (arguments)
+        kernel_words_add(&launch, kernel_words_find(observed_named(call, "kernel")), arguments);
+    else if (extra)
+        kernel_words_add_extra(&launch, extra);
+    for (unsigned i = 0; i < launch.count; i++)
+        observed_set(call, OBSERVED_KERNEL_WORD, i, launch.kernel_words[i]);
+}
+
 /* Lasting calls depend on the current device, so a change of that is kept with them. */
 static bool changes_device(const struct description *description, const struct observed_call *call) {
     if (!description->sets_device || observed_value(call, ARG_DEVICE) == thread.device)
@@ -232,10 +251,12 @@ static void end_call(const struct open_call *call, int32_t status) {
     const struct description *description = call->description;
     struct recorded_call *recorded = &call->seat->recorded;
     recorded->status = status;
-    if (!status && description->is_launch)
+    if (!status && description->is_launch) {
         add_kernel_words(call);
-    else if (!status)
+    } else if (!status) {
         observed_read_results(&recorded->call, &call->frame);
+        add_words_to_call(&recorded->call);
+    }
     bool is_lasting = description->is_lasting || (!status && changes_device(description, &recorded->call));
     recorder_end(call->seat, is_lasting ? RING_LASTING : RING_PASSING, description->is_work && !status);
 }
@@ -263,7 +284,7 @@ uint64_t hipshake_pass_on(uint64_t r0, uint64_t r1, uint64_t r2, uint64_t r3, ui
 
     saved = errno;
     if (call.seat)
-        end_call(&call, (int32_t)result);
+        end_call(&call, description->has_no_status ? 0 : (int32_t)result);
     if (is_outer)
         thread.outer = 0;
     /* A registration returns nothing. */

@@ -70,7 +70,7 @@ TEST(objects_get_names_and_addresses_become_offsets) {
                        CALL("hipMemcpyDtoD", "0x7f0000001000, 0x7f0000000000, 16")
                            CALL("hipStreamSynchronize_spt", "char array:<null>") "hipFree ( 0x7f0000000000 ) ;"),
         "s1 = stream_create;p1 = malloc size=8KiB;memset_async addr=p1+16 size=100 value=7 stream=s1;"
-        "copy dst=p1+4KiB src=p1 size=16 via=hipMemcpyDtoD;stream_sync stream=per_thread;"
+        "copy dst=p1+4KiB src=p1 size=16 via=hipMemcpyDtoD;stream_sync stream=per_thread via=hipStreamSynchronize_spt;"
         "free addr=p1  # had not returned;");
     assert_int_equal(report.expressed, 6);
     assert_int_equal(report.ranges.count, 1);
@@ -307,6 +307,134 @@ TEST(a_long_trace_keeps_its_objects_and_its_end_and_says_what_was_lost) {
     assert_true(report.lost > 0 && !report.lacks_start);
 }
 
+#define BUFFER MALLOC("64", "0x7f0000000000")
+#define EVENT(value) MAKES("hipEventCreateWithFlags", ", 2", "event:" value)
+#define ADDS(kind, rest) CALL("hipGraphAdd" kind, "0x7ffc10, 0x800, " rest)
+#define GRAPH CALL("hipGraphCreate", "0x7ffc10, 0")
+
+/* clang-format off */
+
+TEST(a_capture_forks_and_joins_and_what_is_made_up_comes_before_it) {
+    assert_string_equal(
+        import(STREAM("0x500") STREAM("0x600") EVENT("0x700") CALL("hipStreamBeginCapture", "0x500, 0")
+               CALL("hipEventRecord", "0x700, 0x500") CALL("hipStreamWaitEvent", "0x600, 0x700, 0")
+               CALL("hipMemsetD32Async", "0x7f0000000000, 16843009, 4, 0x600") CALL("hipEventRecord", "0x700, 0x600")
+               CALL("hipStreamWaitEvent", "0x500, 0x700, 0") CALL("hipStreamEndCapture", "0x500, 0x7ffc10")
+               CALL("hipGraphDestroy", "0x800")),
+        "s1 = stream_create;s2 = stream_create;e1 = event_create flags=untimed;p1 = malloc size=16  # guessed;"
+        "capture_begin stream=s1;event_record event=e1 stream=s1;stream_wait stream=s2 event=e1;"
+        "memset_words_async addr=p1 elements=4 value=1 stream=s2 via=hipMemsetD32Async;event_record event=e1 stream=s2;"
+        "stream_wait stream=s1 event=e1;g1 = capture_end stream=s1;graph_destroy graph=g1;");
+}
+
+TEST(a_node_follows_the_latest_ones_and_a_hidden_one_is_a_comment) {
+    assert_string_equal(
+        import(START GRAPH ADDS("KernelNode", "<null>, 0, 0x7ffc20") ADDS("MemsetNode", "<null>, 0, 0x7ffc20")
+               ADDS("Node", "<null>, 0, 0x7ffc20") ADDS("HostNode", "0x7ffc30, 1, 0x7ffc20") ADDS("EmptyNode", "0x7ffc30, 2")
+               CALL("hipGraphKernelNodeSetParams", "0x900, 0x7ffc20") CALL("hipGraphEventWaitNodeGetEvent", "0x980, 0x7ffc20")),
+        "g1 = graph_create;p1 = host_alloc size=32  # ours;b1 = binary_register  # ours;c1 = compiled_kernel binary=b1  # ours;"
+        "k1 = kernel_node dst=p1 src=p1+8 size=1 compiled=c1 graph=g1;"
+        "# hipGraphAddMemsetNode is left out: not all of its arguments are shown;"
+        "# hipGraphAddNode is left out: not all of its arguments are shown;"
+        "k2 = host_node addr=p1+16 graph=g1 after=k1;empty_node graph=g1 after=k2 also=k1;"
+        "kernel_node_set dst=p1 src=p1+8 size=1 compiled=c1 node=k1;"
+        "# hipGraphEventWaitNodeGetEvent is left out: no call that we have is known to have made its object;");
+    assert_int_equal(report.calls - report.expressed, 3);
+}
+
+/* The graph's own memory is a guessed allocation, which a node may not free. */
+TEST(what_needs_the_result_of_a_call_that_is_left_out_goes_with_it) {
+    assert_contains(
+        import(START GRAPH ADDS("MemAllocNode", "<null>, 0, 0x7ffc20") ADDS("MemFreeNode", "0x7ffc30, 1, 0x7f0000000000")
+               CALL("hipGraphMemFreeNodeGetParams", "0x900, 0x7ffc20") CALL("hipGraphDestroy", "0x800")),
+        "# hipGraphAddMemFreeNode is left out: it would be a misuse of an object that was guessed;"
+        "# hipGraphMemFreeNodeGetParams is left out: no call that we have is known to have made its object;graph_destroy graph=g1;");
+    assert_int_equal(report.expressed, 2);
+}
+
+TEST(a_capture_that_is_given_hidden_dependencies_stays_joined) {
+    assert_string_equal(
+        import(START STREAM("0x500") CALL("hipStreamBeginCapture", "0x500, 0")
+               CALL("hipStreamGetCaptureInfo_v2", "0x500, 0x7ffc10, 0x7ffc18, 0x7ffc20, 0x7ffc28, 0x7ffc30")
+               ADDS("EmptyNode", "<null>, 0") CALL("hipStreamUpdateCaptureDependencies", "0x500, 0x7ffc10, 1, 1")
+               CALL("hipStreamGetCaptureInfo_v2", "0x500, 0x7ffc10, 0x7ffc18, 0x7ffc20, 0x7ffc28, 0x7ffc30")
+               CALL("hipStreamEndCapture", "0x500, 0x7ffc10")),
+        "s1 = stream_create;capture_begin stream=s1;is_capturing stream=s1 via=hipStreamGetCaptureInfo_v2;"
+        "g1 = capture_graph stream=s1;empty_node graph=g1;capture_join stream=s1;"
+        "is_capturing stream=s1 via=hipStreamGetCaptureInfo_v2;capture_end stream=s1;");
+    assert_int_equal(report.expressed, 7);
+}
+
+TEST(a_pool_is_one_that_was_created_or_else_the_devices_own) {
+    assert_string_equal(
+        import(START CALL("hipMemPoolCreate", "0x7ffc10, 0x7ffc20") CALL("hipDeviceGetDefaultMemPool", "0x7ffc10, 0")
+               CALL("hipMemPoolTrimTo", "0x300, 0") CALL("hipMallocFromPoolAsync", "0x7ffc10, 64, 0x400, <null>")
+               CALL("hipMemPoolGetAttribute", "0x400, 2, 0x7ffc10") CALL("hipMemPoolGetAttribute", "0x400, 7, 0x7ffc10")
+               CALL("hipFreeAsync", "0x7f0000000000, <null>") CALL("hipMemPoolDestroy", "0x400")),
+        "o1 = pool_create;pool_trim size=0;p1 = malloc_async size=64 pool=o1 via=hipMallocFromPoolAsync;"
+        "pool_reuses pool=o1 policy=opportunistic;pool_get attribute=used pool=o1;free_async addr=p1;pool_destroy pool=o1;");
+}
+
+TEST(a_variable_becomes_ours_and_its_copies_fit) {
+    assert_string_equal(
+        import(START BUFFER CALL("hipMemcpyToSymbol", "0x4000, 0x7f0000000000, 64, 8192, hipMemcpyDeviceToDevice")
+               CALL("hipMemcpyFromSymbol", "0x4000, 0x5500, 8, 0, hipMemcpyDeviceToHost")
+               "hipMemcpyToSymbolAsync ( 0x4000, 0x5500, 8, 0, hipMemcpyHostToDevice, <null> ) ;"
+               CALL("hipMemcpyAsync", "0x7f0000009000, 0x5500, 8, hipMemcpyHostToDevice, <null>") OK("hipMemcpyToSymbolAsync")
+               MAKES("hipGetSymbolAddress", ", 0x4000", "0x7f0000009000") CALL("hipMemset", "0x7f0000009010, 0, 8")
+               CALL("hipMemset", "0x7f0000009000, 0, 8192")),
+        "p1 = malloc size=64;b1 = binary_register  # ours;to_symbol src=p1 size=64 binary=b1 offset=4032;"
+        "p2 = pageable_alloc size=8;from_symbol dst=p2 size=8 binary=b1;to_symbol_async src=p2 size=8 binary=b1;"
+        "p3 = symbol_address binary=b1;memset addr=p3+16 size=8;p4 = malloc size=8KiB  # guessed;memset addr=p4 size=8KiB;");
+    assert_int_equal(report.guesses[GUESS_SYMBOL], 1);
+}
+
+#define LOADS CALL("hipModuleLoad", "0x7ffc10, theirs.hsaco") CALL("hipModuleGetFunction", "0x7ffc10, 0x300, theirs")
+#define ASKS_AND_UNLOADS CALL("hipModuleOccupancyMaxPotentialBlockSize", "0x400, 0, 512") CALL("hipModuleUnload", "0x300")
+
+TEST(a_function_ends_with_its_module) {
+    assert_string_equal(import(START LOADS ASKS_AND_UNLOADS LOADS ASKS_AND_UNLOADS),
+                        "m1 = module_load;r1 = module_function module=m1;function_block function=r1;module_unload module=m1;"
+                        "m2 = module_load;r2 = module_function module=m2;function_block function=r2;module_unload module=m2;");
+}
+
+TEST(managed_memory_values_and_queries_are_calls_unless_programs_lack_the_argument) {
+    assert_string_equal(
+        import(START BUFFER MAKES("hipMallocManaged", ", 4096, 1", "0x7e0000000000")
+               CALL("hipMemAdvise_v2", "0x7e0000000000, 4096, 3, {type=hipMemLocationTypeHost, id=0}")
+               CALL("hipMemRangeGetAttribute", "0x7ffc10, 4, 3, 0x7e0000000000, 4096")
+               CALL("hipStreamWriteValue64", "<null>, 0x7f0000000008, 5, 0") CALL("hipMemsetD8", "0x7f0000000000, ,, 8")
+               CALL("hipDeviceGetPCIBusId", "0x7ffc10, 32, 0") CALL("hipDeviceGetByPCIBusId", "0x7ffc20, 0000:03:00.0")
+               CALL("hipPointerGetAttributes", "0x7ffc10, 0x5500") CALL("hipStreamWaitEvent", "<null>, 0x700, 1")),
+        "p1 = malloc size=64;p2 = managed_alloc size=4KiB;advise addr=p2 size=4KiB advice=preferred device=cpu via=hipMemAdvise_v2;"
+        "# hipMemRangeGetAttribute is left out: programs have no such value of an argument;"
+        "write_value addr=p1+8 value=5 bits=long via=hipStreamWriteValue64;memset addr=p1 size=8 value=44 via=hipMemsetD8;"
+        "device_by_bus;p3 = pageable_alloc size=1;pointer_attributes addr=p3;"
+        "# hipStreamWaitEvent is left out: programs have no such call with these arguments;");
+}
+
+TEST(memory_from_a_hidden_handle_is_guessed) {
+    assert_string_equal(
+        import(START BUFFER CALL("hipIpcGetMemHandle", "0x7ffc10, 0x7f0000000000") CALL("hipIpcOpenMemHandle", "0x7ffc10, 0x7ffc20, 1")
+               CALL("hipMemset", "0x7e0000000000, 0, 8") CALL("hipIpcCloseMemHandle", "0x7e0000000000")),
+        "p1 = malloc size=64;ipc_export addr=p1;# hipIpcOpenMemHandle is left out: not all of its arguments are shown;"
+        "p2 = malloc size=8  # guessed;memset addr=p2 size=8;"
+        "# hipIpcCloseMemHandle is left out: no call that we have is known to have made its object;");
+}
+
+/* clang-format on */
+
+/* A form that nothing can reach would make its operation a comment, with no other test to say so. */
+TEST(each_function_that_a_form_calls_last_is_read) {
+    ARRAY_EACH (form, vendor_calls_get(VENDOR_HIP)->list) {
+        const struct invocation *last = observed_last_step(form);
+        struct observed_function function;
+        if (last && !(observed_find_function(last->symbol, &function) && function.count &&
+                      function.count < OBSERVED_CANDIDATES))
+            fail_msg("%s has no room among the forms that are read", last->symbol);
+    }
+}
+
 /* `finish` makes the assertions. */
 TEST(any_order_of_lines_gives_a_program_that_parses_and_ends) {
     static const char *const messages[] = {"hipMalloc ( 0x1, 64 ) ",
@@ -331,6 +459,24 @@ TEST(any_order_of_lines_gives_a_program_that_parses_and_ends) {
                                            "hipMemRetainAllocationHandle: Returned hipSuccess : ",
                                            "hipHostRegister ( 0x5500, 8, 0 ) ",
                                            "hipHostRegister: Returned hipSuccess : ",
+                                           "hipGraphCreate ( 0x1, 0 ) ",
+                                           "hipGraphCreate: Returned hipSuccess : ",
+                                           "hipGraphAddKernelNode ( 0x1, 0x800, 0x1, 2, 0x1 ) ",
+                                           "hipGraphAddKernelNode: Returned hipSuccess : ",
+                                           "hipGraphDestroyNode ( 0x900 ) ",
+                                           "hipGraphDestroyNode: Returned hipSuccess : ",
+                                           "hipGraphDestroy ( 0x800 ) ",
+                                           "hipGraphDestroy: Returned hipSuccess : ",
+                                           "hipStreamBeginCapture ( 0x500, 0 ) ",
+                                           "hipStreamBeginCapture: Returned hipSuccess : ",
+                                           "hipStreamGetCaptureInfo_v2 ( 0x500, 0x1, 0x1, 0x1, 0x1, 0x1 ) ",
+                                           "hipStreamGetCaptureInfo_v2: Returned hipSuccess : ",
+                                           "hipStreamEndCapture ( 0x500, 0x1 ) ",
+                                           "hipStreamEndCapture: Returned hipSuccess : ",
+                                           "hipMemcpyToSymbol ( 0x4000, 0x5500, 8, 0, hipMemcpyDefault ) ",
+                                           "hipMemcpyToSymbol: Returned hipSuccess : ",
+                                           "hipDeviceReset (  ) ",
+                                           "hipDeviceReset: Returned hipSuccess : ",
                                            "hipGraphLaunch ( 0x700, 0x500 ) ",
                                            "hipGraphLaunch: Returned hipSuccess : "};
     for (uint64_t seed = 0; seed < 300; seed++) {
@@ -375,6 +521,16 @@ int main(void) {
         cmocka_unit_test(hip_5_may_end_its_start_in_each_thread),
         cmocka_unit_test(loops_are_folded_unless_a_name_outlives_its_round),
         cmocka_unit_test(a_long_trace_keeps_its_objects_and_its_end_and_says_what_was_lost),
+        cmocka_unit_test(a_capture_forks_and_joins_and_what_is_made_up_comes_before_it),
+        cmocka_unit_test(a_node_follows_the_latest_ones_and_a_hidden_one_is_a_comment),
+        cmocka_unit_test(what_needs_the_result_of_a_call_that_is_left_out_goes_with_it),
+        cmocka_unit_test(a_capture_that_is_given_hidden_dependencies_stays_joined),
+        cmocka_unit_test(a_pool_is_one_that_was_created_or_else_the_devices_own),
+        cmocka_unit_test(a_variable_becomes_ours_and_its_copies_fit),
+        cmocka_unit_test(a_function_ends_with_its_module),
+        cmocka_unit_test(managed_memory_values_and_queries_are_calls_unless_programs_lack_the_argument),
+        cmocka_unit_test(memory_from_a_hidden_handle_is_guessed),
+        cmocka_unit_test(each_function_that_a_form_calls_last_is_read),
         cmocka_unit_test(any_order_of_lines_gives_a_program_that_parses_and_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

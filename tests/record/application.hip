@@ -29,7 +29,7 @@ int hipGetFuncBySymbol(void **kernel, const void *symbol);
 int hipGetProcAddress(const char *name, void **function, int version, unsigned long flags, int *status);
 int hipGetDevice(int *device);
 int hipGetLastError();
-int hipDeviceGetLimit(size_t *value, int limit);
+int hipProfilerStart();
 int hipMalloc(void *address, size_t size);
 int hipFree(void *address);
 int hipMemcpy(void *to, const void *from, size_t size, int kind);
@@ -39,6 +39,29 @@ int hipStreamCreate(void **stream);
 int hipStreamQuery(void *stream);
 int hipStreamSynchronize(void *stream);
 int hipStreamAddCallback(void *stream, void (*function)(void *, int, void *), void *data, unsigned flags);
+int hipMemset(void *address, int value, size_t size);
+int hipMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, int kind);
+int hipStreamBeginCapture(void *stream, int mode);
+int hipStreamGetCaptureInfo_v2(void *stream, int *status, unsigned long *id, void **graph, void ***nodes, size_t *count);
+int hipStreamUpdateCaptureDependencies(void *stream, void **nodes, size_t count, unsigned flags);
+int hipStreamEndCapture(void *stream, void **graph);
+int hipGraphCreate(void **graph, unsigned flags);
+int hipGraphAddEmptyNode(void **node, void *graph, void **after, size_t count);
+int hipGraphAddKernelNode(void **node, void *graph, void **after, size_t count, const void *parameters);
+int hipGraphAddHostNode(void **node, void *graph, void **after, size_t count, const void *parameters);
+int hipGraphAddMemsetNode(void **node, void *graph, void **after, size_t count, const void *parameters);
+int hipGraphAddMemAllocNode(void **node, void *graph, void **after, size_t count, void *parameters);
+int hipGraphAddMemFreeNode(void **node, void *graph, void **after, size_t count, void *address);
+int hipGraphAddDependencies(void *graph, void **from, void **to, size_t count);
+int hipGraphInstantiateWithFlags(void **exec, void *graph, unsigned long flags);
+int hipGraphLaunch(void *exec, void *stream);
+
+struct ipc_handle {
+    char bytes[64];
+};
+int hipIpcGetMemHandle(ipc_handle *handle, void *address);
+int hipIpcOpenMemHandle(void **address, ipc_handle handle, unsigned flags);
+int hipIpcCloseMemHandle(void *address);
 }
 
 #define CHECK(call) ((call) ? (fprintf(stderr, "%s failed\n", #call), exit(1)) : (void)0)
@@ -63,6 +86,8 @@ __global__ void clear(float *to) {
 extern "C" __global__ void hipshake_touch(char *, char * = 0, char * = 0, char * = 0, char * = 0, char * = 0,
                                           char * = 0) {
 }
+
+__attribute__((device)) float table[4096];
 
 static void *stream;
 static float *first, *second, *unused;
@@ -89,10 +114,9 @@ static void launch(long times) {
 
 static void work() {
     static const char contents[] = "the contents of a buffer";
-    size_t limit;
     set_up();
     CHECK(hipMemcpy(first, contents, sizeof contents, TO_DEVICE));
-    CHECK(hipDeviceGetLimit(&limit, 0));
+    hipProfilerStart();
     launch(amount);
     puts("done");
 }
@@ -141,6 +165,82 @@ static void look_up() {
     CHECK(!dladdr((void *)allocate, &place) || !strstr(place.dli_fname, "libamdhip64"));
     errno = EDOM;
     CHECK(hipGetLastError() || errno != EDOM);
+}
+
+static void do_nothing(void *) {
+}
+
+static void run_graph(void *graph) {
+    void *exec;
+    CHECK(hipGraphInstantiateWithFlags(&exec, graph, 0));
+    CHECK(hipGraphLaunch(exec, stream));
+    CHECK(hipStreamSynchronize(stream));
+}
+
+static void build_graph() {
+    void *graph, *nodes[6], *arguments[] = {&second};
+    struct {
+        dim3 block;
+        void **extra, *kernel;
+        dim3 grid;
+        void **arguments;
+        unsigned shared;
+    } kernel = {32, nullptr, (void *)clear, 2, arguments};
+    void *host[] = {(void *)do_nothing, nullptr};
+    set_up();
+    size_t set[] = {(size_t)first, 4, 1, 0, 0x07070707, 16};
+    CHECK(hipMemcpyToSymbol(table, "text", 4, 8192, TO_DEVICE));
+    CHECK(hipGraphCreate(&graph, 0));
+    CHECK(hipGraphAddKernelNode(&nodes[0], graph, nullptr, 0, &kernel));
+    CHECK(hipGraphAddHostNode(&nodes[1], graph, nullptr, 0, host));
+    CHECK(hipGraphAddMemsetNode(&nodes[2], graph, nullptr, 0, set));
+    CHECK(hipGraphAddEmptyNode(&nodes[3], graph, nodes, 3));
+    CHECK(hipGraphAddEmptyNode(&nodes[4], graph, nullptr, 0));
+    CHECK(hipGraphAddEmptyNode(&nodes[5], graph, nullptr, 0));
+    CHECK(hipGraphAddDependencies(graph, nodes + 3, nodes + 4, 2));
+    run_graph(graph);
+
+    /* The kind of memory and its place come first, and its size and address last. */
+    size_t allocation[15] = {1, 1};
+    allocation[13] = SIZE;
+    CHECK(hipGraphCreate(&graph, 0));
+    CHECK(hipGraphAddMemAllocNode(&nodes[0], graph, nullptr, 0, allocation));
+    CHECK(hipGraphAddMemFreeNode(&nodes[1], graph, nodes, 1, (void *)allocation[14]));
+}
+
+/* As RCCL does. */
+static void add_to_capture() {
+    void *graph, **last, *node, *host[] = {(void *)do_nothing, nullptr};
+    unsigned long id;
+    size_t count;
+    int status;
+    set_up();
+    CHECK(hipStreamBeginCapture(stream, 0));
+    clear<<<1, 1, 0, stream>>>(first);
+    CHECK(hipStreamGetCaptureInfo_v2(stream, &status, &id, &graph, &last, &count));
+    CHECK(hipGraphAddHostNode(&node, graph, last, count, host));
+    CHECK(hipStreamUpdateCaptureDependencies(stream, &node, 1, 1));
+    CHECK(hipStreamEndCapture(stream, &graph));
+    run_graph(graph);
+}
+
+static void share() {
+    ipc_handle handle;
+    int ends[2], status;
+    void *opened;
+    CHECK(pipe(ends));
+    if (!fork()) {
+        CHECK(read(ends[0], &handle, sizeof handle) != sizeof handle);
+        CHECK(hipIpcOpenMemHandle(&opened, handle, 1));
+        CHECK(hipMemset((char *)opened + 16, 1, 8));
+        CHECK(hipIpcCloseMemHandle(opened));
+        return;
+    }
+    set_up();
+    CHECK(hipIpcGetMemHandle(&handle, second));
+    CHECK(write(ends[1], &handle, sizeof handle) != sizeof handle);
+    CHECK(wait(&status) < 0 || status);
+    CHECK(hipFree(second));
 }
 
 static void wait_for_ever(void *, int, void *) {
@@ -279,6 +379,9 @@ int main(int count, char **arguments) {
                  {"bad-pointer", pass_bad_pointer},
                  {"bad-kernel-argument", pass_bad_kernel_argument},
                  {"look-up", look_up},
+        {"graph", build_graph},
+        {"capture", add_to_capture},
+        {"share", share},
                  {"killed", be_killed},
                  {"stuck", get_stuck},
                  {"poll", poll_for_ever},

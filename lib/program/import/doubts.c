@@ -1,5 +1,5 @@
-/* A wrong guess at an object can turn a call that succeeded into a misuse, whose replay would be a false finding. So
- * the draft is simulated, and each call that is a misuse of a guessed object becomes a comment. */
+/* A wrong guess can turn a call that succeeded into a misuse, whose replay would be a false finding. So the draft is
+ * simulated, and each call that is a misuse and rests on a guess becomes a comment, with those that need its result. */
 #include "lib/base/units.h"
 #include "lib/program/import/draft.h"
 #include "lib/program/simulation.h"
@@ -12,18 +12,50 @@ struct draft_lines {
     ARRAY(struct draft_line *) list;
 };
 
-static bool is_doubtful(const struct thing *thing) {
-    return (thing->is_made_up || thing->is_guessed) && operation_get(thing->maker)->makes != OBJECT_PAGEABLE_MEMORY;
+static bool is_doubtful(const struct draft *draft, const struct thing *thing) {
+    const struct draft_line *maker = &draft->threads.items[thing->thread].lines.items[thing->line];
+    return (thing->is_made_up || thing->is_guessed || maker->is_unsure) && thing_kind(thing) != OBJECT_PAGEABLE_MEMORY;
 }
 
-static bool rests_on_guess(struct draft *draft, const struct draft_line *line) {
-    const struct statement *statement = &line->statement;
-    for (size_t i = 0; line->has_succeeded && operation_get(statement->op)->parameters[i]; i++) {
-        const struct value *value = statement->arguments[i].count ? edit_value(&draft->program, statement, i) : NULL;
-        if (value && value->term_count && is_doubtful(&draft->things.items[value->terms[0].name]))
+static bool is_left_out(const struct draft *draft, const struct thing *thing) {
+    (void)draft;
+    return thing->is_left_out;
+}
+
+static bool names_any(const struct draft *draft, const struct draft_line *line,
+                      bool (*test)(const struct draft *, const struct thing *)) {
+    for (const enum parameter_id *id = operation_get(line->statement.op)->parameters; *id; id++) {
+        int thing = things_named(draft, &line->statement, *id);
+        if (thing != NO_THING && test(draft, thing_at(draft, thing)))
             return true;
     }
     return false;
+}
+
+static bool rests_on_guess(const struct draft *draft, const struct draft_line *line) {
+    return line->has_succeeded && (line->is_unsure || names_any(draft, line, is_doubtful));
+}
+
+static bool is_between_processes(const struct draft_line *line) {
+    return line->is_implied && operation_get(line->statement.op)->family == FAMILY_CONTROL;
+}
+
+/* A call that was only added for an object's name goes if nothing uses the name. */
+static bool is_needless(const struct draft_line *line) {
+    return line->is_implied && operation_get(line->statement.op)->result && line->statement.result == NO_NAME &&
+           !is_between_processes(line);
+}
+
+static bool is_misuse(const struct draft_line *line) {
+    return line->is_misuse;
+}
+
+/* Marks the results of those lines as left out, and all that is made from them. A maker names only earlier things. */
+static void mark_left_out(struct draft *draft, bool (*goes)(const struct draft_line *)) {
+    ARRAY_EACH (thing, draft->things) {
+        const struct draft_line *maker = &draft->threads.items[thing->thread].lines.items[thing->line];
+        thing->is_left_out = goes(maker) || names_any(draft, maker, is_left_out);
+    }
 }
 
 static struct draft_line *line_of(struct interpreter_thread *thread, const struct call *call) {
@@ -40,14 +72,16 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
     line->is_misuse = true;
 }
 
+/* The process is simulated alone, so without what it gets from another. */
 static void print_lines(struct draft_lines *lines, struct text *text) {
+    mark_left_out(lines->draft, is_between_processes);
     program_print_header(text);
     ARRAY_OPEN(lines->list, 0);
     ARRAY_EACH (thread, lines->draft->threads) {
         text_print(text, "thread %td\n", thread - lines->draft->threads.items);
         ARRAY_OPEN(lines->list, lines->list.count);
         ARRAY_EACH (line, thread->lines) {
-            if (!line->statement.op)
+            if (!line->statement.op || is_between_processes(line) || is_needless(line) || names_any(lines->draft, line, is_left_out))
                 continue;
             program_print_statement(&lines->draft->program, &line->statement, text);
             text_print(text, "\n");
@@ -72,22 +106,34 @@ static void simulate(struct draft_lines *lines) {
     text_free(&text);
 }
 
-/* A line whose result has a name stays, since later lines need that name. */
+/* One of the application's calls leaves a comment, and a line of ours leaves nothing. */
+static void leave_out(struct draft *draft, struct draft_thread *thread) {
+    size_t kept = 0;
+    ARRAY_EACH (line, thread->lines) {
+        bool goes = line->is_misuse || is_needless(line) || names_any(draft, line, is_left_out);
+        if (goes && !line->function)
+            continue;
+        if (goes) {
+            *line = (struct draft_line){{OP_NONE, .result = NO_NAME}, line->function,
+                                        line->is_misuse ? "it would be a misuse of an object that was guessed" : MADE_EARLIER};
+            translate_count_left_out(draft->report, line->function);
+            draft->report->expressed--;
+        }
+        thread->lines.items[kept++] = *line;
+    }
+    thread->lines.count = kept;
+}
+
 void doubts_settle(struct draft *draft) {
     struct draft_lines lines = {draft};
     bool has_doubt = false;
-    ARRAY_EACH (thing, draft->things)
-        has_doubt |= is_doubtful(thing);
+    ARRAY_EACH (thread, draft->threads)
+        ARRAY_EACH (line, thread->lines)
+            has_doubt = has_doubt || rests_on_guess(draft, line);
     if (has_doubt)
         simulate(&lines);
-    ARRAY_EACH (each, lines.list) {
-        struct draft_line *line = *each;
-        if (!line || !line->is_misuse || line->statement.result != NO_NAME)
-            continue;
-        *line = (struct draft_line){
-            {OP_NONE, .result = NO_NAME}, line->function, "it would be a misuse of an object that was guessed"};
-        translate_count_left_out(draft->report, line->function);
-        draft->report->expressed--;
-    }
+    mark_left_out(draft, is_misuse);
+    ARRAY_EACH (thread, draft->threads)
+        leave_out(draft, thread);
     ARRAY_FREE(lines.list);
 }

@@ -12,6 +12,7 @@ struct life {
     size_t first_use;
     uint64_t size; /* that it was mapped with, or 0 */
     unsigned references;
+    size_t asked_at; /* for a pool: 1 + the latest call before its first use that asked for a device's; or 0 */
     bool is_exported, has_maker;
 };
 
@@ -26,12 +27,13 @@ struct inference {
     ARRAY(size_t) open; /* the lives that haven't ended */
     ARRAY(struct life_mapping) mappings;
     ARRAY(size_t) makers; /* the calls whose results weren't printed */
+    size_t asked_at;      /* as in a life */
 };
 
 static struct life *start_life(struct inference *inference, enum type type, uint64_t value, size_t index) {
     *ARRAY_PUSH(inference->open) = inference->lives.count;
     struct life *life = ARRAY_PUSH(inference->lives);
-    *life = (struct life){type, value, index, .references = 1};
+    *life = (struct life){type, value, index, .references = 1, .asked_at = type == TYPE_POOL ? inference->asked_at : 0};
     return life;
 }
 
@@ -66,7 +68,8 @@ static void follow_argument(struct inference *inference, size_t index, enum para
         *ARRAY_PUSH(inference->mappings) = (struct life_mapping){
             observed_value(call, ARG_ADDR), observed_value(call, ARG_SIZE), (size_t)(life - inference->lives.items)};
     }
-    if (operation->destroys == parameter)
+    life->references += parameter == ARG_USER_OBJECT && operation->changes == parameter && !operation->parameters[1];
+    if (operation->destroys == parameter || (parameter == ARG_USER_OBJECT && observed_value(call, ARG_MOVE)))
         drop_reference(inference, life);
 }
 
@@ -90,9 +93,9 @@ static void follow_unmap(struct inference *inference, const struct observed_call
             ARRAY_REMOVE(inference->mappings, i, 1);
 }
 
-/* A descriptor is closed with no call of HIP's, so things.c finds those by itself. */
+/* The others can end with no call that names them, so objects.c finds those by itself. */
 static bool is_followed(enum type type) {
-    return type > TYPE_ADDRESS && type != TYPE_DESCRIPTOR;
+    return type > TYPE_ADDRESS && type != TYPE_DESCRIPTOR && type != TYPE_NODE && type != TYPE_FUNCTION && type != TYPE_BINARY && type != TYPE_COMPILED;
 }
 
 static void follow_call(struct inference *inference, size_t index) {
@@ -104,6 +107,8 @@ static void follow_call(struct inference *inference, size_t index) {
             follow_argument(inference, index, *id);
     if (!observed_succeeded(call))
         return;
+    if (observed_gets_default_pool(call) || (operation->family == FAMILY_POOL && operation->result == TYPE_PROPERTIES))
+        inference->asked_at = index + 1;
     if (operation->unmaps)
         follow_unmap(inference, call);
     if (!is_followed(operation->result))
@@ -128,6 +133,20 @@ static bool fits(const struct observed_call *maker, const struct life *life, enu
     return fit == HAS_NO_SIZE ? life->size && !size : size >= life->size;
 }
 
+/* Two captures' graphs differ, as two new handles of one size don't. */
+static void note_rivals(const struct inference *inference, size_t chosen, const struct life *life) {
+    struct observed_call *calls = inference->process->calls.items;
+    for (size_t i = chosen; life->type >= TYPE_GRAPH && i-- > 0 && chosen - i <= FARTHEST_MAKER;) {
+        struct observed_call *rival = &calls[inference->makers.items[i]];
+        if (operation_of(rival)->result != life->type)
+            continue;
+        calls[inference->makers.items[chosen]].is_unsure = true;
+        if (rival->is_unsure)
+            return;
+        rival->is_unsure = true;
+    }
+}
+
 /* It takes the latest maker that fits, which leaves the earlier ones to any other life. */
 static void find_maker(struct inference *inference, struct life *life, enum fit fit, struct import_report *report) {
     struct observed_call *calls = inference->process->calls.items;
@@ -143,6 +162,9 @@ static void find_maker(struct inference *inference, struct life *life, enum fit 
         struct observed_call *maker = &calls[inference->makers.items[i]];
         if (maker->ended > calls[life->first_use].began || !fits(maker, life, fit))
             continue;
+        if (life->references && inference->makers.items[i] < life->asked_at)
+            return; /* it is more likely a device's own pool */
+        note_rivals(inference, i, life);
         observed_set(maker, OBSERVED_OUTPUT, 0, life->value);
         if (life->is_exported && operation_takes(observed_operation(maker), ARG_SHAREABLE))
             observed_set(maker, ARG_SHAREABLE, 0, HANDLE_DESCRIPTOR);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MOST_NAMED = 12 };
 
@@ -12,13 +13,14 @@ static const struct {
 } guesses[GUESS_COUNT] = {
     [GUESS_RESULT] = {"result", "which earlier call gave the object, since a trace doesn't print every result"},
     [GUESS_STRUCTURE] =
-        {"structure", "what a structure held. Memory is taken to be on the current device, with read and write access"},
+        {"structure", "what a structure or a list held. Memory is taken to be on the current device, with read and write access, and a node to follow the latest ones"},
     [GUESS_MAKER] = {"maker", "an object that no known call made. A line that is marked \"guessed\" makes it"},
     [GUESS_PAGEABLE] = {"pageable", "the extent of the application's own memory, which pageable_alloc stands for"},
     [GUESS_FLAGS] = {"flags", "that flags which programs don't have make no difference"},
     [GUESS_THREADS] = {"threads",
                        "the thread, which only AMD_LOG_LEVEL=4 shows. Calls that didn't overlap are in one thread"},
     [GUESS_DEVICES] = {"devices", "that the devices are alike. Those in use are renumbered from 0"},
+    [GUESS_SYMBOL] = {"symbol", "that a variable's size makes no difference. Ours has 4 KiB, and the copy was cut to fit"},
     [GUESS_KERNEL] = {"kernel", "what the kernel does. Ours has its shape and stream, and reads a byte of each "
                                 "allocation that it is known to get"},
 };
@@ -79,22 +81,27 @@ static void free_draft(struct draft *draft) {
         ARRAY_FREE(thing->uses.list);
     ARRAY_FREE(draft->threads);
     ARRAY_FREE(draft->things);
-    ARRAY_FREE(draft->recent);
+    ARRAY_FREE(draft->memory.list);
+    ARRAY_FREE(draft->objects.list);
     ARRAY_FREE(draft->mappings);
     ARRAY_FREE(draft->null_stream.list);
     ARRAY_FREE(draft->whole_process.list);
     program_free(&draft->program);
 }
 
-static void write_process(struct observed_process *process, unsigned number, bool is_alone, struct text *text,
-                          struct import_report *report) {
-    struct draft draft = {process, number, report};
-    uint64_t calls_before = report->calls;
+static void prepare_process(struct observed_process *process) {
     /* The application could have written over a recording. */
     ARRAY_EACH (call, process->calls) {
         call->function[sizeof call->function - 1] = '\0';
         call->count = call->count < OBSERVED_VALUES ? call->count : OBSERVED_VALUES;
     }
+    steps_settle(process);
+}
+
+static void write_process(struct observed_process *process, unsigned number, bool is_alone, struct text *text,
+                          struct import_report *report) {
+    struct draft draft = {process, number, report};
+    uint64_t calls_before = report->calls;
     handles_infer(process, report);
     reservations_infer(process, report);
     devices_renumber(process, report);
@@ -126,7 +133,11 @@ static int compare_left_out(const void *left, const void *right) {
 void import_write_from(unsigned first, struct observed_process *processes, size_t count, const char *origin,
                        struct text *text, struct import_report *report) {
     struct text body = {0};
-    for (size_t i = 0; i < count && first + i < MAX_PROCESSES; i++)
+    count = MIN(count, MAX_PROCESSES - MIN(first, MAX_PROCESSES));
+    for (size_t i = 0; i < count; i++)
+        prepare_process(&processes[i]);
+    handovers_add(processes, count, first);
+    for (size_t i = 0; i < count; i++)
         write_process(&processes[i], first + (unsigned)i, count == 1 && !first, &body, report);
     if (report->left_out.count)
         qsort(report->left_out.items, report->left_out.count, sizeof *report->left_out.items, compare_left_out);

@@ -14,6 +14,7 @@ enum import_guess {
     GUESS_THREADS,   /* which thread made a call */
     GUESS_KERNEL,    /* a kernel became ours */
     GUESS_DEVICES,   /* the devices in use were renumbered from 0 */
+    GUESS_SYMBOL,    /* a range was cut to fit our variable */
     GUESS_COUNT,
 };
 

@@ -4,14 +4,24 @@
 
 #include "lib/program/vendor_call.h"
 
-enum { OBSERVED_VALUES = 32, OBSERVED_NAME = 48 };
+enum { OBSERVED_VALUES = 32, OBSERVED_NAME = 64, OBSERVED_CANDIDATES = 20 };
+enum { OBSERVED_LIST = 12 }; /* how many nodes of a list are kept */
 
 /* A value's key is a parameter, or one of these. */
 enum observed_key {
     OBSERVED_OUTPUT = ARG_COUNT, /* its item is the output's number, as in vendor_call.h */
+    OBSERVED_ASKED,              /* the call asks for the object of that output, which is not its result */
+    OBSERVED_BARRIER,            /* the number of one that two processes share */
     OBSERVED_KERNEL_WORD,        /* a word of a kernel's arguments, which may be an address */
     OBSERVED_RANGE_START,
     OBSERVED_RANGE_END, /* of the allocation that the word of the same item points into */
+};
+
+/* Why a call may have no form. */
+enum observed_fit {
+    OBSERVED_UNKNOWN, /* no form has its function */
+    OBSERVED_KNOWN,
+    OBSERVED_UNSEEN, /* what it does depends on a structure that couldn't be read */
 };
 
 /* It is plain data, for shared memory. A value that wasn't seen is absent. */
@@ -23,6 +33,9 @@ struct observed_call {
     uint8_t step;  /* which of that form's invocations it is */
     uint8_t count; /* of the values */
     bool null_output;
+    bool is_unsure;   /* the import has given it a result that another call fits as well */
+    uint8_t fit;      /* enum observed_fit */
+    uint16_t implied; /* the operation of a call that the import has added, which has no form */
     char function[OBSERVED_NAME];
     struct observed_value {
         uint64_t value;
@@ -44,6 +57,17 @@ struct observed_process {
 /* Null, and OP_NONE, for a call that no operation can express. */
 const struct vendor_call *observed_form(const struct observed_call *call);
 enum operation_id observed_operation(const struct observed_call *call);
+/* The invocation at which the form's call takes place: its last of a function of HIP's. Null if it has none. */
+const struct invocation *observed_last_step(const struct vendor_call *form);
+bool observed_is_hips(const struct invocation *invocation);
+/* Null for an output that is a result or a field. */
+const struct vendor_temporary *observed_temporary(const struct vendor_call *form, unsigned output);
+/* The value of the temporary of that name, or 0. */
+uint64_t observed_named(const struct observed_call *call, const char *temporary);
+/* False if the parameter is one of HIP's enumerations, and programs have no name for this value. */
+bool observed_has_keyword(const struct parameter *parameter, uint64_t value);
+/* Whether it asks for a device's default pool, which programs name by leaving the pool out. */
+bool observed_gets_default_pool(const struct observed_call *call);
 bool observed_get(const struct observed_call *call, unsigned key, unsigned item, uint64_t *value);
 /* It is 0 if it is absent. */
 uint64_t observed_value(const struct observed_call *call, unsigned key);
@@ -55,18 +79,31 @@ bool observed_succeeded(const struct observed_call *call);
  * that the others still find their objects. */
 bool observed_is_lasting(const struct observed_call *call);
 
-/* decode.c. Each reader fills in all of a call but its thread, its times and its status. */
+/* functions.c */
+
+struct observed_step {
+    uint16_t form; /* as in a call */
+    uint8_t step;
+};
 
 /* What is known of one function. */
 struct observed_function {
     char name[OBSERVED_NAME];
     bool is_per_thread; /* its name ends in _spt, so its null stream is the per-thread one */
-    uint16_t form;      /* as in a call */
-    uint8_t step;
+    uint8_t count;
+    struct observed_step candidates[OBSERVED_CANDIDATES]; /* in the order in which they are tried */
 };
 
 /* Returns false for a function that isn't HIP's, or that only a compiler calls, such as __hipPushCallConfiguration. */
 bool observed_find_function(const char *name, struct observed_function *function);
+
+/* A call of the function by its first form, with no arguments. */
+struct observed_call observed_usual_call(const struct observed_function *function);
+/* Whether any call of the function is a lasting one; or is of the operation of that name. */
+bool observed_may_last(const struct observed_function *function);
+bool observed_may_be(const struct observed_function *function, const char *operation);
+
+/* frame.c and printed.c. Each reader fills in all of a call but its thread, its times and its status. */
 
 /* A call's arguments, where the System V convention for x86-64 puts them. */
 struct observed_frame {

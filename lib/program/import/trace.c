@@ -34,9 +34,7 @@ static const struct trace_function *find_function(struct trace *trace, const cha
         return function;
     TEXT_SET(function->name, "%s", name);
     function->is_hips = observed_find_function(function->name, &function->observed);
-    function->is_lasting =
-        function->is_hips &&
-        observed_is_lasting(&(struct observed_call){.form = function->observed.form, .step = function->observed.step});
+    function->is_lasting = function->is_hips && observed_may_last(&function->observed);
     return function;
 }
 
@@ -156,7 +154,7 @@ static void note_object(struct trace_process *process, const struct observed_cal
 }
 
 static void note_stack(struct trace_process *process, const struct observed_function *function, const char *arguments) {
-    const struct vendor_call *form = observed_form(&(struct observed_call){.form = function->form});
+    const struct vendor_call *form = observed_form(&(struct observed_call){.form = function->candidates[0].form});
     uint64_t address = form && operation_get(form->op)->result ? strtoull(arguments, NULL, 16) : 0;
     if (address < LOWEST_STACK || address >> 47)
         return;
@@ -198,7 +196,7 @@ static void read_return(struct trace *trace, struct trace_process *process, cons
         return;
     }
     const struct trace_function *function = find_function(trace, line->function);
-    if (!process->starts_ended || process->has_gap || !function->observed.form ||
+    if (!process->starts_ended || process->has_gap || !function->observed.count ||
         trace_calls_may_return_twice(line->function))
         return;
     process->observed.lacks_start |= line->pid && function->is_lasting;

@@ -147,11 +147,20 @@ static void drop_nested(struct trace_calls *calls, struct observed_process *proc
     process->calls.count = kept;
 }
 
-/* A free asks how much memory is left, if a pool is in use. Nothing else shows that to be the runtime's call, if the
- * lines name no thread. */
-static bool has_asked_for_itself(const struct observed_process *process, const struct observed_call *call) {
+/* A function whose name has the first word calls the second for itself. A free does so if a pool is in use. Nothing else
+ * shows that to be the runtime's call, if the lines name no thread. */
+static bool has_called_for_itself(const struct observed_process *process, const struct observed_call *call) {
+    static const char *const nested[][2] = {{"Free", "hipMemGetInfo"},
+                                            {"SymbolAsync", "hipMemcpyAsync"},
+                                            {"hipGraphRetainUserObject", "hipUserObjectRetain"},
+                                            {"hipGraphReleaseUserObject", "hipUserObjectRelease"},
+                                            {"hipLaunchByPtr", "hipModuleLaunchKernel"},
+                                            {"hipChooseDevice", "hipGetDeviceProperties"}};
     const struct observed_call *last = &process->calls.items[process->calls.count - 1];
-    return last == call + 1 && strstr(call->function, "Free") && strcmp(last->function, "hipMemGetInfo") == 0;
+    for (size_t i = 0; i < COUNT_OF(nested) && last == call + 1; i++)
+        if (strstr(call->function, nested[i][0]) && text_starts_with(last->function, nested[i][1]))
+            return true;
+    return false;
 }
 
 static int status_of(const char *name) {
@@ -207,7 +216,7 @@ const struct observed_call *trace_calls_return(struct trace_calls *calls, struct
     call->status = status_of(line->rest);
     if (!call->status)
         observed_read_printed_result(call, line->rest);
-    if (line->thread || has_asked_for_itself(process, call))
+    if (line->thread || has_called_for_itself(process, call))
         drop_nested(calls, process, position);
     if (!is_helper(line->function))
         ARRAY_REMOVE(calls->open, position, 1);

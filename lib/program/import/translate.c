@@ -9,8 +9,11 @@
 struct translator {
     struct draft *draft;
     ARRAY(struct draft_call) in_flight;
-    struct observed_call steps; /* the arguments of the latest first step of a form, such as the device of a pool */
 };
+
+struct value translate_name(int thing, uint64_t number) {
+    return (struct value){(int64_t)number, .term_count = thing != NO_THING, .terms = {{thing == NO_THING ? 0 : thing}}};
+}
 
 void translate_set_argument(struct draft *draft, struct statement *statement, enum parameter_id parameter,
                             struct value value) {
@@ -20,18 +23,30 @@ void translate_set_argument(struct draft *draft, struct statement *statement, en
             edit_set_argument(&draft->program, statement, i, &value, 1);
 }
 
-static struct draft_line *add_line(struct draft *draft, unsigned thread, struct draft_line line) {
-    struct draft_line *added = ARRAY_PUSH(draft->threads.items[thread].lines);
-    *added = line;
-    draft->threads.items[thread].seen[thread]++;
-    return added;
+static struct draft_line *insert_line(struct draft_thread *thread, size_t at, struct draft_line line) {
+    *ARRAY_INSERT(thread->lines, at) = line;
+    thread->latest = at;
+    return &thread->lines.items[at];
 }
 
+static struct draft_line *add_line(struct draft *draft, unsigned number, struct draft_line line) {
+    struct draft_thread *thread = &draft->threads.items[number];
+    thread->seen[number]++;
+    return insert_line(thread, thread->lines.count, line);
+}
+
+/* An allocation would break a capture. */
 struct draft_line *translate_add_line(struct draft_call *call, enum operation_id op, enum parameter_id parameter,
                                       struct value value) {
     struct draft_line line = {{op, .result = NO_NAME}, .comment = op == OP_PAGEABLE_ALLOC ? NULL : "guessed"};
     translate_set_argument(call->draft, &line.statement, parameter, value);
-    return add_line(call->draft, call->thread, line);
+    struct draft_thread *thread = &call->draft->threads.items[call->thread];
+    if (!thread->captures)
+        return add_line(call->draft, call->thread, line);
+    ARRAY_EACH (thing, call->draft->things)
+        thing->line += thing->thread == call->thread && thing->line >= thread->first_capture;
+    thread->seen[call->thread]++;
+    return insert_line(thread, thread->first_capture++, line);
 }
 
 /* Order between threads */
@@ -68,7 +83,7 @@ static void note_use(const struct draft_call *call, struct thing_uses *uses) {
 
 static bool concerns_all_threads(enum operation_id op) {
     const struct operation *operation = operation_get(op);
-    return op == OP_DEVICE_SYNC || operation->begins_capture || operation->ends_capture || operation->sets_peer_access;
+    return op == OP_DEVICE_SYNC || operation->begins_capture || operation->ends_capture || operation->sets_peer_access || operation->resets || op == OP_BARRIER;
 }
 
 static bool uses_null_stream(const struct draft_call *call) {
@@ -77,14 +92,18 @@ static bool uses_null_stream(const struct draft_call *call) {
            observed_value(call->observed, ARG_STREAM) <= STREAM_LEGACY;
 }
 
-/* Calls `visit` with the uses of each thing that the call names. */
+/* Calls `visit` with the uses of each thing that the call names, and with those of its parent. */
 static void visit_things(const struct draft_call *call, void (*visit)(const struct draft_call *, struct thing *)) {
     const struct statement *statement = &call->line.statement;
     for (size_t i = 0; operation_get(statement->op)->parameters[i]; i++) {
         const struct value *value =
             statement->arguments[i].count ? edit_value(&call->draft->program, statement, i) : NULL;
-        if (value && value->term_count)
-            visit(call, &call->draft->things.items[value->terms[0].name]);
+        if (!value || !value->term_count)
+            continue;
+        struct thing *thing = thing_at(call->draft, value->terms[0].name);
+        visit(call, thing);
+        if (thing->parent != NO_THING)
+            visit(call, thing_at(call->draft, thing->parent));
     }
 }
 
@@ -108,113 +127,6 @@ static void order_call(const struct draft_call *call) {
     for (unsigned other = 0; other < draft->threads.count && concerns_all_threads(call->line.statement.op); other++)
         if (draft->threads.items[call->thread].seen[other] < draft->threads.items[other].seen[other])
             add_barrier(draft, call->thread, other);
-}
-
-/* Arguments */
-
-/* For what a trace hides in a structure. Returns false if there is nothing to go by. */
-static bool guess_argument(const struct draft_call *call, enum parameter_id id, uint64_t *value) {
-    if (id == ARG_PITCH || id == ARG_ROWS)
-        return observed_get(call->observed, id == ARG_PITCH ? ARG_WIDTH : ARG_HEIGHT, 0, value);
-    *value = id == ARG_ACCESS ? ACCESS_READ_WRITE : (uint64_t)call->draft->threads.items[call->thread].device;
-    return id == ARG_ACCESS || id == ARG_DEVICE || id == ARG_DEVICES;
-}
-
-/* Some parameters follow from what only the vendor's call has. */
-static bool find_argument(const struct observed_call *observed, enum parameter_id id, unsigned item, uint64_t *value) {
-    uint64_t block = 0;
-    if (id == ARG_KIND && !item)
-        return (*value = observed_value(observed, ARG_DIRECTION) == ANY_DIRECTION);
-    if (id == ARG_DESC && !item && observed_value(observed, id) && observed_get(observed, ARG_ITEM_COUNT, 0, value) &&
-        !*value)
-        return (*value = POINTER_EMPTY);
-    if (id == ARG_GRID && observed_get(observed, ARG_WORK_ITEMS, item, value) &&
-        observed_get(observed, ARG_BLOCK, item, &block) && block) {
-        *value = ((uint32_t)*value + block - 1) / block;
-        return true;
-    }
-    return observed_get(observed, id, item, value);
-}
-
-/* A flag that programs don't have would make a call that succeeded an invalid one. */
-static uint64_t keep_known_flags(const struct draft_call *call, const struct parameter *parameter, uint64_t flags) {
-    uint64_t known = 0;
-    if (!parameter->is_flags || call->observed->status)
-        return flags;
-    for (const struct keyword *word = parameter->keywords; word->name; word++)
-        known |= (uint64_t)word->value;
-    call->draft->report->guesses[GUESS_FLAGS] += (flags & ~known) != 0;
-    return flags & known;
-}
-
-static struct value value_for(struct draft_call *call, enum parameter_id id, uint64_t number) {
-    const struct parameter *parameter = parameter_get(id);
-    bool is_special = !number || (parameter->type == TYPE_STREAM && number <= STREAM_PER_THREAD);
-    int thing = parameter->type >= TYPE_ADDRESS && !is_special ? things_find(call, id, number) : NO_THING;
-    if (thing == NO_THING)
-        return (struct value){(int64_t)keep_known_flags(call, parameter, number)};
-    return (struct value){parameter->type == TYPE_ADDRESS ? (int64_t)number : 0, .term_count = 1, .terms = {{thing}}};
-}
-
-static bool is_default(const struct parameter *parameter, const struct value *value) {
-    return parameter->optional && !value->term_count && value->number == parameter->fallback;
-}
-
-/* Returns whether it was guessed. */
-static bool translate_argument(struct draft_call *call, const struct observed_call *steps, size_t index) {
-    enum parameter_id id = operation_get(call->line.statement.op)->parameters[index];
-    const struct parameter *parameter = parameter_get(id);
-    struct value values[MAX_LIST];
-    uint32_t count = 0;
-    uint64_t number;
-    while (count < (parameter->list ? MAX_LIST : 1) &&
-           (find_argument(call->observed, id, count, &number) || observed_get(steps, id, count, &number)))
-        values[count++] = value_for(call, id, number);
-    bool is_guessed = !count && guess_argument(call, id, &number);
-    if (is_guessed)
-        values[count++] = (struct value){(int64_t)number};
-    if (!count && !parameter->optional)
-        call->refusal = "not all of its arguments are shown";
-    while (parameter->is_extent && count > 1 && values[count - 1].number == 1)
-        count--;
-    if (count > 1 || (count && !is_default(parameter, values)))
-        edit_set_argument(&call->draft->program, &call->line.statement, index, values, count);
-    return is_guessed;
-}
-
-static void translate_kernel_words(struct draft_call *call) {
-    int things[ARG_ARG6 - ARG_ARG0 + 1];
-    size_t count = 0;
-    uint64_t word;
-    for (unsigned item = 0; count < COUNT_OF(things) && observed_get(call->observed, OBSERVED_KERNEL_WORD, item, &word);
-         item++) {
-        size_t earlier = 0;
-        things[count] = things_find_for_kernel(call, item);
-        while (things[earlier] != things[count])
-            earlier++;
-        if (things[count] == NO_THING || earlier < count)
-            continue;
-        translate_set_argument(call->draft, &call->line.statement, ARG_ARG0 + count,
-                               (struct value){(int64_t)word, .term_count = 1, .terms = {{things[count]}}});
-        count++;
-    }
-    call->draft->report->guesses[GUESS_KERNEL]++;
-}
-
-static void translate_arguments(struct draft_call *call, const struct observed_call *steps) {
-    static const struct observed_call none;
-    const struct observed_call *observed = call->observed;
-    const struct vendor_call *form = observed_form(observed);
-    struct statement *statement = &call->line.statement;
-    bool is_guessed = false;
-    statement->null_output = observed->null_output;
-    if (strcmp(form->api, vendor_call_api(statement->op, VENDOR_HIP)) != 0)
-        statement->via = vendor_call_find_via(statement->op, form->api);
-    for (size_t i = 0; operation_get(statement->op)->parameters[i] && !call->refusal; i++)
-        is_guessed |= translate_argument(call, observed->step ? steps : &none, i);
-    call->draft->report->guesses[GUESS_STRUCTURE] += is_guessed && !call->refusal;
-    if (operation_takes(statement->op, ARG_ARG0) && !call->refusal)
-        translate_kernel_words(call);
 }
 
 /* Calls */
@@ -262,9 +174,22 @@ static const char *comment_on(const struct observed_call *observed) {
                : NULL;
 }
 
+/* The thread that ends a capture may be another than the one that began it. */
+static void follow_captures(const struct draft_call *call) {
+    const struct operation *operation = operation_get(call->line.statement.op);
+    struct draft_thread *thread = &call->draft->threads.items[call->thread];
+    if (operation->begins_capture && observed_succeeded(call->observed) && !thread->captures++)
+        thread->first_capture = thread->latest;
+    ARRAY_EACH (other, call->draft->threads)
+        thread = thread->captures ? thread : other;
+    thread->captures -= operation->ends_capture && thread->captures;
+}
+
 static void end_call(struct draft_call *call) {
     struct draft *draft = call->draft;
     enum operation_id op = call->line.statement.op;
+    if (call->refusal && call->observed->implied)
+        return;
     if (call->refusal) {
         translate_count_left_out(draft->report, call->observed->function);
         add_line(draft, call->thread,
@@ -273,9 +198,10 @@ static void end_call(struct draft_call *call) {
                                      call->observed->ended ? call->refusal : "it had not returned"});
         return;
     }
-    draft->report->expressed++;
+    call->line.is_implied = call->observed->implied;
+    draft->report->expressed += !call->line.is_implied;
     call->line.comment = comment_on(call->observed);
-    call->line.function = call->observed->function;
+    call->line.function = call->line.is_implied ? NULL : call->observed->function;
     call->line.has_succeeded = observed_succeeded(call->observed);
     add_line(draft, call->thread, call->line);
     visit_things(call, note_thing);
@@ -285,6 +211,7 @@ static void end_call(struct draft_call *call) {
         note_use(call, &draft->whole_process);
     if (op == OP_SET_DEVICE && observed_succeeded(call->observed))
         draft->threads.items[call->thread].device = (int)observed_value(call->observed, ARG_DEVICE);
+    follow_captures(call);
     things_finish(call);
 }
 
@@ -308,14 +235,49 @@ static void end_calls(struct translator *translator, uint64_t time, unsigned thr
     }
 }
 
+static bool has_any(const char *function, const char *const *words) {
+    while (*words && !strstr(function, *words))
+        words++;
+    return *words;
+}
+
 /* Functions that only ask make nothing, so they give no reason to doubt what is known of the objects. */
-static bool may_make_object(const char *function) {
-    static const char *const words[] = {"Alloc",  "alloc",  "Create",  "Open",   "Import", "Register",
-                                        "Symbol", "Global", "Pointer", "Mapped", "Clone",  "Instantiate"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(function, words[i]))
-            return true;
-    return false;
+static void note_refusal(struct draft *draft, const struct observed_call *observed) {
+    static const char *const makers[] = {"Alloc", "alloc",   "Create", "Open",  "Import",      "Register", "Symbol",
+                                         "Global", "Pointer", "Mapped", "Clone", "Instantiate", "AddNode",  "Load", NULL};
+    static const char *const of_graphs[] = {"Graph", "Capture", "UserObject", NULL};
+    if (has_any(observed->function, makers))
+        draft->last_unknown_call = observed->ended ?: observed->began;
+    draft->has_unsure_graph |= has_any(observed->function, of_graphs);
+}
+
+static const char *reason_for_lack(const struct observed_call *observed) {
+    if (observed->fit == OBSERVED_UNSEEN)
+        return NOT_SHOWN;
+    return observed->fit == OBSERVED_KNOWN && !observed->form ? "programs have no such call with these arguments"
+                                                              : "programs have no such call";
+}
+
+static void note_default_pool(struct draft *draft, const struct observed_call *observed) {
+    uint64_t device = observed_value(observed, ARG_DEVICE);
+    if (device >= MAX_DEVICES || observed->status)
+        return;
+    draft->default_pools[device] = observed_named(observed, "default_pool");
+    draft->pool_device = 1 + (int)device;
+}
+
+static void name_barrier(struct draft_call *call) {
+    char name[32];
+    TEXT_SET(name, "ipc%u", (unsigned)observed_value(call->observed, OBSERVED_BARRIER));
+    call->line.statement.partner = edit_join_barrier(&call->draft->program, name);
+}
+
+static void weigh_guesses(struct draft_call *call) {
+    const struct operation *operation = operation_get(call->line.statement.op);
+    bool is_of_graph = operation->family == FAMILY_GRAPH || call->draft->threads.items[call->thread].captures;
+    call->draft->has_unsure_graph |= is_of_graph && (call->has_guess || call->observed->is_unsure);
+    call->line.is_unsure |= (call->has_guess && operation->family != FAMILY_VMM) || call->observed->is_unsure ||
+                            (call->draft->has_unsure_graph && (is_of_graph || operation->orders));
 }
 
 static void begin_call(struct translator *translator, const struct observed_call *observed) {
@@ -323,24 +285,29 @@ static void begin_call(struct translator *translator, const struct observed_call
     struct draft_call call = {
         draft, observed, find_thread(draft, observed), {{observed_operation(observed), .result = NO_NAME}}};
     end_calls(translator, observed->began, call.thread);
-    if (observed_form(observed) && !call.line.statement.op) {
-        translator->steps = *observed;
+    if (observed_gets_default_pool(observed)) {
+        note_default_pool(draft, observed);
         return;
     }
-    draft->report->calls++;
+    draft->report->calls += !observed->implied;
     if (call.line.statement.op)
-        translate_arguments(&call, &translator->steps);
+        arguments_translate(&call);
     else
-        call.refusal = "programs have no such call";
-    if (!call.refusal)
+        call.refusal = reason_for_lack(observed);
+    if (call.line.statement.op == OP_BARRIER)
+        name_barrier(&call);
+    if (call.refusal) {
+        note_refusal(draft, observed);
+    } else {
+        weigh_guesses(&call);
         order_call(&call);
-    else if (may_make_object(observed->function))
-        draft->last_unknown_call = observed->ended ?: observed->began;
+    }
     *ARRAY_PUSH(translator->in_flight) = call;
 }
 
 void translate_calls(struct draft *draft) {
     struct translator translator = {draft};
+    draft->has_unsure_graph = draft->process->lost || draft->process->lacks_start;
     ARRAY_EACH (observed, draft->process->calls)
         begin_call(&translator, observed);
     end_calls(&translator, UINT64_MAX, MAX_THREADS);

@@ -244,8 +244,9 @@ OPERATION(CAPTURE_LAST_NODE) = {
 };
 
 OPERATION(CAPTURE_DEPEND) = {
-    "capture_depend", FAMILY_GRAPH, {ARG_STREAM, ARG_NODE, ARG_REPLACES}, STEERS,
-    HIP("hipStreamUpdateCaptureDependencies($stream, &(hipGraphNode_t){$node}, 1, $replace)"),
+    "capture_depend", FAMILY_GRAPH, {ARG_STREAM, ARG_NODE, ARG_REPLACES}, STEERS, .stand_in = OP_CAPTURE_JOIN,
+    HIP_FORMS({"hipStreamUpdateCaptureDependencies($stream, &(hipGraphNode_t){$node}, 1, $replace)"},
+              READ("hipStreamUpdateCaptureDependencies($stream, (hipGraphNode_t[]){$node}, $dependencies, $replace)")),
     CUDA("cuStreamUpdateCaptureDependencies($stream, &(CUgraphNode){$node}, 1, $replace)"),
     .judge = judge_depend, .finish = finish_depend,
 };

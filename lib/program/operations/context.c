@@ -77,7 +77,7 @@ static void judge_fork(struct model *model, struct call *call) {
 
 OPERATION(CONTEXT_CREATE) = {
     "context_create", ON_CONTEXT(ARG_DEVICE), .result = TYPE_CONTEXT, .makes = OBJECT_CONTEXT,
-    HIP("hipCtxCreate(&@out, 0, $device)"),
+    HIP_FORMS({"hipCtxCreate(&@out, 0, $device)"}, READ("hipCtxCreate(&@out, _, $device)")),
     MOVES({1, RULE_CONTEXT_OK, .script = "$t = context_create device=@;<context_set context=$t;|context_push context=$t;context_pop;|"
            "context_pop;context_push context=$t;>get_device;$d = malloc size=#;fill addr=$d size=# seed=!~;check addr=$d size=#~;"
            "stream_sync~;free addr=$d;context_destroy context=$t;"}),
@@ -95,7 +95,8 @@ OPERATION(CONTEXT_POP) = {"context_pop", ON_CONTEXT(ARG_NONE), HIP("hipCtxPopCur
 /* It takes a reference to the device's own context, and gives it back. */
 OPERATION(CONTEXT_BORROW) = {
     "context_borrow", ON_CONTEXT(ARG_DEVICE),
-    HIP_FORMS({"hipDevicePrimaryCtxRetain(&@own_context, $device) ?: hipDevicePrimaryCtxRelease($device)"}, {"hipCtxGetCurrent(&@own_context)"}),
+    HIP_FORMS({"hipDevicePrimaryCtxRetain(&@own_context, $device) ?: hipDevicePrimaryCtxRelease($device)"}, {"hipCtxGetCurrent(&@own_context)"},
+              READ("hipDevicePrimaryCtxRetain(_, $device)")),
     CUDA("cuDevicePrimaryCtxRetain(&@own_context, $device) ?: cuDevicePrimaryCtxRelease_v2($device)"),
     MOVES({2, RULE_CONTEXT_OK}),
 };

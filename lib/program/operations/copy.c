@@ -242,7 +242,8 @@ OPERATION(COPY_2D) = {
     "copy_2d", FAMILY_COPY, {ROWS},
     COPIES,
     HIP_FORMS({"hipMemcpy2D(" HIP_ROWS ")"}, {"hipMemcpyParam2D(" HIP_DRIVER_ROWS ")", .releases.since = 602},
-              {"hipDrvMemcpy2DUnaligned(" HIP_DRIVER_ROWS ")", .releases.since = 602}),
+              {"hipDrvMemcpy2DUnaligned(" HIP_DRIVER_ROWS ")", .releases.since = 602},
+              READ("hipMemcpyParam2D(" READ_DRIVER_ROWS ")"), READ("hipDrvMemcpy2DUnaligned(" READ_DRIVER_ROWS ")")),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$height", "$height", "1") ")"),
 };
 
@@ -250,7 +251,8 @@ OPERATION(COPY_2D_ASYNC) = {
     "copy_2d_async", FAMILY_COPY, {ROWS, ARG_STREAM},
     COPIES, .queued = true,
     HIP_FORMS({"hipMemcpy2DAsync(" HIP_ROWS ", $stream)"}, SPT("hipMemcpy2DAsync_spt(" HIP_ROWS ", $stream)"),
-              {"hipMemcpyParam2DAsync(" HIP_DRIVER_ROWS ", $stream)", .releases.since = 602}),
+              {"hipMemcpyParam2DAsync(" HIP_DRIVER_ROWS ", $stream)", .releases.since = 602},
+              READ("hipMemcpyParam2DAsync(" READ_DRIVER_ROWS ", $stream)")),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$height", "$height", "1") ", $stream)"),
 };
 
@@ -258,7 +260,7 @@ OPERATION(COPY_3D) = {
     "copy_3d", FAMILY_COPY, {SLICES},
     COPIES,
     HIP_FORMS({"hipMemcpy3D(" HIP_SLICES("") ")"}, READ("hipMemcpy3D(" HIP_SLICES(FROM_ORIGIN) ")"),
-              {"hipDrvMemcpy3D(" HIP_DRIVER_SLICES ")", .releases.since = 602}),
+              {"hipDrvMemcpy3D(" HIP_DRIVER_SLICES ")", .releases.since = 602}, READ("hipDrvMemcpy3D(" READ_DRIVER_SLICES ")")),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ")"),
 };
 
@@ -268,7 +270,8 @@ OPERATION(COPY_3D_ASYNC) = {
     HIP_FORMS({"hipMemcpy3DAsync(" HIP_SLICES("") ", $stream)"},
               READ("hipMemcpy3DAsync(" HIP_SLICES(FROM_ORIGIN) ", $stream)"),
               SPT("hipMemcpy3DAsync_spt(" HIP_SLICES("") ", $stream)"),
-              {"hipDrvMemcpy3DAsync(" HIP_DRIVER_SLICES ", $stream)", .releases.since = 602}),
+              {"hipDrvMemcpy3DAsync(" HIP_DRIVER_SLICES ", $stream)", .releases.since = 602},
+              READ("hipDrvMemcpy3DAsync(" READ_DRIVER_SLICES ", $stream)")),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ", $stream)"),
 };
 

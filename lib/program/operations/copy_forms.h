@@ -8,18 +8,21 @@
        "extent.height = $height, " at "extent.depth = $depth, " at "kind = $direction"
 #define HIP_SLICES(more) "&(hipMemcpy3DParms){" HIP_SLICES_IN(".") more "}"
 /* What a form that is only read asks of the other members. */
-#define FROM_ORIGIN                                                                                                    \
-    ", .srcArray = 0, .srcPos.x = 0, .srcPos.y = 0, .srcPos.z = 0, .dstArray = 0, .dstPos.x = 0, .dstPos.y = 0, "      \
-    ".dstPos.z = 0"
+#define FROM_ORIGIN_IN(at) \
+    ", " at "srcArray = 0, " at "srcPos.x = 0, " at "srcPos.y = 0, " at "srcPos.z = 0, " at "dstArray = 0, " at "dstPos.x = 0, " at "dstPos.y = 0, " at "dstPos.z = 0"
+#define FROM_ORIGIN FROM_ORIGIN_IN(".")
 
 /* Of a side's two addresses, the driver reads the one that its memory type names. */
 #define DRIVER_SIDES(types)                                                                                            \
     ".dstMemoryType = $" types "dst_type, .dstHost = (void *)$dst, .dstDevice = $dst, .dstPitch = $dst_pitch, "        \
     ".srcMemoryType = $" types "src_type, .srcHost = (void *)$src, .srcDevice = $src, .srcPitch = $src_pitch, "        \
     ".WidthInBytes = $width, .Height = $height"
+#define DRIVER_DEPTH ", .dstHeight = $dst_rows, .srcHeight = $src_rows, .Depth = $depth"
+#define DRIVER_ORIGIN ", .srcXInBytes = 0, .srcY = 0, .dstXInBytes = 0, .dstY = 0"
 #define HIP_DRIVER_ROWS "&(hip_Memcpy2D){" DRIVER_SIDES("hip_") "}"
-#define HIP_DRIVER_SLICES                                                                                              \
-    "&(HIP_MEMCPY3D){" DRIVER_SIDES("hip_") ", .dstHeight = $dst_rows, .srcHeight = $src_rows, .Depth = $depth}"
+#define HIP_DRIVER_SLICES "&(HIP_MEMCPY3D){" DRIVER_SIDES("hip_") DRIVER_DEPTH "}"
+#define READ_DRIVER_ROWS "&(hip_Memcpy2D){" DRIVER_SIDES("hip_") DRIVER_ORIGIN "}"
+#define READ_DRIVER_SLICES "&(HIP_MEMCPY3D){" DRIVER_SIDES("hip_") DRIVER_DEPTH DRIVER_ORIGIN ", .srcZ = 0, .dstZ = 0}"
 /* For two dimensions too, since cuMemcpy2D may refuse a pitch that cuMemAllocPitch didn't give. */
 #define CUDA_SLICES(dst_rows, src_rows, depth)                                                                         \
     "&(CUDA_MEMCPY3D){" DRIVER_SIDES("") ", .dstHeight = " dst_rows ", .srcHeight = " src_rows ", .Depth = " depth "}"

@@ -201,8 +201,7 @@ OPERATION(MEMSET_3D_ASYNC) = {
 OPERATION(LOAD_KERNELS) = {
     "load_kernels", FAMILY_KERNEL,
     .loads_kernels = true,
-    HIP_FORMS({"", .api = "hipModuleLoadData"}, READ("hipModuleLoadData(_, _)"), READ("hipModuleLoad(_, _)"),
-              READ("hipModuleLoadDataEx(_, _, _, _, _)")),
+    HIP_FORMS({"", .api = "hipModuleLoadData"}),
     CUDA_FORMS({"", .api = "cuModuleLoadData"}),
 };
 

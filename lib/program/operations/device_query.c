@@ -100,7 +100,8 @@ OPERATION(DEVICE_NAME) = {
 /* From the device to its address on the bus, and back. */
 OPERATION(DEVICE_BY_BUS) = {
     "device_by_bus", ASKS, .result = TYPE_NUMBER, .expect = expect_device,
-    HIP(ROOM "hipDeviceGetPCIBusId((char *)@some_room, 32, $device) ?: hipDeviceGetByPCIBusId(&@out, (char *)@some_room)"),
+    HIP_FORMS({ROOM "hipDeviceGetPCIBusId((char *)@some_room, 32, $device) ?: hipDeviceGetByPCIBusId(&@out, (char *)@some_room)"},
+              READ("hipDeviceGetPCIBusId(_, _, $device)")),
     CUDA(ROOM "cuDeviceGetPCIBusId((char *)@some_room, 32, $device) ?: cuDeviceGetByPCIBusId(&@out, (char *)@some_room)"),
 };
 
@@ -147,7 +148,8 @@ OPERATION(ERROR_NAME) = {
 
 OPERATION(FIND_FUNCTION) = {
     "find_function", LOOKS_UP(ARG_NONE), .result_types = {"void *", "void *"},
-    HIP_FORMS({"hipGetProcAddress(\"hipMalloc\", &@out, 600, 0, NULL)"}, {"hipGetDriverEntryPoint(\"hipMalloc\", &@out, 0, NULL)"}),
+    HIP_FORMS({"hipGetProcAddress(\"hipMalloc\", &@out, 600, 0, NULL)"}, {"hipGetDriverEntryPoint(\"hipMalloc\", &@out, 0, NULL)"},
+              READ("hipGetProcAddress(_, &@out, _, _, _)"), READ("hipGetDriverEntryPoint(_, &@out, _, _)")),
     CUDA("cuGetProcAddress_v2(\"cuMemAlloc\", &@out, 12000, 0, NULL)"),
     MOVES({1, RULE_LOOK_UP}),
 };
@@ -183,7 +185,8 @@ OPERATION(SCHEDULE_GET) = {
 OPERATION(CACHE_HINT) = {
     "cache_hint", FAMILY_DEVICE, {ARG_NONE}, FEATURE_RECENT,
     HIP_FORMS({"hipDeviceGetCacheConfig(&@cache_config) ?: hipDeviceSetCacheConfig(@cache_config)"},
-              {"hipDeviceGetSharedMemConfig(&@bank_config) ?: hipDeviceSetSharedMemConfig(@bank_config)"}),
+              {"hipDeviceGetSharedMemConfig(&@bank_config) ?: hipDeviceSetSharedMemConfig(@bank_config)"},
+              READ("hipDeviceGetCacheConfig(_)"), READ("hipDeviceGetSharedMemConfig(_)")),
     MOVES({1, RULE_DEVICE_SETTING}),
     .judge = judge_setting,
 };

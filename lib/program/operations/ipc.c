@@ -134,7 +134,8 @@ OPERATION(IPC_EXPORT) = {
 
 OPERATION(IPC_OPEN) = {
     "ipc_open", FAMILY_IPC, {ARG_FD}, NEEDS, OPENS(TYPE_ADDRESS, OBJECT_IPC_MEMORY),
-    HIP(UNPACKED("memory_handle") "hipIpcOpenMemHandle((void **)&@out, @memory_handle, 1)"),
+    HIP_FORMS({UNPACKED("memory_handle") "hipIpcOpenMemHandle((void **)&@out, @memory_handle, 1)"},
+              READ("hipIpcOpenMemHandle(&@out, @memory_handle, _)")),
     CUDA(UNPACKED("memory_handle") "cuIpcOpenMemHandle_v2(&@out, @memory_handle, 1)"),
 };
 
@@ -170,7 +171,8 @@ OPERATION(POOL_EXPORT) = {
 
 OPERATION(POOL_IMPORT) = {
     "pool_import", FAMILY_IPC, {ARG_FD}, NEEDS | FEATURE_POOLS, OPENS(TYPE_POOL, OBJECT_POOL),
-    HIP("@whole_word = $fd ?: hipMemPoolImportFromShareableHandle(&@out, (void *)@whole_word, hipMemHandleTypePosixFileDescriptor, 0)"),
+    HIP_FORMS({"@whole_word = $fd ?: hipMemPoolImportFromShareableHandle(&@out, (void *)@whole_word, hipMemHandleTypePosixFileDescriptor, 0)"},
+              READ("hipMemPoolImportFromShareableHandle(&@out, $fd, hipMemHandleTypePosixFileDescriptor, _)")),
     CUDA("@whole_word = $fd ?: cuMemPoolImportFromShareableHandle(&@out, (void *)@whole_word, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0)"),
 };
 

@@ -65,7 +65,8 @@ static void judge_launch(struct model *model, struct call *call) {
 }
 
 /* clang-format off */
-#define EXTENT(type, name) "(" type "){.x = $" name ".0, .y = $" name ".1, .z = $" name ".2}"
+#define MEMBERS(x, y, z, name) x " = $" name ".0, " y " = $" name ".1, " z " = $" name ".2"
+#define EXTENT(type, name) "(" type "){" MEMBERS(".x", ".y", ".z", name) "}"
 #define OURS                                                                                                           \
     "launch(" EXTENT("extent", "grid") ", " EXTENT("extent", "block") ", $shared, $stream, (addresses){"               \
     ".at[0] = $arg0, .at[1] = $arg1, .at[2] = $arg2, .at[3] = $arg3, .at[4] = $arg4, .at[5] = $arg5, .at[6] = $arg6})"
@@ -84,7 +85,15 @@ OPERATION(LAUNCH) = {
               READ("hipModuleLaunchKernel" FROM_MODULE("grid") ", @kernel_extra)"),
               READ("hipModuleLaunchCooperativeKernel" FROM_MODULE("grid") ")"),
               READ("hipExtModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, _, _, _)"),
-              READ("hipHccModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, _, _)")),
+              READ("hipHccModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, _, _)"),
+              READ("hipLaunchKernelExC(&(hipLaunchConfig_t){" MEMBERS(".gridDim.x", ".gridDim.y", ".gridDim.z", "grid") ", "
+                   MEMBERS(".blockDim.x", ".blockDim.y", ".blockDim.z", "block")
+                   ", .dynamicSmemBytes = $shared, .stream = $stream}, @kernel, @kernel_arguments)"),
+              READ("hipDrvLaunchKernelEx(&(HIP_LAUNCH_CONFIG){" MEMBERS(".gridDimX", ".gridDimY", ".gridDimZ", "grid") ", "
+                   MEMBERS(".blockDimX", ".blockDimY", ".blockDimZ", "block")
+                   ", .sharedMemBytes = $shared, .hStream = $stream}, @kernel, @kernel_arguments, @kernel_extra)"),
+              READ("hipConfigureCall(" EXTENT("dim3", "grid") ", " EXTENT("dim3", "block") ", $shared, $stream) ?: "
+                   "hipSetupArgument(_, _, _) ?: hipLaunchByPtr(_)")),
     CUDA_FORMS({OURS, .api = "cuLaunchKernel"}),
     MOVES({1, RULE_LAUNCH_OK, .script = "$d = malloc size=#;launch grid=3,2 block=64,2,2 shared=1KiB arg0=$d~;"
                                         "stream_sync~;free addr=$d;"}),

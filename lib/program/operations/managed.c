@@ -112,13 +112,16 @@ static void expect_range(const struct model *model, struct call *call) {
 /* clang-format off */
 #define NEEDS (FEATURE_RECENT | FEATURE_MANAGED)
 #define ON_THE_DEVICE "(hipMemLocation){.type = hipMemLocationTypeDevice, .id = $device}"
+#define ON_THE_HOST "(hipMemLocation){.type = hipMemLocationTypeHost}"
 #define PLACE " device=<cpu|@>"
 #define ON_HOST_OR_DEVICE(what) "<" what "|callback_" what ">"
 
 OPERATION(ADVISE) = {
     "advise", FAMILY_MANAGED, {ARG_ADDR, ARG_SIZE, ARG_ADVICE, ARG_PLACE}, NEEDS, .changes = ARG_ADDR,
     HIP_FORMS({"hipMemAdvise($addr, $size, $advice, $device)"},
-              {"hipMemAdvise_v2($addr, $size, $advice, " ON_THE_DEVICE ")", ARG_ON_DEVICE, true}),
+              {"hipMemAdvise_v2($addr, $size, $advice, " ON_THE_DEVICE ")", ARG_ON_DEVICE, true},
+              READ("hipMemAdvise_v2($addr, $size, $advice, " ON_THE_DEVICE ")"),
+              READ_AS("hipMemAdvise_v2($addr, $size, $advice, " ON_THE_HOST ")", ARG_PLACE, ON_CPU)),
     CUDA("cuMemAdvise($addr, $size, $advice, $device)"),
     MOVES({2, RULE_MANAGED_ADVICE, .script = "$m = managed_alloc size=64KiB;" ON_HOST_OR_DEVICE("fill") " addr=$m size=64KiB seed=!~;"
            "{advise addr=$m size=<64KiB|64KiB|5000> advice=<read_mostly|not_read_mostly>;|"
@@ -132,7 +135,9 @@ OPERATION(ADVISE) = {
 OPERATION(PREFETCH) = {
     "prefetch", FAMILY_MANAGED, {ARG_ADDR, ARG_SIZE, ARG_PLACE, ARG_STREAM}, NEEDS, .changes = ARG_ADDR, .reads = ARG_ADDR,
     HIP_FORMS({"hipMemPrefetchAsync($addr, $size, $device, $stream)"},
-              {"hipMemPrefetchAsync_v2($addr, $size, " ON_THE_DEVICE ", 0, $stream)", ARG_ON_DEVICE, true}),
+              {"hipMemPrefetchAsync_v2($addr, $size, " ON_THE_DEVICE ", 0, $stream)", ARG_ON_DEVICE, true},
+              READ("hipMemPrefetchAsync_v2($addr, $size, " ON_THE_DEVICE ", _, $stream)"),
+              READ_AS("hipMemPrefetchAsync_v2($addr, $size, " ON_THE_HOST ", _, $stream)", ARG_PLACE, ON_CPU)),
     CUDA("cuMemPrefetchAsync($addr, $size, $device, $stream)"),
     MOVES({3, RULE_MANAGED_PREFETCH, .script = "$m = managed_alloc size=#;$d = malloc size=#;<pointer_attributes addr=$m;|managed_attach addr=$m~;|>"
            ON_HOST_OR_DEVICE("fill") " addr=$m size=# seed=!~;prefetch addr=$m size=#" PLACE "~;"
@@ -144,7 +149,7 @@ OPERATION(PREFETCH) = {
 
 OPERATION(MANAGED_ATTACH) = {
     "managed_attach", FAMILY_MANAGED, {ARG_ADDR, ARG_STREAM}, NEEDS, .reads = ARG_ADDR,
-    HIP("hipStreamAttachMemAsync($stream, $addr, 0, hipMemAttachGlobal)"),
+    HIP_FORMS({"hipStreamAttachMemAsync($stream, $addr, 0, hipMemAttachGlobal)"}, READ("hipStreamAttachMemAsync($stream, $addr, _, _)")),
     CUDA("cuStreamAttachMemAsync($stream, $addr, 0, CU_MEM_ATTACH_GLOBAL)"),
     .judge = judge_range, .begin = begin_attach, .finish = work_finish,
 };

@@ -131,8 +131,7 @@ static void finish_free(struct model *model, struct call *call) {
 OPERATION(MALLOC) = {
     "malloc", FAMILY_ALLOCATION, {ARG_SIZE, ARG_DEVICE_FLAGS},
     ALLOCATES(OBJECT_DEVICE_MEMORY), .in_vmm_target = true,
-    HIP_FORMS({"hipMalloc((void **)&@out, $size)"}, {"hipExtMallocWithFlags((void **)&@out, $size, $flags)"},
-              READ("hipExtMallocWithFlags(&@out, $size, _)")),
+    HIP_FORMS({"hipMalloc((void **)&@out, $size)"}, {"hipExtMallocWithFlags((void **)&@out, $size, $flags)"}),
     CUDA("cuMemAlloc_v2(&@out, $size)"),
     MOVES({0, RULE_MALLOC_SPECIAL, .script = "$d = malloc size=<8|#> flags=<fine_grained|signal|uncached|contiguous>;"}),
 };

@@ -144,7 +144,8 @@ static void expect_attributes(const struct model *model, struct call *call) {
 
 OPERATION(MODULE_LOAD) = {
     "module_load", LOADS(TYPE_MODULE, OBJECT_MODULE),
-    HIP_FORMS({IMAGE "hipModuleLoadData(&@out, @code_image)"}, {IMAGE "hipModuleLoadDataEx(&@out, @code_image, 0, NULL, NULL)"}),
+    HIP_FORMS({IMAGE "hipModuleLoadData(&@out, @code_image)"}, {IMAGE "hipModuleLoadDataEx(&@out, @code_image, 0, NULL, NULL)"},
+              READ("hipModuleLoadData(&@out, _)"), READ("hipModuleLoadDataEx(&@out, _, _, _, _)"), READ("hipModuleLoad(&@out, _)")),
     CUDA(IMAGE "cuModuleLoadData(&@out, @code_image)"),
     MOVES({3, RULE_MODULE_OK, .script = "$m = module_load;$f = module_function module=$m" THROUGH ";"
            "<|function_attribute function=$f attribute=<block_threads|lds|constants|scratch|registers>;|"
@@ -175,7 +176,8 @@ OPERATION(MODULE_COUNT) = {
 
 OPERATION(LIBRARY_LOAD) = {
     "library_load", LOADS(TYPE_LIBRARY, OBJECT_LIBRARY),
-    HIP(IMAGE "hipLibraryLoadData(&@out, @code_image, (hipJitOption *)NULL, NULL, 0, NULL, NULL, 0)"),
+    HIP_FORMS({IMAGE "hipLibraryLoadData(&@out, @code_image, (hipJitOption *)NULL, NULL, 0, NULL, NULL, 0)"},
+              READ("hipLibraryLoadData(&@out, _, _, _, _, _, _, _)"), READ("hipLibraryLoadFromFile(&@out, _, _, _, _, _, _, _)")),
     CUDA(IMAGE "cuLibraryLoadData(&@out, @code_image, NULL, NULL, 0, NULL, NULL, 0)"),
     MOVES({1, RULE_MODULE_OK, .script = "$l = library_load;{<library_count library=$l;|>|$f = library_function library=$l" THROUGH ";}"
            TRANSFERS("function=$f") THEN("library_unload library=$l;")}),
@@ -259,7 +261,9 @@ OPERATION(FUNCTION_NAME) = {
 OPERATION(FUNCTION_OCCUPANCY) = {
     "function_occupancy", ASKS(ARG_THE_FUNCTION), .result = TYPE_NUMBER,
     HIP_FORMS({"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&@out, $function, 256, 0)"},
-              {"hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&@out, $function, 256, 0, 0)"}),
+              {"hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&@out, $function, 256, 0, 0)"},
+              READ("hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&@out, $function, _, _)"),
+              READ("hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&@out, $function, _, _, _)")),
     CUDA("cuOccupancyMaxActiveBlocksPerMultiprocessor(&@out, $function, 256, 0)"),
     .expect = expect_one,
 };
@@ -267,7 +271,9 @@ OPERATION(FUNCTION_OCCUPANCY) = {
 OPERATION(FUNCTION_BLOCK) = {
     "function_block", ASKS(ARG_THE_FUNCTION), BEST_BLOCK,
     HIP_FORMS({"hipModuleOccupancyMaxPotentialBlockSize(&@grid, &@block, $function, 0, 0)"},
-              {"hipModuleOccupancyMaxPotentialBlockSizeWithFlags(&@grid, &@block, $function, 0, 0, 0)"}),
+              {"hipModuleOccupancyMaxPotentialBlockSizeWithFlags(&@grid, &@block, $function, 0, 0, 0)"},
+              READ("hipModuleOccupancyMaxPotentialBlockSize(&@grid, &@block, $function, _, _)"),
+              READ("hipModuleOccupancyMaxPotentialBlockSizeWithFlags(&@grid, &@block, $function, _, _, _)")),
     CUDA("cuOccupancyMaxPotentialBlockSize(&@grid, &@block, $function, NULL, 0, 0)"),
 };
 
@@ -281,13 +287,16 @@ OPERATION(COMPILED_ATTRIBUTES) = {
 OPERATION(COMPILED_OCCUPANCY) = {
     "compiled_occupancy", ASKS(ARG_THE_COMPILED), .result = TYPE_NUMBER,
     HIP_FORMS({"hipOccupancyMaxActiveBlocksPerMultiprocessor(&@out, $compiled, 256, 0)"},
-              {"hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&@out, $compiled, 256, 0, 0)"}),
+              {"hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&@out, $compiled, 256, 0, 0)"},
+              READ("hipOccupancyMaxActiveBlocksPerMultiprocessor(&@out, $compiled, _, _)"),
+              READ("hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&@out, $compiled, _, _, _)")),
     .expect = expect_one,
 };
 
 OPERATION(COMPILED_BLOCK) = {
     "compiled_block", ASKS(ARG_THE_COMPILED), BEST_BLOCK,
-    HIP("hipOccupancyMaxPotentialBlockSize(&@grid, &@block, $compiled, 0, 0)"),
+    HIP_FORMS({"hipOccupancyMaxPotentialBlockSize(&@grid, &@block, $compiled, 0, 0)"},
+              READ("hipOccupancyMaxPotentialBlockSize(&@grid, &@block, $compiled, _, _)")),
 };
 
 /* These are hints, of which nothing can be read back. */
@@ -295,5 +304,7 @@ OPERATION(COMPILED_TUNE) = {
     "compiled_tune", ASKS(ARG_THE_COMPILED),
     HIP_FORMS({"hipFuncSetAttribute($compiled, hipFuncAttributeMaxDynamicSharedMemorySize, 1024)"},
               {"hipFuncSetCacheConfig($compiled, hipFuncCachePreferShared)"},
-              {"hipFuncSetSharedMemConfig($compiled, hipSharedMemBankSizeFourByte)"}),
+              {"hipFuncSetSharedMemConfig($compiled, hipSharedMemBankSizeFourByte)"},
+              READ("hipFuncSetAttribute($compiled, _, _)"), READ("hipFuncSetCacheConfig($compiled, _)"),
+              READ("hipFuncSetSharedMemConfig($compiled, _)")),
 };

@@ -118,12 +118,15 @@ static void finish_in_clone(struct model *model, struct call *call) {
 
 /* clang-format off */
 #define EDGE(function, type) function "($graph, &(" type "){$from}, &(" type "){$to}, 1)"
+#define HIP_EDGE(function) \
+    HIP_FORMS({EDGE(function, "hipGraphNode_t")}, \
+              READ(function "($graph, (hipGraphNode_t[]){$from}, (hipGraphNode_t[]){$to}, $dependencies)"))
 #define TWO_NODES(calls) "$g = graph_create;$k = empty_node graph=$g;$l = empty_node graph=$g after=$k;" calls "graph_destroy graph=$g;"
 
 OPERATION(EDGE_ADD) = {
     "edge_add", FAMILY_GRAPH, {ARG_GRAPH, ARG_FROM_NODE, ARG_TO_NODE}, FEATURE_RECENT,
-    .changes = ARG_GRAPH, .safety = SAFE_IN_CAPTURE,
-    HIP(EDGE("hipGraphAddDependencies", "hipGraphNode_t")), CUDA(EDGE("cuGraphAddDependencies", "CUgraphNode")),
+    .changes = ARG_GRAPH, .adds_edge = true, .safety = SAFE_IN_CAPTURE,
+    HIP_EDGE("hipGraphAddDependencies"), CUDA(EDGE("cuGraphAddDependencies", "CUgraphNode")),
     MOVES({0, RULE_EDGE_TWICE, .script = TWO_NODES("edge_add graph=$g from=$k to=$l;")},
           {0, RULE_EDGE_LOOP, .script = TWO_NODES("edge_add graph=$g from=$k to=$k;")},
           {0, RULE_GRAPH_CYCLE, .script = TWO_NODES("edge_add graph=$g from=$l to=$k;graph_instantiate graph=$g;")}),
@@ -133,7 +136,7 @@ OPERATION(EDGE_ADD) = {
 OPERATION(EDGE_REMOVE) = {
     "edge_remove", FAMILY_GRAPH, {ARG_GRAPH, ARG_FROM_NODE, ARG_TO_NODE}, FEATURE_RECENT,
     .changes = ARG_GRAPH,
-    HIP(EDGE("hipGraphRemoveDependencies", "hipGraphNode_t")), CUDA(EDGE("cuGraphRemoveDependencies", "CUgraphNode")),
+    HIP_EDGE("hipGraphRemoveDependencies"), CUDA(EDGE("cuGraphRemoveDependencies", "CUgraphNode")),
     MOVES({0, RULE_EDGE_MISSING, .script = TWO_NODES("edge_remove graph=$g from=$l to=$k;")}),
     .judge = judge_edge, .finish = finish_edge,
 };

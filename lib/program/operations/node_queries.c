@@ -217,7 +217,8 @@ OPERATION(NODE_MEMORY) = {
 
 OPERATION(CHILD_NODE_COUNT) = {
     "child_node_count", FAMILY_GRAPH, {ARG_NODE}, FEATURE_RECENT, .result = TYPE_NUMBER, .result_types = {"size_t", "size_t"},
-    HIP_FORMS({"hipGraphChildGraphNodeGetGraph($node, &@open_graph) ?: hipGraphGetNodes(@open_graph, NULL, &@out)", .api = "hipGraphChildGraphNodeGetGraph"}),
+    HIP_FORMS({"hipGraphChildGraphNodeGetGraph($node, &@open_graph) ?: hipGraphGetNodes(@open_graph, NULL, &@out)", .api = "hipGraphChildGraphNodeGetGraph"},
+              READ("hipGraphChildGraphNodeGetGraph($node, _)")),
     CUDA("cuGraphChildGraphNodeGetGraph($node, &@open_graph) ?: cuGraphGetNodes(@open_graph, NULL, &@out)"),
     .judge = judge_child, .expect = expect_child,
 };

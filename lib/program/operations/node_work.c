@@ -153,6 +153,8 @@ static void finish_set(struct model *model, struct call *call) {
 /* The first is for a node of a graph, and the second for one of an executable graph. */
 #define BOTH_SETS(before, prefix, function, rest) \
     {before prefix "Graph" function "($node, " rest ")"}, {before prefix "GraphExec" function "($exec, $node, " rest ")", ARG_NAMES_EXEC, true}
+#define READ_SETS(function, rest) \
+    READ("hipGraph" function "($node, " rest ")"), READ("hipGraphExec" function "($exec, $node, " rest ")")
 #define HIP_CONTEXT "hipCtxGetCurrent(&@own_context) ?: "
 #define CUDA_CONTEXT "cuCtxGetCurrent(&@own_context) ?: "
 
@@ -169,13 +171,20 @@ OPERATION(EMPTY_NODE) = {
     at "height = " height ", " at "pitch = " pitch
 #define BYTES(at) MEMSET_MEMBERS(at, "1", "$value", "$size", "1", "0")
 #define WORDS(at) MEMSET_MEMBERS(at, "$element_size", "$element", "$elements", "1", "0")
+#define READ_SHORTS(at) MEMSET_MEMBERS(at, "2", "$value", "$elements", "1", "_")
+#define READ_INTS(at) MEMSET_MEMBERS(at, "4", "$value", "$elements", "1", "_")
 #define ROWS(at) MEMSET_MEMBERS(at, "1", "$value", "$width", "$height", "$pitch")
 #define HIP_MEMSET(shape) "&(hipMemsetParams){" shape(".") "}"
 #define CUDA_MEMSET(shape) "&(CUDA_MEMSET_NODE_PARAMS){" shape(".") "}"
-#define ADDS_MEMSET(shape) \
+#define READ_MEMSET(shape, when, is) \
+    READ_AS(HIP_ADD("hipGraphAddMemsetNode", ", " HIP_MEMSET(shape)), when, is), \
+    READ_AS(HIP_ADD("hipGraphAddNode", ", " ANY_NODE("Memset", shape(".memset."))), when, is), \
+    READ_AS(HIP_CONTEXT HIP_ADD("hipDrvGraphAddMemsetNode", ", " HIP_MEMSET(shape) ", @own_context"), when, is)
+#define ADDS_MEMSET(shape, ...) \
     HIP_FORMS({HIP_ADD("hipGraphAddMemsetNode", ", " HIP_MEMSET(shape))}, \
               {HIP_ADD("hipGraphAddNode", ", " ANY_NODE("Memset", shape(".memset.")))}, \
-              {HIP_CONTEXT HIP_ADD("hipDrvGraphAddMemsetNode", ", " HIP_MEMSET(shape) ", @own_context"), .releases.since = 700}), \
+              {HIP_CONTEXT HIP_ADD("hipDrvGraphAddMemsetNode", ", " HIP_MEMSET(shape) ", @own_context"), .releases.since = 700}, \
+              ##__VA_ARGS__), \
     CUDA(CUDA_CONTEXT CUDA_ADD("cuGraphAddMemsetNode", ", " CUDA_MEMSET(shape) ", @own_context"))
 #define SETS_MEMSET(shape) \
     HIP_FORMS(BOTH_SETS("", "hip", "MemsetNodeSetParams", HIP_MEMSET(shape)), \
@@ -196,7 +205,8 @@ OPERATION(MEMSET_NODE_SET) = {
 
 OPERATION(MEMSET_WORDS_NODE) = {
     "memset_words_node", FAMILY_GRAPH, {ARG_ADDR, ARG_ELEMENTS, ARG_ELEMENT_SIZE, ARG_VALUE, IN_GRAPH}, FEATURE_RECENT,
-    ADDS(OP_MEMSET_WORDS_ASYNC), ADDS_MEMSET(WORDS),
+    ADDS(OP_MEMSET_WORDS_ASYNC),
+    ADDS_MEMSET(WORDS, READ_MEMSET(READ_SHORTS, ARG_ELEMENT_SIZE, 2), READ_MEMSET(READ_INTS, ARG_ELEMENT_SIZE, 4)),
 };
 
 OPERATION(MEMSET_2D_NODE) = {
@@ -229,11 +239,14 @@ OPERATION(COPY_NODE_SET) = {
 };
 
 #define ANY_COPY ANY_NODE("Memcpy", HIP_SLICES_IN(".memcpy.copyParams."))
+#define READ_ANY_COPY ANY_NODE("Memcpy", HIP_SLICES_IN(".memcpy.copyParams.") FROM_ORIGIN_IN(".memcpy.copyParams."))
 
 OPERATION(COPY_3D_NODE) = {
     "copy_3d_node", FAMILY_GRAPH, {SLICES, IN_GRAPH}, FEATURE_RECENT, ADDS(OP_COPY_3D_ASYNC),
     HIP_FORMS({HIP_ADD("hipGraphAddMemcpyNode", ", " HIP_SLICES(""))}, {HIP_ADD("hipGraphAddNode", ", " ANY_COPY)},
-              {HIP_CONTEXT HIP_ADD("hipDrvGraphAddMemcpyNode", ", " HIP_DRIVER_SLICES ", @own_context")}),
+              {HIP_CONTEXT HIP_ADD("hipDrvGraphAddMemcpyNode", ", " HIP_DRIVER_SLICES ", @own_context")},
+              READ(HIP_ADD("hipGraphAddMemcpyNode", ", " HIP_SLICES(FROM_ORIGIN))), READ(HIP_ADD("hipGraphAddNode", ", " READ_ANY_COPY)),
+              READ(HIP_CONTEXT HIP_ADD("hipDrvGraphAddMemcpyNode", ", " READ_DRIVER_SLICES ", @own_context"))),
     CUDA(CUDA_CONTEXT CUDA_ADD("cuGraphAddMemcpyNode", ", " CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ", @own_context")),
 };
 
@@ -241,7 +254,10 @@ OPERATION(COPY_3D_NODE_SET) = {
     "copy_3d_node_set", FAMILY_GRAPH, {SLICES, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT, SETS(OP_COPY_3D_ASYNC),
     HIP_FORMS(BOTH_SETS("", "hip", "MemcpyNodeSetParams", HIP_SLICES("")), BOTH_SETS("", "hip", "NodeSetParams", ANY_COPY),
               {"hipDrvGraphMemcpyNodeSetParams($node, " HIP_DRIVER_SLICES ")"},
-              {HIP_CONTEXT "hipDrvGraphExecMemcpyNodeSetParams($exec, $node, " HIP_DRIVER_SLICES ", @own_context)", ARG_NAMES_EXEC, true}),
+              {HIP_CONTEXT "hipDrvGraphExecMemcpyNodeSetParams($exec, $node, " HIP_DRIVER_SLICES ", @own_context)", ARG_NAMES_EXEC, true},
+              READ_SETS("MemcpyNodeSetParams", HIP_SLICES(FROM_ORIGIN)), READ_SETS("NodeSetParams", READ_ANY_COPY),
+              READ("hipDrvGraphMemcpyNodeSetParams($node, " READ_DRIVER_SLICES ")"),
+              READ(HIP_CONTEXT "hipDrvGraphExecMemcpyNodeSetParams($exec, $node, " READ_DRIVER_SLICES ", @own_context)")),
     CUDA_SETS_COPY(CUDA_SLICES("$dst_rows", "$src_rows", "$depth")),
 };
 
@@ -255,16 +271,21 @@ OPERATION(COPY_3D_NODE_SET) = {
 #define SETS_KERNEL(kernel) \
     BOTH_SETS(WITH_ARGUMENTS, "hip", "KernelNodeSetParams", HIP_KERNEL(kernel)), \
     BOTH_SETS(WITH_ARGUMENTS, "hip", "NodeSetParams", ANY_KERNEL(kernel))
+#define THEIR_MEMBERS(at) at "func = @kernel, " at "kernelParams = @kernel_arguments, " at "extra = @kernel_extra"
+#define READ_KERNEL "&(hipKernelNodeParams){" THEIR_MEMBERS(".") "}"
+#define READ_ANY_KERNEL ANY_NODE("Kernel", THEIR_MEMBERS(".kernel."))
 
 OPERATION(KERNEL_NODE) = {
     "kernel_node", FAMILY_GRAPH, {TRANSFER_PARAMETERS, IN_GRAPH}, FEATURE_RECENT, ADDS(OP_TRANSFER),
-    HIP_FORMS(ADDS_KERNEL("$function"), ADDS_KERNEL("$compiled")),
+    HIP_FORMS(ADDS_KERNEL("$function"), ADDS_KERNEL("$compiled"),
+              READ(HIP_ADD("hipGraphAddKernelNode", ", " READ_KERNEL)), READ(HIP_ADD("hipGraphAddNode", ", " READ_ANY_KERNEL))),
     CUDA(WITH_ARGUMENTS CUDA_ADD("cuGraphAddKernelNode_v2", ", " CUDA_KERNEL)),
 };
 
 OPERATION(KERNEL_NODE_SET) = {
     "kernel_node_set", FAMILY_GRAPH, {TRANSFER_PARAMETERS, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT, SETS(OP_TRANSFER),
-    HIP_FORMS(SETS_KERNEL("$function"), SETS_KERNEL("$compiled")),
+    HIP_FORMS(SETS_KERNEL("$function"), SETS_KERNEL("$compiled"),
+              READ_SETS("KernelNodeSetParams", READ_KERNEL), READ_SETS("NodeSetParams", READ_ANY_KERNEL)),
     CUDA_FORMS(BOTH_SETS(WITH_ARGUMENTS, "cu", "KernelNodeSetParams_v2", CUDA_KERNEL)),
 };
 
@@ -274,14 +295,16 @@ OPERATION(KERNEL_NODE_SET) = {
 OPERATION(HOST_NODE) = {
     "host_node", FAMILY_GRAPH, {ARG_ADDR, IN_GRAPH}, FEATURE_RECENT, ADDS(OP_MARK),
     HIP_FORMS({MARKER HIP_ADD("hipGraphAddHostNode", ", &(hipHostNodeParams){" HOST_MEMBERS(".") "}")},
-              {MARKER HIP_ADD("hipGraphAddNode", ", " ANY_NODE("Host", HOST_MEMBERS(".host.")))}),
+              {MARKER HIP_ADD("hipGraphAddNode", ", " ANY_NODE("Host", HOST_MEMBERS(".host.")))},
+              READ(HIP_ADD("hipGraphAddHostNode", ", _")), READ(HIP_ADD("hipGraphAddNode", ", " ANY_NODE("Host", ".host.fn = _")))),
     CUDA(MARKER CUDA_ADD("cuGraphAddHostNode", ", &(CUDA_HOST_NODE_PARAMS){" HOST_MEMBERS(".") "}")),
 };
 
 OPERATION(HOST_NODE_SET) = {
     "host_node_set", FAMILY_GRAPH, {ARG_ADDR, ARG_NODE, ARG_IN_EXEC}, FEATURE_RECENT, SETS(OP_MARK),
     HIP_FORMS(BOTH_SETS(MARKER, "hip", "HostNodeSetParams", "&(hipHostNodeParams){" HOST_MEMBERS(".") "}"),
-              BOTH_SETS(MARKER, "hip", "NodeSetParams", ANY_NODE("Host", HOST_MEMBERS(".host.")))),
+              BOTH_SETS(MARKER, "hip", "NodeSetParams", ANY_NODE("Host", HOST_MEMBERS(".host."))),
+              READ_SETS("HostNodeSetParams", "_"), READ_SETS("NodeSetParams", ANY_NODE("Host", ".host.fn = _"))),
     CUDA_FORMS(BOTH_SETS(MARKER, "cu", "HostNodeSetParams", "&(CUDA_HOST_NODE_PARAMS){" HOST_MEMBERS(".") "}")),
 };
 
@@ -356,7 +379,9 @@ OPERATION(CHILD_NODE_SET) = {
 OPERATION(ALLOC_NODE) = {
     "alloc_node", FAMILY_GRAPH, {ARG_SIZE, IN_GRAPH}, FEATURE_RECENT | FEATURE_POOLS, ADDS(OP_MALLOC_ASYNC),
     HIP_FORMS({"hipGetDevice(&@found_device) ?: " HIP_ADD("hipGraphAddMemAllocNode", ", &(hipMemAllocNodeParams){" HIP_ALLOCATION(".") "}")},
-              {"hipGetDevice(&@found_device) ?: " HIP_ADD("hipGraphAddNode", ", " ANY_NODE("MemAlloc", HIP_ALLOCATION(".alloc.")))}),
+              {"hipGetDevice(&@found_device) ?: " HIP_ADD("hipGraphAddNode", ", " ANY_NODE("MemAlloc", HIP_ALLOCATION(".alloc.")))},
+              READ("hipGetDevice(_) ?: " HIP_ADD("hipGraphAddMemAllocNode", ", &(hipMemAllocNodeParams){.bytesize = $size, .dptr = @node_address}")),
+              READ("hipGetDevice(_) ?: " HIP_ADD("hipGraphAddNode", ", " ANY_NODE("MemAlloc", ".alloc.bytesize = $size, .alloc.dptr = @node_address")))),
     CUDA("cuCtxGetDevice(&@found_device) ?: " CUDA_ADD("cuGraphAddMemAllocNode", ", &(CUDA_MEM_ALLOC_NODE_PARAMS){"
          POOL_MEMBERS(".", "CU_MEM_ALLOCATION_TYPE_PINNED", "CU_MEM_LOCATION_TYPE_DEVICE") "}")),
     MOVES({1, RULE_GRAPH_MEMORY, .script = FREES_ITSELF(EXPLICIT("$f = free_node addr=$p graph=$g after=$n;<free_node_get node=$f;|>"))},

@@ -124,24 +124,20 @@ static uint64_t find_direction(const struct call *call) {
     return from_host ? HOST_TO_DEVICE : DEVICE_TO_DEVICE;
 }
 
-enum { MEMORY_HOST = 1, MEMORY_DEVICE = 2, MEMORY_UNIFIED = 4 };
-
-static const struct keyword memory_types[] = {{"host", MEMORY_HOST, {NULL, "CU_MEMORYTYPE_HOST"}},
-                                              {"device", MEMORY_DEVICE, {NULL, "CU_MEMORYTYPE_DEVICE"}},
-                                              {"unified", MEMORY_UNIFIED, {NULL, "CU_MEMORYTYPE_UNIFIED"}},
+static const struct keyword memory_types[] = {{"host", SIDE_HOST, {NULL, "CU_MEMORYTYPE_HOST"}},
+                                              {"device", SIDE_DEVICE, {NULL, "CU_MEMORYTYPE_DEVICE"}},
+                                              {"unified", SIDE_UNIFIED, {NULL, "CU_MEMORYTYPE_UNIFIED"}},
                                               {0}};
 
-enum { HIP_MEMORY_UNIFIED = 11 };
-
-static const struct keyword hip_memory_types[] = {{"host", MEMORY_HOST, {"hipMemoryTypeHost"}},
-                                                  {"device", MEMORY_DEVICE, {"hipMemoryTypeDevice"}},
-                                                  {"unified", HIP_MEMORY_UNIFIED, {"hipMemoryTypeUnified"}},
+static const struct keyword hip_memory_types[] = {{"host", SIDE_HOST, {"hipMemoryTypeHost"}},
+                                                  {"device", SIDE_DEVICE, {"hipMemoryTypeDevice"}},
+                                                  {"unified", HIP_SIDE_UNIFIED, {"hipMemoryTypeUnified"}},
                                                   {0}};
 
 static uint64_t find_memory_type(const struct call *call, enum parameter_id side) {
     if (call_value(call, ARG_KIND))
-        return MEMORY_UNIFIED;
-    return object_is_host_memory(call_object(call, side)) ? MEMORY_HOST : MEMORY_DEVICE;
+        return SIDE_UNIFIED;
+    return object_is_host_memory(call_object(call, side)) ? SIDE_HOST : SIDE_DEVICE;
 }
 
 static uint64_t find_dst_type(const struct call *call) {
@@ -153,11 +149,11 @@ static uint64_t find_src_type(const struct call *call) {
 }
 
 static uint64_t find_hip_dst_type(const struct call *call) {
-    return call_value(call, ARG_KIND) ? HIP_MEMORY_UNIFIED : find_dst_type(call);
+    return call_value(call, ARG_KIND) ? HIP_SIDE_UNIFIED : find_dst_type(call);
 }
 
 static uint64_t find_hip_src_type(const struct call *call) {
-    return call_value(call, ARG_KIND) ? HIP_MEMORY_UNIFIED : find_src_type(call);
+    return call_value(call, ARG_KIND) ? HIP_SIDE_UNIFIED : find_src_type(call);
 }
 
 static uint64_t names_stream(const struct call *call) {

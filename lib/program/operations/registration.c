@@ -117,7 +117,7 @@ static void finish_device_pointer(struct model *model, struct call *call) {
 
 OPERATION(HOST_REGISTER) = {
     "host_register", FAMILY_ALLOCATION, {ARG_ADDR, ARG_SIZE, ARG_REGISTER_FLAGS},
-    .changes = ARG_ADDR,
+    .changes = ARG_ADDR, .registers = true,
     HIP("hipHostRegister($addr, $size, $flags)"),
     CUDA("cuMemHostRegister_v2((void *)$addr, $size, $flags)"),
     MOVES({1, RULE_REGISTER_OK, .script = REGISTERED("", ROUND_TRIP)},
@@ -134,7 +134,7 @@ OPERATION(HOST_REGISTER) = {
 
 OPERATION(HOST_UNREGISTER) = {
     "host_unregister", FAMILY_ALLOCATION, {ARG_ADDR},
-    .changes = ARG_ADDR,
+    .changes = ARG_ADDR, .registers = true,
     HIP("hipHostUnregister($addr)"),
     CUDA("cuMemHostUnregister((void *)$addr)"),
     MOVES({0, RULE_UNREGISTER_NULL, .script = "host_unregister addr=null;"},

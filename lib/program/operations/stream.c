@@ -223,7 +223,8 @@ OPERATION(STREAM_CREATE) = {
 OPERATION(STREAM_CREATE_MASKED) = {
     "stream_create_masked", FAMILY_STREAM, {ARG_MASK}, FEATURE_RECENT | FEATURE_QUEUES,
     .result = TYPE_STREAM, .makes = OBJECT_STREAM,
-    HIP("hipExtStreamCreateWithCUMask(&@out, 1, &(uint32_t){$mask})"),
+    HIP_FORMS({"hipExtStreamCreateWithCUMask(&@out, 1, &(uint32_t){$mask})"},
+              READ("hipExtStreamCreateWithCUMask(&@out, 1, &(uint32_t){$mask})")),
     MOVES({1, RULE_STREAM_MASKED, .script = "$s = stream_create_masked mask=<3|15|255>;$d = malloc size=#;"
            "fill addr=$d size=# seed=! stream=$s;stream_mask stream=$s;check addr=$d size=# stream=$s;"
            "stream_sync stream=$s;{stream_destroy stream=$s;|free addr=$d;}"}),

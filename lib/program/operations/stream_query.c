@@ -130,7 +130,8 @@ OPERATION(STREAM_ID) = {
 /* The result is the mask's first word. */
 OPERATION(STREAM_MASK) = {
     "stream_mask", ASKS, .result = TYPE_NUMBER, .result_types = {"unsigned"},
-    HIP("make_room(&@some_room, 8) ?: hipExtStreamGetCUMask($stream, 16, (uint32_t *)@some_room) ?: first_word(&@out, @some_room)"),
+    HIP_FORMS({"make_room(&@some_room, 8) ?: hipExtStreamGetCUMask($stream, 16, (uint32_t *)@some_room) ?: first_word(&@out, @some_room)"},
+              READ("hipExtStreamGetCUMask($stream, _, _)")),
     MOVES({1, RULE_STREAM_ASK}), .expect = expect_mask,
 };
 

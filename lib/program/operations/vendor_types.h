@@ -3,7 +3,7 @@
  * against the vendors' headers. */
 #pragma once
 
-#include "lib/program/rule.h"
+#include "lib/program/operation.h"
 
 #include <stddef.h>
 
@@ -29,6 +29,9 @@ struct vendor_temporary {
     const char *name;
     const char *c_types[VENDOR_COUNT];
     bool is_structure;
+    /* An application's call may give an object here, besides its result. A program gets that one with this operation. */
+    enum operation_id given_by;
+    const char *length; /* if it points to a list: the temporary that says how long that is */
 };
 
 /* Each ends with an empty row. */
