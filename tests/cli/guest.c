@@ -67,13 +67,6 @@ static int work_in_children(void) {
     return failures;
 }
 
-/* HIP has a kernel for this. */
-static int use_what_softgpu_lacks(void) {
-    void *address;
-    return HIP(hipMalloc)(&address, (size_t)SIZE) || HIP(hipStreamWriteValue32)(NULL, address, 1, 0) ||
-           HIP(hipStreamSynchronize)(NULL);
-}
-
 static int crash_as_pytest_would(void) {
     setenv("PYTEST_CURRENT_TEST", "a.py::test_a (call)", 1);
     unsetenv("PYTEST_CURRENT_TEST");
@@ -108,8 +101,7 @@ int main(int count, char **arguments) {
                  {"assert", fail_an_assertion},
                  {"death-test", pass_a_death_test},
                  {"crash-in-pytest", crash_as_pytest_would},
-                 {"hang-in-catch", hang_as_catch_would},
-                 {"write-value", use_what_softgpu_lacks}};
+                 {"hang-in-catch", hang_as_catch_would}};
     for (size_t i = 0; count == 2 && i < sizeof deeds / sizeof *deeds; i++)
         if (strcmp(deeds[i].name, arguments[1]) == 0)
             return deeds[i].run();

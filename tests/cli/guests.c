@@ -75,10 +75,11 @@ TEST(a_crash_and_an_error_that_the_command_expects_are_no_finding) {
 }
 
 TEST(a_command_that_tests_nothing_has_no_finding_and_no_rate) {
-    static const char *const cases[][2] = {{"./guest write-value", "softgpu: unsupported: the kernel"},
-                                           {"no-such-program", "status 127"},
-                                           {"echo 'not tested: no memory'; exit 3", "no memory"},
-                                           {"kill -KILL $$", "never ran to its end"}};
+    static const char *const cases[][2] = {
+        {TEST_BUILD_DIR "/tests/record/application work", "softgpu: unsupported: the application's kernel"},
+        {"no-such-program", "status 127"},
+        {"echo 'not tested: no memory'; exit 3", "no memory"},
+        {"kill -KILL $$", "never ran to its end"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(command_run(SOAK "-- sh -c %s", cases[i][0]), 3);
         assert_contains(text_string(&result.err), cases[i][1]);

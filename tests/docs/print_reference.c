@@ -1,5 +1,6 @@
 /* Prints docs/reference/operations.md or docs/reference/rules.md, from the rows in lib/program/operations/. */
 #include "lib/base/memory.h"
+#include "lib/base/text.h"
 #include "lib/program/vendor_call.h"
 
 #include <stdio.h>
@@ -80,14 +81,19 @@ static void print_result(const struct operation *operation) {
 
 static void print_vendor_calls(enum operation_id op, enum vendor vendor) {
     const char *previous = "";
+    struct text listed = {0};
     ARRAY_EACH (call, vendor_calls_get(vendor)->list) {
-        if (call->op != op || call->form->only_read || !*call->api || strcmp(call->api, previous) == 0)
+        char word[80];
+        TEXT_SET(word, " %s ", call->api);
+        if (call->op != op || call->form->only_read || !*call->api || strstr(text_string(&listed), word))
             continue;
+        text_print(&listed, "%s", word);
         printf("%s%s", *previous ? ", " : "", call->api);
         previous = call->api;
     }
+    text_free(&listed);
     if (!*previous)
-        fputs("None: the host does it", stdout);
+        fputs(operation_get(op)->host_only ? "None: the host does it" : "None", stdout);
 }
 
 static void print_operation(enum operation_id op) {

@@ -7,6 +7,7 @@ if(HIPSHAKE_GUEST_RUNTIME)
   add_custom_command(OUTPUT application DEPENDS application.o VERBATIM
     COMMAND ${CMAKE_C_COMPILER} application.o ${HIPSHAKE_GUEST_RUNTIME} -Wl,--allow-shlib-undefined -pthread -ldl -o application)
   add_custom_target(hip_application ALL DEPENDS application)
+  add_dependencies(test_cli_guests hip_application)
 endif()
 
 foreach(name calls findings)

@@ -105,7 +105,9 @@ static void write_soak_finding(uint64_t seed, const char *profile, unsigned work
         request.kill_after = request.process == 5 ? 300 * MILLISECOND : 0;
         generator_write(&request, &section);
         const char *body = strchr(section.bytes, '\n') + 1;
-        text_print(text, "process %u\n%s%s", request.process, threads == 1 ? "barrier loaded\ndelay 20ms\n" : "", body);
+        text_print(text, "process %u\n%s%s", request.process,
+                   profile_threads(request.profile, threads) == 1 && threads == 1 ? "barrier loaded\ndelay 20ms\n" : "",
+                   body);
         text_free(&section);
     }
 }
