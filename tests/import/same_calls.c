@@ -33,15 +33,22 @@ static void list_call(struct interpreter_thread *thread, struct call *call) {
         call->skip || operation_get(call->op)->family == FAMILY_CONTROL || call_is_on_host(call))
         return;
     struct made_call *made = ARRAY_PUSH(listing->calls);
-    *made = (struct made_call){call->op, call->line, call->captured, call->ruling.outcome == MUST_SUCCEED,
+    *made = (struct made_call){call->op,
+                               call->line,
+                               call->captured,
+                               call->ruling.outcome == MUST_SUCCEED,
                                vendor_call_choose(call, VENDOR_HIP, simulation->target.version),
                                call->made ? call->made->serial : 0};
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++) {
         const struct object *object = call_object(call, *id);
         uint64_t value = parameter_get(*id)->is_byte ? call_value(call, *id) & 0xff : call_value(call, *id);
         made->arguments[*id] =
-            object ? (struct made_argument){parameter_get(*id)->type == TYPE_ADDRESS ? value - object->value : 0, object->serial, object->size, object->kind}
+            object ? (struct made_argument){parameter_get(*id)->type == TYPE_ADDRESS ? value - object->value : 0,
+                                            object->serial, object->size, object->kind}
                    : (struct made_argument){value};
+        /* A program may have several names for one node. */
+        if (object && object->kind == OBJECT_NODE && object->parent)
+            made->arguments[*id].serial = object->parent->serial << 32 | object->index;
     }
 }
 
@@ -130,15 +137,18 @@ static bool is_omitted_by_trace(const struct made_call *call) {
     uint64_t byte = call->arguments[ARG_VALUE].value;
     if (strstr(call->form->api, "D8") && (byte == '\0' || byte == '\n' || byte == '\r'))
         return true;
-    return calls_any(call, " hipGraphAddNode hipGraphNodeSetParams hipGraphExecNodeSetParams hipGraphAddChildGraphNode "
-                           "hipGraphMemcpyNodeSetParamsToSymbol hipFuncSetCacheConfig hipKernelNameRef hipGetStreamDeviceId ") ||
+    return calls_any(
+               call,
+               " hipGraphAddNode hipGraphNodeSetParams hipGraphExecNodeSetParams hipGraphAddChildGraphNode "
+               "hipGraphMemcpyNodeSetParamsToSymbol hipFuncSetCacheConfig hipKernelNameRef hipGetStreamDeviceId ") ||
            call->op == OP_GRAPH_ROOT || call->op == OP_NODE_NEIGHBOUR;
 }
 
 /* A call that names a node comes back only if some node fits. */
 static bool needs_lost_object(const struct matching *matching, const struct made_call *call) {
     for (const enum parameter_id *id = operation_get(call->op)->parameters; *id; id++)
-        if (parameter_get(*id)->type == TYPE_NODE ? !parameter_get(*id)->optional : is_lost(matching, call->arguments[*id]))
+        if (parameter_get(*id)->type == TYPE_NODE ? !parameter_get(*id)->optional
+                                                  : is_lost(matching, call->arguments[*id]))
             return true;
     return false;
 }
@@ -175,14 +185,16 @@ static struct made_argument first_address(const struct made_call *call) {
 }
 
 /* Our own kernels and host functions come back as those that stand for an application's. A check starts where there is
- * something to find. A trace shows no arguments of a kernel that is captured, and nothing shows those of hipLaunchByPtr. */
+ * something to find. A trace shows no arguments of a kernel that is captured, and nothing shows those of
+ * hipLaunchByPtr. */
 static bool stands_for(struct matching *matching, const struct made_call *original, const struct made_call *copy) {
     const struct operation *operation = operation_get(original->op);
     struct made_argument address = first_address(original), given = copy->arguments[ARG_ARG0];
     if (copy->op != (operation->calls_back ? OP_HOST_FUNCTION : OP_LAUNCH) ||
         !is_same_argument(matching, original, copy, ARG_STREAM))
         return false;
-    if (operation->calls_back || (matching->is_from_trace && original->is_captured) || calls_any(original, " hipLaunchByPtr "))
+    if (operation->calls_back || (matching->is_from_trace && original->is_captured) ||
+        calls_any(original, " hipLaunchByPtr "))
         return true;
     return is_same_object(matching, address, given, true) && (operation->checks || address.value == given.value);
 }
@@ -194,7 +206,8 @@ static bool is_same_in_node(struct matching *matching, const struct made_call *o
     struct made_argument address = first_address(original), given = copy->arguments[ARG_SRC];
     if (id == ARG_SRC && !matching->is_from_trace)
         return is_same_object(matching, address, given, true) && address.value == given.value;
-    return (type != TYPE_GRAPH && type != TYPE_NODE && type != TYPE_EXEC) || is_same_argument(matching, original, copy, id);
+    return (type != TYPE_GRAPH && type != TYPE_NODE && type != TYPE_EXEC) ||
+           is_same_argument(matching, original, copy, id);
 }
 
 static bool is_same_call(struct matching *matching, const struct made_call *original, const struct made_call *copy) {
@@ -214,7 +227,7 @@ static bool is_same_call(struct matching *matching, const struct made_call *orig
 /* The worker and a C file make calls of their own, and so does the import for the code that stands in. */
 static bool may_be_added(enum operation_id op) {
     static const enum operation_id added[] = {
-        OP_DEVICE_SYNC, OP_SET_DEVICE,  OP_GET_DEVICE,      OP_HOST_ALLOC,     OP_LAUNCH,       OP_HOST_FUNCTION,
+        OP_DEVICE_SYNC, OP_SET_DEVICE,  OP_GET_DEVICE,      OP_HOST_ALLOC,      OP_LAUNCH,           OP_HOST_FUNCTION,
         OP_GET_ACCESS,  OP_MODULE_LOAD, OP_MODULE_FUNCTION, OP_BINARY_REGISTER, OP_DEVICE_PROPERTIES};
     for (size_t i = 0; i < COUNT_OF(added); i++)
         if (added[i] == op)
@@ -224,7 +237,8 @@ static bool may_be_added(enum operation_id op) {
 
 /* A form of several steps may come back as the operations of its steps. */
 static bool is_step_of(const struct made_call *original, const struct made_call *copy) {
-    bool asks = (operation_get(copy->op)->safety == SAFE_IN_CAPTURE && !operation_get(copy->op)->changes) || copy->op == OP_CONTEXT_BORROW;
+    bool asks = (operation_get(copy->op)->safety == SAFE_IN_CAPTURE && !operation_get(copy->op)->changes) ||
+                copy->op == OP_CONTEXT_BORROW;
     if (copy->op == OP_CAPTURE_DEPEND || copy->op == OP_CAPTURE_JOIN)
         return original->op == OP_CAPTURE_DEPEND || original->op == OP_CAPTURE_JOIN;
     ARRAY_EACH (step, original->form->invocations)
@@ -251,9 +265,10 @@ static bool find_copy(struct matching *matching, const struct made_call *call, c
 }
 
 /* Skips what the steps of the original's call have added after it. */
-static void skip_steps(const struct made_call *call, const struct made_call *next, const struct listing *copy, size_t *at) {
-    while (*at < copy->calls.count && is_step_of(call, &copy->calls.items[*at]) && copy->calls.items[*at].op != call->op &&
-           (!next || copy->calls.items[*at].op != next->op))
+static void skip_steps(const struct made_call *call, const struct made_call *next, const struct listing *copy,
+                       size_t *at) {
+    while (*at < copy->calls.count && is_step_of(call, &copy->calls.items[*at]) &&
+           copy->calls.items[*at].op != call->op && (!next || copy->calls.items[*at].op != next->op))
         ++*at;
 }
 
@@ -262,7 +277,8 @@ static bool match(const struct listing *original, const struct listing *copy, st
     size_t at = 0;
     ARRAY_EACH (call, original->calls) {
         size_t end = at;
-        bool is_there = !(matching->is_from_trace && is_omitted_by_trace(call)) && find_copy(matching, call, copy, &end);
+        bool is_there =
+            !(matching->is_from_trace && is_omitted_by_trace(call)) && find_copy(matching, call, copy, &end);
         if (!is_there && !may_lack(matching, call) && end == copy->calls.count)
             return error_set(error, "the copy ends before line %u (%s)", call->line, operation_get(call->op)->name);
         if (!is_there && !may_lack(matching, call))

@@ -18,17 +18,25 @@ static void print_operations(int version) {
     printf("\n");
 }
 
+static void print_functions(int version) {
+    ARRAY_EACH (call, vendor_calls_get(VENDOR_HIP)->list)
+        if (!call->form->only_read &&
+            releases_hold((struct releases){call->since, call->form->releases.before}, version))
+            printf("via=%s\n", call->api);
+}
+
 int main(int count, char **arguments) {
     static struct text original, copy;
     struct error error;
     size_t compared;
-    if (count == 3 && strcmp(arguments[1], "operations") == 0) {
-        print_operations((int)strtol(arguments[2], NULL, 10));
+    if (count == 3) {
+        (strcmp(arguments[1], "operations") == 0 ? print_operations
+                                                 : print_functions)((int)strtol(arguments[2], NULL, 10));
         return 0;
     }
     if (count != 6) {
         fputs("usage: same_calls trace|recording VERSION DEVICES ORIGINAL COPY\n"
-              "       same_calls operations VERSION\n",
+              "       same_calls operations|functions VERSION\n",
               stderr);
         return 2;
     }

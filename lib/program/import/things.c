@@ -73,7 +73,7 @@ int things_make_up(struct draft_call *call, enum object_kind kind, uint64_t valu
     translate_add_line(call, things_maker(kind, TYPE_NONE), ARG_NONE, (struct value){0});
     call->draft->report->guesses[kind == OBJECT_PAGEABLE_MEMORY ? GUESS_PAGEABLE : GUESS_MAKER]++;
     return things_add(call,
-                     (struct thing){.value = value, .size = size, .is_made_up = true, .born = call->observed->began});
+                      (struct thing){.value = value, .size = size, .is_made_up = true, .born = call->observed->began});
 }
 
 int things_make_newest(struct recent_things *recent, size_t position) {
@@ -165,7 +165,8 @@ static void take_result(struct draft_call *call) {
     struct thing thing = {.size = size_of_result(call), .born = observed->ended};
     thing.is_pending = !observed_get(observed, OBSERVED_OUTPUT, 0, &thing.value);
     enum object_kind kind = operation_of(observed)->makes;
-    thing.is_of_graph = kind == OBJECT_GRAPH_MEMORY || (kind == OBJECT_POOL_MEMORY && call->draft->threads.items[call->thread].captures);
+    thing.is_of_graph = kind == OBJECT_GRAPH_MEMORY ||
+                        (kind == OBJECT_POOL_MEMORY && call->draft->threads.items[call->thread].captures);
     /* The application's variable may be larger than ours, and the device's address need not be the host's. */
     if (kind == OBJECT_SYMBOL_MEMORY || (kind == OBJECT_REGISTERED_MEMORY && thing.is_pending))
         call->draft->last_unknown_call = observed->ended;
@@ -174,6 +175,11 @@ static void take_result(struct draft_call *call) {
         thing.is_pending = false;
         call->draft->report->guesses[GUESS_RESULT]++;
     }
+    bool finds_node = kind == OBJECT_NODE && !thing.is_pending && operation_of(observed)->changes != ARG_GRAPH;
+    int known = finds_node ? objects_find_live(call->draft, TYPE_NODE, thing.value) : NO_THING;
+    /* A replay may skip a query, so a node keeps the name that it has in a graph. */
+    if (known != NO_THING && thing_at(call->draft, known)->parent != NO_THING)
+        return;
     int made = things_add(call, thing), parent = thing_at(call->draft, made)->parent;
     if (operation_of(observed)->changes != ARG_GRAPH || parent == NO_THING)
         return;
@@ -223,7 +229,8 @@ void things_settle(struct draft *draft) {
         }
         if (!thing->is_used)
             maker->result = NO_NAME;
-        if (kind_get(thing_kind(thing))->memory && thing_kind(thing) != OBJECT_REGISTERED_MEMORY && !thing->is_pending && !thing->is_guessed && !thing->is_made_up)
+        if (kind_get(thing_kind(thing))->memory && thing_kind(thing) != OBJECT_REGISTERED_MEMORY &&
+            !thing->is_pending && !thing->is_guessed && !thing->is_made_up)
             *ARRAY_PUSH(draft->report->ranges) =
                 (struct import_range){draft->process->pid, thing->value, thing->size,    thing->born,
                                       thing->died,         thing->maker, thing->ended_by};
