@@ -51,7 +51,7 @@ any_function hipshake_pass_on;
 struct description {
     struct observed_function function;
     bool is_recorded, is_lasting, is_work, is_launch, sets_device;
-    bool has_no_status; /* it returns its result */
+    bool has_no_status;                       /* it returns its result */
     uint8_t kernel, arguments, extra;         /* 1 + the place of each in a launch's frame, or 0 */
     void (*learn)(const uint64_t *registers); /* or null */
 };
@@ -102,9 +102,10 @@ static uint8_t find_place(const struct observed_call *call, const char *temporar
     return place <= LAUNCH_FRAME_WORDS ? (uint8_t)place : 0;
 }
 
-/* Whether its frame alone says all that a launch does. */
+/* Whether the words of its frame that are kept say all that a launch does. */
 static bool is_plain_launch(const struct observed_call *call) {
-    if (!operation_takes(observed_operation(call), ARG_ARG0) || call->step)
+    if (!operation_takes(observed_operation(call), ARG_ARG0) || call->step ||
+        observed_form(call)->invocations.items->arguments.count > LAUNCH_FRAME_WORDS)
         return false;
     ARRAY_EACH (argument, observed_form(call)->invocations.items->arguments)
         if (argument->by_address)

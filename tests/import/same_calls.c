@@ -76,6 +76,7 @@ struct matching {
     bool is_from_trace;
     ARRAY(struct pair) pairs; /* of objects, from their first use on */
     ARRAY(uint64_t) lost;     /* the original's objects whose makers a trace doesn't show */
+    bool has_named_node;      /* so the copy's graph may differ from one that it was alike to */
 };
 
 static bool is_lost(const struct matching *matching, struct made_argument argument) {
@@ -160,7 +161,8 @@ static bool may_lack(const struct matching *matching, const struct made_call *ca
     for (size_t i = 0; i < COUNT_OF(unseen); i++)
         if (unseen[i] == call->op)
             return true;
-    return matching->is_from_trace && (is_omitted_by_trace(call) || needs_lost_object(matching, call));
+    return matching->is_from_trace && (is_omitted_by_trace(call) || needs_lost_object(matching, call) ||
+                                       (call->op == OP_EXEC_UPDATE && matching->has_named_node));
 }
 
 static bool is_same_argument(struct matching *matching, const struct made_call *original, const struct made_call *copy,
@@ -239,6 +241,8 @@ static bool may_be_added(enum operation_id op) {
 static bool is_step_of(const struct made_call *original, const struct made_call *copy) {
     bool asks = (operation_get(copy->op)->safety == SAFE_IN_CAPTURE && !operation_get(copy->op)->changes) ||
                 copy->op == OP_CONTEXT_BORROW;
+    if (copy->op == OP_EVENT_RECORD)
+        return is_kernel(original->op) && operation_takes(original->op, ARG_EVENT);
     if (copy->op == OP_CAPTURE_DEPEND || copy->op == OP_CAPTURE_JOIN)
         return original->op == OP_CAPTURE_DEPEND || original->op == OP_CAPTURE_JOIN;
     ARRAY_EACH (step, original->form->invocations)
@@ -272,6 +276,14 @@ static void skip_steps(const struct made_call *call, const struct made_call *nex
         ++*at;
 }
 
+/* After an unmap, a C file asks for the range's access, which must be refused. Pageable memory that has the address of
+ * earlier memory looks like that memory, and any answer about memory that was once registered is accepted. */
+static bool may_be_invalid(const struct matching *matching, const struct made_call *call) {
+    if (call->op == OP_POINTER_ATTRIBUTES)
+        return call->arguments[ARG_ADDR].kind == OBJECT_PAGEABLE_MEMORY;
+    return !matching->is_from_trace && call->op == OP_GET_ACCESS;
+}
+
 static bool match(const struct listing *original, const struct listing *copy, struct matching *matching,
                   size_t *compared, struct error *error) {
     size_t at = 0;
@@ -287,13 +299,13 @@ static bool match(const struct listing *original, const struct listing *copy, st
                              operation_get(copy->calls.items[end].op)->name);
         if (!is_there && call->made && call->op != OP_BINARY_REGISTER && call->op != OP_CAPTURE_GRAPH)
             *ARRAY_PUSH(matching->lost) = call->made;
+        matching->has_named_node |= operation_takes(call->op, ARG_NODE);
         at = is_there ? end : at;
         *compared += is_there;
         skip_steps(call, call + 1 < original->calls.items + original->calls.count ? call + 1 : NULL, copy, &at);
     }
-    /* After an unmap, a C file asks for the range's access, which must be refused. */
     ARRAY_EACH (call, copy->calls)
-        if (!call->is_valid && (matching->is_from_trace || call->op != OP_GET_ACCESS))
+        if (!call->is_valid && !may_be_invalid(matching, call))
             return error_set(error, "line %u of the copy (%s) is not valid", call->line, operation_get(call->op)->name);
     return true;
 }

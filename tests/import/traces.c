@@ -413,6 +413,13 @@ TEST(managed_memory_values_and_queries_are_calls_unless_programs_lack_the_argume
         "# hipStreamWaitEvent is left out: programs have no such call with these arguments;");
 }
 
+TEST(a_launch_records_its_events) {
+    assert_contains(
+        import(START EVENT("0x700") EVENT("0x780")
+               CALL("hipExtLaunchKernel", "0x99, {2,1,1}, {64,1,1}, 0x7ffc10, 0, <null>, 0x700, 0x780, 0")),
+        "event_record event=e1;launch grid=2 block=64;event_record event=e2;");
+}
+
 TEST(memory_from_a_hidden_handle_is_guessed) {
     assert_string_equal(
         import(START BUFFER CALL("hipIpcGetMemHandle", "0x7ffc10, 0x7f0000000000") CALL("hipIpcOpenMemHandle", "0x7ffc10, 0x7ffc20, 1")
@@ -529,6 +536,7 @@ int main(void) {
         cmocka_unit_test(a_variable_becomes_ours_and_its_copies_fit),
         cmocka_unit_test(a_function_ends_with_its_module),
         cmocka_unit_test(managed_memory_values_and_queries_are_calls_unless_programs_lack_the_argument),
+        cmocka_unit_test(a_launch_records_its_events),
         cmocka_unit_test(memory_from_a_hidden_handle_is_guessed),
         cmocka_unit_test(each_function_that_a_form_calls_last_is_read),
         cmocka_unit_test(any_order_of_lines_gives_a_program_that_parses_and_ends),

@@ -7,7 +7,7 @@
 #define PER_THREAD_SUFFIX "_spt"
 
 static const struct vendor_call *form_of(struct observed_step step) {
-    return observed_form(&(struct observed_call){.form = step.form});
+    return &vendor_calls_get(VENDOR_HIP)->list.items[step.form - 1];
 }
 
 static bool is_named(const struct invocation *invocation, const char *name, size_t length) {

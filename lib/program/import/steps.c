@@ -130,6 +130,20 @@ static void add_objects(struct added_calls *added, const struct observed_call *c
     }
 }
 
+static void add_events(struct added_calls *added, const struct observed_call *call) {
+    const struct vendor_temporary *temporary;
+    for (unsigned output = FIRST_TEMPORARY; (temporary = observed_temporary(observed_form(call), output)); output++) {
+        if (!temporary->recorded_by || !observed_named(call, temporary->name))
+            continue;
+        struct observed_call *record = ARRAY_PUSH(added->list);
+        *record = steps_imply(temporary->recorded_by, call);
+        if (temporary->is_before)
+            record->began = record->ended = call->began;
+        observed_set(record, ARG_EVENT, 0, observed_named(call, temporary->name));
+        observed_set(record, ARG_STREAM, 0, observed_value(call, ARG_STREAM));
+    }
+}
+
 static enum operation_id edge_adder(void) {
     enum operation_id op = OP_COUNT - 1;
     while (op && !operation_get(op)->adds_edge)
@@ -152,7 +166,8 @@ static void add_edges(struct added_calls *added, const struct observed_call *cal
 /* A call with a list of edges or of nodes is made again for each item after the first, on the same objects. */
 static void add_items(struct added_calls *added, const struct observed_call *call) {
     uint64_t value;
-    for (unsigned item = 1; observed_get(call, ARG_FROM_NODE, item, &value) || observed_get(call, ARG_NODE, item, &value); item++) {
+    for (unsigned item = 1;
+         observed_get(call, ARG_FROM_NODE, item, &value) || observed_get(call, ARG_NODE, item, &value); item++) {
         struct observed_call *again = ARRAY_PUSH(added->list);
         *again = steps_imply(observed_operation(call), call);
         for (const enum parameter_id *id = operation_of(call)->parameters; *id; id++)
@@ -172,6 +187,7 @@ void steps_settle(struct observed_process *process) {
             continue;
         captures += operation_of(call)->begins_capture;
         add_objects(&added, call, captures > 0);
+        add_events(&added, call);
         add_edges(&added, call);
         add_items(&added, call);
     }

@@ -81,11 +81,11 @@ OPERATION(LAUNCH) = {
     HIP_FORMS({OURS, .api = "hipModuleLaunchKernel"},
               READ("hipLaunchKernel" COMPILED ")"),
               READ("hipLaunchCooperativeKernel" COMPILED ")"),
-              READ("hipExtLaunchKernel" COMPILED ", _, _, _)"),
+              READ("hipExtLaunchKernel" COMPILED ", @start_event, @stop_event, _)"),
               READ("hipModuleLaunchKernel" FROM_MODULE("grid") ", @kernel_extra)"),
               READ("hipModuleLaunchCooperativeKernel" FROM_MODULE("grid") ")"),
-              READ("hipExtModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, _, _, _)"),
-              READ("hipHccModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, _, _)"),
+              READ("hipExtModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, @start_event, @stop_event, _)"),
+              READ("hipHccModuleLaunchKernel" FROM_MODULE("work_items") ", @kernel_extra, @start_event, @stop_event)"),
               READ("hipLaunchKernelExC(&(hipLaunchConfig_t){" MEMBERS(".gridDim.x", ".gridDim.y", ".gridDim.z", "grid") ", "
                    MEMBERS(".blockDim.x", ".blockDim.y", ".blockDim.z", "block")
                    ", .dynamicSmemBytes = $shared, .stream = $stream}, @kernel, @kernel_arguments)"),

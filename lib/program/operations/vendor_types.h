@@ -29,8 +29,12 @@ struct vendor_temporary {
     const char *name;
     const char *c_types[VENDOR_COUNT];
     bool is_structure;
-    /* An application's call may give an object here, besides its result. A program gets that one with this operation. */
+    /* An application's call may give an object here, besides its result. A program gets that one with this operation.
+     */
     enum operation_id given_by;
+    /* Or it may take an event here, which this operation records on its stream, before it or else after it. */
+    enum operation_id recorded_by;
+    bool is_before;
     const char *length; /* if it points to a list: the temporary that says how long that is */
 };
 
