@@ -82,7 +82,8 @@ static bool read_nothing(void *to, uint64_t from, size_t size) {
 
 static bool read_launch(struct recorded_call *recorded) {
     struct recorded_launch launch = recorded->launch;
-    struct observed_function function = {.is_per_thread = launch.is_per_thread, .count = 1, .candidates = {{launch.form}}};
+    struct observed_function function = {
+        .is_per_thread = launch.is_per_thread, .count = 1, .candidates = {{launch.form}}};
     uint64_t frame[2 * LAUNCH_FRAME_WORDS] = {0}; /* a launch's last arguments are not recorded, and not needed */
     recorded->call = (struct observed_call){.form = launch.form};
     if (!operation_takes(observed_operation(&recorded->call), ARG_ARG0))

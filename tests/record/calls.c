@@ -82,15 +82,18 @@ TEST(a_graph_keeps_its_shape_with_our_kernel_and_host_function) {
 TEST(a_node_that_is_added_to_a_capture_keeps_its_place) {
     assert_int_equal(command_run(RECORD "-- %s capture", APPLICATION), 0);
     assert_contains(read_program(), "p4 = host_alloc size=16  # ours\ncapture_begin stream=s1\n");
-    assert_contains(read_program(), "g1 = capture_graph stream=s1\nk1 = capture_last_node stream=s1\n"
-                                    "k2 = host_node addr=p4 graph=g1 after=k1\ncapture_depend stream=s1 node=k2 replace=yes\n");
+    assert_contains(read_program(),
+                    "g1 = capture_graph stream=s1\nk1 = capture_last_node stream=s1\n"
+                    "k2 = host_node addr=p4 graph=g1 after=k1\ncapture_depend stream=s1 node=k2 replace=yes\n");
     check_replay();
     assert_int_equal(summary_count("calls_by_op", "capture_depend"), 1);
 }
 
 TEST(an_ipc_handle_is_sent_to_the_process_that_opens_it) {
     assert_int_equal(command_run(RECORD "-- %s share", APPLICATION), 0);
-    assert_contains(read_program(), "f1 = ipc_export addr=p3\nbarrier ipc0\nsend fd=f1 to=1\nbarrier ipc0\nbarrier ipc0\nfree addr=p3\n");
+    assert_contains(
+        read_program(),
+        "f1 = ipc_export addr=p3\nbarrier ipc0\nsend fd=f1 to=1\nbarrier ipc0\nbarrier ipc0\nfree addr=p3\n");
     assert_contains(read_program(), "barrier ipc0\nf1 = receive from=0\nbarrier ipc0\np1 = ipc_open fd=f1\n"
                                     "memset addr=p1+16 size=8 value=1\nipc_close addr=p1\nbarrier ipc0\n");
     check_replay();

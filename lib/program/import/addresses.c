@@ -59,13 +59,14 @@ static bool holds(const struct thing *thing, uint64_t address) {
            address - thing->value < MAX(thing->size, 1);
 }
 
-/* Of those that hold the address: the newest whose place is certain, or else the newest. The device's view of registered
- * memory may have the host's address, and is not for the host's side of a call. */
+/* Of those that hold the address: the newest whose place is certain, or else the newest. The device's view of
+ * registered memory may have the host's address, and is not for the host's side of a call. */
 static int find_holder(const struct draft *draft, struct address_use use, bool is_live) {
     int uncertain = NO_THING;
     for (size_t i = draft->memory.list.count; i-- > 0;) {
         const struct thing *thing = thing_at(draft, draft->memory.list.items[i]);
-        if (!holds(thing, use.address) || !thing->died != is_live || (use.is_on_host && thing_kind(thing) == OBJECT_REGISTERED_MEMORY))
+        if (!holds(thing, use.address) || !thing->died != is_live ||
+            (use.is_on_host && thing_kind(thing) == OBJECT_REGISTERED_MEMORY))
             continue;
         if (!thing->is_guessed && !thing->is_made_up)
             return draft->memory.list.items[i];
@@ -78,7 +79,8 @@ static bool is_of_kind(const struct thing *thing, bool is_reservation) {
     return (thing_kind(thing) == OBJECT_RESERVATION) == is_reservation;
 }
 
-/* The newest reservation, or the newest other memory, that has no address yet, and at least that size. One of just that size comes first. */
+/* The newest reservation, or the newest other memory, that has no address yet, and at least that size. One of just that
+ * size comes first. */
 static int find_pending(const struct draft *draft, bool is_reservation, uint64_t size) {
     int larger = NO_THING;
     for (size_t i = draft->memory.list.count; i-- > 0;) {
@@ -116,8 +118,8 @@ static bool is_freed_later(const struct draft_call *call, uint64_t address) {
 static int lower_guess(const struct draft *draft, bool is_reservation, uint64_t address) {
     for (size_t i = draft->memory.list.count; i-- > 0;) {
         struct thing *thing = thing_at(draft, draft->memory.list.items[i]);
-        if (thing->is_guessed && !thing->is_made_up && !thing->died && is_of_kind(thing, is_reservation) && address < thing->value &&
-            thing->highest - address <= thing->size) {
+        if (thing->is_guessed && !thing->is_made_up && !thing->died && is_of_kind(thing, is_reservation) &&
+            address < thing->value && thing->highest - address <= thing->size) {
             thing->value = address;
             return draft->memory.list.items[i];
         }
@@ -216,7 +218,8 @@ static int find_memory(struct draft_call *call, struct address_use use) {
         (use.may_be_on_host && (found == NO_THING || kind_get(thing_kind(thing_at(draft, found)))->is_on_host));
     if (found != NO_THING && !may_be_hosts && !things_may_be_new(call, thing_at(draft, found)))
         return found;
-    return must_have_memory(call, use) ? make_up_memory(call, use) : find_holder(draft, (struct address_use){use.address - 1}, true);
+    return must_have_memory(call, use) ? make_up_memory(call, use)
+                                       : find_holder(draft, (struct address_use){use.address - 1}, true);
 }
 
 static bool is_mapped(const struct draft *draft, uint64_t address) {
@@ -271,4 +274,3 @@ int addresses_find_for_kernel(struct draft_call *call, unsigned item) {
     bool can_read = !thing->died && holds(thing, word) && kind != OBJECT_PAGEABLE_MEMORY;
     return can_read && (kind != OBJECT_RESERVATION || is_mapped(draft, word)) ? found : NO_THING;
 }
-

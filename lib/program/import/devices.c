@@ -16,7 +16,8 @@ static uint64_t find_used(const struct observed_process *process) {
         while (thread < moved.count && moved.items[thread] != call->thread)
             thread++;
         if (call->status || operation->family == FAMILY_CONTROL ||
-            (operation->family == FAMILY_DEVICE && !operation->makes && (operation->result || operation->safety == SAFE_IN_CAPTURE)))
+            (operation->family == FAMILY_DEVICE && !operation->makes &&
+             (operation->result || operation->safety == SAFE_IN_CAPTURE)))
             continue;
         for (size_t i = 0; i < call->count; i++)
             used |= names_device(&call->values[i]) ? UINT64_C(1) << call->values[i].value : 0;

@@ -81,7 +81,8 @@ static void print_lines(struct draft_lines *lines, struct text *text) {
         text_print(text, "thread %td\n", thread - lines->draft->threads.items);
         ARRAY_OPEN(lines->list, lines->list.count);
         ARRAY_EACH (line, thread->lines) {
-            if (!line->statement.op || is_between_processes(line) || is_needless(line) || names_any(lines->draft, line, is_left_out))
+            if (!line->statement.op || is_between_processes(line) || is_needless(line) ||
+                names_any(lines->draft, line, is_left_out))
                 continue;
             program_print_statement(&lines->draft->program, &line->statement, text);
             text_print(text, "\n");
@@ -114,8 +115,10 @@ static void leave_out(struct draft *draft, struct draft_thread *thread) {
         if (goes && !line->function)
             continue;
         if (goes) {
-            *line = (struct draft_line){{OP_NONE, .result = NO_NAME}, line->function,
-                                        line->is_misuse ? "it would be a misuse of an object that was guessed" : MADE_EARLIER};
+            *line = (struct draft_line){{OP_NONE, .result = NO_NAME},
+                                        line->function,
+                                        line->is_misuse ? "it would be a misuse of an object that was guessed"
+                                                        : MADE_EARLIER};
             translate_count_left_out(draft->report, line->function);
             draft->report->expressed--;
         }

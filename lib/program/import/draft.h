@@ -26,12 +26,12 @@ struct thing {
     bool is_guessed;  /* its address is the lowest that was used so far */
     bool is_made_up;  /* its maker is ours */
     bool is_used, is_used_elsewhere;
-    bool is_of_graph; /* memory that each launch of a graph allocates again */
-    bool is_left_out; /* its maker has become a comment */
-    int parent;       /* the thing that it ends with, or NO_THING */
-    int device;       /* that was current when it was made */
-    unsigned number;  /* of a node, its place in its graph; of a graph, how many nodes it has got */
-    int last_nodes[2]; /* of a graph: the latest that was added, and the one before it; or NO_THING */
+    bool is_of_graph;    /* memory that each launch of a graph allocates again */
+    bool is_left_out;    /* its maker has become a comment */
+    int parent;          /* the thing that it ends with, or NO_THING */
+    int device;          /* that was current when it was made */
+    unsigned number;     /* of a node, its place in its graph; of a graph, how many nodes it has got */
+    int last_nodes[2];   /* of a graph: the latest that was added, and the one before it; or NO_THING */
     uint64_t born, died; /* `died` is 0 while it is live */
     enum operation_id ended_by;
     unsigned thread;
@@ -83,7 +83,7 @@ struct draft {
     ARRAY(struct draft_mapping) mappings;
     struct thing_uses null_stream, whole_process;
     uint64_t last_unknown_call; /* when the latest call that we lack began; it may have made an object */
-    bool has_unsure_graph;      /* a guess or a comment may have made a graph or a capture differ from the application's */
+    bool has_unsure_graph; /* a guess or a comment may have made a graph or a capture differ from the application's */
     uint64_t default_pools[MAX_DEVICES]; /* as far as they were seen */
     int pool_device;                     /* whose default pool was last asked for, plus 1; or 0 */
     unsigned names_made[TYPE_COUNT];

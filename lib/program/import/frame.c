@@ -31,7 +31,8 @@ struct frame_position {
 
 static const uint64_t *next_argument(const struct observed_frame *frame, const struct vendor_call *form,
                                      const struct expression *expression, struct frame_position *at) {
-    const struct vendor_structure *whole = decode_is_by_value(expression) ? expression->structure : layout_of(form, expression);
+    const struct vendor_structure *whole =
+        decode_is_by_value(expression) ? expression->structure : layout_of(form, expression);
     size_t words = whole && !expression->by_address ? (whole->size + 7) / 8 : 1;
     bool in_registers = words <= 2 && at->registers + words <= REGISTERS;
     const uint64_t *start = in_registers ? frame->registers + at->registers : frame->stack + at->stack;

@@ -16,7 +16,8 @@ static bool is_named(const struct invocation *invocation, const char *name, size
 
 static unsigned count_constants(const struct invocation *invocation) {
     unsigned count = 0;
-    ARRAY_EACH (argument, invocation->arguments) {
+    for (size_t i = 0; invocation && i < invocation->arguments.count; i++) {
+        const struct expression *argument = &invocation->arguments.items[i];
         count += argument->kind == EXPRESSION_CONSTANT;
         ARRAY_EACH (member, argument->members)
             count += member->kind == EXPRESSION_CONSTANT;

@@ -95,7 +95,8 @@ static void follow_unmap(struct inference *inference, const struct observed_call
 
 /* The others can end with no call that names them, so objects.c finds those by itself. */
 static bool is_followed(enum type type) {
-    return type > TYPE_ADDRESS && type != TYPE_DESCRIPTOR && type != TYPE_NODE && type != TYPE_FUNCTION && type != TYPE_BINARY && type != TYPE_COMPILED;
+    return type > TYPE_ADDRESS && type != TYPE_DESCRIPTOR && type != TYPE_NODE && type != TYPE_FUNCTION &&
+           type != TYPE_BINARY && type != TYPE_COMPILED;
 }
 
 static void follow_call(struct inference *inference, size_t index) {

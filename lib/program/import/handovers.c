@@ -23,7 +23,7 @@ struct handovers {
     ARRAY(struct pair_of_threads) pairs; /* each has a barrier */
     struct {
         ARRAY(struct observed_call) list;
-    } *added; /* for each process */
+    } * added; /* for each process */
 };
 
 static bool is_same_thread(struct party one, struct party other) {
@@ -72,7 +72,8 @@ static uint64_t find_end(const struct handovers *handovers, struct party importe
     const struct observed_process *process = &handovers->processes[importer.process];
     const struct observed_call *call = importer.call, *last = &process->calls.items[process->calls.count - 1];
     uint64_t object = observed_value(call, OBSERVED_OUTPUT);
-    while (call < last && !(operation_of(call)->destroys && observed_value(call, operation_of(call)->destroys) == object))
+    while (call < last &&
+           !(operation_of(call)->destroys && observed_value(call, operation_of(call)->destroys) == object))
         call++;
     return (call->ended ?: call->began) + 1;
 }

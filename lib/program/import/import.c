@@ -12,15 +12,16 @@ static const struct {
     const char *sentence; /* what follows "Guessed for 3 calls: " */
 } guesses[GUESS_COUNT] = {
     [GUESS_RESULT] = {"result", "which earlier call gave the object, since a trace doesn't print every result"},
-    [GUESS_STRUCTURE] =
-        {"structure", "what a structure or a list held. Memory is taken to be on the current device, with read and write access, and a node to follow the latest ones"},
+    [GUESS_STRUCTURE] = {"structure", "what a structure or a list held. Memory is taken to be on the current device, "
+                                      "with read and write access, and a node to follow the latest ones"},
     [GUESS_MAKER] = {"maker", "an object that no known call made. A line that is marked \"guessed\" makes it"},
     [GUESS_PAGEABLE] = {"pageable", "the extent of the application's own memory, which pageable_alloc stands for"},
     [GUESS_FLAGS] = {"flags", "that flags which programs don't have make no difference"},
     [GUESS_THREADS] = {"threads",
                        "the thread, which only AMD_LOG_LEVEL=4 shows. Calls that didn't overlap are in one thread"},
     [GUESS_DEVICES] = {"devices", "that the devices are alike. Those in use are renumbered from 0"},
-    [GUESS_SYMBOL] = {"symbol", "that a variable's size makes no difference. Ours has 4 KiB, and the copy was cut to fit"},
+    [GUESS_SYMBOL] = {"symbol",
+                      "that a variable's size makes no difference. Ours has 4 KiB, and the copy was cut to fit"},
     [GUESS_KERNEL] = {"kernel", "what the kernel does. Ours has its shape and stream, and reads a byte of each "
                                 "allocation that it is known to get"},
 };

@@ -30,8 +30,7 @@ static int make_up_descriptor(struct draft_call *call, uint64_t value) {
     if (!size)
         return NO_THING;
     int handle = make_up_handle(call, 0, size, true);
-    translate_add_line(call, things_maker(OBJECT_DESCRIPTOR, TYPE_NONE), ARG_HANDLE,
-                       translate_name(handle, 0));
+    translate_add_line(call, things_maker(OBJECT_DESCRIPTOR, TYPE_NONE), ARG_HANDLE, translate_name(handle, 0));
     thing_at(call->draft, handle)->is_used = true;
     return things_add(call, (struct thing){.value = value, .is_made_up = true});
 }

@@ -27,7 +27,8 @@ enum operation_id observed_operation(const struct observed_call *call) {
 }
 
 const struct vendor_temporary *observed_temporary(const struct vendor_call *form, unsigned output) {
-    return form && output >= FIRST_TEMPORARY && output < MAX_OUTPUTS ? form->temporaries[output - FIRST_TEMPORARY] : NULL;
+    return form && output >= FIRST_TEMPORARY && output < MAX_OUTPUTS ? form->temporaries[output - FIRST_TEMPORARY]
+                                                                     : NULL;
 }
 
 uint64_t observed_named(const struct observed_call *call, const char *temporary) {
@@ -85,6 +86,6 @@ bool observed_is_lasting(const struct observed_call *call) {
     const struct operation *operation = operation_get(observed_operation(call));
     return operation->result >= TYPE_ADDRESS || operation->destroys || operation->maps || operation->unmaps ||
            (operation->changes == ARG_ADDR && !operation->reads) || operation->changes == ARG_GRAPH ||
-           operation->changes == ARG_USER_OBJECT || operation->resets ||
-           operation->begins_capture || operation->sets_peer_access || operation->restore;
+           operation->changes == ARG_USER_OBJECT || operation->resets || operation->begins_capture ||
+           operation->sets_peer_access || operation->restore;
 }

@@ -147,8 +147,8 @@ static void drop_nested(struct trace_calls *calls, struct observed_process *proc
     process->calls.count = kept;
 }
 
-/* A function whose name has the first word calls the second for itself. A free does so if a pool is in use. Nothing else
- * shows that to be the runtime's call, if the lines name no thread. */
+/* A function whose name has the first word calls the second for itself. A free does so if a pool is in use. Nothing
+ * else shows that to be the runtime's call, if the lines name no thread. */
 static bool has_called_for_itself(const struct observed_process *process, const struct observed_call *call) {
     static const char *const nested[][2] = {{"Free", "hipMemGetInfo"},
                                             {"SymbolAsync", "hipMemcpyAsync"},

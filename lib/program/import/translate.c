@@ -83,7 +83,8 @@ static void note_use(const struct draft_call *call, struct thing_uses *uses) {
 
 static bool concerns_all_threads(enum operation_id op) {
     const struct operation *operation = operation_get(op);
-    return op == OP_DEVICE_SYNC || operation->begins_capture || operation->ends_capture || operation->sets_peer_access || operation->resets || op == OP_BARRIER;
+    return op == OP_DEVICE_SYNC || operation->begins_capture || operation->ends_capture ||
+           operation->sets_peer_access || operation->resets || op == OP_BARRIER;
 }
 
 static bool uses_null_stream(const struct draft_call *call) {
@@ -243,8 +244,9 @@ static bool has_any(const char *function, const char *const *words) {
 
 /* Functions that only ask make nothing, so they give no reason to doubt what is known of the objects. */
 static void note_refusal(struct draft *draft, const struct observed_call *observed) {
-    static const char *const makers[] = {"Alloc", "alloc",   "Create", "Open",  "Import",      "Register", "Symbol",
-                                         "Global", "Pointer", "Mapped", "Clone", "Instantiate", "AddNode",  "Load", NULL};
+    static const char *const makers[] = {"Alloc",    "alloc",       "Create",  "Open",    "Import",
+                                         "Register", "Symbol",      "Global",  "Pointer", "Mapped",
+                                         "Clone",    "Instantiate", "AddNode", "Load",    NULL};
     static const char *const of_graphs[] = {"Graph", "Capture", "UserObject", NULL};
     if (has_any(observed->function, makers))
         draft->last_unknown_call = observed->ended ?: observed->began;

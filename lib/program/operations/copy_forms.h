@@ -8,8 +8,9 @@
        "extent.height = $height, " at "extent.depth = $depth, " at "kind = $direction"
 #define HIP_SLICES(more) "&(hipMemcpy3DParms){" HIP_SLICES_IN(".") more "}"
 /* What a form that is only read asks of the other members. */
-#define FROM_ORIGIN_IN(at) \
-    ", " at "srcArray = 0, " at "srcPos.x = 0, " at "srcPos.y = 0, " at "srcPos.z = 0, " at "dstArray = 0, " at "dstPos.x = 0, " at "dstPos.y = 0, " at "dstPos.z = 0"
+#define FROM_ORIGIN_IN(at)                                                                                             \
+    ", " at "srcArray = 0, " at "srcPos.x = 0, " at "srcPos.y = 0, " at "srcPos.z = 0, " at "dstArray = 0, " at        \
+    "dstPos.x = 0, " at "dstPos.y = 0, " at "dstPos.z = 0"
 #define FROM_ORIGIN FROM_ORIGIN_IN(".")
 
 /* Of a side's two addresses, the driver reads the one that its memory type names. */
