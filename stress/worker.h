@@ -42,7 +42,8 @@ struct worker {
     struct interpreter interpreter;
     ARRAY(struct lingering) lingering;
     uint64_t devices_used; /* a bit for each */
-    bool destroyed_busy_stream;
+    bool destroyed_busy_stream, disabled_node, ran_graph, ran_branches;
+    bool ran_graph_memory, freed_outside_graph; /* in this program or an earlier one */
     bool runtime_has_started;
     char shortage[200]; /* why the program was left early, or empty */
 };

@@ -1,9 +1,12 @@
 #include "stress/oracles/driver_oracle.h"
 
+#include "lib/base/clock.h"
+#include "lib/program/model/nodes.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct driver_oracle_watch driver_oracle_watch(const struct worker *worker, const struct call *call) {
     struct driver_oracle_watch watch = {0};
@@ -77,11 +80,24 @@ static void track_lingering(struct worker *worker, const struct object *freed) {
     worker->lingering.count = kept;
 }
 
+/* Each of these is another suspect for a leak than a free, and so makes another finding. */
+static void note_graph_call(struct worker *worker, const struct call *call) {
+    const struct object *exec = call->stream && call->spans.count ? call_object(call, ARG_EXEC) : NULL;
+    bool runs_memory = exec && exec->nodes.has_memory;
+    worker->disabled_node |=
+        call_object(call, ARG_EXEC) && operation_takes(call->op, ARG_ON) && !call_value(call, ARG_ON);
+    worker->ran_graph |= exec != NULL;
+    worker->ran_branches |= exec && !worker->ran_branches && nodes_branch(&exec->nodes);
+    worker->ran_graph_memory |= runs_memory;
+    worker->freed_outside_graph |= call->rule == RULE_GRAPH_MEMORY_FREE || (runs_memory && exec->flags & 1);
+}
+
 void driver_oracle_review(struct worker *worker, const struct call *call, struct driver_oracle_watch *watch) {
     const struct softgpu_observer *observer = worker->runtime->observer;
     worker->devices_used |= UINT64_C(1) << call->device;
     if (observer && call->trusted && !call->status) {
         worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
+        note_graph_call(worker, call);
         review_effect(worker, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
         const struct operation *operation = operation_get(call->op);
@@ -114,6 +130,16 @@ static uint64_t ask_pool(struct worker *worker, int device, int attribute) {
     return status ? 0 : bytes;
 }
 
+/* Graphs have a pool of their own. */
+static uint64_t count_free_bytes(struct worker *worker, int device) {
+    enum { GRAPHS_USED = 0, GRAPHS_RESERVED = 2 };
+    uint64_t used = 0, reserved = 0;
+    int status = RUNTIME_CALL(worker->runtime, hip_graph_memory, device, GRAPHS_USED, &used)
+                     ?: RUNTIME_CALL(worker->runtime, hip_graph_memory, device, GRAPHS_RESERVED, &reserved);
+    return (status ? 0 : growth(reserved, used)) +
+           growth(ask_pool(worker, device, POOL_RESERVED), ask_pool(worker, device, POOL_USED));
+}
+
 /* From 7.0 on, a pool reserves some ranges of addresses and keeps them. It may keep the memory that it has mapped there
  * too, for as long as it counts that as reserved and free. This leaves in the census what the pools have lost. */
 static struct softgpu_census take_census(struct worker *worker) {
@@ -122,8 +148,7 @@ static struct softgpu_census take_census(struct worker *worker) {
     int devices = worker->interpreter.model.target.devices;
     census.own_reservations = growth(census.own_reservations, (uint64_t)devices * RANGES_OF_POOL);
     for (int device = 0; census.own_bytes && device < devices; device++)
-        census.own_bytes = growth(census.own_bytes,
-                                  growth(ask_pool(worker, device, POOL_RESERVED), ask_pool(worker, device, POOL_USED)));
+        census.own_bytes = growth(census.own_bytes, count_free_bytes(worker, device));
     return census;
 }
 
@@ -134,7 +159,12 @@ static struct leak find_leak(struct worker *worker) {
     ARRAY_EACH (allocation, worker->lingering)
         allocations += observer->allocation_serial(allocation->address) == allocation->serial;
     /* Work that a destroyed stream left behind is another suspect than the free, and so another finding. */
+    uint64_t after_disabling = worker->disabled_node ? allocations : 0;
+    uint64_t after_branches = worker->ran_branches ? allocations - after_disabling : 0;
+    allocations -= after_disabling + after_branches;
     uint64_t after_busy_stream = worker->destroyed_busy_stream ? allocations : 0;
+    uint64_t bytes = growth(census.own_bytes, worker->left_behind.own_bytes);
+    uint64_t reservations = growth(census.own_reservations, worker->left_behind.own_reservations);
     const struct leak leaks[] = {
         {growth(census.mappings, worker->left_behind.mappings),
          "mappings",
@@ -145,6 +175,12 @@ static struct leak find_leak(struct worker *worker) {
         {growth(census.created_handles, worker->left_behind.created_handles),
          "allocation handles",
          {"leak", "handle", OP_RELEASE, RULE_RELEASE_FREES}},
+        {after_disabling,
+         "freed allocations, after a graph's node was disabled",
+         {"leak", "allocation", OP_NODE_ENABLE, RULE_NODE_ENABLE}},
+        {after_branches,
+         "freed allocations, after a graph with branches had run",
+         {"leak", "allocation", OP_EXEC_DESTROY, RULE_GRAPH_SIDE_STREAMS}},
         {after_busy_stream,
          "freed allocations, after a stream was destroyed with work on it",
          {"leak", "allocation", OP_STREAM_DESTROY, RULE_STREAM_BUSY}},
@@ -152,10 +188,10 @@ static struct leak find_leak(struct worker *worker) {
         {growth(census.imported_handles, worker->left_behind.imported_handles),
          "imported handles",
          {"leak", "imported-handle", OP_IMPORT, RULE_IMPORT_OWN_REF}},
-        {growth(census.own_bytes, worker->left_behind.own_bytes),
+        {worker->ran_graph_memory ? 0 : bytes,
          "pools' bytes, which no pool counts as free",
          {"leak", "pool-memory", OP_FREE_ASYNC, RULE_POOL_OK}},
-        {growth(census.own_reservations, worker->left_behind.own_reservations),
+        {worker->freed_outside_graph ? 0 : reservations,
          "own reservations, beyond those that its pools need",
          {"leak", "pool-reservation", OP_MALLOC_ASYNC, RULE_POOL_OK}},
         {growth(census.opened_buffers, worker->left_behind.opened_buffers),
@@ -164,6 +200,12 @@ static struct leak find_leak(struct worker *worker) {
         {growth(census.stray_buffers, worker->left_behind.stray_buffers),
          "allocations in the driver, though it has released them to ROCr",
          {"leak", "driver-buffer", OP_RELEASE, RULE_RELEASE_FREES}},
+        {worker->freed_outside_graph ? reservations : 0,
+         "own reservations, after a graph's memory was freed by no node",
+         {"leak", "pool-reservation", OP_FREE_ASYNC, RULE_GRAPH_MEMORY_FREE}},
+        {worker->ran_graph_memory ? bytes : 0,
+         "pools' bytes, which no pool counts as free, after a graph had allocated",
+         {"leak", "pool-memory", OP_ALLOC_NODE, RULE_GRAPH_POOL}},
     };
     for (size_t i = 0; i < COUNT_OF(leaks); i++)
         if (leaks[i].count && !(worker->host && worker->host->avoided[leaks[i].claim.rule]))
@@ -202,11 +244,22 @@ static void displace_last_commands(struct thread *thread) {
     }
 }
 
+/* HIP retires a launch's commands on ROCr's thread, and no wait of the program's waits for that. */
+static struct leak find_lasting_leak(struct worker *worker) {
+    struct leak leak = find_leak(worker);
+    for (int tries = 0; tries < 50 && worker->ran_graph && leak.count && strcmp(leak.claim.reason, "allocation") == 0;
+         tries++) {
+        clock_sleep(5 * MILLISECOND);
+        leak = find_leak(worker);
+    }
+    return leak;
+}
+
 void driver_oracle_review_leaks(struct thread *thread) {
     if (!thread->worker->runtime->observer || !find_leak(thread->worker).count)
         return;
     displace_last_commands(thread);
-    struct leak leak = find_leak(thread->worker);
+    struct leak leak = find_lasting_leak(thread->worker);
     if (leak.count)
         worker_exit_with_finding(leak.claim,
                                  "The program gave everything back, but HIP still holds %" PRIu64 " of its %s",
@@ -215,7 +268,7 @@ void driver_oracle_review_leaks(struct thread *thread) {
 
 void driver_oracle_note_what_is_left(struct worker *worker) {
     worker->lingering.count = 0;
-    worker->destroyed_busy_stream = false;
+    worker->destroyed_busy_stream = worker->disabled_node = worker->ran_graph = worker->ran_branches = false;
     if (worker->runtime->observer)
         worker->left_behind = take_census(worker);
 }

@@ -25,6 +25,11 @@
 #define TWO_NODES EMPTY "l = empty_node graph=g after=k;"
 #define SETTING BUFFER "g = graph_create;k = memset_node addr=d size=8 graph=g;"
 #define ALLOCATING "g = graph_create;k = alloc_node size=8 graph=g;"
+#define PARENT "g = graph_create;h = graph_create;child_node child=h graph=g;"
+#define DRIVER_COPY                                                                                                    \
+    BUFFER "g = graph_create;k = copy_3d_node dst=d src=d+32 dst_rows=2 src_rows=2 depth=1" ROWS                       \
+           " graph=g via=hipDrvGraphAddMemcpyNode;"
+#define FORKED_TWICE "u = stream_create;" FORKED "event_record event=e stream=t;stream_wait stream=u event=e;"
 #define INSTANTIATE "x = graph_instantiate graph=g;"
 #define MODULE "m = module_load;f = module_function module=m;"
 #define BINARY "b = binary_register;"
@@ -296,11 +301,40 @@ static const char *const cases[][2] = {
     {"graph.rows", EMPTY BUFFER "memset_2d_node addr=d pitch=16 width=8 height=2 graph=g;" INSTANTIATE},
     {"graph.symbols", EMPTY BUFFER BINARY "to_symbol_node src=d size=8 binary=b graph=g;" INSTANTIATE},
     {"graph.events", EMPTY "e = event_create;record_node event=e graph=g;" INSTANTIATE},
-    {"graph.child", EMPTY "h = graph_create;child_node child=h graph=g;" INSTANTIATE},
+    {"graph.child", PARENT INSTANTIATE},
     {"graph.changed", SETTING "memset_node_set addr=d size=4 node=k;" INSTANTIATE},
     {"graph.disabled", SETTING INSTANTIATE "node_enable exec=x node=k on=no;graph_launch exec=x"},
     {"graph.memory", ALLOCATING INSTANTIATE},
     {"graph.large", EMPTY "repeat 1024;empty_node graph=g;end;" INSTANTIATE},
+    {"graph.huge", EMPTY "repeat 16384;empty_node graph=g;end;" INSTANTIATE},
+    {"graph.child-in-branch", EMPTY "h = graph_create;child_node child=h graph=g;" INSTANTIATE},
+    {"graph.roots", EMPTY "empty_node graph=g;" INSTANTIATE "spin time=1us;graph_launch exec=x"},
+    {"graph.branches", EMPTY "empty_node graph=g;" INSTANTIATE "spin time=1us;stream_sync;graph_launch exec=x"},
+    {"graph.allocates-again",
+     ALLOCATING "p = node_memory node=k;" INSTANTIATE "graph_launch exec=x;free_async addr=p;graph_launch exec=x"},
+    {"graph.auto-free", ALLOCATING INSTANTIATE
+     "graph_launch exec=x;h = graph_create;y = graph_instantiate graph=h flags=auto_free;graph_launch exec=y"},
+    {"graph.memory",
+     ALLOCATING "x = graph_instantiate graph=g flags=auto_free;graph_launch exec=x;graph_launch exec=x"},
+    {"update.to-symbol",
+     EMPTY BUFFER BINARY "to_symbol_node src=d size=8 binary=b graph=g;" INSTANTIATE "exec_update exec=x graph=g"},
+    {"update.child", PARENT INSTANTIATE "exec_update exec=x graph=g"},
+    {"update.child", PARENT INSTANTIATE "exec_update exec=x graph=g;graph_launch exec=x"},
+    {"update.other-api", DRIVER_COPY INSTANTIATE "exec_update exec=x graph=g"},
+    {"node.other-api", DRIVER_COPY "copy_3d_node_get node=k"},
+    {"node.free-other",
+     CAPTURING "p = malloc_async size=8 stream=s;g = capture_end stream=s;h = graph_create;free_node addr=p graph=h"},
+    {"node.add", ALLOCATING "p = node_memory node=k;free_node addr=p graph=g after=k"},
+    {"node.switch",
+     SETTING INSTANTIATE "node_enable exec=x node=k on=no;graph_launch exec=x;node_enable exec=x node=k on=yes"},
+    {"node.set-host-busy", "b = host_alloc size=8;g = graph_create;k = host_node addr=b graph=g;" INSTANTIATE
+                           "graph_launch exec=x;host_node_set addr=b node=k exec=x"},
+    {"capture.mutual-wait",
+     FORKED_TWICE "event_record event=e stream=u;stream_wait stream=t event=e;capture_end stream=s"},
+    {"capture.joined", FORKED_TWICE "event_record event=e stream=u;stream_wait stream=s event=e;capture_end stream=s"},
+    {"capture.event-destroyed", FORKED "event_destroy event=e;capture_end stream=s"},
+    {"capture.event-again",
+     FORKED "spin time=1us stream=t;event_record event=e stream=t;event_record event=e stream=s"},
     {"graph.cycle", TWO_NODES "edge_add graph=g from=l to=k;" INSTANTIATE},
     {"graph.unsound", ALLOCATING "graph_clone graph=g"},
     {"graph.bad-memory", ALLOCATING INSTANTIATE "graph_launch exec=x;graph_launch exec=x"},
@@ -402,12 +436,20 @@ static struct simulated on_hip(const char *lines) {
 TEST(each_situation_gets_its_rule) {
     /* Those of the driver oracle, and that of two calls at once, aren't a single call's. The others have tests of
      * their own. */
-    bool reached[RULE_COUNT] = {[RULE_NONE] = true,           [RULE_POOL_VMM] = true,
-                                [RULE_CAPTURE_MEMSET] = true, [RULE_RESERVE_LOW_HINT] = true,
-                                [RULE_RELEASE_FREES] = true,  [RULE_RETAIN_ADDS_REF] = true,
-                                [RULE_IMPORT_OWN_REF] = true, [RULE_RACE] = true,
-                                [RULE_STEADY] = true,         [RULE_CAPTURE_OTHER_THREAD] = true,
-                                [RULE_IPC_ORPHANED] = true};
+    bool reached[RULE_COUNT] = {[RULE_NONE] = true,
+                                [RULE_POOL_VMM] = true,
+                                [RULE_CAPTURE_MEMSET] = true,
+                                [RULE_RESERVE_LOW_HINT] = true,
+                                [RULE_RELEASE_FREES] = true,
+                                [RULE_RETAIN_ADDS_REF] = true,
+                                [RULE_IMPORT_OWN_REF] = true,
+                                [RULE_RACE] = true,
+                                [RULE_STEADY] = true,
+                                [RULE_CAPTURE_OTHER_THREAD] = true,
+                                [RULE_IPC_ORPHANED] = true,
+                                [RULE_GRAPH_SIDE_STREAMS] = true,
+                                [RULE_CAPTURE_THREAD_LOCAL] = true,
+                                [RULE_CAPTURE_CONFIGURED] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct simulated run = on_hip(cases[i][1]);
         if (run.skip || strcmp(rule_get(run.rule)->id, cases[i][0]) != 0)
@@ -425,6 +467,14 @@ TEST(a_low_hint_has_its_own_rule_where_granules_are_small) {
     simulate(&run, "reserve size=1gran hint=60KiB;reserve size=1gran hint=64KiB");
     assert_int_equal(run.rules[RULE_RESERVE_LOW_HINT], 1);
     assert_int_equal(run.rule, RULE_RESERVE_HINT);
+}
+
+TEST(a_captured_launch_ex_takes_the_blame_for_its_graph) {
+    struct simulated run =
+        on(VENDOR_HIP, 702, NULL,
+           MODULE CAPTURING "transfer dst=d src=d+8 size=8 function=f stream=s via=hipDrvLaunchKernelEx;"
+                            "g = capture_end stream=s;" INSTANTIATE "graph_launch exec=x");
+    assert_int_equal(run.rule, RULE_CAPTURE_CONFIGURED);
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
@@ -616,6 +666,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_situation_gets_its_rule),
         cmocka_unit_test(a_low_hint_has_its_own_rule_where_granules_are_small),
+        cmocka_unit_test(a_captured_launch_ex_takes_the_blame_for_its_graph),
         cmocka_unit_test(rulings_differ_by_vendor_and_version),
         cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
         cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),

@@ -72,6 +72,16 @@ TEST(work_that_another_thread_adds_to_a_capture_has_its_own_rule) {
     assert_int_equal(second.rule, RULE_CAPTURE_OTHER_THREAD);
 }
 
+TEST(a_thread_in_thread_local_mode_may_wait_beside_a_global_capture) {
+    prepare(&second, OP_STREAM_SYNC, ARG_STREAM, make(OP_STREAM_CREATE, 3));
+    capture_fill(make(OP_MALLOC, MIB));
+    second.thread = 1;
+    model.thread_states[1].capture_mode = CAPTURE_THREAD_LOCAL;
+    model_judge(&model, &second);
+    second.thread = 0;
+    assert_int_equal(second.rule, RULE_CAPTURE_THREAD_LOCAL);
+}
+
 TEST(freeing_what_a_graph_in_flight_uses_is_a_race) {
     struct object *memory = make(OP_MALLOC, MIB);
     struct object *graph = make_from(OP_CAPTURE_END, ARG_STREAM, capture_fill(memory));
@@ -139,6 +149,8 @@ TEST(a_plain_copy_does_not_wait_for_work_that_came_while_it_ran) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(work_that_another_thread_adds_to_a_capture_has_its_own_rule, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_thread_in_thread_local_mode_may_wait_beside_a_global_capture, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(freeing_what_a_graph_in_flight_uses_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(using_what_another_thread_is_destroying_is_a_race, set_up, tear_down),
         cmocka_unit_test_setup_teardown(rows_race_with_a_change_of_any_part_that_they_span, set_up, tear_down),

@@ -9,14 +9,17 @@ static void meet(struct generator *generator) {
 }
 
 static void write_capture(struct generator *generator, unsigned name, const char *mode) {
-    generator_script(generator, name, "fill addr=$d size=256 seed=%u stream=$s;capture_begin stream=$s mode=%s;",
-                     ++generator->seeds, mode);
+    char joining_event = generator_avoids(generator, RULE_CAPTURE_EVENT_AGAIN) ? 'f' : 'e';
+    generator_script(generator, name, "fill addr=$d size=256 seed=%u stream=$s;%scapture_begin stream=$s mode=%s;",
+                     ++generator->seeds, generator_avoids(generator, RULE_GRAPH_ROOTS) ? "stream_sync stream=$s;" : "",
+                     mode);
     if (generator_chance(generator, 0.5))
-        generator_script(generator, name,
-                         "event_record event=$e stream=$s;stream_wait stream=$t event=$e;copy_async dst=$c src=$d "
-                         "size=128 stream=$t;"
-                         "memset_async addr=$c+128 size=128 value=9 stream=$s;event_record event=$e "
-                         "stream=$t;stream_wait stream=$s event=$e;");
+        generator_script(
+            generator, name,
+            "event_record event=$e stream=$s;stream_wait stream=$t event=$e;"
+            "copy_async dst=$c src=$d size=128 stream=$t;memset_async addr=$c+128 size=128 value=9 stream=$s;"
+            "event_record event=$%c stream=$t;stream_wait stream=$s event=$%c;",
+            joining_event, joining_event);
     else
         generator_script(generator, name, "copy_async dst=$c src=$d size=256 stream=$s;");
     generator_script(
@@ -65,13 +68,15 @@ void generator_capture_in_threads(struct generator *generator, unsigned lines) {
     unsigned name = ++generator->names, ender = (unsigned)random_below(&joint, 2);
     generator->device = (int)random_below(&joint, (uint64_t)generator->request->devices);
     generator_script(generator, name,
-                     "set_device device=@;$s = stream_create flags=nonblocking;$t = stream_create flags=nonblocking;$e "
-                     "= event_create;"
+                     "set_device device=@;$s = stream_create flags=nonblocking;$t = stream_create flags=nonblocking;"
+                     "$e = event_create;$f = event_create;"
                      "$d = malloc size=256;$c = malloc size=256;fill addr=$d size=256 stream=$s;check addr=$d size=256 "
                      "stream=$s;stream_sync stream=$s;");
     if (plan == ONE_CAPTURES && generator->thread)
         generator_line(generator, "capture_mode mode=%s",
-                       generator_chance(generator, 0.5) ? "relaxed" : "thread_local");
+                       generator_chance(generator, 0.5) || generator_avoids(generator, RULE_CAPTURE_THREAD_LOCAL)
+                           ? "relaxed"
+                           : "thread_local");
     meet(generator);
     generator_line(generator, "repeat %u", 1 + lines / 12);
     generator->depth++;

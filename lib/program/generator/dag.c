@@ -166,10 +166,17 @@ static unsigned stream_of(const struct dag *dag, unsigned index) {
                                                                : (dag->steps[index].size / 8 + index) % CAPTURE_STREAMS;
 }
 
-static void order_streams(struct generator *generator, struct dag_graph graph, unsigned first, unsigned then) {
+static void write_wait(struct generator *generator, struct dag_graph graph, unsigned first, unsigned then) {
     generator_script(generator, graph.name, "event_record event=$v stream=%s;stream_wait stream=%s event=$v;",
                      generator_name(generator, 's', graph.name + first).text,
                      generator_name(generator, 's', graph.name + then).text);
+}
+
+static void order_streams(struct generator *generator, struct dag_graph graph, unsigned first, unsigned then) {
+    bool goes_through_origin = then && first > then && generator_avoids(generator, RULE_CAPTURE_MUTUAL);
+    if (goes_through_origin)
+        write_wait(generator, graph, first, 0);
+    write_wait(generator, graph, goes_through_origin ? 0 : first, then);
 }
 
 /* Each step goes to one of three streams, which waits for the streams of the steps that it depends on. */
@@ -201,8 +208,9 @@ static void capture(struct generator *generator, const struct dag *dag, struct d
         if (used >> stream & 1)
             order_streams(generator, graph, stream, 0);
     generator_script(generator, graph.name,
-                     generator_chance(generator, 0.3) ? "event_destroy event=$v;$g = capture_end stream=$s;"
-                                                      : "$g = capture_end stream=$s;event_destroy event=$v;");
+                     generator_chance(generator, 0.3) && !generator_avoids(generator, RULE_CAPTURE_EVENT_GONE)
+                         ? "event_destroy event=$v;$g = capture_end stream=$s;"
+                         : "$g = capture_end stream=$s;event_destroy event=$v;");
     for (unsigned stream = 0; stream < CAPTURE_STREAMS; stream++)
         if (used >> stream & 1)
             generator_script(generator, graph.name + stream, "stream_destroy stream=$s;");

@@ -64,7 +64,7 @@ static bool is_avoided(const struct sieve *sieve, const struct call *call) {
             avoided->avoidance >= sieve->least)
             return true;
     }
-    return request->avoided[call->rule] >= sieve->least &&
+    return request->avoided[call->rule] >= sieve->least && call->rule != RULE_GRAPH_ROOTS &&
            (rule_get(call->rule)->distinct || !rule_is_ordinary(call->rule)) && !operation->destroys &&
            !operation->ends_capture && !operation->orders && !operation->is_query &&
            (operation->needs & FEATURE_RECENT || operation->calls_back || operation->family == FAMILY_COPY ||
@@ -96,8 +96,8 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
     const struct vendor_call *form = call->via ? vendor_call_choose(call, target->vendor, target->version) : NULL;
     if (form && strcmp(form->api, call->via) != 0)
         sieve->lines[call->line].via = NULL;
-    /* What destroys an object can't be left out. */
-    if ((call->rule == RULE_STREAM_BUSY || call->rule == RULE_GRAPH_BUSY) &&
+    /* What destroys an object can't be left out, and a launch need not be. */
+    if ((call->rule == RULE_STREAM_BUSY || call->rule == RULE_GRAPH_BUSY || call->rule == RULE_GRAPH_ROOTS) &&
         sieve->request->avoided[call->rule] >= sieve->least)
         sieve->lines[call->line].waits_first = call->origin == ORIGIN_PROGRAM;
     bool may_differ = sieve->has_dropped || sieve->request->vendor == VENDOR_CUDA;

@@ -86,6 +86,13 @@ static bool is_allowed(const struct model *model, const struct call *call) {
     return true;
 }
 
+static bool is_shielded_by_mode(const struct model *model, const struct call *call) {
+    ARRAY_EACH (capture, model->captures)
+        if (capture->mode == CAPTURE_GLOBAL && model->thread_states[call->thread].capture_mode == CAPTURE_THREAD_LOCAL)
+            return true;
+    return false;
+}
+
 /* From 6.4, HIP makes a memset's packet once, when the graph is instantiated, which is another path than any other. */
 static bool is_prepared_memset(const struct target *target, const struct call *call) {
     return target->vendor == VENDOR_HIP && target->version >= 604 && operation_takes(call->op, ARG_VALUE) &&
@@ -98,8 +105,13 @@ static enum rule_id rule_for_captured(const struct model *model, const struct ca
     const struct object *freed = call_object(call, operation->destroys);
     if (operation->makes || freed)
         return !freed || freed->kind == OBJECT_GRAPH_MEMORY ? RULE_CAPTURE_MEMORY : RULE_CAPTURE_UNSAFE;
+    if (operation->orders && operation->changes && call_object(call, ARG_EVENT)->frontier.list.count &&
+        !capture_frontier(capture, call->stream)->list.count)
+        return RULE_CAPTURE_EVENT_AGAIN;
     if (operation->orders)
         return RULE_CAPTURE_FORK;
+    if (call->via && model_calls_function(model, call, "hipDrvLaunchKernelEx"))
+        return RULE_CAPTURE_CONFIGURED;
     if (is_prepared_memset(&model->target, call))
         return RULE_CAPTURE_MEMSET;
     return capture->thread != call->thread ? RULE_CAPTURE_OTHER_THREAD : call->rule;
@@ -147,7 +159,7 @@ void capture_judge(struct model *model, struct call *call) {
     } else if (operation->safety == SAFE_IF_ALLOWED && !(model->target.features & FEATURE_RECENT)) {
         call->skip = SKIP_UNSUPPORTED;
     } else if (operation->safety == SAFE_IF_ALLOWED && model_finds_valid(model, call)) {
-        call->rule = RULE_CAPTURE_ALLOWED;
+        call->rule = is_shielded_by_mode(model, call) ? RULE_CAPTURE_THREAD_LOCAL : RULE_CAPTURE_ALLOWED;
     } else if (capture) {
         call->capture = capture->graph->serial;
     }
@@ -167,16 +179,40 @@ void capture_make_memory(struct model *model, struct call *call, struct node *no
     node->memory = memory;
 }
 
+void capture_note_destroyed(struct model *model, const struct object *event) {
+    struct capture *capture = capture_of_graph(model, event->capture);
+    if (capture && !capture->suspect)
+        capture->suspect = RULE_CAPTURE_EVENT_GONE;
+}
+
+/* The stream that began the capture has the index 0, and is no part of a circle of forked ones. */
+static void note_wait(struct capture *capture, size_t waiter, size_t awaited) {
+    struct capturing_stream *members = capture->members.items;
+    if (!waiter || !awaited || waiter >= 64 || awaited >= 64)
+        return;
+    uint64_t gained = members[awaited].awaited | UINT64_C(1) << awaited;
+    for (size_t i = 1; i < capture->members.count; i++)
+        if (i == waiter || members[i].awaited >> waiter & 1)
+            members[i].awaited |= gained;
+    if (gained >> waiter & 1)
+        capture->suspect = RULE_CAPTURE_MUTUAL;
+}
+
 static void take_order(struct capture *capture, const struct call *call) {
     struct object *event = call_object(call, ARG_EVENT);
     if (!capture_frontier(capture, call->stream))
         *ARRAY_PUSH(capture->members) = (struct capturing_stream){call->stream};
-    struct indices *frontier = capture_frontier(capture, call->stream);
+    uint32_t member = 0;
+    while (capture->members.items[member].stream != call->stream)
+        member++;
+    struct indices *frontier = &capture->members.items[member].frontier;
     if (!operation_get(call->op)->changes) {
+        note_wait(capture, member, event->index);
         indices_join(frontier, &event->frontier);
         return;
     }
     event->capture = capture->graph->serial;
+    event->index = member;
     event->frontier.list.count = 0;
     indices_join(&event->frontier, frontier);
 }
@@ -197,6 +233,8 @@ void capture_take(struct model *model, struct call *call) {
         call->made = object_link(node.memory);
     }
     uint32_t index = nodes_add(nodes, node);
+    if (call->rule == RULE_CAPTURE_CONFIGURED)
+        nodes->suspect = call->rule;
     nodes->is_opaque |= operation_takes(call->op, ARG_WIDTH);
     ARRAY_EACH (earlier, frontier->list)
         *ARRAY_PUSH(nodes->edges) = (struct edge){*earlier, index};

@@ -21,3 +21,5 @@ void capture_judge(struct model *model, struct call *call);
 void capture_take(struct model *model, struct call *call);
 /* Makes the call's result the memory that a node allocates. */
 void capture_make_memory(struct model *model, struct call *call, struct node *node);
+/* For an event that is being destroyed. */
+void capture_note_destroyed(struct model *model, const struct object *event);

@@ -6,6 +6,7 @@
 
 /* A larger graph's bytes are checked only if it is a chain. */
 enum { MOST_COMPARED_NODES = 1024, MOST_COMPARED_SPANS = 2048 };
+enum { HUGE_NODES = 16384 };
 
 struct walk {
     struct model *model;
@@ -19,9 +20,12 @@ struct walk {
 };
 
 /* From what tells least to what tells most. */
-static const enum rule_id traits[] = {RULE_NONE,          RULE_GRAPH_NODES,    RULE_GRAPH_BRANCHES, RULE_GRAPH_HOST,
-                                      RULE_GRAPH_ROWS,    RULE_GRAPH_SYMBOLS,  RULE_GRAPH_EVENTS,   RULE_GRAPH_CHILD,
-                                      RULE_GRAPH_CHANGED, RULE_GRAPH_DISABLED, RULE_GRAPH_MEMORY,   RULE_GRAPH_LARGE};
+static const enum rule_id traits[] = {
+    RULE_NONE, RULE_GRAPH_NODES, RULE_GRAPH_BRANCHES, RULE_GRAPH_HOST, RULE_GRAPH_ROWS, RULE_GRAPH_SYMBOLS,
+    RULE_GRAPH_EVENTS, RULE_GRAPH_CHILD, RULE_GRAPH_CHANGED, RULE_GRAPH_DISABLED, RULE_GRAPH_MEMORY, RULE_GRAPH_LARGE,
+    /* From here on they are of the whole graph, and take the blame for the bytes of every node. */
+    RULE_GRAPH_HUGE, RULE_GRAPH_CHILD_IN_BRANCH, RULE_NODE_SWITCH, RULE_UPDATE_CHILD, RULE_CAPTURE_CONFIGURED,
+    RULE_GRAPH_ROOTS, RULE_GRAPH_ALLOCATES_AGAIN, RULE_GRAPH_AUTO_FREE};
 
 static enum rule_id more_telling(enum rule_id one, enum rule_id other) {
     const enum rule_id *trait = traits;
@@ -48,13 +52,50 @@ static enum rule_id trait_of_node(const struct node *node) {
 }
 
 enum rule_id graph_find_trait(const struct nodes *nodes) {
-    enum rule_id trait = nodes->list.count > MOST_COMPARED_NODES ? RULE_GRAPH_LARGE : RULE_NONE;
+    enum rule_id trait = nodes->suspect;
+    if (nodes->list.count > MOST_COMPARED_NODES)
+        trait = more_telling(trait, nodes->list.count > HUGE_NODES ? RULE_GRAPH_HUGE : RULE_GRAPH_LARGE);
     ARRAY_EACH (node, nodes->list)
         trait = more_telling(trait, trait_of_node(node));
-    if (nodes->list.count > 1 && (nodes_find_ends(nodes, true).count > 1 || nodes_find_ends(nodes, false).count > 1 ||
-                                  nodes->edges.count >= nodes->list.count))
-        trait = more_telling(trait, RULE_GRAPH_BRANCHES);
+    if (nodes_branch(nodes))
+        trait = more_telling(trait, nodes->nesting ? RULE_GRAPH_CHILD_IN_BRANCH : RULE_GRAPH_BRANCHES);
     return trait;
+}
+
+static bool is_host_node(const struct node *node) {
+    return operation_get(node->op)->family == FAMILY_STREAM && node->op && !operation_get(node->op)->orders;
+}
+
+static bool has_rows(const struct node *node) {
+    return operation_takes(node->op, ARG_WIDTH);
+}
+
+static bool writes_symbol(const struct node *node) {
+    return operation_takes(node->op, ARG_BINARY) && operation_get(node->op)->reads;
+}
+
+static bool copies_rows(const struct node *node) {
+    return operation_takes(node->op, ARG_SRC_PITCH);
+}
+
+static bool is_of_driver_api(const struct node *node) {
+    return node->is_of_driver_api && copies_rows(node);
+}
+
+enum rule_id graph_rule_for_update(const struct model *model, const struct object *exec, const struct nodes *nodes) {
+    if (nodes_have(nodes, is_of_driver_api))
+        return RULE_UPDATE_OTHER_API;
+    if (nodes_have(nodes, writes_symbol))
+        return RULE_UPDATE_SYMBOL;
+    if (nodes_have(nodes, has_rows))
+        return RULE_UPDATE_ROWS;
+    if (nodes_have(nodes, is_host_node) && !clock_covers(&model->order.finished, exec->recorded))
+        return RULE_NODE_SET_HOST_BUSY;
+    return nodes->nesting ? RULE_UPDATE_CHILD : RULE_NONE;
+}
+
+bool graph_mixes_apis(const struct model *model, const struct call *call, const struct node *node) {
+    return copies_rows(node) && node->is_of_driver_api != model_calls_function(model, call, "hipDrv");
 }
 
 /* An allocation or a free counts as a write of all the memory, so a use that isn't between the two is a race. */
@@ -167,12 +208,12 @@ static void walk_node(struct walk *walk, const struct node *node) {
         call->skip = SKIP_LIMIT;
     else if (node->child)
         walk_nodes(walk, &node->child->nodes);
-    else if (node->op == OP_MALLOC_ASYNC && node->memory)
+    else if (node->memory)
         walk_memory(walk, node->memory, true);
-    else if (node->op == OP_FREE_ASYNC)
+    else if (operation_get(node->op)->destroys)
         walk_memory(walk, node->objects[0] && node->objects[0]->value == node->values[0] ? node->objects[0] : NULL,
                     false);
-    else if (node->op && node->op != OP_MALLOC_ASYNC)
+    else if (node->op && !operation_get(node->op)->makes)
         walk_work(walk, node);
     for (size_t i = first; i < call->spans.count; i++) {
         struct span *span = &call->spans.items[i];
@@ -251,16 +292,43 @@ static bool waits_for_itself(const struct walk *walk) {
     return false;
 }
 
+static bool has_node_for(const struct nodes *nodes, const struct object *memory, bool frees) {
+    ARRAY_EACH (node, nodes->list)
+        if ((frees ? node_freed(node) : node->memory) == memory)
+            return true;
+    return false;
+}
+
+static enum rule_id trait_of_launch(const struct model *model, struct call *call, const struct object *exec) {
+    bool frees_first = exec->flags & 1;
+    for (const struct object *memory = model->live[OBJECT_GRAPH_MEMORY]; memory; memory = memory->next) {
+        bool is_own = has_node_for(&exec->nodes, memory, false);
+        if (frees_first && !is_own && memory->is_backed)
+            return RULE_GRAPH_AUTO_FREE;
+        if (!frees_first && is_own && exec->used && !has_node_for(&exec->nodes, memory, true))
+            return RULE_GRAPH_ALLOCATES_AGAIN;
+    }
+    if (nodes_find_ends(&exec->nodes, true).count < 2)
+        return RULE_NONE;
+    order_begin_work(&model->order, call->stream, &call->clock);
+    return clock_covers(&model->order.finished, &call->clock) ? RULE_NONE : RULE_GRAPH_ROOTS;
+}
+
 void graph_judge_run(struct model *model, struct call *call, const struct object *exec) {
     spans_clear(call);
     if (!may_walk(call, exec))
         return;
+    enum rule_id trait = more_telling(graph_find_trait(&exec->nodes), trait_of_launch(model, call, exec));
+    if (call->rule == RULE_GRAPH_LAUNCH || call->rule == RULE_GRAPH_RELAUNCH)
+        call->rule = trait ?: call->rule;
     struct walk *walk = begin_walk(model, call, exec);
     walk_nodes(walk, &exec->nodes);
     if (waits_for_itself(walk) || (walk->races && exec->nodes.has_memory))
         call->rule = RULE_GRAPH_UNSOUND;
     ARRAY_EACH (span, call->spans) {
         span->imprecise |= walk->races;
+        if (more_telling(trait, RULE_GRAPH_HUGE) == trait)
+            span->rule = trait;
         span->rule = span->rule == RULE_GRAPH_NODES ? RULE_NONE : span->rule;
     }
     end_walk(walk);
@@ -303,8 +371,8 @@ static void finish_nodes(struct model *model, const struct call *call, const str
         }
     }
     ARRAY_EACH (node, nodes->list)
-        if (node->op == OP_FREE_ASYNC)
-            model_unback(model, node->objects[0]);
+        if (node_freed(node))
+            model_unback(model, node_freed(node));
 }
 
 /* An event in the middle of a graph is taken to follow nothing, so less is checked, and nothing wrongly. */

@@ -13,3 +13,7 @@ enum rule_id graph_find_trait(const struct nodes *nodes);
 void graph_judge_run(struct model *model, struct call *call, const struct object *exec);
 void graph_begin_run(struct model *model, struct call *call, const struct object *exec);
 void graph_finish_run(struct model *model, struct call *call, const struct object *exec);
+/* The rule that tells most about giving the executable graph the parameters of those nodes; or RULE_NONE. */
+enum rule_id graph_rule_for_update(const struct model *model, const struct object *exec, const struct nodes *nodes);
+/* Whether the node is a copy of rows that HIP's runtime API added and the call is of its driver API, or the reverse. */
+bool graph_mixes_apis(const struct model *model, const struct call *call, const struct node *node);

@@ -242,3 +242,8 @@ bool model_end_thread(struct model *model, unsigned thread) {
     }
     return busy;
 }
+
+bool model_calls_function(const struct model *model, const struct call *call, const char *start) {
+    const struct vendor_call *form = vendor_call_choose(call, model->target.vendor, model->target.version);
+    return form && strncmp(form->api, start, strlen(start)) == 0;
+}

@@ -25,6 +25,7 @@ struct target {
 struct capturing_stream {
     struct timeline *stream;
     struct indices frontier; /* the nodes that its next one will follow */
+    uint64_t awaited;        /* a bit for each forked stream that it has waited for, directly or through forked ones */
 };
 
 /* Streams whose work goes into one graph. */
@@ -33,6 +34,7 @@ struct capture {
     struct operand argument; /* the stream that began it, as the program named it */
     unsigned thread, mode;
     ARRAY(struct capturing_stream) members; /* the first is the one that began it */
+    enum rule_id suspect; /* of an earlier call whose fault would only show at its end; or RULE_NONE */
 };
 
 /* What the runtime keeps for each thread. */

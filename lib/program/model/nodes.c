@@ -55,6 +55,10 @@ struct object *node_object(const struct node *node, enum parameter_id parameter)
     return position < 0 ? NULL : node->objects[position];
 }
 
+struct object *node_freed(const struct node *node) {
+    return operation_get(node->op)->destroys ? node_object(node, ARG_ADDR) : NULL;
+}
+
 static bool are_alike(const struct object *one, const struct object *other) {
     return one && other ? one->kind == other->kind && one->device == other->device : one == other;
 }
@@ -91,10 +95,18 @@ bool nodes_can_become(const struct nodes *nodes, const struct nodes *other) {
     return true;
 }
 
+bool nodes_have(const struct nodes *nodes, bool (*is_meant)(const struct node *)) {
+    ARRAY_EACH (node, nodes->list)
+        if (is_meant(node) || (node->child && nodes_have(&node->child->nodes, is_meant)))
+            return true;
+    return false;
+}
+
 /* NOLINTEND(misc-no-recursion) */
 
 void node_become(struct node *node, struct node other) {
     other.maker = node->maker;
+    other.is_of_driver_api = node->is_of_driver_api;
     other.is_disabled = node->is_disabled;
     other.priority = node->priority;
     other.is_changed = true;
@@ -103,7 +115,7 @@ void node_become(struct node *node, struct node other) {
 }
 
 uint32_t nodes_add(struct nodes *nodes, struct node node) {
-    nodes->has_memory |= node.op == OP_MALLOC_ASYNC || node.op == OP_FREE_ASYNC;
+    nodes->has_memory |= operation_get(node.op)->makes || operation_get(node.op)->destroys;
     nodes->nesting = MAX(nodes->nesting, node.child ? node.child->nodes.nesting + 1 : 0);
     *ARRAY_PUSH(nodes->list) = node;
     return (uint32_t)nodes->list.count - 1;
@@ -129,6 +141,7 @@ void nodes_copy(struct nodes *to, const struct object *graph) {
             node->memory->graphs++;
     }
     to->copied = to->list.count;
+    to->suspect = from->suspect;
     ARRAY_EACH (edge, from->edges)
         *ARRAY_PUSH(to->edges) = *edge;
 }
@@ -165,6 +178,12 @@ struct node_search nodes_find_ends(const struct nodes *nodes, bool roots) {
             found = (struct node_search){found.count + 1, i};
     free(is_inner);
     return found;
+}
+
+bool nodes_branch(const struct nodes *nodes) {
+    return nodes->list.count > 1 &&
+           (nodes_find_ends(nodes, true).count > 1 || nodes_find_ends(nodes, false).count > 1 ||
+            nodes->edges.count >= nodes->list.count);
 }
 
 struct node_search nodes_find_neighbours(const struct nodes *nodes, uint32_t index, bool before) {

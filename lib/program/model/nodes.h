@@ -12,6 +12,8 @@ struct node node_copy(const struct node *node);
 void node_to_call(const struct node *node, struct call *call);
 uint64_t node_value(const struct node *node, enum parameter_id parameter);
 struct object *node_object(const struct node *node, enum parameter_id parameter);
+/* Null unless the node frees memory. */
+struct object *node_freed(const struct node *node);
 /* Whether an executable graph's node is sure to take the other's parameters. */
 bool node_can_become(const struct node *node, const struct node *other);
 /* Gives it the other's work, which it takes over. */
@@ -24,6 +26,8 @@ void nodes_copy(struct nodes *to, const struct object *graph);
 /* Null if there is no such edge. */
 struct edge *nodes_find_edge(const struct nodes *nodes, struct edge edge);
 size_t nodes_count(const struct nodes *nodes);
+/* It looks in child graphs too. */
+bool nodes_have(const struct nodes *nodes, bool (*is_meant)(const struct node *));
 /* Whether the two have the same edges, and each node of the first can become the second's. */
 bool nodes_can_become(const struct nodes *nodes, const struct nodes *other);
 
@@ -39,6 +43,8 @@ struct node_search {
 
 /* Those with no edge into them; or with none out of them. */
 struct node_search nodes_find_ends(const struct nodes *nodes, bool roots);
+/* Whether they are anything but one chain. */
+bool nodes_branch(const struct nodes *nodes);
 /* Those with an edge into that node; or out of it. */
 struct node_search nodes_find_neighbours(const struct nodes *nodes, uint32_t index, bool before);
 /* All indices, each after those that it depends on; or null if there is a cycle. The caller frees them. */

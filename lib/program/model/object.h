@@ -18,7 +18,8 @@ struct node {
     enum operation_id op;    /* OP_NONE for an empty node, and for a child graph */
     enum operation_id maker; /* OP_NONE if a capture took it */
     bool is_removed, is_disabled, is_changed;
-    int priority; /* or 0 */
+    bool is_of_driver_api; /* a function of HIP's whose name starts with hipDrv added it */
+    int priority;          /* or 0 */
     uint64_t tag;
     uint64_t values[MAX_ARGUMENTS];        /* in the order of the operation's parameters */
     struct object *objects[MAX_ARGUMENTS]; /* linked, or null */
@@ -34,12 +35,14 @@ struct edge {
 struct nodes {
     ARRAY(struct node) list;
     ARRAY(struct edge) edges;
-    uint64_t source;  /* the serial number of the graph that these were copied from */
-    bool is_opaque;   /* a runtime may have made several nodes of one captured call, or added its own */
-    bool was_pruned;  /* of a node or an edge */
-    bool has_memory;  /* a node allocates or frees */
-    size_t copied;    /* how many came from the source */
-    unsigned nesting; /* of its child graphs */
+    uint64_t source;      /* the serial number of the graph that these were copied from */
+    bool is_opaque;       /* a runtime may have made several nodes of one captured call, or added its own */
+    bool was_pruned;      /* of a node or an edge */
+    bool has_memory;      /* a node allocates or frees */
+    bool ran_in_part;     /* it was launched while a node was disabled */
+    enum rule_id suspect; /* of an earlier call whose fault would only show in a launch; or RULE_NONE */
+    size_t copied;        /* how many came from the source */
+    unsigned nesting;     /* of its child graphs */
 };
 
 struct indices {
@@ -110,6 +113,7 @@ struct object {
     /* Memory that a graph allocates. It has an address for as long as a graph has its node, or it is backed. */
     unsigned graphs;
     bool is_backed;
+    bool awaits_free_node; /* the function for just such nodes added its node, and no node frees it yet */
 
     /* A reservation. */
     bool used;                      /* by a kernel or a copy */
@@ -129,7 +133,7 @@ struct object {
     struct indices frontier; /* the nodes that such a record followed */
     /* A graph, executable or not. */
     struct nodes nodes;
-    uint32_t index; /* of a node, in its parent */
+    uint32_t index; /* of a node, in its parent; of a captured event's stream, in the capture */
 };
 
 struct object *object_link(struct object *object);

@@ -76,3 +76,6 @@ void model_expect_setting(const struct model *model, struct call *call, const st
 
 /* The `finish` of a call that returns once all in its clock has finished. */
 void model_finish_wait(struct model *model, struct call *call);
+
+/* Whether the name of the vendor's function that makes the call starts so. */
+bool model_calls_function(const struct model *model, const struct call *call, const char *start);

@@ -18,6 +18,18 @@ RULE(CAPTURE_FORK) = {"capture.fork", "an event that orders the streams of a cap
                       .distinct = true};
 RULE(CAPTURE_JOINED) = {"capture.joined", "a capture whose other streams have all been joined", OK(TESTS), OK(CUDA),
                         .distinct = true};
+RULE(CAPTURE_MUTUAL) = {"capture.mutual-wait", "a capture in which forked streams have waited for each other", OK(CUDA),
+                        OK(CUDA), .distinct = true};
+RULE(CAPTURE_EVENT_GONE) = {"capture.event-destroyed", "an event that is destroyed before the end of its capture",
+                            OK(CUDA), OK(CUDA), .distinct = true};
+RULE(CAPTURE_EVENT_AGAIN) = {"capture.event-again",
+                             "an event that followed captured work, recorded again where none precedes it", OK(HEADER),
+                             OK(CUDA), .distinct = true};
+RULE(CAPTURE_CONFIGURED) = {"capture.launch-ex", "a launch that is captured from hipDrvLaunchKernelEx", OK(HEADER),
+                            OK(CUDA), .distinct = true};
+RULE(CAPTURE_THREAD_LOCAL) = {"capture.thread-local",
+                              "a thread in thread-local mode, while another captures in global mode", OK(CUDA),
+                              OK(CUDA), .distinct = true};
 RULE(CAPTURE_UNJOINED) = {"capture.unjoined", "a capture that has work which its stream doesn't follow", UB, UB};
 RULE(CAPTURE_OTHER_THREAD) = {"capture.other-thread", "a capture that another thread began", OK(TESTS), OK(CUDA),
                               .distinct = true};
@@ -80,6 +92,8 @@ static void judge_end(struct model *model, struct call *call) {
         call->rule = RULE_CAPTURE_UNSAFE;
     else if (!capture_is_joined(capture))
         call->rule = RULE_CAPTURE_UNJOINED;
+    else if (capture->suspect)
+        call->rule = capture->suspect;
     else if (capture->thread != call->thread)
         call->rule = RULE_CAPTURE_OTHER_THREAD;
     else

@@ -25,6 +25,16 @@ RULE(GRAPH_CHANGED) = TRAIT("graph.changed", "a graph with a node whose paramete
 RULE(GRAPH_DISABLED) = TRAIT("graph.disabled", "a graph with a node that is disabled");
 RULE(GRAPH_MEMORY) = TRAIT("graph.memory", "a graph that allocates or frees");
 RULE(GRAPH_LARGE) = TRAIT("graph.large", "a graph of more than 1,024 nodes");
+RULE(GRAPH_HUGE) = TRAIT("graph.huge", "a graph of more than 16,384 nodes");
+RULE(GRAPH_CHILD_IN_BRANCH) = TRAIT("graph.child-in-branch", "a graph that has branches and a child graph");
+RULE(GRAPH_ROOTS) = TRAIT("graph.roots", "a graph with several roots, behind work that was not waited for");
+RULE(GRAPH_ALLOCATES_AGAIN) = {"graph.allocates-again",
+                               "a graph whose memory was freed outside it since its last launch", OK(CUDA), OK(CUDA),
+                               .distinct = true};
+RULE(GRAPH_AUTO_FREE) = {"graph.auto-free",
+                         "a graph that frees its memory at each launch, while another's is allocated", OK(HEADER),
+                         OK(CUDA), .distinct = true};
+RULE(GRAPH_SIDE_STREAMS) = {"graph.side-streams", "a graph whose branches have run", OK(TESTS), OK(CUDA)};
 RULE(GRAPH_CYCLE) = {"graph.cycle", "a graph whose edges form a cycle", FAIL(TESTS, EINV), FAIL(CUDA, 0)};
 RULE(GRAPH_UNSOUND) = {"graph.unsound", "a graph or node that the vendors don't allow there", UB, UB};
 RULE(GRAPH_BAD_MEMORY) = {"graph.bad-memory", "a graph that allocates what is allocated, or frees what isn't", UB, UB};
@@ -33,6 +43,11 @@ RULE(UPDATE_OK) = {"update.alike", "a graph that differs only in what may be upd
                    .distinct = true};
 RULE(UPDATE_ROWS) = {"update.rows", "a graph that differs only in what may be updated, and sets rows", OK(CUDA),
                      OK(CUDA), .distinct = true};
+RULE(UPDATE_SYMBOL) = TRAIT("update.to-symbol",
+                            "a graph that differs only in what may be updated, and copies to a symbol");
+RULE(UPDATE_CHILD) = TRAIT("update.child", "an update of a graph that has a child graph");
+RULE(UPDATE_OTHER_API) = {"update.other-api", "a change that a runtime may refuse, of a copy node of the other API",
+                          ANY, ANY};
 RULE(UPDATE_OTHER_SHAPE) = {"update.other-shape", "a graph with another number of nodes", FAIL(TESTS, EUPDATE),
                             FAIL(CUDA, EUPDATE)};
 RULE(UPDATE_UNSURE) = {"update.unsure", "a change that a runtime may refuse", ANY, ANY};
@@ -104,7 +119,7 @@ static void judge_launch(struct model *model, struct call *call) {
     const struct object *exec = call_object(call, ARG_EXEC);
     if (!call_may_use(call, ARG_EXEC))
         return;
-    call->rule = graph_find_trait(&exec->nodes) ?: exec->used ? RULE_GRAPH_RELAUNCH : RULE_GRAPH_LAUNCH;
+    call->rule = exec->used ? RULE_GRAPH_RELAUNCH : RULE_GRAPH_LAUNCH;
     call->stream = model_stream(model, call);
     if (call->stream)
         graph_judge_run(model, call, exec);
@@ -115,6 +130,9 @@ static void begin_launch(struct model *model, struct call *call) {
 }
 
 static void finish_launch(struct model *model, struct call *call) {
+    struct nodes *nodes = &call_object(call, ARG_EXEC)->nodes;
+    ARRAY_EACH (node, nodes->list)
+        nodes->ran_in_part |= node->is_disabled;
     graph_finish_run(model, call, call_object(call, ARG_EXEC));
     clock_advance(call_object(call, ARG_EXEC)->recorded, call->stream->index, call->tick);
 }
@@ -148,9 +166,10 @@ static void judge_update(struct model *model, struct call *call) {
     if (exec->nodes.has_memory || graph->nodes.has_memory || exec->device != graph->device) {
         call->rule = RULE_GRAPH_UNSOUND;
     } else if (nodes_can_become(&exec->nodes, &graph->nodes)) {
-        call->rule = RULE_UPDATE_OK;
-        ARRAY_EACH (node, graph->nodes.list)
-            call->rule = operation_takes(node->op, ARG_WIDTH) ? RULE_UPDATE_ROWS : call->rule;
+        call->rule = graph_rule_for_update(model, exec, &graph->nodes) ?: RULE_UPDATE_OK;
+    } else if (graph_rule_for_update(model, exec, &graph->nodes) == RULE_UPDATE_OTHER_API ||
+               graph_rule_for_update(model, exec, &exec->nodes) == RULE_UPDATE_OTHER_API) {
+        call->rule = RULE_UPDATE_OTHER_API;
     } else {
         bool are_known = !exec->nodes.is_opaque && !graph->nodes.is_opaque;
         call->rule = are_known && nodes_count(&exec->nodes) != nodes_count(&graph->nodes) ? RULE_UPDATE_OTHER_SHAPE
@@ -164,6 +183,8 @@ static void judge_update(struct model *model, struct call *call) {
 static void finish_update(struct model *model, struct call *call) {
     (void)model;
     struct nodes *nodes = &call_object(call, ARG_EXEC)->nodes;
+    if (call->rule == RULE_UPDATE_CHILD)
+        nodes->suspect = call->rule;
     for (size_t i = 0; i < nodes->list.count; i++)
         node_become(&nodes->list.items[i], node_copy(&call_object(call, ARG_GRAPH)->nodes.list.items[i]));
 }

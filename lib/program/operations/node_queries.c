@@ -8,6 +8,8 @@
 RULE(NODE_GET) = {"node.get", "a node of the kind that it asks about", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(NODE_ENABLE) = {"node.enable", "a kernel, copy or memset node of an executable graph", OK(TESTS), OK(CUDA),
                      .distinct = true};
+RULE(NODE_SWITCH) = {"node.switch", "a node that is turned on or off after a launch with a disabled node", OK(TESTS),
+                     OK(CUDA), .distinct = true};
 RULE(NODE_PRIORITY) = {"node.priority", "a kernel node, and a priority that every device has", OK(TESTS), OK(CUDA),
                        .distinct = true};
 
@@ -25,7 +27,8 @@ static bool judge_kind(struct model *model, struct call *call, enum rule_id rule
 }
 
 static void judge_get(struct model *model, struct call *call) {
-    judge_kind(model, call, RULE_NODE_GET);
+    if (judge_kind(model, call, RULE_NODE_GET) && graph_mixes_apis(model, call, node_of(call)))
+        call->rule = RULE_NODE_OTHER_API;
 }
 
 static void expect_address(struct call *call, unsigned output, enum parameter_id parameter) {
@@ -116,11 +119,15 @@ static void judge_enable(struct model *model, struct call *call) {
         call->rule = RULE_GRAPH_UNSOUND;
     else
         graph_judge_node(model, call, node_of(call));
+    if (call->rule == RULE_NODE_ENABLE && call->op == OP_NODE_ENABLE && call_object(call, ARG_EXEC)->nodes.ran_in_part)
+        call->rule = RULE_NODE_SWITCH;
 }
 
 static void finish_enable(struct model *model, struct call *call) {
     (void)model;
     node_of(call)->is_disabled = !call_value(call, ARG_ON);
+    if (call->rule == RULE_NODE_SWITCH)
+        call_object(call, ARG_EXEC)->nodes.suspect = call->rule;
 }
 
 static void expect_enabled(const struct model *model, struct call *call) {

@@ -15,6 +15,13 @@ RULE(NODE_SET_IN_EXEC) = {"node.set-in-exec", "other parameters for a node of an
                           .distinct = true};
 RULE(NODE_SET_BUSY) = {"node.set-busy", "other parameters for a node whose launch was not waited for", OK(CUDA),
                        OK(CUDA), .distinct = true};
+RULE(NODE_SET_HOST_BUSY) = {"node.set-host-busy", "other parameters for a host node whose launch was not waited for",
+                            OK(CUDA), OK(CUDA), .distinct = true};
+RULE(NODE_OTHER_API) = {"node.other-api", "a copy node that the other of the runtime and driver APIs added", OK(HEADER),
+                        OK(CUDA), .distinct = true};
+RULE(NODE_FREE_OTHER) = {"node.free-other",
+                         "memory of a capture, of hipGraphAddNode, of a destroyed graph, or that had a free node",
+                         OK(CUDA), OK(CUDA), .distinct = true};
 RULE(NODE_SET_UNSURE) = {"node.set-unsure", "a change of an executable graph that a runtime may refuse", ANY, ANY};
 
 PARAMETER(NODE) = {"node", TYPE_NODE};
@@ -88,6 +95,9 @@ static void judge_add(struct model *model, struct call *call) {
             call->rule = RULE_CAPTURE_UNSAFE;
     if (graph->nodes.list.count >= MAX_NODES)
         call->skip = SKIP_LIMIT;
+    const struct object *freed = work == OP_FREE_ASYNC ? call_object(call, ARG_ADDR) : NULL;
+    if (freed && call->rule == RULE_NODE_ADD && !(freed->awaits_free_node && freed->graphs))
+        call->rule = RULE_NODE_FREE_OTHER;
     if (!model_finds_valid(model, call) || !after)
         return;
     if (after->parent != graph || (also && also->parent != graph))
@@ -102,7 +112,11 @@ static void finish_add(struct model *model, struct call *call) {
     if (node.op == OP_MALLOC_ASYNC) {
         capture_make_memory(model, call, &node);
         node.memory->value = 0; /* until the program asks for it */
+        node.memory->awaits_free_node = !model_calls_function(model, call, "hipGraphAddNode");
     }
+    if (node.op == OP_FREE_ASYNC)
+        call_object(call, ARG_ADDR)->awaits_free_node = false;
+    node.is_of_driver_api = model_calls_function(model, call, "hipDrv");
     uint32_t index = model_make_dependent(model, call, graph, 0)->index = nodes_add(&graph->nodes, node);
     if (call_object(call, ARG_AFTER_NODE))
         *ARRAY_PUSH(graph->nodes.edges) = (struct edge){call_object(call, ARG_AFTER_NODE)->index, index};
@@ -111,13 +125,18 @@ static void finish_add(struct model *model, struct call *call) {
 }
 
 static enum rule_id rule_in_exec(struct model *model, const struct call *call, const struct node *old) {
+    const struct object *exec = call_object(call, ARG_IN_EXEC), *child = call_object(call, ARG_CHILD);
     struct node node = node_for(model, call);
     bool is_sure = node_can_become(old, &node);
     node_free(&node);
     if (!is_sure)
-        return RULE_NODE_SET_UNSURE;
-    return clock_covers(&model->order.finished, call_object(call, ARG_IN_EXEC)->recorded) ? RULE_NODE_SET_IN_EXEC
-                                                                                          : RULE_NODE_SET_BUSY;
+        return graph_mixes_apis(model, call, old) ? RULE_UPDATE_OTHER_API : RULE_NODE_SET_UNSURE;
+    enum rule_id of_child = child ? graph_rule_for_update(model, exec, &child->nodes) : RULE_NONE;
+    if (of_child)
+        return of_child;
+    if (clock_covers(&model->order.finished, exec->recorded))
+        return RULE_NODE_SET_IN_EXEC;
+    return old->op == OP_MARK ? RULE_NODE_SET_HOST_BUSY : RULE_NODE_SET_BUSY;
 }
 
 static void judge_set(struct model *model, struct call *call) {
@@ -134,6 +153,8 @@ static void judge_set(struct model *model, struct call *call) {
         judge_work(model, call, call_object(call, ARG_NODE)->parent);
     if (model_finds_valid(model, call) && call_object(call, ARG_IN_EXEC))
         call->rule = rule_in_exec(model, call, old);
+    else if (model_finds_valid(model, call) && graph_mixes_apis(model, call, old))
+        call->rule = RULE_NODE_OTHER_API;
 }
 
 static void finish_set(struct model *model, struct call *call) {
