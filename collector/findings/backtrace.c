@@ -34,15 +34,33 @@ uint64_t backtrace_first_interruption(const struct backtrace *backtrace, int tid
     return first;
 }
 
+/* A runtime that recurses without end may run out of stack just as it calls our code. Returns the frame that recurs. */
+static const struct frame *runaway_caller(const struct stack *stack, const struct frame *ours) {
+    enum { MOST_FRAMES_BETWEEN = 8, RECURRENCES = 16 };
+    const struct frame *end = stack->frames.items + stack->frames.count;
+    for (const struct frame *frame = ours + 1; frame < end && frame <= ours + MOST_FRAMES_BETWEEN; frame++) {
+        unsigned count = 0;
+        for (const struct frame *later = frame; later < end; later++)
+            count += later->pc == frame->pc;
+        if (count >= RECURRENCES && *frame->identity && !frame->is_ours)
+            return frame;
+    }
+    return NULL;
+}
+
 const struct frame *backtrace_culprit(const struct backtrace *backtrace, int tid, uint64_t pc) {
     ARRAY_EACH (stack, backtrace->stacks) {
         /* The worker's handler stops the process with raise, so after an abort that same pc is the top frame's too. */
         size_t first = stack->tid == tid ? stack->frames.count : 0;
         while (first > 0 && stack->frames.items[first - 1].pc != pc)
             first--;
-        for (size_t i = first; first > 0 && i <= stack->frames.count; i++)
-            if (stack->frames.items[i - 1].is_ours || *stack->frames.items[i - 1].identity)
-                return &stack->frames.items[i - 1];
+        for (size_t i = first; first > 0 && i <= stack->frames.count; i++) {
+            const struct frame *frame = &stack->frames.items[i - 1];
+            if (frame->is_ours)
+                return runaway_caller(stack, frame) ?: frame;
+            if (*frame->identity)
+                return frame;
+        }
     }
     return NULL;
 }

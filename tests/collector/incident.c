@@ -65,6 +65,16 @@ static void expect_outcome(enum worker_outcome outcome) {
     assert_int_equal(incident.outcome, outcome);
 }
 
+TEST(a_runtime_that_recurses_until_our_code_has_no_stack_is_the_culprit) {
+    start(OP_GRAPH_INSTANTIATE, RULE_GRAPH_HUGE);
+    crash_in(SIGSEGV, in_softgpu);
+    *ARRAY_PUSH(backtrace.stacks.items->frames) = in_hip;
+    expect_outcome(OUTCOME_HARNESS_ERROR);
+    for (int i = 0; i < 20; i++)
+        *ARRAY_PUSH(backtrace.stacks.items->frames) = in_hip;
+    expect_finding("kind=crash reason=SIGSEGV rule=graph.huge op=graph_instantiate site=libamdhip64@0a0b0c0d+0x1234");
+}
+
 TEST(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight) {
     const char *fields = "kind=gpu-fault reason=page-not-present phase=run";
     start(OP_FILL, RULE_DATA);
@@ -272,6 +282,7 @@ TEST(a_crash_in_a_free_that_our_code_called_blames_nobody) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_runtime_that_recurses_until_our_code_has_no_stack_is_the_culprit),
         cmocka_unit_test(a_fault_is_one_finding_whatever_follows_and_whatever_was_in_flight),
         cmocka_unit_test(each_gpu_message_gives_its_own_reason),
         cmocka_unit_test(a_crash_is_named_by_its_top_frame_in_the_runtime),
