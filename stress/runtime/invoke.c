@@ -40,11 +40,14 @@ static size_t words_in(size_t bytes) {
     return (bytes + 7) / 8;
 }
 
+/* Zeros follow the last thing too, so that a runtime which reads past it fails in the same way each time. */
+enum { GUARD_WORDS = 4 };
+
 static unsigned char *take_zeros(struct frame_of_call *frame, size_t bytes) {
     uint64_t *start = frame->scratch + frame->scratch_used;
     frame->scratch_used += words_in(bytes);
-    assert(frame->scratch_used <= SCRATCH_WORDS);
-    return memset(start, 0, 8 * words_in(bytes));
+    assert(frame->scratch_used + GUARD_WORDS <= SCRATCH_WORDS);
+    return memset(start, 0, 8 * (words_in(bytes) + GUARD_WORDS));
 }
 
 /* Null unless the output is a temporary that is a structure, which then has its address in `outputs`. */

@@ -408,6 +408,19 @@ static const char *const cases[][2] = {
     {"value.write", BUFFER "write_value addr=d value=3"},
     {"value.wait", BUFFER "write_value addr=d value=3;wait_value addr=d value=3"},
     {"transfer.function", MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f"},
+    {"transfer.cooperative-scratch", "m = module_load;f = module_function module=m through=scratch;" BUFFER
+                                     "transfer_cooperative dst=d src=d+8 size=8 function=f"},
+    {"managed.attribute-list",
+     MANAGED "range_attribute addr=m size=64 attribute=read_mostly via=hipMemRangeGetAttributes"},
+    {"device.blocking-waits", "schedule_set schedule=blocking"},
+    {"stream.callback-backlog", "repeat 10001;host_function;end;host_function"},
+    {"stream.legacy",
+     "e = event_create flags=untimed+interprocess;event_record event=e stream=legacy;stream_wait event=e"},
+    {"transfer.configured-special", BINARY BUFFER
+     "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c stream=legacy via=hipLaunchByPtr"},
+    {"transfer.ex-per-thread",
+     MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f stream=per_thread via=hipDrvLaunchKernelEx"},
+    {"stream.odd-mask", "stream_create_masked mask=4"},
     {"transfer.cooperative", MODULE BUFFER "transfer_cooperative dst=d src=d+8 size=8 function=f"},
     {"transfer.compiled", BINARY BUFFER "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c"},
     {"transfer.timed", BINARY BUFFER RECORDED

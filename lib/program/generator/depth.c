@@ -55,10 +55,13 @@ static bool write_deep(struct generator *generator, const char *before, unsigned
 }
 
 static bool repeat_on_streams(struct generator *generator) {
-    static const unsigned rounds[] = {5000, 35000, 35000, 70000};
+    static const unsigned rounds[] = {5000, 35000, 70000, 70000};
     size_t drawn = generator_below(generator, COUNT_OF(bodies));
+    unsigned count = rounds[generator_below(generator, COUNT_OF(rounds))];
+    if (bodies[drawn].rule == RULE_CALLBACK && generator_avoids(generator, RULE_CALLBACK_BACKLOG))
+        count = 1000;
     return may_go_deep(generator) && !generator_avoids(generator, bodies[drawn].rule) &&
-           write_deep(generator, "", rounds[generator_below(generator, COUNT_OF(rounds))], bodies[drawn].calls, "");
+           write_deep(generator, "", count, bodies[drawn].calls, "");
 }
 
 /* With a wait in each round, the runtime has no cause to need more memory as the loop goes on. */

@@ -105,7 +105,7 @@ void generator_exchange_by_ipc(struct generator *generator, void (*between)(stru
                               exports ? request->pairing->importer : request->pairing->exporter};
         round.is_from_pool = random_chance(&joint, 0.2) && request->features & FEATURE_POOLS &&
                              generator_has_family(request, FAMILY_POOL);
-        round.has_event = random_chance(&joint, 0.4);
+        round.has_event = random_chance(&joint, 0.4) && request->avoided[RULE_EVENT_IPC] < AVOID_ALWAYS;
         /* CUDA promises nothing once the exporter is dead, and HIP nothing of a handle that is opened after that. */
         enum ending last = request->vendor == VENDOR_CUDA  ? IMPORTER_DIES
                            : request->class == CLASS_VALID ? EXPORTER_DIES

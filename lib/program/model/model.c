@@ -49,6 +49,12 @@ static void name_special_stream(const struct model *model, struct call *call) {
         call->rule = legacy ? RULE_STREAM_LEGACY : RULE_STREAM_PER_THREAD;
 }
 
+static void name_backlog(const struct model *model, struct call *call) {
+    const struct timeline *stream = call->rule == RULE_CALLBACK ? call->stream : NULL;
+    if (stream && clock_tick(&stream->done, stream->index) > clock_tick(&model->order.finished, stream->index) + 10000)
+        call->rule = RULE_CALLBACK_BACKLOG;
+}
+
 /* From HIP 7 a pool is built on VMM, so these calls would act on the pool's own reservation and mappings. */
 static bool names_mapping_of_pool(const struct model *model, const struct call *call) {
     uint64_t offset;
@@ -104,6 +110,7 @@ void model_judge(struct model *model, struct call *call) {
     if (model->captures.count && !call->skip)
         capture_judge(model, call);
     name_special_stream(model, call);
+    name_backlog(model, call);
     if (model->threads > 1)
         race_list_uses(call, capture_safety_of(model, call));
     ARRAY_EACH (other, model->in_flight)

@@ -4,6 +4,8 @@
 
 RULE(DEVICE_ASK) = {"device.query", "a device that exists", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(DEVICE_SETTING) = {"device.setting", "a value that every device takes", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(DEVICE_BLOCKING) = {"device.blocking-waits", "the flag that makes waits sleep", OK(TESTS), OK(CUDA),
+                         .distinct = true};
 RULE(LOOK_UP) = {"runtime.look-up", "a name or a status that every release has", OK(TESTS), OK(CUDA), .distinct = true};
 
 PARAMETER(STATUS) = {"status", TYPE_NUMBER, .optional = true, .narrow = true,
@@ -66,7 +68,7 @@ static void judge_setting(struct model *model, struct call *call) {
     uint64_t limit = call_value(call, ARG_LIMIT), size = call_value(call, ARG_SIZE),
              schedule = call_value(call, ARG_SCHEDULE);
     bool is_usual = limit ? size >= 1 << 20 && size <= 8 << 20 : size >= 256 && size <= 2048 && size % 16 == 0;
-    model_judge_as(model, call, RULE_DEVICE_SETTING);
+    model_judge_as(model, call, schedule == 4 ? RULE_DEVICE_BLOCKING : RULE_DEVICE_SETTING);
     if ((limit && limit != 2) || (operation_takes(call->op, ARG_SIZE) && !is_usual) ||
         (operation_takes(call->op, ARG_SCHEDULE) && schedule != 1 && schedule != 2 && schedule != 4))
         call->skip = SKIP_OCCUPIED;
@@ -171,7 +173,8 @@ OPERATION(LIMIT_GET) = {
 OPERATION(SCHEDULE_SET) = {
     "schedule_set", FAMILY_DEVICE, {ARG_SCHEDULE}, FEATURE_RECENT,
     HIP("hipSetDeviceFlags($schedule)"),
-    MOVES({1, RULE_DEVICE_SETTING, .script = "schedule_set schedule=<spin|yield|blocking>;schedule_get;spin time=20us~;stream_sync~;schedule_set schedule=spin;"}),
+    MOVES({1, RULE_DEVICE_SETTING, .script = "schedule_set schedule=<spin|yield|blocking>;schedule_get;spin time=20us~;"
+           "<host_function~;|>stream_sync~;schedule_set schedule=spin;"}),
     .judge = judge_setting, .finish = finish_setting,
 };
 

@@ -6,6 +6,7 @@
 RULE(MANAGED_OK) = {"managed.alloc", "a size that fits", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(MANAGED_ADVICE) = {"managed.advice", "a range of managed memory", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(MANAGED_PREFETCH) = {"managed.prefetch", "a range of managed memory", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(MANAGED_LIST) = {"managed.attribute-list", "a list of one attribute", OK(TESTS), OK(CUDA), .distinct = true};
 
 enum { ON_CPU = -1, NOWHERE = -2 };
 enum { READ_MOSTLY = 1, NOT_READ_MOSTLY, PREFERRED, NOT_PREFERRED, ACCESSED_BY, NOT_ACCESSED_BY };
@@ -61,6 +62,12 @@ static void judge_range(struct model *model, struct call *call) {
     spans_clear(call);
     call->stream = model_stream(model, call);
     spans_add(model, call, ARG_ADDR, (struct span){.imprecise = true});
+}
+
+static void judge_attribute(struct model *model, struct call *call) {
+    judge_range(model, call);
+    if (call->rule == RULE_MANAGED_ADVICE && call_asks_for(call, "hipMemRangeGetAttributes"))
+        call->rule = RULE_MANAGED_LIST;
 }
 
 /* Advice goes by pages, which small allocations may share. So it is followed only for the whole of a large one. */
@@ -159,5 +166,5 @@ OPERATION(RANGE_ATTRIBUTE) = {
     HIP_FORMS({"hipMemRangeGetAttribute(&@out, 4, $attribute, $addr, $size)"},
               {"hipMemRangeGetAttributes(&(hipDeviceptr_t){&@out}, &(size_t){4}, &(hipMemRangeAttribute){$attribute}, 1, $addr, $size)"}),
     CUDA("cuMemRangeGetAttribute(&@out, 4, $attribute, $addr, $size)"),
-    .judge = judge_range, .expect = expect_range,
+    .judge = judge_attribute, .expect = expect_range,
 };

@@ -30,6 +30,13 @@ PARAMETER(HOST_FLAGS) = {
              {"write_combined", 4, {"hipHostMallocWriteCombined", "CU_MEMHOSTALLOC_WRITECOMBINED"}},
              {"coherent", HOST_COHERENT, {"hipHostMallocCoherent"}})};
 
+/* hipHostAlloc's header lists fewer flags than hipHostMalloc's. */
+static uint64_t has_common_flags(const struct call *call) {
+    return !(call_value(call, ARG_HOST_FLAGS) & HOST_COHERENT);
+}
+
+PARAMETER(COMMON_FLAGS) = {"common_flags", TYPE_NUMBER, .derive = has_common_flags};
+
 static uint64_t *usage_of(struct model *model, const struct call *call) {
     return kind_get(operation_get(call->op)->makes)->is_on_host ? &model->host_bytes : &model->device_bytes;
 }
@@ -166,7 +173,8 @@ OPERATION(FREE) = {
 /* The host and every device's kernels reach it at this one address. */
 OPERATION(HOST_ALLOC) = {
     "host_alloc", FAMILY_ALLOCATION, {ARG_SIZE, ARG_HOST_FLAGS}, ALLOCATES(OBJECT_PINNED_MEMORY), .in_vmm_target = true,
-    HIP_FORMS({"hipHostMalloc((void **)&@out, $size, $flags)"}, {"hipHostAlloc((void **)&@out, $size, $flags)"},
+    HIP_FORMS({"hipHostMalloc((void **)&@out, $size, $flags)"},
+              {"hipHostAlloc((void **)&@out, $size, $flags)", ARG_COMMON_FLAGS, true},
               {"hipMallocHost((void **)&@out, $size)", ARG_HOST_FLAGS, 0},
               {"hipMemAllocHost((void **)&@out, $size)", ARG_HOST_FLAGS, 0}),
     CUDA("cuMemHostAlloc((void **)&@out, $size, $flags)"),

@@ -127,7 +127,8 @@ OPERATION(POOL_CREATE) = {
            "{free_async addr=$p~;|$q = malloc_async size=# pool=$o~;" USES("$q") "}free_async addr=$q~;stream_sync~;"
            "<device_sync;pool_trim pool=$o size=0;pool_get pool=$o attribute=<reserved|used>;|>pool_destroy pool=$o;")},
           {1, RULE_POOL_BUSY, .script = IN_POOL("$p = malloc_async size=# pool=$o~;"
-           "{pool_destroy pool=$o;|" USES("$p") "<free_async addr=$p~|stream_sync~;free addr=$p>;|stream_sync~;}stream_sync~;")},
+           "{pool_destroy pool=$o;|" USES("$p") "free_async addr=$p~;|stream_sync~;}stream_sync~;")},
+          {1, RULE_POOL_FREE_SYNC, .script = IN_POOL("$p = malloc_async size=# pool=$o~;" USES("$p") "stream_sync~;free addr=$p;pool_destroy pool=$o;")},
           {0, RULE_NO_SUCH_DEVICE, .script = "pool_create device=99;"}),
     .judge = judge_create, .finish = finish_create,
 };

@@ -8,10 +8,18 @@ RULE(STREAM_BUSY) = {"stream.destroy-busy", "a stream whose work was not waited 
 RULE(STREAM_LEGACY) = {"stream.legacy", "the legacy stream", OK(HEADER), OK(CUDA), .distinct = true};
 RULE(STREAM_PER_THREAD) = {"stream.per-thread", "the per-thread stream", OK(HEADER), OK(CUDA), .distinct = true};
 
+RULE(CALLBACK_BACKLOG) = {"stream.callback-backlog",
+                          "a host function behind more than 10,000 pieces of work",
+                          OK(HEADER),
+                          OK(CUDA),
+                          .distinct = true,
+                          .formerly = {RULE_CALLBACK}};
+
 RULE(QUERY_PENDING) = {"query.pending", "work that may still be running", OK(HEADER), OK(CUDA)};
 RULE(QUERY_IDLE) = {"query.idle", "work that the program has waited for", OK(HEADER), OK(CUDA)};
 
 RULE(STREAM_MASKED) = {"stream.masked", "a mask that has a compute unit", OK(TESTS), ANY, .distinct = true};
+RULE(STREAM_ODD_MASK) = {"stream.odd-mask", "a mask that lacks the first two compute units", ANY, ANY};
 RULE(EVENT_IPC) = {"event.interprocess", "an event for other processes", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(EVENT_IPC_TIMED) = {"event.interprocess-timed", "an event for other processes that has timing", FAIL(TESTS, EINV),
                          FAIL(CUDA, EINV)};
@@ -23,7 +31,7 @@ static void judge_stream_create(struct model *model, struct call *call) {
     if (call_value(call, ARG_STREAM_FLAGS) > STREAM_NONBLOCKING)
         call->rule = RULE_BAD_FLAGS;
     else if (operation_takes(call->op, ARG_MASK) && !call->null_output)
-        call->rule = call_value(call, ARG_MASK) & 3 ? RULE_STREAM_MASKED : RULE_BAD_FLAGS;
+        call->rule = call_value(call, ARG_MASK) & 3 ? RULE_STREAM_MASKED : RULE_STREAM_ODD_MASK;
     if (order_has_room(&model->order))
         return;
     const struct timeline *lingering = order_lingering(&model->order);
@@ -89,7 +97,7 @@ static void begin_wait(struct model *model, struct call *call) {
 
 static void judge_stream_wait(struct model *model, struct call *call) {
     judge_event(model, call);
-    if (call->rule == RULE_OK && call_object(call, ARG_EVENT)->on_legacy_stream)
+    if ((call->rule == RULE_OK || call->rule == RULE_EVENT_IPC) && call_object(call, ARG_EVENT)->on_legacy_stream)
         call->rule = RULE_STREAM_LEGACY;
     call->stream = model_stream(model, call);
 }

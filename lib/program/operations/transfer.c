@@ -11,6 +11,13 @@ RULE(TRANSFER_SCRATCH) = {"transfer.scratch", "a kernel that needs scratch memor
                           .distinct = true};
 RULE(TRANSFER_COOPERATIVE) = {"transfer.cooperative", "a grid that fits the device at once", OK(TESTS), OK(CUDA),
                               .distinct = true};
+RULE(TRANSFER_COOPERATIVE_SCRATCH) = {"transfer.cooperative-scratch", "a cooperative kernel that needs scratch memory",
+                                      OK(TESTS), OK(CUDA), .distinct = true};
+RULE(TRANSFER_BY_POINTER) = {"transfer.configured-special",
+                             "a launch that was configured for the legacy or the per-thread stream", OK(HEADER),
+                             OK(CUDA), .distinct = true};
+RULE(TRANSFER_EX_PER_THREAD) = {"transfer.ex-per-thread", "a configuration that names the per-thread stream",
+                                OK(HEADER), OK(CUDA), .distinct = true};
 RULE(SYMBOL_COPY) = {"symbol.copy", "a range inside the variable", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(SYMBOL_ANY_DIRECTION) = {"symbol.default-kind", "the default kind of copy", OK(CUDA), OK(CUDA), .distinct = true};
 RULE(SYMBOL_OVERRUN) = {"symbol.overrun", "a range that passes the variable's end", FAIL(TESTS, EINV),
@@ -22,6 +29,7 @@ PARAMETER(COMPILED) = {"compiled", TYPE_COMPILED, .optional = true};
 /* A kernel counts as a read of its code's storage, just past the variable, so that unloading the code waits for it. */
 static void judge_transfer(struct model *model, struct call *call) {
     const struct object *kernel = call_object(call, ARG_FUNCTION) ?: call_object(call, ARG_COMPILED);
+    uint64_t special = call_object(call, ARG_STREAM) ? 0 : call_value(call, ARG_STREAM);
     spans_clear(call);
     if (!kernel || (call_object(call, ARG_FUNCTION) && call_object(call, ARG_COMPILED)) ||
         !call_value(call, ARG_SIZE)) {
@@ -40,7 +48,12 @@ static void judge_transfer(struct model *model, struct call *call) {
     else if (kernel->device != call->device)
         call->rule = RULE_OTHER_DEVICE;
     else if (!operation_get(call->op)->queued)
-        call->rule = RULE_TRANSFER_COOPERATIVE;
+        call->rule = kernel->flags == 2 ? RULE_TRANSFER_COOPERATIVE_SCRATCH : RULE_TRANSFER_COOPERATIVE;
+    else if (special && call_object(call, ARG_COMPILED) && call_asks_for(call, "hipLaunchByPtr"))
+        call->rule = RULE_TRANSFER_BY_POINTER;
+    else if (special == STREAM_PER_THREAD && call_object(call, ARG_FUNCTION) &&
+             call_asks_for(call, "hipDrvLaunchKernelEx"))
+        call->rule = RULE_TRANSFER_EX_PER_THREAD;
     else if (kernel->flags == 2)
         call->rule = RULE_TRANSFER_SCRATCH;
     if (kernel->tainted || kernel->parent->tainted)
