@@ -119,7 +119,8 @@ struct operation {
     enum family family;
     enum parameter_id parameters[MAX_ARGUMENTS + 1]; /* ends with ARG_NONE */
     unsigned needs;                                  /* enum feature */
-    bool bare_argument;                              /* its one argument may go unnamed: `repeat 5` */
+    bool replays_on_old; /* FEATURE_RECENT only keeps it from being generated for an older HIP */
+    bool bare_argument;  /* its one argument may go unnamed: `repeat 5` */
 
     enum type result;
     const char *result_types[VENDOR_COUNT]; /* in C, where they aren't those of `result` */

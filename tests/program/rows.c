@@ -39,7 +39,7 @@ TEST(each_call_that_old_releases_have_has_a_form_for_any_arguments) {
             call_reset(&call, op);
             for (const enum parameter_id *id = operation_get(op)->parameters; *id; id++)
                 call.arguments[*id].value = parameter_get(*id)->type >= TYPE_NODE ? 0 : 77;
-            bool has_form = call_needs(&call) & FEATURE_RECENT
+            bool has_form = (call_needs(&call) | operation_get(op)->needs) & FEATURE_RECENT
                                 ? vendor_call_exists(op, releases[i].vendor, releases[i].version)
                                 : vendor_call_choose(&call, releases[i].vendor, releases[i].version) != NULL;
             if (!has_form && !may_lack_a_form(op, releases[i].vendor, releases[i].version))

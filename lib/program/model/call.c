@@ -46,7 +46,8 @@ bool call_asks_for(const struct call *call, const char *function) {
 unsigned call_needs(const struct call *call) {
     bool is_recent = call_value(call, ARG_POOL) || call_value(call, ARG_DEVICE_FLAGS) ||
                      call_value(call, ARG_EXEC_FLAGS) || call_value(call, ARG_HOST_FLAGS) > 3;
-    return operation_get(call->op)->needs | (is_recent ? FEATURE_RECENT : 0) |
+    const struct operation *operation = operation_get(call->op);
+    return (operation->needs & ~(operation->replays_on_old ? FEATURE_RECENT : 0U)) | (is_recent ? FEATURE_RECENT : 0) |
            (call_value(call, ARG_EVENT_FLAGS) == (EVENT_INTERPROCESS | EVENT_UNTIMED) ? FEATURE_IPC : 0);
 }
 

@@ -75,7 +75,7 @@ static bool names_special_memory(const struct call *call) {
 static enum skip find_lack(const struct model *model, const struct call *call) {
     if (call_needs(call) & ~model->target.features)
         return SKIP_UNSUPPORTED;
-    if (!(call_needs(call) & FEATURE_RECENT) && !(call->via && call->null_output))
+    if (!((call_needs(call) | operation_get(call->op)->needs) & FEATURE_RECENT) && !(call->via && call->null_output))
         return SKIP_NONE;
     const struct vendor_call *form = vendor_call_choose(call, model->target.vendor, model->target.version);
     if (!form)

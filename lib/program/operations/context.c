@@ -73,7 +73,7 @@ static void judge_fork(struct model *model, struct call *call) {
 }
 
 /* clang-format off */
-#define ON_CONTEXT(...) FAMILY_DEVICE, {__VA_ARGS__}, FEATURE_RECENT, .judge = judge_context
+#define ON_CONTEXT(...) FAMILY_DEVICE, {__VA_ARGS__}, FEATURE_RECENT, .replays_on_old = true, .judge = judge_context
 
 OPERATION(CONTEXT_CREATE) = {
     "context_create", ON_CONTEXT(ARG_DEVICE), .result = TYPE_CONTEXT, .makes = OBJECT_CONTEXT,

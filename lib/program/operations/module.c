@@ -125,15 +125,15 @@ static void expect_attributes(const struct model *model, struct call *call) {
 
 /* clang-format off */
 #define LOADS(type, kind) \
-    FAMILY_MODULE, {ARG_NONE}, FEATURE_RECENT, .result = (type), .makes = (kind), .loads_code = true, \
+    FAMILY_MODULE, {ARG_NONE}, FEATURE_RECENT, .result = (type), .makes = (kind), .loads_code = true, .replays_on_old = true, \
     .judge = judge_load, .finish = finish_load
-#define UNLOADS(code) FAMILY_MODULE, {code}, FEATURE_RECENT, .destroys = (code), .judge = judge_unload
+#define UNLOADS(code) FAMILY_MODULE, {code}, FEATURE_RECENT, .destroys = (code), .replays_on_old = true, .judge = judge_unload
 #define IMAGE "kernel_image(&@code_image) ?: "
 #define BY_NAME(function) \
     {function ", \"hipshake_transfer\")", ARG_THROUGH, 0}, {function ", \"hipshake_transfer_lds\")", ARG_THROUGH, 1}, \
     {function ", \"hipshake_transfer_scratch\")", ARG_THROUGH, 2}, {function ", \"hipshake_nothing\")", ARG_THROUGH, 3}
-#define FINDS_FUNCTION .result = TYPE_FUNCTION, .makes = OBJECT_FUNCTION, .judge = judge_find, .finish = finish_function
-#define FINDS_SYMBOL .result = TYPE_ADDRESS, .makes = OBJECT_SYMBOL_MEMORY, .judge = judge_find, .finish = finish_symbol
+#define FINDS_FUNCTION .replays_on_old = true, .result = TYPE_FUNCTION, .makes = OBJECT_FUNCTION, .judge = judge_find, .finish = finish_function
+#define FINDS_SYMBOL .replays_on_old = true, .result = TYPE_ADDRESS, .makes = OBJECT_SYMBOL_MEMORY, .judge = judge_find, .finish = finish_symbol
 
 #define THROUGH "< through=lds| through=scratch|>"
 #define TRANSFERS(kernel) \
