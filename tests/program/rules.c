@@ -335,6 +335,11 @@ static const char *const cases[][2] = {
     {"capture.event-destroyed", FORKED "event_destroy event=e;capture_end stream=s"},
     {"capture.event-again",
      FORKED "spin time=1us stream=t;event_record event=e stream=t;event_record event=e stream=s"},
+    {"graph.destroy-launched",
+     EMPTY "empty_node graph=g;" INSTANTIATE "graph_launch exec=x;stream_sync;exec_destroy exec=x"},
+    {"node.set-generic",
+     MODULE BUFFER "g = graph_create;k = kernel_node dst=d src=d+8 size=8 function=f graph=g;" INSTANTIATE
+                   "kernel_node_set dst=d src=d+16 size=8 function=f node=k exec=x via=hipGraphExecNodeSetParams"},
     {"graph.cycle", TWO_NODES "edge_add graph=g from=l to=k;" INSTANTIATE},
     {"graph.unsound", ALLOCATING "graph_clone graph=g"},
     {"graph.bad-memory", ALLOCATING INSTANTIATE "graph_launch exec=x;graph_launch exec=x"},
@@ -462,7 +467,7 @@ TEST(each_situation_gets_its_rule) {
                                 [RULE_IPC_ORPHANED] = true,
                                 [RULE_GRAPH_SIDE_STREAMS] = true,
                                 [RULE_CAPTURE_THREAD_LOCAL] = true,
-                                [RULE_CAPTURE_CONFIGURED] = true};
+                                [RULE_CAPTURE_DRIVER_API] = true};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct simulated run = on_hip(cases[i][1]);
         if (run.skip || strcmp(rule_get(run.rule)->id, cases[i][0]) != 0)
@@ -482,12 +487,12 @@ TEST(a_low_hint_has_its_own_rule_where_granules_are_small) {
     assert_int_equal(run.rule, RULE_RESERVE_HINT);
 }
 
-TEST(a_captured_launch_ex_takes_the_blame_for_its_graph) {
+TEST(a_captured_call_of_the_driver_api_takes_the_blame_for_its_graph) {
     struct simulated run =
         on(VENDOR_HIP, 702, NULL,
            MODULE CAPTURING "transfer dst=d src=d+8 size=8 function=f stream=s via=hipDrvLaunchKernelEx;"
                             "g = capture_end stream=s;" INSTANTIATE "graph_launch exec=x");
-    assert_int_equal(run.rule, RULE_CAPTURE_CONFIGURED);
+    assert_int_equal(run.rule, RULE_CAPTURE_DRIVER_API);
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
@@ -679,7 +684,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_situation_gets_its_rule),
         cmocka_unit_test(a_low_hint_has_its_own_rule_where_granules_are_small),
-        cmocka_unit_test(a_captured_launch_ex_takes_the_blame_for_its_graph),
+        cmocka_unit_test(a_captured_call_of_the_driver_api_takes_the_blame_for_its_graph),
         cmocka_unit_test(rulings_differ_by_vendor_and_version),
         cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
         cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),

@@ -25,7 +25,8 @@ static void write_capture(struct generator *generator, unsigned name, const char
     generator_script(
         generator, name,
         "$g = capture_end stream=$s;$x = graph_instantiate graph=$g;graph_launch exec=$x stream=$s;"
-        "check addr=$c size=256 stream=$s;stream_sync stream=$s;exec_destroy exec=$x;graph_destroy graph=$g;");
+        "check addr=$c size=256 stream=$s;stream_sync stream=$s;%sexec_destroy exec=$x;graph_destroy graph=$g;",
+        generator_avoids(generator, RULE_GRAPH_RELEASED_LATE) ? "host_function stream=$s;stream_sync stream=$s;" : "");
 }
 
 /* PyTorch's watchdog is such a thread. */

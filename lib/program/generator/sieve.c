@@ -14,6 +14,7 @@ enum { NEWEST_HIP = 702 };
 struct verdict_on_line {
     bool is_dropped;
     bool waits_first;
+    bool waits_for_callbacks; /* of the runtime's own, which a host function comes after */
     bool is_needed; /* another process waits for what it makes */
     const char *via;
 };
@@ -24,6 +25,7 @@ struct sieve {
     struct program program;
     struct verdict_on_line *lines;
     bool has_dropped;
+    bool captures_in_threads; /* so no wait for a device may be added */
 };
 
 void generator_avoid(struct generator_request *request, enum operation_id op, enum rule_id rule,
@@ -100,6 +102,9 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
     if ((call->rule == RULE_STREAM_BUSY || call->rule == RULE_GRAPH_BUSY || call->rule == RULE_GRAPH_ROOTS) &&
         sieve->request->avoided[call->rule] >= sieve->least)
         sieve->lines[call->line].waits_first = call->origin == ORIGIN_PROGRAM;
+    if (call->rule == RULE_GRAPH_RELEASED_LATE && call->origin == ORIGIN_PROGRAM && !sieve->captures_in_threads &&
+        sieve->request->avoided[call->rule] >= sieve->least)
+        sieve->lines[call->line].waits_first = sieve->lines[call->line].waits_for_callbacks = true;
     bool may_differ = sieve->has_dropped || sieve->request->vendor == VENDOR_CUDA;
     bool is_worse = outcome_class(call->ruling.outcome) > sieve->request->class;
     if (call->origin == ORIGIN_PROGRAM && (is_avoided(sieve, call) || (may_differ && is_worse)))
@@ -197,9 +202,12 @@ static void rewrite(const struct sieve *sieve, unsigned first_line, struct text 
     struct text kept = {0};
     const struct verdict_on_line *line = sieve->lines + first_line;
     for (const char *at = text_string(section), *end; *at; at = end + 1, line++) {
+        int indent = (int)strspn(at, " ");
         end = strchr(at, '\n');
         if (line->waits_first)
-            text_print(&kept, "%.*sdevice_sync\n", (int)strspn(at, " "), at);
+            text_print(&kept, "%.*sdevice_sync\n", indent, at);
+        if (line->waits_for_callbacks)
+            text_print(&kept, "%.*shost_function\n%.*sdevice_sync\n", indent, at, indent, at);
         if (!line->is_dropped)
             text_print(&kept, "%.*s%s%s\n", (int)(end - at), at, line->via ? " via=" : "", line->via ?: "");
     }
@@ -213,6 +221,8 @@ void sieve_apply(const struct generator_request *request, bool is_steering, stru
     if (parse(&sieve, section, &first_line)) {
         mark_needed(&sieve);
         choose_functions(&sieve);
+        EACH_STATEMENT (statement, &sieve.program)
+            sieve.captures_in_threads |= profile_threads(request->profile, request->threads) > 1 && operation_get(statement->op)->begins_capture;
         simulate(&sieve);
         EACH_STATEMENT (statement, &sieve.program) {
             sieve.lines[statement->line].is_dropped |= request->operations.is_left_out[statement->op];

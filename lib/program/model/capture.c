@@ -110,8 +110,8 @@ static enum rule_id rule_for_captured(const struct model *model, const struct ca
         return RULE_CAPTURE_EVENT_AGAIN;
     if (operation->orders)
         return RULE_CAPTURE_FORK;
-    if (call->via && model_calls_function(model, call, "hipDrvLaunchKernelEx"))
-        return RULE_CAPTURE_CONFIGURED;
+    if (call->via && model_calls_function(model, call, "hipDrv"))
+        return RULE_CAPTURE_DRIVER_API;
     if (is_prepared_memset(&model->target, call))
         return RULE_CAPTURE_MEMSET;
     return capture->thread != call->thread ? RULE_CAPTURE_OTHER_THREAD : call->rule;
@@ -233,7 +233,7 @@ void capture_take(struct model *model, struct call *call) {
         call->made = object_link(node.memory);
     }
     uint32_t index = nodes_add(nodes, node);
-    if (call->rule == RULE_CAPTURE_CONFIGURED)
+    if (call->rule == RULE_CAPTURE_DRIVER_API)
         nodes->suspect = call->rule;
     nodes->is_opaque |= operation_takes(call->op, ARG_WIDTH);
     ARRAY_EACH (earlier, frontier->list)

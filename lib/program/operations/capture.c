@@ -25,8 +25,8 @@ RULE(CAPTURE_EVENT_GONE) = {"capture.event-destroyed", "an event that is destroy
 RULE(CAPTURE_EVENT_AGAIN) = {"capture.event-again",
                              "an event that followed captured work, recorded again where none precedes it", OK(HEADER),
                              OK(CUDA), .distinct = true};
-RULE(CAPTURE_CONFIGURED) = {"capture.launch-ex", "a launch that is captured from hipDrvLaunchKernelEx", OK(HEADER),
-                            OK(CUDA), .distinct = true};
+RULE(CAPTURE_DRIVER_API) = {"capture.driver-api", "work that is captured from a function whose name starts with hipDrv",
+                            OK(HEADER), OK(CUDA), .distinct = true};
 RULE(CAPTURE_THREAD_LOCAL) = {"capture.thread-local",
                               "a thread in thread-local mode, while another captures in global mode", OK(CUDA),
                               OK(CUDA), .distinct = true};

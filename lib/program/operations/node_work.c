@@ -22,6 +22,9 @@ RULE(NODE_OTHER_API) = {"node.other-api", "a copy node that the other of the run
 RULE(NODE_FREE_OTHER) = {"node.free-other",
                          "memory of a capture, of hipGraphAddNode, of a destroyed graph, or that had a free node",
                          OK(CUDA), OK(CUDA), .distinct = true};
+RULE(NODE_SET_GENERIC) = {"node.set-generic",
+                          "other parameters for an executable kernel node, from hipGraphExecNodeSetParams", OK(HEADER),
+                          OK(CUDA), .distinct = true};
 RULE(NODE_SET_UNSURE) = {"node.set-unsure", "a change of an executable graph that a runtime may refuse", ANY, ANY};
 
 PARAMETER(NODE) = {"node", TYPE_NODE};
@@ -134,6 +137,8 @@ static enum rule_id rule_in_exec(struct model *model, const struct call *call, c
     enum rule_id of_child = child ? graph_rule_for_update(model, exec, &child->nodes) : RULE_NONE;
     if (of_child)
         return of_child;
+    if (old->op == OP_TRANSFER && model_calls_function(model, call, "hipGraphExecNodeSetParams"))
+        return RULE_NODE_SET_GENERIC;
     if (clock_covers(&model->order.finished, exec->recorded))
         return RULE_NODE_SET_IN_EXEC;
     return old->op == OP_MARK ? RULE_NODE_SET_HOST_BUSY : RULE_NODE_SET_BUSY;
