@@ -423,9 +423,13 @@ static const char *const cases[][2] = {
      "e = event_create flags=untimed+interprocess;event_record event=e stream=legacy;stream_wait event=e"},
     {"transfer.configured-special", BINARY BUFFER
      "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c stream=legacy via=hipLaunchByPtr"},
-    {"transfer.ex-per-thread",
-     MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f stream=per_thread via=hipDrvLaunchKernelEx"},
     {"stream.odd-mask", "stream_create_masked mask=4"},
+    {"event.interprocess-unrecorded", "e = event_create flags=untimed+interprocess;stream_wait event=e"},
+    {"event.interprocess-reused",
+     "e = event_create flags=untimed+interprocess;repeat 33;event_record event=e;end;stream_wait event=e"},
+    {"ipc.pool-again", "o = pool_create shareable=fd;f = pool_export pool=o;pool_export pool=o"},
+    {"ipc.pool-other-device", "process 0;o = pool_create device=1 shareable=fd;f = pool_export pool=o;send fd=f "
+                              "to=1;barrier b;process 1;set_device device=1;r = receive from=0;pool_import fd=r"},
     {"transfer.cooperative", MODULE BUFFER "transfer_cooperative dst=d src=d+8 size=8 function=f"},
     {"transfer.compiled", BINARY BUFFER "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c"},
     {"transfer.timed", BINARY BUFFER RECORDED
@@ -462,6 +466,8 @@ TEST(each_situation_gets_its_rule) {
                                 [RULE_RETAIN_ADDS_REF] = true,
                                 [RULE_IMPORT_OWN_REF] = true,
                                 [RULE_RACE] = true,
+                                [RULE_TRANSFER_EX_PER_THREAD] = true,
+                                [RULE_POINTER_HUGE] = true,
                                 [RULE_STEADY] = true,
                                 [RULE_CAPTURE_OTHER_THREAD] = true,
                                 [RULE_IPC_ORPHANED] = true,
@@ -493,6 +499,20 @@ TEST(a_captured_call_of_the_driver_api_takes_the_blame_for_its_graph) {
            MODULE CAPTURING "transfer dst=d src=d+8 size=8 function=f stream=s via=hipDrvLaunchKernelEx;"
                             "g = capture_end stream=s;" INSTANTIATE "graph_launch exec=x");
     assert_int_equal(run.rule, RULE_CAPTURE_DRIVER_API);
+}
+
+TEST(the_size_of_a_huge_allocation_has_its_own_rule) {
+    struct simulated run = simulated_on(VENDOR_HIP, 702, 4 * KIB);
+    run.target.memory_budget = 8 * GIB;
+    simulate(&run, "d = malloc size=4GiB;pointer_attribute addr=d attribute=size");
+    assert_int_equal(run.rule, RULE_POINTER_HUGE);
+}
+
+TEST(a_configuration_with_the_per_thread_stream_has_its_own_rule) {
+    const char *calls =
+        MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f stream=per_thread via=hipDrvLaunchKernelEx";
+    assert_int_equal(on(VENDOR_HIP, 702, NULL, calls).rule, RULE_TRANSFER_EX_PER_THREAD);
+    assert_int_equal(on(VENDOR_HIP, 603, NULL, calls).rule, RULE_TRANSFER_OK);
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
@@ -685,6 +705,8 @@ int main(void) {
         cmocka_unit_test(each_situation_gets_its_rule),
         cmocka_unit_test(a_low_hint_has_its_own_rule_where_granules_are_small),
         cmocka_unit_test(a_captured_call_of_the_driver_api_takes_the_blame_for_its_graph),
+        cmocka_unit_test(the_size_of_a_huge_allocation_has_its_own_rule),
+        cmocka_unit_test(a_configuration_with_the_per_thread_stream_has_its_own_rule),
         cmocka_unit_test(rulings_differ_by_vendor_and_version),
         cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
         cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),

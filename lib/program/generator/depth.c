@@ -10,7 +10,8 @@ static const struct {
     enum rule_id rule;
 } bodies[] = {
     {"host_function stream=$s;", true, RULE_CALLBACK},
-    {"<mark|mark_by_callback> addr=$b stream=$s;", false, RULE_CALLBACK},
+    {"mark addr=$b stream=$s;", false, RULE_CALLBACK},
+    {"mark_by_callback addr=$b stream=$s;", false, RULE_CALLBACK},
     {"memset_async addr=$d size=64 value=7 stream=$s;", true},
     {"fill addr=$d size=64 seed=! stream=$s;", true},
     {"copy_async dst=<$c|$b> src=$d size=64 stream=$s;", true},
@@ -55,7 +56,7 @@ static bool write_deep(struct generator *generator, const char *before, unsigned
 }
 
 static bool repeat_on_streams(struct generator *generator) {
-    static const unsigned rounds[] = {5000, 35000, 70000, 70000};
+    static const unsigned rounds[] = {5000, 70000, 70000};
     size_t drawn = generator_below(generator, COUNT_OF(bodies));
     unsigned count = rounds[generator_below(generator, COUNT_OF(rounds))];
     if (bodies[drawn].rule == RULE_CALLBACK && generator_avoids(generator, RULE_CALLBACK_BACKLOG))

@@ -39,10 +39,6 @@ void call_free(struct call *call) {
     ARRAY_FREE(call->uses.list);
 }
 
-bool call_asks_for(const struct call *call, const char *function) {
-    return call->via && strcmp(call->via, function) == 0;
-}
-
 unsigned call_needs(const struct call *call) {
     bool is_recent = call_value(call, ARG_POOL) || call_value(call, ARG_DEVICE_FLAGS) ||
                      call_value(call, ARG_EXEC_FLAGS) || call_value(call, ARG_HOST_FLAGS) > 3;

@@ -149,9 +149,6 @@ static inline bool call_is_on_host(const struct call *call) {
            (memory && memory->kind == OBJECT_PAGEABLE_MEMORY && operation_get(call->op)->launches_kernel);
 }
 
-/* Whether its statement asks for that function of HIP's. */
-bool call_asks_for(const struct call *call, const char *function);
-
 /* The features that its operation and its arguments need. */
 unsigned call_needs(const struct call *call);
 

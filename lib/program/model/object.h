@@ -126,6 +126,7 @@ struct object {
     /* An event: what its last record followed. An executable graph: its launches. A pool: its frees. Owned. */
     struct clock *recorded;
     const struct timeline *recorded_on;
+    unsigned records;        /* of an event: how many it has had */
     bool on_legacy_stream;   /* an event that was last recorded there */
     bool pending;            /* an event that wasn't waited for since its last record */
     bool is_of_graph;        /* an event that a node recorded last */

@@ -14,6 +14,9 @@ RULE(IPC_SAME_PROCESS) = {"ipc.same-process", "a handle that the process itself 
                           FAIL(CUDA, 0)};
 RULE(IPC_CLOSE) = {"ipc.close", "memory that it has opened", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(IPC_POOL) = {"ipc.pool", "a pool that can be shared, or its memory", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(IPC_POOL_AGAIN) = {"ipc.pool-again", "a pool that was exported before", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(IPC_POOL_ELSEWHERE) = {"ipc.pool-other-device", "a pool of another device than the first", OK(HEADER), OK(CUDA),
+                            .distinct = true};
 RULE(IPC_PLAIN_EVENT) = {"ipc.plain-event", "an event that isn't for other processes", FAIL(TESTS, 0), FAIL(CUDA, 0)};
 
 static enum cargo cargo_of(const struct call *call) {
@@ -51,6 +54,8 @@ static void judge_export(struct model *model, struct call *call) {
     call->rule = cargo_of(call) >= CARGO_POOL ? RULE_IPC_POOL : RULE_IPC_EXPORT;
     if (cargo_of(call) == CARGO_EVENT && !(exported_by(call)->flags & EVENT_INTERPROCESS))
         call->rule = RULE_IPC_PLAIN_EVENT;
+    if (cargo_of(call) == CARGO_POOL && exported_by(call)->storage)
+        call->rule = RULE_IPC_POOL_AGAIN;
     if (cargo_of(call) == CARGO_POINTER)
         model_require_allocated(call, exported_by(call), &model->order.finished);
 }
@@ -91,6 +96,8 @@ static void judge_open(struct model *model, struct call *call) {
         call->skip = SKIP_TAINTED;
     else
         call->rule = RULE_IPC_ORPHANED;
+    if (call->rule == RULE_IPC_POOL && cargo_of(call) == CARGO_POOL && call->device)
+        call->rule = RULE_IPC_POOL_ELSEWHERE;
 }
 
 static void finish_open(struct model *model, struct call *call) {
@@ -120,6 +127,7 @@ static void judge_close(struct model *model, struct call *call) {
 #define NEEDS (FEATURE_RECENT | FEATURE_IPC)
 #define EXPORTS .result = TYPE_DESCRIPTOR, .makes = OBJECT_DESCRIPTOR, .judge = judge_export, .finish = finish_export
 #define OPENS(type, kind) .result = (type), .makes = (kind), .judge = judge_open, .finish = finish_open
+#define SIX_TIMES(calls) calls calls calls calls calls calls
 #define PACKED(handle) " ?: pack_handle(&@out, &@" handle ")"
 #define UNPACKED(handle) "unpack_handle(&@" handle ", $fd) ?: "
 
@@ -153,6 +161,10 @@ OPERATION(IPC_EVENT_EXPORT) = {
            "{$f = ipc_event_export event=$e;close fd=$f;|fill addr=$d size=# seed=!~;event_record event=$e~;}"
            "<stream_wait event=$e;check addr=$d size=#;stream_sync;|>event_sync event=$e;event_query event=$e;"
            "{event_destroy event=$e;|free addr=$d;}"},
+          {1, RULE_EVENT_IPC_UNRECORDED, .script = "$e = event_create flags=untimed+interprocess;<$f = ipc_event_export event=$e;close fd=$f;|>"
+           "{event_query event=$e;|event_sync event=$e;|stream_wait event=$e~;}stream_sync~;event_destroy event=$e;"},
+          {1, RULE_EVENT_IPC_REUSED, .script = "$e = event_create flags=untimed+interprocess;"
+           SIX_TIMES(SIX_TIMES("event_record event=$e~;")) "stream_wait event=$e;stream_sync;stream_sync~;event_destroy event=$e;"},
           {0, RULE_IPC_PLAIN_EVENT, .script = "$e = event_create;ipc_event_export event=$e;event_destroy event=$e;"},
           {0, RULE_EVENT_IPC_TIMED, .script = "event_create flags=interprocess;"}),
 };
@@ -167,6 +179,8 @@ OPERATION(POOL_EXPORT) = {
     "pool_export", FAMILY_IPC, {ARG_OWN_POOL}, NEEDS | FEATURE_POOLS, EXPORTS,
     HIP("hipMemPoolExportToShareableHandle(&@out, $pool, hipMemHandleTypePosixFileDescriptor, 0)"),
     CUDA("cuMemPoolExportToShareableHandle(&@out, $pool, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0)"),
+    MOVES({1, RULE_IPC_POOL_AGAIN, .script = "$o = pool_create device=@ shareable=fd;$f = pool_export pool=$o;"
+           "{close fd=$f;|$g = pool_export pool=$o;}{close fd=$g;|pool_destroy pool=$o;}"}),
 };
 
 OPERATION(POOL_IMPORT) = {

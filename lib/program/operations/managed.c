@@ -66,7 +66,7 @@ static void judge_range(struct model *model, struct call *call) {
 
 static void judge_attribute(struct model *model, struct call *call) {
     judge_range(model, call);
-    if (call->rule == RULE_MANAGED_ADVICE && call_asks_for(call, "hipMemRangeGetAttributes"))
+    if (call->rule == RULE_MANAGED_ADVICE && model_calls_function(model, call, "hipMemRangeGetAttributes"))
         call->rule = RULE_MANAGED_LIST;
 }
 

@@ -4,6 +4,8 @@
 
 RULE(POINTER_OK) = {"pointer.allocated", "an address in memory that the runtime has allocated", OK(TESTS), OK(CUDA),
                     .distinct = true};
+RULE(POINTER_HUGE) = {"pointer.huge", "an allocation whose size needs more than 32 bits", OK(TESTS), OK(CUDA),
+                      .distinct = true};
 RULE(POINTER_PAGEABLE) = {"pointer.pageable", "an address in memory that the runtime doesn't know",
                           OK(TESTS),          ANY,
                           .distinct = true,   .keeps_objects = true};
@@ -63,6 +65,8 @@ static void judge_pointer(struct model *model, struct call *call) {
         call->rule = RULE_POINTER_PAGEABLE;
     else
         call->rule = is_promised(call, memory, offset) ? RULE_POINTER_OK : RULE_POINTER_OTHER;
+    if (call->rule == RULE_POINTER_OK && call_value(call, ARG_POINTER_ATTRIBUTE) == SIZE && memory->size > UINT32_MAX)
+        call->rule = RULE_POINTER_HUGE;
 }
 
 static void expect_address(struct call *call, unsigned output, bool of_start) {

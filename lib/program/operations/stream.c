@@ -21,6 +21,11 @@ RULE(QUERY_IDLE) = {"query.idle", "work that the program has waited for", OK(HEA
 RULE(STREAM_MASKED) = {"stream.masked", "a mask that has a compute unit", OK(TESTS), ANY, .distinct = true};
 RULE(STREAM_ODD_MASK) = {"stream.odd-mask", "a mask that lacks the first two compute units", ANY, ANY};
 RULE(EVENT_IPC) = {"event.interprocess", "an event for other processes", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(EVENT_IPC_UNRECORDED) = {"event.interprocess-unrecorded", "an event for other processes that was never recorded",
+                              OK(HEADER), OK(CUDA), .distinct = true};
+RULE(EVENT_IPC_REUSED) = {"event.interprocess-reused",
+                          "an event for other processes that was recorded more than 32 times", OK(HEADER), OK(CUDA),
+                          .distinct = true};
 RULE(EVENT_IPC_TIMED) = {"event.interprocess-timed", "an event for other processes that has timing", FAIL(TESTS, EINV),
                          FAIL(CUDA, EINV)};
 RULE(EVENT_OF_GRAPH) = {"event.of-graph", "an event that a graph has recorded", OK(TESTS), OK(CUDA), .distinct = true};
@@ -96,9 +101,14 @@ static void begin_wait(struct model *model, struct call *call) {
 }
 
 static void judge_stream_wait(struct model *model, struct call *call) {
+    const struct object *event = call_object(call, ARG_EVENT);
     judge_event(model, call);
-    if ((call->rule == RULE_OK || call->rule == RULE_EVENT_IPC) && call_object(call, ARG_EVENT)->on_legacy_stream)
+    if ((call->rule == RULE_OK || call->rule == RULE_EVENT_IPC) && event->on_legacy_stream)
         call->rule = RULE_STREAM_LEGACY;
+    else if (call->rule == RULE_EVENT_IPC && !event->imported && !event->records)
+        call->rule = RULE_EVENT_IPC_UNRECORDED;
+    else if (call->rule == RULE_EVENT_IPC && event->records > 32)
+        call->rule = RULE_EVENT_IPC_REUSED;
     call->stream = model_stream(model, call);
 }
 
@@ -145,6 +155,7 @@ static void finish_event_record(struct model *model, struct call *call) {
     struct object *event = call_object(call, ARG_EVENT);
     order_note_command(call->stream);
     event->pending = event->used = true;
+    event->records++;
     event->is_of_graph = false;
     event->recorded_on = call->stream;
     event->on_legacy_stream = call_value(call, ARG_STREAM) == STREAM_LEGACY;

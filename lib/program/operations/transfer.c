@@ -49,10 +49,9 @@ static void judge_transfer(struct model *model, struct call *call) {
         call->rule = RULE_OTHER_DEVICE;
     else if (!operation_get(call->op)->queued)
         call->rule = kernel->flags == 2 ? RULE_TRANSFER_COOPERATIVE_SCRATCH : RULE_TRANSFER_COOPERATIVE;
-    else if (special && call_object(call, ARG_COMPILED) && call_asks_for(call, "hipLaunchByPtr"))
+    else if (special && model_calls_function(model, call, "hipLaunchByPtr"))
         call->rule = RULE_TRANSFER_BY_POINTER;
-    else if (special == STREAM_PER_THREAD && call_object(call, ARG_FUNCTION) &&
-             call_asks_for(call, "hipDrvLaunchKernelEx"))
+    else if (special == STREAM_PER_THREAD && model_calls_function(model, call, "hipDrvLaunchKernelEx"))
         call->rule = RULE_TRANSFER_EX_PER_THREAD;
     else if (kernel->flags == 2)
         call->rule = RULE_TRANSFER_SCRATCH;
