@@ -430,6 +430,7 @@ static const char *const cases[][2] = {
     {"ipc.pool-again", "o = pool_create shareable=fd;f = pool_export pool=o;pool_export pool=o"},
     {"ipc.pool-other-device", "process 0;o = pool_create device=1 shareable=fd;f = pool_export pool=o;send fd=f "
                               "to=1;barrier b;process 1;set_device device=1;r = receive from=0;pool_import fd=r"},
+    {"stream-query.legacy", "stream_device stream=legacy"},
     {"transfer.cooperative", MODULE BUFFER "transfer_cooperative dst=d src=d+8 size=8 function=f"},
     {"transfer.compiled", BINARY BUFFER "c = compiled_kernel binary=b;transfer dst=d src=d+8 size=8 compiled=c"},
     {"transfer.timed", BINARY BUFFER RECORDED

@@ -4,6 +4,7 @@
 
 RULE(STREAM_ASK) = {"stream-query.ok", "a stream that the program has made", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(STREAM_ASK_NULL) = {"stream-query.null", "the null stream", OK(CUDA), OK(CUDA), .distinct = true};
+RULE(STREAM_ASK_LEGACY) = {"stream-query.legacy", "the legacy stream", OK(HEADER), OK(CUDA), .distinct = true};
 RULE(ELAPSED_OK) = {"elapsed.finished", "two timed events that have happened", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(ELAPSED_PENDING) = {"elapsed.pending", "an event that may not have happened yet", ANY, ANY, .keeps_objects = true};
 RULE(ELAPSED_UNTIMED) = {"elapsed.untimed", "an event that has no timing, or was never recorded", FAIL(TESTS, EHANDLE),
@@ -18,7 +19,11 @@ PARAMETER(WAITING) = {"policy", TYPE_NUMBER, .narrow = true,
                                {"blocking", 4, {"hipSyncPolicyBlockingSync", "CU_SYNC_POLICY_BLOCKING_SYNC"}})};
 
 static void judge_ask(struct model *model, struct call *call) {
-    model_judge_as(model, call, call_value(call, ARG_STREAM) ? RULE_STREAM_ASK : RULE_STREAM_ASK_NULL);
+    bool is_legacy = !call_object(call, ARG_STREAM) && call_value(call, ARG_STREAM) == STREAM_LEGACY;
+    model_judge_as(model, call,
+                   is_legacy                      ? RULE_STREAM_ASK_LEGACY
+                   : call_value(call, ARG_STREAM) ? RULE_STREAM_ASK
+                                                  : RULE_STREAM_ASK_NULL);
 }
 
 static void expect_flags(const struct model *model, struct call *call) {
@@ -102,23 +107,24 @@ static void expect_elapsed(const struct model *model, struct call *call) {
 
 /* clang-format off */
 #define ASKS FAMILY_STREAM, {ARG_STREAM}, FEATURE_RECENT, .takes_any_stream = true, .judge = judge_ask
+#define ASKED(op) MOVES({1, RULE_STREAM_ASK}, {1, RULE_STREAM_ASK_LEGACY, .script = op " stream=legacy;"})
 
 OPERATION(STREAM_FLAGS) = {
     "stream_flags", ASKS, .result = TYPE_NUMBER, .result_types = {"unsigned", "unsigned"},
     HIP_FORMS({"hipStreamGetFlags($stream, &@out)"}, SPT("hipStreamGetFlags_spt($stream, &@out)")), CUDA("cuStreamGetFlags($stream, &@out)"),
-    MOVES({1, RULE_STREAM_ASK}), .expect = expect_flags,
+    ASKED("stream_flags"), .expect = expect_flags,
 };
 
 OPERATION(STREAM_PRIORITY) = {
     "stream_priority", ASKS, .result = TYPE_NUMBER,
     HIP_FORMS({"hipStreamGetPriority($stream, &@out)"}, SPT("hipStreamGetPriority_spt($stream, &@out)")), CUDA("cuStreamGetPriority($stream, &@out)"),
-    MOVES({1, RULE_STREAM_ASK}), .expect = expect_priority,
+    ASKED("stream_priority"), .expect = expect_priority,
 };
 
 OPERATION(STREAM_DEVICE) = {
     "stream_device", ASKS, .result = TYPE_NUMBER,
     HIP_FORMS({"hipStreamGetDevice($stream, &@out)"}, {"@out = hipGetStreamDeviceId($stream)"}), CUDA("cuStreamGetDevice($stream, &@out)"),
-    MOVES({1, RULE_STREAM_ASK}), .expect = expect_device,
+    ASKED("stream_device"), .expect = expect_device,
 };
 
 OPERATION(STREAM_ID) = {
@@ -132,7 +138,7 @@ OPERATION(STREAM_MASK) = {
     "stream_mask", ASKS, .result = TYPE_NUMBER, .result_types = {"unsigned"},
     HIP_FORMS({"make_room(&@some_room, 8) ?: hipExtStreamGetCUMask($stream, 16, (uint32_t *)@some_room) ?: first_word(&@out, @some_room)"},
               READ("hipExtStreamGetCUMask($stream, _, _)")),
-    MOVES({1, RULE_STREAM_ASK}), .expect = expect_mask,
+    ASKED("stream_mask"), .expect = expect_mask,
 };
 
 OPERATION(STREAM_POLICY_SET) = {
