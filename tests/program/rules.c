@@ -340,6 +340,8 @@ static const char *const cases[][2] = {
     {"node.set-generic",
      MODULE BUFFER "g = graph_create;k = kernel_node dst=d src=d+8 size=8 function=f graph=g;" INSTANTIATE
                    "kernel_node_set dst=d src=d+16 size=8 function=f node=k exec=x via=hipGraphExecNodeSetParams"},
+    {"capture.earlier-event",
+     STREAM "e = event_create;event_record event=e stream=s;capture_begin stream=s mode=relaxed;event_query event=e"},
     {"graph.cycle", TWO_NODES "edge_add graph=g from=l to=k;" INSTANTIATE},
     {"graph.unsound", ALLOCATING "graph_clone graph=g"},
     {"graph.bad-memory", ALLOCATING INSTANTIATE "graph_launch exec=x;graph_launch exec=x"},

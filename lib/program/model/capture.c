@@ -163,6 +163,11 @@ void capture_judge(struct model *model, struct call *call) {
     } else if (capture) {
         call->capture = capture->graph->serial;
     }
+    const struct object *event = call_object(call, ARG_EVENT);
+    if (event && !event->capture && event->recorded_on && capture_find(model, event->recorded_on) &&
+        (operation->orders ? !operation->changes : call->rule == RULE_CAPTURE_ALLOWED) &&
+        model_finds_valid(model, call))
+        call->rule = RULE_CAPTURE_EARLIER_EVENT;
     /* The worker's own wait would break the capture. */
     if (call->wait_for_device != NO_DEVICE)
         call->skip = SKIP_OCCUPIED;

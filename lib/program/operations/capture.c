@@ -30,6 +30,8 @@ RULE(CAPTURE_DRIVER_API) = {"capture.driver-api", "work that is captured from a 
 RULE(CAPTURE_THREAD_LOCAL) = {"capture.thread-local",
                               "a thread in thread-local mode, while another captures in global mode", OK(CUDA),
                               OK(CUDA), .distinct = true};
+RULE(CAPTURE_EARLIER_EVENT) = {"capture.earlier-event", "an event that was recorded before its stream began to capture",
+                               OK(CUDA), OK(CUDA), .distinct = true};
 RULE(CAPTURE_UNJOINED) = {"capture.unjoined", "a capture that has work which its stream doesn't follow", UB, UB};
 RULE(CAPTURE_OTHER_THREAD) = {"capture.other-thread", "a capture that another thread began", OK(TESTS), OK(CUDA),
                               .distinct = true};
