@@ -78,9 +78,12 @@ static bool repeat_steadily(struct generator *generator) {
 
 static bool repeat_in_graph(struct generator *generator) {
     static const unsigned rounds[] = {1500, 10000, 30000, 100000};
-    size_t drawn = generator_below(generator, COUNT_OF(bodies));
+    size_t drawn;
+    do
+        drawn = generator_below(generator, COUNT_OF(bodies));
+    while (!bodies[drawn].can_be_captured);
     unsigned count = rounds[generator_below(generator, COUNT_OF(rounds))];
-    if (!may_go_deep(generator) || !bodies[drawn].can_be_captured || !generator_has_one_thread(generator))
+    if (!may_go_deep(generator) || !generator_has_one_thread(generator))
         return false;
     /* Nodes side by side may each take a stream of the runtime's own, so there are fewer of those. */
     if (generator_chance(generator, 0.2))

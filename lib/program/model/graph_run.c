@@ -226,7 +226,8 @@ static void walk_nodes(struct walk *walk, const struct nodes *nodes) {
     struct call *call = walk->call;
     uint32_t *order = nodes_sort(nodes);
     if (!order) {
-        call->rule = call->op == OP_GRAPH_INSTANTIATE && !walk->steps ? RULE_GRAPH_CYCLE : RULE_GRAPH_UNSOUND;
+        call->rule =
+            operation_get(call->op)->makes == OBJECT_EXEC && !walk->steps ? RULE_GRAPH_CYCLE : RULE_GRAPH_UNSOUND;
         return;
     }
     size_t *starts = memory_new(nodes->list.count + 1, sizeof *starts);
@@ -334,16 +335,20 @@ void graph_judge_run(struct model *model, struct call *call, const struct object
     end_walk(walk);
 }
 
-/* The event of the one node at that end of the graph, if it is of that operation. */
-static struct object *event_at_end(const struct nodes *nodes, enum operation_id op, bool at_root) {
+static bool records_event(const struct node *node) {
+    return operation_get(node->op)->orders && operation_get(node->op)->changes;
+}
+
+/* The event that the graph's only root waits for, or that its only leaf records; or null. */
+static struct object *event_at_end(const struct nodes *nodes, bool at_root) {
     struct node_search ends = nodes_find_ends(nodes, at_root);
     const struct node *node = ends.count == 1 ? &nodes->list.items[ends.last] : NULL;
-    return node && node->op == op ? node_object(node, ARG_EVENT) : NULL;
+    return node && records_event(node) != at_root ? node_object(node, ARG_EVENT) : NULL;
 }
 
 /* A graph with no spans need not be work, which the null stream and blocking streams would wait for. */
 void graph_begin_run(struct model *model, struct call *call, const struct object *exec) {
-    const struct object *awaited = event_at_end(&exec->nodes, OP_STREAM_WAIT, true);
+    const struct object *awaited = event_at_end(&exec->nodes, true);
     if (call->spans.count)
         order_begin_work(&model->order, call->stream, &call->clock);
     else
@@ -358,7 +363,7 @@ static void finish_nodes(struct model *model, const struct call *call, const str
     ARRAY_EACH (node, nodes->list) {
         if (node->child)
             finish_nodes(model, call, &node->child->nodes);
-        if (node->op == OP_EVENT_RECORD) {
+        if (records_event(node)) {
             struct object *event = node_object(node, ARG_EVENT);
             event->recorded->width = event->capture = 0;
             event->pending = event->used = event->is_of_graph = true;
@@ -377,7 +382,7 @@ static void finish_nodes(struct model *model, const struct call *call, const str
 
 /* An event in the middle of a graph is taken to follow nothing, so less is checked, and nothing wrongly. */
 void graph_finish_run(struct model *model, struct call *call, const struct object *exec) {
-    struct object *last = event_at_end(&exec->nodes, OP_EVENT_RECORD, false);
+    struct object *last = event_at_end(&exec->nodes, false);
     work_finish(model, call);
     finish_nodes(model, call, &exec->nodes);
     if (last)
