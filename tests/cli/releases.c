@@ -49,6 +49,27 @@ TEST(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature)
     }
 }
 
+TEST(a_defect_of_graphs_is_blamed_on_its_own_situation) {
+    static const struct {
+        const char *program, *signature;
+        int release;
+    } defects[] = {
+        {"graph-second-root-runs-early", "device-memory in graph_launch (graph.roots)", RELEASE_7_2},
+        {"graph-runs-disabled-node", "device-memory in graph_launch (node.switch)", RELEASE_7_2},
+        {"graph-memory-never-released", "pool-memory in alloc_node (graph.pool)", RELEASE_7_2},
+        {"graph-memory-leaks-addresses", "pool-reservation in free_async (graph.memory-free)", RELEASE_6_4},
+        {"graph-side-stream-leaks", "allocation in exec_destroy (graph.side-streams)", RELEASE_6_4},
+        {"disabled-node-leaks", "allocation in node_enable (node.enable)", RELEASE_6_4},
+    };
+    for (size_t i = 0; i < COUNT_OF(defects); i++) {
+        char path[PATH_MAX];
+        TEXT_SET(path, CORPUS "/defects/%s.prog", defects[i].program);
+        replay(defects[i].release, path);
+        assert_int_equal(finding_count(), 1);
+        assert_contains(finding_text(0, "signature"), defects[i].signature);
+    }
+}
+
 TEST(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings) {
     assert_int_equal(
         command_run("soak --backend soft --profile llama --workers 2 --runs 10 --seed 1 --out run --known " CORPUS
@@ -73,6 +94,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(programs_that_a_release_may_answer_in_its_own_way_give_no_new_finding_and_no_note),
         cmocka_unit_test(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature),
+        cmocka_unit_test(a_defect_of_graphs_is_blamed_on_its_own_situation),
         cmocka_unit_test(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings),
         cmocka_unit_test(mixed_programs_on_two_gpus_find_nothing_new),
     };

@@ -55,8 +55,9 @@ TEST(valid_programs_are_valid_to_the_model_on_either_vendor_at_any_granularity) 
 
 TEST(programs_of_one_process_use_every_operation_but_ipc_and_check_known_bytes) {
     struct simulated run = simulated_on(VENDOR_HIP, 702, 4096);
+    static const char *const special[] = {"modules", "graphs", "vmm", "graphs"};
     for (uint64_t seed = 0; seed < 450; seed++) {
-        struct generator_request request = request_for(seed % 3 ? "mixed" : seed % 4 ? "graphs" : "modules", seed);
+        struct generator_request request = request_for(seed % 3 ? "mixed" : special[seed % COUNT_OF(special)], seed);
         request.devices = seed % 2 ? 1 : 3;
         simulate_request(&run, &request);
     }
