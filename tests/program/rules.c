@@ -342,6 +342,8 @@ static const char *const cases[][2] = {
                    "kernel_node_set dst=d src=d+16 size=8 function=f node=k exec=x via=hipGraphExecNodeSetParams"},
     {"capture.earlier-event",
      STREAM "e = event_create;event_record event=e stream=s;capture_begin stream=s mode=relaxed;event_query event=e"},
+    {"node.set-child-in-clone", PARENT "c = graph_clone graph=g;k = graph_root graph=c;x = graph_instantiate "
+                                       "graph=c;child_node_set child=h node=k exec=x"},
     {"graph.cycle", TWO_NODES "edge_add graph=g from=l to=k;" INSTANTIATE},
     {"graph.unsound", ALLOCATING "graph_clone graph=g"},
     {"graph.bad-memory", ALLOCATING INSTANTIATE "graph_launch exec=x;graph_launch exec=x"},

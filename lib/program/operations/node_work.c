@@ -25,6 +25,9 @@ RULE(NODE_FREE_OTHER) = {"node.free-other",
 RULE(NODE_SET_GENERIC) = {"node.set-generic",
                           "other parameters for an executable kernel node, from hipGraphExecNodeSetParams", OK(HEADER),
                           OK(CUDA), .distinct = true};
+RULE(NODE_SET_IN_CLONE) = {"node.set-child-in-clone",
+                           "another child graph for an executable graph that came of a clone", OK(TESTS), OK(CUDA),
+                           .distinct = true};
 RULE(NODE_SET_UNSURE) = {"node.set-unsure", "a change of an executable graph that a runtime may refuse", ANY, ANY};
 
 PARAMETER(NODE) = {"node", TYPE_NODE};
@@ -137,6 +140,8 @@ static enum rule_id rule_in_exec(struct model *model, const struct call *call, c
     enum rule_id of_child = child ? graph_rule_for_update(model, exec, &child->nodes) : RULE_NONE;
     if (of_child)
         return of_child;
+    if (child && call_object(call, ARG_NODE)->parent->nodes.source)
+        return RULE_NODE_SET_IN_CLONE;
     if (old->op == OP_TRANSFER && model_calls_function(model, call, "hipGraphExecNodeSetParams"))
         return RULE_NODE_SET_GENERIC;
     if (clock_covers(&model->order.finished, exec->recorded))
