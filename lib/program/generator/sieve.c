@@ -15,7 +15,7 @@ struct verdict_on_line {
     bool is_dropped;
     bool waits_first;
     bool waits_for_callbacks; /* of the runtime's own, which a host function comes after */
-    bool is_needed; /* another process waits for what it makes */
+    bool is_needed;           /* another process waits for what it makes */
     const char *via;
 };
 
@@ -222,7 +222,8 @@ void sieve_apply(const struct generator_request *request, bool is_steering, stru
         mark_needed(&sieve);
         choose_functions(&sieve);
         EACH_STATEMENT (statement, &sieve.program)
-            sieve.captures_in_threads |= profile_threads(request->profile, request->threads) > 1 && operation_get(statement->op)->begins_capture;
+            sieve.captures_in_threads |=
+                profile_threads(request->profile, request->threads) > 1 && operation_get(statement->op)->begins_capture;
         simulate(&sieve);
         EACH_STATEMENT (statement, &sieve.program) {
             sieve.lines[statement->line].is_dropped |= request->operations.is_left_out[statement->op];
