@@ -104,13 +104,13 @@ struct abi_hip_device_r0600 {
     X(hip_last_error, hipGetLastError, void)                                                                           \
     X(hip_peek_at_error, hipPeekAtLastError, void)                                                                     \
     X(hip_reset, hipDeviceReset, void)                                                                                 \
-    X(hip_graph_memory, hipDeviceGetGraphMemAttribute, int, int, uint64_t *)                                           \
     X(hip_set_device, hipSetDevice, int)                                                                               \
     X(hip_copy, hipMemcpy, uint64_t, uint64_t, uint64_t, int)                                                          \
     X(hip_copy_async, hipMemcpyAsync, uint64_t, uint64_t, uint64_t, int, uint64_t)
 
 #define ABI_HIP_6_FUNCTIONS(X)                                                                                         \
     X(hip_host_function, hipLaunchHostFunc, uint64_t, uint64_t, uint64_t)                                              \
+    X(hip_graph_memory, hipDeviceGetGraphMemAttribute, int, int, uint64_t *)                                           \
     X(hip_properties_r0600, hipGetDevicePropertiesR0600, struct abi_hip_device_r0600 *, int)
 
 /* A compiler declares these by itself, and none returns a status. */
