@@ -16,7 +16,10 @@ static void write_worded(struct emit_step *emit) {
     if (variable_is_allocated_at_once(emit->writer, emit->info) && key->kind == STEP_CALL)
         return;
     calls_print(emit->writer, &emit->wording, &emit->call);
-    if ((operation_get(op)->host_only && operation_get(op)->destroys) || operation_get(op)->family == FAMILY_CONTROL)
+    if (operation_get(op)->destroys == ARG_FD && emit_step_judgement(emit) == JUDGE_SUCCESS)
+        emit_step_write_expectation(emit, phrase_of("%s == 0", text_string(&emit->call)).text);
+    else if ((operation_get(op)->host_only && operation_get(op)->destroys) ||
+             operation_get(op)->family == FAMILY_CONTROL)
         writer_line(emit->writer, "%s;", text_string(&emit->call));
     else
         emit_step_write_judged(emit, emit_step_judgement(emit), emit->step->rule);

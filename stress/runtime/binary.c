@@ -47,11 +47,13 @@ int runtime_register_binary(const struct runtime *runtime, void **made) {
         munmap(binary, size);
         return RUNTIME_INVALID_VALUE;
     }
+    /* clang-format off */
     for (size_t i = 0; i < KERNELS; i++)
-        CALLED(runtime->functions.register_function)
-        (binary->handle, &binary->kernels[i], names[i], names[i], UINT32_MAX, NULL, NULL, NULL, NULL, NULL);
-    CALLED(runtime->functions.register_variable)
-    (binary->handle, binary->variable, "hipshake_symbol", "hipshake_symbol", 0, KERNEL_SYMBOL_SIZE, 0, 0);
+        CALLED(runtime->functions.register_function)(binary->handle, &binary->kernels[i], names[i], names[i],
+                                                     UINT32_MAX, NULL, NULL, NULL, NULL, NULL);
+    CALLED(runtime->functions.register_variable)(binary->handle, binary->variable, "hipshake_symbol",
+                                                 "hipshake_symbol", 0, KERNEL_SYMBOL_SIZE, 0, 0);
+    /* clang-format on */
     *made = binary;
     return RUNTIME_OK;
 }

@@ -57,8 +57,8 @@ void *runtime_find_helper(const char *name);
 int runtime_import(const struct runtime *runtime, uint64_t *handle, int descriptor, int type);
 
 /* binary.c: these are helpers of forms too. */
-int runtime_register_binary(const struct runtime *runtime, void **binary);
-int runtime_unregister_binary(const struct runtime *runtime, void *binary);
+int runtime_register_binary(const struct runtime *runtime, void **made);
+int runtime_unregister_binary(const struct runtime *runtime, void *made);
 int runtime_compiled_kernel(const struct runtime *runtime, void **kernel, void *binary, unsigned through);
 
 /* devices.c */

@@ -35,3 +35,11 @@ abi_test(abi_cuda abi_cuda.c cuda.h ${HIPSHAKE_RUNTIMES}/cuda-headers/targets/x8
 
 hipshake_test(abi_forms hip SOURCES forms.c LIBRARIES runtime)
 target_compile_definitions(test_abi_forms PRIVATE TEST_RUNTIMES="${HIPSHAKE_RUNTIMES}" TEST_COMPILER="${CMAKE_C_COMPILER}")
+
+# The defects' C files are compiled and linted here. tests/bench/defect-files runs them.
+if(NOT HIPSHAKE_SANITIZE AND EXISTS ${HIPSHAKE_RUNTIMES}/hip-7.2.4/include)
+  file(GLOB defect_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/corpus/defects/c/*.c)
+  add_library(defect_files OBJECT ${defect_files})
+  target_include_directories(defect_files SYSTEM PRIVATE ${HIPSHAKE_RUNTIMES}/hip-7.2.4/include)
+  target_compile_definitions(defect_files PRIVATE __HIP_PLATFORM_AMD__)
+endif()

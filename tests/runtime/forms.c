@@ -99,9 +99,9 @@ TEST(each_release_exports_the_functions_that_the_table_gives_it) {
                  "find '" TEST_RUNTIMES "/hip-%s/' -type f -name 'libamdhip64.so*' -exec nm -D --defined-only {} +",
                  releases[i]);
         FILE *list = popen(command, "r");
-        while (fgets(line, sizeof line, list))
+        while (list && fgets(line, sizeof line, list))
             text_print(&exported, "%s", line);
-        assert_int_equal(pclose(list), 0);
+        assert_true(list && pclose(list) == 0);
         ARRAY_EACH (call, vendor_calls_get(VENDOR_HIP)->list)
             ARRAY_EACH (invocation, call->invocations) {
                 TEXT_SET(line, " %s@", invocation->symbol);

@@ -37,11 +37,11 @@ static int hold_range(char *address, size_t size) {
 
 int main(void) {
     char *address_at3 = NULL;
-    CHECK(hipMemAddressReserve((void **)&address_at3, 4096, 1024 * 1024 * 1024, NULL, 0) == hipSuccess);
+    CHECK(hipMemAddressReserve((void **)&address_at3, 4096, 1 << 30, NULL, 0) == hipSuccess);
     CHECK(address_at3 && hold_range(address_at3, 4096));
-    CHECK((size_t)address_at3 % (1024 * 1024 * 1024) == 0);
+    CHECK((size_t)address_at3 % (1 << 30) == 0);
     char *address_at4 = NULL;
-    CHECK(hipMemAddressReserve((void **)&address_at4, 4096, 1024 * 1024 * 1024, NULL, 0) == hipSuccess);
+    CHECK(hipMemAddressReserve((void **)&address_at4, 4096, 1 << 30, NULL, 0) == hipSuccess);
     CHECK(address_at4 && hold_range(address_at4, 4096));
-    CHECK((size_t)address_at4 % (1024 * 1024 * 1024) == 0);
+    CHECK((size_t)address_at4 % (1 << 30) == 0);
 }

@@ -14,8 +14,8 @@ RULE(GRAPH_LAUNCH) = {"graph.launch", "a graph that hasn't run yet", OK(HEADER),
 RULE(GRAPH_RELAUNCH) = {"graph.relaunch", "a graph that has run before", OK(HEADER), OK(CUDA), .distinct = true};
 RULE(GRAPH_BUSY) = {"graph.destroy-busy", "a graph whose launch was not waited for", OK(CUDA), OK(CUDA),
                     .distinct = true};
-RULE(GRAPH_RELEASED_LATE) = {"graph.destroy-launched", "a graph with branches or memory that has been launched", OK(TESTS),
-                             OK(CUDA), .distinct = true};
+RULE(GRAPH_RELEASED_LATE) = {"graph.destroy-launched", "a graph with branches or memory that has been launched",
+                             OK(TESTS), OK(CUDA), .distinct = true};
 RULE(GRAPH_NODES) = TRAIT("graph.nodes", "a chain of nodes that were added one by one");
 RULE(GRAPH_BRANCHES) = TRAIT("graph.branches", "a graph that has branches");
 RULE(GRAPH_HOST) = TRAIT("graph.host-node", "a graph that calls a host function");

@@ -65,7 +65,8 @@ static void judge_pointer(struct model *model, struct call *call) {
         call->rule = RULE_POINTER_PAGEABLE;
     else
         call->rule = is_promised(call, memory, offset) ? RULE_POINTER_OK : RULE_POINTER_OTHER;
-    if (call->rule == RULE_POINTER_OK && call_value(call, ARG_POINTER_ATTRIBUTE) == SIZE && memory->size > UINT32_MAX)
+    if (memory && memory->size > UINT32_MAX && call->rule == RULE_POINTER_OK &&
+        call_value(call, ARG_POINTER_ATTRIBUTE) == SIZE)
         call->rule = RULE_POINTER_HUGE;
 }
 

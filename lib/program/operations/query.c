@@ -94,14 +94,14 @@ OPERATION(INIT) = {
 OPERATION(VERSION) = {
     "version", FAMILY_DEVICE, ASKS,
     HIP_FORMS({"hipRuntimeGetVersion(&@out)"}, {"hipDriverGetVersion(&@out)"}), CUDA("cuDriverGetVersion(&@out)"),
-    MOVES({1, RULE_OK}),
+    MOVES({3, RULE_OK, .script = "version;version;"}),
     .expect = expect_version,
 };
 
 OPERATION(GET_DEVICE) = {
     "get_device", FAMILY_DEVICE, ASKS,
     HIP_FORMS({"hipGetDevice(&@out)"}, {"hipCtxGetDevice(&@out)"}), CUDA("cuCtxGetDevice(&@out)"),
-    MOVES({1, RULE_OK}),
+    MOVES({3, RULE_OK}),
     .expect = expect_current_device,
 };
 
@@ -127,7 +127,7 @@ OPERATION(LAST_ERROR) = {
     HIP_FORMS({"last_error(&@out)", .api = "hipGetLastError"}, {"peek_at_error(&@out)", .api = "hipPeekAtLastError"},
               READ("hipGetLastError()"), READ("hipPeekAtLastError()"), READ("hipExtGetLastError()")),
     CUDA("cuCtxGetDevice(&@out)"),
-    MOVES({1, RULE_OK}, {0, RULE_BAD_DEVICE, .script = "set_device device=99;<get_device;|>last_error;last_error;"}),
+    MOVES({8, RULE_OK}, {0, RULE_BAD_DEVICE, .script = "set_device device=99;<get_device;|>last_error;last_error;"}),
     .judge = judge_last_error, .expect = expect_last_error, .finish = finish_last_error,
 };
 

@@ -9,6 +9,5 @@
 #define DIM3_SHAPE(at)                                                                                                 \
     at "gridDim.x = " GROUPS ", " at "gridDim.y = 1, " at "gridDim.z = 1, " at "blockDim.x = " GROUP_SIZE ", " at      \
        "blockDim.y = 1, " at "blockDim.z = 1"
-#define PLAIN_SHAPE                                                                                                    \
-    ".gridDimX = " GROUPS ", .gridDimY = 1, .gridDimZ = 1, .blockDimX = " GROUP_SIZE ", .blockDimY = 1, .blockDimZ = " \
-                                                                                     "1"
+#define PLAIN_GRID ".gridDimX = " GROUPS ", .gridDimY = 1, .gridDimZ = 1"
+#define PLAIN_SHAPE PLAIN_GRID ", .blockDimX = " GROUP_SIZE ", .blockDimY = 1, .blockDimZ = 1"

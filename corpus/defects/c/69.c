@@ -1,0 +1,19 @@
+/* hipCtxCreate crashes (SIGSEGV) on a null output, with HIP 7.2.53211 on a software GPU. This should exit with status
+ * 0.
+ * cc -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include 69.c -L/opt/rocm/lib -lamdhip64 && ./a.out */
+#include <hip/hip_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#define CHECK(ok)                                                                                                      \
+    do {                                                                                                               \
+        if (!(ok)) {                                                                                                   \
+            fprintf(stderr, "line %d: expected %s; HIP's last error is %s\n", __LINE__, #ok,                           \
+                    hipGetErrorName(hipPeekAtLastError()));                                                            \
+            _Exit(1);                                                                                                  \
+        }                                                                                                              \
+    } while (0)
+
+int main(void) {
+    (void)hipCtxCreate(NULL, 0, 0); /* Any status will do. */
+}

@@ -1,0 +1,48 @@
+/* hipGraphLaunch crashes (SIGSEGV) on a graph that allocates or frees, with HIP 7.2.53211 on a software GPU. This
+ * should exit with status 0.
+ * cc -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include G27.c -L/opt/rocm/lib -lamdhip64 && ./a.out */
+#include <hip/hip_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define CHECK(ok)                                                                                                      \
+    do {                                                                                                               \
+        if (!(ok)) {                                                                                                   \
+            fprintf(stderr, "line %d: expected %s; HIP's last error is %s\n", __LINE__, #ok,                           \
+                    hipGetErrorName(hipPeekAtLastError()));                                                            \
+            _Exit(1);                                                                                                  \
+        }                                                                                                              \
+    } while (0)
+
+int main(void) {
+    hipStream_t s = NULL;
+    CHECK(hipStreamCreateWithFlags(&s, hipStreamDefault) == hipSuccess);
+    char *d = NULL;
+    CHECK(hipMalloc((void **)&d, 64) == hipSuccess);
+    for (long round = 0; round < 1000; round++) {
+        hipGraph_t g = NULL;
+        CHECK(hipGraphCreate(&g, 0) == hipSuccess);
+        hipGraphNode_t k = NULL;
+        hipDevice_t found_device;
+        CHECK(hipGetDevice(&found_device) == hipSuccess);
+        hipMemAllocNodeParams params = {};
+        params.poolProps.allocType = hipMemAllocationTypePinned;
+        params.poolProps.location.type = hipMemLocationTypeDevice;
+        params.poolProps.location.id = found_device;
+        params.bytesize = 64;
+        CHECK(hipGraphAddMemAllocNode(&k, g, NULL, 0, &params) == hipSuccess);
+        char *p = NULL;
+        hipMemAllocNodeParams node_allocation;
+        CHECK(hipGraphMemAllocNodeGetParams(k, &node_allocation) == hipSuccess);
+        p = (char *)node_allocation.dptr;
+        hipGraphNode_t l = NULL;
+        CHECK(hipGraphAddMemcpyNode1D(&l, g, &k, 1, d, p, 64, hipMemcpyDeviceToDevice) == hipSuccess);
+        hipGraphNode_t node_at10 = NULL;
+        CHECK(hipGraphAddMemFreeNode(&node_at10, g, &l, 1, p) == hipSuccess);
+        hipGraphExec_t x = NULL;
+        CHECK(hipGraphInstantiateWithFlags(&x, g, 0) == hipSuccess);
+        CHECK(hipGraphLaunch(x, s) == hipSuccess);
+        CHECK(hipGraphDestroy(g) == hipSuccess);
+        CHECK(hipGraphExecDestroy(x) == hipSuccess);
+    }
+    CHECK(hipDeviceSynchronize() == hipSuccess);
+}

@@ -1,0 +1,34 @@
+/* hipStreamEndCapture uses memory that it has freed, when called with an event that is destroyed before the end of its
+ * capture, with HIP 7.2.53211 on a software GPU. This should exit with status 0.
+ * cc -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include G3.c -L/opt/rocm/lib -lamdhip64 && ./a.out
+ * The finding was seen with a guarded heap. This file may pass unless it runs under valgrind, or the runtime was built
+ * with AddressSanitizer.
+ * The run had these options of hipshake's, which this file doesn't apply: --heap guard */
+#include <hip/hip_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define CHECK(ok)                                                                                                      \
+    do {                                                                                                               \
+        if (!(ok)) {                                                                                                   \
+            fprintf(stderr, "line %d: expected %s; HIP's last error is %s\n", __LINE__, #ok,                           \
+                    hipGetErrorName(hipPeekAtLastError()));                                                            \
+            _Exit(1);                                                                                                  \
+        }                                                                                                              \
+    } while (0)
+
+int main(void) {
+    hipStream_t s = NULL;
+    CHECK(hipStreamCreateWithFlags(&s, hipStreamDefault) == hipSuccess);
+    hipStream_t t = NULL;
+    CHECK(hipStreamCreateWithFlags(&t, hipStreamDefault) == hipSuccess);
+    hipEvent_t e = NULL;
+    CHECK(hipEventCreateWithFlags(&e, hipEventDefault) == hipSuccess);
+    CHECK(hipStreamBeginCapture(s, hipStreamCaptureModeGlobal) == hipSuccess);
+    CHECK(hipEventRecord(e, s) == hipSuccess);
+    CHECK(hipStreamWaitEvent(t, e, 0) == hipSuccess);
+    CHECK(hipEventRecord(e, t) == hipSuccess);
+    CHECK(hipStreamWaitEvent(s, e, 0) == hipSuccess);
+    CHECK(hipEventDestroy(e) == hipSuccess);
+    hipGraph_t g = NULL;
+    CHECK(hipStreamEndCapture(s, &g) == hipSuccess);
+}
