@@ -38,8 +38,9 @@ target_compile_definitions(test_abi_forms PRIVATE TEST_RUNTIMES="${HIPSHAKE_RUNT
 
 # The defects' C files are compiled and linted here. tests/bench/defect-files runs them.
 if(NOT HIPSHAKE_SANITIZE AND EXISTS ${HIPSHAKE_RUNTIMES}/hip-7.2.4/include)
-  file(GLOB defect_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/corpus/defects/c/*.c)
+  file(GLOB defect_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/corpus/defects/*.c ${PROJECT_SOURCE_DIR}/corpus/defects/c/*.c)
   add_library(defect_files OBJECT ${defect_files})
-  target_include_directories(defect_files SYSTEM PRIVATE ${HIPSHAKE_RUNTIMES}/hip-7.2.4/include)
+  target_include_directories(defect_files SYSTEM PRIVATE ${HIPSHAKE_RUNTIMES}/hip-7.2.4/include
+    ${HIPSHAKE_RUNTIMES}/cuda-headers/targets/x86_64-linux/include)
   target_compile_definitions(defect_files PRIVATE __HIP_PLATFORM_AMD__)
 endif()

@@ -1,4 +1,5 @@
 #include "lib/program/generator/sieve.h"
+#include "lib/program/model/nodes.h"
 
 #include "lib/base/random.h"
 #include "lib/base/units.h"
@@ -12,7 +13,7 @@
 enum { NEWEST_HIP = 702 };
 
 struct verdict_on_line {
-    bool is_dropped;
+    bool is_dropped, was_made;
     bool waits_first;
     bool waits_for_callbacks; /* of the runtime's own, which a host function comes after */
     bool is_needed;           /* another process waits for what it makes */
@@ -25,6 +26,7 @@ struct sieve {
     struct program program;
     struct verdict_on_line *lines;
     bool has_dropped;
+    bool dropped_late;        /* a line that an earlier round of a loop had made, and later lines may have relied on */
     bool captures_in_threads; /* so no wait for a device may be added */
 };
 
@@ -80,6 +82,7 @@ static struct sieve *sieve_of(struct interpreter_thread *thread) {
 static void drop(struct sieve *sieve, struct call *call) {
     if (sieve->lines[call->line].is_needed)
         return;
+    sieve->dropped_late |= sieve->lines[call->line].was_made && !sieve->lines[call->line].is_dropped;
     sieve->lines[call->line].is_dropped = sieve->has_dropped = true;
     call->skip = SKIP_CLASS;
 }
@@ -88,6 +91,16 @@ static void prepare(struct interpreter_thread *thread, struct call *call) {
     struct sieve *sieve = sieve_of(thread);
     if (sieve->lines[call->line].is_dropped || sieve->request->operations.is_left_out[call->op])
         drop(sieve, call);
+}
+
+static bool is_disabled(const struct node *node) {
+    return node->is_disabled;
+}
+
+/* NVIDIA's driver can run what follows a disabled node too early: see corpus/defects/cuda-disabled-root.c. */
+static bool meets_early_start(const struct sieve *sieve, const struct call *call) {
+    const struct object *exec = call->stream ? call_object(call, ARG_EXEC) : NULL;
+    return sieve->request->vendor == VENDOR_CUDA && exec && nodes_have(&exec->nodes, is_disabled);
 }
 
 /* What was dropped can make a later call worse than the request allows. So can CUDA's rules, which the moves don't
@@ -102,6 +115,7 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
     if ((call->rule == RULE_STREAM_BUSY || call->rule == RULE_GRAPH_BUSY || call->rule == RULE_GRAPH_ROOTS) &&
         sieve->request->avoided[call->rule] >= sieve->least)
         sieve->lines[call->line].waits_first = call->origin == ORIGIN_PROGRAM;
+    sieve->lines[call->line].waits_first |= meets_early_start(sieve, call);
     if (call->rule == RULE_GRAPH_RELEASED_LATE && call->origin == ORIGIN_PROGRAM && !sieve->captures_in_threads &&
         sieve->request->avoided[call->rule] >= sieve->least)
         sieve->lines[call->line].waits_first = sieve->lines[call->line].waits_for_callbacks = true;
@@ -109,6 +123,7 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
     bool is_worse = outcome_class(call->ruling.outcome) > sieve->request->class;
     if (call->origin == ORIGIN_PROGRAM && (is_avoided(sieve, call) || (may_differ && is_worse)))
         drop(sieve, call);
+    sieve->lines[call->line].was_made |= call->origin == ORIGIN_PROGRAM;
 }
 
 static void review(struct interpreter_thread *thread, struct call *call) {
@@ -224,7 +239,10 @@ void sieve_apply(const struct generator_request *request, bool is_steering, stru
         EACH_STATEMENT (statement, &sieve.program)
             sieve.captures_in_threads |=
                 profile_threads(request->profile, request->threads) > 1 && operation_get(statement->op)->begins_capture;
-        simulate(&sieve);
+        do {
+            sieve.dropped_late = false;
+            simulate(&sieve);
+        } while (sieve.dropped_late);
         EACH_STATEMENT (statement, &sieve.program) {
             sieve.lines[statement->line].is_dropped |= request->operations.is_left_out[statement->op];
             follow_names(&sieve, statement);

@@ -185,7 +185,7 @@ void capture_make_memory(struct model *model, struct call *call, struct node *no
 }
 
 void capture_note_destroyed(struct model *model, const struct object *event) {
-    struct capture *capture = capture_of_graph(model, event->capture);
+    struct capture *capture = capture_of_graph(model, event->last_capture);
     if (capture && !capture->suspect)
         capture->suspect = RULE_CAPTURE_EVENT_GONE;
 }
@@ -216,7 +216,7 @@ static void take_order(struct capture *capture, const struct call *call) {
         indices_join(frontier, &event->frontier);
         return;
     }
-    event->capture = capture->graph->serial;
+    event->capture = event->last_capture = capture->graph->serial;
     event->index = member;
     event->frontier.list.count = 0;
     indices_join(&event->frontier, frontier);

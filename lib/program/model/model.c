@@ -195,6 +195,7 @@ static void note_last_error(struct model *model, const struct call *call) {
     struct per_thread *state = &model->thread_states[call->thread];
     if (call->op == OP_LAST_ERROR || operation->family == FAMILY_CONTROL || (!call->status && !state->knows_last_error))
         return;
+    state->used_graph = !call->status && (state->used_graph || operation->family == FAMILY_GRAPH);
     if (call->status) {
         state->knows_last_error = call->ruling.outcome == MUST_FAIL && !operation->host_only;
         state->last_error = call->status;

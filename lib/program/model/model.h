@@ -42,6 +42,7 @@ struct per_thread {
     unsigned capture_mode;
     unsigned contexts; /* how many the program has put on its stack */
     bool knows_last_error;
+    bool used_graph; /* since the last error was set */
     int last_error;
 };
 

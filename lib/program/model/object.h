@@ -35,8 +35,9 @@ struct edge {
 struct nodes {
     ARRAY(struct node) list;
     ARRAY(struct edge) edges;
-    uint64_t source;      /* the serial number of the graph that these were copied from */
-    bool is_opaque;       /* a runtime may have made several nodes of one captured call, or added its own */
+    uint64_t source; /* the serial number of the graph that these were copied from */
+    bool is_opaque;  /* a runtime may have made several nodes of one captured call, or added its own */
+    bool was_instantiated;
     bool was_pruned;      /* of a node or an edge */
     bool has_memory;      /* a node allocates or frees */
     bool ran_in_part;     /* it was launched while a node was disabled */
@@ -126,6 +127,7 @@ struct object {
     /* An event: what its last record followed. An executable graph: its launches. A pool: its frees. Owned. */
     struct clock *recorded;
     const struct timeline *recorded_on;
+    uint64_t last_capture;   /* of an event: as `capture`, but a record outside that leaves it */
     unsigned records;        /* of an event: how many it has had */
     bool on_legacy_stream;   /* an event that was last recorded there */
     bool pending;            /* an event that wasn't waited for since its last record */

@@ -120,6 +120,9 @@ static void judge_copy(struct model *model, struct call *call) {
         call->rule = RULE_OVERLAP;
     else if (shape_is_oversized(model, call, from) || shape_is_oversized(model, call, to))
         call->rule = RULE_SHAPE_OVERSIZED;
+    else if (shape_has_rows(call) && (call_object(call, ARG_SRC)->kind == OBJECT_SYMBOL_MEMORY ||
+                                      call_object(call, ARG_DST)->kind == OBJECT_SYMBOL_MEMORY))
+        call->rule = RULE_SHAPE_SYMBOL;
     else
         call->rule = rule_for_copy(model, call, from, to);
     bool from_host = object_is_host_memory(call_object(call, ARG_SRC));
@@ -194,6 +197,13 @@ static void begin_peer_copy(struct model *model, struct call *call) {
 
 #define COPIES .reads = ARG_SRC, .writes = ARG_DST, .judge = judge_copy, .begin = begin_copy, .finish = finish_copy
 
+/* HIP's driver API takes a pitch of zero for the width. */
+static uint64_t has_pitches(const struct call *call) {
+    return call_value(call, ARG_DST_PITCH) && call_value(call, ARG_SRC_PITCH);
+}
+
+PARAMETER(HAS_PITCHES) = {"has_pitches", TYPE_NUMBER, .derive = has_pitches};
+
 /* clang-format off */
 
 /* From host to host CUDA has no call of its own: cuMemcpy tells the direction from the addresses. */
@@ -241,8 +251,8 @@ OPERATION(COPY_WITH_STREAM) = {
 OPERATION(COPY_2D) = {
     "copy_2d", FAMILY_COPY, {ROWS},
     COPIES,
-    HIP_FORMS({"hipMemcpy2D(" HIP_ROWS ")"}, {"hipMemcpyParam2D(" HIP_DRIVER_ROWS ")", .releases.since = 602},
-              {"hipDrvMemcpy2DUnaligned(" HIP_DRIVER_ROWS ")", .releases.since = 602},
+    HIP_FORMS({"hipMemcpy2D(" HIP_ROWS ")"}, {"hipMemcpyParam2D(" HIP_DRIVER_ROWS ")", ARG_HAS_PITCHES, true, .releases.since = 602},
+              {"hipDrvMemcpy2DUnaligned(" HIP_DRIVER_ROWS ")", ARG_HAS_PITCHES, true, .releases.since = 602},
               READ("hipMemcpyParam2D(" READ_DRIVER_ROWS ")"), READ("hipDrvMemcpy2DUnaligned(" READ_DRIVER_ROWS ")")),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$height", "$height", "1") ")"),
 };
@@ -251,7 +261,7 @@ OPERATION(COPY_2D_ASYNC) = {
     "copy_2d_async", FAMILY_COPY, {ROWS, ARG_STREAM},
     COPIES, .queued = true,
     HIP_FORMS({"hipMemcpy2DAsync(" HIP_ROWS ", $stream)"}, SPT("hipMemcpy2DAsync_spt(" HIP_ROWS ", $stream)"),
-              {"hipMemcpyParam2DAsync(" HIP_DRIVER_ROWS ", $stream)", .releases.since = 602},
+              {"hipMemcpyParam2DAsync(" HIP_DRIVER_ROWS ", $stream)", ARG_HAS_PITCHES, true, .releases.since = 602},
               READ("hipMemcpyParam2DAsync(" READ_DRIVER_ROWS ", $stream)")),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$height", "$height", "1") ", $stream)"),
 };
@@ -260,7 +270,7 @@ OPERATION(COPY_3D) = {
     "copy_3d", FAMILY_COPY, {SLICES},
     COPIES,
     HIP_FORMS({"hipMemcpy3D(" HIP_SLICES("") ")"}, READ("hipMemcpy3D(" HIP_SLICES(FROM_ORIGIN) ")"),
-              {"hipDrvMemcpy3D(" HIP_DRIVER_SLICES ")", .releases.since = 602}, READ("hipDrvMemcpy3D(" READ_DRIVER_SLICES ")")),
+              {"hipDrvMemcpy3D(" HIP_DRIVER_SLICES ")", ARG_HAS_PITCHES, true, .releases.since = 602}, READ("hipDrvMemcpy3D(" READ_DRIVER_SLICES ")")),
     CUDA("cuMemcpy3D_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ")"),
 };
 
@@ -270,7 +280,7 @@ OPERATION(COPY_3D_ASYNC) = {
     HIP_FORMS({"hipMemcpy3DAsync(" HIP_SLICES("") ", $stream)"},
               READ("hipMemcpy3DAsync(" HIP_SLICES(FROM_ORIGIN) ", $stream)"),
               SPT("hipMemcpy3DAsync_spt(" HIP_SLICES("") ", $stream)"),
-              {"hipDrvMemcpy3DAsync(" HIP_DRIVER_SLICES ", $stream)", .releases.since = 602},
+              {"hipDrvMemcpy3DAsync(" HIP_DRIVER_SLICES ", $stream)", ARG_HAS_PITCHES, true, .releases.since = 602},
               READ("hipDrvMemcpy3DAsync(" READ_DRIVER_SLICES ", $stream)")),
     CUDA("cuMemcpy3DAsync_v2(" CUDA_SLICES("$dst_rows", "$src_rows", "$depth") ", $stream)"),
 };

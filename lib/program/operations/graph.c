@@ -36,6 +36,9 @@ RULE(GRAPH_ALLOCATES_AGAIN) = {"graph.allocates-again",
 RULE(GRAPH_AUTO_FREE) = {"graph.auto-free",
                          "a graph that frees its memory at each launch, while another's is allocated", OK(HEADER),
                          OK(CUDA), .distinct = true};
+RULE(GRAPH_MEMORY_AGAIN) = {"graph.instantiate-again",
+                            "a graph that allocates or frees, whose executable graph was destroyed", OK(CUDA), OK(CUDA),
+                            .distinct = true};
 RULE(GRAPH_SIDE_STREAMS) = {"graph.side-streams", "a graph whose branches have run", OK(TESTS), OK(CUDA)};
 RULE(GRAPH_CYCLE) = {"graph.cycle", "a graph whose edges form a cycle", FAIL(TESTS, EINV), FAIL(CUDA, 0)};
 RULE(GRAPH_UNSOUND) = {"graph.unsound", "a graph or node that the vendors don't allow there", UB, UB};
@@ -99,6 +102,8 @@ static void judge_instantiate(struct model *model, struct call *call) {
         call->rule = RULE_GRAPH_UNSOUND;
     else if (call_value(call, ARG_EXEC_FLAGS) > 1)
         call->rule = RULE_BAD_FLAGS;
+    else if (graph->nodes.has_memory && graph->nodes.was_instantiated && model_finds_valid(model, call))
+        call->rule = RULE_GRAPH_MEMORY_AGAIN;
 }
 
 static void judge_clone(struct model *model, struct call *call) {
@@ -115,6 +120,7 @@ static void finish_copy(struct model *model, struct call *call) {
     copy->flags = call_value(call, ARG_EXEC_FLAGS);
     copy->recorded = copy->kind == OBJECT_EXEC ? memory_new(1, sizeof *copy->recorded) : NULL;
     nodes_copy(&copy->nodes, call_object(call, ARG_GRAPH));
+    call_object(call, ARG_GRAPH)->nodes.was_instantiated |= copy->kind == OBJECT_EXEC;
 }
 
 static void judge_launch(struct model *model, struct call *call) {

@@ -92,7 +92,9 @@ static void judge_add(struct model *model, struct call *call) {
     judge_work(model, call, graph);
     if (work == OP_MALLOC_ASYNC && !call_value(call, ARG_SIZE))
         call->rule = RULE_ZERO_SIZE;
-    if (work == OP_MALLOC_ASYNC)
+    if (work == OP_MALLOC_ASYNC && call_value(call, ARG_SIZE) > INT64_MAX)
+        call->rule = RULE_RESERVE_HUGE;
+    else if (work == OP_MALLOC_ASYNC)
         model_require_memory(model, call, model->device_bytes, call_value(call, ARG_SIZE));
     for (const struct object *other = model->live[OBJECT_GRAPH]; other && work == OP_FREE_ASYNC; other = other->next)
         call->rule = is_freed_by(other, call_object(call, ARG_ADDR)) ? RULE_GRAPH_BAD_MEMORY : call->rule;

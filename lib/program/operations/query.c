@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+RULE(ERROR_AFTER_GRAPH) = {"last-error.after-graph", "calls on graphs before it that all succeeded", OK(HEADER),
+                           OK(CUDA), .distinct = true};
 RULE(ATTRIBUTE_OTHER) = {"attribute.other", "an attribute that not every release has", ANY, ANY, .takes_effect = true};
 
 enum { CUDA_MULTIPROCESSORS = 16 };
@@ -61,13 +63,16 @@ static void finish_last_error(struct model *model, struct call *call) {
     bool peeks = call->via && strstr(call->via, "Peek");
     state->knows_last_error = !peeks || (state->knows_last_error && model->target.version >= 700);
     state->last_error = peeks ? state->last_error : 0;
+    state->used_graph &= peeks;
 }
 
 /* Only a helper of ours would meet the null output. */
 static void judge_last_error(struct model *model, struct call *call) {
-    (void)model;
+    const struct per_thread *state = &model->thread_states[call->thread];
     if (call->null_output)
         call->skip = SKIP_UNBOUND;
+    else if (state->knows_last_error && state->used_graph)
+        call->rule = RULE_ERROR_AFTER_GRAPH;
 }
 
 /* A runtime may take a question about the null stream for a use of it, which breaks a capture. */

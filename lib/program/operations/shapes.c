@@ -18,6 +18,7 @@ RULE(SHAPE_PAGEABLE_STREAM) = {"shape.pageable-stream",
                                .formerly = {RULE_SHAPE_OK, RULE_SHAPE_SLICES}};
 RULE(SHAPE_PEER) = {"shape.peer", "rows on a device that it can reach", OK(HEADER), OK(CUDA), .distinct = true};
 RULE(SHAPE_NO_PEER) = {"shape.no-peer", "rows on devices with no peer access", OK(HEADER), OK(CUDA), .distinct = true};
+RULE(SHAPE_SYMBOL) = {"shape.symbol", "rows of a variable in device code", OK(HEADER), OK(CUDA), .distinct = true};
 RULE(SHAPE_OVERSIZED) = {"shape.oversized", "a pitch and rows that describe more memory than there is", UB, UB};
 RULE(SHAPE_BAD_PITCH) = {"shape.bad-pitch", "a pitch below the width", FAIL(TESTS, 0), FAIL(CUDA, 0)};
 

@@ -166,7 +166,7 @@ static void finish_event_record(struct model *model, struct call *call) {
 
 static void judge_event_destroy(struct model *model, struct call *call) {
     const struct object *event = call_object(call, ARG_EVENT);
-    if (call_may_use(call, ARG_EVENT) && capture_of_graph(model, event->capture))
+    if (call_may_use(call, ARG_EVENT) && capture_of_graph(model, event->last_capture))
         call->rule = RULE_CAPTURE_EVENT_GONE;
     else if (call->rule == RULE_OK && event->flags & EVENT_INTERPROCESS)
         call->rule = RULE_EVENT_IPC;
