@@ -123,12 +123,12 @@ TEST(an_avoided_rule_is_never_reached) {
                                          RULE_SHAPE_PAGEABLE_STREAM,
                                          RULE_SHAPE_PEER,
                                          RULE_SHAPE_NO_PEER};
-    static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer"};
+    static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer", "pitched"};
     struct simulated free_run = simulated_on(VENDOR_HIP, 603, 4096);
     struct simulated steered = free_run;
     for (size_t i = 1; i < COUNT_OF(rules); i++)
         steered.is_forbidden[rules[i]] = true;
-    for (uint64_t seed = 0; seed < 210; seed++) {
+    for (uint64_t seed = 0; seed < 280; seed++) {
         struct generator_request request = request_for(profiles[seed % COUNT_OF(profiles)], seed);
         request.calls = 500;
         simulate_request(&free_run, &request);
@@ -137,8 +137,8 @@ TEST(an_avoided_rule_is_never_reached) {
         simulate_request(&steered, &request);
     }
     /* The clean-up frees the used ranges last of all, when nothing can take their addresses. */
-    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(210) * 3 &&
-                free_run.rules[RULE_FREE_USED] > UINT64_C(210) * 3);
+    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(280) * 3 &&
+                free_run.rules[RULE_FREE_USED] > UINT64_C(280) * 3);
     for (size_t i = 1; i < COUNT_OF(rules); i++)
         if (!free_run.rules[rules[i]])
             fail_msg("%s", rule_get(rules[i])->id);
@@ -168,6 +168,18 @@ TEST(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_ac
     }
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         assert_true(reached[i] > 0);
+}
+
+TEST(what_relies_on_a_line_that_a_later_round_drops_is_dropped_too) {
+    struct simulated steered = simulated_on(VENDOR_HIP, 702, 4096);
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        struct generator_request request = request_for("graphs", seed);
+        request.avoided[RULE_GRAPH_AUTO_FREE] = request.avoided[RULE_GRAPH_ALLOCATES_AGAIN] = AVOID_ALWAYS;
+        request.calls = 2000;
+        simulate_request(&steered, &request);
+    }
+    assert_true(steered.ops[OP_ALLOC_NODE] > 0);
+    assert_int_equal(steered.classes[CLASS_INVALID] + steered.classes[CLASS_UNDEFINED], 0);
 }
 
 TEST(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds) {
@@ -253,6 +265,7 @@ int main(void) {
         cmocka_unit_test(each_class_adds_its_own_calls_and_no_worse),
         cmocka_unit_test(an_avoided_rule_is_never_reached),
         cmocka_unit_test(every_profile_steers_around_the_defects_of_newer_releases_and_still_sets_access),
+        cmocka_unit_test(what_relies_on_a_line_that_a_later_round_drops_is_dropped_too),
         cmocka_unit_test(what_the_runtime_lacks_is_left_out_and_a_tiny_budget_holds),
         cmocka_unit_test(both_sides_of_a_pair_agree_on_their_exchange),
         cmocka_unit_test(some_importers_skip_the_clean_up_only_where_imports_are_known_to_leak),

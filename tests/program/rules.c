@@ -312,6 +312,13 @@ static const char *const cases[][2] = {
     {"graph.branches", EMPTY "empty_node graph=g;" INSTANTIATE "spin time=1us;stream_sync;graph_launch exec=x"},
     {"graph.allocates-again",
      ALLOCATING "p = node_memory node=k;" INSTANTIATE "graph_launch exec=x;free_async addr=p;graph_launch exec=x"},
+    {"graph.instantiate-again", ALLOCATING INSTANTIATE "exec_destroy exec=x;graph_instantiate graph=g"},
+    {"reserve.size-huge", "g = graph_create;alloc_node size=-1gran graph=g"},
+    {"last-error.after-graph", "last_error;g = graph_create;last_error"},
+    {"gen.ok", "g = graph_create;last_error;last_error"},
+    {"shape.symbol", BUFFER "m = module_load;p = module_symbol module=m;copy_2d dst=d src=p" ROWS},
+    {"capture.event-destroyed", CAPTURING "e = event_create;t = stream_create flags=nonblocking;event_record event=e "
+                                          "stream=s;event_record event=e stream=t;event_destroy event=e"},
     {"graph.auto-free", ALLOCATING INSTANTIATE
      "graph_launch exec=x;h = graph_create;y = graph_instantiate graph=h flags=auto_free;graph_launch exec=y"},
     {"graph.memory",
