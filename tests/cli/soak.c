@@ -17,9 +17,12 @@ static void expect_calls(const char *const *ops) {
             fail_msg("no %s was made", *ops);
 }
 
+/* IPC is left out, since an importer skips its calls once its exporter has been killed. */
 TEST(eight_workers_find_nothing_new_in_hip_6_3_3) {
     assert_int_equal(
-        command_run("soak --backend soft --workers 8 --threads 1 --runs 30 --seed 1 --out run --known %s", KNOWN), 0);
+        command_run("soak --backend soft --workers 8 --threads 1 --runs 30 --seed 1 --ops -ipc --out run --known %s",
+                    KNOWN),
+        0);
     expect_calls((const char *[]){"stream_create", "stream_wait", "malloc", "host_alloc", "map", "copy_async", "fill",
                                   "check", NULL});
     assert_true(summary_count("starts", NULL) > 8 && summary_count("bytes_checked", NULL) > 0);
