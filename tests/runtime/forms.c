@@ -106,7 +106,7 @@ TEST(each_release_exports_the_functions_that_the_table_gives_it) {
             ARRAY_EACH (invocation, call->invocations) {
                 TEXT_SET(line, " %s@", invocation->symbol);
                 if (*invocation->symbol && !invocation->is_helper && !call->form->only_read &&
-                    !strstr(exported.bytes, line) == (vendor_function_since(invocation->symbol) <= version))
+                    !strstr(text_string(&exported), line) == (vendor_function_since(invocation->symbol) <= version))
                     fail_msg("the table is wrong about %s in %s", invocation->symbol, releases[i]);
             }
         text_free(&exported);
