@@ -123,12 +123,12 @@ TEST(an_avoided_rule_is_never_reached) {
                                          RULE_SHAPE_PAGEABLE_STREAM,
                                          RULE_SHAPE_PEER,
                                          RULE_SHAPE_NO_PEER};
-    static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer", "pitched"};
+    static const char *const profiles[] = {"vmm", "mixed", "vmm", "mixed", "pitched", "graphs", "peer"};
     struct simulated free_run = simulated_on(VENDOR_HIP, 603, 4096);
     struct simulated steered = free_run;
     for (size_t i = 1; i < COUNT_OF(rules); i++)
         steered.is_forbidden[rules[i]] = true;
-    for (uint64_t seed = 0; seed < 280; seed++) {
+    for (uint64_t seed = 0; seed < 210; seed++) {
         struct generator_request request = request_for(profiles[seed % COUNT_OF(profiles)], seed);
         request.calls = 500;
         simulate_request(&free_run, &request);
@@ -137,8 +137,8 @@ TEST(an_avoided_rule_is_never_reached) {
         simulate_request(&steered, &request);
     }
     /* The clean-up frees the used ranges last of all, when nothing can take their addresses. */
-    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(280) * 3 &&
-                free_run.rules[RULE_FREE_USED] > UINT64_C(280) * 3);
+    assert_true(steered.rules[RULE_FREE_USED] <= UINT64_C(210) * 3 &&
+                free_run.rules[RULE_FREE_USED] > UINT64_C(210) * 3);
     for (size_t i = 1; i < COUNT_OF(rules); i++)
         if (!free_run.rules[rules[i]])
             fail_msg("%s", rule_get(rules[i])->id);

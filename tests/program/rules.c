@@ -314,8 +314,6 @@ static const char *const cases[][2] = {
      ALLOCATING "p = node_memory node=k;" INSTANTIATE "graph_launch exec=x;free_async addr=p;graph_launch exec=x"},
     {"graph.instantiate-again", ALLOCATING INSTANTIATE "exec_destroy exec=x;graph_instantiate graph=g"},
     {"reserve.size-huge", "g = graph_create;alloc_node size=-1gran graph=g"},
-    {"last-error.after-graph", "last_error;g = graph_create;last_error"},
-    {"gen.ok", "g = graph_create;last_error;last_error"},
     {"shape.symbol", BUFFER "m = module_load;p = module_symbol module=m;copy_2d dst=d src=p" ROWS},
     {"capture.event-destroyed", CAPTURING "e = event_create;t = stream_create flags=nonblocking;event_record event=e "
                                           "stream=s;event_record event=e stream=t;event_destroy event=e"},
@@ -480,6 +478,7 @@ TEST(each_situation_gets_its_rule) {
                                 [RULE_RACE] = true,
                                 [RULE_TRANSFER_EX_PER_THREAD] = true,
                                 [RULE_POINTER_HUGE] = true,
+                                [RULE_ERROR_AFTER_GRAPH] = true,
                                 [RULE_STEADY] = true,
                                 [RULE_CAPTURE_OTHER_THREAD] = true,
                                 [RULE_IPC_ORPHANED] = true,
@@ -525,6 +524,11 @@ TEST(a_configuration_with_the_per_thread_stream_has_its_own_rule) {
         MODULE BUFFER "transfer dst=d src=d+8 size=8 function=f stream=per_thread via=hipDrvLaunchKernelEx";
     assert_int_equal(on(VENDOR_HIP, 702, NULL, calls).rule, RULE_TRANSFER_EX_PER_THREAD);
     assert_int_equal(on(VENDOR_HIP, 603, NULL, calls).rule, RULE_TRANSFER_OK);
+}
+
+TEST(a_last_error_that_calls_on_graphs_may_have_changed_has_its_own_rule) {
+    assert_int_equal(on(VENDOR_HIP, 702, NULL, "last_error;g = graph_create;last_error").rule, RULE_ERROR_AFTER_GRAPH);
+    assert_int_equal(on(VENDOR_HIP, 702, NULL, "last_error;g = graph_create;last_error;last_error").rule, RULE_OK);
 }
 
 TEST(rulings_differ_by_vendor_and_version) {
@@ -719,6 +723,7 @@ int main(void) {
         cmocka_unit_test(a_captured_call_of_the_driver_api_takes_the_blame_for_its_graph),
         cmocka_unit_test(the_size_of_a_huge_allocation_has_its_own_rule),
         cmocka_unit_test(a_configuration_with_the_per_thread_stream_has_its_own_rule),
+        cmocka_unit_test(a_last_error_that_calls_on_graphs_may_have_changed_has_its_own_rule),
         cmocka_unit_test(rulings_differ_by_vendor_and_version),
         cmocka_unit_test(a_wrong_status_or_result_is_a_breach),
         cmocka_unit_test(nothing_is_held_against_an_object_after_an_unspecified_call),

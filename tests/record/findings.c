@@ -81,7 +81,10 @@ TEST(a_fault_names_the_memory_of_the_process_that_had_it) {
 
 TEST(a_findings_program_has_the_commands_neighbours) {
     char id[16];
-    assert_int_equal(command_run(SOAK "--neighbours 2 --profile streams --seed 1 -- %s crash", APPLICATION), 1);
+    assert_int_equal(command_run(SOAK
+                                 "--neighbours 2 --ops stream_create,stream_sync,stream_destroy --seed 1 -- %s crash",
+                                 APPLICATION),
+                     1);
     TEXT_SET(id, "%s", finding_text(0, "id"));
     assert_contains(finding_file(0, "program"), " is the one that failed.");
     assert_contains(finding_file(0, "program"), "# A neighbour, started");

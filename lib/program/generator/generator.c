@@ -32,7 +32,7 @@ static const struct profile profiles[] = {
     {"streams", 0, {1, 24, 16, 2, 0, 8, 16, [CATEGORY_DEPTH] = 1}},
     {"alloc", 0, {1, 1, 0, 30, 0, 10, 5}},
     {"share", FEATURE_SHARING, {1, 1, 1, 2, 20, 5, 5}, .pairing = 1, .point = RULE_IMPORT_OK},
-    {"pitched", 0, {1, 2, 1, 6, 2, 1, 2, 30}, .point = RULE_SHAPE_OK},
+    {"pitched", 0, {1, 2, 1, 6, 8, 1, 2, 30}, .point = RULE_SHAPE_OK},
     {"peer", FEATURE_DEVICES, {1, 2, 1, 2, 1, 2, 2, 1, 12}},
     {"pools", FEATURE_POOLS, {1, 6, 3, 1, 0, 8, 8, 0, 0, 30}, .point = RULE_POOL_OK},
     {"graphs",

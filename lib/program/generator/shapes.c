@@ -25,7 +25,12 @@ static bool place_box(struct generator *generator, struct box box, const struct 
     struct extent size = {0, (int64_t)pitch * surface->rows * (box.depth ? box.depth : 1)};
     if (!extent_fits(size, area->size) || (area->user_count > 1 && generator_avoids(generator, RULE_SHAPE_SPAN)))
         return false;
-    surface->address = generator_address(area->name, generator_part_of_size(generator, *area, size).start);
+    struct extent start = generator_part_of_size(generator, *area, size).start;
+    /* Chance alone would seldom lay small rows across the end of a granule, where one mapping may meet the next. */
+    if (area->user_count > 1 && area->size.grans > 1 && size.bytes <= 4096 && generator_chance(generator, 0.7))
+        start = (struct extent){area->start.grans + 1 + generator_below(generator, (unsigned)area->size.grans - 1),
+                                area->start.bytes - size.bytes / 2};
+    surface->address = generator_address(area->name, start);
     surface->pinned = area->kind == PINNED_MEMORY;
     surface->pitch = extent_snippet((struct extent){0, pitch});
     return true;
