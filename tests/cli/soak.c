@@ -91,7 +91,7 @@ TEST(each_profile_makes_the_calls_that_it_is_for) {
         {"llama", {"granularity", "map", "set_access", "check"}, "malloc"},
     };
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
-        assert_int_equal(command_run("soak --soft gpus=2 --profile %s --workers 2 --runs 3 --seed 5 --out run "
+        assert_int_equal(command_run("soak --soft gpus=2 --profile %s --workers 2 --runs 8 --seed 5 --out run "
                                      "--known shipped",
                                      profiles[i].name),
                          0);
