@@ -2,10 +2,9 @@
 # An engine that isn't installed is left out, and `hipshake fuzz` then says what to install.
 
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-find_library(HIPSHAKE_ZYDIS Zydis REQUIRED)
 
-add_library(harness STATIC blocks.c breakpoints.c harness.c hits.c setting.c)
-target_link_libraries(harness PUBLIC stress locate PRIVATE ${HIPSHAKE_ZYDIS} PkgConfig::XXHASH)
+add_library(harness STATIC breakpoints.c harness.c hits.c setting.c)
+target_link_libraries(harness PUBLIC stress locate PRIVATE PkgConfig::XXHASH)
 
 add_custom_target(fuzz_targets)
 

@@ -1,14 +1,10 @@
 #include "fuzz/breakpoints.h"
 
-#include "fuzz/blocks.h"
-#include "stress/oracles/imports.h"
+#include "stress/chaos/blocks.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 enum { BREAKPOINT = 0xcc };
 
@@ -25,22 +21,10 @@ static struct library {
 static _Atomic bool is_counting;
 static struct sigaction earlier;
 
-static size_t block_at(const struct blocks *blocks, size_t offset) {
-    size_t low = 0;
-    for (size_t high = blocks->starts.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (blocks->starts.items[middle] < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < blocks->starts.count && blocks->starts.items[low] == offset ? low : SIZE_MAX;
-}
-
 /* False if the library has no block at that address. Several threads may have hit it at once. */
 static bool take_hit(struct library *library, size_t address) {
     size_t offset = address - (size_t)library->blocks.code;
-    size_t block = library->originals ? block_at(&library->blocks, offset) : SIZE_MAX;
+    size_t block = library->originals ? blocks_index_at(&library->blocks, offset) : SIZE_MAX;
     if (block == SIZE_MAX)
         return false;
     if (__atomic_exchange_n(&library->blocks.code[offset], library->originals[block], __ATOMIC_SEQ_CST) != BREAKPOINT)
@@ -65,32 +49,16 @@ static void on_trap(int number, siginfo_t *information, void *context) {
     earlier.sa_sigaction(number, information, context);
 }
 
-/* HIP's own threads block nearly every signal, and those that they start inherit that. The kernel kills a process whose
- * thread meets a breakpoint with SIGTRAP blocked. */
-static int mask_all_but_trap(int how, const sigset_t *set, sigset_t *former) {
-    if (!set || how == SIG_UNBLOCK)
-        return pthread_sigmask(how, set, former);
-    sigset_t others = *set;
-    sigdelset(&others, SIGTRAP);
-    return pthread_sigmask(how, &others, former);
-}
-
 void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_state *state) {
     struct blocks *blocks = &libraries[library].blocks;
-    if (blocks_find(blocks, name, state->hits) && blocks->starts.count <= FUZZ_MAX_BLOCKS)
+    if (blocks_find(blocks, BLOCKS_ALL, name, 0, state->hits) && blocks->starts.count <= FUZZ_MAX_BLOCKS)
         libraries[library].coverage = &state->coverage[library];
-}
-
-void breakpoints_keep_unblocked(const char *name) {
-    imports_redirect(name, &(struct redirection){"pthread_sigmask", mask_all_but_trap}, 1);
 }
 
 bool breakpoints_arm(enum fuzz_library which) {
     struct library *library = &libraries[which];
     const struct blocks *blocks = &library->blocks;
-    size_t slack = (size_t)blocks->code % (size_t)sysconf(_SC_PAGESIZE);
-    if (!library->coverage ||
-        mprotect(blocks->code - slack, blocks->size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    if (!library->coverage || !blocks_make_writable(blocks))
         return false;
     library->coverage->code_offset = blocks->code_offset;
     memcpy(library->coverage->starts_file, blocks->file, sizeof blocks->file);

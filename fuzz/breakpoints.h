@@ -6,8 +6,6 @@
 
 /* Finds the blocks of the loaded library whose path holds `name`. A fork may follow. */
 void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuzz_state *state);
-/* Keeps that library from blocking SIGTRAP. Call it before the library starts any thread. */
-void breakpoints_keep_unblocked(const char *name);
 /* Sets the breakpoints of a library, and takes SIGTRAP. False if it has none, or its code can't be changed. */
 bool breakpoints_arm(enum fuzz_library library);
 /* From here on, a block that is hit counts in the coverage. Blocks that start-up has hit don't count. */

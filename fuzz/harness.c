@@ -81,7 +81,7 @@ static bool is_instrumented(enum fuzz_library library) {
 
 static void prepare_breakpoints(void) {
     for (enum fuzz_library library = 0; library < FUZZ_LIBRARIES; library++) {
-        breakpoints_keep_unblocked(name_of(library));
+        imports_keep_traps_unblocked(name_of(library));
         if (!is_instrumented(library))
             breakpoints_prepare(library, name_of(library), state);
     }

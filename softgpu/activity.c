@@ -2,6 +2,7 @@
 
 #include "softgpu/holdings.h"
 #include "softgpu/rocr.h"
+#include "softgpu/scheduler.h"
 
 static _Thread_local struct softgpu_activity activity;
 static _Thread_local bool is_in_vmm_call;
@@ -59,5 +60,13 @@ static uint64_t refusals(void) {
     return refusal_count;
 }
 
-const struct softgpu_observer softgpu_observer = {begin_call,       end_call,          census,  is_mapped,
-                                                  holdings_is_held, allocation_serial, refusals};
+const struct softgpu_observer softgpu_observer = {begin_call,
+                                                  end_call,
+                                                  census,
+                                                  is_mapped,
+                                                  holdings_is_held,
+                                                  allocation_serial,
+                                                  refusals,
+                                                  scheduler_hold_work,
+                                                  scheduler_run_work,
+                                                  rocr_has_handler_due};

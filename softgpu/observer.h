@@ -42,4 +42,10 @@ struct softgpu_observer {
     uint64_t (*allocation_serial)(uint64_t address);
     /* How often any thread was refused memory, addresses or a queue. */
     uint64_t (*refusals)(void);
+    /* For so many nanoseconds from now, the device does its work only when a thread waits for it. */
+    void (*hold_work)(uint64_t time);
+    /* The device does all the work that can go ahead now. */
+    void (*run_work)(void);
+    /* Whether ROCr is running a signal handler of HIP's, or has one to run. */
+    bool (*has_handler_due)(void);
 };

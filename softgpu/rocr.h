@@ -38,5 +38,6 @@ uint32_t rocr_admit(enum softgpu_inject_point point, unsigned gpu);
 /* Notes a shortage where ROCr itself turns down an allocation that is larger than the memory. Yields the status. */
 uint32_t rocr_note_allocation(uint32_t status);
 
+bool rocr_has_handler_due(void);
 /* Returns once ROCr has run each of HIP's signal handlers that was due, or after some seconds. */
 void rocr_await_handlers(void);

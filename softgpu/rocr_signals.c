@@ -88,14 +88,18 @@ uint32_t hsa_amd_signal_async_handler(uint64_t signal, uint32_t condition, int64
     return status;
 }
 
-static bool has_no_handler_due(const void *unused) {
-    (void)unused;
+bool rocr_has_handler_due(void) {
     pthread_mutex_lock(&handlers_lock);
     const struct handler *handler = LIST_FIRST(&handlers);
     while (handler && !handler->is_running && !is_met(&handler->awaited))
         handler = LIST_NEXT(handler, link);
     pthread_mutex_unlock(&handlers_lock);
-    return !handler;
+    return handler != NULL;
+}
+
+static bool has_no_handler_due(const void *unused) {
+    (void)unused;
+    return !rocr_has_handler_due();
 }
 
 void rocr_await_handlers(void) {

@@ -13,7 +13,7 @@
 #define LONGEST_WAITERS_SLEEP MILLISECOND
 
 static struct threads_event work_expected, work_done;
-static _Atomic uint64_t last_activity, poller_wakes_at;
+static _Atomic uint64_t last_activity, poller_wakes_at, held_until;
 
 static bool run_round(uint64_t *due) {
     *due = UINT64_MAX;
@@ -38,7 +38,7 @@ static void *poll_queues(void *unused) {
         uint32_t epoch = work_expected.epoch;
         uint64_t due;
         bool has_moved = false;
-        while (run_round(&due))
+        while ((due = held_until) <= clock_now() && run_round(&due))
             has_moved = true;
         threads_lock();
         inject_notice_resets();
@@ -70,6 +70,7 @@ void scheduler_expect_work(void) {
 
 void scheduler_wait(bool (*is_over)(const void *context), const void *context, uint64_t patience) {
     uint64_t start = 0;
+    held_until = patience ? held_until : 0; /* the caller goes on to sleep in the driver */
     for (uint32_t epoch = work_done.epoch; !is_over(context); epoch = work_done.epoch) {
         uint64_t due;
         if (run_round(&due))
@@ -82,4 +83,13 @@ void scheduler_wait(bool (*is_over)(const void *context), const void *context, u
         threads_sleep(&work_done, epoch, MIN(until - now, patience - (now - start)));
     }
     scheduler_expect_work();
+}
+
+void scheduler_hold_work(uint64_t time) {
+    held_until = clock_now() + time;
+}
+
+void scheduler_run_work(void) {
+    for (uint64_t due; run_round(&due);)
+        ;
 }

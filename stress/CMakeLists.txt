@@ -1,7 +1,10 @@
-sources_in(sources . oracles)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+find_library(HIPSHAKE_ZYDIS Zydis REQUIRED)
+
+sources_in(sources . chaos oracles)
 list(FILTER sources EXCLUDE REGEX "main\\.c$")
 add_library(stress STATIC ${sources} preload/driver_events.c preload/loaded_runtime.c preload/refusals.c)
-target_link_libraries(stress PUBLIC ipc runtime kernels Threads::Threads rt)
+target_link_libraries(stress PUBLIC ipc runtime kernels Threads::Threads rt PRIVATE ${HIPSHAKE_ZYDIS} PkgConfig::XXHASH)
 
 add_executable(hipshake-worker main.c)
 target_link_libraries(hipshake-worker PRIVATE stress)

@@ -1,5 +1,8 @@
 /* The worker's executable. Only the supervisor starts it. */
 #include "lib/base/units.h"
+#include "lib/ipc/shared_memory.h"
+#include "stress/chaos/chaos.h"
+#include "stress/chaos/code.h"
 #include "stress/preload/refusals.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
@@ -7,15 +10,37 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* A program with no schedule runs with no hooks. */
+static void prepare_schedule(struct worker *worker) {
+    struct error error;
+    size_t size;
+    int descriptor = worker->journal->launch.chaos_descriptor;
+    bool is_given = schedule_is_given(worker->program, worker->process);
+    struct chaos_table *table = descriptor ? shared_memory_attach(descriptor, &size, &error) : NULL;
+    if (descriptor && !table)
+        worker_exit(EXIT_REASON_ERROR, "%s", error.message);
+    if (table || is_given)
+        chaos_install(worker, table, !worker->journal->launch.is_wrapped);
+    if (is_given)
+        heap_note_deletions();
+}
+
 static void run_program(struct worker *worker) {
     struct error error;
     struct program program;
     if (!program_parse(&program, "the program", trial_shm_text(worker->shm), worker->shm->text_length, &error))
         worker_exit(EXIT_REASON_ERROR, "%s", error.message);
     worker->program = &program;
+    prepare_schedule(worker);
     worker_run(worker);
     worker->program = NULL;
     program_free(&program);
+}
+
+static void probe(struct worker *worker) {
+    struct capabilities *capabilities = &worker->shm->config.capabilities;
+    capabilities->build = worker->runtime->vendor == VENDOR_HIP ? code_find() : 0;
+    capabilities_probe(worker->runtime, capabilities);
 }
 
 static bool attach(struct worker *worker, int count, char **arguments, struct error *error) {
@@ -46,9 +71,10 @@ int main(int count, char **arguments) {
         worker_exit(EXIT_REASON_ERROR, "%s", error.message);
     called_begin(worker.runtime, &worker.journal->functions);
     if (config->is_probing)
-        capabilities_probe(worker.runtime, &config->capabilities);
+        probe(&worker);
     else
         run_program(&worker);
     journal_set_phase(worker.journal, PHASE_EXIT);
+    chaos_begin_call(OP_NONE);
     return 0;
 }

@@ -1,4 +1,5 @@
 /* The bare call. Most operations are made from their rows; the worker's own kernels and control statements are not. */
+#include "stress/chaos/chaos.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
 
@@ -42,15 +43,15 @@ static int control(struct thread *thread, struct call *call) {
     case OP_RECEIVE:
         return control_receive(thread, call);
     default:
+        if (schedule_is_line(call->op))
+            chaos_follow(thread->base.statement);
         return RUNTIME_OK;
     }
 }
 
-int perform_call(struct thread *thread, struct call *call) {
+static int call_runtime(struct thread *thread, struct call *call) {
     struct worker *worker = thread->worker;
     const struct operation *operation = operation_get(call->op);
-    if (operation->family == FAMILY_CONTROL)
-        return control(thread, call);
     if (operation->loads_kernels)
         return runtime_load_kernels(worker->runtime, call->device, find_image(worker));
     if (operation->loads_code)
@@ -62,4 +63,13 @@ int perform_call(struct thread *thread, struct call *call) {
     if (operation->launches_kernel && operation_takes(call->op, ARG_TIME))
         return runtime_spin(worker->runtime, call->device, call_value(call, ARG_TIME), call_value(call, ARG_STREAM));
     return runtime_invoke(worker->runtime, call, worker->shm->config.target.version);
+}
+
+int perform_call(struct thread *thread, struct call *call) {
+    if (operation_get(call->op)->family == FAMILY_CONTROL)
+        return control(thread, call);
+    chaos_begin_call(call->op);
+    int status = call_runtime(thread, call);
+    chaos_end_call();
+    return status;
 }

@@ -1,6 +1,7 @@
 #include "stress/worker.h"
 
 #include "lib/base/clock.h"
+#include "stress/chaos/chaos.h"
 #include "stress/oracles/descriptors.h"
 #include "stress/runtime_files.h"
 #include "stress/worker_exit.h"
@@ -32,10 +33,13 @@ static void run_statements(struct thread *thread) {
             set_out(thread);
             has_set_out = true;
         }
+        chaos_begin_statement(statement);
         worker_lock(thread->worker);
         interpreter_step(&thread->base);
         worker_unlock(thread->worker);
+        chaos_end_statement(statement);
     }
+    chaos_begin_statement(NULL);
 }
 
 static void *run_section(void *argument) {
@@ -43,11 +47,14 @@ static void *run_section(void *argument) {
     struct worker *worker = thread->worker;
     void *guard = worker_exit_guard_thread();
     thread->journal->tid = gettid();
+    chaos_begin_section(thread);
     run_statements(thread);
     leave_section(thread);
     thread->journal->finished = true;
     trial_shm_end_section(worker->shm, thread->section);
     worker_exit_release_thread(guard);
+    if (thread->journal != worker->journal->threads)
+        chaos_begin_call(OP_NONE);
     return NULL;
 }
 
@@ -59,8 +66,10 @@ static void run_sections(struct thread *threads, unsigned count) {
             worker_exit(EXIT_REASON_ERROR, "cannot start a thread: %s", strerror(failure));
     }
     run_section(&threads[0]);
+    chaos_step_aside();
     for (unsigned i = 1; i < count; i++)
         pthread_join(threads[i].handle, NULL);
+    chaos_come_back();
 }
 
 static struct thread *make_threads(struct worker *worker) {
@@ -110,6 +119,7 @@ void worker_run(struct worker *worker) {
     struct thread *threads = make_threads(worker);
 
     journal_set_phase(worker->journal, PHASE_STARTUP);
+    chaos_begin_program(worker, worker->journal->launch.chaos_seed);
     run_sections(threads, count);
     if (!worker->host)
         map_read(&worker->journal->map, 0);
@@ -123,6 +133,7 @@ void worker_run(struct worker *worker) {
     }
     free(threads);
     if (worker->host) {
+        chaos_end_program();
         litter_remove(&worker->shm->litter);
         worker->leftovers = worker->interpreter.model.leftovers;
         worker->interpreter.model.leftovers = (struct leftovers){0};

@@ -58,6 +58,7 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context) {
     report->sent_from_outside = information->si_code <= 0 && information->si_pid != getpid();
     if (number == SIGSEGV && heap_is_deleted(report->address))
         memcpy(report->reason, HEAP_REASON, sizeof HEAP_REASON);
+    report->deletion = heap_find_deletion(report->address);
     stop(EXIT_REASON_SIGNAL);
 }
 

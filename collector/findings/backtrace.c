@@ -71,7 +71,10 @@ void backtrace_print_site(const struct frame *frame, struct text *text) {
 }
 
 static void print_stack(const struct stack *stack, const char *remark, struct text *text) {
-    text_print(text, "Thread %d%s\n", stack->tid, remark);
+    if (stack->tid == BACKTRACE_DELETION)
+        text_print(text, "Where the block had been deleted\n");
+    else
+        text_print(text, "Thread %d%s\n", stack->tid, remark);
     ARRAY_EACH (frame, stack->frames)
         text_print(text, "  #%-2d %#018" PRIx64 " %s+%#" PRIx64 "%s%s\n", (int)(frame - stack->frames.items), frame->pc,
                    frame->library, frame->offset, *frame->function ? " in " : "", frame->function);

@@ -8,10 +8,13 @@
 
 #define BACKTRACE_FAILED_THREAD " (the one that failed)"
 
+enum { FRAME_IDENTITY = 12 };
+enum { BACKTRACE_DELETION = -1 }; /* in place of a tid: the stack is of the `delete` before a use after free */
+
 struct frame {
-    uint64_t pc, offset; /* the offset is from the library's start */
-    char library[96];    /* its file name */
-    char identity[12];   /* of the build; set for a library of the runtime's, and for a command's own code */
+    uint64_t pc, offset;           /* the offset is from the library's start */
+    char library[96];              /* its file name */
+    char identity[FRAME_IDENTITY]; /* of the build; set for a library of the runtime's, and for a command's own code */
     char function[160];
     bool is_ours;     /* the worker's or softgpu's */
     bool was_running; /* it is the top frame, or a signal came in it */

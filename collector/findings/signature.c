@@ -12,8 +12,8 @@ const char *signature_field_name(enum signature_field field) {
 }
 
 bool signature_is_kind(const char *kind) {
-    static const char *const kinds[] = {"gpu-fault",    "gpu-hang",   "gpu-exception", "crash",       "hang",
-                                        "wrong-status", "wrong-data", "leak",          "test-failure"};
+    static const char *const kinds[] = {"gpu-fault",    "gpu-hang",   "gpu-exception", "crash",        "hang",
+                                        "wrong-status", "wrong-data", "leak",          "test-failure", "race"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(kinds[i], kind) == 0)
             return true;

@@ -5,6 +5,7 @@
 #include "lib/program/vendor_call.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 
 #define INJECTION_SITE "softgpu:"
@@ -165,6 +166,13 @@ static void print_test_failure(const struct signature *signature, struct text *t
         text_print(text, "fails%s%s", *site ? " in " : "", site);
 }
 
+/* Its detail starts with what was held. */
+static void print_race(const char *site, const char *detail, struct text *text) {
+    const char *end = strstr(detail, TITLE_HELD);
+    text_print(text, "%.*s races with another thread, in the function at %s", end ? (int)(end - detail) : INT_MAX,
+               end ? detail : "A call", site);
+}
+
 struct title title_of(const struct signature *signature, const char *detail, enum vendor vendor) {
     struct text text = {0};
     struct title title;
@@ -173,6 +181,8 @@ struct title title_of(const struct signature *signature, const char *detail, enu
     if (status && signature_has(signature, FIELD_REASON, "exit"))
         text_print(&text, "The command %.*s exits with status %s", (int)(status - site), site,
                    status + strlen(EXIT_SITE));
+    else if (signature_has(signature, FIELD_KIND, "race"))
+        print_race(site, detail, &text);
     else if (is_of_test)
         print_test_failure(signature, &text);
     else

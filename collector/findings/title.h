@@ -10,6 +10,7 @@
 
 /* A crash's detail has these words if the signature's rule is that of an earlier call, and not of the call that
  * crashed. Stored summaries have them too, so they must not change. */
+#define TITLE_HELD " was held"
 #define TITLE_EARLIER_MISUSE " was called on the same object"
 
 struct title {

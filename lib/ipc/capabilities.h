@@ -26,6 +26,7 @@ struct capabilities {
     int status; /* of the last call that failed, or 0 */
 
     int major, minor, patch;
+    uint32_t build; /* a hash of the code of HIP and ROCr; 0 on `cuda` */
     int devices;
     int alike_devices;                  /* how many, from device 0 on, have its target: the kernel image serves those */
     struct runtime_device device;       /* device 0 */

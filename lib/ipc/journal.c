@@ -43,6 +43,11 @@ struct journal *journal_copy(const struct journal *journal, unsigned threads) {
     struct journal_report *report = &copy->report;
     copy->thread_count = threads;
     copy->readings.count = MIN(copy->readings.count, JOURNAL_READINGS);
+    copy->schedule.step_count = MIN(copy->schedule.step_count, SCHEDULE_STEPS);
+    copy->schedule.stall_count = MIN(copy->schedule.stall_count, SCHEDULE_STALLS);
+    for (struct schedule_stall *stall = copy->schedule.stalls;
+         stall < copy->schedule.stalls + copy->schedule.stall_count; stall++)
+        stall->place.words[sizeof stall->place.words - 1] = '\0';
     copy->map.count = MIN(copy->map.count, MAP_EXTENTS);
     report->kind[sizeof report->kind - 1] = report->reason[sizeof report->reason - 1] = '\0';
     report->detail[sizeof report->detail - 1] = '\0';

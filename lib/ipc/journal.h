@@ -11,6 +11,7 @@
 #include "lib/ipc/relay.h"
 #include "lib/ipc/shortage.h"
 #include "lib/program/model/call.h"
+#include "lib/program/schedule.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -70,6 +71,13 @@ enum exit_reason {
     EXIT_REASON_ERROR,     /* of the worker's own */
 };
 
+/* Where the runtime deleted a block that it has then used. */
+struct journal_deletion {
+    int32_t tid; /* 0 if that isn't known */
+    uint64_t time;
+    uint64_t callers[6];
+};
+
 struct journal_report {
     enum exit_reason exit_reason;
     int32_t tid;
@@ -80,6 +88,7 @@ struct journal_report {
     bool sent_from_outside;
     uint64_t pc, address;
     uint64_t time;
+    struct journal_deletion deletion;
 };
 
 /* What the process holds, and what it was denied. */
@@ -111,6 +120,7 @@ struct journal {
     struct journal_readings readings;
     struct journal_report report;
     struct function_use functions;
+    struct schedule_log schedule;
     /* For each rule: refusals with another error code than the contract's. */
     struct journal_note {
         uint32_t count;

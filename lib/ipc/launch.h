@@ -13,6 +13,8 @@
 struct launch {
     /* From the supervisor. */
     uint64_t jitter;
+    uint64_t chaos_seed;
+    int32_t chaos_descriptor; /* of the table that a worker inherits; 0 without --chaos */
     bool is_wrapped;
     uint64_t device, inode; /* of the command's file, by which it is told from its wrapper */
     char runtime_stem[16];  /* the file name of the backend's runtime, up to ".so" */

@@ -31,6 +31,7 @@ struct worker_config {
     enum call_class worst_class;
     bool refuse_worse; /* a call of a worse class ends the worker; otherwise it is skipped */
     enum heap_mode heap;
+    uint32_t surveyed_line;          /* of a `stall` that holds nobody, but logs each place that it could have; or 0 */
     struct operation_set operations; /* as --ops has chosen them */
     unsigned allowed;                /* the features that the user has asked for */
     unsigned withheld;               /* those that the GPU has, and that need such a request */

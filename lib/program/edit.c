@@ -136,6 +136,11 @@ static void compact(struct section *section) {
     section->statements.count = kept;
 }
 
+void edit_pair_loops(struct program *program) {
+    ARRAY_EACH (section, program->sections)
+        compact(section);
+}
+
 static bool has_purpose(const struct program *program, unsigned process) {
     EACH_STATEMENT (statement, program)
         if (statement_section->process == process && (edit_is_call(statement) || passes_descriptor(statement)))
@@ -206,8 +211,7 @@ static bool drop_pointless(struct program *program) {
 
 void edit_settle(struct program *program) {
     do {
-        ARRAY_EACH (section, program->sections)
-            compact(section);
+        edit_pair_loops(program);
         remove_idle_sections(program);
         list_barriers_sections(program);
     } while (drop_pointless(program));

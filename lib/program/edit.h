@@ -46,6 +46,8 @@ struct statement edit_copy_call(struct program *to, const struct program *from, 
 void edit_drop(struct statement *statement);
 void edit_insert_loop(struct program *program, struct section *section, size_t from, int64_t times);
 
+/* For statements that were added in or around loops: sets the partners of `repeat` and `end`. */
+void edit_pair_loops(struct program *program);
 /* Takes out what was dropped, and then whatever that leaves pointless: uses of names that have gone, loops with no
  * body, barriers of one section, sends to nobody, empty threads, and processes that neither call nor relay. */
 void edit_settle(struct program *program);

@@ -74,6 +74,7 @@ struct parameter {
     bool list;
     bool is_extent;                 /* a list of up to three dimensions, of which those that are left out are 1 */
     bool narrow;                    /* the runtime takes 32 bits */
+    bool is_hexadecimal;            /* it is printed so, and as a list it has a length of its own */
     bool is_byte;                   /* only its lowest 8 bits are passed on */
     bool is_device;                 /* it is a device's number */
     bool is_flags;                  /* its keywords are bits, which may be added up */

@@ -49,6 +49,10 @@ static void print_value(const struct program *program, const struct parameter *p
         put(text, keyword, "");
         return;
     }
+    if (parameter->is_hexadecimal && !value->term_count) {
+        text_print(text, "%#x", (uint32_t)value->number);
+        return;
+    }
     for (const struct term *term = value->terms; term < value->terms + value->term_count; term++) {
         const struct name *name = &program->names.items[term->name];
         put(text, sign(term->negative, text, start), name->text);
@@ -79,7 +83,7 @@ void program_print_statement(const struct program *program, const struct stateme
         struct argument argument = statement->arguments[i];
         for (uint32_t item = 0; item < argument.count; item++) {
             put(text, item ? "," : " ", "");
-            if (!item && statement->op != OP_REPEAT)
+            if (!item && statement->op != OP_REPEAT && statement->op != OP_TURN)
                 put(text, parameter->name, "=");
             print_value(program, parameter, &program->values.items[argument.first + item], text);
         }
@@ -92,6 +96,13 @@ void program_print_statement(const struct program *program, const struct stateme
 
 void program_print_header(struct text *text) {
     text_print(text, "hipshake %d\n", PROGRAM_FORMAT);
+}
+
+void program_print(const struct program *program, struct text *text) {
+    program_print_header(text);
+    ARRAY_EACH (section, program->sections)
+        if (section == program->sections.items || section[-1].process != section->process)
+            program_print_process(program, section->process, text);
 }
 
 void program_print_process(const struct program *program, unsigned process, struct text *text) {

@@ -82,6 +82,7 @@ unsigned program_thread_count(const struct program *program, unsigned process);
 unsigned program_peer(const struct program *program, const struct statement *statement);
 
 /* Each adds the canonical text, which parses to the same value. A statement comes without its newline. */
+void program_print(const struct program *program, struct text *text);
 void program_print_header(struct text *text);
 void program_print_process(const struct program *program, unsigned process, struct text *text);
 void program_print_statement(const struct program *program, const struct statement *statement, struct text *text);

@@ -1,7 +1,9 @@
 #include "stress/oracles/heap.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/base/units.h"
+#include "stress/chaos/code.h"
 #include "stress/oracles/imports.h"
 #include "stress/worker_exit.h"
 
@@ -10,10 +12,13 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* As a pointer it is no address, and as a count it is far from zero. */
 enum { POISON = 0xdb, HELD_BLOCKS = 4096, LARGEST_BLOCK = 4096, PAGE = 4096 };
 #define ARENA_SIZE (64 * GIB)
+/* The runtime hashes its pointers. With the same addresses, it walks its tables in the same order in each run. */
+#define ARENA_HINT (UINT64_C(0x5000) << 32)
 
 static void *(*their_new)(size_t);
 static void (*their_delete)(void *);
@@ -29,6 +34,7 @@ static struct {
 
 static uint64_t arena;
 static _Atomic uint64_t arena_used;
+static struct journal_deletion *_Atomic deletions; /* for each page of the arena, or null */
 
 static bool is_poison(struct block block) {
     return block.bytes[0] == POISON && memcmp(block.bytes, block.bytes + 1, block.size - 1) == 0;
@@ -79,6 +85,17 @@ bool heap_is_deleted(uint64_t address) {
     return arena && address - arena < arena_used;
 }
 
+void heap_note_deletions(void) {
+    void *table = arena ? mmap(NULL, ARENA_SIZE / PAGE * sizeof *deletions, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                        : MAP_FAILED;
+    deletions = table == MAP_FAILED ? NULL : table;
+}
+
+struct journal_deletion heap_find_deletion(uint64_t address) {
+    return deletions && heap_is_deleted(address) ? deletions[(address - arena) / PAGE] : (struct journal_deletion){0};
+}
+
 /* A block follows a word that gives its length in pages. Addresses are never used again. */
 static void *guarded_new(size_t size) {
     enum { HEADER = 16 };
@@ -97,6 +114,12 @@ static void guarded_delete(void *bytes) {
         return;
     }
     uint64_t *start = (uint64_t *)((uint64_t)bytes / PAGE * PAGE);
+    if (deletions) {
+        struct journal_deletion deletion = {gettid(), clock_now()};
+        code_list_callers(deletion.callers, COUNT_OF(deletion.callers));
+        for (uint64_t page = 0; page < *start / PAGE; page++)
+            deletions[((uint64_t)start - arena) / PAGE + page] = deletion;
+    }
     (void)mmap(start, *start, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
@@ -117,7 +140,8 @@ bool heap_install(enum heap_mode mode, const char *library) {
         redirect_deletes(IMPORTS_ROCR, poisoning_delete);
         return redirect_deletes(library, poisoning_delete);
     }
-    void *start = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *start = mmap((void *)ARENA_HINT, ARENA_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return false;
     arena = (uint64_t)start;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/ipc/heap_mode.h"
+#include "lib/ipc/journal.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,3 +14,7 @@ bool heap_install(enum heap_mode mode, const char *library);
 void heap_review(void);
 /* Whether a faulting address is in a block that HEAP_GUARD has closed. Safe in a signal handler. */
 bool heap_is_deleted(uint64_t address);
+/* From here on HEAP_GUARD notes who deletes each block, which is slow. Call it after code_find. */
+void heap_note_deletions(void);
+/* All zeros if none was noted for that address. Safe in a signal handler. */
+struct journal_deletion heap_find_deletion(uint64_t address);

@@ -1,6 +1,8 @@
 #include "stress/oracles/imports.h"
 
 #include <link.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,8 +10,9 @@
 
 struct request {
     const char *name;
-    const struct redirection *redirections;
-    size_t count, changed;
+    import_replacer *replace;
+    void *context;
+    size_t changed;
 };
 
 /* The loader has made the addresses among them absolute, but for the vDSO's, which imports nothing. */
@@ -32,12 +35,14 @@ static void redirect_table(const struct dl_phdr_info *library, int64_t table_tag
          i < count; i++) {
         uint64_t type = ELF64_R_TYPE(table[i].r_info);
         uint64_t slot = library->dlpi_addr + table[i].r_offset;
-        for (size_t r = 0; r < request->count && (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT); r++)
-            if (strcmp(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, request->redirections[r].symbol) == 0 &&
-                mprotect((void *)(slot / page * page), page, PROT_READ | PROT_WRITE) == 0) {
-                *(void **)slot = request->redirections[r].function ?: *(void **)slot;
-                request->changed++;
-            }
+        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+            continue;
+        void *function =
+            request->replace(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, *(void **)slot, request->context);
+        if (function && mprotect((void *)(slot / page * page), page, PROT_READ | PROT_WRITE) == 0) {
+            *(void **)slot = function;
+            request->changed++;
+        }
     }
 }
 
@@ -51,12 +56,43 @@ static int redirect_library(struct dl_phdr_info *library, size_t size, void *con
     return 0;
 }
 
-size_t imports_redirect(const char *name, const struct redirection *redirections, size_t count) {
-    struct request request = {name, redirections, count};
+size_t imports_replace(const char *name, import_replacer *replace, void *context) {
+    struct request request = {name, replace, context};
     dl_iterate_phdr(redirect_library, &request);
     return request.changed;
 }
 
+struct redirections {
+    const struct redirection *items;
+    size_t count;
+};
+
+static void *look_up(const char *symbol, void *present, void *context) {
+    const struct redirections *list = context;
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(symbol, list->items[i].symbol) == 0)
+            return list->items[i].function ?: present;
+    return NULL;
+}
+
+size_t imports_redirect(const char *name, const struct redirection *redirections, size_t count) {
+    return imports_replace(name, look_up, &(struct redirections){redirections, count});
+}
+
 bool imports_has(const char *name, const char *symbol) {
     return imports_redirect(name, &(struct redirection){symbol}, 1);
+}
+
+/* HIP's own threads block nearly every signal, and those that they start inherit that. The kernel kills a process whose
+ * thread meets a breakpoint with SIGTRAP blocked. */
+static int mask_all_but_trap(int how, const sigset_t *set, sigset_t *former) {
+    if (!set || how == SIG_UNBLOCK)
+        return pthread_sigmask(how, set, former);
+    sigset_t others = *set;
+    sigdelset(&others, SIGTRAP);
+    return pthread_sigmask(how, &others, former);
+}
+
+void imports_keep_traps_unblocked(const char *name) {
+    imports_redirect(name, &(struct redirection){"pthread_sigmask", mask_all_but_trap}, 1);
 }

@@ -16,7 +16,7 @@ static const struct {
 
 void capabilities_probe(struct runtime *runtime, struct capabilities *capabilities) {
     struct probe probe = {.runtime = runtime, .capabilities = capabilities};
-    *capabilities = (struct capabilities){0};
+    *capabilities = (struct capabilities){.build = capabilities->build};
     if (runtime->observer)
         soft_find_compiler(capabilities->compiler, sizeof capabilities->compiler);
     for (; capabilities->step < CAPABILITY_STEPS; capabilities->step++) {

@@ -7,6 +7,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/random.h"
 #include "lib/base/units.h"
+#include "supervisor/campaign/drawn_schedule.h"
 #include "supervisor/campaign/guarded.h"
 #include "supervisor/campaign/rebuild_program.h"
 
@@ -280,22 +281,37 @@ void campaign_record_outside(struct campaign *campaign, const struct outside_hit
         announce_finding(campaign, first_hit);
 }
 
-/* If the guard catches the runtime, the child's incident and the evidence in `failed` become those of that run. */
-static void look_under_guard(struct campaign *campaign, struct child *child, struct failed_child *failed,
-                             struct guarded *guarded) {
+static void look_under_guard(struct campaign *campaign, struct child *child, const struct failed_child *failed,
+                             struct rerun *guarded) {
     enum { MOST_FRUITLESS_SEARCHES = 3 };
     const struct worker_config *config = &campaign->supervisor.settings.config;
-    if (!child->incident.crashed_in_ours || config->heap == HEAP_GUARD ||
-        !backend_get(config->backend)->has_heap_guard || campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES ||
-        campaign_is_over(campaign) || incident_reason_to_stop(&child->incident))
+    if (config->heap == HEAP_GUARD || !backend_get(config->backend)->has_heap_guard ||
+        campaign->fruitless_searches == MOST_FRUITLESS_SEARCHES || campaign_is_over(campaign) ||
+        incident_reason_to_stop(&child->incident))
         return;
     struct text program = {0};
     write_program(failed, &program);
     guarded_run(guarded, &campaign->supervisor, child, &program);
     text_free(&program);
     campaign->fruitless_searches = guarded->child ? 0 : campaign->fruitless_searches + 1;
-    if (guarded->child)
-        *failed = (struct failed_child){.campaign = campaign, .child = guarded->child, .is_whole = true};
+}
+
+static struct race_request race_request_of(struct campaign *campaign) {
+    return (struct race_request){&campaign->races, &campaign->supervisor, campaign->options->known};
+}
+
+/* If a rerun shows more, the child's incident and the evidence in `failed` become those of that run. */
+static void look_closer(struct campaign *campaign, struct child *child, struct failed_child *failed,
+                        struct rerun *rerun) {
+    struct race_request request = race_request_of(campaign);
+    if (child->incident.outcome == OUTCOME_FINDING || child->incident.outcome == OUTCOME_HARNESS_ERROR)
+        drawn_schedule_write(child);
+    if (child->incident.crashed_in_ours)
+        look_under_guard(campaign, child, failed, rerun);
+    else if (!campaign_is_over(campaign))
+        race_search_judge(&request, child, rerun);
+    if (rerun->child)
+        *failed = (struct failed_child){.campaign = campaign, .child = rerun->child, .is_whole = true};
 }
 
 static void record(struct campaign *campaign, struct child *child) {
@@ -303,9 +319,9 @@ static void record(struct campaign *campaign, struct child *child) {
     struct error error;
     struct failed_child failed = {.campaign = campaign, .child = child, .is_whole = campaign->whole_programs};
     const struct finding *first_hit;
-    struct guarded guarded = {0};
+    struct rerun rerun = {0};
     catch_up(campaign);
-    look_under_guard(campaign, child, &failed, &guarded);
+    look_closer(campaign, child, &failed, &rerun);
     unsigned prefix_count = failed.is_whole ? 0 : rebuild_program_prefix_count(&campaign->supervisor, child);
     health_review(&campaign->health, child);
     apply_stops(campaign);
@@ -321,7 +337,7 @@ static void record(struct campaign *campaign, struct child *child) {
                     (struct program_source){write_program, &failed, prefix_count}, &first_hit, &error))
         campaign_fail(campaign, &error);
     campaign->run.setting.version = release;
-    guarded_close(&guarded);
+    rerun_close(&rerun);
     if (first_hit && !first_hit->known && campaign->announces)
         announce_finding(campaign, first_hit);
     health_note(&campaign->health, child);
@@ -409,8 +425,15 @@ void campaign_run_trial(struct campaign *campaign, const struct trial_request *r
         result->end = TRIAL_END_STOPPED;
         return;
     }
+    struct race_request races = race_request_of(campaign);
+    struct text peeled = {0};
+    if (recorded.program)
+        recorded.program = race_search_adapt(&races, recorded.program);
+    if (recorded.program && campaign->supervisor.settings.chaos)
+        recorded.program = drawn_schedule_prepare(recorded.program, &peeled);
     if (!trial_run(&campaign->supervisor, &recorded, result, &error))
         campaign_fail(campaign, &error);
+    text_free(&peeled);
     tick(campaign);
     if (campaign_has_failed(campaign))
         result->end = TRIAL_END_STOPPED;

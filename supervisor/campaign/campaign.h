@@ -8,6 +8,7 @@
 #include "lib/program/generator/generator.h"
 #include "supervisor/campaign/health.h"
 #include "supervisor/campaign/progress.h"
+#include "supervisor/campaign/race_search.h"
 #include "supervisor/campaign/target_runtime.h"
 #include "supervisor/campaign/trial.h"
 #include "supervisor/campaign/user_command.h"
@@ -36,8 +37,9 @@ struct campaign {
     bool announces;
     uint64_t summary_written;
     unsigned fruitless_searches; /* in a row, under the heap guard */
-    char why_stopped[512];       /* for run.stopped, after a hang or a reset */
-    struct error failure;        /* for run.stopped, where that is a failure of ours; or empty */
+    struct race_memory races;
+    char why_stopped[512]; /* for run.stopped, after a hang or a reset */
+    struct error failure;  /* for run.stopped, where that is a failure of ours; or empty */
 };
 
 /* campaign_open.c: returns EXIT_NOTHING_NEW if the campaign is open; otherwise nothing is left behind but a

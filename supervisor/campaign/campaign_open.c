@@ -196,6 +196,7 @@ static bool prepare(struct campaign *campaign, unsigned needs, struct error *err
                                            .inject = options->inject,
                                            .seed = campaign_side_seed(options),
                                            .hang_after = options->hang_after,
+                                           .chaos = options->chaos,
                                            .launcher = campaign->launcher};
     settings.config.worst_class = options->class;
     settings.config.heap = options->heap;
@@ -255,6 +256,7 @@ static void release(struct campaign *campaign) {
     kernel_watch_close(&campaign->safety.kernel_watch);
     free_first_failures(&campaign->target_runtime);
     launcher_free(&campaign->launcher);
+    race_search_forget(&campaign->races);
     json_decref(campaign->summary);
     text_free(&campaign->replay_flags);
 }

@@ -1,6 +1,5 @@
 #include "supervisor/campaign/guarded.h"
 
-#include "lib/base/file.h"
 #include "supervisor/campaign/trial.h"
 
 #define LONGEST_SEARCH (10 * SECOND)
@@ -13,25 +12,14 @@ static bool is_caught(const struct incident *incident) {
 
 /* Holds the first worker in which the guard catches the runtime, or that hangs or meets a reset. */
 static bool hold_if_caught(void *context, struct child *child) {
-    struct guarded *guarded = context;
-    if (!guarded->child && (is_caught(&child->incident) || incident_reason_to_stop(&child->incident))) {
-        guarded->child = child;
-        child->is_held = true;
-    }
+    struct rerun *guarded = context;
+    if (!guarded->child && (is_caught(&child->incident) || incident_reason_to_stop(&child->incident)))
+        rerun_hold(guarded, child);
     return guarded->child != NULL;
 }
 
-static bool open_guarded(struct guarded *guarded, const struct supervisor *running) {
-    struct supervisor_settings settings = running->settings;
-    struct error error;
-    TEXT_SET(guarded->scratch, "%s/guarded", settings.scratch);
-    settings.scratch = guarded->scratch;
-    settings.config.heap = HEAP_GUARD;
-    return file_make_folder(guarded->scratch, &error) && supervisor_open(&guarded->supervisor, &settings, &error);
-}
-
 /* Returns the number of runs that were begun. */
-static unsigned search(struct guarded *guarded, const struct text *program) {
+static unsigned search(struct rerun *guarded, const struct text *program) {
     struct trial_request request = {.program = program,
                                     .deadline = clock_now() + LONGEST_SEARCH,
                                     .worker_ended = hold_if_caught,
@@ -45,19 +33,19 @@ static unsigned search(struct guarded *guarded, const struct text *program) {
     return (unsigned)guarded->supervisor.trials;
 }
 
-void guarded_run(struct guarded *guarded, const struct supervisor *running, struct child *failed,
+void guarded_run(struct rerun *guarded, const struct supervisor *running, struct child *failed,
                  const struct text *program) {
     struct incident *incident = &failed->incident;
     struct text detail = {0};
-    unsigned runs = open_guarded(guarded, running) ? search(guarded, program) : 0;
+    struct supervisor_settings settings = running->settings;
+    settings.config.heap = HEAP_GUARD;
+    unsigned runs = rerun_open(guarded, settings) ? search(guarded, program) : 0;
     if (guarded->child) {
         *incident = guarded->child->incident;
         text_print(&detail,
                    "%s That was in run %u under --heap guard, of a program that had crashed in hipshake's code.",
                    incident->detail, runs);
-        /* The hit stands for the worker that crashed, since the run knows none of these workers. */
-        guarded->child->observed.neighbours.workers.count = 0;
-        guarded->child->observed.own.worker = failed->observed.own.worker;
+        rerun_stand_for(guarded, failed);
         guarded->child->evidence.is_guarded = true;
     } else if (runs) {
         text_print(&detail, "%s%s In %u more run%s, --heap guard caught no use after free.", incident->detail,
@@ -66,12 +54,4 @@ void guarded_run(struct guarded *guarded, const struct supervisor *running, stru
     if (detail.length)
         TEXT_SET(incident->detail, "%s", text_string(&detail));
     text_free(&detail);
-}
-
-void guarded_close(struct guarded *guarded) {
-    if (guarded->child)
-        supervisor_release(&guarded->supervisor, guarded->child);
-    supervisor_close(&guarded->supervisor);
-    if (*guarded->scratch)
-        file_remove_tree(guarded->scratch);
 }

@@ -2,18 +2,10 @@
  * under --heap guard, where a use after free faults at the instruction that makes it. */
 #pragma once
 
-#include "supervisor/process/supervisor.h"
-
-/* All zeros is one that has run nothing. */
-struct guarded {
-    struct supervisor supervisor;
-    char scratch[PATH_MAX];
-    struct child *child; /* the worker in which the guard caught the runtime, or null; guarded_close frees it */
-};
+#include "supervisor/campaign/rerun.h"
 
 /* `failed` is the worker that crashed, and its supervisor `running` is held up meanwhile. If the guard catches the
  * runtime, the incident of `failed` becomes that finding, whose evidence is that of guarded->child. Otherwise the
  * incident's detail says what was tried. */
-void guarded_run(struct guarded *guarded, const struct supervisor *running, struct child *failed,
+void guarded_run(struct rerun *guarded, const struct supervisor *running, struct child *failed,
                  const struct text *program);
-void guarded_close(struct guarded *guarded);

@@ -181,6 +181,7 @@ static bool plan_programs(struct soak *soak, struct error *error) {
         .profile = options->profile,
         .class = options->class,
         .threads = options->threads,
+        .is_for_chaos = options->chaos,
         .devices = spreads ? config->capabilities.alike_devices : 1,
         .peers = config->target.peers,
         .features = config->target.features & (spreads ? FEATURE_ALL : ~FEATURE_DEVICES),

@@ -157,6 +157,10 @@ static bool check_backend(const struct options *options, struct error *error) {
         return error_set(error, "%s works only with --backend soft", campaign->soft ? "--soft" : "--inject");
     if (campaign->heap && !backend->has_heap_guard)
         return error_set(error, "--heap works only with HIP");
+    if (campaign->chaos && backend->is_cuda)
+        return error_set(error, "--chaos works only with HIP");
+    if (campaign->chaos && options->no_chaos)
+        return error_set(error, "--chaos and --no-chaos ask for different things: give one of them");
     if (campaign->start && !backend->has_cold_starts)
         return error_set(error, "--start works only with HIP");
     if (campaign->class == CLASS_UNDEFINED && backend->is_hardware && !options->allow_undefined)
@@ -174,6 +178,16 @@ enum exit_status options_settle_backend(struct options *options, struct error *e
             return EXIT_COULD_NOT_TEST;
     }
     return check_backend(options, error) ? EXIT_NOTHING_NEW : EXIT_BAD_INPUT;
+}
+
+void options_settle_chaos(struct options *options, unsigned threads) {
+    struct campaign_options *campaign = &options->campaign;
+    const struct backend_info *backend = backend_get(campaign->backend);
+    /* A run that is resumed goes on as it was. */
+    bool is_resumed = campaign->resume && folder_has_summary(campaign->out);
+    campaign->chaos |= threads > 1 && !backend->is_hardware && !options->no_chaos && !is_resumed;
+    if (campaign->chaos && !campaign->command && !options_is_set(options, "heap"))
+        campaign->heap = HEAP_GUARD;
 }
 
 void options_allow_safe_classes(struct options *options) {

@@ -11,3 +11,5 @@ bool options_parse(struct options *options, enum command_bit command, int count,
 enum exit_status options_settle_backend(struct options *options, struct error *error);
 /* For a program that the user chose: with no --class, allows the worst class of call that is safe on the backend. */
 void options_allow_safe_classes(struct options *options);
+/* For a workload with that many threads in a process: turns --chaos on where it is the default, with its heap guard. */
+void options_settle_chaos(struct options *options, unsigned threads);

@@ -19,6 +19,7 @@ static enum exit_status replay_all(struct options *options, const struct sources
     static struct campaign campaign;
     enum exit_status status = options_settle_backend(options, error);
     options_allow_safe_classes(options);
+    options_settle_chaos(options, 1);
     if (!status)
         status = campaign_open(&campaign, &options->campaign, "replay", 0, error);
     if (status)

@@ -8,6 +8,7 @@ enum exit_status command_soak(struct options *options, struct error *error) {
     enum exit_status status = options_settle_backend(options, error);
     if (status)
         return status;
+    options_settle_chaos(options, chosen->command ? 1 : profile_threads(chosen->profile, chosen->threads));
     options->campaign.setup = setup_describe(options);
     status = campaign_open(&campaign, chosen, "soak", generates ? profile_needs(chosen->profile) : 0, error);
     if (status)

@@ -73,6 +73,7 @@ struct campaign_options {
     enum start_kind start;
     enum heap_mode heap;
     uint64_t jitter;
+    bool chaos;
     ARRAY(const char *) variables; /* each is NAME=VALUE. Whoever filled the array frees it. */
     const char *wrap;
 

@@ -67,6 +67,8 @@ void flags_print(const struct campaign_options *options, const char *library, st
     /* With mixed starts, each finding records how its own process started. */
     if (options->start == START_MIXED)
         recorded.campaign.start = START_UNKNOWN;
+    /* A worker's finding has its schedule in its program. */
+    recorded.campaign.chaos = options->chaos && options->command;
     recorded.allow_undefined = backend_get(options->backend)->is_hardware && options->class == CLASS_UNDEFINED;
 
     /* The default backend depends on the machine, so the line always starts with the one that was used. */

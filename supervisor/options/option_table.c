@@ -259,6 +259,11 @@ const struct option_row option_rows[] = {
     {"heap", "off|poison|guard", FOR_FUZZ, KEYWORD(campaign.heap, heap_keyword, HEAP_OFF, HEAP_GUARD),
      .flags = RESUMED, .default_text = "guard, or off on cuda",
      .help = heap_help},
+    {"chaos", NULL, FOR_SOAK | FOR_REPLAY | FOR_FUZZ | FOR_MINIMIZE, SWITCH(campaign.chaos), .flags = REPLAYED | OPTION_RESUME_INHERITS,
+     .default_text = "on soft, for a soak with several threads and for the fuzz target 'threads'",
+     .help = "Look for races: hold threads still at places inside HIP, while the others go on."},
+    {"no-chaos", NULL, RESUMABLE, SWITCH(no_chaos), .flags = OPTION_RESUME_INHERITS,
+     .help = "Let the threads run freely where --chaos is the default."},
 
     {"jitter", "DURATION", FOR_REPLAY | INVESTIGATIONS, DURATION(campaign.jitter, 0, 3600 * SECOND),
      .flags = REPLAYED, .summary_key = "jitter", .default_text = "no delay",

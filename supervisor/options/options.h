@@ -18,7 +18,8 @@ struct options {
     enum command_bit command;
     struct campaign_options campaign;
     struct fuzz_options fuzz;
-    bool allow_undefined, emit_c, json, help, list, print, minimize;
+
+    bool allow_undefined, emit_c, json, help, list, print, minimize, no_chaos;
     enum report_format format;
     bool lcov; /* coverage has this format in place of `format` */
     struct floors floors;

@@ -149,6 +149,8 @@ static _Noreturn void fail_to_run(const struct child *child, const char *file) {
 static const char *exec_worker(const struct launcher *launcher, const struct child *child, const char *path, int shm) {
     struct number numbers[] = {inherit(shm), inherit(child->journal_descriptor), number(child->process)};
     inherit_channels(child);
+    if (child->journal->launch.chaos_descriptor)
+        inherit(child->journal->launch.chaos_descriptor);
     return launcher_exec(launcher, path,
                          (char *const[]){WORKER_PROGRAM, numbers[0].text, numbers[1].text, numbers[2].text, NULL});
 }
@@ -212,6 +214,8 @@ static void plan_launch(const struct supervisor *supervisor, struct child *child
     struct launch *launch = &child->journal->launch;
     struct random random = {random_derive(~supervisor->settings.seed, supervisor->starts)};
     launch->jitter = random_below(&random, launcher->jitter);
+    launch->chaos_seed = random_next(&random);
+    launch->chaos_descriptor = supervisor->settings.chaos ? supervisor->chaos_descriptor : 0;
     TEXT_SET(launch->runtime_stem, "%s", backend_get(supervisor->settings.config.backend)->library);
     launch->is_wrapped = launcher->wrapper.count;
     child->wrapped.has_subreaper = launch->is_wrapped || child->is_command;

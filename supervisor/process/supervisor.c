@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/ipc/shared_memory.h"
 #include "softgpu/settings.h"
 #include "supervisor/process/running_test.h"
 #include "supervisor/process/spawn.h"
@@ -44,7 +45,10 @@ bool supervisor_open(struct supervisor *supervisor, const struct supervisor_sett
     if (supervisor->signals < 0 || supervisor->soft_shared < 0 ||
         readlink("/proc/self", supervisor->proc_name, sizeof supervisor->proc_name - 1) < 0)
         return error_set(error, "cannot set up the supervisor: %s", strerror(errno));
-    return true;
+    if (settings->chaos)
+        supervisor->chaos =
+            shared_memory_create(CHAOS_NAME, sizeof *supervisor->chaos, &supervisor->chaos_descriptor, error);
+    return !settings->chaos || supervisor->chaos;
 }
 
 static void remove_tmpdir(const struct supervisor *supervisor, const struct child *child) {
@@ -184,9 +188,10 @@ static void take_backtrace(const struct supervisor *supervisor, struct child *ch
     if (child->wrapped.has_subreaper)
         wrapped_child_take_backtrace(supervisor, child);
     else if (!child->has_died && signal_and_wait(child, SIGSTOP, &child->has_stopped, PATIENCE_TO_STOP))
-        unwind_process(
-            &(struct unwind_request){child->pid, supervisor->settings.config.helpers, report->tid, report->pc},
-            &child->backtrace);
+        unwind_process(&(struct unwind_request){child->pid, supervisor->settings.config.helpers, report->tid,
+                                                report->pc, .deleters = report->deletion.callers,
+                                                COUNT_OF(report->deletion.callers)},
+                       &child->backtrace);
     else
         TEXT_SET(child->backtrace.problem, "No backtrace: the worker %s.",
                  child->has_died ? "was dead already" : "is stuck in the kernel");
@@ -356,6 +361,10 @@ void supervisor_close(struct supervisor *supervisor) {
     close(supervisor->signals);
     close(supervisor->soft_shared);
     close(supervisor->helpers);
+    if (supervisor->chaos) {
+        munmap(supervisor->chaos, sizeof *supervisor->chaos);
+        close(supervisor->chaos_descriptor);
+    }
     supervisor->is_open = false;
     /* If another supervisor stood still meanwhile, this one has taken the signals about its children. */
     raise(SIGCHLD);

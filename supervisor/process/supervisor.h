@@ -6,6 +6,7 @@
 
 #include "collector/findings/incident.h"
 #include "lib/base/clock.h"
+#include "lib/ipc/chaos.h"
 #include "lib/ipc/trial_shm.h"
 #include "supervisor/process/launcher.h"
 #include "supervisor/process/output.h"
@@ -30,6 +31,7 @@ struct supervisor_settings {
     const char *soft, *inject; /* or null */
     uint64_t seed;             /* for injections */
     uint64_t hang_after;
+    bool chaos;
     struct launcher launcher; /* borrowed too */
 };
 
@@ -76,6 +78,8 @@ struct supervisor {
     bool is_open;
     struct supervisor_settings settings;
     int signals, soft_shared, helpers;
+    struct chaos_table *chaos; /* null without --chaos */
+    int chaos_descriptor;
     char proc_name[16];     /* its own folder in /proc */
     uint64_t asked_to_stop; /* when, or 0 */
     uint64_t trials, starts;

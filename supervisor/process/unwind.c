@@ -1,11 +1,14 @@
 #include "supervisor/process/unwind.h"
 
+#include "lib/ipc/chaos.h"
 #include "lib/ipc/recording.h"
 
 #include <dlfcn.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 enum { MAX_FRAMES = 64 };
@@ -17,9 +20,7 @@ struct unwinder {
 };
 
 /* Not every build has a build id, and installers patch paths into the file, so the code itself is the identity. */
-static uint32_t hash_code(Dwfl_Module *module) {
-    GElf_Addr bias;
-    Elf *elf = dwfl_module_getelf(module, &bias);
+static uint32_t hash_code(Elf *elf) {
     size_t names;
     GElf_Shdr header;
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
@@ -31,6 +32,15 @@ static uint32_t hash_code(Dwfl_Module *module) {
             return (uint32_t)XXH64(data->d_buf, data->d_size, 0);
     }
     return 0;
+}
+
+void unwind_name_build(const char *library, char identity[FRAME_IDENTITY]) {
+    int file = open(library, O_RDONLY | O_CLOEXEC);
+    Elf *elf = elf_version(EV_CURRENT) && file >= 0 ? elf_begin(file, ELF_C_READ_MMAP, NULL) : NULL;
+    text_format(identity, FRAME_IDENTITY, "%08x", hash_code(elf));
+    elf_end(elf);
+    if (file >= 0)
+        close(file);
 }
 
 /* Our wrapper of a function of libc's or ROCr's, which has passed its caller's call on. */
@@ -50,7 +60,8 @@ static void add_frame(const struct unwinder *unwinder, Dwarf_Addr pc, bool is_re
     if (!path)
         return;
     const char *function = dwfl_module_addrname(module, pc - is_return_address);
-    if (is_return_address && function && strcmp(function, RECORDING_PASSING_ON) == 0) {
+    if (is_return_address && function &&
+        (strcmp(function, RECORDING_PASSING_ON) == 0 || strcmp(function, CHAOS_PASSING_ON) == 0)) {
         stack->frames.count--;
         return;
     }
@@ -65,7 +76,7 @@ static void add_frame(const struct unwinder *unwinder, Dwarf_Addr pc, bool is_re
     if (!(is_users || backtrace_is_runtime_library(frame->library)))
         return;
     if (!*hash)
-        *hash = (void *)(uintptr_t)hash_code(module);
+        *hash = (void *)(uintptr_t)hash_code(dwfl_module_getelf(module, &(GElf_Addr){0}));
     TEXT_SET(frame->identity, "%08x", (unsigned)(uintptr_t)*hash);
 }
 
@@ -116,6 +127,11 @@ void unwind_process(const struct unwind_request *request, struct backtrace *back
     if (request->pc && !backtrace_culprit(backtrace, request->tid, request->pc)) {
         ARRAY_PUSH(backtrace->stacks)->tid = request->tid;
         add_frame(&unwinder, request->pc, false);
+    }
+    for (size_t i = 0; i < request->deleter_count && request->deleters[i]; i++) {
+        if (!i)
+            ARRAY_PUSH(backtrace->stacks)->tid = BACKTRACE_DELETION;
+        add_frame(&unwinder, request->deleters[i], true);
     }
     dwfl_end(unwinder.session);
 }

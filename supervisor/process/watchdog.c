@@ -20,7 +20,8 @@ static uint64_t busy_since(const struct child *child, uint64_t now) {
         if (entry && entry->began < since)
             since = entry->began;
     }
-    return since;
+    /* A call may be the one that is held, or may wait for it. */
+    return journal->schedule.stalls_in_progress ? now : MAX(since, journal->schedule.resumed_at);
 }
 
 /* When the worker last began or ended anything; `now` if it is in a call or a wait. */

@@ -113,7 +113,7 @@ static void list_moves(struct mix *mix) {
 
 /* Programs differ in kind, not only in order: each leaves some moves out and leans on others, so that what one move
  * would hide or undo gets its turn. */
-static void choose_mix(struct generator *generator, struct mix *mix) {
+static void choose_mix(struct generator *generator, const unsigned *weights, struct mix *mix) {
     static const unsigned leanings[] = {0, 2, 2, 2, 2, 2, 1, 6};
     unsigned category_totals[CATEGORIES] = {0};
     unsigned category_leanings[CATEGORIES];
@@ -131,7 +131,7 @@ static void choose_mix(struct generator *generator, struct mix *mix) {
         if (needs & ~generator->request->features || (needs & FEATURE_DEVICES && generator->request->devices < 2) ||
             generator_avoids(generator, move->rule) || generator->request->operations.is_left_out[choice->op])
             continue;
-        unsigned weight = generator->request->profile->weights[move->category];
+        unsigned weight = weights[move->category];
         mix->total += generator->request->is_even
                           ? weight != 0
                           : 100 * weight * leaning * move->weight / category_totals[move->category];
@@ -263,6 +263,7 @@ struct process_shape {
     bool is_tight; /* each thread runs the same few calls, many times */
     bool captures;
     unsigned threads, lines, rounds;
+    unsigned weights[CATEGORIES];
 };
 
 bool generator_has_family(const struct generator_request *request, enum family family) {
@@ -299,8 +300,8 @@ static void write_section(const struct generator_request *request, const struct 
     void (*write)(struct generator *, unsigned) = shape->captures ? generator_capture_in_threads : profile->write;
     if (shape->is_tight) {
         generator.random = new_generator(request, text, 0, shape->threads).random;
-        generator.is_in_long_loop = true;
     }
+    generator.is_in_long_loop = shape->is_tight || request->is_for_chaos;
     generator.steering = shape->steering;
     generator.device = exchanges ? generator_pair_device(request) : generator.device;
     if (shape->threads > 1)
@@ -319,7 +320,7 @@ static void write_section(const struct generator_request *request, const struct 
     if (request->features & FEATURE_VMM && profile->weights[CATEGORY_VMM])
         generator_keep_regions(&generator);
     generator_choose_special_streams(&generator);
-    choose_mix(&generator, &mix);
+    choose_mix(&generator, shape->weights, &mix);
     bool by_ipc = exchanges && pairs_by_ipc(request);
     if (exchanges)
         (by_ipc ? generator_exchange_by_ipc : generator_exchange)(&generator, write_some_moves, &mix);
@@ -334,6 +335,21 @@ bool generator_can_pair(const struct generator_request *request) {
            request->memory_budget / request->threads >= 16 * request->granularity;
 }
 
+/* A race needs two calls that meet in one part of the runtime. So one or two categories get most of the weight,
+ * whatever theirs is, and the waits for the device get some. */
+static void focus(struct random *random, unsigned *weights) {
+    unsigned total = 0;
+    weights[CATEGORY_DEPTH] = 0;
+    for (size_t i = 0; i < CATEGORIES; i++)
+        total += weights[i];
+    for (uint64_t count = 1 + random_below(random, 2), tries = 0; count && tries < CATEGORIES; tries++) {
+        unsigned *weight = &weights[random_below(random, CATEGORIES)];
+        count -= *weight != 0;
+        *weight += *weight ? 2 * total : 0;
+    }
+    weights[CATEGORY_DEVICE] += total / 4;
+}
+
 /* Lives from some dozens of calls to some tens of thousands, so that both cold starts and old heaps are common. */
 static struct process_shape choose_shape(const struct generator_request *request) {
     const struct profile *profile = request->profile;
@@ -344,13 +360,19 @@ static struct process_shape choose_shape(const struct generator_request *request
     shape.lines = (request->calls + shape.threads - 1) / shape.threads;
     shape.rounds = shape.lines ? 1 : 1U << random_below(&random, 7);
     shape.lines = shape.lines ? shape.lines : (unsigned)random_between(&random, 30, 300);
-    shape.is_tight = is_free && random_chance(&random, shape.threads > 1 ? 0.3 : 0.1);
+    shape.is_tight = is_free && random_chance(&random, shape.threads > 1 ? 0.3 : 0.1) && !request->is_for_chaos;
     shape.captures = is_free && !shape.is_tight && shape.threads > 1 && profile->weights[CATEGORY_GRAPH] &&
                      request->features & FEATURE_RECENT && random_chance(&random, 0.1);
     if (shape.is_tight) {
         shape.lines = 1 + (unsigned)random_below(&random, 10);
         shape.rounds = STEADY_ROUNDS >> random_between(&random, shape.threads > 1, 3);
         shape.hand_over = false;
+    }
+    memcpy(shape.weights, profile->weights, sizeof shape.weights);
+    if (request->is_for_chaos && !request->calls) {
+        shape.lines = (unsigned)random_between(&random, 400, 800) / MAX(shape.threads, 2);
+        shape.rounds = 1;
+        focus(&random, shape.weights);
     }
     return shape;
 }

@@ -55,9 +55,10 @@ struct generator_request {
     unsigned avoided_call_count;
     struct operation_set operations;
     enum vendor vendor;
-    int version;  /* of the runtime, or 0 for the newest HIP */
-    bool is_even; /* each move of the profile's is as likely as any other */
-    bool is_raw;  /* the caller sifts the calls itself, and chooses their functions */
+    int version;       /* of the runtime, or 0 for the newest HIP */
+    bool is_even;      /* each move of the profile's is as likely as any other */
+    bool is_for_chaos; /* it is short, has no loop around it, and its threads mostly use one part of the runtime */
+    bool is_raw;       /* the caller sifts the calls itself, and chooses their functions */
 
     unsigned process;
     const struct pairing *pairing; /* or null */

@@ -2,6 +2,7 @@
 #include "lib/program/model/shared_table.h"
 #include "lib/program/model/toolkit.h"
 #include "lib/program/operations/row.h"
+#include "lib/program/schedule.h"
 
 static void judge_send(struct model *model, struct call *call) {
     (void)model;
@@ -46,3 +47,24 @@ OPERATION(RECEIVE) = {
     .result = TYPE_DESCRIPTOR, .makes = OBJECT_DESCRIPTOR,
     .finish = finish_receive,
 };
+
+/* A schedule. */
+#define OPTIONAL_HEX TYPE_NUMBER, .optional = true, .narrow = true, .is_hexadecimal = true
+PARAMETER(TURN) = {"number", TYPE_NUMBER, .narrow = true};
+PARAMETER(UNTIL) = {"until", TYPE_NUMBER, .narrow = true};
+PARAMETER(WHOSE) = {"thread", TYPE_NUMBER, .optional = true, .narrow = true,
+                    KEYWORDS({"own", STALL_OF_PROGRAM}, {"runtime", STALL_OF_RUNTIME})};
+PARAMETER(IN_ROCR) = {"rocr", OPTIONAL_HEX, .list = true};
+PARAMETER(IN_HIP) = {"hip", OPTIONAL_HEX, .list = true};
+PARAMETER(VISIT) = {"visit", TYPE_NUMBER, .optional = true, .narrow = true, .fallback = 1};
+PARAMETER(HELD_BY) = {"by", TYPE_NUMBER, .optional = true, .narrow = true,
+                      KEYWORDS({"hook", STALL_AT_CALL}, {"breakpoint", STALL_AT_INSTRUCTION})};
+PARAMETER(RACE) = {"race", OPTIONAL_HEX};
+PARAMETER(BUILD) = {"build", OPTIONAL_HEX};
+
+OPERATION(TURN) = {"turn", FAMILY_CONTROL, {ARG_TURN}, .bare_argument = true};
+OPERATION(STALL) = {
+    "stall", FAMILY_CONTROL,
+    {ARG_UNTIL, ARG_WHOSE, ARG_IN_ROCR, ARG_IN_HIP, ARG_VISIT, ARG_HELD_BY, ARG_RACE, ARG_BUILD},
+};
+OPERATION(RUN_DEVICE) = {"run_device", FAMILY_CONTROL};

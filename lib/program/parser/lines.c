@@ -143,7 +143,7 @@ static bool read_arguments(struct parser *parser, struct statement *statement) {
             return error_set(parser->error, "%s needs %s=", operation->name, parameter->name);
         if (parameter->is_extent && count > 3)
             return error_set(parser->error, "%s has at most three dimensions", parameter->name);
-        if (parameter->is_extent)
+        if (parameter->is_extent || parameter->is_hexadecimal)
             continue;
         if (count > 1 && longest > 1 && count != longest)
             return error_set(parser->error, "the lists of one call must be equally long");

@@ -1,5 +1,6 @@
 /* Binds names once the whole text is read, since a thread may use one that a later section defines. */
 #include "lib/program/parser/parser.h"
+#include "lib/program/schedule.h"
 
 #include <string.h>
 
@@ -228,6 +229,12 @@ static bool check_control(const struct resolver *resolver, const struct statemen
     struct error *error = resolver->parser->error;
     if (statement->op == OP_REPEAT && program->values.items[statement->arguments[0].first].number < 0)
         return error_set(error, "repeat needs a count of 0 or more");
+    for (size_t i = 0; schedule_is_line(statement->op) && i < MAX_ARGUMENTS; i++)
+        for (uint32_t item = 0; item < statement->arguments[i].count; item++) {
+            const struct value *value = &program->values.items[statement->arguments[i].first + item];
+            if (value->term_count || value->number < 0)
+                return error_set(error, "%s takes only plain numbers of 0 or more", operation_get(statement->op)->name);
+        }
     if (statement->op != OP_SEND && statement->op != OP_RECEIVE)
         return true;
     unsigned peer = program_peer(program, statement);

@@ -1,4 +1,4 @@
-#include "fuzz/blocks.h"
+#include "stress/chaos/blocks.h"
 
 #include "lib/base/file.h"
 
@@ -7,9 +7,11 @@
 #include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <xxhash.h>
 
-enum { INSTRUCTION = 1, WANTED = 2 };
+enum { INSTRUCTION = 1, WANTED = 2, AFTER_ATOMIC = 4 };
 
 /* .eh_frame_hdr, in the one encoding that linkers write. Offsets count from its start. */
 struct unwind_table {
@@ -52,6 +54,14 @@ static int look_at_library(struct dl_phdr_info *library, size_t size, void *cont
 #define DECODE ZydisDecoderDecodeBuffer
 #endif
 
+/* An exchange with memory needs no prefix. */
+static bool is_atomic(const ZydisDecodedInstruction *instruction) {
+    enum { REGISTER_OPERAND = 3 };
+    return instruction->attributes & ZYDIS_ATTRIB_HAS_LOCK ||
+           (instruction->mnemonic == ZYDIS_MNEMONIC_XCHG && instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM &&
+            instruction->raw.modrm.mod != REGISTER_OPERAND);
+}
+
 /* A block starts a function, is jumped to, or follows a jump or return. Only a function's own bytes are decoded, so
  * data between functions is never taken for code. */
 static void mark_function(const struct blocks *blocks, const ZydisDecoder *decoder, size_t at, size_t end,
@@ -70,11 +80,13 @@ static void mark_function(const struct blocks *blocks, const ZydisDecoder *decod
         size_t destination = at + instruction.length + (size_t)instruction.raw.imm[0].value.s;
         if (jumps && destination < blocks->size)
             marks[destination] |= WANTED;
+        if (is_atomic(&instruction) && at + instruction.length < end)
+            marks[at + instruction.length] |= AFTER_ATOMIC;
         starts_block = jumps || mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_RET;
     }
 }
 
-static void disassemble(struct blocks *blocks, const struct unwind_table *table) {
+static void disassemble(struct blocks *blocks, enum block_kind kind, const struct unwind_table *table) {
     enum { LENGTH_IN_FRAME = 12 };
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, WIDTH_64);
@@ -88,7 +100,7 @@ static void disassemble(struct blocks *blocks, const struct unwind_table *table)
             mark_function(blocks, &decoder, start, start + length, marks);
     }
     for (size_t at = 0; at < blocks->size; at++)
-        if (marks[at] == (INSTRUCTION | WANTED))
+        if (marks[at] & INSTRUCTION && marks[at] & (kind == BLOCKS_ALL ? WANTED : AFTER_ATOMIC))
             *ARRAY_PUSH(blocks->starts) = (uint32_t)at;
     free(marks);
 }
@@ -104,7 +116,7 @@ static bool read_starts(struct blocks *blocks, const char *path) {
     return true;
 }
 
-bool blocks_find(struct blocks *blocks, const char *library, const char *cache) {
+bool blocks_find(struct blocks *blocks, enum block_kind kind, const char *library, uint64_t hash, const char *cache) {
     enum { UNSIGNED_4 = 0x03, RELATIVE_SIGNED_4 = 0x3b };
     struct search search = {library, blocks};
     *blocks = (struct blocks){0};
@@ -112,12 +124,30 @@ bool blocks_find(struct blocks *blocks, const char *library, const char *cache) 
     const struct unwind_table *table = search.table;
     if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
         return false;
-    TEXT_SET(blocks->file, "%s/.blocks-%016" PRIx64, cache, (uint64_t)XXH3_64bits(blocks->code, blocks->size));
+    TEXT_SET(blocks->file, "%s/.%s-%016" PRIx64, cache, kind == BLOCKS_ALL ? "blocks" : "atomics",
+             hash ?: (uint64_t)XXH3_64bits(blocks->code, blocks->size));
     if (!*cache || !read_starts(blocks, blocks->file)) {
-        disassemble(blocks, table);
+        disassemble(blocks, kind, table);
         if (*cache)
             file_write(blocks->file, blocks->starts.items, blocks->starts.count * sizeof(uint32_t),
                        &(struct error){""});
     }
     return blocks->starts.count > 0;
+}
+
+size_t blocks_index_at(const struct blocks *blocks, size_t offset) {
+    size_t low = 0;
+    for (size_t high = blocks->starts.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (blocks->starts.items[middle] < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < blocks->starts.count && blocks->starts.items[low] == offset ? low : SIZE_MAX;
+}
+
+bool blocks_make_writable(const struct blocks *blocks) {
+    size_t slack = (size_t)blocks->code % (size_t)sysconf(_SC_PAGESIZE);
+    return mprotect(blocks->code - slack, blocks->size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
 }

@@ -1,0 +1,21 @@
+/* A failure that a stall brings about is a finding of the kind `race`, and the failure is one of its consequences. */
+#pragma once
+
+#include "collector/findings/incident.h"
+
+#define RACE_KIND "race"
+
+/* What reruns have shown. */
+struct race_facts {
+    uint32_t function;    /* in which its window lies, or 0 */
+    const char *identity; /* of HIP's build, as in a site */
+    uint32_t line;        /* of the stall, in the program that `evidence` is of */
+    unsigned stalls;      /* how many the failure needs */
+};
+
+/* The stall of that line, if the worker reached it; or null. */
+const struct schedule_stall *race_find_stall(const struct journal *journal, uint32_t line);
+/* Turns the incident, which is the judgement of that evidence, into the race's. */
+void race_describe(const struct evidence *evidence, const struct race_facts *facts, struct incident *incident);
+/* For a failure in a user's command: adds a sentence about the stall that ended last, if there was one. */
+void race_print_last_stall(const struct evidence *evidence, struct text *detail);

@@ -1,0 +1,20 @@
+/* What the processes of one run share under --chaos: how often each place in the runtime has had a stall. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define CHAOS_NAME "chaos"              /* of the memory file */
+#define CHAOS_VARIABLE "HIPSHAKE_CHAOS" /* for a user's command: its path */
+#define CHAOS_LIBRARY "libhipshake-chaos.so"
+#define CHAOS_PASSING_ON "chaos_pass_on" /* the function that stands between the runtime and what it calls */
+
+enum { CHAOS_CELLS = 1 << 16, CHAOS_MOST_RACES = 64 };
+
+/* All zeros is a new one. */
+struct chaos_table {
+    _Atomic uint16_t tries[CHAOS_CELLS]; /* each place has the cell of its hash */
+    _Atomic float eagerness;             /* as the last process left it, or 0 */
+    _Atomic uint32_t race_count;
+    _Atomic uint32_t races[CHAOS_MOST_RACES]; /* the functions of HIP's that have a finding */
+};

@@ -1,0 +1,25 @@
+/* Chooses the visits at which a thread is held.
+ *
+ * It chooses among places, and not among visits: the fewer stalls a place has had in the run, the likelier the next.
+ * A place is an address with the depth of the stack there. Locks count for more than the heap, HIP for more than ROCr,
+ * and a place that another thread has reached for more than one that none has. */
+#pragma once
+
+#include "lib/base/random.h"
+#include "lib/ipc/chaos.h"
+#include "stress/chaos/code.h"
+#include "stress/chaos/visit.h"
+
+/* Once in each process. It aims at one stall for so many calls of choice_note_chance. */
+void choice_open(struct chaos_table *table, double chances_per_stall);
+/* `base` is an address on the thread's stack, from which the depth counts. */
+uint32_t choice_cell(const struct visit *visit, uintptr_t base);
+void choice_note_chance(void);
+/* `thread` is any number for the calling one. A visit that is taken counts as a try of its place. */
+bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random);
+/* For a stall that was of little use. */
+void choice_discourage(uint32_t cell);
+/* Whether the place is inside a function that has a finding. */
+bool choice_is_in_race(const struct stall_place *place);
+/* Fills in a place from a visit of the calling thread's, but for its count of visits. */
+void choice_describe(const struct visit *visit, struct stall_place *place);

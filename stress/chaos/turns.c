@@ -1,0 +1,204 @@
+#include "stress/chaos/turns.h"
+
+#include "lib/base/clock.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+/* With nobody held, a sleeping thread most likely waits for the GPU. One that neither sleeps nor yields may spin. */
+enum { LOOKS_WITH_NOBODY_HELD = 50, LOOKS_AT_A_BUSY_THREAD = 1000 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct seat {
+    pthread_cond_t woken;
+    uint32_t turn;
+    uint32_t barrier; /* from 1, or 0 */
+    pid_t tid;
+    bool is_present, is_waiting, is_held, is_blocked;
+    unsigned looks, idle_looks; /* since it last came back from the runtime */
+    _Atomic bool has_yielded;
+} seats[SEATS];
+static unsigned thread_count, patience;
+static uint32_t last_turn;
+static const _Atomic bool *is_stopped;
+static _Atomic unsigned blockings, active;
+
+static struct seat *next_seat(struct seat *seat) {
+    if (seat == &seats[RUNTIME_SEAT])
+        return NULL;
+    return seat + 1 == &seats[thread_count] ? &seats[RUNTIME_SEAT] : seat + 1;
+}
+
+#define EACH_SEAT(name) for (struct seat *name = seats; name; name = next_seat(name)) /* NOLINT(bugprone-macro-*) */
+
+static bool counts(const struct seat *seat) {
+    return seat->is_present && !seat->barrier;
+}
+
+static bool is_ahead_of(const struct seat *seat, const struct seat *other) {
+    return counts(seat) && !seat->is_blocked && seat->turn < other->turn;
+}
+
+static struct seat *first_waiter(void) {
+    struct seat *first = NULL;
+    EACH_SEAT(seat)
+    if (seat->is_waiting && (!first || seat->turn < first->turn))
+        first = seat;
+    return first;
+}
+
+/* Only the first waiter can be next. It wakes the second as it goes on. */
+static void pass_on(void) {
+    unsigned count = 0;
+    EACH_SEAT(seat)
+    count += counts(seat);
+    active = count;
+    struct seat *first = first_waiter();
+    pthread_mutex_unlock(&lock);
+    if (first)
+        pthread_cond_signal(&first->woken);
+}
+
+void turns_begin(unsigned threads, const _Atomic bool *stop, unsigned looks) {
+    pthread_mutex_lock(&lock);
+    thread_count = threads;
+    is_stopped = stop;
+    patience = looks;
+    last_turn = 0;
+    for (unsigned i = 0; i < threads; i++)
+        seats[i] = (struct seat){seats[i].woken, .is_present = true};
+    pass_on();
+}
+
+void turns_join(unsigned seat) {
+    pthread_mutex_lock(&lock);
+    seats[seat].is_present = true;
+    seats[seat].tid = gettid();
+    pass_on();
+}
+
+void turns_leave(unsigned seat) {
+    pthread_mutex_lock(&lock);
+    seats[seat].is_present = false;
+    pass_on();
+}
+
+static bool is_taken(uint32_t turn) {
+    EACH_SEAT(seat)
+    if (seat->turn == turn)
+        return true;
+    return false;
+}
+
+uint32_t turns_draw(unsigned ahead) {
+    pthread_mutex_lock(&lock);
+    uint32_t turn = last_turn + 1 + ahead;
+    while (is_taken(turn))
+        turn++;
+    last_turn = ahead ? last_turn : turn;
+    pthread_mutex_unlock(&lock);
+    return turn;
+}
+
+void turns_set(unsigned seat, uint32_t turn) {
+    pthread_mutex_lock(&lock);
+    seats[seat].turn = turn;
+    pass_on();
+}
+
+/* A thread that only waits for a CPU is not asleep, however busy the machine is. */
+static bool is_asleep(pid_t tid) {
+    char path[48], line[64] = "";
+    TEXT_SET(path, "/proc/self/task/%d/stat", tid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const char *end_of_name = read(file, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(file);
+    return end_of_name && end_of_name[1] && end_of_name[2] == 'S';
+}
+
+static void look_at_those_ahead(const struct seat *waiter) {
+    bool is_any_held = false;
+    EACH_SEAT(seat)
+    is_any_held |= seat->is_held;
+    EACH_SEAT(seat) {
+        if (!is_ahead_of(seat, waiter) || seat->is_waiting || !seat->tid || !seat->looks++)
+            continue;
+        seat->idle_looks =
+            atomic_exchange(&seat->has_yielded, false) || is_asleep(seat->tid) ? seat->idle_looks + 1 : 0;
+        seat->is_blocked = seat->idle_looks >= (is_any_held ? patience : LOOKS_WITH_NOBODY_HELD) ||
+                           seat->looks >= LOOKS_AT_A_BUSY_THREAD;
+        blockings += seat->is_blocked && is_any_held;
+    }
+}
+
+static bool must_wait(const struct seat *waiter) {
+    EACH_SEAT(seat)
+    if (is_ahead_of(seat, waiter))
+        return !*is_stopped;
+    return false;
+}
+
+static void start_afresh(struct seat *seat) {
+    seat->is_blocked = false;
+    seat->looks = seat->idle_looks = 0;
+}
+
+void turns_wait(unsigned seat, bool is_held) {
+    struct seat *own = &seats[seat];
+    pthread_mutex_lock(&lock);
+    start_afresh(own);
+    if (!must_wait(own)) {
+        pthread_mutex_unlock(&lock);
+        return;
+    }
+    own->is_waiting = true;
+    own->is_held = is_held;
+    while (must_wait(own)) {
+        bool is_first = first_waiter() == own;
+        struct timespec until = clock_timespec(clock_now() + (is_first ? 1 : 100) * MILLISECOND);
+        if (pthread_cond_clockwait(&own->woken, &lock, CLOCK_MONOTONIC, &until) == ETIMEDOUT && is_first)
+            look_at_those_ahead(own);
+    }
+    own->is_waiting = own->is_held = false;
+    pass_on();
+}
+
+void turns_note_return(unsigned seat, bool was_held) {
+    pthread_mutex_lock(&lock);
+    EACH_SEAT(each)
+    if (was_held || each == &seats[seat])
+        start_afresh(each);
+    pthread_mutex_unlock(&lock);
+}
+
+void turns_note_yield(unsigned seat) {
+    seats[seat].has_yielded = true;
+}
+
+void turns_enter_barrier(unsigned seat, uint32_t barrier) {
+    pthread_mutex_lock(&lock);
+    seats[seat].barrier = barrier + 1;
+    pass_on();
+}
+
+/* The first to leave speaks for all, or it would overtake those that are slower to wake. */
+void turns_leave_barrier(unsigned seat) {
+    pthread_mutex_lock(&lock);
+    uint32_t barrier = seats[seat].barrier;
+    EACH_SEAT(each)
+    if (each->barrier == barrier)
+        each->barrier = 0;
+    pass_on();
+}
+
+bool turns_has_company(unsigned seat) {
+    return active > (seat == RUNTIME_SEAT ? 0 : 1);
+}
+
+unsigned turns_blockings(void) {
+    return blockings;
+}

@@ -1,0 +1,38 @@
+/* Finds out, by reruns, whether a worker's failure is a race: which of its stalls it needs, and in which function of
+ * HIP's the window lies. docs/reference/chaos.md has the method. */
+#pragma once
+
+#include "collector/findings/known.h"
+#include "supervisor/campaign/rerun.h"
+
+/* What a run has learnt so far. All zeros is nothing. */
+struct race_memory {
+    ARRAY(struct plain_failure {
+        struct signature_id id;
+        unsigned searches; /* that found no stall behind it */
+    })
+    plain;
+    /* The last program that named its race, and the failures that it has with no stall. */
+    struct race_verdict {
+        uint64_t hash;
+        ARRAY(struct signature_id) unrelated;
+    } last;
+    /* The last program whose stalls were from another build, and its text for this one. */
+    uint64_t foreign_hash;
+    struct text adapted;
+    char identity[FRAME_IDENTITY];
+};
+
+struct race_request {
+    struct race_memory *memory;
+    const struct supervisor *running;
+    const struct known *known;
+};
+
+/* If it is a race, the incident of `failed` becomes that, and rerun->child has its evidence unless that is null. A hang
+ * of a real GPU in a rerun likewise takes the failure's place. */
+void race_search_judge(const struct race_request *request, struct child *failed, struct rerun *rerun);
+/* Returns the program itself, unless it has a stall whose place is in another build of the runtime. Then it tries that
+ * stall at each place in its call, and returns the first program that fails, or else the one that it was given. */
+const struct text *race_search_adapt(const struct race_request *request, const struct text *program);
+void race_search_forget(struct race_memory *memory);
