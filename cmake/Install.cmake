@@ -10,7 +10,7 @@ endforeach()
 
 install(TARGETS hipshake DESTINATION bin)
 install(TARGETS hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root hipshake-hooks hipshake-recorder
-  softgpu softgpu_comgr2 softgpu_comgr3 hipshake-afl-mutator ${HIPSHAKE_ENGINES} DESTINATION libexec/hipshake)
+  hipshake-chaos softgpu softgpu_comgr2 softgpu_comgr3 hipshake-afl-mutator ${HIPSHAKE_ENGINES} DESTINATION libexec/hipshake)
 install(DIRECTORY corpus DESTINATION share/hipshake)
 install(PROGRAMS scripts/card-report scripts/install-runtime scripts/slurm DESTINATION share/hipshake/scripts)
 install(FILES scripts/common.sh scripts/debian-root.sh DESTINATION share/hipshake/scripts)

@@ -4,6 +4,7 @@
 #include "fuzz/hits.h"
 #include "fuzz/setting.h"
 #include "lib/base/random.h"
+#include "stress/chaos/chaos.h"
 #include "stress/oracles/descriptors.h"
 #include "stress/oracles/imports.h"
 #include "stress/preload/refusals.h"
@@ -125,6 +126,8 @@ struct fuzz_state *harness_load(void) {
                             journal_size(FUZZ_MAX_SECTIONS));
     worker.journal->shortage.device_memory = config->target.device_memory;
     refusals_watch(worker.journal, false);
+    if (state->has_chaos)
+        chaos_install(&worker, &state->chaos, false);
     /* NVIDIA's driver is nobody's to change, and isn't what is under test. */
     if (state->wants_breakpoints && !backend_get(config->backend)->is_cuda)
         prepare_breakpoints();
@@ -139,6 +142,7 @@ static void run_program(const struct program *program) {
     memset(shm->counters, 0, sizeof(uint32_t) * shm->sections * (1 + shm->barriers));
     journal->thread_count = (uint32_t)program->sections.count;
     journal->stop = false;
+    journal->launch.chaos_seed = random_derive(input->hash, state->programs);
     worker.program = program;
     worker.process = program->sections.items[0].process;
     worker_run(&worker);

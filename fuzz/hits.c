@@ -113,7 +113,7 @@ static void leave_hit(const struct journal_report *report) {
     TEXT_SET(unfinished, "%s/.%d", state->hits, getpid());
     TEXT_SET(path, "%s/%d-%016" PRIx64, state->hits, blamed_rule(report), dedup_key(report));
     int file = file_exists(path) ? -1 : open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool written = file >= 0;
+    bool written = file >= 0 && file_write_all(file, &journal->schedule, sizeof journal->schedule);
     for (uint64_t i = inputs > FUZZ_HISTORY ? inputs - FUZZ_HISTORY : 0; written && i < inputs; i++)
         written = file_write_all(file, &history[i % FUZZ_HISTORY], sizeof *history);
     if (written)
@@ -183,8 +183,8 @@ static void look_for_hang(int number) {
     uint64_t since = input_began;
     for (unsigned i = 0; i < journal->thread_count; i++) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
-        uint64_t began = call ? call->began : 0;
-        if (call && clock_now() > began + state->hang_after)
+        uint64_t began = call ? MAX(call->began, journal->schedule.resumed_at) : 0;
+        if (call && !journal->schedule.stalls_in_progress && clock_now() > began + state->hang_after)
             worker_exit_with_finding((struct finding_claim){"hang", "no-return", call->op}, "%s did not return",
                                      operation_get(call->op)->name);
         since = call && clock_now() > began + SECOND ? 0 : since; /* it may yet be a hang */

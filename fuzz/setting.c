@@ -124,6 +124,8 @@ static bool make_private(struct fuzz_state *state, struct error *error) {
         !enter_root(config, error) || !probe_runtime(config, error))
         return false;
     config->target.memory_budget = FUZZ_MEMORY;
+    const struct fuzz_target *target = fuzz_target_find(state->target);
+    fuzz_set_chaos(state, target && target->threads > 1 && !backend_get(config->backend)->is_hardware);
     config->heap = backend_get(config->backend)->has_heap_guard ? HEAP_POISON : HEAP_OFF;
     return true;
 }

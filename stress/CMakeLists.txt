@@ -31,6 +31,15 @@ target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/lo
   preload/current_test.c preload/shared_file.c)
 target_link_libraries(hipshake-crash-handler PRIVATE ${CMAKE_DL_LIBS})
 
+hipshake_guest_library(hipshake-chaos preload/stalls.c)
+target_sources(hipshake-chaos PRIVATE chaos/choice.c chaos/code.c chaos/hooks.c oracles/imports.c preload/shared_file.c
+  ../lib/base/memory.c ../lib/base/random.c ../lib/base/text.c)
+target_compile_definitions(hipshake-chaos PRIVATE XXH_INLINE_ALL)
+target_compile_options(hipshake-chaos PRIVATE -fvisibility=hidden -ftls-model=initial-exec)
+target_link_options(hipshake-chaos PRIVATE "LINKER:--no-undefined")
+target_link_libraries(hipshake-chaos PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(hipshake-chaos program)
+
 # The recorder reads calls by the operations' rows. Where the build has a sanitizer, it needs a copy of them without.
 set(rows_for_guests program)
 if(HIPSHAKE_SANITIZE OR HIPSHAKE_FUZZ)
@@ -52,4 +61,5 @@ target_link_options(hipshake-recorder PRIVATE "LINKER:--version-script=${exports
 set_target_properties(hipshake-recorder PROPERTIES LINK_DEPENDS ${exports})
 target_link_libraries(hipshake-recorder PRIVATE ${rows_for_guests} softgpu_msgpack Threads::Threads ${CMAKE_DL_LIBS})
 
-add_dependencies(hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root hipshake-hooks hipshake-recorder)
+add_dependencies(hipshake-worker hipshake-crash-handler hipshake-redirect hipshake-root hipshake-hooks hipshake-recorder
+  hipshake-chaos)

@@ -3,6 +3,7 @@
 #include "collector/attribution/recorded_calls.h"
 #include "collector/findings/incident_command.h"
 #include "collector/findings/incident_tests.h"
+#include "collector/findings/race.h"
 #include "collector/findings/title.h"
 #include "collector/run/secrets.h"
 #include "lib/base/units.h"
@@ -435,6 +436,8 @@ void incident_judge(const struct evidence *evidence, struct incident *incident) 
         incident_name_test(evidence, incident, &detail);
     if (!incident->is_from_tests)
         recorded_calls_name(evidence, incident, &detail);
+    if (incident->of_command && incident->outcome == OUTCOME_FINDING && !incident->is_from_tests)
+        race_print_last_stall(evidence, &detail);
     incident->may_be_reset = is_like_reset;
     if (incident->outcome == OUTCOME_FINDING && !incident->is_from_tests && *evidence->log->injections[0].kind)
         incident_mark_injected(evidence->log, incident);
@@ -471,7 +474,7 @@ void incident_judge_tests(const struct evidence *evidence, const struct incident
 }
 
 bool incident_is_hang(const struct incident *incident) {
-    return signature_has(&incident->signature, FIELD_KIND, "hang") ||
+    return signature_has(&incident->signature, FIELD_KIND, "hang") || incident->is_race_that_hung ||
            signature_has(&incident->signature, FIELD_KIND, "gpu-hang");
 }
 

@@ -85,6 +85,7 @@ struct incident {
     enum operation_id op;    /* the signature's, or else the call that was in flight */
     char api[OBSERVED_NAME]; /* the function that a command called for `op`, or empty */
     bool portability;        /* HIP broke a rule that only CUDA documents */
+    bool is_race_that_hung;
     char symptoms[LOG_SYMPTOMS][LOG_SYMPTOM];
 
     /* For a finding in a test suite. */

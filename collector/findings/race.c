@@ -109,6 +109,7 @@ void race_describe(const struct evidence *evidence, const struct race_facts *fac
         text_print(&site, "libamdhip64@%s+%#" PRIx32, facts->identity, facts->function);
     else
         text_print(&site, "libhsa-runtime64+%#" PRIx32, *stall->place.rocr);
+    incident->is_race_that_hung = incident_is_hang(incident);
     incident->signature = (struct signature){{RACE_KIND, "stall"}};
     signature_set(&incident->signature, FIELD_SITE, text_string(&site));
     incident->op = stall->whose == STALL_OF_PROGRAM && stall->op < OP_COUNT ? stall->op : OP_NONE;

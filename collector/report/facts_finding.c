@@ -216,6 +216,15 @@ static void add_same_site(const json_t *summary, const json_t *finding, struct f
     }
 }
 
+static void add_consequences(const json_t *finding, struct facts *facts) {
+    enum { MOST_NAMED = 5 };
+    struct text list = {0};
+    facts_print_some(json_object_get(finding, "symptoms"), MOST_NAMED, &list);
+    if (json_has_text(finding, "kind", "race") && list.length)
+        facts_add(facts, "Consequences", "It has shown as %s.", text_string(&list));
+    text_free(&list);
+}
+
 void facts_of_defect(const json_t *finding, struct facts *facts) {
     const json_t *defect = json_object_get(finding, "defect");
     if (defect)
@@ -226,6 +235,7 @@ void facts_of_finding(const json_t *summary, const json_t *finding, struct facts
     facts_of_signature(finding, facts);
     size_t first_prose = facts->list.count;
     add_detail(finding, facts);
+    add_consequences(finding, facts);
     facts_of_struck_tests(finding, facts);
     facts_of_defect(finding, facts);
     add_owners(finding, facts);

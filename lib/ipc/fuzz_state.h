@@ -4,9 +4,11 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/units.h"
+#include "lib/ipc/chaos.h"
 #include "lib/ipc/function_set.h"
 #include "lib/ipc/trial_shm.h"
 #include "lib/program/mutator/mutator.h"
+#include "lib/program/schedule.h"
 
 #define FUZZ_STATE_VARIABLE "HIPSHAKE_FUZZ_STATE" /* the file */
 #define FUZZ_LOG_VARIABLE "HIPSHAKE_FUZZ_LOG"     /* the file that takes a job's stderr */
@@ -54,6 +56,8 @@ struct fuzz_state {
     uint64_t hang_after;
     bool wants_breakpoints;
     bool injects; /* the campaign has --inject */
+    bool has_chaos;
+    struct chaos_table chaos;
 
     _Atomic bool avoided[RULE_COUNT];                 /* calls under these rules are skipped */
     _Atomic bool avoided_calls[RULE_COUNT][OP_COUNT]; /* for a rule of many calls, only these are */
@@ -77,8 +81,8 @@ struct fuzz_state {
     } finders[FUZZ_FINDERS];
 };
 
-/* A hit's file is named by the number of its rule, '-' and a hash. It holds these: the last inputs of its process, from
- * the oldest to the one that failed. */
+/* A hit's file is named by the number of its rule, '-' and a hash. It holds the log of the last input's schedule, and
+ * then these: the last inputs of its process, from the oldest to the one that failed. */
 struct fuzz_input {
     uint64_t hash;
     uint32_t length;
@@ -91,3 +95,5 @@ struct fuzz_input {
 
 /* Whether a fuzz target can run it. Programs that outlive their calls, or that have company, need workers. */
 bool fuzz_can_run(const struct program *program);
+/* Without it, a target skips the lines of a schedule, and the mutator writes none. */
+void fuzz_set_chaos(struct fuzz_state *state, bool has_chaos);

@@ -169,6 +169,8 @@ static void print_as_steps(const struct call_printer *printer, struct text *text
 /* For what support/ does in place of a form. Fills and checks are written with their patterns. */
 static const char *pattern_of(const struct wording *wording) {
     const struct operation *operation = operation_get(wording->op);
+    if (wording->op == OP_STALL)
+        return "pause_now_and_then()";
     if (operation->family == FAMILY_CONTROL)
         return wording->op == OP_KILL ? "kill_process($after)" : "sleep_for($time)";
     if (operation->ends_capture && !wording->statement)

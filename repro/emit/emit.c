@@ -4,6 +4,7 @@
 #include "lib/program/vendor_call.h"
 #include "repro/emit/file.h"
 #include "repro/emit/minimal.h"
+#include "repro/emit/race_loops.h"
 
 #include <string.h>
 
@@ -144,7 +145,8 @@ static bool has_statements(const struct program *program) {
     return false;
 }
 
-bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error) {
+static bool emit_plain(const struct program *program, const struct emit_options *options, struct text *text,
+                       struct error *error) {
     if (!has_statements(program))
         return error_set(error, "1: the program has no calls, so there is nothing to write");
     struct world world = world_for(program, options);
@@ -155,5 +157,14 @@ bool emit_c(const struct program *program, const struct emit_options *options, s
     else if (good)
         good = write_minimal_file(&plan, options, text, error);
     plan_free(&plan);
+    return good;
+}
+
+bool emit_c(const struct program *program, const struct emit_options *options, struct text *text, struct error *error) {
+    struct program looped;
+    if (!race_loops_make(program, &looped))
+        return emit_plain(program, options, text, error);
+    bool good = emit_plain(&looped, options, text, error);
+    program_free(&looped);
     return good;
 }

@@ -1,5 +1,7 @@
 #include "repro/search/cuts.h"
 
+#include "lib/program/schedule.h"
+
 static void drop_section(struct section *section) {
     ARRAY_EACH (statement, section->statements)
         edit_drop(statement);
@@ -29,9 +31,10 @@ static void unwrap_loops(struct program *program, struct picker *picker) {
         }
 }
 
-/* Loops and barriers have several lines, which go together. */
+/* Loops and barriers have several lines, which go together. A schedule keeps the order of the calls that are left. */
 static bool stands_alone(const struct statement *statement) {
-    return statement->op != OP_REPEAT && statement->op != OP_END && statement->op != OP_BARRIER;
+    return statement->op != OP_REPEAT && statement->op != OP_END && statement->op != OP_BARRIER &&
+           !schedule_is_line(statement->op);
 }
 
 static void drop_operations(struct program *program, struct picker *picker) {
@@ -95,6 +98,32 @@ static void drop_first_delays(struct program *program, struct picker *picker) {
                 edit_drop(&section->statements.items[i]);
 }
 
+static void drop_schedule_lines(struct program *program, struct picker *picker) {
+    EACH_STATEMENT (statement, program)
+        if (schedule_is_line(statement->op) && picker_takes_next(picker))
+            edit_drop(statement);
+}
+
+static void drop_whole_schedule(struct program *program, struct picker *picker) {
+    bool has_lines = false;
+    EACH_STATEMENT (statement, program)
+        has_lines |= schedule_is_line(statement->op);
+    if (has_lines && picker_takes_next(picker))
+        schedule_remove_lines(program);
+}
+
+/* With fewer objects, a loop in the runtime has fewer rounds. */
+static void stall_at_first_visit(struct program *program, struct picker *picker) {
+    EACH_STATEMENT (statement, program) {
+        struct stall_line line =
+            statement->op == OP_STALL ? schedule_read_stall(program, statement) : (struct stall_line){0};
+        if (line.place.visit <= 1 || !stall_has_place(&line.place) || !picker_takes_next(picker))
+            continue;
+        line.place.visit = 1;
+        schedule_write_stall(program, statement, &line);
+    }
+}
+
 const struct cut cut_processes = {"processes", drop_processes};
 const struct cut cut_threads = {"threads", drop_threads};
 const struct cut cut_loops = {"loops", unwrap_loops, .cosmetic = true};
@@ -103,3 +132,6 @@ const struct cut cut_calls = {"calls", drop_calls, .thins = true};
 const struct cut cut_barriers = {"barriers", drop_barriers, .exact = true, .cosmetic = true};
 const struct cut cut_arguments = {"arguments", drop_arguments, .exact = true, .cosmetic = true};
 const struct cut cut_stagger = {"start times", drop_first_delays};
+const struct cut cut_schedule = {"the schedule", drop_whole_schedule};
+const struct cut cut_schedule_lines = {"turns", drop_schedule_lines, .cosmetic = true};
+const struct cut cut_visits = {"visits", stall_at_first_visit};

@@ -25,6 +25,7 @@ struct cut {
 
 extern const struct cut cut_processes, cut_threads, cut_loops, cut_operations, cut_calls, cut_barriers, cut_arguments;
 extern const struct cut cut_stagger; /* the delays before a section's first call */
+extern const struct cut cut_schedule, cut_schedule_lines, cut_visits;
 
 /* cuts_numbers.c */
 extern const struct cut cut_sizes_to_least, cut_sizes, cut_counts_to_root, cut_counts;

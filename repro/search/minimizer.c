@@ -32,6 +32,8 @@ struct stage {
 
 /* First whatever makes every later hit cheaper. */
 static const struct pass opening[] = {
+    {&cut_schedule, 1, 12},
+    {&cut_visits, 1, 12},
     {&cut_processes, 0.6, 12},
     {&cut_threads, 0.6, 12},
     {&cut_stagger, 1, 6, ALL_AT_ONCE},
@@ -42,8 +44,13 @@ static const struct pass opening[] = {
 };
 
 static const struct pass roughing[] = {
-    {&cut_operations, 1, 12}, {&cut_more_rounds, 2.5, 2.5}, {&cut_processes, 0.8, 12},
-    {&cut_threads, 0.8, 12},  {&cut_calls, 1, 12},          {0},
+    {&cut_operations, 1, 12},
+    {&cut_more_rounds, 2.5, 2.5},
+    {&cut_processes, 0.8, 12},
+    {&cut_threads, 0.8, 12},
+    {&cut_calls, 1, 12},
+    {&cut_visits, 1, 12},
+    {0},
 };
 
 static const struct pass smoothing[] = {
@@ -58,6 +65,7 @@ static const struct pass finishing[] = {
     {&cut_processes, 0.5, 12, ONE_BY_ONE},
     {&cut_threads, 0.5, 12, ONE_BY_ONE},
     {&cut_calls, 0.7, 12, ONE_BY_ONE},
+    {&cut_schedule_lines, 1, 12},
     {&cut_loops, 0.3, 12},
     {&cut_counts_to_root, 0.6, 6},
     {&cut_arguments, 1, 12},
@@ -82,6 +90,7 @@ static void free_candidate(struct candidate *candidate) {
     text_free(&candidate->text);
     program_free(&candidate->program);
     ARRAY_FREE(candidate->grades.lines);
+    *candidate = (struct candidate){0};
 }
 
 static bool parse(struct program *program, const struct text *text) {
@@ -124,9 +133,7 @@ static bool make_candidate(const struct minimizer *minimizer, const struct cut *
     return usable && complete(minimizer, candidate) && candidate->grades.worst <= best->grades.worst;
 }
 
-static enum trial_outcome run_trial(struct minimizer *minimizer, const struct candidate *candidate,
-                                    struct tally *tally) {
-    enum trial_outcome outcome = minimizer->host.run(minimizer->host.context, candidate);
+static enum trial_outcome count_trial(struct minimizer *minimizer, enum trial_outcome outcome, struct tally *tally) {
     bool counts = outcome == TRIAL_HIT || outcome == TRIAL_MISS;
     minimizer->stopped |= outcome == TRIAL_STOP;
     minimizer->trials += counts;
@@ -135,20 +142,69 @@ static enum trial_outcome run_trial(struct minimizer *minimizer, const struct ca
     return outcome;
 }
 
+/* Runs it once in each job, and returns the gravest outcome. */
+static enum trial_outcome run_trial(struct minimizer *minimizer, const struct candidate *candidate,
+                                    struct tally *tally) {
+    const struct candidate *batch[MINIMIZER_MOST_JOBS];
+    enum trial_outcome outcomes[MINIMIZER_MOST_JOBS], gravest = TRIAL_MISS;
+    for (unsigned job = 0; job < minimizer->host.jobs; job++)
+        batch[job] = candidate;
+    minimizer->host.run(minimizer->host.context, batch, minimizer->host.jobs, outcomes);
+    for (unsigned job = 0; job < minimizer->host.jobs; job++)
+        if (count_trial(minimizer, outcomes[job], tally) > gravest)
+            gravest = outcomes[job];
+    return gravest;
+}
+
+static void note_outcome(struct record *record, enum trial_outcome outcome) {
+    record->voids += outcome == TRIAL_VOID;
+    record->closed = outcome == TRIAL_REFUSED || record->voids > SPARE_VOIDS + record->tally.trials;
+}
+
+static bool is_untried(struct minimizer *minimizer, const struct candidate *candidate) {
+    const struct record *record = record_of(minimizer, candidate->hash);
+    return !record->closed && !record->tally.trials;
+}
+
+/* Where one trial mostly decides, the other jobs try the candidates that will come next if this one is rejected. */
+static void run_with_next(struct minimizer *minimizer, const struct candidate *candidate, const struct cut *cut,
+                          struct picker picker) {
+    struct candidate *next = memory_new(minimizer->host.jobs, sizeof *next);
+    const struct candidate *batch[MINIMIZER_MOST_JOBS] = {candidate};
+    enum trial_outcome outcomes[MINIMIZER_MOST_JOBS];
+    unsigned count = 1;
+    for (size_t length = picker.to - picker.from; count < minimizer->host.jobs && picker.from;) {
+        picker = (struct picker){picker.from > length ? picker.from - length : 0, picker.from};
+        if (make_candidate(minimizer, cut, picker, &next[count]) && is_untried(minimizer, &next[count])) {
+            batch[count] = &next[count];
+            count++;
+        } else {
+            free_candidate(&next[count]);
+        }
+    }
+    minimizer->host.run(minimizer->host.context, batch, count, outcomes);
+    for (unsigned job = 0; job < count; job++) {
+        struct record *record = record_of(minimizer, batch[job]->hash);
+        note_outcome(record, count_trial(minimizer, outcomes[job], &record->tally));
+        free_candidate(&next[job]);
+    }
+    free(next);
+}
+
 static bool passes_test(struct minimizer *minimizer, const struct candidate *candidate, struct sequential_test test) {
     struct record *record = record_of(minimizer, candidate->hash);
-    while (!minimizer->stopped && !record->closed && sequential_decide(test, record->tally) == SEQUENTIAL_OPEN) {
-        enum trial_outcome outcome = run_trial(minimizer, candidate, &record->tally);
-        record->voids += outcome == TRIAL_VOID;
-        record->closed = outcome == TRIAL_REFUSED || record->voids > SPARE_VOIDS + record->tally.trials;
-    }
+    while (!minimizer->stopped && !record->closed && sequential_decide(test, record->tally) == SEQUENTIAL_OPEN)
+        note_outcome(record, run_trial(minimizer, candidate, &record->tally));
     return !record->closed && sequential_decide(test, record->tally) == SEQUENTIAL_HIGH;
 }
 
 static bool try_cut(struct minimizer *minimizer, const struct cut *cut, struct picker picker,
                     struct sequential_test test) {
     struct candidate candidate = {0};
-    if (!make_candidate(minimizer, cut, picker, &candidate) || !passes_test(minimizer, &candidate, test)) {
+    bool is_usable = make_candidate(minimizer, cut, picker, &candidate);
+    if (is_usable && minimizer->host.jobs > 1 && minimizer->rate >= WORKABLE_RATE && is_untried(minimizer, &candidate))
+        run_with_next(minimizer, &candidate, cut, picker);
+    if (!is_usable || !passes_test(minimizer, &candidate, test)) {
         free_candidate(&candidate);
         return false;
     }

@@ -23,13 +23,15 @@ struct candidate {
     struct tally check; /* its trials since it was taken, which had no part in that choice */
 };
 
-struct minimizer;
+enum { MINIMIZER_MOST_JOBS = 64 };
 
 struct minimizer_host {
     void *context;
-    enum trial_outcome (*run)(void *context, const struct candidate *candidate);
+    /* Runs a trial of each, side by side, and sets its outcome. There are at most `jobs`. */
+    void (*run)(void *context, const struct candidate *const *candidates, unsigned count, enum trial_outcome *outcomes);
     /* The best program is another one now. */
     void (*keep)(void *context, const struct candidate *best);
+    unsigned jobs;
 };
 
 struct minimizer {

@@ -1,5 +1,7 @@
 #include "repro/search/tidy.h"
 
+#include "lib/program/schedule.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -96,6 +98,7 @@ static unsigned renumber_sections(struct program *program) {
 }
 
 void tidy_print(struct program *program, struct text *text) {
+    schedule_tidy(program);
     unsigned processes = renumber_sections(program);
     renumber_names(program);
     program_print_header(text);

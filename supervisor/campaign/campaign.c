@@ -62,6 +62,23 @@ const struct supervisor_settings *campaign_worker_settings(const struct campaign
     return &campaign->supervisor.settings;
 }
 
+void campaign_end_chaos(struct campaign *campaign) {
+    campaign->supervisor.settings.chaos = false;
+}
+
+void campaign_hurry(struct campaign *campaign, uint64_t hang_after) {
+    if (!campaign->safety.is_hardware && !campaign->options->wrap)
+        campaign->supervisor.settings.hang_after = MIN(campaign->options->hang_after, hang_after);
+}
+
+void campaign_share_races(const struct campaign *campaign, struct chaos_table *table) {
+    const struct chaos_table *own = campaign->supervisor.chaos;
+    for (uint32_t i = table->race_count; own && i < MIN(own->race_count, CHAOS_MOST_RACES); i++) {
+        table->races[i] = own->races[i];
+        table->race_count = i + 1;
+    }
+}
+
 void campaign_name_soft_shared(const struct campaign *campaign, char *path, size_t size) {
     text_format(path, size, "/proc/%s/fd/%d", campaign->supervisor.proc_name, campaign->supervisor.soft_shared);
 }
@@ -437,6 +454,19 @@ void campaign_run_trial(struct campaign *campaign, const struct trial_request *r
     tick(campaign);
     if (campaign_has_failed(campaign))
         result->end = TRIAL_END_STOPPED;
+}
+
+void campaign_run_side_by_side(struct campaign *campaign, const struct trial_request *request,
+                               const struct text *const *programs, size_t count, struct trial_result *results) {
+    struct recorded_trial trial = {campaign, request};
+    struct trial_request recorded = with_recording(&trial);
+    struct error error;
+    bool was_over = campaign_is_over(campaign);
+    if (!was_over && !trial_run_side_by_side(&campaign->supervisor, &recorded, programs, count, results, &error))
+        campaign_fail(campaign, &error);
+    tick(campaign);
+    for (size_t i = 0; i < count && (was_over || campaign_has_failed(campaign)); i++)
+        results[i].end = TRIAL_END_STOPPED;
 }
 
 struct winding_down {

@@ -63,6 +63,12 @@ void campaign_use_whole_programs(struct campaign *campaign, const char *trial_un
 void campaign_refuse_worse_than(struct campaign *campaign, enum call_class class);
 /* What the next worker will get. */
 const struct supervisor_settings *campaign_worker_settings(const struct campaign *campaign);
+/* From here on, workers follow only the schedules that their programs give. */
+void campaign_end_chaos(struct campaign *campaign);
+/* Lowers the time after which a call counts as a hang, unless the GPU is real or a wrapper slows the workers down. */
+void campaign_hurry(struct campaign *campaign, uint64_t hang_after);
+/* Tells the processes that have that table of the races which the run has found. */
+void campaign_share_races(const struct campaign *campaign, struct chaos_table *table);
 /* The path by which a process other than a worker reaches the file that softgpu shares among the workers. */
 void campaign_name_soft_shared(const struct campaign *campaign, char *path, size_t size);
 /* Whether it has a `setup`. Such a run can be resumed, backs off, looks for a lost GPU, and watches its disk. */
@@ -79,6 +85,8 @@ void campaign_show_fuzzing(struct campaign *campaign, uint64_t programs, uint64_
 
 /* Runs a trial as trial_run does, and records each worker before the request's hook sees it. */
 void campaign_run_trial(struct campaign *campaign, const struct trial_request *request, struct trial_result *result);
+void campaign_run_side_by_side(struct campaign *campaign, const struct trial_request *request,
+                               const struct text *const *programs, size_t count, struct trial_result *results);
 /* These three are for trials that overlap, as in a soak. The first two start one, unless the campaign is over. */
 void campaign_start(struct campaign *campaign, const struct text *program);
 void campaign_start_command(struct campaign *campaign);

@@ -1,5 +1,6 @@
 #include "supervisor/campaign/minimize.h"
 
+#include "collector/findings/race.h"
 #include "collector/findings/rate.h"
 #include "collector/findings/title.h"
 #include "collector/json.h"
@@ -10,10 +11,13 @@
 #include "supervisor/campaign/trial_status.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Shares of the time: the most for the rate before, and what is kept for the rate after. */
 #define TIME_BEFORE 0.25
 #define TIME_AFTER 0.15
+
+#define LEAST_HANG_AFTER (2 * SECOND) /* for a candidate, where the finding is no hang */
 
 enum { HITS_FOR_A_RATE = 10, TRIALS_AFTER = 20 };
 
@@ -23,7 +27,7 @@ struct seen {
     struct signature_id id;
     enum call_class class; /* the mildest */
     uint64_t hits, last_trial;
-    bool known, is_asked_for;
+    bool known, is_asked_for, has_hung;
     struct title title;
 };
 
@@ -39,7 +43,8 @@ struct job {
     const struct seen *target;
     struct tally before, after;
     uint64_t voids;
-    uint64_t partial; /* runs of the input with calls skipped over a limit, which rule nothing out */
+    uint64_t slowest_run; /* of the input's that had no hang */
+    uint64_t partial;     /* runs of the input with calls skipped over a limit, which rule nothing out */
     struct minimizer minimizer;
     bool finished;
 };
@@ -122,6 +127,7 @@ static void note_hit(struct job *job, const struct incident *hit) {
     }
     seen->is_asked_for |= (job->request->finding && text_starts_with(id.text, job->request->finding)) ||
                           recognise_hit(job->request->logged, &hit->signature, hit->op);
+    seen->has_hung |= incident_is_hang(hit);
     seen->class = hit->class < seen->class ? hit->class : seen->class;
     seen->hits += seen->last_trial != job->before.trials;
     seen->last_trial = job->before.trials;
@@ -138,7 +144,10 @@ static void measure_input(struct job *job) {
     set_deadline(job, 1);
     job->wanted = job->request->finding;
     while (may_go_on(job) && !has_measured_enough(job) && !trial_voids_prevail(job->voids, job->before.trials)) {
+        uint64_t began = clock_now();
         run_program(job, job->request->text, job->request->program, CLASS_UNDEFINED);
+        uint64_t taken = clock_now() - began;
+        job->slowest_run = MAX(job->slowest_run, taken < job->options.hang_after ? taken : 0);
         if (job->last.end == TRIAL_END_REFUSED)
             return;
         if (job->last.end != TRIAL_END_RAN)
@@ -204,19 +213,52 @@ static enum call_class class_to_allow(const struct job *job, const struct candid
     return job->target->class > input->worst ? job->target->class : candidate->grades.worst;
 }
 
-static enum trial_outcome run_candidate(void *context, const struct candidate *candidate) {
-    struct job *job = context;
-    if (!may_go_on(job))
-        return TRIAL_STOP;
-    run_program(job, &candidate->text, &candidate->program, class_to_allow(job, candidate));
+static enum trial_outcome outcome_of(const struct job *job, const struct trial_result *result) {
     static const enum trial_outcome outcomes[] = {
         [TRIAL_END_VOID] = TRIAL_VOID, [TRIAL_END_REFUSED] = TRIAL_REFUSED, [TRIAL_END_STOPPED] = TRIAL_STOP};
-    if (job->last.end != TRIAL_END_RAN)
-        return outcomes[job->last.end];
-    ARRAY_EACH (hit, job->last.findings)
+    if (result->end != TRIAL_END_RAN)
+        return outcomes[result->end];
+    ARRAY_EACH (hit, result->findings)
         if (strcmp(signature_id(&hit->signature).text, job->target->id.text) == 0)
             return TRIAL_HIT;
     return TRIAL_MISS;
+}
+
+static void run_side_by_side(struct job *job, const struct candidate *const *candidates, unsigned count,
+                             enum trial_outcome *outcomes) {
+    struct trial_request request = {.deadline = job->deadline, .tick = show_progress, .context = job};
+    struct trial_result *results = memory_new(count, sizeof *results);
+    const struct text *programs[MINIMIZER_MOST_JOBS];
+    enum call_class class = CLASS_VALID;
+    unsigned workers = 0;
+    for (unsigned i = 0; i < count; i++) {
+        programs[i] = &candidates[i]->text;
+        class = MAX(class, class_to_allow(job, candidates[i]));
+        workers += program_process_count(&candidates[i]->program);
+    }
+    campaign_refuse_worse_than(&job->campaign, class);
+    campaign_set_workers(&job->campaign, workers);
+    campaign_run_side_by_side(&job->campaign, &request, programs, count, results);
+    for (unsigned i = 0; i < count; i++) {
+        outcomes[i] = outcome_of(job, &results[i]);
+        job->voids += outcomes[i] == TRIAL_VOID;
+        trial_result_free(&results[i]);
+    }
+    free(results);
+}
+
+static void run_candidates(void *context, const struct candidate *const *candidates, unsigned count,
+                           enum trial_outcome *outcomes) {
+    struct job *job = context;
+    if (!may_go_on(job)) {
+        for (unsigned i = 0; i < count; i++)
+            outcomes[i] = TRIAL_STOP;
+    } else if (count > 1) {
+        run_side_by_side(job, candidates, count, outcomes);
+    } else {
+        run_program(job, &(*candidates)->text, &(*candidates)->program, class_to_allow(job, *candidates));
+        *outcomes = outcome_of(job, &job->last);
+    }
 }
 
 static void print_finding(const struct job *job, struct text *text) {
@@ -268,10 +310,12 @@ static void announce_target(struct job *job) {
 static void shrink(struct job *job) {
     struct target target = campaign_worker_settings(&job->campaign)->config.target;
     target.memory_budget = campaign_total_budget(&job->options, &target);
-    minimizer_init(&job->minimizer, (struct minimizer_host){job, run_candidate, write_output}, &target,
-                   job->request->text, job->before);
+    minimizer_init(&job->minimizer, (struct minimizer_host){job, run_candidates, write_output, job->request->jobs},
+                   &target, job->request->text, job->before);
     job->target = choose_target(job);
     job->wanted = job->target->id.text;
+    if (!job->target->has_hung)
+        campaign_hurry(&job->campaign, MAX(LEAST_HANG_AFTER, 3 * job->slowest_run));
     announce_target(job);
     write_output(job, minimizer_best(&job->minimizer));
     set_deadline(job, 1 - TIME_AFTER);
@@ -383,6 +427,59 @@ static enum exit_status run_job(struct job *job, bool json, struct text *report,
     return EXIT_COULD_NOT_TEST;
 }
 
+static const struct finding *first_race(const struct job *job) {
+    ARRAY_EACH (finding, job->campaign.run.findings)
+        if (signature_has(&finding->example.signature, FIELD_KIND, RACE_KIND) && !finding->known)
+            return finding;
+    return NULL;
+}
+
+static bool has_schedule(const struct program *program) {
+    ARRAY_EACH (section, program->sections)
+        if (schedule_is_given(program, section->process))
+            return true;
+    return false;
+}
+
+/* Under --chaos the input is run until a stall shows a race. That run's program has the schedule, and takes its place.
+ */
+static enum exit_status run_with_schedule(struct job *job, bool json, struct text *report, struct error *error) {
+    struct minimize_request request = *job->request;
+    struct text text = {0};
+    struct program program = {0};
+    char path[PATH_MAX];
+    uint64_t runs = 0, end = clock_now() + job->options.time / 2;
+    campaign_hide_progress(&job->campaign);
+    campaign_use_whole_programs(&job->campaign, "run");
+    job->deadline = end;
+    status_init(&job->status, job->options.time, describe_progress, job);
+    for (; !has_schedule(request.program) && may_go_on(job) && !first_race(job) && job->last.end != TRIAL_END_REFUSED &&
+           (!request.most_clean_runs || runs < request.most_clean_runs);
+         runs++)
+        run_program(job, request.text, request.program, CLASS_UNDEFINED);
+    campaign_end_chaos(&job->campaign);
+    if (!first_race(job))
+        return run_job(job, json, report, error);
+    struct signature_id id = first_race(job)->id;
+    TEXT_SET(path, "%s/findings/%s/program.prog", job->campaign.run.folder.path, id.text);
+    bool is_read = file_read(path, PROGRAM_MAX_BYTES, &text, error) &&
+                   program_parse(&program, path, text.bytes, text.length, error);
+    request.text = &text;
+    request.program = &program;
+    request.finding = id.text;
+    request.logged = NULL;
+    job->request = &request;
+    enum exit_status status = is_read ? run_job(job, json, report, error) : EXIT_COULD_NOT_TEST;
+    job->request = NULL;
+    program_free(&program);
+    text_free(&text);
+    return status;
+}
+
+static enum exit_status run_alone(struct job *job, bool json, struct text *report, struct error *error) {
+    return (job->options.chaos ? run_with_schedule : run_job)(job, json, report, error);
+}
+
 /* The neighbours become a part of the input, so those that don't matter are removed like any other process. */
 static enum exit_status run_among_neighbours(struct job *job, bool json, struct text *report, struct error *error) {
     struct minimize_request request = *job->request;
@@ -396,7 +493,7 @@ static enum exit_status run_among_neighbours(struct job *job, bool json, struct 
     request.text = &text;
     request.program = &program;
     job->request = &request;
-    enum exit_status status = parsed ? run_job(job, json, report, error) : EXIT_BAD_INPUT;
+    enum exit_status status = parsed ? run_alone(job, json, report, error) : EXIT_BAD_INPUT;
     job->request = NULL;
     program_free(&program);
     text_free(&text);
@@ -414,7 +511,7 @@ enum exit_status minimize_run(const struct minimize_request *request, bool json,
     job->options.out = folder;
     enum exit_status status = campaign_open(&job->campaign, &job->options, "minimize", 0, error);
     if (!status) {
-        status = (job->options.neighbours ? run_among_neighbours : run_job)(job, json, report, error);
+        status = (job->options.neighbours ? run_among_neighbours : run_alone)(job, json, report, error);
         campaign_close(&job->campaign);
     }
     file_remove_tree(folder);

@@ -11,6 +11,7 @@ struct minimize_request {
     const struct program *program;
     const char *finding;      /* an id; or null for the commonest */
     const json_t *logged;     /* that finding, if it is from a log's trace or a command; or null */
+    unsigned jobs;            /* how many trials may run at once */
     uint64_t most_clean_runs; /* before it gives up on a program that doesn't fail; or 0 to leave that to the time */
 };
 

@@ -24,6 +24,7 @@ struct search {
     struct stall_lines needed;            /* in the order in which they ended */
     ARRAY(struct signature_id) unrelated; /* the failures that come with no stall */
     ARRAY(struct stall_place) places;
+    struct signature_id symptom; /* of the failure that is looked into; or empty */
     uint64_t deadline;
     uint32_t line;     /* that the last needed stall has in the variant */
     bool counts_hangs; /* only where a hang is sought, since reruns are given little time */
@@ -59,6 +60,8 @@ static bool review_worker(void *context, struct child *child) {
         return search->is_over;
     if (search->is_control) {
         *ARRAY_PUSH(search->unrelated) = signature_id(&incident->signature);
+        if (includes(&search->symptom, 1, &incident->signature))
+            rerun_hold(search->rerun, child);
     } else if (!includes(search->unrelated.items, search->unrelated.count, &incident->signature) &&
                !is_known(search->request, &incident->signature) &&
                (search->counts_hangs || !incident_is_hang(incident)) &&
@@ -325,6 +328,7 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     struct race_facts facts = {0};
     if (plain->searches >= SEARCHES_OF_PLAIN_FAILURE || !open_search(&search, request, rerun))
         return;
+    search.symptom = signature_id(&failed->incident.signature);
     search.counts_hangs = incident_is_hang(&failed->incident);
     if (failed->journal_copy->schedule.is_drawn)
         drawn_schedule_print_reached(failed, &search.program);
@@ -334,7 +338,7 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     facts.line = search.line;
     facts.stalls = (unsigned)search.needed.list.count;
     plain->searches += is_unrelated(&search, &failed->incident);
-    if (request->running->settings.safety->gpu_trouble && rerun->child)
+    if (rerun->child && (request->running->settings.safety->gpu_trouble || is_unrelated(&search, &failed->incident)))
         failed->incident = rerun->child->incident;
     else if (is_race)
         describe(request, rerun->child, facts, &failed->incident);

@@ -29,8 +29,8 @@ struct race_request {
     const struct known *known;
 };
 
-/* If it is a race, the incident of `failed` becomes that, and rerun->child has its evidence unless that is null. A hang
- * of a real GPU in a rerun likewise takes the failure's place. */
+/* If it is a race, the incident of `failed` becomes that, and rerun->child has its evidence unless that is null. A
+ * rerun that fails in the same way with no stall, or that hangs a real GPU, likewise takes the failure's place. */
 void race_search_judge(const struct race_request *request, struct child *failed, struct rerun *rerun);
 /* Returns the program itself, unless it has a stall whose place is in another build of the runtime. Then it tries that
  * stall at each place in its call, and returns the first program that fails, or else the one that it was given. */

@@ -87,6 +87,53 @@ bool trial_run(struct supervisor *supervisor, const struct trial_request *reques
     return started || safety_check(supervisor->settings.safety);
 }
 
+struct side_by_side {
+    const struct trial_request *request;
+    struct trial_result *results;
+    uint64_t first_trial;
+};
+
+static bool add_to_own_result(void *context, struct child *child) {
+    const struct side_by_side *trials = context;
+    if (trials->request->worker_ended)
+        trials->request->worker_ended(trials->request->context, child);
+    add_worker(&trials->results[child->trial->number - trials->first_trial], child);
+    return false;
+}
+
+static bool tick_for_all(void *context) {
+    const struct trial_request *request = ((const struct side_by_side *)context)->request;
+    return request->tick && request->tick(request->context);
+}
+
+/* A refusal ends them all early, so the others then tell nothing unless they have failed. */
+bool trial_run_side_by_side(struct supervisor *supervisor, const struct trial_request *request,
+                            const struct text *const *programs, size_t count, struct trial_result *results,
+                            struct error *error) {
+    struct side_by_side trials = {request, results, supervisor->trials + 1};
+    struct trial_result all = {0};
+    bool started = true;
+    for (size_t i = 0; i < count; i++) {
+        trial_result_free(&results[i]);
+        started = started && supervisor_start(supervisor, programs[i], error);
+    }
+    if (!started) {
+        all.end = TRIAL_END_STOPPED;
+        supervisor_abandon(supervisor);
+    }
+    trial_wait(supervisor,
+               &(struct trial_request){programs[0], 0, request->deadline, add_to_own_result, tick_for_all, &trials},
+               &all);
+    for (struct trial_result *result = results; result < results + count; result++)
+        if (all.end == TRIAL_END_STOPPED)
+            result->end = TRIAL_END_STOPPED;
+        else if ((all.end == TRIAL_END_REFUSED && !result->findings.count) ||
+                 result->outcomes[OUTCOME_CUT_SHORT] == result->workers)
+            end_as(result, TRIAL_END_VOID, "");
+    trial_result_free(&all);
+    return started || safety_check(supervisor->settings.safety);
+}
+
 void trial_result_free(struct trial_result *result) {
     ARRAY_FREE(result->findings);
     *result = (struct trial_result){0};

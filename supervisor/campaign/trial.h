@@ -44,6 +44,10 @@ struct trial_result {
  * last copy. Returns false if a process could not be started. */
 bool trial_run(struct supervisor *supervisor, const struct trial_request *request, struct trial_result *result,
                struct error *error);
+/* Likewise for several programs at once, in place of the request's, with a result for each. None leaves early. */
+bool trial_run_side_by_side(struct supervisor *supervisor, const struct trial_request *request,
+                            const struct text *const *programs, size_t count, struct trial_result *results,
+                            struct error *error);
 /* The second half of trial_run, for workers that are running already: waits until all have ended. */
 void trial_wait(struct supervisor *supervisor, const struct trial_request *request, struct trial_result *result);
 void trial_result_free(struct trial_result *result);

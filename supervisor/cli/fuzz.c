@@ -32,6 +32,7 @@ static bool settle(struct options *options, struct error *error) {
         fuzz->engine = ENGINE_MINIMIZE_CORPUS;
         fuzz->jobs = 1;
     }
+    options_settle_chaos(options, fuzz->target->threads);
     settle_checks(options);
     options->campaign.setup = setup_describe(options);
     settle_shape(&options->campaign);

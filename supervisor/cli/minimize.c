@@ -26,6 +26,7 @@ static enum exit_status minimize(struct options *options, const struct source *s
     if (status)
         return status;
     options_allow_safe_classes(options);
+    options_settle_chaos(options, 1);
     struct minimize_request request = {
         .options = &options->campaign,
         .input = source->name,
@@ -34,6 +35,7 @@ static enum exit_status minimize(struct options *options, const struct source *s
         .program = &source->program,
         .finding = options->finding || !source->finding ? options->finding : json_get_text(source->finding, "id"),
         .logged = !options->finding && has_other_signature(source->finding) ? source->finding : NULL,
+        .jobs = options->fuzz.jobs,
         .most_clean_runs = options_given(options, "time") ? 0 : MOST_CLEAN_RUNS,
     };
     struct text report = {0};

@@ -100,6 +100,7 @@ static bool make_state(struct fuzzing *fuzzing, struct error *error) {
         state->config.target.memory_budget = FUZZ_MEMORY;
     state->hang_after = campaign->options->hang_after;
     state->injects = campaign->options->inject != NULL;
+    fuzz_set_chaos(state, campaign->options->chaos);
     state->wants_breakpoints = !fuzzing->options->no_breakpoints;
     TEXT_SET(state->target, "%s", fuzzing->options->target->name);
     TEXT_SET(state->hits, "%s/hits", campaign->run.scratch);
@@ -312,6 +313,7 @@ static void keep_running(struct fuzzing *fuzzing) {
             poll_job(fuzzing, job);
         campaign_step(campaign, &incident);
         fuzz_triage_step(&fuzzing->triage);
+        campaign_share_races(campaign, &fuzzing->state->chaos);
         if (fuzzing->options->engine != ENGINE_MINIMIZE_CORPUS)
             fuzz_triage_resume_rule(&fuzzing->triage);
         note_figures(fuzzing);

@@ -27,12 +27,15 @@ static void rename_with(char **name, size_t number) {
     *name = text.bytes;
 }
 
-static void print_section(const struct fuzz_input *input, const struct program *program, unsigned index,
+static void print_section(const struct fuzz_input *input, const struct program *program, unsigned index, bool is_last,
                           struct text *text) {
     if (index >= program->sections.count)
         return;
     ARRAY_EACH (statement, program->sections.items[index].statements) {
-        bool shapes_program = statement->op == OP_REPEAT || statement->op == OP_END || statement->op == OP_BARRIER;
+        bool shapes_program =
+            statement->op == OP_REPEAT || statement->op == OP_END || statement->op == OP_BARRIER || !statement->line;
+        if (schedule_is_line(statement->op) && !is_last)
+            continue;
         if (!shapes_program && (statement->line >= FUZZ_MAX_LINES || !input->was_called[statement->line]))
             continue;
         program_print_statement(program, statement, text);
@@ -59,16 +62,20 @@ static unsigned read_inputs(const struct fuzz_input *inputs, size_t count, struc
     return threads;
 }
 
-bool fuzz_hit_print(const struct fuzz_input *inputs, size_t count, struct text *text) {
+bool fuzz_hit_print(const struct fuzz_input *inputs, size_t count, const struct schedule_log *schedule,
+                    struct text *text) {
     struct program *programs = memory_new(count, sizeof *programs);
     unsigned threads = read_inputs(inputs, count, programs);
+    struct program *last = &programs[count - 1];
+    if (schedule && schedule->is_drawn && last->sections.count)
+        schedule_add_lines(last, last->sections.items->process, schedule);
     const char *meeting = threads > 1 ? "barrier between\n" : "";
     program_print_header(text);
     for (unsigned thread = 0; thread < threads; thread++) {
         if (threads > 1)
             text_print(text, "thread %u\n", thread);
         for (size_t i = 0; i < count; i++) {
-            print_section(&inputs[i], &programs[i], thread, text);
+            print_section(&inputs[i], &programs[i], thread, i + 1 == count, text);
             if (i + 1 < count)
                 text_print(text, "%s%s%s", meeting, thread ? "" : "clean_up\n", meeting);
         }

@@ -198,7 +198,8 @@ static void record_unconfirmed(struct campaign *campaign, const struct fuzz_inpu
 }
 
 /* Alone, and again in case it is a race; then with more and more of what came before it. */
-static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs, size_t count) {
+static void confirm(struct fuzz_triage *triage, const struct schedule_log *schedule, const struct fuzz_input *inputs,
+                    size_t count) {
     struct outside_hit hit = {0};
     struct text program = {0};
     uint64_t trials_before = triage->campaign->run.trials;
@@ -211,7 +212,7 @@ static void confirm(struct fuzz_triage *triage, const struct fuzz_input *inputs,
     for (size_t length = 1; !confirmed && length < 4 * count; length *= 4, runs = 1) {
         size_t taken = length < count ? length : count;
         text_clear(&program);
-        confirmed = fuzz_hit_print(inputs + count - taken, taken, &program) &&
+        confirmed = fuzz_hit_print(inputs + count - taken, taken, schedule, &program) &&
                     fails_within(triage, &program, is_injected, runs);
     }
     text_add(&hit.program, text_string(&program), program.length);
@@ -257,12 +258,18 @@ static struct dedup_key *find_dedup_key(struct fuzz_triage *triage, const char *
     return dedup_key;
 }
 
+struct hit_file {
+    struct schedule_log schedule;
+    struct fuzz_input inputs[];
+};
+
 /* Returns the number of inputs that `file` then holds. */
 static size_t read_hit(const char *path, struct text *file) {
     struct error ignored;
-    if (!file_read(path, FUZZ_HISTORY * sizeof(struct fuzz_input), file, &ignored))
+    if (!file_read(path, sizeof(struct hit_file) + FUZZ_HISTORY * sizeof(struct fuzz_input), file, &ignored) ||
+        file->length < sizeof(struct hit_file))
         return 0;
-    return file->length / sizeof(struct fuzz_input);
+    return (file->length - sizeof(struct hit_file)) / sizeof(struct fuzz_input);
 }
 
 static void take_hit(struct fuzz_triage *triage, const char *name) {
@@ -273,18 +280,20 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
         return;
     TEXT_SET(path, "%s/%s", triage->state->hits, name);
     size_t count = read_hit(path, &file);
-    const struct fuzz_input *inputs = (const struct fuzz_input *)file.bytes;
-    bool is_injected = count && *inputs[count - 1].injected;
-    if (count && !repeats_injection(triage, &inputs[count - 1]))
-        confirm(triage, inputs, count);
+    const struct hit_file *hit = (const struct hit_file *)file.bytes;
+    bool is_injected = count && *hit->inputs[count - 1].injected;
+    bool had_stall = count && hit->schedule.stall_count;
+    if (count && !repeats_injection(triage, &hit->inputs[count - 1]))
+        confirm(triage, &hit->schedule, hit->inputs, count);
     text_free(&file);
     if (++dedup_key->tries < MAX_TRIES) {
         unlink(path);
         return;
     }
     (void)!truncate(path, 0);
-    /* An injected failure strikes whichever call is in progress, so to leave that call out would not help. */
-    if (!is_injected)
+    /* An injected failure strikes whichever call is in progress, so to leave that call out would not help. Nor
+     * would it for a race. */
+    if (!is_injected && !had_stall)
         pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
 }
 
@@ -294,7 +303,8 @@ static bool is_hang_or_reset(const struct fuzz_triage *triage, const char *name)
     struct signature signature = {0};
     TEXT_SET(path, "%s/%s", triage->state->hits, name);
     size_t count = read_hit(path, &file);
-    bool is = count && read_failure(triage, (const struct fuzz_input *)file.bytes + count - 1, &failure, &signature);
+    bool is =
+        count && read_failure(triage, ((const struct hit_file *)file.bytes)->inputs + count - 1, &failure, &signature);
     text_free(&file);
     text_free(&failure);
     return is;

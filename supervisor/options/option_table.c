@@ -192,6 +192,8 @@ const struct option_row option_rows[] = {
              "threads (threads)."},
     {"jobs", "N", FOR_FUZZ, COUNT(fuzz.jobs, 1, MAX_PROCESSES), .initial = 1, .flags = OPTION_RESUME_INHERITS,
      .help = "Run this many fuzzer processes at once."},
+    {"jobs", "N", FOR_MINIMIZE, COUNT(fuzz.jobs, 1, 64), .initial = 1,
+     .help = "Run this many trials at once. They share the GPU, and --vram."},
     {"corpus", "FOLDER", FOR_FUZZ, PATH(fuzz.corpus), .flags = OPTION_RESUME_CHECKS,
      .default_text = "a new one in the run folder",
      .help = "Start from the programs in this folder. The fuzzer adds those that reach new code."},

@@ -117,6 +117,10 @@ static void set_for_command(const struct supervisor *supervisor, const struct ch
         preload(supervisor, RECORDING_LIBRARY);
         audit(supervisor, RECORDING_AUDIT_LIBRARY);
     }
+    if (supervisor->settings.chaos) {
+        set(CHAOS_VARIABLE, path_of(supervisor, supervisor->chaos_descriptor).text);
+        preload(supervisor, CHAOS_LIBRARY);
+    }
     set_for_tests(child);
     preload(supervisor, LAUNCH_CRASH_HANDLER_LIBRARY);
     if (!backend_get(supervisor->settings.config.backend)->is_cuda)

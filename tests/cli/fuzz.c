@@ -239,7 +239,7 @@ TEST(a_hit_keeps_the_calls_that_earlier_inputs_made) {
     struct text text = {0};
     inputs[0].length = (uint32_t)strlen(inputs[0].text);
     inputs[1].length = (uint32_t)strlen(inputs[1].text);
-    assert_true(fuzz_hit_print(inputs, 2, &text));
+    assert_true(fuzz_hit_print(inputs, 2, NULL, &text));
     assert_string_equal(text_string(&text), "hipshake 1\np_0 = malloc size=8\nclean_up\np = malloc size=9\n");
     text_free(&text);
 }

@@ -21,8 +21,9 @@ struct world {
     uint64_t streak_from, streak_to; /* these trials all miss, or else all hit */
     bool streak_hits;
     bool (*is_refused)(const struct program *program);
+    unsigned jobs;
 
-    uint64_t trials, starts, last_hash, kept_hash;
+    uint64_t batches, trials, starts, last_hash, kept_hash;
     double last_chance;
     enum call_class worst_run;
 };
@@ -46,6 +47,13 @@ static enum trial_outcome run_trial(void *context, const struct candidate *candi
                                                                                                 : TRIAL_MISS;
 }
 
+static void run_trials(void *context, const struct candidate *const *candidates, unsigned count,
+                       enum trial_outcome *outcomes) {
+    ((struct world *)context)->batches++;
+    for (unsigned i = 0; i < count; i++)
+        outcomes[i] = run_trial(context, candidates[i]);
+}
+
 static void keep(void *context, const struct candidate *best) {
     ((struct world *)context)->kept_hash = best->hash;
 }
@@ -61,7 +69,8 @@ static bool minimize(struct minimizer *minimizer, struct world *world, const str
     assert_true(chance > 0);
     for (; before.hits < 10; before.trials++)
         before.hits += random_chance(&world->random, chance);
-    minimizer_init(minimizer, (struct minimizer_host){world, run_trial, keep}, &target, text, before);
+    minimizer_init(minimizer, (struct minimizer_host){world, run_trials, keep, world->jobs ?: 1}, &target, text,
+                   before);
     world->kept_hash = minimizer_best(minimizer)->hash;
     bool finished = minimizer_run(minimizer);
     assert_int_equal(world->kept_hash, minimizer_best(minimizer)->hash);

@@ -105,8 +105,30 @@ static void drop(struct mutation *mutation) {
         ARRAY_REMOVE(part->statements, mutation->at.index, 1);
 }
 
+/* Its place is the so-manieth that its call reaches, and most calls have a few dozen. */
+static void draw_stall(const struct mutation *mutation, struct statement *stall, uint32_t until) {
+    uint32_t place = 1 + (uint32_t)random_below(mutation->random, 8U << random_below(mutation->random, 5));
+    schedule_write_stall(mutation->parts, stall, &(struct stall_line){{.visit = place}, until});
+}
+
+/* One thread waits for its turn, until another is held in a call. */
+static void add_stall(struct mutation *mutation) {
+    uint32_t turn = 2 * (uint32_t)random_between(mutation->random, 1, MUTANT_THREADS);
+    struct statement stall = {OP_STALL}, wait = {OP_TURN};
+    draw_stall(mutation, &stall, turn + 1);
+    edit_set_argument(mutation->parts, &wait, 0, &(struct value){turn}, 1);
+    parts_insert(mutation->parts, &mutation->at, stall);
+    struct position other = draw_gap(mutation);
+    other.index = random_below(mutation->random, other.index + 1);
+    parts_insert(mutation->parts, &other, wait);
+}
+
 static void move_to_edge(struct mutation *mutation) {
-    draw_edge(mutation);
+    struct statement *call = parts_call(mutation->parts, mutation->at);
+    if (call->op == OP_STALL)
+        draw_stall(mutation, call, schedule_read_stall(mutation->parts, call).until);
+    else if (!schedule_is_line(call->op))
+        draw_edge(mutation);
 }
 
 static void swap(struct mutation *mutation) {
@@ -226,6 +248,9 @@ static void mutate_once(struct mutation mutation) {
         change = splice_generated;
     else if (!count)
         change = insert;
+    else if (mutation.mutator->target->threads > 1 && !mutation.mutator->allowed.is_left_out[OP_STALL] &&
+             random_chance(mutation.random, 0.05))
+        change = add_stall;
     bool adds = change == insert || change == splice_generated;
     mutation.at = adds ? draw_gap(&mutation) : position_of(mutation.parts, random_below(mutation.random, count));
     change(&mutation);

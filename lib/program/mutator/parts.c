@@ -71,7 +71,7 @@ void parts_read(struct program *parts, const struct program *from) {
         ARRAY_EACH (statement, from->sections.items[i].statements)
             if (end.part == PRELUDE && statement->op == OP_BARRIER)
                 end = (struct position){1};
-            else if (edit_is_call(statement) && parts_count(parts) < MUTANT_CALLS)
+            else if ((edit_is_call(statement) || schedule_is_line(statement->op)) && parts_count(parts) < MUTANT_CALLS)
                 parts_copy(parts, &end, from, statement, names);
     }
     free(names);

@@ -1,9 +1,10 @@
-/* The shape of the programs that the mutator works on. They have calls alone, with no loop, timing or other process.
+/* The shape of the programs that the mutator works on. They have calls and a schedule, and no loop or other process.
  * The first section is the prelude, which runs before the threads part, so that all of them may use its results. The
  * others are the threads. Every result has a name. */
 #pragma once
 
 #include "lib/program/edit.h"
+#include "lib/program/schedule.h"
 
 enum { MUTANT_CALLS = 96, MUTANT_THREADS = 4, PRELUDE = 0, PARTS = 1 + MUTANT_THREADS };
 

@@ -64,3 +64,18 @@ static status_t fork_and_wait(void) {
         _exit(0);
     return (status_t)(child < 0 || waitpid(child, &status, 0) != child || status != 0);
 }
+
+static void pause_thread(int number) {
+    (void)number;
+    usleep(150);
+}
+
+/* As on a busy machine, this thread is often stopped wherever it is, while the others go on. */
+static void pause_now_and_then(void) {
+    static struct sigevent event;
+    struct itimerspec period = {{0, 300000}, {0, 300000}};
+    timer_t timer;
+    event.sigev_notify = SIGEV_THREAD_ID, event.sigev_signo = SIGALRM, event._sigev_un._tid = (int)syscall(SYS_gettid);
+    if (signal(SIGALRM, pause_thread) != SIG_ERR && timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
+        timer_settime(timer, 0, &period, NULL);
+}

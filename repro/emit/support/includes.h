@@ -11,8 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>  /* with start_process */
-#include <sys/socket.h> /* with socket_pairs */
+#include <sys/prctl.h>   /* with start_process */
+#include <sys/socket.h>  /* with socket_pairs */
+#include <sys/syscall.h> /* with pause_now_and_then */
 #include <sys/wait.h>
-#include <time.h> /* with is_hung time_span */
+#include <time.h> /* with is_hung time_span pause_now_and_then */
 #include <unistd.h>
