@@ -11,7 +11,13 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { INSTRUCTION = 1, WANTED = 2, AFTER_ATOMIC = 4 };
+/* Marks on the code's bytes. Each kind of block has the bit of its number. */
+enum {
+    AFTER_ATOMIC = 1 << BLOCKS_AFTER_ATOMICS,
+    WANTED = 1 << BLOCKS_ALL,
+    AFTER_CALL = 1 << BLOCKS_AFTER_CALLS,
+    INSTRUCTION = 1 << BLOCK_KINDS,
+};
 
 /* .eh_frame_hdr, in the one encoding that linkers write. Offsets count from its start. */
 struct unwind_table {
@@ -80,8 +86,9 @@ static void mark_function(const struct blocks *blocks, const ZydisDecoder *decod
         size_t destination = at + instruction.length + (size_t)instruction.raw.imm[0].value.s;
         if (jumps && destination < blocks->size)
             marks[destination] |= WANTED;
-        if (is_atomic(&instruction) && at + instruction.length < end)
-            marks[at + instruction.length] |= AFTER_ATOMIC;
+        if (at + instruction.length < end)
+            marks[at + instruction.length] |=
+                (is_atomic(&instruction) ? AFTER_ATOMIC : 0) | (mnemonic == ZYDIS_MNEMONIC_CALL ? AFTER_CALL : 0);
         starts_block = jumps || mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_RET;
     }
 }
@@ -100,7 +107,7 @@ static void disassemble(struct blocks *blocks, enum block_kind kind, const struc
             mark_function(blocks, &decoder, start, start + length, marks);
     }
     for (size_t at = 0; at < blocks->size; at++)
-        if (marks[at] & INSTRUCTION && marks[at] & (kind == BLOCKS_ALL ? WANTED : AFTER_ATOMIC))
+        if (marks[at] & INSTRUCTION && marks[at] & 1 << kind)
             *ARRAY_PUSH(blocks->starts) = (uint32_t)at;
     free(marks);
 }
@@ -118,13 +125,14 @@ static bool read_starts(struct blocks *blocks, const char *path) {
 
 bool blocks_find(struct blocks *blocks, enum block_kind kind, const char *library, uint64_t hash, const char *cache) {
     enum { UNSIGNED_4 = 0x03, RELATIVE_SIGNED_4 = 0x3b };
+    static const char *const names[BLOCK_KINDS] = {"atomics", "blocks", "calls"};
     struct search search = {library, blocks};
     *blocks = (struct blocks){0};
     dl_iterate_phdr(look_at_library, &search);
     const struct unwind_table *table = search.table;
     if (!table || !blocks->code || table->count_encoding != UNSIGNED_4 || table->table_encoding != RELATIVE_SIGNED_4)
         return false;
-    TEXT_SET(blocks->file, "%s/.%s-%016" PRIx64, cache, kind == BLOCKS_ALL ? "blocks" : "atomics",
+    TEXT_SET(blocks->file, "%s/.%s-%016" PRIx64, cache, names[kind],
              hash ?: (uint64_t)XXH3_64bits(blocks->code, blocks->size));
     if (!*cache || !read_starts(blocks, blocks->file)) {
         disassemble(blocks, kind, table);

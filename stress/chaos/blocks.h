@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The instructions that follow an atomic one, or those that start any block. */
-enum block_kind { BLOCKS_AFTER_ATOMICS, BLOCKS_ALL, BLOCK_KINDS };
+/* The instructions that follow an atomic one, those that start any block, or those that follow a call. */
+enum block_kind { BLOCKS_AFTER_ATOMICS, BLOCKS_ALL, BLOCKS_AFTER_CALLS, BLOCK_KINDS };
 
 struct blocks {
     unsigned char *code; /* its executable segment */

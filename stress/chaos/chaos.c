@@ -15,10 +15,10 @@
 #define PATIENCE_WITH_HANDLERS (10 * MILLISECOND)
 #define PAUSE_FOR_RUNTIME (300 * MICROSECOND) /* where its handlers can't be seen */
 
-#define CALLS_PER_STALL 4
-#define CHANCE_OF_TURN 0.12
+#define STALLS_PER_CALL 0.25F
 #define CHANCE_OF_LONG_STALL 0.2
 
+enum { SHORT_PROGRAM = 40 }; /* in statements */
 enum { STALLS_PER_STATEMENT = 4, MOST_PENDING = 8, COUNTED_PLACES = 512, LONGEST_STALL = 12 };
 /* A drawn schedule often blocks a thread, and a given one must not be upset by a busy machine. */
 enum { LOOKS_IN_DRAWN = 3, LOOKS_IN_GIVEN = 10 };
@@ -50,6 +50,9 @@ static struct {
     bool has_table, may_trap;
     _Atomic bool is_on;
     bool is_drawn, avoids_races, sets_blocks;
+    bool is_short;
+    unsigned most_stalls;
+    double chance_of_turn;
     double chance_of_device; /* that it does its work before a statement */
     _Atomic uint32_t last_cell;
     unsigned blockings;
@@ -165,8 +168,9 @@ static void begin_counting(struct follower *follower) {
 static void consider_drawing(struct follower *follower, const struct visit *visit, uint32_t cell, uint32_t visits) {
     enum { LAST_VISIT = 8 };
     struct stall_place place;
+    choice_note_visit(cell, follower->seat);
     if (!follower->may_draw || visits > LAST_VISIT || follower->stalls >= STALLS_PER_STATEMENT || !log_has_room() ||
-        !turns_has_company(follower->seat) || !choice_takes(visit, cell, follower->seat, &follower->random))
+        chaos.log->stall_count >= chaos.most_stalls || !turns_has_company(follower->seat) || !choice_takes(visit, cell, follower->seat, &follower->random))
         return;
     choice_describe(visit, &place);
     place.visit = visits;
@@ -283,16 +287,29 @@ void chaos_install(struct worker *worker, struct chaos_table *table, bool may_tr
     pthread_key_create(&chaos.ending, end_section);
     pthread_atfork(NULL, NULL, turn_off);
     if (table)
-        choice_open(table, CALLS_PER_STALL);
+        choice_open(table);
     if (chaos.may_trap)
         traps_install(on_visit);
     hooks_install(on_visit, on_yield);
 }
 
+/* In a short program, one stall uses up the other threads' calls, so it has few. */
+static void draw_density(const struct worker *worker, struct random *random) {
+    size_t statements = 0;
+    ARRAY_EACH (section, worker->program->sections)
+        statements += section->process == worker->process ? section->statements.count : 0;
+    chaos.is_short = statements < SHORT_PROGRAM;
+    chaos.most_stalls = chaos.is_short ? 1 + random_chance(random, 0.25) : SCHEDULE_STALLS;
+    chaos.chance_of_turn = chaos.is_short ? 0.1 * (double)random_below(random, 2) : 0.05 * (1 << random_below(random, 3));
+    if (chaos.is_short)
+        choice_ask_for(0.8F * (float)chaos.most_stalls);
+}
+
 /* Breakpoints are slow, so most processes have hooks alone. */
-static void draw_manner(struct random *random) {
+static void draw_manner(const struct worker *worker, struct random *random) {
     static const double chances_of_device[] = {0, 0.05, 0.2, 0.6};
     chaos.chance_of_device = chances_of_device[random_below(random, COUNT_OF(chances_of_device))];
+    draw_density(worker, random);
     chaos.avoids_races = random_chance(random, 0.97);
     uint64_t breakpoints = chaos.may_trap ? random_below(random, 6) : UINT64_MAX;
     chaos.sets_blocks = breakpoints == 0;
@@ -333,7 +350,7 @@ void chaos_begin_program(struct worker *worker, uint64_t seed) {
     pthread_mutex_unlock(&chaos.runtime_lock);
     turns_begin(threads, &worker->journal->stop, chaos.is_drawn ? LOOKS_IN_DRAWN : LOOKS_IN_GIVEN);
     if (chaos.is_drawn)
-        draw_manner(&random);
+        draw_manner(worker, &random);
     else if (chaos.may_trap)
         set_traps_of_lines(worker);
     unsigned first = (unsigned)random_below(&random, threads);
@@ -393,7 +410,9 @@ static void draw_turn(void) {
     unsigned blockings = turns_blockings();
     if (__atomic_exchange_n(&chaos.blockings, blockings, __ATOMIC_RELAXED) != blockings)
         choice_discourage(chaos.last_cell);
-    if (!own->position.statement || !random_chance(&own->random, CHANCE_OF_TURN))
+    /* It can matter that another thread's next call comes only after the stall. */
+    double chance = chaos.is_short && chaos.log->stalls_in_progress ? 0.3 : chaos.chance_of_turn;
+    if (!own->position.statement || !random_chance(&own->random, chance))
         return;
     uint32_t turn = turns_draw(0);
     log_step(own->position, turn);
@@ -401,8 +420,8 @@ static void draw_turn(void) {
 }
 
 static void draw_surroundings(void) {
-    if (turns_has_company(own->seat))
-        choice_note_chance();
+    if (turns_has_company(own->seat) && !chaos.is_short)
+        choice_ask_for(STALLS_PER_CALL);
     if (chaos.sets_blocks && random_chance(&own->random, 0.3)) {
         pthread_mutex_lock(&chaos.log_lock);
         traps_set_on_blocks(&own->random);

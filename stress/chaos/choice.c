@@ -3,18 +3,15 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define FIRST_EAGERNESS 0.05F
-#define STEP 0.02F
+#define FIRST_EAGERNESS 0.1F
+#define LEAST_STEP 0.03F
 
 static struct chaos_table *shared;
-static float rise;
-static _Atomic float eagerness; /* the chance for a place of weight 1 that has had no stall */
 static _Atomic uint8_t visitors[CHAOS_CELLS];
 
-void choice_open(struct chaos_table *table, double chances_per_stall) {
+void choice_open(struct chaos_table *table) {
     shared = table;
-    eagerness = table->eagerness ?: FIRST_EAGERNESS;
-    rise = STEP / (float)chances_per_stall;
+    atomic_compare_exchange_strong(&table->eagerness, &(float){0}, FIRST_EAGERNESS);
 }
 
 uint32_t choice_cell(const struct visit *visit, uintptr_t base) {
@@ -23,29 +20,37 @@ uint32_t choice_cell(const struct visit *visit, uintptr_t base) {
     return (uint32_t)(random_derive(offset << 1 | library, base - visit->stack) % CHAOS_CELLS);
 }
 
-static void scale_eagerness(float factor) {
-    float scaled = MAX(1e-6F, MIN(eagerness * factor, 1e12F));
-    atomic_store_explicit(&eagerness, scaled, memory_order_relaxed);
+/* The steps are large at first, so that a short run soon has its rate of stalls. */
+static void change_eagerness(float stalls_owed) {
+    float step = MAX(LEAST_STEP, 4 / (10 + (float)shared->stalls));
+    float changed = shared->eagerness * (stalls_owed > 0 ? 1 + step * stalls_owed : 1 / (1 - step * stalls_owed));
+    atomic_store_explicit(&shared->eagerness, MAX(1e-6F, MIN(changed, 1e12F)), memory_order_relaxed);
 }
 
-void choice_note_chance(void) {
-    scale_eagerness(1 + rise);
+void choice_ask_for(float stalls) {
+    change_eagerness(stalls);
+}
+
+void choice_note_visit(uint32_t cell, unsigned thread) {
+    unsigned own = thread == CHOICE_RUNTIME_THREAD ? 0x80 : 1U << thread % 7;
+    if (!(visitors[cell] & own) && atomic_fetch_or(&visitors[cell], own))
+        shared->is_shared[cell] = true;
 }
 
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random) {
-    static const float weights[] = {[VISIT_LOCK] = 1,      [VISIT_ATOMIC] = 1,  [VISIT_ROCR] = 0.5F,
-                                    [VISIT_DRIVER] = 0.5F, [VISIT_HEAP] = 0.1F, [VISIT_BLOCK] = 1};
-    unsigned own = 1U << thread % 8;
-    if (!(visitors[cell] & own))
-        visitors[cell] |= own;
-    float weight = weights[visit->kind] * (visit->holds_mutex ? 0.1F : 1) * (visitors[cell] & ~own ? 1 : 0.2F) *
-                   (code_library_at(visit->address) == CODE_HIP ? 1 : 0.02F);
+    static const float weights[] = {[VISIT_LOCK] = 1,      [VISIT_ATOMIC] = 1,  [VISIT_ROCR] = 1,
+                                    [VISIT_DRIVER] = 1, [VISIT_HEAP] = 0.1F, [VISIT_BLOCK] = 1};
+    /* A block is seen once in a process, and a thread of the runtime's has code of its own. */
+    bool may_be_shared = thread == CHOICE_RUNTIME_THREAD || visit->kind == VISIT_BLOCK;
+    float sharing = shared->is_shared[cell] ? 1 : may_be_shared ? 0.2F : 0.002F;
+    float weight = weights[visit->kind] * (visit->is_after ? 2 : 1) * (visit->holds_mutex ? 0.1F : 1) * sharing *
+                   (code_library_at(visit->address) == CODE_HIP ? 1 : 0.01F);
     float tries = 1 + (float)shared->tries[cell];
-    if (!random_chance(random, eagerness * weight / (tries * tries * tries)))
+    if (!random_chance(random, shared->eagerness * weight / (tries * tries * tries)))
         return false;
     shared->tries[cell] += shared->tries[cell] < UINT16_MAX / 2;
-    scale_eagerness(1 - STEP);
-    shared->eagerness = eagerness;
+    change_eagerness(-1);
+    shared->stalls++;
     return true;
 }
 

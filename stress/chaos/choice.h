@@ -10,12 +10,17 @@
 #include "stress/chaos/code.h"
 #include "stress/chaos/visit.h"
 
-/* Once in each process. It aims at one stall for so many calls of choice_note_chance. */
-void choice_open(struct chaos_table *table, double chances_per_stall);
+enum { CHOICE_RUNTIME_THREAD = MAX_THREADS };
+
+/* Once in each process. */
+void choice_open(struct chaos_table *table);
 /* `base` is an address on the thread's stack, from which the depth counts. */
 uint32_t choice_cell(const struct visit *visit, uintptr_t base);
-void choice_note_chance(void);
-/* `thread` is any number for the calling one. A visit that is taken counts as a try of its place. */
+/* Over time it takes as many visits as have been asked for. */
+void choice_ask_for(float stalls);
+/* `thread` is any other number for a thread of the program's. */
+void choice_note_visit(uint32_t cell, unsigned thread);
+/* For a visit that has been noted. One that is taken counts as a try of its place. */
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random);
 /* For a stall that was of little use. */
 void choice_discourage(uint32_t cell);

@@ -13,5 +13,5 @@ void traps_install(visitor *visit);
 void traps_set_after_atomics(void);
 /* Sets breakpoints on a random run of blocks. Each goes at its first hit. */
 void traps_set_on_blocks(struct random *random);
-/* Sets one that stays, if either function above could have set it there. */
+/* Sets one that stays, if that offset is one of blocks.h's, and so starts an instruction. */
 void traps_set_at(enum code_library library, uint32_t offset);

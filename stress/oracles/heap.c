@@ -16,6 +16,8 @@
 
 /* As a pointer it is no address, and as a count it is far from zero. */
 enum { POISON = 0xdb, HELD_BLOCKS = 4096, LARGEST_BLOCK = 4096, PAGE = 4096 };
+enum { FILLED_AT_ONCE = 64 * PAGE };
+enum { POPULATE_WRITE = 23, GUARD_INSTALL = 102 }; /* for madvise, from Linux 5.14 and 6.13 */
 #define ARENA_SIZE (64 * GIB)
 /* The runtime hashes its pointers. With the same addresses, it walks its tables in the same order in each run. */
 #define ARENA_HINT (UINT64_C(0x5000) << 32)
@@ -102,12 +104,15 @@ static void *guarded_new(size_t size) {
     uint64_t length = (size + HEADER + PAGE - 1) / PAGE * PAGE;
     if (size > LARGEST_BLOCK || arena_used > ARENA_SIZE - GIB)
         return their_new(size);
-    uint64_t *start = (uint64_t *)(arena + atomic_fetch_add(&arena_used, length));
+    uint64_t offset = atomic_fetch_add(&arena_used, length);
+    uint64_t *start = (uint64_t *)(arena + offset);
+    if (offset / FILLED_AT_ONCE != (offset + length) / FILLED_AT_ONCE)
+        madvise((void *)(arena + (offset + length) / FILLED_AT_ONCE * FILLED_AT_ONCE), FILLED_AT_ONCE, POPULATE_WRITE);
     *start = length;
     return (char *)start + HEADER;
 }
 
-/* Where the process has run out of mappings, the block just stays open. */
+/* An older kernel takes a mapping for each closed block. Where those run out, the block just stays open. */
 static void guarded_delete(void *bytes) {
     if (!heap_is_deleted((uint64_t)bytes)) {
         their_delete(bytes);
@@ -120,7 +125,8 @@ static void guarded_delete(void *bytes) {
         for (uint64_t page = 0; page < *start / PAGE; page++)
             deletions[((uint64_t)start - arena) / PAGE + page] = deletion;
     }
-    (void)mmap(start, *start, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (madvise(start, *start, GUARD_INSTALL) != 0)
+        (void)mmap(start, *start, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 static bool redirect_deletes(const char *library, void (*function)(void *)) {

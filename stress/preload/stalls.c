@@ -16,7 +16,7 @@
 #define LONGEST_STALL (5 * MILLISECOND)
 
 /* A call of HIP's makes some dozens of visits. */
-enum { VISITS_PER_CHANCE = 100, CHANCES_PER_STALL = 30 };
+enum { VISITS_PER_STALL = 3000, VISITS_PER_REQUEST = 100 };
 
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming) */
 
@@ -50,9 +50,11 @@ static void on_visit(const struct visit *visit) {
         thread.random.state = random_derive(journal->launch.chaos_seed, thread.tid);
         thread.base = thread.tid == (unsigned)getpid() ? (uintptr_t)__libc_stack_end : (uintptr_t)&thread;
     }
-    if (++thread.visits % VISITS_PER_CHANCE == 0)
-        choice_note_chance();
-    if (choice_takes(visit, choice_cell(visit, thread.base), thread.tid, &thread.random))
+    if (++thread.visits % VISITS_PER_REQUEST == 0)
+        choice_ask_for((float)VISITS_PER_REQUEST / VISITS_PER_STALL);
+    uint32_t cell = choice_cell(visit, thread.base);
+    choice_note_visit(cell, thread.tid);
+    if (choice_takes(visit, cell, thread.tid, &thread.random))
         hold(visit);
     thread.is_in_visit = false;
 }
@@ -64,7 +66,7 @@ static void install(void) {
     if (!table || !journal || table_bytes != sizeof *table || journal_bytes < sizeof *journal)
         return;
     journal->schedule.build = code_find();
-    choice_open(table, CHANCES_PER_STALL);
+    choice_open(table);
     hooks_install(on_visit, NULL);
 }
 

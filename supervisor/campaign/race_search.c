@@ -28,7 +28,7 @@ struct search {
     uint64_t deadline;
     uint32_t line;     /* that the last needed stall has in the variant */
     bool counts_hangs; /* only where a hang is sought, since reruns are given little time */
-    bool is_control, has_failed, is_over;
+    bool is_control, was_reached, has_failed, is_over;
 };
 
 static bool includes(const struct signature_id *ids, size_t count, const struct signature *signature) {
@@ -52,6 +52,7 @@ static bool review_worker(void *context, struct child *child) {
     for (uint32_t i = 0; surveyed && i < log->stall_count; i++)
         if (log->stalls[i].line == surveyed)
             *ARRAY_PUSH(search->places) = log->stalls[i].place;
+    search->was_reached |= race_find_stall(child->journal_copy, search->line) != NULL;
     if (search->request->running->settings.safety->gpu_trouble && !search->is_over) {
         search->is_over = true;
         rerun_hold(search->rerun, child);
@@ -80,7 +81,7 @@ static bool run_variant(struct search *search, const struct stall_variant *varia
     search->line = stalls_print_variant(&search->program, variant, &search->variant);
     config->surveyed_line = config->surveyed_line ? search->line : 0;
     search->is_control = !variant->kept_count;
-    search->has_failed = false;
+    search->was_reached = search->has_failed = false;
     if (!search->is_over)
         trial_run(&search->rerun->supervisor, &request, &result, &(struct error){""});
     search->is_over |= result.end >= TRIAL_END_REFUSED;
@@ -97,9 +98,12 @@ static struct stall_variant with_needed(const struct search *search, const struc
                                   search->request->running->settings.config.capabilities.build, race};
 }
 
-static bool fails_at(void *context, const struct stall_place *place) {
-    struct stall_variant variant = with_needed(context, place, 0);
-    return run_variant(context, &variant);
+static enum window_answer stall_at(void *context, const struct stall_place *place) {
+    struct search *search = context;
+    struct stall_variant variant = with_needed(search, place, 0);
+    bool fails = run_variant(search, &variant);
+    if (getenv("DBG") && *getenv("DBG")=='2') fprintf(stderr,"PROBE %x v%d reached %d fails %d\n",place->hip[0],place->visit,search->was_reached,fails); /*DBG*/
+    return fails ? WINDOW_FAILS : search->was_reached ? WINDOW_PASSES : WINDOW_NOT_REACHED;
 }
 
 static void survey(struct search *search) {
@@ -230,8 +234,9 @@ static bool find_race(struct search *search, const struct child *failed, uint32_
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
     struct stall_place place = place_of_last(search, search->rerun->child->journal_copy);
-    survey(search);
-    *function = window_find(search->places.items, search->places.count, &place, (struct window_host){search, fails_at});
+    if (getenv("DBG")) { fprintf(stderr,"FOUND %s", place.words); for(int k=0;k<8;k++) fprintf(stderr," %x",place.functions[k]); fprintf(stderr,"\n"); /*DBG*/
+} /*DBG*/
+    *function = window_find(&place, (struct window_host){search, stall_at});
     return confirm(search, &place, *function);
 }
 
@@ -259,7 +264,7 @@ static void close_search(struct search *search) {
 static void describe(const struct race_request *request, const struct child *shown, struct race_facts facts,
                      struct incident *incident) {
     struct race_memory *memory = request->memory;
-    struct chaos_table *table = request->running->chaos;
+    struct chaos_table *table = request->steers ? request->running->chaos : NULL;
     if (!*memory->identity)
         unwind_name_build(request->running->settings.config.library, memory->identity);
     facts.identity = memory->identity;
@@ -334,7 +339,9 @@ static void judge_by_search(const struct race_request *request, struct child *fa
         drawn_schedule_print_reached(failed, &search.program);
     else
         text_add(&search.program, failed->trial->text.bytes, failed->trial->text.length);
+    uint64_t t0=clock_now(); /*DBG*/
     bool is_race = find_race(&search, failed, &facts.function);
+    if (getenv("DBG")) fprintf(stderr,"SEARCH %s %s %s: race %d fn %x unrel %d needed %zu runs %d %dms\n", failed->incident.signature.fields[0], failed->incident.signature.fields[1], failed->incident.signature.fields[3], is_race, facts.function, is_unrelated(&search,&failed->incident), search.needed.list.count, (int)rerun->supervisor.trials, (int)((clock_now()-t0)/1000000)); /*DBG*/
     facts.line = search.line;
     facts.stalls = (unsigned)search.needed.list.count;
     plain->searches += is_unrelated(&search, &failed->incident);
@@ -387,11 +394,9 @@ static void adapt(struct search *search, struct text *adapted) {
     run_control(search, STALL_WAITS_AFTER_CALL);
     survey(search);
     ARRAY_EACH (place, search->places) {
-        if (!fails_at(search, place))
+        if (stall_at(search, place) != WINDOW_FAILS)
             continue;
-        struct window_host host = {search, fails_at};
-        struct stall_variant variant =
-            with_needed(search, place, window_find(search->places.items, search->places.count, place, host));
+        struct stall_variant variant = with_needed(search, place, window_find(place, (struct window_host){search, stall_at}));
         stalls_print_variant(&search->program, &variant, adapted);
         return;
     }

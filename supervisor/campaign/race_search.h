@@ -27,6 +27,7 @@ struct race_request {
     struct race_memory *memory;
     const struct supervisor *running;
     const struct known *known;
+    bool steers; /* later workers mostly keep their stalls out of a race that has been found */
 };
 
 /* If it is a race, the incident of `failed` becomes that, and rerun->child has its evidence unless that is null. A
