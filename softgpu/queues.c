@@ -96,11 +96,19 @@ static bool has_work(struct queue *queue) {
     return queue->read < queue->limit;
 }
 
-bool queues_run_round(uint64_t *due) {
+void queues_note_hips(uint64_t ring) {
+    ARRAY_EACH (slot, queues.slots) {
+        struct queue *queue = *slot;
+        if (queue && queue->ring == ring)
+            queue->is_of_hip = true;
+    }
+}
+
+bool queues_run_round(bool leaves_out_hip, uint64_t *due) {
     bool has_moved = false;
     for (size_t i = 0; i < queues.slots.count; i++) {
         struct queue *queue = queues.slots.items[i];
-        if (!queue || !has_work(queue))
+        if (!queue || (leaves_out_hip && queue->is_of_hip) || !has_work(queue))
             continue;
         queue->is_running = true;
         has_moved |= queue->is_sdma ? sdma_run_packet(queue) : aql_run_packet(queue);

@@ -9,6 +9,7 @@ enum { QUEUE_BUFFERS = 4 };
 struct queue {
     struct engine engine;
     bool is_sdma, is_paused;
+    bool is_of_hip;    /* and not one that ROCr has made for itself */
     bool is_running;   /* a thread is in one of its packets, and may have let go of the lock */
     bool is_destroyed; /* it was destroyed while running, so the running thread must free it */
     _Atomic uint64_t *doorbell;
@@ -22,7 +23,8 @@ struct queue {
 int queues_create(struct kfd_create_queue *request);
 int queues_update(const struct kfd_update_queue *request);
 int queues_destroy(uint32_t id);
+void queues_note_hips(uint64_t ring);
 
 /* Gives each queue one packet, if it has one that can go ahead, and is true if any had. No packet blocks: one that must
  * wait is tried again in the next round. `*due` is lowered to the time at which a running kernel will end. */
-bool queues_run_round(uint64_t *due);
+bool queues_run_round(bool leaves_out_hip, uint64_t *due);

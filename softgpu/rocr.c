@@ -9,6 +9,7 @@
 #include "softgpu/holdings.h"
 #include "softgpu/inject.h"
 #include "softgpu/ledger.h"
+#include "softgpu/queues.h"
 #include "softgpu/report.h"
 #include "softgpu/threads.h"
 
@@ -101,7 +102,13 @@ uint32_t hsa_queue_create(uint64_t agent, uint32_t size, uint32_t type, void *on
     refused_size = answer == ROCR_SUCCESS ? 0 : size;
     if (answer != ROCR_SUCCESS)
         return answer;
-    return ROCR(hsa_queue_create)(agent, size, type, on_error, context, private_size, group_size, queue);
+    uint32_t status = ROCR(hsa_queue_create)(agent, size, type, on_error, context, private_size, group_size, queue);
+    if (status != ROCR_SUCCESS)
+        return status;
+    threads_lock();
+    queues_note_hips(((const uint64_t *)*queue)[ROCR_QUEUE_RING_WORD]);
+    threads_unlock();
+    return status;
 }
 
 uint32_t hsa_amd_memory_pool_allocate(uint64_t pool, uint64_t size, uint32_t flags, uint64_t *address) {

@@ -16,6 +16,7 @@ enum {
     ROCR_POOL_INFO_RUNTIME_ALLOC_GRANULE = 6,
     ROCR_POOL_INFO_RUNTIME_ALLOC_REC_GRANULE = 18,
     ROCR_WAIT_STATE_ACTIVE = 1,
+    ROCR_QUEUE_RING_WORD = 1, /* of the 64-bit words of a queue */
 };
 
 /* ROCr's own function of that name. */

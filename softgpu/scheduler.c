@@ -15,10 +15,10 @@
 static struct threads_event work_expected, work_done;
 static _Atomic uint64_t last_activity, poller_wakes_at, held_until;
 
-static bool run_round(uint64_t *due) {
+static bool run_round(bool leaves_out_hip, uint64_t *due) {
     *due = UINT64_MAX;
     threads_lock();
-    bool has_moved = queues_run_round(due);
+    bool has_moved = queues_run_round(leaves_out_hip, due);
     threads_give_way();
     threads_unlock();
     if (has_moved)
@@ -38,7 +38,7 @@ static void *poll_queues(void *unused) {
         uint32_t epoch = work_expected.epoch;
         uint64_t due;
         bool has_moved = false;
-        while ((due = held_until) <= clock_now() && run_round(&due))
+        while (run_round(held_until > clock_now(), &due))
             has_moved = true;
         threads_lock();
         inject_notice_resets();
@@ -73,7 +73,7 @@ void scheduler_wait(bool (*is_over)(const void *context), const void *context, u
     held_until = patience ? held_until : 0; /* the caller goes on to sleep in the driver */
     for (uint32_t epoch = work_done.epoch; !is_over(context); epoch = work_done.epoch) {
         uint64_t due;
-        if (run_round(&due))
+        if (run_round(false, &due))
             continue;
         uint64_t now = clock_now();
         start = start ? start : now;
@@ -90,6 +90,6 @@ void scheduler_hold_work(uint64_t time) {
 }
 
 void scheduler_run_work(void) {
-    for (uint64_t due; run_round(&due);)
+    for (uint64_t due; run_round(false, &due);)
         ;
 }

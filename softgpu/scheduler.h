@@ -13,7 +13,7 @@ void scheduler_expect_work(void);
 /* Runs packets until `is_over`. While none can go ahead it sleeps, but only for `patience` nanoseconds from the start.
  */
 void scheduler_wait(bool (*is_over)(const void *context), const void *context, uint64_t patience);
-/* The polling thread runs nothing for so many nanoseconds from now. */
+/* The polling thread runs nothing of HIP's for so many nanoseconds from now. ROCr spins for its own packets. */
 void scheduler_hold_work(uint64_t time);
 /* Runs the packets that can go ahead. */
 void scheduler_run_work(void);

@@ -21,7 +21,7 @@ static void prepare_schedule(struct worker *worker) {
         worker_exit(EXIT_REASON_ERROR, "%s", error.message);
     if (table || is_given)
         chaos_install(worker, table, !worker->journal->launch.is_wrapped);
-    if (is_given)
+    if (schedule_names_race(worker->program, worker->process))
         heap_note_deletions();
 }
 

@@ -43,11 +43,18 @@ struct stall_line schedule_read_stall(const struct program *program, const struc
     return line;
 }
 
+bool schedule_names_race(const struct program *program, unsigned process) {
+    EACH_STATEMENT (statement, program)
+        if (statement_section->process == process && statement->op == OP_STALL && read_number(program, statement, ARG_RACE))
+            return true;
+    return false;
+}
+
 static void write_numbers(struct program *program, struct statement *statement, enum parameter_id id,
                           const uint32_t *numbers, uint32_t most) {
     struct value values[MAX_LIST];
     uint32_t count = 0;
-    for (; count < most && (id == ARG_UNTIL || numbers[count] != parameter_get(id)->fallback); count++)
+    for (; count < MIN(most, MAX_LIST) && (id == ARG_UNTIL || numbers[count] != parameter_get(id)->fallback); count++)
         values[count] = (struct value){numbers[count]};
     edit_set_argument(program, statement, index_of(id), values, count);
 }

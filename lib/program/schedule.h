@@ -5,7 +5,7 @@
 
 #include "lib/program/program.h"
 
-enum { STALL_ROCR_FRAMES = 2, STALL_HIP_FRAMES = MAX_LIST };
+enum { STALL_ROCR_FRAMES = 2, STALL_HIP_FRAMES = 16 }; /* of which a line has the innermost MAX_LIST */
 enum { STALL_OF_PROGRAM, STALL_OF_RUNTIME };  /* whose thread is held */
 enum { STALL_AT_CALL, STALL_AT_INSTRUCTION }; /* how: by a hook on an import, or by a breakpoint */
 enum { SCHEDULE_STEPS = 2048, SCHEDULE_STALLS = 256 };
@@ -68,6 +68,8 @@ static inline bool stall_has_place(const struct stall_place *place) {
 
 /* Whether that process has any such line. */
 bool schedule_is_given(const struct program *program, unsigned process);
+/* Whether it has a stall that is known to show a race. */
+bool schedule_names_race(const struct program *program, unsigned process);
 struct stall_line schedule_read_stall(const struct program *program, const struct statement *statement);
 void schedule_write_stall(struct program *program, struct statement *statement, const struct stall_line *line);
 

@@ -92,12 +92,9 @@ static void copy_program(const struct program *program, struct program *copy) {
 }
 
 bool race_loops_make(const struct program *program, struct program *looped) {
-    bool has_race[MAX_PROCESSES] = {false}, has_schedule = false;
-    EACH_STATEMENT (statement, program) {
+    bool has_schedule = false;
+    EACH_STATEMENT (statement, program)
         has_schedule |= schedule_is_line(statement->op);
-        has_race[statement_section->process] |=
-            statement->op == OP_STALL && schedule_read_stall(program, statement).race;
-    }
     if (!has_schedule)
         return false;
     copy_program(program, looped);
@@ -110,7 +107,7 @@ bool race_loops_make(const struct program *program, struct program *looped) {
                 edit_drop(statement);
         }
         edit_pair_loops(looped);
-        if (has_race[section->process])
+        if (schedule_names_race(program, section->process))
             add_loop(looped, section, &stall);
     }
     edit_settle(looped);

@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 /* softgpu's own thread leaves the work alone for so long after a call has begun. It then runs when a thread waits. */
-#define LAZINESS (3 * MILLISECOND)
+#define LAZINESS (20 * MILLISECOND)
 #define PATIENCE_WITH_HANDLERS (10 * MILLISECOND)
 #define PAUSE_FOR_RUNTIME (300 * MICROSECOND) /* where its handlers can't be seen */
 
@@ -19,9 +19,9 @@
 #define CHANCE_OF_LONG_STALL 0.2
 
 enum { SHORT_PROGRAM = 40 }; /* in statements */
-enum { STALLS_PER_STATEMENT = 4, MOST_PENDING = 8, COUNTED_PLACES = 512, LONGEST_STALL = 12 };
-/* A drawn schedule often blocks a thread, and a given one must not be upset by a busy machine. */
-enum { LOOKS_IN_DRAWN = 3, LOOKS_IN_GIVEN = 10 };
+enum { STALLS_PER_STATEMENT = 4, MOST_PENDING = 8, COUNTED_PLACES = 4096, LONGEST_STALL = 12 };
+/* A drawn schedule often blocks a thread, and a race's must not be upset by a busy machine. */
+enum { USUAL_LOOKS = 3, LOOKS_IN_RACE = 10 };
 
 /* A thread of the program's; or all of the runtime's own, which take `runtime_lock` in turn. */
 struct follower {
@@ -30,7 +30,7 @@ struct follower {
     struct random random;
     struct schedule_position position;
     enum operation_id op;
-    bool may_draw, was_held;
+    bool may_draw;
     unsigned stalls, places; /* in this statement */
     struct count {
         uint32_t cell, visits, epoch;
@@ -58,6 +58,7 @@ static struct {
     unsigned blockings;
     _Atomic bool holds_runtime;
     _Atomic uint64_t runtime_resumed;
+    _Atomic bool is_runtime_in_hip, is_runtime_blocked; /* as one of its threads was last seen */
     pthread_mutex_t runtime_lock, log_lock;
     pthread_key_t ending;
     struct follower followers[SEATS];
@@ -79,10 +80,12 @@ static const struct softgpu_observer *observer(void) {
 static void let_runtime_settle(void) {
     if (!observer() && clock_now() < chaos.runtime_resumed + PAUSE_FOR_RUNTIME)
         clock_sleep(PAUSE_FOR_RUNTIME);
-    for (uint64_t end = 0; observer() && !chaos.holds_runtime && observer()->has_handler_due();) {
+    for (uint64_t end = 0; observer() && !chaos.holds_runtime && !chaos.is_runtime_blocked && observer()->has_handler_due();) {
         end = end ?: clock_now() + PATIENCE_WITH_HANDLERS;
-        if (clock_now() > end)
+        if (clock_now() > end) {
+            chaos.is_runtime_blocked = true;
             break;
+        }
         clock_sleep(20 * MICROSECOND);
     }
     if (observer())
@@ -124,7 +127,6 @@ static void hold(struct follower *follower, const struct stall_place *place, uin
     struct schedule_stall *stall = log_stall(follower, place, until, line);
     bool is_runtimes = follower->seat == RUNTIME_SEAT;
     follower->stalls++;
-    follower->was_held = true;
     chaos.log->stalls_in_progress++;
     turns_set(follower->seat, until);
     if (is_runtimes) {
@@ -142,13 +144,13 @@ static void hold(struct follower *follower, const struct stall_place *place, uin
     pthread_mutex_lock(&chaos.runtime_lock);
     chaos.runtime_resumed = clock_now();
     chaos.holds_runtime = false;
-    turns_note_return(RUNTIME_SEAT, true);
+    turns_note_return(RUNTIME_SEAT);
     turns_leave(RUNTIME_SEAT);
 }
 
 /* Returns how often the statement has now visited the place. */
 static uint32_t count_visit(struct follower *follower, uint32_t cell) {
-    for (unsigned step = 0; step < COUNTED_PLACES / 8; step++) {
+    for (unsigned step = 0; step < COUNTED_PLACES / 64; step++) {
         struct count *count = &follower->counts[(cell + step) % COUNTED_PLACES];
         if (count->epoch != follower->epoch) {
             *count = (struct count){cell, 0, follower->epoch};
@@ -242,14 +244,28 @@ static void consider(struct follower *follower, const struct visit *visit, uintp
         consider_lines(follower, visit, visits);
 }
 
+static void wait_in_call(void) {
+    bool was_in_visit = is_in_visit;
+    is_in_visit = true;
+    turns_wait(own->seat, false);
+    let_runtime_settle();
+    is_in_visit = was_in_visit;
+}
+
 /* A thread's own variables lie at a fixed distance from its stack. */
 static void on_visit(const struct visit *visit) {
     if (!chaos.is_on || is_in_visit || (own && !call_base))
         return;
     is_in_visit = true;
     if (own) {
+        if (turns_has_given_way(own->seat))
+            wait_in_call();
+        if (visit->kind == VISIT_ROCR && visit->is_after && text_starts_with(visit->callee, "hsa_signal_wait"))
+            let_runtime_settle();
         consider(own, visit, call_base);
     } else if (!chaos.holds_runtime) {
+        chaos.is_runtime_blocked = false;
+        chaos.is_runtime_in_hip = code_library_at(visit->address) == CODE_HIP;
         pthread_mutex_lock(&chaos.runtime_lock);
         if (!chaos.holds_runtime && chaos.is_on)
             consider(&chaos.followers[RUNTIME_SEAT], visit, (uintptr_t)&call_base);
@@ -258,13 +274,26 @@ static void on_visit(const struct visit *visit) {
     is_in_visit = false;
 }
 
-static void on_yield(void) {
-    if (!chaos.is_on)
-        return;
-    if (own)
-        turns_note_yield(own->seat);
-    if (own && observer())
+/* A thread that waits may be waiting for the device, which then has to work. */
+static bool on_wait(enum hook_wait how, pid_t owner) {
+    if (!chaos.is_on || is_in_visit)
+        return false;
+    if (!own) {
+        chaos.is_runtime_blocked |= how != WAIT_BY_YIELDING && chaos.is_runtime_in_hip;
+        return false;
+    }
+    if (how == WAIT_FOR_MUTEX) {
+        bool has_given_way = owner && turns_give_way(own->seat, owner);
+        if (has_given_way)
+            wait_in_call();
+        return has_given_way;
+    }
+    turns_note_yield(own->seat);
+    if (observer() && how == WAIT_ASLEEP)
+        observer()->hold_work(0);
+    if (observer())
         observer()->run_work();
+    return false;
 }
 
 static void turn_off(void) {
@@ -290,7 +319,7 @@ void chaos_install(struct worker *worker, struct chaos_table *table, bool may_tr
         choice_open(table);
     if (chaos.may_trap)
         traps_install(on_visit);
-    hooks_install(on_visit, on_yield);
+    hooks_install(on_visit, on_wait);
 }
 
 /* In a short program, one stall uses up the other threads' calls, so it has few. */
@@ -348,7 +377,7 @@ void chaos_begin_program(struct worker *worker, uint64_t seed) {
         begin_counting(follower);
     }
     pthread_mutex_unlock(&chaos.runtime_lock);
-    turns_begin(threads, &worker->journal->stop, chaos.is_drawn ? LOOKS_IN_DRAWN : LOOKS_IN_GIVEN);
+    turns_begin(threads, &worker->journal->stop, schedule_names_race(worker->program, worker->process) ? LOOKS_IN_RACE : USUAL_LOOKS);
     if (chaos.is_drawn)
         draw_manner(worker, &random);
     else if (chaos.may_trap)
@@ -458,7 +487,10 @@ void chaos_end_statement(const struct statement *statement) {
         return;
     if (statement->op == OP_BARRIER)
         turns_leave_barrier(own->seat);
-    own->pending_count = 0;
+    /* A thread that missed its stall is late all the same, so that the rest of the schedule holds. */
+    for (; own->pending_count; own->pending_count--)
+        if (own->pending[own->pending_count - 1].stall.until > turns_get(own->seat))
+            turns_set(own->seat, own->pending[own->pending_count - 1].stall.until);
     let_runtime_settle();
 }
 
@@ -473,8 +505,7 @@ void chaos_end_call(void) {
     if (!own)
         return;
     call_base = 0;
-    turns_note_return(own->seat, own->was_held);
-    own->was_held = false;
+    turns_note_return(own->seat);
 }
 
 static void add_pending(struct follower *follower, const struct stall_line *stall, uint32_t line) {

@@ -1,12 +1,15 @@
 #include "stress/chaos/hooks.h"
 
 #include "lib/ipc/chaos.h"
+#include "softgpu/kfd_abi.h"
 #include "stress/chaos/code.h"
 #include "stress/oracles/imports.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #define MOST_HOOKS 256
 #define STUB_SIZE 16
@@ -41,7 +44,7 @@ struct stack_words {
 };
 typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, struct stack_words);
 
-enum { BEFORE = 1, AFTER = 2, YIELDS = 4 };
+enum { BEFORE = 1, AFTER = 2, YIELDS = 4, SLEEPS = 8, TAKES_MUTEX = 16 };
 
 /* A thread is held where it has just let go of something, or is about to take it. */
 static const struct hooked {
@@ -50,7 +53,7 @@ static const struct hooked {
     unsigned when;
     int mutexes;
 } families[] = {
-    {"pthread_mutex_lock", VISIT_LOCK, BEFORE, 1},
+    {"pthread_mutex_lock", VISIT_LOCK, BEFORE | TAKES_MUTEX, 1},
     {"pthread_mutex_unlock", VISIT_LOCK, AFTER, -1},
     {"pthread_rwlock_rdlock", VISIT_LOCK, BEFORE},
     {"pthread_rwlock_wrlock", VISIT_LOCK, BEFORE, 1},
@@ -63,6 +66,12 @@ static const struct hooked {
     {"mmap", VISIT_DRIVER, AFTER},
     {"munmap", VISIT_DRIVER, AFTER},
     {"sched_yield", VISIT_LOCK, YIELDS},
+    {"sem_wait", VISIT_LOCK, SLEEPS | AFTER},
+    {"sem_timedwait", VISIT_LOCK, SLEEPS | AFTER},
+    {"pthread_cond_wait", VISIT_LOCK, SLEEPS},
+    {"_ZNSt18condition_variable4wait", VISIT_LOCK, SLEEPS},
+    {"nanosleep", VISIT_LOCK, YIELDS},
+    {"usleep", VISIT_LOCK, YIELDS},
 };
 
 static struct hook {
@@ -72,7 +81,7 @@ static struct hook {
 } hooks[MOST_HOOKS];
 static size_t hook_count;
 static visitor *on_visit;
-static void (*on_yield)(void);
+static wait_hook *on_wait;
 static _Thread_local int mutexes_held;
 
 static void report(const struct hook *hook, uintptr_t return_address, uintptr_t stack, bool is_after) {
@@ -83,18 +92,31 @@ static void report(const struct hook *hook, uintptr_t return_address, uintptr_t 
     errno = saved;
 }
 
+static bool waits_for_events(uint64_t request) {
+    return _IOC_TYPE(request) == KFD_IOCTL_TYPE && _IOC_NR(request) == KFD_WAIT_EVENTS;
+}
+
 __attribute__((used, visibility("hidden"), no_sanitize("address", "thread"))) uint64_t
 chaos_pass_on(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, double number,
               struct stack_words rest) {
     const struct hook *hook = &hooks[(int)number];
     uintptr_t return_address = (uintptr_t)__builtin_return_address(0), stack = (uintptr_t)__builtin_frame_address(0);
-    if (hook->family->when & YIELDS && on_yield)
-        on_yield();
-    if (hook->family->when & BEFORE)
+    unsigned when = hook->family->when;
+    if (when & BEFORE)
         report(hook, return_address, stack, false);
+    bool sleeps = when & SLEEPS || (hook->family->kind == VISIT_DRIVER && when & BEFORE && waits_for_events(b));
+    if (on_wait && (sleeps || when & YIELDS))
+        on_wait(sleeps ? WAIT_ASLEEP : WAIT_BY_YIELDING, 0);
+    /* Only the C library may be the first to touch the mutex, or a fault on a freed one would look like ours. */
+    for (bool tries = on_wait && when & TAKES_MUTEX; tries;
+         tries = on_wait(WAIT_FOR_MUTEX, ((const pthread_mutex_t *)a)->__data.__owner))
+        if (pthread_mutex_trylock((pthread_mutex_t *)a) == 0) {
+            mutexes_held++;
+            return 0;
+        }
     uint64_t result = hook->function(a, b, c, d, e, f, rest);
     mutexes_held = mutexes_held + hook->family->mutexes > 0 ? mutexes_held + hook->family->mutexes : 0;
-    if (hook->family->when & AFTER)
+    if (when & AFTER)
         report(hook, return_address, stack, true);
     return result;
 }
@@ -115,9 +137,9 @@ static void *hook_import(const char *symbol, void *present, void *context) {
     return (void *)(chaos_stubs + STUB_SIZE * hook_count++);
 }
 
-void hooks_install(visitor *visit, void (*yields)(void)) {
+void hooks_install(visitor *visit, wait_hook *wait) {
     on_visit = visit;
-    on_yield = yields;
+    on_wait = wait;
     for (struct code *code = code_libraries; code < code_libraries + CODE_LIBRARIES; code++)
         if (code->path)
             imports_replace(code->path, hook_import, code);

@@ -3,5 +3,13 @@
 
 #include "stress/chaos/visit.h"
 
-/* Call it once, after code_find. `yields` may be null, and is called when the runtime yields the CPU as it waits. */
-void hooks_install(visitor *visit, void (*yields)(void));
+#include <sys/types.h>
+
+/* How the runtime is about to wait. */
+enum hook_wait { WAIT_BY_YIELDING, WAIT_ASLEEP, WAIT_FOR_MUTEX };
+
+/* `owner` is the tid that has the mutex, or 0. For a mutex, it returns whether to try again before going to sleep. */
+typedef bool wait_hook(enum hook_wait how, pid_t owner);
+
+/* Call it once, after code_find. `wait` may be null. */
+void hooks_install(visitor *visit, wait_hook *wait);

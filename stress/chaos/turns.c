@@ -14,14 +14,18 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct seat {
     pthread_cond_t woken;
     uint32_t turn;
+    int64_t rank;     /* the lowest goes on. It follows from the turn, unless the thread has been let go early. */
+    uint64_t held_since; /* which stall it is in, counted from 1; or 0 */
     uint32_t barrier; /* from 1, or 0 */
     pid_t tid;
-    bool is_present, is_waiting, is_held, is_blocked;
+    bool is_present, is_waiting, is_blocked;
+    _Atomic bool has_given_way; /* to a thread that it was blocked by */
     unsigned looks, idle_looks; /* since it last came back from the runtime */
     _Atomic bool has_yielded;
 } seats[SEATS];
 static unsigned thread_count, patience;
 static uint32_t last_turn;
+static uint64_t stalls;
 static const _Atomic bool *is_stopped;
 static _Atomic unsigned blockings, active;
 
@@ -38,13 +42,13 @@ static bool counts(const struct seat *seat) {
 }
 
 static bool is_ahead_of(const struct seat *seat, const struct seat *other) {
-    return counts(seat) && !seat->is_blocked && seat->turn < other->turn;
+    return counts(seat) && !seat->is_blocked && seat->rank < other->rank;
 }
 
 static struct seat *first_waiter(void) {
     struct seat *first = NULL;
     EACH_SEAT(seat)
-    if (seat->is_waiting && (!first || seat->turn < first->turn))
+    if (seat->is_waiting && (!first || seat->rank < first->rank))
         first = seat;
     return first;
 }
@@ -102,9 +106,18 @@ uint32_t turns_draw(unsigned ahead) {
     return turn;
 }
 
+uint32_t turns_get(unsigned seat) {
+    return seats[seat].turn;
+}
+
+static void set_turn(struct seat *seat, uint32_t turn) {
+    seat->turn = turn;
+    seat->rank = (int64_t)turn * SEATS;
+}
+
 void turns_set(unsigned seat, uint32_t turn) {
     pthread_mutex_lock(&lock);
-    seats[seat].turn = turn;
+    set_turn(&seats[seat], turn);
     pass_on();
 }
 
@@ -120,18 +133,41 @@ static bool is_asleep(pid_t tid) {
     return end_of_name && end_of_name[1] && end_of_name[2] == 'S';
 }
 
+static void start_afresh(struct seat *seat) {
+    seat->is_blocked = false;
+    seat->looks = seat->idle_looks = 0;
+}
+
+/* The held thread finishes its call first, and only then waits for its turn. */
+static void let_go_early(struct seat *held, struct seat *blocked) {
+    held->rank = blocked->rank - 1;
+    held->held_since = 0;
+    blocked->has_given_way = true;
+    start_afresh(blocked);
+    blockings++;
+    pthread_cond_signal(&held->woken);
+}
+
+/* The thread that was held last is the likeliest to have what a blocked one waits for. */
 static void look_at_those_ahead(const struct seat *waiter) {
-    bool is_any_held = false;
-    EACH_SEAT(seat)
-    is_any_held |= seat->is_held;
-    EACH_SEAT(seat) {
-        if (!is_ahead_of(seat, waiter) || seat->is_waiting || !seat->tid || !seat->looks++)
+    struct seat *held = NULL;
+    int64_t lowest = INT64_MAX;
+    EACH_SEAT (seat) {
+        held = seat->held_since > (held ? held->held_since : 0) ? seat : held;
+        lowest = is_ahead_of(seat, waiter) && seat->rank < lowest ? seat->rank : lowest;
+    }
+    EACH_SEAT (seat) {
+        if (seat->rank != lowest || !is_ahead_of(seat, waiter) || seat->is_waiting || !seat->tid || !seat->looks++)
             continue;
-        seat->idle_looks =
-            atomic_exchange(&seat->has_yielded, false) || is_asleep(seat->tid) ? seat->idle_looks + 1 : 0;
-        seat->is_blocked = seat->idle_looks >= (is_any_held ? patience : LOOKS_WITH_NOBODY_HELD) ||
-                           seat->looks >= LOOKS_AT_A_BUSY_THREAD;
-        blockings += seat->is_blocked && is_any_held;
+        bool is_idle = atomic_exchange(&seat->has_yielded, false) || is_asleep(seat->tid);
+        seat->idle_looks = is_idle ? seat->idle_looks + 1 : 0;
+        if (seat->idle_looks < (held ? patience : LOOKS_WITH_NOBODY_HELD) && seat->looks < LOOKS_AT_A_BUSY_THREAD)
+            continue;
+        if (held) {
+            let_go_early(held, seat);
+            return;
+        }
+        seat->is_blocked = true;
     }
 }
 
@@ -142,41 +178,58 @@ static bool must_wait(const struct seat *waiter) {
     return false;
 }
 
-static void start_afresh(struct seat *seat) {
-    seat->is_blocked = false;
-    seat->looks = seat->idle_looks = 0;
-}
-
 void turns_wait(unsigned seat, bool is_held) {
     struct seat *own = &seats[seat];
     pthread_mutex_lock(&lock);
     start_afresh(own);
+    own->has_given_way = false;
     if (!must_wait(own)) {
         pthread_mutex_unlock(&lock);
         return;
     }
     own->is_waiting = true;
-    own->is_held = is_held;
+    own->held_since = is_held ? ++stalls : 0;
     while (must_wait(own)) {
         bool is_first = first_waiter() == own;
         struct timespec until = clock_timespec(clock_now() + (is_first ? 1 : 100) * MILLISECOND);
         if (pthread_cond_clockwait(&own->woken, &lock, CLOCK_MONOTONIC, &until) == ETIMEDOUT && is_first)
             look_at_those_ahead(own);
     }
-    own->is_waiting = own->is_held = false;
+    own->is_waiting = false;
+    own->held_since = 0;
     pass_on();
 }
 
-void turns_note_return(unsigned seat, bool was_held) {
+void turns_note_return(unsigned seat) {
+    struct seat *own = &seats[seat];
     pthread_mutex_lock(&lock);
-    EACH_SEAT(each)
-    if (was_held || each == &seats[seat])
-        start_afresh(each);
-    pthread_mutex_unlock(&lock);
+    bool was_early = own->rank != (int64_t)own->turn * SEATS;
+    start_afresh(own);
+    set_turn(own, own->turn);
+    if (was_early)
+        pass_on();
+    else
+        pthread_mutex_unlock(&lock);
+}
+
+bool turns_has_given_way(unsigned seat) {
+    return seats[seat].has_given_way;
 }
 
 void turns_note_yield(unsigned seat) {
     seats[seat].has_yielded = true;
+}
+
+bool turns_give_way(unsigned seat, pid_t owner) {
+    bool is_held = false;
+    pthread_mutex_lock(&lock);
+    EACH_SEAT (each)
+        if (each->tid == owner && each->held_since) {
+            let_go_early(each, &seats[seat]);
+            is_held = true;
+        }
+    pthread_mutex_unlock(&lock);
+    return is_held;
 }
 
 void turns_enter_barrier(unsigned seat, uint32_t barrier) {

@@ -13,7 +13,7 @@
 #include <xxhash.h>
 
 #define LONGEST_SEARCH (120 * SECOND)
-#define HANG_IN_RERUN (2 * SECOND) /* on softgpu */
+#define HANG_IN_RERUN SECOND /* on softgpu */
 
 enum { TRIES = 3, SEARCHES_OF_PLAIN_FAILURE = 2, LATEST_STALLS = 4, MOST_STALLS_NEEDED = 8 };
 
@@ -84,6 +84,7 @@ static bool run_variant(struct search *search, const struct stall_variant *varia
     search->was_reached = search->has_failed = false;
     if (!search->is_over)
         trial_run(&search->rerun->supervisor, &request, &result, &(struct error){""});
+    if (getenv("DBG") && *getenv("DBG")=='2') fprintf(stderr,"RUN kept %zu fate %d -> %d at %d\n",variant->kept_count,variant->fate,search->has_failed,(int)(clock_now()/1000000%100000)); /*DBG*/
     search->is_over |= result.end >= TRIAL_END_REFUSED;
     trial_result_free(&result);
     return search->has_failed;
@@ -122,12 +123,12 @@ static bool keep_part(struct search *search, size_t from, size_t count) {
     return true;
 }
 
-static bool drop_part(struct search *search, size_t from, size_t count) {
+static bool drop_part(struct search *search, size_t from, size_t count, enum stall_fate fate) {
     struct stall_lines rest = {0};
     ARRAY_EACH (line, search->needed.list)
         if ((size_t)(line - search->needed.list.items) - from >= count)
             *ARRAY_PUSH(rest.list) = *line;
-    bool fails = rest.list.count && fails_with(search, rest.list.items, rest.list.count);
+    bool fails = rest.list.count && run_variant(search, &(struct stall_variant){rest.list.items, rest.list.count, fate});
     if (fails)
         ARRAY_REMOVE(search->needed.list, from, count);
     ARRAY_FREE(rest.list);
@@ -137,13 +138,13 @@ static bool drop_part(struct search *search, size_t from, size_t count) {
 /* Most failures come at once, and need one stall. */
 static void narrow(struct search *search) {
     size_t *count = &search->needed.list.count;
-    if (*count > LATEST_STALLS)
-        keep_part(search, *count - LATEST_STALLS, LATEST_STALLS);
+    for (size_t latest = LATEST_STALLS; latest < *count && !keep_part(search, *count - latest, latest);)
+        latest *= 3;
     while (*count > 1 && (keep_part(search, *count / 2, *count - *count / 2) || keep_part(search, 0, *count / 2)))
         ;
     for (size_t length = (*count + 3) / 4; *count > 1 && !search->is_over; length = (length + 1) / 2) {
         for (size_t from = 0; from < *count;)
-            from += drop_part(search, from, MIN(length, *count - from)) ? 0 : length;
+            from += drop_part(search, from, MIN(length, *count - from), STALL_WAITS_AFTER_CALL) ? 0 : length;
         if (length == 1)
             break;
     }
@@ -210,11 +211,22 @@ static bool confirm(struct search *search, const struct stall_place *place, uint
     return false;
 }
 
-/* From here on the program has only the stalls that it needs, so a control differs from it in those alone. */
+/* From here on the program is the last that failed, so a control differs from it only in the stalls that it needs. */
 static void adopt_variant(struct search *search) {
+    const struct text *failed = &search->rerun->child->trial->text;
     text_clear(&search->program);
-    text_add(&search->program, search->variant.bytes, search->variant.length);
+    text_add(&search->program, failed->bytes, failed->length);
     list_stalls(search, search->rerun->child->journal_copy);
+}
+
+/* A stall may only have been needed to make its call late. */
+static void try_waits_before_calls(struct search *search) {
+    for (size_t i = 0; i < search->needed.list.count && search->needed.list.count > 1;) {
+        if (drop_part(search, i, 1, STALL_WAITS_BEFORE_CALL))
+            adopt_variant(search);
+        else
+            i++;
+    }
 }
 
 static struct stall_place place_of_last(const struct search *search, const struct journal *journal) {
@@ -227,9 +239,10 @@ static bool find_race(struct search *search, const struct child *failed, uint32_
     if (is_unrelated(search, &failed->incident) || !repeat(search))
         return false;
     narrow(search);
-    if (search->needed.list.count > MOST_STALLS_NEEDED || !confirm(search, NULL, 0))
-        return false;
     adopt_variant(search);
+    try_waits_before_calls(search);
+    if (search->needed.list.count > MOST_STALLS_NEEDED)
+        return false;
     run_control(search, STALL_WAITS_BEFORE_CALL);
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
@@ -354,8 +367,15 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     close_search(&search);
 }
 
+static bool dbg_hold(void *c, struct child *child) { rerun_hold(((struct search *)c)->rerun, child); return false; } /*DBG*/
+static void dbg(const struct race_request *request, struct child *failed, struct rerun *rerun) { /*DBG*/
+    struct search s={0}; const struct schedule_log *a=&failed->journal_copy->schedule; drawn_schedule_write(failed); open_search(&s,request,rerun); drawn_schedule_print_reached(failed,&s.program); struct trial_result r={0}; /*DBG*/
+    trial_run(&rerun->supervisor,&(struct trial_request){&s.program,.worker_ended=dbg_hold,.context=&s},&r,&(struct error){""}); const struct schedule_log *b=&rerun->child->journal_copy->schedule; /*DBG*/
+    unsigned i=0; while (i<a->stall_count && i<b->stall_count && a->stalls[i].until==b->stalls[i].until) i++; /*DBG*/
+    fprintf(stderr,"DET %u of %u (%u)", i,a->stall_count,b->stall_count); if (i<a->stall_count) { bool met=false; for (unsigned k=0;k<b->stall_count;k++) met|=b->stalls[k].until==a->stalls[i].until; const struct schedule_stall *x=&a->stalls[i]; fprintf(stderr," %s %s %s v%d %s %x %x", met?"ORDER":"MISSED", x->whose?"rt":"own", operation_get(x->op)->name, x->place.visit, x->place.words, x->place.rocr[0],x->place.hip[0]); } fprintf(stderr,"\n"); rerun_drop(rerun); } /*DBG*/
 void race_search_judge(const struct race_request *request, struct child *failed, struct rerun *rerun) {
     const struct incident *incident = &failed->incident;
+    if (getenv("DBG") && *getenv("DBG")=='4') { if (incident->outcome==OUTCOME_FINISHED) dbg(request,failed,rerun); return; } /*DBG*/
     if (failed->is_command || incident->outcome != OUTCOME_FINDING || !failed->journal_copy->schedule.stall_count ||
         *incident->signature.fields[FIELD_INJECTED] || is_known(request, &incident->signature) ||
         safety_check(request->running->settings.safety))

@@ -77,6 +77,16 @@ void generator_check_all(struct generator *generator, const struct area *area) {
     write_kernel(generator, area, "check", take_for_kernel(generator, area));
 }
 
+void generator_add_checked_work(struct generator *generator, int stream) {
+    struct area area;
+    if (!generator_pick_area(generator, true, &area) || area.kind == PAGEABLE_MEMORY)
+        return;
+    area = part_of(generator, area);
+    take(generator, &area, stream);
+    write_kernel(generator, &area, "fill", generator_stream_argument(generator, stream));
+    write_kernel(generator, &area, "check", generator_stream_argument(generator, stream));
+}
+
 static bool fill(struct generator *generator) {
     struct area area;
     if (!generator_pick_area(generator, true, &area))

@@ -370,7 +370,7 @@ static struct process_shape choose_shape(const struct generator_request *request
     }
     memcpy(shape.weights, profile->weights, sizeof shape.weights);
     if (request->is_for_chaos && !request->calls) {
-        shape.lines = (unsigned)random_between(&random, 400, 800) / MAX(shape.threads, 2);
+        shape.lines = (unsigned)random_between(&random, 200, 500) / MAX(shape.threads, 2);
         shape.rounds = 1;
         focus(&random, shape.weights);
     }

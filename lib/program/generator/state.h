@@ -207,6 +207,8 @@ struct snippet generator_take_for_copy(struct generator *generator, struct area 
                                        bool async);
 struct area generator_part_of_size(struct generator *generator, struct area area, struct extent size);
 const char *generator_kind_argument(struct generator *generator);
+/* A fill and its check on that stream, if there is memory for them. */
+void generator_add_checked_work(struct generator *generator, int stream);
 void generator_fill_all(struct generator *generator, const struct area *area);
 void generator_check_all(struct generator *generator, const struct area *area);
 

@@ -136,6 +136,19 @@ static bool destroy_stream(struct generator *generator) {
     return true;
 }
 
+/* A stream for one piece of work, as libraries make them. */
+static bool use_stream_once(struct generator *generator) {
+    unsigned name = generator->names + 1;
+    if (!generator_create_stream(generator))
+        return false;
+    for (int stream = 0; stream < GENERATOR_STREAMS; stream++)
+        if (generator->streams[stream].name == name) {
+            generator_add_checked_work(generator, stream);
+            destroy_stream_at(generator, stream);
+        }
+    return true;
+}
+
 static bool churn_stream(struct generator *generator) {
     struct snippet stream = generator_name(generator, 's', ++generator->names);
     generator_line(generator, "%s = stream_create%s", stream.text,
@@ -220,6 +233,7 @@ const struct move stream_moves[] = {
     {generator_create_stream, CATEGORY_STREAM, 5},
     {destroy_stream, CATEGORY_STREAM, 4},
     {churn_stream, CATEGORY_STREAM, 1},
+    {use_stream_once, CATEGORY_STREAM, 3},
     {sync_stream, CATEGORY_STREAM, 2},
     {create_event, CATEGORY_EVENT, 3},
     {destroy_event, CATEGORY_EVENT, 3},
