@@ -4,7 +4,10 @@
 #include "lib/base/units.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
+
+#define SITE_OF_BUILD "libamdhip64@%s+"
 
 enum { MOST_CALLS_NAMED = 6 };
 
@@ -106,7 +109,7 @@ void race_describe(const struct evidence *evidence, const struct race_facts *fac
     signature_print(&incident->signature, &symptom);
     TEXT_SET(incident->symptoms[LOG_SYMPTOMS - 1], "%s", text_string(&symptom));
     if (facts->function)
-        text_print(&site, "libamdhip64@%s+%#" PRIx32, facts->identity, facts->function);
+        text_print(&site, SITE_OF_BUILD "%#" PRIx32, facts->identity, facts->function);
     else
         text_print(&site, "libhsa-runtime64+%#" PRIx32, *stall->place.rocr);
     incident->is_race_that_hung = incident_is_hang(incident);
@@ -117,6 +120,12 @@ void race_describe(const struct evidence *evidence, const struct race_facts *fac
     text_free(&detail);
     text_free(&site);
     text_free(&symptom);
+}
+
+uint32_t race_function_at(const char *site, const char *identity) {
+    char start[64];
+    TEXT_SET(start, SITE_OF_BUILD, identity);
+    return text_starts_with(site, start) ? (uint32_t)strtoul(site + strlen(start), NULL, 16) : 0;
 }
 
 void race_print_last_stall(const struct evidence *evidence, struct text *detail) {

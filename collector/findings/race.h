@@ -17,5 +17,7 @@ struct race_facts {
 const struct schedule_stall *race_find_stall(const struct journal *journal, uint32_t line);
 /* Turns the incident, which is the judgement of that evidence, into the race's. */
 void race_describe(const struct evidence *evidence, const struct race_facts *facts, struct incident *incident);
+/* The function that a race's site names, or 0 if it is of another build. */
+uint32_t race_function_at(const char *site, const char *identity);
 /* For a failure in a user's command: adds a sentence about the stall that ended last, if there was one. */
 void race_print_last_stall(const struct evidence *evidence, struct text *detail);

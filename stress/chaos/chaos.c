@@ -49,7 +49,7 @@ static struct {
     uint32_t build;
     bool has_table, may_trap;
     _Atomic bool is_on;
-    bool is_drawn, avoids_races, sets_blocks;
+    bool is_drawn, sets_blocks;
     bool is_short;
     unsigned most_stalls;
     double chance_of_turn;
@@ -176,7 +176,7 @@ static void consider_drawing(struct follower *follower, const struct visit *visi
         return;
     choice_describe(visit, &place);
     place.visit = visits;
-    if (chaos.avoids_races && choice_is_in_race(&place))
+    if (choice_is_in_race(&place))
         return;
     chaos.last_cell = cell;
     bool is_long = follower->seat == RUNTIME_SEAT || random_chance(&follower->random, CHANCE_OF_LONG_STALL);
@@ -339,7 +339,6 @@ static void draw_manner(const struct worker *worker, struct random *random) {
     static const double chances_of_device[] = {0, 0.05, 0.2, 0.6};
     chaos.chance_of_device = chances_of_device[random_below(random, COUNT_OF(chances_of_device))];
     draw_density(worker, random);
-    chaos.avoids_races = random_chance(random, 0.97);
     uint64_t breakpoints = chaos.may_trap ? random_below(random, 6) : UINT64_MAX;
     chaos.sets_blocks = breakpoints == 0;
     if (breakpoints == 1)

@@ -317,6 +317,16 @@ static struct race_request race_request_of(struct campaign *campaign) {
     return (struct race_request){&campaign->races, &campaign->supervisor, campaign->options->known, campaign_is_resumable(campaign)};
 }
 
+void campaign_steer_around_races(struct campaign *campaign) {
+    struct race_request request = race_request_of(campaign);
+    const struct run_setting *setting = &campaign->run.setting;
+    ARRAY_EACH (entry, campaign->options->known->entries)
+        if (known_entry_applies(entry, setting->vendor, setting->version))
+            race_search_steer(&request, &entry->pattern);
+    ARRAY_EACH (finding, campaign->run.findings)
+        race_search_steer(&request, &finding->example.signature);
+}
+
 /* If a rerun shows more, the child's incident and the evidence in `failed` become those of that run. */
 static void look_closer(struct campaign *campaign, struct child *child, struct failed_child *failed,
                         struct rerun *rerun) {

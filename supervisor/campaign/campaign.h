@@ -63,6 +63,8 @@ void campaign_use_whole_programs(struct campaign *campaign, const char *trial_un
 void campaign_refuse_worse_than(struct campaign *campaign, enum call_class class);
 /* What the next worker will get. */
 const struct supervisor_settings *campaign_worker_settings(const struct campaign *campaign);
+/* Keeps the stalls of a soak or a fuzzer out of the races that are known, or that it has found before. */
+void campaign_steer_around_races(struct campaign *campaign);
 /* From here on, workers follow only the schedules that their programs give. */
 void campaign_end_chaos(struct campaign *campaign);
 /* Lowers the time after which a call counts as a hang, unless the GPU is real or a wrapper slows the workers down. */

@@ -245,6 +245,7 @@ enum exit_status campaign_open(struct campaign *campaign, const struct campaign_
         return EXIT_BAD_INPUT;
     }
     begin(campaign);
+    campaign_steer_around_races(campaign);
     record_first_failures(campaign);
     user_command_open(&campaign->user_command, &campaign->run, &campaign->target_runtime,
                       command_loads_own_runtime(campaign));

@@ -15,7 +15,7 @@
 #define LONGEST_SEARCH (120 * SECOND)
 #define HANG_IN_RERUN SECOND /* on softgpu */
 
-enum { TRIES = 3, SEARCHES_OF_PLAIN_FAILURE = 2, LATEST_STALLS = 4, MOST_STALLS_NEEDED = 8 };
+enum { TRIES = 4, MOST_RUNS_TO_NARROW = 40, SEARCHES_OF_PLAIN_FAILURE = 2, LATEST_STALLS = 4, MOST_STALLS_NEEDED = 8 };
 
 struct search {
     const struct race_request *request;
@@ -143,7 +143,7 @@ static void narrow(struct search *search) {
     while (*count > 1 && (keep_part(search, *count / 2, *count - *count / 2) || keep_part(search, 0, *count / 2)))
         ;
     for (size_t length = (*count + 3) / 4; *count > 1 && !search->is_over; length = (length + 1) / 2) {
-        for (size_t from = 0; from < *count;)
+        for (size_t from = 0; from < *count && search->rerun->supervisor.trials < MOST_RUNS_TO_NARROW;)
             from += drop_part(search, from, MIN(length, *count - from), STALL_WAITS_AFTER_CALL) ? 0 : length;
         if (length == 1)
             break;
@@ -240,9 +240,9 @@ static bool find_race(struct search *search, const struct child *failed, uint32_
         return false;
     narrow(search);
     adopt_variant(search);
-    try_waits_before_calls(search);
     if (search->needed.list.count > MOST_STALLS_NEEDED)
         return false;
+    try_waits_before_calls(search);
     run_control(search, STALL_WAITS_BEFORE_CALL);
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
@@ -274,23 +274,35 @@ static void close_search(struct search *search) {
     ARRAY_FREE(search->places);
 }
 
+static const char *identity_of(const struct race_request *request) {
+    if (!*request->memory->identity)
+        unwind_name_build(request->running->settings.config.library, request->memory->identity);
+    return request->memory->identity;
+}
+
+static void steer_around(const struct race_request *request, uint32_t function) {
+    struct chaos_table *table = request->running->chaos;
+    uint32_t count = table ? table->race_count : 0;
+    if (!table || !request->steers || !function || count >= CHAOS_MOST_RACES)
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        if (table->races[i] == function)
+            return;
+    table->races[count] = function;
+    table->race_count = count + 1;
+}
+
+void race_search_steer(const struct race_request *request, const struct signature *signature) {
+    if (signature_has(signature, FIELD_KIND, RACE_KIND) && request->running->chaos)
+        steer_around(request, race_function_at(signature->fields[FIELD_SITE], identity_of(request)));
+}
+
 static void describe(const struct race_request *request, const struct child *shown, struct race_facts facts,
                      struct incident *incident) {
-    struct race_memory *memory = request->memory;
-    struct chaos_table *table = request->steers ? request->running->chaos : NULL;
-    if (!*memory->identity)
-        unwind_name_build(request->running->settings.config.library, memory->identity);
-    facts.identity = memory->identity;
+    facts.identity = identity_of(request);
     *incident = shown->incident;
     race_describe(&shown->evidence, &facts, incident);
-    for (uint32_t i = 0; table && facts.function && i <= table->race_count && i < CHAOS_MOST_RACES; i++) {
-        if (i == table->race_count) {
-            table->races[i] = facts.function;
-            table->race_count++;
-        }
-        if (table->races[i] == facts.function)
-            break;
-    }
+    steer_around(request, facts.function);
 }
 
 static struct plain_failure *plain_failure_of(struct race_memory *memory, const struct signature *signature) {
@@ -357,7 +369,7 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     if (getenv("DBG")) fprintf(stderr,"SEARCH %s %s %s: race %d fn %x unrel %d needed %zu runs %d %dms\n", failed->incident.signature.fields[0], failed->incident.signature.fields[1], failed->incident.signature.fields[3], is_race, facts.function, is_unrelated(&search,&failed->incident), search.needed.list.count, (int)rerun->supervisor.trials, (int)((clock_now()-t0)/1000000)); /*DBG*/
     facts.line = search.line;
     facts.stalls = (unsigned)search.needed.list.count;
-    plain->searches += is_unrelated(&search, &failed->incident);
+    plain->searches += !is_race;
     if (rerun->child && (request->running->settings.safety->gpu_trouble || is_unrelated(&search, &failed->incident)))
         failed->incident = rerun->child->incident;
     else if (is_race)

@@ -27,7 +27,7 @@ struct race_request {
     struct race_memory *memory;
     const struct supervisor *running;
     const struct known *known;
-    bool steers; /* later workers mostly keep their stalls out of a race that has been found */
+    bool steers; /* later workers keep their stalls out of a race that has been found */
 };
 
 /* If it is a race, the incident of `failed` becomes that, and rerun->child has its evidence unless that is null. A
@@ -36,4 +36,6 @@ void race_search_judge(const struct race_request *request, struct child *failed,
 /* Returns the program itself, unless it has a stall whose place is in another build of the runtime. Then it tries that
  * stall at each place in its call, and returns the first program that fails, or else the one that it was given. */
 const struct text *race_search_adapt(const struct race_request *request, const struct text *program);
+/* For a known entry, or a finding of the run that is resumed. It does nothing unless that names a race of this build. */
+void race_search_steer(const struct race_request *request, const struct signature *signature);
 void race_search_forget(struct race_memory *memory);

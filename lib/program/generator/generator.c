@@ -197,6 +197,45 @@ static void write_body(struct generator *generator, const struct mix *mix, unsig
     generator_line(generator, "end");
 }
 
+/* Half of the time, one of the profile's categories gets most of the weight, whatever its own is. */
+static void focus(struct generator *generator, unsigned *weights) {
+    unsigned total = 0, category = 0;
+    memcpy(weights, generator->request->profile->weights, CATEGORIES * sizeof *weights);
+    weights[CATEGORY_DEPTH] = 0;
+    for (unsigned i = 0; i < CATEGORIES; i++)
+        total += weights[i];
+    bool is_even = generator_chance(generator, 0.5);
+    for (unsigned i = 0, seen = 0; i < CATEGORIES; i++) {
+        unsigned share = is_even ? weights[i] != 0 : weights[i];
+        seen += share;
+        category = share && generator_below(generator, seen) < share ? i : category;
+    }
+    weights[category] += 4 * total;
+}
+
+/* A race needs two threads in one part of the runtime at once, and mostly the end of an object. So in each phase a
+ * thread makes a few moves and destroys what they made, a few times over. Most threads make the same moves. */
+static void write_phases(struct generator *generator, unsigned lines) {
+    enum { ROUNDS = 2 };
+    unsigned goal = generator->lines + lines, weights[CATEGORIES];
+    write_set_up(generator);
+    for (uint64_t phase = 0; generator->lines < goal; phase++) {
+        struct mix mix = {0};
+        uint64_t seed = random_derive(~generator->request->seed, phase);
+        generator->random.state = seed;
+        focus(generator, weights);
+        choose_mix(generator, weights, &mix);
+        unsigned length = 2 + generator_below(generator, 7);
+        uint64_t variants = 1 + generator_below(generator, 2);
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            generator->random.state = random_derive(seed, generator->thread % variants);
+            write_moves(generator, &mix, length);
+            generator_tear_down(generator);
+        }
+        ARRAY_FREE(mix.choices);
+    }
+}
+
 /* The calls of a CI job's first moments, with nothing before them. */
 static void write_startup(struct generator *generator, unsigned lines) {
     (void)lines;
@@ -263,7 +302,6 @@ struct process_shape {
     bool is_tight; /* each thread runs the same few calls, many times */
     bool captures;
     unsigned threads, lines, rounds;
-    unsigned weights[CATEGORIES];
 };
 
 bool generator_has_family(const struct generator_request *request, enum family family) {
@@ -320,11 +358,14 @@ static void write_section(const struct generator_request *request, const struct 
     if (request->features & FEATURE_VMM && profile->weights[CATEGORY_VMM])
         generator_keep_regions(&generator);
     generator_choose_special_streams(&generator);
-    choose_mix(&generator, shape->weights, &mix);
+    choose_mix(&generator, profile->weights, &mix);
     bool by_ipc = exchanges && pairs_by_ipc(request);
     if (exchanges)
         (by_ipc ? generator_exchange_by_ipc : generator_exchange)(&generator, write_some_moves, &mix);
-    write_body(&generator, &mix, shape->lines, shape->rounds);
+    if (request->is_for_chaos && !request->calls)
+        write_phases(&generator, shape->lines);
+    else
+        write_body(&generator, &mix, shape->lines, shape->rounds);
     if (exchanges && !by_ipc)
         generator_end_pairing(&generator);
     ARRAY_FREE(mix.choices);
@@ -333,21 +374,6 @@ static void write_section(const struct generator_request *request, const struct 
 bool generator_can_pair(const struct generator_request *request) {
     return request->profile->pairing > 0 && (can_pair_by_vmm(request) || can_pair_by_ipc(request)) &&
            request->memory_budget / request->threads >= 16 * request->granularity;
-}
-
-/* A race needs two calls that meet in one part of the runtime. So one or two categories get most of the weight,
- * whatever theirs is, and the waits for the device get some. */
-static void focus(struct random *random, unsigned *weights) {
-    unsigned total = 0;
-    weights[CATEGORY_DEPTH] = 0;
-    for (size_t i = 0; i < CATEGORIES; i++)
-        total += weights[i];
-    for (uint64_t count = 1 + random_below(random, 2), tries = 0; count && tries < CATEGORIES; tries++) {
-        unsigned *weight = &weights[random_below(random, CATEGORIES)];
-        count -= *weight != 0;
-        *weight += *weight ? 2 * total : 0;
-    }
-    weights[CATEGORY_DEVICE] += total / 4;
 }
 
 /* Lives from some dozens of calls to some tens of thousands, so that both cold starts and old heaps are common. */
@@ -368,11 +394,9 @@ static struct process_shape choose_shape(const struct generator_request *request
         shape.rounds = STEADY_ROUNDS >> random_between(&random, shape.threads > 1, 3);
         shape.hand_over = false;
     }
-    memcpy(shape.weights, profile->weights, sizeof shape.weights);
     if (request->is_for_chaos && !request->calls) {
         shape.lines = (unsigned)random_between(&random, 200, 500) / MAX(shape.threads, 2);
         shape.rounds = 1;
-        focus(&random, shape.weights);
     }
     return shape;
 }
