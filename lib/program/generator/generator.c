@@ -229,7 +229,10 @@ static void write_phases(struct generator *generator, unsigned lines) {
         uint64_t variants = 1 + generator_below(generator, 2);
         for (unsigned round = 0; round < ROUNDS; round++) {
             generator->random.state = random_derive(seed, generator->thread % variants);
+            bool has_stream = generator_chance(generator, 0.3) && generator_create_stream(generator);
             write_moves(generator, &mix, length);
+            if (has_stream)
+                generator_destroy_streams(generator);
             generator_tear_down(generator);
         }
         ARRAY_FREE(mix.choices);

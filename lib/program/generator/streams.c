@@ -119,9 +119,12 @@ static bool sync_device(struct generator *generator) {
 
 /* A stream may be destroyed with work in flight, which then only the whole device can wait for. */
 static void destroy_stream_at(struct generator *generator, int stream) {
-    bool busy = generator_chance(generator, 0.3) && !generator_avoids(generator, RULE_STREAM_BUSY);
+    bool busy = generator_chance(generator, generator->request->is_for_chaos ? 0.6 : 0.3) &&
+                !generator_avoids(generator, RULE_STREAM_BUSY);
     if (!busy)
         wait_on_host(generator, stream, false);
+    else if (generator->request->is_for_chaos)
+        generator_add_checked_work(generator, stream);
     generator_line(generator, "stream_destroy stream=%s", stream_name(generator, stream).text);
     generator->streams[stream].name = 0;
     if (busy)
@@ -133,19 +136,6 @@ static bool destroy_stream(struct generator *generator) {
     if (generator->streams[stream].kept)
         return false;
     destroy_stream_at(generator, stream);
-    return true;
-}
-
-/* A stream for one piece of work, as libraries make them. */
-static bool use_stream_once(struct generator *generator) {
-    unsigned name = generator->names + 1;
-    if (!generator_create_stream(generator))
-        return false;
-    for (int stream = 0; stream < GENERATOR_STREAMS; stream++)
-        if (generator->streams[stream].name == name) {
-            generator_add_checked_work(generator, stream);
-            destroy_stream_at(generator, stream);
-        }
     return true;
 }
 
@@ -233,7 +223,6 @@ const struct move stream_moves[] = {
     {generator_create_stream, CATEGORY_STREAM, 5},
     {destroy_stream, CATEGORY_STREAM, 4},
     {churn_stream, CATEGORY_STREAM, 1},
-    {use_stream_once, CATEGORY_STREAM, 3},
     {sync_stream, CATEGORY_STREAM, 2},
     {create_event, CATEGORY_EVENT, 3},
     {destroy_event, CATEGORY_EVENT, 3},
