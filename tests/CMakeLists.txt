@@ -28,6 +28,6 @@ script_test(released hip released/released.sh)
 script_test(structure unit structure.sh)
 script_test(json_keys unit json/keys.sh)
 
-foreach(folder base kernels program journal runtime softgpu collector log report coverage triage import search emit bundle cli record install pinned docs bench)
+foreach(folder base kernels program journal runtime softgpu collector log report coverage triage import search chaos emit bundle cli record install pinned docs bench)
   add_subdirectory(${folder})
 endforeach()

@@ -314,7 +314,8 @@ static void look_under_guard(struct campaign *campaign, struct child *child, con
 }
 
 static struct race_request race_request_of(struct campaign *campaign) {
-    return (struct race_request){&campaign->races, &campaign->supervisor, campaign->options->known, campaign_is_resumable(campaign)};
+    return (struct race_request){&campaign->races, &campaign->supervisor, campaign->options->known,
+                                 campaign_is_resumable(campaign)};
 }
 
 void campaign_steer_around_races(struct campaign *campaign) {
@@ -347,7 +348,15 @@ static void record(struct campaign *campaign, struct child *child) {
     struct failed_child failed = {.campaign = campaign, .child = child, .is_whole = campaign->whole_programs};
     const struct finding *first_hit;
     struct rerun rerun = {0};
-    if (getenv("DBG") && *getenv("DBG")=='3') { const struct schedule_log *l=&child->journal_copy->schedule; fprintf(stderr,"W steps %d stalls %d\n",l->step_count,l->stall_count); for (unsigned i=0;i<l->stall_count;i++) fprintf(stderr,"ST %s %s %d %s %x %x %dus\n", l->stalls[i].whose?"rt":"own", operation_get(l->stalls[i].op)->name, l->stalls[i].place.visit, l->stalls[i].place.words, l->stalls[i].place.rocr[0], l->stalls[i].place.hip[0], (int)((l->stalls[i].ended-l->stalls[i].began)/1000)); } /*DBG*/
+    if (getenv("DBG") && *getenv("DBG") == '3') {
+        const struct schedule_log *l = &child->journal_copy->schedule;
+        fprintf(stderr, "W steps %d stalls %d\n", l->step_count, l->stall_count);
+        for (unsigned i = 0; i < l->stall_count; i++)
+            fprintf(stderr, "ST %s %s %d %s %x %x %dus\n", l->stalls[i].whose ? "rt" : "own",
+                    operation_get(l->stalls[i].op)->name, l->stalls[i].place.visit, l->stalls[i].place.words,
+                    l->stalls[i].place.rocr[0], l->stalls[i].place.hip[0],
+                    (int)((l->stalls[i].ended - l->stalls[i].began) / 1000));
+    } /*DBG*/
     catch_up(campaign);
     look_closer(campaign, child, &failed, &rerun);
     unsigned prefix_count = failed.is_whole ? 0 : rebuild_program_prefix_count(&campaign->supervisor, child);
@@ -454,9 +463,12 @@ void campaign_run_trial(struct campaign *campaign, const struct trial_request *r
         return;
     }
     struct race_request races = race_request_of(campaign);
-    struct text peeled = {0};
+    struct text peeled = {0}, remark = {0};
     if (recorded.program)
-        recorded.program = race_search_adapt(&races, recorded.program);
+        recorded.program = race_search_adapt(&races, recorded.program, &remark);
+    if (remark.length)
+        progress_say(&campaign->progress, remark.bytes);
+    text_free(&remark);
     if (recorded.program && campaign->supervisor.settings.chaos)
         recorded.program = drawn_schedule_prepare(recorded.program, &peeled);
     if (!trial_run(&campaign->supervisor, &recorded, result, &error))

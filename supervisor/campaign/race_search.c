@@ -84,7 +84,9 @@ static bool run_variant(struct search *search, const struct stall_variant *varia
     search->was_reached = search->has_failed = false;
     if (!search->is_over)
         trial_run(&search->rerun->supervisor, &request, &result, &(struct error){""});
-    if (getenv("DBG") && *getenv("DBG")=='2') fprintf(stderr,"RUN kept %zu fate %d -> %d at %d\n",variant->kept_count,variant->fate,search->has_failed,(int)(clock_now()/1000000%100000)); /*DBG*/
+    if (getenv("DBG") && *getenv("DBG") == '2')
+        fprintf(stderr, "RUN kept %zu fate %d -> %d at %d\n", variant->kept_count, variant->fate, search->has_failed,
+                (int)(clock_now() / 1000000 % 100000)); /*DBG*/
     search->is_over |= result.end >= TRIAL_END_REFUSED;
     trial_result_free(&result);
     return search->has_failed;
@@ -103,7 +105,9 @@ static enum window_answer stall_at(void *context, const struct stall_place *plac
     struct search *search = context;
     struct stall_variant variant = with_needed(search, place, 0);
     bool fails = run_variant(search, &variant);
-    if (getenv("DBG") && *getenv("DBG")=='2') fprintf(stderr,"PROBE %x v%d reached %d fails %d\n",place->hip[0],place->visit,search->was_reached,fails); /*DBG*/
+    if (getenv("DBG") && *getenv("DBG") == '2')
+        fprintf(stderr, "PROBE %x v%d reached %d fails %d\n", place->hip[0], place->visit, search->was_reached,
+                fails); /*DBG*/
     return fails ? WINDOW_FAILS : search->was_reached ? WINDOW_PASSES : WINDOW_NOT_REACHED;
 }
 
@@ -128,7 +132,8 @@ static bool drop_part(struct search *search, size_t from, size_t count, enum sta
     ARRAY_EACH (line, search->needed.list)
         if ((size_t)(line - search->needed.list.items) - from >= count)
             *ARRAY_PUSH(rest.list) = *line;
-    bool fails = rest.list.count && run_variant(search, &(struct stall_variant){rest.list.items, rest.list.count, fate});
+    bool fails =
+        rest.list.count && run_variant(search, &(struct stall_variant){rest.list.items, rest.list.count, fate});
     if (fails)
         ARRAY_REMOVE(search->needed.list, from, count);
     ARRAY_FREE(rest.list);
@@ -247,8 +252,12 @@ static bool find_race(struct search *search, const struct child *failed, uint32_
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
     struct stall_place place = place_of_last(search, search->rerun->child->journal_copy);
-    if (getenv("DBG")) { fprintf(stderr,"FOUND %s", place.words); for(int k=0;k<8;k++) fprintf(stderr," %x",place.functions[k]); fprintf(stderr,"\n"); /*DBG*/
-} /*DBG*/
+    if (getenv("DBG")) {
+        fprintf(stderr, "FOUND %s", place.words);
+        for (int k = 0; k < 8; k++)
+            fprintf(stderr, " %x", place.functions[k]);
+        fprintf(stderr, "\n"); /*DBG*/
+    }                          /*DBG*/
     *function = window_find(&place, (struct window_host){search, stall_at});
     return confirm(search, &place, *function);
 }
@@ -364,9 +373,13 @@ static void judge_by_search(const struct race_request *request, struct child *fa
         drawn_schedule_print_reached(failed, &search.program);
     else
         text_add(&search.program, failed->trial->text.bytes, failed->trial->text.length);
-    uint64_t t0=clock_now(); /*DBG*/
+    uint64_t t0 = clock_now(); /*DBG*/
     bool is_race = find_race(&search, failed, &facts.function);
-    if (getenv("DBG")) fprintf(stderr,"SEARCH %s %s %s: race %d fn %x unrel %d needed %zu runs %d %dms\n", failed->incident.signature.fields[0], failed->incident.signature.fields[1], failed->incident.signature.fields[3], is_race, facts.function, is_unrelated(&search,&failed->incident), search.needed.list.count, (int)rerun->supervisor.trials, (int)((clock_now()-t0)/1000000)); /*DBG*/
+    if (getenv("DBG"))
+        fprintf(stderr, "SEARCH %s %s %s: race %d fn %x unrel %d needed %zu runs %d %dms\n",
+                failed->incident.signature.fields[0], failed->incident.signature.fields[1],
+                failed->incident.signature.fields[3], is_race, facts.function, is_unrelated(&search, &failed->incident),
+                search.needed.list.count, (int)rerun->supervisor.trials, (int)((clock_now() - t0) / 1000000)); /*DBG*/
     facts.line = search.line;
     facts.stalls = (unsigned)search.needed.list.count;
     plain->searches += !is_race;
@@ -379,15 +392,42 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     close_search(&search);
 }
 
-static bool dbg_hold(void *c, struct child *child) { rerun_hold(((struct search *)c)->rerun, child); return false; } /*DBG*/
+static bool dbg_hold(void *c, struct child *child) {
+    rerun_hold(((struct search *)c)->rerun, child);
+    return false;
+} /*DBG*/
 static void dbg(const struct race_request *request, struct child *failed, struct rerun *rerun) { /*DBG*/
-    struct search s={0}; const struct schedule_log *a=&failed->journal_copy->schedule; drawn_schedule_write(failed); open_search(&s,request,rerun); drawn_schedule_print_reached(failed,&s.program); struct trial_result r={0}; /*DBG*/
-    trial_run(&rerun->supervisor,&(struct trial_request){&s.program,.worker_ended=dbg_hold,.context=&s},&r,&(struct error){""}); const struct schedule_log *b=&rerun->child->journal_copy->schedule; /*DBG*/
-    unsigned i=0; while (i<a->stall_count && i<b->stall_count && a->stalls[i].until==b->stalls[i].until) i++; /*DBG*/
-    fprintf(stderr,"DET %u of %u (%u)", i,a->stall_count,b->stall_count); if (i<a->stall_count) { bool met=false; for (unsigned k=0;k<b->stall_count;k++) met|=b->stalls[k].until==a->stalls[i].until; const struct schedule_stall *x=&a->stalls[i]; fprintf(stderr," %s %s %s v%d %s %x %x", met?"ORDER":"MISSED", x->whose?"rt":"own", operation_get(x->op)->name, x->place.visit, x->place.words, x->place.rocr[0],x->place.hip[0]); } fprintf(stderr,"\n"); rerun_drop(rerun); } /*DBG*/
+    struct search s = {0};
+    const struct schedule_log *a = &failed->journal_copy->schedule;
+    drawn_schedule_write(failed);
+    open_search(&s, request, rerun);
+    drawn_schedule_print_reached(failed, &s.program);
+    struct trial_result r = {0}; /*DBG*/
+    trial_run(&rerun->supervisor, &(struct trial_request){&s.program, .worker_ended = dbg_hold, .context = &s}, &r,
+              &(struct error){""});
+    const struct schedule_log *b = &rerun->child->journal_copy->schedule; /*DBG*/
+    unsigned i = 0;
+    while (i < a->stall_count && i < b->stall_count && a->stalls[i].until == b->stalls[i].until)
+        i++; /*DBG*/
+    fprintf(stderr, "DET %u of %u (%u)", i, a->stall_count, b->stall_count);
+    if (i < a->stall_count) {
+        bool met = false;
+        for (unsigned k = 0; k < b->stall_count; k++)
+            met |= b->stalls[k].until == a->stalls[i].until;
+        const struct schedule_stall *x = &a->stalls[i];
+        fprintf(stderr, " %s %s %s v%d %s %x %x", met ? "ORDER" : "MISSED", x->whose ? "rt" : "own",
+                operation_get(x->op)->name, x->place.visit, x->place.words, x->place.rocr[0], x->place.hip[0]);
+    }
+    fprintf(stderr, "\n");
+    rerun_drop(rerun);
+} /*DBG*/
 void race_search_judge(const struct race_request *request, struct child *failed, struct rerun *rerun) {
     const struct incident *incident = &failed->incident;
-    if (getenv("DBG") && *getenv("DBG")=='4') { if (incident->outcome==OUTCOME_FINISHED) dbg(request,failed,rerun); return; } /*DBG*/
+    if (getenv("DBG") && *getenv("DBG") == '4') {
+        if (incident->outcome == OUTCOME_FINISHED)
+            dbg(request, failed, rerun);
+        return;
+    } /*DBG*/
     if (failed->is_command || incident->outcome != OUTCOME_FINDING || !failed->journal_copy->schedule.stall_count ||
         *incident->signature.fields[FIELD_INJECTED] || is_known(request, &incident->signature) ||
         safety_check(request->running->settings.safety))
@@ -422,19 +462,27 @@ static bool list_for_adapting(struct search *search, uint32_t build) {
     return foreign;
 }
 
-static void adapt(struct search *search, struct text *adapted) {
+static void adapt(struct search *search, struct text *adapted, struct text *remark) {
     run_control(search, STALL_WAITS_AFTER_CALL);
     survey(search);
     ARRAY_EACH (place, search->places) {
         if (stall_at(search, place) != WINDOW_FAILS)
             continue;
-        struct stall_variant variant = with_needed(search, place, window_find(place, (struct window_host){search, stall_at}));
+        struct stall_variant variant =
+            with_needed(search, place, window_find(place, (struct window_host){search, stall_at}));
         stalls_print_variant(&search->program, &variant, adapted);
-        return;
+        break;
     }
+    text_print(remark, "The program's stalls are from another build of the runtime. Its call has %zu places here, and ",
+               search->places.count);
+    text_print(remark, "%s",
+               adapted->length   ? "a stall at one of them fails."
+               : search->is_over ? "the search among them was cut short."
+                                 : "a stall at none of them fails.");
 }
 
-const struct text *race_search_adapt(const struct race_request *request, const struct text *program) {
+const struct text *race_search_adapt(const struct race_request *request, const struct text *program,
+                                     struct text *remark) {
     struct race_memory *memory = request->memory;
     if (!strstr(text_string(program), "stall"))
         return program;
@@ -447,7 +495,7 @@ const struct text *race_search_adapt(const struct race_request *request, const s
         text_add(&search.program, program->bytes, program->length);
         uint32_t build = request->running->settings.config.capabilities.build;
         if (build && list_for_adapting(&search, build) && open_search(&search, request, &rerun))
-            adapt(&search, &memory->adapted);
+            adapt(&search, &memory->adapted, remark);
         close_search(&search);
         rerun_close(&rerun);
     }

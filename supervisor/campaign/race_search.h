@@ -34,8 +34,11 @@ struct race_request {
  * rerun that fails in the same way with no stall, or that hangs a real GPU, likewise takes the failure's place. */
 void race_search_judge(const struct race_request *request, struct child *failed, struct rerun *rerun);
 /* Returns the program itself, unless it has a stall whose place is in another build of the runtime. Then it tries that
- * stall at each place in its call, and returns the first program that fails, or else the one that it was given. */
-const struct text *race_search_adapt(const struct race_request *request, const struct text *program);
-/* For a known entry, or a finding of the run that is resumed. It does nothing unless that names a race of this build. */
+ * stall at each place in its call, and returns the first program that fails, or else the one that it was given.
+ * The first time for each program, it says so in `remark`. */
+const struct text *race_search_adapt(const struct race_request *request, const struct text *program,
+                                     struct text *remark);
+/* For a known entry, or a finding of the run that is resumed. It does nothing unless that names a race of this build.
+ */
 void race_search_steer(const struct race_request *request, const struct signature *signature);
 void race_search_forget(struct race_memory *memory);

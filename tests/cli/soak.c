@@ -170,7 +170,8 @@ static bool has_address_race(const json_t *summary) {
     return false;
 }
 
-#define THREADED_SOAK "soak --profile vmm --threads 4 --workers 2 --seed 1 --hang-after 20s --out run --known shipped "
+#define THREADED_SOAK                                                                                                  \
+    "soak --profile vmm --threads 4 --no-chaos --workers 2 --seed 1 --hang-after 20s --out run --known shipped "
 
 /* The race needs an address to be used again, so as many trials without such reuse must not show it. */
 TEST(threads_find_the_address_race_from_valid_programs) {

@@ -52,7 +52,7 @@ TEST(every_mutant_is_a_program_and_every_call_of_the_target_comes_up) {
 TEST(threads_get_sections_and_what_the_runtime_lacks_is_left_out) {
     uint64_t counts[OP_COUNT] = {0};
     assert_int_equal(mutate_long("threads", 0, counts), 4);
-    assert_true(counts[OP_BARRIER] && counts[OP_FILL]);
+    assert_true(counts[OP_BARRIER] && counts[OP_FILL] && counts[OP_STALL] && counts[OP_TURN]);
     assert_int_equal(counts[OP_MAP] + counts[OP_MALLOC_ASYNC], 0);
 }
 

@@ -297,6 +297,37 @@ TEST(a_valid_call_keeps_the_calls_that_make_it_valid) {
     assert_string_equal(minimize_lines((struct world){fails_in_unmap}, LIFE_OF_A_MAPPING), LEAST_UNMAP);
 }
 
+TEST(several_jobs_reach_the_same_program_in_fewer_steps) {
+    struct world worlds[] = {{fails_in_unmap}, {fails_in_unmap, .jobs = 4}};
+    struct text text = {0};
+    text_print(&text, "hipshake 1;" LIFE_OF_A_MAPPING);
+    for (char *at = text.bytes; (at = strchr(at, ';'));)
+        *at = '\n';
+    for (struct world *world = worlds; world < worlds + COUNT_OF(worlds); world++) {
+        struct minimizer minimizer;
+        assert_true(minimize(&minimizer, world, &text));
+        minimizer_free(&minimizer);
+    }
+    assert_int_equal(worlds[0].kept_hash, worlds[1].kept_hash);
+    assert_true(3 * worlds[1].batches < 2 * worlds[0].batches);
+    text_free(&text);
+}
+
+static double fails_in_stalled_unmap(const struct program *program) {
+    const struct statement *stall = find(program, OP_STALL);
+    return stall && stall[1].op == OP_UNMAP && find(program, OP_MEM_INFO);
+}
+
+TEST(a_schedule_keeps_only_the_lines_that_matter) {
+    assert_string_equal(
+        minimize_lines((struct world){fails_in_stalled_unmap},
+                       "turn 3;p = reserve size=1gran;h = create size=1gran;run_device;map addr=p size=1gran handle=h;"
+                       "turn 8;stall until=12 hip=0x10 visit=3;unmap addr=p size=1gran;device_sync;"
+                       "thread 1;turn 5;device_count;turn 10;mem_info"),
+        "process 0;thread 0;p = reserve size=1gran;h = create size=1gran;map addr=p size=1gran handle=h;"
+        "stall until=1 hip=0x10;unmap addr=p size=1gran;thread 1;mem_info;");
+}
+
 TEST(a_call_that_was_invalid_may_stay_so) {
     assert_string_equal(minimize_lines((struct world){fails_in_unmap},
                                        "p = reserve size=4gran;h = create size=1gran;map addr=p size=1gran handle=h;"
@@ -432,6 +463,8 @@ int main(void) {
         cmocka_unit_test(a_fault_that_needs_a_neighbours_copy_keeps_it),
         cmocka_unit_test(a_race_ends_as_two_short_loops_that_fail_no_less_often),
         cmocka_unit_test(a_valid_call_keeps_the_calls_that_make_it_valid),
+        cmocka_unit_test(several_jobs_reach_the_same_program_in_fewer_steps),
+        cmocka_unit_test(a_schedule_keeps_only_the_lines_that_matter),
         cmocka_unit_test(a_call_that_was_invalid_may_stay_so),
         cmocka_unit_test(an_unlucky_streak_does_not_decide),
         cmocka_unit_test(a_program_that_was_taken_by_luck_is_given_back),

@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# --chaos and schedules, with HIP 6.3.3's race on a freed range of addresses (defect 5).
+here=$(dirname "$(readlink -f "$0")")
+# shellcheck source=tests/install/common.sh
+source "$here/../install/common.sh"
+
+ulimit -c 0
+
+# write_program LINES: with ';' for a newline
+write_program() { tr ';' '\n' <<<"hipshake 1;$1" >a.prog; }
+
+# run STATUS COMMAND ARGUMENT...: into run/
+run() {
+    rm -rf run
+    expect "$1" timeout 200 "$hipshake" "$2" --backend soft --out run "${@:3}"
+    output=$(tr -s ' \n' ' ' <<<"$output")
+}
+
+has() { jq --exit-status "$1" run/summary.json >/dev/null || fail "this doesn't hold: $1"$'\n'"$output"; }
+
+is_one_race() { has '.findings | length == 1 and .[0].kind == "race"'; }
+
+# The stall is from another build, so its place is searched for.
+race='thread 0;turn 1;e = event_create;p = reserve size=1gran;stall until=3 hip=0x10 build=0x1;'
+race+='address_free addr=p size=1gran;thread 1;turn 2;n = mem_info;q = reserve size=1gran;turn 4;'
+race+='address_free addr=q size=1gran'
+
+test_a_schedule_makes_a_race_repeat_and_the_other_commands_keep_it() {
+    local id
+    write_program "$race"
+    run 1 replay a.prog --runs 10
+    printed "are from another build"
+    printed "hipMemAddressFree was held in thread 0"
+    printed "Meanwhile thread 1 called hipMemGetInfo, hipMemAddressReserve."
+    printed "It has shown as"
+    is_one_race
+    has '.findings[0].count == 10'
+    id=$(jq -r '.findings[0].id' run/summary.json)
+
+    expect 0 "$hipshake" minimize run "$id" --jobs 2 -o small.prog --json
+    expect 0 grep -c '^stall until=.* race=0x' small.prog
+    expect 1 grep -E 'event_create|mem_info|repeat' small.prog
+    expect 0 "$hipshake" accept run --to known.txt
+    run 0 replay small.prog --known known.txt
+    has ".findings[0] | .id == \"$id\" and .known"
+
+    grep -v '^stall' small.prog >plain.prog
+    run 0 replay plain.prog
+
+    expect 0 "$hipshake" emit-c --style minimal small.prog -o a.c
+    cc -Wall -Wextra -Werror -D__HIP_PLATFORM_AMD__ -I"$runtimes/hip-7.2.4/include" a.c \
+        -L"$ROCM_PATH/lib" "-Wl,-rpath,$ROCM_PATH/lib" -lamdhip64 -pthread
+    # A sanitized softgpu can't be preloaded into a plain program.
+    [[ ${ASAN_OPTIONS:-} ]] ||
+        expect '(1|134|139)' timeout 100 env "LD_PRELOAD=$build/libexec/hipshake/libhipshake-softgpu.so" ./a.out
+}
+
+test_a_soak_with_threads_finds_the_race_by_itself() {
+    run 1 soak --profile vmm --ops reserve,address_free --threads 3 --workers 2 --seed 1 --time 3m --fail-fast
+    has '.findings[0] | .kind == "race" and .op == "address_free" and .class == "valid"'
+    expect 0 grep -c '^stall until=.* race=0x' run/findings/*/program.prog
+}
+
+test_a_failure_that_needs_no_stall_is_no_race() {
+    write_program 'thread 0;turn 1;stall until=3 visit=2;p = malloc size=64;retain addr=p;thread 1;turn 2;mem_info'
+    run 1 replay a.prog
+    has '.findings | length == 1 and .[0].kind == "crash" and .[0].op == "retain"'
+    expect 1 grep '^stall' run/findings/*/program.prog
+}
+
+# The other thread's loop lasts longer than a call may.
+test_a_stall_is_no_hang() {
+    local calls='repeat 30000;p = reserve size=1gran;address_free addr=p size=1gran;end'
+    write_program "thread 0;turn 1;device_count;stall until=3 visit=1;e = event_create;thread 1;turn 2;$calls"
+    run 0 replay a.prog --hang-after 1s --start warm
+}
+
+test_a_command_is_held_too() {
+    run 0 soak --chaos --workers 1 --runs 2 -- "$build/tests/cli/guest" work
+    run 1 soak --chaos --workers 1 --runs 2 -- "$build/tests/cli/guest" crash-in-hip
+    has '.findings | length == 1 and .[0].fields.reason == "SIGSEGV"'
+    printed "The last stall of --chaos"
+    has '.replay_flags | contains("--chaos")'
+}
+
+test_options_that_cannot_hold_are_refused() {
+    expect 2 "$hipshake" soak --backend cuda --chaos
+    printed "only with HIP"
+    expect 2 "$hipshake" soak --backend soft --chaos --no-chaos
+}
+
+run_tests
