@@ -348,15 +348,6 @@ static void record(struct campaign *campaign, struct child *child) {
     struct failed_child failed = {.campaign = campaign, .child = child, .is_whole = campaign->whole_programs};
     const struct finding *first_hit;
     struct rerun rerun = {0};
-    if (getenv("DBG") && *getenv("DBG") == '3') {
-        const struct schedule_log *l = &child->journal_copy->schedule;
-        fprintf(stderr, "W steps %d stalls %d\n", l->step_count, l->stall_count);
-        for (unsigned i = 0; i < l->stall_count; i++)
-            fprintf(stderr, "ST %s %s %d %s %x %x %dus\n", l->stalls[i].whose ? "rt" : "own",
-                    operation_get(l->stalls[i].op)->name, l->stalls[i].place.visit, l->stalls[i].place.words,
-                    l->stalls[i].place.rocr[0], l->stalls[i].place.hip[0],
-                    (int)((l->stalls[i].ended - l->stalls[i].began) / 1000));
-    } /*DBG*/
     catch_up(campaign);
     look_closer(campaign, child, &failed, &rerun);
     unsigned prefix_count = failed.is_whole ? 0 : rebuild_program_prefix_count(&campaign->supervisor, child);

@@ -56,9 +56,12 @@ test_a_schedule_makes_a_race_repeat_and_the_other_commands_keep_it() {
 }
 
 test_a_soak_with_threads_finds_the_race_by_itself() {
-    run 1 soak --profile vmm --ops reserve,address_free --threads 3 --workers 2 --seed 1 --time 3m --fail-fast
-    has '.findings[0] | .kind == "race" and .op == "address_free" and .class == "valid"'
-    expect 0 grep -c '^stall until=.* race=0x' run/findings/*/program.prog
+    # The shipped list would keep the stalls out of the race.
+    printf 'hipshake-known 1\nkind=wrong-status op=reserve rule=reserve.align-honoured\n' >known.txt
+    run 1 soak --profile vmm --ops reserve,address_free --threads 3 --workers 2 --seed 1 --time 3m --fail-fast \
+        --known known.txt
+    has '.findings | map(select(.known | not))[0] | .kind == "race" and .op == "address_free" and .class == "valid"'
+    expect 0 grep '^stall until=.* race=0x' run/findings/*/program.prog
 }
 
 test_a_failure_that_needs_no_stall_is_no_race() {
@@ -77,7 +80,7 @@ test_a_stall_is_no_hang() {
 
 test_a_command_is_held_too() {
     run 0 soak --chaos --workers 1 --runs 2 -- "$build/tests/cli/guest" work
-    run 1 soak --chaos --workers 1 --runs 2 -- "$build/tests/cli/guest" crash-in-hip
+    run 1 soak --chaos --workers 1 --runs 2 -- "$build/tests/cli/guest" crash-late
     has '.findings | length == 1 and .[0].fields.reason == "SIGSEGV"'
     printed "The last stall of --chaos"
     has '.replay_flags | contains("--chaos")'

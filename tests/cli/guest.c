@@ -38,6 +38,12 @@ static int crash_in_hip(void) {
     return HIP(hipEventRecord)((void *)8, NULL);
 }
 
+static int crash_after_much_work(void) {
+    for (int i = 0; i < 100; i++)
+        work();
+    return crash_in_hip();
+}
+
 __attribute__((noinline, no_sanitize("address", "undefined"))) static int crash_in_guest(void) {
     int *volatile nowhere = (int *)16;
     return *nowhere;
@@ -97,6 +103,7 @@ int main(int count, char **arguments) {
     } deeds[] = {{"work", work},
                  {"fork", work_in_children},
                  {"crash-in-hip", crash_in_hip},
+                 {"crash-late", crash_after_much_work},
                  {"crash", crash_in_guest},
                  {"assert", fail_an_assertion},
                  {"death-test", pass_a_death_test},
