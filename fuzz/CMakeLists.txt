@@ -3,8 +3,8 @@
 
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-add_library(harness STATIC breakpoints.c harness.c hits.c setting.c)
-target_link_libraries(harness PUBLIC stress locate PRIVATE PkgConfig::XXHASH)
+add_library(harness STATIC breakpoints.c harness.c hits.c memos.c setting.c)
+target_link_libraries(harness PUBLIC stress locate PkgConfig::XXHASH)
 
 add_custom_target(fuzz_targets)
 

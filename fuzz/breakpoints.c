@@ -67,10 +67,12 @@ bool breakpoints_arm(enum fuzz_library which) {
     library->originals = memory_new(blocks->starts.count, 1);
     if (!earlier.sa_sigaction)
         sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART}, &earlier);
-    /* ROCr's threads are running, and may hit a breakpoint as soon as it is there. */
+    /* ROCr's threads are running, and may hit a breakpoint as soon as it is there. A block that an earlier
+     * process has accounted for needs none. */
     for (size_t i = 0; i < blocks->starts.count; i++) {
         library->originals[i] = blocks->code[blocks->starts.items[i]];
-        __atomic_store_n(&blocks->code[blocks->starts.items[i]], BREAKPOINT, __ATOMIC_RELEASE);
+        if (!(library->coverage->blocks[i] & (BLOCK_CREDITED | BLOCK_AT_START)))
+            __atomic_store_n(&blocks->code[blocks->starts.items[i]], BREAKPOINT, __ATOMIC_RELEASE);
     }
     return true;
 }

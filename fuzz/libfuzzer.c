@@ -1,13 +1,15 @@
 /* The targets under libFuzzer. Our own code isn't instrumented: the feedback goes in its extra counters. */
 #include "fuzz/harness.h"
+#include "fuzz/memos.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 __attribute__((section("__libfuzzer_extra_counters"), used,
                aligned(64))) static unsigned char counters[HARNESS_COUNTERS];
 
-static const struct fuzz_state *state;
-static uint64_t inputs, inputs_of_corpus; /* inputs_of_corpus is 0 until the first mutation */
+static struct fuzz_state *state;
+static bool has_started, has_mutated;
 
 int LLVMFuzzerInitialize(const int *count, char ***arguments) {
     (void)count, (void)arguments;
@@ -17,22 +19,28 @@ int LLVMFuzzerInitialize(const int *count, char ***arguments) {
 
 /* It starts at the first input, since libFuzzer installs its signal handlers after LLVMFuzzerInitialize. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    if (!inputs++) {
+    if (!has_started) {
+        has_started = true;
         harness_start();
         harness_take_over();
     }
-    /* `hipshake fuzz` starts another process, which runs the whole corpus again. So this one goes on until that
-     * would take no more than a third of its inputs. */
-    if (*state->hits && inputs_of_corpus && inputs > 3 * inputs_of_corpus && harness_is_cluttered())
+    bool is_from_corpus = *state->hits && !has_mutated;
+    uint64_t hash = is_from_corpus ? XXH3_64bits(bytes, length) : 0;
+    if (is_from_corpus && memos_recall(state, hash, counters))
+        return 0;
+    /* `hipshake fuzz` starts another process. */
+    if (*state->hits && harness_is_cluttered())
         _Exit(0);
     /* libFuzzer stops if its first inputs give no feature at all. */
     if (!harness_run(bytes, length, counters))
         counters[0] = 1;
+    if (is_from_corpus)
+        memos_keep(state, hash, counters);
     return 0;
 }
 
 static size_t take_output(const struct text *text, uint8_t *bytes) {
-    inputs_of_corpus = inputs_of_corpus ?: inputs;
+    has_mutated = true;
     memcpy(bytes, text->bytes, text->length);
     return text->length;
 }

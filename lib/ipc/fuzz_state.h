@@ -32,6 +32,8 @@ enum {
     FUZZ_MAX_BLOCKS = 1 << 19,
     FUZZ_BANS = 1 << 16,
     FUZZ_FINDERS = 1 << 15,
+    FUZZ_MEMOS = 1 << 15,
+    FUZZ_MEMO_COUNTERS = 1 << 20,
 };
 
 enum fuzz_library { FUZZ_HIP, FUZZ_ROCR, FUZZ_LIBRARIES };
@@ -79,6 +81,13 @@ struct fuzz_state {
         _Atomic uint64_t hash;
         _Atomic uint32_t number;
     } finders[FUZZ_FINDERS];
+    /* The counters that the corpus's inputs have set, so that a new process need not run those again. */
+    struct fuzz_memo {
+        _Atomic uint64_t hash;
+        _Atomic uint32_t first, count; /* in memo_counters */
+    } memos[FUZZ_MEMOS];
+    _Atomic uint32_t memo_counter_count;
+    uint16_t memo_counters[FUZZ_MEMO_COUNTERS];
 };
 
 /* A hit's file is named by the number of its rule, '-' and a hash. It holds the log of the last input's schedule, and

@@ -1,6 +1,7 @@
 /* What the file says, and above all what it must not rely on. Nothing is compiled here. */
 #include "lib/base/file.h"
 #include "lib/program/model/storage.h"
+#include "lib/program/schedule.h"
 #include "repro/emit/emit.h"
 #include "tests/test.h"
 
@@ -195,8 +196,8 @@ TEST(a_program_that_cannot_run_is_refused_at_its_line) {
 /* forms.c has the others. */
 static bool is_written_without_a_form(enum operation_id op) {
     const struct operation *operation = operation_get(op);
-    return operation->family == FAMILY_CONTROL || operation->fills || operation->checks || operation->loads_kernels ||
-           operation->launches_kernel;
+    return (operation->family == FAMILY_CONTROL && !schedule_is_line(op)) || operation->fills || operation->checks ||
+           operation->loads_kernels || operation->launches_kernel;
 }
 
 TEST(the_two_samples_have_every_operation_that_needs_more_than_a_form) {

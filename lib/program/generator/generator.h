@@ -56,7 +56,7 @@ struct generator_request {
     struct operation_set operations;
     enum vendor vendor;
     int version;       /* of the runtime, or 0 for the newest HIP */
-    bool is_even;      /* each move of the profile's is as likely as any other */
+    bool is_even;      /* each move of the profile's is as likely as any other, and misuses are common */
     bool is_for_chaos; /* it is short, has no loop around it, and its threads use the same parts of the runtime */
     bool is_raw;       /* the caller sifts the calls itself, and chooses their functions */
 

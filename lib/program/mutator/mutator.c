@@ -2,6 +2,7 @@
 
 #include "lib/base/units.h"
 #include "lib/program/generator/generator.h"
+#include "lib/program/model/model.h"
 #include "lib/program/mutator/draw.h"
 
 #include <string.h>
@@ -175,20 +176,25 @@ static void splice(struct mutation *mutation) {
 
 /* Work on data takes a long, exact lead-up, which the soak's valid programs have. */
 static void splice_generated(struct mutation *mutation) {
-    static const char *const profiles[] = {"mixed", "mixed",  "mixed",  "mixed",  "mixed",  "streams", "pitched",
-                                           "pools", "graphs", "graphs", "graphs", "graphs", "modules", "peer"};
+    static const char *const profiles[] = {"mixed",   "mixed", "mixed",  "mixed",   "mixed",  "mixed",  "streams",
+                                           "pitched", "pools", "graphs", "graphs",  "graphs", "graphs", "modules",
+                                           "peer",    "vmm",   "alloc",  "managed", "ipc"};
+    static const uint64_t peers[] = {[0 ... MAX_DEVICES - 1] = UINT64_MAX};
     struct mutator *mutator = mutation->mutator;
     struct generator_request request = {.seed = random_next(mutation->random),
                                         .threads = 1,
                                         .devices = mutator->devices,
+                                        .peers = peers,
                                         .features = mutator->features,
                                         .granularity = 4 * KIB,
                                         .memory_budget = 16 * MIB,
                                         .operations = mutator->allowed,
                                         .is_raw = true};
     request.profile = profile_find(profiles[random_below(mutation->random, COUNT_OF(profiles))]);
-    request.is_even = request.profile == profile_find("mixed");
-    request.calls = (unsigned)random_between(mutation->random, 4, 30);
+    if (profile_needs(request.profile) & ~mutator->features)
+        request.profile = profile_find("mixed");
+    request.is_even = random_chance(mutation->random, 0.7);
+    request.calls = (unsigned)random_between(mutation->random, 4, 50);
     request.class = random_chance(mutation->random, 0.2) ? CLASS_INVALID : CLASS_VALID;
     struct text text = {0};
     program_print_header(&text);
