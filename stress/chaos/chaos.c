@@ -80,7 +80,8 @@ static const struct softgpu_observer *observer(void) {
 static void let_runtime_settle(void) {
     if (!observer() && clock_now() < chaos.runtime_resumed + PAUSE_FOR_RUNTIME)
         clock_sleep(PAUSE_FOR_RUNTIME);
-    for (uint64_t end = 0; observer() && !chaos.holds_runtime && !chaos.is_runtime_blocked && observer()->has_handler_due();) {
+    for (uint64_t end = 0;
+         observer() && !chaos.holds_runtime && !chaos.is_runtime_blocked && observer()->has_handler_due();) {
         end = end ?: clock_now() + PATIENCE_WITH_HANDLERS;
         if (clock_now() > end) {
             chaos.is_runtime_blocked = true;
@@ -135,7 +136,9 @@ static void hold(struct follower *follower, const struct stall_place *place, uin
         pthread_mutex_unlock(&chaos.runtime_lock);
     }
     turns_wait(follower->seat, true);
-    __atomic_store_n(&stall->ended, chaos.log->resumed_at = clock_now(), __ATOMIC_RELEASE);
+    uint64_t now = clock_now();
+    chaos.log->resumed_at = now;
+    __atomic_store_n(&stall->ended, now, __ATOMIC_RELEASE);
     chaos.log->stalls_in_progress--;
     if (!is_runtimes) {
         let_runtime_settle();
@@ -172,7 +175,8 @@ static void consider_drawing(struct follower *follower, const struct visit *visi
     struct stall_place place;
     choice_note_visit(cell, follower->seat);
     if (!follower->may_draw || visits > LAST_VISIT || follower->stalls >= STALLS_PER_STATEMENT || !log_has_room() ||
-        chaos.log->stall_count >= chaos.most_stalls || !turns_has_company(follower->seat) || !choice_takes(visit, cell, follower->seat, &follower->random))
+        chaos.log->stall_count >= chaos.most_stalls || !turns_has_company(follower->seat) ||
+        !choice_takes(visit, cell, follower->seat, &follower->random))
         return;
     choice_describe(visit, &place);
     place.visit = visits;
@@ -329,7 +333,8 @@ static void draw_density(const struct worker *worker, struct random *random) {
         statements += section->process == worker->process ? section->statements.count : 0;
     chaos.is_short = statements < SHORT_PROGRAM;
     chaos.most_stalls = chaos.is_short ? 1 + random_chance(random, 0.25) : SCHEDULE_STALLS;
-    chaos.chance_of_turn = chaos.is_short ? 0.1 * (double)random_below(random, 2) : 0.05 * (1 << random_below(random, 3));
+    chaos.chance_of_turn =
+        chaos.is_short ? 0.1 * (double)random_below(random, 2) : 0.05 * (1 << random_below(random, 3));
     if (chaos.is_short)
         choice_ask_for(0.8F * (float)chaos.most_stalls);
 }
@@ -376,7 +381,8 @@ void chaos_begin_program(struct worker *worker, uint64_t seed) {
         begin_counting(follower);
     }
     pthread_mutex_unlock(&chaos.runtime_lock);
-    turns_begin(threads, &worker->journal->stop, schedule_names_race(worker->program, worker->process) ? LOOKS_IN_RACE : USUAL_LOOKS);
+    turns_begin(threads, &worker->journal->stop,
+                schedule_names_race(worker->program, worker->process) ? LOOKS_IN_RACE : USUAL_LOOKS);
     if (chaos.is_drawn)
         draw_manner(worker, &random);
     else if (chaos.may_trap)

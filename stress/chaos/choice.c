@@ -38,12 +38,12 @@ void choice_note_visit(uint32_t cell, unsigned thread) {
 }
 
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random) {
-    static const float weights[] = {[VISIT_LOCK] = 1,      [VISIT_ATOMIC] = 1,  [VISIT_ROCR] = 1,
+    static const float weights[] = {[VISIT_LOCK] = 1,   [VISIT_ATOMIC] = 1,  [VISIT_ROCR] = 1,
                                     [VISIT_DRIVER] = 1, [VISIT_HEAP] = 0.1F, [VISIT_BLOCK] = 1};
     /* A block is seen once in a process, and a thread of the runtime's has code of its own. */
     bool may_be_shared = thread == CHOICE_RUNTIME_THREAD || visit->kind == VISIT_BLOCK;
     float sharing = shared->is_shared[cell] ? 1 : may_be_shared ? 0.2F : 0.002F;
-    float weight = weights[visit->kind] * (visit->is_after ? 2 : 1) * (visit->holds_mutex ? 0.02F : 1) * sharing *
+    float weight = weights[visit->kind] * (visit->is_after ? 2.0F : 1) * (visit->holds_mutex ? 0.02F : 1) * sharing *
                    (code_library_at(visit->address) == CODE_HIP ? 1 : 0.01F);
     float tries = 1 + (float)shared->tries[cell];
     if (!random_chance(random, shared->eagerness * weight / (tries * tries * tries)))

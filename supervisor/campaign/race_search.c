@@ -225,7 +225,7 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     plain->searches += !is_race;
     if (rerun->child && (request->running->settings.safety->gpu_trouble || is_unrelated(&search, &failed->incident)))
         failed->incident = rerun->child->incident;
-    else if (is_race)
+    else if (rerun->child && is_race)
         describe(request, rerun->child, facts, &failed->incident);
     else
         rerun_drop(rerun);

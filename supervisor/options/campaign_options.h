@@ -67,13 +67,12 @@ struct campaign_options {
     bool is_recording; /* it is `record`, which keeps more calls and shows the command's output */
     uint64_t seed;
     struct shard shard;
-    bool allows_hazards;
+    bool allows_hazards, chaos;
 
     /* How each process is started */
     enum start_kind start;
     enum heap_mode heap;
     uint64_t jitter;
-    bool chaos;
     ARRAY(const char *) variables; /* each is NAME=VALUE. Whoever filled the array frees it. */
     const char *wrap;
 

@@ -319,6 +319,9 @@ static const char *const cases[][2] = {
                                           "stream=s;event_record event=e stream=t;event_destroy event=e"},
     {"graph.auto-free", ALLOCATING INSTANTIATE
      "graph_launch exec=x;h = graph_create;y = graph_instantiate graph=h flags=auto_free;graph_launch exec=y"},
+    {"graph.frees-in-blocking-stream",
+     "thread 1;device_count;barrier b;thread 0;barrier b;" ALLOCATING
+     "p = node_memory node=k;free_node addr=p graph=g after=k;" INSTANTIATE "graph_launch exec=x"},
     {"graph.memory",
      ALLOCATING "x = graph_instantiate graph=g flags=auto_free;graph_launch exec=x;graph_launch exec=x"},
     {"update.to-symbol",
@@ -426,6 +429,8 @@ static const char *const cases[][2] = {
                                      "transfer_cooperative dst=d src=d+8 size=8 function=f"},
     {"managed.attribute-list",
      MANAGED "range_attribute addr=m size=64 attribute=read_mostly via=hipMemRangeGetAttributes"},
+    {"managed.last-prefetch", MANAGED "n = managed_alloc size=64;prefetch addr=n size=64 device=cpu;"
+                                      "range_attribute addr=m size=64 attribute=last_prefetch"},
     {"device.blocking-waits", "schedule_set schedule=blocking"},
     {"stream.callback-backlog", "repeat 10001;host_function;end;host_function"},
     {"stream.legacy",

@@ -1,4 +1,5 @@
 #include "lib/program/generator/sieve.h"
+#include "lib/program/model/graph_run.h"
 #include "lib/program/model/nodes.h"
 
 #include "lib/base/random.h"
@@ -121,7 +122,10 @@ static void admit(struct interpreter_thread *thread, struct call *call) {
         sieve->lines[call->line].waits_first = sieve->lines[call->line].waits_for_callbacks = true;
     bool may_differ = sieve->has_dropped || sieve->request->vendor == VENDOR_CUDA;
     bool is_worse = outcome_class(call->ruling.outcome) > sieve->request->class;
-    if (call->origin == ORIGIN_PROGRAM && (is_avoided(sieve, call) || (may_differ && is_worse)))
+    bool may_deadlock = call->op == OP_GRAPH_LAUNCH && call->stream && call_object(call, ARG_EXEC) &&
+                        sieve->request->avoided[RULE_GRAPH_FREES_IN_THREADS] >= sieve->least &&
+                        graph_frees_among_threads(&thread->process->model, call, call_object(call, ARG_EXEC));
+    if (call->origin == ORIGIN_PROGRAM && (is_avoided(sieve, call) || may_deadlock || (may_differ && is_worse)))
         drop(sieve, call);
     sieve->lines[call->line].was_made |= call->origin == ORIGIN_PROGRAM;
 }

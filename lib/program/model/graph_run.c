@@ -22,7 +22,8 @@ struct walk {
 /* From what tells least to what tells most. */
 static const enum rule_id traits[] = {
     RULE_NONE, RULE_GRAPH_NODES, RULE_GRAPH_BRANCHES, RULE_GRAPH_HOST, RULE_GRAPH_ROWS, RULE_GRAPH_SYMBOLS,
-    RULE_GRAPH_EVENTS, RULE_GRAPH_CHILD, RULE_GRAPH_CHANGED, RULE_GRAPH_DISABLED, RULE_GRAPH_MEMORY, RULE_GRAPH_LARGE,
+    RULE_GRAPH_EVENTS, RULE_GRAPH_CHILD, RULE_GRAPH_CHANGED, RULE_GRAPH_DISABLED, RULE_GRAPH_MEMORY,
+    RULE_GRAPH_FREES_IN_THREADS, RULE_GRAPH_LARGE,
     /* From here on they are of the whole graph, and take the blame for the bytes of every node. */
     RULE_GRAPH_HUGE, RULE_GRAPH_CHILD_IN_BRANCH, RULE_NODE_SWITCH, RULE_UPDATE_CHILD, RULE_CAPTURE_DRIVER_API,
     RULE_GRAPH_ROOTS, RULE_GRAPH_ALLOCATES_AGAIN, RULE_GRAPH_AUTO_FREE};
@@ -300,8 +301,19 @@ static bool has_node_for(const struct nodes *nodes, const struct object *memory,
     return false;
 }
 
+static bool is_free_node(const struct node *node) {
+    return node_freed(node);
+}
+
+bool graph_frees_among_threads(const struct model *model, const struct call *call, const struct object *exec) {
+    return model->threads > 1 && (call->stream->blocking || call->stream->is_null) &&
+           nodes_have(&exec->nodes, is_free_node);
+}
+
 static enum rule_id trait_of_launch(const struct model *model, struct call *call, const struct object *exec) {
     bool frees_first = exec->flags & 1;
+    if (frees_first && model->threads > 1)
+        return RULE_GRAPH_AUTO_FREE;
     for (const struct object *memory = model->live[OBJECT_GRAPH_MEMORY]; memory; memory = memory->next) {
         bool is_own = has_node_for(&exec->nodes, memory, false);
         if (frees_first && !is_own && memory->is_backed)
@@ -320,6 +332,8 @@ void graph_judge_run(struct model *model, struct call *call, const struct object
     if (!may_walk(call, exec))
         return;
     enum rule_id trait = more_telling(graph_find_trait(&exec->nodes), trait_of_launch(model, call, exec));
+    if (graph_frees_among_threads(model, call, exec))
+        trait = more_telling(trait, RULE_GRAPH_FREES_IN_THREADS);
     if (call->rule == RULE_GRAPH_LAUNCH || call->rule == RULE_GRAPH_RELAUNCH)
         call->rule = trait ?: call->rule;
     struct walk *walk = begin_walk(model, call, exec);

@@ -9,6 +9,9 @@ void graph_judge_node(struct model *model, struct call *call, const struct node 
 /* The rule that tells most about a graph, or RULE_NONE for a plain captured chain. */
 enum rule_id graph_find_trait(const struct nodes *nodes);
 
+/* Whether the launch comes under graph.frees-in-blocking-stream, even if another rule tells more. */
+bool graph_frees_among_threads(const struct model *model, const struct call *call, const struct object *exec);
+
 /* The parts of a launch. The first gives the call the spans of all nodes. */
 void graph_judge_run(struct model *model, struct call *call, const struct object *exec);
 void graph_begin_run(struct model *model, struct call *call, const struct object *exec);

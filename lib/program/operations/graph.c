@@ -26,6 +26,8 @@ RULE(GRAPH_CHILD) = TRAIT("graph.child", "a graph that has a child graph");
 RULE(GRAPH_CHANGED) = TRAIT("graph.changed", "a graph with a node whose parameters were changed");
 RULE(GRAPH_DISABLED) = TRAIT("graph.disabled", "a graph with a node that is disabled");
 RULE(GRAPH_MEMORY) = TRAIT("graph.memory", "a graph that allocates or frees");
+RULE(GRAPH_FREES_IN_THREADS) = TRAIT("graph.frees-in-blocking-stream",
+                                     "a graph that frees, on a blocking stream, where there are other threads");
 RULE(GRAPH_LARGE) = TRAIT("graph.large", "a graph of more than 1,024 nodes");
 RULE(GRAPH_HUGE) = TRAIT("graph.huge", "a graph of more than 16,384 nodes");
 RULE(GRAPH_CHILD_IN_BRANCH) = TRAIT("graph.child-in-branch", "a graph that has branches and a child graph");
@@ -33,9 +35,10 @@ RULE(GRAPH_ROOTS) = TRAIT("graph.roots", "a graph with several roots, behind wor
 RULE(GRAPH_ALLOCATES_AGAIN) = {"graph.allocates-again",
                                "a graph whose memory was freed outside it since its last launch", OK(CUDA), OK(CUDA),
                                .distinct = true};
-RULE(GRAPH_AUTO_FREE) = {"graph.auto-free",
-                         "a graph that frees its memory at each launch, while another's is allocated", OK(HEADER),
-                         OK(CUDA), .distinct = true};
+RULE(GRAPH_AUTO_FREE) = {
+    "graph.auto-free",
+    "a graph that frees its memory at each launch, while another's is allocated or there are other threads", OK(HEADER),
+    OK(CUDA), .distinct = true};
 RULE(GRAPH_MEMORY_AGAIN) = {"graph.instantiate-again",
                             "a graph that allocates or frees, whose executable graph was destroyed", OK(CUDA), OK(CUDA),
                             .distinct = true};

@@ -7,6 +7,10 @@ RULE(MANAGED_OK) = {"managed.alloc", "a size that fits", OK(TESTS), OK(CUDA), .d
 RULE(MANAGED_ADVICE) = {"managed.advice", "a range of managed memory", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(MANAGED_PREFETCH) = {"managed.prefetch", "a range of managed memory", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(MANAGED_LIST) = {"managed.attribute-list", "a list of one attribute", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(MANAGED_LAST_PREFETCH) = {
+    "managed.last-prefetch",
+    "the place of the last prefetch, while other managed memory is busy or there are other threads", OK(TESTS),
+    OK(CUDA), .distinct = true};
 
 enum { ON_CPU = -1, NOWHERE = -2 };
 enum { READ_MOSTLY = 1, NOT_READ_MOSTLY, PREFERRED, NOT_PREFERRED, ACCESSED_BY, NOT_ACCESSED_BY };
@@ -64,10 +68,20 @@ static void judge_range(struct model *model, struct call *call) {
     spans_add(model, call, ARG_ADDR, (struct span){.imprecise = true});
 }
 
+static bool may_have_other_prefetch(const struct model *model, const struct object *own) {
+    for (const struct object *memory = model->live[OBJECT_MANAGED_MEMORY]; memory; memory = memory->next)
+        if (memory != own && storage_is_busy(memory->storage, false, &model->order.finished))
+            return true;
+    return model->threads > 1;
+}
+
 static void judge_attribute(struct model *model, struct call *call) {
     judge_range(model, call);
     if (call->rule == RULE_MANAGED_ADVICE && model_calls_function(model, call, "hipMemRangeGetAttributes"))
         call->rule = RULE_MANAGED_LIST;
+    if (call->rule == RULE_MANAGED_ADVICE && call_value(call, ARG_RANGE_ATTRIBUTE) == LAST_PREFETCH &&
+        may_have_other_prefetch(model, call_object(call, ARG_ADDR)))
+        call->rule = RULE_MANAGED_LAST_PREFETCH;
 }
 
 /* Advice goes by pages, which small allocations may share. So it is followed only for the whole of a large one. */
