@@ -100,11 +100,19 @@ KERNEL_FUNCTION void kernel_check_share(const unsigned char *bytes, kernel_word 
     struct kernel_split split = kernel_split_range(bytes, size);
     if (item == 0)
         verdict->ran = 1;
-    for (kernel_word i = item; i < split.words; i += items) {
-        kernel_word offset = split.head + 8 * i;
-        kernel_word actual = *(const kernel_word *)(bytes + offset);
-        if (actual != kernel_pattern_at(tag, origin + offset)) {
-            kernel_report(verdict, origin + offset, actual);
+    /* A GPU's memory is kept busy only if each work-item has two loads in flight. An odd last word is read twice. Keep
+     * few values alive here: with more than 32 registers, an NVIDIA GPU runs fewer work-items at once. */
+    kernel_word end = split.head + 8 * split.words, stride = 8 * items;
+    for (kernel_word first = split.head + 8 * item; first < end; first += 2 * stride) {
+        kernel_word second = first + stride < end ? first + stride : first;
+        kernel_word first_word = *(const kernel_word *)(bytes + first);
+        kernel_word second_word = *(const kernel_word *)(bytes + second);
+        kernel_word first_error = first_word ^ kernel_pattern_at(tag, origin + first);
+        kernel_word second_error = second_word ^ kernel_pattern_at(tag, origin + second);
+        if (first_error | second_error) {
+            kernel_word position = origin + (first_error ? first : second);
+            kernel_word error = first_error ? first_error : second_error;
+            kernel_report(verdict, position, error ^ kernel_pattern_at(tag, position));
             return;
         }
     }
