@@ -29,6 +29,7 @@ static struct {
     unsigned round;
     uint64_t objects; /* that were alive after the first round */
     struct live_block *buckets[BUCKETS];
+    struct live_block *spare; /* a list of records to use again */
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct live_block **link_to(const void *bytes) {
@@ -38,13 +39,20 @@ static struct live_block **link_to(const void *bytes) {
     return link;
 }
 
+static struct live_block *take_spare(void) {
+    struct live_block *block = watch.spare ?: memory_new(1, sizeof *block);
+    watch.spare = block->next;
+    block->next = NULL;
+    return block;
+}
+
 static void *counting_new(size_t size) {
-    void *bytes = their_new(size);
     if (!watch.is_on)
-        return bytes;
+        return their_new(size);
+    void *bytes = their_new(size);
     pthread_mutex_lock(&watch.lock);
     struct live_block **link = link_to(bytes);
-    *link = *link ?: memory_new(1, sizeof **link);
+    *link = *link ?: take_spare();
     **link = (struct live_block){(*link)->next, bytes, size, watch.op, (uint16_t)(watch.round / QUARTER)};
     pthread_mutex_unlock(&watch.lock);
     return bytes;
@@ -53,7 +61,8 @@ static void *counting_new(size_t size) {
 static void remove_block(struct live_block **link) {
     struct live_block *block = *link;
     *link = block->next;
-    free(block);
+    block->next = watch.spare;
+    watch.spare = block;
 }
 
 static void counting_delete(void *bytes) {
