@@ -34,7 +34,8 @@ void *memory_open_slot(void *items, size_t *count, size_t *capacity, size_t inde
         items = memory_resize(items, *capacity * size);
     }
     char *slot = (char *)items + index * size;
-    memmove(slot + size, slot, (*count - index) * size);
+    if (index < *count)
+        memmove(slot + size, slot, (*count - index) * size);
     memset(slot, 0, size);
     ++*count;
     return items;

@@ -68,8 +68,8 @@ const char *journal_phase_name(enum journal_phase phase) {
 struct journal_entry *journal_begin(struct journal_thread *thread, struct journal_entry entry) {
     uint64_t count = atomic_load_explicit(&thread->count, memory_order_relaxed);
     struct journal_entry *slot = &thread->entries[count % JOURNAL_ENTRIES];
-    entry.began = clock_now();
     *slot = entry;
+    slot->began = clock_now();
     atomic_store_explicit(&thread->count, count + 1, memory_order_release);
     return slot;
 }

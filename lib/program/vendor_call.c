@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -149,6 +150,11 @@ static void read_output(struct form_reader *reader, struct expression *expressio
     expression->part = dot ? find_member(reader, reader->call->layouts[index], dot + 1) : NULL;
 }
 
+/* vendor_call_argument converts the others. */
+static bool is_passed_as_it_is(const struct parameter *parameter) {
+    return !parameter->derive && !parameter->list && parameter->type != TYPE_DESCRIPTOR && !parameter->is_byte;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): a structure's members are expressions */
 
 static struct expression read_expression(struct form_reader *reader);
@@ -194,6 +200,7 @@ static struct expression read_expression(struct form_reader *reader) {
     if (take(reader, "$")) {
         expression.kind = EXPRESSION_ARGUMENT;
         expression.parameter = read_parameter(reader, &expression.item);
+        expression.is_plain = is_passed_as_it_is(parameter_get(expression.parameter));
     } else if (take(reader, "@")) {
         read_output(reader, &expression);
     } else if (take(reader, "\"")) {
@@ -204,11 +211,13 @@ static struct expression read_expression(struct form_reader *reader) {
         read_structure(reader, &expression);
     } else {
         read_constant(reader, &expression);
+        expression.is_plain = true;
     }
     if (expression.kind != EXPRESSION_ARGUMENT || !take(reader, "? "))
         return expression;
     struct expression pointer = read_expression(reader);
     pointer.condition = expression.parameter;
+    pointer.is_plain = false;
     require(reader, ": NULL");
     return pointer;
 }
@@ -283,11 +292,13 @@ static void read_form(struct vendor_calls *calls, enum vendor vendor, enum opera
         if (!reader.mentions[*id] && *id != form->when && !parameter_get(*id)->is_indirect)
             *left_out++ = *id;
     call->always_fits = !*call->left_out && !form->when && !form->only_read && !call->since && !form->releases.before;
+    call->starts_cuda = text_starts_with(form->text, "cuInit(");
     const char *type = operation_output_type(op, vendor, 0);
     call->result_is_int = type && strcmp(type, "int") == 0;
 }
 
 static struct vendor_calls all_calls[VENDOR_COUNT];
+static atomic_bool are_read[VENDOR_COUNT]; /* This saves each call a trip into libc. */
 
 static void read_forms(enum vendor vendor) {
     struct vendor_calls *calls = &all_calls[vendor];
@@ -296,6 +307,7 @@ static void read_forms(enum vendor vendor) {
             read_form(calls, vendor, op, form);
         calls->first[op + 1] = calls->list.count;
     }
+    are_read[vendor] = true;
 }
 
 static void read_hip_forms(void) {
@@ -308,7 +320,8 @@ static void read_cuda_forms(void) {
 
 const struct vendor_calls *vendor_calls_get(enum vendor vendor) {
     static pthread_once_t once[VENDOR_COUNT] = {PTHREAD_ONCE_INIT, PTHREAD_ONCE_INIT};
-    pthread_once(&once[vendor], vendor == VENDOR_HIP ? read_hip_forms : read_cuda_forms);
+    if (!atomic_load_explicit(&are_read[vendor], memory_order_acquire))
+        pthread_once(&once[vendor], vendor == VENDOR_HIP ? read_hip_forms : read_cuda_forms);
     return &all_calls[vendor];
 }
 

@@ -40,15 +40,18 @@ enum expression_kind {
 };
 
 struct expression {
+    /* It is a constant, or an argument that is passed as it is. So it comes to `value` plus that of `parameter`. */
+    bool is_plain;
+    enum parameter_id parameter;
+    uint64_t value; /* of a constant */
+
     enum expression_kind kind;
     enum parameter_id condition; /* if set, the value is null where this argument is 0 */
     const char *cast;            /* "(void **)", or empty */
     bool by_address;
 
     const char *text; /* of a constant */
-    uint64_t value;
-    enum parameter_id parameter;
-    unsigned item; /* of its list */
+    unsigned item;    /* of an argument's list */
     unsigned output;
     const struct vendor_member *part; /* of a temporary that is a structure; or null for all of it */
     const struct vendor_structure *structure;
@@ -73,6 +76,7 @@ struct vendor_call {
     const char *api; /* the vendor's name for the call; empty for one that the host does itself */
     ARRAY(struct invocation) invocations;
     bool always_fits, result_is_int;
+    bool starts_cuda;                                /* it begins with cuInit, and so needs no context */
     bool passes_output;                              /* by its address, so that `out=null` means something */
     int since;                                       /* the first release that has all its functions */
     enum parameter_id left_out[MAX_ARGUMENTS + 1];   /* the arguments that it can't pass on, ending with ARG_NONE */

@@ -31,20 +31,21 @@ void driver_oracle_collect(const struct worker *worker, struct driver_oracle_wat
 static void review_effect(const struct worker *worker, const struct call *call,
                           const struct softgpu_activity *activity) {
     const struct softgpu_observer *observer = worker->runtime->observer;
-    const char *name = worker_name_call(&worker->interpreter.model, call->op);
+    const struct model *model = &worker->interpreter.model;
     const struct operation *operation = operation_get(call->op);
-    const char *situation = rule_get(call->rule)->situation;
     struct finding_claim claim = {"wrong-status", "refused-beneath", call->op, call->rule};
     if (operation->family == FAMILY_VMM && activity->refused_call)
-        worker_exit_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)", name,
-                                 situation, activity->refused_call, activity->refused_status);
+        worker_exit_with_finding(claim, "%s succeeded with %s, though %s had refused it (HSA status %#x)",
+                                 worker_name_call(model, call->op), rule_get(call->rule)->situation,
+                                 activity->refused_call, activity->refused_status);
     if ((!operation->maps && !operation->unmaps) || call->ruling.outcome != MUST_SUCCEED)
         return;
     uint64_t first = call_value(call, ARG_ADDR);
     bool mapped = operation->maps;
     claim.reason = "no-effect";
     if (observer->is_mapped(first) != mapped || observer->is_mapped(first + call_value(call, ARG_SIZE) - 1) != mapped)
-        worker_exit_with_finding(claim, "%s succeeded with %s, but in the driver the range is %s", name, situation,
+        worker_exit_with_finding(claim, "%s succeeded with %s, but in the driver the range is %s",
+                                 worker_name_call(model, call->op), rule_get(call->rule)->situation,
                                  mapped ? "not mapped" : "still mapped");
 }
 
@@ -97,7 +98,8 @@ void driver_oracle_review(struct worker *worker, const struct call *call, struct
     worker->devices_used |= UINT64_C(1) << call->device;
     if (observer && call->trusted && !call->status) {
         worker->destroyed_busy_stream |= call->rule == RULE_STREAM_BUSY;
-        note_graph_call(worker, call);
+        if (call_object(call, ARG_EXEC) || call->rule == RULE_GRAPH_MEMORY_FREE)
+            note_graph_call(worker, call);
         review_effect(worker, call, &watch->activity);
         review_held_handle(worker, call, watch->handle);
         const struct operation *operation = operation_get(call->op);

@@ -109,6 +109,8 @@ static void note_other_code(const struct thread *thread, const struct call *call
 }
 
 void status_review(struct thread *thread, const struct call *call, const struct softgpu_activity *activity) {
+    if (!call->status && !call->breach && !thread->worker->journal->shortage.imposed)
+        return;
     const char *name = name_call(thread, call);
     const char *situation = rule_get(call->rule)->situation;
     const char *authority = authority_name(call->ruling.authority);

@@ -71,6 +71,10 @@ static uint64_t value_of_output(const struct frame_of_call *frame, const struct 
     return part;
 }
 
+static uint64_t plain_value(const struct frame_of_call *frame, const struct expression *expression) {
+    return expression->value + call_value(frame->call, expression->parameter);
+}
+
 /* NOLINTBEGIN(misc-no-recursion): a structure's members are expressions */
 
 static uint64_t evaluate(struct frame_of_call *frame, const struct expression *expression, unsigned item);
@@ -80,7 +84,7 @@ static uint64_t build_structures(struct frame_of_call *frame, const struct expre
     unsigned char *start = take_zeros(frame, count * size);
     for (unsigned item = 0; item < count; item++)
         ARRAY_EACH (member, expression->members) {
-            uint64_t value = evaluate(frame, member, item);
+            uint64_t value = member->is_plain ? plain_value(frame, member) : evaluate(frame, member, item);
             memcpy(start + item * size + member->member->offset, &value, member->member->size);
         }
     return (uint64_t)start;
@@ -133,7 +137,7 @@ __attribute__((no_sanitize("undefined"))) static uint64_t jump(any_function *fun
 static int invoke(const struct runtime *runtime, struct frame_of_call *frame, const struct invocation *invocation) {
     struct stack stack;
     struct arguments arguments = {.stack = &stack};
-    if (!*invocation->symbol) {
+    if (invocation->sets_output && !*invocation->symbol) {
         frame->outputs[invocation->target.output] = evaluate(frame, invocation->arguments.items, 0);
         return RUNTIME_OK;
     }
@@ -142,7 +146,9 @@ static int invoke(const struct runtime *runtime, struct frame_of_call *frame, co
     if (invocation->is_helper)
         pass(&arguments, &(uint64_t){(uint64_t)runtime}, 1);
     ARRAY_EACH (expression, invocation->arguments) {
-        if (expression->kind == EXPRESSION_STRUCTURE && !expression->by_address)
+        if (expression->is_plain)
+            pass(&arguments, &(uint64_t){plain_value(frame, expression)}, 1);
+        else if (expression->kind == EXPRESSION_STRUCTURE && !expression->by_address)
             pass(&arguments, (const uint64_t *)build_structures(frame, expression, 1),
                  words_in(expression->structure->size));
         else if (expression->kind == EXPRESSION_OUTPUT && !expression->by_address && !expression->part &&
@@ -167,7 +173,7 @@ static uint64_t widen(uint64_t value, bool is_int) {
 
 static void take_results(const struct frame_of_call *frame, struct call *call) {
     call->result = widen(frame->outputs[0], frame->form->result_is_int);
-    for (size_t i = 0; i < MAX_FIELDS; i++) {
+    for (size_t i = 0; i < MAX_FIELDS && operation_get(call->op)->fields[i].name; i++) {
         const struct vendor_member *member = frame->form->members[i];
         call->fields[i] = widen(frame->outputs[1 + i], operation_get(call->op)->fields[i].is_int);
         if (member && frame->result) {
@@ -179,7 +185,7 @@ static void take_results(const struct frame_of_call *frame, struct call *call) {
 
 /* CUDA's calls need a context, but for those that only start the driver and ask about devices. */
 static bool needs_context(const struct vendor_call *form, const struct invocation *invocation) {
-    return !invocation->is_helper && strcmp(form->invocations.items->symbol, "cuInit") != 0;
+    return !invocation->is_helper && !form->starts_cuda;
 }
 
 static bool has_functions(const struct runtime *runtime, const struct vendor_call *form) {

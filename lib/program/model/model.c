@@ -73,9 +73,10 @@ static bool names_special_memory(const struct call *call) {
 
 /* Only the operations that need a recent runtime can lack a form, or have one with no output to make null. */
 static enum skip find_lack(const struct model *model, const struct call *call) {
-    if (call_needs(call) & ~model->target.features)
+    unsigned needs = call_needs(call);
+    if (needs & ~model->target.features)
         return SKIP_UNSUPPORTED;
-    if (!((call_needs(call) | operation_get(call->op)->needs) & FEATURE_RECENT) && !(call->via && call->null_output))
+    if (!((needs | operation_get(call->op)->needs) & FEATURE_RECENT) && !(call->via && call->null_output))
         return SKIP_NONE;
     const struct vendor_call *form = vendor_call_choose(call, model->target.vendor, model->target.version);
     if (!form)
@@ -128,7 +129,8 @@ static bool takes_effect(const struct call *call) {
 
 void model_begin(struct model *model, struct call *call) {
     const struct operation *operation = operation_get(call->op);
-    *ARRAY_PUSH(model->in_flight) = call;
+    if (model->threads > 1)
+        *ARRAY_PUSH(model->in_flight) = call;
     if (call->ruling.outcome == UNDEFINED) {
         model->undefined = true;
         model->epoch++;

@@ -17,7 +17,9 @@ static int compare_ranges(const void *left, const void *right) {
 }
 
 static struct object *occupant(const struct model *model, uint64_t address, uint64_t size) {
-    struct object range = {.value = address, .size = size};
+    struct object range; /* An object is large, and compare_ranges reads only these two fields. */
+    range.value = address;
+    range.size = size;
     struct object **found = tfind(&range, &model->ranges, compare_ranges);
     return found ? *found : NULL;
 }
@@ -46,11 +48,11 @@ void model_revive(struct model *model, struct object *object) {
 
 struct object *model_new_object(struct model *model, const struct call *call, enum object_kind kind) {
     struct object *object = memory_new(1, sizeof *object);
-    *object = (struct object){.kind = kind,
-                              .maker = call->op,
-                              .value = call->result,
-                              .serial = ++model->objects_made,
-                              .device = call->device};
+    object->kind = kind;
+    object->maker = call->op;
+    object->value = call->result;
+    object->serial = ++model->objects_made;
+    object->device = call->device;
     return object_link(object);
 }
 
