@@ -39,6 +39,14 @@ if(HIPSHAKE_SANITIZE OR HIPSHAKE_FUZZ)
   add_link_options(-fsanitize=${sanitizers})
 endif()
 
+# Around each call the worker runs many small functions, in caches that the runtime has just emptied. So GCC optimises
+# it across files. The objects hold plain code too, which all else links, since that is much quicker.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT HIPSHAKE_SANITIZE)
+  set(HIPSHAKE_LTO_COMPILE -flto -ffat-lto-objects)
+  set(HIPSHAKE_LTO_LINK -flto -flto-partition=one)
+  add_link_options(-fno-lto)
+endif()
+
 # The worker and softgpu's libraries stand here, where the command looks for them.
 set(HIPSHAKE_HELPERS ${PROJECT_BINARY_DIR}/libexec/hipshake)
 
@@ -60,6 +68,10 @@ include(cmake/Rows.cmake)
 foreach(folder lib/base lib/kernels lib/program lib/ipc lib/locate softgpu stress/runtime stress fuzz collector
     repro/bundle repro/emit repro/search supervisor supervisor/conform supervisor/verdict supervisor/cli)
   add_subdirectory(${folder})
+endforeach()
+
+foreach(library base program ipc runtime stress)
+  target_compile_options(${library} PRIVATE ${HIPSHAKE_LTO_COMPILE})
 endforeach()
 
 include(cmake/Install.cmake)

@@ -5,9 +5,13 @@ sources_in(sources . chaos oracles)
 list(FILTER sources EXCLUDE REGEX "main\\.c$")
 add_library(stress STATIC ${sources} preload/driver_events.c preload/loaded_runtime.c preload/refusals.c)
 target_link_libraries(stress PUBLIC ipc runtime kernels Threads::Threads rt PRIVATE ${HIPSHAKE_ZYDIS} PkgConfig::XXHASH)
+# --chaos tells places apart by the frames on the stack, so its hooks must stay functions of their own.
+sources_in(sources chaos)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 add_executable(hipshake-worker main.c)
 target_link_libraries(hipshake-worker PRIVATE stress)
+target_link_options(hipshake-worker PRIVATE ${HIPSHAKE_LTO_LINK})
 set_target_properties(hipshake-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
 
 # For a library that goes into users' programs, and so can't need a sanitizer's runtime.

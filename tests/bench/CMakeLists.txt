@@ -1,5 +1,7 @@
 add_executable(hipshake-bare speed/bare.c speed/loops.c)
 target_link_libraries(hipshake-bare PRIVATE runtime)
+target_compile_options(hipshake-bare PRIVATE ${HIPSHAKE_LTO_COMPILE})
+target_link_options(hipshake-bare PRIVATE ${HIPSHAKE_LTO_LINK})
 set_target_properties(hipshake-bare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
 
 # hipshake-speed finds the helpers beside itself, as the command does.
