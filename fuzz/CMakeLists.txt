@@ -47,6 +47,6 @@ if(HIPSHAKE_AFL_RUNTIME)
 endif()
 
 add_library(hipshake-afl-mutator MODULE afl_mutator.c)
-target_link_libraries(hipshake-afl-mutator PRIVATE program)
+target_link_libraries(hipshake-afl-mutator PRIVATE ipc)
 set_target_properties(hipshake-afl-mutator PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${HIPSHAKE_HELPERS})
 add_dependencies(fuzz_targets hipshake-afl-mutator)

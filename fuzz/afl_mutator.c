@@ -32,6 +32,9 @@ void *afl_custom_init(void *engine, unsigned seed) {
     for (size_t op = 0; left_out[op] && op < OP_COUNT; op++)
         operations.is_left_out[op] = left_out[op] == '1';
     mutator_fit(&mutation->mutator, &operations, (int)number_in(FUZZ_VERSION_VARIABLE, 0));
+    const char *path = getenv(FUZZ_STATE_VARIABLE);
+    struct fuzz_state *state = path ? fuzz_state_attach(path, &(struct error){""}) : NULL;
+    mutation->mutator.guide = state ? &state->guide : NULL;
     return mutation;
 }
 

@@ -1,8 +1,8 @@
 #include "fuzz/breakpoints.h"
 
 #include "stress/chaos/blocks.h"
+#include "stress/chaos/trap_signal.h"
 
-#include <signal.h>
 #include <string.h>
 #include <ucontext.h>
 
@@ -13,12 +13,16 @@ static struct library {
     struct blocks blocks;
     unsigned char *originals;
     struct fuzz_coverage *coverage;
-    /* The numbers of the blocks that were hit, each plus 1, in order. A zero is yet to be written. */
-    _Atomic uint32_t *hits;
+    /* The blocks that were hit, in order. */
+    struct block_hit {
+        _Atomic uint32_t number; /* plus 1. A zero is yet to be written. */
+        uint16_t op;             /* whose call was the last to begin */
+    } * hits;
     _Atomic size_t hit_count;
     size_t credited;
 } libraries[FUZZ_LIBRARIES];
 static _Atomic bool is_counting;
+static _Atomic uint16_t last_op;
 static struct sigaction earlier;
 
 /* False if the library has no block at that address. Several threads may have hit it at once. */
@@ -33,7 +37,9 @@ static bool take_hit(struct library *library, size_t address) {
         atomic_fetch_or(&library->coverage->blocks[block], BLOCK_AT_START);
         return true;
     }
-    library->hits[library->hit_count++] = (uint32_t)block + 1;
+    struct block_hit *hit = &library->hits[library->hit_count++];
+    hit->op = last_op;
+    hit->number = (uint32_t)block + 1;
     if (!(atomic_fetch_or(&library->coverage->blocks[block], BLOCK_REACHED) & BLOCK_REACHED))
         library->coverage->reached++;
     return true;
@@ -66,7 +72,7 @@ bool breakpoints_arm(enum fuzz_library which) {
     library->hits = memory_new(blocks->starts.count, sizeof *library->hits);
     library->originals = memory_new(blocks->starts.count, 1);
     if (!earlier.sa_sigaction)
-        sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART}, &earlier);
+        trap_signal_claim(on_trap, 0, &earlier);
     /* ROCr's threads are running, and may hit a breakpoint as soon as it is there. A block that an earlier
      * process has accounted for needs none. */
     for (size_t i = 0; i < blocks->starts.count; i++) {
@@ -81,11 +87,39 @@ void breakpoints_start_counting(void) {
     is_counting = true;
 }
 
-bool breakpoints_credit(void) {
+void breakpoints_note_call(enum operation_id op) {
+    atomic_store_explicit(&last_op, op, memory_order_relaxed);
+}
+
+/* The block no longer counts as unreached for any operation, and the ways out of it now do for this one. */
+static void tell_guide(const struct library *library, size_t block, enum operation_id op, struct guide *guide) {
+    struct fuzz_coverage *coverage = library->coverage;
+    struct branch branch;
+    enum operation_id former = coverage->beside[block];
+    if (former)
+        guide->rows[former].unreached--;
+    guide->rows[op].misses = 0;
+    if (!op || !blocks_read_branch(&library->blocks, block, &branch))
+        return;
+    for (size_t *way = branch.ways; way < branch.ways + COUNT_OF(branch.ways); way++) {
+        if (*way == SIZE_MAX || coverage->blocks[*way] || coverage->beside[*way])
+            continue;
+        guide->rows[op].unreached++;
+        coverage->beside[*way] = op;
+        if (branch.constant)
+            guide_add_value(guide, op, branch.constant);
+    }
+}
+
+bool breakpoints_credit(struct guide *guide) {
     bool is_new = false;
     for (struct library *library = libraries; library < libraries + FUZZ_LIBRARIES; library++)
-        for (uint32_t hit; library->credited < library->hit_count && (hit = library->hits[library->credited]);
-             library->credited++)
-            is_new |= !(atomic_fetch_or(&library->coverage->blocks[hit - 1], BLOCK_CREDITED) & BLOCK_CREDITED);
+        for (; library->credited < library->hit_count && library->hits[library->credited].number; library->credited++) {
+            const struct block_hit *hit = &library->hits[library->credited];
+            if (atomic_fetch_or(&library->coverage->blocks[hit->number - 1], BLOCK_CREDITED) & BLOCK_CREDITED)
+                continue;
+            tell_guide(library, hit->number - 1, hit->op, guide);
+            is_new = true;
+        }
     return is_new;
 }

@@ -10,6 +10,8 @@ void breakpoints_prepare(enum fuzz_library library, const char *name, struct fuz
 bool breakpoints_arm(enum fuzz_library library);
 /* From here on, a block that is hit counts in the coverage. Blocks that start-up has hit don't count. */
 void breakpoints_start_counting(void);
-/* Credits the blocks that were hit since the last time to an input that has run to its end. False if other inputs, in
- * any process of the campaign, had them all. */
-bool breakpoints_credit(void);
+/* The blocks that are hit from here on are put down to this operation. */
+void breakpoints_note_call(enum operation_id op);
+/* Credits the blocks that were hit since the last time to an input that has run to its end, and tells the guide of
+ * their branches. False if other inputs, in any process of the campaign, had them all. */
+bool breakpoints_credit(struct guide *guide);

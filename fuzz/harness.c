@@ -50,8 +50,11 @@ static bool leaves_out(const struct call *call) {
 }
 
 static void before_call(const struct call *call) {
+    breakpoints_note_call(call->op);
     if (input && call->line < FUZZ_MAX_LINES)
         input->was_called[call->line] = true;
+    if (input)
+        __atomic_store_n(&input->rules[call->rule], true, __ATOMIC_RELAXED);
 }
 
 /* The features are each rule with its outcome, and each step from one rule to the next in an object's life. */
@@ -111,6 +114,7 @@ struct fuzz_state *harness_load(void) {
     struct operation_set operations = config->operations;
     operation_set_fit(&operations, config->target.vendor, config->target.version);
     mutator_fit(&mutator, &operations, config->target.vendor == VENDOR_HIP ? config->target.version : 0);
+    mutator.guide = &state->guide;
     if (!mutator.operation_count) {
         error_format(&error, "--ops leaves none of the operations of the target '%s'", target->name);
         give_up(&error);
@@ -165,7 +169,7 @@ static bool run_text(const void *bytes, size_t length) {
     return runs;
 }
 
-/* The first stream of each device compiles kernels, and meanwhile LLVM takes over SIGTRAP. */
+/* The first stream of each device compiles kernels, which no input should be timed for or credited with. */
 static void warm_up(void) {
     struct text text = {0};
     program_print_header(&text);
@@ -214,7 +218,7 @@ void harness_take_over(void) {
 /* A block adds one input to the corpus at most, however often processes start again, and whatever its timing. */
 static void count_blocks(void) {
     struct fuzz_finder *finder = &state->finders[input->hash % FUZZ_FINDERS];
-    if (breakpoints_credit() && finder->hash != input->hash) {
+    if (breakpoints_credit(&state->guide) && finder->hash != input->hash) {
         finder->number = state->finder_count++;
         finder->hash = input->hash;
     }
@@ -232,6 +236,9 @@ bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
     if (!ran)
         return false;
     state->programs++;
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (input->rules[rule])
+            state->passes[rule]++;
     count_blocks();
     return true;
 }

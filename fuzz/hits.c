@@ -14,7 +14,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { LOOKS_FOR_REPORT = 5 };
+#define LOOK_INTERVAL (250 * MILLISECOND)
+
+enum { LOOKS_FOR_REPORT = 5 * SECOND / LOOK_INTERVAL };
 
 /* These are static because a signal handler needs them. */
 static struct fuzz_state *state;
@@ -22,7 +24,8 @@ static struct journal *journal;
 static struct fuzz_input history[FUZZ_HISTORY];
 static uint64_t inputs, last_hash;
 static _Atomic uint64_t input_began; /* or 0, between inputs */
-static _Atomic bool is_warming_up;
+static _Atomic bool is_warming_up, has_stepped_aside;
+static struct fuzz_slow *own_slot; /* or null, if it may not step aside */
 static struct sigaction engines_abort;
 static bool knows_engines_abort;
 static off_t log_start; /* what comes before it in stderr is from earlier processes */
@@ -32,6 +35,7 @@ static struct fuzz_input *add_to_history(const void *bytes, size_t length) {
     input->hash = last_hash;
     input->length = (uint32_t)length;
     memset(input->was_called, 0, sizeof input->was_called);
+    memset(input->rules, 0, sizeof input->rules);
     memcpy(input->text, bytes, length);
     return input;
 }
@@ -83,6 +87,8 @@ static bool find_injections(char *lines, size_t size) {
 
 void hits_end_input(void) {
     input_began = 0;
+    if (has_stepped_aside)
+        _exit(0);
 }
 
 static const struct journal_entry *failing_call(void) {
@@ -162,12 +168,20 @@ static void end(const struct journal_report *report) {
 void hits_install(struct fuzz_state *shared, struct journal *own) {
     state = shared;
     journal = own;
+    const char *slot = getenv(FUZZ_SLOT_VARIABLE);
+    own_slot = slot ? &state->slow[strtoul(slot, NULL, 10) % FUZZ_SLOTS] : NULL;
     if (!knows_engines_abort && *state->hits)
         log_start = lseek(STDERR_FILENO, 0, SEEK_END);
     if (!knows_engines_abort)
         knows_engines_abort = sigaction(SIGABRT, NULL, &engines_abort) == 0;
     worker_exit_install(journal);
     worker_exit_redirect(end);
+}
+
+static void step_aside(void) {
+    state->bans[last_hash % FUZZ_BANS] = last_hash;
+    memcpy(own_slot->rules, last_input()->rules, sizeof own_slot->rules);
+    own_slot->has_stepped_aside = has_stepped_aside = true;
 }
 
 static void look_for_hang(int number) {
@@ -181,6 +195,8 @@ static void look_for_hang(int number) {
         (is_warming_up && !(state->injects && find_injections(injected, sizeof injected))))
         return;
     uint64_t since = input_began;
+    if (since && own_slot && !has_stepped_aside && clock_now() > since + FUZZ_SLOW)
+        step_aside();
     for (unsigned i = 0; i < journal->thread_count; i++) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
         uint64_t began = call ? MAX(call->began, journal->schedule.resumed_at) : 0;
@@ -197,7 +213,7 @@ static void look_for_hang(int number) {
 /* This can't use SIGALRM, since libFuzzer does. */
 void hits_watch_for_hangs(void) {
     timer_t timer;
-    struct timespec period = clock_timespec(SECOND);
+    struct timespec period = clock_timespec(LOOK_INTERVAL);
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = look_for_hang, .sa_flags = SA_RESTART}, NULL);
     if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN},
                      &timer) == 0)

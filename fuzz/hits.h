@@ -12,6 +12,7 @@ void hits_install(struct fuzz_state *shared, struct journal *own);
 void hits_watch_for_hangs(void);
 /* Notes the input that is about to run. Null if it has failed before. */
 struct fuzz_input *hits_begin_input(const void *bytes, size_t length);
+/* A process that has stepped aside ends here. */
 void hits_end_input(void);
 /* Likewise for the warm-up's program, which never counts as having failed before. It may take any time, unless softgpu
  * has injected a failure. */

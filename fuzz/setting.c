@@ -17,19 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct fuzz_state *attach(const char *path, struct error *error) {
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    bool fits = file >= 0 && lseek(file, 0, SEEK_END) == sizeof(struct fuzz_state);
-    struct fuzz_state *state =
-        fits ? mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
-    if (file >= 0)
-        close(file);
-    if (state != MAP_FAILED)
-        return state;
-    error_format(error, "%s (from " FUZZ_STATE_VARIABLE ") is missing, or another build of hipshake made it", path);
-    return NULL;
-}
-
 static const char *variable(const char *name, const char *usual) {
     const char *value = getenv(name);
     return value && *value ? value : usual;
@@ -134,7 +121,7 @@ struct fuzz_state *setting_find(struct error *error) {
     const char *path = variable(FUZZ_STATE_VARIABLE, NULL);
     if (path) {
         open_log();
-        struct fuzz_state *shared = attach(path, error);
+        struct fuzz_state *shared = fuzz_state_attach(path, error);
         return shared && preload_softgpu(&shared->config, error) ? shared : NULL;
     }
     struct fuzz_state *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

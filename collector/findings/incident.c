@@ -233,7 +233,7 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
     if (report->signal == SIGSEGV || report->signal == SIGBUS)
         text_print(detail, " on address %#" PRIx64, report->address);
     if (*report->reason)
-        text_print(detail, ", which is in a block that the runtime had deleted,");
+        text_print(detail, " (in a block that the runtime had deleted)");
     /* An undefined call may have damaged any memory, so a later crash in our code is no evidence against our code. */
     if (culprit && culprit->is_ours && incident->class != CLASS_UNDEFINED) {
         judge_crash_in_ours(culprit, report->pc, incident, detail);

@@ -111,7 +111,7 @@ void race_describe(const struct evidence *evidence, const struct race_facts *fac
     if (facts->function)
         text_print(&site, SITE_OF_BUILD "%#" PRIx32, facts->identity, facts->function);
     else
-        text_print(&site, "libhsa-runtime64+%#" PRIx32, *stall->place.rocr);
+        text_print(&site, "libhsa-runtime64@%s+%#" PRIx32, facts->rocr_identity, stall->place.rocr_function);
     incident->is_race_that_hung = incident_is_hang(incident);
     incident->signature = (struct signature){{RACE_KIND, "stall"}};
     signature_set(&incident->signature, FIELD_SITE, text_string(&site));

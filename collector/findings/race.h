@@ -7,10 +7,10 @@
 
 /* What reruns have shown. */
 struct race_facts {
-    uint32_t function;    /* in which its window lies, or 0 */
-    const char *identity; /* of HIP's build, as in a site */
-    uint32_t line;        /* of the stall, in the program that `evidence` is of */
-    unsigned stalls;      /* how many the failure needs */
+    uint32_t function;                    /* in which its window lies, or 0 */
+    const char *identity, *rocr_identity; /* of the builds of HIP and ROCr, as in a site */
+    uint32_t line;                        /* of the stall, in the program that `evidence` is of */
+    unsigned stalls;                      /* how many the failure needs */
 };
 
 /* The stall of that line, if the worker reached it; or null. */

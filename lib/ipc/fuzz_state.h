@@ -12,6 +12,7 @@
 
 #define FUZZ_STATE_VARIABLE "HIPSHAKE_FUZZ_STATE" /* the file */
 #define FUZZ_LOG_VARIABLE "HIPSHAKE_FUZZ_LOG"     /* the file that takes a job's stderr */
+#define FUZZ_SLOT_VARIABLE "HIPSHAKE_FUZZ_SLOT"   /* its place in `slow`, for a process that may step aside */
 #define FUZZ_TARGET_VARIABLE "HIPSHAKE_FUZZ_TARGET"
 #define FUZZ_FEATURES_VARIABLE "HIPSHAKE_FUZZ_FEATURES" /* these two are for the mutator inside afl-fuzz */
 #define FUZZ_VERSION_VARIABLE "HIPSHAKE_FUZZ_VERSION"   /* of HIP */
@@ -21,6 +22,9 @@
 /* An address that one input left in the runtime's tables would otherwise come back to another. */
 #define FUZZ_SHAPE "va-reuse=0"
 #define FUZZ_HANG_AFTER (10 * SECOND)
+/* A process whose input has lasted so long steps aside: another takes over its job, while it waits to see whether that
+ * is a hang. */
+#define FUZZ_SLOW (500 * MILLISECOND)
 #define FUZZ_MEMORY (16 * MIB) /* for one input */
 
 enum {
@@ -29,6 +33,8 @@ enum {
     FUZZ_MAX_SECTIONS = 8,
     FUZZ_MAX_MEETINGS = 16,
     FUZZ_HISTORY = 64,
+    FUZZ_SLOTS_PER_JOB = 4, /* for its process, and for those that have stepped aside */
+    FUZZ_SLOTS = FUZZ_SLOTS_PER_JOB * MAX_PROCESSES,
     FUZZ_MAX_BLOCKS = 1 << 19,
     FUZZ_BANS = 1 << 16,
     FUZZ_FINDERS = 1 << 15,
@@ -48,6 +54,7 @@ struct fuzz_coverage {
     uint32_t code_offset;
     char starts_file[PATH_MAX];
     _Atomic unsigned char blocks[FUZZ_MAX_BLOCKS];
+    _Atomic uint16_t beside[FUZZ_MAX_BLOCKS]; /* the operation that first took the other way at a branch to it */
 };
 
 struct fuzz_state {
@@ -73,6 +80,12 @@ struct fuzz_state {
     _Atomic uint64_t given_up; /* inputs that were too slow, or could not go on */
     _Atomic uint64_t calls_by_op[OP_COUNT], bytes_checked;
     _Atomic bool rules_reached[RULE_COUNT];
+    _Atomic uint32_t passes[RULE_COUNT]; /* the inputs that had a call under each rule, and ran to their end */
+    struct fuzz_slow {
+        _Atomic bool has_stepped_aside;
+        bool rules[RULE_COUNT]; /* of its input's calls */
+    } slow[FUZZ_SLOTS];
+    struct guide guide;
     struct function_use functions;
     struct fuzz_coverage coverage[FUZZ_LIBRARIES];
     /* The inputs that were credited with a block, each at the remainder of its hash, and numbered in order. */
@@ -96,6 +109,7 @@ struct fuzz_input {
     uint64_t hash;
     uint32_t length;
     unsigned char was_called[FUZZ_MAX_LINES]; /* for each line, whether its call was made */
+    bool rules[RULE_COUNT];                   /* of those calls */
     char failure[256];                        /* in the last one: what happened */
     char output[4096];                        /* in the last one: the end of what the process wrote to stderr */
     char injected[256]; /* in the last one: softgpu's line for each kind of failure that it injected into the process */
@@ -106,3 +120,5 @@ struct fuzz_input {
 bool fuzz_can_run(const struct program *program);
 /* Without it, a target skips the lines of a schedule, and the mutator writes none. */
 void fuzz_set_chaos(struct fuzz_state *state, bool has_chaos);
+/* Maps the state in that file, for as long as the process lasts. Null on an error. */
+struct fuzz_state *fuzz_state_attach(const char *path, struct error *error);

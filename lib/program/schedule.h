@@ -6,8 +6,8 @@
 #include "lib/program/program.h"
 
 enum { STALL_ROCR_FRAMES = 2, STALL_HIP_FRAMES = 16 }; /* of which a line has the innermost MAX_LIST */
-enum { STALL_OF_PROGRAM, STALL_OF_RUNTIME };  /* whose thread is held */
-enum { STALL_AT_CALL, STALL_AT_INSTRUCTION }; /* how: by a hook on an import, or by a breakpoint */
+enum { STALL_OF_PROGRAM, STALL_OF_RUNTIME };           /* whose thread is held */
+enum { STALL_AT_CALL, STALL_AT_INSTRUCTION };          /* how: by a hook on an import, or by a breakpoint */
 enum { SCHEDULE_STEPS = 2048, SCHEDULE_STALLS = 256 };
 
 /* A place in the runtime, with the calls that led to it. Each frame is an offset in its library. The innermost comes
@@ -15,6 +15,7 @@ enum { SCHEDULE_STEPS = 2048, SCHEDULE_STALLS = 256 };
 struct stall_place {
     uint32_t rocr[STALL_ROCR_FRAMES], hip[STALL_HIP_FRAMES];
     uint32_t functions[STALL_HIP_FRAMES]; /* where the function of each of HIP's frames starts */
+    uint32_t rocr_function;               /* and that of the first of ROCr's */
     uint32_t visit;                       /* which of the statement's visits to it, from 1 */
     uint8_t by;
     char words[43]; /* "after hsa_amd_vmem_address_free" */

@@ -93,11 +93,16 @@ static void mark_function(const struct blocks *blocks, const ZydisDecoder *decod
     }
 }
 
-static void disassemble(struct blocks *blocks, enum block_kind kind, const struct unwind_table *table) {
-    enum { LENGTH_IN_FRAME = 12 };
+static ZydisDecoder new_decoder(void) {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, WIDTH_64);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    return decoder;
+}
+
+static void disassemble(struct blocks *blocks, enum block_kind kind, const struct unwind_table *table) {
+    enum { LENGTH_IN_FRAME = 12 };
+    ZydisDecoder decoder = new_decoder();
     unsigned char *marks = memory_new(blocks->size, 1);
     for (uint32_t i = 0; i < table->count; i++) {
         uint32_t length;
@@ -158,4 +163,26 @@ size_t blocks_index_at(const struct blocks *blocks, size_t offset) {
 bool blocks_make_writable(const struct blocks *blocks) {
     size_t slack = (size_t)blocks->code % (size_t)sysconf(_SC_PAGESIZE);
     return mprotect(blocks->code - slack, blocks->size + slack, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+}
+
+bool blocks_read_branch(const struct blocks *blocks, size_t index, struct branch *branch) {
+    ZydisDecoder decoder = new_decoder();
+    ZydisDecodedInstruction instruction;
+    size_t at = blocks->starts.items[index];
+    size_t end = index + 1 < blocks->starts.count ? blocks->starts.items[index + 1] : blocks->size;
+    *branch = (struct branch){{index + 1 < blocks->starts.count ? index + 1 : SIZE_MAX}};
+    for (; at < end && ZYAN_SUCCESS(DECODE(&decoder, blocks->code + at, end - at, &instruction));
+         at += instruction.length) {
+        ZydisMnemonic mnemonic = instruction.mnemonic;
+        int64_t immediate = instruction.raw.imm[0].size ? instruction.raw.imm[0].value.s : 0;
+        if (mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_RET)
+            return false;
+        if (mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST)
+            branch->constant = immediate;
+        if (instruction.raw.imm[0].is_relative && mnemonic != ZYDIS_MNEMONIC_CALL) {
+            branch->ways[1] = blocks_index_at(blocks, at + instruction.length + (size_t)immediate);
+            return true;
+        }
+    }
+    return false;
 }

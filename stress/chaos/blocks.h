@@ -25,3 +25,12 @@ bool blocks_find(struct blocks *blocks, enum block_kind kind, const char *librar
 /* The index of the one that starts at this offset in the segment, or SIZE_MAX. */
 size_t blocks_index_at(const struct blocks *blocks, size_t offset);
 bool blocks_make_writable(const struct blocks *blocks);
+
+/* How a block of BLOCKS_ALL ends, if that is in a conditional jump. */
+struct branch {
+    size_t ways[2];   /* the indices of the blocks that can follow; SIZE_MAX for one that isn't listed */
+    int64_t constant; /* with which it compares, or 0 */
+};
+
+/* The block must have no breakpoint. False if it ends in another way. */
+bool blocks_read_branch(const struct blocks *blocks, size_t index, struct branch *branch);

@@ -53,6 +53,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
         walk->place->functions[walk->hip] = (uint32_t)(_Unwind_GetRegionStart(context) - base);
         walk->place->hip[walk->hip++] = offset;
     } else if (walk->rocr < STALL_ROCR_FRAMES) {
+        if (!walk->rocr)
+            walk->place->rocr_function = (uint32_t)(_Unwind_GetRegionStart(context) - base);
         walk->place->rocr[walk->rocr++] = offset;
     }
     return walk->hip == STALL_HIP_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;

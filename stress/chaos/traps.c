@@ -2,10 +2,10 @@
 
 #include "lib/base/file.h"
 #include "stress/chaos/blocks.h"
+#include "stress/chaos/trap_signal.h"
 #include "stress/oracles/imports.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 #include <ucontext.h>
@@ -71,8 +71,7 @@ static void on_trap(int number, siginfo_t *information, void *context) {
 
 void traps_install(visitor *visit) {
     on_visit = visit;
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER},
-              &earlier);
+    trap_signal_claim(on_trap, SA_NODEFER, &earlier);
     for (const struct code *code = code_libraries; code < code_libraries + CODE_LIBRARIES; code++)
         if (code->path)
             imports_keep_traps_unblocked(code->path);

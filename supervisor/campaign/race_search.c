@@ -154,7 +154,11 @@ void race_search_steer(const struct race_request *request, const struct signatur
 
 static void describe(const struct race_request *request, const struct child *shown, struct race_facts facts,
                      struct incident *incident) {
+    char rocr_identity[FRAME_IDENTITY] = "";
+    if (!facts.function)
+        unwind_name_build(request->running->settings.config.capabilities.rocr, rocr_identity);
     facts.identity = identity_of(request);
+    facts.rocr_identity = rocr_identity;
     *incident = shown->incident;
     race_describe(&shown->evidence, &facts, incident);
     steer_around(request, facts.function);

@@ -29,7 +29,9 @@ struct fuzzing {
         pid_t pid;
         uint64_t progress; /* of the campaign, when it was started */
         off_t log_read;    /* how much of its log has been searched */
-    } jobs[MAX_PROCESSES];
+        bool is_aside;
+    } jobs[FUZZ_SLOTS];
+    unsigned slots; /* of those, that may be used */
     uint64_t collected_at, trim_at, next_point_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
@@ -153,20 +155,26 @@ static void search_log(struct fuzzing *fuzzing, unsigned number) {
     fclose(log);
 }
 
+static uint64_t progress_of(const struct fuzzing *fuzzing) {
+    const struct fuzz_state *state = fuzzing->state;
+    return fuzzing->options->engine == ENGINE_MEASURE ? state->taken : state->programs + state->hit_count;
+}
+
 static void poll_job(struct fuzzing *fuzzing, unsigned number) {
     struct job *job = &fuzzing->jobs[number];
+    struct fuzz_slow *slow = &fuzzing->state->slow[number];
     int status = 0;
-    bool is_running = job->pid > 0 && waitpid(job->pid, &status, WNOHANG) == 0;
+    bool is_running = waitpid(job->pid, &status, WNOHANG) == 0;
     search_log(fuzzing, number);
+    if (slow->has_stepped_aside && !job->is_aside) {
+        job->is_aside = true;
+        fuzz_triage_blame(&fuzzing->triage, slow->rules);
+    }
     if (is_running)
         return;
-    uint64_t progress = fuzzing->options->engine == ENGINE_MEASURE
-                            ? fuzzing->state->taken
-                            : fuzzing->state->programs + fuzzing->state->hit_count;
-    fuzzing->false_starts = job->pid && progress == job->progress ? fuzzing->false_starts + 1 : 0;
+    bool did_nothing = progress_of(fuzzing) == job->progress && !job->is_aside;
+    fuzzing->false_starts = did_nothing ? fuzzing->false_starts + 1 : 0;
     job->pid = 0;
-    /* Its hit comes first, so that its successor is steered around that. */
-    fuzz_triage_step(&fuzzing->triage);
     if (fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
         fail_to_start(fuzzing, number);
     if (WIFSIGNALED(status) && ++fuzzing->deaths >= TOLERATED_DEATHS && !campaign_is_over(fuzzing->campaign)) {
@@ -175,11 +183,34 @@ static void poll_job(struct fuzzing *fuzzing, unsigned number) {
                      WTERMSIG(status), strsignal(WTERMSIG(status)));
         campaign_fail(fuzzing->campaign, &error);
     }
-    if (!campaign_is_over(fuzzing->campaign) && !fuzzing->state->has_finished)
-        *job =
-            (struct job){engine_start(&fuzzing->engine, number,
-                                      campaign_seed(fuzzing->campaign->options, fuzzing->campaign->run.seeds_used++)),
-                         progress};
+}
+
+static void poll_jobs(struct fuzzing *fuzzing) {
+    for (unsigned number = 0; number < fuzzing->slots; number++)
+        if (fuzzing->jobs[number].pid > 0)
+            poll_job(fuzzing, number);
+}
+
+static void start_jobs(struct fuzzing *fuzzing) {
+    struct campaign *campaign = fuzzing->campaign;
+    unsigned working = 0;
+    for (const struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->slots; job++)
+        working += job->pid > 0 && !job->is_aside;
+    for (unsigned number = 0; number < fuzzing->slots && working < fuzzing->options->jobs; number++) {
+        if (fuzzing->jobs[number].pid > 0 || campaign_is_over(campaign) || fuzzing->state->has_finished)
+            continue;
+        uint64_t progress = progress_of(fuzzing), seed = campaign_seed(campaign->options, campaign->run.seeds_used++);
+        fuzzing->state->slow[number].has_stepped_aside = false;
+        fuzzing->jobs[number] = (struct job){engine_start(&fuzzing->engine, number, seed), progress};
+        working++;
+        if (fuzzing->jobs[number].pid < 0 && ++fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
+            fail_to_start(fuzzing, number);
+    }
+}
+
+static void keep_jobs_going(void *fuzzing) {
+    poll_jobs(fuzzing);
+    start_jobs(fuzzing);
 }
 
 static void note_totals(struct fuzzing *fuzzing) {
@@ -254,7 +285,7 @@ static void trim(struct fuzzing *fuzzing) {
 }
 
 static void stop_jobs(struct fuzzing *fuzzing) {
-    for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->options->jobs; job++) {
+    for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->slots; job++) {
         if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, campaign_has_failed(fuzzing->campaign)))
             campaign_fail_to_kill(fuzzing->campaign, job->pid);
         search_log(fuzzing, (unsigned)(job - fuzzing->jobs));
@@ -280,7 +311,7 @@ static void collect(struct fuzzing *fuzzing) {
 /* What an engine keeps for itself only grows, so it is started again from the corpus. */
 static void collect_and_clear(struct fuzzing *fuzzing) {
     bool is_full =
-        engine_files_size(&fuzzing->engine, fuzzing->options->jobs) > 2 * disk_for_corpus(fuzzing->campaign->run.disk);
+        engine_files_size(&fuzzing->engine, fuzzing->slots) > 2 * disk_for_corpus(fuzzing->campaign->run.disk);
     if (is_full)
         stop_jobs(fuzzing);
     collect(fuzzing);
@@ -309,10 +340,11 @@ static void keep_running(struct fuzzing *fuzzing) {
     struct campaign *campaign = fuzzing->campaign;
     struct incident incident;
     do {
-        for (unsigned job = 0; job < fuzzing->options->jobs; job++)
-            poll_job(fuzzing, job);
-        campaign_step(campaign, &incident);
+        poll_jobs(fuzzing);
+        /* A process's hit comes first, so that its successor is steered around that. */
         fuzz_triage_step(&fuzzing->triage);
+        start_jobs(fuzzing);
+        campaign_step(campaign, &incident);
         campaign_share_races(campaign, &fuzzing->state->chaos);
         if (fuzzing->options->engine != ENGINE_MINIMIZE_CORPUS)
             fuzz_triage_resume_rule(&fuzzing->triage);
@@ -325,6 +357,7 @@ static void keep_running(struct fuzzing *fuzzing) {
             trim(fuzzing);
     } while (!campaign_is_over(campaign) && !fuzzing->state->has_finished && campaign_has_time(campaign));
     stop_jobs(fuzzing);
+    fuzzing->triage.meanwhile = NULL;
     fuzz_triage_step(&fuzzing->triage);
     note_figures(fuzzing);
     note_coverage(fuzzing);
@@ -375,6 +408,12 @@ enum exit_status fuzz_run(struct campaign *campaign, const struct fuzz_options *
     campaign_name_soft_shared(campaign, fuzzing.engine.soft_shared, sizeof fuzzing.engine.soft_shared);
     fuzzing.triage = (struct fuzz_triage){
         .campaign = campaign, .state = fuzzing.state, .never_steers = options->engine == ENGINE_MEASURE};
+    fuzzing.slots = options->jobs;
+    if (engine_steps_aside(&fuzzing.engine)) {
+        fuzzing.slots *= FUZZ_SLOTS_PER_JOB;
+        fuzzing.triage.meanwhile = keep_jobs_going;
+        fuzzing.triage.context = &fuzzing;
+    }
     fuzz_triage_begin(&fuzzing.triage);
     take_up(&fuzzing, json_object_get(campaign->run.former, "fuzz"));
     note_figures(&fuzzing);

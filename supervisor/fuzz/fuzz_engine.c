@@ -47,6 +47,12 @@ bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct er
                      engine_name(engine), engines[engine].package);
 }
 
+/* afl-fuzz waits for its own target. And a real GPU gets no more work while it may be hanging. */
+bool engine_steps_aside(const struct engine_setting *setting) {
+    return (setting->engine == ENGINE_LIBFUZZER || setting->engine == ENGINE_BLIND) &&
+           !backend_get(setting->state->config.backend)->is_hardware;
+}
+
 static void name_tmpdir(const struct engine_setting *setting, unsigned job, char path[PATH_MAX]) {
     text_format(path, PATH_MAX, "%s/job-%u", setting->scratch, job);
 }
@@ -143,6 +149,8 @@ static _Noreturn void become_engine(const struct engine_setting *setting, unsign
     char log[PATH_MAX];
     engine_log(setting, job, log);
     setenv(FUZZ_LOG_VARIABLE, log, 1);
+    if (engine_steps_aside(setting))
+        set_number(FUZZ_SLOT_VARIABLE, job);
     launcher_export(setting->launcher);
     if (setting->engine == ENGINE_AFL)
         command_afl(setting, job, seed, &command);

@@ -20,6 +20,8 @@ struct engine_setting {
 
 /* If not, the error names the package to install. */
 bool engine_is_installed(enum fuzz_engine engine, const char *helpers, struct error *error);
+/* Whether a process with a slow input gives its job to another. */
+bool engine_steps_aside(const struct engine_setting *setting);
 /* Starts job number `job`, in a process group of its own. Its output goes to engine_log. -1 if it can't. */
 pid_t engine_start(const struct engine_setting *setting, unsigned job, uint64_t seed);
 void engine_log(const struct engine_setting *setting, unsigned job, char path[PATH_MAX]);

@@ -48,6 +48,13 @@ static void pause_for(struct fuzz_triage *triage, const struct signature *signat
     pause_rule(triage, rule_find(signature->fields[FIELD_RULE]), operation_find(signature->fields[FIELD_OP]));
 }
 
+void fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE_COUNT]) {
+    bool candidates[RULE_COUNT];
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        candidates[rule] = rules[rule] && !is_essential(rule) && !triage->state->avoided[rule];
+    pause_rule(triage, suspects_blame(&triage->suspects, candidates, triage->state->passes), OP_NONE);
+}
+
 /* A shipped list has all the ways in which its rules were seen to fail. Any other entry steers only once it is hit,
  * since its rule may fail in another way too. */
 void fuzz_triage_begin(struct fuzz_triage *triage) {
@@ -70,12 +77,15 @@ void fuzz_triage_begin(struct fuzz_triage *triage) {
     triage->resume_at = clock_now() + RESUME_INTERVAL;
 }
 
+static enum rule_id rule_of_hit(const char *name) {
+    return (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT);
+}
+
 /* The hits of the rule that were no longer taken get one more try, which pauses it again. */
 static void resume_rule(struct fuzz_triage *triage, enum rule_id rule) {
     char path[PATH_MAX];
     ARRAY_EACH (dedup_key, triage->seen)
-        if (dedup_key->tries == MAX_TRIES &&
-            rule_to_avoid((enum rule_id)(strtoul(dedup_key->name, NULL, 10) % RULE_COUNT)) == rule) {
+        if (dedup_key->tries == MAX_TRIES && rule_to_avoid(rule_of_hit(dedup_key->name)) == rule) {
             dedup_key->tries--;
             TEXT_SET(path, "%s/%s", triage->state->hits, dedup_key->name);
             unlink(path);
@@ -99,10 +109,31 @@ void fuzz_triage_resume_rule(struct fuzz_triage *triage) {
     }
 }
 
+/* The engines go on while a run hangs. Their hits must wait, so each one's rule is paused as it comes. */
+static bool let_engines_go_on(void *context) {
+    struct fuzz_triage *triage = context;
+    DIR *folder =
+        triage->meanwhile && clock_now() > triage->run_began + FUZZ_SLOW ? opendir(triage->state->hits) : NULL;
+    if (!folder)
+        return false;
+    for (const struct dirent *file; (file = readdir(folder));) {
+        bool is_seen = false;
+        ARRAY_EACH (dedup_key, triage->seen)
+            is_seen |= strcmp(dedup_key->name, file->d_name) == 0;
+        if (!is_seen && !triage->state->injects && !is_for_many_calls(rule_of_hit(file->d_name)))
+            pause_rule(triage, rule_of_hit(file->d_name), OP_NONE);
+    }
+    closedir(folder);
+    triage->meanwhile(triage->context);
+    return false;
+}
+
 /* An injected failure doesn't confirm a hit that had no injection. */
 static bool fails_afresh(struct fuzz_triage *triage, const struct text *program, bool is_injected) {
     struct trial_result result = {0};
-    campaign_run_trial(triage->campaign, &(struct trial_request){.program = program}, &result);
+    triage->run_began = clock_now();
+    campaign_run_trial(triage->campaign, &(struct trial_request){program, .tick = let_engines_go_on, .context = triage},
+                       &result);
     /* A use after free may be the doing of an earlier call, so its rule is not paused. */
     ARRAY_EACH (finding, result.findings)
         if (!signature_has(&finding->signature, FIELD_REASON, HEAP_REASON))
@@ -283,6 +314,8 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
     const struct hit_file *hit = (const struct hit_file *)file.bytes;
     bool is_injected = count && *hit->inputs[count - 1].injected;
     bool had_stall = count && hit->schedule.stall_count;
+    if (count && !is_injected && !had_stall && is_essential(rule_of_hit(name)) && dedup_key->tries)
+        fuzz_triage_blame(triage, hit->inputs[count - 1].rules);
     if (count && !repeats_injection(triage, &hit->inputs[count - 1]))
         confirm(triage, &hit->schedule, hit->inputs, count);
     text_free(&file);
@@ -294,7 +327,7 @@ static void take_hit(struct fuzz_triage *triage, const char *name) {
     /* An injected failure strikes whichever call is in progress, so to leave that call out would not help. Nor
      * would it for a race. */
     if (!is_injected && !had_stall)
-        pause_rule(triage, (enum rule_id)(strtoul(name, NULL, 10) % RULE_COUNT), OP_NONE);
+        pause_rule(triage, rule_of_hit(name), OP_NONE);
 }
 
 static bool is_hang_or_reset(const struct fuzz_triage *triage, const char *name) {

@@ -3,12 +3,15 @@
 
 #include "lib/ipc/fuzz_state.h"
 #include "supervisor/campaign/campaign.h"
+#include "supervisor/fuzz/suspects.h"
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first five, and leave the rest zero. */
 struct fuzz_triage {
     struct campaign *campaign;
     struct fuzz_state *state;
     bool never_steers;
+    void (*meanwhile)(void *context); /* is called often while a hit's run takes long; or null */
+    void *context;
     ARRAY(struct dedup_key {
         char name[24];
         unsigned tries;
@@ -17,13 +20,16 @@ struct fuzz_triage {
     uint64_t confirmed, unconfirmed;
     bool is_paused[RULE_COUNT]; /* its calls are skipped until its turn comes */
     enum rule_id last_resumed;
-    uint64_t resume_at;
+    uint64_t resume_at, run_began;
+    struct suspects suspects;
 };
 
 /* Has the engines skip what the known lists avoid, and at first those of their defects that the shipped lists have. */
 void fuzz_triage_begin(struct fuzz_triage *triage);
 /* Every few seconds, lets the engines make the calls of one more rule again. */
 void fuzz_triage_resume_rule(struct fuzz_triage *triage);
+/* For an input that was slow, or failed in an ordinary call: pauses the likeliest of the rules that it had. */
+void fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE_COUNT]);
 /* Takes every hit that is waiting. */
 void fuzz_triage_step(struct fuzz_triage *triage);
 void fuzz_triage_free(struct fuzz_triage *triage);

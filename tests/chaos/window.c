@@ -27,8 +27,10 @@ static uint32_t find(struct race race, const struct stall_place *found) {
     return window_find(found, (struct window_host){&race, stall_at});
 }
 
-static const struct stall_place in_first = {.hip = {0x310, 0x210, 0x110}, .functions = {0x300, 0x200, 0x100}, 1};
-static const struct stall_place in_second = {.hip = {0x410, 0x220, 0x110}, .functions = {0x400, 0x200, 0x100}, 1};
+static const struct stall_place in_first = {
+    .hip = {0x310, 0x210, 0x110}, .functions = {0x300, 0x200, 0x100}, .visit = 1};
+static const struct stall_place in_second = {
+    .hip = {0x410, 0x220, 0x110}, .functions = {0x400, 0x200, 0x100}, .visit = 1};
 
 TEST(either_end_of_a_window_gives_the_function_that_has_both) {
     assert_int_equal(find((struct race){0x310, 0x410, 1}, &in_first), 0x200);

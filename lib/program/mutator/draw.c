@@ -15,7 +15,12 @@ static int64_t below(const struct mutation *mutation, uint64_t limit) {
 #define ONE_OF(mutation, choices) (choices)[below(mutation, COUNT_OF(choices))]
 
 enum operation_id draw_operation(const struct mutation *mutation) {
-    return mutation->mutator->operations[below(mutation, mutation->mutator->operation_count)];
+    const struct mutator *mutator = mutation->mutator;
+    enum operation_id ops[DRAW_CANDIDATES];
+    size_t count = mutator->guide ? COUNT_OF(ops) : 1;
+    for (size_t i = 0; i < count; i++)
+        ops[i] = mutator->operations[below(mutation, mutator->operation_count)];
+    return ops[mutator->guide ? guide_choose(mutator->guide, ops, count) : 0];
 }
 
 const char *draw_via(const struct mutation *mutation, enum operation_id op) {
@@ -222,10 +227,15 @@ static struct value move_address(const struct mutation *mutation, struct value v
     return value;
 }
 
-static struct value move_value(const struct mutation *mutation, enum parameter_id id, enum family family,
+static struct value move_value(const struct mutation *mutation, enum parameter_id id, enum operation_id op,
                                struct value value) {
     static const int64_t edges[] = {0, 1, 2, 3, -1, 255, INT32_MAX};
     enum type type = parameter_get(id)->type;
+    enum family family = operation_get(op)->family;
+    struct value compared = {0};
+    if (mutation->mutator->guide && type < TYPE_ADDRESS && type != TYPE_DURATION && chance(mutation, 0.3) &&
+        guide_draw_value(mutation->mutator->guide, op, mutation->random, &compared.number))
+        return compared;
     if (type == TYPE_SIZE)
         return move_size(mutation, value);
     if (type == TYPE_ADDRESS)
@@ -271,7 +281,7 @@ void draw_edge(const struct mutation *mutation) {
     } else if (parameter->list && chance(mutation, 0.3)) {
         make_list(mutation, call, index);
     } else {
-        struct value value = move_value(mutation, operation->parameters[index], operation->family,
+        struct value value = move_value(mutation, operation->parameters[index], call->op,
                                         is_given ? *edit_value(mutation->parts, call, index) : (struct value){0});
         edit_set_argument(mutation->parts, call, index, &value, 1);
     }

@@ -5,6 +5,8 @@
 #include "lib/program/mutator/mutator.h"
 #include "lib/program/mutator/parts.h"
 
+enum { DRAW_CANDIDATES = 3 }; /* of which a guide chooses one */
+
 /* One change to a program, and where it is made. */
 struct mutation {
     struct mutator *mutator;

@@ -245,6 +245,16 @@ static void mend(struct mutation mutation) {
                 ARRAY_REMOVE(part_of(&mutation)->statements, mutation.at.index, 1);
 }
 
+static struct position draw_promising_call(const struct mutation *mutation, unsigned count) {
+    struct position positions[DRAW_CANDIDATES];
+    enum operation_id ops[DRAW_CANDIDATES];
+    for (size_t i = 0; i < DRAW_CANDIDATES; i++) {
+        positions[i] = position_of(mutation->parts, random_below(mutation->random, count));
+        ops[i] = parts_call(mutation->parts, positions[i])->op;
+    }
+    return positions[guide_choose(mutation->mutator->guide, ops, DRAW_CANDIDATES)];
+}
+
 static void mutate_once(struct mutation mutation) {
     static void (*const changes[])(struct mutation *) = {insert,       insert, insert, move_to_edge, move_to_edge,
                                                          move_to_edge, drop,   drop,   swap,         repeat};
@@ -257,8 +267,12 @@ static void mutate_once(struct mutation mutation) {
     else if (mutation.mutator->target->threads > 1 && !mutation.mutator->allowed.is_left_out[OP_STALL] &&
              random_chance(mutation.random, 0.05))
         change = add_stall;
-    bool adds = change == insert || change == splice_generated;
-    mutation.at = adds ? draw_gap(&mutation) : position_of(mutation.parts, random_below(mutation.random, count));
+    if (change == insert || change == splice_generated)
+        mutation.at = draw_gap(&mutation);
+    else if (change == move_to_edge && mutation.mutator->guide)
+        mutation.at = draw_promising_call(&mutation, count);
+    else
+        mutation.at = position_of(mutation.parts, random_below(mutation.random, count));
     change(&mutation);
 }
 

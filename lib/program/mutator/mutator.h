@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/base/text.h"
+#include "lib/program/mutator/guide.h"
 #include "lib/program/program.h"
 
 /* What a fuzz target's programs are made of. */
@@ -22,7 +23,8 @@ struct mutator {
     const struct fuzz_target *target;
     unsigned features;
     int devices;
-    int version; /* of HIP, among whose functions it chooses; 0 for none */
+    int version;         /* of HIP, among whose functions it chooses; 0 for none */
+    struct guide *guide; /* borrowed, or null */
     struct operation_set allowed;
     enum operation_id operations[2 * OP_COUNT]; /* to draw from; the commoner stand twice */
     unsigned operation_count;
