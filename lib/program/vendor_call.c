@@ -139,7 +139,6 @@ static void read_output(struct form_reader *reader, struct expression *expressio
         *dot = '\0';
     expression->kind = EXPRESSION_OUTPUT;
     expression->output = find_output(reader, name);
-    reader->call->passes_output |= expression->by_address && expression->output < FIRST_TEMPORARY;
     if (expression->output < FIRST_TEMPORARY)
         return;
     unsigned index = expression->output - FIRST_TEMPORARY;
@@ -258,6 +257,8 @@ static struct invocation read_invocation(struct form_reader *reader, unsigned nu
     do {
         struct expression argument = read_expression(reader);
         *ARRAY_PUSH(invocation.arguments) = argument;
+        reader->call->passes_output |= !invocation.is_helper && argument.kind == EXPRESSION_OUTPUT &&
+                                       argument.by_address && argument.output < FIRST_TEMPORARY;
     } while (take(reader, ","));
     require(reader, ")");
     return invocation;

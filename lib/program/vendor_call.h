@@ -77,7 +77,7 @@ struct vendor_call {
     ARRAY(struct invocation) invocations;
     bool always_fits, result_is_int;
     bool starts_cuda;                                /* it begins with cuInit, and so needs no context */
-    bool passes_output;                              /* by its address, so that `out=null` means something */
+    bool passes_output;                              /* to the vendor by address, as `out=null` needs */
     int since;                                       /* the first release that has all its functions */
     enum parameter_id left_out[MAX_ARGUMENTS + 1];   /* the arguments that it can't pass on, ending with ARG_NONE */
     unsigned null_output;                            /* the one that `out=null` makes null */

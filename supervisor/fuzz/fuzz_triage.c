@@ -138,6 +138,7 @@ static bool fails_afresh(struct fuzz_triage *triage, const struct text *program,
     ARRAY_EACH (finding, result.findings)
         if (!signature_has(&finding->signature, FIELD_REASON, HEAP_REASON))
             pause_for(triage, &finding->signature);
+    triage->own_errors += result.outcomes[OUTCOME_HARNESS_ERROR];
     bool failed = false;
     ARRAY_EACH (finding, result.findings)
         failed |= is_injected || !*finding->signature.fields[FIELD_INJECTED];
@@ -233,7 +234,7 @@ static void confirm(struct fuzz_triage *triage, const struct schedule_log *sched
                     size_t count) {
     struct outside_hit hit = {0};
     struct text program = {0};
-    uint64_t trials_before = triage->campaign->run.trials;
+    uint64_t trials_before = triage->campaign->run.trials, errors_before = triage->own_errors;
     bool confirmed = false, is_injected = *inputs[count - 1].injected;
     struct text failure = {0};
     const char *reason_to_stop = read_failure(triage, &inputs[count - 1], &failure, &hit.incident.signature);
@@ -247,7 +248,8 @@ static void confirm(struct fuzz_triage *triage, const struct schedule_log *sched
                     fails_within(triage, &program, is_injected, runs);
     }
     text_add(&hit.program, text_string(&program), program.length);
-    if (!confirmed)
+    /* A run that ends in an error of hipshake's own is reported as that, and the hit may have been the same. */
+    if (!confirmed && triage->own_errors == errors_before)
         record_unconfirmed(triage->campaign, &inputs[count - 1], &hit, text_string(&failure),
                            triage->campaign->run.trials - trials_before);
     outside_hit_free(&hit);

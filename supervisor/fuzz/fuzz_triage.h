@@ -17,7 +17,7 @@ struct fuzz_triage {
         unsigned tries;
     })
     seen;
-    uint64_t confirmed, unconfirmed;
+    uint64_t confirmed, unconfirmed, own_errors;
     bool is_paused[RULE_COUNT]; /* its calls are skipped until its turn comes */
     enum rule_id last_resumed;
     uint64_t resume_at, run_began;

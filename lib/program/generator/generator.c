@@ -140,7 +140,7 @@ static void choose_mix(struct generator *generator, const unsigned *weights, str
     }
     mix->choices.count = kept;
     mix->misuse = generator->request->class == CLASS_VALID ? 0 : 0.01 * (1U << generator_below(generator, 4));
-    mix->misuse *= generator->request->is_even ? 8 : 1;
+    mix->misuse = mix->misuse && generator->request->is_even ? 0.5 : mix->misuse;
 }
 
 static void write_moves(struct generator *generator, const struct mix *mix, unsigned lines) {

@@ -241,7 +241,7 @@ static struct value move_value(const struct mutation *mutation, enum parameter_i
     if (type == TYPE_ADDRESS)
         return move_address(mutation, value);
     if (type > TYPE_ADDRESS)
-        return chance(mutation, 0.85) ? draw_name(mutation, type) : (struct value){0};
+        return chance(mutation, 0.7) ? draw_name(mutation, type) : (struct value){0};
     return type == TYPE_DURATION || chance(mutation, 0.5) ? draw_number(mutation, id, family)
                                                           : (struct value){ONE_OF(mutation, edges)};
 }
@@ -266,7 +266,7 @@ void draw_edge(const struct mutation *mutation) {
     size_t count = 0;
     while (operation->parameters[count])
         count++;
-    if (operation->result && chance(mutation, 0.05))
+    if (operation->result && chance(mutation, 0.15))
         call->null_output = !call->null_output;
     if (chance(mutation, 0.1))
         call->via = call->via ? NULL : draw_via(mutation, call->op);
@@ -283,6 +283,11 @@ void draw_edge(const struct mutation *mutation) {
     } else {
         struct value value = move_value(mutation, operation->parameters[index], call->op,
                                         is_given ? *edit_value(mutation->parts, call, index) : (struct value){0});
-        edit_set_argument(mutation->parts, call, index, &value, 1);
+        /* A runtime often has a short cut for equal arguments. */
+        bool is_for_all = chance(mutation, 0.1);
+        for (size_t i = 0; i < count; i++)
+            if (i == index || (is_for_all && parameter_get(operation->parameters[i])->type == parameter->type &&
+                               call->arguments[i].count))
+                edit_set_argument(mutation->parts, call, i, &value, 1);
     }
 }

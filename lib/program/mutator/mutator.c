@@ -94,7 +94,7 @@ static void insert(struct mutation *mutation) {
         draw_call(mutation, draw_operation(mutation));
         struct mutation last = *mutation;
         last.at.index--;
-        if (mutation->at.index > start && random_chance(mutation->random, 0.2))
+        if (mutation->at.index > start && random_chance(mutation->random, 0.35))
             draw_edge(&last);
     }
 }
@@ -194,8 +194,8 @@ static void splice_generated(struct mutation *mutation) {
     if (profile_needs(request.profile) & ~mutator->features)
         request.profile = profile_find("mixed");
     request.is_even = random_chance(mutation->random, 0.7);
-    request.calls = (unsigned)random_between(mutation->random, 4, 50);
-    request.class = random_chance(mutation->random, 0.2) ? CLASS_INVALID : CLASS_VALID;
+    request.class = random_chance(mutation->random, 0.3) ? CLASS_INVALID : CLASS_VALID;
+    request.calls = (unsigned)random_between(mutation->random, 4, request.class == CLASS_VALID ? 50 : 20);
     struct text text = {0};
     program_print_header(&text);
     generator_write(&request, &text);
