@@ -14,9 +14,10 @@ enum { CHAOS_CELLS = 1 << 16, CHAOS_MOST_RACES = 64 };
 
 /* All zeros is a new one. */
 struct chaos_table {
-    _Atomic uint16_t tries[CHAOS_CELLS]; /* each place has the cell of its hash */
-    _Atomic bool is_shared[CHAOS_CELLS]; /* two threads of one process have reached it */
-    _Atomic float eagerness;             /* the chance at a place of weight 1 that has had no stall */
+    _Atomic uint16_t tries[CHAOS_CELLS];   /* each place has the cell of its hash */
+    _Atomic bool is_shared[CHAOS_CELLS];   /* two threads of one process have reached it */
+    _Atomic bool is_repeated[CHAOS_CELLS]; /* one process has reached it twice */
+    _Atomic float eagerness;               /* the chance at a place of weight 1 that has had no stall */
     _Atomic uint64_t stalls;
     _Atomic uint32_t race_count;
     _Atomic uint32_t races[CHAOS_MOST_RACES]; /* the functions of HIP's that have a finding */

@@ -33,17 +33,27 @@ void choice_ask_for(float stalls) {
 
 void choice_note_visit(uint32_t cell, unsigned thread) {
     unsigned own = thread == CHOICE_RUNTIME_THREAD ? 0x80 : 1U << thread % 7;
+    if (visitors[cell] && !shared->is_repeated[cell])
+        shared->is_repeated[cell] = true;
     if (!(visitors[cell] & own) && atomic_fetch_or(&visitors[cell], own))
         shared->is_shared[cell] = true;
+}
+
+/* Under a mutex, little but the order of two locks can go wrong. */
+static float weigh_cover(const struct visit *visit) {
+    static const float weights[] = {[VISIT_OPEN] = 1, [VISIT_UNDER_MUTEX] = 0.02F, [VISIT_IN_ONCE] = 0.002F};
+    bool takes_second_lock = visit->cover == VISIT_UNDER_MUTEX && visit->kind == VISIT_LOCK && !visit->is_after;
+    return takes_second_lock ? 0.3F : weights[visit->cover];
 }
 
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random) {
     static const float weights[] = {[VISIT_LOCK] = 1,   [VISIT_ATOMIC] = 1,  [VISIT_ROCR] = 1,
                                     [VISIT_DRIVER] = 1, [VISIT_HEAP] = 0.1F, [VISIT_BLOCK] = 1};
-    /* A block is seen once in a process, and a thread of the runtime's has code of its own. */
-    bool may_be_shared = thread == CHOICE_RUNTIME_THREAD || visit->kind == VISIT_BLOCK;
+    /* A thread of the runtime's has code of its own. A block's breakpoint is met only once, and so is the code that
+     * makes something at its first use. */
+    bool may_be_shared = thread == CHOICE_RUNTIME_THREAD || !shared->is_repeated[cell];
     float sharing = shared->is_shared[cell] ? 1 : may_be_shared ? 0.2F : 0.002F;
-    float weight = weights[visit->kind] * (visit->is_after ? 2.0F : 1) * (visit->holds_mutex ? 0.02F : 1) * sharing *
+    float weight = weights[visit->kind] * (visit->is_after ? 2.0F : 1) * weigh_cover(visit) * sharing *
                    (code_library_at(visit->address) == CODE_HIP ? 1 : 0.01F);
     float tries = 1 + (float)shared->tries[cell];
     if (!random_chance(random, shared->eagerness * weight / (tries * tries * tries)))

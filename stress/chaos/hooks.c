@@ -44,7 +44,7 @@ struct stack_words {
 };
 typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, struct stack_words);
 
-enum { BEFORE = 1, AFTER = 2, YIELDS = 4, SLEEPS = 8, TAKES_MUTEX = 16 };
+enum { BEFORE = 1, AFTER = 2, YIELDS = 4, SLEEPS = 8, TAKES_MUTEX = 16, RUNS_ONCE = 32 };
 
 /* A thread is held where it has just let go of something, or is about to take it. */
 static const struct hooked {
@@ -58,6 +58,7 @@ static const struct hooked {
     {"pthread_rwlock_rdlock", VISIT_LOCK, BEFORE},
     {"pthread_rwlock_wrlock", VISIT_LOCK, BEFORE, 1},
     {"pthread_rwlock_unlock", VISIT_LOCK, AFTER, -1},
+    {"pthread_once", VISIT_LOCK, RUNS_ONCE},
     {"sem_post", VISIT_LOCK, AFTER},
     {"_Znwm", VISIT_HEAP, BEFORE},
     {"_ZdlPv", VISIT_HEAP, AFTER},
@@ -82,13 +83,19 @@ static struct hook {
 static size_t hook_count;
 static visitor *on_visit;
 static wait_hook *on_wait;
-static _Thread_local int mutexes_held;
+static _Thread_local int mutexes_held, once_depth;
+
+enum visit_cover hooks_cover(void) {
+    if (once_depth)
+        return VISIT_IN_ONCE;
+    return mutexes_held ? VISIT_UNDER_MUTEX : VISIT_OPEN;
+}
 
 static void report(const struct hook *hook, uintptr_t return_address, uintptr_t stack, bool is_after) {
     int saved = errno;
     if (code_library_at(return_address) != CODE_LIBRARIES)
         on_visit(&(struct visit){return_address - !is_after, stack, hook->family->kind, hook->name, is_after,
-                                 mutexes_held > 0});
+                                 hooks_cover()});
     errno = saved;
 }
 
@@ -114,7 +121,9 @@ chaos_pass_on(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64
             mutexes_held++;
             return 0;
         }
+    once_depth += (when & RUNS_ONCE) != 0;
     uint64_t result = hook->function(a, b, c, d, e, f, rest);
+    once_depth -= (when & RUNS_ONCE) != 0;
     mutexes_held = mutexes_held + hook->family->mutexes > 0 ? mutexes_held + hook->family->mutexes : 0;
     if (when & AFTER)
         report(hook, return_address, stack, true);

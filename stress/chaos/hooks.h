@@ -13,3 +13,5 @@ typedef bool wait_hook(enum hook_wait how, pid_t owner);
 
 /* Call it once, after code_find. `wait` may be null. */
 void hooks_install(visitor *visit, wait_hook *wait);
+/* Of the calling thread, as far as the hooks have seen. */
+enum visit_cover hooks_cover(void);

@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "stress/chaos/blocks.h"
+#include "stress/chaos/hooks.h"
 #include "stress/chaos/trap_signal.h"
 #include "stress/oracles/imports.h"
 
@@ -60,7 +61,7 @@ static void on_trap(int number, siginfo_t *information, void *context) {
     if (!trap->stays)
         put(address, trap->original);
     on_visit(&(struct visit){(uintptr_t)address, (uintptr_t)registers[REG_RSP],
-                             kind == BLOCKS_AFTER_ATOMICS ? VISIT_ATOMIC : VISIT_BLOCK});
+                             kind == BLOCKS_AFTER_ATOMICS ? VISIT_ATOMIC : VISIT_BLOCK, .cover = hooks_cover()});
     errno = saved;
     if (!trap->stays)
         return;

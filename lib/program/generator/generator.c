@@ -214,12 +214,19 @@ static void focus(struct generator *generator, unsigned *weights) {
     weights[category] += 4 * total;
 }
 
+static bool is_bare(const struct generator_request *request) {
+    return request->is_for_chaos && !request->calls && !request->pairing &&
+           random_derive(request->seed, UINT32_MAX) % 2;
+}
+
 /* A race needs two threads in one part of the runtime at once, and mostly the end of an object. So in each phase a
  * thread makes a few moves and destroys what they made, a few times over. Most threads make the same moves. */
 static void write_phases(struct generator *generator, unsigned lines) {
     enum { ROUNDS = 2 };
     unsigned goal = generator->lines + lines, weights[CATEGORIES];
-    write_set_up(generator);
+    /* With no set-up, the threads come together to whatever the runtime makes at its first use. */
+    if (!is_bare(generator->request))
+        write_set_up(generator);
     for (uint64_t phase = 0; generator->lines < goal; phase++) {
         struct mix mix = {0};
         uint64_t seed = random_derive(~generator->request->seed, phase);
@@ -345,6 +352,7 @@ static void write_section(const struct generator_request *request, const struct 
     }
     generator.is_in_long_loop = shape->is_tight || request->is_for_chaos;
     generator.steering = shape->steering;
+    generator.device = is_bare(request) ? new_generator(request, text, 0, shape->threads).device : generator.device;
     generator.device = exchanges ? generator_pair_device(request) : generator.device;
     if (shape->threads > 1)
         text_print(text, "thread %u\n", thread);
@@ -401,6 +409,10 @@ static struct process_shape choose_shape(const struct generator_request *request
     if (request->is_for_chaos && !request->calls) {
         shape.lines = (unsigned)random_between(&random, 200, 500) / MAX(shape.threads, 2);
         shape.rounds = 1;
+    }
+    if (is_bare(request)) {
+        shape.lines = (unsigned)random_between(&random, 1, 30);
+        shape.hand_over = false;
     }
     return shape;
 }
