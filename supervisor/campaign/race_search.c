@@ -3,6 +3,7 @@
 #include "collector/findings/race.h"
 #include "lib/program/edit.h"
 #include "supervisor/campaign/drawn_schedule.h"
+#include "supervisor/campaign/race_other_side.h"
 #include "supervisor/campaign/stall_search.h"
 #include "supervisor/campaign/trial.h"
 #include "supervisor/process/unwind.h"
@@ -110,6 +111,12 @@ static struct stall_place place_of_last(const struct stall_search *search, const
     return race_find_stall(journal, search->needed.list.items[search->needed.list.count - 1])->place;
 }
 
+static const char *identity_of(const struct race_request *request) {
+    if (!*request->memory->identity)
+        unwind_name_build(request->running->settings.config.library, request->memory->identity);
+    return request->memory->identity;
+}
+
 /* Returns whether it is a race. The rerun then holds a worker that shows it. */
 static bool find_race(struct stall_search *search, const struct child *failed, uint32_t *function) {
     stall_search_control(search, STALL_WAITS_AFTER_CALL);
@@ -125,14 +132,11 @@ static bool find_race(struct stall_search *search, const struct child *failed, u
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
     struct stall_place place = place_of_last(search, search->rerun->child->journal_copy);
-    *function = window_find(&place, (struct window_host){search, stall_search_try_place});
+    const struct supervisor *running = search->request->running;
+    *function = race_other_side_of(search->rerun->child, running->chaos, running->settings.config.library,
+                                   identity_of(search->request))
+                    ?: window_find(&place, (struct window_host){search, stall_search_try_place});
     return confirm(search, &place, *function);
-}
-
-static const char *identity_of(const struct race_request *request) {
-    if (!*request->memory->identity)
-        unwind_name_build(request->running->settings.config.library, request->memory->identity);
-    return request->memory->identity;
 }
 
 static void steer_around(const struct race_request *request, uint32_t function) {

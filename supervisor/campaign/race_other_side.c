@@ -1,0 +1,36 @@
+#include "supervisor/campaign/race_other_side.h"
+
+#include "collector/coverage/symbols.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static uint32_t race_around(const struct chaos_table *table, const struct code_functions *functions, uint64_t offset) {
+    uint32_t start = 0;
+    ARRAY_EACH (function, functions->list)
+        start = function->offset <= offset ? function->offset : start;
+    for (uint32_t i = 0; i < MIN(table->race_count, CHAOS_MOST_RACES); i++)
+        if (table->races[i] == start)
+            return start;
+    return 0;
+}
+
+uint32_t race_other_side_of(const struct child *failed, const struct chaos_table *table, const char *library,
+                            const char *identity) {
+    const struct journal *journal = failed->journal_copy;
+    if (!table || !table->race_count || !journal->schedule.has_blocked || !journal->report.signal ||
+        !failed->evidence.backtrace)
+        return 0;
+    struct symbols *symbols = symbols_open(library, &(struct error){""});
+    if (!symbols)
+        return 0;
+    struct code_functions functions = symbols_functions(symbols);
+    uint32_t race = 0;
+    ARRAY_EACH (stack, failed->evidence.backtrace->stacks)
+        ARRAY_EACH (frame, stack->frames)
+            if (!race && stack->tid == journal->report.tid && strcmp(frame->identity, identity) == 0)
+                race = race_around(table, &functions, frame->offset - !frame->was_running);
+    ARRAY_FREE(functions.list);
+    symbols_close(symbols);
+    return race;
+}

@@ -1,0 +1,12 @@
+/* Recognises a race that is already known when it is met from its other side.
+ *
+ * A thread that blocks on a held thread's lock is in effect held too, and the window that matters may be its own. The
+ * stall then seems to have a window in a function that only has the lock. */
+#pragma once
+
+#include "supervisor/process/supervisor.h"
+
+/* If a stall of that worker's blocked another thread, and the worker crashed inside the function of one of the table's
+ * races: that function. Otherwise 0. `library` is HIP, and `identity` its build. The table may be null. */
+uint32_t race_other_side_of(const struct child *failed, const struct chaos_table *table, const char *library,
+                            const char *identity);
