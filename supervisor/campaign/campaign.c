@@ -323,9 +323,9 @@ void campaign_steer_around_races(struct campaign *campaign) {
     const struct run_setting *setting = &campaign->run.setting;
     ARRAY_EACH (entry, campaign->options->known->entries)
         if (known_entry_applies(entry, setting->vendor, setting->version))
-            race_search_steer(&request, &entry->pattern);
+            race_search_note(&request, &entry->pattern);
     ARRAY_EACH (finding, campaign->run.findings)
-        race_search_steer(&request, &finding->example.signature);
+        race_search_note(&request, &finding->example.signature);
 }
 
 /* If a rerun shows more, the child's incident and the evidence in `failed` become those of that run. */

@@ -3,23 +3,26 @@
 #include "collector/coverage/symbols.h"
 
 #include <string.h>
-#include <sys/param.h>
 
-static uint32_t race_around(const struct chaos_table *table, const struct code_functions *functions, uint64_t offset) {
+bool race_functions_have(const struct race_functions *races, uint32_t function) {
+    ARRAY_EACH (race, races->list)
+        if (*race == function)
+            return true;
+    return false;
+}
+
+static uint32_t race_around(const struct race_functions *races, const struct code_functions *functions,
+                            uint64_t offset) {
     uint32_t start = 0;
     ARRAY_EACH (function, functions->list)
         start = function->offset <= offset ? function->offset : start;
-    for (uint32_t i = 0; i < MIN(table->race_count, CHAOS_MOST_RACES); i++)
-        if (table->races[i] == start)
-            return start;
-    return 0;
+    return race_functions_have(races, start) ? start : 0;
 }
 
-uint32_t race_other_side_of(const struct child *failed, const struct chaos_table *table, const char *library,
+uint32_t race_other_side_of(const struct child *failed, const struct race_functions *races, const char *library,
                             const char *identity) {
     const struct journal *journal = failed->journal_copy;
-    if (!table || !table->race_count || !journal->schedule.has_blocked || !journal->report.signal ||
-        !failed->evidence.backtrace)
+    if (!races->list.count || !journal->schedule.has_blocked || !journal->report.signal || !failed->evidence.backtrace)
         return 0;
     struct symbols *symbols = symbols_open(library, &(struct error){""});
     if (!symbols)
@@ -29,7 +32,7 @@ uint32_t race_other_side_of(const struct child *failed, const struct chaos_table
     ARRAY_EACH (stack, failed->evidence.backtrace->stacks)
         ARRAY_EACH (frame, stack->frames)
             if (!race && stack->tid == journal->report.tid && strcmp(frame->identity, identity) == 0)
-                race = race_around(table, &functions, frame->offset - !frame->was_running);
+                race = race_around(races, &functions, frame->offset - !frame->was_running);
     ARRAY_FREE(functions.list);
     symbols_close(symbols);
     return race;

@@ -6,7 +6,13 @@
 
 #include "supervisor/process/supervisor.h"
 
-/* If a stall of that worker's blocked another thread, and the worker crashed inside the function of one of the table's
- * races: that function. Otherwise 0. `library` is HIP, and `identity` its build. The table may be null. */
-uint32_t race_other_side_of(const struct child *failed, const struct chaos_table *table, const char *library,
+/* Offsets in HIP. The owner frees the array. */
+struct race_functions {
+    ARRAY(uint32_t) list;
+};
+
+bool race_functions_have(const struct race_functions *races, uint32_t function);
+/* If a stall of that worker's blocked another thread, and the worker crashed inside one of these functions: that
+ * function. Otherwise 0. `library` is HIP, and `identity` its build. */
+uint32_t race_other_side_of(const struct child *failed, const struct race_functions *races, const char *library,
                             const char *identity);

@@ -3,7 +3,6 @@
 #include "collector/findings/race.h"
 #include "lib/program/edit.h"
 #include "supervisor/campaign/drawn_schedule.h"
-#include "supervisor/campaign/race_other_side.h"
 #include "supervisor/campaign/stall_search.h"
 #include "supervisor/campaign/trial.h"
 #include "supervisor/process/unwind.h"
@@ -132,28 +131,27 @@ static bool find_race(struct stall_search *search, const struct child *failed, u
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
     struct stall_place place = place_of_last(search, search->rerun->child->journal_copy);
-    const struct supervisor *running = search->request->running;
-    *function = race_other_side_of(search->rerun->child, running->chaos, running->settings.config.library,
-                                   identity_of(search->request))
+    const struct race_request *request = search->request;
+    *function = race_other_side_of(search->rerun->child, &request->memory->functions,
+                                   request->running->settings.config.library, identity_of(request))
                     ?: window_find(&place, (struct window_host){search, stall_search_try_place});
     return confirm(search, &place, *function);
 }
 
-static void steer_around(const struct race_request *request, uint32_t function) {
+static void note_race(const struct race_request *request, uint32_t function) {
     struct chaos_table *table = request->running->chaos;
-    uint32_t count = table ? table->race_count : 0;
-    if (!table || !request->steers || !function || count >= CHAOS_MOST_RACES)
+    if (!function || race_functions_have(&request->memory->functions, function))
         return;
-    for (uint32_t i = 0; i < count; i++)
-        if (table->races[i] == function)
-            return;
-    table->races[count] = function;
-    table->race_count = count + 1;
+    *ARRAY_PUSH(request->memory->functions.list) = function;
+    if (!table || !request->steers || table->race_count >= CHAOS_MOST_RACES)
+        return;
+    table->races[table->race_count] = function;
+    table->race_count++;
 }
 
-void race_search_steer(const struct race_request *request, const struct signature *signature) {
-    if (signature_has(signature, FIELD_KIND, RACE_KIND) && request->running->chaos)
-        steer_around(request, race_function_at(signature->fields[FIELD_SITE], identity_of(request)));
+void race_search_note(const struct race_request *request, const struct signature *signature) {
+    if (signature_has(signature, FIELD_KIND, RACE_KIND))
+        note_race(request, race_function_at(signature->fields[FIELD_SITE], identity_of(request)));
 }
 
 static void describe(const struct race_request *request, const struct child *shown, struct race_facts facts,
@@ -165,7 +163,7 @@ static void describe(const struct race_request *request, const struct child *sho
     facts.rocr_identity = rocr_identity;
     *incident = shown->incident;
     race_describe(&shown->evidence, &facts, incident);
-    steer_around(request, facts.function);
+    note_race(request, facts.function);
 }
 
 static struct plain_failure *plain_failure_of(struct race_memory *memory, const struct signature *signature) {
@@ -258,6 +256,7 @@ void race_search_judge(const struct race_request *request, struct child *failed,
 
 void race_search_forget(struct race_memory *memory) {
     ARRAY_FREE(memory->plain);
+    ARRAY_FREE(memory->functions.list);
     ARRAY_FREE(memory->last.unrelated);
     text_free(&memory->adapted);
 }

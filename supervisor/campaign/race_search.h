@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/findings/known.h"
+#include "supervisor/campaign/race_other_side.h"
 #include "supervisor/campaign/rerun.h"
 
 /* What a run has learnt so far. All zeros is nothing. */
@@ -12,6 +13,7 @@ struct race_memory {
         unsigned searches; /* that found no stall behind it */
     })
     plain;
+    struct race_functions functions; /* of the races that are known, or have been found */
     /* The last program that named its race, and the failures that it has with no stall. */
     struct race_verdict {
         uint64_t hash;
@@ -40,5 +42,5 @@ const struct text *race_search_adapt(const struct race_request *request, const s
                                      struct text *remark);
 /* For a known entry, or a finding of the run that is resumed. It does nothing unless that names a race of this build.
  */
-void race_search_steer(const struct race_request *request, const struct signature *signature);
+void race_search_note(const struct race_request *request, const struct signature *signature);
 void race_search_forget(struct race_memory *memory);

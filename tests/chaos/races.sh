@@ -44,6 +44,10 @@ test_a_schedule_makes_a_race_repeat_and_the_other_commands_keep_it() {
     run 0 replay small.prog --known known.txt
     has ".findings[0] | .id == \"$id\" and .known"
 
+    expect 0 "$hipshake" bundle run "$id" --program small.prog --runs 2 -o small.tar.gz
+    expect 1 "$hipshake" replay small.tar.gz --out again
+    printed "$id"
+
     grep -v '^stall' small.prog >plain.prog
     run 0 replay plain.prog
 
@@ -62,6 +66,24 @@ test_a_soak_with_threads_finds_the_race_by_itself() {
         --known known.txt
     has '.findings | map(select(.known | not))[0] | .kind == "race" and .op == "address_free" and .class == "valid"'
     expect 0 grep '^stall until=.* race=0x' run/findings/*/program.prog
+}
+
+# A thread is held as it destroys its per-thread stream, and the other blocks on that stream inside defect 10's window.
+test_a_known_race_is_recognised_from_its_other_side() {
+    local place=hip=0x3f8c0c,0x4044b0,0x3c7e29,0x3cada9,0x3d7b3d,0x308909,0xe37ee
+    local calls='d = malloc_async size=4;fill addr=d size=4 stream=per_thread'
+    write_program "thread 0;turn 1;p = malloc_async size=4;thread 1;$calls;stall until=2 $place build=0x2ea85910"
+    run 0 replay a.prog --heap guard --known shipped
+    is_one_race
+    has '.findings[0].defect.row == "10"'
+}
+
+# The other thread's first stream compiles kernels, and LLVM then asks for SIGTRAP.
+test_a_breakpoint_works_while_another_thread_compiles() {
+    local stall='stall until=3 hip=0x368510 by=breakpoint visit=2 build=0x2ea85910'
+    local calls='repeat 5000;p = reserve size=1gran;address_free addr=p size=1gran;end'
+    write_program "thread 0;turn 3;$stall;device_count;$calls;thread 1;turn 3;s = stream_create"
+    run 0 replay a.prog --start cold --soft va-reuse=0 --runs 3
 }
 
 test_a_failure_that_needs_no_stall_is_no_race() {

@@ -3,6 +3,7 @@
 #include "lib/base/memory.h"
 #include "softgpu/settings.h"
 #include "supervisor/fuzz/fuzz_hit.h"
+#include "supervisor/fuzz/suspects.h"
 #include "tests/cli/command.h"
 #include "tests/releases.h"
 #include "tests/test.h"
@@ -293,6 +294,28 @@ TEST(a_missing_engine_names_its_package_and_bad_options_are_refused) {
     assert_false(file_exists("run"));
 }
 
+/* libFuzzer runs the corpus first, so the first process gets no further than that input. */
+TEST(the_campaign_goes_on_while_an_input_hangs) {
+    struct error error;
+    file_remove_tree("given");
+    assert_true(file_make_folder("given", &error));
+    write_program("given/a", "delay 1h");
+    assert_int_equal(fuzz_until("--known shipped --hang-after 150s --corpus given", "given/*", 10), 0);
+    assert_true(json_get_count(figures(), "programs") > 0);
+    assert_int_equal(json_get_count(figures(), "given_up"), 0);
+}
+
+TEST(the_rule_that_failures_share_and_passes_lack_is_blamed) {
+    static struct suspects suspects;
+    static _Atomic uint32_t passes[RULE_COUNT] = {[RULE_MAP_ALIAS] = 500, [RULE_STREAM_BUSY] = 3, [RULE_POOL_OK] = 2};
+    static bool first[RULE_COUNT] = {[RULE_MAP_ALIAS] = true, [RULE_STREAM_BUSY] = true};
+    static bool second[RULE_COUNT] = {[RULE_MAP_ALIAS] = true, [RULE_STREAM_BUSY] = true, [RULE_POOL_OK] = true};
+    static bool none[RULE_COUNT];
+    assert_int_equal(suspects_blame(&suspects, first, passes), RULE_STREAM_BUSY);
+    assert_int_equal(suspects_blame(&suspects, second, passes), RULE_STREAM_BUSY);
+    assert_int_equal(suspects_blame(&suspects, none, passes), RULE_NONE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(libfuzzer_continues_after_findings_and_each_replays),
@@ -312,6 +335,8 @@ int main(void) {
         cmocka_unit_test(poison_shows_a_use_after_free_and_guard_pages_find_its_instruction),
         cmocka_unit_test(clean_up_gives_everything_back_and_the_program_goes_on),
         cmocka_unit_test(a_missing_engine_names_its_package_and_bad_options_are_refused),
+        cmocka_unit_test(the_campaign_goes_on_while_an_input_hangs),
+        cmocka_unit_test(the_rule_that_failures_share_and_passes_lack_is_blamed),
     };
     return cmocka_run_group_tests(tests, command_set_up, command_tear_down);
 }

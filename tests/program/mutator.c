@@ -71,11 +71,40 @@ TEST(a_seed_gives_one_mutant_and_rubbish_counts_as_an_empty_program) {
         text_free(&texts[i]);
 }
 
+static unsigned count_mutants_with(struct guide *guide, const char *words) {
+    static const char input[] = "hipshake 1\nevent_create flags=0\n";
+    struct mutator mutator;
+    unsigned count = 0;
+    mutator_init(&mutator, fuzz_target_find("vmm"), FEATURE_ALL, 1);
+    mutator.guide = guide;
+    for (uint64_t seed = 0; seed < 4000; seed++) {
+        struct mutator_input given = {input, strlen(input)};
+        count += strstr(text_string(mutator_mutate(&mutator, given, NULL, seed, 4096)), words) != NULL;
+    }
+    mutator_free(&mutator);
+    return count;
+}
+
+TEST(a_value_that_the_runtime_compares_with_becomes_an_argument) {
+    static struct guide guide;
+    assert_int_equal(count_mutants_with(&guide, "flags=7654321"), 0);
+    guide_add_value(&guide, OP_EVENT_CREATE, 7654321);
+    assert_true(count_mutants_with(&guide, "flags=7654321") > 50);
+}
+
+TEST(an_operation_with_unreached_branches_is_drawn_more_often) {
+    static struct guide even, leaning;
+    leaning.rows[OP_GRANULARITY].unreached = 10000;
+    assert_true(2 * count_mutants_with(&leaning, "granularity") > 3 * count_mutants_with(&even, "granularity"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_mutant_is_a_program_and_every_call_of_the_target_comes_up),
         cmocka_unit_test(threads_get_sections_and_what_the_runtime_lacks_is_left_out),
         cmocka_unit_test(a_seed_gives_one_mutant_and_rubbish_counts_as_an_empty_program),
+        cmocka_unit_test(a_value_that_the_runtime_compares_with_becomes_an_argument),
+        cmocka_unit_test(an_operation_with_unreached_branches_is_drawn_more_often),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

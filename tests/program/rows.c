@@ -65,6 +65,14 @@ TEST(a_ruling_depends_on_the_release) {
     assert_int_equal(rule_ruling(RULE_RESERVE_ZERO_SIZE, VENDOR_CUDA, 604).status, 1);
 }
 
+TEST(a_null_output_is_passed_to_the_vendor_and_never_to_a_helper) {
+    static struct call call;
+    call_reset(&call, OP_STREAM_FLAGS);
+    assert_true(vendor_call_choose(&call, VENDOR_HIP, 702)->passes_output);
+    call_reset(&call, OP_STREAM_MASK);
+    assert_false(vendor_call_choose(&call, VENDOR_HIP, 702)->passes_output);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roles_name_the_operations_own_parameters),
@@ -72,6 +80,7 @@ int main(void) {
         cmocka_unit_test(each_call_that_old_releases_have_has_a_form_for_any_arguments),
         cmocka_unit_test(a_function_of_hips_names_its_operation),
         cmocka_unit_test(a_ruling_depends_on_the_release),
+        cmocka_unit_test(a_null_output_is_passed_to_the_vendor_and_never_to_a_helper),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
