@@ -45,7 +45,8 @@ struct stall_line schedule_read_stall(const struct program *program, const struc
 
 bool schedule_names_race(const struct program *program, unsigned process) {
     EACH_STATEMENT (statement, program)
-        if (statement_section->process == process && statement->op == OP_STALL && read_number(program, statement, ARG_RACE))
+        if (statement_section->process == process && statement->op == OP_STALL &&
+            read_number(program, statement, ARG_RACE))
             return true;
     return false;
 }

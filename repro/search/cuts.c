@@ -98,10 +98,17 @@ static void drop_first_delays(struct program *program, struct picker *picker) {
                 edit_drop(&section->statements.items[i]);
 }
 
+/* A thread keeps its first turn. Threads that had none would run side by side, and so fail only by chance. */
 static void drop_schedule_lines(struct program *program, struct picker *picker) {
-    EACH_STATEMENT (statement, program)
-        if (schedule_is_line(statement->op) && picker_takes_next(picker))
-            edit_drop(statement);
+    ARRAY_EACH (section, program->sections) {
+        bool has_turn = false;
+        ARRAY_EACH (statement, section->statements) {
+            bool is_first_turn = statement->op == OP_TURN && !has_turn;
+            has_turn |= is_first_turn;
+            if (schedule_is_line(statement->op) && !is_first_turn && picker_takes_next(picker))
+                edit_drop(statement);
+        }
+    }
 }
 
 static void drop_whole_schedule(struct program *program, struct picker *picker) {

@@ -46,7 +46,8 @@ typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, 
 
 enum { BEFORE = 1, AFTER = 2, YIELDS = 4, SLEEPS = 8, TAKES_MUTEX = 16, RUNS_ONCE = 32 };
 
-/* A thread is held where it has just let go of something, or is about to take it. */
+/* A thread is held where it has just let go of something, or is about to take it. mmap and munmap can have no hook,
+ * since softgpu knows the thunk's calls of them by their return address. */
 static const struct hooked {
     const char *prefix;
     enum visit_kind kind;
@@ -64,8 +65,6 @@ static const struct hooked {
     {"_ZdlPv", VISIT_HEAP, AFTER},
     {"hsa_", VISIT_ROCR, BEFORE | AFTER},
     {"ioctl", VISIT_DRIVER, BEFORE | AFTER},
-    {"mmap", VISIT_DRIVER, AFTER},
-    {"munmap", VISIT_DRIVER, AFTER},
     {"sched_yield", VISIT_LOCK, YIELDS},
     {"sem_wait", VISIT_LOCK, SLEEPS | AFTER},
     {"sem_timedwait", VISIT_LOCK, SLEEPS | AFTER},

@@ -14,9 +14,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct seat {
     pthread_cond_t woken;
     uint32_t turn;
-    int64_t rank;     /* the lowest goes on. It follows from the turn, unless the thread has been let go early. */
+    int64_t rank;        /* the lowest goes on. It follows from the turn, unless the thread has been let go early. */
     uint64_t held_since; /* which stall it is in, counted from 1; or 0 */
-    uint32_t barrier; /* from 1, or 0 */
+    uint32_t barrier;    /* from 1, or 0 */
     pid_t tid;
     bool is_present, is_waiting, is_blocked;
     _Atomic bool has_given_way; /* to a thread that it was blocked by */
@@ -47,17 +47,17 @@ static bool is_ahead_of(const struct seat *seat, const struct seat *other) {
 
 static struct seat *first_waiter(void) {
     struct seat *first = NULL;
-    EACH_SEAT(seat)
-    if (seat->is_waiting && (!first || seat->rank < first->rank))
-        first = seat;
+    EACH_SEAT (seat)
+        if (seat->is_waiting && (!first || seat->rank < first->rank))
+            first = seat;
     return first;
 }
 
 /* Only the first waiter can be next. It wakes the second as it goes on. */
 static void pass_on(void) {
     unsigned count = 0;
-    EACH_SEAT(seat)
-    count += counts(seat);
+    EACH_SEAT (seat)
+        count += counts(seat);
     active = count;
     struct seat *first = first_waiter();
     pthread_mutex_unlock(&lock);
@@ -90,9 +90,9 @@ void turns_leave(unsigned seat) {
 }
 
 static bool is_taken(uint32_t turn) {
-    EACH_SEAT(seat)
-    if (seat->turn == turn)
-        return true;
+    EACH_SEAT (seat)
+        if (seat->turn == turn)
+            return true;
     return false;
 }
 
@@ -172,9 +172,9 @@ static void look_at_those_ahead(const struct seat *waiter) {
 }
 
 static bool must_wait(const struct seat *waiter) {
-    EACH_SEAT(seat)
-    if (is_ahead_of(seat, waiter))
-        return !*is_stopped;
+    EACH_SEAT (seat)
+        if (is_ahead_of(seat, waiter))
+            return !*is_stopped;
     return false;
 }
 
@@ -242,9 +242,9 @@ void turns_enter_barrier(unsigned seat, uint32_t barrier) {
 void turns_leave_barrier(unsigned seat) {
     pthread_mutex_lock(&lock);
     uint32_t barrier = seats[seat].barrier;
-    EACH_SEAT(each)
-    if (each->barrier == barrier)
-        each->barrier = 0;
+    EACH_SEAT (each)
+        if (each->barrier == barrier)
+            each->barrier = 0;
     pass_on();
 }
 

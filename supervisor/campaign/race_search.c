@@ -3,7 +3,7 @@
 #include "collector/findings/race.h"
 #include "lib/program/edit.h"
 #include "supervisor/campaign/drawn_schedule.h"
-#include "supervisor/campaign/stall_search.h"
+#include "supervisor/campaign/race_window.h"
 #include "supervisor/campaign/trial.h"
 #include "supervisor/process/unwind.h"
 
@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-enum { MOST_RUNS_TO_NARROW = 40, SEARCHES_OF_PLAIN_FAILURE = 2, LATEST_STALLS = 4, MOST_STALLS_NEEDED = 8 };
+enum { RUNS_TO_NARROW = 40, SEARCHES_OF_PLAIN_FAILURE = 2, LATEST_STALLS = 4 };
 
 static bool fails_with(struct stall_search *search, const uint32_t *lines, size_t count) {
     return stall_search_run(search, &(struct stall_variant){lines, count});
@@ -42,12 +42,14 @@ static bool drop_part(struct stall_search *search, size_t from, size_t count, en
 /* Most failures come at once, and need one stall. */
 static void narrow(struct stall_search *search) {
     size_t *count = &search->needed.list.count;
+    uint64_t most_runs =
+        search->rerun->supervisor.trials + (search->is_unsteady ? STALL_SEARCH_TRIES : 1) * RUNS_TO_NARROW;
     for (size_t latest = LATEST_STALLS; latest < *count && !keep_part(search, *count - latest, latest);)
         latest *= 3;
     while (*count > 1 && (keep_part(search, *count / 2, *count - *count / 2) || keep_part(search, 0, *count / 2)))
         ;
     for (size_t length = (*count + 3) / 4; *count > 1 && !search->is_over; length = (length + 1) / 2) {
-        for (size_t from = 0; from < *count && search->rerun->supervisor.trials < MOST_RUNS_TO_NARROW;)
+        for (size_t from = 0; from < *count && search->rerun->supervisor.trials < most_runs;)
             from += drop_part(search, from, MIN(length, *count - from), STALL_WAITS_AFTER_CALL) ? 0 : length;
         if (length == 1)
             break;
@@ -106,10 +108,6 @@ static void try_waits_before_calls(struct stall_search *search) {
     }
 }
 
-static struct stall_place place_of_last(const struct stall_search *search, const struct journal *journal) {
-    return race_find_stall(journal, search->needed.list.items[search->needed.list.count - 1])->place;
-}
-
 static const char *identity_of(const struct race_request *request) {
     if (!*request->memory->identity)
         unwind_name_build(request->running->settings.config.library, request->memory->identity);
@@ -121,20 +119,25 @@ static bool find_race(struct stall_search *search, const struct child *failed, u
     stall_search_control(search, STALL_WAITS_AFTER_CALL);
     if (is_unrelated(search, &failed->incident) || !stall_search_repeat(search))
         return false;
+    stall_search_test_steadiness(search);
     list_stalls(search, search->rerun->child->journal_copy);
     narrow(search);
     adopt_variant(search);
-    if (search->needed.list.count > MOST_STALLS_NEEDED)
+    /* A stall may have been kept only because a run without it passed by chance. */
+    bool was_unsteady = search->is_unsteady;
+    stall_search_test_steadiness(search);
+    if (search->is_unsteady && !was_unsteady) {
+        narrow(search);
+        adopt_variant(search);
+    }
+    if (search->needed.list.count > RACE_MOST_STALLS)
         return false;
     try_waits_before_calls(search);
     stall_search_control(search, STALL_WAITS_BEFORE_CALL);
     if (is_unrelated(search, &failed->incident) || is_unrelated(search, &search->rerun->child->incident))
         return false;
-    struct stall_place place = place_of_last(search, search->rerun->child->journal_copy);
-    const struct race_request *request = search->request;
-    *function = race_other_side_of(search->rerun->child, &request->memory->functions,
-                                   request->running->settings.config.library, identity_of(request))
-                    ?: window_find(&place, (struct window_host){search, stall_search_try_place});
+    struct stall_place place;
+    *function = race_window_find(search, identity_of(search->request), &place);
     return confirm(search, &place, *function);
 }
 

@@ -60,9 +60,11 @@ bool stall_search_run(struct stall_search *search, const struct stall_variant *v
     config->surveyed_line = config->surveyed_line ? search->line : 0;
     search->is_control = !variant->kept_count;
     search->was_reached = search->has_failed = false;
-    if (!search->is_over)
+    for (unsigned left = search->is_unsteady ? STALL_SEARCH_TRIES : 1; left && !search->has_failed && !search->is_over;
+         left--) {
         trial_run(&search->rerun->supervisor, &request, &result, &(struct error){""});
-    search->is_over |= result.end >= TRIAL_END_REFUSED;
+        search->is_over |= result.end >= TRIAL_END_REFUSED;
+    }
     trial_result_free(&result);
     return search->has_failed;
 }
@@ -95,9 +97,16 @@ bool stall_search_repeat(struct stall_search *search) {
     for (unsigned tries = 0; tries < STALL_SEARCH_TRIES && !search->has_failed && !search->is_over; tries++) {
         trial_run(&search->rerun->supervisor, &request, &result, &(struct error){""});
         search->is_over |= result.end >= TRIAL_END_REFUSED;
+        search->is_unsteady |= !search->has_failed;
     }
     trial_result_free(&result);
     return search->has_failed;
+}
+
+void stall_search_test_steadiness(struct stall_search *search) {
+    enum { MORE_RUNS = 2 };
+    for (unsigned run = 0; run < MORE_RUNS && !search->is_unsteady; run++)
+        stall_search_repeat(search);
 }
 
 void stall_search_control(struct stall_search *search, enum stall_fate fate) {

@@ -18,6 +18,7 @@ struct stall_search {
     uint64_t deadline;
     uint32_t line;     /* that the last needed stall has in the variant */
     bool counts_hangs; /* only where a hang is sought, since reruns are given little time */
+    bool is_unsteady;  /* the same program has both failed and passed, so one pass proves nothing */
     bool is_control, was_reached, has_failed, is_over;
 };
 
@@ -29,6 +30,8 @@ void stall_search_close(struct stall_search *search);
 bool stall_search_run(struct stall_search *search, const struct stall_variant *variant);
 /* Runs the program as it is, until it fails or the tries are used up. */
 bool stall_search_repeat(struct stall_search *search);
+/* Runs a program that has just failed a few more times, to see whether it is unsteady. */
+void stall_search_test_steadiness(struct stall_search *search);
 /* Runs it with no stall. A failure is noted as unrelated. */
 void stall_search_control(struct stall_search *search, enum stall_fate fate);
 /* The needed stalls, with the last at `place` unless that is null. */

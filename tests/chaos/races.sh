@@ -50,6 +50,9 @@ test_a_schedule_makes_a_race_repeat_and_the_other_commands_keep_it() {
 
     grep -v '^stall' small.prog >plain.prog
     run 0 replay plain.prog
+    run 0 replay small.prog --soft va-reuse=0
+    expect 0 grep -A1 '^thread 1' small.prog
+    printed "turn"
 
     expect 0 "$hipshake" emit-c --style minimal small.prog -o a.c
     cc -Wall -Wextra -Werror -D__HIP_PLATFORM_AMD__ -I"$runtimes/hip-7.2.4/include" a.c \

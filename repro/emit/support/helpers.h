@@ -67,7 +67,8 @@ static status_t fork_and_wait(void) {
 
 static void pause_thread(int number) {
     (void)number;
-    usleep(150);
+    struct timeval pause = {0, 150};
+    select(0, NULL, NULL, NULL, &pause);
 }
 
 /* As on a busy machine, this thread is often stopped wherever it is, while the others go on. */
