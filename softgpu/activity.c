@@ -3,6 +3,7 @@
 #include "softgpu/holdings.h"
 #include "softgpu/rocr.h"
 #include "softgpu/scheduler.h"
+#include "softgpu/slots.h"
 
 static _Thread_local struct softgpu_activity activity;
 static _Thread_local bool is_in_vmm_call;
@@ -69,4 +70,5 @@ const struct softgpu_observer softgpu_observer = {begin_call,
                                                   refusals,
                                                   scheduler_hold_work,
                                                   scheduler_run_work,
-                                                  rocr_has_handler_due};
+                                                  rocr_has_handler_due,
+                                                  slots_turn_on};

@@ -6,6 +6,7 @@
 #include "softgpu/interpose.h"
 #include "softgpu/page_table.h"
 #include "softgpu/ranges.h"
+#include "softgpu/slots.h"
 #include "softgpu/threads.h"
 
 #include <errno.h>
@@ -109,7 +110,7 @@ static void *map_nothing(uint64_t size, int flags) {
         return map_aligned(size, card_shape.gran, THUNK_ALIGNMENT);
     if (!card_shape.va_reuse)
         return map_aligned(size, 2 * THUNK_ALIGNMENT, 0);
-    return libc_mmap(NULL, size, PROT_NONE, flags, -1, 0);
+    return libc_mmap(slots_take(size), size, PROT_NONE, flags, -1, 0);
 }
 
 static void forget_pins(void *start, uint64_t size) {
@@ -143,8 +144,12 @@ int addresses_unmap(void *address, uint64_t size) {
     is_untrimmed = is_trimming && start == newest.start;
     if (!is_trimming)
         forget_pins(address, size);
-    if (card_shape.va_reuse)
-        return libc_munmap(address, size);
+    if (card_shape.va_reuse) {
+        int result = libc_munmap(address, size);
+        if (!result && !is_trimming)
+            slots_give_back(start);
+        return result;
+    }
     if (!is_trimming && libc_mmap(address, size, PROT_NONE, NO_MEMORY | MAP_FIXED, -1, 0) == MAP_FAILED)
         return -1;
     set_aside(start, card_round_up(size, CARD_PAGE));

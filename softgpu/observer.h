@@ -48,4 +48,6 @@ struct softgpu_observer {
     void (*run_work)(void);
     /* Whether ROCr is running a signal handler of HIP's, or has one to run. */
     bool (*has_handler_due)(void);
+    /* From now on, which small ranges of addresses are used again is the same in every run. */
+    void (*steady_addresses)(void);
 };

@@ -397,6 +397,8 @@ void chaos_begin_program(struct worker *worker, uint64_t seed) {
         turns_set(seat, turn);
         log_step((struct schedule_position){worker->journal->threads[seat].number}, turn);
     }
+    if ((chaos.is_drawn || is_given) && observer())
+        observer()->steady_addresses();
     chaos.is_on = chaos.is_drawn || is_given;
 }
 
