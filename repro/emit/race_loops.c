@@ -4,7 +4,7 @@
 #include "lib/program/schedule.h"
 
 /* The paused thread is slow, and the others must last as long. */
-enum { ROUNDS_WHEN_PAUSED = 1000, ROUNDS_OF_OTHERS = 4000 };
+enum { ROUNDS_WHEN_PAUSED = 5000, ROUNDS_OF_OTHERS = 20000 };
 
 static const struct value *argument_of(const struct program *program, const struct statement *statement,
                                        enum parameter_id id) {
