@@ -43,7 +43,7 @@ static bool drop_part(struct stall_search *search, size_t from, size_t count, en
 static void narrow(struct stall_search *search) {
     size_t *count = &search->needed.list.count;
     uint64_t most_runs =
-        search->rerun->supervisor.trials + (search->is_unsteady ? STALL_SEARCH_TRIES : 1) * RUNS_TO_NARROW;
+        search->rerun->supervisor.trials + (uint64_t)RUNS_TO_NARROW * (search->is_unsteady ? STALL_SEARCH_TRIES : 1);
     for (size_t latest = LATEST_STALLS; latest < *count && !keep_part(search, *count - latest, latest);)
         latest *= 3;
     while (*count > 1 && (keep_part(search, *count / 2, *count - *count / 2) || keep_part(search, 0, *count / 2)))
