@@ -324,8 +324,8 @@ TEST(a_schedule_keeps_only_the_lines_that_matter) {
                        "turn 3;p = reserve size=1gran;h = create size=1gran;run_device;map addr=p size=1gran handle=h;"
                        "turn 8;stall until=12 hip=0x10 visit=3;unmap addr=p size=1gran;device_sync;"
                        "thread 1;turn 5;device_count;turn 10;mem_info"),
-        "process 0;thread 0;p = reserve size=1gran;h = create size=1gran;map addr=p size=1gran handle=h;"
-        "stall until=1 hip=0x10;unmap addr=p size=1gran;thread 1;mem_info;");
+        "process 0;thread 0;turn 1;p = reserve size=1gran;h = create size=1gran;map addr=p size=1gran handle=h;"
+        "stall until=3 hip=0x10;unmap addr=p size=1gran;thread 1;turn 2;mem_info;");
 }
 
 TEST(a_call_that_was_invalid_may_stay_so) {
