@@ -315,7 +315,7 @@ TEST(several_jobs_reach_the_same_program_in_fewer_steps) {
 
 static double fails_in_stalled_unmap(const struct program *program) {
     const struct statement *stall = find(program, OP_STALL);
-    return stall && stall[1].op == OP_UNMAP && find(program, OP_MEM_INFO);
+    return stall && stall + 1 == find(program, OP_UNMAP) && find(program, OP_MEM_INFO);
 }
 
 TEST(a_schedule_keeps_only_the_lines_that_matter) {
