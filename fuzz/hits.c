@@ -87,8 +87,10 @@ static bool find_injections(char *lines, size_t size) {
 
 void hits_end_input(void) {
     input_began = 0;
-    if (has_stepped_aside)
-        _exit(0);
+    if (!has_stepped_aside)
+        return;
+    state->programs++;
+    _exit(0);
 }
 
 static const struct journal_entry *failing_call(void) {

@@ -44,7 +44,7 @@ struct schedule_stall {
 struct schedule_log {
     uint32_t build; /* a hash of the code of HIP and ROCr */
     bool is_drawn;
-    _Atomic bool has_blocked; /* a stall has kept a lock from another thread */
+    _Atomic int blocked_tid; /* the last thread that blocked while another was held; or 0 */
     _Atomic uint32_t step_count, stall_count;
     _Atomic uint32_t stalls_in_progress;
     _Atomic uint64_t resumed_at; /* when a stall last ended */

@@ -137,7 +137,8 @@ static void hold(struct follower *follower, const struct stall_place *place, uin
     }
     unsigned blockings = turns_blockings();
     turns_wait(follower->seat, true);
-    chaos.log->has_blocked |= turns_blockings() != blockings;
+    if (turns_blockings() != blockings)
+        chaos.log->blocked_tid = turns_last_blocked();
     uint64_t now = clock_now();
     chaos.log->resumed_at = now;
     __atomic_store_n(&stall->ended, now, __ATOMIC_RELEASE);
@@ -374,7 +375,7 @@ void chaos_begin_program(struct worker *worker, uint64_t seed) {
     chaos.is_drawn = chaos.log->is_drawn = chaos.has_table && !is_given;
     chaos.log->build = chaos.build;
     chaos.log->step_count = chaos.log->stall_count = 0;
-    chaos.log->has_blocked = false;
+    chaos.log->blocked_tid = 0;
     for (unsigned seat = 0; seat < SEATS; seat = seat + 1 == threads ? RUNTIME_SEAT : seat + 1) {
         struct follower *follower = &chaos.followers[seat];
         follower->seat = seat;

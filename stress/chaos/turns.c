@@ -28,6 +28,7 @@ static uint32_t last_turn;
 static uint64_t stalls;
 static const _Atomic bool *is_stopped;
 static _Atomic unsigned blockings, active;
+static _Atomic pid_t last_blocked;
 
 static struct seat *next_seat(struct seat *seat) {
     if (seat == &seats[RUNTIME_SEAT])
@@ -144,6 +145,7 @@ static void let_go_early(struct seat *held, struct seat *blocked) {
     held->held_since = 0;
     blocked->has_given_way = true;
     start_afresh(blocked);
+    last_blocked = blocked->tid;
     blockings++;
     pthread_cond_signal(&held->woken);
 }
@@ -254,4 +256,8 @@ bool turns_has_company(unsigned seat) {
 
 unsigned turns_blockings(void) {
     return blockings;
+}
+
+pid_t turns_last_blocked(void) {
+    return last_blocked;
 }

@@ -38,3 +38,5 @@ void turns_leave_barrier(unsigned seat);
 bool turns_has_company(unsigned seat);
 /* How often a held thread has been let go early. */
 unsigned turns_blockings(void);
+/* The thread for whose sake that was last done. */
+pid_t turns_last_blocked(void);

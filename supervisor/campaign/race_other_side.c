@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* A crash further beneath a race's function may well be another defect. */
+enum { INNERMOST_FRAMES = 2 };
+
 bool race_functions_have(const struct race_functions *races, uint32_t function) {
     ARRAY_EACH (race, races->list)
         if (*race == function)
@@ -22,16 +25,18 @@ static uint32_t race_around(const struct race_functions *races, const struct cod
 uint32_t race_other_side_of(const struct child *failed, const struct race_functions *races, const char *library,
                             const char *identity) {
     const struct journal *journal = failed->journal_copy;
-    if (!races->list.count || !journal->schedule.has_blocked || !journal->report.signal || !failed->evidence.backtrace)
+    if (!races->list.count || journal->schedule.blocked_tid != journal->report.tid || !journal->report.signal ||
+        !failed->evidence.backtrace)
         return 0;
     struct symbols *symbols = symbols_open(library, &(struct error){""});
     if (!symbols)
         return 0;
     struct code_functions functions = symbols_functions(symbols);
-    uint32_t race = 0;
+    uint32_t race = 0, depth = 0;
     ARRAY_EACH (stack, failed->evidence.backtrace->stacks)
         ARRAY_EACH (frame, stack->frames)
-            if (!race && stack->tid == journal->report.tid && strcmp(frame->identity, identity) == 0)
+            if (!race && stack->tid == journal->report.tid && strcmp(frame->identity, identity) == 0 &&
+                depth++ < INNERMOST_FRAMES)
                 race = race_around(races, &functions, frame->offset - !frame->was_running);
     ARRAY_FREE(functions.list);
     symbols_close(symbols);

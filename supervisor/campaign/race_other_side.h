@@ -12,7 +12,7 @@ struct race_functions {
 };
 
 bool race_functions_have(const struct race_functions *races, uint32_t function);
-/* If a stall of that worker's blocked another thread, and the worker crashed inside one of these functions: that
+/* If the thread that a stall last blocked has crashed in one of these functions, or in one that it calls directly: that
  * function. Otherwise 0. `library` is HIP, and `identity` its build. */
 uint32_t race_other_side_of(const struct child *failed, const struct race_functions *races, const char *library,
                             const char *identity);

@@ -130,7 +130,7 @@ static bool find_race(struct stall_search *search, const struct child *failed, u
         narrow(search);
         adopt_variant(search);
     }
-    if (search->needed.list.count > RACE_MOST_STALLS)
+    if (!search->needed.list.count || search->needed.list.count > RACE_MOST_STALLS)
         return false;
     try_waits_before_calls(search);
     stall_search_control(search, STALL_WAITS_BEFORE_CALL);

@@ -30,12 +30,14 @@ struct fuzzing {
         uint64_t progress; /* of the campaign, when it was started */
         off_t log_read;    /* how much of its log has been searched */
         bool is_aside;
+        enum rule_id blamed; /* for its slow input */
     } jobs[FUZZ_SLOTS];
     unsigned slots; /* of those, that may be used */
     uint64_t collected_at, trim_at, next_point_at, dropped, blocks_before[FUZZ_LIBRARIES];
     uint64_t calls_counted[OP_COUNT], bytes_counted;
     unsigned false_starts;
     unsigned deaths; /* by a signal, which is never how a target reports a hit */
+    int last_signal;
 };
 
 static bool make_folder(const char *path, char absolute[PATH_MAX], struct error *error) {
@@ -168,7 +170,7 @@ static void poll_job(struct fuzzing *fuzzing, unsigned number) {
     search_log(fuzzing, number);
     if (slow->has_stepped_aside && !job->is_aside) {
         job->is_aside = true;
-        fuzz_triage_blame(&fuzzing->triage, slow->rules);
+        job->blamed = fuzz_triage_blame(&fuzzing->triage, slow->rules);
     }
     if (is_running)
         return;
@@ -177,12 +179,21 @@ static void poll_job(struct fuzzing *fuzzing, unsigned number) {
     job->pid = 0;
     if (fuzzing->false_starts >= TOLERATED_FALSE_STARTS)
         fail_to_start(fuzzing, number);
-    if (WIFSIGNALED(status) && ++fuzzing->deaths >= TOLERATED_DEATHS && !campaign_is_over(fuzzing->campaign)) {
-        struct error error;
-        error_format(&error, "the engine '%s' keeps dying, last of signal %d (%s)", engine_name(fuzzing->engine.engine),
-                     WTERMSIG(status), strsignal(WTERMSIG(status)));
-        campaign_fail(fuzzing->campaign, &error);
+    if (job->is_aside && status == 0)
+        fuzz_triage_acquit(&fuzzing->triage, job->blamed);
+    if (WIFSIGNALED(status)) {
+        fuzzing->deaths++;
+        fuzzing->last_signal = WTERMSIG(status);
     }
+}
+
+static void review_deaths(struct fuzzing *fuzzing) {
+    struct error error;
+    if (fuzzing->deaths < TOLERATED_DEATHS || campaign_is_over(fuzzing->campaign))
+        return;
+    error_format(&error, "the engine '%s' keeps dying, last of signal %d (%s)", engine_name(fuzzing->engine.engine),
+                 fuzzing->last_signal, strsignal(fuzzing->last_signal));
+    campaign_fail(fuzzing->campaign, &error);
 }
 
 static void poll_jobs(struct fuzzing *fuzzing) {
@@ -284,12 +295,26 @@ static void trim(struct fuzzing *fuzzing) {
     fuzzing->trim_at = clock_now() + SECOND + 100 * (clock_now() - began);
 }
 
+static void stop_job(struct fuzzing *fuzzing, struct job *job) {
+    if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, campaign_has_failed(fuzzing->campaign)))
+        campaign_fail_to_kill(fuzzing->campaign, job->pid);
+    search_log(fuzzing, (unsigned)(job - fuzzing->jobs));
+    job->pid = 0;
+}
+
+/* A process that has stepped aside may be about to report a hang, so it gets the time for that. */
 static void stop_jobs(struct fuzzing *fuzzing) {
+    uint64_t deadline = clock_now() + fuzzing->state->hang_after + 2 * SECOND;
+    struct incident incident;
+    for (unsigned number = 0; number < fuzzing->slots; number++)
+        if (!fuzzing->state->slow[number].has_stepped_aside)
+            stop_job(fuzzing, &fuzzing->jobs[number]);
     for (struct job *job = fuzzing->jobs; job < fuzzing->jobs + fuzzing->slots; job++) {
-        if (job->pid > 0 && !engine_stop(&fuzzing->engine, job->pid, campaign_has_failed(fuzzing->campaign)))
-            campaign_fail_to_kill(fuzzing->campaign, job->pid);
-        search_log(fuzzing, (unsigned)(job - fuzzing->jobs));
-        job->pid = 0;
+        while (job->pid > 0 && !campaign_is_over(fuzzing->campaign) && clock_now() < deadline) {
+            campaign_step(fuzzing->campaign, &incident);
+            poll_jobs(fuzzing);
+        }
+        stop_job(fuzzing, job);
     }
 }
 
@@ -343,6 +368,7 @@ static void keep_running(struct fuzzing *fuzzing) {
         poll_jobs(fuzzing);
         /* A process's hit comes first, so that its successor is steered around that. */
         fuzz_triage_step(&fuzzing->triage);
+        review_deaths(fuzzing);
         start_jobs(fuzzing);
         campaign_step(campaign, &incident);
         campaign_share_races(campaign, &fuzzing->state->chaos);

@@ -48,11 +48,19 @@ static void pause_for(struct fuzz_triage *triage, const struct signature *signat
     pause_rule(triage, rule_find(signature->fields[FIELD_RULE]), operation_find(signature->fields[FIELD_OP]));
 }
 
-void fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE_COUNT]) {
+enum rule_id fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE_COUNT]) {
     bool candidates[RULE_COUNT];
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         candidates[rule] = rules[rule] && !is_essential(rule) && !triage->state->avoided[rule];
-    pause_rule(triage, suspects_blame(&triage->suspects, candidates, triage->state->passes), OP_NONE);
+    enum rule_id rule = suspects_blame(&triage->suspects, candidates, triage->state->passes);
+    bool was_paused = triage->is_paused[rule_to_avoid(rule)];
+    pause_rule(triage, rule, OP_NONE);
+    return was_paused ? RULE_NONE : rule_to_avoid(rule);
+}
+
+void fuzz_triage_acquit(struct fuzz_triage *triage, enum rule_id rule) {
+    if (triage->is_paused[rule])
+        triage->state->avoided[rule] = triage->is_paused[rule] = false;
 }
 
 /* A shipped list has all the ways in which its rules were seen to fail. Any other entry steers only once it is hit,
@@ -248,8 +256,10 @@ static void confirm(struct fuzz_triage *triage, const struct schedule_log *sched
                     fails_within(triage, &program, is_injected, runs);
     }
     text_add(&hit.program, text_string(&program), program.length);
-    /* A run that ends in an error of hipshake's own is reported as that, and the hit may have been the same. */
-    if (!confirmed && triage->own_errors == errors_before)
+    /* A crash in hipshake's own code is reported as an error, and the engine's may have been the same. */
+    bool may_be_ours =
+        triage->own_errors != errors_before && signature_has(&hit.incident.signature, FIELD_KIND, "crash");
+    if (!confirmed && !may_be_ours)
         record_unconfirmed(triage->campaign, &inputs[count - 1], &hit, text_string(&failure),
                            triage->campaign->run.trials - trials_before);
     outside_hit_free(&hit);

@@ -28,8 +28,11 @@ struct fuzz_triage {
 void fuzz_triage_begin(struct fuzz_triage *triage);
 /* Every few seconds, lets the engines make the calls of one more rule again. */
 void fuzz_triage_resume_rule(struct fuzz_triage *triage);
-/* For an input that was slow, or failed in an ordinary call: pauses the likeliest of the rules that it had. */
-void fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE_COUNT]);
+/* For an input that was slow, or failed in an ordinary call: pauses the likeliest of the rules that it had, and
+ * returns that, or RULE_NONE if it was paused already. */
+enum rule_id fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE_COUNT]);
+/* Takes that back, for an input that was only slow. */
+void fuzz_triage_acquit(struct fuzz_triage *triage, enum rule_id rule);
 /* Takes every hit that is waiting. */
 void fuzz_triage_step(struct fuzz_triage *triage);
 void fuzz_triage_free(struct fuzz_triage *triage);
