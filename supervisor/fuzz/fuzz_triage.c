@@ -25,6 +25,9 @@ static bool is_essential(enum rule_id rule) {
 }
 
 #define RESUME_INTERVAL (5 * SECOND)
+#define FIRST_GUESS (5 * SECOND) /* how long it holds. Each further one on that rule holds four times as long. */
+
+enum { MOST_GROWTHS = 5 };
 
 static bool is_for_many_calls(enum rule_id rule) {
     const char *id = rule_get(rule)->id;
@@ -53,14 +56,25 @@ enum rule_id fuzz_triage_blame(struct fuzz_triage *triage, const bool rules[RULE
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         candidates[rule] = rules[rule] && !is_essential(rule) && !triage->state->avoided[rule];
     enum rule_id rule = suspects_blame(&triage->suspects, candidates, triage->state->passes);
-    bool was_paused = triage->is_paused[rule_to_avoid(rule)];
+    rule = rule_to_avoid(rule);
+    if (!rule || triage->is_paused[rule] || triage->state->avoided[rule])
+        return RULE_NONE;
+    struct guess *guess = &triage->guesses[rule];
     pause_rule(triage, rule, OP_NONE);
-    return was_paused ? RULE_NONE : rule_to_avoid(rule);
+    guess->ends_at = clock_now() + (FIRST_GUESS << 2 * MIN(guess->times, MOST_GROWTHS));
+    guess->times++;
+    return rule;
+}
+
+static void end_guess(struct fuzz_triage *triage, enum rule_id rule) {
+    if (triage->guesses[rule].ends_at && triage->is_paused[rule])
+        triage->state->avoided[rule] = triage->is_paused[rule] = false;
+    triage->guesses[rule].ends_at = 0;
 }
 
 void fuzz_triage_acquit(struct fuzz_triage *triage, enum rule_id rule) {
-    if (triage->is_paused[rule])
-        triage->state->avoided[rule] = triage->is_paused[rule] = false;
+    triage->guesses[rule].times -= triage->guesses[rule].times > 0;
+    end_guess(triage, rule);
 }
 
 /* A shipped list has all the ways in which its rules were seen to fail. Any other entry steers only once it is hit,
@@ -105,12 +119,16 @@ static void resume_rule(struct fuzz_triage *triage, enum rule_id rule) {
 }
 
 void fuzz_triage_resume_rule(struct fuzz_triage *triage) {
-    if (clock_now() < triage->resume_at)
+    uint64_t now = clock_now();
+    for (enum rule_id rule = RULE_NONE + 1; rule < RULE_COUNT; rule++)
+        if (now > triage->guesses[rule].ends_at)
+            end_guess(triage, rule);
+    if (now < triage->resume_at)
         return;
     triage->resume_at = clock_now() + RESUME_INTERVAL;
     for (unsigned step = 1; step <= RULE_COUNT; step++) {
         enum rule_id rule = (triage->last_resumed + step) % RULE_COUNT;
-        if (triage->is_paused[rule]) {
+        if (triage->is_paused[rule] && !triage->guesses[rule].ends_at) {
             resume_rule(triage, rule);
             return;
         }

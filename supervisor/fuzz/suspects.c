@@ -1,5 +1,7 @@
 #include "supervisor/fuzz/suspects.h"
 
+enum { PASSES_TO_CLEAR = 100 }; /* for each failure */
+
 /* The score is the square of Ochiai's, less a factor that all rules share. */
 enum rule_id suspects_blame(struct suspects *suspects, const bool candidates[RULE_COUNT],
                             const _Atomic uint32_t passes[RULE_COUNT]) {
@@ -9,7 +11,7 @@ enum rule_id suspects_blame(struct suspects *suspects, const bool candidates[RUL
         if (!candidates[rule])
             continue;
         double failures = ++suspects->failures[rule], score = failures * failures / (failures + passes[rule]);
-        if (score > highest) {
+        if (score > highest && passes[rule] < PASSES_TO_CLEAR * failures) {
             highest = score;
             likeliest = rule;
         }

@@ -12,6 +12,6 @@ struct suspects {
 };
 
 /* Counts a failure of an input that had calls under the rules in `candidates`, and returns the likeliest of those, or
- * RULE_NONE if there is none. `passes` has the number of inputs that passed with each rule. */
+ * RULE_NONE if all of them nearly always pass. `passes` has the number of inputs that passed with each rule. */
 enum rule_id suspects_blame(struct suspects *suspects, const bool candidates[RULE_COUNT],
                             const _Atomic uint32_t passes[RULE_COUNT]);

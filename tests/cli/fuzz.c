@@ -310,10 +310,10 @@ TEST(the_rule_that_failures_share_and_passes_lack_is_blamed) {
     static _Atomic uint32_t passes[RULE_COUNT] = {[RULE_MAP_ALIAS] = 500, [RULE_STREAM_BUSY] = 3, [RULE_POOL_OK] = 2};
     static bool first[RULE_COUNT] = {[RULE_MAP_ALIAS] = true, [RULE_STREAM_BUSY] = true};
     static bool second[RULE_COUNT] = {[RULE_MAP_ALIAS] = true, [RULE_STREAM_BUSY] = true, [RULE_POOL_OK] = true};
-    static bool none[RULE_COUNT];
+    static bool common[RULE_COUNT] = {[RULE_MAP_ALIAS] = true};
     assert_int_equal(suspects_blame(&suspects, first, passes), RULE_STREAM_BUSY);
     assert_int_equal(suspects_blame(&suspects, second, passes), RULE_STREAM_BUSY);
-    assert_int_equal(suspects_blame(&suspects, none, passes), RULE_NONE);
+    assert_int_equal(suspects_blame(&suspects, common, passes), RULE_NONE);
 }
 
 int main(void) {

@@ -721,6 +721,13 @@ TEST(any_number_of_streams_can_come_and_go) {
     assert_in_range(run.added_waits, 1, 10);
 }
 
+TEST(pageable_memory_that_may_be_registered_is_never_freed) {
+    assert_int_equal(
+        on_hip("m = pageable_alloc size=64;host_register addr=m size=64 flags=7;pageable_free addr=m").skip,
+        SKIP_TAINTED);
+    assert_int_equal(on_hip("m = pageable_alloc size=64;pageable_free addr=m").skip, SKIP_NONE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_situation_gets_its_rule),
@@ -740,6 +747,7 @@ int main(void) {
         cmocka_unit_test(the_worker_waits_wherever_the_runtime_does_not_promise_to),
         cmocka_unit_test(a_promise_to_wait_holds_only_where_every_release_picks_the_same_device),
         cmocka_unit_test(registered_memory_is_unregistered_before_it_is_freed),
+        cmocka_unit_test(pageable_memory_that_may_be_registered_is_never_freed),
         cmocka_unit_test(a_wrong_answer_to_a_question_is_a_breach),
         cmocka_unit_test(pool_memory_is_used_and_freed_only_in_an_order_that_was_spelt_out),
         cmocka_unit_test(the_worker_never_waits_inside_a_capture_and_ends_one_that_is_left_open),

@@ -102,6 +102,9 @@ void model_judge(struct model *model, struct call *call) {
         (operation->judge ?: model_judge_by_roles)(model, call);
     if (names_special_memory(call))
         call->skip = SKIP_OCCUPIED;
+    /* The runtime may have registered such memory, and would take the heap's next block there for it. */
+    if (operation->host_only && operation->destroys == ARG_ADDR && !call->trusted)
+        call->skip = SKIP_TAINTED;
     if (names_mapping_of_pool(model, call))
         call->rule = RULE_POOL_VMM;
     if (call->wait_for_device != NO_DEVICE && call_value(call, ARG_WAIT)) {
