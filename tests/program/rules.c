@@ -330,6 +330,8 @@ static const char *const cases[][2] = {
     {"update.child", PARENT INSTANTIATE "exec_update exec=x graph=g;graph_launch exec=x"},
     {"update.other-api", DRIVER_COPY INSTANTIATE "exec_update exec=x graph=g"},
     {"node.other-api", DRIVER_COPY "copy_3d_node_get node=k"},
+    {"node.host-copy",
+     "b = host_alloc size=8;m = pageable_alloc size=8;g = graph_create;copy_node dst=m src=b size=8 graph=g"},
     {"node.free-other",
      CAPTURING "p = malloc_async size=8 stream=s;g = capture_end stream=s;h = graph_create;free_node addr=p graph=h"},
     {"node.add", ALLOCATING "p = node_memory node=k;free_node addr=p graph=g after=k"},

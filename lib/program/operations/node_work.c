@@ -19,6 +19,8 @@ RULE(NODE_SET_HOST_BUSY) = {"node.set-host-busy", "other parameters for a host n
                             OK(CUDA), OK(CUDA), .distinct = true};
 RULE(NODE_OTHER_API) = {"node.other-api", "a copy node that the other of the runtime and driver APIs added", OK(HEADER),
                         OK(CUDA), .distinct = true};
+RULE(NODE_HOST_COPY) = {"node.host-copy", "a copy from host to host, of which only one side is pageable", OK(HEADER),
+                        OK(CUDA), .distinct = true};
 RULE(NODE_FREE_OTHER) = {"node.free-other",
                          "memory of a capture, of hipGraphAddNode, of a destroyed graph, or that had a free node",
                          OK(CUDA), OK(CUDA), .distinct = true};
@@ -81,6 +83,13 @@ static bool is_freed_by(const struct object *graph, const struct object *memory)
     return false;
 }
 
+static bool copies_between_host_kinds(const struct call *call) {
+    const struct object *to = call_object(call, ARG_DST), *from = call_object(call, ARG_SRC);
+    return operation_get(call->op)->work == OP_COPY_ASYNC && !call_value(call, ARG_KIND) && object_is_host_memory(to) &&
+           object_is_host_memory(from) &&
+           (to->kind == OBJECT_PAGEABLE_MEMORY) != (from->kind == OBJECT_PAGEABLE_MEMORY);
+}
+
 static void judge_add(struct model *model, struct call *call) {
     const struct object *graph = call_object(call, ARG_GRAPH);
     const struct object *after = call_object(call, ARG_AFTER_NODE), *also = call_object(call, ARG_ALSO);
@@ -106,6 +115,8 @@ static void judge_add(struct model *model, struct call *call) {
     const struct object *freed = work == OP_FREE_ASYNC ? call_object(call, ARG_ADDR) : NULL;
     if (freed && call->rule == RULE_NODE_ADD && !(freed->awaits_free_node && freed->graphs))
         call->rule = RULE_NODE_FREE_OTHER;
+    if (call->rule == RULE_NODE_ADD && copies_between_host_kinds(call))
+        call->rule = RULE_NODE_HOST_COPY;
     if (!model_finds_valid(model, call) || !after)
         return;
     if (after->parent != graph || (also && also->parent != graph))
@@ -167,6 +178,8 @@ static void judge_set(struct model *model, struct call *call) {
         call->rule = rule_in_exec(model, call, old);
     else if (model_finds_valid(model, call) && graph_mixes_apis(model, call, old))
         call->rule = RULE_NODE_OTHER_API;
+    if (model_finds_valid(model, call) && copies_between_host_kinds(call))
+        call->rule = RULE_NODE_HOST_COPY;
 }
 
 static void finish_set(struct model *model, struct call *call) {
