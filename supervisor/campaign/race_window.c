@@ -23,17 +23,6 @@ static uint32_t find_window(struct stall_search *search, const struct stall_plac
     return function;
 }
 
-/* A stall inside a race that is known explains the failure, whatever others it needs. */
-static uint32_t find_known(const struct race_functions *races, const struct stall_place *places, size_t *chosen) {
-    for (size_t i = 0; i <= *chosen; i++)
-        ARRAY_EACH (race, races->list)
-            if (level_of(&places[i], *race) >= 0) {
-                *chosen = i;
-                return *race;
-            }
-    return 0;
-}
-
 static bool has_caller_in_common(const struct stall_place *place, uint32_t function, const struct stall_place *other) {
     for (int level = level_of(place, function) + 1; level < STALL_HIP_FRAMES; level++)
         if (level_of(other, place->functions[level]) >= 0)
@@ -66,9 +55,7 @@ uint32_t race_window_find(struct stall_search *search, const char *identity, str
         const struct schedule_stall *stall = race_find_stall(failed->journal_copy, search->needed.list.items[i]);
         places[i] = stall ? stall->place : places[i];
     }
-    uint32_t function = find_known(races, places, &chosen);
-    if (!function)
-        function = race_other_side_of(failed, races, request->running->settings.config.library, identity);
+    uint32_t function = race_other_side_of(failed, races, request->running->settings.config.library, identity);
     if (!function)
         function = find_outermost(search, places, &chosen);
     swap_with_last(search, chosen);
