@@ -24,7 +24,7 @@ static struct journal *journal;
 static struct fuzz_input history[FUZZ_HISTORY];
 static uint64_t inputs, last_hash;
 static _Atomic uint64_t input_began; /* or 0, between inputs */
-static _Atomic bool is_warming_up, has_stepped_aside;
+static _Atomic bool is_warming_up;
 static struct fuzz_slow *own_slot; /* or null, if it may not step aside */
 static struct sigaction engines_abort;
 static bool knows_engines_abort;
@@ -87,7 +87,7 @@ static bool find_injections(char *lines, size_t size) {
 
 void hits_end_input(void) {
     input_began = 0;
-    if (!has_stepped_aside)
+    if (!own_slot || !own_slot->has_stepped_aside)
         return;
     state->programs++;
     _exit(0);
@@ -183,7 +183,7 @@ void hits_install(struct fuzz_state *shared, struct journal *own) {
 static void step_aside(void) {
     state->bans[last_hash % FUZZ_BANS] = last_hash;
     memcpy(own_slot->rules, last_input()->rules, sizeof own_slot->rules);
-    own_slot->has_stepped_aside = has_stepped_aside = true;
+    own_slot->has_stepped_aside = true;
 }
 
 static void look_for_hang(int number) {
@@ -197,7 +197,7 @@ static void look_for_hang(int number) {
         (is_warming_up && !(state->injects && find_injections(injected, sizeof injected))))
         return;
     uint64_t since = input_began;
-    if (since && own_slot && !has_stepped_aside && clock_now() > since + FUZZ_SLOW)
+    if (since && own_slot && !own_slot->has_stepped_aside && clock_now() > since + FUZZ_SLOW)
         step_aside();
     for (unsigned i = 0; i < journal->thread_count; i++) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
