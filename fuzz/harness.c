@@ -211,8 +211,10 @@ void harness_start(void) {
 }
 
 void harness_take_over(void) {
+    static void *volatile guard; /* it lasts as long as the process, and LeakSanitizer has to see that */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    worker_exit_guard_thread();
+    if (!guard)
+        guard = worker_exit_guard_thread();
 }
 
 /* A block adds one input to the corpus at most, however often processes start again, and whatever its timing. */
