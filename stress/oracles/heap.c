@@ -130,7 +130,8 @@ static void guarded_delete(void *bytes) {
 }
 
 static bool redirect_deletes(const char *library, void (*function)(void *)) {
-    const struct redirection deletes[] = {{"_ZdlPv", function}, {"_ZdlPvm", function}};
+    const struct redirection deletes[] = {
+        {"_ZdlPv", function}, {"_ZdlPvm", function}, {"_ZdaPv", function}, {"_ZdaPvm", function}};
     return imports_redirect(library, deletes, COUNT_OF(deletes));
 }
 
@@ -154,7 +155,7 @@ bool heap_install(enum heap_mode mode, const char *library) {
     /* The C++ library deletes some of what the runtime has made, such as a string's bytes. */
     if (!redirect_deletes("", guarded_delete))
         return false;
-    const struct redirection new = {"_Znwm", guarded_new};
-    imports_redirect(IMPORTS_ROCR, &new, 1);
-    return imports_redirect(library, &new, 1);
+    const struct redirection news[] = {{"_Znwm", guarded_new}, {"_Znam", guarded_new}};
+    imports_redirect(IMPORTS_ROCR, news, COUNT_OF(news));
+    return imports_redirect(library, news, COUNT_OF(news));
 }

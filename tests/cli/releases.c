@@ -70,6 +70,15 @@ TEST(a_defect_of_graphs_is_blamed_on_its_own_situation) {
     }
 }
 
+/* The packet is an array, which HIP gets from `new[]`. */
+TEST(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted) {
+    assert_int_equal(command_run("replay --backend soft --heap guard --out run " CORPUS
+                                 "/defects/changed-graph-reads-old-packet.prog --runtime %s",
+                                 release_library(&releases[RELEASE_7_2])),
+                     1);
+    assert_contains(finding_text(0, "signature"), "use-after-free in graph_launch (node.switch)");
+}
+
 TEST(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings) {
     assert_int_equal(
         command_run("soak --backend soft --profile llama --workers 2 --runs 10 --seed 1 --out run --known " CORPUS
@@ -95,6 +104,7 @@ int main(void) {
         cmocka_unit_test(programs_that_a_release_may_answer_in_its_own_way_give_no_new_finding_and_no_note),
         cmocka_unit_test(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature),
         cmocka_unit_test(a_defect_of_graphs_is_blamed_on_its_own_situation),
+        cmocka_unit_test(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted),
         cmocka_unit_test(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings),
         cmocka_unit_test(mixed_programs_on_two_gpus_find_nothing_new),
     };

@@ -198,6 +198,8 @@ static void finish_update(struct model *model, struct call *call) {
     struct nodes *nodes = &call_object(call, ARG_EXEC)->nodes;
     if (call->rule == RULE_UPDATE_CHILD)
         nodes->suspect = call->rule;
+    else if (nodes->ran_in_part)
+        nodes->suspect = RULE_NODE_SWITCH;
     for (size_t i = 0; i < nodes->list.count; i++)
         node_become(&nodes->list.items[i], node_copy(&call_object(call, ARG_GRAPH)->nodes.list.items[i]));
 }

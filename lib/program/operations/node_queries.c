@@ -8,8 +8,8 @@
 RULE(NODE_GET) = {"node.get", "a node of the kind that it asks about", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(NODE_ENABLE) = {"node.enable", "a kernel, copy or memset node of an executable graph", OK(TESTS), OK(CUDA),
                      .distinct = true};
-RULE(NODE_SWITCH) = {"node.switch", "a node that is turned on or off after a launch with a disabled node", OK(TESTS),
-                     OK(CUDA), .distinct = true};
+RULE(NODE_SWITCH) = {"node.switch", "a node that is turned on or off, or changed, after a launch with a disabled node",
+                     OK(TESTS), OK(CUDA), .distinct = true};
 RULE(NODE_PRIORITY) = {"node.priority", "a kernel node, and a priority that every device has", OK(TESTS), OK(CUDA),
                        .distinct = true};
 

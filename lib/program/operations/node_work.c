@@ -183,7 +183,10 @@ static void judge_set(struct model *model, struct call *call) {
 }
 
 static void finish_set(struct model *model, struct call *call) {
+    struct object *exec = call_object(call, ARG_IN_EXEC);
     node_become(nodes_find_named(call, ARG_IN_EXEC), node_for(model, call));
+    if (exec && exec->nodes.ran_in_part)
+        exec->nodes.suspect = RULE_NODE_SWITCH;
 }
 
 /* clang-format off */
