@@ -202,7 +202,8 @@ static void look_for_hang(int number) {
     for (unsigned i = 0; i < journal->thread_count; i++) {
         const struct journal_entry *call = journal_call_in_flight(&journal->threads[i]);
         uint64_t began = call ? MAX(call->began, journal->schedule.resumed_at) : 0;
-        if (call && !journal->schedule.stalls_in_progress && clock_now() > began + state->hang_after)
+        bool is_overdue = !journal->schedule.stalls_in_progress && clock_now() > began + state->hang_after;
+        if (call && (is_overdue || journal->schedule.deadlock.count))
             worker_exit_with_finding((struct finding_claim){"hang", "no-return", call->op}, "%s did not return",
                                      operation_get(call->op)->name);
         since = call && clock_now() > began + SECOND ? 0 : since; /* it may yet be a hang */

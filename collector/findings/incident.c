@@ -252,6 +252,8 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
 static void judge_hang(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
     const struct journal_thread *thread = slowest_thread(journal);
+    if (race_judge_deadlock(evidence, incident, detail))
+        return;
     set_finding(incident, "hang", "no-return");
     if (!thread) {
         set_phase(incident, journal->phase);

@@ -41,6 +41,14 @@ struct schedule_stall {
     uint64_t began, ended;
 };
 
+enum { SCHEDULE_DEADLOCKED = 8 };
+
+/* Threads that each wait for a mutex that the next one has. */
+struct schedule_deadlock {
+    int tids[SCHEDULE_DEADLOCKED];
+    _Atomic uint32_t count; /* 0 while there is no deadlock */
+};
+
 struct schedule_log {
     uint32_t build; /* a hash of the code of HIP and ROCr */
     bool is_drawn;
@@ -48,6 +56,7 @@ struct schedule_log {
     _Atomic uint32_t step_count, stall_count;
     _Atomic uint32_t stalls_in_progress;
     _Atomic uint64_t resumed_at; /* when a stall last ended */
+    struct schedule_deadlock deadlock;
     struct schedule_step steps[SCHEDULE_STEPS];
     struct schedule_stall stalls[SCHEDULE_STALLS];
 };

@@ -3,6 +3,7 @@
 #include "lib/base/clock.h"
 #include "lib/program/edit.h"
 #include "stress/chaos/choice.h"
+#include "stress/chaos/deadlock.h"
 #include "stress/chaos/hooks.h"
 #include "stress/chaos/traps.h"
 #include "stress/chaos/turns.h"
@@ -282,14 +283,19 @@ static void on_visit(const struct visit *visit) {
 }
 
 /* A thread that waits may be waiting for the device, which then has to work. */
-static bool on_wait(enum hook_wait how, pid_t owner) {
-    if (!chaos.is_on || is_in_visit)
+static bool on_wait(enum hook_wait how, const pthread_mutex_t *mutex) {
+    if (how == WAIT_ASLEEP_ON_MUTEX)
+        deadlock_begin_wait(mutex, &chaos.log->deadlock);
+    if (how == WAIT_GOT_MUTEX)
+        deadlock_end_wait();
+    if (!chaos.is_on || is_in_visit || how > WAIT_FOR_MUTEX)
         return false;
     if (!own) {
         chaos.is_runtime_blocked |= how != WAIT_BY_YIELDING && chaos.is_runtime_in_hip;
         return false;
     }
     if (how == WAIT_FOR_MUTEX) {
+        pid_t owner = mutex->__data.__owner;
         bool has_given_way = owner && turns_give_way(own->seat, owner);
         if (has_given_way)
             wait_in_call();

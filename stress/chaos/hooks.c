@@ -112,16 +112,20 @@ chaos_pass_on(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64
         report(hook, return_address, stack, false);
     bool sleeps = when & SLEEPS || (hook->family->kind == VISIT_DRIVER && when & BEFORE && waits_for_events(b));
     if (on_wait && (sleeps || when & YIELDS))
-        on_wait(sleeps ? WAIT_ASLEEP : WAIT_BY_YIELDING, 0);
+        on_wait(sleeps ? WAIT_ASLEEP : WAIT_BY_YIELDING, NULL);
     /* Only the C library may be the first to touch the mutex, or a fault on a freed one would look like ours. */
-    for (bool tries = on_wait && when & TAKES_MUTEX; tries;
-         tries = on_wait(WAIT_FOR_MUTEX, ((const pthread_mutex_t *)a)->__data.__owner))
-        if (pthread_mutex_trylock((pthread_mutex_t *)a) == 0) {
+    pthread_mutex_t *mutex = on_wait && when & TAKES_MUTEX ? (pthread_mutex_t *)a : NULL;
+    for (bool tries = mutex; tries; tries = on_wait(WAIT_FOR_MUTEX, mutex))
+        if (pthread_mutex_trylock(mutex) == 0) {
             mutexes_held++;
             return 0;
         }
+    if (mutex)
+        on_wait(WAIT_ASLEEP_ON_MUTEX, mutex);
     once_depth += (when & RUNS_ONCE) != 0;
     uint64_t result = hook->function(a, b, c, d, e, f, rest);
+    if (mutex)
+        on_wait(WAIT_GOT_MUTEX, mutex);
     once_depth -= (when & RUNS_ONCE) != 0;
     mutexes_held = mutexes_held + hook->family->mutexes > 0 ? mutexes_held + hook->family->mutexes : 0;
     if (when & AFTER)

@@ -1,6 +1,7 @@
 #include "supervisor/campaign/race_search.h"
 
 #include "collector/findings/race.h"
+#include "collector/findings/shipped.h"
 #include "lib/program/edit.h"
 #include "supervisor/campaign/drawn_schedule.h"
 #include "supervisor/campaign/race_window.h"
@@ -153,8 +154,15 @@ static void note_race(const struct race_request *request, uint32_t function) {
 }
 
 void race_search_note(const struct race_request *request, const struct signature *signature) {
-    if (signature_has(signature, FIELD_KIND, RACE_KIND))
+    if (signature_has(signature, FIELD_KIND, RACE_KIND) && !race_is_deadlock(signature))
         note_race(request, race_function_at(signature->fields[FIELD_SITE], identity_of(request)));
+}
+
+/* Such a failure has one signature, whichever thread is held and where. A race's would split it. */
+static bool names_its_own_cause(const struct race_request *request, const struct signature *signature) {
+    const struct target *target = &request->running->settings.config.target;
+    const struct known_entry *entry = known_find(shipped_lists(), signature, target->vendor, target->version);
+    return race_is_deadlock(signature) || (entry && *entry->pattern.fields[FIELD_SITE]);
 }
 
 static void describe(const struct race_request *request, const struct child *shown, struct race_facts facts,
@@ -164,9 +172,11 @@ static void describe(const struct race_request *request, const struct child *sho
         unwind_name_build(request->running->settings.config.capabilities.rocr, rocr_identity);
     facts.identity = identity_of(request);
     facts.rocr_identity = rocr_identity;
+    facts.keeps_signature = names_its_own_cause(request, &shown->incident.signature);
     *incident = shown->incident;
     race_describe(&shown->evidence, &facts, incident);
-    note_race(request, facts.function);
+    if (!facts.keeps_signature)
+        note_race(request, facts.function);
 }
 
 static struct plain_failure *plain_failure_of(struct race_memory *memory, const struct signature *signature) {
@@ -224,6 +234,7 @@ static void judge_by_search(const struct race_request *request, struct child *fa
         return;
     search.symptom = signature_id(&failed->incident.signature);
     search.counts_hangs = incident_is_hang(&failed->incident);
+    search.keeps_symptom = names_its_own_cause(request, &failed->incident.signature);
     if (failed->journal_copy->schedule.is_drawn)
         drawn_schedule_print_reached(failed, &search.program);
     else
@@ -231,7 +242,8 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     bool is_race = find_race(&search, failed, &facts.function);
     facts.line = search.line;
     facts.stalls = (unsigned)search.needed.list.count;
-    plain->searches += !is_race;
+    /* Where the id needs no search, one is enough to give the finding a good program. */
+    plain->searches += is_race && search.keeps_symptom ? SEARCHES_OF_PLAIN_FAILURE : !is_race;
     if (rerun->child && (request->running->settings.safety->gpu_trouble || is_unrelated(&search, &failed->incident)))
         failed->incident = rerun->child->incident;
     else if (rerun->child && is_race)

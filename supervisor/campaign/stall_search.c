@@ -22,6 +22,12 @@ bool stall_search_is_known(const struct race_request *request, const struct sign
     return known_matches(request->known, signature, target->vendor, target->version);
 }
 
+static bool may_be_consequence(const struct stall_search *search, const struct incident *incident) {
+    if (search->keeps_symptom)
+        return stall_search_includes(&search->symptom, 1, &incident->signature);
+    return !race_is_deadlock(&incident->signature) && (search->counts_hangs || !incident_is_hang(incident));
+}
+
 static bool review_worker(void *context, struct child *child) {
     struct stall_search *search = context;
     const struct schedule_log *log = &child->journal_copy->schedule;
@@ -42,8 +48,7 @@ static bool review_worker(void *context, struct child *child) {
         if (stall_search_includes(&search->symptom, 1, &incident->signature))
             rerun_hold(search->rerun, child);
     } else if (!stall_search_includes(search->unrelated.items, search->unrelated.count, &incident->signature) &&
-               !stall_search_is_known(search->request, &incident->signature) &&
-               (search->counts_hangs || !incident_is_hang(incident)) &&
+               !stall_search_is_known(search->request, &incident->signature) && may_be_consequence(search, incident) &&
                race_find_stall(child->journal_copy, search->line)) {
         search->has_failed = true;
         rerun_hold(search->rerun, child);

@@ -16,9 +16,10 @@ struct stall_search {
     ARRAY(struct stall_place) places;
     struct signature_id symptom; /* of the failure that is looked into; or empty */
     uint64_t deadline;
-    uint32_t line;     /* that the last needed stall has in the variant */
-    bool counts_hangs; /* only where a hang is sought, since reruns are given little time */
-    bool is_unsteady;  /* the same program has both failed and passed, so one pass proves nothing */
+    uint32_t line;      /* that the last needed stall has in the variant */
+    bool counts_hangs;  /* only where a hang is sought, since reruns are given little time */
+    bool keeps_symptom; /* no other failure counts as the same race */
+    bool is_unsteady;   /* the same program has both failed and passed, so one pass proves nothing */
     bool is_control, was_reached, has_failed, is_over;
 };
 

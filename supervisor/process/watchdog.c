@@ -62,7 +62,7 @@ static enum kill_reason judge_time(const struct supervisor *supervisor, const st
         return is_overdue(supervisor, child, 0, now) ? KILL_REASON_STOPPED : KILL_REASON_NONE;
     if (child->is_command)
         return judge_command(supervisor, child, now);
-    if (is_overdue(supervisor, child, busy_since(child, now), now))
+    if (child->journal->schedule.deadlock.count || is_overdue(supervisor, child, busy_since(child, now), now))
         return KILL_REASON_HANG;
     return is_overdue(supervisor, child, idle_since(child, now), now) ? KILL_REASON_STALL : KILL_REASON_NONE;
 }

@@ -81,6 +81,25 @@ test_a_known_race_is_recognised_from_its_other_side() {
     has '.findings[0].defect.row == "10"'
 }
 
+# The two programs hold different threads of defect 78. With that --hang-after, only a circle of locks can end a run.
+test_a_deadlock_is_seen_at_once_and_is_one_finding_from_either_side() {
+    local stall='stall until=3 hip=0x2afe83 build=0x1a4adb9a' options=(--runtime "$runtimes/hip-7.2.4" --hang-after 1h)
+    run 1 replay "$here/../../corpus/defects/first-pool-allocation-deadlock.prog" "${options[@]}"
+    printed "each waited for a lock that the other had"
+    has '.findings | length == 1 and .[0].fields.reason == "deadlock" and .[0].defect.row == "78"'
+    local start='s = stream_create flags=nonblocking;barrier b'
+    write_program "thread 0;$start;turn 2;p = malloc_async size=64 stream=s;thread 1;$start;turn 1;$stall;stream_sync stream=s"
+    run 1 replay a.prog "${options[@]}"
+    printed "hipStreamSynchronize was held in thread 1"
+    has '.findings | length == 1 and .[0].defect.row == "78"'
+}
+
+test_a_crash_that_any_holder_of_a_lock_brings_about_keeps_its_own_signature() {
+    run 1 replay "$here/../../corpus/defects/registration-meets-held-lock.prog"
+    printed "was held in thread 0"
+    has '.findings | length == 1 and .[0].kind == "crash" and .[0].defect.row == "79"'
+}
+
 # The other thread's first stream compiles kernels, and LLVM then asks for SIGTRAP.
 test_a_breakpoint_works_while_another_thread_compiles() {
     local stall='stall until=3 hip=0x368510 by=breakpoint visit=2 build=0x2ea85910'
