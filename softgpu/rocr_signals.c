@@ -24,11 +24,17 @@ static bool is_met(const void *context) {
     return aql_satisfies(ROCR(hsa_signal_load_relaxed)(awaited->signal), awaited->condition, awaited->value);
 }
 
-/* An active wait spins, and would take a core from the thread that does the GPU's work. So the waiter does that work
- * first. A timeout counts ticks of the system's clock, which are nanoseconds. */
+/* ROCr can sleep only on a signal that raises an interrupt. The load comes first, for a bad handle. */
+static bool would_spin(uint64_t signal, uint32_t state) {
+    ROCR(hsa_signal_load_relaxed)(signal);
+    return state == ROCR_WAIT_STATE_ACTIVE || !((const struct aql_signal *)signal)->event_mailbox_ptr;
+}
+
+/* A wait that spins would take a core from the thread that does the GPU's work. So the waiter does that work first, and
+ * sleeps while there is none. A timeout counts ticks of the system's clock, which are nanoseconds. */
 int64_t hsa_signal_wait_scacquire(uint64_t signal, uint32_t condition, int64_t value, uint64_t timeout,
                                   uint32_t state) {
-    bool is_active = devices_are_open && state == ROCR_WAIT_STATE_ACTIVE;
+    bool is_active = devices_are_open && would_spin(signal, state);
     if (devices_are_open)
         scheduler_wait(is_met, &(struct awaited){signal, condition, value}, is_active ? timeout : 0);
     return ROCR(hsa_signal_wait_scacquire)(signal, condition, value, is_active ? 0 : timeout, state);

@@ -36,8 +36,8 @@ target_sources(hipshake-crash-handler PRIVATE preload/driver_events.c preload/lo
 target_link_libraries(hipshake-crash-handler PRIVATE ${CMAKE_DL_LIBS})
 
 hipshake_guest_library(hipshake-chaos preload/stalls.c)
-target_sources(hipshake-chaos PRIVATE chaos/choice.c chaos/code.c chaos/hooks.c oracles/imports.c preload/shared_file.c
-  ../lib/base/memory.c ../lib/base/random.c ../lib/base/text.c)
+target_sources(hipshake-chaos PRIVATE chaos/choice.c chaos/code.c chaos/hooks.c chaos/lock_order.c oracles/imports.c
+  preload/shared_file.c ../lib/base/memory.c ../lib/base/random.c ../lib/base/text.c)
 target_compile_definitions(hipshake-chaos PRIVATE XXH_INLINE_ALL)
 target_compile_options(hipshake-chaos PRIVATE -fvisibility=hidden -ftls-model=initial-exec)
 target_link_options(hipshake-chaos PRIVATE "LINKER:--no-undefined")

@@ -161,8 +161,7 @@ bool race_is_deadlock(const struct signature *signature) {
     return signature_has(signature, FIELD_KIND, RACE_KIND) && signature_has(signature, FIELD_REASON, RACE_DEADLOCK);
 }
 
-static void name_by_window(const struct schedule_stall *stall, const struct race_facts *facts,
-                           struct incident *incident) {
+static void name_by_window(const struct race_facts *facts, uint32_t rocr_function, struct incident *incident) {
     struct text site = {0}, symptom = {0};
     text_print(&symptom, "%s: ", incident->signature.fields[FIELD_KIND]);
     signature_print(&incident->signature, &symptom);
@@ -170,11 +169,10 @@ static void name_by_window(const struct schedule_stall *stall, const struct race
     if (facts->function)
         text_print(&site, SITE_OF_BUILD "%#" PRIx32, facts->identity, facts->function);
     else
-        text_print(&site, "libhsa-runtime64@%s+%#" PRIx32, facts->rocr_identity, stall->place.rocr_function);
+        text_print(&site, "libhsa-runtime64@%s+%#" PRIx32, facts->rocr_identity, rocr_function);
     incident->is_race_that_hung = incident_is_hang(incident);
     incident->signature = (struct signature){{RACE_KIND, "stall"}};
     signature_set(&incident->signature, FIELD_SITE, text_string(&site));
-    incident->op = stall->whose == STALL_OF_PROGRAM && stall->op < OP_COUNT ? stall->op : OP_NONE;
     incident->portability = false;
     text_free(&site);
     text_free(&symptom);
@@ -192,8 +190,20 @@ void race_describe(const struct evidence *evidence, const struct race_facts *fac
                facts->stalls > 1 ? ", and it needs others too" : "");
     TEXT_SET(incident->detail, "%s", text_string(&detail));
     text_free(&detail);
-    if (!facts->keeps_signature)
-        name_by_window(stall, facts, incident);
+    if (facts->keeps_signature)
+        return;
+    name_by_window(facts, stall->place.rocr_function, incident);
+    incident->op = stall->whose == STALL_OF_PROGRAM && stall->op < OP_COUNT ? stall->op : OP_NONE;
+}
+
+void race_claim(const struct race_facts *facts, struct incident *incident) {
+    char failure[sizeof incident->detail];
+    TEXT_SET(failure, "%s", incident->detail);
+    TEXT_SET(incident->detail,
+             "%.600s No rerun tied that to a stall, and a run with no stall passed. It is counted as this race "
+             "because it came in the race's function.",
+             failure);
+    name_by_window(facts, 0, incident);
 }
 
 uint32_t race_function_at(const char *site, const char *identity) {

@@ -22,6 +22,8 @@ bool race_judge_deadlock(const struct evidence *evidence, struct incident *incid
 bool race_is_deadlock(const struct signature *signature);
 /* Turns the incident, which is the judgement of that evidence, into the race's. */
 void race_describe(const struct evidence *evidence, const struct race_facts *facts, struct incident *incident);
+/* The same for a crash in the function of a known race, where no rerun has shown its stall. */
+void race_claim(const struct race_facts *facts, struct incident *incident);
 /* The function that a race's site names, or 0 if it is of another build. */
 uint32_t race_function_at(const char *site, const char *identity);
 /* For a failure in a user's command: adds a sentence about the stall that ended last, if there was one. */

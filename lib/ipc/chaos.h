@@ -17,6 +17,7 @@ struct chaos_table {
     _Atomic uint16_t tries[CHAOS_CELLS];   /* each place has the cell of its hash */
     _Atomic bool is_shared[CHAOS_CELLS];   /* two threads of one process have reached it */
     _Atomic bool is_repeated[CHAOS_CELLS]; /* one process has reached it twice */
+    _Atomic bool is_inverted[CHAOS_CELLS]; /* it takes a mutex, and another place takes two in the opposite order */
     _Atomic float eagerness;               /* the chance at a place of weight 1 that has had no stall */
     _Atomic uint64_t stalls;
     _Atomic uint32_t race_count;

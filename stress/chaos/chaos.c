@@ -177,7 +177,7 @@ static void begin_counting(struct follower *follower) {
 static void consider_drawing(struct follower *follower, const struct visit *visit, uint32_t cell, uint32_t visits) {
     enum { LAST_VISIT = 8 };
     struct stall_place place;
-    choice_note_visit(cell, follower->seat);
+    choice_note_visit(visit, cell, follower->seat);
     if (!follower->may_draw || visits > LAST_VISIT || follower->stalls >= STALLS_PER_STATEMENT || !log_has_room() ||
         chaos.log->stall_count >= chaos.most_stalls || !turns_has_company(follower->seat) ||
         !choice_takes(visit, cell, follower->seat, &follower->random))

@@ -1,10 +1,14 @@
 #include "stress/chaos/choice.h"
 
+#include "stress/chaos/lock_order.h"
+
 #include <string.h>
 #include <sys/param.h>
 
 #define FIRST_EAGERNESS 0.1F
 #define LEAST_STEP 0.03F
+#define WEIGHT_OF_INVERSION 1000.0F
+#define WEIGHT_OF_FIRST_USE 4.0F
 
 static struct chaos_table *shared;
 static _Atomic uint8_t visitors[CHAOS_CELLS];
@@ -31,7 +35,11 @@ void choice_ask_for(float stalls) {
     change_eagerness(stalls);
 }
 
-void choice_note_visit(uint32_t cell, unsigned thread) {
+void choice_note_visit(const struct visit *visit, uint32_t cell, unsigned thread) {
+    _Static_assert(CHAOS_CELLS <= UINT16_MAX + 1, "a cell is a place of lock_order.h");
+    uint16_t opposite;
+    if (visit->mutex && lock_order_is_inverted(visit->mutex, (uint16_t)cell, &opposite))
+        shared->is_inverted[cell] = shared->is_inverted[opposite] = true;
     unsigned own = thread == CHOICE_RUNTIME_THREAD ? 0x80 : 1U << thread % 7;
     if (visitors[cell] && !shared->is_repeated[cell])
         shared->is_repeated[cell] = true;
@@ -46,15 +54,27 @@ static float weigh_cover(const struct visit *visit) {
     return takes_second_lock ? 0.3F : weights[visit->cover];
 }
 
-bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random) {
+/* What the runtime makes at its first use is made once in a process. With no lock, two threads can both do that. */
+static bool is_first_use(const struct visit *visit, uint32_t cell) {
+    return !shared->is_repeated[cell] && visit->cover == VISIT_OPEN && visit->kind != VISIT_BLOCK;
+}
+
+static float weigh(const struct visit *visit, uint32_t cell, unsigned thread) {
     static const float weights[] = {[VISIT_LOCK] = 1,   [VISIT_ATOMIC] = 1,  [VISIT_ROCR] = 1,
                                     [VISIT_DRIVER] = 1, [VISIT_HEAP] = 0.1F, [VISIT_BLOCK] = 1};
-    /* A thread of the runtime's has code of its own. A block's breakpoint is met only once, and so is the code that
-     * makes something at its first use. */
+    bool is_in_hip = code_library_at(visit->address) == CODE_HIP;
+    if (shared->is_inverted[cell])
+        return WEIGHT_OF_INVERSION;
+    if (is_in_hip && is_first_use(visit, cell))
+        return WEIGHT_OF_FIRST_USE;
+    /* A thread of the runtime's has code of its own, and a block's breakpoint is met only once. */
     bool may_be_shared = thread == CHOICE_RUNTIME_THREAD || !shared->is_repeated[cell];
     float sharing = shared->is_shared[cell] ? 1 : may_be_shared ? 0.2F : 0.002F;
-    float weight = weights[visit->kind] * (visit->is_after ? 2.0F : 1) * weigh_cover(visit) * sharing *
-                   (code_library_at(visit->address) == CODE_HIP ? 1 : 0.01F);
+    return weights[visit->kind] * (visit->is_after ? 2.0F : 1) * weigh_cover(visit) * sharing * (is_in_hip ? 1 : 0.01F);
+}
+
+bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random) {
+    float weight = weigh(visit, cell, thread);
     float tries = 1 + (float)shared->tries[cell];
     if (!random_chance(random, shared->eagerness * weight / (tries * tries * tries)))
         return false;

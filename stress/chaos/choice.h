@@ -2,7 +2,8 @@
  *
  * It chooses among places, and not among visits: the fewer stalls a place has had in the run, the likelier the next.
  * A place is an address with the depth of the stack there. Locks count for more than the heap, HIP for more than ROCr,
- * and a place that another thread has reached for more than one that none has. */
+ * and a place that another thread has reached for more than one that none has. First uses and inverted locks count
+ * for most. */
 #pragma once
 
 #include "lib/base/random.h"
@@ -19,7 +20,7 @@ uint32_t choice_cell(const struct visit *visit, uintptr_t base);
 /* Over time it takes as many visits as have been asked for. */
 void choice_ask_for(float stalls);
 /* `thread` is any other number for a thread of the program's. */
-void choice_note_visit(uint32_t cell, unsigned thread);
+void choice_note_visit(const struct visit *visit, uint32_t cell, unsigned thread);
 /* For a visit that has been noted. One that is taken counts as a try of its place. */
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random);
 /* For a stall that was of little use. */

@@ -3,6 +3,7 @@
 #include "lib/ipc/chaos.h"
 #include "softgpu/kfd_abi.h"
 #include "stress/chaos/code.h"
+#include "stress/chaos/lock_order.h"
 #include "stress/oracles/imports.h"
 
 #include <dlfcn.h>
@@ -90,12 +91,19 @@ enum visit_cover hooks_cover(void) {
     return mutexes_held ? VISIT_UNDER_MUTEX : VISIT_OPEN;
 }
 
-static void report(const struct hook *hook, uintptr_t return_address, uintptr_t stack, bool is_after) {
+static void report(const struct hook *hook, uintptr_t return_address, uintptr_t stack, bool is_after,
+                   const void *mutex) {
     int saved = errno;
     if (code_library_at(return_address) != CODE_LIBRARIES)
         on_visit(&(struct visit){return_address - !is_after, stack, hook->family->kind, hook->name, is_after,
-                                 hooks_cover()});
+                                 hooks_cover(), mutex});
     errno = saved;
+}
+
+static void count_mutex(const void *mutex, int change) {
+    mutexes_held = mutexes_held + change > 0 ? mutexes_held + change : 0;
+    if (change)
+        (change > 0 ? lock_order_note_taken : lock_order_note_released)(mutex);
 }
 
 static bool waits_for_events(uint64_t request) {
@@ -109,7 +117,7 @@ chaos_pass_on(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64
     uintptr_t return_address = (uintptr_t)__builtin_return_address(0), stack = (uintptr_t)__builtin_frame_address(0);
     unsigned when = hook->family->when;
     if (when & BEFORE)
-        report(hook, return_address, stack, false);
+        report(hook, return_address, stack, false, when & TAKES_MUTEX ? (void *)a : NULL);
     bool sleeps = when & SLEEPS || (hook->family->kind == VISIT_DRIVER && when & BEFORE && waits_for_events(b));
     if (on_wait && (sleeps || when & YIELDS))
         on_wait(sleeps ? WAIT_ASLEEP : WAIT_BY_YIELDING, NULL);
@@ -117,7 +125,7 @@ chaos_pass_on(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64
     pthread_mutex_t *mutex = on_wait && when & TAKES_MUTEX ? (pthread_mutex_t *)a : NULL;
     for (bool tries = mutex; tries; tries = on_wait(WAIT_FOR_MUTEX, mutex))
         if (pthread_mutex_trylock(mutex) == 0) {
-            mutexes_held++;
+            count_mutex(mutex, 1);
             return 0;
         }
     if (mutex)
@@ -127,9 +135,9 @@ chaos_pass_on(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64
     if (mutex)
         on_wait(WAIT_GOT_MUTEX, mutex);
     once_depth -= (when & RUNS_ONCE) != 0;
-    mutexes_held = mutexes_held + hook->family->mutexes > 0 ? mutexes_held + hook->family->mutexes : 0;
+    count_mutex((void *)a, hook->family->mutexes);
     if (when & AFTER)
-        report(hook, return_address, stack, true);
+        report(hook, return_address, stack, true, NULL);
     return result;
 }
 

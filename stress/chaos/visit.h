@@ -16,6 +16,7 @@ struct visit {
     const char *callee; /* null for a breakpoint */
     bool is_after;
     enum visit_cover cover;
+    const void *mutex; /* that the thread is about to take; or null */
 };
 
 /* It may take any time. It runs in a signal handler for a breakpoint, but never interrupts code outside the runtime. */

@@ -53,7 +53,7 @@ static void on_visit(const struct visit *visit) {
     if (++thread.visits % VISITS_PER_REQUEST == 0)
         choice_ask_for((float)VISITS_PER_REQUEST / VISITS_PER_STALL);
     uint32_t cell = choice_cell(visit, thread.base);
-    choice_note_visit(cell, thread.tid);
+    choice_note_visit(visit, cell, thread.tid);
     if (choice_takes(visit, cell, thread.tid, &thread.random))
         hold(visit);
     thread.is_in_visit = false;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A crash further beneath a race's function may well be another defect. */
-enum { INNERMOST_FRAMES = 2 };
+enum { INNERMOST_FRAMES = 3 };
 
 bool race_functions_have(const struct race_functions *races, uint32_t function) {
     ARRAY_EACH (race, races->list)
@@ -25,8 +25,9 @@ static uint32_t race_around(const struct race_functions *races, const struct cod
 uint32_t race_other_side_of(const struct child *failed, const struct race_functions *races, const char *library,
                             const char *identity) {
     const struct journal *journal = failed->journal_copy;
-    if (!races->list.count || journal->schedule.blocked_tid != journal->report.tid || !journal->report.signal ||
-        !failed->evidence.backtrace)
+    bool was_blocked = journal->schedule.blocked_tid == journal->report.tid;
+    bool is_after_free = signature_has(&failed->incident.signature, FIELD_REASON, HEAP_REASON);
+    if (!races->list.count || !(was_blocked || is_after_free) || !journal->report.signal || !failed->evidence.backtrace)
         return 0;
     struct symbols *symbols = symbols_open(library, &(struct error){""});
     if (!symbols)

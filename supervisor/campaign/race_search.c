@@ -226,6 +226,18 @@ static void judge_named(const struct race_request *request, struct child *failed
     stall_search_close(&search);
 }
 
+/* A crash that comes back neither with its stalls nor without is a matter of timing. */
+static void give_up(struct stall_search *search, struct child *failed) {
+    const struct race_request *request = search->request;
+    uint32_t function = race_other_side_of(failed, &request->memory->functions,
+                                           request->running->settings.config.library, identity_of(request));
+    rerun_drop(search->rerun);
+    if (!function || search->keeps_symptom || is_unrelated(search, &failed->incident))
+        return;
+    plain_failure_of(request->memory, &failed->incident.signature)->searches = 0;
+    race_claim(&(struct race_facts){function, identity_of(request)}, &failed->incident);
+}
+
 static void judge_by_search(const struct race_request *request, struct child *failed, struct rerun *rerun) {
     struct plain_failure *plain = plain_failure_of(request->memory, &failed->incident.signature);
     struct stall_search search = {0};
@@ -249,7 +261,7 @@ static void judge_by_search(const struct race_request *request, struct child *fa
     else if (rerun->child && is_race)
         describe(request, rerun->child, facts, &failed->incident);
     else
-        rerun_drop(rerun);
+        give_up(&search, failed);
     stall_search_close(&search);
 }
 

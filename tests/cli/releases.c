@@ -70,6 +70,23 @@ TEST(a_defect_of_graphs_is_blamed_on_its_own_situation) {
     }
 }
 
+/* The exporter may also have ended before its record, in which case its barriers open. */
+TEST(a_wait_for_an_imported_event_is_judged_by_the_exporters_records) {
+    static const char *const orders[][2] = {{"", ""}, {"event_record event=e;", ""}, {"", "event_record event=e;"}};
+    char options[PATH_MAX], lines[500];
+    TEXT_SET(options, "--known shipped --runtime %s", release_library(&releases[RELEASE_7_2]));
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        TEXT_SET(lines,
+                 "process 0;e = event_create flags=untimed+interprocess;%sf = ipc_event_export event=e;send fd=f to=1;"
+                 "%sbarrier a;barrier b;process 1;f = receive from=0;e = ipc_event_open fd=f;barrier a;"
+                 "stream_wait event=e;stream_sync;barrier b",
+                 orders[i][0], orders[i][1]);
+        assert_int_equal(command_replay(options, lines), 0);
+        assert_int_equal(finding_count(), i == 0);
+        assert_int_equal(summary_count("calls_by_op", "stream_wait"), 1);
+    }
+}
+
 /* The packet is an array, which HIP gets from `new[]`. */
 TEST(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted) {
     assert_int_equal(command_run("replay --backend soft --heap guard --out run " CORPUS
@@ -104,6 +121,7 @@ int main(void) {
         cmocka_unit_test(programs_that_a_release_may_answer_in_its_own_way_give_no_new_finding_and_no_note),
         cmocka_unit_test(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature),
         cmocka_unit_test(a_defect_of_graphs_is_blamed_on_its_own_situation),
+        cmocka_unit_test(a_wait_for_an_imported_event_is_judged_by_the_exporters_records),
         cmocka_unit_test(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted),
         cmocka_unit_test(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings),
         cmocka_unit_test(mixed_programs_on_two_gpus_find_nothing_new),

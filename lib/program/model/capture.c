@@ -117,6 +117,11 @@ static enum rule_id rule_for_captured(const struct model *model, const struct ca
     return capture->thread != call->thread ? RULE_CAPTURE_OTHER_THREAD : call->rule;
 }
 
+/* Nobody says which call then fails: this one, a later one that uses the address, or the launch. */
+static bool allocates_too_much(const struct model *model, const struct call *call) {
+    return operation_get(call->op)->makes && call_value(call, ARG_SIZE) > model->target.device_memory;
+}
+
 static void judge_captured(struct model *model, struct call *call, const struct capture *capture) {
     bool needs_recent =
         operation_get(call->op)->family != FAMILY_COPY && operation_get(call->op)->family != FAMILY_KERNEL;
@@ -128,7 +133,7 @@ static void judge_captured(struct model *model, struct call *call, const struct 
     /* What a check should find is fixed when it is made, and a graph's would differ from launch to launch. */
     if (operation_get(call->op)->checks || (needs_recent && !(model->target.features & FEATURE_RECENT)))
         call->skip = SKIP_UNSUPPORTED;
-    else if (capture->graph->nodes.list.count == MAX_NODES)
+    else if (capture->graph->nodes.list.count == MAX_NODES || allocates_too_much(model, call))
         call->skip = SKIP_LIMIT;
 }
 

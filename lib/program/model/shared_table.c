@@ -88,6 +88,11 @@ static bool follows_writes(const struct clock *clock, const struct storage *stor
     return true;
 }
 
+unsigned shared_table_count_records(const struct object *event) {
+    const struct shared_entry *entry = event->imported ? event->storage->shared_entry : NULL;
+    return event->records + (entry ? entry->records : 0);
+}
+
 void shared_table_publish_behind(struct model *model, const struct object *event) {
     ARRAY_EACH (storage, model->shared)
         if (gate_of(model, event) && !(*storage)->blind && (*storage)->unpublished &&
@@ -140,6 +145,8 @@ static void adopt(const struct model *model, struct storage *storage) {
 static void refresh(struct model *model, struct storage *storage) {
     if (model->is_doomed && storage->is_exported)
         storage->shared_entry->is_orphaned = true;
+    if (storage->records)
+        storage->shared_entry->records = storage->records;
     /* An undefined call may have written anywhere. */
     if (model->undefined)
         storage->shared_entry->writes++;

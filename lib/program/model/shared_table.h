@@ -15,7 +15,8 @@ enum { SHARED_TABLE_ENTRIES = 4096, SHARED_ENTRY_CONTENTS = 16 };
 struct shared_entry {
     _Atomic uint64_t writes, published;
     _Atomic bool is_freed, is_orphaned; /* by the process that exported it through IPC */
-    _Atomic uint32_t gate; /* 0, or the entry of an event, from 1: the contents hold only once that has happened */
+    _Atomic uint32_t gate;    /* 0, or the entry of an event, from 1: the contents hold only once that has happened */
+    _Atomic uint32_t records; /* of an event, by its exporter */
     size_t count;
     struct content contents[SHARED_ENTRY_CONTENTS];
 };
@@ -37,6 +38,8 @@ void shared_table_note_write(struct model *model, struct storage *storage);
 void shared_table_note_freed(struct model *model, struct storage *storage);
 /* Whether the exporter has freed what a descriptor or an import stands for, or may be dead. Null is fine. */
 bool shared_table_has_lost(const struct object *object);
+/* How often the event has been recorded, by this process and by one that exported it to this. */
+unsigned shared_table_count_records(const struct object *event);
 /* After the record of an exported event: publishes the unfinished writes that it follows, behind its gate. */
 void shared_table_publish_behind(struct model *model, const struct object *event);
 /* Call these around a wait for an imported event. `stream` is the one that waits, or null for the host. */

@@ -34,6 +34,7 @@ struct storage {
     bool unpublished;
     uint64_t approached, passed; /* the count of writes behind a gate that a wait has begun for, and has covered */
     bool is_exported;            /* by this process, through IPC */
+    unsigned records;            /* of an event that this process has exported */
     /* The last write, if a stream wrote it as a value that another may wait for. */
     struct signal {
         uint64_t start, size, value; /* the size is 0 if there is none */

@@ -63,8 +63,12 @@ static void judge_export(struct model *model, struct call *call) {
 /* An event or a pool gets a storage, so that the shared table can say what became of it. */
 static void finish_export(struct model *model, struct call *call) {
     struct object *object = exported_by(call);
+    for (const struct object *open = model->live[OBJECT_DESCRIPTOR]; open; open = open->next)
+        if (open->value == call->result)
+            call_complain(call, "it returned the descriptor %d, which the program already has", (int)call->result);
     object->storage = object->storage ?: storage_new(1);
     object->storage->is_exported = true;
+    object->storage->records = object->records;
     struct object *descriptor = model_make(model, call, object->storage->size);
     descriptor->storage = storage_link(object->storage);
     descriptor->device = object->device;

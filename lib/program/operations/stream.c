@@ -105,9 +105,9 @@ static void judge_stream_wait(struct model *model, struct call *call) {
     judge_event(model, call);
     if ((call->rule == RULE_OK || call->rule == RULE_EVENT_IPC) && event->on_legacy_stream)
         call->rule = RULE_STREAM_LEGACY;
-    else if (call->rule == RULE_EVENT_IPC && !event->imported && !event->records)
+    else if (call->rule == RULE_EVENT_IPC && !shared_table_count_records(event))
         call->rule = RULE_EVENT_IPC_UNRECORDED;
-    else if (call->rule == RULE_EVENT_IPC && event->records > 32)
+    else if (call->rule == RULE_EVENT_IPC && shared_table_count_records(event) > 32)
         call->rule = RULE_EVENT_IPC_REUSED;
     call->stream = model_stream(model, call);
 }
@@ -156,6 +156,8 @@ static void finish_event_record(struct model *model, struct call *call) {
     order_note_command(call->stream);
     event->pending = event->used = true;
     event->records++;
+    if (event->storage && !event->imported)
+        event->storage->records = event->records;
     event->is_of_graph = false;
     event->recorded_on = call->stream;
     event->on_legacy_stream = call_value(call, ARG_STREAM) == STREAM_LEGACY;
