@@ -5,12 +5,12 @@
 #include "fuzz/setting.h"
 #include "lib/base/random.h"
 #include "stress/chaos/chaos.h"
-#include "stress/oracles/descriptors.h"
 #include "stress/oracles/imports.h"
 #include "stress/preload/refusals.h"
 #include "stress/worker.h"
 #include "stress/worker_exit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -246,9 +246,8 @@ bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
 }
 
 bool harness_is_cluttered(void) {
-    enum { INPUTS_PER_COUNT = 32, MOST_DESCRIPTORS = 700 };
-    static unsigned inputs;
-    return ++inputs % INPUTS_PER_COUNT == 0 && descriptors_count() > MOST_DESCRIPTORS;
+    enum { MOST_DESCRIPTORS = 700 };
+    return fcntl(MOST_DESCRIPTORS, F_GETFD) != -1; /* a new descriptor gets the lowest free number */
 }
 
 struct mutator *harness_mutator(void) {

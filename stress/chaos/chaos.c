@@ -174,6 +174,14 @@ static void begin_counting(struct follower *follower) {
     follower->stalls = follower->places = 0;
 }
 
+/* In turns. At a first use, another thread has to get as far as the same call. */
+static unsigned draw_length(struct follower *follower, const struct visit *visit, uint32_t cell) {
+    if (follower->seat != RUNTIME_SEAT && choice_is_first_use(visit, cell))
+        return (unsigned)random_between(&follower->random, LONGEST_STALL, 4 * (uint64_t)LONGEST_STALL);
+    bool is_long = follower->seat == RUNTIME_SEAT || random_chance(&follower->random, CHANCE_OF_LONG_STALL);
+    return is_long ? (unsigned)random_below(&follower->random, LONGEST_STALL) : 0;
+}
+
 static void consider_drawing(struct follower *follower, const struct visit *visit, uint32_t cell, uint32_t visits) {
     enum { LAST_VISIT = 8 };
     struct stall_place place;
@@ -187,8 +195,7 @@ static void consider_drawing(struct follower *follower, const struct visit *visi
     if (choice_is_in_race(&place))
         return;
     chaos.last_cell = cell;
-    bool is_long = follower->seat == RUNTIME_SEAT || random_chance(&follower->random, CHANCE_OF_LONG_STALL);
-    hold(follower, &place, turns_draw(is_long ? (unsigned)random_below(&follower->random, LONGEST_STALL) : 0), 0);
+    hold(follower, &place, turns_draw(draw_length(follower, visit, cell)), 0);
 }
 
 /* The line may leave out the outer frames. */

@@ -54,8 +54,7 @@ static float weigh_cover(const struct visit *visit) {
     return takes_second_lock ? 0.3F : weights[visit->cover];
 }
 
-/* What the runtime makes at its first use is made once in a process. With no lock, two threads can both do that. */
-static bool is_first_use(const struct visit *visit, uint32_t cell) {
+bool choice_is_first_use(const struct visit *visit, uint32_t cell) {
     return !shared->is_repeated[cell] && visit->cover == VISIT_OPEN && visit->kind != VISIT_BLOCK;
 }
 
@@ -65,7 +64,7 @@ static float weigh(const struct visit *visit, uint32_t cell, unsigned thread) {
     bool is_in_hip = code_library_at(visit->address) == CODE_HIP;
     if (shared->is_inverted[cell])
         return WEIGHT_OF_INVERSION;
-    if (is_in_hip && is_first_use(visit, cell))
+    if (is_in_hip && choice_is_first_use(visit, cell))
         return WEIGHT_OF_FIRST_USE;
     /* A thread of the runtime's has code of its own, and a block's breakpoint is met only once. */
     bool may_be_shared = thread == CHOICE_RUNTIME_THREAD || !shared->is_repeated[cell];

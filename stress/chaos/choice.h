@@ -23,6 +23,8 @@ void choice_ask_for(float stalls);
 void choice_note_visit(const struct visit *visit, uint32_t cell, unsigned thread);
 /* For a visit that has been noted. One that is taken counts as a try of its place. */
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random);
+/* What the runtime makes at its first use is made once in a process. With no lock, two threads can both do that. */
+bool choice_is_first_use(const struct visit *visit, uint32_t cell);
 /* For a stall that was of little use. */
 void choice_discourage(uint32_t cell);
 /* Whether the place is inside a function that has a finding. */

@@ -162,7 +162,8 @@ void race_search_note(const struct race_request *request, const struct signature
 static bool names_its_own_cause(const struct race_request *request, const struct signature *signature) {
     const struct target *target = &request->running->settings.config.target;
     const struct known_entry *entry = known_find(shipped_lists(), signature, target->vendor, target->version);
-    return race_is_deadlock(signature) || (entry && *entry->pattern.fields[FIELD_SITE]);
+    return race_is_deadlock(signature) ||
+           (entry && *entry->pattern.fields[FIELD_SITE] && *entry->pattern.fields[FIELD_OP]);
 }
 
 static void describe(const struct race_request *request, const struct child *shown, struct race_facts facts,

@@ -87,6 +87,18 @@ TEST(a_wait_for_an_imported_event_is_judged_by_the_exporters_records) {
     }
 }
 
+TEST(a_reset_is_made_beside_a_graph_and_not_beside_what_was_abandoned) {
+    assert_int_equal(command_replay("--known shipped", "g = graph_create;k = alloc_node size=4 graph=g;device_reset"),
+                     0);
+    assert_string_equal(finding_text(0, "rule"), "reset.graph-memory");
+    assert_int_equal(command_replay("", "g = graph_create;k = empty_node graph=g;device_reset;d = malloc size=4"), 0);
+    assert_int_equal(summary_count("calls_by_op", "device_reset"), 1);
+    assert_int_equal(command_replay("", "g = graph_create;k = alloc_node size=4 graph=g;l = empty_node graph=g;"
+                                        "m = child_node child=null graph=null after=l;clean_up;device_reset"),
+                     0);
+    assert_int_equal(summary_count("calls_by_op", "device_reset"), 0);
+}
+
 /* The packet is an array, which HIP gets from `new[]`. */
 TEST(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted) {
     assert_int_equal(command_run("replay --backend soft --heap guard --out run " CORPUS
@@ -122,6 +134,7 @@ int main(void) {
         cmocka_unit_test(each_defect_of_the_newer_releases_shows_and_is_known_if_it_has_a_signature),
         cmocka_unit_test(a_defect_of_graphs_is_blamed_on_its_own_situation),
         cmocka_unit_test(a_wait_for_an_imported_event_is_judged_by_the_exporters_records),
+        cmocka_unit_test(a_reset_is_made_beside_a_graph_and_not_beside_what_was_abandoned),
         cmocka_unit_test(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted),
         cmocka_unit_test(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings),
         cmocka_unit_test(mixed_programs_on_two_gpus_find_nothing_new),

@@ -287,6 +287,7 @@ static const char *const cases[][2] = {
     {"capture.mode", "capture_mode mode=relaxed"},
     {"context.current", "context_create"},
     {"reset.idle", BUFFER "device_reset"},
+    {"reset.graph-memory", "g = graph_create;k = alloc_node size=4 graph=g;device_reset"},
     {"fork.child-exits", "fork"},
     {"memset.words", BUFFER "memset_words addr=d elements=16 element_size=4"},
     {"memset.misaligned", BUFFER "memset_words addr=d+1 elements=8 element_size=4"},

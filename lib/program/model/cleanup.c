@@ -36,6 +36,7 @@ bool model_next_cleanup(struct model *model, struct call *call, bool is_last) {
             if (object->kind == OBJECT_GRAPH_MEMORY && !object->value)
                 object->tainted = model->tainted = true;
             if (object->tainted) {
+                model->leftovers.has_objects = true;
                 if (object_has_address(object))
                     *ARRAY_PUSH(model->leftovers.ranges) = (struct leftover){object->value, object->size};
                 model_destroy(model, object);

@@ -52,6 +52,7 @@ struct leftover {
 
 /* Addresses that the runtime holds, and no live object does. They outlast a program. */
 struct leftovers {
+    bool has_objects;              /* that the clean-up has abandoned */
     ARRAY(struct leftover) ranges; /* of objects that a clean-up gave up on */
     bool pool_reserves;            /* a pool has reserved addresses of its own, and nothing says which */
 };

@@ -5,6 +5,8 @@
 
 RULE(CONTEXT_OK) = {"context.current", "a context of the current device", OK(TESTS), OK(CUDA), .distinct = true};
 RULE(RESET_OK) = {"reset.idle", "a device that is idle", OK(TESTS), OK(CUDA), .distinct = true};
+RULE(RESET_GRAPH_MEMORY) = {"reset.graph-memory", "a device on which a graph has an allocation node", OK(CUDA),
+                            OK(CUDA), .distinct = true};
 RULE(FORK_OK) = {"fork.child-exits", "a child that ends at once", OK(CUDA), OK(CUDA), .distinct = true};
 
 PARAMETER(CONTEXT) = {"context", TYPE_CONTEXT};
@@ -37,7 +39,12 @@ static void finish_context(struct model *model, struct call *call) {
     model->settings.list.count = 0;
 }
 
-/* A reset ends these. With any other object alive, or with another thread or device, it is skipped. */
+/* Nobody says whether a graph outlasts a reset, so it is never used again. */
+static bool is_of_graph(enum object_kind kind) {
+    return kind == OBJECT_GRAPH || kind == OBJECT_NODE || kind == OBJECT_GRAPH_MEMORY;
+}
+
+/* A reset ends these. With any other object alive but a graph, or with another thread or device, it is skipped. */
 static bool can_end_by_reset(const struct object *object, int device) {
     enum object_kind kind = object->kind;
     return !object->tainted && !object->imported && (!object->storage || !object->storage->is_exported) &&
@@ -49,21 +56,26 @@ static bool can_end_by_reset(const struct object *object, int device) {
 }
 
 static void judge_reset(struct model *model, struct call *call) {
-    call->rule = RULE_RESET_OK;
+    call->rule = model->live[OBJECT_GRAPH_MEMORY] ? RULE_RESET_GRAPH_MEMORY : RULE_RESET_OK;
     call->wait_for_device = model_busy_device(model);
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         for (const struct object *object = model->live[kind]; object; object = object->next)
-            call->skip = can_end_by_reset(object, call->device) ? call->skip : SKIP_OCCUPIED;
-    if (model->threads > 1 || model->target.devices > 1 || model->tainted)
+            if (!can_end_by_reset(object, call->device) && (!is_of_graph(kind) || object->is_backed))
+                call->skip = SKIP_OCCUPIED;
+    if (model->threads > 1 || model->target.devices > 1 || model->tainted || model->leftovers.has_objects ||
+        model->captures.count)
         call->skip = SKIP_OCCUPIED;
 }
 
 static void finish_reset(struct model *model, struct call *call) {
     for (struct object *stream = model->live[OBJECT_STREAM]; stream; stream = stream->next)
         stream->timeline->destroyed = true;
-    for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
-        while (kind != OBJECT_PAGEABLE_MEMORY && model->live[kind])
+    for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++) {
+        for (struct object *object = model->live[kind]; object && is_of_graph(kind); object = object->next)
+            object->tainted = model->tainted = true;
+        while (kind != OBJECT_PAGEABLE_MEMORY && !is_of_graph(kind) && model->live[kind])
             (kind_get(kind)->memory ? model_free_memory : model_destroy)(model, model->live[kind]);
+    }
     model->pools[call->device] = (struct pool){0};
     model->settings.list.count = 0;
 }
