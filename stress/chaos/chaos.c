@@ -18,6 +18,7 @@
 
 #define STALLS_PER_CALL 0.25F
 #define CHANCE_OF_LONG_STALL 0.2
+#define CHANCE_OF_FIRST_USES 0.15 /* that a long program seeks them */
 
 enum { SHORT_PROGRAM = 40 }; /* in statements */
 enum { STALLS_PER_STATEMENT = 4, MOST_PENDING = 8, COUNTED_PLACES = 4096, LONGEST_STALL = 12 };
@@ -348,6 +349,7 @@ static void draw_density(const struct worker *worker, struct random *random) {
     ARRAY_EACH (section, worker->program->sections)
         statements += section->process == worker->process ? section->statements.count : 0;
     chaos.is_short = statements < SHORT_PROGRAM;
+    choice_seek_first_uses(chaos.is_short || random_chance(random, CHANCE_OF_FIRST_USES));
     chaos.most_stalls = chaos.is_short ? 1 + random_chance(random, 0.25) : SCHEDULE_STALLS;
     chaos.chance_of_turn =
         chaos.is_short ? 0.1 * (double)random_below(random, 2) : 0.05 * (1 << random_below(random, 3));

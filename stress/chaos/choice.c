@@ -11,6 +11,7 @@
 #define WEIGHT_OF_FIRST_USE 4.0F
 
 static struct chaos_table *shared;
+static _Atomic bool seeks_first_uses;
 static _Atomic uint8_t visitors[CHAOS_CELLS];
 
 void choice_open(struct chaos_table *table) {
@@ -29,6 +30,10 @@ static void change_eagerness(float stalls_owed) {
     float step = MAX(LEAST_STEP, 4 / (10 + (float)shared->stalls));
     float changed = shared->eagerness * (stalls_owed > 0 ? 1 + step * stalls_owed : 1 / (1 - step * stalls_owed));
     atomic_store_explicit(&shared->eagerness, MAX(1e-6F, MIN(changed, 1e12F)), memory_order_relaxed);
+}
+
+void choice_seek_first_uses(bool seeks) {
+    seeks_first_uses = seeks;
 }
 
 void choice_ask_for(float stalls) {
@@ -55,7 +60,7 @@ static float weigh_cover(const struct visit *visit) {
 }
 
 bool choice_is_first_use(const struct visit *visit, uint32_t cell) {
-    return !shared->is_repeated[cell] && visit->cover == VISIT_OPEN && visit->kind != VISIT_BLOCK;
+    return seeks_first_uses && !shared->is_repeated[cell] && visit->cover == VISIT_OPEN && visit->kind != VISIT_BLOCK;
 }
 
 static float weigh(const struct visit *visit, uint32_t cell, unsigned thread) {

@@ -2,8 +2,7 @@
  *
  * It chooses among places, and not among visits: the fewer stalls a place has had in the run, the likelier the next.
  * A place is an address with the depth of the stack there. Locks count for more than the heap, HIP for more than ROCr,
- * and a place that another thread has reached for more than one that none has. First uses and inverted locks count
- * for most. */
+ * and a place that another thread has reached for more than one that none has. Inverted locks count for most. */
 #pragma once
 
 #include "lib/base/random.h"
@@ -23,7 +22,9 @@ void choice_ask_for(float stalls);
 void choice_note_visit(const struct visit *visit, uint32_t cell, unsigned thread);
 /* For a visit that has been noted. One that is taken counts as a try of its place. */
 bool choice_takes(const struct visit *visit, uint32_t cell, unsigned thread, struct random *random);
-/* What the runtime makes at its first use is made once in a process. With no lock, two threads can both do that. */
+/* What the runtime makes at its first use is made once in a process. With no lock, two threads can both do that. Such
+ * places are so many that they would take most of a long program's stalls, so they count for more only on request. */
+void choice_seek_first_uses(bool seeks);
 bool choice_is_first_use(const struct visit *visit, uint32_t cell);
 /* For a stall that was of little use. */
 void choice_discourage(uint32_t cell);

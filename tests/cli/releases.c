@@ -99,6 +99,12 @@ TEST(a_reset_is_made_beside_a_graph_and_not_beside_what_was_abandoned) {
     assert_int_equal(summary_count("calls_by_op", "device_reset"), 0);
 }
 
+/* On 6.4.3 it is unconfirmed. */
+TEST(streams_that_wait_for_each_other_do_not_grow_on_7_2) {
+    assert_int_equal(replay(RELEASE_7_2, CORPUS "/defects/streams-wait-for-each-other.prog"), 0);
+    assert_int_equal(finding_count(), 0);
+}
+
 /* The packet is an array, which HIP gets from `new[]`. */
 TEST(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted) {
     assert_int_equal(command_run("replay --backend soft --heap guard --out run " CORPUS
@@ -135,6 +141,7 @@ int main(void) {
         cmocka_unit_test(a_defect_of_graphs_is_blamed_on_its_own_situation),
         cmocka_unit_test(a_wait_for_an_imported_event_is_judged_by_the_exporters_records),
         cmocka_unit_test(a_reset_is_made_beside_a_graph_and_not_beside_what_was_abandoned),
+        cmocka_unit_test(streams_that_wait_for_each_other_do_not_grow_on_7_2),
         cmocka_unit_test(the_heap_guard_sees_a_launch_read_a_packet_that_a_change_has_deleted),
         cmocka_unit_test(the_former_name_of_the_list_for_7_2_steers_a_soak_around_unequal_mappings),
         cmocka_unit_test(mixed_programs_on_two_gpus_find_nothing_new),
