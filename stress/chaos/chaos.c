@@ -18,7 +18,7 @@
 
 #define STALLS_PER_CALL 0.25F
 #define CHANCE_OF_LONG_STALL 0.2
-#define CHANCE_OF_FIRST_USES 0.15 /* that a long program seeks them */
+#define CHANCE_OF_FIRST_USES 0.5 /* that a long program seeks them */
 
 enum { SHORT_PROGRAM = 40 }; /* in statements */
 enum { STALLS_PER_STATEMENT = 4, MOST_PENDING = 8, COUNTED_PLACES = 4096, LONGEST_STALL = 12 };
@@ -175,9 +175,10 @@ static void begin_counting(struct follower *follower) {
     follower->stalls = follower->places = 0;
 }
 
-/* In turns. At a first use, another thread has to get as far as the same call. */
+/* In turns. At a first use, another thread has to get as far as the same call. A long program has too many such
+ * stalls to spare its threads for that long. */
 static unsigned draw_length(struct follower *follower, const struct visit *visit, uint32_t cell) {
-    if (follower->seat != RUNTIME_SEAT && choice_is_first_use(visit, cell))
+    if (chaos.is_short && follower->seat != RUNTIME_SEAT && choice_is_first_use(visit, cell))
         return (unsigned)random_between(&follower->random, LONGEST_STALL, 4 * (uint64_t)LONGEST_STALL);
     bool is_long = follower->seat == RUNTIME_SEAT || random_chance(&follower->random, CHANCE_OF_LONG_STALL);
     return is_long ? (unsigned)random_below(&follower->random, LONGEST_STALL) : 0;

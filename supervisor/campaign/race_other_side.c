@@ -33,12 +33,15 @@ uint32_t race_other_side_of(const struct child *failed, const struct race_functi
     if (!symbols)
         return 0;
     struct code_functions functions = symbols_functions(symbols);
-    uint32_t race = 0, depth = 0;
-    ARRAY_EACH (stack, failed->evidence.backtrace->stacks)
+    uint32_t race = 0;
+    ARRAY_EACH (stack, failed->evidence.backtrace->stacks) {
+        unsigned depth = 0;
+        if (stack->tid != journal->report.tid && stack->tid != BACKTRACE_DELETION)
+            continue;
         ARRAY_EACH (frame, stack->frames)
-            if (!race && stack->tid == journal->report.tid && strcmp(frame->identity, identity) == 0 &&
-                depth++ < INNERMOST_FRAMES)
+            if (!race && strcmp(frame->identity, identity) == 0 && depth++ < INNERMOST_FRAMES)
                 race = race_around(races, &functions, frame->offset - !frame->was_running);
+    }
     ARRAY_FREE(functions.list);
     symbols_close(symbols);
     return race;

@@ -13,6 +13,7 @@ struct race_functions {
 
 bool race_functions_have(const struct race_functions *races, uint32_t function);
 /* If the worker has crashed in one of these functions or just beneath it, in the thread that a stall last blocked or on
- * a deleted block: that function. Otherwise 0. `library` is HIP, and `identity` its build. */
+ * a deleted block, or on a block that was deleted there: that function. Otherwise 0. `library` is HIP, and `identity`
+ * its build. */
 uint32_t race_other_side_of(const struct child *failed, const struct race_functions *races, const char *library,
                             const char *identity);
