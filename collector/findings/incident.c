@@ -1,6 +1,7 @@
 #include "collector/findings/incident.h"
 
 #include "collector/attribution/recorded_calls.h"
+#include "collector/findings/deadlock.h"
 #include "collector/findings/incident_command.h"
 #include "collector/findings/incident_tests.h"
 #include "collector/findings/race.h"
@@ -252,7 +253,7 @@ static void judge_signal(const struct evidence *evidence, struct incident *incid
 static void judge_hang(const struct evidence *evidence, struct incident *incident, struct text *detail) {
     const struct journal *journal = evidence->journal;
     const struct journal_thread *thread = slowest_thread(journal);
-    if (race_judge_deadlock(evidence, incident, detail))
+    if (deadlock_judge(evidence, incident, detail))
         return;
     set_finding(incident, "hang", "no-return");
     if (!thread) {

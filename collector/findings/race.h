@@ -4,7 +4,6 @@
 #include "collector/findings/incident.h"
 
 #define RACE_KIND "race"
-#define RACE_DEADLOCK "deadlock" /* a reason */
 
 /* What reruns have shown. */
 struct race_facts {
@@ -17,9 +16,6 @@ struct race_facts {
 
 /* The stall of that line, if the worker reached it; or null. */
 const struct schedule_stall *race_find_stall(const struct journal *journal, uint32_t line);
-/* For a worker that hung. Returns false if its journal and stacks show no circle of locks. */
-bool race_judge_deadlock(const struct evidence *evidence, struct incident *incident, struct text *detail);
-bool race_is_deadlock(const struct signature *signature);
 /* Turns the incident, which is the judgement of that evidence, into the race's. */
 void race_describe(const struct evidence *evidence, const struct race_facts *facts, struct incident *incident);
 /* The same for a crash in the function of a known race, where no rerun has shown its stall. */

@@ -1,5 +1,6 @@
 #include "collector/findings/title.h"
 
+#include "collector/findings/deadlock.h"
 #include "collector/findings/race.h"
 #include "collector/json.h"
 #include "collector/logs/pattern.h"
@@ -182,7 +183,7 @@ struct title title_of(const struct signature *signature, const char *detail, enu
     if (status && signature_has(signature, FIELD_REASON, "exit"))
         text_print(&text, "The command %.*s exits with status %s", (int)(status - site), site,
                    status + strlen(EXIT_SITE));
-    else if (race_is_deadlock(signature))
+    else if (deadlock_is_signature(signature))
         text_print(&text, "Threads deadlock on locks that they take in opposite orders, one of them at %s", site);
     else if (signature_has(signature, FIELD_KIND, RACE_KIND))
         print_race(site, detail, &text);

@@ -427,9 +427,14 @@ static enum exit_status run_job(struct job *job, bool json, struct text *report,
     return EXIT_COULD_NOT_TEST;
 }
 
+/* A failure that needs a stall may have kept its own signature. */
+static bool is_race(const struct incident *incident) {
+    return signature_has(&incident->signature, FIELD_KIND, RACE_KIND) || strstr(incident->detail, TITLE_HELD);
+}
+
 static const struct finding *first_race(const struct job *job) {
     ARRAY_EACH (finding, job->campaign.run.findings)
-        if (signature_has(&finding->example.signature, FIELD_KIND, RACE_KIND) && !finding->known)
+        if (is_race(&finding->example) && !finding->known)
             return finding;
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "supervisor/campaign/race_search.h"
 
+#include "collector/findings/deadlock.h"
 #include "collector/findings/race.h"
 #include "collector/findings/shipped.h"
 #include "lib/program/edit.h"
@@ -154,7 +155,7 @@ static void note_race(const struct race_request *request, uint32_t function) {
 }
 
 void race_search_note(const struct race_request *request, const struct signature *signature) {
-    if (signature_has(signature, FIELD_KIND, RACE_KIND) && !race_is_deadlock(signature))
+    if (signature_has(signature, FIELD_KIND, RACE_KIND) && !deadlock_is_signature(signature))
         note_race(request, race_function_at(signature->fields[FIELD_SITE], identity_of(request)));
 }
 
@@ -162,7 +163,7 @@ void race_search_note(const struct race_request *request, const struct signature
 static bool names_its_own_cause(const struct race_request *request, const struct signature *signature) {
     const struct target *target = &request->running->settings.config.target;
     const struct known_entry *entry = known_find(shipped_lists(), signature, target->vendor, target->version);
-    return race_is_deadlock(signature) ||
+    return deadlock_is_signature(signature) ||
            (entry && *entry->pattern.fields[FIELD_SITE] && *entry->pattern.fields[FIELD_OP]);
 }
 
@@ -233,7 +234,7 @@ static void give_up(struct stall_search *search, struct child *failed) {
     uint32_t function = race_other_side_of(failed, &request->memory->functions,
                                            request->running->settings.config.library, identity_of(request));
     rerun_drop(search->rerun);
-    if (!function || search->keeps_symptom || is_unrelated(search, &failed->incident))
+    if (!function || search->is_over || search->keeps_symptom || is_unrelated(search, &failed->incident))
         return;
     plain_failure_of(request->memory, &failed->incident.signature)->searches = 0;
     race_claim(&(struct race_facts){function, identity_of(request)}, &failed->incident);

@@ -1,5 +1,6 @@
 #include "supervisor/campaign/stall_search.h"
 
+#include "collector/findings/deadlock.h"
 #include "collector/findings/race.h"
 #include "supervisor/campaign/trial.h"
 
@@ -25,7 +26,7 @@ bool stall_search_is_known(const struct race_request *request, const struct sign
 static bool may_be_consequence(const struct stall_search *search, const struct incident *incident) {
     if (search->keeps_symptom)
         return stall_search_includes(&search->symptom, 1, &incident->signature);
-    return !race_is_deadlock(&incident->signature) && (search->counts_hangs || !incident_is_hang(incident));
+    return !deadlock_is_signature(&incident->signature) && (search->counts_hangs || !incident_is_hang(incident));
 }
 
 static bool review_worker(void *context, struct child *child) {
