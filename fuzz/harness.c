@@ -246,8 +246,10 @@ bool harness_run(const void *bytes, size_t length, unsigned char *counters) {
 }
 
 bool harness_is_cluttered(void) {
-    enum { MOST_DESCRIPTORS = 700 };
-    return fcntl(MOST_DESCRIPTORS, F_GETFD) != -1; /* a new descriptor gets the lowest free number */
+    enum { INPUTS_PER_LOOK = 16, MOST_DESCRIPTORS = 700 };
+    static unsigned inputs;
+    /* A new descriptor gets the lowest free number. */
+    return ++inputs % INPUTS_PER_LOOK == 0 && fcntl(MOST_DESCRIPTORS, F_GETFD) != -1;
 }
 
 struct mutator *harness_mutator(void) {

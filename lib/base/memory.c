@@ -30,7 +30,8 @@ char *memory_copy_string(const char *string) {
 
 void *memory_open_slot(void *items, size_t *count, size_t *capacity, size_t index, size_t size) {
     if (*count == *capacity) {
-        *capacity = *capacity ? *capacity * 2 : 1;
+        /* Most arrays stay empty or get one item. The others soon have dozens. */
+        *capacity = !*capacity ? 1 : *capacity * (*capacity < 64 && size <= 256 ? 8 : 2);
         items = memory_resize(items, *capacity * size);
     }
     char *slot = (char *)items + index * size;

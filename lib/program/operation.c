@@ -1,6 +1,7 @@
 #include "lib/program/operations/row.h"
 
 #include <stddef.h>
+#include <string.h>
 #include <strings.h>
 
 #define X(id) extern OPERATION(id);
@@ -31,10 +32,22 @@ const struct kind_info *kind_get(enum object_kind kind) {
     return kinds[kind];
 }
 
+/* The parser asks for each line, so the last answer for each hash is tried first. */
 enum operation_id operation_find(const char *name) {
-    for (enum operation_id id = OP_NONE + 1; id < OP_COUNT; id++)
-        if ((*name | ' ') == *operation_get(id)->name && strcasecmp(operation_get(id)->name, name) == 0)
+    enum { HASHES = 1024 };
+    static _Atomic uint16_t answers[HASHES];
+    size_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = hash * 31 + (unsigned char)*at;
+    _Atomic uint16_t *last = &answers[hash % HASHES];
+    enum operation_id id = *last;
+    if (id && strcmp(operation_get(id)->name, name) == 0)
+        return id;
+    for (id = OP_NONE + 1; id < OP_COUNT; id++)
+        if ((*name | ' ') == *operation_get(id)->name && strcasecmp(operation_get(id)->name, name) == 0) {
+            *last = (uint16_t)id;
             return id;
+        }
     return OP_NONE;
 }
 
