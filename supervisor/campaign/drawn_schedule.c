@@ -57,9 +57,9 @@ static void cut_after_last_entry(struct section *section, const struct journal_t
         if (statement->op == OP_REPEAT)
             end = statement->partner;
     }
-    /* The worker may have been making a call of its own for the next statement. */
-    if (end < section->statements.count && edit_is_call(&section->statements.items[end]) &&
-        journal_call_in_flight(thread) && journal_call_in_flight(thread)->statement == JOURNAL_DERIVED)
+    /* The worker may have made a call of its own for the next statement, and that may be the one that failed. */
+    if (end < section->statements.count && edit_is_call(&section->statements.items[end]) && journal_last(thread) &&
+        journal_last(thread)->statement == JOURNAL_DERIVED)
         end++;
     if (last >= 0 || thread->count < JOURNAL_ENTRIES)
         section->statements.count = end;
